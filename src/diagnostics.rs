@@ -1,0 +1,28 @@
+use bevy::{
+    diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic},
+    prelude::*,
+};
+
+use crate::schedule::Clock;
+
+/// Reports the time that [`SightlinePlugin`](crate::SightlinePlugin) takes to Bevy's diagnostics.
+#[derive(Clone, Debug, Default)]
+pub struct SightDiagnosticsPlugin;
+
+impl SightDiagnosticsPlugin {
+    /// Milliseconds spent in all of a frame's sight updates. Tints and drawing are not included.
+    pub const UPDATE_TIME: DiagnosticPath = DiagnosticPath::const_new("sightline/update_time");
+}
+
+impl Plugin for SightDiagnosticsPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Clock>()
+            .register_diagnostic(Diagnostic::new(Self::UPDATE_TIME).with_suffix("ms"))
+            .add_systems(Last, measure);
+    }
+}
+
+fn measure(mut diagnostics: Diagnostics, mut clock: ResMut<Clock>) {
+    let busy = std::mem::take(&mut clock.bypass_change_detection().busy);
+    diagnostics.add_measurement(&SightDiagnosticsPlugin::UPDATE_TIME, || busy.as_secs_f64() * 1e3);
+}

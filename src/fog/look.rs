@@ -1,0 +1,87 @@
+use std::time::Duration;
+
+use bevy::prelude::*;
+
+use super::{Clarity, Shown};
+use crate::map::SightMap;
+
+/// Draws the local team's fog on a tilemap, or on all the tilemaps under a level entity.
+///
+/// It adds only the look: walls and [`Explored`](crate::Explored) come from the [`SightMap`] that
+/// it requires. Each tint multiplies a tile's own colour.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(SightMap, Shown)]
+#[non_exhaustive]
+pub struct FogOfWar {
+    /// While this is off, tiles have their own colours. Exploring goes on.
+    pub enabled: bool,
+    /// The tint of tiles in sight. White, the default, changes nothing.
+    pub visible: Color,
+    /// The tint of tiles seen before: a dim blue by default.
+    pub explored: Color,
+    /// The tint of tiles never seen: black by default. `Color::NONE` makes them transparent.
+    pub unexplored: Color,
+    /// The real time that a tile takes to change its look. None by default.
+    pub fade: Duration,
+}
+
+impl Default for FogOfWar {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            visible: Color::WHITE,
+            explored: Color::srgb(0.38, 0.41, 0.52),
+            unexplored: Color::BLACK,
+            fade: Duration::ZERO,
+        }
+    }
+}
+
+impl FogOfWar {
+    /// Sets [`visible`](Self::visible).
+    pub fn with_visible(self, tint: impl Into<Color>) -> Self {
+        Self { visible: tint.into(), ..self }
+    }
+
+    /// Sets [`explored`](Self::explored).
+    pub fn with_explored(self, tint: impl Into<Color>) -> Self {
+        Self { explored: tint.into(), ..self }
+    }
+
+    /// Sets [`unexplored`](Self::unexplored).
+    pub fn with_unexplored(self, tint: impl Into<Color>) -> Self {
+        Self { unexplored: tint.into(), ..self }
+    }
+
+    /// Sets [`fade`](Self::fade).
+    pub fn with_fade(self, fade: Duration) -> Self {
+        Self { fade, ..self }
+    }
+
+    pub(crate) fn palette(&self) -> Palette {
+        let tints = [self.unexplored, self.explored, self.visible];
+        let [unexplored, explored, visible] = if self.enabled {
+            tints.map(|tint| tint.to_linear().to_vec4())
+        } else {
+            [Vec4::ONE; 3]
+        };
+        Palette { unexplored, explored, visible }
+    }
+}
+
+/// The tints that apply, in linear colour.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Palette {
+    pub unexplored: Vec4,
+    pub explored: Vec4,
+    pub visible: Vec4,
+}
+
+impl Palette {
+    pub fn tint(&self, clarity: Clarity) -> Vec4 {
+        // Squared, a fade looks even to the eye. Both ends stay exact.
+        let mix = |from: Vec4, to: Vec4, share: f32| from.lerp(to, share * share);
+        mix(self.unexplored, mix(self.explored, self.visible, clarity.visible), clarity.explored)
+    }
+}

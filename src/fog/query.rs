@@ -1,0 +1,88 @@
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+use super::{Explored, FogScope, TeamExplored, TeamVisible, VisibleTiles};
+use crate::{
+    geometry::{Bounds, block_tiles},
+    map::{Map, Maps},
+};
+
+/// What a team knows of a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+pub enum TileState {
+    /// Never seen.
+    Unexplored,
+    /// Seen before, but not now.
+    Explored,
+    /// In sight.
+    Visible,
+}
+
+/// Reads [`VisibleTiles`] and [`Explored`] together.
+#[derive(SystemParam)]
+pub struct Fog<'w> {
+    visible: Res<'w, VisibleTiles>,
+    explored: Res<'w, Explored>,
+    maps: Res<'w, Maps>,
+}
+
+impl Fog<'_> {
+    /// One team's fog on one map.
+    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> TeamFog<'_> {
+        let scope = scope.into();
+        let map = scope.map.map_or(Some(self.maps.main()), |name| self.maps.named(name));
+        TeamFog {
+            visible: self.visible.of(scope),
+            explored: self.explored.of(scope),
+            map: map.map(|map| &self.maps[map]),
+        }
+    }
+
+    /// [`TeamFog::state`] for the local team on the main map.
+    pub fn state(&self, tile: impl Into<UVec2>) -> Option<TileState> {
+        self.of(FogScope::default()).state(tile)
+    }
+
+    /// [`TeamFog::frontier`] for the local team on the main map.
+    pub fn frontier(&self) -> impl Iterator<Item = UVec2> {
+        self.of(FogScope::default()).frontier()
+    }
+}
+
+/// One team's fog on one map, from [`Fog::of`].
+#[derive(Clone, Copy)]
+pub struct TeamFog<'a> {
+    visible: &'a TeamVisible,
+    explored: &'a TeamExplored,
+    map: Option<&'a Map>,
+}
+
+impl<'a> TeamFog<'a> {
+    /// The state of a tile, or `None` off the map.
+    pub fn state(self, tile: impl Into<UVec2>) -> Option<TileState> {
+        let tile = tile.into();
+        match (self.visible.contains(tile), self.explored.contains(tile)) {
+            (Some(true), _) => Some(TileState::Visible),
+            (_, Some(true)) => Some(TileState::Explored),
+            (None, None) => None,
+            _ => Some(TileState::Unexplored),
+        }
+    }
+
+    /// The unexplored tiles that share an edge with explored floor: where auto-explore should go.
+    pub fn frontier(self) -> impl Iterator<Item = UVec2> + use<'a> {
+        let explored = &self.explored.tiles.bits;
+        self.map.into_iter().flat_map(move |Map { layout, terrain, .. }| {
+            let (shape, steps) = (layout.shape(), layout.lattice().steps());
+            let is_known_floor =
+                move |cell| explored.contains(shape.tile_of(cell)) && !terrain.walls.contains(cell);
+            (explored.blocks().iter())
+                .filter(|&block| explored.any_near(Bounds::around(block * 8, 8)))
+                .flat_map(|block| block_tiles(block, !explored.word(block)))
+                .filter(|&tile| layout.tiles().contains(tile))
+                .filter(move |&tile| {
+                    steps.iter().any(|step| is_known_floor(shape.cell_of(tile) + step))
+                })
+                .map(|tile| tile.as_uvec2())
+        })
+    }
+}

@@ -1,0 +1,203 @@
+//! The saved form of `Explored`, which docs/saves.md describes.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use bevy::{platform::collections::HashSet, prelude::*};
+use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{
+    Explored,
+    atlas::{Sheet, TileSet},
+};
+use crate::{
+    geometry::{Bounds, MAX_MAP_SIDE},
+    sight::Team,
+};
+
+/// What [`Explored`] is written as, read but not yet checked.
+///
+/// `Explored` has serde support of its own. Go through this type to get a [`LoadError`] that you
+/// can match on:
+///
+/// ```
+/// # use bevy_sightline::{Explored, LoadError, SavedFog};
+/// let saved: SavedFog = serde_json::from_str(r#"{ "version": 2 }"#)?;
+/// assert_eq!(Explored::try_from(saved), Err(LoadError::UnknownVersion(2)));
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedFog {
+    version: u32,
+    /// Optional, so that a version with other fields gets as far as the version check.
+    maps: Option<Vec<SavedMap>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct SavedMap {
+    name: String,
+    width: u32,
+    height: u32,
+    teams: Vec<SavedTeam>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct SavedTeam {
+    team: u8,
+    tiles: String,
+}
+
+/// Why a [`SavedFog`] cannot be loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// It comes from a later release, or from none.
+    #[error("the saved fog has version {0}, and this release reads version {VERSION}")]
+    UnknownVersion(u32),
+    /// The list of maps is missing.
+    #[error("the saved fog has no `maps`")]
+    NoMaps,
+    /// A map's side is zero, or past [`MAX_MAP_SIDE`].
+    #[error("the saved map {map:?} has the size {size}, and a side must be 1 to {MAX_MAP_SIDE}")]
+    BadSize {
+        /// The map's name.
+        map: String,
+        /// Its size.
+        size: UVec2,
+    },
+    /// All maps and teams together are past [`SavedFog::MAX_TILES`].
+    #[error("the saved fog covers more than the limit of {} tiles", SavedFog::MAX_TILES)]
+    TooManyTiles,
+    /// A map is listed twice with one size.
+    #[error("the saved map {0:?} is listed twice")]
+    RepeatedMap(String),
+    /// A team is listed twice on one map, or is past [`Team::COUNT`].
+    #[error(
+        "the saved map {map:?} lists {team:?}, which is repeated or past the limit of 64 teams"
+    )]
+    BadTeam {
+        /// The map's name.
+        map: String,
+        /// The team.
+        team: Team,
+    },
+    /// A team's tiles are cut short, altered, or not of the map's size.
+    #[error("the saved tiles of {team:?} on map {map:?} are damaged: {cause}")]
+    DamagedTiles {
+        /// The map's name.
+        map: String,
+        /// The team.
+        team: Team,
+        /// What is wrong with them.
+        cause: String,
+    },
+}
+
+const VERSION: u32 = 1;
+
+impl SavedFog {
+    /// The most tiles that a save may cover, counted for each team and with sides rounded up to a
+    /// multiple of 8. It bounds what loading allocates, at one bit a tile.
+    pub const MAX_TILES: u64 = 1 << 32;
+}
+
+impl From<&Explored> for SavedFog {
+    fn from(explored: &Explored) -> Self {
+        let maps = explored.sorted().into_iter().map(|(sheet, teams)| {
+            let save =
+                |team: Team| SavedTeam { team: team.0, tiles: encode(&sheet.get(team).tiles) };
+            let teams = teams.into_iter().map(save).collect();
+            SavedMap { name: sheet.name.clone(), width: sheet.size.x, height: sheet.size.y, teams }
+        });
+        Self { version: VERSION, maps: Some(maps.collect()) }
+    }
+}
+
+impl TryFrom<SavedFog> for Explored {
+    type Error = LoadError;
+
+    fn try_from(saved: SavedFog) -> Result<Self, LoadError> {
+        if saved.version != VERSION {
+            return Err(LoadError::UnknownVersion(saved.version));
+        }
+        let maps = saved.maps.ok_or(LoadError::NoMaps)?;
+        check_outline(&maps)?;
+
+        let mut explored = Self::default();
+        for map in maps {
+            let mut sheet =
+                Sheet::<super::TeamExplored>::new(map.name, uvec2(map.width, map.height));
+            for SavedTeam { team, tiles } in map.teams {
+                let team = Team(team);
+                decode(&tiles, &mut sheet.get_mut(team).tiles).map_err(|cause| {
+                    LoadError::DamagedTiles { map: sheet.name.clone(), team, cause }
+                })?;
+            }
+            explored.atlas.sheets.push(sheet);
+        }
+        Ok(explored)
+    }
+}
+
+impl Serialize for Explored {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        SavedFog::from(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Explored {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        SavedFog::deserialize(deserializer)?.try_into().map_err(serde::de::Error::custom)
+    }
+}
+
+/// Checks all that can be known before any tiles are allocated.
+fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
+    let (mut listed, mut total) = (HashSet::new(), 0);
+    for map in maps {
+        let size = uvec2(map.width, map.height);
+        if size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE {
+            return Err(LoadError::BadSize { map: map.name.clone(), size });
+        }
+        if !listed.insert((&map.name, size)) {
+            return Err(LoadError::RepeatedMap(map.name.clone()));
+        }
+        let mut teams = HashSet::new();
+        for team in map.teams.iter().map(|saved| Team(saved.team)) {
+            if !team.is_valid() || !teams.insert(team) {
+                return Err(LoadError::BadTeam { map: map.name.clone(), team });
+            }
+            total += u64::from(size.map(|side| side.next_multiple_of(8)).element_product());
+        }
+    }
+    if total > SavedFog::MAX_TILES { Err(LoadError::TooManyTiles) } else { Ok(()) }
+}
+
+/// For each saved byte in turn, the index of its block and its shift in that block's word.
+fn byte_places(size: UVec2) -> impl Iterator<Item = (usize, usize)> {
+    let width = size.x.div_ceil(8) as usize;
+    (0..size.y as usize).flat_map(move |y| (0..width).map(move |x| (y / 8 * width + x, y % 8 * 8)))
+}
+
+fn encode(tiles: &TileSet) -> String {
+    let words = tiles.bits.words();
+    let bytes: Vec<_> =
+        byte_places(tiles.size).map(|(at, shift)| (words[at] >> shift) as u8).collect();
+    BASE64_STANDARD.encode(compress_to_vec_zlib(&bytes, 6))
+}
+
+fn decode(text: &str, tiles: &mut TileSet) -> Result<(), String> {
+    let length = (tiles.size.x.div_ceil(8) * tiles.size.y) as usize;
+    let packed = BASE64_STANDARD.decode(text).map_err(|error| format!("bad base64 ({error})"))?;
+    let bytes = decompress_to_vec_zlib_with_limit(&packed, length)
+        .map_err(|error| format!("bad zlib data ({error})"))?;
+    if bytes.len() != length {
+        return Err(format!("{} bytes where the map needs {length}", bytes.len()));
+    }
+    let words = tiles.bits.words_mut();
+    for ((at, shift), byte) in byte_places(tiles.size).zip(bytes) {
+        words[at] |= u64::from(byte) << shift;
+    }
+    let count = tiles.bits.count();
+    tiles.bits.clip(Bounds::of_size(tiles.size));
+    if tiles.bits.count() == count { Ok(()) } else { Err("tiles past the map's edge".into()) }
+}

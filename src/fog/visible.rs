@@ -1,0 +1,103 @@
+use std::{fmt, ops::Deref};
+
+use bevy::prelude::*;
+
+use super::atlas::{Atlas, FogScope, Record, TileSet};
+use crate::{
+    geometry::{Bounds, block_tiles},
+    map::Dirt,
+};
+
+/// The tiles in sight as of the last sight update, for each map and team.
+///
+/// It reads as the local team's [`TeamVisible`] on the main map; [`of`](Self::of) gives another.
+#[derive(Resource, Default)]
+pub struct VisibleTiles {
+    pub(super) atlas: Atlas<TeamVisible>,
+    /// The last update worked everything out afresh, for every team.
+    pub(super) was_redone: bool,
+}
+
+impl VisibleTiles {
+    /// What one team sees on one map. A map that is absent has no tiles.
+    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamVisible {
+        self.atlas.get(scope.into())
+    }
+}
+
+impl Deref for VisibleTiles {
+    type Target = TeamVisible;
+
+    fn deref(&self) -> &TeamVisible {
+        self.of(FogScope::default())
+    }
+}
+
+impl fmt::Debug for VisibleTiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("VisibleTiles").field(&**self).finish()
+    }
+}
+
+/// The tiles that one team sees on one map.
+#[derive(Default)]
+pub struct TeamVisible {
+    pub(super) now: TileSet,
+    /// The words of the update before. Only those of dirty blocks mean anything.
+    pub(super) before: Vec<u64>,
+    pub(super) dirt: Dirt,
+}
+
+impl Record for TeamVisible {
+    fn new(size: UVec2) -> Self {
+        let now = TileSet::new(size);
+        Self { before: now.bits.words().to_vec(), now, dirt: Dirt::new(Bounds::of_size(size)) }
+    }
+
+    fn blank(size: UVec2) -> Self {
+        Self { now: TileSet { size, ..default() }, ..default() }
+    }
+}
+
+impl TeamVisible {
+    /// Whether a tile is in sight, or `None` off the map.
+    pub fn contains(&self, tile: impl Into<UVec2>) -> Option<bool> {
+        self.now.contains(tile.into())
+    }
+
+    /// How many tiles are in sight.
+    pub fn count(&self) -> usize {
+        self.now.bits.count()
+    }
+
+    /// The tiles in sight, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = UVec2> + '_ {
+        self.now.iter()
+    }
+
+    /// The tiles that came into sight in the last sight update.
+    pub fn entered(&self) -> impl Iterator<Item = UVec2> + '_ {
+        self.changes(|now, before| now & !before)
+    }
+
+    /// The tiles that went out of sight in the last sight update.
+    pub fn left(&self) -> impl Iterator<Item = UVec2> + '_ {
+        self.changes(|now, before| before & !now)
+    }
+
+    fn changes(&self, pick: fn(u64, u64) -> u64) -> impl Iterator<Item = UVec2> + '_ {
+        let now = &self.now.bits;
+        self.dirt
+            .iter()
+            .flat_map(move |at| {
+                block_tiles(now.block_at(at), pick(now.words()[at], self.before[at]))
+            })
+            .map(|tile| tile.as_uvec2())
+    }
+}
+
+impl fmt::Debug for TeamVisible {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tiles of {}", self.count(), self.now.size)
+    }
+}

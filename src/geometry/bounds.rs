@@ -1,0 +1,80 @@
+use bevy::prelude::*;
+
+/// A rectangle of tiles that includes both corners. Unlike `IRect` it can be empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bounds {
+    pub min: IVec2,
+    pub max: IVec2,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Bounds {
+    pub const EMPTY: Self = Self::new(IVec2::ZERO, IVec2::NEG_ONE);
+
+    pub const fn new(min: IVec2, max: IVec2) -> Self {
+        Self { min, max }
+    }
+
+    pub fn of_size(size: UVec2) -> Self {
+        Self::new(IVec2::ZERO, size.as_ivec2() - 1)
+    }
+
+    #[inline]
+    pub fn around(centre: IVec2, radius: i32) -> Self {
+        Self::new(centre - radius, centre + radius)
+    }
+
+    pub fn enclosing(tiles: impl IntoIterator<Item = IVec2>) -> Self {
+        tiles
+            .into_iter()
+            .map(|tile| Self::new(tile, tile))
+            .reduce(|a, b| Self::new(a.min.min(b.min), a.max.max(b.max)))
+            .unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.min.cmpgt(self.max).any()
+    }
+
+    #[inline]
+    pub fn size(self) -> IVec2 {
+        if self.is_empty() { IVec2::ZERO } else { self.max - self.min + 1 }
+    }
+
+    #[inline]
+    pub fn contains(self, tile: IVec2) -> bool {
+        tile.cmpge(self.min).all() && tile.cmple(self.max).all()
+    }
+
+    #[inline]
+    pub fn intersect(self, other: Self) -> Self {
+        Self::new(self.min.max(other.min), self.max.min(other.max))
+    }
+
+    pub fn transposed(self) -> Self {
+        Self::new(self.min.yx(), self.max.yx())
+    }
+
+    /// The 8×8 blocks that hold these tiles.
+    #[inline]
+    pub fn blocks(self) -> Self {
+        if self.is_empty() { Self::EMPTY } else { Self::new(self.min >> 3, self.max >> 3) }
+    }
+
+    pub fn corners(self) -> [IVec2; 4] {
+        [self.min, self.min.with_x(self.max.x), self.max, self.max.with_x(self.min.x)]
+    }
+
+    /// Every tile, row by row.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = IVec2> + Clone {
+        (self.min.y..self.min.y + self.size().y)
+            .flat_map(move |y| (self.min.x..self.max.x + 1).map(move |x| IVec2::new(x, y)))
+    }
+}

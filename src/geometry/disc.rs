@@ -1,0 +1,143 @@
+use bevy::prelude::*;
+
+use super::{ENDLESS_RANGE, Lattice, span_bits};
+
+/// How distance is measured against a range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Default)]
+#[non_exhaustive]
+pub enum Metric {
+    /// In a straight line, which makes the range a circle.
+    #[default]
+    Euclidean,
+    /// In steps across edges: a diamond on squares, a hexagon on hexes.
+    Manhattan,
+    /// In steps across edges or corners: a square on squares, a hexagon on hexes.
+    Chebyshev,
+}
+
+impl Metric {
+    /// The squared length of a lattice offset. It is exact between tile centres.
+    #[inline]
+    pub(crate) fn length_squared(self, lattice: Lattice, offset: Vec2) -> f64 {
+        let (x, y) = (f64::from(offset.x), f64::from(offset.y));
+        match (lattice, self) {
+            (Lattice::Square, Self::Euclidean) => x * x + y * y,
+            (Lattice::Square, Self::Manhattan) => (x.abs() + y.abs()).powi(2),
+            (Lattice::Square, Self::Chebyshev) => (x * x).max(y * y),
+            (Lattice::Hex, Self::Euclidean) => x * x + x * y + y * y,
+            (Lattice::Hex, _) => ((x.abs() + y.abs() + (x + y).abs()) / 2.0).powi(2),
+        }
+    }
+
+    pub(crate) fn length(self, lattice: Lattice, offset: Vec2) -> f32 {
+        self.length_squared(lattice, offset).sqrt() as f32
+    }
+
+    /// The most by which two points can be nearer to each other than their tiles' centres are.
+    pub(crate) fn tile_span(self, lattice: Lattice) -> f32 {
+        match (lattice, self) {
+            (Lattice::Square, Self::Manhattan) => 2.01,
+            (Lattice::Square, Self::Chebyshev) => 1.01,
+            _ => 1.42,
+        }
+    }
+}
+
+/// Everything within a range of the origin.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Disc {
+    pub lattice: Lattice,
+    pub metric: Metric,
+    /// The range, plus the slack that keeps its edge inside after rounding.
+    limit: f32,
+}
+
+impl Disc {
+    const SLACK: f32 = 5e-4;
+
+    /// A negative or NaN range holds nothing.
+    #[inline]
+    pub fn new(lattice: Lattice, metric: Metric, range: f32) -> Self {
+        let limit = range * (1.0 + 2.0 * f32::EPSILON) + Self::SLACK;
+        let limit = if limit >= 0.0 { limit.min(ENDLESS_RANGE) } else { -1.0 };
+        Self { lattice, metric, limit }
+    }
+
+    #[inline]
+    pub fn contains(self, offset: Vec2) -> bool {
+        let limit = f64::from(self.limit);
+        self.metric.length_squared(self.lattice, offset) <= limit * limit.abs()
+    }
+
+    /// The greatest coordinate of a tile inside, or -1 if there is none.
+    #[inline]
+    pub fn extent(self) -> i32 {
+        match (self.lattice, self.metric) {
+            _ if self.limit < 0.0 => -1,
+            (Lattice::Hex, Metric::Euclidean) => (self.limit * 1.154_701) as i32,
+            _ => self.limit as i32,
+        }
+    }
+
+    /// The first and last x inside on row `y`. The first is the greater if there is none.
+    pub fn row(self, y: i32) -> (i32, i32) {
+        const NONE: (i32, i32) = (1, 0);
+        if y.abs() > self.extent() {
+            return NONE;
+        }
+        let steps = self.limit as i32;
+        let (limit, height) = (f64::from(self.limit), f64::from(y));
+        match (self.lattice, self.metric) {
+            (Lattice::Square, Metric::Euclidean) => {
+                let half = (limit * limit - height * height).sqrt() as i32;
+                (-half, half)
+            }
+            (Lattice::Square, Metric::Manhattan) => (y.abs() - steps, steps - y.abs()),
+            (Lattice::Square, Metric::Chebyshev) => (-steps, steps),
+            (Lattice::Hex, Metric::Euclidean) => {
+                match 4.0 * limit * limit - 3.0 * height * height {
+                    room if room < 0.0 => NONE,
+                    room => {
+                        let last = (room.sqrt() as i32 - y).div_euclid(2);
+                        (-y - last, last)
+                    }
+                }
+            }
+            (Lattice::Hex, _) => (-steps - y.min(0), steps - y.max(0)),
+        }
+    }
+}
+
+/// A disc with its middle rows worked out, since many observers in a row share one range.
+pub(crate) struct DiscRows {
+    disc: Disc,
+    rows: [(i32, i32); 64],
+}
+
+impl Default for DiscRows {
+    fn default() -> Self {
+        Self::new(Disc::default())
+    }
+}
+
+impl DiscRows {
+    fn new(disc: Disc) -> Self {
+        Self { disc, rows: std::array::from_fn(|index| disc.row(index as i32 - 32)) }
+    }
+
+    #[inline]
+    pub fn set(&mut self, disc: Disc) {
+        if self.disc != disc {
+            *self = Self::new(disc);
+        }
+    }
+
+    /// Which of the 64 tiles rightwards from the offset `start` lie inside.
+    #[inline]
+    pub fn row_bits(&self, start: IVec2) -> u64 {
+        let known = self.rows.get((start.y + 32) as usize);
+        let (first, last) = known.copied().unwrap_or_else(|| self.disc.row(start.y));
+        span_bits(first - start.x, last - start.x)
+    }
+}

@@ -1,0 +1,109 @@
+use bevy::prelude::*;
+
+/// How the tiles of a grid neighbour one another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Lattice {
+    /// Squares, which is also what an isometric map is on the ground.
+    #[default]
+    Square,
+    /// Hexagons in axial coordinates: (1, 0), (0, 1) and (-1, 1) are neighbours of (0, 0).
+    Hex,
+}
+
+const HEX_ROW_PITCH: f32 = 0.866_025_4;
+
+const SQUARE_STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+const HEX_STEPS: [IVec2; 6] =
+    [IVec2::X, IVec2::Y, ivec2(-1, 1), IVec2::NEG_X, IVec2::NEG_Y, ivec2(1, -1)];
+
+/// A quadrant or a sextant. The tile at `depth` and `column` is `depth * outward + column * along`.
+#[derive(Clone, Copy)]
+pub(super) struct Sector {
+    pub outward: IVec2,
+    pub along: IVec2,
+    /// Columns run from `first_slope * depth` to `depth`.
+    pub first_slope: i32,
+}
+
+impl Sector {
+    /// The depth and column of an offset, which need not lie in this sector.
+    pub fn locate(self, offset: IVec2) -> (i32, i32) {
+        let handedness = self.outward.perp_dot(self.along);
+        (offset.perp_dot(self.along) * handedness, self.outward.perp_dot(offset) * handedness)
+    }
+
+    pub fn offset(self, depth: i32, column: i32) -> IVec2 {
+        self.outward * depth + self.along * column
+    }
+}
+
+impl Lattice {
+    /// The offsets of the tiles that share an edge with one, anticlockwise.
+    pub(crate) fn steps(self) -> &'static [IVec2] {
+        match self {
+            Self::Square => &SQUARE_STEPS,
+            Self::Hex => &HEX_STEPS,
+        }
+    }
+
+    /// Takes lattice coordinates to the ground, where neighbouring centres are 1 apart.
+    #[inline]
+    pub(crate) fn to_ground(self, offset: Vec2) -> Vec2 {
+        match self {
+            Self::Square => offset,
+            Self::Hex => vec2(offset.x + offset.y / 2.0, offset.y * HEX_ROW_PITCH),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn lift(self, ground: Vec2) -> Vec2 {
+        match self {
+            Self::Square => ground,
+            Self::Hex => {
+                let row = ground.y / HEX_ROW_PITCH;
+                vec2(ground.x - row / 2.0, row)
+            }
+        }
+    }
+
+    /// The tile under a point. A border between squares belongs to the higher index.
+    #[inline]
+    pub(crate) fn tile_at(self, point: Vec2) -> IVec2 {
+        let nearest = ivec2(round_half_up(point.x), round_half_up(point.y));
+        if self == Self::Square {
+            return nearest;
+        }
+        let rest = point - nearest.as_vec2();
+        let lean = vec2(rest.x + rest.y / 2.0, rest.y + rest.x / 2.0);
+        match lean.abs() {
+            size if size.max_element() <= 0.5 => nearest,
+            size if size.x >= size.y => nearest + IVec2::X * lean.x.signum() as i32,
+            _ => nearest + IVec2::Y * lean.y.signum() as i32,
+        }
+    }
+
+    pub(super) fn sectors(self) -> impl Iterator<Item = Sector> {
+        self.steps().iter().enumerate().map(move |(index, &outward)| match self {
+            Self::Square => Sector { outward, along: outward.yx().abs(), first_slope: -1 },
+            Self::Hex => Sector { outward, along: HEX_STEPS[(index + 2) % 6], first_slope: 0 },
+        })
+    }
+
+    /// Each sector that holds `offset`, with its depth and column there. Two share an edge.
+    pub(super) fn sectors_holding(self, offset: IVec2) -> impl Iterator<Item = (Sector, i32, i32)> {
+        self.sectors().filter_map(move |sector| {
+            let (depth, column) = sector.locate(offset);
+            (depth >= 0 && (sector.first_slope * depth..=depth).contains(&column))
+                .then_some((sector, depth, column))
+        })
+    }
+}
+
+/// `f32::floor` is a library call on plain x86-64, and this runs for every moving entity.
+#[inline]
+fn round_half_up(value: f32) -> i32 {
+    let shifted = f64::from(value) + 0.5;
+    let truncated = shifted as i32;
+    truncated.saturating_sub(i32::from(f64::from(truncated) > shifted))
+}

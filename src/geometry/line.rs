@@ -1,0 +1,51 @@
+//! The wall test between two tiles, with no field of view.
+
+use bevy::prelude::*;
+
+use super::{Bounds, MAX_COORDINATE, Walls, far_scan::is_partly_lit};
+
+/// The tiles under the line between two centres, from `from` to `to` inclusive, at each depth at
+/// which it can meet the grid. Where the line runs between two tiles, the pair differs.
+pub(crate) fn tiles_between(
+    walls: &Walls,
+    from: IVec2,
+    to: IVec2,
+) -> impl Iterator<Item = [IVec2; 2]> + Clone + use<> {
+    let held = walls.lattice().sectors_holding(to - from).next();
+    let corners = walls.bounds().corners();
+    held.into_iter().flat_map(move |(sector, length, column)| {
+        let depths = corners.map(|corner| sector.locate(corner - from).0);
+        let (nearest, furthest) =
+            depths.iter().fold((i32::MAX, -1), |(min, max), &d| (min.min(d), max.max(d)));
+        (nearest.max(0)..=furthest.min(length)).map(move |depth| {
+            let length = i64::from(length.max(1));
+            let halves = 2 * i64::from(column) * i64::from(depth) + length;
+            [halves - 1, halves]
+                .map(|halves| from + sector.offset(depth, halves.div_euclid(2 * length) as i32))
+        })
+    })
+}
+
+impl Walls {
+    /// Whether no wall hides `to` from `from`, at any range. It agrees with
+    /// [`FieldOfView`](super::FieldOfView), and is `false` past [`MAX_COORDINATE`].
+    pub fn line_of_sight(&self, from: IVec2, to: IVec2) -> bool {
+        let reach = Bounds::around(IVec2::ZERO, MAX_COORDINATE);
+        if !reach.contains(from) || !reach.contains(to) {
+            return false;
+        }
+        if from != to && self.contains(to) {
+            return is_partly_lit(self, from, to);
+        }
+        // Ties must all break to one side: light cannot weave.
+        let line = tiles_between(self, from, to);
+        (0..2).any(|side| line.clone().all(|pair| pair[side] == from || !self.contains(pair[side])))
+    }
+
+    /// The nearest wall that the line between two centres touches, leaving out its ends.
+    pub(crate) fn first_wall_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
+        tiles_between(self, from, to)
+            .flatten()
+            .find(|&tile| tile != from && tile != to && self.contains(tile))
+    }
+}

@@ -1,0 +1,46 @@
+//! Fields of view and lines of sight on a grid, usable with no `App`.
+//!
+//! ```
+//! use bevy::math::{IVec2, UVec2};
+//! use bevy_sightline::geometry::{FieldOfView, Lattice, Metric, Walls};
+//!
+//! let mut walls = Walls::new(Lattice::Square, UVec2::new(32, 32));
+//! walls.set(IVec2::new(6, 4), true);
+//!
+//! let mut view = FieldOfView::default();
+//! view.cast(&walls, IVec2::new(4, 4), 8.0, Metric::Euclidean);
+//! assert!(view.contains(IVec2::new(6, 4)), "a wall is seen");
+//! assert!(!view.contains(IVec2::new(7, 4)), "what it covers is not");
+//! ```
+
+mod bit_grid;
+mod bounds;
+mod cone;
+mod disc;
+mod far_scan;
+mod field_of_view;
+mod lattice;
+mod line;
+mod near_scan;
+mod ray;
+mod walls;
+
+pub use disc::Metric;
+pub use field_of_view::FieldOfView;
+pub use lattice::Lattice;
+pub use walls::Walls;
+
+pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, set_bits, span_bits};
+pub(crate) use bounds::Bounds;
+pub(crate) use cone::Cone;
+pub(crate) use disc::{Disc, DiscRows};
+pub(crate) use line::tiles_between;
+
+/// The most tiles along one side of a map.
+pub const MAX_MAP_SIDE: u32 = 8192;
+
+/// How far from a map's first tile a position may lie, in tiles. Past this, `f32` skips whole tiles.
+pub const MAX_COORDINATE: i32 = 1 << 24;
+
+/// A range that joins any two positions, so longer ones can be cut to it and nothing overflows.
+pub(crate) const ENDLESS_RANGE: f32 = 8.0 * MAX_COORDINATE as f32;

@@ -1,0 +1,49 @@
+#![doc = include_str!("tutorial.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod diagnostics;
+mod fog;
+pub mod geometry;
+mod map;
+mod plugin;
+#[cfg(feature = "render")]
+mod render;
+mod schedule;
+mod sight;
+mod stealth;
+#[cfg(feature = "tilemap")]
+mod tilemap;
+
+pub use diagnostics::SightDiagnosticsPlugin;
+pub use fog::*;
+pub use geometry::Metric;
+pub use map::*;
+pub use plugin::SightlinePlugin;
+#[cfg(feature = "render")]
+pub use render::*;
+pub use schedule::{SightSystems, update_sight};
+pub use sight::*;
+pub use stealth::*;
+#[cfg(feature = "tilemap")]
+pub use tilemap::*;
+
+/// What most games need. It can be glob-imported beside Bevy's prelude.
+///
+/// Bevy has an `Observer` of its own, so ours is here as `SightObserver`. To use its real name,
+/// write `use bevy_sightline::{Observer, prelude::*};`.
+pub mod prelude {
+    #[cfg(any(feature = "tilemap", feature = "render"))]
+    pub use crate::FogOfWar;
+    #[doc(no_inline)]
+    pub use crate::{
+        Alertness, Awareness, AwarenessChanged, Explored, Facing, Fog, LocalTeam, Lost,
+        Observer as SightObserver, OnMap, Opaque, SeenBy, Sees, Sight, SightMap, SightSystems,
+        SightlinePlugin, Spotted, Target, Team, TileState, Visible, VisibleTiles, update_sight,
+    };
+    #[cfg(feature = "render")]
+    pub use crate::{HideWhenUnexplored, HideWhenUnseen};
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

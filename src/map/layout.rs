@@ -1,0 +1,191 @@
+use bevy::{
+    math::{Affine2, Affine3A},
+    prelude::*,
+};
+
+use super::{GridShape, MapGrid};
+use crate::geometry::{Bounds, Lattice, MAX_COORDINATE};
+
+/// A point on a map.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Spot {
+    /// In lattice coordinates.
+    pub point: Vec2,
+    pub cell: IVec2,
+    /// How far rounding may have moved the point, beyond what the slack of every edge covers.
+    pub blur: f32,
+}
+
+impl Spot {
+    pub fn centre_of(cell: IVec2) -> Self {
+        Self { point: cell.as_vec2(), cell, blur: 0.0 }
+    }
+}
+
+/// A grid, placed in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Layout {
+    pub grid: MapGrid,
+    world_from_lattice: Affine2,
+    lattice_from_world: Mat2,
+    /// The world length of one tile, along the map's own x axis.
+    pub tile_length: f32,
+    /// How many tiles the map is from the world's origin.
+    remoteness: f32,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self::new(MapGrid::new(UVec2::ZERO), &Affine3A::IDENTITY)
+    }
+}
+
+impl Layout {
+    pub fn new(grid: MapGrid, transform: &Affine3A) -> Self {
+        let world_from_local = flatten(transform);
+        let world_from_lattice = world_from_local * grid.local_from_lattice();
+        let lattice_from_world = world_from_lattice.matrix2.inverse();
+        let across = lattice_from_world * world_from_local.matrix2.x_axis.normalize_or_zero();
+        Self {
+            grid,
+            world_from_lattice,
+            lattice_from_world,
+            tile_length: grid.shape.lattice().to_ground(across).length_recip(),
+            remoteness: (lattice_from_world * world_from_lattice.translation).abs().max_element(),
+        }
+    }
+
+    /// False when a scale or tile size is zero, or any figure is not finite.
+    pub fn is_invertible(&self) -> bool {
+        self.world_from_lattice.is_finite()
+            && self.lattice_from_world.is_finite()
+            && self.tile_length.is_normal()
+    }
+
+    #[inline]
+    pub fn shape(&self) -> GridShape {
+        self.grid.shape
+    }
+
+    #[inline]
+    pub fn lattice(&self) -> Lattice {
+        self.grid.shape.lattice()
+    }
+
+    #[inline]
+    pub fn tiles(&self) -> Bounds {
+        Bounds::of_size(self.grid.size)
+    }
+
+    pub fn cells(&self) -> Bounds {
+        self.shape().cells_of(self.tiles())
+    }
+
+    /// The tile of a cell, if it is on the map.
+    #[inline]
+    pub fn tile_of(&self, cell: IVec2) -> Option<UVec2> {
+        let tile = self.shape().tile_of(cell);
+        self.tiles().contains(tile).then(|| tile.as_uvec2())
+    }
+
+    pub fn tile_area(&self) -> f32 {
+        self.world_from_lattice.matrix2.determinant().abs()
+    }
+
+    pub fn to_world(self, point: Vec2) -> Vec2 {
+        self.world_from_lattice.transform_point2(point)
+    }
+
+    pub fn centre_of(&self, tile: IVec2) -> Vec2 {
+        self.to_world(self.shape().cell_of(tile).as_vec2())
+    }
+
+    #[inline]
+    pub fn to_lattice(self, world: Vec2) -> Vec2 {
+        self.offset_to_lattice(world - self.world_from_lattice.translation)
+    }
+
+    #[inline]
+    pub fn offset_to_lattice(&self, offset: Vec2) -> Vec2 {
+        self.lattice_from_world * offset
+    }
+
+    /// `None` if the point is not finite, or past [`MAX_COORDINATE`].
+    #[inline]
+    pub fn spot(&self, point: Vec2) -> Option<Spot> {
+        let size = point.abs();
+        if !size.cmple(Vec2::splat(MAX_COORDINATE as f32)).all() {
+            return None;
+        }
+        // What was meant for a centre or a border goes back there, whatever rounding did to it.
+        let magnitude = size.x + size.y + 2.0 * self.remoteness + 1.0;
+        let error = (1.5 * f32::EPSILON * magnitude).min(0.1);
+        let halves = Lattice::Square.tile_at(point * 2.0).as_vec2() / 2.0;
+        let point = Vec2::select((point - halves).abs().cmple(Vec2::splat(error)), halves, point);
+        let cell = self.lattice().tile_at(point);
+        let is_sharp = magnitude < 512.0 || point == cell.as_vec2();
+        Some(Spot { point, cell, blur: if is_sharp { 0.0 } else { error } })
+    }
+
+    /// The spot at the centre of a tile, which need not be on the map.
+    pub fn spot_on(&self, tile: UVec2) -> Option<Spot> {
+        (tile.max_element() <= MAX_COORDINATE as u32 / 2)
+            .then(|| Spot::centre_of(self.shape().cell_of(tile.as_ivec2())))
+    }
+
+    /// The tile under a world position, which need not be on the map.
+    pub fn tile_under(&self, world: Vec2) -> Option<IVec2> {
+        self.spot(self.to_lattice(world)).map(|spot| self.shape().tile_of(spot.cell))
+    }
+
+    /// The world distance from a position to the map, which is 0 on it.
+    pub fn distance_to(&self, world: Vec2) -> f32 {
+        match self.tile_under(world) {
+            Some(tile) if self.tiles().contains(tile) => 0.0,
+            Some(tile) => {
+                let nearest = tile.min(self.tiles().max).max(IVec2::ZERO);
+                self.centre_of(nearest).distance(world)
+            }
+            None => f32::INFINITY,
+        }
+    }
+
+    /// Whether each of this layer's tiles is the tile of `other` with the same position.
+    pub fn lines_up_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.world_from_lattice, other.world_from_lattice);
+        // Taller pictures move a tilemap's anchor, though they are drawn on the same ground.
+        let same_ground =
+            self.grid.size == other.grid.size && self.grid.art_size != other.grid.art_size;
+        self.shape() == other.shape()
+            && ours.matrix2 == theirs.matrix2
+            && (ours.translation == theirs.translation || same_ground)
+    }
+
+    /// The tiles of `other` that hold the centre of `tile`, or have their own centre in it.
+    pub fn overlaps<'a>(
+        &'a self,
+        tile: IVec2,
+        other: &'a Self,
+    ) -> impl Iterator<Item = IVec2> + 'a {
+        let same = self.lines_up_with(other);
+        let under_centre = if same { Some(tile) } else { other.tile_under(self.centre_of(tile)) };
+        let nearby = if same {
+            Bounds::EMPTY
+        } else {
+            let around = Bounds::around(self.shape().cell_of(tile), 1).corners();
+            let corners = around.map(|cell| other.tile_under(self.to_world(cell.as_vec2())));
+            Bounds::enclosing(corners.into_iter().flatten().chain(under_centre))
+        };
+        let inside = nearby.intersect(other.tiles()).iter().filter(move |&theirs| {
+            Some(theirs) != under_centre && self.tile_under(other.centre_of(theirs)) == Some(tile)
+        });
+        under_centre.filter(|&theirs| other.tiles().contains(theirs)).into_iter().chain(inside)
+    }
+}
+
+/// What a transform does to x and y.
+#[inline]
+pub(super) fn flatten(transform: &Affine3A) -> Affine2 {
+    let axes = transform.matrix3;
+    Affine2::from_cols(axes.x_axis.xy(), axes.y_axis.xy(), transform.translation.xy())
+}

@@ -1,0 +1,47 @@
+//! Maps: their size, walls and haze, and where each entity stands on them.
+
+mod dirt;
+mod grid;
+mod layout;
+mod lineage;
+mod maps;
+mod obstacles;
+mod place;
+mod resolve;
+mod roster;
+mod terrain;
+mod warnings;
+
+use bevy::prelude::*;
+
+pub use grid::{GridShape, MapGrid};
+pub use maps::{OnMap, SightMap};
+pub use obstacles::{Covers, Haze, MapWalls, Opaque};
+pub use place::{Facing, SightOffset};
+
+pub(crate) use dirt::Dirt;
+pub(crate) use layout::{Layout, Spot};
+pub(crate) use lineage::Lineage;
+pub(crate) use maps::{Map, MapId, Maps};
+pub(crate) use place::{Pinned, Place, Stance, reread_on_removal};
+pub(crate) use roster::{Roster, track};
+pub(crate) use warnings::{Fault, Warnings, check, check_amount, check_fraction};
+
+use crate::schedule::{SightStep, Stage};
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Maps>().add_systems(
+        SightStep,
+        (
+            resolve::resolve_maps,
+            place::locate,
+            obstacles::read_map_walls,
+            obstacles::stamp_walls,
+            obstacles::stamp_haze,
+        )
+            .chain_ignore_deferred()
+            .in_set(Stage::Map),
+    );
+    place::plugin(app);
+    obstacles::plugin(app);
+}

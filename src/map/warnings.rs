@@ -1,0 +1,58 @@
+use std::fmt::Debug;
+
+use bevy::{
+    ecs::{entity::Entities, system::SystemParam},
+    platform::collections::HashSet,
+    prelude::*,
+};
+
+/// Says once, for each entity and fault, that a value cannot be used.
+#[derive(SystemParam)]
+pub(crate) struct Warnings<'w, 's> {
+    given: Local<'s, HashSet<(Entity, &'static str)>>,
+    entities: &'w Entities,
+}
+
+/// What is wrong with an entity, and the value.
+pub(crate) type Fault = (&'static str, String);
+
+impl Warnings<'_, '_> {
+    /// Gives the value, or warns about its fault and says what follows from it.
+    #[inline]
+    pub fn accept<T>(&mut self, entity: Entity, read: Result<T, Fault>, so: &str) -> Option<T> {
+        read.map_err(|fault| self.report(entity, fault, so)).ok()
+    }
+
+    #[cold]
+    pub fn report(&mut self, entity: Entity, (fault, value): Fault, so: &str) {
+        if self.given.len() == self.given.capacity() {
+            self.given.retain(|&(entity, _)| self.entities.contains(entity));
+        }
+        if self.given.insert((entity, fault)) {
+            warn!("Entity {entity} has {fault} ({value}), so {so}.");
+        }
+    }
+}
+
+/// `Ok` if the check holds, and else a fault with the value in it.
+#[inline]
+pub(crate) fn check<T: Debug>(holds: bool, fault: &'static str, value: T) -> Result<T, Fault> {
+    if holds { Ok(value) } else { Err(describe(fault, value)) }
+}
+
+/// Checks that an amount is finite and not negative.
+#[inline]
+pub(crate) fn check_amount(fault: &'static str, value: f32) -> Result<f32, Fault> {
+    check((0.0..f32::INFINITY).contains(&value), fault, value)
+}
+
+/// Checks that a value is from 0 to 1.
+#[inline]
+pub(crate) fn check_fraction(fault: &'static str, value: f32) -> Result<f32, Fault> {
+    check((0.0..=1.0).contains(&value), fault, value)
+}
+
+#[cold]
+pub(crate) fn describe(fault: &'static str, value: impl Debug) -> Fault {
+    (fault, format!("{value:?}"))
+}

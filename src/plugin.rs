@@ -1,0 +1,50 @@
+use bevy::{
+    ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    prelude::*,
+};
+
+/// Adds sight, fog and stealth to an app.
+///
+/// By default it updates once a frame in `PostUpdate`, after everything has moved.
+#[derive(Clone, Debug)]
+pub struct SightlinePlugin {
+    schedule: Option<InternedScheduleLabel>,
+    parallel: bool,
+}
+
+impl Default for SightlinePlugin {
+    fn default() -> Self {
+        Self::new(PostUpdate)
+    }
+}
+
+impl SightlinePlugin {
+    /// Updates in a schedule of your choice, such as `FixedPostUpdate`.
+    pub fn new(schedule: impl ScheduleLabel) -> Self {
+        Self { schedule: Some(schedule.intern()), ..Self::on_demand() }
+    }
+
+    /// Updates only when you run [`update_sight`](crate::update_sight).
+    pub fn on_demand() -> Self {
+        Self { schedule: None, parallel: true }
+    }
+
+    /// Stays off Bevy's task pool. The results are the same either way.
+    pub fn single_threaded(self) -> Self {
+        Self { parallel: false, ..self }
+    }
+}
+
+impl Plugin for SightlinePlugin {
+    fn build(&self, app: &mut App) {
+        crate::schedule::configure(app, self.schedule);
+        crate::map::plugin(app);
+        crate::sight::plugin(app, self.parallel);
+        crate::fog::plugin(app);
+        crate::stealth::plugin(app);
+        #[cfg(feature = "tilemap")]
+        crate::tilemap::plugin(app);
+        #[cfg(feature = "render")]
+        crate::render::plugin(app);
+    }
+}

@@ -1,0 +1,79 @@
+use bevy::{camera::visibility::NoFrustumCulling, prelude::*, sprite_render::AlphaMode2d};
+
+use super::drawings::{Drawings, flat_mesh};
+use crate::sight::{Scene, Sight};
+
+/// Draws what an observer sees as a filled shape, cut by walls, darkness and haze.
+///
+/// The shape is that of [`Sight::cone_triangles`]. It is hidden whenever the observer is.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[non_exhaustive]
+pub struct DrawCone {
+    /// Its colour. Give it some transparency.
+    pub color: Color,
+    /// Its z, relative to the observer's. The default of -0.1 puts it just underneath.
+    pub z_offset: f32,
+}
+
+impl Default for DrawCone {
+    /// A faint yellow.
+    fn default() -> Self {
+        Self::new(Color::srgba(1.0, 0.9, 0.4, 0.2))
+    }
+}
+
+impl DrawCone {
+    /// Fills the shape with this colour.
+    pub fn new(color: impl Into<Color>) -> Self {
+        Self { color: color.into(), z_offset: -0.1 }
+    }
+
+    /// Sets [`z_offset`](Self::z_offset).
+    pub fn with_z_offset(self, z_offset: f32) -> Self {
+        Self { z_offset, ..self }
+    }
+}
+
+pub(super) struct DrawnCone {
+    mesh: Handle<Mesh>,
+    material: Handle<ColorMaterial>,
+    revision: Option<u32>,
+    triangles: Vec<Triangle2d>,
+}
+
+pub(super) fn draw_cones(
+    cones: Query<(Entity, &DrawCone, Option<&GlobalTransform>, Option<&InheritedVisibility>)>,
+    (sight, scene): (Sight, Res<Scene>),
+    (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<ColorMaterial>>),
+    mut drawings: Drawings<DrawnCone>,
+) {
+    drawings.retain(|owner| cones.contains(owner));
+    for (observer, cone, transform, inherited) in &cones {
+        let z = transform.map_or(0.0, |transform| transform.translation().z) + cone.z_offset;
+        let is_drawn = inherited.is_none_or(|inherited| inherited.get());
+        let drawn = drawings.show(observer, Transform::from_xyz(0.0, 0.0, z), is_drawn, || {
+            let mesh = meshes.add(flat_mesh(std::iter::empty()));
+            let material =
+                materials.add(ColorMaterial { alpha_mode: AlphaMode2d::Blend, ..default() });
+            let bundle = (Mesh2d(mesh.clone()), MeshMaterial2d(material.clone()), NoFrustumCulling);
+            (bundle, DrawnCone { mesh, material, revision: None, triangles: Vec::new() })
+        });
+
+        if let Some(mut material) = materials.get_mut(&drawn.material)
+            && material.color != cone.color
+        {
+            material.color = cone.color;
+        }
+        if is_drawn && drawn.revision.replace(scene.revision()) != Some(scene.revision()) {
+            let triangles = sight.cone_triangles(observer).unwrap_or_default();
+            if let Some(mut mesh) =
+                meshes.get_mut(&drawn.mesh).filter(|_| triangles != drawn.triangles)
+            {
+                let corners = triangles.iter().flat_map(|triangle| triangle.vertices);
+                *mesh = flat_mesh(corners.map(|corner| (corner, Vec2::ZERO)));
+                drawn.triangles = triangles;
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+use super::drawings::Drawings;
+use crate::{
+    map::Maps,
+    sight::Scene,
+    stealth::{LastSeen, Remembered},
+};
+
+/// Draws a sprite where the local team last saw this target, for as long as it remembers that.
+#[derive(Component, Clone, Debug, Default, Reflect)]
+#[reflect(Component, Default)]
+#[require(Remembered)]
+pub struct Ghost(pub Sprite);
+
+pub(super) fn draw_ghosts(
+    ghosts: Query<(Entity, Ref<Ghost>)>,
+    (last_seen, scene, maps): (Res<LastSeen>, Res<Scene>, Res<Maps>),
+    mut drawings: Drawings<()>,
+    // A target may be gone by the time that its ghost is needed.
+    mut sprites: Local<EntityHashMap<Sprite>>,
+) {
+    for (target, ghost) in &ghosts {
+        if ghost.is_changed() || !sprites.contains_key(&target) {
+            sprites.insert(target, ghost.0.clone());
+        }
+    }
+    sprites.retain(|&target, _| ghosts.contains(target) || last_seen.is_on_any_mind(target));
+
+    drawings.retain(|target| last_seen.get(scene.local_team, target).is_some());
+    for memory in last_seen.iter(scene.local_team) {
+        if let Some(sprite) = sprites.get(&memory.target) {
+            let pose =
+                memory.pose.with_translation(memory.pose.translation + memory.position.extend(0.0));
+            drawings
+                .show(memory.target, pose, memory.map_in(&maps).is_some(), || (sprite.clone(), ()));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Hides entities through `InheritedVisibility`, which leaves the user's `Visibility` alone.
+
+use bevy::{
+    ecs::{entity::EntityHashSet, entity_disabling::Disabled},
+    prelude::*,
+};
+
+use crate::{
+    fog::Explored,
+    map::{Lineage, Maps, Place},
+    sight::{Scene, Target, Visible},
+};
+
+/// Keeps a target and its descendants from being drawn while it is not [`Visible`].
+///
+/// Your own `Visibility` is never changed, and still applies while the target is seen.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Target, Visibility)]
+pub struct HideWhenUnseen;
+
+/// Keeps an entity and its descendants from being drawn until the local team has explored its
+/// tile. It is for fixtures, such as stairs.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Place, Visibility)]
+pub struct HideWhenUnexplored;
+
+#[derive(Default)]
+pub(super) struct Hidden {
+    now: EntityHashSet,
+    before: EntityHashSet,
+    unvisited: Vec<Entity>,
+}
+
+pub(super) fn hide(
+    unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>)>,
+    fixtures: Query<(Entity, &Place), With<HideWhenUnexplored>>,
+    (maps, scene, explored): (Res<Maps>, Res<Scene>, Res<Explored>),
+    mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
+    (chosen, lineage): (Query<&Visibility, Allow<Disabled>>, Lineage),
+    mut hidden: Local<Hidden>,
+) {
+    let Hidden { now, before, unvisited } = &mut *hidden;
+    std::mem::swap(now, before);
+    now.clear();
+
+    let is_known = |place: &Place| {
+        let stance = place.0?;
+        let map = maps.all.get(stance.map as usize)?;
+        // Outside the map there is no fog.
+        let Some(tile) = map.layout.tile_of(stance.body.cell) else { return Some(true) };
+        explored.of((map.name.as_str(), scene.local_team)).contains(tile)
+    };
+    unvisited.extend(&unseen);
+    unvisited.extend(
+        fixtures
+            .iter()
+            .filter(|(_, place)| is_known(place) != Some(true))
+            .map(|(entity, _)| entity),
+    );
+    while let Some(entity) = unvisited.pop() {
+        if let Ok((inherited, children)) = drawn.get_mut(entity)
+            && now.insert(entity)
+        {
+            inherited.map(|mut inherited| inherited.set_if_neq(InheritedVisibility::HIDDEN));
+            unvisited.extend(children.into_iter().flatten());
+        }
+    }
+
+    // Bevy propagates only on a change of its own, so what we let go of is ours to put right.
+    for &entity in before.difference(now) {
+        if let Ok((Some(mut inherited), _)) = drawn.get_mut(entity) {
+            let mut choices =
+                lineage.upwards(entity).map_while(|ancestor| chosen.get(ancestor).ok());
+            inherited.set_if_neq(match choices.find(|&choice| choice != Visibility::Inherited) {
+                Some(Visibility::Hidden) => InheritedVisibility::HIDDEN,
+                _ => InheritedVisibility::VISIBLE,
+            });
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! How lit each tile is.
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use super::{Length, Scene};
+use crate::{
+    geometry::{Bounds, Disc, FieldOfView, Metric},
+    map::{Dirt, Fault, Map, MapId, Maps, Place, Roster, Stance, Warnings, check_fraction},
+};
+
+/// How lit a map is where no [`LightSource`] shines, from 0 (dark) to 1 (the default).
+///
+/// It goes next to the [`SightMap`](crate::SightMap). Of several on one map, the darkest counts.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+pub struct Ambient(pub f32);
+
+/// How far an observer sees places that are fully dark. Without it, that is 1.5 tiles.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+pub struct DarkRange(pub Length);
+
+impl Default for DarkRange {
+    fn default() -> Self {
+        Self::new(1.5)
+    }
+}
+
+impl DarkRange {
+    /// Sees this far in the dark.
+    pub fn new(range: impl Into<Length>) -> Self {
+        Self(range.into())
+    }
+}
+
+/// Lights the tiles around an entity that no wall shades, on a map with a low [`Ambient`].
+///
+/// It changes what is seen and draws nothing. Where lights overlap, the brightest counts.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[require(Place)]
+#[non_exhaustive]
+pub struct LightSource {
+    /// How far it reaches.
+    pub range: Length,
+    /// How lit it makes a tile, from 0 to 1.
+    pub intensity: f32,
+    /// The outer share of the range over which it fades to nothing, from 0 to 1.
+    pub falloff: f32,
+    /// Whether it is switched on.
+    pub enabled: bool,
+}
+
+impl LightSource {
+    /// Full light right up to `range`.
+    pub fn new(range: impl Into<Length>) -> Self {
+        Self { range: range.into(), intensity: 1.0, falloff: 0.0, enabled: true }
+    }
+
+    /// Sets [`intensity`](Self::intensity).
+    pub fn with_intensity(self, intensity: f32) -> Self {
+        Self { intensity, ..self }
+    }
+
+    /// Sets [`falloff`](Self::falloff).
+    pub fn with_falloff(self, falloff: f32) -> Self {
+        Self { falloff, ..self }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Lamp {
+    map: MapId,
+    cell: IVec2,
+    range: f32,
+    intensity: f32,
+    falloff: f32,
+}
+
+impl Lamp {
+    fn read(source: &LightSource, stance: Stance, maps: &Maps) -> Result<Self, Fault> {
+        let layout = &maps[stance.map].layout;
+        Ok(Self {
+            map: stance.map,
+            cell: stance.eye.cell,
+            range: source.range.in_tiles(layout, "a negative or non-finite light range")?,
+            intensity: check_fraction("a light intensity outside 0 to 1", source.intensity)?,
+            falloff: check_fraction("a light falloff outside 0 to 1", source.falloff)?,
+        })
+    }
+
+    fn window(&self, map: &Map) -> Bounds {
+        let disc = Disc::new(map.layout.lattice(), Metric::Euclidean, self.range);
+        Bounds::around(self.cell, disc.extent())
+    }
+
+    fn level_at(&self, distance: f32) -> f32 {
+        match self.range * self.falloff {
+            0.0 => self.intensity,
+            fade => self.intensity * ((self.range - distance) / fade).clamp(0.0, 1.0),
+        }
+    }
+}
+
+pub(crate) struct LightMap {
+    ambient: f32,
+    /// By block, where any light falls.
+    lit: HashMap<IVec2, [f32; 64]>,
+    /// Where the light changed in this update. It has no room until the map is first dark.
+    pub changed: Dirt,
+}
+
+impl Default for LightMap {
+    fn default() -> Self {
+        Self { ambient: 1.0, lit: default(), changed: default() }
+    }
+}
+
+impl LightMap {
+    #[inline]
+    pub fn has_darkness(&self) -> bool {
+        self.ambient < 1.0
+    }
+
+    #[inline]
+    pub fn level(&self, cell: IVec2) -> f32 {
+        let lit = self.lit.get(&(cell >> 3)).map_or(0.0, |block| block[slot(cell)]);
+        lit.max(self.ambient)
+    }
+
+    /// Works the light out again wherever it may have changed.
+    fn relight<'a>(&mut self, lamps: impl Iterator<Item = &'a Lamp>, map: &Map, view: &mut FieldOfView) {
+        self.lit.retain(|&block, _| !self.changed.touches(Bounds::around(block * 8, 0)));
+        for lamp in lamps {
+            if self.has_darkness() && self.changed.touches(lamp.window(map)) {
+                self.add(lamp, map, view);
+            }
+        }
+    }
+
+    fn add(&mut self, lamp: &Lamp, map: &Map, view: &mut FieldOfView) {
+        view.cast(&map.terrain.walls, lamp.cell, lamp.range, Metric::Euclidean);
+        view.iter().for_each(|cell| {
+            let distance =
+                Metric::Euclidean.length(map.layout.lattice(), (cell - lamp.cell).as_vec2());
+            let level = &mut self.lit.entry(cell >> 3).or_insert([0.0; 64])[slot(cell)];
+            *level = level.max(lamp.level_at(distance));
+        });
+    }
+}
+
+#[inline]
+fn slot(cell: IVec2) -> usize {
+    ((cell.y & 7) * 8 + (cell.x & 7)) as usize
+}
+
+/// The light of each map.
+#[derive(Resource)]
+pub(crate) struct Lights(Vec<LightMap>);
+
+impl Default for Lights {
+    fn default() -> Self {
+        Self(vec![LightMap::default()])
+    }
+}
+
+impl std::ops::Index<MapId> for Lights {
+    type Output = LightMap;
+
+    #[inline]
+    fn index(&self, map: MapId) -> &LightMap {
+        &self.0[map as usize]
+    }
+}
+
+pub(super) fn shine(
+    (mut lights, mut lamps, mut scene): (ResMut<Lights>, ResMut<Roster<Lamp>>, ResMut<Scene>),
+    maps: Res<Maps>,
+    ambients: Query<(Entity, &Ambient)>,
+    edited: Query<(Entity, &LightSource, &Place), Or<(Changed<LightSource>, Changed<Place>)>>,
+    mut view: Local<FieldOfView>,
+    mut warnings: Warnings,
+) {
+    let (lights, lamps) =
+        (&mut lights.bypass_change_detection().0, lamps.bypass_change_detection());
+    if maps.rebuilt {
+        lamps.clear();
+        lights.clear();
+        lights.resize_with(maps.all.len(), default);
+    }
+    lights.iter_mut().for_each(|light| light.changed.clear());
+
+    let mut mark = |lamp: Lamp| {
+        let light = &mut lights[lamp.map as usize];
+        if light.has_darkness() {
+            light.changed.mark(lamp.window(&maps[lamp.map]));
+        }
+    };
+    while let Some((_, lamp)) = lamps.pop_departed() {
+        mark(lamp);
+    }
+    for (entity, source, place) in &edited {
+        let new = place.0.filter(|_| source.enabled).and_then(|stance| {
+            warnings.accept(entity, Lamp::read(source, stance, &maps), "it gives no light")
+        });
+        let old = lamps.set(entity, new);
+        [old, new].into_iter().flatten().filter(|_| old != new).for_each(&mut mark);
+    }
+
+    for ((id, map), light) in maps.iter().zip(lights) {
+        let ambient = ambients
+            .iter()
+            .filter(|&(holder, _)| maps.held_by(holder) == Some(id))
+            .filter_map(|(holder, ambient)| {
+                let level = check_fraction("an Ambient outside 0 to 1", ambient.0);
+                warnings.accept(holder, level, "it darkens nothing")
+            })
+            .fold(1.0, f32::min);
+        let lamps = lamps.values().iter().filter(|lamp| lamp.map == id);
+        if ambient != light.ambient {
+            light.ambient = ambient;
+            light.changed = Dirt::new(map.layout.cells());
+            light.changed.mark_all();
+        } else if light.has_darkness() && !map.terrain.changed_walls.is_clean() {
+            let windows = lamps.clone().map(|lamp| lamp.window(map));
+            let shaded_anew = windows.filter(|&window| map.terrain.changed_walls.touches(window));
+            shaded_anew.for_each(|window| light.changed.mark(window));
+        }
+        if !light.changed.is_clean() {
+            scene.bypass_change_detection().changed = true;
+            light.relight(lamps, map, &mut view);
+        }
+    }
+}

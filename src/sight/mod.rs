@@ -1,0 +1,119 @@
+//! The one rule of sight, all that modifies it, and who it says sees what.
+
+mod bodies;
+mod detect;
+mod explanation;
+mod eyes;
+mod footprint;
+mod index;
+mod length;
+mod light;
+mod observer;
+mod outline;
+mod query;
+mod reveal;
+mod rule;
+mod sees;
+mod target;
+mod team;
+
+use bevy::prelude::*;
+
+pub use explanation::{Explanation, Reason, SightError};
+pub use length::Length;
+pub use light::{Ambient, DarkRange, LightSource};
+pub use observer::{Detector, ExactSight, NearSense, Observer};
+pub use query::{Sight, SightPoint};
+pub use reveal::Reveal;
+pub use sees::{Lost, Sees, Spotted};
+pub use target::{Concealment, SeenBy, Target, TargetRadius, Visible};
+pub use team::{Alliances, LocalTeam, Team};
+
+pub(crate) use detect::{Detection, Watch};
+pub(crate) use eyes::Eye;
+pub(crate) use light::Lights;
+pub(crate) use rule::{Body, Lens};
+pub(crate) use team::TeamMask;
+
+use crate::{
+    geometry::Bounds,
+    map::{MapId, Maps, reread_on_removal, track},
+    schedule::{SightStep, Stage},
+};
+
+/// What is common to all observers in this update, and what in it has changed.
+#[derive(Resource, Default)]
+pub(crate) struct Scene {
+    pub alliances: Alliances,
+    pub local_team: Team,
+    /// Something changed that may alter who sees whom.
+    pub changed: bool,
+    pub alliances_changed: bool,
+    /// Counts the updates before this one in which `changed` was set.
+    past_changes: u32,
+    /// The tiles on which a team's view was or now is different.
+    pub redrawn: Vec<(MapId, Team, Bounds)>,
+    parallel: bool,
+}
+
+impl Scene {
+    /// Differs whenever something changed since it was last read, however many updates ago.
+    #[cfg(feature = "render")]
+    pub fn revision(&self) -> u32 {
+        self.past_changes.wrapping_add(self.changed.into())
+    }
+}
+
+pub(crate) fn plugin(app: &mut App, parallel: bool) {
+    app.insert_resource(Scene { parallel, ..default() })
+        .init_resource::<LocalTeam>()
+        .init_resource::<Alliances>()
+        .init_resource::<Lights>()
+        .init_resource::<Detection>()
+        .add_systems(
+            SightStep,
+            (
+                begin,
+                reveal::count_down,
+                light::shine,
+                eyes::read_eyes,
+                footprint::refresh,
+                bodies::read_bodies,
+                detect::detect_targets,
+                target::tag_targets,
+                sees::list_targets,
+            )
+                .chain_ignore_deferred()
+                .in_set(Stage::Sight),
+        );
+    track::<Observer, Eye>(app);
+    track::<Reveal, Eye>(app);
+    track::<Target, Body>(app);
+    track::<LightSource, light::Lamp>(app);
+    reread_on_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);
+    reread_on_removal::<(Concealment, TargetRadius)>(app);
+}
+
+fn begin(
+    mut scene: ResMut<Scene>,
+    maps: Res<Maps>,
+    alliances: Res<Alliances>,
+    local_team: Res<LocalTeam>,
+) {
+    let scene = scene.bypass_change_detection();
+    scene.redrawn.clear();
+    scene.past_changes = scene.past_changes.wrapping_add(scene.changed.into());
+    scene.alliances_changed = alliances.is_changed() && scene.alliances != *alliances;
+    if scene.alliances_changed {
+        scene.alliances = alliances.clone();
+    }
+    scene.changed = maps.moved || scene.alliances_changed || scene.local_team != local_team.0;
+    if scene.local_team != local_team.0 && !local_team.0.is_valid() {
+        warn!(
+            "LocalTeam({}) is past the limit of {} teams, so it sees nothing.",
+            local_team.0.0,
+            Team::COUNT
+        );
+    }
+    scene.local_team = local_team.0;
+}

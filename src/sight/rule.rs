@@ -1,0 +1,243 @@
+//! The rule of sight. Tags, lists, fog and queries all get their answers here.
+
+use bevy::prelude::*;
+
+use super::{Team, TeamMask, light::LightMap};
+use crate::{
+    geometry::{Bounds, Cone, Disc, Lattice, Metric},
+    map::{Map, MapId, Spot},
+};
+
+/// How one observer sees, with lengths in tiles.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Lens {
+    pub map: MapId,
+    pub spot: Spot,
+    /// A unit vector on the ground.
+    pub facing: Vec2,
+    /// The left edge of the cone when facing +x.
+    pub opening: Vec2,
+    pub cone: Option<Cone>,
+    pub fov: f32,
+    pub range: f32,
+    pub dark_range: f32,
+    /// Negative when there is no near sense.
+    pub near: f32,
+    pub lattice: Lattice,
+    pub metric: Metric,
+    pub team: Team,
+    pub walls: WallTest,
+    pub is_detector: bool,
+    /// Light and haze make no difference to it.
+    pub is_reveal: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WallTest {
+    Tiles,
+    Exact,
+    Skipped,
+}
+
+/// One thing to be seen, with lengths in tiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Body {
+    pub map: MapId,
+    pub spot: Spot,
+    pub radius: f32,
+    pub concealment: f32,
+    pub team: Team,
+    pub seen_by: TeamMask,
+}
+
+/// A map and its light.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub map: &'a Map,
+    pub light: &'a LightMap,
+}
+
+/// How far an observer sees towards one tile, and why.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach {
+    pub range: f32,
+    pub near: f32,
+    pub light: f32,
+    pub haze: f32,
+    pub concealment: f32,
+}
+
+/// The separate tests, for one point.
+#[derive(Clone, Copy)]
+pub(crate) struct Verdict {
+    pub point: Vec2,
+    pub in_range: bool,
+    pub in_cone: bool,
+    pub is_near: bool,
+}
+
+impl Verdict {
+    /// Whether the point is seen, unless a wall is in the way.
+    #[inline]
+    pub fn passes(self) -> bool {
+        self.in_range & self.in_cone | self.is_near
+    }
+}
+
+impl Lens {
+    #[inline]
+    pub fn disc(&self, range: f32) -> Disc {
+        Disc::new(self.lattice, self.metric, range)
+    }
+
+    /// The range, between tile centres, that holds the tile of every point that it can see.
+    #[inline]
+    pub fn tile_range(&self) -> f32 {
+        let blur = if self.spot.cell.abs().max_element() < 1 << 14 { 0.0 } else { 0.5 };
+        self.range.max(self.near) + self.metric.tile_span(self.lattice) + blur
+    }
+
+    /// The cells of all that it can see of bodies up to `radius`.
+    #[inline]
+    pub fn window(&self, radius: f32) -> Bounds {
+        // No metric reaches more than twice as far as a Euclidean radius.
+        Bounds::around(self.spot.cell, self.disc(self.tile_range() + 2.0 * radius).extent())
+    }
+
+    /// Whether light or haze may make its range differ from tile to tile.
+    #[inline]
+    pub fn is_dimmed(&self, site: Site) -> bool {
+        let terrain = &site.map.terrain;
+        !self.is_reveal
+            && (site.light.has_darkness()
+                || terrain.has_haze() && terrain.hazy.any_near(self.window(0.0)))
+    }
+
+    #[inline]
+    pub fn reach(&self, site: Site, cell: IVec2, concealment: f32) -> Reach {
+        let concealment = if self.is_detector { 0.0 } else { concealment };
+        let mut reach =
+            Reach { range: self.range, near: self.near, light: 1.0, haze: 0.0, concealment };
+        if !self.is_reveal && site.light.has_darkness() {
+            reach.light = site.light.level(cell);
+            if reach.light < 1.0 {
+                reach.range = self.dark_range.lerp(self.range, reach.light).min(self.range);
+            }
+        }
+        if !self.is_reveal && site.map.terrain.has_haze() {
+            reach.haze = site.map.terrain.haze_between(self.spot.cell, cell);
+        }
+        for range in [&mut reach.range, &mut reach.near] {
+            let is_none = concealment >= 1.0 || *range < 0.0;
+            *range = if is_none { -1.0 } else { *range * (1.0 - concealment) - reach.haze };
+        }
+        reach
+    }
+
+    /// Tests range and cone from `from` to `point`.
+    #[inline]
+    pub fn judge(&self, reach: &Reach, from: Vec2, point: Vec2, blur: f32) -> Verdict {
+        let offset = point - from;
+        let in_cone = self.cone.is_none_or(|cone| {
+            cone.contains(offset)
+                || offset.abs().max_element() <= 1e-4 + blur
+                || blur > 0.0 && self.grazes(cone, offset, blur)
+        });
+        Verdict {
+            point,
+            in_range: self.disc(reach.range + 2.0 * blur).contains(offset),
+            in_cone,
+            is_near: reach.near > -1.0 && self.disc(reach.near + 2.0 * blur).contains(offset),
+        }
+    }
+
+    fn grazes(&self, cone: Cone, offset: Vec2, blur: f32) -> bool {
+        let is_behind = self.lattice.to_ground(offset).dot(self.facing) < -2.0 * blur;
+        cone.comes_near(offset, blur) && !(is_behind && self.opening.x > 0.0)
+    }
+
+    /// Whether it sees a tile that no wall hides: from centre to centre.
+    #[inline]
+    pub fn sees_open_tile(&self, site: Site, cell: IVec2) -> bool {
+        let reach = self.reach(site, cell, 0.0);
+        self.judge(&reach, Vec2::ZERO, (cell - self.spot.cell).as_vec2(), 0.0).passes()
+    }
+
+    /// Whether anything on a tile could pass the range and cone tests.
+    pub fn may_reach(&self, cell: IVec2) -> bool {
+        let offset = cell.as_vec2() - self.spot.point;
+        let within = |range: f32| self.disc(range + 1.5).contains(offset);
+        within(self.range) && self.cone.is_none_or(|cone| cone.comes_near(offset, 1.0))
+            || self.near >= 0.0 && within(self.near)
+    }
+
+    /// Whether it sees a body on its map. `tile_is_open` is the wall test between their tiles.
+    #[inline]
+    pub fn sees(&self, site: Site, body: &Body, tile_is_open: impl FnOnce() -> bool) -> bool {
+        let reach = self.reach(site, body.spot.cell, body.concealment);
+        let passes =
+            |point| self.judge(&reach, self.spot.point, point, self.blur_to(body)).passes();
+        if self.walls == WallTest::Exact {
+            self.any_point(site, body, |point| {
+                passes(point) && self.wall_before(site, body, point).is_none()
+            })
+        } else {
+            self.any_point(site, body, passes)
+                && (self.walls == WallTest::Skipped || tile_is_open())
+        }
+    }
+
+    #[inline]
+    pub fn blur_to(&self, body: &Body) -> f32 {
+        self.spot.blur + body.spot.blur
+    }
+
+    /// The wall between the eye and one exact point of a body. The body's own tile is none.
+    pub fn wall_before(&self, site: Site, body: &Body, point: Vec2) -> Option<IVec2> {
+        let hit = site.map.terrain.walls.trace(self.spot.point, point)?;
+        (hit.tile != body.spot.cell).then_some(hit.tile)
+    }
+
+    /// Tries the points of a body that decide whether a part of it is seen, its centre first.
+    #[inline]
+    pub fn any_point(&self, site: Site, body: &Body, mut test: impl FnMut(Vec2) -> bool) -> bool {
+        test(body.spot.point) || body.radius > 0.0 && self.any_rim_point(site, body, &mut test)
+    }
+
+    /// The directions in which the disc can be seen form intervals. Each holds the direction of the
+    /// centre, or ends at an edge of the cone or the corner of a wall, so those are all to try.
+    fn any_rim_point(&self, site: Site, body: &Body, test: &mut dyn FnMut(Vec2) -> bool) -> bool {
+        let (eye, lattice) = (self.spot.point, self.lattice);
+        let centre = lattice.to_ground(body.spot.point - eye);
+        if centre.length() <= body.radius {
+            return test(eye);
+        }
+        if !self.window(body.radius).contains(body.spot.cell) {
+            return false;
+        }
+        let entry = |direction: Vec2| {
+            let (along, aside) = (direction.dot(centre), direction.perp_dot(centre));
+            let depth = (body.radius * body.radius - aside * aside).sqrt();
+            (along > 0.0 && depth >= 0.0).then(|| eye + lattice.lift(direction * (along - depth)))
+        };
+        let past = |direction: Vec2| {
+            [1e-4, -1e-4].map(|turn| (direction + direction.perp() * turn).normalize_or_zero())
+        };
+
+        let edges = [self.opening, self.opening * vec2(1.0, -1.0)];
+        let edges = edges.into_iter().flat_map(|edge| past(self.facing.rotate(edge)));
+        let between = Bounds::enclosing([self.spot.cell, body.spot.cell]);
+        let margin = body.radius as i32 + 1;
+        let between = Bounds::new(between.min - margin, between.max + margin);
+        let shading = if self.walls == WallTest::Exact { between } else { Bounds::EMPTY };
+        let corners = site.map.terrain.walls.corners(shading).flat_map(|corner| past(corner - eye));
+        // The other metrics can be shortest to a point off the line between the centres.
+        let compass = (0..24_u8).filter(|_| self.metric != Metric::Euclidean).map(|step| {
+            let direction = Vec2::from_angle(f32::from(step) * 15_f32.to_radians());
+            body.spot.point + lattice.lift(direction * body.radius)
+        });
+
+        let directions = [centre.normalize()].into_iter().chain(edges).chain(corners);
+        directions.filter_map(entry).chain(compass).any(test)
+    }
+}

@@ -1,0 +1,96 @@
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+
+use super::{Detection, Eye, Scene};
+use crate::map::Roster;
+
+/// Lists the targets that one observer sees, and turns on its [`Spotted`] and [`Lost`] events.
+///
+/// It costs a test for each pair in view, so leave it off units that need only fog and
+/// [`Visible`](crate::Visible). An observer never lists itself.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+pub struct Sees {
+    pub(super) enemies_only: bool,
+    /// Sorted.
+    #[reflect(ignore)]
+    targets: Vec<Entity>,
+}
+
+impl Sees {
+    /// Lists every target. This is the default.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// Lists the targets that are neither on the observer's team nor allied to it.
+    pub fn enemies() -> Self {
+        Self { enemies_only: true, ..default() }
+    }
+
+    /// Whether this target is seen.
+    pub fn contains(&self, target: Entity) -> bool {
+        self.targets.binary_search(&target).is_ok()
+    }
+
+    /// The targets seen, in the order of their `Entity`.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Entity> + '_ {
+        self.targets.iter().copied()
+    }
+
+    /// How many targets are seen.
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Whether no target is seen.
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty()
+    }
+}
+
+/// Triggered on an observer when a target joins its [`Sees`].
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Spotted {
+    /// Who sees it.
+    #[event_target]
+    pub observer: Entity,
+    /// What came into sight.
+    pub target: Entity,
+}
+
+/// Triggered on an observer when a target leaves its [`Sees`].
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lost {
+    /// Who saw it.
+    #[event_target]
+    pub observer: Entity,
+    /// What went out of sight. It may have been despawned.
+    pub target: Entity,
+}
+
+pub(super) fn list_targets(
+    scene: Res<Scene>,
+    eyes: Res<Roster<Eye>>,
+    detection: Res<Detection>,
+    mut lists: Query<(Entity, &mut Sees), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    if !scene.changed {
+        return;
+    }
+    for (observer, mut sees) in &mut lists {
+        let now = eyes.slot(observer).map_or(&[][..], |slot| detection.listed_by(slot));
+        if sees.targets == now {
+            continue;
+        }
+        for target in sees.iter().filter(|target| now.binary_search(target).is_err()) {
+            commands.trigger(Lost { observer, target });
+        }
+        for &target in now.iter().filter(|&&target| !sees.contains(target)) {
+            commands.trigger(Spotted { observer, target });
+        }
+        now.clone_into(&mut sees.targets);
+    }
+}

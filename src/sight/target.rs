@@ -1,0 +1,90 @@
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+
+use super::{Body, Length, Scene, Team, TeamMask};
+use crate::map::{Place, Roster};
+
+/// Makes an entity something that observers can see. It gets [`SeenBy`] and [`Visible`].
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Place, SeenBy)]
+pub struct Target;
+
+/// On each [`Target`] that the [`LocalTeam`](crate::LocalTeam) sees.
+///
+/// It is inserted and removed only when that changes, so `Added<Visible>` works.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+pub struct Visible;
+
+/// The teams that see a [`Target`], through their own observers or an ally's.
+///
+/// A target that is also an observer is seen by its own team.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Default)]
+pub struct SeenBy(TeamMask);
+
+impl SeenBy {
+    /// Whether a team sees it.
+    pub fn contains(&self, team: Team) -> bool {
+        self.0.contains(team)
+    }
+
+    /// Whether no team sees it.
+    pub fn is_empty(&self) -> bool {
+        self.0 == TeamMask::default()
+    }
+
+    /// The teams that see it, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Team> + use<> {
+        self.0.iter()
+    }
+}
+
+/// Gives a target a size, so that it is seen when any part of it is.
+///
+/// Peeking past a wall takes [`ExactSight`](crate::ExactSight); other observers test its tile.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+pub struct TargetRadius(pub Length);
+
+impl TargetRadius {
+    /// A disc of this radius.
+    pub fn new(radius: impl Into<Length>) -> Self {
+        Self(radius.into())
+    }
+}
+
+/// The share of every observer's range that a target takes away, from 0 to 1.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+pub struct Concealment(pub f32);
+
+impl Concealment {
+    /// Seen by no one but a [`Detector`](crate::Detector), however near.
+    pub const CLOAKED: Self = Self(1.0);
+}
+
+pub(super) fn tag_targets(
+    scene: Res<Scene>,
+    bodies: Res<Roster<Body>>,
+    mut tagged: Query<
+        (Entity, Option<&mut SeenBy>, Has<Visible>),
+        (Or<(With<Target>, With<SeenBy>, With<Visible>)>, Allow<Disabled>),
+    >,
+    mut commands: Commands,
+) {
+    if !scene.changed {
+        return;
+    }
+    tagged.iter_mut().for_each(|(entity, seen_by, was_visible)| {
+        let teams = bodies.get(entity).map(|body| body.seen_by).unwrap_or_default();
+        if let Some(mut seen_by) = seen_by {
+            seen_by.set_if_neq(SeenBy(teams));
+        }
+        match (was_visible, teams.contains(scene.local_team)) {
+            (false, true) => _ = commands.entity(entity).try_insert(Visible),
+            (true, false) => _ = commands.entity(entity).try_remove::<Visible>(),
+            _ => {}
+        }
+    });
+}

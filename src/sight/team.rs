@@ -1,0 +1,101 @@
+use bevy::prelude::*;
+
+use crate::map::{Fault, check};
+
+/// The side that an entity is on, from 0 to 63. Without it, an entity is on team 0.
+///
+/// Each team has its own fog, and sees through all of its observers.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[reflect(Component, Default)]
+pub struct Team(pub u8);
+
+impl Team {
+    /// How many teams there can be.
+    pub const COUNT: u8 = 64;
+
+    #[inline]
+    pub(crate) fn is_valid(self) -> bool {
+        self.0 < Self::COUNT
+    }
+
+    #[inline]
+    pub(super) fn read(team: Option<&Self>) -> Result<Self, Fault> {
+        let team = team.copied().unwrap_or_default();
+        check(team.is_valid(), "a team past the limit of 64 teams", team)
+    }
+}
+
+/// The team whose view is shown: it decides [`Visible`](crate::Visible), hiding and the fog drawn.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+pub struct LocalTeam(pub Team);
+
+/// Which teams share their sight. Allies do not count one another as enemies.
+///
+/// An alliance is mutual, and does not pass on to an ally's allies. What a team saw through an
+/// ally stays explored after they part.
+#[derive(Resource, Clone, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+pub struct Alliances {
+    allies: [u64; Team::COUNT as usize],
+}
+
+impl Default for Alliances {
+    fn default() -> Self {
+        Self { allies: [0; Team::COUNT as usize] }
+    }
+}
+
+impl Alliances {
+    /// Makes two teams allies, or parts them.
+    pub fn set(&mut self, a: Team, b: Team, allied: bool) {
+        if !a.is_valid() || !b.is_valid() {
+            warn!(
+                "{a:?} or {b:?} is past the limit of {} teams, so they are not allied.",
+                Team::COUNT
+            );
+            return;
+        }
+        for (team, other) in [(a, b), (b, a)] {
+            let (allies, bit) = (&mut self.allies[usize::from(team.0)], TeamMask::of(other).0);
+            *allies = if allied { *allies | bit } else { *allies & !bit };
+        }
+    }
+
+    /// Whether two teams share their sight. Every team does so with itself.
+    pub fn are_allied(&self, a: Team, b: Team) -> bool {
+        self.side_of(a).contains(b)
+    }
+
+    /// A team and its allies.
+    #[inline]
+    pub(crate) fn side_of(&self, team: Team) -> TeamMask {
+        let allies = self.allies.get(usize::from(team.0)).copied().unwrap_or(0);
+        TeamMask(allies | TeamMask::of(team).0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+pub(crate) struct TeamMask(pub u64);
+
+impl TeamMask {
+    #[inline]
+    pub fn of(team: Team) -> Self {
+        Self(1_u64.unbounded_shl(team.0.into()))
+    }
+
+    #[inline]
+    pub fn contains(self, team: Team) -> bool {
+        self.0 & Self::of(team).0 != 0
+    }
+
+    #[inline]
+    pub fn covers(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = Team> {
+        crate::geometry::set_bits(self.0).map(|bit| Team(bit as u8))
+    }
+}

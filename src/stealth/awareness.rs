@@ -1,0 +1,278 @@
+use std::time::Duration;
+
+use bevy::prelude::*;
+
+use crate::{
+    map::{Fault, Roster, Warnings, check, check_fraction},
+    schedule::Clock,
+    sight::{Body, Explanation, Eye, Scene, Sees, Sight},
+};
+
+/// Gives an observer a meter for each target that is not its ally. The meter fills while the target
+/// is seen, and drains after it is lost.
+///
+/// It fills faster when the target is near, central, lit and unconcealed.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Observer, prelude::*};
+/// # fn spawn(mut commands: Commands) {
+/// let awareness = Awareness::new(Duration::from_millis(600));
+/// commands.spawn((Observer::new(7.0), Team(1), awareness, Transform::default())).observe(
+///     |change: On<AwarenessChanged>| {
+///         if change.to == Alertness::Alerted {
+///             info!("{} goes after {}", change.observer, change.target);
+///         }
+///     },
+/// );
+/// # }
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Sees::enemies())]
+#[non_exhaustive]
+pub struct Awareness {
+    /// How long a meter takes to fill in the best conditions.
+    pub fill_time: Duration,
+    /// How long a meter holds after its target is lost. The default is 2 s.
+    pub drain_delay: Duration,
+    /// How long a full meter then takes to empty. The default is 4 s.
+    pub drain_time: Duration,
+    /// The share of the filling speed that is left at the end of the range. The default is 0.25.
+    pub at_range: f32,
+    /// The share that is left at the edge of the cone. The default is 0.5.
+    pub at_edge: f32,
+    /// The share that is left in full darkness. The default is 0.5.
+    pub in_dark: f32,
+    /// The value at which the observer turns suspicious. The default is 0.3.
+    pub suspicious_at: f32,
+    /// The value at which it is alerted. The default is 1.
+    pub alerted_at: f32,
+    /// How far below a level's value the meter must fall to leave that level. The default is 0.25.
+    pub hysteresis: f32,
+    /// Sorted by target.
+    #[reflect(ignore)]
+    meters: Vec<Meter>,
+}
+
+/// How an observer stands towards one target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+pub enum Alertness {
+    /// It has noticed nothing.
+    #[default]
+    Unaware,
+    /// It has noticed something.
+    Suspicious,
+    /// It knows.
+    Alerted,
+}
+
+/// Triggered on an observer for each step up or down in its [`Alertness`] towards a target.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AwarenessChanged {
+    /// Whose meter it is.
+    #[event_target]
+    pub observer: Entity,
+    /// Whom it is for. It may have been despawned.
+    pub target: Entity,
+    /// The level before.
+    pub from: Alertness,
+    /// The level now, which is next to `from`.
+    pub to: Alertness,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Meter {
+    target: Entity,
+    value: f64,
+    level: Alertness,
+    unseen_for: Duration,
+}
+
+impl Default for Awareness {
+    /// Fills in a second.
+    fn default() -> Self {
+        Self::new(Duration::from_secs(1))
+    }
+}
+
+impl Awareness {
+    /// Fills in `fill_time` in the best conditions.
+    pub fn new(fill_time: Duration) -> Self {
+        Self {
+            fill_time,
+            drain_delay: Duration::from_secs(2),
+            drain_time: Duration::from_secs(4),
+            at_range: 0.25,
+            at_edge: 0.5,
+            in_dark: 0.5,
+            suspicious_at: 0.3,
+            alerted_at: 1.0,
+            hysteresis: 0.25,
+            meters: Vec::new(),
+        }
+    }
+
+    /// Sets [`drain_delay`](Self::drain_delay) and [`drain_time`](Self::drain_time).
+    pub fn with_drain(self, drain_delay: Duration, drain_time: Duration) -> Self {
+        Self { drain_delay, drain_time, ..self }
+    }
+
+    /// Sets [`at_range`](Self::at_range), [`at_edge`](Self::at_edge) and [`in_dark`](Self::in_dark).
+    pub fn with_falloff(self, at_range: f32, at_edge: f32, in_dark: f32) -> Self {
+        Self { at_range, at_edge, in_dark, ..self }
+    }
+
+    /// Sets [`suspicious_at`](Self::suspicious_at), [`alerted_at`](Self::alerted_at) and
+    /// [`hysteresis`](Self::hysteresis).
+    pub fn with_levels(self, suspicious_at: f32, alerted_at: f32, hysteresis: f32) -> Self {
+        Self { suspicious_at, alerted_at, hysteresis, ..self }
+    }
+
+    /// The meter for a target, from 0 to 1.
+    pub fn value(&self, target: Entity) -> f32 {
+        self.find(target).map_or(0.0, |index| self.meters[index].value as f32)
+    }
+
+    /// The level for a target, as of the last sight update.
+    pub fn level(&self, target: Entity) -> Alertness {
+        self.find(target).map_or(Alertness::Unaware, |index| self.meters[index].level)
+    }
+
+    /// The targets that have a meter going, in the order of their `Entity`.
+    pub fn targets(&self) -> impl ExactSizeIterator<Item = Entity> + '_ {
+        self.meters.iter().map(|meter| meter.target)
+    }
+
+    /// Adds to a target's meter and restarts its delay, as a noise or a radio call would. A negative
+    /// amount calms. The level follows in the next sight update.
+    pub fn raise(&mut self, target: Entity, amount: f32) {
+        if amount.is_nan() {
+            warn_once!("`Awareness::raise` got NaN for entity {target}, so it did nothing.");
+            return;
+        }
+        let meter = self.meter(target);
+        meter.value = (meter.value + f64::from(amount)).clamp(0.0, 1.0);
+        meter.unseen_for = Duration::ZERO;
+    }
+
+    fn find(&self, target: Entity) -> Result<usize, usize> {
+        self.meters.binary_search_by_key(&target, |meter| meter.target)
+    }
+
+    fn meter(&mut self, target: Entity) -> &mut Meter {
+        let index = self.find(target).unwrap_or_else(|index| {
+            let (level, unseen_for) = default();
+            self.meters.insert(index, Meter { target, value: 0.0, level, unseen_for });
+            index
+        });
+        &mut self.meters[index]
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        for share in [self.at_range, self.at_edge, self.in_dark, self.hysteresis] {
+            check_fraction("an Awareness share or hysteresis outside 0 to 1", share)?;
+        }
+        let levels @ (low, high) = (self.suspicious_at, self.alerted_at);
+        let are_in_order = 0.0 < low && low <= high && high <= 1.0;
+        check(are_in_order, "Awareness levels that do not rise from above 0 to 1", levels).map(drop)
+    }
+
+    /// The share of the best filling speed that a seen target gets.
+    fn exposure(&self, seen: &Explanation, eye: &Eye) -> f32 {
+        let share = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
+        let angle = seen.left.abs().atan2(seen.forward);
+        let aside = if eye.lens.cone.is_some() { share(angle, eye.lens.fov / 2.0) } else { 0.0 };
+        1_f32.lerp(self.at_range, share(seen.distance + seen.haze, seen.range))
+            * 1_f32.lerp(self.at_edge, aside)
+            * self.in_dark.lerp(1.0, seen.light)
+            * (1.0 - seen.concealment)
+    }
+
+    /// Moves a meter on in time. Rates are constant within a step, so steps of any length add up.
+    fn advance(&self, meter: &mut Meter, exposure: Option<f32>, delta: Duration) {
+        // A time of zero means at once, but still not while paused.
+        let share =
+            |time: Duration, of: Duration| time.div_duration_f64(of.max(Duration::from_nanos(1)));
+        let change = match exposure {
+            Some(exposure) => {
+                meter.unseen_for = Duration::ZERO;
+                f64::from(exposure) * share(delta, self.fill_time)
+            }
+            None => {
+                meter.unseen_for = meter.unseen_for.saturating_add(delta);
+                -share(
+                    meter.unseen_for.saturating_sub(self.drain_delay).min(delta),
+                    self.drain_time,
+                )
+            }
+        };
+        meter.value = (meter.value + change).clamp(0.0, 1.0);
+    }
+
+    /// The level next to the meter's own that its value calls for, if any.
+    fn next_level(&self, meter: &Meter) -> Option<Alertness> {
+        let value = meter.value as f32;
+        let has_left = |level: f32| value < level - self.hysteresis || value == 0.0;
+        match meter.level {
+            Alertness::Unaware if value >= self.suspicious_at => Some(Alertness::Suspicious),
+            Alertness::Suspicious if value >= self.alerted_at => Some(Alertness::Alerted),
+            Alertness::Suspicious if has_left(self.suspicious_at) => Some(Alertness::Unaware),
+            Alertness::Alerted if has_left(self.alerted_at) => Some(Alertness::Suspicious),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn notice(
+    mut observers: Query<(Entity, &mut Awareness, &Sees)>,
+    (clock, scene, eyes, bodies): (Res<Clock>, Res<Scene>, Res<Roster<Eye>>, Res<Roster<Body>>),
+    sight: Sight,
+    mut warnings: Warnings,
+    mut commands: Commands,
+) {
+    for (observer, mut tracked, sees) in &mut observers {
+        if warnings.accept(observer, tracked.check(), "its meters stand still").is_none() {
+            continue;
+        }
+        let (awareness, eye) = (tracked.bypass_change_detection(), eyes.get(observer));
+        let is_ally = |target| {
+            let teams = eye.zip(bodies.get(target)).map(|(eye, body)| (eye.lens.team, body.team));
+            teams.is_some_and(|(ours, theirs)| scene.alliances.are_allied(ours, theirs))
+        };
+        sees.iter()
+            .filter(|&target| !is_ally(target))
+            .for_each(|target| _ = awareness.meter(target));
+
+        let mut has_changed = false;
+        let mut meters = std::mem::take(&mut awareness.meters);
+        meters.retain_mut(|meter| {
+            let (target, before) = (meter.target, (meter.value, meter.level));
+            let mut settle = |meter: &mut Meter| {
+                while let Some(to) = awareness.next_level(meter) {
+                    let from = std::mem::replace(&mut meter.level, to);
+                    commands.trigger(AwarenessChanged { observer, target, from, to });
+                }
+            };
+            let seen =
+                sees.contains(target).then(|| sight.explain(observer, target).ok()).flatten();
+            if is_ally(target) {
+                meter.value = 0.0;
+            } else {
+                // A raise counts before it can drain.
+                settle(meter);
+                let exposure = seen.zip(eye).map(|(seen, eye)| awareness.exposure(&seen, eye));
+                awareness.advance(meter, exposure, clock.delta);
+            }
+            settle(meter);
+            has_changed |= before != (meter.value, meter.level);
+            meter.value > 0.0
+        });
+        awareness.meters = meters;
+        if has_changed {
+            tracked.set_changed();
+        }
+    }
+}

@@ -1,0 +1,101 @@
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use bevy::prelude::*;
+
+use crate::sight::{Body, Target, Team};
+
+/// Makes each team remember, in [`LastSeen`], where it last saw this target.
+///
+/// The memory does not follow the target, and outlives it. It ends when the team sees the target
+/// again, sees its place empty, or has held it for [`duration`](Self::duration).
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Target)]
+#[non_exhaustive]
+pub struct Remembered {
+    /// How long a memory lasts at most. By default there is no limit.
+    pub duration: Option<Duration>,
+    /// How long it lasts while the team still watches the place from which the target slipped out of
+    /// sight. That place is empty at once, but it is where a guard would go. The default is 2 s.
+    pub linger: Duration,
+}
+
+impl Default for Remembered {
+    fn default() -> Self {
+        Self { duration: None, linger: Duration::from_secs(2) }
+    }
+}
+
+impl Remembered {
+    /// Sets [`duration`](Self::duration).
+    pub fn with_duration(self, duration: Duration) -> Self {
+        Self { duration: Some(duration), ..self }
+    }
+
+    /// Sets [`linger`](Self::linger).
+    pub fn with_linger(self, linger: Duration) -> Self {
+        Self { linger, ..self }
+    }
+}
+
+/// Where and when each team last saw the [`Remembered`] targets that it does not see now.
+#[derive(Resource, Debug, Default)]
+pub struct LastSeen {
+    pub(super) memories: BTreeMap<(Team, Entity), Sighting>,
+}
+
+impl LastSeen {
+    /// A team's memory of a target, which may have been despawned.
+    pub fn get(&self, team: Team, target: Entity) -> Option<&Sighting> {
+        self.memories.get(&(team, target))
+    }
+
+    /// All of a team's memories.
+    pub fn iter(&self, team: Team) -> impl Iterator<Item = &Sighting> {
+        self.memories.iter().filter(move |(key, _)| key.0 == team).map(|(_, sighting)| sighting)
+    }
+
+    /// Ends a memory, and gives it back if there was one.
+    pub fn forget(&mut self, team: Team, target: Entity) -> Option<Sighting> {
+        self.memories.remove(&(team, target))
+    }
+
+    /// Ends every memory, as for a new game.
+    pub fn reset(&mut self) {
+        self.memories.clear();
+    }
+
+    #[cfg(feature = "render")]
+    pub(crate) fn is_on_any_mind(&self, target: Entity) -> bool {
+        (0..Team::COUNT).any(|team| self.get(Team(team), target).is_some())
+    }
+}
+
+/// One memory in [`LastSeen`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// What was seen.
+    pub target: Entity,
+    /// Its world position then. If the map moves, this moves with it.
+    pub position: Vec2,
+    /// Its tile then, unless it was off the map.
+    pub tile: Option<UVec2>,
+    /// The elapsed game time of the last sight update that saw it.
+    pub time: Duration,
+    /// `None` where there was no map.
+    pub(super) map: Option<Arc<str>>,
+    pub(super) body: Body,
+    pub(super) rules: Remembered,
+    /// The team has had the place in sight ever since.
+    pub(super) is_watched: bool,
+    /// Its transform then, relative to `position`.
+    pub(crate) pose: Transform,
+}
+
+impl Sighting {
+    /// The name of the map that it was on.
+    pub fn map(&self) -> &str {
+        self.map.as_deref().unwrap_or_default()
+    }
+}

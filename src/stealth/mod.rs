@@ -1,0 +1,19 @@
+//! What follows from being seen: growing suspicion, and memories of where a target was.
+
+mod awareness;
+mod last_seen;
+mod remember;
+
+use bevy::prelude::*;
+
+pub use awareness::{Alertness, Awareness, AwarenessChanged};
+pub use last_seen::{LastSeen, Remembered, Sighting};
+
+use crate::schedule::{SightStep, Stage};
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<LastSeen>().add_systems(
+        SightStep,
+        (remember::remember, awareness::notice).chain_ignore_deferred().in_set(Stage::Stealth),
+    );
+}

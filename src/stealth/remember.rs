@@ -1,0 +1,113 @@
+//! Makes and ends the memories in `LastSeen`, using only what each team can see.
+
+use std::sync::Arc;
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+use super::{LastSeen, Remembered, Sighting};
+use crate::{
+    map::{Lineage, MapId, Maps, Pinned, Roster},
+    schedule::Clock,
+    sight::{Body, Detection, Eye, Lights, Scene, Watch},
+};
+
+impl Sighting {
+    /// The map that it was on, if that is present.
+    pub(crate) fn map_in(&self, maps: &Maps) -> Option<MapId> {
+        match &self.map {
+            Some(name) => maps.named(name),
+            None => maps[0].is_void().then_some(0),
+        }
+    }
+}
+
+/// What the last update saw, which is all that a new memory may hold.
+#[derive(Default)]
+pub(super) struct Glimpses {
+    seen: EntityHashMap<Sighting>,
+    map_names: Vec<Option<Arc<str>>>,
+    places: Vec<Body>,
+}
+
+pub(super) fn remember(
+    (mut last_seen, mut detection): (ResMut<LastSeen>, ResMut<Detection>),
+    (clock, scene, maps, lights): (Res<Clock>, Res<Scene>, Res<Maps>, Res<Lights>),
+    (eyes, bodies): (Res<Roster<Eye>>, Res<Roster<Body>>),
+    targets: Query<(Entity, Ref<Remembered>, Has<Pinned>)>,
+    lineage: Lineage,
+    mut glimpses: Local<Glimpses>,
+) {
+    let Glimpses { seen, map_names, places } = &mut *glimpses;
+    if maps.rebuilt || map_names.is_empty() {
+        *map_names =
+            maps.all.iter().map(|map| (!map.is_void()).then(|| map.name.as_str().into())).collect();
+    }
+    let memories = &mut last_seen.bypass_change_detection().memories;
+    let mut has_changed = false;
+
+    seen.retain(|&target, glimpse| {
+        let teams = bodies.get(target).map(|body| body.seen_by).unwrap_or_default();
+        for team in glimpse.body.seen_by.iter().filter(|&team| !teams.contains(team)) {
+            // One that is destroyed in plain view has gone nowhere.
+            let is_watched = bodies.get(target).is_some();
+            let time = clock.now - clock.delta;
+            memories.insert((team, target), Sighting { time, is_watched, ..glimpse.clone() });
+            has_changed = true;
+        }
+        teams != default() && targets.contains(target)
+    });
+    for (target, rules, is_pinned) in &targets {
+        let Some(&body) = bodies.get(target).filter(|body| body.seen_by != default()) else {
+            continue;
+        };
+        if scene.changed || rules.is_changed() {
+            let layout = &maps[body.map].layout;
+            let position = layout.to_world(body.spot.point);
+            let mut pose = GlobalTransform::from(lineage.transform(target)).compute_transform();
+            let offset = if is_pinned { Vec2::ZERO } else { pose.translation.xy() - position };
+            pose.translation = offset.extend(pose.translation.z);
+            let (tile, map) =
+                (layout.tile_of(body.spot.cell), map_names[body.map as usize].clone());
+            let (time, rules) = (clock.now, *rules);
+            seen.insert(
+                target,
+                Sighting { target, position, tile, time, map, body, rules, is_watched: true, pose },
+            );
+        }
+    }
+
+    if scene.changed && !memories.is_empty() {
+        places.clear();
+        places.extend(
+            memories
+                .values()
+                .filter_map(|memory| Some(Body { map: memory.map_in(&maps)?, ..memory.body })),
+        );
+        let watch =
+            Watch { maps: &maps, lights: &lights, alliances: &scene.alliances, eyes: &eyes };
+        detection.bypass_change_detection().probe(watch, places);
+        let mut places = places.iter();
+        for memory in memories.values_mut() {
+            let place = memory.map_in(&maps).and_then(|_| places.next());
+            memory.body.seen_by = place.map(|place| place.seen_by).unwrap_or_default();
+            if let Some(place) = place.filter(|_| maps.moved) {
+                memory.position = maps[place.map].layout.to_world(place.spot.point);
+                has_changed = true;
+            }
+        }
+    }
+
+    memories.retain(|&(team, target), memory| {
+        let (age, is_in_sight) = (clock.now - memory.time, memory.body.seen_by.contains(team));
+        memory.is_watched &= is_in_sight;
+        let lingers = memory.is_watched && age < memory.rules.linger;
+        let ends = bodies.get(target).is_some_and(|body| body.seen_by.contains(team))
+            || is_in_sight && !lingers
+            || memory.rules.duration.is_some_and(|duration| age >= duration);
+        has_changed |= ends;
+        !ends
+    });
+    if has_changed {
+        last_seen.set_changed();
+    }
+}

@@ -1,0 +1,165 @@
+//! Which tilemaps are under which fog, and which tile entity lies where.
+
+use bevy::{ecs::entity::EntityHashMap, platform::collections::HashMap, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::{
+    fog::{Clarity, FogOfWar, Palette, Shown},
+    geometry::MAX_MAP_SIDE,
+    map::{Layout, Lineage, Maps},
+};
+
+/// A tilemap under fog.
+pub(super) struct Canvas {
+    pub style: Style,
+    /// Every tile must be looked at in this frame.
+    pub is_stale: bool,
+    /// By position. `TileStorage` will not do, since it misses moves and despawns.
+    tiles: Vec<Entity>,
+    /// Tiles that another took the place of, and that may still be there.
+    displaced: HashMap<UVec2, Vec<Entity>>,
+}
+
+/// All that decides a tile's tint, apart from the fog itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Style {
+    /// The entity with the `FogOfWar`.
+    pub holder: Entity,
+    pub is_enabled: bool,
+    palette: Palette,
+    size: UVec2,
+    fit: Fit,
+    is_overlaid: bool,
+}
+
+/// How a tilemap's tiles relate to its map's.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    /// No sight update has seen it yet.
+    Unknown,
+    Same,
+    Other {
+        layer: Layout,
+        map: Layout,
+    },
+}
+
+impl Style {
+    /// A tile that spans several of the map's takes the best of them.
+    pub fn measure(&self, tile: UVec2, read: impl Fn(IVec2) -> Clarity) -> Clarity {
+        match &self.fit {
+            Fit::Unknown => Clarity::default(),
+            Fit::Same => read(tile.as_ivec2()),
+            // Outside the map there is no fog.
+            Fit::Other { layer, map } => layer
+                .overlaps(tile.as_ivec2(), map)
+                .map(read)
+                .reduce(Clarity::max)
+                .unwrap_or(Clarity::FULL),
+        }
+    }
+
+    pub fn tint(&self, tile: UVec2, shown: &Shown) -> Vec4 {
+        let clarity = self.measure(tile, |tile| shown.clarity(tile));
+        // An overlay does the tinting, but it would let tall pictures stick out of the dark.
+        let stays_dark = clarity.explored == 0.0 && self.palette.unexplored.xyz() == Vec3::ZERO;
+        if self.is_overlaid && !stays_dark { Vec4::ONE } else { self.palette.tint(clarity) }
+    }
+
+    /// Visits the tilemap's own tiles at a tile of the map.
+    pub fn tiles_at(&self, map_tile: IVec2, mut visit: impl FnMut(UVec2)) {
+        match &self.fit {
+            Fit::Unknown => {}
+            Fit::Same => visit(map_tile.as_uvec2()),
+            Fit::Other { layer, map } => {
+                map.overlaps(map_tile, layer).for_each(|at| visit(at.as_uvec2()))
+            }
+        }
+    }
+}
+
+impl Canvas {
+    fn index_of(&self, tile: UVec2) -> Option<usize> {
+        let size = self.style.size;
+        tile.cmplt(size).all().then(|| (tile.y * size.x + tile.x) as usize)
+    }
+
+    pub fn place(&mut self, entity: Entity, tile: UVec2) {
+        let Some(index) = self.index_of(tile) else { return };
+        let old = std::mem::replace(&mut self.tiles[index], entity);
+        if old != entity && old != Entity::PLACEHOLDER {
+            self.displaced.entry(tile).or_default().push(old);
+        }
+    }
+
+    /// The entities that were at a position when they were last looked at.
+    pub fn entities_at(&self, tile: UVec2) -> impl Iterator<Item = Entity> {
+        let displaced = self.displaced.get(&tile).into_iter().flatten();
+        self.index_of(tile).map(|index| self.tiles[index]).into_iter().chain(displaced.copied())
+    }
+
+    pub fn prune(&mut self, is_at: impl Fn(Entity, UVec2) -> bool) {
+        self.displaced.retain(|&tile, entities| {
+            entities.sort_unstable();
+            entities.dedup();
+            entities.retain(|&entity| is_at(entity, tile));
+            !entities.is_empty()
+        });
+    }
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Canvases {
+    pub by_tilemap: EntityHashMap<Canvas>,
+    /// A tilemap came out of the fog in this frame.
+    pub any_released: bool,
+}
+
+pub(super) fn survey(
+    mut canvases: ResMut<Canvases>,
+    tilemaps: Query<(Entity, &TilemapSize)>,
+    fogs: Query<(Entity, &FogOfWar, &Shown)>,
+    maps: Res<Maps>,
+    lineage: Lineage,
+) {
+    let Canvases { by_tilemap, any_released } = canvases.bypass_change_detection();
+    let fog_over = |tilemap: Entity, size: UVec2| {
+        let fog = lineage.upwards(tilemap).find_map(|ancestor| fogs.get(ancestor).ok());
+        fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)
+    };
+
+    *any_released = false;
+    by_tilemap.retain(|&tilemap, _| {
+        let Ok((_, &size)) = tilemaps.get(tilemap) else { return false };
+        let stays = fog_over(tilemap, size.into()).is_some();
+        *any_released |= !stays;
+        stays
+    });
+
+    for (tilemap, &size) in &tilemaps {
+        let size = UVec2::from(size);
+        let Some((holder, fog, shown)) = fog_over(tilemap, size) else { continue };
+        let map = maps.held_by(holder).map(|map| maps[map].layout);
+        let fit = match maps.layers.get(&tilemap).map(|layer| layer.layout).zip(map) {
+            None => Fit::Unknown,
+            Some((layer, map)) if layer.lines_up_with(&map) && size.cmple(map.grid.size).all() => {
+                Fit::Same
+            }
+            Some((layer, map)) => Fit::Other { layer, map },
+        };
+        let (palette, is_overlaid) = (fog.palette(), shown.is_overlaid);
+        let style = Style { holder, is_enabled: fog.enabled, palette, size, fit, is_overlaid };
+
+        match by_tilemap.get_mut(&tilemap) {
+            Some(canvas) if canvas.style.size == size => {
+                canvas.is_stale = canvas.style != style || shown.is_renewed;
+                canvas.style = style;
+            }
+            _ => {
+                let tiles = vec![Entity::PLACEHOLDER; size.element_product() as usize];
+                by_tilemap
+                    .insert(tilemap, Canvas { style, is_stale: true, tiles, displaced: default() });
+            }
+        }
+    }
+}

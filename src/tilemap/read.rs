@@ -1,0 +1,94 @@
+//! Turns a tilemap's components into the plugin's own.
+
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::{
+    map::{GridShape, MapGrid, Pinned, Place},
+    sight::SightPoint,
+};
+
+impl From<TilePos> for SightPoint<'_> {
+    fn from(tile: TilePos) -> Self {
+        UVec2::from(tile).into()
+    }
+}
+
+impl From<TilemapType> for GridShape {
+    fn from(kind: TilemapType) -> Self {
+        match kind {
+            TilemapType::Square => Self::Square,
+            TilemapType::Isometric(IsoCoordSystem::Diamond) => Self::Diamond,
+            TilemapType::Isometric(IsoCoordSystem::Staggered) => Self::Staggered,
+            TilemapType::Hexagon(HexCoordSystem::Row) => Self::HexRow,
+            TilemapType::Hexagon(HexCoordSystem::RowEven) => Self::HexRowEven,
+            TilemapType::Hexagon(HexCoordSystem::RowOdd) => Self::HexRowOdd,
+            TilemapType::Hexagon(HexCoordSystem::Column) => Self::HexColumn,
+            TilemapType::Hexagon(HexCoordSystem::ColumnEven) => Self::HexColumnEven,
+            TilemapType::Hexagon(HexCoordSystem::ColumnOdd) => Self::HexColumnOdd,
+        }
+    }
+}
+
+pub(super) fn read_grids(
+    mut tilemaps: Query<(
+        Entity,
+        (&TilemapSize, &TilemapGridSize),
+        (Option<&TilemapTileSize>, Option<&TilemapType>, Option<&TilemapAnchor>),
+        Option<&mut MapGrid>,
+    )>,
+    mut commands: Commands,
+) {
+    for (entity, (size, grid_size), (art_size, kind, anchor), old) in &mut tilemaps {
+        let kind = kind.copied().unwrap_or_default();
+        let art_size = art_size.copied().unwrap_or(TilemapTileSize::new(grid_size.x, grid_size.y));
+        // The anchor's own sums overflow on sizes that are refused later anyway.
+        let is_usable = [size.x, size.y].iter().all(|side| (1..1 << 24).contains(side));
+        let anchor = anchor.filter(|_| is_usable);
+        let grid = MapGrid {
+            size: (*size).into(),
+            tile_size: (*grid_size).into(),
+            shape: kind.into(),
+            origin: anchor.map_or(Vec2::ZERO, |at| at.as_offset(size, grid_size, &art_size, &kind)),
+            art_size: art_size.into(),
+        };
+        match old {
+            Some(mut old) => _ = old.set_if_neq(grid),
+            None => _ = commands.entity(entity).try_insert(grid),
+        }
+    }
+}
+
+pub(super) fn read_tile_positions(
+    mut moved: Query<
+        (Entity, &TilePos, Option<&TilemapId>, Option<&mut Pinned>),
+        (With<Place>, Or<(Changed<TilePos>, Changed<TilemapId>, Without<Pinned>)>),
+    >,
+    mut commands: Commands,
+) {
+    moved.iter_mut().for_each(|(entity, tile, tilemap, old)| {
+        let pinned = Pinned { tile: tile.into(), layer: tilemap.map(|tilemap| tilemap.0) };
+        match old {
+            Some(mut old) => _ = old.set_if_neq(pinned),
+            None => _ = commands.entity(entity).try_insert(pinned),
+        }
+    });
+}
+
+pub(super) fn drop_grid(
+    removed: On<Remove, (TilemapSize, TilemapGridSize)>,
+    mut commands: Commands,
+) {
+    commands.entity(removed.entity).try_remove::<MapGrid>();
+}
+
+/// What still has a `TilePos` is pinned again in the next sight update.
+pub(super) fn unpin(
+    removed: On<Remove, (TilePos, TilemapId, Disabled)>,
+    pinned: Query<(), (With<Pinned>, Allow<Disabled>)>,
+    mut commands: Commands,
+) {
+    if pinned.contains(removed.entity) {
+        commands.entity(removed.entity).try_remove::<Pinned>();
+    }
+}

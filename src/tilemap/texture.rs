@@ -1,0 +1,61 @@
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::canvas::Canvases;
+use crate::fog::Shown;
+
+/// Makes a tile under [`FogOfWar`](crate::FogOfWar) keep the texture that it was last seen with, so
+/// that a door that someone else opens gives nothing away.
+///
+/// Assign to `TileTextureIndex` as usual: the new texture shows once the tile is in sight. Until
+/// then `TileTextureIndex` reads as the old one, and [`actual`](Self::actual) as the new.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+pub struct LastSeenTexture {
+    shown: Option<u32>,
+    actual: Option<u32>,
+}
+
+impl LastSeenTexture {
+    /// The texture last assigned, or `None` before the tile's first frame.
+    pub fn actual(&self) -> Option<TileTextureIndex> {
+        self.actual.map(TileTextureIndex)
+    }
+}
+
+pub(super) fn keep_textures(
+    mut tiles: Query<(&mut LastSeenTexture, &mut TileTextureIndex, &TilePos, &TilemapId)>,
+    canvases: Res<Canvases>,
+    (fogs, tilemaps): (Query<&Shown>, Query<(), With<TilemapSize>>),
+) {
+    for (mut memory, mut texture, position, tilemap) in &mut tiles {
+        // A loaded world marks every texture as changed, though it holds the one shown.
+        let is_assigned = texture.is_changed() && !memory.is_added();
+        let actual = memory.actual.filter(|_| !is_assigned).unwrap_or(texture.0);
+        let style = canvases.by_tilemap.get(&tilemap.0).map(|canvas| &canvas.style);
+        let is_remembered = style.filter(|style| style.is_enabled).is_some_and(|style| {
+            let Ok(shown) = fogs.get(style.holder) else { return false };
+            let goal = style.measure(position.into(), |tile| shown.goal(tile));
+            goal.visible == 0.0
+        });
+        let shown = memory.shown.filter(|_| is_remembered).unwrap_or(actual);
+        memory.set_if_neq(LastSeenTexture { shown: Some(shown), actual: Some(actual) });
+        if texture.0 != shown && tilemaps.contains(tilemap.0) {
+            texture.0 = shown;
+        }
+    }
+}
+
+pub(super) fn restore_texture(
+    removed: On<Remove, LastSeenTexture>,
+    mut tiles: Query<(&LastSeenTexture, &mut TileTextureIndex, &TilemapId)>,
+    tilemaps: Query<(), With<TilemapSize>>,
+) {
+    if let Ok((memory, mut texture, tilemap)) = tiles.get_mut(removed.entity)
+        && let Some(actual) = memory.actual.filter(|&actual| actual != texture.0)
+        && memory.shown == Some(texture.0)
+        && tilemaps.contains(tilemap.0)
+    {
+        texture.0 = actual;
+    }
+}

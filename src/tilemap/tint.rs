@@ -1,0 +1,142 @@
+//! Writes `TileColor`, which is the author's input as well as our output.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
+use bevy_ecs_tilemap::prelude::*;
+
+use super::canvas::Canvases;
+use crate::fog::Shown;
+
+/// A tile's own colour, while [`FogOfWar`](crate::FogOfWar) drives its `TileColor`.
+///
+/// It is added and removed for you. Assigning a whole colour or an alpha to `TileColor` updates it.
+/// Under fog `TileColor` holds the tinted colour, so read and adjust this one instead.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+pub struct TileBaseColor(pub Color);
+
+/// The `TileColor` as we left it.
+#[derive(Component, Clone, Copy)]
+pub(super) struct Written(Color);
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Tile {
+    entity: Entity,
+    position: &'static TilePos,
+    tilemap: &'static TilemapId,
+    color: &'static mut TileColor,
+    base: Option<&'static mut TileBaseColor>,
+    written: Option<&'static mut Written>,
+}
+
+type Edited =
+    Or<(Changed<TileColor>, Changed<TileBaseColor>, Changed<TilePos>, Changed<TilemapId>)>;
+
+impl TileItem<'_, '_> {
+    /// The tile's own colour, with any assignment to `TileColor` taken in.
+    fn take_base(&mut self) -> Color {
+        let color = self.color.0;
+        let Some(base) = &mut self.base else { return color };
+        if let Some(&Written(written)) = self.written.as_deref()
+            && !base.is_changed()
+        {
+            if !is_same_bits(color.with_alpha(1.0), written.with_alpha(1.0)) {
+                base.0 = color;
+            } else if color.alpha().to_bits() != written.alpha().to_bits() {
+                base.0.set_alpha(color.alpha());
+            }
+        }
+        base.0
+    }
+
+    fn paint(&mut self, base: Color, tint: Vec4) {
+        let color = tinted(base, tint);
+        if self.color.0 != color {
+            self.color.set_changed();
+        }
+        self.color.bypass_change_detection().0 = color;
+        if let Some(written) = &mut self.written {
+            written.0 = color;
+        }
+    }
+}
+
+fn tinted(base: Color, tint: Vec4) -> Color {
+    if tint == Vec4::ONE {
+        return base;
+    }
+    // Our zeros are negative, so that a black assigned under black fog can be told from our own.
+    let product = (base.to_linear().to_vec4() * tint).map(|x| if x == 0.0 { -0.0 } else { x });
+    LinearRgba::from_vec4(product).into()
+}
+
+fn is_same_bits(a: Color, b: Color) -> bool {
+    match (a, b) {
+        (Color::LinearRgba(a), Color::LinearRgba(b)) => {
+            a.to_f32_array().map(f32::to_bits) == b.to_f32_array().map(f32::to_bits)
+        }
+        _ => a == b,
+    }
+}
+
+pub(super) fn tint_tiles(
+    mut canvases: ResMut<Canvases>,
+    mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Tile, (Edited, Allow<Disabled>)>)>,
+    (fogs, tilemaps): (Query<&Shown>, Query<(), With<TilemapSize>>),
+    mut commands: Commands,
+) {
+    let Canvases { by_tilemap: canvases, any_released } = canvases.bypass_change_detection();
+    if canvases.is_empty() && !*any_released {
+        return;
+    }
+
+    let visits_all = *any_released || canvases.values().any(|canvas| canvas.is_stale);
+    let adopt = |mut tile: TileItem| {
+        let base = tile.take_base();
+        if let Some(canvas) = canvases.get_mut(&tile.tilemap.0) {
+            let Ok(shown) = fogs.get(canvas.style.holder) else { return };
+            canvas.place(tile.entity, tile.position.into());
+            tile.paint(base, canvas.style.tint(tile.position.into(), shown));
+            if tile.written.is_none() || tile.base.is_none() {
+                commands
+                    .entity(tile.entity)
+                    .try_insert((TileBaseColor(base), Written(tile.color.0)));
+            }
+        // Changing a tile whose tilemap is gone would panic the renderer.
+        } else if tile.written.is_some() && tilemaps.contains(tile.tilemap.0) {
+            tile.paint(base, Vec4::ONE);
+            commands.entity(tile.entity).try_remove::<(TileBaseColor, Written)>();
+        }
+    };
+    if visits_all {
+        tiles.p0().iter_mut().for_each(adopt);
+    } else {
+        tiles.p1().iter_mut().for_each(adopt);
+    }
+
+    let mut tiles = tiles.p0();
+    for (&tilemap, canvas) in canvases.iter_mut() {
+        let is_at =
+            |tile: (&TilePos, &TilemapId), at: UVec2| at == tile.0.into() && tile.1.0 == tilemap;
+        canvas.prune(|entity, at| {
+            tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
+        });
+        let Ok(shown) = fogs.get(canvas.style.holder) else { continue };
+        for map_tile in shown.changed().take_while(|_| !visits_all) {
+            canvas.style.tiles_at(map_tile, |at| {
+                for entity in canvas.entities_at(at) {
+                    // One with no base colour yet was painted just now.
+                    if let Ok(mut tile) = tiles.get_mut(entity)
+                        && is_at((tile.position, tile.tilemap), at)
+                        && let Some(&TileBaseColor(base)) = tile.base.as_deref()
+                    {
+                        tile.paint(base, canvas.style.tint(at, shown));
+                    }
+                }
+            });
+        }
+    }
+}
