@@ -113,7 +113,9 @@ pub(super) fn refresh(
         if eye.work != Work::Cast && terrain.changed_walls.touches(window) {
             eye.mark_view(scene);
             eye.work = Work::Cast;
-        } else if lights[eye.lens.map].changed.touches(window) || terrain.changed_haze.touches(window) {
+        } else if lights[eye.lens.map].changed.touches(window)
+            || terrain.changed_haze.touches(window)
+        {
             eye.work = eye.work.max(Work::View);
         }
         if eye.work != Work::None {

@@ -129,7 +129,12 @@ impl LightMap {
     }
 
     /// Works the light out again wherever it may have changed.
-    fn relight<'a>(&mut self, lamps: impl Iterator<Item = &'a Lamp>, map: &Map, view: &mut FieldOfView) {
+    fn relight<'a>(
+        &mut self,
+        lamps: impl Iterator<Item = &'a Lamp>,
+        map: &Map,
+        view: &mut FieldOfView,
+    ) {
         self.lit.retain(|&block, _| !self.changed.touches(Bounds::around(block * 8, 0)));
         for lamp in lamps {
             if self.has_darkness() && self.changed.touches(lamp.window(map)) {

@@ -1,0 +1,233 @@
+//! What a competent user would write around a peer crate, with the plugin's outputs: visible and
+//! explored tiles for each team, the teams that see each target, and `Visible`.
+
+use bevy::prelude::*;
+use bevy_sightline::prelude::{Team, Visible};
+
+use crate::{
+    game::{CONE_DEGREES, Door, Game, RANGE, TEAMS, has_cone, tile_at},
+    peers::{Caster, Peer},
+    terrain::Terrain,
+};
+
+/// A target in range can stand on a tile whose centre is not.
+const CAST_RANGE: f32 = RANGE + 1.42;
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strategy {
+    /// Casts for every observer in every update.
+    Plain,
+    /// Casts only after a change of tile, a turn or a door in range, and keeps counts by tile.
+    Careful,
+}
+
+#[derive(Component, Default)]
+struct Eye {
+    has_cone: bool,
+    /// The tile and facing of its last cast.
+    cast_from: Option<(IVec2, Vec2)>,
+    /// The tiles that it counts as visible.
+    view: Vec<u32>,
+    /// The tiles on which it may see a target.
+    reach: Vec<u32>,
+}
+
+/// A bit for each team that sees this target.
+#[derive(Component, Default, PartialEq)]
+pub struct Watchers(pub u8);
+
+#[derive(Resource)]
+pub struct Board {
+    caster: Caster,
+    /// By tile, a bit for each team.
+    pub visible: Vec<u8>,
+    pub explored: Vec<u8>,
+    counts: Vec<[u16; TEAMS]>,
+    changed_doors: Vec<IVec2>,
+    targets: Targets,
+}
+
+/// The targets, by tile.
+struct Targets {
+    /// A bit for each tile, which stays in cache where `first` would not.
+    occupied: Vec<u64>,
+    first: Vec<u32>,
+    all: Vec<Standing>,
+}
+
+struct Standing {
+    position: Vec2,
+    tile: usize,
+    next: u32,
+    teams: u8,
+}
+
+#[derive(Clone, Copy)]
+struct Gaze {
+    position: Vec2,
+    facing: Option<Vec2>,
+    team: usize,
+    min_cosine: f32,
+}
+
+impl Gaze {
+    fn new(transform: &Transform, eye: &Eye, team: &Team) -> Self {
+        Self {
+            position: transform.translation.xy(),
+            facing: eye.has_cone.then(|| (transform.rotation * Vec3::X).xy()),
+            team: team.0.into(),
+            min_cosine: (CONE_DEGREES.to_radians() / 2.0 + 2.5e-4).cos(),
+        }
+    }
+
+    #[inline]
+    fn covers(&self, offset: Vec2) -> bool {
+        let squared = offset.length_squared();
+        squared <= (RANGE + 5e-4).powi(2)
+            && self.facing.is_none_or(|facing| {
+                let forward = facing.dot(offset);
+                forward * forward.abs() >= squared * self.min_cosine * self.min_cosine
+            })
+    }
+
+    /// Whether a target on the tile at this offset could be in the cone.
+    #[inline]
+    fn may_cover(&self, offset: Vec2) -> bool {
+        self.facing.is_none_or(|facing| facing.dot(offset) + 2.01 >= facing.perp_dot(offset).abs())
+    }
+}
+
+impl Targets {
+    #[inline]
+    fn look_at(&mut self, tile: usize, gaze: &Gaze) {
+        if self.occupied[tile / 64] >> (tile % 64) & 1 != 0 {
+            let mut at = self.first[tile];
+            while let Some(target) = self.all.get_mut(at as usize) {
+                target.teams |= u8::from(gaze.covers(target.position - gaze.position)) << gaze.team;
+                at = target.next;
+            }
+        }
+    }
+}
+
+pub fn armies(side: i32, count: usize, strategy: Strategy, peer: Peer) -> Game {
+    let terrain = Terrain::rooms(side);
+    let mut game = Game::new(&terrain, move |app: &mut App| match strategy {
+        Strategy::Plain => _ = app.add_systems(PostUpdate, (prepare, look_plainly, tag).chain()),
+        Strategy::Careful => {
+            _ = app.add_systems(PostUpdate, (prepare, look_carefully, tag).chain())
+        }
+    });
+    let tiles = terrain.walls.len();
+    game.app.insert_resource(Board {
+        caster: Caster::new(peer, &terrain),
+        visible: vec![0; tiles],
+        explored: vec![0; tiles],
+        counts: vec![[0; TEAMS]; tiles],
+        changed_doors: Vec::new(),
+        targets: Targets {
+            occupied: vec![0; tiles / 64 + 1],
+            first: vec![NONE; tiles],
+            all: Vec::new(),
+        },
+    });
+    let eye = |index| Eye { has_cone: has_cone(index), ..default() };
+    game.with_doors(count / 1000).with_armies(count, eye, Watchers::default)
+}
+
+fn prepare(
+    mut board: ResMut<Board>,
+    doors: Query<&Door, Changed<Door>>,
+    standing: Query<&Transform, With<Watchers>>,
+) {
+    let Board { caster, changed_doors, targets, .. } = &mut *board;
+    changed_doors.clear();
+    for door in &doors {
+        caster.set_wall(door.tile, door.is_closed);
+        changed_doors.push(door.tile);
+    }
+    for target in targets.all.drain(..) {
+        targets.first[target.tile] = NONE;
+        targets.occupied[target.tile / 64] = 0;
+    }
+    for transform in &standing {
+        let position = transform.translation.xy();
+        let tile = caster.terrain.index(tile_at(position)).unwrap_or(0);
+        let next = std::mem::replace(&mut targets.first[tile], targets.all.len() as u32);
+        targets.occupied[tile / 64] |= 1 << (tile % 64);
+        targets.all.push(Standing { position, tile, next, teams: 0 });
+    }
+}
+
+/// Visits each tile on the map that is seen from `origin`, with its index and offset.
+#[inline]
+fn cast(caster: &mut Caster, origin: IVec2, mut visit: impl FnMut(usize, Vec2)) {
+    let side = caster.terrain.side;
+    caster.visit(origin, CAST_RANGE, |tile| {
+        if tile.as_uvec2().max_element() < side as u32 {
+            visit((tile.y * side + tile.x) as usize, (tile - origin).as_vec2());
+        }
+    });
+}
+
+fn look_plainly(mut board: ResMut<Board>, eyes: Query<(&Transform, &Eye, &Team)>) {
+    let Board { caster, visible, explored, targets, .. } = &mut *board;
+    visible.fill(0);
+    for (transform, eye, team) in &eyes {
+        let gaze = Gaze::new(transform, eye, team);
+        cast(caster, tile_at(gaze.position), |tile, offset| {
+            visible[tile] |= u8::from(gaze.covers(offset)) << gaze.team;
+            targets.look_at(tile, &gaze);
+        });
+    }
+    explored.iter_mut().zip(visible).for_each(|(ever, now)| *ever |= *now);
+}
+
+fn look_carefully(mut board: ResMut<Board>, mut eyes: Query<(&Transform, &mut Eye, &Team)>) {
+    let Board { caster, visible, explored, counts, changed_doors, targets } = &mut *board;
+    for (transform, mut eye, team) in &mut eyes {
+        let gaze = Gaze::new(transform, &eye, team);
+        let (origin, bit) = (tile_at(gaze.position), 1 << gaze.team);
+        let Eye { cast_from, view, reach, .. } = &mut *eye;
+        let pose = Some((origin, gaze.facing.unwrap_or_default()));
+        let is_near = |door: &IVec2| door.chebyshev_distance(origin) <= CAST_RANGE as u32;
+        if std::mem::replace(cast_from, pose) != pose || changed_doors.iter().any(is_near) {
+            for tile in view.drain(..).map(|tile| tile as usize) {
+                counts[tile][gaze.team] -= 1;
+                if counts[tile][gaze.team] == 0 {
+                    visible[tile] &= !bit;
+                }
+            }
+            reach.clear();
+            cast(caster, origin, |tile, offset| {
+                if gaze.may_cover(offset) {
+                    reach.push(tile as u32);
+                }
+                if gaze.covers(offset) {
+                    view.push(tile as u32);
+                    counts[tile][gaze.team] += 1;
+                    visible[tile] |= bit;
+                    explored[tile] |= bit;
+                }
+            });
+        }
+        reach.iter().for_each(|&tile| targets.look_at(tile as usize, &gaze));
+    }
+}
+
+fn tag(
+    board: Res<Board>,
+    mut targets: Query<(Entity, &mut Watchers, Has<Visible>), With<Transform>>,
+    mut commands: Commands,
+) {
+    for ((entity, mut watchers, was_visible), target) in targets.iter_mut().zip(&board.targets.all)
+    {
+        watchers.set_if_neq(Watchers(target.teams));
+        match (was_visible, target.teams & 1 != 0) {
+            (false, true) => _ = commands.entity(entity).insert(Visible),
+            (true, false) => _ = commands.entity(entity).remove::<Visible>(),
+            _ => {}
+        }
+    }
+}

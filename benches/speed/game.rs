@@ -1,0 +1,179 @@
+//! An `App` full of walkers and doors. Moving them is the game's work, and is not timed.
+
+use std::{f32::consts::TAU, time::Duration};
+
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy_sightline::{MapGrid, MapWalls, Observer, prelude::*};
+use fastrand::Rng;
+
+use crate::{terrain::Terrain, timing::time};
+
+pub const RANGE: f32 = 12.0;
+pub const CONE_DEGREES: f32 = 90.0;
+pub const TEAMS: usize = 4;
+const TICK: f32 = 1.0 / 60.0;
+
+#[derive(Component)]
+struct Walker {
+    velocity: Vec2,
+    turns: bool,
+}
+
+#[derive(Component)]
+pub struct Door {
+    pub tile: IVec2,
+    pub is_closed: bool,
+}
+
+pub struct Game {
+    pub app: App,
+    pub terrain: Terrain,
+    pub is_paused: bool,
+    doors: Vec<Entity>,
+    doors_each_update: usize,
+    rng: Rng,
+}
+
+impl Game {
+    /// It has no transform propagation, and runs its systems on one thread.
+    pub fn new(terrain: &Terrain, plugin: impl Plugin) -> Self {
+        let mut app = App::new();
+        app.add_plugins((TaskPoolPlugin::default(), plugin)).init_resource::<Time>();
+        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+        let (terrain, rng) = (terrain.clone(), Rng::with_seed(4));
+        Self { app, terrain, is_paused: false, doors: Vec::new(), doors_each_update: 0, rng }
+    }
+
+    pub fn with_map(mut self, extras: impl Bundle) -> Self {
+        let size = UVec2::splat(self.terrain.side as u32);
+        let walls = MapWalls::from_fn(size, |tile| self.terrain.blocks(tile.as_ivec2()));
+        self.app.world_mut().spawn((SightMap::default(), MapGrid::new(size), walls, extras));
+        self
+    }
+
+    /// Puts a hundred doors on the map for each that is toggled in an update.
+    pub fn with_doors(mut self, each_update: usize) -> Self {
+        self.doors_each_update = each_update;
+        for tile in self.rng.choose_multiple(self.terrain.gaps.iter().copied(), 100 * each_update) {
+            let transform = Transform::from_translation(tile.as_vec2().extend(0.0));
+            self.doors.push(
+                self.app.world_mut().spawn((Door { tile, is_closed: false }, transform)).id(),
+            );
+        }
+        self
+    }
+
+    /// Spawns walkers on floors in `area`. Every fourth one turns if `turning`.
+    pub fn with_walkers<B: Bundle>(
+        mut self,
+        count: usize,
+        area: IRect,
+        turning: bool,
+        bundle: impl Fn(usize) -> B,
+    ) -> Self {
+        for index in 0..count {
+            let jitter = vec2(self.rng.f32(), self.rng.f32()) * 0.9 - 0.45;
+            let at = self.terrain.random_floor(area, &mut self.rng).as_vec2() + jitter;
+            let heading = self.rng.f32() * TAU;
+            self.app.world_mut().spawn((
+                Transform::from_translation(at.extend(0.0))
+                    .with_rotation(Quat::from_rotation_z(heading)),
+                Walker {
+                    velocity: Vec2::from_angle(heading) * 4.0,
+                    turns: turning && has_cone(index),
+                },
+                bundle(index),
+            ));
+        }
+        self
+    }
+
+    /// As many observers as targets, all over the map.
+    pub fn with_armies<O: Bundle, T: Bundle>(
+        self,
+        count: usize,
+        observer: impl Fn(usize) -> O,
+        target: impl Fn() -> T,
+    ) -> Self {
+        let area = self.terrain.area();
+        self.with_walkers(count, area, true, |index| (observer(index), team(index))).with_walkers(
+            count,
+            area,
+            false,
+            |index| (target(), team(index)),
+        )
+    }
+
+    pub fn play(&mut self) {
+        let world = self.app.world_mut();
+        world.resource_mut::<Time>().advance_by(Duration::from_secs_f32(TICK));
+        for (mut transform, mut walker) in
+            world.query::<(&mut Transform, &mut Walker)>().iter_mut(world)
+        {
+            let next = transform.translation.xy() + walker.velocity * TICK;
+            if self.terrain.blocks(tile_at(next)) {
+                walker.velocity = Vec2::from_angle(self.rng.f32() * TAU) * 4.0;
+            } else {
+                transform.translation = next.extend(0.0);
+            }
+            if walker.turns {
+                transform.rotation =
+                    (transform.rotation * Quat::from_rotation_z(1.5 * TICK)).normalize();
+            }
+        }
+        for _ in 0..self.doors_each_update {
+            let mut entity = world.entity_mut(self.doors[self.rng.usize(..self.doors.len())]);
+            let Some(mut door) = entity.get_mut::<Door>() else { continue };
+            door.is_closed = !door.is_closed;
+            match door.is_closed {
+                true => entity.insert(Opaque),
+                false => entity.remove::<Opaque>(),
+            };
+        }
+    }
+
+    /// The mean seconds of an update, over a few.
+    pub fn lap(&mut self) -> f64 {
+        const UPDATES: u8 = 15;
+        let update = |_| {
+            if !self.is_paused {
+                self.play();
+            }
+            time(|| self.app.update())
+        };
+        (0..UPDATES).map(update).sum::<f64>() / f64::from(UPDATES)
+    }
+}
+
+pub fn has_cone(index: usize) -> bool {
+    index.is_multiple_of(4)
+}
+
+pub fn team(index: usize) -> Team {
+    Team((index / 4 % TEAMS) as u8)
+}
+
+pub fn observer(index: usize) -> Observer {
+    Observer::new(RANGE).with_fov_degrees(if has_cone(index) { CONE_DEGREES } else { 360.0 })
+}
+
+/// It may be off by one left of or below the map, where nothing walks.
+#[inline]
+pub fn tile_at(point: Vec2) -> IVec2 {
+    (point + 1.5).as_ivec2() - 1
+}
+
+/// The plugin's side of the main workload.
+pub fn armies(side: i32, count: usize, plugin: SightlinePlugin) -> Game {
+    Game::new(&Terrain::rooms(side), plugin).with_map(()).with_doors(count / 1000).with_armies(
+        count,
+        observer,
+        || Target,
+    )
+}
+
+pub fn one_thread() -> SightlinePlugin {
+    SightlinePlugin::default().single_threaded()
+}

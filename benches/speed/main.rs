@@ -1,0 +1,40 @@
+//! Measures the plugin against its peers, as docs/performance.md describes.
+//!
+//! `cargo bench` runs everything, and `cargo bench -- fov frame` only those parts.
+
+mod baselines;
+mod fov;
+mod frame;
+mod game;
+mod memory;
+mod peers;
+mod terrain;
+mod timing;
+mod tints;
+
+/// A named ratio for the summary.
+type Ratio = (&'static str, f64);
+
+fn main() {
+    let parts: [(&str, fn() -> Vec<Ratio>); 7] = [
+        ("fov", fov::squares),
+        ("hex", fov::hexes),
+        ("frame", frame::against_baselines),
+        ("growth", frame::growth),
+        ("stealth", frame::stealth),
+        ("memory", memory::report),
+        ("tints", tints::report),
+    ];
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let mut ratios = Vec::new();
+    for (name, run) in parts {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("== {name}");
+            ratios.extend(run());
+            println!();
+        }
+    }
+    for (name, value) in ratios {
+        println!("ratio {name} {value:.2}");
+    }
+}

@@ -1,0 +1,63 @@
+//! What the plugin allocates, by a counting allocator.
+
+use bevy::prelude::*;
+use bevy_sightline::{Area, prelude::*};
+
+use crate::{
+    Ratio,
+    game::{Game, armies, observer, one_thread},
+    terrain::Terrain,
+};
+
+#[path = "../../tests/app/counting_allocator.rs"]
+mod counting_allocator;
+use counting_allocator::Usage;
+
+/// The bytes that a game holds once it has run for a while.
+fn bytes_held(make: impl FnOnce() -> Game) -> f64 {
+    let before = Usage::now();
+    let mut game = make();
+    (0..8).for_each(|_| _ = game.lap());
+    (Usage::now().held - before.held) as f64
+}
+
+/// The allocations in 600 updates, after as many to settle.
+fn allocations(mut game: Game) -> u64 {
+    let mut update = |_| {
+        game.play();
+        let before = Usage::now();
+        game.app.update();
+        Usage::now().allocations - before.allocations
+    };
+    (0..600).for_each(|index| _ = update(index));
+    (0..600).map(update).sum()
+}
+
+pub fn report() -> Vec<Ratio> {
+    let terrain = Terrain::rooms(1024);
+    let (area, tiles) = (terrain.area(), terrain.walls.len() as f64);
+    let bare = || Game::new(&terrain, one_thread());
+
+    let no_map = bytes_held(bare);
+    for teams in [1, 4] {
+        let explored = bytes_held(|| {
+            let team = |index| (observer(index), Team(index as u8));
+            let mut game = bare().with_map(()).with_walkers(teams, area, true, team);
+            let mut explored = game.app.world_mut().resource_mut::<Explored>();
+            (0..teams).for_each(|team| explored.of_mut(Team(team as u8)).reveal(Area::All));
+            game
+        });
+        let each = (explored - no_map) / tiles / teams as f64;
+        println!("{each:.2} bytes for each tile and team, walls included, with {teams} team(s)");
+    }
+
+    let first = || bare().with_map(()).with_walkers(1, area, true, observer);
+    let blind = bytes_held(|| first().with_walkers(10_000, area, true, |_| ()));
+    let seeing = bytes_held(|| first().with_walkers(10_000, area, true, observer));
+    println!("{:.0} bytes for each observer of range 12", (seeing - blind) / 10_000.0);
+
+    let without = allocations(Game::new(&terrain, |_: &mut App| {}));
+    let with = allocations(armies(1024, 10_000, one_thread()));
+    println!("allocations in 600 steady updates: {with}, and {without} in an app with no plugin");
+    Vec::new()
+}

@@ -1,0 +1,142 @@
+//! What one step came to, and how that compares with what was expected.
+
+use std::{collections::BTreeMap, fmt};
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_sightline::{Explanation, SightError, prelude::*};
+use serde::Serialize;
+
+use super::scenario::Step;
+
+type Names = BTreeMap<String, Entity>;
+
+#[derive(Serialize)]
+pub struct Outcome {
+    visible: Vec<String>,
+    sees: BTreeMap<String, Vec<String>>,
+    fog: Vec<String>,
+    tint: Vec<String>,
+    /// By target, then observer.
+    #[serde(skip)]
+    verdicts: BTreeMap<(String, String), Result<Explanation, SightError>>,
+}
+
+impl Outcome {
+    pub fn read(
+        In((observers, targets, tiles)): In<(Names, Names, Vec<Vec<Entity>>)>,
+        (sight, fog): (Sight, Fog),
+        (visible, lists): (Query<(), With<Visible>>, Query<&Sees>),
+        colors: Query<(&TilePos, &TileColor)>,
+    ) -> Self {
+        let names = |pick: &dyn Fn(Entity) -> bool| {
+            targets
+                .iter()
+                .filter(|&(_, &target)| pick(target))
+                .map(|(name, _)| name.clone())
+                .collect()
+        };
+        let list =
+            |observer| names(&|target| lists.get(observer).is_ok_and(|sees| sees.contains(target)));
+        let rows = |state: &dyn Fn(&TilePos, &TileColor) -> Option<TileState>| {
+            let symbol = |(position, color)| match state(position, color) {
+                Some(TileState::Visible) => 'V',
+                Some(TileState::Explored) => 'e',
+                Some(TileState::Unexplored) => '.',
+                None => '?',
+            };
+            tiles.iter().map(|row| colors.iter_many(row).map(symbol).collect()).collect()
+        };
+        let pairs = targets
+            .iter()
+            .flat_map(|target| observers.iter().map(move |observer| (target, observer)));
+        Self {
+            visible: names(&|target| visible.contains(target)),
+            sees: observers
+                .iter()
+                .map(|(name, &observer)| (name.clone(), list(observer)))
+                .collect(),
+            fog: rows(&|position, _| fog.state(position)),
+            tint: rows(&|_, color| state_of_tint(color.0)),
+            verdicts: pairs
+                .map(|(t, o)| ((t.0.clone(), o.0.clone()), sight.explain(*o.1, *t.1)))
+                .collect(),
+        }
+    }
+
+    /// One line for each way in which this differs from what the step expects.
+    pub fn differences(&self, step: &Step) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut compare = |what: String, expected: Option<&[String]>, got: Option<&[String]>| {
+            if expected != got {
+                let show =
+                    |value: Option<&[String]>| value.map_or("nothing".into(), |v| format!("{v:?}"));
+                lines.push(format!("{what}: expected {}, got {}", show(expected), show(got)));
+            }
+        };
+        let sorted = |names: &Vec<String>| {
+            let mut names = names.clone();
+            names.sort();
+            names
+        };
+
+        if let Some(visible) = &step.expect.visible {
+            compare("visible".into(), Some(&sorted(visible)), Some(&self.visible));
+        }
+        for (name, targets) in step.expect.sees.iter().flatten() {
+            compare(
+                format!("sees.{name}"),
+                Some(&sorted(targets)),
+                self.sees.get(name).map(Vec::as_slice),
+            );
+        }
+        if let Some(expected) = &step.expect.fog {
+            for (what, got) in [("fog", &self.fog), ("tint", &self.tint)] {
+                for y in 0..expected.len().max(got.len()) {
+                    compare(format!("{what}[{y}]"), expected.get(y..=y), got.get(y..=y));
+                }
+            }
+        }
+        for (name, &expected) in &step.geometry {
+            let verdict =
+                self.verdicts.get(&(name.clone(), "a".into())).and_then(|verdict| verdict.ok());
+            let got = verdict.map(|seen| vec3(seen.forward, seen.left, seen.distance_squared));
+            let slack = 1e-3 + 1e-5 * expected[2].abs();
+            if !got.is_some_and(|got| got.abs_diff_eq(expected.into(), slack)) {
+                let got = got.map_or("nothing".into(), |got| got.to_string());
+                lines.push(format!("geometry.{name}: expected {expected:?}, got {got}"));
+            }
+        }
+        lines
+    }
+}
+
+/// The tiles are white, so each shows its tint as it is.
+fn state_of_tint(color: Color) -> Option<TileState> {
+    let fog = FogOfWar::default();
+    let tints = [
+        (fog.visible, TileState::Visible),
+        (fog.explored, TileState::Explored),
+        (fog.unexplored, TileState::Unexplored),
+    ];
+    tints
+        .into_iter()
+        .find(|(tint, _)| tint.to_linear() == color.to_linear())
+        .map(|(_, state)| state)
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (y, row) in self.fog.iter().enumerate() {
+            writeln!(f, "  {y:>4} {row}")?;
+        }
+        writeln!(f, "  visible: {:?}", self.visible)?;
+        for ((target, observer), verdict) in &self.verdicts {
+            match verdict {
+                Ok(explanation) => writeln!(f, "  {target} from {observer}, {explanation}")?,
+                Err(error) => writeln!(f, "  {target} from {observer}, no verdict: {error}")?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! The scenario files, through the code of the `replay` example.
+
+#[path = "../../examples/replay/outcome.rs"]
+mod outcome;
+#[path = "../../examples/replay/scenario.rs"]
+mod scenario;
+#[path = "../../examples/replay/stage.rs"]
+mod stage;
+
+use scenario::Scenario;
+use stage::Layout;
+
+fn differences(scenario: &Scenario, layout: Layout, reload: bool) -> Vec<String> {
+    let outcomes = stage::play(scenario, layout, reload).unwrap();
+    outcomes
+        .iter()
+        .zip(&scenario.steps)
+        .flat_map(|(outcome, step)| outcome.differences(step))
+        .collect()
+}
+
+fn play_all(layout: Layout, reload: bool) {
+    let files: Vec<_> =
+        std::fs::read_dir("tests/cases").unwrap().map(|file| file.unwrap().path()).collect();
+    assert!(files.len() >= 24);
+    for file in files {
+        let scenario = Scenario::load(&file).unwrap();
+        assert_eq!(
+            differences(&scenario, layout, reload),
+            [""; 0],
+            "{file:?}: {:?}",
+            scenario.about
+        );
+    }
+}
+
+#[test]
+fn every_case_passes() {
+    play_all(Layout::Square, false);
+}
+
+#[test]
+fn every_case_passes_on_an_isometric_map() {
+    play_all(Layout::Diamond, false);
+}
+
+#[test]
+fn every_case_passes_with_a_save_and_load_after_each_step() {
+    play_all(Layout::Square, true);
+}
+
+#[test]
+fn each_wrong_expectation_is_reported() {
+    let text = r#"{"map": ["..."], "steps": [{
+        "observers": {"a": {"at": [0, 0], "range": 1}}, "targets": {"t": {"at": [1, 0]}},
+        "expect": {"visible": [], "sees": {"a": []}, "fog": ["VVV"]}, "geometry": {"t": [0, 1, 1]}}]}"#;
+    let found = differences(&Scenario::parse(text.as_bytes()).unwrap(), Layout::Square, false);
+    let keys: Vec<_> = found.iter().map(|line| line.split(':').next().unwrap()).collect();
+    assert_eq!(keys, ["visible", "sees.a", "fog[0]", "tint[0]", "geometry.t"]);
+}
+
+#[test]
+fn a_bad_file_gets_a_message_that_names_the_place() {
+    for (text, message) in [
+        (r#"{"map": ["..", "."], "steps": []}"#, "map[1]: 1 tiles, but map[0] has 2"),
+        (r#"{"map": [".x"], "steps": []}"#, "map[0]: 'x' at x = 1"),
+        (r#"{"map": [], "steps": []}"#, "map: its size is [0, 0]"),
+        (r#"{"map": ["."], "steps": [{}, {"open": [[1, 0]]}]}"#, "steps[1].open: [1, 0] is off"),
+        (
+            r#"{"steps": [{"observers": {"a": {"at": [0, 0]}}}]}"#,
+            "observers.a: missing field `range`",
+        ),
+        (r#"{"steps": [{"targts": {}}]}"#, "steps[0].targts: unknown field"),
+        ("{\"steps\": [\n{},\n]}", "line 3"),
+    ] {
+        let error = Scenario::parse(text.as_bytes()).err().unwrap().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_the_same() {
+    let text = "\u{feff}{\r\n\"about\": \"é\", \"steps\": [{}]}\r\n";
+    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.as_bytes(), &utf16] {
+        assert_eq!(Scenario::parse(bytes).unwrap().about.unwrap(), "é");
+    }
+}

@@ -1,0 +1,101 @@
+//! Memories of where a target was.
+
+use crate::harness::*;
+
+/// The player has seen a chest at (5, 0), and walked away.
+fn seen_and_left(rules: Remembered) -> (Game, Entity, Entity) {
+    let mut game = Game::new();
+    game.map(&[".........."]);
+    let player = game.add((Observer::new(2.0), at(4, 0)));
+    let chest = game.add((rules, at(5, 0)));
+    game.run(3);
+    assert_eq!(memory(&game, chest), None);
+    game.set(player, at(0, 0));
+    game.update();
+    (game, player, chest)
+}
+
+fn memory(game: &Game, target: Entity) -> Option<f32> {
+    game.resource::<LastSeen>().get(Team(0), target).map(|sighting| sighting.position.x)
+}
+
+#[test]
+fn it_says_where_and_when_for_the_team_that_saw() {
+    let (game, _, chest) = seen_and_left(default());
+    let last_seen = game.resource::<LastSeen>();
+    let sighting = last_seen.get(Team(0), chest).unwrap();
+    assert_eq!((sighting.tile, sighting.time), (Some(uvec2(5, 0)), seconds(0.1) * 3));
+    assert_eq!(last_seen.iter(Team(1)).count(), 0);
+}
+
+#[test]
+fn it_neither_follows_a_hidden_target_nor_dies_with_it() {
+    let (mut game, player, chest) = seen_and_left(default());
+    game.set(chest, at(9, 0));
+    game.run(50);
+    game.despawn(chest);
+    game.run(50);
+    assert_eq!(memory(&game, chest), Some(5.0));
+
+    game.set(player, at(3, 0));
+    game.update();
+    assert_eq!(memory(&game, chest), None, "its place is seen empty");
+}
+
+#[test]
+fn it_ends_when_the_target_is_seen_elsewhere_or_its_time_is_up() {
+    let (mut game, _, chest) = seen_and_left(default());
+    game.set(chest, at(1, 0));
+    game.update();
+    assert_eq!(memory(&game, chest), None);
+
+    let (mut game, _, chest) = seen_and_left(Remembered::default().with_duration(seconds(1.0)));
+    game.run(8);
+    assert_eq!(memory(&game, chest), Some(5.0));
+    game.update();
+    assert_eq!(memory(&game, chest), None);
+}
+
+#[test]
+fn it_lingers_where_a_target_slipped_away_but_not_where_one_died() {
+    let mut game = Game::new();
+    game.add((Observer::new(2.0), at(0, 0)));
+    let [thief, vase] = [(); 2].map(|()| game.add((Remembered::default(), at(2, 0))));
+    game.update();
+    game.set(thief, at(3, 0));
+    game.despawn(vase);
+    game.run(19);
+    assert_eq!((memory(&game, thief), memory(&game, vase)), (Some(2.0), None));
+    game.update();
+    assert_eq!(memory(&game, thief), None);
+}
+
+#[test]
+fn a_place_is_not_seen_empty_from_where_the_target_would_be_hidden() {
+    let mut game = Game::new();
+    let player = game.add((Observer::new(8.0), at(3, 0)));
+    let lurker = game.add((Remembered::default(), Concealment(0.5), at(6, 0)));
+    game.update();
+    game.set(player, at(0, 0));
+    game.run(50);
+    assert_eq!(memory(&game, lurker), Some(6.0));
+}
+
+#[test]
+fn a_ghost_stands_in_for_the_local_teams_memory() {
+    let (mut game, player, chest) = seen_and_left(default());
+    let ghosts = |game: &mut Game| {
+        game.update();
+        let mut sprites = game.query_filtered::<&GlobalTransform, With<Sprite>>();
+        sprites.iter(game).map(|transform| transform.translation().x).collect::<Vec<_>>()
+    };
+    game.set(chest, Ghost::default());
+    assert_eq!(ghosts(&mut game), [5.0]);
+    game.despawn(chest);
+    game.insert_resource(LocalTeam(Team(1)));
+    assert!(ghosts(&mut game).is_empty());
+    game.insert_resource(LocalTeam(Team(0)));
+    assert_eq!(ghosts(&mut game), [5.0]);
+    game.set(player, at(5, 0));
+    assert!(ghosts(&mut game).is_empty());
+}

@@ -1,0 +1,100 @@
+//! Several layers in one map, and several maps in one world.
+
+use crate::harness::*;
+
+fn named(name: &str) -> impl Bundle {
+    (SightMap::named(name), FogOfWar::default())
+}
+
+#[test]
+fn all_layers_under_a_level_are_tinted_and_any_can_hold_walls() {
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), at(100, 0)));
+    game.add((Observer::new(9.0), at(100, 0)));
+    game.update();
+    let floor = game.tilemap(&["....."], ChildOf(level));
+    let walls = game.tilemap(&["..#.."], ChildOf(level));
+    game.update();
+    assert_eq!([game.tints(&floor), game.tints(&walls)], [["VVV.."]; 2]);
+
+    let late = game.tilemap(&["....."], ChildOf(level));
+    game.despawn(floor.map);
+    game.update();
+    assert_eq!(game.tints(&late), ["VVV.."]);
+}
+
+#[test]
+fn layers_with_other_grids_follow_the_map_and_can_block_it() {
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), at(0, 0)));
+    game.tilemap(&["........"; 2], ChildOf(level));
+    let player = game.add((Observer::new(9.0), at(0, 0)));
+    game.update();
+    let coarse =
+        game.tilemap(&["..#."], (ChildOf(level), TilemapGridSize::new(2.0, 2.0), at(0.5, 0.5)));
+    let fine = game
+        .tilemap(&["............"], (ChildOf(level), TilemapGridSize::new(0.5, 0.5), at(-0.25, 0)));
+    game.update();
+    assert_eq!(game.fog(), ["VVVVVeee"; 2]);
+    assert_eq!(
+        (game.tints(&coarse), game.tints(&fine)),
+        (vec!["VVVe".into()], vec!["VVVVVVVVVVee".into()])
+    );
+
+    game.set(player, (Observer::new(0.0), at(3, 0)));
+    game.update();
+    assert_eq!(
+        (game.tints(&coarse), game.tints(&fine)),
+        (vec!["eVee".into()], vec!["eeeeeeVVeeee".into()])
+    );
+}
+
+#[test]
+fn sight_does_not_cross_between_maps() {
+    let mut game = Game::new();
+    let west = game.tilemap(&["..."], named("west"));
+    let east = game.tilemap(&["..."], (named("east"), at(3, 0)));
+    let player = game.add((Observer::new(9.0), at(2, 0)));
+    let neighbour = game.add((Target, at(3, 0)));
+    game.update();
+    assert_eq!([game.tints(&west), game.tints(&east)], [["VVV"], ["..."]]);
+    assert_eq!(
+        game.sight(|sight| sight.explain(player, neighbour)),
+        Err(SightError::DifferentMaps)
+    );
+
+    game.set(player, OnMap::new("east"));
+    game.update();
+    assert_eq!([game.fog_of("west"), game.fog_of("east")], [["eee"], ["VVV"]]);
+    assert!(game.is_visible(neighbour));
+
+    game.set(player, OnMap::new("north"));
+    game.update();
+    assert!(!game.is_visible(neighbour));
+}
+
+#[test]
+fn a_child_is_on_its_ancestors_map_even_where_maps_overlap() {
+    let mut game = Game::new();
+    game.tilemap(&["..."], named("ground"));
+    let attic = game.tilemap(&["..."], named("attic"));
+    game.add((Observer::new(0.0), at(1, 0), ChildOf(attic.map)));
+    game.update();
+    assert_eq!([game.fog_of("ground"), game.fog_of("attic")], [["..."], [".V."]]);
+}
+
+#[test]
+fn a_map_that_comes_back_finds_its_record_and_one_of_another_size_does_not() {
+    let mut game = Game::new();
+    let player = game.add((Observer::new(0.0), at(0, 0)));
+    for (x, row, expected) in [(0, "...", "V.."), (1, "....", ".V.."), (2, "...", "e.V")] {
+        let tiles = game.tilemap(&[row], named("cellar"));
+        game.set(player, at(x, 0));
+        game.update();
+        assert_eq!(game.tints(&tiles), [expected]);
+        game.despawn(tiles.map);
+        game.update();
+    }
+    assert_eq!(game.resource::<Explored>().of("cellar").count(), 2);
+    assert_eq!(warnings(), [""; 0]);
+}

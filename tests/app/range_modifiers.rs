@@ -1,0 +1,121 @@
+//! The near sense, concealment, light and haze.
+
+use crate::harness::*;
+
+fn corridor(row: &str, observer: impl Bundle) -> (Game, Entity, Entity) {
+    let mut game = Game::new();
+    let map = game.map(&[row]);
+    let guard = game.add(observer);
+    (game, map, guard)
+}
+
+#[test]
+fn a_near_sense_works_behind_the_back_but_not_through_walls() {
+    let observer = (Observer::new(3.0).with_fov_degrees(60.0), NearSense::new(2.0), at(4, 0));
+    let (mut game, _, guard) = corridor(".........", observer);
+    let thief = game.add((Target, at(2, 0)));
+    game.update();
+    assert_eq!(game.fog(), ["..VVVVVV."]);
+    assert!(game.is_visible(thief) && game.explain(guard, thief).in_near_sense);
+
+    game.add((Opaque, at(3, 0)));
+    game.update();
+    assert_eq!(game.reasons(guard, thief), [Reason::Wall]);
+}
+
+#[test]
+fn concealment_shortens_the_range_down_to_a_cloak_that_only_a_detector_beats() {
+    let (mut game, _, guard) = corridor(".........", (Observer::new(8.0), at(0, 0)));
+    let thief = game.add(Target);
+    for (concealment, x, is_seen) in [(0.5, 4.0, true), (0.5, 4.1, false), (1.0, 0.0, false)] {
+        game.set(thief, (Concealment(concealment), at(x, 0)));
+        game.update();
+        assert_eq!(game.is_visible(thief), is_seen);
+        assert_eq!(
+            game.reasons(guard, thief),
+            Vec::from_iter((!is_seen).then_some(Reason::Concealment))
+        );
+    }
+    game.set(guard, Detector);
+    game.update();
+    assert!(game.is_visible(thief));
+}
+
+#[test]
+fn in_the_dark_only_lit_places_are_seen_from_afar() {
+    let (mut game, map, guard) =
+        corridor("..........", (Observer::new(8.0), DarkRange::new(1.0), at(0, 0)));
+    game.set(map, Ambient(0.0));
+    let lamp = game.add((LightSource::new(1.0), at(5, 0)));
+    let thief = game.add((Target, at(4, 0)));
+    game.update();
+    assert_eq!((game.fog(), game.is_visible(thief)), (vec!["VV..VVV...".into()], true));
+
+    game.set(lamp, at(8, 0));
+    game.update();
+    assert_eq!(game.fog(), ["VV..eeeVV."]);
+    assert_eq!(game.reasons(guard, thief), [Reason::Darkness]);
+
+    game.get_mut::<LightSource>(lamp).unwrap().enabled = false;
+    game.set(map, Ambient(0.5));
+    game.update();
+    assert_eq!(game.fog(), ["VVVVVeeee."], "half light gives a range halfway between 1 and 8");
+}
+
+#[test]
+fn light_fades_out_and_walls_block_it() {
+    let (mut game, map, _) = corridor("........", ());
+    game.set(map, Ambient(0.1));
+    game.add((LightSource::new(4.0).with_intensity(0.8).with_falloff(0.5), at(3, 0)));
+    let levels = |game: &mut Game| {
+        game.update();
+        game.sight(|sight| [0, 1, 3, 5, 6, 7].map(|x| sight.light_at(uvec2(x, 0)).unwrap()))
+    };
+    assert_eq!(levels(&mut game), [0.4, 0.8, 0.8, 0.8, 0.4, 0.1]);
+    game.add((Opaque, at(2, 0)));
+    assert_eq!(levels(&mut game), [0.1, 0.1, 0.8, 0.8, 0.4, 0.1]);
+}
+
+#[test]
+fn haze_uses_up_range_for_tiles_and_targets() {
+    let (mut game, _, guard) = corridor(".........", (Observer::new(7.0), at(0, 0)));
+    let smoke = game.add((Haze(3.0), at(2, 0)));
+    let thief = game.add((Target, at(5, 0)));
+    game.update();
+    assert_eq!(game.fog(), ["VVVVV...."]);
+    let line = "not seen: out of range (5.00 of 4.00, cut from 7.00 by haze 3.00), inside the cone, no wall in the way";
+    assert_eq!(game.explain(guard, thief).to_string(), line);
+    assert_eq!(game.reasons(guard, thief), [Reason::Haze]);
+
+    game.despawn(smoke);
+    game.update();
+    assert_eq!((game.fog(), game.is_visible(thief)), (vec!["VVVVVVVV.".into()], true));
+}
+
+#[test]
+fn haze_is_the_same_in_both_directions_and_tiles_agree_with_targets() {
+    for seed in 0..steps(18) {
+        let (mut game, rng) = (Game::new(), &mut Rng::with_seed(seed));
+        game.tilemap(
+            &["............"; 12],
+            (SightMap::default(), TILEMAP_TYPES[seed as usize % 9]),
+        );
+        let mut tile = || TilePos::new(rng.u32(..12), rng.u32(..12));
+        for amount in 0..40_u8 {
+            game.add((Haze(f32::from(amount) / 17.0), tile()));
+        }
+        let units: Vec<_> =
+            (0..8).map(|team| game.add((Observer::new(9.0), Target, Team(team), tile()))).collect();
+        game.update();
+        for (&a, &b) in units.iter().flat_map(|a| units.iter().map(move |b| (a, b))) {
+            let (there, back) = (game.explain(a, b), game.explain(b, a));
+            assert_eq!((there.haze, there.is_seen()), (back.haze, back.is_seen()), "seed {seed}");
+            let tiles = game.resource::<VisibleTiles>().of(*game.the::<Team>(a));
+            assert_eq!(
+                tiles.contains(game.the::<TilePos>(b)),
+                Some(there.is_seen()),
+                "seed {seed}"
+            );
+        }
+    }
+}

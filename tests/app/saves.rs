@@ -1,0 +1,198 @@
+//! Saving and loading `Explored`.
+
+use bevy::world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer};
+use serde::de::DeserializeSeed;
+use serde_json::{Value, json};
+
+use crate::{counting_allocator::Usage, harness::*};
+
+const VERSION_1: &str = include_str!("../fixtures/explored-v1.json");
+
+fn load(save: Value) -> Result<Explored, LoadError> {
+    serde_json::from_value::<SavedFog>(save).unwrap().try_into()
+}
+
+fn fixture() -> Value {
+    serde_json::from_str(VERSION_1).unwrap()
+}
+
+#[test]
+fn the_version_1_file_opens_whole() {
+    let explored = load(fixture()).unwrap();
+    assert_eq!(sorted(explored.iter()), [[0, 0], [1, 0], [9, 2]]);
+    assert_eq!(sorted(explored.of(Team(63)).iter()), [[8, 1]]);
+    assert_eq!(
+        (explored.of("cellar").count(), explored.of("cellar").map_size()),
+        (81, uvec2(9, 9))
+    );
+}
+
+#[test]
+fn a_save_loads_before_or_after_its_map_with_everyone_standing_still() {
+    for loads_first in [true, false] {
+        let mut game = Game::new();
+        if loads_first {
+            game.insert_resource(load(fixture()).unwrap());
+            game.update();
+        }
+        let tiles = game.tilemap(&[".........."; 3], FogOfWar::default());
+        game.add((Observer::new(0.0), at(4, 1)));
+        game.run(2);
+        if !loads_first {
+            game.insert_resource(load(fixture()).unwrap());
+            game.update();
+        }
+        assert_eq!(game.tints(&tiles), ["ee........", "....V.....", ".........e"]);
+        assert_eq!(game.resource::<Explored>().count(), 4);
+    }
+}
+
+#[test]
+fn a_save_for_another_size_is_reported_once_and_kept() {
+    let mut game = Game::new();
+    game.map(&["...."]);
+    game.update();
+    game.insert_resource(load(fixture()).unwrap());
+    for _ in 0..3 {
+        game.resource_mut::<Explored>().forget(Area::All);
+        game.update();
+    }
+    assert_eq!(game.fog(), ["...."]);
+    let explored = game.resource::<Explored>();
+    let [mismatch] = explored.size_mismatches() else { panic!("no report") };
+    assert_eq!((mismatch.saved, mismatch.actual), (uvec2(10, 3), uvec2(4, 1)));
+    assert_eq!(warnings().len(), 1);
+    assert_eq!(load(serde_json::to_value(explored).unwrap()), load(fixture()));
+}
+
+#[test]
+fn each_kind_of_damage_has_its_error() {
+    let (map, team) = (String::new, Team(0));
+    let damaged = |cause: &str| LoadError::DamagedTiles { map: map(), team, cause: cause.into() };
+    for (place, value, error) in [
+        ("/version", json!(2), LoadError::UnknownVersion(2)),
+        ("/maps", json!(null), LoadError::NoMaps),
+        ("/maps/0/width", json!(8193), LoadError::BadSize { map: map(), size: uvec2(8193, 3) }),
+        ("/maps/0/height", json!(0), LoadError::BadSize { map: map(), size: uvec2(10, 0) }),
+        ("/maps/1", fixture()["maps"][0].clone(), LoadError::RepeatedMap(map())),
+        ("/maps/0/teams/1/team", json!(0), LoadError::BadTeam { map: map(), team }),
+        ("/maps/0/teams/1/team", json!(64), LoadError::BadTeam { map: map(), team: Team(64) }),
+        ("/maps/0/height", json!(4), damaged("6 bytes where the map needs 8")),
+        ("/maps/0/width", json!(9), damaged("tiles past the map's edge")),
+    ] {
+        let mut save = fixture();
+        *save.pointer_mut(place).unwrap() = value;
+        assert_eq!(load(save), Err(error));
+    }
+}
+
+#[test]
+fn a_save_cut_short_anywhere_is_refused() {
+    let text = VERSION_1.trim_end();
+    assert!((0..text.len()).all(|end| serde_json::from_str::<Explored>(&text[..end]).is_err()));
+
+    let tiles = fixture()["maps"][0]["teams"][0]["tiles"].as_str().unwrap().to_owned();
+    for end in 0..tiles.len() {
+        let mut save = fixture();
+        save["maps"][0]["teams"][0]["tiles"] = json!(tiles[..end]);
+        assert!(matches!(load(save), Err(LoadError::DamagedTiles { .. })), "cut at {end}");
+    }
+}
+
+#[test]
+fn a_save_past_the_limit_is_refused_before_anything_is_allocated() {
+    let teams: Vec<_> = (0..33).map(|team| json!({"team": team, "tiles": ""})).collect();
+    let map = |name| json!({"name": name, "width": 8192, "height": 8192, "teams": teams});
+    let before = Usage::now();
+    assert_eq!(
+        load(json!({"version": 1, "maps": [map("a"), map("b")]})),
+        Err(LoadError::TooManyTiles)
+    );
+    assert!(Usage::now().peak - before.held < 1 << 20);
+}
+
+#[test]
+fn a_well_explored_map_takes_less_than_a_bit_a_tile() {
+    let (mut game, mut rng) = (Game::new(), Rng::with_seed(1));
+    game.map(&strs(&random_rows(&mut rng, UVec2::splat(200), 0.2)));
+    for _ in 0..150 {
+        game.add((Observer::new(12.0), at(rng.u8(..200), rng.u8(..200))));
+    }
+    game.update();
+    let explored = game.resource::<Explored>();
+    let text = ron::to_string(explored).unwrap();
+    assert_eq!(&ron::from_str::<Explored>(&text).unwrap(), explored);
+    assert!(explored.count() > 10_000 && text.len() * 8 < 44_000, "{} bytes", text.len());
+}
+
+#[test]
+fn it_survives_world_serialisation() {
+    let mut game = Game::new();
+    game.insert_resource(load(fixture()).unwrap());
+    let registry = game.resource::<AppTypeRegistry>().clone();
+    let registry = registry.read();
+    let builder = DynamicWorldBuilder::from_world(&game, &registry).deny_all_resources();
+    let text = builder
+        .allow_resource::<Explored>()
+        .extract_resources()
+        .build()
+        .serialize(&registry)
+        .unwrap();
+
+    let mut other = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
+    let tiles = other.tilemap(&[".........."; 3], FogOfWar::default());
+    other.update();
+    let load_from_path = &mut other.resource::<AssetServer>().clone();
+    let reader = WorldDeserializer { type_registry: &registry, load_from_path };
+    let saved = reader.deserialize(&mut ron::Deserializer::from_str(&text).unwrap()).unwrap();
+    saved.write_to_world(&mut other, &mut default()).unwrap();
+    other.update();
+    assert_eq!(other.resource::<Explored>(), game.resource::<Explored>());
+    assert_eq!(other.tints(&tiles)[0], "ee........");
+}
+
+/// Mutates the text, and the bytes under the base64 and the zlib, so that every check is reached.
+#[test]
+fn mutated_saves_never_panic_or_allocate_past_their_size() {
+    use base64::{Engine, prelude::BASE64_STANDARD};
+    let (mut rng, mut loaded) = (Rng::with_seed(1), 0);
+    let sides = [0, 1, 3, 8, 9, 10, 16, 64, 1000, 8192, 8193, u32::MAX];
+    let mutate = |bytes: &mut Vec<u8>, rng: &mut Rng| {
+        let index = rng.usize(..bytes.len());
+        match rng.u8(..8) {
+            0 => bytes[index] ^= 1 << rng.u8(..8),
+            1 => bytes.insert(index, rng.choice(*b"0189-\"[]{},=e").unwrap()),
+            2 => _ = bytes.drain(index..rng.usize(index..bytes.len())),
+            3 => bytes.extend_from_within(index..),
+            _ => {}
+        }
+    };
+    for _ in 0..steps(2000) {
+        let mut save = fixture();
+        let map = &mut save["maps"][rng.usize(..2)];
+        if rng.bool() {
+            let size = [(); 2].map(|()| rng.choice(sides).unwrap());
+            let length = (size[0].div_ceil(8) as usize * size[1] as usize).clamp(1, 4096);
+            let mut bits = vec![rng.choice([0, 1, 255]).unwrap(); length];
+            mutate(&mut bits, &mut rng);
+            let mut packed = miniz_oxide::deflate::compress_to_vec_zlib(&bits, rng.u8(..2));
+            mutate(&mut packed, &mut rng);
+            (map["width"], map["height"]) = (size[0].into(), size[1].into());
+            map["teams"] = json!([{"team": rng.u8(..70), "tiles": BASE64_STANDARD.encode(packed)}]);
+        }
+        let mut text = save.to_string().into_bytes();
+        mutate(&mut text, &mut rng);
+
+        let before = Usage::now();
+        let result = serde_json::from_slice::<Explored>(&text);
+        assert!(
+            Usage::now().peak - before.held < 17 << 20,
+            "twice the largest map's bits, and some"
+        );
+        if let Ok(explored) = result {
+            assert_eq!(Explored::try_from(SavedFog::from(&explored)), Ok(explored));
+            loaded += 1;
+        }
+    }
+    assert!(loaded > 0);
+}
