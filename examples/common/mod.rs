@@ -1,0 +1,56 @@
+//! What the examples share. None of it has to do with sight.
+
+#![allow(dead_code, reason = "each example uses a part")]
+
+pub mod art;
+pub mod hud;
+pub mod plan;
+
+use bevy::{camera::ScalingMode, prelude::*};
+
+/// Bevy's default plugins, set up for pixel art on black.
+pub fn window(title: &str) -> impl Plugin + use<> {
+    let title = format!("bevy_sightline: {title}");
+    move |app: &mut App| {
+        let primary_window = Some(Window { title: title.clone(), ..default() });
+        let window = WindowPlugin { primary_window, ..default() };
+        app.add_plugins(DefaultPlugins.set(window).set(ImagePlugin::default_nearest()))
+            .insert_resource(ClearColor(Color::BLACK))
+            .init_resource::<art::Sheet>();
+    }
+}
+
+/// A camera that shows at least this much of the world.
+pub fn camera(Vec2 { x: min_width, y: min_height }: Vec2) -> impl Bundle {
+    let scaling_mode = ScalingMode::AutoMin { min_width, min_height };
+    let projection =
+        OrthographicProjection { scaling_mode, ..OrthographicProjection::default_2d() };
+    (Camera2d, Msaa::Off, Projection::from(projection))
+}
+
+/// The direction of WASD or the arrows. A tap that is over within one frame counts too.
+pub fn steering(keys: &ButtonInput<KeyCode>) -> IVec2 {
+    use KeyCode::*;
+    let down =
+        |either: [KeyCode; 2]| i32::from(keys.any_pressed(either) || keys.any_just_pressed(either));
+    ivec2(
+        down([KeyD, ArrowRight]) - down([KeyA, ArrowLeft]),
+        down([KeyW, ArrowUp]) - down([KeyS, ArrowDown]),
+    )
+}
+
+/// Takes a step, sliding along what is solid. One that starts inside something may walk out.
+pub fn slide(body: &mut Transform, step: Vec2, radius: f32, is_solid: impl Fn(Vec2) -> bool) {
+    let fits = |at: Vec2| {
+        [vec2(1.0, 1.0), vec2(1.0, -1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0)]
+            .into_iter()
+            .all(|corner| !is_solid(at + corner * radius))
+    };
+    // Short pieces take it right up to a wall, also in a long frame.
+    for piece in [step.with_y(0.0) / 4.0, step.with_x(0.0) / 4.0].repeat(4) {
+        let from = body.translation.xy();
+        if fits(from + piece) || is_solid(from) {
+            body.translation += piece.extend(0.0);
+        }
+    }
+}

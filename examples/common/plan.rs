@@ -1,0 +1,71 @@
+//! Levels drawn as text.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::art::{Art, Sheet, TILE};
+
+/// Rows of symbols, the top one first.
+#[derive(Clone, Copy)]
+pub struct Plan(pub &'static [&'static str]);
+
+impl Plan {
+    pub fn size(self) -> UVec2 {
+        uvec2(self.0[0].len() as u32, self.0.len() as u32)
+    }
+
+    /// Everything outside is wall.
+    pub fn symbol(self, tile: IVec2) -> char {
+        let row = self.0.iter().rev().nth(tile.y as usize);
+        row.and_then(|row| row.as_bytes().get(tile.x as usize)).map_or('#', |&byte| byte.into())
+    }
+
+    pub fn tiles(self) -> impl Iterator<Item = (IVec2, char)> {
+        let size = self.size().as_ivec2();
+        let tiles = (0..size.y).flat_map(move |y| (0..size.x).map(move |x| ivec2(x, y)));
+        tiles.map(move |tile| (tile, self.symbol(tile)))
+    }
+
+    pub fn find(self, wanted: char) -> Option<IVec2> {
+        self.tiles().find(|&(_, symbol)| symbol == wanted).map(|(tile, _)| tile)
+    }
+
+    /// A wall shows its face where there is floor below it.
+    pub fn wall_art(self, tile: IVec2) -> Art {
+        if self.symbol(tile - IVec2::Y) == '#' { Art::WallTop } else { Art::WallFace }
+    }
+
+    /// An empty tilemap of this size, with tile (0, 0) centred on the origin.
+    pub fn tilemap(self, sheet: &Sheet) -> TilemapBundle {
+        TilemapBundle {
+            size: self.size().into(),
+            storage: TileStorage::empty(self.size().into()),
+            texture: TilemapTexture::Single(sheet.image.clone()),
+            grid_size: TilemapGridSize::new(TILE, TILE),
+            tile_size: TilemapTileSize::new(TILE, TILE),
+            ..default()
+        }
+    }
+}
+
+/// A tile that is despawned with its tilemap.
+pub fn tile(tilemap: Entity, at: IVec2, art: Art) -> impl Bundle {
+    let (position, texture_index) = (at.as_uvec2().into(), TileTextureIndex(art as u32));
+    (
+        TileBundle { position, texture_index, tilemap_id: TilemapId(tilemap), ..default() },
+        ChildOf(tilemap),
+    )
+}
+
+pub fn on_tile(tile: IVec2, z: f32) -> Transform {
+    Transform::from_translation((tile.as_vec2() * TILE).extend(z))
+}
+
+pub fn tile_under(position: Vec2) -> IVec2 {
+    (position / TILE).round().as_ivec2()
+}
+
+/// One of `choices`, always the same for a tile.
+pub fn scatter<T: Copy>(tile: IVec2, choices: &[T]) -> T {
+    choices[fastrand::Rng::with_seed((tile.x * 4099 + tile.y) as u64).usize(..choices.len())]
+}

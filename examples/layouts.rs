@@ -1,0 +1,135 @@
+//! One meadow on every kind of tilemap. The code for sight is the same for all of them.
+
+mod common;
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_sightline::{FogOverlay, Observer, SightGizmos, prelude::*};
+use common::{
+    art::{Art, Sheet},
+    hud::{self, Status},
+    plan::scatter,
+};
+
+const HELP: &str = "WASD or arrows: walk   Tab: next layout   C: cone   \
+                    O: soft fog (not on hexes)   G: gizmos";
+const SIDE: u32 = 33;
+
+/// A tilemap type, with its pictures and grid size.
+#[derive(Clone, Copy)]
+struct Layout(TilemapType, &'static str, Vec2);
+
+const LAYOUTS: [Layout; 9] = {
+    use {HexCoordSystem::*, IsoCoordSystem::*, TilemapType::*};
+    [
+        Layout(Square, "meadow_square.png", vec2(32.0, 32.0)),
+        Layout(Isometric(Diamond), "meadow_isometric.png", vec2(32.0, 16.0)),
+        Layout(Hexagon(RowOdd), "meadow_hex_row.png", vec2(28.0, 32.0)),
+        Layout(Hexagon(ColumnOdd), "meadow_hex_column.png", vec2(32.0, 28.0)),
+        Layout(Isometric(Staggered), "meadow_isometric.png", vec2(32.0, 16.0)),
+        Layout(Hexagon(RowEven), "meadow_hex_row.png", vec2(28.0, 32.0)),
+        Layout(Hexagon(ColumnEven), "meadow_hex_column.png", vec2(32.0, 28.0)),
+        Layout(Hexagon(Row), "meadow_hex_row.png", vec2(28.0, 32.0)),
+        Layout(Hexagon(Column), "meadow_hex_column.png", vec2(32.0, 28.0)),
+    ]
+};
+
+#[derive(Resource, Default)]
+struct Choice {
+    layout: usize,
+    soft_edges: bool,
+}
+
+fn main() -> AppExit {
+    App::new()
+        .add_plugins((common::window("layouts"), TilemapPlugin, SightlinePlugin::default()))
+        .init_resource::<Choice>()
+        .add_systems(Startup, (setup, hud::spawn(HELP)))
+        .add_systems(Update, (choose, build.run_if(resource_changed::<Choice>), walk).chain())
+        .run()
+}
+
+fn setup(sheet: Res<Sheet>, mut commands: Commands) {
+    commands.spawn((
+        (sheet.sprite(Art::Hero), Transform::from_xyz(0.0, 0.0, 100.0)),
+        (Observer::new(7.5), Facing::default()),
+        children![common::camera(vec2(853.0, 480.0))],
+    ));
+}
+
+fn choose(
+    keys: Res<ButtonInput<KeyCode>>,
+    (mut choice, mut gizmos): (ResMut<Choice>, ResMut<SightGizmos>),
+    player: Single<(&mut Observer, &mut Transform)>,
+) {
+    let (mut observer, mut transform) = player.into_inner();
+    for key in keys.get_just_pressed() {
+        match key {
+            KeyCode::Tab => {
+                choice.layout = (choice.layout + 1) % LAYOUTS.len();
+                transform.translation *= Vec3::Z;
+            }
+            KeyCode::KeyO => choice.soft_edges ^= true,
+            KeyCode::KeyG => gizmos.enabled ^= true,
+            KeyCode::KeyC => {
+                *observer =
+                    observer.with_fov_degrees(if observer.fov > 3.0 { 100.0 } else { 360.0 })
+            }
+            _ => {}
+        }
+    }
+}
+
+fn build(
+    (choice, assets): (Res<Choice>, Res<AssetServer>),
+    old_maps: Query<Entity, With<SightMap>>,
+    mut status: Single<&mut Text, With<Status>>,
+    mut commands: Commands,
+) {
+    old_maps.iter().for_each(|map| commands.entity(map).despawn());
+
+    let Layout(map_type, pictures, grid_size) = LAYOUTS[choice.layout];
+    status.0 = format!("{map_type:?}");
+    let tilemap = TilemapBundle {
+        map_type,
+        size: TilemapSize::new(SIDE, SIDE),
+        grid_size: grid_size.into(),
+        tile_size: TilemapTileSize::new(32.0, 32.0),
+        texture: TilemapTexture::Single(assets.load(pictures)),
+        anchor: TilemapAnchor::Center,
+        // Row by row, so that isometric trees cover what stands behind them.
+        render_settings: TilemapRenderSettings { render_chunk_size: uvec2(SIDE, 1), y_sort: true },
+        ..default()
+    };
+    let fog = FogOfWar::default().with_fade(Duration::from_millis(200));
+    let has_overlay = choice.soft_edges && !matches!(map_type, TilemapType::Hexagon(_));
+    let map = commands
+        .spawn((tilemap, SightMap::named(&status.0), fog))
+        .insert_if(FogOverlay::default(), || has_overlay)
+        .id();
+
+    for at in (0..SIDE * SIDE).map(|index| uvec2(index % SIDE, index / SIDE)) {
+        let picture = match at.chebyshev_distance(UVec2::splat(SIDE / 2)) {
+            0..=2 => 0,
+            distance if distance == SIDE / 2 => 3,
+            _ => scatter(at.as_ivec2(), &[&[0; 16][..], &[1, 1, 1, 1, 2, 3]].concat()),
+        };
+        let (position, texture_index) = (at.into(), TileTextureIndex(picture));
+        let tile = TileBundle { position, texture_index, tilemap_id: TilemapId(map), ..default() };
+        commands.spawn((tile, ChildOf(map))).insert_if(Opaque, || picture >= 2);
+    }
+}
+
+fn walk(
+    (keys, time, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Sight),
+    player: Single<(&mut Transform, &mut Facing)>,
+) {
+    let (mut transform, mut facing) = player.into_inner();
+    if let Some(direction) = common::steering(&keys).as_vec2().try_normalize() {
+        facing.0 = direction;
+        let step = direction * 110.0 * time.delta_secs();
+        common::slide(&mut transform, step, 2.0, |at| sight.is_wall(at) == Ok(true));
+    }
+}
