@@ -116,20 +116,19 @@ fn build(
         let mut tile = commands.spawn(plan::tile(floor, at, ground(plan, at)));
         let fixture =
             |art| (sheet.sprite(art), on_tile(at, 1.0), HideWhenUnexplored, ChildOf(floor));
+        let monster = |art| (monster(&sheet, art, at), ChildOf(floor));
         match symbol {
-            '#' | 'o' => tile.insert(Opaque),
+            '#' | 'o' => _ = tile.insert(Opaque),
             // A door that a skeleton opens out of sight still looks shut.
-            '+' => tile.insert((Door, Opaque, LastSeenTexture::default())),
-            '>' => &mut commands.spawn(fixture(Art::StairsDown)),
-            '<' => &mut commands.spawn(fixture(Art::StairsUp)),
-            '?' => {
-                &mut commands.spawn((fixture(Art::Scroll), Scroll, TilePos::from(at.as_uvec2())))
-            }
-            's' => &mut commands.spawn((monster(&sheet, Art::Slime, at), ChildOf(floor))),
-            'b' => &mut commands.spawn((monster(&sheet, Art::Bat, at), ChildOf(floor))),
-            'k' => &mut commands.spawn((monster(&sheet, Art::Skeleton, at), ChildOf(floor))),
-            _ => continue,
-        };
+            '+' => _ = tile.insert((Door, Opaque, LastSeenTexture::default())),
+            '>' => _ = commands.spawn(fixture(Art::StairsDown)),
+            '<' => _ = commands.spawn(fixture(Art::StairsUp)),
+            '?' => _ = commands.spawn((fixture(Art::Scroll), Scroll, TilePos::from(at.as_uvec2()))),
+            's' => _ = commands.spawn(monster(Art::Slime)),
+            'b' => _ = commands.spawn(monster(Art::Bat)),
+            'k' => _ = commands.spawn(monster(Art::Skeleton)),
+            _ => {}
+        }
     }
 }
 

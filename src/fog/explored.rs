@@ -36,6 +36,8 @@ pub struct Explored {
     /// Edits to maps that are not present yet.
     waiting: Vec<Edit>,
     mismatches: Vec<SizeMismatch>,
+    /// False from loading until the next sight update, while any record may be for another size.
+    is_bound: bool,
 }
 
 /// Loaded fog that fits no map, because the map of its name has another size.
@@ -116,7 +118,7 @@ impl Explored {
                 }
             }
         }
-        self.mismatches = mismatches;
+        (self.mismatches, self.is_bound) = (mismatches, true);
         self.atlas.bind(maps, |sheet| sheet.explored_teams().next().is_some());
         for edit in std::mem::take(&mut self.waiting) {
             self.apply(edit);
@@ -129,7 +131,7 @@ impl Explored {
             warn_once!("{team:?} is past the limit of {} teams, so it has no fog.", Team::COUNT);
             return;
         }
-        let index = self.atlas.position(edit.map.as_deref());
+        let index = self.atlas.position(edit.map.as_deref()).filter(|_| self.is_bound);
         if let Some(sheet) = index.map(|index| &mut self.atlas.sheets[index])
             && (sheet.shape.is_some() || !matches!(edit.area, Area::Circle(..)))
         {
@@ -191,7 +193,8 @@ impl fmt::Debug for Explored {
 
 /// Edits one team's part of [`Explored`] on one map.
 ///
-/// An edit to a map that has not spawned yet waits for it, and is in no save until then.
+/// An edit waits for a map that has not spawned yet, or for the first sight update after a load. It
+/// is in no save until then.
 #[derive(Debug)]
 pub struct ExploredMut<'a> {
     explored: &'a mut Explored,

@@ -30,7 +30,7 @@ pub(crate) use warnings::{Fault, Warnings, check, check_amount, check_fraction};
 use crate::schedule::{SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Maps>().add_systems(
+    app.init_resource::<Maps>().init_resource::<warnings::Given>().add_systems(
         SightStep,
         (
             resolve::resolve_maps,

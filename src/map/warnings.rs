@@ -8,15 +8,18 @@ use bevy::{
 
 /// Says once, for each entity and fault, that a value cannot be used.
 #[derive(SystemParam)]
-pub(crate) struct Warnings<'w, 's> {
-    given: Local<'s, HashSet<(Entity, &'static str)>>,
+pub(crate) struct Warnings<'w> {
+    given: ResMut<'w, Given>,
     entities: &'w Entities,
 }
+
+#[derive(Resource, Default)]
+pub(crate) struct Given(HashSet<(Entity, &'static str)>);
 
 /// What is wrong with an entity, and the value.
 pub(crate) type Fault = (&'static str, String);
 
-impl Warnings<'_, '_> {
+impl Warnings<'_> {
     /// Gives the value, or warns about its fault and says what follows from it.
     #[inline]
     pub fn accept<T>(&mut self, entity: Entity, read: Result<T, Fault>, so: &str) -> Option<T> {
@@ -25,10 +28,11 @@ impl Warnings<'_, '_> {
 
     #[cold]
     pub fn report(&mut self, entity: Entity, (fault, value): Fault, so: &str) {
-        if self.given.len() == self.given.capacity() {
-            self.given.retain(|&(entity, _)| self.entities.contains(entity));
+        let given = &mut self.given.bypass_change_detection().0;
+        if given.len() == given.capacity() {
+            given.retain(|&(entity, _)| self.entities.contains(entity));
         }
-        if self.given.insert((entity, fault)) {
+        if given.insert((entity, fault)) {
             warn!("Entity {entity} has {fault} ({value}), so {so}.");
         }
     }

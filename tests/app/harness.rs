@@ -66,9 +66,14 @@ impl Game {
 
     /// Each frame takes a tenth of a second, and runs on the test's own thread.
     pub fn with<M>(plugins: impl bevy::app::Plugins<M>) -> Self {
+        Self::bare((TransformPlugin, plugins))
+    }
+
+    /// The same with no transform propagation, which hands allocations to other threads.
+    pub fn bare<M>(plugins: impl bevy::app::Plugins<M>) -> Self {
         capture_warnings();
         let mut app = App::new();
-        app.add_plugins((MinimalPlugins, TransformPlugin)).add_plugins(plugins);
+        app.add_plugins(MinimalPlugins).add_plugins(plugins);
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }

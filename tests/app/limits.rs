@@ -50,7 +50,7 @@ fn a_range_far_past_the_map_costs_no_more_than_the_map() {
 
 #[test]
 fn memory_stays_flat_while_entities_and_maps_come_and_go() {
-    let (mut game, mut rng) = (Game::new(), Rng::with_seed(1));
+    let (mut game, mut rng) = (Game::bare(SightlinePlugin::default()), Rng::with_seed(1));
     let (mut units, mut level) = (std::collections::VecDeque::new(), Vec::new());
     let mut churn = |updates: u64| {
         for update in 0..updates {
