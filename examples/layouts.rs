@@ -4,7 +4,7 @@ mod common;
 
 use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::{FogOverlay, Observer, SightGizmos, prelude::*};
 use common::{
@@ -53,7 +53,11 @@ fn main() -> AppExit {
 
 fn setup(sheet: Res<Sheet>, mut commands: Commands) {
     commands.spawn((
-        (sheet.sprite(Art::Hero), Transform::from_xyz(0.0, 0.0, 100.0)),
+        (
+            Sprite { custom_size: Some(Vec2::splat(32.0)), ..sheet.sprite(Art::Hero) },
+            Anchor(vec2(0.0, -0.3)),
+            Transform::from_xyz(0.0, 0.0, 100.0),
+        ),
         (Observer::new(7.5), Facing::default()),
         children![common::camera(vec2(853.0, 480.0))],
     ));

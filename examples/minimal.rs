@@ -12,12 +12,13 @@ fn main() {
         .run();
 }
 
-fn setup(mut commands: Commands) {
+fn setup(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     commands.spawn((Camera2d, Transform::from_scale(vec3(0.04, 0.04, 1.0))));
 
     let size = TilemapSize::new(53, 29);
     let tilemap = TilemapBundle {
         size,
+        texture: TilemapTexture::Single(images.add(Image::default())),
         grid_size: TilemapGridSize::new(1.0, 1.0),
         tile_size: TilemapTileSize::new(1.0, 1.0),
         anchor: TilemapAnchor::Center,
