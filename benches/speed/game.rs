@@ -17,6 +17,8 @@ const TICK: f32 = 1.0 / 60.0;
 struct Walker {
     velocity: Vec2,
     turns: bool,
+    /// Its own, so that its walk does not depend on the order of a query.
+    rng: Rng,
 }
 
 #[derive(Component)]
@@ -83,6 +85,7 @@ impl Game {
                 Walker {
                     velocity: Vec2::from_angle(heading) * 4.0,
                     turns: turning && has_cone(index),
+                    rng: self.rng.fork(),
                 },
                 bundle(index),
             ));
@@ -114,7 +117,7 @@ impl Game {
         {
             let next = transform.translation.xy() + walker.velocity * TICK;
             if self.terrain.blocks(tile_at(next)) {
-                walker.velocity = Vec2::from_angle(self.rng.f32() * TAU) * 4.0;
+                walker.velocity = Vec2::from_angle(walker.rng.f32() * TAU) * 4.0;
             } else {
                 transform.translation = next.extend(0.0);
             }

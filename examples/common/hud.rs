@@ -11,7 +11,10 @@ pub struct Status;
 /// Spawns an empty [`Status`], and a line of help at the bottom.
 pub fn spawn(help: &'static str) -> impl Fn(Commands) {
     move |mut commands| {
-        commands.spawn((Status, label("", 18.0, Node { top: px(0), ..default() })));
+        commands.spawn((
+            Status,
+            label("", 18.0, Node { top: px(0), max_width: percent(80), ..default() }),
+        ));
         commands.spawn(label(help, 15.0, Node { bottom: px(0), width: percent(100), ..default() }));
     }
 }

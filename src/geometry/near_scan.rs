@@ -27,6 +27,20 @@ const HALF_TILE_SLOPE: [i32; 32] = {
     slopes
 };
 
+// Without BMI2 a load beats a variable shift, and with 256 entries an index needs no check.
+static BITS_FROM: [u64; 256] = masks(false);
+static BITS_UP_TO: [u64; 256] = masks(true);
+
+const fn masks(up_to: bool) -> [u64; 256] {
+    let mut masks = [0; 256];
+    let mut bit = 0;
+    while bit < 64 {
+        masks[bit] = if up_to { u64::MAX >> (63 - bit) } else { u64::MAX << bit };
+        bit += 1;
+    }
+    masks
+}
+
 // Where each quadrant's rows start in `NearScan`'s arrays.
 const NORTH: usize = 0;
 const SOUTH: usize = 32;
@@ -35,6 +49,7 @@ const WEST: usize = 96;
 
 /// A lit interval of slopes, about to meet a row.
 #[derive(Clone, Copy, Default)]
+#[repr(align(16))]
 struct Beam {
     row: u32,
     start: i32,
@@ -99,41 +114,56 @@ impl NearScan {
         self.seen[NORTH] = 1 << MIDDLE;
     }
 
-    /// Where walls fall cannot be predicted, so the loop has no branch on them: it always writes
-    /// both beams that may follow, and counts only those that exist.
+    /// Runs each beam down its rows until it meets a wall, and queues what gets past.
     fn sweep(&mut self, last_depth: u32) {
         for (beam, quadrant) in self.beams.iter_mut().zip([NORTH, SOUTH, EAST, WEST]) {
             *beam = Beam { row: quadrant as u32 + 1, start: -ONE, end: ONE };
         }
         let (mut head, mut tail) = (0_u8, 4_u8);
         while head != tail {
-            let Beam { row, start, end } = self.beams[usize::from(head)];
+            let beam = self.beams[usize::from(head)];
             head = head.wrapping_add(1);
-            let (index, depth) = (row as usize % 128, row % 32);
+            let (row, mut open) = self.run(beam, last_depth);
+            let edge = |tiles: u64| {
+                let bit = (tiles | 1 << 63).trailing_zeros() as i32;
+                (2 * (bit - MIDDLE) - 1) * HALF_TILE_SLOPE[row as usize % 32]
+            };
+            // Whether there is a first gap cannot be predicted, so it is written and not counted.
+            loop {
+                let carried = open.wrapping_add(open & open.wrapping_neg());
+                let (start, end) = (beam.start.max(edge(open)), beam.end.min(edge(carried)));
+                self.beams[usize::from(tail)] = Beam { row: row + 1, start, end };
+                tail = tail.wrapping_add(u8::from(open != 0));
+                open &= carried;
+                if open == 0 {
+                    break;
+                }
+            }
+        }
+    }
 
-            let from = |at: i32| u64::MAX.wrapping_shl((at >> FRACTION_BITS) as u32);
-            let up_to = |at: i32| u64::MAX.wrapping_shr(!(at >> FRACTION_BITS) as u32);
-            let left = start * depth as i32 + MIDDLE * ONE;
-            let right = end * depth as i32 + MIDDLE * ONE;
+    /// Marks what a beam sees up to its first wall. Gives that row, and the floors it touches there.
+    #[inline]
+    fn run(&mut self, Beam { mut row, start, end }: Beam, last_depth: u32) -> (u32, u64) {
+        let [mut left, mut right] =
+            [start, end].map(|slope| slope * (row % 32) as i32 + MIDDLE * ONE);
+        let from = |at: i32| BITS_FROM[(at as u32 >> FRACTION_BITS) as usize];
+        let up_to = |at: i32| BITS_UP_TO[(at as u32 >> FRACTION_BITS) as usize];
+        loop {
+            let index = row as usize % 128;
             let touched = from(left + ONE / 2 + NUDGE)
                 & up_to(right + ONE / 2 - NUDGE)
-                & self.in_range[depth as usize];
+                & self.in_range[index % 32];
             let centred = from(left + ONE - NUDGE) & up_to(right + NUDGE);
             let walls = self.walls[index];
             self.seen[index] |= touched & (walls | centred);
-
-            let open = if depth < last_depth { touched & !walls } else { 0 };
-            let carried = open.wrapping_add(open & open.wrapping_neg());
-            let later_gaps = open & carried;
-            let edge = |tiles: u64| {
-                let bit = (tiles | 1 << 63).trailing_zeros() as i32;
-                (2 * (bit - MIDDLE) - 1) * HALF_TILE_SLOPE[depth as usize]
-            };
-            self.beams[usize::from(tail)] =
-                Beam { row: row + 1, start: start.max(edge(open)), end: end.min(edge(carried)) };
-            tail = tail.wrapping_add(u8::from(open != 0));
-            self.beams[usize::from(tail)] = Beam { row, start: edge(later_gaps), end };
-            tail = tail.wrapping_add(u8::from(later_gaps != 0));
+            if row % 32 >= last_depth {
+                return (row, 0);
+            }
+            if touched & walls != 0 {
+                return (row, touched & !walls);
+            }
+            (row, left, right) = (row + 1, left + start, right + end);
         }
     }
 
