@@ -71,8 +71,16 @@ fn check_baselines() {
         for team in (0..TEAMS as u8).map(Team) {
             let count =
                 |tiles: &[u8]| tiles.iter().filter(|&&teams| teams >> team.0 & 1 != 0).count();
-            assert_eq!(count(&board.visible), world.resource::<VisibleTiles>().of(team).count());
-            assert_eq!(count(&board.explored), world.resource::<Explored>().of(team).count());
+            let visible =
+                (count(&board.visible), world.resource::<VisibleTiles>().of(team).count());
+            let explored = (count(&board.explored), world.resource::<Explored>().of(team).count());
+            for (theirs, ours) in [visible, explored] {
+                // The two round differently right on the edge of a cone.
+                assert!(
+                    theirs.abs_diff(ours) <= ours / 10_000,
+                    "{theirs} tiles, and we have {ours}"
+                );
+            }
         }
     }
 }

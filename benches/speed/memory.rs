@@ -38,10 +38,12 @@ pub fn report() -> Vec<Ratio> {
     let (area, tiles) = (terrain.area(), terrain.walls.len() as f64);
     let bare = || Game::new(&terrain, one_thread());
 
+    // The first game also pays for Bevy's task pools and statics.
+    bytes_held(bare);
     let no_map = bytes_held(bare);
     for teams in [1, 4] {
         let explored = bytes_held(|| {
-            let team = |index| (observer(index), Team(index as u8));
+            let team = |index| (observer(index), Target, Team(index as u8));
             let mut game = bare().with_map(()).with_walkers(teams, area, true, team);
             let mut explored = game.app.world_mut().resource_mut::<Explored>();
             (0..teams).for_each(|team| explored.of_mut(Team(team as u8)).reveal(Area::All));
@@ -51,13 +53,19 @@ pub fn report() -> Vec<Ratio> {
         println!("{each:.2} bytes for each tile and team, walls included, with {teams} team(s)");
     }
 
+    // Bevy's tables double, so at a power of two they have no room to spare.
+    let count = 8192;
     let first = || bare().with_map(()).with_walkers(1, area, true, observer);
-    let blind = bytes_held(|| first().with_walkers(10_000, area, true, |_| ()));
-    let seeing = bytes_held(|| first().with_walkers(10_000, area, true, observer));
-    println!("{:.0} bytes for each observer of range 12", (seeing - blind) / 10_000.0);
+    let blind = bytes_held(|| first().with_walkers(count - 1, area, true, |_| ()));
+    let seeing = bytes_held(|| first().with_walkers(count - 1, area, true, observer));
+    println!("{:.0} bytes for each observer of range 12", (seeing - blind) / count as f64);
 
     let without = allocations(Game::new(&terrain, |_: &mut App| {}));
-    let with = allocations(armies(1024, 10_000, one_thread()));
-    println!("allocations in 600 steady updates: {with}, and {without} in an app with no plugin");
+    let tagging = allocations(armies(1024, 10_000, one_thread()));
+    // No one is on this team, so Bevy moves no entity between tables for `Visible`.
+    let mut game = armies(1024, 10_000, one_thread());
+    game.app.insert_resource(LocalTeam(Team(9)));
+    println!("allocations in 600 steady updates: {}", allocations(game));
+    println!("  {tagging} while `Visible` comes and goes, and {without} in an app with no plugin");
     Vec::new()
 }

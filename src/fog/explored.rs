@@ -282,6 +282,10 @@ impl TeamExplored {
     }
 
     pub(super) fn begin_update(&mut self) {
+        // Revealing a whole map must not hold its room for good.
+        if self.newly.len() > self.tiles.bits.words().len() / 2 {
+            self.newly = Vec::new();
+        }
         self.newly.clear();
         let revealed = std::mem::take(&mut self.revealed);
         self.newly

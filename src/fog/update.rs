@@ -29,7 +29,9 @@ pub(super) fn update_fog(
     records.iter_mut().flat_map(Sheet::records_mut).for_each(TeamExplored::begin_update);
 
     let (mut has_moved, mut has_grown) = (false, false);
-    if !views.is_empty() && (now.was_redone || !scene.redrawn.is_empty()) {
+    if !views.is_empty()
+        && (now.was_redone || !scene.vacated.is_empty() || !scene.refreshed.is_empty())
+    {
         mark_dirt(views, &scene, eyes.values(), now.was_redone);
         redraw(views, &scene, eyes.values());
         for (views, records) in views.iter().zip(records) {
@@ -59,7 +61,8 @@ fn mark_dirt(views: &mut [Sheet<TeamVisible>], scene: &Scene, eyes: &[Eye], ever
         views.iter_mut().flat_map(Sheet::records_mut).for_each(|view| view.dirt.mark_all());
         return;
     }
-    for &(map, team, tiles) in &scene.redrawn {
+    let drawn = scene.refreshed.iter().map(|&slot| eyes[slot as usize].view_area());
+    for (map, team, tiles) in scene.vacated.iter().copied().chain(drawn) {
         for team in scene.alliances.side_of(team).iter() {
             views[map as usize].get_mut(team).dirt.mark(tiles);
         }
@@ -69,13 +72,17 @@ fn mark_dirt(views: &mut [Sheet<TeamVisible>], scene: &Scene, eyes: &[Eye], ever
 fn redraw(views: &mut [Sheet<TeamVisible>], scene: &Scene, eyes: &[Eye]) {
     for TeamVisible { now, before, dirt } in views.iter_mut().flat_map(Sheet::records_mut) {
         let (now, before) = (now.bits.words_mut(), &mut before[..]);
-        dirt.iter().for_each(|index| before[index] = std::mem::take(&mut now[index]));
+        for run in dirt.runs() {
+            for (before, now) in before[run.clone()].iter_mut().zip(&mut now[run]) {
+                *before = std::mem::take(now);
+            }
+        }
     }
     for eye in eyes {
         for team in scene.alliances.side_of(eye.lens.team).iter() {
             let view = views[eye.lens.map as usize].get_mut(team);
             if view.dirt.touches(eye.view.bounds()) {
-                view.now.bits.union_with(&eye.view);
+                view.now.bits.stamp(&eye.view);
             }
         }
     }
@@ -86,14 +93,17 @@ impl TeamExplored {
     fn absorb(&mut self, view: &TeamVisible) -> bool {
         let (ever, now) = (self.tiles.bits.words_mut(), view.now.bits.words());
         let mut differences = 0;
-        view.dirt.iter().for_each(|index| {
-            differences |= now[index] ^ view.before[index];
-            let fresh = now[index] & !ever[index];
-            if fresh != 0 {
-                ever[index] |= fresh;
-                self.newly.push((index, fresh));
+        for run in view.dirt.runs() {
+            let words =
+                now[run.clone()].iter().zip(&view.before[run.clone()]).zip(&mut ever[run.clone()]);
+            for (index, ((now, before), ever)) in run.zip(words) {
+                differences |= now ^ before;
+                if now & !*ever != 0 {
+                    self.newly.push((index, now & !*ever));
+                    *ever |= now;
+                }
             }
-        });
+        }
         differences != 0
     }
 }

@@ -1,5 +1,3 @@
-use std::ops::Range;
-
 use bevy::prelude::*;
 
 use super::Bounds;
@@ -33,6 +31,18 @@ impl BitGrid {
         self.block_count = blocks.size();
         self.words.clear();
         self.words.resize(self.block_count.element_product() as usize, 0);
+    }
+
+    /// Becomes the blocks of `tiles`, holding what `source` has there.
+    #[inline]
+    pub fn copy_from(&mut self, source: &Self, tiles: Bounds) {
+        if tiles.blocks() == source.blocks() {
+            (self.first_block, self.block_count) = (source.first_block, source.block_count);
+            self.words.clone_from(&source.words);
+        } else {
+            self.reset(tiles);
+            self.union_with(source);
+        }
     }
 
     /// Makes room for a rectangle of `size` tiles at any alignment, so that moving never allocates.
@@ -91,16 +101,17 @@ impl BitGrid {
         }
     }
 
-    /// Adds the tiles of one row, where bit 0 of `bits` is `start`.
+    /// Adds up to 56 tiles of one row, where bit 0 of `bits` is `start`. They must be in the grid.
+    #[inline]
     pub fn insert_row(&mut self, start: IVec2, bits: u64) {
-        let mut bits = u128::from(bits) << (start.x & 7);
-        let mut block = start >> 3;
-        while bits != 0 {
-            if let Some(index) = self.index_of(block) {
-                self.words[index] |= (bits as u64 & 0xff) << (8 * (start.y & 7));
-            }
+        let Some(first) = self.index_of(start >> 3) else { return };
+        let (mut bits, shift) = (bits << (start.x & 7), 8 * (start.y & 7));
+        for word in &mut self.words[first..] {
+            *word |= (bits & 0xff) << shift;
             bits >>= 8;
-            block.x += 1;
+            if bits == 0 {
+                break;
+            }
         }
     }
 
@@ -126,69 +137,121 @@ impl BitGrid {
     }
 
     /// Adds the tiles of `other` that this grid has room for.
-    #[inline]
     pub fn union_with(&mut self, other: &Self) {
-        for (ours, theirs) in self.shared_rows(other) {
-            for (word, added) in self.words[ours].iter_mut().zip(&other.words[theirs..]) {
-                *word |= added;
-            }
+        let shared = self.blocks().intersect(other.blocks());
+        let (Some(ours), Some(theirs)) = (self.index_of(shared.min), other.index_of(shared.min))
+        else {
+            return;
+        };
+        let size = shared.size().as_usizevec2();
+        let ours = self.words[ours..].chunks_mut(self.block_count.x as usize);
+        let theirs = other.words[theirs..].chunks(other.block_count.x as usize);
+        for (ours, theirs) in ours.zip(theirs).take(size.y) {
+            ours.iter_mut().zip(&theirs[..size.x]).for_each(|(word, added)| *word |= added);
         }
     }
 
-    /// Calls `visit` with the index and the common tiles of each block that has some in both grids.
+    /// [`Self::union_with`] for a grid that lies wholly inside this one.
     #[inline]
-    pub fn for_each_common(&self, other: &Self, mut visit: impl FnMut(usize, u64)) {
-        for (ours, theirs) in self.shared_rows(other) {
-            let pairs = self.words[ours.clone()].iter().zip(&other.words[theirs..]);
-            for (index, (word, mask)) in ours.zip(pairs) {
-                if word & mask != 0 {
-                    visit(index, word & mask);
+    pub fn stamp(&mut self, inner: &Self) {
+        let Some(first) = self.index_of(inner.first_block) else { return };
+        inner.for_each_row(first, self.block_count.x as usize, |start, row| {
+            let ours = &mut self.words[start..][..row.len()];
+            ours.iter_mut().zip(row).for_each(|(word, added)| *word |= added);
+        });
+    }
+
+    /// Visits each block in which a grid that lies wholly inside this one has tiles in common with
+    /// it, with the block's index here and those tiles.
+    #[inline]
+    pub fn for_each_overlap(&self, inner: &Self, mut visit: impl FnMut(usize, u64)) {
+        let Some(first) = self.index_of(inner.first_block) else { return };
+        let (width, stride) = (inner.block_count.x as usize, self.block_count.x as usize);
+        if inner.words.len() > 32 {
+            return inner.for_each_row(first, stride, |start, row| {
+                let common =
+                    self.words[start..].iter().zip(row).map(|(ours, theirs)| ours & theirs);
+                (start..)
+                    .zip(common)
+                    .filter(|block| block.1 != 0)
+                    .for_each(|(at, tiles)| visit(at, tiles));
+            });
+        }
+        // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
+        let (mut overlaps, mut count) = (0, 0);
+        inner.for_each_row(first, stride, |start, row| {
+            for (ours, theirs) in self.words[start..][..row.len()].iter().zip(row) {
+                overlaps = overlaps << 1 | u64::from(ours & theirs != 0);
+            }
+            count += row.len() as u32;
+        });
+        for index in set_bits(overlaps).map(|bit| count - 1 - bit as u32) {
+            let at =
+                first + (index / width as u32) as usize * stride + (index % width as u32) as usize;
+            visit(at, self.words[at] & inner.words[index as usize]);
+        }
+    }
+
+    /// Visits each row of blocks, with an index that starts at `first` and grows by `stride`.
+    #[inline(always)]
+    fn for_each_row(&self, first: usize, stride: usize, mut visit: impl FnMut(usize, &[u64])) {
+        // Rows are so short that they are twice as fast with their length known to the compiler.
+        macro_rules! rows {
+            ($rows:expr) => {
+                for (y, row) in $rows.into_iter().enumerate() {
+                    visit(first + y * stride, row);
+                }
+            };
+        }
+        match self.block_count.x as usize {
+            0 => {}
+            3 => rows!(self.words.as_chunks::<3>().0),
+            4 => rows!(self.words.as_chunks::<4>().0),
+            width => rows!(self.words.chunks_exact(width)),
+        }
+    }
+
+    /// Adds the tiles of `other`, with x and y swapped.
+    pub fn union_with_transposed(&mut self, other: &Self) {
+        for (y, row) in (0..).zip(other.words.chunks(other.block_count.x.max(1) as usize)) {
+            for (x, &word) in (0..).zip(row).filter(|&(_, &word)| word != 0) {
+                if let Some(index) = self.index_of((other.first_block + ivec2(x, y)).yx()) {
+                    self.words[index] |= transpose_bits(word);
                 }
             }
         }
     }
 
-    /// For each row of blocks that both grids have: its indices here, and its first one in `other`.
-    #[inline]
-    fn shared_rows(&self, other: &Self) -> impl Iterator<Item = (Range<usize>, usize)> + use<> {
-        let shared = self.blocks().intersect(other.blocks());
-        let (ours, theirs) = (shared.min - self.first_block, shared.min - other.first_block);
-        let (size, strides) = (shared.size(), (self.block_count.x, other.block_count.x));
-        (0..size.y).map(move |y| {
-            let first = ((ours.y + y) * strides.0 + ours.x) as usize;
-            (first..first + size.x as usize, ((theirs.y + y) * strides.1 + theirs.x) as usize)
-        })
-    }
-
-    /// Adds the tiles of `other`, with x and y swapped.
-    pub fn union_with_transposed(&mut self, other: &Self) {
-        for (block, word) in self.blocks().iter().zip(&mut self.words) {
-            *word |= transpose_bits(other.word(block.yx()));
-        }
-    }
-
-    /// Keeps the tiles set in `row(start)`, which gives 64 tiles rightwards from `start`.
+    /// Keeps the tiles set in `row(start)`, which gives at least 32 tiles rightwards from `start`.
     #[inline]
     pub fn intersect_rows(&mut self, row: impl Fn(IVec2) -> u64) {
-        self.merge_rows(row, |word, mask| *word &= mask);
+        self.for_each_strip(|start, words| {
+            if words.iter().fold(0, |any, word| any | word) != 0 {
+                let blocks = lines_to_blocks(|line| row(start + IVec2::Y * line));
+                words.iter_mut().zip(blocks).for_each(|(word, mask)| *word &= mask);
+            }
+        });
     }
 
     /// Adds the tiles set in `row(start)`.
     #[inline]
     pub fn union_rows(&mut self, row: impl Fn(IVec2) -> u64) {
-        self.merge_rows(row, |word, mask| *word |= mask);
+        self.for_each_strip(|start, words| {
+            let blocks = lines_to_blocks(|line| row(start + IVec2::Y * line));
+            words.iter_mut().zip(blocks).for_each(|(word, added)| *word |= added);
+        });
     }
 
-    /// Adds the tiles set in `column(start)`, which gives 64 tiles upwards from `start`.
+    /// Adds the tiles set in `column(start)`, which gives at least 32 tiles upwards from `start`.
     #[inline]
     pub fn union_columns(&mut self, column: impl Fn(IVec2) -> u64) {
         let IVec2 { x: width, y: height } = self.block_count;
-        for x in 0..width {
-            for y in (0..height).step_by(8) {
+        for y in (0..height).step_by(4) {
+            for x in 0..width {
                 let start = (self.first_block + IVec2::new(x, y)) * 8;
                 let blocks = lines_to_blocks(|line| column(start + IVec2::X * line));
-                for (y, block) in (y..height).zip(blocks) {
-                    self.words[(y * width + x) as usize] |= transpose_bits(block);
+                for (y, block) in (y..height).zip(blocks.map(transpose_bits)) {
+                    self.words[(y * width + x) as usize] |= block;
                 }
             }
         }
@@ -201,16 +264,14 @@ impl BitGrid {
         }
     }
 
+    /// Visits up to four blocks in a row at a time, with their first tile.
     #[inline]
-    fn merge_rows(&mut self, row: impl Fn(IVec2) -> u64, merge: impl Fn(&mut u64, u64)) {
-        let width = self.block_count.x.max(1) as usize;
-        for (y, words) in (0..).zip(self.words.chunks_mut(width)) {
-            for (strip, words) in (0..).zip(words.chunks_mut(8)) {
-                let start = (self.first_block + IVec2::new(strip * 8, y)) * 8;
-                let blocks = lines_to_blocks(|line| row(start + IVec2::Y * line));
-                for (word, block) in words.iter_mut().zip(blocks) {
-                    merge(word, block);
-                }
+    fn for_each_strip(&mut self, mut visit: impl FnMut(IVec2, &mut [u64])) {
+        let width = self.block_count.x as usize;
+        for x in (0..width).step_by(4) {
+            for y in 0..self.block_count.y {
+                let start = (self.first_block + IVec2::new(x as i32, y)) * 8;
+                visit(start, &mut self.words[y as usize * width + x..][..(width - x).min(4)]);
             }
         }
     }
@@ -251,31 +312,39 @@ pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = i32> {
 /// Bits `first..=last`. Either end may lie outside the word.
 #[inline]
 pub(crate) fn span_bits(first: i32, last: i32) -> u64 {
-    bits_from(first) & !bits_from(last + 1)
+    BITS_FROM[first.clamp(0, 64) as usize] & !BITS_FROM[(last + 1).clamp(0, 64) as usize]
 }
 
-#[inline]
-pub(super) fn bits_from(first: i32) -> u64 {
-    u64::MAX.unbounded_shl(first.max(0) as u32)
+// Without BMI2 a load beats a variable shift, and with 256 entries an index needs no check.
+pub(super) static BITS_FROM: [u64; 256] = masks(false);
+pub(super) static BITS_UP_TO: [u64; 256] = masks(true);
+
+const fn masks(up_to: bool) -> [u64; 256] {
+    let mut masks = [0; 256];
+    let mut bit = 0;
+    while bit < 64 {
+        masks[bit] = if up_to { u64::MAX >> (63 - bit) } else { u64::MAX << bit };
+        bit += 1;
+    }
+    masks
 }
 
-/// Regroups eight lines of 64 tiles as eight blocks, which transposes a matrix of bytes.
-#[inline]
-fn lines_to_blocks(line: impl Fn(i32) -> u64) -> [u64; 8] {
-    let mut words = [0; 8];
-    for (index, word) in (0..).zip(&mut words) {
-        *word = line(index);
+/// Regroups eight lines of 32 tiles as four blocks, which transposes a matrix of bytes.
+#[inline(always)]
+fn lines_to_blocks(line: impl Fn(i32) -> u64) -> [u64; 4] {
+    let swap = |low: u64, high: u64, shift: u32, mask: u64| {
+        let swapped = (low >> shift ^ high) & mask;
+        (low ^ swapped << shift, high ^ swapped)
+    };
+    let mut pairs = [0; 4];
+    for (index, pair) in (0..).zip(&mut pairs) {
+        *pair = line(index) & 0xffff_ffff | line(index + 4) << 32;
     }
-    for (step, mask) in [(4, 0xffff_ffff), (2, 0xffff_0000_ffff), (1, 0x00ff_00ff_00ff_00ff)] {
-        for low in 0..8 {
-            if low & step == 0 {
-                let swapped = (words[low] >> (8 * step) ^ words[low + step]) & mask;
-                words[low] ^= swapped << (8 * step);
-                words[low + step] ^= swapped;
-            }
-        }
-    }
-    words
+    let [a, b, c, d] = pairs;
+    let ((a, c), (b, d)) = (swap(a, c, 16, 0xffff_0000_ffff), swap(b, d, 16, 0xffff_0000_ffff));
+    let ((a, b), (c, d)) =
+        (swap(a, b, 8, 0x00ff_00ff_00ff_00ff), swap(c, d, 8, 0x00ff_00ff_00ff_00ff));
+    [a, b, c, d]
 }
 
 #[inline]

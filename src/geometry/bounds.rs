@@ -67,6 +67,7 @@ impl Bounds {
         if self.is_empty() { Self::EMPTY } else { Self::new(self.min >> 3, self.max >> 3) }
     }
 
+    #[inline]
     pub fn corners(self) -> [IVec2; 4] {
         [self.min, self.min.with_x(self.max.x), self.max, self.max.with_x(self.min.x)]
     }

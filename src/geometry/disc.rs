@@ -107,37 +107,10 @@ impl Disc {
             (Lattice::Hex, _) => (-steps - y.min(0), steps - y.max(0)),
         }
     }
-}
-
-/// A disc with its middle rows worked out, since many observers in a row share one range.
-pub(crate) struct DiscRows {
-    disc: Disc,
-    rows: [(i32, i32); 64],
-}
-
-impl Default for DiscRows {
-    fn default() -> Self {
-        Self::new(Disc::default())
-    }
-}
-
-impl DiscRows {
-    fn new(disc: Disc) -> Self {
-        Self { disc, rows: std::array::from_fn(|index| disc.row(index as i32 - 32)) }
-    }
-
-    #[inline]
-    pub fn set(&mut self, disc: Disc) {
-        if self.disc != disc {
-            *self = Self::new(disc);
-        }
-    }
 
     /// Which of the 64 tiles rightwards from the offset `start` lie inside.
-    #[inline]
-    pub fn row_bits(&self, start: IVec2) -> u64 {
-        let known = self.rows.get((start.y + 32) as usize);
-        let (first, last) = known.copied().unwrap_or_else(|| self.disc.row(start.y));
+    pub fn row_bits(self, start: IVec2) -> u64 {
+        let (first, last) = self.row(start.y);
         span_bits(first - start.x, last - start.x)
     }
 }

@@ -2,33 +2,26 @@
 
 use bevy::prelude::*;
 
-use super::{
-    BitGrid, Bounds, Disc, Lattice, Walls, bit_grid::set_bits, lattice::Sector, span_bits,
-};
+use super::{BitGrid, Bounds, Disc, Lattice, Walls, bit_grid::set_bits, lattice::Sector};
 
-/// The slope `half_columns / (2 * depth)`, kept exact.
-#[derive(Clone, Copy)]
-struct Slope {
-    half_columns: i64,
-    depth: i64,
-}
+/// The most tiles that are read or marked at once.
+const PIECE: i32 = 56;
 
-impl Slope {
-    fn whole(slope: i32) -> Self {
-        Self { half_columns: 2 * i64::from(slope), depth: 1 }
-    }
+/// A slope in columns for each row, with 64 bits after the point.
+///
+/// At the greatest depth its error is still far below `NUDGE`, and a crossing that is not a tie
+/// misses one by far more than `NUDGE`, so every rounding is the exact one.
+type Slope = i128;
 
-    /// The slope of the edge between `column - 1` and `column`.
-    fn before(depth: i32, column: i32) -> Self {
-        Self { half_columns: 2 * i64::from(column) - 1, depth: depth.into() }
-    }
+const ONE: Slope = 1 << 64;
+const NUDGE: Slope = ONE >> 32;
 
-    /// Where this crosses a row, in half columns, rounded down and up.
-    fn crossing(self, depth: i32) -> (i32, i32) {
-        let scaled = self.half_columns * i64::from(depth);
-        let below = scaled.div_euclid(self.depth);
-        (below as i32, below as i32 + i32::from(below * self.depth != scaled))
-    }
+/// The slope of the edge between `column - 1` and `column`.
+#[inline]
+fn slope_before(depth: i32, column: i32) -> Slope {
+    // Long division in two steps, since one of 128 bits is a library call.
+    let (halves, depth) = (i64::from(2 * column - 1) << 31, i64::from(depth));
+    (Slope::from(halves / depth) << 32) + Slope::from(((halves % depth) << 32) / depth)
 }
 
 /// A lit interval of slopes, about to meet the row at `depth`.
@@ -55,6 +48,7 @@ impl Scan<'_> {
     }
 
     /// The columns of a row that lie in the area.
+    #[inline]
     fn columns(&self, depth: i32) -> (i32, i32) {
         let centre = self.origin + self.sector.outward * depth;
         let (low, high) = (self.area.min - centre, self.area.max - centre);
@@ -65,49 +59,56 @@ impl Scan<'_> {
         })
     }
 
-    /// The walls among `count` tiles along a row, at most 64.
+    /// The walls among `count` tiles along a row, and perhaps some after them.
+    #[inline]
     fn read(&self, start: IVec2, count: i32) -> u64 {
-        span_bits(0, count - 1)
-            & match self.sector.along {
-                IVec2::X => self.walls.rows.word(start),
-                IVec2::Y => self.walls.columns.word(start.yx()),
-                along => (0..count)
-                    .map(|step| u64::from(self.walls.contains(start + along * step)) << step)
-                    .sum(),
-            }
+        match self.sector.along {
+            IVec2::X => self.walls.rows.word(start),
+            IVec2::Y => self.walls.columns.word(start.yx()),
+            along => (0..count)
+                .map(|step| u64::from(self.walls.contains(start + along * step)) << step)
+                .sum(),
+        }
     }
 
-    /// Takes a beam across its row, within the columns `limits`. Reports the tiles seen to `mark`,
-    /// and what gets past to `beams`.
+    /// Takes a beam across its row, within `columns`. Reports the tiles seen to `mark`, and what gets
+    /// past to `beams`.
+    #[inline(always)]
     fn cross(
         &self,
         beam: Beam,
-        limits: (i32, i32),
+        columns: (i32, i32),
         beams: &mut Vec<Beam>,
         mut mark: impl FnMut(IVec2, u64),
     ) {
         let Beam { depth, mut start, end } = beam;
-        let (left, right) = (start.crossing(depth), end.crossing(depth));
-        let touched = ((left.0 + 1) >> 1, right.1 >> 1);
-        let centred = ((left.1 + 1) >> 1, right.0 >> 1);
-        let columns = self.columns(depth);
-        let last = touched.1.min(columns.1).min(limits.1);
+        let (left, right) = (start * Slope::from(depth), end * Slope::from(depth));
+        let floor = |at: Slope| (at >> 64) as i32;
+        let touched = (floor(left + ONE / 2 + NUDGE), floor(right + ONE / 2 - NUDGE));
+        let centred = (floor(left + ONE - NUDGE), floor(right + NUDGE));
+        let (mut first, last) = (touched.0.max(columns.0), touched.1.min(columns.1));
 
         let mut gap_start = touched.0;
-        for first in (touched.0.max(columns.0).max(limits.0)..=last).step_by(64) {
-            let tile = self.origin + self.sector.offset(depth, first);
-            let mut walls = self.read(tile, (last - first + 1).min(64));
-            mark(tile, walls | span_bits(centred.0 - first, centred.1.min(last) - first));
+        while first <= last {
+            let (tile, count) =
+                (self.origin + self.sector.offset(depth, first), (last - first + 1).min(PIECE));
+            let piece = !(u64::MAX << count);
+            let mut walls = self.read(tile, count) & piece;
+            // Only the tile at either end can be touched and not centred.
+            let skipped = u64::from(first < centred.0)
+                | u64::from(first + count - 1 > centred.1) << (count - 1);
+            mark(tile, walls | piece & !skipped);
             while walls != 0 {
                 let wall = first + walls.trailing_zeros() as i32;
                 if wall > gap_start {
-                    beams.push(Beam { depth: depth + 1, start, end: Slope::before(depth, wall) });
+                    beams.push(Beam { depth: depth + 1, start, end: slope_before(depth, wall) });
                 }
-                let carried = walls.wrapping_add(walls & walls.wrapping_neg());
+                let carried = walls + (walls & walls.wrapping_neg());
                 gap_start = first + carried.trailing_zeros() as i32;
-                start = Slope::before(depth, gap_start);
+                start = slope_before(depth, gap_start);
                 walls &= carried;
             }
+            first += PIECE;
         }
         if gap_start <= touched.1 {
             beams.push(Beam { depth: depth + 1, start, end });
@@ -138,14 +139,16 @@ impl FarScan {
         for sector in walls.lattice().sectors() {
             let scan = Scan { walls, origin, sector, area };
             let (first_depth, last_depth) = scan.depths();
-            let (start, end) = (Slope::whole(sector.first_slope), Slope::whole(1));
+            let (start, end) = (Slope::from(sector.first_slope) * ONE, ONE);
             self.beams.clear();
             self.beams.push(Beam { depth: first_depth, start, end });
             for depth in first_depth..=last_depth {
                 // Every sector cuts the disc alike, and this is the one that faces +y.
                 let (left, right) = disc.row(depth);
+                let (first, last) = scan.columns(depth);
+                let columns = (first.max(-right), last.min(-left));
                 for beam in self.beams.drain(..) {
-                    scan.cross(beam, (-right, -left), &mut self.next_beams, |start, bits| {
+                    scan.cross(beam, columns, &mut self.next_beams, |start, bits| {
                         match sector.along {
                             IVec2::X => self.seen.insert_row(start, bits),
                             IVec2::Y if square => self.sideways.insert_row(start.yx(), bits),
@@ -171,16 +174,16 @@ pub(super) fn is_partly_lit(walls: &Walls, origin: IVec2, tile: IVec2) -> bool {
     walls.lattice().sectors_holding(tile - origin).any(|(sector, depth, column)| {
         let scan = Scan { walls, origin, sector, area: walls.bounds() };
         let start = match column == sector.first_slope * depth {
-            true => Slope::whole(sector.first_slope),
-            false => Slope::before(depth, column),
+            true => Slope::from(sector.first_slope) * ONE,
+            false => slope_before(depth, column),
         };
-        let end = if column == depth { Slope::whole(1) } else { Slope::before(depth, column + 1) };
+        let end = if column == depth { ONE } else { slope_before(depth, column + 1) };
         let mut beams = vec![Beam { depth: scan.depths().0, start, end }];
         while let Some(beam) = beams.pop() {
             if beam.depth >= depth {
                 return true;
             }
-            scan.cross(beam, (i32::MIN, i32::MAX), &mut beams, |_, _| {});
+            scan.cross(beam, scan.columns(beam.depth), &mut beams, |_, _| {});
         }
         false
     })

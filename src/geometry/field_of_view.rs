@@ -54,12 +54,12 @@ impl FieldOfView {
         near.filter(|&tile| self.grid.contains(tile)).chain(far)
     }
 
-    pub(crate) fn copy_to(&self, grid: &mut BitGrid) {
+    /// A small grid is padded to `usual`, since loops over grids of one shape miss no branches.
+    pub(crate) fn copy_to(&self, grid: &mut BitGrid, usual: Bounds) {
         if self.is_near {
-            self.near.copy_to(grid, self.grid);
+            self.near.copy_to(grid, usual, self.grid);
         } else {
-            grid.reset(self.far.seen.bounds());
-            grid.union_with(&self.far.seen);
+            grid.copy_from(&self.far.seen, self.far.seen.bounds());
         }
     }
 }

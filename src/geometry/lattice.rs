@@ -100,10 +100,12 @@ impl Lattice {
     }
 }
 
+/// Adding this to a number leaves the nearest whole one in the low bits, with ties to even.
+const WHOLE: f64 = (3_u64 << 51) as f64;
+
 /// `f32::floor` is a library call on plain x86-64, and this runs for every moving entity.
 #[inline]
 fn round_half_up(value: f32) -> i32 {
-    let shifted = f64::from(value) + 0.5;
-    let truncated = shifted as i32;
-    truncated.saturating_sub(i32::from(f64::from(truncated) > shifted))
+    let sum = f64::from(value) + WHOLE;
+    (sum.to_bits() as i32).wrapping_add(i32::from(f64::from(value) - (sum - WHOLE) == 0.5))
 }

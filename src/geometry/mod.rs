@@ -23,6 +23,7 @@ mod lattice;
 mod line;
 mod near_scan;
 mod ray;
+mod stencils;
 mod walls;
 
 pub use disc::Metric;
@@ -33,8 +34,9 @@ pub use walls::Walls;
 pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, set_bits, span_bits};
 pub(crate) use bounds::Bounds;
 pub(crate) use cone::Cone;
-pub(crate) use disc::{Disc, DiscRows};
+pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
+pub(crate) use stencils::Stencils;
 
 /// The most tiles along one side of a map.
 pub const MAX_MAP_SIDE: u32 = 8192;

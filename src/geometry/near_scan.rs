@@ -2,7 +2,11 @@
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Disc, Walls, bit_grid::set_bits, span_bits};
+use super::{
+    BitGrid, Bounds, Disc, Walls,
+    bit_grid::{BITS_FROM, BITS_UP_TO, set_bits},
+    span_bits,
+};
 
 /// The greatest depth whose row fits in a word.
 pub(super) const MAX_DEPTH: i32 = 31;
@@ -27,31 +31,19 @@ const HALF_TILE_SLOPE: [i32; 32] = {
     slopes
 };
 
-// Without BMI2 a load beats a variable shift, and with 256 entries an index needs no check.
-static BITS_FROM: [u64; 256] = masks(false);
-static BITS_UP_TO: [u64; 256] = masks(true);
+// The middle lines in `NearScan`'s arrays. Two opposite quadrants run away from each, and have empty
+// lines after them so that a block is read with no check.
+const ROWS: u8 = 64;
+const COLUMNS: u8 = 192;
 
-const fn masks(up_to: bool) -> [u64; 256] {
-    let mut masks = [0; 256];
-    let mut bit = 0;
-    while bit < 64 {
-        masks[bit] = if up_to { u64::MAX >> (63 - bit) } else { u64::MAX << bit };
-        bit += 1;
-    }
-    masks
-}
-
-// Where each quadrant's rows start in `NearScan`'s arrays.
-const NORTH: usize = 0;
-const SOUTH: usize = 32;
-const EAST: usize = 64;
-const WEST: usize = 96;
-
-/// A lit interval of slopes, about to meet a row.
+/// A lit interval of slopes that has got past a line.
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
 struct Beam {
-    row: u32,
+    depth: u8,
+    line: u8,
+    /// From one line to the next.
+    step: i8,
     start: i32,
     end: i32,
 }
@@ -62,8 +54,8 @@ pub(super) struct NearScan {
     disc: Option<Disc>,
     /// The columns that are in range, by depth.
     in_range: [u64; 32],
-    walls: [u64; 128],
-    seen: [u64; 128],
+    walls: [u64; 256],
+    seen: [u64; 256],
     /// A ring. Beams are parted by shadows at least 1/31 wide, so a quadrant has 63 at most.
     beams: [Beam; 256],
 }
@@ -74,8 +66,8 @@ impl Default for NearScan {
             origin: IVec2::ZERO,
             disc: None,
             in_range: [0; 32],
-            walls: [0; 128],
-            seen: [0; 128],
+            walls: [0; 256],
+            seen: [0; 256],
             beams: [Beam::default(); 256],
         }
     }
@@ -95,44 +87,41 @@ impl NearScan {
         self.origin = origin;
         let depth = disc.extent();
         self.load(walls, depth);
-        self.sweep(depth as u32);
+        self.sweep(depth as u8);
     }
 
     fn load(&mut self, walls: &Walls, depth: i32) {
-        let count = depth as usize;
-        for (lines, origin, ahead, behind) in [
-            (&walls.rows, self.origin, NORTH, SOUTH),
-            (&walls.columns, self.origin.yx(), EAST, WEST),
-        ] {
-            let first = origin - IVec2::X * MIDDLE;
-            let rows = lines.words(first + IVec2::Y, count);
-            self.walls[ahead + 1..].iter_mut().zip(rows).for_each(|(to, row)| *to = row);
-            let rows = lines.words(first - IVec2::Y * depth, count).rev();
-            self.walls[behind + 1..].iter_mut().zip(rows).for_each(|(to, row)| *to = row);
+        for (lines, origin, middle) in
+            [(&walls.rows, self.origin, ROWS), (&walls.columns, self.origin.yx(), COLUMNS)]
+        {
+            let span = around(middle, depth);
+            let words = lines.words(origin - ivec2(MIDDLE, depth), span.len());
+            self.walls[span.clone()].iter_mut().zip(words).for_each(|(to, word)| *to = word);
+            self.seen[span].fill(0);
         }
-        self.seen.fill(0);
-        self.seen[NORTH] = 1 << MIDDLE;
+        self.seen[usize::from(ROWS)] = 1 << MIDDLE;
     }
 
     /// Runs each beam down its rows until it meets a wall, and queues what gets past.
-    fn sweep(&mut self, last_depth: u32) {
-        for (beam, quadrant) in self.beams.iter_mut().zip([NORTH, SOUTH, EAST, WEST]) {
-            *beam = Beam { row: quadrant as u32 + 1, start: -ONE, end: ONE };
+    fn sweep(&mut self, last_depth: u8) {
+        let quadrants = [(ROWS, 1), (ROWS, -1), (COLUMNS, 1), (COLUMNS, -1)];
+        for (beam, (line, step)) in self.beams.iter_mut().zip(quadrants) {
+            *beam = Beam { depth: 0, line, step, start: -ONE, end: ONE };
         }
         let (mut head, mut tail) = (0_u8, 4_u8);
         while head != tail {
-            let beam = self.beams[usize::from(head)];
+            let mut beam = self.beams[usize::from(head)];
             head = head.wrapping_add(1);
-            let (row, mut open) = self.run(beam, last_depth);
+            let mut open = self.run(&mut beam, last_depth);
             let edge = |tiles: u64| {
                 let bit = (tiles | 1 << 63).trailing_zeros() as i32;
-                (2 * (bit - MIDDLE) - 1) * HALF_TILE_SLOPE[row as usize % 32]
+                (2 * (bit - MIDDLE) - 1) * HALF_TILE_SLOPE[usize::from(beam.depth % 32)]
             };
             // Whether there is a first gap cannot be predicted, so it is written and not counted.
             loop {
                 let carried = open.wrapping_add(open & open.wrapping_neg());
                 let (start, end) = (beam.start.max(edge(open)), beam.end.min(edge(carried)));
-                self.beams[usize::from(tail)] = Beam { row: row + 1, start, end };
+                self.beams[usize::from(tail)] = Beam { start, end, ..beam };
                 tail = tail.wrapping_add(u8::from(open != 0));
                 open &= carried;
                 if open == 0 {
@@ -142,85 +131,91 @@ impl NearScan {
         }
     }
 
-    /// Marks what a beam sees up to its first wall. Gives that row, and the floors it touches there.
+    /// Moves a beam on to its first wall and marks what it sees. Gives the floors it touches there.
     #[inline]
-    fn run(&mut self, Beam { mut row, start, end }: Beam, last_depth: u32) -> (u32, u64) {
+    fn run(&mut self, beam: &mut Beam, last_depth: u8) -> u64 {
         let [mut left, mut right] =
-            [start, end].map(|slope| slope * (row % 32) as i32 + MIDDLE * ONE);
+            [beam.start, beam.end].map(|slope| slope * i32::from(beam.depth) + MIDDLE * ONE);
         let from = |at: i32| BITS_FROM[(at as u32 >> FRACTION_BITS) as usize];
         let up_to = |at: i32| BITS_UP_TO[(at as u32 >> FRACTION_BITS) as usize];
         loop {
-            let index = row as usize % 128;
+            (beam.depth, beam.line) = (beam.depth + 1, beam.line.wrapping_add_signed(beam.step));
+            (left, right) = (left + beam.start, right + beam.end);
             let touched = from(left + ONE / 2 + NUDGE)
                 & up_to(right + ONE / 2 - NUDGE)
-                & self.in_range[index % 32];
+                & self.in_range[usize::from(beam.depth % 32)];
             let centred = from(left + ONE - NUDGE) & up_to(right + NUDGE);
-            let walls = self.walls[index];
-            self.seen[index] |= touched & (walls | centred);
-            if row % 32 >= last_depth {
-                return (row, 0);
+            let walls = self.walls[usize::from(beam.line)];
+            self.seen[usize::from(beam.line)] |= touched & (walls | centred);
+            if beam.depth >= last_depth {
+                return 0;
             }
             if touched & walls != 0 {
-                return (row, touched & !walls);
+                return touched & !walls;
             }
-            (row, left, right) = (row + 1, left + start, right + end);
         }
     }
 
-    /// What was seen on the line `offset` away in a pair of opposite quadrants.
+    /// What was seen on the line `offset` from a middle one. It may be up to 63 away.
     #[inline]
-    fn line(&self, ahead: usize, offset: i32) -> u64 {
-        let index = ahead + offset.unsigned_abs() as usize + if offset < 0 { 32 } else { 0 };
-        if offset.abs() <= MAX_DEPTH { self.seen[index % 128] } else { 0 }
+    fn line(&self, middle: u8, offset: i32) -> u64 {
+        self.seen[usize::from(middle.wrapping_add(offset as u8))]
     }
 
     #[inline]
     pub fn contains(&self, tile: IVec2) -> bool {
         let offset = tile - self.origin;
         let has = |line: u64, column: i32| line.unbounded_shr((column + MIDDLE) as u32) & 1 != 0;
-        has(self.line(NORTH, offset.y), offset.x) || has(self.line(EAST, offset.x), offset.y)
+        Bounds::around(IVec2::ZERO, MAX_DEPTH).contains(offset)
+            && (has(self.line(ROWS, offset.y), offset.x)
+                || has(self.line(COLUMNS, offset.x), offset.y))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        let offsets = |ahead| {
+        let offsets = |middle| {
             (-MAX_DEPTH..=MAX_DEPTH).flat_map(move |line| {
-                set_bits(self.line(ahead, line)).map(move |bit| ivec2(bit - MIDDLE, line))
+                set_bits(self.line(middle, line)).map(move |bit| ivec2(bit - MIDDLE, line))
             })
         };
         // A tile on a diagonal can be in two quadrants.
-        let sideways = offsets(EAST)
+        let sideways = offsets(COLUMNS)
             .map(IVec2::yx)
-            .filter(|offset| self.line(NORTH, offset.y) >> (offset.x + MIDDLE) & 1 == 0);
-        offsets(NORTH).chain(sideways).map(|offset| offset + self.origin)
+            .filter(|offset| self.line(ROWS, offset.y) >> (offset.x + MIDDLE) & 1 == 0);
+        offsets(ROWS).chain(sideways).map(|offset| offset + self.origin)
     }
 
-    pub fn copy_to(&self, grid: &mut BitGrid, within: Bounds) {
-        let (rows, columns) = (self.offsets_seen(NORTH), self.offsets_seen(EAST).transposed());
-        let seen = Bounds::new(rows.min.min(columns.min), rows.max.max(columns.max));
-        grid.reset(Bounds::new(seen.min + self.origin, seen.max + self.origin).intersect(within));
-        let word = |ahead, start: IVec2| {
-            let (line, skipped) = (self.line(ahead, start.y), start.x + MIDDLE);
+    /// The grid covers `least`, and any more of `within` that was seen.
+    pub fn copy_to(&self, grid: &mut BitGrid, least: Bounds, within: Bounds) {
+        let (rows, columns) = (self.offsets_seen(ROWS), self.offsets_seen(COLUMNS).transposed());
+        let (min, max) =
+            (rows.min.min(columns.min) + self.origin, rows.max.max(columns.max) + self.origin);
+        grid.reset(Bounds::new(min.min(least.min), max.max(least.max)).intersect(within));
+        let word = |middle, start: IVec2| {
+            let (line, skipped) = (self.line(middle, start.y), start.x + MIDDLE);
             line.unbounded_shr(skipped as u32) | line.unbounded_shl(-skipped as u32)
         };
-        grid.union_rows(|start| word(NORTH, start - self.origin));
-        grid.union_columns(|start| word(EAST, (start - self.origin).yx()));
+        grid.union_rows(|start| word(ROWS, start - self.origin));
+        grid.union_columns(|start| word(COLUMNS, (start - self.origin).yx()));
         grid.clip(within);
     }
 
     /// The columns (x) and lines (y) reached in a pair of opposite quadrants.
-    fn offsets_seen(&self, ahead: usize) -> Bounds {
-        let mut columns = 1_u64 << MIDDLE;
-        let mut deepest = [0; 2];
-        for depth in 1..=self.disc.map_or(0, Disc::extent) {
-            for (side, deepest) in deepest.iter_mut().enumerate() {
-                let line = self.seen[(ahead + 32 * side + depth as usize) % 128];
-                columns |= line;
-                *deepest = if line == 0 { *deepest } else { depth };
-            }
-        }
+    fn offsets_seen(&self, middle: u8) -> Bounds {
+        let depth = self.disc.map_or(0, Disc::extent);
+        let (columns, lines) =
+            self.seen[around(middle, depth)].iter().fold((0, 0), |(columns, lines), &line| {
+                (columns | line, lines << 1 | u64::from(line != 0))
+            });
+        let (columns, lines) = (columns | 1_u64 << MIDDLE, lines | 1_u64 << depth);
         Bounds::new(
-            ivec2(columns.trailing_zeros() as i32 - MIDDLE, -deepest[1]),
-            ivec2(columns.ilog2() as i32 - MIDDLE, deepest[0]),
+            ivec2(columns.trailing_zeros() as i32 - MIDDLE, depth - lines.ilog2() as i32),
+            ivec2(columns.ilog2() as i32 - MIDDLE, depth - lines.trailing_zeros() as i32),
         )
     }
+}
+
+/// The indices of the lines up to `depth` from a middle one.
+#[inline]
+fn around(middle: u8, depth: i32) -> std::ops::Range<usize> {
+    usize::from(middle) - depth as usize..usize::from(middle) + depth as usize + 1
 }

@@ -99,7 +99,7 @@ impl Lines {
 
     /// [`Self::word`] for `count` rows upwards from `start`.
     #[inline]
-    pub fn words(&self, start: IVec2, count: usize) -> impl DoubleEndedIterator<Item = u64> + '_ {
+    pub fn words(&self, start: IVec2, count: usize) -> impl Iterator<Item = u64> + '_ {
         let (index, shift) = self.locate(start);
         let (left, right) = (&self.words[index..], &self.words[index + self.height..]);
         left[..count].iter().zip(&right[..count]).map(move |(&l, &r)| join(l, r, shift))

@@ -1,12 +1,21 @@
+use std::ops::Range;
+
 use bevy::prelude::*;
 
 use crate::geometry::Bounds;
+
+/// The side of a region, in blocks.
+const REGION: i32 = 4;
 
 /// The 8×8 blocks of a grid in which something changed, by their index in a `BitGrid` of that size.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dirt {
     blocks: Bounds,
     flags: Vec<bool>,
+    /// Whether a small area that starts in a region may hold a marked block. It settles most questions.
+    regions: Vec<bool>,
+    marked_regions: Vec<u32>,
+    regions_across: i32,
     marked: Vec<u32>,
     everywhere: bool,
 }
@@ -15,7 +24,9 @@ impl Dirt {
     pub fn new(tiles: Bounds) -> Self {
         let blocks = tiles.blocks();
         let flags = vec![false; blocks.size().element_product() as usize];
-        Self { blocks, flags, ..default() }
+        let count = (blocks.size() + REGION - 1) / REGION;
+        let regions = vec![false; count.element_product() as usize];
+        Self { blocks, flags, regions, regions_across: count.x, ..default() }
     }
 
     #[inline]
@@ -28,7 +39,16 @@ impl Dirt {
         if self.everywhere {
             return;
         }
-        self.mark_blocks(indices(self.blocks, tiles).flatten());
+        let area = tiles.blocks().intersect(self.blocks);
+        if area.is_empty() {
+            return;
+        }
+        let (first, last) =
+            ((area.min - self.blocks.min) / REGION, (area.max - self.blocks.min) / REGION);
+        for region in Bounds::new((first - 1).max(IVec2::ZERO), last).iter() {
+            self.mark_region(self.region(region * REGION));
+        }
+        indices(self.blocks, tiles).for_each(|row| self.mark_blocks(row));
     }
 
     /// Adds what is marked in `other`, which is for a grid of the same size or is clean.
@@ -37,6 +57,14 @@ impl Dirt {
         self.everywhere |= other.everywhere;
         if !self.everywhere {
             self.mark_blocks(other.iter());
+            other.marked_regions.iter().for_each(|&region| self.mark_region(region as usize));
+        }
+    }
+
+    #[inline]
+    fn mark_region(&mut self, region: usize) {
+        if !std::mem::replace(&mut self.regions[region], true) {
+            self.marked_regions.push(region as u32);
         }
     }
 
@@ -48,31 +76,57 @@ impl Dirt {
             }
         }
         // From here a straight pass over every block beats hopping between the marked ones.
-        self.everywhere = self.marked.len() > self.flags.len() / 4;
+        self.everywhere = self.marked.len() > self.flags.len() / 8;
     }
 
     pub fn mark_all(&mut self) {
         self.everywhere = true;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn touches(&self, tiles: Bounds) -> bool {
         self.everywhere
-            || !self.marked.is_empty()
-                && indices(self.blocks, tiles)
-                    .any(|row| self.flags[row].iter().fold(false, |any, &flag| any | flag))
+            || !self.marked.is_empty() && self.may_touch(tiles) && self.has_flag_in(tiles)
+    }
+
+    #[inline(always)]
+    fn may_touch(&self, tiles: Bounds) -> bool {
+        let is_small = (tiles.max - tiles.min).cmplt(IVec2::splat(REGION * 8)).all();
+        let block = (tiles.min >> 3_i32) - self.blocks.min;
+        !is_small
+            || block.cmplt(IVec2::ZERO).any()
+            || self.regions.get(self.region(block)) != Some(&false)
+    }
+
+    fn has_flag_in(&self, tiles: Bounds) -> bool {
+        indices(self.blocks, tiles).any(|row| self.flags[row].contains(&true))
+    }
+
+    /// `block` counts from the first one.
+    #[inline]
+    fn region(&self, block: IVec2) -> usize {
+        (block.y / REGION * self.regions_across + block.x / REGION) as usize
+    }
+
+    /// The marked blocks in runs, so that a pass over all of them is one tight loop.
+    #[inline]
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        let some = if self.everywhere { &[][..] } else { &self.marked[..] };
+        let all = self.everywhere.then_some(0..self.flags.len());
+        all.into_iter().chain(some.iter().map(|&index| index as usize..index as usize + 1))
     }
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = usize> + '_ {
-        let (all, some) =
-            if self.everywhere { (self.flags.len(), &[][..]) } else { (0, &self.marked[..]) };
-        (0..all).chain(some.iter().map(|&index| index as usize))
+        self.runs().flatten()
     }
 
     pub fn clear(&mut self) {
         for index in self.marked.drain(..) {
             self.flags[index as usize] = false;
+        }
+        for region in self.marked_regions.drain(..) {
+            self.regions[region as usize] = false;
         }
         self.everywhere = false;
     }
@@ -80,7 +134,7 @@ impl Dirt {
 
 /// The indices of the blocks under `tiles`, a row at a time.
 #[inline]
-fn indices(blocks: Bounds, tiles: Bounds) -> impl Iterator<Item = std::ops::Range<usize>> {
+fn indices(blocks: Bounds, tiles: Bounds) -> impl Iterator<Item = Range<usize>> {
     let area = tiles.blocks().intersect(blocks);
     let (corner, size, stride) = (area.min - blocks.min, area.size(), blocks.size().x);
     (corner.y..corner.y + size.y).map(move |y| {

@@ -1,3 +1,5 @@
+use std::hint::select_unpredictable;
+
 use bevy::{
     math::{Affine2, Affine3A},
     prelude::*,
@@ -110,21 +112,36 @@ impl Layout {
         self.lattice_from_world * offset
     }
 
-    /// `None` if the point is not finite, or past [`MAX_COORDINATE`].
     #[inline]
+    pub fn direction_on_ground(&self, world: Vec2) -> Vec2 {
+        self.lattice().to_ground(self.offset_to_lattice(world))
+    }
+
+    /// `None` if the point is not finite, or past [`MAX_COORDINATE`].
     pub fn spot(&self, point: Vec2) -> Option<Spot> {
-        let size = point.abs();
-        if !size.cmple(Vec2::splat(MAX_COORDINATE as f32)).all() {
-            return None;
-        }
+        is_in_reach(point).then(|| self.snap(point))
+    }
+
+    /// The spot of a point that [is in reach](is_in_reach).
+    #[inline(always)]
+    pub fn snap(&self, point: Vec2) -> Spot {
+        // Adding this to a float leaves no bits for anything finer than a half.
+        const COARSE: f64 = (3_u64 << 50) as f64;
+
         // What was meant for a centre or a border goes back there, whatever rounding did to it.
-        let magnitude = size.x + size.y + 2.0 * self.remoteness + 1.0;
-        let error = (1.5 * f32::EPSILON * magnitude).min(0.1);
-        let halves = Lattice::Square.tile_at(point * 2.0).as_vec2() / 2.0;
+        let magnitude = point.abs().element_sum() + 2.0 * self.remoteness + 1.0;
+        let error = 1.5 * f32::EPSILON * magnitude;
+        let error = if error < 0.1 { error } else { 0.1 };
+        let halves = (point.as_dvec2() + COARSE - COARSE).as_vec2();
         let point = Vec2::select((point - halves).abs().cmple(Vec2::splat(error)), halves, point);
         let cell = self.lattice().tile_at(point);
-        let is_sharp = magnitude < 512.0 || point == cell.as_vec2();
-        Some(Spot { point, cell, blur: if is_sharp { 0.0 } else { error } })
+        let is_sharp = (magnitude < 512.0) | (point == cell.as_vec2());
+        // A branch here would be a coin toss on a large map.
+        Spot {
+            point,
+            cell,
+            blur: f32::from_bits(select_unpredictable(is_sharp, 0, error.to_bits())),
+        }
     }
 
     /// The spot at the centre of a tile, which need not be on the map.
@@ -181,6 +198,12 @@ impl Layout {
         });
         under_centre.filter(|&theirs| other.tiles().contains(theirs)).into_iter().chain(inside)
     }
+}
+
+/// Whether a point is finite, and within [`MAX_COORDINATE`].
+#[inline]
+pub(super) fn is_in_reach(point: Vec2) -> bool {
+    point.abs().cmple(Vec2::splat(MAX_COORDINATE as f32)).all()
 }
 
 /// What a transform does to x and y.

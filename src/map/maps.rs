@@ -109,9 +109,11 @@ impl Maps {
     /// The map that contains a world position, or else the nearest. The oldest wins a tie.
     #[inline]
     pub fn nearest(&self, world: Vec2) -> MapId {
-        if self.all.len() == 1 {
-            return 0;
-        }
+        if self.all.len() == 1 { 0 } else { self.nearest_of_many(world) }
+    }
+
+    #[inline(never)]
+    fn nearest_of_many(&self, world: Vec2) -> MapId {
         let distances = self.iter().map(|(id, map)| (id, map.layout.distance_to(world)));
         distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(id, _)| id)
     }

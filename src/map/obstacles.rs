@@ -108,9 +108,10 @@ pub(super) struct Extent {
 
 impl ExtentItem<'_, '_> {
     fn patch(&self, maps: &Maps) -> Option<Patch> {
-        let stance = self.place.0?;
+        let stance = self.place.stance?;
         let layout = &maps[stance.map].layout;
-        let tile = layout.shape().tile_of(stance.body.cell);
+        let spot = layout.snap(stance.body);
+        let tile = layout.shape().tile_of(spot.cell);
         let other_grid = self.pinned.and_then(|pinned| {
             let layer = &maps.layers.get(&pinned.layer?)?.layout;
             (!layer.lines_up_with(layout)).then_some((layer, pinned.tile.as_ivec2()))
@@ -118,7 +119,7 @@ impl ExtentItem<'_, '_> {
         let tiles = match (self.covers, other_grid) {
             (Some(Covers(size)), _) => {
                 let size = size.min(UVec2::splat(1 << 28)).as_ivec2();
-                let leans_low = stance.body.point.cmplt(stance.body.cell.as_vec2());
+                let leans_low = spot.point.cmplt(spot.cell.as_vec2());
                 let first = tile - (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
                 Bounds::new(first, first + size - 1)
             }

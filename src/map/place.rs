@@ -7,7 +7,9 @@ use bevy::{
 };
 
 use super::{
-    Fault, Lineage, MapId, Maps, OnMap, Spot, Warnings, layout::flatten, warnings::describe,
+    Fault, Lineage, MapId, Maps, OnMap, Warnings,
+    layout::{flatten, is_in_reach},
+    warnings::describe,
 };
 
 /// The world direction in which an entity looks. Without it, that is the entity's local +X axis.
@@ -63,14 +65,35 @@ pub(crate) struct Pinned {
 ///
 /// It counts as changed whenever an input of the entity was removed, so that one filter catches
 /// moves and removals alike.
-#[derive(Component, Default, PartialEq)]
-pub(crate) struct Place(pub Option<Stance>);
+#[derive(Component, Default)]
+pub(crate) struct Place {
+    pub stance: Option<Stance>,
+    /// All that its last change did was to move it on its map, without a turn.
+    pub only_slid: bool,
+}
+
+impl Place {
+    /// Has everything about the entity read again.
+    pub fn reread(mut place: Mut<Self>) {
+        place.only_slid = false;
+    }
+
+    #[inline]
+    fn update(place: &mut Mut<Self>, stance: Option<Stance>) {
+        if place.stance != stance {
+            let pose = |stance: Option<Stance>| stance.map(|stance| (stance.map, stance.facing));
+            let only_slid = !place.is_changed() && pose(place.stance) == pose(stance);
+            **place = Self { stance, only_slid };
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Stance {
     pub map: MapId,
-    pub body: Spot,
-    pub eye: Spot,
+    /// In lattice coordinates, and in reach. [`Layout::snap`](super::Layout::snap) makes it a spot.
+    pub body: Vec2,
+    pub eye: Vec2,
     /// On the ground, of any length, and not yet checked.
     pub facing: Vec2,
 }
@@ -87,8 +110,8 @@ pub(super) fn plugin(app: &mut App) {
 /// Has an entity read again when it loses any component of `B`.
 pub(crate) fn reread_on_removal<B: Bundle>(app: &mut App) {
     app.add_observer(|removed: On<Remove, B>, mut places: Query<&mut Place, Allow<Disabled>>| {
-        if let Ok(mut place) = places.get_mut(removed.entity) {
-            place.set_changed();
+        if let Ok(place) = places.get_mut(removed.entity) {
+            Place::reread(place);
         }
     });
 }
@@ -111,6 +134,14 @@ pub(super) struct Inputs {
     facing: Option<&'static Facing>,
     offset: Option<&'static SightOffset>,
 }
+
+const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
+const LEFT_OUT: &str = "it neither sees nor is seen";
+
+type Plain = (Without<ChildOf>, Without<Pinned>, Without<OnMap>, Without<SightOffset>);
+type NotPlain =
+    Or<(Without<Transform>, With<ChildOf>, With<Pinned>, With<OnMap>, With<SightOffset>)>;
+type PlainlyEdited = Or<(Changed<Transform>, Changed<Place>, Changed<Facing>)>;
 
 type Edited = Or<(
     Changed<Place>,
@@ -145,7 +176,8 @@ pub(super) fn locate(
     mut places: ParamSet<(
         Query<&mut Place>,
         Query<(&mut Place, &ChildOf)>,
-        Query<(&mut Place, Inputs, Option<&ChildOf>), Edited>,
+        Query<(&mut Place, Inputs, Option<&ChildOf>), (NotPlain, Edited)>,
+        Query<(Entity, &mut Place, &Transform, Option<&Facing>), (Plain, PlainlyEdited)>,
     )>,
     maps: Res<Maps>,
     lineage: Lineage,
@@ -157,29 +189,45 @@ pub(super) fn locate(
     now.clear();
 
     if maps.moved {
-        places.p0().iter_mut().for_each(|mut place| place.set_changed());
+        places.p0().iter_mut().for_each(Place::reread);
     }
     // Siblings tend to lie together, so most children need no lookup.
     let mut last = (Entity::PLACEHOLDER, false);
-    places.p1().iter_mut().for_each(|(mut place, &ChildOf(parent))| {
+    places.p1().iter_mut().for_each(|(place, &ChildOf(parent))| {
         if parent != last.0 {
             last = (parent, parents.get(parent, &lineage, &maps).1);
         }
         if last.1 {
-            place.set_changed();
+            Place::reread(place);
         }
     });
 
     places.p2().iter_mut().for_each(|(mut place, inputs, parent)| {
         let inherited = parent.map(|parent| &parents.get(parent.0, &lineage, &maps).0);
-        let stance = inputs.stance(inherited, &maps);
-        let stance = warnings.accept(inputs.entity, stance, "it neither sees nor is seen");
-        place.set_if_neq(Place(stance.flatten()));
+        let stance = warnings.accept(inputs.entity, inputs.stance(inherited, &maps), LEFT_OUT);
+        Place::update(&mut place, stance.flatten());
+    });
+    places.p3().iter_mut().for_each(|(entity, mut place, transform, facing)| {
+        let stance = plain_stance(transform, facing, &maps);
+        if stance.is_none() {
+            warnings.report(entity, describe(BAD_POSITION, transform.translation.xy()), LEFT_OUT);
+        }
+        Place::update(&mut place, stance);
     });
 }
 
+/// What [`InputsItem::stance`] comes to for a root with only a transform, as most movers are.
+#[inline]
+fn plain_stance(transform: &Transform, facing: Option<&Facing>, maps: &Maps) -> Option<Stance> {
+    let map = maps.nearest(transform.translation.xy());
+    let layout = &maps[map].layout;
+    let point = layout.to_lattice(transform.translation.xy());
+    let x_axis = || Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x;
+    let facing = layout.direction_on_ground(facing.map_or_else(x_axis, |facing| facing.0));
+    is_in_reach(point).then_some(Stance { map, body: point, eye: point, facing })
+}
+
 impl InputsItem<'_, '_> {
-    #[inline]
     fn world_transform(&self, inherited: Option<&Inheritance>) -> Option<Affine2> {
         Some(flatten(&match (self.transform, inherited) {
             (Some(local), None) => local.compute_affine(),
@@ -191,7 +239,6 @@ impl InputsItem<'_, '_> {
     }
 
     /// `Ok(None)` when the entity's map is absent.
-    #[inline]
     fn stance(
         &self,
         inherited: Option<&Inheritance>,
@@ -220,7 +267,6 @@ impl InputsItem<'_, '_> {
         };
         let layout = &maps[map].layout;
 
-        const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
         let centre = match (self.pinned, world) {
             (Some(pinned), _) if layer.is_none_or(|layer| layer.layout.lines_up_with(layout)) => {
                 layout.spot_on(pinned.tile).ok_or_else(|| describe(BAD_POSITION, pinned.tile))?
@@ -234,14 +280,14 @@ impl InputsItem<'_, '_> {
         let axes = transform.map_or(Mat2::IDENTITY, |transform| transform.matrix2);
         let moved = |offset: Vec2| {
             let spot = layout.spot(centre.point + layout.offset_to_lattice(axes * offset));
-            spot.ok_or_else(|| describe("a SightOffset that is not finite, or too long", offset))
+            spot.map(|spot| spot.point)
+                .ok_or_else(|| describe("a SightOffset that is not finite, or too long", offset))
         };
         let (body, eye) = match self.offset {
             Some(offset) => (moved(offset.body)?, moved(offset.eye)?),
-            None => (centre, centre),
+            None => (centre.point, centre.point),
         };
-        let facing = self.facing.map_or(axes.x_axis, |facing| facing.0);
-        let facing = layout.lattice().to_ground(layout.offset_to_lattice(facing));
+        let facing = layout.direction_on_ground(self.facing.map_or(axes.x_axis, |facing| facing.0));
         Ok(Some(Stance { map, body, eye, facing }))
     }
 }

@@ -46,10 +46,12 @@ pub(super) fn hide(
     now.clear();
 
     let is_known = |place: &Place| {
-        let stance = place.0?;
+        let stance = place.stance?;
         let map = maps.all.get(stance.map as usize)?;
         // Outside the map there is no fog.
-        let Some(tile) = map.layout.tile_of(stance.body.cell) else { return Some(true) };
+        let Some(tile) = map.layout.tile_of(map.layout.snap(stance.body).cell) else {
+            return Some(true);
+        };
         explored.of((map.name.as_str(), scene.local_team)).contains(tile)
     };
     unvisited.extend(&unseen);

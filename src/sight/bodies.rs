@@ -14,21 +14,19 @@ pub(super) struct Inputs {
     concealment: Option<&'static Concealment>,
 }
 
-type Edited = (
-    With<Target>,
-    Or<(Changed<Place>, Added<Target>, Changed<Team>, Changed<TargetRadius>, Changed<Concealment>)>,
-);
+type Edited = Or<(Added<Target>, Changed<Team>, Changed<TargetRadius>, Changed<Concealment>)>;
 
 impl InputsItem<'_, '_> {
     #[inline]
     fn body(&self, stance: Stance, maps: &Maps) -> Result<Body, Fault> {
-        let radius = self.radius.map(|radius| {
-            radius.0.in_tiles(&maps[stance.map].layout, "a negative or non-finite TargetRadius")
-        });
+        let layout = &maps[stance.map].layout;
+        let radius = self
+            .radius
+            .map(|radius| radius.0.in_tiles(layout, "a negative or non-finite TargetRadius"));
         let concealment = self.concealment.map_or(0.0, |concealment| concealment.0);
         Ok(Body {
             map: stance.map,
-            spot: stance.body,
+            spot: layout.snap(stance.body),
             radius: radius.transpose()?.unwrap_or(0.0),
             concealment: check_fraction("a Concealment outside 0 to 1", concealment)?,
             team: Team::read(self.team)?,
@@ -41,7 +39,8 @@ pub(super) fn read_bodies(
     mut bodies: ResMut<Roster<Body>>,
     mut scene: ResMut<Scene>,
     maps: Res<Maps>,
-    edited: Query<Inputs, Edited>,
+    (all, edited): (Query<Inputs>, Query<Inputs, (With<Target>, Edited)>),
+    moved: Query<(Entity, &Place), (With<Target>, Changed<Place>)>,
     mut warnings: Warnings,
 ) {
     let (bodies, scene) = (bodies.bypass_change_detection(), scene.bypass_change_detection());
@@ -51,11 +50,24 @@ pub(super) fn read_bodies(
     while bodies.pop_departed().is_some() {
         scene.changed = true;
     }
-    edited.iter().for_each(|inputs| {
-        scene.changed = true;
-        let body = inputs.place.0.and_then(|stance| {
+    let mut read = |inputs: InputsItem, bodies: &mut Roster<Body>| {
+        let body = inputs.place.stance.and_then(|stance| {
             warnings.accept(inputs.entity, inputs.body(stance, &maps), "it is not seen")
         });
         bodies.set(inputs.entity, body);
+    };
+    moved.iter().for_each(|(entity, place)| {
+        scene.changed = true;
+        if let Some(stance) = place.stance.filter(|_| place.only_slid)
+            && let Some(body) = bodies.get_mut(entity)
+        {
+            body.spot = maps[stance.map].layout.snap(stance.body);
+        } else if let Ok(inputs) = all.get(entity) {
+            read(inputs, bodies);
+        }
+    });
+    edited.iter().for_each(|inputs| {
+        scene.changed = true;
+        read(inputs, bodies);
     });
 }

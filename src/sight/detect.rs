@@ -3,20 +3,24 @@
 use bevy::prelude::*;
 
 use super::{
-    Alliances, Body, Eye, Lights, Scene, TeamMask,
+    Alliances, Body, Eye, Lights, Scene,
     eyes::Listing,
-    index::{BandIndex, CellIndex, Huddle, Members},
+    index::{BandIndex, CellIndex},
     rule::{Site, WallTest},
 };
-use crate::map::{Maps, Roster};
+use crate::map::{MapId, Maps, Roster};
+
+/// How many eyes are searched together.
+const BATCH: usize = 64;
 
 #[derive(Resource, Default)]
 pub(crate) struct Detection {
     by_cell: CellIndex,
     by_band: BandIndex,
-    listed: Vec<Entity>,
-    /// Where each eye's part of `listed` ends.
-    list_ends: Vec<u32>,
+    /// For one batch: an eye's index in it, and the first body of a cell.
+    candidates: Vec<(u32, u32)>,
+    /// The slot of an eye and a target that it lists, sorted.
+    listed: Vec<(u32, Entity)>,
 }
 
 /// All that decides what the eyes see.
@@ -28,81 +32,108 @@ pub(crate) struct Watch<'a> {
     pub eyes: &'a Roster<Eye>,
 }
 
+impl<'a> Watch<'a> {
+    #[inline]
+    fn site(self, map: MapId) -> Site<'a> {
+        Site { map: &self.maps[map], light: &self.lights[map] }
+    }
+}
+
 impl Detection {
     /// The sorted targets of the eye in `slot`.
-    pub(super) fn listed_by(&self, slot: usize) -> &[Entity] {
-        let start = slot.checked_sub(1).map_or(0, |before| self.list_ends[before]);
-        &self.listed[start as usize..self.list_ends[slot] as usize]
+    pub(super) fn listed_by(&self, slot: usize) -> &[(u32, Entity)] {
+        let rest = &self.listed[self.listed.partition_point(|pair| (pair.0 as usize) < slot)..];
+        &rest[..rest.iter().take_while(|pair| pair.0 as usize == slot).count()]
     }
 
     /// Sets `seen_by` for bodies that are no entities. The lists of the eyes stay as they are.
     pub fn probe(&mut self, watch: Watch, bodies: &mut [Body]) {
         self.index(watch, bodies);
-        for eye in watch.eyes.values() {
-            self.look(watch, eye, bodies, |_, _| false, |_| {});
-        }
+        self.look(watch, bodies, |_, _, _| false, |_, _| {});
     }
 
     fn index(&mut self, watch: Watch, bodies: &mut [Body]) {
-        bodies.iter_mut().for_each(|body| body.seen_by = TeamMask::default());
         let eyes = watch.eyes.values();
         self.by_band.reset(eyes.get(eyes.len() / 2).map_or(1, |eye| eye.lens.window(0.0).size().y));
-        self.by_cell
-            .fill(watch.maps, bodies, |slot| self.by_band.push(slot, &bodies[slot as usize]));
+        self.by_cell.fill(watch.maps, bodies, |slot, body| self.by_band.push(slot, body));
         self.by_band.sort();
     }
 
-    /// Tests the bodies near one eye. Those that its side already sees are skipped, unless the eye
-    /// `wants` them for its list; the wanted ones that it sees go to `list`.
-    #[inline]
+    /// Leaves only the candidates that need the whole rule. With no branch to miss, this also brings
+    /// all their bodies into the cache at once.
+    fn settle_plain_pairs(&mut self, watch: Watch, batch: &[Eye], bodies: &mut [Body]) {
+        let (pairs, mut kept) = (&mut self.candidates, 0);
+        for at in 0..pairs.len() {
+            let pair @ (index, head) = pairs[at];
+            let (Eye { lens, lists, .. }, body) =
+                (&batch[index as usize], &mut bodies[head as usize]);
+            let is_seen = lens.plainly_sees(watch.site(lens.map), body);
+            body.seen_by.0 |= watch.alliances.side_of(lens.team).0 * u64::from(is_seen);
+            pairs[kept] = pair;
+            kept += usize::from(!is_seen | lists.is_some() | self.by_cell.is_crowd(head));
+        }
+        pairs.truncate(kept);
+    }
+
+    /// Tests the bodies near each eye. Those that its side already sees are skipped, unless the eye
+    /// `wants` them for its list; the wanted ones that it sees go to `list`. Both get slots: the
+    /// eye's, then the body's.
     fn look(
         &mut self,
         watch: Watch,
-        eye: &Eye,
         bodies: &mut [Body],
-        wants: impl Fn(usize, &Body) -> bool,
-        mut list: impl FnMut(usize),
+        wants: impl Fn(usize, usize, &Body) -> bool,
+        mut list: impl FnMut(usize, usize),
     ) {
-        let lens = &eye.lens;
-        let site = Site { map: &watch.maps[lens.map], light: &watch.lights[lens.map] };
-        let side = watch.alliances.side_of(lens.team);
-        let mut test = |slot: usize, known_open: bool| {
-            let body = &mut bodies[slot];
-            let is_wanted = wants(slot, body);
-            if (is_wanted || !body.seen_by.covers(side))
-                && lens.sees(site, body, || known_open || eye.is_open(site, body.spot.cell))
-            {
-                body.seen_by.0 |= side.0;
-                if is_wanted {
-                    list(slot);
+        let eyes = watch.eyes.values();
+        let mut test = |eye_slot: usize, slot: usize, body: &mut Body, known_open: bool| {
+            let eye @ Eye { lens, .. } = &eyes[eye_slot];
+            let site = watch.site(lens.map);
+            let side = watch.alliances.side_of(lens.team);
+            let is_wanted = eye.lists.is_some() && wants(eye_slot, slot, body);
+            if is_wanted || !body.seen_by.covers(side) {
+                let is_seen =
+                    lens.sees(site, body, || known_open || eye.is_open(site, body.spot.cell));
+                body.seen_by.0 |= side.0 * u64::from(is_seen);
+                if is_wanted && is_seen {
+                    list(eye_slot, slot);
                 }
             }
             body.seen_by
         };
 
-        let (occupancy, huddles) =
-            (&self.by_cell.maps[lens.map as usize], &mut self.by_cell.huddles);
-        let mut test_huddle = |huddle: &mut Huddle, members: Members| {
-            let is_settled = eye.lists.is_none() && huddle.seen_by_all.covers(side);
-            if !is_settled && (!members.is_crowd() || lens.may_reach(huddle.cell)) {
-                huddle.seen_by_all.0 = members.fold(u64::MAX, |all, slot| all & test(slot, true).0);
+        for (first, batch) in (0..).step_by(BATCH).zip(eyes.chunks(BATCH)) {
+            self.by_cell.find(batch, &mut self.candidates);
+            self.settle_plain_pairs(watch, batch, bodies);
+            for &(index, head) in &self.candidates {
+                let (eye, eye_slot) = (&batch[index as usize], first + index as usize);
+                // An exact eye gets all in its window, and most are not worth a look at the light.
+                let is_crowd = self.by_cell.is_crowd(head);
+                if (is_crowd || eye.lens.walls == WallTest::Exact)
+                    && !eye.lens.may_reach(bodies[head as usize].spot.cell)
+                {
+                    continue;
+                }
+                if !is_crowd {
+                    test(eye_slot, head as usize, &mut bodies[head as usize], true);
+                    continue;
+                }
+                let (seen_by_all, members) = self.by_cell.crowd(head);
+                let is_settled = eye.lists.is_none()
+                    && seen_by_all.covers(watch.alliances.side_of(eye.lens.team));
+                if !is_settled {
+                    seen_by_all.0 = members.fold(u64::MAX, |all, slot| {
+                        all & test(eye_slot, slot, &mut bodies[slot], true).0
+                    });
+                }
             }
-        };
-        let mut test_block =
-            |block, cells| huddles.visit(occupancy, block, cells, &mut test_huddle);
-        if lens.walls == WallTest::Exact {
-            // A part of a tile can show where its centre does not, so the open cells are no guide.
-            let blocks = lens.window(0.0).blocks().intersect(occupancy.cells.blocks());
-            for block in blocks.iter().filter_map(|block| occupancy.cells.index_of(block)) {
-                test_block(block, occupancy.cells.words()[block]);
-            }
-        } else {
-            occupancy.cells.for_each_common(&eye.open, test_block);
         }
-
-        if !self.by_band.is_empty() {
+        for (eye_slot, Eye { lens, .. }) in
+            eyes.iter().enumerate().take_while(|_| !self.by_band.is_empty())
+        {
             let window = lens.window(self.by_band.largest_radius);
-            self.by_band.visit(lens.map, window, |slot| _ = test(slot, false));
+            self.by_band
+                .visit(lens.map, window, |slot| _ = test(eye_slot, slot, &mut bodies[slot], false));
         }
     }
 }
@@ -119,28 +150,24 @@ pub(super) fn detect_targets(
         (detection.bypass_change_detection(), roster.bypass_change_detection());
     let watch = Watch { maps: &maps, lights: &lights, alliances: &scene.alliances, eyes: &eyes };
     detection.index(watch, roster.values_mut());
-    detection.list_ends.clear();
+    for (observer, eye) in eyes.iter() {
+        if let Some(own_body) = roster.get_mut(observer) {
+            own_body.seen_by.0 |= scene.alliances.side_of(eye.lens.team).0;
+        }
+    }
+
+    let (targets, bodies) = roster.split_mut();
+    let wants = |eye_slot: usize, slot: usize, body: &Body| {
+        let eye = &eyes.values()[eye_slot];
+        match eye.lists {
+            None => false,
+            Some(Listing::All) => eyes.slot(targets[slot]) != Some(eye_slot),
+            Some(Listing::Enemies) => !scene.alliances.are_allied(eye.lens.team, body.team),
+        }
+    };
     let mut listed = std::mem::take(&mut detection.listed);
     listed.clear();
-
-    for (observer, eye) in eyes.iter() {
-        let side = scene.alliances.side_of(eye.lens.team);
-        let own_slot = roster.slot(observer);
-        let (targets, bodies) = roster.split_mut();
-        if let Some(slot) = own_slot {
-            bodies[slot].seen_by.0 |= side.0;
-        }
-        let wants = |slot, body: &Body| match eye.lists {
-            None => false,
-            Some(Listing::All) => Some(slot) != own_slot,
-            Some(Listing::Enemies) => !side.contains(body.team),
-        };
-        let start = listed.len();
-        detection.look(watch, eye, bodies, wants, |slot| listed.push(targets[slot]));
-        if eye.lists.is_some() {
-            listed[start..].sort_unstable();
-        }
-        detection.list_ends.push(listed.len() as u32);
-    }
+    detection.look(watch, bodies, wants, |eye, slot| listed.push((eye as u32, targets[slot])));
+    listed.sort_unstable();
     detection.listed = listed;
 }

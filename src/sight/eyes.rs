@@ -8,8 +8,8 @@ use super::{
     rule::{Body, Lens, Site, WallTest},
 };
 use crate::{
-    geometry::{BitGrid, Cone, Lattice},
-    map::{Facing, Fault, Maps, Place, Roster, Stance, Warnings, check, check_amount},
+    geometry::{BitGrid, Bounds, Cone, Lattice},
+    map::{Facing, Fault, MapId, Maps, Place, Roster, Spot, Stance, Warnings, check, check_amount},
 };
 
 /// An observer, with what is kept of its last cast.
@@ -19,6 +19,8 @@ pub(crate) struct Eye {
     pub open: BitGrid,
     /// The tiles that it sees.
     pub view: BitGrid,
+    /// How far its last cast went along each axis.
+    pub(super) extent: i32,
     pub(super) work: Work,
     pub(super) lists: Option<Listing>,
 }
@@ -57,9 +59,23 @@ impl Eye {
         self.lens.sees(site, body, || self.is_open(site, body.spot.cell))
     }
 
-    /// Has the fog redone wherever this eye's view now lies.
-    pub(super) fn mark_view(&self, scene: &mut Scene) {
-        scene.redrawn.push((self.lens.map, self.lens.team, self.view.bounds()));
+    #[inline]
+    pub fn view_area(&self) -> (MapId, Team, Bounds) {
+        (self.lens.map, self.lens.team, self.view.bounds())
+    }
+
+    /// Has the fog redone where the view lies, before it moves or goes.
+    pub(super) fn vacate(&self, scene: &mut Scene) {
+        scene.vacated.push(self.view_area());
+    }
+
+    #[inline]
+    fn slide(&mut self, spot: Spot, scene: &mut Scene) {
+        if spot.cell != self.lens.spot.cell {
+            self.vacate(scene);
+            self.work = Work::Cast;
+        }
+        self.lens.spot = spot;
     }
 
     #[inline]
@@ -69,10 +85,10 @@ impl Eye {
         };
         let view_of = |lens: &Lens| (lens.cone, lens.dark_range, lens.is_reveal);
         if cast_of(&lens) != cast_of(&self.lens) {
-            self.mark_view(scene);
+            self.vacate(scene);
             self.work = Work::Cast;
         } else if view_of(&lens) != view_of(&self.lens) {
-            self.work = Work::View;
+            self.work = self.work.max(Work::View);
         }
         self.lens = lens;
     }
@@ -93,21 +109,19 @@ pub(super) struct Inputs {
     is_detector: Has<Detector>,
 }
 
-type Edited = (
-    Or<(With<Observer>, With<Reveal>)>,
-    Or<(
-        Changed<Place>,
-        Changed<Observer>,
-        Changed<Reveal>,
-        Changed<Team>,
-        Changed<Sees>,
-        Changed<NearSense>,
-        Changed<DarkRange>,
-        Added<ExactSight>,
-        Added<Detector>,
-        Added<Facing>,
-    )>,
-);
+type IsEye = Or<(With<Observer>, With<Reveal>)>;
+
+type Edited = Or<(
+    Changed<Observer>,
+    Changed<Reveal>,
+    Changed<Team>,
+    Changed<Sees>,
+    Changed<NearSense>,
+    Changed<DarkRange>,
+    Added<ExactSight>,
+    Added<Detector>,
+    Added<Facing>,
+)>;
 
 impl InputsItem<'_, '_> {
     /// `Ok(None)` when all it had was a reveal, now spent.
@@ -137,7 +151,7 @@ impl InputsItem<'_, '_> {
         let dark_range = self.dark.copied().unwrap_or_default().0;
         Ok(Some(Lens {
             map: stance.map,
-            spot: stance.eye,
+            spot: layout.snap(stance.eye),
             facing,
             opening: opening.unwrap_or(Vec2::NEG_X),
             cone: opening.map(|opening| Cone::new(lattice, facing, opening)),
@@ -163,7 +177,8 @@ pub(super) fn read_eyes(
     mut eyes: ResMut<Roster<Eye>>,
     mut scene: ResMut<Scene>,
     maps: Res<Maps>,
-    edited: Query<Inputs, Edited>,
+    (all, edited): (Query<Inputs>, Query<Inputs, (IsEye, Edited)>),
+    moved: Query<(Entity, &Place), (IsEye, Changed<Place>)>,
     mut warnings: Warnings,
 ) {
     let (eyes, scene) = (eyes.bypass_change_detection(), scene.bypass_change_detection());
@@ -172,33 +187,51 @@ pub(super) fn read_eyes(
     }
     while let Some((_, eye)) = eyes.pop_departed() {
         scene.changed = true;
-        eye.mark_view(scene);
+        eye.vacate(scene);
     }
 
-    edited.iter().for_each(|inputs| {
+    moved.iter().for_each(|(entity, place)| {
         scene.changed = true;
-        let entity = inputs.entity;
-        let known = eyes.get_mut(entity);
-        let lens = inputs.place.0.and_then(|stance| {
-            let lens = inputs.lens(stance, &maps, known.as_ref().map(|eye| &eye.lens));
-            warnings.accept(entity, lens, "it sees nothing").flatten()
-        });
-        if inputs.is_exact && lens.is_some_and(|lens| lens.lattice != Lattice::Square) {
-            let fault = ("ExactSight on a map that does not support it", "hex".into());
-            warnings.report(entity, fault, "it tests walls from tile to tile");
-        }
-        let lists =
-            inputs.sees.map(|sees| if sees.enemies_only { Listing::Enemies } else { Listing::All });
-        match (known, lens) {
-            (Some(eye), Some(lens)) => {
-                eye.refit(lens, scene);
-                eye.lists = lists;
-            }
-            (None, Some(lens)) => {
-                let (open, view) = default();
-                eyes.insert(entity, Eye { lens, open, view, work: Work::Cast, lists });
-            }
-            (_, None) => _ = eyes.remove(entity).inspect(|eye| eye.mark_view(scene)),
+        if let Some(stance) = place.stance.filter(|_| place.only_slid)
+            && let Some(eye) = eyes.get_mut(entity)
+        {
+            eye.slide(maps[stance.map].layout.snap(stance.eye), scene);
+        } else if let Ok(inputs) = all.get(entity) {
+            read(inputs, eyes, scene, &maps, &mut warnings);
         }
     });
+    edited.iter().for_each(|inputs| read(inputs, eyes, scene, &maps, &mut warnings));
+}
+
+fn read(
+    inputs: InputsItem,
+    eyes: &mut Roster<Eye>,
+    scene: &mut Scene,
+    maps: &Maps,
+    warnings: &mut Warnings,
+) {
+    scene.changed = true;
+    let entity = inputs.entity;
+    let known = eyes.get_mut(entity);
+    let lens = inputs.place.stance.and_then(|stance| {
+        let lens = inputs.lens(stance, maps, known.as_ref().map(|eye| &eye.lens));
+        warnings.accept(entity, lens, "it sees nothing").flatten()
+    });
+    if inputs.is_exact && lens.is_some_and(|lens| lens.lattice != Lattice::Square) {
+        let fault = ("ExactSight on a map that does not support it", "hex".into());
+        warnings.report(entity, fault, "it tests walls from tile to tile");
+    }
+    let lists =
+        inputs.sees.map(|sees| if sees.enemies_only { Listing::Enemies } else { Listing::All });
+    match (known, lens) {
+        (Some(eye), Some(lens)) => {
+            eye.refit(lens, scene);
+            eye.lists = lists;
+        }
+        (None, Some(lens)) => {
+            let (open, view) = default();
+            eyes.insert(entity, Eye { lens, open, view, extent: 0, work: Work::Cast, lists });
+        }
+        (_, None) => _ = eyes.remove(entity).inspect(|eye| eye.vacate(scene)),
+    }
 }

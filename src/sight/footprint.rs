@@ -8,7 +8,7 @@ use super::{
     rule::{Site, WallTest},
 };
 use crate::{
-    geometry::{BitGrid, Bounds, DiscRows, FieldOfView},
+    geometry::{BitGrid, Bounds, FieldOfView, Stencils},
     map::{Maps, Roster},
 };
 
@@ -19,8 +19,7 @@ const WORTH_SHARING: usize = 256;
 #[derive(Default)]
 pub(super) struct Workbench {
     field: FieldOfView,
-    range: DiscRows,
-    near: DiscRows,
+    stencils: Stencils,
     cells: BitGrid,
 }
 
@@ -35,44 +34,38 @@ impl Workbench {
         self.mask(eye, site);
     }
 
-    fn cast(&mut self, Eye { lens, open, .. }: &mut Eye, site: Site) {
+    fn cast(&mut self, Eye { lens, open, view, extent, .. }: &mut Eye, site: Site) {
+        *extent = lens.disc(lens.tile_range()).extent();
         let walls = &site.map.terrain.walls;
-        open.reserve(lens.window(0.0).size().min(walls.bounds().size()));
+        let usual = Bounds::around(lens.spot.cell, lens.furthest().extent());
+        open.reserve(IVec2::splat(2 * *extent + 1).min(walls.bounds().size()));
+        view.reserve(usual.size().min(walls.bounds().size()));
         if lens.walls == WallTest::Skipped {
             let area = lens.window(0.0).intersect(walls.bounds());
             open.reset(area);
             open.union_rows(|start| area.row_bits(start));
         } else {
             self.field.cast(walls, lens.spot.cell, lens.tile_range(), lens.metric);
-            self.field.copy_to(open);
+            self.field.copy_to(open, usual);
         }
     }
 
     /// Lays range and cone over the open cells.
     fn mask(&mut self, Eye { lens, open, view, .. }: &mut Eye, site: Site) {
         let (origin, layout) = (lens.spot.cell, &site.map.layout);
-        let window = Bounds::around(origin, lens.disc(lens.range.max(lens.near)).extent());
+        let furthest = lens.furthest();
+        let window = Bounds::around(origin, furthest.extent());
         let is_sheared = layout.shape().is_sheared();
         let cells = if is_sheared { &mut self.cells } else { &mut *view };
-        cells.reserve(window.size().min(site.map.terrain.walls.bounds().size()));
-        cells.reset(window.intersect(open.bounds()));
-        cells.union_with(open);
-
-        let (range, near) = (&mut self.range, &mut self.near);
-        range.set(lens.disc(lens.range));
-        match lens.cone {
-            None if lens.near <= lens.range => {
-                cells.intersect_rows(|at| range.row_bits(at - origin))
-            }
-            Some(cone) if lens.near < 0.0 => {
-                cells.intersect_rows(|at| range.row_bits(at - origin) & cone.row_bits(at - origin));
-            }
-            cone => {
-                near.set(lens.disc(lens.near));
-                cells.intersect_rows(|at| {
-                    let ahead = cone.map_or(u64::MAX, |cone| cone.row_bits(at - origin));
-                    range.row_bits(at - origin) & ahead | near.row_bits(at - origin)
-                });
+        cells.copy_from(open, window.intersect(site.map.terrain.walls.bounds()));
+        self.stencils.cut(cells, origin, furthest);
+        if let Some(cone) = lens.cone.map(|cone| cone.rows()) {
+            let near = lens.disc(lens.near);
+            if lens.near < 0.0 {
+                cells.intersect_rows(|at| cone(at - origin));
+            } else {
+                // Where the near sense is the longer, it is all that counts.
+                cells.intersect_rows(|at| cone(at - origin) | near.row_bits(at - origin));
             }
         }
         if lens.is_dimmed(site) {
@@ -93,7 +86,6 @@ pub(super) fn refresh(
     mut scene: ResMut<Scene>,
     maps: Res<Maps>,
     lights: Res<Lights>,
-    mut busy: Local<Vec<usize>>,
     mut benches: Local<Vec<Workbench>>,
 ) {
     let (eyes, scene) =
@@ -107,11 +99,11 @@ pub(super) fn refresh(
         return;
     }
 
-    busy.clear();
     for (slot, eye) in eyes.iter_mut().enumerate() {
-        let (terrain, window) = (&maps[eye.lens.map].terrain, eye.lens.window(0.0));
+        let (terrain, window) =
+            (&maps[eye.lens.map].terrain, Bounds::around(eye.lens.spot.cell, eye.extent));
         if eye.work != Work::Cast && terrain.changed_walls.touches(window) {
-            eye.mark_view(scene);
+            eye.vacate(scene);
             eye.work = Work::Cast;
         } else if lights[eye.lens.map].changed.touches(window)
             || terrain.changed_haze.touches(window)
@@ -119,10 +111,11 @@ pub(super) fn refresh(
             eye.work = eye.work.max(Work::View);
         }
         if eye.work != Work::None {
-            busy.push(slot);
+            scene.refreshed.push(slot as u32);
         }
     }
 
+    let busy = &scene.refreshed;
     let pool = ComputeTaskPool::try_get().filter(|_| scene.parallel && busy.len() >= WORTH_SHARING);
     // The calling thread works too.
     let threads = pool.map_or(1, |pool| pool.thread_num() + 1);
@@ -140,9 +133,8 @@ pub(super) fn refresh(
                 }
             })
         }
-        None => busy.iter().for_each(|&slot| benches[0].refresh(&mut eyes[slot], maps, lights)),
+        None => {
+            busy.iter().for_each(|&slot| benches[0].refresh(&mut eyes[slot as usize], maps, lights))
+        }
     }
-
-    // A view that only turned or dimmed still covers the same blocks, so this is its old area too.
-    busy.iter().for_each(|&slot| eyes[slot].mark_view(scene));
 }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Body, TeamMask};
+use super::{Body, Eye, TeamMask, rule::WallTest};
 use crate::{
     geometry::{BitGrid, Bounds, bit_of},
     map::{MapId, Maps},
@@ -10,127 +10,130 @@ use crate::{
 
 const END: u32 = u32::MAX;
 
-/// The bodies on one cell.
-pub(super) struct Huddle {
-    pub cell: IVec2,
-    /// The teams known to see every one of them.
-    pub seen_by_all: TeamMask,
-    map: MapId,
-    first_body: u32,
-    next_in_block: u32,
-}
-
 /// Which of a map's cells have bodies. An eye's open cells are laid straight over it.
 #[derive(Default)]
-pub(super) struct Occupancy {
-    pub cells: BitGrid,
-    /// By block. It means nothing for a block with no occupied cell.
-    first_huddle: Vec<u32>,
+struct Occupancy {
+    cells: BitGrid,
+    /// Where each occupied block's cells start in `CellIndex::heads`.
+    first_head: Vec<u32>,
 }
 
-/// The bodies that are points on a map, by cell.
+/// The bodies that are points on a map, by cell. Those on one cell form a list.
 #[derive(Default)]
 pub(super) struct CellIndex {
-    pub maps: Vec<Occupancy>,
-    pub huddles: Huddles,
+    maps: Vec<Occupancy>,
+    occupied_blocks: Vec<(MapId, u32)>,
+    /// The first body of each occupied cell, in the order of the bits of its block.
+    heads: Vec<u32>,
+    /// By body.
+    next: Vec<u32>,
+    /// By the first body of a cell: the teams known to see all of them.
+    seen_by_all: Vec<TeamMask>,
 }
 
-#[derive(Default)]
-pub(super) struct Huddles {
-    all: Vec<Huddle>,
-    next_body: Vec<u32>,
+impl Occupancy {
+    #[inline]
+    fn head_of(&self, block: usize, bit: u64) -> usize {
+        (self.first_head[block] + (self.cells.words()[block] & (bit - 1)).count_ones()) as usize
+    }
 }
 
 impl CellIndex {
-    /// Indexes what it can of `bodies`, and passes the slots of the others to `reject`.
-    pub fn fill(&mut self, maps: &Maps, bodies: &[Body], mut reject: impl FnMut(u32)) {
-        let Huddles { all: huddles, next_body } = &mut self.huddles;
+    /// Marks all `bodies` as unseen. Indexes those that it can, and passes the others to `reject`.
+    pub fn fill(&mut self, maps: &Maps, bodies: &mut [Body], mut reject: impl FnMut(u32, &Body)) {
         if maps.rebuilt {
             self.maps.clear();
-            huddles.clear();
+            self.occupied_blocks.clear();
         }
         self.maps.resize_with(maps.all.len(), default);
-        for huddle in huddles.drain(..) {
-            self.maps[huddle.map as usize].cells.set(huddle.cell, false);
+        for (map, block) in self.occupied_blocks.drain(..) {
+            self.maps[map as usize].cells.words_mut()[block as usize] = 0;
         }
-        next_body.clear();
-        next_body.resize(bodies.len(), END);
-        huddles.reserve(bodies.len());
 
-        for (slot, body) in (0..).zip(bodies) {
+        // Until the lists are linked, `next` holds each body's block.
+        self.next.clear();
+        self.occupied_blocks.resize(bodies.len(), default());
+        let mut block_count = 0;
+        for (slot, body) in (0..).zip(&mut *bodies) {
+            body.seen_by = TeamMask::default();
             let (cell, bounds) = (body.spot.cell, maps[body.map].terrain.walls.bounds());
-            if body.radius > 0.0 || !bounds.contains(cell) {
-                reject(slot);
-                continue;
-            }
             let occupancy = &mut self.maps[body.map as usize];
-            if occupancy.first_huddle.is_empty() {
+            if occupancy.first_head.is_empty() {
                 occupancy.cells = BitGrid::new(bounds);
-                occupancy.first_huddle = vec![0; occupancy.cells.words().len()];
+                occupancy.first_head = vec![0; occupancy.cells.words().len()];
             }
-            let Some(block) = occupancy.cells.index_of(cell >> 3) else { continue };
-            let (word, first) =
-                (&mut occupancy.cells.words_mut()[block], &mut occupancy.first_huddle[block]);
-            if *word & bit_of(cell) == 0 {
-                let next_in_block = if *word == 0 { END } else { *first };
-                *word |= bit_of(cell);
-                *first = huddles.len() as u32;
-                let (map, seen_by_all) = (body.map, default());
-                huddles.push(Huddle { cell, seen_by_all, map, first_body: slot, next_in_block });
-            } else {
-                let mut at = *first as usize;
-                while huddles[at].cell != cell {
-                    at = huddles[at].next_in_block as usize;
+            let is_point_on_map = body.radius == 0.0 && bounds.contains(cell);
+            let Some(block) = occupancy.cells.index_of(cell >> 3).filter(|_| is_point_on_map)
+            else {
+                reject(slot, body);
+                self.next.push(END);
+                continue;
+            };
+            let word = &mut occupancy.cells.words_mut()[block];
+            self.occupied_blocks[block_count] = (body.map, block as u32);
+            block_count += usize::from(*word == 0);
+            *word |= bit_of(cell);
+            self.next.push(block as u32);
+        }
+        self.occupied_blocks.truncate(block_count);
+
+        let mut cell_count = 0;
+        for &(map, block) in &self.occupied_blocks {
+            let occupancy = &mut self.maps[map as usize];
+            occupancy.first_head[block as usize] = cell_count;
+            cell_count += occupancy.cells.words()[block as usize].count_ones();
+        }
+        self.heads.clear();
+        self.heads.resize(bodies.len(), END);
+        self.seen_by_all.clear();
+        self.seen_by_all.resize(bodies.len(), default());
+        for ((slot, body), next) in (0..).zip(bodies).zip(&mut self.next) {
+            if *next != END {
+                let head =
+                    self.maps[body.map as usize].head_of(*next as usize, bit_of(body.spot.cell));
+                *next = std::mem::replace(&mut self.heads[head], slot);
+            }
+        }
+    }
+
+    /// Lists the occupied cells on which some eyes may see something, as the eye's index and the
+    /// cell's first body.
+    pub fn find(&self, eyes: &[Eye], pairs: &mut Vec<(u32, u32)>) {
+        pairs.clear();
+        for (eye, Eye { lens, open, .. }) in (0..).zip(eyes) {
+            let occupancy @ Occupancy { cells: occupied, .. } = &self.maps[lens.map as usize];
+            let mut note = |block: usize, mut cells: u64| {
+                while cells != 0 {
+                    pairs
+                        .push((eye, occupancy.head_of(block, cells & cells.wrapping_neg()) as u32));
+                    cells &= cells - 1;
                 }
-                next_body[slot as usize] = std::mem::replace(&mut huddles[at].first_body, slot);
+            };
+            if lens.walls == WallTest::Exact {
+                // A part of a tile can show where its centre does not, so the open cells are no guide.
+                let blocks = lens.window(0.0).blocks().intersect(occupied.blocks());
+                let blocks = blocks.iter().filter_map(|block| occupied.index_of(block));
+                blocks.for_each(|block| note(block, occupied.words()[block]));
+            } else {
+                occupied.for_each_overlap(open, note);
             }
         }
+        // In a pass of their own, these scattered loads overlap.
+        pairs.iter_mut().for_each(|(_, head)| *head = self.heads[*head as usize]);
     }
-}
 
-/// The slots of the bodies in a huddle.
-#[derive(Clone)]
-pub(super) struct Members<'a> {
-    next_body: &'a [u32],
-    at: u32,
-}
-
-impl Members<'_> {
+    /// Whether the first body of a cell has company.
     #[inline]
-    pub fn is_crowd(&self) -> bool {
-        self.next_body[self.at as usize] != END
+    pub fn is_crowd(&self, head: u32) -> bool {
+        self.next[head as usize] != END
     }
-}
 
-impl Iterator for Members<'_> {
-    type Item = usize;
-
+    /// The teams known to see a whole crowd, and the slots of its bodies.
     #[inline]
-    fn next(&mut self) -> Option<usize> {
-        let next = *self.next_body.get(self.at as usize)?;
-        Some(std::mem::replace(&mut self.at, next) as usize)
-    }
-}
-
-impl Huddles {
-    /// Visits the huddles on `cells`, which must be occupied cells of the block at `block`.
-    #[inline]
-    pub fn visit(
-        &mut self,
-        occupancy: &Occupancy,
-        block: usize,
-        mut cells: u64,
-        mut visit: impl FnMut(&mut Huddle, Members),
-    ) {
-        let mut at = occupancy.first_huddle[block];
-        while cells != 0 {
-            let huddle = &mut self.all[at as usize];
-            at = huddle.next_in_block;
-            if cells & bit_of(huddle.cell) != 0 {
-                cells &= !bit_of(huddle.cell);
-                visit(huddle, Members { next_body: &self.next_body, at: huddle.first_body });
-            }
-        }
+    pub fn crowd(&mut self, head: u32) -> (&mut TeamMask, impl Iterator<Item = usize>) {
+        let next = |&slot: &u32| Some(self.next[slot as usize]).filter(|&next| next != END);
+        let members = std::iter::successors(Some(head), next).map(|slot| slot as usize);
+        (&mut self.seen_by_all[head as usize], members)
     }
 }
 

@@ -82,7 +82,7 @@ impl Lamp {
         let layout = &maps[stance.map].layout;
         Ok(Self {
             map: stance.map,
-            cell: stance.eye.cell,
+            cell: layout.snap(stance.eye).cell,
             range: source.range.in_tiles(layout, "a negative or non-finite light range")?,
             intensity: check_fraction("a light intensity outside 0 to 1", source.intensity)?,
             falloff: check_fraction("a light falloff outside 0 to 1", source.falloff)?,
@@ -205,7 +205,7 @@ pub(super) fn shine(
         mark(lamp);
     }
     for (entity, source, place) in &edited {
-        let new = place.0.filter(|_| source.enabled).and_then(|stance| {
+        let new = place.stance.filter(|_| source.enabled).and_then(|stance| {
             warnings.accept(entity, Lamp::read(source, stance, &maps), "it gives no light")
         });
         let old = lamps.set(entity, new);

@@ -51,8 +51,10 @@ pub(crate) struct Scene {
     pub alliances_changed: bool,
     /// Counts the updates before this one in which `changed` was set.
     past_changes: u32,
-    /// The tiles on which a team's view was or now is different.
-    pub redrawn: Vec<(MapId, Team, Bounds)>,
+    /// Where views lay that have moved or gone.
+    pub vacated: Vec<(MapId, Team, Bounds)>,
+    /// The slots of the eyes whose views were redone.
+    pub refreshed: Vec<u32>,
     parallel: bool,
 }
 
@@ -101,7 +103,8 @@ fn begin(
     local_team: Res<LocalTeam>,
 ) {
     let scene = scene.bypass_change_detection();
-    scene.redrawn.clear();
+    scene.vacated.clear();
+    scene.refreshed.clear();
     scene.past_changes = scene.past_changes.wrapping_add(scene.changed.into());
     scene.alliances_changed = alliances.is_changed() && scene.alliances != *alliances;
     if scene.alliances_changed {

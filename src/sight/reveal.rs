@@ -54,14 +54,14 @@ pub(super) fn count_down(
     mut reveals: Query<(Entity, &mut Reveal, &mut Place, Has<Observer>, Has<Target>)>,
     mut commands: Commands,
 ) {
-    for (entity, mut reveal, mut place, is_observer, is_target) in &mut reveals {
+    for (entity, mut reveal, place, is_observer, is_target) in &mut reveals {
         if reveal.is_added() {
             continue;
         }
         let remaining = reveal.remaining.saturating_sub(clock.delta);
         reveal.bypass_change_detection().remaining = remaining;
         if remaining.is_zero() {
-            place.set_changed();
+            Place::reread(place);
             if is_observer || is_target {
                 commands.entity(entity).try_remove::<Reveal>();
             } else {

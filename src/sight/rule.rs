@@ -90,6 +90,12 @@ impl Lens {
         Disc::new(self.lattice, self.metric, range)
     }
 
+    /// What its range or its near sense covers in the best conditions.
+    #[inline]
+    pub fn furthest(&self) -> Disc {
+        self.disc(self.range.max(self.near))
+    }
+
     /// The range, between tile centres, that holds the tile of every point that it can see.
     #[inline]
     pub fn tile_range(&self) -> f32 {
@@ -113,7 +119,7 @@ impl Lens {
                 || terrain.has_haze() && terrain.hazy.any_near(self.window(0.0)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reach(&self, site: Site, cell: IVec2, concealment: f32) -> Reach {
         let concealment = if self.is_detector { 0.0 } else { concealment };
         let mut reach =
@@ -135,14 +141,17 @@ impl Lens {
     }
 
     /// Tests range and cone from `from` to `point`.
-    #[inline]
+    #[inline(always)]
     pub fn judge(&self, reach: &Reach, from: Vec2, point: Vec2, blur: f32) -> Verdict {
         let offset = point - from;
-        let in_cone = self.cone.is_none_or(|cone| {
-            cone.contains(offset)
-                || offset.abs().max_element() <= 1e-4 + blur
-                || blur > 0.0 && self.grazes(cone, offset, blur)
-        });
+        let in_cone = match self.cone {
+            Some(cone) => {
+                cone.contains(offset)
+                    | (offset.abs().max_element() <= 1e-4 + blur)
+                    | (blur > 0.0) & self.grazes(cone, offset, blur)
+            }
+            None => true,
+        };
         Verdict {
             point,
             in_range: self.disc(reach.range + 2.0 * blur).contains(offset),
@@ -151,9 +160,10 @@ impl Lens {
         }
     }
 
+    #[inline]
     fn grazes(&self, cone: Cone, offset: Vec2, blur: f32) -> bool {
         let is_behind = self.lattice.to_ground(offset).dot(self.facing) < -2.0 * blur;
-        cone.comes_near(offset, blur) && !(is_behind && self.opening.x > 0.0)
+        cone.comes_near(offset, blur) & !(is_behind & (self.opening.x > 0.0))
     }
 
     /// Whether it sees a tile that no wall hides: from centre to centre.
@@ -169,6 +179,20 @@ impl Lens {
         let within = |range: f32| self.disc(range + 1.5).contains(offset);
         within(self.range) && self.cone.is_none_or(|cone| cone.comes_near(offset, 1.0))
             || self.near >= 0.0 && within(self.near)
+    }
+
+    /// Whether a body on an open tile is so clearly seen that [`Self::sees`] need not be asked.
+    #[inline]
+    pub fn plainly_sees(&self, site: Site, body: &Body) -> bool {
+        let is_plain = self.cone.is_none()
+            & (self.lattice == Lattice::Square)
+            & (self.metric != Metric::Manhattan)
+            & (self.walls != WallTest::Exact)
+            & (body.concealment == 0.0)
+            & !site.light.has_darkness()
+            & !site.map.terrain.has_haze();
+        is_plain
+            & (body.spot.point.distance_squared(self.spot.point) < 0.99 * self.range * self.range)
     }
 
     /// Whether it sees a body on its map. `tile_is_open` is the wall test between their tiles.

@@ -82,15 +82,19 @@ pub(super) fn list_targets(
     }
     for (observer, mut sees) in &mut lists {
         let now = eyes.slot(observer).map_or(&[][..], |slot| detection.listed_by(slot));
-        if sees.targets == now {
+        let targets = now.iter().map(|&(_, target)| target);
+        if sees.iter().eq(targets.clone()) {
             continue;
         }
-        for target in sees.iter().filter(|target| now.binary_search(target).is_err()) {
+        for target in
+            sees.iter().filter(|target| now.binary_search_by_key(target, |pair| pair.1).is_err())
+        {
             commands.trigger(Lost { observer, target });
         }
-        for &target in now.iter().filter(|&&target| !sees.contains(target)) {
+        for target in targets.clone().filter(|&target| !sees.contains(target)) {
             commands.trigger(Spotted { observer, target });
         }
-        now.clone_into(&mut sees.targets);
+        sees.targets.clear();
+        sees.targets.extend(targets);
     }
 }
