@@ -21,8 +21,10 @@ pub(crate) struct Clarity {
 }
 
 impl Clarity {
+    #[cfg(feature = "tilemap")]
     pub const FULL: Self = Self { explored: 1.0, visible: 1.0 };
 
+    #[cfg(feature = "tilemap")]
     pub fn max(self, other: Self) -> Self {
         Self {
             explored: self.explored.max(other.explored),

@@ -32,7 +32,9 @@ pub use team::{Alliances, LocalTeam, Team};
 pub(crate) use detect::{Detection, Watch};
 pub(crate) use eyes::Eye;
 pub(crate) use light::Lights;
-pub(crate) use rule::{Body, Lens};
+pub(crate) use rule::Body;
+#[cfg(feature = "render")]
+pub(crate) use rule::Lens;
 pub(crate) use team::TeamMask;
 
 use crate::{
