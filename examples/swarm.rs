@@ -30,7 +30,11 @@ const SQUAD_SIZE: usize = 50;
 
 fn main() -> AppExit {
     App::new()
-        .add_plugins((common::window("swarm"), SightlinePlugin::default(), SightDiagnosticsPlugin))
+        .add_plugins((
+            common::window("swarm"),
+            SightlinePlugin::default(),
+            SightDiagnosticsPlugin::default(),
+        ))
         .add_systems(Startup, (spawn_map, spawn_units, hud::spawn(HELP)))
         .add_systems(Update, (march, steer_camera, switch_team, write_status))
         .run()

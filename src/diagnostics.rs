@@ -7,6 +7,7 @@ use crate::schedule::Clock;
 
 /// Reports the time that [`SightlinePlugin`](crate::SightlinePlugin) takes to Bevy's diagnostics.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct SightDiagnosticsPlugin;
 
 impl SightDiagnosticsPlugin {

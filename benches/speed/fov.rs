@@ -30,7 +30,7 @@ fn terrains() -> [(&'static str, Terrain); 4] {
 }
 
 fn ours(terrain: &Terrain, lattice: Lattice, range: f32, metric: Metric) -> Runner<'static> {
-    let mut walls = Walls::new(lattice, UVec2::splat(SIDE as u32));
+    let mut walls = Walls::new(lattice, UVec2::splat(SIDE as u32)).unwrap();
     for tile in (0..SIDE * SIDE).map(|index| ivec2(index % SIDE, index / SIDE)) {
         walls.set(tile, terrain.blocks(tile));
     }

@@ -98,8 +98,10 @@ impl Outcome {
             }
         }
         for (name, &expected) in &step.geometry {
-            let verdict =
-                self.verdicts.get(&(name.clone(), "a".into())).and_then(|verdict| verdict.ok());
+            let verdict = self
+                .verdicts
+                .get(&(name.clone(), "a".into()))
+                .and_then(|verdict| verdict.as_ref().ok());
             let got = verdict.map(|seen| vec3(seen.forward, seen.left, seen.distance_squared));
             let slack = 1e-3 + 1e-5 * expected[2].abs();
             if !got.is_some_and(|got| got.abs_diff_eq(expected.into(), slack)) {

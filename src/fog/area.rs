@@ -7,7 +7,7 @@ use crate::{
 
 /// Tiles to [reveal](crate::Explored::reveal) or [forget](crate::Explored::forget), whatever the
 /// walls. What lies off the map is left out.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Area {
     /// The whole map.
@@ -19,7 +19,7 @@ pub enum Area {
 }
 
 impl Area {
-    pub(super) fn tiles(self, size: UVec2, shape: GridShape) -> BitGrid {
+    pub(super) fn tiles(&self, size: UVec2, shape: GridShape) -> BitGrid {
         let signed = |tile: UVec2| tile.min(UVec2::splat(MAX_COORDINATE as u32)).as_ivec2();
         let filled = |area: Bounds| {
             let area = area.intersect(Bounds::of_size(size));
@@ -27,7 +27,7 @@ impl Area {
             tiles.union_rows(|start| area.row_bits(start));
             tiles
         };
-        match self {
+        match *self {
             Self::All => filled(Bounds::of_size(size)),
             Self::Rect(a, b) => filled(Bounds::enclosing([signed(a), signed(b)])),
             Self::Circle(centre, radius) => {

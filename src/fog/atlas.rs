@@ -30,9 +30,15 @@ impl<'a> From<&'a str> for FogScope<'a> {
     }
 }
 
-impl<'a> From<(&'a str, Team)> for FogScope<'a> {
-    fn from((map, team): (&'a str, Team)) -> Self {
-        Self { map: Some(map), team: Some(team) }
+impl<'a> From<&'a String> for FogScope<'a> {
+    fn from(map: &'a String) -> Self {
+        map.as_str().into()
+    }
+}
+
+impl<'a, S: AsRef<str> + ?Sized> From<(&'a S, Team)> for FogScope<'a> {
+    fn from((map, team): (&'a S, Team)) -> Self {
+        Self { map: Some(map.as_ref()), team: Some(team) }
     }
 }
 

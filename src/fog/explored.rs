@@ -31,6 +31,7 @@ use crate::{
 #[reflect(opaque)]
 #[reflect(Resource, Default, Clone, PartialEq)]
 #[cfg_attr(feature = "serialize", reflect(Serialize, Deserialize))]
+#[type_path = "bevy_sightline"]
 pub struct Explored {
     pub(super) atlas: Atlas<TeamExplored>,
     /// Edits to maps that are not present yet.

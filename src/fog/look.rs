@@ -13,6 +13,7 @@ use crate::map::SightMap;
 #[reflect(Component, Default)]
 #[require(SightMap, Shown)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct FogOfWar {
     /// While this is off, tiles have their own colours. Exploring goes on.
     pub enabled: bool,
@@ -39,6 +40,11 @@ impl Default for FogOfWar {
 }
 
 impl FogOfWar {
+    /// Sets [`enabled`](Self::enabled).
+    pub fn with_enabled(self, enabled: bool) -> Self {
+        Self { enabled, ..self }
+    }
+
     /// Sets [`visible`](Self::visible).
     pub fn with_visible(self, tint: impl Into<Color>) -> Self {
         Self { visible: tint.into(), ..self }

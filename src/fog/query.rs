@@ -1,3 +1,5 @@
+use std::fmt;
+
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{Explored, FogScope, TeamExplored, TeamVisible, VisibleTiles};
@@ -8,6 +10,8 @@ use crate::{
 
 /// What a team knows of a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[type_path = "bevy_sightline"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum TileState {
     /// Never seen.
     Unexplored,
@@ -54,6 +58,15 @@ pub struct TeamFog<'a> {
     visible: &'a TeamVisible,
     explored: &'a TeamExplored,
     map: Option<&'a Map>,
+}
+
+impl fmt::Debug for TeamFog<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TeamFog")
+            .field("visible", self.visible)
+            .field("explored", self.explored)
+            .finish()
+    }
 }
 
 impl<'a> TeamFog<'a> {

@@ -58,6 +58,7 @@ pub enum LoadError {
     NoMaps,
     /// A map's side is zero, or past [`MAX_MAP_SIDE`].
     #[error("the saved map {map:?} has the size {size}, and a side must be 1 to {MAX_MAP_SIDE}")]
+    #[non_exhaustive]
     BadSize {
         /// The map's name.
         map: String,
@@ -74,6 +75,7 @@ pub enum LoadError {
     #[error(
         "the saved map {map:?} lists {team:?}, which is repeated or past the limit of 64 teams"
     )]
+    #[non_exhaustive]
     BadTeam {
         /// The map's name.
         map: String,
@@ -82,6 +84,7 @@ pub enum LoadError {
     },
     /// A team's tiles are cut short, altered, or not of the map's size.
     #[error("the saved tiles of {team:?} on map {map:?} are damaged: {cause}")]
+    #[non_exhaustive]
     DamagedTiles {
         /// The map's name.
         map: String,

@@ -1,6 +1,6 @@
 //! The fog as it is drawn, which follows the simulation once a frame.
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
 use super::{Explored, FogOfWar, VisibleTiles, atlas::TileSet, update::update_fog};
 use crate::{
@@ -138,7 +138,7 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 /// Runs in every sight update, so that a frame with many misses none.
-fn note_changes(visible: Res<VisibleTiles>, mut all: Query<&mut Shown>) {
+fn note_changes(visible: Res<VisibleTiles>, mut all: Query<&mut Shown, Allow<Disabled>>) {
     for mut shown in &mut all {
         let Shown { map: Some((name, _)), team, stale, .. } = shown.bypass_change_detection()
         else {

@@ -70,6 +70,11 @@ impl TeamVisible {
         self.now.bits.count()
     }
 
+    /// The size of the map, which is zero if there is none.
+    pub fn map_size(&self) -> UVec2 {
+        self.now.size
+    }
+
     /// The tiles in sight, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = UVec2> + '_ {
         self.now.iter()

@@ -6,6 +6,8 @@ use super::{ENDLESS_RANGE, Lattice, span_bits};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Default)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum Metric {
     /// In a straight line, which makes the range a circle.
     #[default]

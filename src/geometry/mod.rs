@@ -4,13 +4,14 @@
 //! use bevy::math::{IVec2, UVec2};
 //! use bevy_sightline::geometry::{FieldOfView, Lattice, Metric, Walls};
 //!
-//! let mut walls = Walls::new(Lattice::Square, UVec2::new(32, 32));
+//! let mut walls = Walls::new(Lattice::Square, UVec2::new(32, 32))?;
 //! walls.set(IVec2::new(6, 4), true);
 //!
 //! let mut view = FieldOfView::default();
 //! view.cast(&walls, IVec2::new(4, 4), 8.0, Metric::Euclidean);
 //! assert!(view.contains(IVec2::new(6, 4)), "a wall is seen");
 //! assert!(!view.contains(IVec2::new(7, 4)), "what it covers is not");
+//! # Ok::<(), bevy_sightline::geometry::TooLarge>(())
 //! ```
 
 mod bit_grid;
@@ -29,7 +30,7 @@ mod walls;
 pub use disc::Metric;
 pub use field_of_view::FieldOfView;
 pub use lattice::Lattice;
-pub use walls::Walls;
+pub use walls::{TooLarge, Walls};
 
 pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, set_bits, span_bits};
 pub(crate) use bounds::Bounds;

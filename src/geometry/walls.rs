@@ -12,14 +12,16 @@ pub struct Walls {
     pub(super) columns: Lines,
 }
 
+/// A side of a grid is longer than [`MAX_MAP_SIDE`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the size {0} is past the limit of {MAX_MAP_SIDE} tiles a side")]
+pub struct TooLarge(UVec2);
+
 impl Walls {
     /// An open grid with tiles from (0, 0) up to, but not including, `size`.
-    ///
-    /// # Panics
-    /// If a side is longer than [`MAX_MAP_SIDE`].
-    pub fn new(lattice: Lattice, size: UVec2) -> Self {
-        assert!(size.max_element() <= MAX_MAP_SIDE, "{size} is past {MAX_MAP_SIDE} tiles a side");
-        Self::covering(lattice, Bounds::of_size(size))
+    pub fn new(lattice: Lattice, size: UVec2) -> Result<Self, TooLarge> {
+        let fits = size.max_element() <= MAX_MAP_SIDE;
+        fits.then(|| Self::covering(lattice, Bounds::of_size(size))).ok_or(TooLarge(size))
     }
 
     pub(crate) fn covering(lattice: Lattice, bounds: Bounds) -> Self {

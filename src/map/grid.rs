@@ -9,6 +9,7 @@ use crate::geometry::{Bounds, Lattice};
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct MapGrid {
     /// How many tiles there are along each axis.
     pub size: UVec2,
@@ -62,6 +63,7 @@ impl MapGrid {
 /// How a map's tiles are arranged. Each matches a `TilemapType` of bevy_ecs_tilemap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub enum GridShape {
     /// Rows and columns of rectangles.
     #[default]

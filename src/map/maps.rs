@@ -10,6 +10,7 @@ use super::{Layout, terrain::Terrain};
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct SightMap {
     /// Empty by default, in which case the name of an ancestor's `SightMap` applies, if any.
     pub name: String,
@@ -28,6 +29,7 @@ impl SightMap {
 /// While the named map is absent, the entity neither sees nor is seen.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct OnMap(pub String);
 
 impl OnMap {

@@ -18,6 +18,7 @@ use crate::geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles};
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Place)]
+#[type_path = "bevy_sightline"]
 pub struct Opaque;
 
 /// Smoke or foliage: each tile of sight through it uses up this many extra tiles of range.
@@ -26,6 +27,7 @@ pub struct Opaque;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(Place)]
+#[type_path = "bevy_sightline"]
 pub struct Haze(pub f32);
 
 /// Spreads [`Opaque`] or [`Haze`] over a rectangle of tiles, centred on the entity.
@@ -33,6 +35,7 @@ pub struct Haze(pub f32);
 /// On a tile's centre, an even side reaches one tile further towards the higher index.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_sightline"]
 pub struct Covers(pub UVec2);
 
 /// Walls with no entity each, for a map built by hand or one too large for them.
@@ -40,15 +43,17 @@ pub struct Covers(pub UVec2);
 /// It goes next to the [`SightMap`](crate::SightMap), and adds to the map's [`Opaque`] entities.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct MapWalls {
     size: UVec2,
     tiles: BitGrid,
 }
 
 impl MapWalls {
-    /// No walls yet, on a map of this size. What lies past [`MAX_MAP_SIDE`] is left out.
+    /// No walls yet, on a map of this size. Past [`MAX_MAP_SIDE`] the map is refused, with a
+    /// warning, and this holds no tiles.
     pub fn new(size: UVec2) -> Self {
-        let size = size.min(UVec2::splat(MAX_MAP_SIDE));
+        let size = if size.max_element() <= MAX_MAP_SIDE { size } else { UVec2::ZERO };
         Self { size, tiles: BitGrid::new(Bounds::of_size(size)) }
     }
 
@@ -108,7 +113,7 @@ pub(super) struct Extent {
 
 impl ExtentItem<'_, '_> {
     fn patch(&self, maps: &Maps) -> Option<Patch> {
-        let stance = self.place.stance?;
+        let stance = self.place.stance(maps)?;
         let layout = &maps[stance.map].layout;
         let spot = layout.snap(stance.body);
         let tile = layout.shape().tile_of(spot.cell);

@@ -17,6 +17,7 @@ use super::{
 /// It may have any length but zero.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct Facing(pub Vec2);
 
 impl Default for Facing {
@@ -29,6 +30,7 @@ impl Default for Facing {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct SightOffset {
     /// Where it sees or shines from.
     pub eye: Vec2,
@@ -67,12 +69,18 @@ pub(crate) struct Pinned {
 /// moves and removals alike.
 #[derive(Component, Default)]
 pub(crate) struct Place {
-    pub stance: Option<Stance>,
+    stance: Option<Stance>,
     /// All that its last change did was to move it on its map, without a turn.
     pub only_slid: bool,
 }
 
 impl Place {
+    /// An entity that a disabling component of the game's hid from us may still name a lost map.
+    #[inline]
+    pub fn stance(&self, maps: &Maps) -> Option<Stance> {
+        self.stance.filter(|stance| (stance.map as usize) < maps.all.len())
+    }
+
     /// Has everything about the entity read again.
     pub fn reread(mut place: Mut<Self>) {
         place.only_slid = false;

@@ -9,6 +9,7 @@ use crate::sight::{Scene, Sight};
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct DrawCone {
     /// Its colour. Give it some transparency.
     pub color: Color,

@@ -1,4 +1,4 @@
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{ecs::entity::EntityHashMap, prelude::*, sprite::Anchor};
 
 use super::drawings::Drawings;
 use crate::{
@@ -11,18 +11,31 @@ use crate::{
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[require(Remembered)]
-pub struct Ghost(pub Sprite);
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct Ghost {
+    /// What to draw. It gets the target's pose and anchor.
+    pub sprite: Sprite,
+}
+
+impl Ghost {
+    /// Draws this sprite.
+    pub fn new(sprite: Sprite) -> Self {
+        Self { sprite }
+    }
+}
 
 pub(super) fn draw_ghosts(
-    ghosts: Query<(Entity, Ref<Ghost>)>,
+    ghosts: Query<(Entity, Ref<Ghost>, Option<&Anchor>)>,
     (last_seen, scene, maps): (Res<LastSeen>, Res<Scene>, Res<Maps>),
     mut drawings: Drawings<()>,
     // A target may be gone by the time that its ghost is needed.
-    mut sprites: Local<EntityHashMap<Sprite>>,
+    mut sprites: Local<EntityHashMap<(Sprite, Anchor)>>,
 ) {
-    for (target, ghost) in &ghosts {
-        if ghost.is_changed() || !sprites.contains_key(&target) {
-            sprites.insert(target, ghost.0.clone());
+    for (target, ghost, anchor) in &ghosts {
+        let anchor = anchor.copied().unwrap_or_default();
+        if ghost.is_changed() || sprites.get(&target).is_none_or(|known| known.1 != anchor) {
+            sprites.insert(target, (ghost.sprite.clone(), anchor));
         }
     }
     sprites.retain(|&target, _| ghosts.contains(target) || last_seen.is_on_any_mind(target));

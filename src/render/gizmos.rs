@@ -11,9 +11,17 @@ use crate::{
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct SightGizmos {
     /// Off by default.
     pub enabled: bool,
+}
+
+impl SightGizmos {
+    /// Sets [`enabled`](Self::enabled).
+    pub fn with_enabled(self, enabled: bool) -> Self {
+        Self { enabled }
+    }
 }
 
 pub(super) fn draw_gizmos(gizmos: Option<Gizmos>, eyes: Res<Roster<Eye>>, maps: Res<Maps>) {

@@ -17,6 +17,7 @@ use crate::{
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target, Visibility)]
+#[type_path = "bevy_sightline"]
 pub struct HideWhenUnseen;
 
 /// Keeps an entity and its descendants from being drawn until the local team has explored its
@@ -24,6 +25,7 @@ pub struct HideWhenUnseen;
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Place, Visibility)]
+#[type_path = "bevy_sightline"]
 pub struct HideWhenUnexplored;
 
 #[derive(Default)]
@@ -34,8 +36,8 @@ pub(super) struct Hidden {
 }
 
 pub(super) fn hide(
-    unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>)>,
-    fixtures: Query<(Entity, &Place), With<HideWhenUnexplored>>,
+    unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
+    fixtures: Query<(Entity, &Place), (With<HideWhenUnexplored>, Allow<Disabled>)>,
     (maps, scene, explored): (Res<Maps>, Res<Scene>, Res<Explored>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, lineage): (Query<&Visibility, Allow<Disabled>>, Lineage),
@@ -46,8 +48,8 @@ pub(super) fn hide(
     now.clear();
 
     let is_known = |place: &Place| {
-        let stance = place.stance?;
-        let map = maps.all.get(stance.map as usize)?;
+        let stance = place.stance(&maps)?;
+        let map = &maps[stance.map];
         // Outside the map there is no fog.
         let Some(tile) = map.layout.tile_of(map.layout.snap(stance.body).cell) else {
             return Some(true);

@@ -30,6 +30,7 @@ use crate::{
 #[reflect(Component)]
 #[require(SightMap, Shown)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct FogImage {
     /// The image to draw into.
     pub image: Handle<Image>,

@@ -30,6 +30,7 @@ use crate::{
 #[reflect(Component, Default)]
 #[require(FogOfWar)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct FogOverlay {
     /// Its world z. What has a higher z is drawn clear of the fog. The default is 900.
     pub z: f32,

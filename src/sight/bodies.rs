@@ -51,14 +51,14 @@ pub(super) fn read_bodies(
         scene.changed = true;
     }
     let mut read = |inputs: InputsItem, bodies: &mut Roster<Body>| {
-        let body = inputs.place.stance.and_then(|stance| {
+        let body = inputs.place.stance(&maps).and_then(|stance| {
             warnings.accept(inputs.entity, inputs.body(stance, &maps), "it is not seen")
         });
         bodies.set(inputs.entity, body);
     };
     moved.iter().for_each(|(entity, place)| {
         scene.changed = true;
-        if let Some(stance) = place.stance.filter(|_| place.only_slid)
+        if let Some(stance) = place.stance(&maps).filter(|_| place.only_slid)
             && let Some(body) = bodies.get_mut(entity)
         {
             body.spot = maps[stance.map].layout.snap(stance.body);

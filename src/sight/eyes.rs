@@ -1,10 +1,10 @@
-//! Reads observers and reveals into the form that the rule works on.
+//! Reads observers and flares into the form that the rule works on.
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{
-    DarkRange, Detector, ExactSight, NearSense, Observer, Reveal, Scene, Sees, Team,
-    reveal::is_spent,
+    DarkRange, Detector, ExactSight, Flare, NearSense, Observer, Scene, Sees, Team,
+    flare::is_spent,
     rule::{Body, Lens, Site, WallTest},
 };
 use crate::{
@@ -83,7 +83,7 @@ impl Eye {
         let cast_of = |lens: &Lens| {
             (lens.map, lens.team, lens.spot.cell, lens.range, lens.near, lens.metric, lens.walls)
         };
-        let view_of = |lens: &Lens| (lens.cone, lens.dark_range, lens.is_reveal);
+        let view_of = |lens: &Lens| (lens.cone, lens.dark_range, lens.is_flare);
         if cast_of(&lens) != cast_of(&self.lens) {
             self.vacate(scene);
             self.work = Work::Cast;
@@ -99,7 +99,7 @@ pub(super) struct Inputs {
     entity: Entity,
     place: &'static Place,
     observer: Option<&'static Observer>,
-    reveal: Option<Ref<'static, Reveal>>,
+    flare: Option<Ref<'static, Flare>>,
     team: Option<&'static Team>,
     sees: Option<&'static Sees>,
     near: Option<&'static NearSense>,
@@ -109,11 +109,11 @@ pub(super) struct Inputs {
     is_detector: Has<Detector>,
 }
 
-type IsEye = Or<(With<Observer>, With<Reveal>)>;
+type IsEye = Or<(With<Observer>, With<Flare>)>;
 
 type Edited = Or<(
     Changed<Observer>,
-    Changed<Reveal>,
+    Changed<Flare>,
     Changed<Team>,
     Changed<Sees>,
     Changed<NearSense>,
@@ -124,11 +124,11 @@ type Edited = Or<(
 )>;
 
 impl InputsItem<'_, '_> {
-    /// `Ok(None)` when all it had was a reveal, now spent.
+    /// `Ok(None)` when all it had was a flare, now spent.
     #[inline]
     fn lens(&self, stance: Stance, maps: &Maps, old: Option<&Lens>) -> Result<Option<Lens>, Fault> {
-        let reveal = self.reveal.as_ref().filter(|reveal| !is_spent(reveal));
-        let Some(observer) = reveal.map(|r| Observer::new(r.radius)).or(self.observer.copied())
+        let flare = self.flare.as_ref().filter(|flare| !is_spent(flare));
+        let Some(observer) = flare.map(|r| Observer::new(r.range)).or(self.observer.copied())
         else {
             return Ok(None);
         };
@@ -162,13 +162,13 @@ impl InputsItem<'_, '_> {
             lattice,
             metric: observer.metric,
             team: Team::read(self.team)?,
-            walls: match reveal {
-                Some(reveal) if !reveal.blocked_by_walls => WallTest::Skipped,
+            walls: match flare {
+                Some(flare) if !flare.blocked_by_walls => WallTest::Skipped,
                 _ if self.is_exact && lattice == Lattice::Square => WallTest::Exact,
                 _ => WallTest::Tiles,
             },
             is_detector: self.is_detector,
-            is_reveal: reveal.is_some(),
+            is_flare: flare.is_some(),
         }))
     }
 }
@@ -192,7 +192,7 @@ pub(super) fn read_eyes(
 
     moved.iter().for_each(|(entity, place)| {
         scene.changed = true;
-        if let Some(stance) = place.stance.filter(|_| place.only_slid)
+        if let Some(stance) = place.stance(&maps).filter(|_| place.only_slid)
             && let Some(eye) = eyes.get_mut(entity)
         {
             eye.slide(maps[stance.map].layout.snap(stance.eye), scene);
@@ -213,7 +213,7 @@ fn read(
     scene.changed = true;
     let entity = inputs.entity;
     let known = eyes.get_mut(entity);
-    let lens = inputs.place.stance.and_then(|stance| {
+    let lens = inputs.place.stance(maps).and_then(|stance| {
         let lens = inputs.lens(stance, maps, known.as_ref().map(|eye| &eye.lens));
         warnings.accept(entity, lens, "it sees nothing").flatten()
     });

@@ -8,6 +8,8 @@ use crate::{
 /// A distance in tiles or in world units. A plain `f32` converts to tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum Length {
     /// Tiles, on the ground. With no map, a tile is one world unit.
     Tiles(f32),
@@ -19,6 +21,18 @@ pub enum Length {
 impl From<f32> for Length {
     fn from(tiles: f32) -> Self {
         Self::Tiles(tiles)
+    }
+}
+
+/// Scales it in its own unit, as for a torch that burns down.
+impl std::ops::Mul<f32> for Length {
+    type Output = Self;
+
+    fn mul(self, factor: f32) -> Self {
+        match self {
+            Self::Tiles(tiles) => Self::Tiles(tiles * factor),
+            Self::World(units) => Self::World(units * factor),
+        }
     }
 }
 

@@ -13,11 +13,13 @@ use crate::{
 /// It goes next to the [`SightMap`](crate::SightMap). Of several on one map, the darkest counts.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_sightline"]
 pub struct Ambient(pub f32);
 
 /// How far an observer sees places that are fully dark. Without it, that is 1.5 tiles.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct DarkRange(pub Length);
 
 impl Default for DarkRange {
@@ -40,6 +42,7 @@ impl DarkRange {
 #[reflect(Component)]
 #[require(Place)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct LightSource {
     /// How far it reaches.
     pub range: Length,
@@ -55,6 +58,11 @@ impl LightSource {
     /// Full light right up to `range`.
     pub fn new(range: impl Into<Length>) -> Self {
         Self { range: range.into(), intensity: 1.0, falloff: 0.0, enabled: true }
+    }
+
+    /// Sets [`enabled`](Self::enabled).
+    pub fn with_enabled(self, enabled: bool) -> Self {
+        Self { enabled, ..self }
     }
 
     /// Sets [`intensity`](Self::intensity).
@@ -205,7 +213,7 @@ pub(super) fn shine(
         mark(lamp);
     }
     for (entity, source, place) in &edited {
-        let new = place.stance.filter(|_| source.enabled).and_then(|stance| {
+        let new = place.stance(&maps).filter(|_| source.enabled).and_then(|stance| {
             warnings.accept(entity, Lamp::read(source, stance, &maps), "it gives no light")
         });
         let old = lamps.set(entity, new);

@@ -4,6 +4,7 @@ mod bodies;
 mod detect;
 mod explanation;
 mod eyes;
+mod flare;
 mod footprint;
 mod index;
 mod length;
@@ -11,7 +12,6 @@ mod light;
 mod observer;
 mod outline;
 mod query;
-mod reveal;
 mod rule;
 mod sees;
 mod target;
@@ -20,11 +20,11 @@ mod team;
 use bevy::prelude::*;
 
 pub use explanation::{Explanation, Reason, SightError};
+pub use flare::Flare;
 pub use length::Length;
 pub use light::{Ambient, DarkRange, LightSource};
 pub use observer::{Detector, ExactSight, NearSense, Observer};
 pub use query::{Sight, SightPoint};
-pub use reveal::Reveal;
 pub use sees::{Lost, Sees, Spotted};
 pub use target::{Concealment, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
@@ -78,7 +78,7 @@ pub(crate) fn plugin(app: &mut App, parallel: bool) {
             SightStep,
             (
                 begin,
-                reveal::count_down,
+                flare::count_down,
                 light::shine,
                 eyes::read_eyes,
                 footprint::refresh,
@@ -91,7 +91,7 @@ pub(crate) fn plugin(app: &mut App, parallel: bool) {
                 .in_set(Stage::Sight),
         );
     track::<Observer, Eye>(app);
-    track::<Reveal, Eye>(app);
+    track::<Flare, Eye>(app);
     track::<Target, Body>(app);
     track::<LightSource, light::Lamp>(app);
     reread_on_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);

@@ -20,6 +20,7 @@ use crate::{geometry::Metric, map::Place};
 #[reflect(Component, Default)]
 #[require(Place)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct Observer {
     /// How far it sees. The edge counts as inside, and 0 sees its own place.
     pub range: Length,
@@ -59,6 +60,7 @@ impl Observer {
 /// Its fog still goes from tile to tile. It works on square and isometric maps.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct ExactSight;
 
 /// Gives an observer a radius all round itself, beside its cone.
@@ -66,6 +68,7 @@ pub struct ExactSight;
 /// Walls, haze and concealment work against it; darkness does not.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_sightline"]
 pub struct NearSense(pub Length);
 
 impl NearSense {
@@ -78,4 +81,5 @@ impl NearSense {
 /// Makes an observer ignore [`Concealment`](crate::Concealment).
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct Detector;

@@ -6,7 +6,7 @@ use crate::{
     map::{MapId, Maps, Roster, Spot},
 };
 
-/// A place to ask [`Sight`] about: a world position (`Vec2`) or a tile (`UVec2`, `TilePos`).
+/// A place to ask [`Sight`] about: a world position (`Vec2`, `Vec3`) or a tile (`UVec2`, `TilePos`).
 ///
 /// A position is on the map that contains it, or the nearest. A tile is on the main map: the one
 /// with the default name, or else the oldest. [`on_map`](Self::on_map) chooses another.
@@ -31,6 +31,18 @@ impl From<Vec2> for SightPoint<'_> {
 impl From<UVec2> for SightPoint<'_> {
     fn from(tile: UVec2) -> Self {
         Self { at: Coordinates::Tile(tile), map: None }
+    }
+}
+
+impl From<Vec3> for SightPoint<'_> {
+    fn from(world: Vec3) -> Self {
+        world.xy().into()
+    }
+}
+
+impl From<(u32, u32)> for SightPoint<'_> {
+    fn from(tile: (u32, u32)) -> Self {
+        UVec2::from(tile).into()
     }
 }
 
@@ -68,7 +80,7 @@ pub struct Sight<'w> {
 
 impl Sight<'_> {
     /// Each test of the rule of sight for one pair. It agrees with [`Sees`](crate::Sees) and
-    /// [`SeenBy`](crate::SeenBy), so an entity sees itself.
+    /// [`SeenBy`](crate::SeenBy). An entity sees itself, though its `Sees` leaves it out.
     pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
         let (eye, body) = (self.eye(observer)?, self.body(target)?);
         if eye.lens.map != body.map {
@@ -89,7 +101,10 @@ impl Sight<'_> {
         to: impl Into<SightPoint<'a>>,
     ) -> Result<bool, SightError> {
         let ((map, from), (other_map, to)) = (self.locate(from)?, self.locate(to)?);
-        Ok(map == other_map && self.maps[map].terrain.walls.line_of_sight(from.cell, to.cell))
+        if map != other_map {
+            return Err(SightError::DifferentMaps);
+        }
+        Ok(self.maps[map].terrain.walls.line_of_sight(from.cell, to.cell))
     }
 
     /// How lit a place is, from 0 to 1.
@@ -104,7 +119,20 @@ impl Sight<'_> {
         Ok(self.maps[map].terrain.walls.contains(spot.cell))
     }
 
-    /// The map's tile at a place. Off the map there is none.
+    /// The name of the map that a place is on, or is nearest to.
+    pub fn map_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<&str, SightError> {
+        let map = &self.maps[self.locate(point)?.0];
+        if map.is_void() { Err(SightError::NoSuchPlace) } else { Ok(&map.name) }
+    }
+
+    /// The name of the map that a working observer or target is on.
+    pub fn map_of(&self, entity: Entity) -> Option<&str> {
+        let map = self.eyes.get(entity).map(|eye| eye.lens.map);
+        let map = &self.maps[map.or(self.bodies.get(entity).map(|body| body.map))?];
+        (!map.is_void()).then_some(&map.name)
+    }
+
+    /// The tile at a place, on the map that [`map_at`](Self::map_at) names. Off it there is none.
     pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<UVec2, SightError> {
         let (map, spot) = self.locate(point)?;
         self.maps[map].layout.tile_of(spot.cell).ok_or(SightError::NoSuchPlace)
@@ -149,7 +177,7 @@ impl Sight<'_> {
         let start = self.stand_in(point, like)?;
         let (site, side) = (self.site(start.map), self.scene.alliances.side_of(team));
         let (layout, origin) = (&site.map.layout, start.spot);
-        let Ok(within) = within.into().in_tiles(layout, "") else { return Ok(None) };
+        let within = within.into().in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
         let watchers: Vec<&Eye> = (self.eyes.iter())
             .filter(|&(observer, _)| Some(observer) != like)
             .map(|(_, eye)| eye)

@@ -29,7 +29,7 @@ pub(crate) struct Lens {
     pub walls: WallTest,
     pub is_detector: bool,
     /// Light and haze make no difference to it.
-    pub is_reveal: bool,
+    pub is_flare: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,7 +114,7 @@ impl Lens {
     #[inline]
     pub fn is_dimmed(&self, site: Site) -> bool {
         let terrain = &site.map.terrain;
-        !self.is_reveal
+        !self.is_flare
             && (site.light.has_darkness()
                 || terrain.has_haze() && terrain.hazy.any_near(self.window(0.0)))
     }
@@ -124,13 +124,13 @@ impl Lens {
         let concealment = if self.is_detector { 0.0 } else { concealment };
         let mut reach =
             Reach { range: self.range, near: self.near, light: 1.0, haze: 0.0, concealment };
-        if !self.is_reveal && site.light.has_darkness() {
+        if !self.is_flare && site.light.has_darkness() {
             reach.light = site.light.level(cell);
             if reach.light < 1.0 {
                 reach.range = self.dark_range.lerp(self.range, reach.light).min(self.range);
             }
         }
-        if !self.is_reveal && site.map.terrain.has_haze() {
+        if !self.is_flare && site.map.terrain.has_haze() {
             reach.haze = site.map.terrain.haze_between(self.spot.cell, cell);
         }
         for range in [&mut reach.range, &mut reach.near] {

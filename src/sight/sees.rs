@@ -9,6 +9,7 @@ use crate::map::Roster;
 /// [`Visible`](crate::Visible). An observer never lists itself.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct Sees {
     pub(super) enemies_only: bool,
     /// Sorted.

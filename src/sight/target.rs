@@ -7,6 +7,7 @@ use crate::map::{Place, Roster};
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Place, SeenBy)]
+#[type_path = "bevy_sightline"]
 pub struct Target;
 
 /// On each [`Target`] that the [`LocalTeam`](crate::LocalTeam) sees.
@@ -14,6 +15,7 @@ pub struct Target;
 /// It is inserted and removed only when that changes, so `Added<Visible>` works.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct Visible;
 
 /// The teams that see a [`Target`], through their own observers or an ally's.
@@ -21,6 +23,7 @@ pub struct Visible;
 /// A target that is also an observer is seen by its own team.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct SeenBy(TeamMask);
 
 impl SeenBy {
@@ -45,6 +48,7 @@ impl SeenBy {
 /// Peeking past a wall takes [`ExactSight`](crate::ExactSight); other observers test its tile.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_sightline"]
 pub struct TargetRadius(pub Length);
 
 impl TargetRadius {
@@ -57,6 +61,7 @@ impl TargetRadius {
 /// The share of every observer's range that a target takes away, from 0 to 1.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct Concealment(pub f32);
 
 impl Concealment {

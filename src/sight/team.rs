@@ -7,6 +7,8 @@ use crate::map::{Fault, check};
 /// Each team has its own fog, and sees through all of its observers.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Team(pub u8);
 
 impl Team {
@@ -28,6 +30,7 @@ impl Team {
 /// The team whose view is shown: it decides [`Visible`](crate::Visible), hiding and the fog drawn.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_sightline"]
 pub struct LocalTeam(pub Team);
 
 /// Which teams share their sight. Allies do not count one another as enemies.
@@ -36,6 +39,7 @@ pub struct LocalTeam(pub Team);
 /// ally stays explored after they part.
 #[derive(Resource, Clone, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_sightline"]
 pub struct Alliances {
     allies: [u64; Team::COUNT as usize],
 }

@@ -32,6 +32,7 @@ use crate::{
 #[reflect(Component, Default)]
 #[require(Sees::enemies())]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct Awareness {
     /// How long a meter takes to fill in the best conditions.
     pub fill_time: Duration,
@@ -58,6 +59,8 @@ pub struct Awareness {
 
 /// How an observer stands towards one target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[type_path = "bevy_sightline"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub enum Alertness {
     /// It has noticed nothing.
     #[default]
@@ -115,20 +118,44 @@ impl Awareness {
         }
     }
 
-    /// Sets [`drain_delay`](Self::drain_delay) and [`drain_time`](Self::drain_time).
-    pub fn with_drain(self, drain_delay: Duration, drain_time: Duration) -> Self {
-        Self { drain_delay, drain_time, ..self }
+    /// Sets [`drain_delay`](Self::drain_delay).
+    pub fn with_drain_delay(self, drain_delay: Duration) -> Self {
+        Self { drain_delay, ..self }
     }
 
-    /// Sets [`at_range`](Self::at_range), [`at_edge`](Self::at_edge) and [`in_dark`](Self::in_dark).
-    pub fn with_falloff(self, at_range: f32, at_edge: f32, in_dark: f32) -> Self {
-        Self { at_range, at_edge, in_dark, ..self }
+    /// Sets [`drain_time`](Self::drain_time).
+    pub fn with_drain_time(self, drain_time: Duration) -> Self {
+        Self { drain_time, ..self }
     }
 
-    /// Sets [`suspicious_at`](Self::suspicious_at), [`alerted_at`](Self::alerted_at) and
-    /// [`hysteresis`](Self::hysteresis).
-    pub fn with_levels(self, suspicious_at: f32, alerted_at: f32, hysteresis: f32) -> Self {
-        Self { suspicious_at, alerted_at, hysteresis, ..self }
+    /// Sets [`at_range`](Self::at_range).
+    pub fn with_at_range(self, at_range: f32) -> Self {
+        Self { at_range, ..self }
+    }
+
+    /// Sets [`at_edge`](Self::at_edge).
+    pub fn with_at_edge(self, at_edge: f32) -> Self {
+        Self { at_edge, ..self }
+    }
+
+    /// Sets [`in_dark`](Self::in_dark).
+    pub fn with_in_dark(self, in_dark: f32) -> Self {
+        Self { in_dark, ..self }
+    }
+
+    /// Sets [`suspicious_at`](Self::suspicious_at).
+    pub fn with_suspicious_at(self, suspicious_at: f32) -> Self {
+        Self { suspicious_at, ..self }
+    }
+
+    /// Sets [`alerted_at`](Self::alerted_at).
+    pub fn with_alerted_at(self, alerted_at: f32) -> Self {
+        Self { alerted_at, ..self }
+    }
+
+    /// Sets [`hysteresis`](Self::hysteresis).
+    pub fn with_hysteresis(self, hysteresis: f32) -> Self {
+        Self { hysteresis, ..self }
     }
 
     /// The meter for a target, from 0 to 1.

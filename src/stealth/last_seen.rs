@@ -12,6 +12,7 @@ use crate::sight::{Body, Target, Team};
 #[reflect(Component, Default)]
 #[require(Target)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct Remembered {
     /// How long a memory lasts at most. By default there is no limit.
     pub duration: Option<Duration>,

@@ -14,6 +14,12 @@ impl From<TilePos> for SightPoint<'_> {
     }
 }
 
+impl From<&TilePos> for SightPoint<'_> {
+    fn from(tile: &TilePos) -> Self {
+        UVec2::from(tile).into()
+    }
+}
+
 impl From<TilemapType> for GridShape {
     fn from(kind: TilemapType) -> Self {
         match kind {

@@ -11,6 +11,7 @@ use crate::fog::Shown;
 /// then `TileTextureIndex` reads as the old one, and [`actual`](Self::actual) as the new.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct LastSeenTexture {
     shown: Option<u32>,
     actual: Option<u32>,

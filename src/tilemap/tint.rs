@@ -15,6 +15,7 @@ use crate::fog::Shown;
 /// Under fog `TileColor` holds the tinted colour, so read and adjust this one instead.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
 pub struct TileBaseColor(pub Color);
 
 /// The `TileColor` as we left it.
@@ -41,7 +42,7 @@ impl TileItem<'_, '_> {
         let color = self.color.0;
         let Some(base) = &mut self.base else { return color };
         if let Some(&Written(written)) = self.written.as_deref()
-            && !base.is_changed()
+            && (base.is_added() || !base.is_changed())
         {
             if !is_same_bits(color.with_alpha(1.0), written.with_alpha(1.0)) {
                 base.0 = color;

@@ -59,8 +59,11 @@ fn bad_lights_haze_and_awareness_do_nothing() {
     assert_eq!(spoil(LightSource::new(-2.0), "-2.0"), (true, true));
     assert_eq!(spoil(LightSource::new(2.0).with_intensity(f32::NAN), "NaN"), (true, true));
     assert_eq!(spoil(Haze(-1.0), "-1.0"), (true, true));
-    assert_eq!(spoil(Awareness::default().with_levels(0.9, 0.2, 0.1), "(0.9, 0.2)"), (true, true));
-    assert_eq!(spoil(Awareness::default().with_falloff(f32::NAN, 1.0, 1.0), "NaN"), (true, true));
+    assert_eq!(
+        spoil(Awareness::default().with_suspicious_at(0.9).with_alerted_at(0.2), "(0.9, 0.2)"),
+        (true, true)
+    );
+    assert_eq!(spoil(Awareness::default().with_at_range(f32::NAN), "NaN"), (true, true));
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_reveal_waits_for_its_map() {
 fn a_flare_shows_tiles_and_targets_past_walls_for_its_time() {
     let mut game = Game::new();
     game.map(&["...#...."]);
-    let flare = game.add((Reveal::new(2.0, seconds(0.3)), at(4, 0)));
+    let flare = game.add((Flare::new(2.0, seconds(0.3)), at(4, 0)));
     let lurker = game.add((Target, at(2, 0)));
     game.run(3);
     assert_eq!((game.fog(), game.is_visible(lurker)), (vec!["..VVVVV.".into()], true));

@@ -16,7 +16,7 @@ impl Grid {
     fn random(lattice: Lattice, longest_side: i32, rng: &mut Rng) -> Self {
         let size = ivec2(rng.i32(1..longest_side), rng.i32(1..longest_side));
         let share = rng.choice([0.01, 0.04, 0.15, 0.3]).unwrap();
-        let mut grid = Self { lattice, size, walls: Walls::new(lattice, size.as_uvec2()) };
+        let mut grid = Self { lattice, size, walls: Walls::new(lattice, size.as_uvec2()).unwrap() };
         grid.tiles().for_each(|tile| grid.walls.set(tile, rng.f32() < share));
         grid
     }
@@ -134,7 +134,7 @@ fn floors_see_each_other_or_neither_does_and_lines_agree() {
 fn a_straight_hex_wall_has_no_holes() {
     for side in [|at: IVec2| at.x - 10, |at: IVec2| at.y - 10, |at: IVec2| at.x + at.y - 20] {
         let (lattice, size) = (Lattice::Hex, IVec2::splat(21));
-        let mut grid = Grid { lattice, size, walls: Walls::new(lattice, size.as_uvec2()) };
+        let mut grid = Grid { lattice, size, walls: Walls::new(lattice, size.as_uvec2()).unwrap() };
         grid.tiles().for_each(|tile| grid.walls.set(tile, side(tile) == 0));
         let seen = grid.seen_from(ivec2(7, 8), 50.0, Metric::Manhattan, &mut default());
         assert!(seen.iter().all(|&tile| side(tile) <= 0));
@@ -144,7 +144,8 @@ fn a_straight_hex_wall_has_no_holes() {
 
 #[test]
 fn bad_ranges_and_far_origins_see_nothing() {
-    let (walls, mut view) = (Walls::new(Lattice::Square, uvec2(9, 9)), FieldOfView::default());
+    let (walls, mut view) =
+        (Walls::new(Lattice::Square, uvec2(9, 9)).unwrap(), FieldOfView::default());
     for (origin, range) in
         [(IVec2::ONE, -1.0), (IVec2::ONE, f32::NAN), (IVec2::MAX, 1e30), (IVec2::MIN, 5.0)]
     {

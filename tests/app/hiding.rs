@@ -73,3 +73,13 @@ fn a_fixture_is_drawn_once_its_tile_is_explored() {
     game.resource_mut::<Explored>().reset();
     assert_eq!(drawn(&mut game, [stairs]), [false]);
 }
+
+#[test]
+fn disabling_something_hidden_does_not_show_its_children() {
+    let (mut game, _) = corridor();
+    let parents = [game.add((HideWhenUnseen, at(5, 0))), game.add((HideWhenUnexplored, at(5, 0)))];
+    let children = parents.map(|parent| game.add((Visibility::Inherited, ChildOf(parent))));
+    assert_eq!(drawn(&mut game, children), [false; 2]);
+    parents.into_iter().for_each(|parent| game.set(parent, Disabled));
+    assert_eq!(drawn(&mut game, children), [false; 2]);
+}

@@ -1,5 +1,7 @@
 //! Memories of where a target was.
 
+use bevy::sprite::Anchor;
+
 use crate::harness::*;
 
 /// The player has seen a chest at (5, 0), and walked away.
@@ -89,8 +91,12 @@ fn a_ghost_stands_in_for_the_local_teams_memory() {
         let mut sprites = game.query_filtered::<&GlobalTransform, With<Sprite>>();
         sprites.iter(game).map(|transform| transform.translation().x).collect::<Vec<_>>()
     };
-    game.set(chest, Ghost::default());
+    game.set(chest, (Ghost::default(), Anchor::BOTTOM_CENTER));
     assert_eq!(ghosts(&mut game), [5.0]);
+    assert_eq!(
+        game.query_filtered::<&Anchor, With<Sprite>>().single(&game).unwrap(),
+        &Anchor::BOTTOM_CENTER
+    );
     game.despawn(chest);
     game.insert_resource(LocalTeam(Team(1)));
     assert!(ghosts(&mut game).is_empty());

@@ -98,3 +98,51 @@ fn a_map_that_comes_back_finds_its_record_and_one_of_another_size_does_not() {
     assert_eq!(game.resource::<Explored>().of("cellar").count(), 2);
     assert_eq!(warnings(), [""; 0]);
 }
+
+#[test]
+fn questions_say_which_map_they_are_about() {
+    let mut game = Game::new();
+    for (name, x) in [("west", 0), ("east", 10)] {
+        let map = game.map(&["..."]);
+        game.set(map, (SightMap::named(name), at(x, 0)));
+    }
+    let scout = game.add((Observer::new(1.0), at(11, 0)));
+    game.update();
+    game.sight(|sight| {
+        let place = vec3(11.0, 0.0, 5.0);
+        assert_eq!((sight.map_at(place), sight.map_of(scout)), (Ok("east"), Some("east")));
+        let tile = SightPoint::on_map("east", sight.tile_at(place).unwrap());
+        assert_eq!(sight.tile_center(tile), Ok(place.xy()));
+        assert_eq!(sight.line_of_sight(Vec2::ZERO, place), Err(SightError::DifferentMaps));
+        assert_eq!(
+            sight.nearest_unseen_tile(place, Team(0), f32::NAN, None),
+            Err(SightError::BadLength)
+        );
+    });
+}
+
+#[test]
+fn an_entity_that_the_game_hid_from_queries_survives_losing_its_map() {
+    #[derive(Component)]
+    struct Asleep;
+    let mut game = Game::with((
+        |app: &mut App| app.register_disabling_component::<Asleep>(),
+        SightlinePlugin::default(),
+    ));
+    let maps = [("a", 0), ("b", 10)].map(|(name, x)| {
+        let map = game.map(&["..."]);
+        game.set(map, (SightMap::named(name), at(x, 0)));
+        map
+    });
+    let unit = game.add((Observer::new(1.0), Target, at(10, 0)));
+    game.update();
+    game.set(unit, Asleep);
+    game.despawn(maps[0]);
+    game.update();
+    game.unset::<Asleep>(unit);
+    game.set(unit, Team(0));
+    game.update();
+    game.set(unit, at(11, 0));
+    game.update();
+    assert_eq!(game.fog_of("b"), ["VVV"]);
+}

@@ -1,6 +1,6 @@
 //! The largest things that work, and memory over time.
 
-use bevy_sightline::geometry::MAX_MAP_SIDE;
+use bevy_sightline::geometry::{MAX_MAP_SIDE, Walls};
 
 use crate::{counting_allocator::Usage, harness::*};
 
@@ -17,6 +17,8 @@ fn the_largest_map_and_the_last_team_work() {
 #[test]
 fn a_map_past_the_limit_is_refused_before_anything_is_allocated() {
     for size in [uvec2(MAX_MAP_SIDE + 1, 1), UVec2::splat(100_000), UVec2::MAX] {
+        assert!(Walls::new(default(), size).is_err());
+        assert_eq!(MapWalls::from_fn(size, |_| true).contains((0, 0)), None);
         let mut game = Game::new();
         game.update();
         let before = Usage::now();
@@ -39,7 +41,7 @@ fn a_range_far_past_the_map_costs_no_more_than_the_map() {
     for place in [at(0, 0), at(-4e6, 0)] {
         let exact = game.add((Observer::new(f32::MAX), ExactSight, place));
         game.add((Observer::new(f32::MAX), LightSource::new(f32::MAX), Haze(1.0), place));
-        game.add((Reveal::new(f32::MAX, seconds(1.0)), Team(1), place));
+        game.add((Flare::new(f32::MAX, seconds(1.0)), Team(1), place));
         game.update();
         assert!(!game.sight(|sight| sight.cone_triangles(exact)).unwrap().is_empty());
     }

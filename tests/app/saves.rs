@@ -67,22 +67,21 @@ fn a_save_for_another_size_is_reported_once_and_kept() {
 
 #[test]
 fn each_kind_of_damage_has_its_error() {
-    let (map, team) = (String::new, Team(0));
-    let damaged = |cause: &str| LoadError::DamagedTiles { map: map(), team, cause: cause.into() };
     for (place, value, error) in [
-        ("/version", json!(2), LoadError::UnknownVersion(2)),
-        ("/maps", json!(null), LoadError::NoMaps),
-        ("/maps/0/width", json!(8193), LoadError::BadSize { map: map(), size: uvec2(8193, 3) }),
-        ("/maps/0/height", json!(0), LoadError::BadSize { map: map(), size: uvec2(10, 0) }),
-        ("/maps/1", fixture()["maps"][0].clone(), LoadError::RepeatedMap(map())),
-        ("/maps/0/teams/1/team", json!(0), LoadError::BadTeam { map: map(), team }),
-        ("/maps/0/teams/1/team", json!(64), LoadError::BadTeam { map: map(), team: Team(64) }),
-        ("/maps/0/height", json!(4), damaged("6 bytes where the map needs 8")),
-        ("/maps/0/width", json!(9), damaged("tiles past the map's edge")),
+        ("/version", json!(2), "UnknownVersion(2)"),
+        ("/maps", json!(null), "NoMaps"),
+        ("/maps/0/width", json!(8193), r#"BadSize { map: "", size: UVec2(8193, 3) }"#),
+        ("/maps/0/height", json!(0), r#"BadSize { map: "", size: UVec2(10, 0) }"#),
+        ("/maps/1", fixture()["maps"][0].clone(), r#"RepeatedMap("")"#),
+        ("/maps/0/teams/1/team", json!(0), r#"BadTeam { map: "", team: Team(0) }"#),
+        ("/maps/0/teams/1/team", json!(64), r#"BadTeam { map: "", team: Team(64) }"#),
+        ("/maps/0/height", json!(4), "6 bytes where the map needs 8"),
+        ("/maps/0/width", json!(9), "tiles past the map's edge"),
     ] {
         let mut save = fixture();
         *save.pointer_mut(place).unwrap() = value;
-        assert_eq!(load(save), Err(error));
+        let actual = format!("{:?}", load(save).unwrap_err());
+        assert!(actual.contains(error), "{actual}");
     }
 }
 
@@ -149,6 +148,24 @@ fn it_survives_world_serialisation() {
     other.update();
     assert_eq!(other.resource::<Explored>(), game.resource::<Explored>());
     assert_eq!(other.tints(&tiles)[0], "ee........");
+}
+
+/// Its map is `..#..`, with a guard and a spy on one side of the wall, and a spy on the other.
+#[test]
+fn a_version_1_world_with_every_component_opens_and_works() {
+    let text = include_str!("../fixtures/world-v1.ron");
+    let mut game = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
+    let registry = game.resource::<AppTypeRegistry>().clone();
+    let load_from_path = &mut game.resource::<AssetServer>().clone();
+    let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path };
+    let saved = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+    saved.write_to_world(&mut game, &mut default()).unwrap();
+    game.update();
+    assert_eq!(game.fog_of("yard"), ["VVV.e"]);
+    let mut spies = game.query_filtered::<(&Transform, Has<Visible>), With<Remembered>>();
+    let seen: Vec<_> =
+        spies.iter(&game).filter(|spy| spy.1).map(|spy| spy.0.translation.x).collect();
+    assert_eq!((seen, warnings()), (vec![1.0], vec![]));
 }
 
 /// Mutates the text, and the bytes under the base64 and the zlib, so that every check is reached.

@@ -101,7 +101,7 @@ fn our_systems_have_no_ambiguous_order() {
 #[test]
 fn the_time_taken_is_a_diagnostic() {
     use bevy::diagnostic::DiagnosticsStore;
-    let mut game = Game::with((SightlinePlugin::default(), SightDiagnosticsPlugin));
+    let mut game = Game::with((SightlinePlugin::default(), SightDiagnosticsPlugin::default()));
     game.update();
     let time =
         game.resource::<DiagnosticsStore>().get_measurement(&SightDiagnosticsPlugin::UPDATE_TIME);

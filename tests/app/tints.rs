@@ -144,3 +144,32 @@ fn a_texture_that_changes_out_of_sight_keeps_its_last_seen_look() {
     game.unset::<LastSeenTexture>(tiles.at(1, 0));
     assert_eq!(textures(&game), [7, 3]);
 }
+
+#[test]
+fn a_colour_assigned_in_any_early_frame_comes_back() {
+    for frames in 0..3 {
+        let mut game = Game::new();
+        let tiles = game.tilemap(&["."], FogOfWar::default());
+        game.run(frames);
+        game.set(tiles.at(0, 0), TileColor(MOSS));
+        game.run(2);
+        game.add((Observer::new(1.0), at(0, 0)));
+        game.update();
+        assert_eq!(game.color(tiles.at(0, 0)), MOSS, "after {frames} frames");
+    }
+}
+
+#[test]
+fn fog_that_was_disabled_catches_up() {
+    let mut game = Game::new();
+    let level = game.add(FogOfWar::default());
+    let tiles = game.tilemap(&["..."], (SightMap::default(), ChildOf(level)));
+    let player = game.add((Observer::new(0.0), at(0, 0)));
+    game.run(2);
+    game.set(level, Disabled);
+    game.set(player, at(1, 0));
+    game.run(2);
+    game.unset::<Disabled>(level);
+    game.update();
+    assert_eq!(game.tints(&tiles), ["eV."]);
+}
