@@ -18,6 +18,7 @@ mod model;
 mod oracle;
 mod pixels;
 mod range_modifiers;
+mod readme;
 mod saves;
 mod schedules;
 mod sight;
