@@ -32,6 +32,9 @@ pub enum SightSystems {
 /// # let mut app = App::new();
 /// app.add_systems(Update, (move_player, update_sight, move_monsters).chain());
 /// ```
+///
+/// The plugin's own update still runs, unless it is [`on_demand`](crate::SightlinePlugin::on_demand).
+/// So read the tiles that entered, left or were newly explored straight after this one.
 pub fn update_sight(world: &mut World) {
     let started = Instant::now();
     let now = world.get_resource::<Time>().map_or(Duration::ZERO, Time::elapsed);

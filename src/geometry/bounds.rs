@@ -1,5 +1,7 @@
 use bevy::prelude::*;
 
+use super::span_bits;
+
 /// A rectangle of tiles that includes both corners. Unlike `IRect` it can be empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Bounds {
@@ -70,6 +72,15 @@ impl Bounds {
     #[inline]
     pub fn corners(self) -> [IVec2; 4] {
         [self.min, self.min.with_x(self.max.x), self.max, self.max.with_x(self.min.x)]
+    }
+
+    /// Which of the 64 tiles rightwards from `start` lie inside.
+    pub fn row_bits(self, start: IVec2) -> u64 {
+        if (self.min.y..=self.max.y).contains(&start.y) {
+            span_bits(self.min.x - start.x, self.max.x - start.x)
+        } else {
+            0
+        }
     }
 
     /// Every tile, row by row.

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Disc, Lattice, Walls, bit_grid::set_bits, lattice::Sector};
+use super::{BitGrid, Bounds, Disc, Lattice, Walls, lattice::Sector, set_bits};
 
 /// The most tiles that are read or marked at once.
 const PIECE: i32 = 56;

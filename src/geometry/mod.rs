@@ -26,18 +26,20 @@ mod near_scan;
 mod ray;
 mod stencils;
 mod walls;
+mod words;
 
 pub use disc::Metric;
 pub use field_of_view::FieldOfView;
 pub use lattice::Lattice;
 pub use walls::{TooLarge, Walls};
 
-pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, set_bits, span_bits};
+pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles};
 pub(crate) use bounds::Bounds;
 pub(crate) use cone::Cone;
 pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
 pub(crate) use stencils::Stencils;
+pub(crate) use words::{set_bits, span_bits};
 
 /// The most tiles along one side of a map.
 pub const MAX_MAP_SIDE: u32 = 8192;

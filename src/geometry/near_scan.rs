@@ -3,9 +3,8 @@
 use bevy::prelude::*;
 
 use super::{
-    BitGrid, Bounds, Disc, Walls,
-    bit_grid::{BITS_FROM, BITS_UP_TO, set_bits},
-    span_bits,
+    BitGrid, Bounds, Disc, Walls, span_bits,
+    words::{BITS_FROM, BITS_UP_TO, set_bits},
 };
 
 /// The greatest depth whose row fits in a word.

@@ -4,6 +4,7 @@ mod dirt;
 mod grid;
 mod layout;
 mod lineage;
+mod locate;
 mod maps;
 mod obstacles;
 mod place;
@@ -34,7 +35,7 @@ pub(crate) fn plugin(app: &mut App) {
         SightStep,
         (
             resolve::resolve_maps,
-            place::locate,
+            locate::locate,
             obstacles::read_map_walls,
             obstacles::stamp_walls,
             obstacles::stamp_haze,

@@ -6,7 +6,8 @@ use bevy::{
 };
 
 use super::{
-    MapId, Maps, Pinned, Place, Roster, Warnings, check_amount, reread_on_removal,
+    MapGrid, MapId, Maps, Pinned, Place, Roster, SightMap, Warnings, check, check_amount,
+    reread_on_removal,
     terrain::{HAZE_STEPS_PER_TILE, Terrain},
     track,
 };
@@ -40,9 +41,10 @@ pub struct Covers(pub UVec2);
 
 /// Walls with no entity each, for a map built by hand or one too large for them.
 ///
-/// It goes next to the [`SightMap`](crate::SightMap), and adds to the map's [`Opaque`] entities.
+/// It goes on the map's entity, has the map's size, and adds to the map's [`Opaque`] entities.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[require(SightMap)]
 #[type_path = "bevy_sightline"]
 pub struct MapWalls {
     size: UVec2,
@@ -189,6 +191,8 @@ pub(super) fn stamp_haze(
 pub(super) fn read_map_walls(
     mut maps: ResMut<Maps>,
     sources: Query<(Entity, Ref<MapWalls>)>,
+    gridless: Query<(), (Without<MapGrid>, Without<Children>)>,
+    mut warnings: Warnings,
     mut stamped: Local<EntityHashMap<(MapId, BitGrid)>>,
 ) {
     let maps = maps.bypass_change_detection();
@@ -203,9 +207,21 @@ pub(super) fn read_map_walls(
         stays
     });
     for (entity, walls) in &sources {
-        let Some(map) = maps.held_by(entity) else { continue };
+        let Some(map) = maps.held_by(entity) else {
+            if gridless.contains(entity) {
+                let fault = ("MapWalls but no MapGrid or tilemap", walls.size.to_string());
+                warnings.report(entity, fault, "they block nothing");
+            }
+            continue;
+        };
         if walls.is_changed() || !stamped.contains_key(&entity) {
-            let tiles = maps[map].layout.tiles();
+            let (tiles, size) = (maps[map].layout.tiles(), maps[map].layout.grid.size);
+            let fits = check(
+                walls.size == size,
+                "MapWalls of another size than its map",
+                (walls.size, size),
+            );
+            warnings.accept(entity, fits, "only the tiles that both have count");
             let (_, old) = stamped.entry(entity).or_insert_with(|| (map, BitGrid::new(tiles)));
             restamp(maps, map, old, &walls.tiles);
         }

@@ -4,8 +4,9 @@ use bevy::prelude::*;
 
 use super::{
     Alliances, Body, Eye, Lights, Scene,
+    band_index::BandIndex,
+    cell_index::CellIndex,
     eyes::Listing,
-    index::{BandIndex, CellIndex},
     rule::{Site, WallTest},
 };
 use crate::map::{MapId, Maps, Roster};

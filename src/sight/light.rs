@@ -5,14 +5,17 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use super::{Length, Scene};
 use crate::{
     geometry::{Bounds, Disc, FieldOfView, Metric},
-    map::{Dirt, Fault, Map, MapId, Maps, Place, Roster, Stance, Warnings, check_fraction},
+    map::{
+        Dirt, Fault, Map, MapId, Maps, Place, Roster, SightMap, Stance, Warnings, check_fraction,
+    },
 };
 
 /// How lit a map is where no [`LightSource`] shines, from 0 (dark) to 1 (the default).
 ///
-/// It goes next to the [`SightMap`](crate::SightMap). Of several on one map, the darkest counts.
+/// It goes on the map's entity. Of several on one map, the darkest counts.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[require(SightMap)]
 #[type_path = "bevy_sightline"]
 pub struct Ambient(pub f32);
 

@@ -1,12 +1,13 @@
 //! The one rule of sight, all that modifies it, and who it says sees what.
 
+mod band_index;
 mod bodies;
+mod cell_index;
 mod detect;
 mod explanation;
 mod eyes;
 mod flare;
 mod footprint;
-mod index;
 mod length;
 mod light;
 mod observer;

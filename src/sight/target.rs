@@ -20,7 +20,8 @@ pub struct Visible;
 
 /// The teams that see a [`Target`], through their own observers or an ally's.
 ///
-/// A target that is also an observer is seen by its own team.
+/// A target that is also an observer is seen by its own team. Any other, such as a mine, is not, so
+/// a server should check its [`Team`] too.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]

@@ -1,7 +1,7 @@
 //! Writes `TileColor`, which is the author's input as well as our output.
 
 use bevy::{
-    ecs::{entity_disabling::Disabled, query::QueryData},
+    ecs::{change_detection::Tick, entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
@@ -33,8 +33,44 @@ pub(super) struct Tile {
     written: Option<&'static mut Written>,
 }
 
-type Edited =
-    Or<(Changed<TileColor>, Changed<TileBaseColor>, Changed<TilePos>, Changed<TilemapId>)>;
+/// The inputs of a tint, for their change ticks. Naming `Disabled` lets disabled tiles in.
+type Inputs<'a> = (
+    Entity,
+    Ref<'a, TileColor>,
+    Ref<'a, TilePos>,
+    Ref<'a, TilemapId>,
+    Option<Ref<'a, TileBaseColor>>,
+    Has<Disabled>,
+);
+
+/// Lists the tiles with a changed input. It is several times as fast as a `Changed` filter, since
+/// whole runs of ticks are compared at once. `None` if the query cannot be read in runs.
+fn find_edited(tiles: Query<Inputs>, edited: &mut Vec<Entity>) -> Option<()> {
+    const RUN: usize = 256;
+    for (entities, color, position, tilemap, base, _) in tiles.contiguous_iter().ok()? {
+        let (last_run, this_run) = (color.last_run_tick(), color.this_run_tick());
+        let age = |tick: Tick| this_run.get().wrapping_sub(tick.get());
+        let is_new = |&tick: &Tick| age(tick) < age(last_run);
+        let base = base.as_ref().map_or(&[][..], |base| base.changed_ticks_slice());
+        for ticks in [
+            color.changed_ticks_slice(),
+            position.changed_ticks_slice(),
+            tilemap.changed_ticks_slice(),
+            base,
+        ] {
+            for (ticks, entities) in ticks.chunks(RUN).zip(entities.chunks(RUN)) {
+                if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
+                    edited.extend(
+                        ticks.iter().zip(entities).filter(|tile| is_new(tile.0)).map(|tile| tile.1),
+                    );
+                }
+            }
+        }
+    }
+    edited.sort_unstable();
+    edited.dedup();
+    Some(())
+}
 
 impl TileItem<'_, '_> {
     /// The tile's own colour, with any assignment to `TileColor` taken in.
@@ -85,8 +121,9 @@ fn is_same_bits(a: Color, b: Color) -> bool {
 
 pub(super) fn tint_tiles(
     mut canvases: ResMut<Canvases>,
-    mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Tile, (Edited, Allow<Disabled>)>)>,
+    mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Inputs>)>,
     (fogs, tilemaps): (Query<&Shown>, Query<(), With<TilemapSize>>),
+    mut edited: Local<Vec<Entity>>,
     mut commands: Commands,
 ) {
     let Canvases { by_tilemap: canvases, any_released } = canvases.bypass_change_detection();
@@ -94,8 +131,11 @@ pub(super) fn tint_tiles(
         return;
     }
 
-    let visits_all = *any_released || canvases.values().any(|canvas| canvas.is_stale);
-    let adopt = |mut tile: TileItem| {
+    let visits_all = *any_released
+        || canvases.values().any(|canvas| canvas.is_stale)
+        || find_edited(tiles.p1(), &mut edited).is_none();
+    let mut tiles = tiles.p0();
+    let mut adopt = |mut tile: TileItem| {
         let base = tile.take_base();
         if let Some(canvas) = canvases.get_mut(&tile.tilemap.0) {
             let Ok(shown) = fogs.get(canvas.style.holder) else { return };
@@ -113,12 +153,13 @@ pub(super) fn tint_tiles(
         }
     };
     if visits_all {
-        tiles.p0().iter_mut().for_each(adopt);
+        tiles.iter_mut().for_each(adopt);
     } else {
-        tiles.p1().iter_mut().for_each(adopt);
+        edited.drain(..).for_each(|entity| _ = tiles.get_mut(entity).map(&mut adopt));
+        // The frame after a spawn finds every tile.
+        edited.shrink_to(1024);
     }
 
-    let mut tiles = tiles.p0();
     for (&tilemap, canvas) in canvases.iter_mut() {
         let is_at =
             |tile: (&TilePos, &TilemapId), at: UVec2| at == tile.0.into() && tile.1.0 == tilemap;

@@ -90,3 +90,24 @@ fn a_bad_map_is_set_aside_and_loses_nothing_explored() {
         assert_eq!(game.resource::<Explored>().count(), 2);
     }
 }
+
+#[test]
+fn a_half_built_map_works_or_says_what_it_lacks() {
+    let walls = MapWalls::from_fn(uvec2(3, 1), |tile| tile.x == 1);
+    for (grid, warning) in
+        [(Some(3), None), (Some(4), Some("another size")), (None, Some("no MapGrid"))]
+    {
+        let mut game = Game::new();
+        let map = game.add(walls.clone());
+        if let Some(width) = grid {
+            game.set(map, MapGrid::new(uvec2(width, 1)));
+        }
+        game.add((Observer::new(5.0), at(0, 0)));
+        let spy = game.add((Target, at(2, 0)));
+        game.run(3);
+        assert_eq!(game.is_visible(spy), grid.is_none());
+        let warnings = warnings();
+        assert_eq!(warnings.len(), usize::from(warning.is_some()), "{warnings:?}");
+        assert!(warnings.iter().zip(warning).all(|(text, cause)| text.contains(cause)));
+    }
+}

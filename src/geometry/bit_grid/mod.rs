@@ -1,0 +1,139 @@
+mod combine;
+mod lines;
+
+use bevy::prelude::*;
+
+use super::{Bounds, set_bits};
+
+/// A set of tiles, one word for each 8×8 block.
+///
+/// Blocks are aligned to tile (0, 0) in every grid, so two grids combine a word at a time with no
+/// shifting, wherever each of them lies.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
+pub(crate) struct BitGrid {
+    first_block: IVec2,
+    block_count: IVec2,
+    words: Vec<u64>,
+}
+
+impl BitGrid {
+    pub fn new(tiles: Bounds) -> Self {
+        let blocks = tiles.blocks();
+        Self {
+            first_block: blocks.min,
+            block_count: blocks.size(),
+            words: vec![0; blocks.size().element_product() as usize],
+        }
+    }
+
+    /// Empties the grid and moves it to cover `tiles`, keeping its buffer.
+    #[inline]
+    pub fn reset(&mut self, tiles: Bounds) {
+        let blocks = tiles.blocks();
+        self.first_block = blocks.min;
+        self.block_count = blocks.size();
+        self.words.clear();
+        self.words.resize(self.block_count.element_product() as usize, 0);
+    }
+
+    /// Becomes the blocks of `tiles`, holding what `source` has there.
+    #[inline]
+    pub fn copy_from(&mut self, source: &Self, tiles: Bounds) {
+        if tiles.blocks() == source.blocks() {
+            (self.first_block, self.block_count) = (source.first_block, source.block_count);
+            self.words.clone_from(&source.words);
+        } else {
+            self.reset(tiles);
+            self.union_with(source);
+        }
+    }
+
+    /// Makes room for a rectangle of `size` tiles at any alignment, so that moving never allocates.
+    pub fn reserve(&mut self, size: IVec2) {
+        let words = ((size + 14) / 8).element_product() as usize;
+        self.words.reserve_exact(words.saturating_sub(self.words.len()));
+    }
+
+    #[inline]
+    pub fn blocks(&self) -> Bounds {
+        Bounds::new(self.first_block, self.first_block + self.block_count - 1)
+    }
+
+    /// The tiles that the grid has room for.
+    #[inline]
+    pub fn bounds(&self) -> Bounds {
+        Bounds::new(self.first_block * 8, (self.first_block + self.block_count) * 8 - 1)
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.words
+    }
+
+    #[inline]
+    pub fn index_of(&self, block: IVec2) -> Option<usize> {
+        let local = block.wrapping_sub(self.first_block).as_uvec2();
+        let count = self.block_count.as_uvec2();
+        (local.x < count.x && local.y < count.y).then(|| (local.y * count.x + local.x) as usize)
+    }
+
+    pub fn block_at(&self, index: usize) -> IVec2 {
+        let width = self.block_count.x.max(1);
+        self.first_block + IVec2::new(index as i32 % width, index as i32 / width)
+    }
+
+    /// The word of a block, or 0 outside the grid.
+    #[inline]
+    pub fn word(&self, block: IVec2) -> u64 {
+        self.index_of(block).and_then(|index| self.words.get(index)).map_or(0, |&word| word)
+    }
+
+    #[inline]
+    pub fn contains(&self, tile: IVec2) -> bool {
+        self.word(tile >> 3) & bit_of(tile) != 0
+    }
+
+    /// Does nothing outside the grid.
+    #[inline]
+    pub fn set(&mut self, tile: IVec2, value: bool) {
+        if let Some(word) = self.index_of(tile >> 3).and_then(|index| self.words.get_mut(index)) {
+            *word = *word & !bit_of(tile) | if value { bit_of(tile) } else { 0 };
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
+        self.blocks().iter().zip(&self.words).flat_map(|(block, &word)| block_tiles(block, word))
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(IVec2) -> bool) {
+        for (block, word) in self.blocks().iter().zip(&mut self.words) {
+            for tile in block_tiles(block, *word).filter(|&tile| !keep(tile)) {
+                *word &= !bit_of(tile);
+            }
+        }
+    }
+
+    /// Whether any block that holds a part of `tiles` has a tile in it.
+    pub fn any_near(&self, tiles: Bounds) -> bool {
+        tiles.blocks().intersect(self.blocks()).iter().any(|block| self.word(block) != 0)
+    }
+}
+
+/// A tile's bit in the word of its block.
+#[inline]
+pub(crate) fn bit_of(tile: IVec2) -> u64 {
+    1 << ((tile.y & 7) * 8 + (tile.x & 7))
+}
+
+/// The tiles that are set in a block's word.
+#[inline]
+pub(crate) fn block_tiles(block: IVec2, word: u64) -> impl Iterator<Item = IVec2> {
+    set_bits(word).map(move |bit| block * 8 + IVec2::new(bit & 7, bit >> 3))
+}
