@@ -108,12 +108,13 @@ impl Dirt {
         (block.y / REGION * self.regions_across + block.x / REGION) as usize
     }
 
-    /// The marked blocks in runs, so that a pass over all of them is one tight loop.
+    /// The marked blocks in runs, so that a pass over them is in tight loops.
     #[inline]
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         let some = if self.everywhere { &[][..] } else { &self.marked[..] };
         let all = self.everywhere.then_some(0..self.flags.len());
-        all.into_iter().chain(some.iter().map(|&index| index as usize..index as usize + 1))
+        let some = some.chunk_by(|a, b| a + 1 == *b);
+        all.into_iter().chain(some.map(|run| run[0] as usize..run[0] as usize + run.len()))
     }
 
     #[inline]
