@@ -14,7 +14,7 @@ use crate::{
 const CAST_RANGE: f32 = RANGE + 1.42;
 const NONE: u32 = u32::MAX;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Strategy {
     /// Casts for every observer in every update.
     Plain,

@@ -57,20 +57,6 @@ fn nanoseconds(runners: Vec<Runner>, terrain: &Terrain, casts: usize) -> Vec<f64
     })
 }
 
-/// The peer that is fastest on this workload.
-pub fn fastest_peer(terrain: &Terrain, range: f32) -> Peer {
-    let visitor = |peer| -> Runner {
-        let mut caster = Caster::new(peer, terrain);
-        Box::new(move |origin| caster.visit(origin, range, |tile| _ = black_box(tile)))
-    };
-    let times = nanoseconds(Peer::ALL.map(visitor).into(), terrain, 500);
-    Peer::ALL
-        .into_iter()
-        .zip(times)
-        .min_by(|a, b| a.1.total_cmp(&b.1))
-        .map_or(Peer::Symmetric, |best| best.0)
-}
-
 pub fn squares() -> Vec<Ratio> {
     println!("ns for one cast: ours, then {:?}; fastest peer / ours", Peer::ALL);
     let mut ratios = Vec::new();

@@ -6,7 +6,6 @@ use bevy_sightline::{Ambient, ExactSight, LightSource, Observer, prelude::*};
 use crate::{
     Ratio,
     baselines::{self, Board, Strategy, Watchers},
-    fov::fastest_peer,
     game::{Game, RANGE, TEAMS, armies, observer, one_thread},
     peers::Peer,
     terrain::{ROOM, Terrain},
@@ -28,13 +27,11 @@ fn measure<const N: usize>(games: [(&str, Game); N]) -> [f64; N] {
 
 pub fn against_baselines() -> Vec<Ratio> {
     check_baselines();
-    let peer = fastest_peer(&Terrain::rooms(1024), RANGE + 1.42);
-    println!("the baselines cast with {peer:?}");
     let mut still = armies(1024, 10_000, one_thread());
     still.is_paused = true;
     let [plain, careful, ours, threaded, idle] = measure([
-        ("plain baseline", baselines::armies(1024, 10_000, Strategy::Plain, peer)),
-        ("careful baseline", baselines::armies(1024, 10_000, Strategy::Careful, peer)),
+        ("plain baseline", best_baseline(Strategy::Plain)),
+        ("careful baseline", best_baseline(Strategy::Careful)),
         ("ours, one thread", armies(1024, 10_000, one_thread())),
         ("ours, all cores", armies(1024, 10_000, SightlinePlugin::default())),
         ("ours, nothing moving", still),
@@ -42,6 +39,15 @@ pub fn against_baselines() -> Vec<Ratio> {
     let threads = ComputeTaskPool::get().thread_num();
     println!("gain from all cores ({threads} in Bevy's compute pool): {:.2}", ours / threaded);
     vec![("frame_plain", plain / ours), ("frame_careful", careful / ours), ("idle", plain / idle)]
+}
+
+/// A baseline with the peer that makes it fastest.
+fn best_baseline(strategy: Strategy) -> Game {
+    let game = |peer| baselines::armies(1024, 10_000, strategy, peer);
+    let seconds = race(&mut Peer::ALL.map(game), 9, Game::step);
+    let (peer, _) = Peer::ALL.into_iter().zip(seconds).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+    println!("the {strategy:?} baseline casts with {peer:?}");
+    game(peer)
 }
 
 /// With the one peer that has our rule for walls, both baselines must give our results.

@@ -137,16 +137,18 @@ impl Game {
         }
     }
 
+    /// The seconds of one update.
+    pub fn step(&mut self) -> f64 {
+        if !self.is_paused {
+            self.play();
+        }
+        time(|| self.app.update())
+    }
+
     /// The mean seconds of an update, over a few.
     pub fn lap(&mut self) -> f64 {
         const UPDATES: u8 = 15;
-        let update = |_| {
-            if !self.is_paused {
-                self.play();
-            }
-            time(|| self.app.update())
-        };
-        (0..UPDATES).map(update).sum::<f64>() / f64::from(UPDATES)
+        (0..UPDATES).map(|_| self.step()).sum::<f64>() / f64::from(UPDATES)
     }
 }
 
