@@ -2,189 +2,218 @@
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Disc, Lattice, Walls, lattice::Sector, set_bits};
+use super::{
+    BitGrid, Bounds, Disc, Walls,
+    lattice::{Sector, WHOLE},
+    set_bits,
+    strips::Strips,
+    words::BITS_UP_TO,
+};
 
-/// The most tiles that are read or marked at once.
-const PIECE: i32 = 56;
+/// The most tiles that are read or marked at once, which leaves a bit for a carry.
+const PIECE: i32 = 63;
 
-/// A slope in columns for each row, with 64 bits after the point.
-///
-/// At the greatest depth its error is still far below `NUDGE`, and a crossing that is not a tie
-/// misses one by far more than `NUDGE`, so every rounding is the exact one.
-type Slope = i128;
-
-const ONE: Slope = 1 << 64;
-const NUDGE: Slope = ONE >> 32;
+/// Even from the furthest origin, the column at which a slope crosses a row is off by less than
+/// this, and one that is not a tie misses one by twice as much. So every rounding is the exact one.
+const NUDGE: f64 = 1.0 / (1 << 27) as f64;
 
 /// The slope of the edge between `column - 1` and `column`.
 #[inline]
-fn slope_before(depth: i32, column: i32) -> Slope {
-    // Long division in two steps, since one of 128 bits is a library call.
-    let (halves, depth) = (i64::from(2 * column - 1) << 31, i64::from(depth));
-    (Slope::from(halves / depth) << 32) + Slope::from(((halves % depth) << 32) / depth)
+fn slope_before(depth: f64, column: i32) -> f64 {
+    (f64::from(column) - 0.5) / depth
 }
 
-/// A lit interval of slopes, about to meet the row at `depth`.
+#[inline]
+fn nearest(column: f64) -> i32 {
+    (column + WHOLE).to_bits() as i32
+}
+
+/// A lit interval of slopes, in columns for each row.
 #[derive(Clone, Copy)]
 struct Beam {
-    depth: i32,
-    start: Slope,
-    end: Slope,
+    start: f64,
+    end: f64,
 }
 
-/// One sector, seen from one tile.
+impl Beam {
+    /// Crosses the row at `depth`, within `columns`, and adds what gets past to `onward`.
+    ///
+    /// `read` gives the walls among a number of tiles from a column on, and `mark` gets those seen.
+    #[inline(always)]
+    fn cross(
+        mut self,
+        depth: f64,
+        columns: (i32, i32),
+        onward: &mut Vec<Self>,
+        read: impl Fn(i32, i32) -> u64,
+        mut mark: impl FnMut(i32, u64),
+    ) {
+        let (left, right) = (self.start * depth, self.end * depth);
+        let touched = (nearest(left + NUDGE), nearest(right - NUDGE));
+        let centred = (nearest(left + (0.5 - NUDGE)), nearest(right - (0.5 - NUDGE)));
+        let (mut first, last) = (touched.0.max(columns.0), touched.1.min(columns.1));
+
+        let mut gap_start = touched.0;
+        while first <= last {
+            let end = last.min(first + PIECE - 1);
+            let piece = BITS_UP_TO[usize::from((end - first) as u8)];
+            let mut walls = read(first, end - first + 1) & piece;
+            // Only the tile at either end can be touched and not centred.
+            let floors = piece >> u32::from(end > centred.1) & !u64::from(first < centred.0);
+            mark(first, walls | floors);
+            while walls != 0 {
+                let wall = first + walls.trailing_zeros() as i32;
+                if wall > gap_start {
+                    onward.push(Self { end: slope_before(depth, wall), ..self });
+                }
+                let carried = walls + (walls & walls.wrapping_neg());
+                gap_start = first + carried.trailing_zeros() as i32;
+                self.start = slope_before(depth, gap_start);
+                walls &= carried;
+            }
+            first += PIECE;
+        }
+        if gap_start <= touched.1 {
+            onward.push(self);
+        }
+    }
+}
+
+/// One sector, seen from one tile. If its rows run along y, all of it has x and y swapped.
 struct Scan<'a> {
-    walls: &'a Walls,
+    walls: &'a Strips,
     origin: IVec2,
     sector: Sector,
     /// The grid is all that can block, so only this part of the sector is read.
     area: Bounds,
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    fn new(walls: &'a Walls, origin: IVec2, sector: Sector, area: Bounds) -> Self {
+        if sector.along == IVec2::Y {
+            let sector = Sector { outward: sector.outward.yx(), along: IVec2::X, ..sector };
+            Self { walls: &walls.columns, origin: origin.yx(), sector, area: area.transposed() }
+        } else {
+            Self { walls: &walls.rows, origin, sector, area }
+        }
+    }
+
     fn depths(&self) -> (i32, i32) {
         let depths = self.area.corners().map(|corner| self.sector.locate(corner - self.origin).0);
         depths.iter().fold((i32::MAX, 0), |(min, max), &d| (min.min(d.max(1)), max.max(d)))
     }
 
-    /// The columns of a row that lie in the area.
+    /// Those of a row's columns that lie in the area.
     #[inline]
-    fn columns(&self, depth: i32) -> (i32, i32) {
-        let centre = self.origin + self.sector.outward * depth;
+    fn clip(&self, centre: IVec2, columns: (i32, i32)) -> (i32, i32) {
         let (low, high) = (self.area.min - centre, self.area.max - centre);
-        (0..2).fold((-depth, depth), |(first, last), axis| match self.sector.along[axis] {
+        (0..2).fold(columns, |(first, last), axis| match self.sector.along[axis] {
             0 => (first, last),
             1 => (first.max(low[axis]), last.min(high[axis])),
             _ => (first.max(-high[axis]), last.min(-low[axis])),
         })
     }
 
-    /// The walls among `count` tiles along a row, and perhaps some after them.
+    /// Takes `beams` across the row at `depth`. `mark` gets what is seen, as tiles rightwards from one.
     #[inline]
-    fn read(&self, start: IVec2, count: i32) -> u64 {
-        match self.sector.along {
-            IVec2::X => self.walls.rows.word(start),
-            IVec2::Y => self.walls.columns.word(start.yx()),
-            along => (0..count)
-                .map(|step| u64::from(self.walls.contains(start + along * step)) << step)
-                .sum(),
-        }
-    }
-
-    /// Takes a beam across its row, within `columns`. Reports the tiles seen to `mark`, and what gets
-    /// past to `beams`.
-    #[inline(always)]
-    fn cross(
+    fn advance(
         &self,
-        beam: Beam,
+        [beams, onward]: &mut [Vec<Beam>; 2],
+        depth: i32,
         columns: (i32, i32),
-        beams: &mut Vec<Beam>,
         mut mark: impl FnMut(IVec2, u64),
     ) {
-        let Beam { depth, mut start, end } = beam;
-        let (left, right) = (start * Slope::from(depth), end * Slope::from(depth));
-        let floor = |at: Slope| (at >> 64) as i32;
-        let touched = (floor(left + ONE / 2 + NUDGE), floor(right + ONE / 2 - NUDGE));
-        let centred = (floor(left + ONE - NUDGE), floor(right + NUDGE));
-        let (mut first, last) = (touched.0.max(columns.0), touched.1.min(columns.1));
-
-        let mut gap_start = touched.0;
-        while first <= last {
-            let (tile, count) =
-                (self.origin + self.sector.offset(depth, first), (last - first + 1).min(PIECE));
-            let piece = !(u64::MAX << count);
-            let mut walls = self.read(tile, count) & piece;
-            // Only the tile at either end can be touched and not centred.
-            let skipped = u64::from(first < centred.0)
-                | u64::from(first + count - 1 > centred.1) << (count - 1);
-            mark(tile, walls | piece & !skipped);
-            while walls != 0 {
-                let wall = first + walls.trailing_zeros() as i32;
-                if wall > gap_start {
-                    beams.push(Beam { depth: depth + 1, start, end: slope_before(depth, wall) });
-                }
-                let carried = walls + (walls & walls.wrapping_neg());
-                gap_start = first + carried.trailing_zeros() as i32;
-                start = slope_before(depth, gap_start);
-                walls &= carried;
+        let (centre, along) = (self.origin + self.sector.outward * depth, self.sector.along);
+        let (depth, columns) = (f64::from(depth), self.clip(centre, columns));
+        onward.clear();
+        if along == IVec2::X {
+            let tile = |column| centre + IVec2::X * column;
+            for beam in &*beams {
+                let read = |first, _| self.walls.word(tile(first));
+                beam.cross(depth, columns, onward, read, |first, seen| mark(tile(first), seen));
             }
-            first += PIECE;
+        } else {
+            let tile = |column| centre + along * column;
+            let wall = |first, step| u64::from(self.walls.get(tile(first + step))) << step;
+            for beam in &*beams {
+                let read = |first, count| (0..count).map(|step| wall(first, step)).sum();
+                beam.cross(depth, columns, onward, read, |first, seen| {
+                    set_bits(seen).for_each(|step| mark(tile(first + step), 1));
+                });
+            }
         }
-        if gap_start <= touched.1 {
-            beams.push(Beam { depth: depth + 1, start, end });
-        }
+        std::mem::swap(beams, onward);
     }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct FarScan {
-    pub seen: BitGrid,
-    /// What the east and west quadrants see, transposed so that it too is written by rows.
-    sideways: BitGrid,
-    beams: Vec<Beam>,
-    next_beams: Vec<Beam>,
+    /// All that was seen lies in here.
+    reached: Bounds,
+    rows: Strips,
+    /// What the sectors with rows along y see, with x and y swapped.
+    columns: Strips,
+    /// The beams of one row and of the next.
+    beams: [Vec<Beam>; 2],
 }
 
 impl FarScan {
     pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
         let area = Bounds::around(origin, disc.extent()).intersect(walls.bounds());
-        let square = walls.lattice() == Lattice::Square;
-        self.seen.reset(area);
-        if area.is_empty() {
-            return;
+        // The margin lets whole blocks be copied out.
+        self.rows.reset(area, 7);
+        self.columns.reset(area.transposed(), 7);
+        if area.contains(origin) {
+            self.rows.insert(origin, 1);
         }
-        self.sideways.reset(if square { area.transposed() } else { Bounds::EMPTY });
-        self.seen.set(origin, area.contains(origin));
 
-        for sector in walls.lattice().sectors() {
-            let scan = Scan { walls, origin, sector, area };
-            let (first_depth, last_depth) = scan.depths();
-            let (start, end) = (Slope::from(sector.first_slope) * ONE, ONE);
-            self.beams.clear();
-            self.beams.push(Beam { depth: first_depth, start, end });
-            for depth in first_depth..=last_depth {
+        let mut deepest = 0;
+        for sector in walls.lattice().sectors().filter(|_| !area.is_empty()) {
+            let scan = Scan::new(walls, origin, sector, area);
+            let seen = if sector.along == IVec2::Y { &mut self.columns } else { &mut self.rows };
+            self.beams[0].clear();
+            self.beams[0].push(Beam { start: sector.first_slope.into(), end: 1.0 });
+            let (mut depth, last_depth) = scan.depths();
+            while depth <= last_depth && !self.beams[0].is_empty() {
                 // Every sector cuts the disc alike, and this is the one that faces +y.
                 let (left, right) = disc.row(depth);
-                let (first, last) = scan.columns(depth);
-                let columns = (first.max(-right), last.min(-left));
-                for beam in self.beams.drain(..) {
-                    scan.cross(beam, columns, &mut self.next_beams, |start, bits| {
-                        match sector.along {
-                            IVec2::X => self.seen.insert_row(start, bits),
-                            IVec2::Y if square => self.sideways.insert_row(start.yx(), bits),
-                            along => set_bits(bits)
-                                .for_each(|step| self.seen.set(start + along * step, true)),
-                        }
-                    });
-                }
-                std::mem::swap(&mut self.beams, &mut self.next_beams);
-                if self.beams.is_empty() {
-                    break;
-                }
+                let mark = |start, tiles| seen.insert(start, tiles);
+                scan.advance(&mut self.beams, depth, (-right, -left), mark);
+                deepest = deepest.max(depth);
+                depth += 1;
             }
         }
-        if square {
-            self.seen.union_with_transposed(&self.sideways);
-        }
+        self.reached = Bounds::around(origin, deepest).intersect(area);
+    }
+
+    #[inline]
+    pub fn contains(&self, tile: IVec2) -> bool {
+        self.reached.contains(tile) && (self.rows.get(tile) || self.columns.get(tile.yx()))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
+        // A tile on the edge of a sector can be in both.
+        let sideways = self.columns.iter().map(IVec2::yx).filter(|&tile| !self.rows.get(tile));
+        self.rows.iter().chain(sideways)
+    }
+
+    pub fn copy_to(&self, grid: &mut BitGrid) {
+        grid.reset(self.reached);
+        grid.union_rows(|start| self.rows.word(start));
+        grid.union_columns(|start| self.columns.word(start.yx()));
     }
 }
 
 /// Whether any light from `origin` falls on a part of `tile`, which is how a wall is seen.
 pub(super) fn is_partly_lit(walls: &Walls, origin: IVec2, tile: IVec2) -> bool {
     walls.lattice().sectors_holding(tile - origin).any(|(sector, depth, column)| {
-        let scan = Scan { walls, origin, sector, area: walls.bounds() };
-        let start = match column == sector.first_slope * depth {
-            true => Slope::from(sector.first_slope) * ONE,
-            false => slope_before(depth, column),
-        };
-        let end = if column == depth { ONE } else { slope_before(depth, column + 1) };
-        let mut beams = vec![Beam { depth: scan.depths().0, start, end }];
-        while let Some(beam) = beams.pop() {
-            if beam.depth >= depth {
-                return true;
-            }
-            scan.cross(beam, scan.columns(beam.depth), &mut beams, |_, _| {});
-        }
-        false
+        let scan = Scan::new(walls, origin, sector, walls.bounds());
+        let start = slope_before(depth.into(), column).max(sector.first_slope.into());
+        let end = slope_before(depth.into(), column + 1).min(1.0);
+        let mut beams = [vec![Beam { start, end }], Vec::new()];
+        (scan.depths().0..depth).all(|depth| {
+            scan.advance(&mut beams, depth, (-depth, depth), |_, _| {});
+            !beams[0].is_empty()
+        })
     })
 }

@@ -44,13 +44,13 @@ impl FieldOfView {
     #[inline]
     pub fn contains(&self, tile: IVec2) -> bool {
         self.grid.contains(tile)
-            && if self.is_near { self.near.contains(tile) } else { self.far.seen.contains(tile) }
+            && if self.is_near { self.near.contains(tile) } else { self.far.contains(tile) }
     }
 
     /// Each tile seen, once, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
         let near = self.is_near.then(|| self.near.iter()).into_iter().flatten();
-        let far = (!self.is_near).then(|| self.far.seen.iter()).into_iter().flatten();
+        let far = (!self.is_near).then(|| self.far.iter()).into_iter().flatten();
         near.filter(|&tile| self.grid.contains(tile)).chain(far)
     }
 
@@ -59,7 +59,7 @@ impl FieldOfView {
         if self.is_near {
             self.near.copy_to(grid, usual, self.grid);
         } else {
-            grid.copy_from(&self.far.seen, self.far.seen.bounds());
+            self.far.copy_to(grid);
         }
     }
 }

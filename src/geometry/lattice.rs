@@ -86,7 +86,11 @@ impl Lattice {
     pub(super) fn sectors(self) -> impl Iterator<Item = Sector> {
         self.steps().iter().enumerate().map(move |(index, &outward)| match self {
             Self::Square => Sector { outward, along: outward.yx().abs(), first_slope: -1 },
-            Self::Hex => Sector { outward, along: HEX_STEPS[(index + 2) % 6], first_slope: 0 },
+            // A row can be walked from either end, and words are read towards +x or +y.
+            Self::Hex => match HEX_STEPS[(index + 2) % 6] {
+                along if along.max_element() > 0 => Sector { outward, along, first_slope: 0 },
+                along => Sector { outward: outward + along, along: -along, first_slope: 0 },
+            },
         })
     }
 
@@ -101,7 +105,7 @@ impl Lattice {
 }
 
 /// Adding this to a number leaves the nearest whole one in the low bits, with ties to even.
-const WHOLE: f64 = (3_u64 << 51) as f64;
+pub(super) const WHOLE: f64 = (3_u64 << 51) as f64;
 
 /// `f32::floor` is a library call on plain x86-64, and this runs for every moving entity.
 #[inline]

@@ -25,6 +25,7 @@ mod line;
 mod near_scan;
 mod ray;
 mod stencils;
+mod strips;
 mod walls;
 mod words;
 

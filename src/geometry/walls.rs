@@ -1,15 +1,18 @@
 use bevy::prelude::*;
 
-use super::{Bounds, Lattice, MAX_MAP_SIDE};
+use super::{Bounds, Lattice, MAX_MAP_SIDE, strips::Strips};
+
+/// Lets the near scan read past the edge without checking where it is.
+const MARGIN: i32 = 32;
 
 /// The tiles of a grid that block sight. Everything outside the grid is open floor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Walls {
     lattice: Lattice,
     bounds: Bounds,
-    pub(super) rows: Lines,
+    pub(super) rows: Strips,
     /// The transpose, so that a column is read as cheaply as a row.
-    pub(super) columns: Lines,
+    pub(super) columns: Strips,
 }
 
 /// A side of a grid is longer than [`MAX_MAP_SIDE`].
@@ -25,7 +28,8 @@ impl Walls {
     }
 
     pub(crate) fn covering(lattice: Lattice, bounds: Bounds) -> Self {
-        Self { lattice, bounds, rows: Lines::new(bounds), columns: Lines::new(bounds.transposed()) }
+        let [rows, columns] = [bounds, bounds.transposed()].map(|tiles| Strips::new(tiles, MARGIN));
+        Self { lattice, bounds, rows, columns }
     }
 
     /// Whether a tile blocks sight.
@@ -51,64 +55,4 @@ impl Walls {
     pub(crate) fn bounds(&self) -> Bounds {
         self.bounds
     }
-}
-
-/// Rows of bits, stored in strips 64 tiles wide so that the rows around a tile are contiguous.
-///
-/// An empty margin lets a scan near the edge read without checking where it is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Lines {
-    corner: IVec2,
-    height: usize,
-    words: Vec<u64>,
-}
-
-impl Lines {
-    const MARGIN: i32 = 32;
-
-    fn new(bounds: Bounds) -> Self {
-        let padded = (bounds.size() + 2 * Self::MARGIN).as_usizevec2();
-        Self {
-            corner: bounds.min - Self::MARGIN,
-            height: padded.y,
-            words: vec![0; (padded.x / 64 + 2) * padded.y],
-        }
-    }
-
-    #[inline]
-    fn locate(&self, tile: IVec2) -> (usize, u32) {
-        let local = (tile - self.corner).as_uvec2();
-        (local.x as usize / 64 * self.height + local.y as usize, local.x % 64)
-    }
-
-    #[inline]
-    fn get(&self, tile: IVec2) -> bool {
-        let (index, bit) = self.locate(tile);
-        self.words[index] >> bit & 1 != 0
-    }
-
-    fn set(&mut self, tile: IVec2, value: bool) {
-        let (index, bit) = self.locate(tile);
-        self.words[index] = self.words[index] & !(1 << bit) | u64::from(value) << bit;
-    }
-
-    /// The 64 tiles rightwards from `start`.
-    #[inline]
-    pub fn word(&self, start: IVec2) -> u64 {
-        let (index, shift) = self.locate(start);
-        join(self.words[index], self.words[index + self.height], shift)
-    }
-
-    /// [`Self::word`] for `count` rows upwards from `start`.
-    #[inline]
-    pub fn words(&self, start: IVec2, count: usize) -> impl Iterator<Item = u64> + '_ {
-        let (index, shift) = self.locate(start);
-        let (left, right) = (&self.words[index..], &self.words[index + self.height..]);
-        left[..count].iter().zip(&right[..count]).map(move |(&l, &r)| join(l, r, shift))
-    }
-}
-
-#[inline]
-fn join(left: u64, right: u64, shift: u32) -> u64 {
-    left >> shift | right << 1 << (63 - shift)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bevy_sightline::geometry::{FieldOfView, Lattice, Walls};
+use bevy_sightline::geometry::{FieldOfView, Lattice, MAX_COORDINATE, Walls};
 
 use crate::{harness::*, oracle};
 
@@ -126,6 +126,26 @@ fn floors_see_each_other_or_neither_does_and_lines_agree() {
                     "seed {seed}, {tile}"
                 );
             }
+        }
+    }
+}
+
+/// The scan's slopes are rounded, while a line between floors is drawn in whole numbers.
+#[test]
+fn the_scan_is_exact_from_the_furthest_origins() {
+    let mut view = FieldOfView::default();
+    for seed in 0..steps(60) {
+        let rng = &mut Rng::with_seed(seed);
+        let grid =
+            Grid::random(if seed % 2 == 0 { Lattice::Square } else { Lattice::Hex }, 40, rng);
+        // Near a simple slope, many crossings are ties or miss one narrowly.
+        let direction = ivec2(rng.choice([-4, 4]).unwrap(), rng.i32(-4..=4));
+        let direction = if rng.bool() { direction } else { direction.yx() };
+        let origin = direction * (MAX_COORDINATE / 4 - 16) + grid.random_tile(4, rng);
+        let seen = grid.seen_from(origin, f32::MAX, Metric::Euclidean, &mut view);
+        for tile in grid.tiles() {
+            let is_clear = grid.walls.line_of_sight(origin, tile);
+            assert_eq!(seen.contains(&tile), is_clear, "seed {seed}, {tile}");
         }
     }
 }

@@ -6,31 +6,6 @@ use super::BitGrid;
 use crate::geometry::Bounds;
 
 impl BitGrid {
-    /// Adds up to 56 tiles of one row, where bit 0 of `bits` is `start`. They must be in the grid.
-    #[inline]
-    pub fn insert_row(&mut self, start: IVec2, bits: u64) {
-        let Some(first) = self.index_of(start >> 3) else { return };
-        let (mut bits, shift) = (bits << (start.x & 7), 8 * (start.y & 7));
-        for word in &mut self.words[first..] {
-            *word |= (bits & 0xff) << shift;
-            bits >>= 8;
-            if bits == 0 {
-                break;
-            }
-        }
-    }
-
-    /// Adds the tiles of `other`, with x and y swapped.
-    pub fn union_with_transposed(&mut self, other: &Self) {
-        for (y, row) in (0..).zip(other.words.chunks(other.block_count.x.max(1) as usize)) {
-            for (x, &word) in (0..).zip(row).filter(|&(_, &word)| word != 0) {
-                if let Some(index) = self.index_of((other.first_block + ivec2(x, y)).yx()) {
-                    self.words[index] |= transpose_bits(word);
-                }
-            }
-        }
-    }
-
     /// Keeps the tiles set in `row(start)`, which gives at least 32 tiles rightwards from `start`.
     #[inline]
     pub fn intersect_rows(&mut self, row: impl Fn(IVec2) -> u64) {

@@ -1,0 +1,82 @@
+use bevy::prelude::*;
+
+use super::{Bounds, set_bits};
+
+/// Rows of bits, stored in strips 64 tiles wide so that the rows around a tile are contiguous.
+///
+/// A tile that is read or written must lie in the bounds or their margin.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Strips {
+    corner: IVec2,
+    height: usize,
+    words: Vec<u64>,
+}
+
+impl Strips {
+    pub fn new(tiles: Bounds, margin: i32) -> Self {
+        let mut strips = Self::default();
+        strips.reset(tiles, margin);
+        strips
+    }
+
+    /// Empties the rows and moves them to cover `tiles`, keeping their buffer.
+    pub fn reset(&mut self, tiles: Bounds, margin: i32) {
+        let padded = (tiles.size() + 2 * margin).as_usizevec2();
+        (self.corner, self.height) = (tiles.min - margin, padded.y);
+        self.words.clear();
+        self.words.resize((padded.x / 64 + 2) * padded.y, 0);
+    }
+
+    #[inline]
+    fn locate(&self, tile: IVec2) -> (usize, u32) {
+        let local = (tile - self.corner).as_uvec2();
+        (local.x as usize / 64 * self.height + local.y as usize, local.x % 64)
+    }
+
+    #[inline]
+    pub fn get(&self, tile: IVec2) -> bool {
+        let (index, bit) = self.locate(tile);
+        self.words[index] >> bit & 1 != 0
+    }
+
+    pub fn set(&mut self, tile: IVec2, value: bool) {
+        let (index, bit) = self.locate(tile);
+        self.words[index] = self.words[index] & !(1 << bit) | u64::from(value) << bit;
+    }
+
+    /// The 64 tiles rightwards from `start`.
+    #[inline]
+    pub fn word(&self, start: IVec2) -> u64 {
+        let (index, shift) = self.locate(start);
+        join(self.words[index], self.words[index + self.height], shift)
+    }
+
+    /// [`Self::word`] for `count` rows upwards from `start`.
+    #[inline]
+    pub fn words(&self, start: IVec2, count: usize) -> impl Iterator<Item = u64> + '_ {
+        let (index, shift) = self.locate(start);
+        let (left, right) = (&self.words[index..], &self.words[index + self.height..]);
+        left[..count].iter().zip(&right[..count]).map(move |(&l, &r)| join(l, r, shift))
+    }
+
+    /// Adds to the 64 tiles rightwards from `start`.
+    #[inline]
+    pub fn insert(&mut self, start: IVec2, bits: u64) {
+        let (index, shift) = self.locate(start);
+        self.words[index] |= bits << shift;
+        self.words[index + self.height] |= bits >> 1 >> (63 - shift);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
+        (0..).zip(self.words.chunks(self.height.max(1))).flat_map(move |(strip, rows)| {
+            (0..).zip(rows).flat_map(move |(y, &word)| {
+                set_bits(word).map(move |bit| self.corner + ivec2(64 * strip + bit, y))
+            })
+        })
+    }
+}
+
+#[inline]
+fn join(left: u64, right: u64, shift: u32) -> u64 {
+    left >> shift | right << 1 << (63 - shift)
+}
