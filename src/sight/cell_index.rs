@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Body, Eye, TeamMask, rule::WallTest};
 use crate::{
-    geometry::{BitGrid, bit_of},
+    geometry::{BitGrid, bit_of, block_tiles},
     map::{MapId, Maps},
 };
 
@@ -111,9 +111,12 @@ impl CellIndex {
             };
             if lens.walls == WallTest::Exact {
                 // A part of a tile can show where its centre does not, so the open cells are no guide.
-                let blocks = lens.window(0.0).blocks().intersect(occupied.blocks());
-                let blocks = blocks.iter().filter_map(|block| occupied.index_of(block));
-                blocks.for_each(|block| note(block, occupied.words()[block]));
+                for block in lens.window(0.0).blocks().intersect(occupied.blocks()).iter() {
+                    let Some(index) = occupied.index_of(block) else { continue };
+                    let cells = block_tiles(block, occupied.words()[index]);
+                    let in_reach = |cell| bit_of(cell) * u64::from(lens.may_reach(cell));
+                    note(index, cells.map(in_reach).sum());
+                }
             } else {
                 occupied.for_each_overlap(open, note);
             }

@@ -3,11 +3,8 @@
 use bevy::prelude::*;
 
 use super::{
-    Alliances, Body, Eye, Lights, Scene,
-    band_index::BandIndex,
-    cell_index::CellIndex,
-    eyes::Listing,
-    rule::{Site, WallTest},
+    Alliances, Body, Eye, Lights, Scene, band_index::BandIndex, cell_index::CellIndex,
+    eyes::Listing, rule::Site,
 };
 use crate::map::{MapId, Maps, Roster};
 
@@ -108,15 +105,11 @@ impl Detection {
             self.settle_plain_pairs(watch, batch, bodies);
             for &(index, head) in &self.candidates {
                 let (eye, eye_slot) = (&batch[index as usize], first + index as usize);
-                // An exact eye gets all in its window, and most are not worth a look at the light.
-                let is_crowd = self.by_cell.is_crowd(head);
-                if (is_crowd || eye.lens.walls == WallTest::Exact)
-                    && !eye.lens.may_reach(bodies[head as usize].spot.cell)
-                {
+                if !self.by_cell.is_crowd(head) {
+                    test(eye_slot, head as usize, &mut bodies[head as usize], true);
                     continue;
                 }
-                if !is_crowd {
-                    test(eye_slot, head as usize, &mut bodies[head as usize], true);
+                if !eye.lens.may_reach(bodies[head as usize].spot.cell) {
                     continue;
                 }
                 let (seen_by_all, members) = self.by_cell.crowd(head);

@@ -21,6 +21,7 @@ pub(super) struct Workbench {
     field: FieldOfView,
     stencils: Stencils,
     cells: BitGrid,
+    lit: BitGrid,
 }
 
 impl Workbench {
@@ -68,8 +69,16 @@ impl Workbench {
                 cells.intersect_rows(|at| cone(at - origin) | near.row_bits(at - origin));
             }
         }
-        if lens.is_dimmed(site) {
+        if lens.is_hazed(site) {
             cells.retain(|cell| lens.sees_open_tile(site, cell));
+        } else if lens.is_dimmed(site) {
+            // Only lamplit cells need a test each. The rest share one range.
+            self.lit.copy_from(cells, cells.bounds());
+            self.lit.intersect_with(&site.light.lit);
+            self.lit.retain(|cell| lens.sees_open_tile(site, cell));
+            let unlit = lens.disc(lens.range_in(site.light.ambient).max(lens.near));
+            self.stencils.cut(cells, origin, unlit);
+            cells.union_with(&self.lit);
         }
 
         if is_sheared {

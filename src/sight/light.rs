@@ -1,13 +1,11 @@
-//! How lit each tile is.
+//! Lamps and ambient light.
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::prelude::*;
 
-use super::{Length, Scene};
+use super::{Length, Scene, light_map::LightMap};
 use crate::{
     geometry::{Bounds, Disc, FieldOfView, Metric},
-    map::{
-        Dirt, Fault, Map, MapId, Maps, Place, Roster, SightMap, Stance, Warnings, check_fraction,
-    },
+    map::{Fault, Map, MapId, Maps, Place, Roster, SightMap, Stance, Warnings, check_fraction},
 };
 
 /// How lit a map is where no [`LightSource`] shines, from 0 (dark) to 1 (the default).
@@ -111,63 +109,15 @@ impl Lamp {
             fade => self.intensity * ((self.range - distance) / fade).clamp(0.0, 1.0),
         }
     }
-}
 
-pub(crate) struct LightMap {
-    ambient: f32,
-    /// By block, where any light falls.
-    lit: HashMap<IVec2, [f32; 64]>,
-    /// Where the light changed in this update. It has no room until the map is first dark.
-    pub changed: Dirt,
-}
-
-impl Default for LightMap {
-    fn default() -> Self {
-        Self { ambient: 1.0, lit: default(), changed: default() }
-    }
-}
-
-impl LightMap {
-    #[inline]
-    pub fn has_darkness(&self) -> bool {
-        self.ambient < 1.0
-    }
-
-    #[inline]
-    pub fn level(&self, cell: IVec2) -> f32 {
-        let lit = self.lit.get(&(cell >> 3)).map_or(0.0, |block| block[slot(cell)]);
-        lit.max(self.ambient)
-    }
-
-    /// Works the light out again wherever it may have changed.
-    fn relight<'a>(
-        &mut self,
-        lamps: impl Iterator<Item = &'a Lamp>,
-        map: &Map,
-        view: &mut FieldOfView,
-    ) {
-        self.lit.retain(|&block, _| !self.changed.touches(Bounds::around(block * 8, 0)));
-        for lamp in lamps {
-            if self.has_darkness() && self.changed.touches(lamp.window(map)) {
-                self.add(lamp, map, view);
-            }
-        }
-    }
-
-    fn add(&mut self, lamp: &Lamp, map: &Map, view: &mut FieldOfView) {
-        view.cast(&map.terrain.walls, lamp.cell, lamp.range, Metric::Euclidean);
+    fn shine_on(&self, light: &mut LightMap, map: &Map, view: &mut FieldOfView) {
+        view.cast(&map.terrain.walls, self.cell, self.range, Metric::Euclidean);
         view.iter().for_each(|cell| {
-            let distance =
-                Metric::Euclidean.length(map.layout.lattice(), (cell - lamp.cell).as_vec2());
-            let level = &mut self.lit.entry(cell >> 3).or_insert([0.0; 64])[slot(cell)];
-            *level = level.max(lamp.level_at(distance));
+            let offset = (cell - self.cell).as_vec2();
+            let distance = Metric::Euclidean.length(map.layout.lattice(), offset);
+            light.brighten(cell, self.level_at(distance));
         });
     }
-}
-
-#[inline]
-fn slot(cell: IVec2) -> usize {
-    ((cell.y & 7) * 8 + (cell.x & 7)) as usize
 }
 
 /// The light of each map.
@@ -234,9 +184,7 @@ pub(super) fn shine(
             .fold(1.0, f32::min);
         let lamps = lamps.values().iter().filter(|lamp| lamp.map == id);
         if ambient != light.ambient {
-            light.ambient = ambient;
-            light.changed = Dirt::new(map.layout.cells());
-            light.changed.mark_all();
+            light.set_ambient(ambient, map.layout.cells());
         } else if light.has_darkness() && !map.terrain.changed_walls.is_clean() {
             let windows = lamps.clone().map(|lamp| lamp.window(map));
             let shaded_anew = windows.filter(|&window| map.terrain.changed_walls.touches(window));
@@ -244,7 +192,12 @@ pub(super) fn shine(
         }
         if !light.changed.is_clean() {
             scene.bypass_change_detection().changed = true;
-            light.relight(lamps, map, &mut view);
+            light.clear_changed();
+            for lamp in lamps {
+                if light.has_darkness() && light.changed.touches(lamp.window(map)) {
+                    lamp.shine_on(light, map, &mut view);
+                }
+            }
         }
     }
 }

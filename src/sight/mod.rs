@@ -10,6 +10,7 @@ mod flare;
 mod footprint;
 mod length;
 mod light;
+mod light_map;
 mod observer;
 mod outline;
 mod query;

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Team, TeamMask, light::LightMap};
+use super::{Team, TeamMask, light_map::LightMap};
 use crate::{
     geometry::{Bounds, Cone, Disc, Lattice, Metric},
     map::{Map, MapId, Spot},
@@ -113,10 +113,19 @@ impl Lens {
     /// Whether light or haze may make its range differ from tile to tile.
     #[inline]
     pub fn is_dimmed(&self, site: Site) -> bool {
+        !self.is_flare && site.light.has_darkness() || self.is_hazed(site)
+    }
+
+    #[inline]
+    pub fn is_hazed(&self, site: Site) -> bool {
         let terrain = &site.map.terrain;
-        !self.is_flare
-            && (site.light.has_darkness()
-                || terrain.has_haze() && terrain.hazy.any_near(self.window(0.0)))
+        !self.is_flare && terrain.has_haze() && terrain.hazy.any_near(self.window(0.0))
+    }
+
+    /// How far it sees places with this much light, which is less than full.
+    #[inline]
+    pub fn range_in(&self, light: f32) -> f32 {
+        self.dark_range.lerp(self.range, light).min(self.range)
     }
 
     #[inline(always)]
@@ -127,7 +136,7 @@ impl Lens {
         if !self.is_flare && site.light.has_darkness() {
             reach.light = site.light.level(cell);
             if reach.light < 1.0 {
-                reach.range = self.dark_range.lerp(self.range, reach.light).min(self.range);
+                reach.range = self.range_in(reach.light);
             }
         }
         if !self.is_flare && site.map.terrain.has_haze() {
@@ -174,11 +183,12 @@ impl Lens {
     }
 
     /// Whether anything on a tile could pass the range and cone tests.
+    #[inline]
     pub fn may_reach(&self, cell: IVec2) -> bool {
         let offset = cell.as_vec2() - self.spot.point;
         let within = |range: f32| self.disc(range + 1.5).contains(offset);
-        within(self.range) && self.cone.is_none_or(|cone| cone.comes_near(offset, 1.0))
-            || self.near >= 0.0 && within(self.near)
+        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, 1.0))
+            | (self.near >= 0.0 && within(self.near))
     }
 
     /// Whether a body on an open tile is so clearly seen that [`Self::sees`] need not be asked.

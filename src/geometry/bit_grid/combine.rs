@@ -19,6 +19,12 @@ impl BitGrid {
         }
     }
 
+    /// Drops the tiles that `other` lacks.
+    pub fn intersect_with(&mut self, other: &Self) {
+        let blocks = self.blocks().iter().zip(&mut self.words);
+        blocks.for_each(|(block, word)| *word &= other.word(block));
+    }
+
     /// [`Self::union_with`] for a grid that lies wholly inside this one.
     #[inline]
     pub fn stamp(&mut self, inner: &Self) {
