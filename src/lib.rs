@@ -36,7 +36,7 @@ pub mod prelude {
     pub use crate::FogOfWar;
     #[doc(no_inline)]
     pub use crate::{
-        Alertness, Awareness, AwarenessChanged, Explored, Facing, Fog, LocalTeam, Lost,
+        Alertness, AlertnessChanged, Awareness, Explored, Facing, Fog, LocalTeam, Lost,
         Observer as SightObserver, OnMap, Opaque, SeenBy, Sees, Sight, SightMap, SightSystems,
         SightlinePlugin, Spotted, Target, Team, TileState, Visible, VisibleTiles, update_sight,
     };

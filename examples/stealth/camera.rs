@@ -40,7 +40,7 @@ fn sweep(time: Res<Time>, mut camera: Single<&mut Transform, With<SecurityCamera
     camera.rotation = Quat::from_rotation_z(degrees.to_radians());
 }
 
-fn raise_alarm(change: On<AwarenessChanged>, mut guards: Query<&mut Awareness, With<Guard>>) {
+fn raise_alarm(change: On<AlertnessChanged>, mut guards: Query<&mut Awareness, With<Guard>>) {
     if change.to == Alertness::Alerted {
         guards.iter_mut().for_each(|mut awareness| awareness.raise(change.target, 1.0));
     }

@@ -65,7 +65,7 @@ fn behave(
 ) {
     let (thief, thief_at, delta) = (thief.0, thief.1.translation.xy(), time.delta_secs());
     for (mut guard, mut transform, mut facing, awareness, sees) in &mut guards {
-        let (here, alertness) = (transform.translation.xy(), awareness.level(thief));
+        let (here, alertness) = (transform.translation.xy(), awareness.alertness(thief));
         let is_seen = sees.contains(thief);
         if alertness > Alertness::Unaware {
             // A guard knows only what it sees, and what its team remembers.
@@ -125,7 +125,7 @@ fn arrest(
 ) {
     for (guard, awareness) in &guards {
         let is_in_reach = guard.translation.xy().distance(thief.1.translation.xy()) < 0.8 * TILE;
-        if is_in_reach && awareness.level(thief.0) == Alertness::Alerted {
+        if is_in_reach && awareness.alertness(thief.0) == Alertness::Alerted {
             heist.set(Heist::Lost);
         }
     }

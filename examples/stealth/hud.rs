@@ -58,7 +58,7 @@ fn show_awareness(
 ) -> Result {
     for (meter, mut transform, mut bar, mut visibility) in &mut meters {
         let (observer, awareness, mut cone) = observers.get_mut(meter.0)?;
-        let color = match awareness.level(*thief) {
+        let color = match awareness.alertness(*thief) {
             Alertness::Unaware => SKY_100,
             Alertness::Suspicious => AMBER_400,
             Alertness::Alerted => RED_500,

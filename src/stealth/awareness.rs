@@ -20,7 +20,7 @@ use crate::{
 /// # fn spawn(mut commands: Commands) {
 /// let awareness = Awareness::new(Duration::from_millis(600));
 /// commands.spawn((Observer::new(7.0), Team(1), awareness, Transform::default())).observe(
-///     |change: On<AwarenessChanged>| {
+///     |change: On<AlertnessChanged>| {
 ///         if change.to == Alertness::Alerted {
 ///             info!("{} goes after {}", change.observer, change.target);
 ///         }
@@ -74,7 +74,7 @@ pub enum Alertness {
 /// Triggered on an observer for each step up or down in its [`Alertness`] towards a target.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct AwarenessChanged {
+pub struct AlertnessChanged {
     /// Whose meter it is.
     #[event_target]
     pub observer: Entity,
@@ -164,7 +164,7 @@ impl Awareness {
     }
 
     /// The level for a target, as of the last sight update.
-    pub fn level(&self, target: Entity) -> Alertness {
+    pub fn alertness(&self, target: Entity) -> Alertness {
         self.find(target).map_or(Alertness::Unaware, |index| self.meters[index].level)
     }
 
@@ -280,7 +280,7 @@ pub(super) fn notice(
             let mut settle = |meter: &mut Meter| {
                 while let Some(to) = awareness.next_level(meter) {
                     let from = std::mem::replace(&mut meter.level, to);
-                    commands.trigger(AwarenessChanged { observer, target, from, to });
+                    commands.trigger(AlertnessChanged { observer, target, from, to });
                 }
             };
             let seen =

@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use crate::sight::{Body, Target, Team};
 
@@ -43,6 +43,8 @@ impl Remembered {
 #[derive(Resource, Debug, Default)]
 pub struct LastSeen {
     pub(super) memories: BTreeMap<(Team, Entity), Sighting>,
+    /// What the last update saw, which is all that a new memory may hold.
+    pub(super) glimpses: EntityHashMap<Sighting>,
 }
 
 impl LastSeen {
@@ -64,6 +66,7 @@ impl LastSeen {
     /// Ends every memory, as for a new game.
     pub fn reset(&mut self) {
         self.memories.clear();
+        self.glimpses.clear();
     }
 
     #[cfg(feature = "render")]
@@ -84,7 +87,8 @@ pub struct Sighting {
     pub tile: Option<UVec2>,
     /// The elapsed game time of the last sight update that saw it.
     pub time: Duration,
-    /// `None` where there was no map.
+    /// When the team found it gone, which is long after `time` if updates are rare.
+    pub(super) lost_at: Duration,
     pub(super) map: Option<Arc<str>>,
     pub(super) body: Body,
     pub(super) rules: Remembered,
@@ -95,8 +99,8 @@ pub struct Sighting {
 }
 
 impl Sighting {
-    /// The name of the map that it was on.
-    pub fn map(&self) -> &str {
-        self.map.as_deref().unwrap_or_default()
+    /// The name of the map that it was on, or `None` where there was no map.
+    pub fn map(&self) -> Option<&str> {
+        self.map.as_deref()
     }
 }

@@ -6,7 +6,7 @@ mod remember;
 
 use bevy::prelude::*;
 
-pub use awareness::{Alertness, Awareness, AwarenessChanged};
+pub use awareness::{Alertness, AlertnessChanged, Awareness};
 pub use last_seen::{LastSeen, Remembered, Sighting};
 
 use crate::schedule::{SightStep, Stage};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::prelude::*;
 
 use super::{LastSeen, Remembered, Sighting};
 use crate::{
@@ -21,37 +21,29 @@ impl Sighting {
     }
 }
 
-/// What the last update saw, which is all that a new memory may hold.
-#[derive(Default)]
-pub(super) struct Glimpses {
-    seen: EntityHashMap<Sighting>,
-    map_names: Vec<Option<Arc<str>>>,
-    places: Vec<Body>,
-}
-
 pub(super) fn remember(
     (mut last_seen, mut detection): (ResMut<LastSeen>, ResMut<Detection>),
     (clock, scene, maps, lights): (Res<Clock>, Res<Scene>, Res<Maps>, Res<Lights>),
     (eyes, bodies): (Res<Roster<Eye>>, Res<Roster<Body>>),
     targets: Query<(Entity, Ref<Remembered>, Has<Pinned>)>,
     lineage: Lineage,
-    mut glimpses: Local<Glimpses>,
+    (mut map_names, mut places): (Local<Vec<Option<Arc<str>>>>, Local<Vec<Body>>),
 ) {
-    let Glimpses { seen, map_names, places } = &mut *glimpses;
     if maps.rebuilt || map_names.is_empty() {
         *map_names =
             maps.all.iter().map(|map| (!map.is_void()).then(|| map.name.as_str().into())).collect();
     }
-    let memories = &mut last_seen.bypass_change_detection().memories;
+    let LastSeen { memories, glimpses } = last_seen.bypass_change_detection();
     let mut has_changed = false;
 
-    seen.retain(|&target, glimpse| {
+    glimpses.retain(|&target, glimpse| {
         let teams = bodies.get(target).map(|body| body.seen_by).unwrap_or_default();
         for team in glimpse.body.seen_by.iter().filter(|&team| !teams.contains(team)) {
             // One that is destroyed in plain view has gone nowhere.
             let is_watched = bodies.get(target).is_some();
-            let time = clock.now - clock.delta;
-            memories.insert((team, target), Sighting { time, is_watched, ..glimpse.clone() });
+            let (time, lost_at) = (clock.now - clock.delta, clock.now);
+            memories
+                .insert((team, target), Sighting { time, lost_at, is_watched, ..glimpse.clone() });
             has_changed = true;
         }
         teams != default() && targets.contains(target)
@@ -60,7 +52,7 @@ pub(super) fn remember(
         let Some(&body) = bodies.get(target).filter(|body| body.seen_by != default()) else {
             continue;
         };
-        if scene.changed || rules.is_changed() {
+        if scene.changed || rules.is_changed() || !glimpses.contains_key(&target) {
             let layout = &maps[body.map].layout;
             let position = layout.to_world(body.spot.point);
             let mut pose = GlobalTransform::from(lineage.transform(target)).compute_transform();
@@ -68,10 +60,22 @@ pub(super) fn remember(
             pose.translation = offset.extend(pose.translation.z);
             let (tile, map) =
                 (layout.tile_of(body.spot.cell), map_names[body.map as usize].clone());
-            let (time, rules) = (clock.now, *rules);
-            seen.insert(
+            // The times are set when it turns into a memory.
+            let ((time, lost_at, is_watched), rules) = (default(), *rules);
+            glimpses.insert(
                 target,
-                Sighting { target, position, tile, time, map, body, rules, is_watched: true, pose },
+                Sighting {
+                    target,
+                    position,
+                    tile,
+                    time,
+                    lost_at,
+                    map,
+                    body,
+                    rules,
+                    is_watched,
+                    pose,
+                },
             );
         }
     }
@@ -85,7 +89,7 @@ pub(super) fn remember(
         );
         let watch =
             Watch { maps: &maps, lights: &lights, alliances: &scene.alliances, eyes: &eyes };
-        detection.bypass_change_detection().probe(watch, places);
+        detection.bypass_change_detection().probe(watch, &mut places);
         let mut places = places.iter();
         for memory in memories.values_mut() {
             let place = memory.map_in(&maps).and_then(|_| places.next());
@@ -98,7 +102,7 @@ pub(super) fn remember(
     }
 
     memories.retain(|&(team, target), memory| {
-        let (age, is_in_sight) = (clock.now - memory.time, memory.body.seen_by.contains(team));
+        let (age, is_in_sight) = (clock.now - memory.lost_at, memory.body.seen_by.contains(team));
         memory.is_watched &= is_in_sight;
         let lingers = memory.is_watched && age < memory.rules.linger;
         let ends = bodies.get(target).is_some_and(|body| body.seen_by.contains(team))

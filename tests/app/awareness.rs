@@ -40,7 +40,7 @@ fn the_same_play_has_the_same_timing_at_30_and_240_frames_a_second() {
     let timeline = |rate: u32| {
         let (mut game, guard, thief) = post();
         game.set_frame_time(seconds(1.0) / rate);
-        let changes = game.record(|change: &AwarenessChanged| change.to);
+        let changes = game.record(|change: &AlertnessChanged| change.to);
         let (mut events, mut values) = (Vec::new(), Vec::new());
         for frame in 0..rate * 9 {
             game.set(thief, at(if frame < 2 * rate { 4 } else { 40 }, 0));
@@ -82,7 +82,7 @@ fn it_stops_while_time_is_paused_and_extra_updates_add_nothing() {
 #[test]
 fn a_game_can_raise_it_and_each_level_gets_its_event() {
     let (mut game, guard, thief) = post();
-    let changes = game.record(|change: &AwarenessChanged| (change.from, change.to));
+    let changes = game.record(|change: &AlertnessChanged| (change.from, change.to));
     game.set(thief, at(40, 0));
     game.get_mut::<Awareness>(guard).unwrap().raise(thief, 5.0);
     game.update();
@@ -90,7 +90,11 @@ fn a_game_can_raise_it_and_each_level_gets_its_event() {
 
     game.despawn(thief);
     game.run(10);
-    assert_eq!(game.the::<Awareness>(guard).level(thief), Alerted, "it cannot know of the death");
+    assert_eq!(
+        game.the::<Awareness>(guard).alertness(thief),
+        Alerted,
+        "it cannot know of the death"
+    );
     game.run(60);
     assert_eq!(changes.take(), [(Alerted, Suspicious), (Suspicious, Unaware)]);
     assert_eq!(game.the::<Awareness>(guard).targets().len(), 0);
@@ -104,5 +108,5 @@ fn allies_have_no_meter() {
     game.resource_mut::<Alliances>().set(Team(0), Team(1), true);
     game.update();
     let awareness = game.the::<Awareness>(guard);
-    assert_eq!((awareness.value(thief), awareness.level(thief)), (0.0, Unaware));
+    assert_eq!((awareness.value(thief), awareness.alertness(thief)), (0.0, Unaware));
 }

@@ -27,6 +27,7 @@ fn it_says_where_and_when_for_the_team_that_saw() {
     let last_seen = game.resource::<LastSeen>();
     let sighting = last_seen.get(Team(0), chest).unwrap();
     assert_eq!((sighting.tile, sighting.time), (Some(uvec2(5, 0)), seconds(0.1) * 3));
+    assert_eq!(sighting.map(), Some(""));
     assert_eq!(last_seen.iter(Team(1)).count(), 0);
 }
 
@@ -52,7 +53,7 @@ fn it_ends_when_the_target_is_seen_elsewhere_or_its_time_is_up() {
     assert_eq!(memory(&game, chest), None);
 
     let (mut game, _, chest) = seen_and_left(Remembered::default().with_duration(seconds(1.0)));
-    game.run(8);
+    game.run(9);
     assert_eq!(memory(&game, chest), Some(5.0));
     game.update();
     assert_eq!(memory(&game, chest), None);
@@ -66,7 +67,7 @@ fn it_lingers_where_a_target_slipped_away_but_not_where_one_died() {
     game.update();
     game.set(thief, at(3, 0));
     game.despawn(vase);
-    game.run(19);
+    game.run(20);
     assert_eq!((memory(&game, thief), memory(&game, vase)), (Some(2.0), None));
     game.update();
     assert_eq!(memory(&game, thief), None);
@@ -104,4 +105,35 @@ fn a_ghost_stands_in_for_the_local_teams_memory() {
     assert_eq!(ghosts(&mut game), [5.0]);
     game.set(player, at(5, 0));
     assert!(ghosts(&mut game).is_empty());
+}
+
+#[test]
+fn a_reset_carries_nothing_into_the_next_game() {
+    let mut game = Game::new();
+    let player = game.add((Observer::new(2.0), at(0, 0)));
+    let [old, new] = [1, 9].map(|x| game.add((Remembered::default(), at(x, 0))));
+    game.update();
+    game.despawn(old);
+    game.set(player, at(8, 0));
+    game.resource_mut::<LastSeen>().reset();
+    game.update();
+    assert_eq!(memory(&game, old), None);
+
+    game.resource_mut::<LastSeen>().reset();
+    game.update();
+    game.set(player, at(0, 0));
+    game.update();
+    assert_eq!(memory(&game, new), Some(9.0), "what stayed in sight can still be lost");
+}
+
+#[test]
+fn a_long_turn_does_not_use_up_a_memory_before_it_is_made() {
+    let mut game = Game::with(SightlinePlugin::on_demand());
+    game.add((Observer::new(2.0), at(0, 0)));
+    let thief = game.add((Remembered::default().with_duration(seconds(1.0)), at(2, 0)));
+    update_sight(&mut game);
+    game.run(50);
+    game.set(thief, at(3, 0));
+    update_sight(&mut game);
+    assert_eq!(memory(&game, thief), Some(2.0));
 }
