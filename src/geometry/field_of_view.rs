@@ -27,7 +27,7 @@ impl FieldOfView {
     /// or with a negative or NaN range.
     pub fn cast(&mut self, walls: &Walls, origin: IVec2, range: f32, metric: Metric) {
         let in_reach = Bounds::around(IVec2::ZERO, MAX_COORDINATE).contains(origin);
-        let range = if in_reach { range } else { -1.0 };
+        let range = if in_reach && range >= 0.0 { range } else { -1.0 };
         let disc = Disc::new(walls.lattice(), metric, range);
         self.grid = walls.bounds();
         self.is_near = walls.lattice() == Lattice::Square

@@ -12,6 +12,7 @@ pub(crate) struct Terrain {
     /// For each cell that more than one thing blocks, how many more.
     extra_blockers: HashMap<IVec2, u32>,
     haze: HashMap<IVec2, i64>,
+    total_haze: i128,
     /// Empty until the map has haze.
     pub hazy: BitGrid,
     pub changed_walls: Dirt,
@@ -26,6 +27,7 @@ impl Terrain {
             walls: Walls::covering(layout.lattice(), layout.cells()),
             extra_blockers: default(),
             haze: default(),
+            total_haze: 0,
             hazy: default(),
             changed_walls: Dirt::new(layout.cells()),
             changed_haze: default(),
@@ -60,6 +62,7 @@ impl Terrain {
             self.hazy = BitGrid::new(self.walls.bounds());
             self.changed_haze = Dirt::new(self.walls.bounds());
         }
+        self.total_haze += i128::from(steps);
         let total = self.haze.entry(cell).or_default();
         *total += steps;
         self.hazy.set(cell, *total != 0);
@@ -72,6 +75,11 @@ impl Terrain {
     #[inline]
     pub fn has_haze(&self) -> bool {
         !self.haze.is_empty()
+    }
+
+    /// More than [`Self::haze_between`] gives for any two cells.
+    pub fn haze_ceiling(&self) -> f32 {
+        self.total_haze as f32 * 2.0 / HAZE_STEPS_PER_TILE
     }
 
     /// The extra range used up between two centres. It is the same in both directions.

@@ -70,7 +70,12 @@ impl Workbench {
             }
         }
         if lens.is_hazed(site) {
-            cells.retain(|cell| lens.sees_open_tile(site, cell));
+            // A range that all the map's haze cannot use up needs no line to each cell.
+            let ceiling = site.map.terrain.haze_ceiling();
+            cells.retain(|cell| {
+                ceiling < lens.range && lens.sees_open_tile_through(ceiling, site, cell)
+                    || lens.sees_open_tile(site, cell)
+            });
         } else if lens.is_dimmed(site) {
             // Only lamplit cells need a test each. The rest share one range.
             self.lit.copy_from(cells, cells.bounds());

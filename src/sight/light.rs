@@ -112,7 +112,7 @@ impl Lamp {
 
     fn shine_on(&self, light: &mut LightMap, map: &Map, view: &mut FieldOfView) {
         view.cast(&map.terrain.walls, self.cell, self.range, Metric::Euclidean);
-        view.iter().for_each(|cell| {
+        view.iter().filter(|&cell| map.layout.tile_of(cell).is_some()).for_each(|cell| {
             let offset = (cell - self.cell).as_vec2();
             let distance = Metric::Euclidean.length(map.layout.lattice(), offset);
             light.brighten(cell, self.level_at(distance));

@@ -147,7 +147,11 @@ impl Polygon {
                 self.corners.push(from);
             }
             if (from_past <= 0.0) != (to_past <= 0.0) {
-                self.corners.push(from.lerp(to, from_past / (from_past - to_past)));
+                // From the nearer end, since the other may be too far off for any precision.
+                let (near, far) =
+                    if from_past.abs() < to_past.abs() { (from, to) } else { (to, from) };
+                let share = from_past.abs().min(to_past.abs()) / (from_past - to_past).abs();
+                self.corners.push(near + (far - near) * share);
             }
         }
     }

@@ -130,17 +130,20 @@ impl Lens {
 
     #[inline(always)]
     pub fn reach(&self, site: Site, cell: IVec2, concealment: f32) -> Reach {
+        let is_hazed = !self.is_flare && site.map.terrain.has_haze();
+        let haze = if is_hazed { site.map.terrain.haze_between(self.spot.cell, cell) } else { 0.0 };
+        self.reach_through(haze, site, cell, concealment)
+    }
+
+    #[inline(always)]
+    fn reach_through(&self, haze: f32, site: Site, cell: IVec2, concealment: f32) -> Reach {
         let concealment = if self.is_detector { 0.0 } else { concealment };
-        let mut reach =
-            Reach { range: self.range, near: self.near, light: 1.0, haze: 0.0, concealment };
+        let mut reach = Reach { range: self.range, near: self.near, light: 1.0, haze, concealment };
         if !self.is_flare && site.light.has_darkness() {
             reach.light = site.light.level(cell);
             if reach.light < 1.0 {
                 reach.range = self.range_in(reach.light);
             }
-        }
-        if !self.is_flare && site.map.terrain.has_haze() {
-            reach.haze = site.map.terrain.haze_between(self.spot.cell, cell);
         }
         for range in [&mut reach.range, &mut reach.near] {
             let is_none = concealment >= 1.0 || *range < 0.0;
@@ -178,8 +181,18 @@ impl Lens {
     /// Whether it sees a tile that no wall hides: from centre to centre.
     #[inline]
     pub fn sees_open_tile(&self, site: Site, cell: IVec2) -> bool {
-        let reach = self.reach(site, cell, 0.0);
-        self.judge(&reach, Vec2::ZERO, (cell - self.spot.cell).as_vec2(), 0.0).passes()
+        self.reaches_tile(&self.reach(site, cell, 0.0), cell)
+    }
+
+    /// Whether it would see an open tile even through this much haze.
+    #[inline]
+    pub fn sees_open_tile_through(&self, haze: f32, site: Site, cell: IVec2) -> bool {
+        self.reaches_tile(&self.reach_through(haze, site, cell, 0.0), cell)
+    }
+
+    #[inline(always)]
+    fn reaches_tile(&self, reach: &Reach, cell: IVec2) -> bool {
+        self.judge(reach, Vec2::ZERO, (cell - self.spot.cell).as_vec2(), 0.0).passes()
     }
 
     /// Whether anything on a tile could pass the range and cone tests.

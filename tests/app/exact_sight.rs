@@ -142,3 +142,16 @@ fn a_disc_is_seen_when_any_point_of_it_is() {
     }
     assert!(peeks > 10);
 }
+
+#[test]
+fn the_drawn_shape_fills_a_closed_room_however_long_the_range() {
+    for range in [9.0, 1e6, f32::MAX] {
+        let mut game = Game::new();
+        game.map(&["#######", "#.....#", "#.....#", "#.....#", "#######"]);
+        let eye = game.add((Observer::new(range), ExactSight, at(2.2, 1.9)));
+        game.update();
+        let triangles = game.sight(|sight| sight.cone_triangles(eye)).unwrap();
+        let area: f32 = triangles.iter().map(Triangle2d::area).sum();
+        assert!((area - 15.0).abs() < 1e-3, "{area} at range {range}");
+    }
+}

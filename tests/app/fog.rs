@@ -91,6 +91,16 @@ fn a_flare_shows_tiles_and_targets_past_walls_for_its_time() {
 }
 
 #[test]
+fn a_flare_can_be_blocked_by_walls() {
+    let mut game = Game::new();
+    game.map(&["...#...."]);
+    game.add((Flare::new(2.0, seconds(1.0)).with_blocked_by_walls(true), at(4, 0)));
+    let lurker = game.add((Target, at(2, 0)));
+    game.update();
+    assert_eq!((game.fog(), game.is_visible(lurker)), (vec!["...VVVV.".into()], false));
+}
+
+#[test]
 fn what_an_ally_showed_stays_explored_after_parting() {
     let (mut game, _) = corridor();
     game.add((Observer::new(0.0), Team(1), at(7, 0)));

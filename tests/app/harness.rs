@@ -122,10 +122,16 @@ impl Game {
 
     /// The same as a tilemap, with `extras` on it.
     pub fn tilemap(&mut self, rows: &[&str], extras: impl Bundle) -> Tiles {
-        let size = TilemapSize::from(size_of(rows));
         let grid = (TilemapGridSize::new(1.0, 1.0), TilemapTileSize::new(1.0, 1.0));
-        let map = self.add((size, grid, TilemapType::Square, Transform::IDENTITY));
+        let map = self.add((grid, TilemapType::Square, Transform::IDENTITY));
+        let tiles = self.lay_tiles(map, rows);
         self.set(map, extras);
+        tiles
+    }
+
+    /// Gives a tilemap the size of `rows`, and new tiles.
+    pub fn lay_tiles(&mut self, map: Entity, rows: &[&str]) -> Tiles {
+        self.set(map, TilemapSize::from(size_of(rows)));
         let mut spawn_tile = |x, y, symbol| {
             let position = TilePos { x, y };
             let tile = self.add(TileBundle { position, tilemap_id: TilemapId(map), ..default() });

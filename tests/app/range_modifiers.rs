@@ -77,6 +77,22 @@ fn light_fades_out_and_walls_block_it() {
 }
 
 #[test]
+fn no_lamp_lights_what_is_outside_the_map() {
+    for kind in TILEMAP_TYPES {
+        let mut game = Game::new();
+        game.tilemap(&["......"; 6], (kind, Ambient(0.0)));
+        game.add((LightSource::new(30.0), TilePos::new(3, 3)));
+        game.update();
+        game.sight(|sight| {
+            for point in (0..900).map(|index| ivec2(index % 30, index / 30).as_vec2() * 0.7 - 9.0) {
+                let is_on_map = sight.tile_at(point).is_ok();
+                assert_eq!(sight.light_at(point), Ok(f32::from(is_on_map)), "{kind:?}, {point}");
+            }
+        });
+    }
+}
+
+#[test]
 fn haze_uses_up_range_for_tiles_and_targets() {
     let (mut game, _, guard) = corridor(".........", (Observer::new(7.0), at(0, 0)));
     let smoke = game.add((Haze(3.0), at(2, 0)));
@@ -101,7 +117,7 @@ fn haze_is_the_same_in_both_directions_and_tiles_agree_with_targets() {
             (SightMap::default(), TILEMAP_TYPES[seed as usize % 9]),
         );
         let mut tile = || TilePos::new(rng.u32(..12), rng.u32(..12));
-        for amount in 0..40_u8 {
+        for amount in 0..if seed % 2 == 0 { 40_u8 } else { 10 } {
             game.add((Haze(f32::from(amount) / 17.0), tile()));
         }
         let units: Vec<_> =

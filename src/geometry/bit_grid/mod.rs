@@ -8,7 +8,7 @@ use super::{Bounds, set_bits};
 /// A set of tiles, one word for each 8×8 block.
 ///
 /// Blocks are aligned to tile (0, 0) in every grid, so two grids combine a word at a time with no
-/// shifting, wherever each of them lies.
+/// shifting, wherever each of them lies. A saved `MapWalls` holds these fields, so they must stay.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
 pub(crate) struct BitGrid {
     first_block: IVec2,

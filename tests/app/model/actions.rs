@@ -1,13 +1,18 @@
 //! The things that a game can do.
 
+use std::time::Duration;
+
 use super::{Model, NAMES, TEAMS};
 use crate::{harness::*, oracle::METRICS};
+
+const SIZES: [UVec2; 3] = [uvec2(13, 11), uvec2(13, 11), uvec2(35, 9)];
 
 impl Model {
     pub fn act(&mut self) {
         let unit = self.rng.choice(&self.units).copied();
         match (self.rng.u8(..40), unit) {
             (0, _) => self.replace_map(),
+            (1, _) if self.rng.bool() => self.resize_map(),
             (1..=4, _) => self.edit_map(),
             (5..=6, _) => self.edit_resources(),
             (7..=9, _) if self.units.len() < 12 => self.spawn_unit(),
@@ -71,7 +76,7 @@ impl Model {
         }
         let (rng, entity) = (&mut self.rng, &mut self.game.entity_mut(unit));
         let (often, even, seldom) = (rng.u8(..6) != 0, rng.bool(), rng.u8(..4) == 0);
-        match rng.u8(..20) {
+        match rng.u8(..21) {
             0..=2 => {
                 let range = rng.choice([0.0, 3.0, 4.5, 8.0, 8.0, 40.0, f32::NAN]).unwrap();
                 let fov = rng.choice([45.0, 180.0, 300.0, 360.0]).unwrap();
@@ -97,6 +102,9 @@ impl Model {
             16 => toggle(entity, even, DarkRange::new(rng.f32() * 4.0)),
             17 => toggle(entity, even, Concealment((rng.f32() * 1.3).min(1.0))),
             18 => toggle(entity, even, TargetRadius::new(rng.f32() * 1.5)),
+            19 => {
+                toggle(entity, seldom, Flare::new(3.5, Duration::MAX).with_blocked_by_walls(even))
+            }
             _ => toggle(entity, even, SightOffset::new(Vec2::Y).with_eye(Vec2::X)),
         }
     }
@@ -112,7 +120,7 @@ impl Model {
                 .for_each(|entity| _ = self.game.despawn(entity));
         }
         if self.rng.u8(..4) != 0 {
-            let size = self.rng.choice([uvec2(13, 11), uvec2(13, 11), uvec2(35, 9)]).unwrap();
+            let size = self.rng.choice(SIZES).unwrap();
             let kind = if self.rng.bool() {
                 TilemapType::Square
             } else {
@@ -127,6 +135,13 @@ impl Model {
             let rows = random_rows(&mut self.rng, size, 0.1);
             self.maps[index] = Some(self.game.tilemap(&strs(&rows), extras));
         }
+    }
+
+    fn resize_map(&mut self) {
+        let Some(tiles) = &mut self.maps[self.rng.usize(..2)] else { return };
+        tiles.rows.concat().into_iter().for_each(|tile| _ = self.game.despawn(tile));
+        let size = self.rng.choice(SIZES).unwrap();
+        *tiles = self.game.lay_tiles(tiles.map, &strs(&random_rows(&mut self.rng, size, 0.1)));
     }
 
     fn edit_map(&mut self) {

@@ -89,7 +89,7 @@ impl Model {
                 TargetRadius,
                 LightSource
             );
-            copy!(from, to, Sees);
+            copy!(from, to, Sees, Flare);
             if let Some(parent) = from.get::<ChildOf>() {
                 to.insert(ChildOf(copies[&parent.0]));
             }
