@@ -11,7 +11,10 @@ use crate::{
 /// Whose fog is meant, and on which map: a [`Team`], a map's name, or `(name, team)`.
 ///
 /// What is left out is the [`LocalTeam`](crate::LocalTeam), and the main map: the one with the
-/// default name, or else the oldest.
+/// default name, or else the oldest. Both are as of the last sight update. An [`Explored`] that was
+/// loaded since knows neither, so give both, or ask [`Fog`](crate::Fog).
+///
+/// [`Explored`]: crate::Explored
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FogScope<'a> {
     pub(super) map: Option<&'a str>,

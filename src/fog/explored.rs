@@ -126,13 +126,16 @@ impl Explored {
         }
     }
 
-    fn apply(&mut self, edit: Edit) {
+    fn apply(&mut self, mut edit: Edit) {
         let team = edit.team.unwrap_or(self.atlas.local_team);
         if !team.is_valid() {
             warn_once!("{team:?} is past the limit of {} teams, so it has no fog.", Team::COUNT);
             return;
         }
-        let index = self.atlas.position(edit.map.as_deref()).filter(|_| self.is_bound);
+        edit.team = edit.team.or(self.is_bound.then_some(team));
+        // Between levels, the main map is the one to come.
+        let is_known = self.is_bound && (edit.map.is_some() || self.atlas.present > 0);
+        let index = self.atlas.position(edit.map.as_deref()).filter(|_| is_known);
         if let Some(sheet) = index.map(|index| &mut self.atlas.sheets[index])
             && (sheet.shape.is_some() || !matches!(edit.area, Area::Circle(..)))
         {

@@ -8,8 +8,8 @@ use crate::map::SightMap;
 /// Draws the local team's fog on a tilemap, or on all the tilemaps under a level entity.
 ///
 /// It adds only the look: walls and [`Explored`](crate::Explored) come from the [`SightMap`] that
-/// it requires. Each tint multiplies a tile's own colour.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+/// it requires, so each named map needs its own. Each tint multiplies a tile's own colour.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap, Shown)]
 #[non_exhaustive]

@@ -32,13 +32,15 @@ pub struct Fog<'w> {
 impl Fog<'_> {
     /// One team's fog on one map.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> TeamFog<'_> {
-        let scope = scope.into();
-        let map = scope.map.map_or(Some(self.maps.main()), |name| self.maps.named(name));
-        TeamFog {
-            visible: self.visible.of(scope),
-            explored: self.explored.of(scope),
-            map: map.map(|map| &self.maps[map]),
-        }
+        let FogScope { map: name, team } = scope.into();
+        let map = name.map_or(Some(self.maps.main()), |name| self.maps.named(name));
+        let map = map.map(|map| &self.maps[map]).filter(|map| !map.is_void());
+        // An `Explored` that was just loaded knows neither the main map nor the local team.
+        let scope = FogScope {
+            map: name.or(map.map(|map| map.name.as_str())),
+            team: team.or(Some(self.visible.atlas.local_team)),
+        };
+        TeamFog { visible: self.visible.of(scope), explored: self.explored.of(scope), map }
     }
 
     /// [`TeamFog::state`] for the local team on the main map.
@@ -82,6 +84,8 @@ impl<'a> TeamFog<'a> {
     }
 
     /// The unexplored tiles that share an edge with explored floor: where auto-explore should go.
+    ///
+    /// It goes by the walls as they are now, so a door that opened unseen counts as floor.
     pub fn frontier(self) -> impl Iterator<Item = UVec2> + use<'a> {
         let explored = &self.explored.tiles.bits;
         self.map.into_iter().flat_map(move |Map { layout, terrain, .. }| {

@@ -164,12 +164,14 @@ fn show(
         shown.bind(map);
         let Some(map) = map else { continue };
 
-        shown.team = visible.atlas.local_team;
+        let last_team = std::mem::replace(&mut shown.team, visible.atlas.local_team);
         let scope = (map.name.as_str(), shown.team);
         // A save that was loaded since the last sight update may be for another size.
         let explored =
             Some(&explored.of(scope).tiles).filter(|set| set.size == map.layout.grid.size);
-        let fade = look.map(|look| look.fade).filter(|fade| !fade.is_zero());
+        // A fade from one team's view to the next would give the first away.
+        let fade =
+            look.map(|look| look.fade).filter(|fade| !fade.is_zero() && last_team == shown.team);
         let step = fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
         let fades = step.is_some() && !shown.is_renewed;
         shown.catch_up(&visible.of(scope).now, explored.unwrap_or(&default()), fades);

@@ -6,8 +6,9 @@ use crate::sight::{Scene, Sight};
 /// Draws what an observer sees as a filled shape, cut by walls, darkness and haze.
 ///
 /// The shape is that of [`Sight::cone_triangles`]. It is hidden whenever the observer is.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[require(Visibility)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct DrawCone {

@@ -8,6 +8,8 @@ use crate::{
 };
 
 /// Draws a sprite where the local team last saw this target, for as long as it remembers that.
+///
+/// It is drawn while its map is present, hidden or not, on the target's `RenderLayers`.
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[require(Remembered)]

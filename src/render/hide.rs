@@ -73,8 +73,13 @@ pub(super) fn hide(
     }
 
     // Bevy propagates only on a change of its own, so what we let go of is ours to put right.
-    for &entity in before.difference(now) {
-        if let Ok((Some(mut inherited), _)) = drawn.get_mut(entity) {
+    unvisited.extend(before.difference(now));
+    while let Some(entity) = unvisited.pop() {
+        let Ok((inherited, children)) = drawn.get_mut(entity) else { continue };
+        // A child that came in this frame has just inherited what we had set.
+        let is_new = |child: &&Entity| !before.contains(*child) && !now.contains(*child);
+        unvisited.extend(children.into_iter().flatten().filter(is_new));
+        if let Some(mut inherited) = inherited {
             let mut choices =
                 lineage.upwards(entity).map_while(|ancestor| chosen.get(ancestor).ok());
             inherited.set_if_neq(match choices.find(|&choice| choice != Visibility::Inherited) {

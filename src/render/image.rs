@@ -41,6 +41,8 @@ pub struct FogImage {
     /// The colour of tiles never seen. Black by default.
     pub unexplored: Color,
     /// Multiplies the colour of a tile that blocked sight when it was last seen. White by default.
+    ///
+    /// When the whole image is drawn anew, for a new map or new colours, it has the walls as they are.
     pub walls: Color,
 }
 

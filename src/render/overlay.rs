@@ -26,7 +26,7 @@ use crate::{
 /// The soft edge lies on explored tiles, so nothing unexplored shows. It multiplies what is under it
 /// by the tints' colours, and ignores their alpha. It works on square and isometric maps, and needs
 /// [`SightlinePlugin`](crate::SightlinePlugin) to be added after `DefaultPlugins`.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(FogOfWar)]
 #[non_exhaustive]

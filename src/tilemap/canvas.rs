@@ -1,12 +1,16 @@
 //! Which tilemaps are under which fog, and which tile entity lies where.
 
-use bevy::{ecs::entity::EntityHashMap, platform::collections::HashMap, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    platform::collections::HashMap,
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
     fog::{Clarity, FogOfWar, Palette, Shown},
     geometry::MAX_MAP_SIDE,
-    map::{Layout, Lineage, Maps},
+    map::{Layout, Lineage, Maps, Warnings, check},
 };
 
 /// A tilemap under fog.
@@ -35,7 +39,7 @@ pub(super) struct Style {
 /// How a tilemap's tiles relate to its map's.
 #[derive(Clone, Copy, PartialEq)]
 enum Fit {
-    /// No sight update has seen it yet.
+    /// No sight update has seen it yet, or the fog is of another map.
     Unknown,
     Same,
     Other {
@@ -111,8 +115,17 @@ impl Canvas {
 #[derive(Resource, Default)]
 pub(super) struct Canvases {
     pub by_tilemap: EntityHashMap<Canvas>,
-    /// A tilemap came out of the fog in this frame.
+    /// A tilemap may have come out of the fog since tiles were last tinted.
     pub any_released: bool,
+}
+
+/// The tiles of a disabled tilemap cannot be written, so it may have lost its fog and kept the tints.
+pub(super) fn note_enabled(
+    enabled: On<Remove, Disabled>,
+    tilemaps: Query<(), (With<TilemapSize>, Allow<Disabled>)>,
+    mut canvases: ResMut<Canvases>,
+) {
+    canvases.bypass_change_detection().any_released |= tilemaps.contains(enabled.entity);
 }
 
 pub(super) fn survey(
@@ -121,6 +134,7 @@ pub(super) fn survey(
     fogs: Query<(Entity, &FogOfWar, &Shown)>,
     maps: Res<Maps>,
     lineage: Lineage,
+    mut warnings: Warnings,
 ) {
     let Canvases { by_tilemap, any_released } = canvases.bypass_change_detection();
     let fog_over = |tilemap: Entity, size: UVec2| {
@@ -128,7 +142,6 @@ pub(super) fn survey(
         fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)
     };
 
-    *any_released = false;
     by_tilemap.retain(|&tilemap, _| {
         let Ok((_, &size)) = tilemaps.get(tilemap) else { return false };
         let stays = fog_over(tilemap, size.into()).is_some();
@@ -139,7 +152,16 @@ pub(super) fn survey(
     for (tilemap, &size) in &tilemaps {
         let size = UVec2::from(size);
         let Some((holder, fog, shown)) = fog_over(tilemap, size) else { continue };
-        let map = maps.held_by(holder).map(|map| maps[map].layout);
+        let [own, fogged] = [tilemap, holder].map(|it| lineage.layer_name(it).unwrap_or_default());
+        let names =
+            check(own == fogged, "another map name than the FogOfWar above it", (own, fogged));
+        let map =
+            (warnings.accept(tilemap, names, "it stays dark until its own map has a FogOfWar"))
+                .and(maps.held_by(holder));
+        let is_overlaid = fogs.iter().any(|(other, fog, shown)| {
+            shown.is_overlaid && fog.enabled && maps.held_by(other) == map
+        });
+        let map = map.map(|map| maps[map].layout);
         let fit = match maps.layers.get(&tilemap).map(|layer| layer.layout).zip(map) {
             None => Fit::Unknown,
             Some((layer, map)) if layer.lines_up_with(&map) && size.cmple(map.grid.size).all() => {
@@ -147,7 +169,7 @@ pub(super) fn survey(
             }
             Some((layer, map)) => Fit::Other { layer, map },
         };
-        let (palette, is_overlaid) = (fog.palette(), shown.is_overlaid);
+        let palette = fog.palette();
         let style = Style { holder, is_enabled: fog.enabled, palette, size, fit, is_overlaid };
 
         match by_tilemap.get_mut(&tilemap) {

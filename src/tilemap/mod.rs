@@ -26,6 +26,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .chain_ignore_deferred()
                 .in_set(Presentation::Tint),
         )
+        .add_observer(canvas::note_enabled)
         .add_observer(read::drop_grid)
         .add_observer(read::unpin)
         .add_observer(texture::restore_texture);

@@ -7,8 +7,9 @@ use crate::fog::Shown;
 /// Makes a tile under [`FogOfWar`](crate::FogOfWar) keep the texture that it was last seen with, so
 /// that a door that someone else opens gives nothing away.
 ///
-/// Assign to `TileTextureIndex` as usual: the new texture shows once the tile is in sight. Until
-/// then `TileTextureIndex` reads as the old one, and [`actual`](Self::actual) as the new.
+/// A texture assigned to `TileTextureIndex` shows once the tile is in sight. Until then
+/// `TileTextureIndex` reads as the old one, and [`actual`](Self::actual) as the new. So assign
+/// without comparing: `set_if_neq` would miss a change back to the old one.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]

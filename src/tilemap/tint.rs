@@ -131,7 +131,7 @@ pub(super) fn tint_tiles(
         return;
     }
 
-    let visits_all = *any_released
+    let visits_all = std::mem::take(any_released)
         || canvases.values().any(|canvas| canvas.is_stale)
         || find_edited(tiles.p1(), &mut edited).is_none();
     let mut tiles = tiles.p0();

@@ -1,12 +1,14 @@
 //! Images and meshes, as far as they go with no GPU.
 
-use bevy::{mesh::MeshPlugin, sprite_render::ColorMaterialPlugin};
+use bevy::{
+    camera::visibility::VisibilityPlugin, mesh::MeshPlugin, sprite_render::ColorMaterialPlugin,
+};
 
 use crate::harness::*;
 
 fn studio() -> Game {
     let assets = (AssetPlugin::default(), ImagePlugin::default(), MeshPlugin, ColorMaterialPlugin);
-    Game::with((assets, SightlinePlugin::default()))
+    Game::with((assets, VisibilityPlugin, SightlinePlugin::default()))
 }
 
 fn uploads<A: Asset>(game: &mut Game) -> usize {
@@ -71,6 +73,26 @@ fn an_overlay_takes_over_from_tints_except_on_hexes() {
         game.update();
         assert_eq!(game.tints(&tiles), ["eV."]);
     }
+}
+
+#[test]
+fn an_overlay_on_one_layer_takes_over_for_all() {
+    let mut game = studio();
+    let ground = game.tilemap(&["..."], FogOverlay::default());
+    let plants = game.tilemap(&["..."], FogOfWar::default());
+    game.resource_mut::<Explored>().reveal(Area::Rect(UVec2::ZERO, UVec2::X));
+    game.run(2);
+    assert_eq!([game.tints(&ground), game.tints(&plants)], [["VV."]; 2]);
+}
+
+#[test]
+fn the_cone_of_a_hidden_guards_child_is_hidden() {
+    let mut game = studio();
+    let guard = game.add((HideWhenUnseen, at(0, 0)));
+    game.add((Observer::new(3.0), Team(1), DrawCone::default(), at(0, 0), ChildOf(guard)));
+    game.update();
+    let mut cones = game.query_filtered::<&Visibility, With<Mesh2d>>();
+    assert_eq!(cones.single(&game).unwrap(), Visibility::Hidden);
 }
 
 #[test]

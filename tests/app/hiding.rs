@@ -83,3 +83,15 @@ fn disabling_something_hidden_does_not_show_its_children() {
     parents.into_iter().for_each(|parent| game.set(parent, Disabled));
     assert_eq!(drawn(&mut game, children), [false; 2]);
 }
+
+#[test]
+fn a_child_that_comes_as_its_parent_is_revealed_is_drawn() {
+    let (mut game, player) = corridor();
+    let parents = [game.add((HideWhenUnseen, at(5, 0))), game.add((HideWhenUnexplored, at(5, 0)))];
+    game.update();
+    game.set(player, at(4, 0));
+    let [mark, sign] = parents.map(|parent| game.add((Visibility::Inherited, ChildOf(parent))));
+    let glow = game.add((Visibility::Inherited, ChildOf(mark)));
+    let lurker = game.add((HideWhenUnseen, at(2, 0), ChildOf(mark)));
+    assert_eq!(drawn(&mut game, [mark, sign, glow, lurker]), [true, true, true, false]);
+}

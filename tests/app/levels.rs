@@ -146,3 +146,50 @@ fn an_entity_that_the_game_hid_from_queries_survives_losing_its_map() {
     game.update();
     assert_eq!(game.fog_of("b"), ["VVV"]);
 }
+
+#[test]
+fn fog_above_a_map_of_another_name_gives_nothing_away_and_says_why() {
+    let mut game = Game::new();
+    let world = game.add((FogOfWar::default(), at(0, 0)));
+    let tiles = game.tilemap(&["..."], (SightMap::named("cellar"), ChildOf(world)));
+    game.add((Observer::new(1.0), at(0, 0)));
+    game.run(3);
+    assert_eq!(game.tints(&tiles), ["..."]);
+    assert!(matches!(&warnings()[..], [warning] if warning.contains("cellar")));
+
+    game.set(tiles.map, FogOfWar::default());
+    game.update();
+    assert_eq!(game.tints(&tiles), ["VV."]);
+}
+
+#[test]
+fn an_edit_between_levels_is_for_the_next_one_and_the_team_that_made_it() {
+    let mut game = Game::new();
+    let first = game.tilemap(&["..."], named("first"));
+    let player = game.add((Observer::new(0.0), at(0, 0)));
+    game.update();
+    [first.map, player].into_iter().for_each(|entity| _ = game.despawn(entity));
+    game.update();
+    game.resource_mut::<Explored>().reveal(Area::All);
+    game.insert_resource(LocalTeam(Team(1)));
+    game.tilemap(&["..."], named("second"));
+    game.update();
+    let scopes = [("first", Team(0)), ("second", Team(0)), ("second", Team(1))];
+    assert_eq!(scopes.map(|scope| game.resource::<Explored>().of(scope).count()), [1, 3, 0]);
+}
+
+#[test]
+fn fog_means_the_same_map_and_team_right_after_a_load() {
+    let mut game = Game::new();
+    game.insert_resource(LocalTeam(Team(1)));
+    game.tilemap(&["..."], named("halls"));
+    let cellar = game.tilemap(&["..."], (named("cellar"), at(10, 0)));
+    game.update();
+    game.resource_mut::<Explored>().of_mut("cellar").reveal(Area::All);
+    game.resource_mut::<Explored>().of_mut("halls").reveal(Area::Circle(UVec2::ZERO, 0.0));
+    game.despawn(cellar.map);
+    game.update();
+    let save = SavedFog::from(game.resource::<Explored>());
+    game.insert_resource(Explored::try_from(save).unwrap());
+    assert_eq!(game.fog(), ["e.."]);
+}

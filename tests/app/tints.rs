@@ -173,3 +173,44 @@ fn fog_that_was_disabled_catches_up() {
     game.update();
     assert_eq!(game.tints(&tiles), ["eV."]);
 }
+
+#[test]
+fn fog_removed_from_a_disabled_tilemap_is_gone_once_it_is_back() {
+    let (mut game, tiles, _) = three_states();
+    game.set(tiles.map, Disabled);
+    game.update();
+    game.unset::<FogOfWar>(tiles.map);
+    assert_eq!(game.written_in_update::<TileColor>(), []);
+    game.unset::<Disabled>(tiles.map);
+    game.update();
+    assert_eq!(game.tints(&tiles), ["VVV"]);
+}
+
+#[test]
+fn another_teams_view_does_not_fade_in_over_the_last_ones() {
+    let (mut game, tiles, _) = three_states();
+    game.get_mut::<FogOfWar>(tiles.map).unwrap().fade = seconds(9.0);
+    game.add((Observer::new(0.0), at(0, 0)));
+    game.update();
+    game.add((Observer::new(0.0), Team(1), at(2, 0)));
+    game.insert_resource(LocalTeam(Team(1)));
+    game.update();
+    assert_eq!(game.tints(&tiles), ["..V"]);
+}
+
+#[test]
+fn each_tint_multiplies_the_tiles_own_colour() {
+    let (mut game, tiles, _) = three_states();
+    let own = TileColor(Color::linear_rgba(0.5, 0.25, 1.0, 0.5));
+    tiles.rows[0].iter().for_each(|&tile| game.set(tile, own));
+    let fog = FogOfWar::default()
+        .with_explored(LinearRgba::RED)
+        .with_visible(LinearRgba::GREEN)
+        .with_unexplored(LinearRgba::BLUE.with_alpha(0.5));
+    game.set(tiles.map, fog);
+    game.update();
+    assert_eq!(
+        [0, 1, 2].map(|x| game.color(tiles.at(x, 0)).to_linear().to_f32_array()),
+        [[0.5, 0.0, 0.0, 0.5], [0.0, 0.25, 0.0, 0.5], [0.0, 0.0, 1.0, 0.25]]
+    );
+}
