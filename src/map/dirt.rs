@@ -89,6 +89,14 @@ impl Dirt {
             || !self.marked.is_empty() && self.may_touch(tiles) && self.has_flag_in(tiles)
     }
 
+    /// Whether a block of the grid, by its coordinates, is marked.
+    #[inline]
+    pub fn has(&self, block: IVec2) -> bool {
+        let local = block - self.blocks.min;
+        self.blocks.contains(block)
+            && (self.everywhere || self.flags[(local.y * self.blocks.size().x + local.x) as usize])
+    }
+
     #[inline(always)]
     fn may_touch(&self, tiles: Bounds) -> bool {
         let is_small = (tiles.max - tiles.min).cmplt(IVec2::splat(REGION * 8)).all();

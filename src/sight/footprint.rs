@@ -22,6 +22,8 @@ pub(super) struct Workbench {
     stencils: Stencils,
     cells: BitGrid,
     lit: BitGrid,
+    /// The light on each cell of `lit`.
+    levels: Vec<f32>,
 }
 
 impl Workbench {
@@ -73,14 +75,21 @@ impl Workbench {
             // A range that all the map's haze cannot use up needs no line to each cell.
             let ceiling = site.map.terrain.haze_ceiling();
             cells.retain(|cell| {
-                ceiling < lens.range && lens.sees_open_tile_through(ceiling, site, cell)
+                ceiling < lens.range
+                    && lens.sees_open_tile_in(ceiling, lens.light_at(site, cell), cell)
                     || lens.sees_open_tile(site, cell)
             });
         } else if lens.is_dimmed(site) {
             // Only lamplit cells need a test each. The rest share one range.
             self.lit.copy_from(cells, cells.bounds());
             self.lit.intersect_with(&site.light.lit);
-            self.lit.retain(|cell| lens.sees_open_tile(site, cell));
+            // In a pass of their own, these scattered loads overlap.
+            self.levels.clear();
+            self.lit.iter().for_each(|cell| self.levels.push(site.light.level(cell)));
+            let mut levels = self.levels.iter();
+            self.lit.retain(|cell| {
+                levels.next().is_some_and(|&level| lens.sees_open_tile_in(0.0, level, cell))
+            });
             let unlit = lens.disc(lens.range_in(site.light.ambient).max(lens.near));
             self.stencils.cut(cells, origin, unlit);
             cells.union_with(&self.lit);
@@ -116,10 +125,11 @@ pub(super) fn refresh(
     for (slot, eye) in eyes.iter_mut().enumerate() {
         let (terrain, window) =
             (&maps[eye.lens.map].terrain, Bounds::around(eye.lens.spot.cell, eye.extent));
+        let relit = &lights[eye.lens.map].changed;
         if eye.work != Work::Cast && terrain.changed_walls.touches(window) {
             eye.vacate(scene);
             eye.work = Work::Cast;
-        } else if lights[eye.lens.map].changed.touches(window)
+        } else if relit.touches(window) && eye.open.occupied().any(|(block, _)| relit.has(block))
             || terrain.changed_haze.touches(window)
         {
             eye.work = eye.work.max(Work::View);

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Length, Scene, light_map::LightMap};
 use crate::{
-    geometry::{Bounds, Disc, FieldOfView, Metric},
+    geometry::{BitGrid, Bounds, Disc, FieldOfView, Metric, block_tiles},
     map::{Fault, Map, MapId, Maps, Place, Roster, SightMap, Stance, Warnings, check_fraction},
 };
 
@@ -86,6 +86,8 @@ pub(super) struct Lamp {
     falloff: f32,
 }
 
+type Buffers = (FieldOfView, BitGrid);
+
 impl Lamp {
     fn read(source: &LightSource, stance: Stance, maps: &Maps) -> Result<Self, Fault> {
         let layout = &maps[stance.map].layout;
@@ -110,13 +112,21 @@ impl Lamp {
         }
     }
 
-    fn shine_on(&self, light: &mut LightMap, map: &Map, view: &mut FieldOfView) {
+    /// Lights the blocks in which the light changed. The others still have its light.
+    fn shine_on(&self, light: &mut LightMap, map: &Map, (view, cells): &mut Buffers) {
         view.cast(&map.terrain.walls, self.cell, self.range, Metric::Euclidean);
-        view.iter().filter(|&cell| map.layout.tile_of(cell).is_some()).for_each(|cell| {
-            let offset = (cell - self.cell).as_vec2();
-            let distance = Metric::Euclidean.length(map.layout.lattice(), offset);
-            light.brighten(cell, self.level_at(distance));
-        });
+        view.copy_to(cells, self.window(map));
+        for (block, word) in cells.occupied() {
+            if !light.changed.has(block) {
+                continue;
+            }
+            for cell in block_tiles(block, word).filter(|&cell| map.layout.tile_of(cell).is_some())
+            {
+                let offset = (cell - self.cell).as_vec2();
+                let distance = Metric::Euclidean.length(map.layout.lattice(), offset);
+                light.brighten(cell, self.level_at(distance));
+            }
+        }
     }
 }
 
@@ -144,7 +154,7 @@ pub(super) fn shine(
     maps: Res<Maps>,
     ambients: Query<(Entity, &Ambient)>,
     edited: Query<(Entity, &LightSource, &Place), Or<(Changed<LightSource>, Changed<Place>)>>,
-    mut view: Local<FieldOfView>,
+    mut buffers: Local<Buffers>,
     mut warnings: Warnings,
 ) {
     let (lights, lamps) =
@@ -195,7 +205,7 @@ pub(super) fn shine(
             light.clear_changed();
             for lamp in lamps {
                 if light.has_darkness() && light.changed.touches(lamp.window(map)) {
-                    lamp.shine_on(light, map, &mut view);
+                    lamp.shine_on(light, map, &mut buffers);
                 }
             }
         }

@@ -132,19 +132,19 @@ impl Lens {
     pub fn reach(&self, site: Site, cell: IVec2, concealment: f32) -> Reach {
         let is_hazed = !self.is_flare && site.map.terrain.has_haze();
         let haze = if is_hazed { site.map.terrain.haze_between(self.spot.cell, cell) } else { 0.0 };
-        self.reach_through(haze, site, cell, concealment)
+        self.reach_through(haze, self.light_at(site, cell), concealment)
     }
 
     #[inline(always)]
-    fn reach_through(&self, haze: f32, site: Site, cell: IVec2, concealment: f32) -> Reach {
+    pub fn light_at(&self, site: Site, cell: IVec2) -> f32 {
+        if !self.is_flare && site.light.has_darkness() { site.light.level(cell) } else { 1.0 }
+    }
+
+    #[inline(always)]
+    fn reach_through(&self, haze: f32, light: f32, concealment: f32) -> Reach {
         let concealment = if self.is_detector { 0.0 } else { concealment };
-        let mut reach = Reach { range: self.range, near: self.near, light: 1.0, haze, concealment };
-        if !self.is_flare && site.light.has_darkness() {
-            reach.light = site.light.level(cell);
-            if reach.light < 1.0 {
-                reach.range = self.range_in(reach.light);
-            }
-        }
+        let range = if light < 1.0 { self.range_in(light) } else { self.range };
+        let mut reach = Reach { range, near: self.near, light, haze, concealment };
         for range in [&mut reach.range, &mut reach.near] {
             let is_none = concealment >= 1.0 || *range < 0.0;
             *range = if is_none { -1.0 } else { *range * (1.0 - concealment) - reach.haze };
@@ -184,10 +184,10 @@ impl Lens {
         self.reaches_tile(&self.reach(site, cell, 0.0), cell)
     }
 
-    /// Whether it would see an open tile even through this much haze.
+    /// Whether it would see an open tile through this much haze, in this much light.
     #[inline]
-    pub fn sees_open_tile_through(&self, haze: f32, site: Site, cell: IVec2) -> bool {
-        self.reaches_tile(&self.reach_through(haze, site, cell, 0.0), cell)
+    pub fn sees_open_tile_in(&self, haze: f32, light: f32, cell: IVec2) -> bool {
+        self.reaches_tile(&self.reach_through(haze, light, 0.0), cell)
     }
 
     #[inline(always)]

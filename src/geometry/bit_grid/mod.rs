@@ -112,6 +112,12 @@ impl BitGrid {
         self.blocks().iter().zip(&self.words).flat_map(|(block, &word)| block_tiles(block, word))
     }
 
+    /// The blocks that have tiles, with their words.
+    #[inline]
+    pub fn occupied(&self) -> impl Iterator<Item = (IVec2, u64)> + '_ {
+        self.blocks().iter().zip(self.words.iter().copied()).filter(|&(_, word)| word != 0)
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(IVec2) -> bool) {
         for (block, word) in self.blocks().iter().zip(&mut self.words) {
             for tile in block_tiles(block, *word).filter(|&tile| !keep(tile)) {
