@@ -278,13 +278,15 @@ impl Lens {
         let between = Bounds::new(between.min - margin, between.max + margin);
         let shading = if self.walls == WallTest::Exact { between } else { Bounds::EMPTY };
         let corners = site.map.terrain.walls.corners(shading).flat_map(|corner| past(corner - eye));
-        // The other metrics can be shortest to a point off the line between the centres.
-        let compass = (0..24_u8).filter(|_| self.metric != Metric::Euclidean).map(|step| {
-            let direction = Vec2::from_angle(f32::from(step) * 15_f32.to_radians());
-            body.spot.point + lattice.lift(direction * body.radius)
-        });
+        // In the other metrics the range is a polygon, which meets a disc with a corner or a side.
+        let compass = (0..24_u8)
+            .filter(|_| self.metric != Metric::Euclidean)
+            .map(|step| Vec2::from_angle(f32::from(step) * 15_f32.to_radians()));
+        let facing_a_side =
+            compass.clone().map(|normal| body.spot.point + lattice.lift(normal * body.radius));
 
-        let directions = [centre.normalize()].into_iter().chain(edges).chain(corners);
-        directions.filter_map(entry).chain(compass).any(test)
+        let directions =
+            [centre.normalize()].into_iter().chain(edges).chain(corners).chain(compass);
+        directions.filter_map(entry).chain(facing_a_side).any(test)
     }
 }

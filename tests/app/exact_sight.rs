@@ -144,6 +144,19 @@ fn a_disc_is_seen_when_any_point_of_it_is() {
 }
 
 #[test]
+fn a_disc_is_seen_when_only_a_corner_of_the_range_reaches_it() {
+    for (metric, x, y) in [(Metric::Manhattan, 0.05, 1.88), (Metric::Chebyshev, 1.62, 1.87)] {
+        for (range, is_seen) in [(1.5, true), (1.47, false)] {
+            let mut game = Game::new();
+            game.add((Observer::new(range).with_metric(metric), at(0, 0)));
+            let disc = game.add((Target, TargetRadius::new(0.4), at(x, y)));
+            game.update();
+            assert_eq!(game.is_visible(disc), is_seen, "{metric:?}, range {range}");
+        }
+    }
+}
+
+#[test]
 fn the_drawn_shape_fills_a_closed_room_however_long_the_range() {
     for range in [9.0, 1e6, f32::MAX] {
         let mut game = Game::new();
