@@ -54,6 +54,25 @@ impl Walls {
             is_corner.then(|| tile.as_vec2() - 0.5)
         })
     }
+
+    /// The points at which the faces of the walls in `area` cross a circle.
+    pub(crate) fn crossings(
+        &self,
+        area: Bounds,
+        centre: Vec2,
+        radius: f32,
+    ) -> impl Iterator<Item = Vec2> + '_ {
+        let walls = area.intersect(self.bounds()).iter().filter(|&tile| self.contains(tile));
+        let normals = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
+        let faces = walls.flat_map(move |tile| normals.map(|normal| (tile.as_vec2(), normal)));
+        faces.flat_map(move |(tile, normal)| {
+            let (middle, along) = (tile + normal / 2.0, normal.perp());
+            let (depth, shift) = ((centre - middle).dot(normal), (centre - middle).dot(along));
+            let half_chord = (radius * radius - depth * depth).sqrt();
+            let on_face = [shift - half_chord, shift + half_chord].into_iter();
+            on_face.filter(|shift| shift.abs() <= 0.5).map(move |shift| middle + along * shift)
+        })
+    }
 }
 
 /// How far along a segment it comes into `area`, from 0 to 1, unless it misses.

@@ -252,7 +252,8 @@ impl Lens {
     }
 
     /// The directions in which the disc can be seen form intervals. Each holds the direction of the
-    /// centre, or ends at an edge of the cone or the corner of a wall, so those are all to try.
+    /// nearest point, or ends at an edge of the cone, at the corner of a wall, or where the rim goes
+    /// into a wall. So those are all to try.
     fn any_rim_point(&self, site: Site, body: &Body, test: &mut dyn FnMut(Vec2) -> bool) -> bool {
         let (eye, lattice) = (self.spot.point, self.lattice);
         let centre = lattice.to_ground(body.spot.point - eye);
@@ -277,7 +278,10 @@ impl Lens {
         let margin = body.radius as i32 + 1;
         let between = Bounds::new(between.min - margin, between.max + margin);
         let shading = if self.walls == WallTest::Exact { between } else { Bounds::EMPTY };
-        let corners = site.map.terrain.walls.corners(shading).flat_map(|corner| past(corner - eye));
+        let walls = &site.map.terrain.walls;
+        let touching = shading.intersect(Bounds::around(body.spot.cell, margin));
+        let crossings = walls.crossings(touching, body.spot.point, body.radius);
+        let shadows = walls.corners(shading).chain(crossings).flat_map(|point| past(point - eye));
         // In the other metrics the range is a polygon, which meets a disc with a corner or a side.
         let compass = (0..24_u8)
             .filter(|_| self.metric != Metric::Euclidean)
@@ -286,7 +290,7 @@ impl Lens {
             compass.clone().map(|normal| body.spot.point + lattice.lift(normal * body.radius));
 
         let directions =
-            [centre.normalize()].into_iter().chain(edges).chain(corners).chain(compass);
+            [centre.normalize()].into_iter().chain(edges).chain(shadows).chain(compass);
         directions.filter_map(entry).chain(facing_a_side).any(test)
     }
 }

@@ -157,6 +157,18 @@ fn a_disc_is_seen_when_only_a_corner_of_the_range_reaches_it() {
 }
 
 #[test]
+fn a_disc_is_seen_when_only_the_rim_beside_a_wall_is_in_range() {
+    for (range, is_seen) in [(3.38, true), (3.33, false)] {
+        let mut game = Game::new();
+        game.map(&["...#.", ".....", "....."]);
+        game.add((Observer::new(range), ExactSight, at(0.32, 2.03)));
+        let disc = game.add((Target, TargetRadius::new(0.4), at(3.55, 0.2)));
+        game.update();
+        assert_eq!(game.is_visible(disc), is_seen, "range {range}");
+    }
+}
+
+#[test]
 fn the_drawn_shape_fills_a_closed_room_however_long_the_range() {
     for range in [9.0, 1e6, f32::MAX] {
         let mut game = Game::new();
