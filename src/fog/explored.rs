@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     Area,
-    atlas::{Atlas, FogScope, Record, Sheet, TileSet},
+    records::{FogRecords, FogScope, MapRecords, Record, TileSet},
 };
 use crate::{
     geometry::{BitGrid, block_tiles},
@@ -33,7 +33,7 @@ use crate::{
 #[cfg_attr(feature = "serialize", reflect(Serialize, Deserialize))]
 #[type_path = "bevy_sightline"]
 pub struct Explored {
-    pub(super) atlas: Atlas<TeamExplored>,
+    pub(super) records: FogRecords<TeamExplored>,
     /// Edits to maps that are not present yet.
     waiting: Vec<Edit>,
     mismatches: Vec<SizeMismatch>,
@@ -64,7 +64,7 @@ struct Edit {
 impl Explored {
     /// What one team has explored on one map. A map that was never seen has no tiles.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamExplored {
-        self.atlas.get(scope.into())
+        self.records.get(scope.into())
     }
 
     /// Edits what one team has explored on one map.
@@ -86,8 +86,8 @@ impl Explored {
     pub fn reset(&mut self) {
         self.waiting.clear();
         self.mismatches.clear();
-        self.atlas.sheets.truncate(self.atlas.present);
-        for sheet in &mut self.atlas.sheets {
+        self.records.sheets.truncate(self.records.present);
+        for sheet in &mut self.records.sheets {
             let size = sheet.size;
             sheet.records_mut().fill_with(|| TeamExplored::new(size));
         }
@@ -104,7 +104,7 @@ impl Explored {
         let mut mismatches = Vec::new();
         for map in maps.all.iter().filter(|map| !map.is_void()) {
             let actual = map.layout.grid.size;
-            let namesakes = self.atlas.sheets.iter().filter(|sheet| sheet.name == map.name);
+            let namesakes = self.records.sheets.iter().filter(|sheet| sheet.name == map.name);
             for sheet in namesakes.clone().filter(|s| s.shape.is_none() && s.size != actual) {
                 let mismatch = SizeMismatch { map: map.name.clone(), saved: sheet.size, actual };
                 if self.mismatches.contains(&mismatch) {
@@ -120,39 +120,43 @@ impl Explored {
             }
         }
         (self.mismatches, self.is_bound) = (mismatches, true);
-        self.atlas.bind(maps, |sheet| sheet.explored_teams().next().is_some());
+        self.records.bind(maps, |sheet| sheet.explored_teams().next().is_some());
         for edit in std::mem::take(&mut self.waiting) {
             self.apply(edit);
         }
     }
 
     fn apply(&mut self, mut edit: Edit) {
-        let team = edit.team.unwrap_or(self.atlas.local_team);
+        let team = edit.team.unwrap_or(self.records.local_team);
         if !team.is_valid() {
             warn_once!("{team:?} is past the limit of {} teams, so it has no fog.", Team::COUNT);
             return;
         }
         edit.team = edit.team.or(self.is_bound.then_some(team));
         // Between levels, the main map is the one to come.
-        let is_known = self.is_bound && (edit.map.is_some() || self.atlas.present > 0);
-        let index = self.atlas.position(edit.map.as_deref()).filter(|_| is_known);
-        if let Some(sheet) = index.map(|index| &mut self.atlas.sheets[index])
+        let is_known = self.is_bound && (edit.map.is_some() || self.records.present > 0);
+        let index = self.records.position(edit.map.as_deref()).filter(|_| is_known);
+        if let Some(sheet) = index.map(|index| &mut self.records.sheets[index])
             && (sheet.shape.is_some() || !matches!(edit.area, Area::Circle(..)))
         {
             let tiles = edit.area.tiles(sheet.size, sheet.shape.unwrap_or_default());
             sheet.get_mut(team).set(&tiles, edit.reveals);
         }
         // The map may yet come with another size. Making the edits again in order does no harm.
-        if index.is_none_or(|index| index >= self.atlas.present) {
+        if index.is_none_or(|index| index >= self.records.present) {
             self.waiting.retain(|earlier| *earlier != edit);
             self.waiting.push(edit);
         }
     }
 
     /// Each record that holds something, in an order that does not depend on the past.
-    pub(super) fn sorted(&self) -> Vec<(&Sheet<TeamExplored>, Vec<Team>)> {
-        let mut sheets: Vec<_> =
-            self.atlas.sheets.iter().map(|s| (s, s.explored_teams().collect::<Vec<_>>())).collect();
+    pub(super) fn sorted(&self) -> Vec<(&MapRecords<TeamExplored>, Vec<Team>)> {
+        let mut sheets: Vec<_> = self
+            .records
+            .sheets
+            .iter()
+            .map(|s| (s, s.explored_teams().collect::<Vec<_>>()))
+            .collect();
         sheets.retain(|(_, teams)| !teams.is_empty());
         sheets.sort_by_key(|&(sheet, _)| (&sheet.name, sheet.size.to_array()));
         sheets
@@ -166,7 +170,7 @@ impl Explored {
     }
 }
 
-impl Sheet<TeamExplored> {
+impl MapRecords<TeamExplored> {
     fn explored_teams(&self) -> impl Iterator<Item = Team> {
         self.teams().filter(|&team| self.get(team).tiles.bits.words().iter().any(|&word| word != 0))
     }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Clarity, Shown};
+use super::{DisplayedFog, FogLevels};
 use crate::map::SightMap;
 
 /// Draws the local team's fog on a tilemap, or on all the tilemaps under a level entity.
@@ -11,7 +11,7 @@ use crate::map::SightMap;
 /// it requires, so each named map needs its own. Each tint multiplies a tile's own colour.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(SightMap, Shown)]
+#[require(SightMap, DisplayedFog)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogOfWar {
@@ -85,9 +85,9 @@ pub(crate) struct Palette {
 }
 
 impl Palette {
-    pub fn tint(&self, clarity: Clarity) -> Vec4 {
+    pub fn tint(&self, levels: FogLevels) -> Vec4 {
         // Squared, a fade looks even to the eye. Both ends stay exact.
         let mix = |from: Vec4, to: Vec4, share: f32| from.lerp(to, share * share);
-        mix(self.unexplored, mix(self.explored, self.visible, clarity.visible), clarity.explored)
+        mix(self.unexplored, mix(self.explored, self.visible, levels.visible), levels.explored)
     }
 }

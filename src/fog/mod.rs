@@ -1,11 +1,11 @@
 //! Which tiles each team sees now, and which it has ever seen.
 
 mod area;
-mod atlas;
 mod explored;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod look;
 mod query;
+mod records;
 #[cfg(feature = "serialize")]
 mod save;
 #[cfg(any(feature = "tilemap", feature = "render"))]
@@ -16,11 +16,11 @@ mod visible;
 use bevy::prelude::*;
 
 pub use area::Area;
-pub use atlas::FogScope;
 pub use explored::{Explored, ExploredMut, SizeMismatch, TeamExplored};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub use look::FogOfWar;
 pub use query::{Fog, TeamFog, TileState};
+pub use records::FogScope;
 #[cfg(feature = "serialize")]
 pub use save::{LoadError, SavedFog};
 pub use visible::{TeamVisible, VisibleTiles};
@@ -28,7 +28,7 @@ pub use visible::{TeamVisible, VisibleTiles};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub(crate) use {
     look::Palette,
-    shown::{Clarity, Shown},
+    shown::{DisplayedFog, FogLevels},
 };
 
 use crate::schedule::{SightStep, Stage};

@@ -38,7 +38,7 @@ impl Fog<'_> {
         // An `Explored` that was just loaded knows neither the main map nor the local team.
         let scope = FogScope {
             map: name.or(map.map(|map| map.name.as_str())),
-            team: team.or(Some(self.visible.atlas.local_team)),
+            team: team.or(Some(self.visible.records.local_team)),
         };
         TeamFog { visible: self.visible.of(scope), explored: self.explored.of(scope), map }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
     Explored,
-    atlas::{Sheet, TileSet},
+    records::{MapRecords, TileSet},
 };
 use crate::{
     geometry::{Bounds, MAX_MAP_SIDE},
@@ -128,14 +128,14 @@ impl TryFrom<SavedFog> for Explored {
         let mut explored = Self::default();
         for map in maps {
             let mut sheet =
-                Sheet::<super::TeamExplored>::new(map.name, uvec2(map.width, map.height));
+                MapRecords::<super::TeamExplored>::new(map.name, uvec2(map.width, map.height));
             for SavedTeam { team, tiles } in map.teams {
                 let team = Team(team);
                 decode(&tiles, &mut sheet.get_mut(team).tiles).map_err(|cause| {
                     LoadError::DamagedTiles { map: sheet.name.clone(), team, cause }
                 })?;
             }
-            explored.atlas.sheets.push(sheet);
+            explored.records.sheets.push(sheet);
         }
         Ok(explored)
     }

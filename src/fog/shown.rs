@@ -2,10 +2,10 @@
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-use super::{Explored, FogOfWar, VisibleTiles, atlas::TileSet, update::update_fog};
+use super::{Explored, FogOfWar, VisibleTiles, records::TileSet, update::update_fog};
 use crate::{
     geometry::{BitGrid, Bounds, block_tiles},
-    map::{Dirt, Map, Maps},
+    map::{DirtyBlocks, Map, Maps},
     schedule::{Presentation, SightStep, Stage},
     sight::Team,
 };
@@ -15,12 +15,12 @@ const MOST_FADING: usize = 1 << 20;
 
 /// How far a tile is on its way to each state, from 0 to 1.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Clarity {
+pub(crate) struct FogLevels {
     pub explored: f32,
     pub visible: f32,
 }
 
-impl Clarity {
+impl FogLevels {
     #[cfg(feature = "tilemap")]
     pub const FULL: Self = Self { explored: 1.0, visible: 1.0 };
 
@@ -44,14 +44,14 @@ impl Clarity {
 /// The local team's fog on the map of this entity. With no map, everything is unexplored.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct Shown {
+pub(crate) struct DisplayedFog {
     map: Option<(String, UVec2)>,
     team: Team,
     visible: BitGrid,
     explored: BitGrid,
     /// The blocks that the simulation has touched since the last frame.
-    stale: Dirt,
-    fading: HashMap<IVec2, Clarity>,
+    stale: DirtyBlocks,
+    fading: HashMap<IVec2, FogLevels>,
     /// The tiles whose look changed in this frame, by block.
     changed: Vec<(IVec2, u64)>,
     /// The map is another one in this frame, so any tile may have changed.
@@ -60,14 +60,14 @@ pub(crate) struct Shown {
     pub is_overlaid: bool,
 }
 
-impl Shown {
-    pub fn clarity(&self, tile: IVec2) -> Clarity {
+impl DisplayedFog {
+    pub fn levels(&self, tile: IVec2) -> FogLevels {
         self.fading.get(&tile).copied().unwrap_or_else(|| self.goal(tile))
     }
 
-    pub fn goal(&self, tile: IVec2) -> Clarity {
+    pub fn goal(&self, tile: IVec2) -> FogLevels {
         let share = |tiles: &BitGrid| f32::from(tiles.contains(tile));
-        Clarity { explored: share(&self.explored), visible: share(&self.visible) }
+        FogLevels { explored: share(&self.explored), visible: share(&self.visible) }
     }
 
     pub fn changed(&self) -> impl Iterator<Item = IVec2> + '_ {
@@ -88,7 +88,7 @@ impl Shown {
                 map: key.map(|(name, size)| (name.clone(), size)),
                 visible: BitGrid::new(tiles),
                 explored: BitGrid::new(tiles),
-                stale: Dirt::new(tiles),
+                stale: DirtyBlocks::new(tiles),
                 is_renewed: true,
                 ..default()
             };
@@ -109,7 +109,7 @@ impl Shown {
             let block = self.visible.block_at(index);
             if fades && self.fading.len() < MOST_FADING {
                 for tile in block_tiles(block, differences) {
-                    self.fading.insert(tile, self.clarity(tile));
+                    self.fading.insert(tile, self.levels(tile));
                 }
             } else {
                 self.changed.push((block, differences));
@@ -123,10 +123,10 @@ impl Shown {
 
     fn fade(&mut self, step: f32) {
         let mut fading = std::mem::take(&mut self.fading);
-        fading.retain(|&tile, clarity| {
+        fading.retain(|&tile, levels| {
             self.changed.push((tile >> 3, crate::geometry::bit_of(tile)));
-            *clarity = clarity.towards(self.goal(tile), step);
-            *clarity != self.goal(tile)
+            *levels = levels.towards(self.goal(tile), step);
+            *levels != self.goal(tile)
         });
         self.fading = fading;
     }
@@ -138,22 +138,23 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 /// Runs in every sight update, so that a frame with many misses none.
-fn note_changes(visible: Res<VisibleTiles>, mut all: Query<&mut Shown, Allow<Disabled>>) {
+fn note_changes(visible: Res<VisibleTiles>, mut all: Query<&mut DisplayedFog, Allow<Disabled>>) {
     for mut shown in &mut all {
-        let Shown { map: Some((name, _)), team, stale, .. } = shown.bypass_change_detection()
+        let DisplayedFog { map: Some((name, _)), team, stale, .. } =
+            shown.bypass_change_detection()
         else {
             continue;
         };
-        if visible.was_redone || *team != visible.atlas.local_team {
+        if visible.was_redone || *team != visible.records.local_team {
             stale.mark_all();
         } else {
-            stale.merge(&visible.of(name.as_str()).dirt);
+            stale.merge(&visible.of(name.as_str()).dirty);
         }
     }
 }
 
 fn show(
-    mut all: Query<(Entity, &mut Shown, Option<&FogOfWar>)>,
+    mut all: Query<(Entity, &mut DisplayedFog, Option<&FogOfWar>)>,
     (maps, visible, explored): (Res<Maps>, Res<VisibleTiles>, Res<Explored>),
     time: Option<Res<Time<Real>>>,
 ) {
@@ -164,7 +165,7 @@ fn show(
         shown.bind(map);
         let Some(map) = map else { continue };
 
-        let last_team = std::mem::replace(&mut shown.team, visible.atlas.local_team);
+        let last_team = std::mem::replace(&mut shown.team, visible.records.local_team);
         let scope = (map.name.as_str(), shown.team);
         // A save that was loaded since the last sight update may be for another size.
         let explored =

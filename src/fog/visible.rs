@@ -2,10 +2,10 @@ use std::{fmt, ops::Deref};
 
 use bevy::prelude::*;
 
-use super::atlas::{Atlas, FogScope, Record, TileSet};
+use super::records::{FogRecords, FogScope, Record, TileSet};
 use crate::{
     geometry::{Bounds, block_tiles},
-    map::Dirt,
+    map::DirtyBlocks,
 };
 
 /// The tiles in sight as of the last sight update, for each map and team.
@@ -13,7 +13,7 @@ use crate::{
 /// It reads as the local team's [`TeamVisible`] on the main map; [`of`](Self::of) gives another.
 #[derive(Resource, Default)]
 pub struct VisibleTiles {
-    pub(super) atlas: Atlas<TeamVisible>,
+    pub(super) records: FogRecords<TeamVisible>,
     /// The last update worked everything out afresh, for every team.
     pub(super) was_redone: bool,
 }
@@ -21,7 +21,7 @@ pub struct VisibleTiles {
 impl VisibleTiles {
     /// What one team sees on one map. A map that is absent has no tiles.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamVisible {
-        self.atlas.get(scope.into())
+        self.records.get(scope.into())
     }
 }
 
@@ -45,13 +45,17 @@ pub struct TeamVisible {
     pub(super) now: TileSet,
     /// The words of the update before. Only those of dirty blocks mean anything.
     pub(super) before: Vec<u64>,
-    pub(super) dirt: Dirt,
+    pub(super) dirty: DirtyBlocks,
 }
 
 impl Record for TeamVisible {
     fn new(size: UVec2) -> Self {
         let now = TileSet::new(size);
-        Self { before: now.bits.words().to_vec(), now, dirt: Dirt::new(Bounds::of_size(size)) }
+        Self {
+            before: now.bits.words().to_vec(),
+            now,
+            dirty: DirtyBlocks::new(Bounds::of_size(size)),
+        }
     }
 
     fn blank(size: UVec2) -> Self {
@@ -92,7 +96,7 @@ impl TeamVisible {
 
     fn changes(&self, pick: fn(u64, u64) -> u64) -> impl Iterator<Item = UVec2> + '_ {
         let now = &self.now.bits;
-        self.dirt
+        self.dirty
             .iter()
             .flat_map(move |at| {
                 block_tiles(now.block_at(at), pick(now.words()[at], self.before[at]))

@@ -10,17 +10,17 @@ use crate::geometry::{Bounds, Lattice, MAX_COORDINATE};
 
 /// A point on a map.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Spot {
+pub(crate) struct MapPoint {
     /// In lattice coordinates.
     pub point: Vec2,
     pub cell: IVec2,
     /// How far rounding may have moved the point, beyond what the slack of every edge covers.
-    pub blur: f32,
+    pub rounding_error: f32,
 }
 
-impl Spot {
+impl MapPoint {
     pub fn centre_of(cell: IVec2) -> Self {
-        Self { point: cell.as_vec2(), cell, blur: 0.0 }
+        Self { point: cell.as_vec2(), cell, rounding_error: 0.0 }
     }
 }
 
@@ -118,13 +118,13 @@ impl Layout {
     }
 
     /// `None` if the point is not finite, or past [`MAX_COORDINATE`].
-    pub fn spot(&self, point: Vec2) -> Option<Spot> {
+    pub fn position(&self, point: Vec2) -> Option<MapPoint> {
         is_in_reach(point).then(|| self.snap(point))
     }
 
     /// The spot of a point that [is in reach](is_in_reach).
     #[inline(always)]
-    pub fn snap(&self, point: Vec2) -> Spot {
+    pub fn snap(&self, point: Vec2) -> MapPoint {
         // Adding this to a float leaves no bits for anything finer than a half.
         const COARSE: f64 = (3_u64 << 50) as f64;
 
@@ -137,22 +137,22 @@ impl Layout {
         let cell = self.lattice().tile_at(point);
         let is_sharp = (magnitude < 512.0) | (point == cell.as_vec2());
         // A branch here would be a coin toss on a large map.
-        Spot {
+        MapPoint {
             point,
             cell,
-            blur: f32::from_bits(select_unpredictable(is_sharp, 0, error.to_bits())),
+            rounding_error: f32::from_bits(select_unpredictable(is_sharp, 0, error.to_bits())),
         }
     }
 
     /// The spot at the centre of a tile, which need not be on the map.
-    pub fn spot_on(&self, tile: UVec2) -> Option<Spot> {
+    pub fn point_on(&self, tile: UVec2) -> Option<MapPoint> {
         (tile.max_element() <= MAX_COORDINATE as u32 / 2)
-            .then(|| Spot::centre_of(self.shape().cell_of(tile.as_ivec2())))
+            .then(|| MapPoint::centre_of(self.shape().cell_of(tile.as_ivec2())))
     }
 
     /// The tile under a world position, which need not be on the map.
     pub fn tile_under(&self, world: Vec2) -> Option<IVec2> {
-        self.spot(self.to_lattice(world)).map(|spot| self.shape().tile_of(spot.cell))
+        self.position(self.to_lattice(world)).map(|position| self.shape().tile_of(position.cell))
     }
 
     /// The world distance from a position to the map, which is 0 on it.

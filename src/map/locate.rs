@@ -1,4 +1,4 @@
-//! Works out each entity's `Place` from its transform, its tile and its ancestors.
+//! Works out each entity's `Placement` from its transform, its tile and its ancestors.
 
 use bevy::{
     ecs::{entity::EntityHashMap, query::QueryData},
@@ -7,7 +7,8 @@ use bevy::{
 };
 
 use super::{
-    Facing, Fault, Lineage, MapId, Maps, OnMap, Pinned, Place, SightOffset, Stance, Warnings,
+    Facing, Fault, Hierarchy, MapId, MapPose, Maps, OnMap, Placement, SightOffset, TilePosition,
+    Warnings,
     layout::{flatten, is_in_reach},
     warnings::describe,
 };
@@ -25,7 +26,7 @@ pub(super) struct Inputs {
     entity: Entity,
     transform: Option<&'static Transform>,
     global: Option<&'static GlobalTransform>,
-    pinned: Option<&'static Pinned>,
+    tile_position: Option<&'static TilePosition>,
     on_map: Option<&'static OnMap>,
     facing: Option<&'static Facing>,
     offset: Option<&'static SightOffset>,
@@ -34,16 +35,16 @@ pub(super) struct Inputs {
 const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
 const LEFT_OUT: &str = "it neither sees nor is seen";
 
-type Plain = (Without<ChildOf>, Without<Pinned>, Without<OnMap>, Without<SightOffset>);
+type Plain = (Without<ChildOf>, Without<TilePosition>, Without<OnMap>, Without<SightOffset>);
 type NotPlain =
-    Or<(Without<Transform>, With<ChildOf>, With<Pinned>, With<OnMap>, With<SightOffset>)>;
-type PlainlyEdited = Or<(Changed<Transform>, Changed<Place>, Changed<Facing>)>;
+    Or<(Without<Transform>, With<ChildOf>, With<TilePosition>, With<OnMap>, With<SightOffset>)>;
+type PlainlyEdited = Or<(Changed<Transform>, Changed<Placement>, Changed<Facing>)>;
 
 type Edited = Or<(
-    Changed<Place>,
+    Changed<Placement>,
     Changed<Transform>,
     (Without<Transform>, Changed<GlobalTransform>),
-    Changed<Pinned>,
+    Changed<TilePosition>,
     Changed<OnMap>,
     Changed<Facing>,
     Changed<SightOffset>,
@@ -59,10 +60,10 @@ pub(super) struct Parents {
 
 impl Parents {
     /// A parent's inheritance, and whether it differs from the last update's.
-    fn get(&mut self, parent: Entity, lineage: &Lineage, maps: &Maps) -> &(Inheritance, bool) {
+    fn get(&mut self, parent: Entity, hierarchy: &Hierarchy, maps: &Maps) -> &(Inheritance, bool) {
         self.now.entry(parent).or_insert_with(|| {
-            let map = lineage.map_name(parent).map(|name| maps.named(name));
-            let now = Inheritance { transform: lineage.transform(parent), map };
+            let map = hierarchy.map_name(parent).map(|name| maps.named(name));
+            let now = Inheritance { transform: hierarchy.transform(parent), map };
             (now, self.before.get(&parent).is_none_or(|before| before.0 != now))
         })
     }
@@ -70,13 +71,13 @@ impl Parents {
 
 pub(super) fn locate(
     mut places: ParamSet<(
-        Query<&mut Place>,
-        Query<(&mut Place, &ChildOf)>,
-        Query<(&mut Place, Inputs, Option<&ChildOf>), (NotPlain, Edited)>,
-        Query<(Entity, &mut Place, &Transform, Option<&Facing>), (Plain, PlainlyEdited)>,
+        Query<&mut Placement>,
+        Query<(&mut Placement, &ChildOf)>,
+        Query<(&mut Placement, Inputs, Option<&ChildOf>), (NotPlain, Edited)>,
+        Query<(Entity, &mut Placement, &Transform, Option<&Facing>), (Plain, PlainlyEdited)>,
     )>,
     maps: Res<Maps>,
-    lineage: Lineage,
+    hierarchy: Hierarchy,
     mut parents: Local<Parents>,
     mut warnings: Warnings,
 ) {
@@ -85,42 +86,42 @@ pub(super) fn locate(
     now.clear();
 
     if maps.moved {
-        places.p0().iter_mut().for_each(Place::reread);
+        places.p0().iter_mut().for_each(Placement::reread);
     }
     // Siblings tend to lie together, so most children need no lookup.
     let mut last = (Entity::PLACEHOLDER, false);
     places.p1().iter_mut().for_each(|(place, &ChildOf(parent))| {
         if parent != last.0 {
-            last = (parent, parents.get(parent, &lineage, &maps).1);
+            last = (parent, parents.get(parent, &hierarchy, &maps).1);
         }
         if last.1 {
-            Place::reread(place);
+            Placement::reread(place);
         }
     });
 
     places.p2().iter_mut().for_each(|(mut place, inputs, parent)| {
-        let inherited = parent.map(|parent| &parents.get(parent.0, &lineage, &maps).0);
-        let stance = warnings.accept(inputs.entity, inputs.stance(inherited, &maps), LEFT_OUT);
-        Place::update(&mut place, stance.flatten());
+        let inherited = parent.map(|parent| &parents.get(parent.0, &hierarchy, &maps).0);
+        let pose = warnings.accept(inputs.entity, inputs.pose(inherited, &maps), LEFT_OUT);
+        Placement::update(&mut place, pose.flatten());
     });
     places.p3().iter_mut().for_each(|(entity, mut place, transform, facing)| {
-        let stance = plain_stance(transform, facing, &maps);
-        if stance.is_none() {
+        let pose = plain_pose(transform, facing, &maps);
+        if pose.is_none() {
             warnings.report(entity, describe(BAD_POSITION, transform.translation.xy()), LEFT_OUT);
         }
-        Place::update(&mut place, stance);
+        Placement::update(&mut place, pose);
     });
 }
 
 /// What [`InputsItem::stance`] comes to for a root with only a transform, as most movers are.
 #[inline]
-fn plain_stance(transform: &Transform, facing: Option<&Facing>, maps: &Maps) -> Option<Stance> {
+fn plain_pose(transform: &Transform, facing: Option<&Facing>, maps: &Maps) -> Option<MapPose> {
     let map = maps.nearest(transform.translation.xy());
     let layout = &maps[map].layout;
     let point = layout.to_lattice(transform.translation.xy());
     let x_axis = || Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x;
     let facing = layout.direction_on_ground(facing.map_or_else(x_axis, |facing| facing.0));
-    is_in_reach(point).then_some(Stance { map, body: point, eye: point, facing })
+    is_in_reach(point).then_some(MapPose { map, body: point, eye: point, facing })
 }
 
 impl InputsItem<'_, '_> {
@@ -135,20 +136,17 @@ impl InputsItem<'_, '_> {
     }
 
     /// `Ok(None)` when the entity's map is absent.
-    fn stance(
-        &self,
-        inherited: Option<&Inheritance>,
-        maps: &Maps,
-    ) -> Result<Option<Stance>, Fault> {
+    fn pose(&self, inherited: Option<&Inheritance>, maps: &Maps) -> Result<Option<MapPose>, Fault> {
         let transform = self.world_transform(inherited);
-        let layer = match self.pinned.and_then(|pinned| pinned.layer) {
+        let layer = match self.tile_position.and_then(|tile_position| tile_position.layer) {
             Some(layer) if !maps.layers.contains_key(&layer) => return Ok(None),
             layer => layer.map(|layer| &maps.layers[&layer]),
         };
-        let world = match layer.zip(self.pinned) {
-            Some((layer, pinned)) => {
-                layer.layout.spot_on(pinned.tile).map(|spot| layer.layout.to_world(spot.point))
-            }
+        let world = match layer.zip(self.tile_position) {
+            Some((layer, tile_position)) => layer
+                .layout
+                .point_on(tile_position.tile)
+                .map(|position| layer.layout.to_world(position.point)),
             None => transform.map(|transform| transform.translation),
         };
 
@@ -163,20 +161,25 @@ impl InputsItem<'_, '_> {
         };
         let layout = &maps[map].layout;
 
-        let centre = match (self.pinned, world) {
-            (Some(pinned), _) if layer.is_none_or(|layer| layer.layout.lines_up_with(layout)) => {
-                layout.spot_on(pinned.tile).ok_or_else(|| describe(BAD_POSITION, pinned.tile))?
+        let centre = match (self.tile_position, world) {
+            (Some(tile_position), _)
+                if layer.is_none_or(|layer| layer.layout.lines_up_with(layout)) =>
+            {
+                layout
+                    .point_on(tile_position.tile)
+                    .ok_or_else(|| describe(BAD_POSITION, tile_position.tile))?
             }
             (_, Some(world)) => layout
-                .spot(layout.to_lattice(world))
+                .position(layout.to_lattice(world))
                 .ok_or_else(|| describe(BAD_POSITION, world))?,
             (_, None) => return Err(("no position", "no Transform or TilePos".into())),
         };
 
         let axes = transform.map_or(Mat2::IDENTITY, |transform| transform.matrix2);
         let moved = |offset: Vec2| {
-            let spot = layout.spot(centre.point + layout.offset_to_lattice(axes * offset));
-            spot.map(|spot| spot.point)
+            let position = layout.position(centre.point + layout.offset_to_lattice(axes * offset));
+            position
+                .map(|position| position.point)
                 .ok_or_else(|| describe("a SightOffset that is not finite, or too long", offset))
         };
         let (body, eye) = match self.offset {
@@ -184,6 +187,6 @@ impl InputsItem<'_, '_> {
             None => (centre.point, centre.point),
         };
         let facing = layout.direction_on_ground(self.facing.map_or(axes.x_axis, |facing| facing.0));
-        Ok(Some(Stance { map, body, eye, facing }))
+        Ok(Some(MapPose { map, body, eye, facing }))
     }
 }

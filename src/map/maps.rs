@@ -1,6 +1,6 @@
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
-use super::{Layout, terrain::Terrain};
+use super::{Layout, terrain::Obstacles};
 
 /// Makes a tilemap a map, with walls and distances in tiles. On a level entity it does so for all
 /// the tilemaps under it, and next to a [`MapGrid`](crate::MapGrid) it needs no tilemap.
@@ -47,12 +47,12 @@ pub(crate) struct Map {
     /// The layer whose grid the map has.
     pub base: Entity,
     pub layout: Layout,
-    pub terrain: Terrain,
+    pub terrain: Obstacles,
 }
 
 impl Map {
     pub(super) fn new(name: String, base: Entity, layout: Layout) -> Self {
-        Self { name, base, layout, terrain: Terrain::new(&layout) }
+        Self { name, base, layout, terrain: Obstacles::new(&layout) }
     }
 
     /// Whether this is the open ground that stands in when there is no map.

@@ -1,9 +1,9 @@
 //! Maps: their size, walls and haze, and where each entity stands on them.
 
-mod dirt;
+mod dirty_blocks;
 mod grid;
+mod hierarchy;
 mod layout;
-mod lineage;
 mod locate;
 mod maps;
 mod obstacles;
@@ -20,18 +20,18 @@ pub use maps::{OnMap, SightMap};
 pub use obstacles::{Covers, Haze, MapWalls, Opaque};
 pub use place::{Facing, SightOffset};
 
-pub(crate) use dirt::Dirt;
-pub(crate) use layout::{Layout, Spot};
-pub(crate) use lineage::Lineage;
+pub(crate) use dirty_blocks::DirtyBlocks;
+pub(crate) use hierarchy::Hierarchy;
+pub(crate) use layout::{Layout, MapPoint};
 pub(crate) use maps::{Map, MapId, Maps};
-pub(crate) use place::{Pinned, Place, Stance, reread_on_removal};
+pub(crate) use place::{MapPose, Placement, TilePosition, reread_on_removal};
 pub(crate) use roster::{Roster, track};
 pub(crate) use warnings::{Fault, Warnings, check, check_amount, check_fraction};
 
 use crate::schedule::{SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Maps>().init_resource::<warnings::Given>().add_systems(
+    app.init_resource::<Maps>().init_resource::<warnings::GivenWarnings>().add_systems(
         SightStep,
         (
             resolve::resolve_maps,

@@ -6,9 +6,9 @@ use bevy::{
 };
 
 use super::{
-    MapGrid, MapId, Maps, Pinned, Place, Roster, SightMap, Warnings, check, check_amount,
+    MapGrid, MapId, Maps, Placement, Roster, SightMap, TilePosition, Warnings, check, check_amount,
     reread_on_removal,
-    terrain::{HAZE_STEPS_PER_TILE, Terrain},
+    terrain::{HAZE_STEPS_PER_TILE, Obstacles},
     track,
 };
 use crate::geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles};
@@ -18,7 +18,7 @@ use crate::geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles};
 /// Add, remove, move or despawn it at any time. [`Covers`] makes it larger.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
-#[require(Place)]
+#[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Opaque;
 
@@ -27,7 +27,7 @@ pub struct Opaque;
 /// Haze on one tile adds up. [`Covers`] makes it larger.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(Place)]
+#[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Haze(pub f32);
 
@@ -84,20 +84,20 @@ impl MapWalls {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    track::<Opaque, Patch>(app);
-    track::<Haze, (Patch, i64)>(app);
+    track::<Opaque, CoveredTiles>(app);
+    track::<Haze, (CoveredTiles, i64)>(app);
     reread_on_removal::<Covers>(app);
 }
 
 /// The tiles that an entity lies on.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Patch {
+pub(super) struct CoveredTiles {
     map: MapId,
     tiles: Bounds,
 }
 
-impl Patch {
-    fn apply(self, maps: &mut Maps, mut change: impl FnMut(&mut Terrain, IVec2)) {
+impl CoveredTiles {
+    fn apply(self, maps: &mut Maps, mut change: impl FnMut(&mut Obstacles, IVec2)) {
         let map = &mut maps[self.map];
         for tile in self.tiles.iter() {
             change(&mut map.terrain, map.layout.shape().cell_of(tile));
@@ -108,65 +108,65 @@ impl Patch {
 #[derive(QueryData)]
 pub(super) struct Extent {
     entity: Entity,
-    place: &'static Place,
+    place: &'static Placement,
     covers: Option<&'static Covers>,
-    pinned: Option<&'static Pinned>,
+    tile_position: Option<&'static TilePosition>,
 }
 
 impl ExtentItem<'_, '_> {
-    fn patch(&self, maps: &Maps) -> Option<Patch> {
-        let stance = self.place.stance(maps)?;
-        let layout = &maps[stance.map].layout;
-        let spot = layout.snap(stance.body);
-        let tile = layout.shape().tile_of(spot.cell);
-        let other_grid = self.pinned.and_then(|pinned| {
-            let layer = &maps.layers.get(&pinned.layer?)?.layout;
-            (!layer.lines_up_with(layout)).then_some((layer, pinned.tile.as_ivec2()))
+    fn patch(&self, maps: &Maps) -> Option<CoveredTiles> {
+        let pose = self.place.pose(maps)?;
+        let layout = &maps[pose.map].layout;
+        let position = layout.snap(pose.body);
+        let tile = layout.shape().tile_of(position.cell);
+        let other_grid = self.tile_position.and_then(|tile_position| {
+            let layer = &maps.layers.get(&tile_position.layer?)?.layout;
+            (!layer.lines_up_with(layout)).then_some((layer, tile_position.tile.as_ivec2()))
         });
         let tiles = match (self.covers, other_grid) {
             (Some(Covers(size)), _) => {
                 let size = size.min(UVec2::splat(1 << 28)).as_ivec2();
-                let leans_low = spot.point.cmplt(spot.cell.as_vec2());
+                let leans_low = position.point.cmplt(position.cell.as_vec2());
                 let first = tile - (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
                 Bounds::new(first, first + size - 1)
             }
             (None, Some((layer, own_tile))) => Bounds::enclosing(layer.overlaps(own_tile, layout)),
             (None, None) => Bounds::around(tile, 0),
         };
-        Some(Patch { map: stance.map, tiles: tiles.intersect(layout.tiles()) })
+        Some(CoveredTiles { map: pose.map, tiles: tiles.intersect(layout.tiles()) })
     }
 }
 
 pub(super) fn stamp_walls(
     mut maps: ResMut<Maps>,
-    mut roster: ResMut<Roster<Patch>>,
-    edited: Query<Extent, (With<Opaque>, Or<(Changed<Place>, Added<Opaque>, Changed<Covers>)>)>,
+    mut roster: ResMut<Roster<CoveredTiles>>,
+    edited: Query<Extent, (With<Opaque>, Or<(Changed<Placement>, Added<Opaque>, Changed<Covers>)>)>,
 ) {
     let (maps, roster) = (maps.bypass_change_detection(), roster.bypass_change_detection());
     if maps.rebuilt {
         roster.clear();
     }
     while let Some((_, patch)) = roster.pop_departed() {
-        patch.apply(maps, Terrain::unblock);
+        patch.apply(maps, Obstacles::unblock);
     }
     edited.iter().for_each(|extent| {
         let new = extent.patch(maps);
         let old = roster.set(extent.entity, new);
         if old != new {
-            new.inspect(|patch| patch.apply(maps, Terrain::block));
-            old.inspect(|patch| patch.apply(maps, Terrain::unblock));
+            new.inspect(|patch| patch.apply(maps, Obstacles::block));
+            old.inspect(|patch| patch.apply(maps, Obstacles::unblock));
         }
     });
 }
 
 pub(super) fn stamp_haze(
     mut maps: ResMut<Maps>,
-    mut roster: ResMut<Roster<(Patch, i64)>>,
-    edited: Query<(Extent, &Haze), Or<(Changed<Place>, Changed<Haze>, Changed<Covers>)>>,
+    mut roster: ResMut<Roster<(CoveredTiles, i64)>>,
+    edited: Query<(Extent, &Haze), Or<(Changed<Placement>, Changed<Haze>, Changed<Covers>)>>,
     mut warnings: Warnings,
 ) {
     let (maps, roster) = (maps.bypass_change_detection(), roster.bypass_change_detection());
-    let add = |maps: &mut Maps, (patch, steps): (Patch, i64), sign: i64| {
+    let add = |maps: &mut Maps, (patch, steps): (CoveredTiles, i64), sign: i64| {
         patch.apply(maps, |terrain, cell| terrain.add_haze(cell, sign * steps));
     };
     if maps.rebuilt {
@@ -236,7 +236,7 @@ fn restamp(maps: &mut Maps, map: MapId, old: &mut BitGrid, new: &BitGrid) {
         for tile in
             block_tiles(block, *old ^ word).filter(|&tile| map.layout.tiles().contains(tile))
         {
-            let change = if new.contains(tile) { Terrain::block } else { Terrain::unblock };
+            let change = if new.contains(tile) { Obstacles::block } else { Obstacles::unblock };
             change(&mut map.terrain, map.layout.shape().cell_of(tile));
         }
         *old = word;

@@ -49,7 +49,7 @@ impl SightOffset {
 
 /// A position given as a tile, which wins over the transform.
 #[derive(Component, Clone, Copy, PartialEq)]
-pub(crate) struct Pinned {
+pub(crate) struct TilePosition {
     pub tile: UVec2,
     /// The layer that the tile is counted on. Without one, it is the map's own grid.
     pub layer: Option<Entity>,
@@ -60,36 +60,36 @@ pub(crate) struct Pinned {
 /// It counts as changed whenever an input of the entity was removed, so that one filter catches
 /// moves and removals alike.
 #[derive(Component, Default)]
-pub(crate) struct Place {
-    stance: Option<Stance>,
+pub(crate) struct Placement {
+    pose: Option<MapPose>,
     /// All that its last change did was to move it on its map, without a turn.
-    pub only_slid: bool,
+    pub only_moved: bool,
 }
 
-impl Place {
+impl Placement {
     /// An entity that a disabling component of the game's hid from us may still name a lost map.
     #[inline]
-    pub fn stance(&self, maps: &Maps) -> Option<Stance> {
-        self.stance.filter(|stance| (stance.map as usize) < maps.all.len())
+    pub fn pose(&self, maps: &Maps) -> Option<MapPose> {
+        self.pose.filter(|pose| (pose.map as usize) < maps.all.len())
     }
 
     /// Has everything about the entity read again.
     pub fn reread(mut place: Mut<Self>) {
-        place.only_slid = false;
+        place.only_moved = false;
     }
 
     #[inline]
-    pub(super) fn update(place: &mut Mut<Self>, stance: Option<Stance>) {
-        if place.stance != stance {
-            let pose = |stance: Option<Stance>| stance.map(|stance| (stance.map, stance.facing));
-            let only_slid = !place.is_changed() && pose(place.stance) == pose(stance);
-            **place = Self { stance, only_slid };
+    pub(super) fn update(place: &mut Mut<Self>, pose: Option<MapPose>) {
+        if place.pose != pose {
+            let heading = |pose: Option<MapPose>| pose.map(|pose| (pose.map, pose.facing));
+            let only_moved = !place.is_changed() && heading(place.pose) == heading(pose);
+            **place = Self { pose, only_moved };
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Stance {
+pub(crate) struct MapPose {
     pub map: MapId,
     /// In lattice coordinates, and in reach. [`Layout::snap`](super::Layout::snap) makes it a spot.
     pub body: Vec2,
@@ -100,18 +100,20 @@ pub(crate) struct Stance {
 
 pub(super) fn plugin(app: &mut App) {
     reread_on_removal::<(Transform, GlobalTransform, ChildOf, Disabled)>(app);
-    reread_on_removal::<(Pinned, OnMap, Facing, SightOffset)>(app);
-    // `remove_with_requires` of one of our components takes `Place` from the others too.
-    app.add_observer(|removed: On<Remove, Place>, mut commands: Commands| {
-        commands.entity(removed.entity).try_insert(Place::default());
+    reread_on_removal::<(TilePosition, OnMap, Facing, SightOffset)>(app);
+    // `remove_with_requires` of one of our components takes `Placement` from the others too.
+    app.add_observer(|removed: On<Remove, Placement>, mut commands: Commands| {
+        commands.entity(removed.entity).try_insert(Placement::default());
     });
 }
 
 /// Has an entity read again when it loses any component of `B`.
 pub(crate) fn reread_on_removal<B: Bundle>(app: &mut App) {
-    app.add_observer(|removed: On<Remove, B>, mut places: Query<&mut Place, Allow<Disabled>>| {
-        if let Ok(place) = places.get_mut(removed.entity) {
-            Place::reread(place);
-        }
-    });
+    app.add_observer(
+        |removed: On<Remove, B>, mut places: Query<&mut Placement, Allow<Disabled>>| {
+            if let Ok(place) = places.get_mut(removed.entity) {
+                Placement::reread(place);
+            }
+        },
+    );
 }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Fault, Layout, Lineage, Map, MapGrid, Maps, SightMap, Warnings, check, maps::Layer};
+use super::{Fault, Hierarchy, Layout, Map, MapGrid, Maps, SightMap, Warnings, check, maps::Layer};
 use crate::geometry::MAX_MAP_SIDE;
 
 /// A usable grid.
@@ -16,7 +16,7 @@ pub(super) fn resolve_maps(
     mut maps: ResMut<Maps>,
     grids: Query<(Entity, &MapGrid, Has<SightMap>)>,
     holders: Query<Entity, With<SightMap>>,
-    lineage: Lineage,
+    hierarchy: Hierarchy,
     mut warnings: Warnings,
     mut candidates: Local<Vec<Candidate>>,
 ) {
@@ -28,21 +28,21 @@ pub(super) fn resolve_maps(
 
     candidates.clear();
     for (entity, &grid, holds_map) in &grids {
-        match usable(Layout::new(grid, &lineage.transform(entity))) {
+        match usable(Layout::new(grid, &hierarchy.transform(entity))) {
             Ok(layout) => candidates.push(Candidate { entity, layout, holds_map }),
-            Err(fault) if lineage.layer_name(entity).is_some() => {
+            Err(fault) if hierarchy.layer_name(entity).is_some() => {
                 warnings.report(entity, fault, "it is not used as a map");
             }
             Err(_) => {}
         }
     }
 
-    maps.rebuilt = !still_stand(maps, &candidates, &lineage);
+    maps.rebuilt = !still_stand(maps, &candidates, &hierarchy);
     if maps.rebuilt {
-        rebuild(maps, &mut candidates, &lineage);
+        rebuild(maps, &mut candidates, &hierarchy);
     }
 
-    let map_of = |maps: &Maps, entity| maps.named(lineage.layer_name(entity)?);
+    let map_of = |maps: &Maps, entity| maps.named(hierarchy.layer_name(entity)?);
     let layer = |maps: &Maps, grid: &Candidate| Layer {
         map: map_of(maps, grid.entity),
         layout: grid.layout,
@@ -87,10 +87,10 @@ fn usable(layout: Layout) -> Result<Layout, Fault> {
 }
 
 /// Whether every map still has its base layer and its grid, and no new name has come.
-fn still_stand(maps: &Maps, candidates: &[Candidate], lineage: &Lineage) -> bool {
+fn still_stand(maps: &Maps, candidates: &[Candidate], hierarchy: &Hierarchy) -> bool {
     let mut standing = 0;
     for grid in candidates {
-        let Some(name) = lineage.layer_name(grid.entity) else { continue };
+        let Some(name) = hierarchy.layer_name(grid.entity) else { continue };
         let Some(map) = maps.named(name).map(|id| &maps[id]) else { return false };
         let (old, new) = (map.layout.grid, grid.layout.grid);
         standing +=
@@ -99,11 +99,11 @@ fn still_stand(maps: &Maps, candidates: &[Candidate], lineage: &Lineage) -> bool
     standing == maps.all.iter().filter(|map| !map.is_void()).count()
 }
 
-fn rebuild(maps: &mut Maps, candidates: &mut [Candidate], lineage: &Lineage) {
+fn rebuild(maps: &mut Maps, candidates: &mut [Candidate], hierarchy: &Hierarchy) {
     // A map keeps its base layer while that lasts, so a layer that loads late cannot resize its fog.
     let old = std::mem::take(&mut maps.all);
     let rank = |grid: &Candidate| {
-        let name = lineage.layer_name(grid.entity);
+        let name = hierarchy.layer_name(grid.entity);
         let age = old.iter().position(|map| !map.is_void() && Some(&*map.name) == name);
         let is_base = age.is_some_and(|age| old[age].base == grid.entity);
         // The bits of a positive float sort as it does.
@@ -116,7 +116,7 @@ fn rebuild(maps: &mut Maps, candidates: &mut [Candidate], lineage: &Lineage) {
     drop(old);
 
     for grid in candidates {
-        if let Some(name) = lineage.layer_name(grid.entity)
+        if let Some(name) = hierarchy.layer_name(grid.entity)
             && maps.named(name).is_none()
         {
             maps.all.push(Map::new(name.to_owned(), grid.entity, grid.layout));

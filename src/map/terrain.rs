@@ -1,13 +1,13 @@
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{Dirt, Layout};
+use super::{DirtyBlocks, Layout};
 use crate::geometry::{BitGrid, Bounds, Metric, Walls, tiles_between};
 
 /// Haze is summed in whole steps, so that taking some away leaves exactly what was there.
 pub(super) const HAZE_STEPS_PER_TILE: f32 = 4096.0;
 
 /// What stands in the way on one map, by cell.
-pub(crate) struct Terrain {
+pub(crate) struct Obstacles {
     pub walls: Walls,
     /// For each cell that more than one thing blocks, how many more.
     extra_blockers: HashMap<IVec2, u32>,
@@ -15,13 +15,13 @@ pub(crate) struct Terrain {
     total_haze: i128,
     /// Empty until the map has haze.
     pub hazy: BitGrid,
-    pub changed_walls: Dirt,
-    pub changed_haze: Dirt,
+    pub changed_walls: DirtyBlocks,
+    pub changed_haze: DirtyBlocks,
     /// Counts changes to the walls, for those who may miss an update.
     pub revision: u32,
 }
 
-impl Terrain {
+impl Obstacles {
     pub fn new(layout: &Layout) -> Self {
         Self {
             walls: Walls::covering(layout.lattice(), layout.cells()),
@@ -29,7 +29,7 @@ impl Terrain {
             haze: default(),
             total_haze: 0,
             hazy: default(),
-            changed_walls: Dirt::new(layout.cells()),
+            changed_walls: DirtyBlocks::new(layout.cells()),
             changed_haze: default(),
             revision: 0,
         }
@@ -60,7 +60,7 @@ impl Terrain {
     pub(super) fn add_haze(&mut self, cell: IVec2, steps: i64) {
         if self.hazy.words().is_empty() {
             self.hazy = BitGrid::new(self.walls.bounds());
-            self.changed_haze = Dirt::new(self.walls.bounds());
+            self.changed_haze = DirtyBlocks::new(self.walls.bounds());
         }
         self.total_haze += i128::from(steps);
         let total = self.haze.entry(cell).or_default();

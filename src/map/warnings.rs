@@ -9,12 +9,12 @@ use bevy::{
 /// Says once, for each entity and fault, that a value cannot be used.
 #[derive(SystemParam)]
 pub(crate) struct Warnings<'w> {
-    given: ResMut<'w, Given>,
+    given: ResMut<'w, GivenWarnings>,
     entities: &'w Entities,
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Given(HashSet<(Entity, &'static str)>);
+pub(crate) struct GivenWarnings(HashSet<(Entity, &'static str)>);
 
 /// What is wrong with an entity, and the value.
 pub(crate) type Fault = (&'static str, String);

@@ -1,7 +1,7 @@
 use bevy::{camera::visibility::NoFrustumCulling, prelude::*, sprite_render::AlphaMode2d};
 
 use super::drawings::{Drawings, flat_mesh};
-use crate::sight::{Scene, Sight};
+use crate::sight::{Sight, SightChanges};
 
 /// Draws what an observer sees as a filled shape, cut by walls, darkness and haze.
 ///
@@ -46,7 +46,7 @@ pub(super) struct DrawnCone {
 
 pub(super) fn draw_cones(
     cones: Query<(Entity, &DrawCone, Option<&GlobalTransform>, Option<&InheritedVisibility>)>,
-    (sight, scene): (Sight, Res<Scene>),
+    (sight, changes): (Sight, Res<SightChanges>),
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<ColorMaterial>>),
     mut drawings: Drawings<DrawnCone>,
 ) {
@@ -67,7 +67,7 @@ pub(super) fn draw_cones(
         {
             material.color = cone.color;
         }
-        if is_drawn && drawn.revision.replace(scene.revision()) != Some(scene.revision()) {
+        if is_drawn && drawn.revision.replace(changes.revision()) != Some(changes.revision()) {
             let triangles = sight.cone_triangles(observer).unwrap_or_default();
             if let Some(mut mesh) =
                 meshes.get_mut(&drawn.mesh).filter(|_| triangles != drawn.triangles)

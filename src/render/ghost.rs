@@ -3,7 +3,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*, sprite::Anchor};
 use super::drawings::Drawings;
 use crate::{
     map::Maps,
-    sight::Scene,
+    sight::SightChanges,
     stealth::{LastSeen, Remembered},
 };
 
@@ -29,7 +29,7 @@ impl Ghost {
 
 pub(super) fn draw_ghosts(
     ghosts: Query<(Entity, Ref<Ghost>, Option<&Anchor>)>,
-    (last_seen, scene, maps): (Res<LastSeen>, Res<Scene>, Res<Maps>),
+    (last_seen, changes, maps): (Res<LastSeen>, Res<SightChanges>, Res<Maps>),
     mut drawings: Drawings<()>,
     // A target may be gone by the time that its ghost is needed.
     mut sprites: Local<EntityHashMap<(Sprite, Anchor)>>,
@@ -42,8 +42,8 @@ pub(super) fn draw_ghosts(
     }
     sprites.retain(|&target, _| ghosts.contains(target) || last_seen.is_on_any_mind(target));
 
-    drawings.retain(|target| last_seen.get(scene.local_team, target).is_some());
-    for memory in last_seen.iter(scene.local_team) {
+    drawings.retain(|target| last_seen.get(changes.local_team, target).is_some());
+    for memory in last_seen.iter(changes.local_team) {
         if let Some(sprite) = sprites.get(&memory.target) {
             let pose =
                 memory.pose.with_translation(memory.pose.translation + memory.position.extend(0.0));

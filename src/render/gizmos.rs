@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use crate::{
     map::{Layout, Maps, Roster},
-    sight::{Eye, Lens},
+    sight::{ObserverState, Vision},
 };
 
 /// Outlines every observer's range, cone and near sense with Bevy's gizmos, for debugging.
@@ -24,28 +24,33 @@ impl SightGizmos {
     }
 }
 
-pub(super) fn draw_gizmos(gizmos: Option<Gizmos>, eyes: Res<Roster<Eye>>, maps: Res<Maps>) {
+pub(super) fn draw_gizmos(
+    gizmos: Option<Gizmos>,
+    eyes: Res<Roster<ObserverState>>,
+    maps: Res<Maps>,
+) {
     let Some(mut gizmos) = gizmos else { return };
-    for Eye { lens, .. } in eyes.values() {
-        let layout = &maps[lens.map].layout;
-        let color = Color::hsl((150.0 + 222.5 * f32::from(lens.team.0)) % 360.0, 0.9, 0.6);
-        let apex = lens.cone.map(|_| layout.to_world(lens.spot.point));
-        let rim = arc(lens, layout, lens.range, lens.fov.min(TAU));
+    for ObserverState { vision, .. } in eyes.values() {
+        let layout = &maps[vision.map].layout;
+        let color = Color::hsl((150.0 + 222.5 * f32::from(vision.team.0)) % 360.0, 0.9, 0.6);
+        let apex = vision.cone.map(|_| layout.to_world(vision.position.point));
+        let rim = arc(vision, layout, vision.range, vision.fov.min(TAU));
         gizmos.linestrip_2d(apex.into_iter().chain(rim).chain(apex), color);
-        if lens.near > 0.0 {
-            gizmos.linestrip_2d(arc(lens, layout, lens.near, TAU), color);
+        if vision.near > 0.0 {
+            gizmos.linestrip_2d(arc(vision, layout, vision.near, TAU), color);
         }
     }
 }
 
 /// World points at `range` by the eye's metric, over an angle centred on its facing.
-fn arc(lens: &Lens, layout: &Layout, range: f32, angle: f32) -> impl Iterator<Item = Vec2> {
+fn arc(vision: &Vision, layout: &Layout, range: f32, angle: f32) -> impl Iterator<Item = Vec2> {
     const PIECES: u8 = 96;
     (0..=PIECES).map(move |step| {
         let turn = Vec2::from_angle(angle * (f32::from(step) / f32::from(PIECES) - 0.5));
-        let direction = lens.lattice.lift(lens.facing.rotate(turn));
+        let direction = vision.lattice.lift(vision.facing.rotate(turn));
         layout.to_world(
-            lens.spot.point + direction * range / lens.metric.length(lens.lattice, direction),
+            vision.position.point
+                + direction * range / vision.metric.length(vision.lattice, direction),
         )
     })
 }

@@ -7,8 +7,8 @@ use bevy::{
 
 use crate::{
     fog::Explored,
-    map::{Lineage, Maps, Place},
-    sight::{Scene, Target, Visible},
+    map::{Hierarchy, Maps, Placement},
+    sight::{SightChanges, Target, Visible},
 };
 
 /// Keeps a target and its descendants from being drawn while it is not [`Visible`].
@@ -24,7 +24,7 @@ pub struct HideWhenUnseen;
 /// tile. It is for fixtures, such as stairs.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
-#[require(Place, Visibility)]
+#[require(Placement, Visibility)]
 #[type_path = "bevy_sightline"]
 pub struct HideWhenUnexplored;
 
@@ -37,24 +37,24 @@ pub(super) struct Hidden {
 
 pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
-    fixtures: Query<(Entity, &Place), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (maps, scene, explored): (Res<Maps>, Res<Scene>, Res<Explored>),
+    fixtures: Query<(Entity, &Placement), (With<HideWhenUnexplored>, Allow<Disabled>)>,
+    (maps, changes, explored): (Res<Maps>, Res<SightChanges>, Res<Explored>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
-    (chosen, lineage): (Query<&Visibility, Allow<Disabled>>, Lineage),
+    (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
     mut hidden: Local<Hidden>,
 ) {
     let Hidden { now, before, unvisited } = &mut *hidden;
     std::mem::swap(now, before);
     now.clear();
 
-    let is_known = |place: &Place| {
-        let stance = place.stance(&maps)?;
-        let map = &maps[stance.map];
+    let is_known = |place: &Placement| {
+        let pose = place.pose(&maps)?;
+        let map = &maps[pose.map];
         // Outside the map there is no fog.
-        let Some(tile) = map.layout.tile_of(map.layout.snap(stance.body).cell) else {
+        let Some(tile) = map.layout.tile_of(map.layout.snap(pose.body).cell) else {
             return Some(true);
         };
-        explored.of((map.name.as_str(), scene.local_team)).contains(tile)
+        explored.of((map.name.as_str(), changes.local_team)).contains(tile)
     };
     unvisited.extend(&unseen);
     unvisited.extend(
@@ -81,7 +81,7 @@ pub(super) fn hide(
         unvisited.extend(children.into_iter().flatten().filter(is_new));
         if let Some(mut inherited) = inherited {
             let mut choices =
-                lineage.upwards(entity).map_while(|ancestor| chosen.get(ancestor).ok());
+                hierarchy.upwards(entity).map_while(|ancestor| chosen.get(ancestor).ok());
             inherited.set_if_neq(match choices.find(|&choice| choice != Visibility::Inherited) {
                 Some(Visibility::Hidden) => InheritedVisibility::HIDDEN,
                 _ => InheritedVisibility::VISIBLE,

@@ -7,7 +7,7 @@ use bevy::{
 };
 
 use crate::{
-    fog::{FogOfWar, Palette, Shown},
+    fog::{DisplayedFog, FogOfWar, Palette},
     geometry::Bounds,
     map::{MapId, Maps, SightMap},
 };
@@ -28,7 +28,7 @@ use crate::{
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(SightMap, Shown)]
+#[require(SightMap, DisplayedFog)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogImage {
@@ -89,7 +89,7 @@ impl FogImage {
 }
 
 pub(super) fn draw_fog_images(
-    sources: Query<(Entity, Ref<FogImage>, &Shown)>,
+    sources: Query<(Entity, Ref<FogImage>, &DisplayedFog)>,
     maps: Res<Maps>,
     mut images: ResMut<Assets<Image>>,
     mut wall_revisions: Local<EntityHashMap<(MapId, u32)>>,
@@ -102,7 +102,7 @@ pub(super) fn draw_fog_images(
         let pixel = |tile| {
             let is_wall = terrain.walls.contains(layout.shape().cell_of(tile));
             let color =
-                LinearRgba::from_vec4(palettes[usize::from(is_wall)].tint(shown.clarity(tile)));
+                LinearRgba::from_vec4(palettes[usize::from(is_wall)].tint(shown.levels(tile)));
             Srgba::from(color).to_u8_array()
         };
         // A wall that changes out of sight keeps its pixel, which would give it away.

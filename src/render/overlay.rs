@@ -16,7 +16,7 @@ use super::{
     image::Picture,
 };
 use crate::{
-    fog::{FogOfWar, Shown},
+    fog::{DisplayedFog, FogOfWar},
     geometry::Lattice,
     map::{GridShape, Layout, Maps, Warnings, check},
 };
@@ -61,7 +61,7 @@ pub(super) struct OverlayMaterial {
     #[uniform(0)]
     shear: Vec4,
     #[texture(1)]
-    clarity: Handle<Image>,
+    levels: Handle<Image>,
 }
 
 impl Material2d for OverlayMaterial {
@@ -125,7 +125,7 @@ pub(super) struct DrawnOverlay {
 pub(super) fn draw_overlays(
     mut fogs: Query<(
         Entity,
-        &mut Shown,
+        &mut DisplayedFog,
         Option<(&FogOfWar, &FogOverlay)>,
         Option<&InheritedVisibility>,
     )>,
@@ -166,8 +166,8 @@ pub(super) fn draw_overlays(
             format: TextureFormat::Rg8Unorm,
         };
         picture.draw(&mut images, shown.is_renewed, shown.changed(), |tile| {
-            let clarity = shown.clarity(tile);
-            [clarity.explored, clarity.visible].map(|share| (share * 255.0) as u8)
+            let levels = shown.levels(tile);
+            [levels.explored, levels.visible].map(|share| (share * 255.0) as u8)
         });
 
         let palette = fog.palette();
@@ -176,7 +176,7 @@ pub(super) fn draw_overlays(
             explored: palette.explored,
             visible: palette.visible,
             shear: Vec4::X * f32::from(layout.shape() == GridShape::Staggered),
-            clarity: drawn.image.clone(),
+            levels: drawn.image.clone(),
         };
         // A new image is a new texture, which the material must bind again.
         if shown.is_renewed || materials.get(&drawn.material) != Some(&material) {

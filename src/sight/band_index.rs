@@ -1,4 +1,4 @@
-use super::Body;
+use super::TargetState;
 use crate::{geometry::Bounds, map::MapId};
 
 /// The bodies that are off their map or have a size, sorted into horizontal bands and then by x.
@@ -17,8 +17,8 @@ impl BandIndex {
         self.largest_radius = 0.0;
     }
 
-    pub fn push(&mut self, slot: u32, body: &Body) {
-        let cell = body.spot.cell;
+    pub fn push(&mut self, slot: u32, body: &TargetState) {
+        let cell = body.position.cell;
         self.entries.push(((body.map, cell.y >> self.band_shift, cell.x), slot));
         self.largest_radius = self.largest_radius.max(body.radius);
     }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Body, Eye, TeamMask, rule::WallTest};
+use super::{ObserverState, TargetState, TeamMask, rule::WallTest};
 use crate::{
     geometry::{BitGrid, bit_of, block_tiles},
     map::{MapId, Maps},
@@ -40,7 +40,12 @@ impl Occupancy {
 
 impl CellIndex {
     /// Marks all `bodies` as unseen. Indexes those that it can, and passes the others to `reject`.
-    pub fn fill(&mut self, maps: &Maps, bodies: &mut [Body], mut reject: impl FnMut(u32, &Body)) {
+    pub fn fill(
+        &mut self,
+        maps: &Maps,
+        bodies: &mut [TargetState],
+        mut reject: impl FnMut(u32, &TargetState),
+    ) {
         if maps.rebuilt {
             self.maps.clear();
             self.occupied_blocks.clear();
@@ -56,7 +61,7 @@ impl CellIndex {
         let mut block_count = 0;
         for (slot, body) in (0..).zip(&mut *bodies) {
             body.seen_by = TeamMask::default();
-            let (cell, bounds) = (body.spot.cell, maps[body.map].terrain.walls.bounds());
+            let (cell, bounds) = (body.position.cell, maps[body.map].terrain.walls.bounds());
             let occupancy = &mut self.maps[body.map as usize];
             if occupancy.first_head.is_empty() {
                 occupancy.cells = BitGrid::new(bounds);
@@ -89,8 +94,8 @@ impl CellIndex {
         self.seen_by_all.resize(bodies.len(), default());
         for ((slot, body), next) in (0..).zip(bodies).zip(&mut self.next) {
             if *next != END {
-                let head =
-                    self.maps[body.map as usize].head_of(*next as usize, bit_of(body.spot.cell));
+                let head = self.maps[body.map as usize]
+                    .head_of(*next as usize, bit_of(body.position.cell));
                 *next = std::mem::replace(&mut self.heads[head], slot);
             }
         }
@@ -98,10 +103,10 @@ impl CellIndex {
 
     /// Lists the occupied cells on which some eyes may see something, as the eye's index and the
     /// cell's first body.
-    pub fn find(&self, eyes: &[Eye], pairs: &mut Vec<(u32, u32)>) {
+    pub fn find(&self, eyes: &[ObserverState], pairs: &mut Vec<(u32, u32)>) {
         pairs.clear();
-        for (eye, Eye { lens, open, .. }) in (0..).zip(eyes) {
-            let occupancy @ Occupancy { cells: occupied, .. } = &self.maps[lens.map as usize];
+        for (eye, ObserverState { vision, open, .. }) in (0..).zip(eyes) {
+            let occupancy @ Occupancy { cells: occupied, .. } = &self.maps[vision.map as usize];
             let mut note = |block: usize, mut cells: u64| {
                 while cells != 0 {
                     pairs
@@ -109,12 +114,12 @@ impl CellIndex {
                     cells &= cells - 1;
                 }
             };
-            if lens.walls == WallTest::Exact {
+            if vision.walls == WallTest::Exact {
                 // A part of a tile can show where its centre does not, so the open cells are no guide.
-                for block in lens.window(0.0).blocks().intersect(occupied.blocks()).iter() {
+                for block in vision.window(0.0).blocks().intersect(occupied.blocks()).iter() {
                     let Some(index) = occupied.index_of(block) else { continue };
                     let cells = block_tiles(block, occupied.words()[index]);
-                    let in_reach = |cell| bit_of(cell) * u64::from(lens.may_reach(cell));
+                    let in_reach = |cell| bit_of(cell) * u64::from(vision.may_reach(cell));
                     note(index, cells.map(in_reach).sum());
                 }
             } else {

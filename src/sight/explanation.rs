@@ -3,8 +3,8 @@ use std::fmt;
 use bevy::prelude::*;
 
 use super::{
-    Body, Eye,
-    rule::{Site, Verdict, WallTest},
+    ObserverState, TargetState,
+    rule::{Surroundings, Verdict, WallTest},
 };
 
 /// Why an observer does or does not see a target, from [`Sight::explain`](crate::Sight::explain).
@@ -87,17 +87,19 @@ pub enum SightError {
 }
 
 impl Explanation {
-    pub(super) fn new(eye: &Eye, site: Site, body: &Body) -> Self {
-        let (lens, cell) = (&eye.lens, body.spot.cell);
-        let (from, blur) = (lens.spot.point, lens.blur_to(body));
-        let reach = lens.reach(site, cell, body.concealment);
-        let tile_is_open = lens.walls != WallTest::Tiles || eye.is_open(site, cell);
-        let exact_wall =
-            |point| (lens.walls == WallTest::Exact).then(|| lens.wall_before(site, body, point))?;
+    pub(super) fn new(eye: &ObserverState, surroundings: Surroundings, body: &TargetState) -> Self {
+        let (vision, cell) = (&eye.vision, body.position.cell);
+        let (from, rounding_error) = (vision.position.point, vision.rounding_error_to(body));
+        let reach = vision.reach(surroundings, cell, body.concealment);
+        let tile_is_open = vision.walls != WallTest::Tiles || eye.is_open(surroundings, cell);
+        let exact_wall = |point| {
+            (vision.walls == WallTest::Exact)
+                .then(|| vision.wall_before(surroundings, body, point))?
+        };
 
-        let test = |point| (lens.judge(&reach, from, point, blur), exact_wall(point));
-        let mut best = test(body.spot.point);
-        lens.any_point(site, body, |point| {
+        let test = |point| (vision.judge(&reach, from, point, rounding_error), exact_wall(point));
+        let mut best = test(body.position.point);
+        vision.any_point(surroundings, body, |point| {
             let score = |(verdict, wall): (Verdict, Option<IVec2>)| {
                 let passed = [verdict.in_range, verdict.in_cone, wall.is_none()];
                 (verdict.passes() && wall.is_none(), passed.map(u8::from).iter().sum::<u8>())
@@ -108,26 +110,29 @@ impl Explanation {
         });
         let (verdict, wall) = best;
 
-        let on_line = || site.map.terrain.walls.first_wall_between(lens.spot.cell, cell);
+        let on_line =
+            || surroundings.map.terrain.walls.first_wall_between(vision.position.cell, cell);
         let blocking = if tile_is_open { wall } else { on_line() };
-        let offset = lens.lattice.to_ground(body.spot.point - from);
+        let offset = vision.lattice.to_ground(body.position.point - from);
         Self {
             in_range: verdict.in_range,
             in_cone: verdict.in_cone,
             unobstructed: tile_is_open && wall.is_none(),
             in_near_sense: verdict.is_near,
-            blocking_tile: blocking.and_then(|cell| site.map.layout.tile_of(cell)),
-            forward: lens.facing.dot(offset),
-            left: lens.facing.perp_dot(offset),
+            blocking_tile: blocking.and_then(|cell| surroundings.map.layout.tile_of(cell)),
+            forward: vision.facing.dot(offset),
+            left: vision.facing.perp_dot(offset),
             distance_squared: offset.length_squared(),
-            distance: lens.metric.length(lens.lattice, body.spot.point - from),
-            range: lens.range,
+            distance: vision.metric.length(vision.lattice, body.position.point - from),
+            range: vision.range,
             effective_range: reach.range,
             light: reach.light,
             haze: reach.haze,
             concealment: reach.concealment,
-            within_full_range: lens.disc(lens.range + 2.0 * blur).contains(verdict.point - from),
-            is_too_dark: reach.light < 1.0 && lens.dark_range < lens.range,
+            within_full_range: vision
+                .disc(vision.range + 2.0 * rounding_error)
+                .contains(verdict.point - from),
+            is_too_dark: reach.light < 1.0 && vision.dark_range < vision.range,
         }
     }
 

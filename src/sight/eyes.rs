@@ -3,18 +3,21 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{
-    DarkRange, Detector, ExactSight, Flare, NearSense, Observer, Scene, Sees, Team,
+    DarkRange, Detector, ExactSight, Flare, NearSense, Observer, Sees, SightChanges, Team,
     flare::is_spent,
-    rule::{Body, Lens, Site, WallTest},
+    rule::{Surroundings, TargetState, Vision, WallTest},
 };
 use crate::{
     geometry::{BitGrid, Bounds, Cone, Lattice},
-    map::{Facing, Fault, MapId, Maps, Place, Roster, Spot, Stance, Warnings, check, check_amount},
+    map::{
+        Facing, Fault, MapId, MapPoint, MapPose, Maps, Placement, Roster, Warnings, check,
+        check_amount,
+    },
 };
 
 /// An observer, with what is kept of its last cast.
-pub(crate) struct Eye {
-    pub lens: Lens,
+pub(crate) struct ObserverState {
+    pub vision: Vision,
     /// The cells that walls leave open, whatever the cone, and a little past the range.
     pub open: BitGrid,
     /// The tiles that it sees.
@@ -39,65 +42,73 @@ pub(super) enum Listing {
     Enemies,
 }
 
-impl Eye {
+impl ObserverState {
     /// The wall test from this eye's tile to a cell.
     #[inline]
-    pub fn is_open(&self, site: Site, cell: IVec2) -> bool {
-        let walls = &site.map.terrain.walls;
+    pub fn is_open(&self, surroundings: Surroundings, cell: IVec2) -> bool {
+        let walls = &surroundings.map.terrain.walls;
         self.open.contains(cell) || {
             let was_cast = walls.bounds().contains(cell)
                 && self
-                    .lens
-                    .disc(self.lens.tile_range())
-                    .contains((cell - self.lens.spot.cell).as_vec2());
-            !was_cast && walls.line_of_sight(self.lens.spot.cell, cell)
+                    .vision
+                    .disc(self.vision.tile_range())
+                    .contains((cell - self.vision.position.cell).as_vec2());
+            !was_cast && walls.line_of_sight(self.vision.position.cell, cell)
         }
     }
 
     #[inline]
-    pub fn sees(&self, site: Site, body: &Body) -> bool {
-        self.lens.sees(site, body, || self.is_open(site, body.spot.cell))
+    pub fn sees(&self, surroundings: Surroundings, body: &TargetState) -> bool {
+        self.vision.sees(surroundings, body, || self.is_open(surroundings, body.position.cell))
     }
 
     #[inline]
     pub fn view_area(&self) -> (MapId, Team, Bounds) {
-        (self.lens.map, self.lens.team, self.view.bounds())
+        (self.vision.map, self.vision.team, self.view.bounds())
     }
 
     /// Has the fog redone where the view lies, before it moves or goes.
-    pub(super) fn vacate(&self, scene: &mut Scene) {
-        scene.vacated.push(self.view_area());
+    pub(super) fn vacate(&self, changes: &mut SightChanges) {
+        changes.vacated.push(self.view_area());
     }
 
     #[inline]
-    fn slide(&mut self, spot: Spot, scene: &mut Scene) {
-        if spot.cell != self.lens.spot.cell {
-            self.vacate(scene);
+    fn slide(&mut self, position: MapPoint, changes: &mut SightChanges) {
+        if position.cell != self.vision.position.cell {
+            self.vacate(changes);
             self.work = Work::Cast;
         }
-        self.lens.spot = spot;
+        self.vision.position = position;
     }
 
     #[inline]
-    fn refit(&mut self, lens: Lens, scene: &mut Scene) {
-        let cast_of = |lens: &Lens| {
-            (lens.map, lens.team, lens.spot.cell, lens.range, lens.near, lens.metric, lens.walls)
+    fn refit(&mut self, vision: Vision, changes: &mut SightChanges) {
+        let cast_of = |vision: &Vision| {
+            (
+                vision.map,
+                vision.team,
+                vision.position.cell,
+                vision.range,
+                vision.near,
+                vision.metric,
+                vision.walls,
+            )
         };
-        let view_of = |lens: &Lens| (lens.cone, lens.dark_range, lens.is_flare);
-        if cast_of(&lens) != cast_of(&self.lens) {
-            self.vacate(scene);
+        let view_of = |vision: &Vision| (vision.cone, vision.dark_range, vision.is_flare);
+        if cast_of(&vision) != cast_of(&self.vision) {
+            self.vacate(changes);
             self.work = Work::Cast;
-        } else if view_of(&lens) != view_of(&self.lens) {
+        } else if view_of(&vision) != view_of(&self.vision) {
             self.work = self.work.max(Work::View);
         }
-        self.lens = lens;
+        self.vision = vision;
     }
 }
 
 #[derive(QueryData)]
 pub(super) struct Inputs {
     entity: Entity,
-    place: &'static Place,
+    place: &'static Placement,
     observer: Option<&'static Observer>,
     flare: Option<Ref<'static, Flare>>,
     team: Option<&'static Team>,
@@ -126,13 +137,18 @@ type Edited = Or<(
 impl InputsItem<'_, '_> {
     /// `Ok(None)` when all it had was a flare, now spent.
     #[inline]
-    fn lens(&self, stance: Stance, maps: &Maps, old: Option<&Lens>) -> Result<Option<Lens>, Fault> {
+    fn vision(
+        &self,
+        pose: MapPose,
+        maps: &Maps,
+        old: Option<&Vision>,
+    ) -> Result<Option<Vision>, Fault> {
         let flare = self.flare.as_ref().filter(|flare| !is_spent(flare));
         let Some(observer) = flare.map(|r| Observer::new(r.range)).or(self.observer.copied())
         else {
             return Ok(None);
         };
-        let layout = &maps[stance.map].layout;
+        let layout = &maps[pose.map].layout;
         let lattice = layout.lattice();
 
         let fov = check_amount("a negative or non-finite field of view", observer.fov)?;
@@ -141,17 +157,17 @@ impl InputsItem<'_, '_> {
             _ => Cone::opening(fov),
         };
         // A sprite scaled to nothing has no +X axis, which does not matter if it sees all round.
-        let facing = stance.facing.try_normalize();
+        let facing = pose.facing.try_normalize();
         let has_direction = facing.is_some() || opening.is_none() && !self.has_facing;
-        check(has_direction, "a zero or non-finite facing", stance.facing)?;
+        check(has_direction, "a zero or non-finite facing", pose.facing)?;
         let facing = facing.unwrap_or(Vec2::X);
 
         let near =
             self.near.map(|near| near.0.in_tiles(layout, "a negative or non-finite NearSense"));
         let dark_range = self.dark.copied().unwrap_or_default().0;
-        Ok(Some(Lens {
-            map: stance.map,
-            spot: layout.snap(stance.eye),
+        Ok(Some(Vision {
+            map: pose.map,
+            position: layout.snap(pose.eye),
             facing,
             opening: opening.unwrap_or(Vec2::NEG_X),
             cone: opening.map(|opening| Cone::new(lattice, facing, opening)),
@@ -174,64 +190,67 @@ impl InputsItem<'_, '_> {
 }
 
 pub(super) fn read_eyes(
-    mut eyes: ResMut<Roster<Eye>>,
-    mut scene: ResMut<Scene>,
+    mut eyes: ResMut<Roster<ObserverState>>,
+    mut changes: ResMut<SightChanges>,
     maps: Res<Maps>,
     (all, edited): (Query<Inputs>, Query<Inputs, (IsEye, Edited)>),
-    moved: Query<(Entity, &Place), (IsEye, Changed<Place>)>,
+    moved: Query<(Entity, &Placement), (IsEye, Changed<Placement>)>,
     mut warnings: Warnings,
 ) {
-    let (eyes, scene) = (eyes.bypass_change_detection(), scene.bypass_change_detection());
+    let (eyes, changes) = (eyes.bypass_change_detection(), changes.bypass_change_detection());
     if maps.rebuilt {
         eyes.clear();
     }
     while let Some((_, eye)) = eyes.pop_departed() {
-        scene.changed = true;
-        eye.vacate(scene);
+        changes.changed = true;
+        eye.vacate(changes);
     }
 
     moved.iter().for_each(|(entity, place)| {
-        scene.changed = true;
-        if let Some(stance) = place.stance(&maps).filter(|_| place.only_slid)
+        changes.changed = true;
+        if let Some(pose) = place.pose(&maps).filter(|_| place.only_moved)
             && let Some(eye) = eyes.get_mut(entity)
         {
-            eye.slide(maps[stance.map].layout.snap(stance.eye), scene);
+            eye.slide(maps[pose.map].layout.snap(pose.eye), changes);
         } else if let Ok(inputs) = all.get(entity) {
-            read(inputs, eyes, scene, &maps, &mut warnings);
+            read(inputs, eyes, changes, &maps, &mut warnings);
         }
     });
-    edited.iter().for_each(|inputs| read(inputs, eyes, scene, &maps, &mut warnings));
+    edited.iter().for_each(|inputs| read(inputs, eyes, changes, &maps, &mut warnings));
 }
 
 fn read(
     inputs: InputsItem,
-    eyes: &mut Roster<Eye>,
-    scene: &mut Scene,
+    eyes: &mut Roster<ObserverState>,
+    changes: &mut SightChanges,
     maps: &Maps,
     warnings: &mut Warnings,
 ) {
-    scene.changed = true;
+    changes.changed = true;
     let entity = inputs.entity;
     let known = eyes.get_mut(entity);
-    let lens = inputs.place.stance(maps).and_then(|stance| {
-        let lens = inputs.lens(stance, maps, known.as_ref().map(|eye| &eye.lens));
-        warnings.accept(entity, lens, "it sees nothing").flatten()
+    let vision = inputs.place.pose(maps).and_then(|pose| {
+        let vision = inputs.vision(pose, maps, known.as_ref().map(|eye| &eye.vision));
+        warnings.accept(entity, vision, "it sees nothing").flatten()
     });
-    if inputs.is_exact && lens.is_some_and(|lens| lens.lattice != Lattice::Square) {
+    if inputs.is_exact && vision.is_some_and(|vision| vision.lattice != Lattice::Square) {
         let fault = ("ExactSight on a map that does not support it", "hex".into());
         warnings.report(entity, fault, "it tests walls from tile to tile");
     }
     let lists =
         inputs.sees.map(|sees| if sees.enemies_only { Listing::Enemies } else { Listing::All });
-    match (known, lens) {
-        (Some(eye), Some(lens)) => {
-            eye.refit(lens, scene);
+    match (known, vision) {
+        (Some(eye), Some(vision)) => {
+            eye.refit(vision, changes);
             eye.lists = lists;
         }
-        (None, Some(lens)) => {
+        (None, Some(vision)) => {
             let (open, view) = default();
-            eyes.insert(entity, Eye { lens, open, view, extent: 0, work: Work::Cast, lists });
+            eyes.insert(
+                entity,
+                ObserverState { vision, open, view, extent: 0, work: Work::Cast, lists },
+            );
         }
-        (_, None) => _ = eyes.remove(entity).inspect(|eye| eye.vacate(scene)),
+        (_, None) => _ = eyes.remove(entity).inspect(|eye| eye.vacate(changes)),
     }
 }

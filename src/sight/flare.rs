@@ -3,7 +3,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 
 use super::{Length, Observer, Target};
-use crate::{map::Place, schedule::Clock};
+use crate::{map::Placement, schedule::Clock};
 
 /// Shows an area to a team for a time. It sees tiles and targets like an
 /// observer, whatever the light and haze.
@@ -21,7 +21,7 @@ use crate::{map::Place, schedule::Clock};
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(Place)]
+#[require(Placement)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Flare {
@@ -52,7 +52,7 @@ pub(super) fn is_spent(flare: &Ref<Flare>) -> bool {
 
 pub(super) fn count_down(
     clock: Res<Clock>,
-    mut flares: Query<(Entity, &mut Flare, &mut Place, Has<Observer>, Has<Target>)>,
+    mut flares: Query<(Entity, &mut Flare, &mut Placement, Has<Observer>, Has<Target>)>,
     mut commands: Commands,
 ) {
     for (entity, mut flare, place, is_observer, is_target) in &mut flares {
@@ -62,7 +62,7 @@ pub(super) fn count_down(
         let remaining = flare.remaining.saturating_sub(clock.delta);
         flare.bypass_change_detection().remaining = remaining;
         if remaining.is_zero() {
-            Place::reread(place);
+            Placement::reread(place);
             if is_observer || is_target {
                 commands.entity(entity).try_remove::<Flare>();
             } else {

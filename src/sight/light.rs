@@ -2,10 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{Length, Scene, light_map::LightMap};
+use super::{Length, SightChanges, light_map::LightMap};
 use crate::{
     geometry::{BitGrid, Bounds, Disc, FieldOfView, Metric, block_tiles},
-    map::{Fault, Map, MapId, Maps, Place, Roster, SightMap, Stance, Warnings, check_fraction},
+    map::{
+        Fault, Map, MapId, MapPose, Maps, Placement, Roster, SightMap, Warnings, check_fraction,
+    },
 };
 
 /// How lit a map is where no [`LightSource`] shines, from 0 (dark) to 1 (the default).
@@ -41,7 +43,7 @@ impl DarkRange {
 /// It changes what is seen and draws nothing. Where lights overlap, the brightest counts.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(Place)]
+#[require(Placement)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct LightSource {
@@ -89,11 +91,11 @@ pub(super) struct Lamp {
 type Buffers = (FieldOfView, BitGrid);
 
 impl Lamp {
-    fn read(source: &LightSource, stance: Stance, maps: &Maps) -> Result<Self, Fault> {
-        let layout = &maps[stance.map].layout;
+    fn read(source: &LightSource, pose: MapPose, maps: &Maps) -> Result<Self, Fault> {
+        let layout = &maps[pose.map].layout;
         Ok(Self {
-            map: stance.map,
-            cell: layout.snap(stance.eye).cell,
+            map: pose.map,
+            cell: layout.snap(pose.eye).cell,
             range: source.range.in_tiles(layout, "a negative or non-finite light range")?,
             intensity: check_fraction("a light intensity outside 0 to 1", source.intensity)?,
             falloff: check_fraction("a light falloff outside 0 to 1", source.falloff)?,
@@ -150,10 +152,17 @@ impl std::ops::Index<MapId> for Lights {
 }
 
 pub(super) fn shine(
-    (mut lights, mut lamps, mut scene): (ResMut<Lights>, ResMut<Roster<Lamp>>, ResMut<Scene>),
+    (mut lights, mut lamps, mut changes): (
+        ResMut<Lights>,
+        ResMut<Roster<Lamp>>,
+        ResMut<SightChanges>,
+    ),
     maps: Res<Maps>,
     ambients: Query<(Entity, &Ambient)>,
-    edited: Query<(Entity, &LightSource, &Place), Or<(Changed<LightSource>, Changed<Place>)>>,
+    edited: Query<
+        (Entity, &LightSource, &Placement),
+        Or<(Changed<LightSource>, Changed<Placement>)>,
+    >,
     mut buffers: Local<Buffers>,
     mut warnings: Warnings,
 ) {
@@ -176,8 +185,8 @@ pub(super) fn shine(
         mark(lamp);
     }
     for (entity, source, place) in &edited {
-        let new = place.stance(&maps).filter(|_| source.enabled).and_then(|stance| {
-            warnings.accept(entity, Lamp::read(source, stance, &maps), "it gives no light")
+        let new = place.pose(&maps).filter(|_| source.enabled).and_then(|pose| {
+            warnings.accept(entity, Lamp::read(source, pose, &maps), "it gives no light")
         });
         let old = lamps.set(entity, new);
         [old, new].into_iter().flatten().filter(|_| old != new).for_each(&mut mark);
@@ -201,7 +210,7 @@ pub(super) fn shine(
             shaded_anew.for_each(|window| light.changed.mark(window));
         }
         if !light.changed.is_clean() {
-            scene.bypass_change_detection().changed = true;
+            changes.bypass_change_detection().changed = true;
             light.clear_changed();
             for lamp in lamps {
                 if light.has_darkness() && light.changed.touches(lamp.window(map)) {

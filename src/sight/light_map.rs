@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use crate::{
     geometry::{BitGrid, Bounds, bit_of},
-    map::Dirt,
+    map::DirtyBlocks,
 };
 
 pub(crate) struct LightMap {
@@ -12,7 +12,7 @@ pub(crate) struct LightMap {
     /// The cells on which a lamp shines. Like all below, it has no room until the map is first dark.
     pub lit: BitGrid,
     /// Where the light changed in this update.
-    pub changed: Dirt,
+    pub changed: DirtyBlocks,
     /// By block with a lit cell, its place in `levels`.
     places: Vec<u32>,
     /// Only the levels of lit cells mean anything.
@@ -46,7 +46,7 @@ impl LightMap {
     /// Changes the light on all of a map's `cells`.
     pub(super) fn set_ambient(&mut self, ambient: f32, cells: Bounds) {
         if self.places.is_empty() {
-            (self.lit, self.changed) = (BitGrid::new(cells), Dirt::new(cells));
+            (self.lit, self.changed) = (BitGrid::new(cells), DirtyBlocks::new(cells));
             self.places = vec![0; self.lit.words().len()];
         }
         self.ambient = ambient;

@@ -31,12 +31,12 @@ pub use sees::{Lost, Sees, Spotted};
 pub use target::{Concealment, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
 
-pub(crate) use detect::{Detection, Watch};
-pub(crate) use eyes::Eye;
+pub(crate) use detect::{Detection, SightInputs};
+pub(crate) use eyes::ObserverState;
 pub(crate) use light::Lights;
-pub(crate) use rule::Body;
+pub(crate) use rule::TargetState;
 #[cfg(feature = "render")]
-pub(crate) use rule::Lens;
+pub(crate) use rule::Vision;
 pub(crate) use team::TeamMask;
 
 use crate::{
@@ -47,7 +47,7 @@ use crate::{
 
 /// What is common to all observers in this update, and what in it has changed.
 #[derive(Resource, Default)]
-pub(crate) struct Scene {
+pub(crate) struct SightChanges {
     pub alliances: Alliances,
     pub local_team: Team,
     /// Something changed that may alter who sees whom.
@@ -62,7 +62,7 @@ pub(crate) struct Scene {
     parallel: bool,
 }
 
-impl Scene {
+impl SightChanges {
     /// Differs whenever something changed since it was last read, however many updates ago.
     #[cfg(feature = "render")]
     pub fn revision(&self) -> u32 {
@@ -71,7 +71,7 @@ impl Scene {
 }
 
 pub(crate) fn plugin(app: &mut App, parallel: bool) {
-    app.insert_resource(Scene { parallel, ..default() })
+    app.insert_resource(SightChanges { parallel, ..default() })
         .init_resource::<LocalTeam>()
         .init_resource::<Alliances>()
         .init_resource::<Lights>()
@@ -92,35 +92,35 @@ pub(crate) fn plugin(app: &mut App, parallel: bool) {
                 .chain_ignore_deferred()
                 .in_set(Stage::Sight),
         );
-    track::<Observer, Eye>(app);
-    track::<Flare, Eye>(app);
-    track::<Target, Body>(app);
+    track::<Observer, ObserverState>(app);
+    track::<Flare, ObserverState>(app);
+    track::<Target, TargetState>(app);
     track::<LightSource, light::Lamp>(app);
     reread_on_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);
     reread_on_removal::<(Concealment, TargetRadius)>(app);
 }
 
 fn begin(
-    mut scene: ResMut<Scene>,
+    mut changes: ResMut<SightChanges>,
     maps: Res<Maps>,
     alliances: Res<Alliances>,
     local_team: Res<LocalTeam>,
 ) {
-    let scene = scene.bypass_change_detection();
-    scene.vacated.clear();
-    scene.refreshed.clear();
-    scene.past_changes = scene.past_changes.wrapping_add(scene.changed.into());
-    scene.alliances_changed = alliances.is_changed() && scene.alliances != *alliances;
-    if scene.alliances_changed {
-        scene.alliances = alliances.clone();
+    let changes = changes.bypass_change_detection();
+    changes.vacated.clear();
+    changes.refreshed.clear();
+    changes.past_changes = changes.past_changes.wrapping_add(changes.changed.into());
+    changes.alliances_changed = alliances.is_changed() && changes.alliances != *alliances;
+    if changes.alliances_changed {
+        changes.alliances = alliances.clone();
     }
-    scene.changed = maps.moved || scene.alliances_changed || scene.local_team != local_team.0;
-    if scene.local_team != local_team.0 && !local_team.0.is_valid() {
+    changes.changed = maps.moved || changes.alliances_changed || changes.local_team != local_team.0;
+    if changes.local_team != local_team.0 && !local_team.0.is_valid() {
         warn!(
             "LocalTeam({}) is past the limit of {} teams, so it sees nothing.",
             local_team.0.0,
             Team::COUNT
         );
     }
-    scene.local_team = local_team.0;
+    changes.local_team = local_team.0;
 }

@@ -3,7 +3,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 
 use super::Length;
-use crate::{geometry::Metric, map::Place};
+use crate::{geometry::Metric, map::Placement};
 
 /// Makes an entity see: it reveals tiles and [`Target`](crate::Target)s to its team.
 ///
@@ -18,7 +18,7 @@ use crate::{geometry::Metric, map::Place};
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(Place)]
+#[require(Placement)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Observer {

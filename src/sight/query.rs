@@ -1,9 +1,12 @@
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{Body, Explanation, Eye, Length, Lights, Scene, SightError, Team, outline, rule::Site};
+use super::{
+    Explanation, Length, Lights, ObserverState, SightChanges, SightError, TargetState, Team,
+    outline, rule::Surroundings,
+};
 use crate::{
     geometry::{Bounds, Disc, Metric},
-    map::{MapId, Maps, Roster, Spot},
+    map::{MapId, MapPoint, Maps, Roster},
 };
 
 /// A place to ask [`Sight`] about: a world position (`Vec2`, `Vec3`) or a tile (`UVec2`, `TilePos`).
@@ -73,9 +76,9 @@ impl<'a> SightPoint<'a> {
 pub struct Sight<'w> {
     maps: Res<'w, Maps>,
     lights: Res<'w, Lights>,
-    scene: Res<'w, Scene>,
-    eyes: Res<'w, Roster<Eye>>,
-    bodies: Res<'w, Roster<Body>>,
+    changes: Res<'w, SightChanges>,
+    eyes: Res<'w, Roster<ObserverState>>,
+    bodies: Res<'w, Roster<TargetState>>,
 }
 
 impl Sight<'_> {
@@ -83,13 +86,13 @@ impl Sight<'_> {
     /// [`SeenBy`](crate::SeenBy). An entity sees itself, though its `Sees` leaves it out.
     pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
         let (eye, body) = (self.eye(observer)?, self.body(target)?);
-        if eye.lens.map != body.map {
+        if eye.vision.map != body.map {
             return Err(SightError::DifferentMaps);
         }
-        let own_body = Body { spot: eye.lens.spot, concealment: 0.0, ..*body };
+        let own_body = TargetState { position: eye.vision.position, concealment: 0.0, ..*body };
         Ok(Explanation::new(
             eye,
-            self.site(body.map),
+            self.surroundings(body.map),
             if observer == target { &own_body } else { body },
         ))
     }
@@ -109,14 +112,14 @@ impl Sight<'_> {
 
     /// How lit a place is, from 0 to 1.
     pub fn light_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
-        let (map, spot) = self.locate(point)?;
-        Ok(self.lights[map].level(spot.cell))
+        let (map, position) = self.locate(point)?;
+        Ok(self.lights[map].level(position.cell))
     }
 
     /// Whether a place is on a tile that blocks sight.
     pub fn is_wall<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
-        let (map, spot) = self.locate(point)?;
-        Ok(self.maps[map].terrain.walls.contains(spot.cell))
+        let (map, position) = self.locate(point)?;
+        Ok(self.maps[map].terrain.walls.contains(position.cell))
     }
 
     /// The name of the map that a place is on, or is nearest to.
@@ -127,21 +130,21 @@ impl Sight<'_> {
 
     /// The name of the map that a working observer or target is on.
     pub fn map_of(&self, entity: Entity) -> Option<&str> {
-        let map = self.eyes.get(entity).map(|eye| eye.lens.map);
+        let map = self.eyes.get(entity).map(|eye| eye.vision.map);
         let map = &self.maps[map.or(self.bodies.get(entity).map(|body| body.map))?];
         (!map.is_void()).then_some(&map.name)
     }
 
     /// The tile at a place, on the map that [`map_at`](Self::map_at) names. Off it there is none.
     pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<UVec2, SightError> {
-        let (map, spot) = self.locate(point)?;
-        self.maps[map].layout.tile_of(spot.cell).ok_or(SightError::NoSuchPlace)
+        let (map, position) = self.locate(point)?;
+        self.maps[map].layout.tile_of(position.cell).ok_or(SightError::NoSuchPlace)
     }
 
     /// The world position of the centre of the tile at a place.
     pub fn tile_center<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<Vec2, SightError> {
-        let (map, spot) = self.locate(point)?;
-        Ok(self.maps[map].layout.to_world(spot.cell.as_vec2()))
+        let (map, position) = self.locate(point)?;
+        Ok(self.maps[map].layout.to_world(position.cell.as_vec2()))
     }
 
     /// The observers that would see a target at a place.
@@ -154,10 +157,10 @@ impl Sight<'_> {
         like: Option<Entity>,
     ) -> Result<Vec<Entity>, SightError> {
         let body = self.stand_in(point, like)?;
-        let sees = |eye: &Eye| {
-            eye.lens.map == body.map
-                && eye.lens.window(body.radius).contains(body.spot.cell)
-                && eye.sees(self.site(body.map), &body)
+        let sees = |eye: &ObserverState| {
+            eye.vision.map == body.map
+                && eye.vision.window(body.radius).contains(body.position.cell)
+                && eye.sees(self.surroundings(body.map), &body)
         };
         let others = self.eyes.iter().filter(|&(observer, _)| Some(observer) != like);
         Ok(others.filter(|(_, eye)| sees(eye)).map(|(observer, _)| observer).collect())
@@ -175,13 +178,14 @@ impl Sight<'_> {
         like: Option<Entity>,
     ) -> Result<Option<UVec2>, SightError> {
         let start = self.stand_in(point, like)?;
-        let (site, side) = (self.site(start.map), self.scene.alliances.side_of(team));
-        let (layout, origin) = (&site.map.layout, start.spot);
+        let (surroundings, side) =
+            (self.surroundings(start.map), self.changes.alliances.side_of(team));
+        let (layout, origin) = (&surroundings.map.layout, start.position);
         let within = within.into().in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
-        let watchers: Vec<&Eye> = (self.eyes.iter())
+        let watchers: Vec<&ObserverState> = (self.eyes.iter())
             .filter(|&(observer, _)| Some(observer) != like)
             .map(|(_, eye)| eye)
-            .filter(|eye| eye.lens.map == start.map && side.contains(eye.lens.team))
+            .filter(|eye| eye.vision.map == start.map && side.contains(eye.vision.team))
             .collect();
 
         // Cover is usually close, so the search starts small and doubles.
@@ -190,16 +194,16 @@ impl Sight<'_> {
             let disc = Disc::new(layout.lattice(), Metric::Euclidean, radius);
             let area = Bounds::around(origin.cell, disc.extent() + 1).intersect(layout.cells());
             let near: Vec<_> = (watchers.iter())
-                .filter(|eye| !eye.lens.window(start.radius).intersect(area).is_empty())
+                .filter(|eye| !eye.vision.window(start.radius).intersect(area).is_empty())
                 .collect();
             let offset = |cell: IVec2| cell.as_vec2() - origin.point;
             let distance = |cell| Metric::Euclidean.length_squared(layout.lattice(), offset(cell));
             let nearest = (area.iter())
                 .filter(|&cell| disc.contains(offset(cell)) && layout.tile_of(cell).is_some())
-                .filter(|&cell| !site.map.terrain.walls.contains(cell))
+                .filter(|&cell| !surroundings.map.terrain.walls.contains(cell))
                 .filter(|&cell| {
-                    let body = Body { spot: Spot::centre_of(cell), ..start };
-                    !near.iter().any(|eye| eye.sees(site, &body))
+                    let body = TargetState { position: MapPoint::centre_of(cell), ..start };
+                    !near.iter().any(|eye| eye.sees(surroundings, &body))
                 })
                 .min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
             let covers_map =
@@ -217,32 +221,35 @@ impl Sight<'_> {
     /// seen. For others on a square grid, walls cut it as if they had it; on hexes it is their tiles.
     pub fn cone_triangles(&self, observer: Entity) -> Result<Vec<Triangle2d>, SightError> {
         let eye = self.eye(observer)?;
-        Ok(outline::triangles(eye, self.site(eye.lens.map)))
+        Ok(outline::triangles(eye, self.surroundings(eye.vision.map)))
     }
 
-    fn eye(&self, observer: Entity) -> Result<&Eye, SightError> {
+    fn eye(&self, observer: Entity) -> Result<&ObserverState, SightError> {
         self.eyes.get(observer).ok_or(SightError::NotAnObserver(observer))
     }
 
-    fn body(&self, target: Entity) -> Result<&Body, SightError> {
+    fn body(&self, target: Entity) -> Result<&TargetState, SightError> {
         self.bodies.get(target).ok_or(SightError::NotATarget(target))
     }
 
-    fn site(&self, map: MapId) -> Site<'_> {
-        Site { map: &self.maps[map], light: &self.lights[map] }
+    fn surroundings(&self, map: MapId) -> Surroundings<'_> {
+        Surroundings { map: &self.maps[map], light: &self.lights[map] }
     }
 
     fn stand_in<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
         like: Option<Entity>,
-    ) -> Result<Body, SightError> {
-        let (map, spot) = self.locate(point)?;
+    ) -> Result<TargetState, SightError> {
+        let (map, position) = self.locate(point)?;
         let model = like.map(|target| self.body(target)).transpose()?;
-        Ok(Body { map, spot, ..model.copied().unwrap_or_default() })
+        Ok(TargetState { map, position, ..model.copied().unwrap_or_default() })
     }
 
-    fn locate<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<(MapId, Spot), SightError> {
+    fn locate<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+    ) -> Result<(MapId, MapPoint), SightError> {
         let SightPoint { at, map } = point.into();
         let id = match (map, at) {
             (Some(name), _) => self.maps.named(name).ok_or(SightError::NoSuchPlace)?,
@@ -250,12 +257,12 @@ impl Sight<'_> {
             (None, Coordinates::Tile(_)) => self.maps.main(),
         };
         let (map, layout) = (&self.maps[id], &self.maps[id].layout);
-        let spot = match at {
-            Coordinates::World(world) => layout.spot(layout.to_lattice(world)),
+        let position = match at {
+            Coordinates::World(world) => layout.position(layout.to_lattice(world)),
             Coordinates::Tile(tile) => layout
-                .spot_on(tile)
-                .filter(|spot| map.is_void() || layout.tile_of(spot.cell).is_some()),
+                .point_on(tile)
+                .filter(|position| map.is_void() || layout.tile_of(position.cell).is_some()),
         };
-        spot.map(|spot| (id, spot)).ok_or(SightError::NoSuchPlace)
+        position.map(|position| (id, position)).ok_or(SightError::NoSuchPlace)
     }
 }

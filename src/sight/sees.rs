@@ -1,6 +1,6 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::{Detection, Eye, Scene};
+use super::{Detection, ObserverState, SightChanges};
 use crate::map::Roster;
 
 /// Lists the targets that one observer sees, and turns on its [`Spotted`] and [`Lost`] events.
@@ -72,13 +72,13 @@ pub struct Lost {
 }
 
 pub(super) fn list_targets(
-    scene: Res<Scene>,
-    eyes: Res<Roster<Eye>>,
+    changes: Res<SightChanges>,
+    eyes: Res<Roster<ObserverState>>,
     detection: Res<Detection>,
     mut lists: Query<(Entity, &mut Sees), Allow<Disabled>>,
     mut commands: Commands,
 ) {
-    if !scene.changed {
+    if !changes.changed {
         return;
     }
     for (observer, mut sees) in &mut lists {

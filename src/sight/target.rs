@@ -1,12 +1,12 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::{Body, Length, Scene, Team, TeamMask};
-use crate::map::{Place, Roster};
+use super::{Length, SightChanges, TargetState, Team, TeamMask};
+use crate::map::{Placement, Roster};
 
 /// Makes an entity something that observers can see. It gets [`SeenBy`] and [`Visible`].
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
-#[require(Place, SeenBy)]
+#[require(Placement, SeenBy)]
 #[type_path = "bevy_sightline"]
 pub struct Target;
 
@@ -71,15 +71,15 @@ impl Concealment {
 }
 
 pub(super) fn tag_targets(
-    scene: Res<Scene>,
-    bodies: Res<Roster<Body>>,
+    changes: Res<SightChanges>,
+    bodies: Res<Roster<TargetState>>,
     mut tagged: Query<
         (Entity, Option<&mut SeenBy>, Has<Visible>),
         (Or<(With<Target>, With<SeenBy>, With<Visible>)>, Allow<Disabled>),
     >,
     mut commands: Commands,
 ) {
-    if !scene.changed {
+    if !changes.changed {
         return;
     }
     tagged.iter_mut().for_each(|(entity, seen_by, was_visible)| {
@@ -87,7 +87,7 @@ pub(super) fn tag_targets(
         if let Some(mut seen_by) = seen_by {
             seen_by.set_if_neq(SeenBy(teams));
         }
-        match (was_visible, teams.contains(scene.local_team)) {
+        match (was_visible, teams.contains(changes.local_team)) {
             (false, true) => _ = commands.entity(entity).try_insert(Visible),
             (true, false) => _ = commands.entity(entity).try_remove::<Visible>(),
             _ => {}

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::{
     map::{Fault, Roster, Warnings, check, check_fraction},
     schedule::Clock,
-    sight::{Body, Explanation, Eye, Scene, Sees, Sight},
+    sight::{Explanation, ObserverState, Sees, Sight, SightChanges, TargetState},
 };
 
 /// Gives an observer a meter for each target that is not its ally. The meter fills while the target
@@ -208,10 +208,11 @@ impl Awareness {
     }
 
     /// The share of the best filling speed that a seen target gets.
-    fn exposure(&self, seen: &Explanation, eye: &Eye) -> f32 {
+    fn exposure(&self, seen: &Explanation, eye: &ObserverState) -> f32 {
         let share = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
         let angle = seen.left.abs().atan2(seen.forward);
-        let aside = if eye.lens.cone.is_some() { share(angle, eye.lens.fov / 2.0) } else { 0.0 };
+        let aside =
+            if eye.vision.cone.is_some() { share(angle, eye.vision.fov / 2.0) } else { 0.0 };
         1_f32.lerp(self.at_range, share(seen.distance + seen.haze, seen.range))
             * 1_f32.lerp(self.at_edge, aside)
             * self.in_dark.lerp(1.0, seen.light)
@@ -255,7 +256,12 @@ impl Awareness {
 
 pub(super) fn notice(
     mut observers: Query<(Entity, &mut Awareness, &Sees)>,
-    (clock, scene, eyes, bodies): (Res<Clock>, Res<Scene>, Res<Roster<Eye>>, Res<Roster<Body>>),
+    (clock, changes, eyes, bodies): (
+        Res<Clock>,
+        Res<SightChanges>,
+        Res<Roster<ObserverState>>,
+        Res<Roster<TargetState>>,
+    ),
     sight: Sight,
     mut warnings: Warnings,
     mut commands: Commands,
@@ -266,8 +272,8 @@ pub(super) fn notice(
         }
         let (awareness, eye) = (tracked.bypass_change_detection(), eyes.get(observer));
         let is_ally = |target| {
-            let teams = eye.zip(bodies.get(target)).map(|(eye, body)| (eye.lens.team, body.team));
-            teams.is_some_and(|(ours, theirs)| scene.alliances.are_allied(ours, theirs))
+            let teams = eye.zip(bodies.get(target)).map(|(eye, body)| (eye.vision.team, body.team));
+            teams.is_some_and(|(ours, theirs)| changes.alliances.are_allied(ours, theirs))
         };
         sees.iter()
             .filter(|&target| !is_ally(target))

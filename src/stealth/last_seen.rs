@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
-use crate::sight::{Body, Target, Team};
+use crate::sight::{Target, TargetState, Team};
 
 /// Makes each team remember, in [`LastSeen`], where it last saw this target.
 ///
@@ -90,7 +90,7 @@ pub struct Sighting {
     /// When the team found it gone, which is long after `time` if updates are rare.
     pub(super) lost_at: Duration,
     pub(super) map: Option<Arc<str>>,
-    pub(super) body: Body,
+    pub(super) body: TargetState,
     pub(super) rules: Remembered,
     /// The team has had the place in sight ever since.
     pub(super) is_watched: bool,

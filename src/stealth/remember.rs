@@ -6,9 +6,9 @@ use bevy::prelude::*;
 
 use super::{LastSeen, Remembered, Sighting};
 use crate::{
-    map::{Lineage, MapId, Maps, Pinned, Roster},
+    map::{Hierarchy, MapId, Maps, Roster, TilePosition},
     schedule::Clock,
-    sight::{Body, Detection, Eye, Lights, Scene, Watch},
+    sight::{Detection, Lights, ObserverState, SightChanges, SightInputs, TargetState},
 };
 
 impl Sighting {
@@ -23,11 +23,11 @@ impl Sighting {
 
 pub(super) fn remember(
     (mut last_seen, mut detection): (ResMut<LastSeen>, ResMut<Detection>),
-    (clock, scene, maps, lights): (Res<Clock>, Res<Scene>, Res<Maps>, Res<Lights>),
-    (eyes, bodies): (Res<Roster<Eye>>, Res<Roster<Body>>),
-    targets: Query<(Entity, Ref<Remembered>, Has<Pinned>)>,
-    lineage: Lineage,
-    (mut map_names, mut places): (Local<Vec<Option<Arc<str>>>>, Local<Vec<Body>>),
+    (clock, changes, maps, lights): (Res<Clock>, Res<SightChanges>, Res<Maps>, Res<Lights>),
+    (eyes, bodies): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
+    targets: Query<(Entity, Ref<Remembered>, Has<TilePosition>)>,
+    hierarchy: Hierarchy,
+    (mut map_names, mut places): (Local<Vec<Option<Arc<str>>>>, Local<Vec<TargetState>>),
 ) {
     if maps.rebuilt || map_names.is_empty() {
         *map_names =
@@ -48,18 +48,19 @@ pub(super) fn remember(
         }
         teams != default() && targets.contains(target)
     });
-    for (target, rules, is_pinned) in &targets {
+    for (target, rules, has_tile_position) in &targets {
         let Some(&body) = bodies.get(target).filter(|body| body.seen_by != default()) else {
             continue;
         };
-        if scene.changed || rules.is_changed() || !glimpses.contains_key(&target) {
+        if changes.changed || rules.is_changed() || !glimpses.contains_key(&target) {
             let layout = &maps[body.map].layout;
-            let position = layout.to_world(body.spot.point);
-            let mut pose = GlobalTransform::from(lineage.transform(target)).compute_transform();
-            let offset = if is_pinned { Vec2::ZERO } else { pose.translation.xy() - position };
+            let position = layout.to_world(body.position.point);
+            let mut pose = GlobalTransform::from(hierarchy.transform(target)).compute_transform();
+            let offset =
+                if has_tile_position { Vec2::ZERO } else { pose.translation.xy() - position };
             pose.translation = offset.extend(pose.translation.z);
             let (tile, map) =
-                (layout.tile_of(body.spot.cell), map_names[body.map as usize].clone());
+                (layout.tile_of(body.position.cell), map_names[body.map as usize].clone());
             // The times are set when it turns into a memory.
             let ((time, lost_at, is_watched), rules) = (default(), *rules);
             glimpses.insert(
@@ -80,22 +81,26 @@ pub(super) fn remember(
         }
     }
 
-    if scene.changed && !memories.is_empty() {
+    if changes.changed && !memories.is_empty() {
         places.clear();
         places.extend(
-            memories
-                .values()
-                .filter_map(|memory| Some(Body { map: memory.map_in(&maps)?, ..memory.body })),
+            memories.values().filter_map(|memory| {
+                Some(TargetState { map: memory.map_in(&maps)?, ..memory.body })
+            }),
         );
-        let watch =
-            Watch { maps: &maps, lights: &lights, alliances: &scene.alliances, eyes: &eyes };
+        let watch = SightInputs {
+            maps: &maps,
+            lights: &lights,
+            alliances: &changes.alliances,
+            eyes: &eyes,
+        };
         detection.bypass_change_detection().probe(watch, &mut places);
         let mut places = places.iter();
         for memory in memories.values_mut() {
             let place = memory.map_in(&maps).and_then(|_| places.next());
             memory.body.seen_by = place.map(|place| place.seen_by).unwrap_or_default();
             if let Some(place) = place.filter(|_| maps.moved) {
-                memory.position = maps[place.map].layout.to_world(place.spot.point);
+                memory.position = maps[place.map].layout.to_world(place.position.point);
                 has_changed = true;
             }
         }

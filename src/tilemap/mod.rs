@@ -1,9 +1,9 @@
 //! The only code that knows bevy_ecs_tilemap: grids and tile positions in, tints out.
 
-mod canvas;
 mod read;
 mod texture;
 mod tint;
+mod tinted;
 
 use bevy::prelude::*;
 
@@ -13,7 +13,7 @@ pub use tint::TileBaseColor;
 use crate::schedule::{Presentation, SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<canvas::Canvases>()
+    app.init_resource::<tinted::TintedTilemaps>()
         .add_systems(
             SightStep,
             (read::read_grids, read::read_tile_positions)
@@ -22,12 +22,12 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .add_systems(
             PostUpdate,
-            (canvas::survey, tint::tint_tiles, texture::keep_textures)
+            (tinted::survey, tint::tint_tiles, texture::keep_textures)
                 .chain_ignore_deferred()
                 .in_set(Presentation::Tint),
         )
-        .add_observer(canvas::note_enabled)
+        .add_observer(tinted::note_enabled)
         .add_observer(read::drop_grid)
-        .add_observer(read::unpin)
+        .add_observer(read::drop_tile_position)
         .add_observer(texture::restore_texture);
 }

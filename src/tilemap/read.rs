@@ -4,7 +4,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
-    map::{GridShape, MapGrid, Pinned, Place},
+    map::{GridShape, MapGrid, Placement, TilePosition},
     sight::SightPoint,
 };
 
@@ -67,16 +67,17 @@ pub(super) fn read_grids(
 
 pub(super) fn read_tile_positions(
     mut moved: Query<
-        (Entity, &TilePos, Option<&TilemapId>, Option<&mut Pinned>),
-        (With<Place>, Or<(Changed<TilePos>, Changed<TilemapId>, Without<Pinned>)>),
+        (Entity, &TilePos, Option<&TilemapId>, Option<&mut TilePosition>),
+        (With<Placement>, Or<(Changed<TilePos>, Changed<TilemapId>, Without<TilePosition>)>),
     >,
     mut commands: Commands,
 ) {
     moved.iter_mut().for_each(|(entity, tile, tilemap, old)| {
-        let pinned = Pinned { tile: tile.into(), layer: tilemap.map(|tilemap| tilemap.0) };
+        let tile_position =
+            TilePosition { tile: tile.into(), layer: tilemap.map(|tilemap| tilemap.0) };
         match old {
-            Some(mut old) => _ = old.set_if_neq(pinned),
-            None => _ = commands.entity(entity).try_insert(pinned),
+            Some(mut old) => _ = old.set_if_neq(tile_position),
+            None => _ = commands.entity(entity).try_insert(tile_position),
         }
     });
 }
@@ -89,12 +90,12 @@ pub(super) fn drop_grid(
 }
 
 /// What still has a `TilePos` is pinned again in the next sight update.
-pub(super) fn unpin(
+pub(super) fn drop_tile_position(
     removed: On<Remove, (TilePos, TilemapId, Disabled)>,
-    pinned: Query<(), (With<Pinned>, Allow<Disabled>)>,
+    tile_position: Query<(), (With<TilePosition>, Allow<Disabled>)>,
     mut commands: Commands,
 ) {
-    if pinned.contains(removed.entity) {
-        commands.entity(removed.entity).try_remove::<Pinned>();
+    if tile_position.contains(removed.entity) {
+        commands.entity(removed.entity).try_remove::<TilePosition>();
     }
 }

@@ -1,8 +1,8 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::canvas::Canvases;
-use crate::fog::Shown;
+use super::tinted::TintedTilemaps;
+use crate::fog::DisplayedFog;
 
 /// Makes a tile under [`FogOfWar`](crate::FogOfWar) keep the texture that it was last seen with, so
 /// that a door that someone else opens gives nothing away.
@@ -27,14 +27,14 @@ impl LastSeenTexture {
 
 pub(super) fn keep_textures(
     mut tiles: Query<(&mut LastSeenTexture, &mut TileTextureIndex, &TilePos, &TilemapId)>,
-    canvases: Res<Canvases>,
-    (fogs, tilemaps): (Query<&Shown>, Query<(), With<TilemapSize>>),
+    tinted_tilemaps: Res<TintedTilemaps>,
+    (fogs, tilemaps): (Query<&DisplayedFog>, Query<(), With<TilemapSize>>),
 ) {
     for (mut memory, mut texture, position, tilemap) in &mut tiles {
         // A loaded world marks every texture as changed, though it holds the one shown.
         let is_assigned = texture.is_changed() && !memory.is_added();
         let actual = memory.actual.filter(|_| !is_assigned).unwrap_or(texture.0);
-        let style = canvases.by_tilemap.get(&tilemap.0).map(|canvas| &canvas.style);
+        let style = tinted_tilemaps.by_tilemap.get(&tilemap.0).map(|tinted| &tinted.style);
         let is_remembered = style.filter(|style| style.is_enabled).is_some_and(|style| {
             let Ok(shown) = fogs.get(style.holder) else { return false };
             let goal = style.measure(position.into(), |tile| shown.goal(tile));

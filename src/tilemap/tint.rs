@@ -6,8 +6,8 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use super::canvas::Canvases;
-use crate::fog::Shown;
+use super::tinted::TintedTilemaps;
+use crate::fog::DisplayedFog;
 
 /// A tile's own colour, while [`FogOfWar`](crate::FogOfWar) drives its `TileColor`.
 ///
@@ -20,7 +20,7 @@ pub struct TileBaseColor(pub Color);
 
 /// The `TileColor` as we left it.
 #[derive(Component, Clone, Copy)]
-pub(super) struct Written(Color);
+pub(super) struct WrittenColor(Color);
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -30,7 +30,7 @@ pub(super) struct Tile {
     tilemap: &'static TilemapId,
     color: &'static mut TileColor,
     base: Option<&'static mut TileBaseColor>,
-    written: Option<&'static mut Written>,
+    written: Option<&'static mut WrittenColor>,
 }
 
 /// The inputs of a tint, for their change ticks. Naming `Disabled` lets disabled tiles in.
@@ -77,7 +77,7 @@ impl TileItem<'_, '_> {
     fn take_base(&mut self) -> Color {
         let color = self.color.0;
         let Some(base) = &mut self.base else { return color };
-        if let Some(&Written(written)) = self.written.as_deref()
+        if let Some(&WrittenColor(written)) = self.written.as_deref()
             && (base.is_added() || !base.is_changed())
         {
             if !is_same_bits(color.with_alpha(1.0), written.with_alpha(1.0)) {
@@ -120,36 +120,37 @@ fn is_same_bits(a: Color, b: Color) -> bool {
 }
 
 pub(super) fn tint_tiles(
-    mut canvases: ResMut<Canvases>,
+    mut tinted_tilemaps: ResMut<TintedTilemaps>,
     mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Inputs>)>,
-    (fogs, tilemaps): (Query<&Shown>, Query<(), With<TilemapSize>>),
+    (fogs, tilemaps): (Query<&DisplayedFog>, Query<(), With<TilemapSize>>),
     mut edited: Local<Vec<Entity>>,
     mut commands: Commands,
 ) {
-    let Canvases { by_tilemap: canvases, any_released } = canvases.bypass_change_detection();
-    if canvases.is_empty() && !*any_released {
+    let TintedTilemaps { by_tilemap: tinted_tilemaps, any_released } =
+        tinted_tilemaps.bypass_change_detection();
+    if tinted_tilemaps.is_empty() && !*any_released {
         return;
     }
 
     let visits_all = std::mem::take(any_released)
-        || canvases.values().any(|canvas| canvas.is_stale)
+        || tinted_tilemaps.values().any(|tinted| tinted.is_stale)
         || find_edited(tiles.p1(), &mut edited).is_none();
     let mut tiles = tiles.p0();
     let mut adopt = |mut tile: TileItem| {
         let base = tile.take_base();
-        if let Some(canvas) = canvases.get_mut(&tile.tilemap.0) {
-            let Ok(shown) = fogs.get(canvas.style.holder) else { return };
-            canvas.place(tile.entity, tile.position.into());
-            tile.paint(base, canvas.style.tint(tile.position.into(), shown));
+        if let Some(tinted) = tinted_tilemaps.get_mut(&tile.tilemap.0) {
+            let Ok(shown) = fogs.get(tinted.style.holder) else { return };
+            tinted.place(tile.entity, tile.position.into());
+            tile.paint(base, tinted.style.tint(tile.position.into(), shown));
             if tile.written.is_none() || tile.base.is_none() {
                 commands
                     .entity(tile.entity)
-                    .try_insert((TileBaseColor(base), Written(tile.color.0)));
+                    .try_insert((TileBaseColor(base), WrittenColor(tile.color.0)));
             }
         // Changing a tile whose tilemap is gone would panic the renderer.
         } else if tile.written.is_some() && tilemaps.contains(tile.tilemap.0) {
             tile.paint(base, Vec4::ONE);
-            commands.entity(tile.entity).try_remove::<(TileBaseColor, Written)>();
+            commands.entity(tile.entity).try_remove::<(TileBaseColor, WrittenColor)>();
         }
     };
     if visits_all {
@@ -160,22 +161,22 @@ pub(super) fn tint_tiles(
         edited.shrink_to(1024);
     }
 
-    for (&tilemap, canvas) in canvases.iter_mut() {
+    for (&tilemap, tinted) in tinted_tilemaps.iter_mut() {
         let is_at =
             |tile: (&TilePos, &TilemapId), at: UVec2| at == tile.0.into() && tile.1.0 == tilemap;
-        canvas.prune(|entity, at| {
+        tinted.prune(|entity, at| {
             tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
         });
-        let Ok(shown) = fogs.get(canvas.style.holder) else { continue };
+        let Ok(shown) = fogs.get(tinted.style.holder) else { continue };
         for map_tile in shown.changed().take_while(|_| !visits_all) {
-            canvas.style.tiles_at(map_tile, |at| {
-                for entity in canvas.entities_at(at) {
+            tinted.style.tiles_at(map_tile, |at| {
+                for entity in tinted.entities_at(at) {
                     // One with no base colour yet was painted just now.
                     if let Ok(mut tile) = tiles.get_mut(entity)
                         && is_at((tile.position, tile.tilemap), at)
                         && let Some(&TileBaseColor(base)) = tile.base.as_deref()
                     {
-                        tile.paint(base, canvas.style.tint(at, shown));
+                        tile.paint(base, tinted.style.tint(at, shown));
                     }
                 }
             });

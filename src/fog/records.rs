@@ -77,7 +77,7 @@ pub(super) trait Record: Default {
 
 /// The records of one map.
 #[derive(Clone)]
-pub(super) struct Sheet<R> {
+pub(super) struct MapRecords<R> {
     pub name: String,
     pub size: UVec2,
     /// Unknown until the map has been present.
@@ -87,7 +87,7 @@ pub(super) struct Sheet<R> {
     records: Vec<R>,
 }
 
-impl<R: Record> Sheet<R> {
+impl<R: Record> MapRecords<R> {
     pub fn new(name: String, size: UVec2) -> Self {
         Self { name, size, shape: None, slots: [0; _], records: vec![R::blank(size)] }
     }
@@ -118,17 +118,18 @@ impl<R: Record> Sheet<R> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Atlas<R> {
+pub(super) struct FogRecords<R> {
     /// The maps that are present come first, each at its `MapId`.
-    pub sheets: Vec<Sheet<R>>,
+    pub sheets: Vec<MapRecords<R>>,
     pub present: usize,
     pub local_team: Team,
     nowhere: R,
 }
 
-impl<R: Record> Atlas<R> {
+impl<R: Record> FogRecords<R> {
     pub fn position(&self, map: Option<&str>) -> Option<usize> {
-        let named = |name: &str, sheets: &[Sheet<R>]| sheets.iter().position(|s| s.name == name);
+        let named =
+            |name: &str, sheets: &[MapRecords<R>]| sheets.iter().position(|s| s.name == name);
         let candidates = if self.present == 0 { self.sheets.len() } else { self.present };
         match map {
             Some(name) => named(name, &self.sheets),
@@ -142,13 +143,13 @@ impl<R: Record> Atlas<R> {
     }
 
     /// Gives each map its sheet, and keeps those that are left over while `keep` wants them.
-    pub fn bind(&mut self, maps: &Maps, mut keep: impl FnMut(&Sheet<R>) -> bool) {
+    pub fn bind(&mut self, maps: &Maps, mut keep: impl FnMut(&MapRecords<R>) -> bool) {
         self.present = 0;
         for map in maps.all.iter().filter(|map| !map.is_void()) {
             let size = map.layout.grid.size;
             let found = self.sheets.iter().position(|s| s.name == map.name && s.size == size);
             let index = found.unwrap_or_else(|| {
-                self.sheets.push(Sheet::new(map.name.clone(), size));
+                self.sheets.push(MapRecords::new(map.name.clone(), size));
                 self.sheets.len() - 1
             });
             self.sheets[self.present..=index].rotate_right(1);

@@ -8,14 +8,14 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
-    fog::{Clarity, FogOfWar, Palette, Shown},
+    fog::{DisplayedFog, FogLevels, FogOfWar, Palette},
     geometry::MAX_MAP_SIDE,
-    map::{Layout, Lineage, Maps, Warnings, check},
+    map::{Hierarchy, Layout, Maps, Warnings, check},
 };
 
 /// A tilemap under fog.
-pub(super) struct Canvas {
-    pub style: Style,
+pub(super) struct TintedTilemap {
+    pub style: TintStyle,
     /// Every tile must be looked at in this frame.
     pub is_stale: bool,
     /// By position. `TileStorage` will not do, since it misses moves and despawns.
@@ -26,7 +26,7 @@ pub(super) struct Canvas {
 
 /// All that decides a tile's tint, apart from the fog itself.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Style {
+pub(super) struct TintStyle {
     /// The entity with the `FogOfWar`.
     pub holder: Entity,
     pub is_enabled: bool,
@@ -48,26 +48,26 @@ enum Fit {
     },
 }
 
-impl Style {
+impl TintStyle {
     /// A tile that spans several of the map's takes the best of them.
-    pub fn measure(&self, tile: UVec2, read: impl Fn(IVec2) -> Clarity) -> Clarity {
+    pub fn measure(&self, tile: UVec2, read: impl Fn(IVec2) -> FogLevels) -> FogLevels {
         match &self.fit {
-            Fit::Unknown => Clarity::default(),
+            Fit::Unknown => FogLevels::default(),
             Fit::Same => read(tile.as_ivec2()),
             // Outside the map there is no fog.
             Fit::Other { layer, map } => layer
                 .overlaps(tile.as_ivec2(), map)
                 .map(read)
-                .reduce(Clarity::max)
-                .unwrap_or(Clarity::FULL),
+                .reduce(FogLevels::max)
+                .unwrap_or(FogLevels::FULL),
         }
     }
 
-    pub fn tint(&self, tile: UVec2, shown: &Shown) -> Vec4 {
-        let clarity = self.measure(tile, |tile| shown.clarity(tile));
+    pub fn tint(&self, tile: UVec2, shown: &DisplayedFog) -> Vec4 {
+        let levels = self.measure(tile, |tile| shown.levels(tile));
         // An overlay does the tinting, but it would let tall pictures stick out of the dark.
-        let stays_dark = clarity.explored == 0.0 && self.palette.unexplored.xyz() == Vec3::ZERO;
-        if self.is_overlaid && !stays_dark { Vec4::ONE } else { self.palette.tint(clarity) }
+        let stays_dark = levels.explored == 0.0 && self.palette.unexplored.xyz() == Vec3::ZERO;
+        if self.is_overlaid && !stays_dark { Vec4::ONE } else { self.palette.tint(levels) }
     }
 
     /// Visits the tilemap's own tiles at a tile of the map.
@@ -82,7 +82,7 @@ impl Style {
     }
 }
 
-impl Canvas {
+impl TintedTilemap {
     fn index_of(&self, tile: UVec2) -> Option<usize> {
         let size = self.style.size;
         tile.cmplt(size).all().then(|| (tile.y * size.x + tile.x) as usize)
@@ -113,8 +113,8 @@ impl Canvas {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Canvases {
-    pub by_tilemap: EntityHashMap<Canvas>,
+pub(super) struct TintedTilemaps {
+    pub by_tilemap: EntityHashMap<TintedTilemap>,
     /// A tilemap may have come out of the fog since tiles were last tinted.
     pub any_released: bool,
 }
@@ -123,22 +123,22 @@ pub(super) struct Canvases {
 pub(super) fn note_enabled(
     enabled: On<Remove, Disabled>,
     tilemaps: Query<(), (With<TilemapSize>, Allow<Disabled>)>,
-    mut canvases: ResMut<Canvases>,
+    mut tinted_tilemaps: ResMut<TintedTilemaps>,
 ) {
-    canvases.bypass_change_detection().any_released |= tilemaps.contains(enabled.entity);
+    tinted_tilemaps.bypass_change_detection().any_released |= tilemaps.contains(enabled.entity);
 }
 
 pub(super) fn survey(
-    mut canvases: ResMut<Canvases>,
+    mut tinted_tilemaps: ResMut<TintedTilemaps>,
     tilemaps: Query<(Entity, &TilemapSize)>,
-    fogs: Query<(Entity, &FogOfWar, &Shown)>,
+    fogs: Query<(Entity, &FogOfWar, &DisplayedFog)>,
     maps: Res<Maps>,
-    lineage: Lineage,
+    hierarchy: Hierarchy,
     mut warnings: Warnings,
 ) {
-    let Canvases { by_tilemap, any_released } = canvases.bypass_change_detection();
+    let TintedTilemaps { by_tilemap, any_released } = tinted_tilemaps.bypass_change_detection();
     let fog_over = |tilemap: Entity, size: UVec2| {
-        let fog = lineage.upwards(tilemap).find_map(|ancestor| fogs.get(ancestor).ok());
+        let fog = hierarchy.upwards(tilemap).find_map(|ancestor| fogs.get(ancestor).ok());
         fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)
     };
 
@@ -152,7 +152,8 @@ pub(super) fn survey(
     for (tilemap, &size) in &tilemaps {
         let size = UVec2::from(size);
         let Some((holder, fog, shown)) = fog_over(tilemap, size) else { continue };
-        let [own, fogged] = [tilemap, holder].map(|it| lineage.layer_name(it).unwrap_or_default());
+        let [own, fogged] =
+            [tilemap, holder].map(|it| hierarchy.layer_name(it).unwrap_or_default());
         let names =
             check(own == fogged, "another map name than the FogOfWar above it", (own, fogged));
         let map =
@@ -170,17 +171,19 @@ pub(super) fn survey(
             Some((layer, map)) => Fit::Other { layer, map },
         };
         let palette = fog.palette();
-        let style = Style { holder, is_enabled: fog.enabled, palette, size, fit, is_overlaid };
+        let style = TintStyle { holder, is_enabled: fog.enabled, palette, size, fit, is_overlaid };
 
         match by_tilemap.get_mut(&tilemap) {
-            Some(canvas) if canvas.style.size == size => {
-                canvas.is_stale = canvas.style != style || shown.is_renewed;
-                canvas.style = style;
+            Some(tinted) if tinted.style.size == size => {
+                tinted.is_stale = tinted.style != style || shown.is_renewed;
+                tinted.style = style;
             }
             _ => {
                 let tiles = vec![Entity::PLACEHOLDER; size.element_product() as usize];
-                by_tilemap
-                    .insert(tilemap, Canvas { style, is_stale: true, tiles, displaced: default() });
+                by_tilemap.insert(
+                    tilemap,
+                    TintedTilemap { style, is_stale: true, tiles, displaced: default() },
+                );
             }
         }
     }

@@ -9,7 +9,7 @@ const REGION: i32 = 4;
 
 /// The 8×8 blocks of a grid in which something changed, by their index in a `BitGrid` of that size.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Dirt {
+pub(crate) struct DirtyBlocks {
     blocks: Bounds,
     flags: Vec<bool>,
     /// Whether a small area that starts in a region may hold a marked block. It settles most questions.
@@ -20,7 +20,7 @@ pub(crate) struct Dirt {
     everywhere: bool,
 }
 
-impl Dirt {
+impl DirtyBlocks {
     pub fn new(tiles: Bounds) -> Self {
         let blocks = tiles.blocks();
         let flags = vec![false; blocks.size().element_product() as usize];

@@ -8,14 +8,14 @@ use super::{OnMap, SightMap};
 
 /// What an entity inherits from its ancestors.
 #[derive(SystemParam)]
-pub(crate) struct Lineage<'w, 's> {
+pub(crate) struct Hierarchy<'w, 's> {
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     transforms:
         Query<'w, 's, AnyOf<(&'static Transform, &'static GlobalTransform)>, Allow<Disabled>>,
     names: Query<'w, 's, AnyOf<(&'static SightMap, &'static OnMap)>, Allow<Disabled>>,
 }
 
-impl Lineage<'_, '_> {
+impl Hierarchy<'_, '_> {
     /// The entity, then its ancestors. The limit is only there to end a cycle.
     pub fn upwards(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         std::iter::successors(Some(entity), |&child| self.parents.get(child).ok().map(|of| of.0))
