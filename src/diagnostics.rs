@@ -3,7 +3,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::schedule::Clock;
+use crate::schedule::BusyTime;
 
 /// Reports the time that [`SightlinePlugin`](crate::SightlinePlugin) takes to Bevy's diagnostics.
 #[derive(Clone, Debug, Default)]
@@ -17,13 +17,13 @@ impl SightDiagnosticsPlugin {
 
 impl Plugin for SightDiagnosticsPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<Clock>()
+        app.init_resource::<BusyTime>()
             .register_diagnostic(Diagnostic::new(Self::UPDATE_TIME).with_suffix("ms"))
             .add_systems(Last, measure);
     }
 }
 
-fn measure(mut diagnostics: Diagnostics, mut clock: ResMut<Clock>) {
-    let busy = std::mem::take(&mut clock.bypass_change_detection().busy);
+fn measure(mut diagnostics: Diagnostics, mut busy: ResMut<BusyTime>) {
+    let busy = std::mem::take(&mut busy.bypass_change_detection().0);
     diagnostics.add_measurement(&SightDiagnosticsPlugin::UPDATE_TIME, || busy.as_secs_f64() * 1e3);
 }

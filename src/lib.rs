@@ -1,11 +1,14 @@
 #![doc = include_str!("tutorial.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod clock;
 mod diagnostics;
 mod fog;
 pub mod geometry;
+mod listeners;
 mod map;
 mod plugin;
+mod public_resources;
 #[cfg(feature = "render")]
 mod render;
 mod schedule;
@@ -13,6 +16,7 @@ mod sight;
 mod stealth;
 #[cfg(feature = "tilemap")]
 mod tilemap;
+mod warnings;
 
 pub use diagnostics::SightDiagnosticsPlugin;
 pub use fog::*;

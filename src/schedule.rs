@@ -8,11 +8,19 @@ use bevy::{
     prelude::*,
 };
 
+use crate::{
+    clock::{self, Clock},
+    listeners, public_resources,
+};
+
 /// Where the plugin's work sits among your own systems.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SightSystems {
     /// Works out who sees what, in the schedule that the plugin was given.
+    ///
+    /// A run condition can pause it or throttle it. Meters, flares and memories go on from where
+    /// they were after a pause, and get all the time that a throttle skips.
     Simulate,
     /// Brings tints, hiding and all else that is drawn up to date, in `PostUpdate`.
     #[cfg(any(feature = "tilemap", feature = "render"))]
@@ -36,17 +44,21 @@ pub enum SightSystems {
 /// The plugin's own update still runs, unless it is [`on_demand`](crate::SightlinePlugin::on_demand).
 /// So read the tiles that entered, left or were newly explored straight after this one.
 pub fn update_sight(world: &mut World) {
+    if !world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep)) {
+        warn_once!("`update_sight` needs `SightlinePlugin`, and cannot run inside itself.");
+        return;
+    }
     let started = Instant::now();
-    let now = world.get_resource::<Time>().map_or(Duration::ZERO, Time::elapsed);
-    if let Some(mut clock) = world.get_resource_mut::<Clock>() {
-        clock.bypass_change_detection().advance_to(now);
+    restore_what_was_removed(world);
+    world.run_schedule(SightStep);
+    if let Some(mut busy) = world.get_resource_mut::<BusyTime>() {
+        busy.bypass_change_detection().0 += started.elapsed();
     }
-    match world.try_run_schedule(SightStep) {
-        Ok(()) => world.resource_mut::<Clock>().bypass_change_detection().busy += started.elapsed(),
-        Err(_) => {
-            warn_once!("`update_sight` needs `SightlinePlugin`, and cannot run inside itself.")
-        }
-    }
+}
+
+fn restore_what_was_removed(world: &mut World) {
+    public_resources::restore(world);
+    listeners::restore(world);
 }
 
 /// One update of the simulation.
@@ -56,6 +68,7 @@ pub(crate) struct SightStep;
 /// The parts of a [`SightStep`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Stage {
+    Clock,
     #[cfg(feature = "tilemap")]
     Tilemap,
     Map,
@@ -68,41 +81,37 @@ pub(crate) enum Stage {
 #[cfg(any(feature = "tilemap", feature = "render"))]
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Presentation {
+    Restore,
     Fade,
     Draw,
     Tint,
 }
 
-/// Game time as the simulation sees it, so that several updates in a frame count its time once.
+/// Real time spent in sight updates since it was last taken. It is measured only while present.
 #[derive(Resource, Default)]
-pub(crate) struct Clock {
-    pub now: Duration,
-    pub delta: Duration,
-    /// Real time spent updating since the diagnostics last took it.
-    pub busy: Duration,
-}
-
-impl Clock {
-    fn advance_to(&mut self, now: Duration) {
-        // Fixed time lags frame time, and both may drive updates.
-        self.delta = now.saturating_sub(self.now);
-        self.now += self.delta;
-    }
-}
+pub(crate) struct BusyTime(pub Duration);
 
 pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) {
     let mut step = Schedule::new(SightStep);
     step.set_executor(SingleThreadedExecutor::new());
     // Commands wait for the end, so that an event's handler finds everything up to date.
     step.configure_sets(
-        (Stage::Map, Stage::Sight, Stage::Fog, Stage::Stealth).chain_ignore_deferred(),
+        (Stage::Clock, Stage::Map, Stage::Sight, Stage::Fog, Stage::Stealth)
+            .chain_ignore_deferred(),
     );
     #[cfg(feature = "tilemap")]
     step.configure_sets(Stage::Tilemap.before(Stage::Map));
+    step.add_systems(clock::advance.in_set(Stage::Clock));
     app.add_schedule(step).init_resource::<Clock>();
 
     if let Some(schedule) = schedule {
-        app.add_systems(schedule, update_sight.in_set(SightSystems::Simulate));
+        app.add_systems(
+            schedule,
+            (
+                update_sight.in_set(SightSystems::Simulate),
+                clock::note_skipped_time.after_ignore_deferred(SightSystems::Simulate),
+            ),
+        );
     }
     app.configure_sets(PostUpdate, SightSystems::Simulate.after(TransformSystems::Propagate));
 
@@ -116,9 +125,13 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
                 .before(bevy::asset::AssetEventSystems)
                 .before(bevy::camera::visibility::VisibilitySystems::CheckVisibility)
                 .after(bevy::camera::visibility::VisibilitySystems::VisibilityPropagate),
-            (Presentation::Fade, Presentation::Draw, Presentation::Tint)
+            (Presentation::Restore, Presentation::Fade, Presentation::Draw, Presentation::Tint)
                 .chain_ignore_deferred()
                 .in_set(SightSystems::Present),
         ),
+    )
+    .add_systems(
+        PostUpdate,
+        restore_what_was_removed.in_set(Presentation::Restore).ambiguous_with_all(),
     );
 }

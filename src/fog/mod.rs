@@ -34,11 +34,10 @@ pub(crate) use {
 use crate::schedule::{SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<VisibleTiles>()
-        .init_resource::<Explored>()
-        // Saving a world must find it, also where Bevy registers nothing by itself.
-        .register_type::<Explored>()
-        .add_systems(SightStep, update::update_fog.in_set(Stage::Fog));
+    crate::public_resources::init::<VisibleTiles>(app);
+    crate::public_resources::init::<Explored>(app);
+    // Saving a world must find it, also where Bevy registers nothing by itself.
+    app.register_type::<Explored>().add_systems(SightStep, update::update_fog.in_set(Stage::Fog));
     #[cfg(any(feature = "tilemap", feature = "render"))]
     shown::plugin(app);
 }

@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
@@ -24,23 +24,27 @@ pub enum TileState {
 /// Reads [`VisibleTiles`] and [`Explored`] together.
 #[derive(SystemParam)]
 pub struct Fog<'w> {
-    visible: Res<'w, VisibleTiles>,
-    explored: Res<'w, Explored>,
+    // A game may remove either, and it is not back until the next sight update.
+    visible: Option<Res<'w, VisibleTiles>>,
+    explored: Option<Res<'w, Explored>>,
     maps: Res<'w, Maps>,
 }
 
 impl Fog<'_> {
     /// One team's fog on one map.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> TeamFog<'_> {
+        static NOTHING: LazyLock<(VisibleTiles, Explored)> = LazyLock::new(default);
+        let visible = self.visible.as_deref().unwrap_or(&NOTHING.0);
+        let explored = self.explored.as_deref().unwrap_or(&NOTHING.1);
         let FogScope { map: name, team } = scope.into();
         let map = name.map_or(Some(self.maps.main()), |name| self.maps.named(name));
         let map = map.map(|map| &self.maps[map]).filter(|map| !map.is_void());
         // An `Explored` that was just loaded knows neither the main map nor the local team.
         let scope = FogScope {
             map: name.or(map.map(|map| map.name.as_str())),
-            team: team.or(Some(self.visible.records.local_team)),
+            team: team.or(Some(visible.records.local_team)),
         };
-        TeamFog { visible: self.visible.of(scope), explored: self.explored.of(scope), map }
+        TeamFog { visible: visible.of(scope), explored: explored.of(scope), map }
     }
 
     /// [`TeamFog::state`] for the local team on the main map.

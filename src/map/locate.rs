@@ -10,8 +10,8 @@ use super::{
     Facing, Fault, Hierarchy, MapId, MapPose, Maps, OnMap, Placement, SightOffset, TilePosition,
     Warnings,
     layout::{flatten, is_in_reach},
-    warnings::describe,
 };
+use crate::warnings::describe;
 
 /// What a parent hands down.
 #[derive(Clone, Copy, PartialEq)]

@@ -11,7 +11,6 @@ mod place;
 mod resolve;
 mod roster;
 mod terrain;
-mod warnings;
 
 use bevy::prelude::*;
 
@@ -20,18 +19,18 @@ pub use maps::{OnMap, SightMap};
 pub use obstacles::{Covers, Haze, MapWalls, Opaque};
 pub use place::{Facing, SightOffset};
 
+pub(crate) use crate::warnings::{Fault, Warnings, check, check_amount, check_fraction};
 pub(crate) use dirty_blocks::DirtyBlocks;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use layout::{Layout, MapPoint};
 pub(crate) use maps::{Map, MapId, Maps};
 pub(crate) use place::{MapPose, Placement, TilePosition, reread_on_removal};
 pub(crate) use roster::{Roster, track};
-pub(crate) use warnings::{Fault, Warnings, check, check_amount, check_fraction};
 
 use crate::schedule::{SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Maps>().init_resource::<warnings::GivenWarnings>().add_systems(
+    app.init_resource::<Maps>().init_resource::<crate::warnings::GivenWarnings>().add_systems(
         SightStep,
         (
             resolve::resolve_maps,

@@ -3,6 +3,7 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{MapId, Maps, OnMap};
+use crate::listeners;
 
 /// The world direction in which an entity looks. Without it, that is the entity's local +X axis.
 ///
@@ -102,18 +103,17 @@ pub(super) fn plugin(app: &mut App) {
     reread_on_removal::<(Transform, GlobalTransform, ChildOf, Disabled)>(app);
     reread_on_removal::<(TilePosition, OnMap, Facing, SightOffset)>(app);
     // `remove_with_requires` of one of our components takes `Placement` from the others too.
-    app.add_observer(|removed: On<Remove, Placement>, mut commands: Commands| {
-        commands.entity(removed.entity).try_insert(Placement::default());
+    listeners::on_remove::<Placement>(app, |mut world, entity| {
+        world.commands().entity(entity).try_insert(Placement::default());
+    });
+    listeners::on_missed_events(app, |world| {
+        world.query::<&mut Placement>().iter_mut(world).for_each(Placement::reread);
     });
 }
 
 /// Has an entity read again when it loses any component of `B`.
 pub(crate) fn reread_on_removal<B: Bundle>(app: &mut App) {
-    app.add_observer(
-        |removed: On<Remove, B>, mut places: Query<&mut Placement, Allow<Disabled>>| {
-            if let Ok(place) = places.get_mut(removed.entity) {
-                Placement::reread(place);
-            }
-        },
-    );
+    listeners::on_remove::<B>(app, |mut world, entity| {
+        world.get_mut(entity).map(Placement::reread);
+    });
 }

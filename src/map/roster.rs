@@ -1,5 +1,7 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
+use crate::listeners;
+
 /// What was last read from each entity of one kind, packed for fast passes.
 #[derive(Resource)]
 pub(crate) struct Roster<T: Send + Sync + 'static> {
@@ -110,15 +112,16 @@ impl<T: Send + Sync> Roster<T> {
 }
 
 /// Keeps a roster of `T` for the entities with `C`.
-///
-/// Departures come from observers, since a fixed schedule can miss `RemovedComponents`.
 pub(crate) fn track<C: Component, T: Send + Sync + 'static>(app: &mut App) {
-    app.init_resource::<Roster<T>>()
-        .add_observer(|removed: On<Remove, C>, mut roster: ResMut<Roster<T>>| {
-            roster.bypass_change_detection().note_leaving(removed.entity);
-        })
-        .add_observer(|disabled: On<Add, Disabled>, mut roster: ResMut<Roster<T>>| {
-            roster.bypass_change_detection().note_leaving(disabled.entity);
-        });
+    let note_leaving: listeners::Reaction = |mut world, entity| {
+        world.resource_mut::<Roster<T>>().bypass_change_detection().note_leaving(entity);
+    };
+    app.init_resource::<Roster<T>>();
+    listeners::on_remove::<C>(app, note_leaving);
+    listeners::on_add::<Disabled>(app, note_leaving);
+    listeners::on_missed_events(app, |world| {
+        let roster = world.resource_mut::<Roster<T>>().into_inner();
+        roster.leaving.clone_from(&roster.entities);
+    });
     super::reread_on_removal::<C>(app);
 }

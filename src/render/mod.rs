@@ -21,7 +21,8 @@ use crate::schedule::Presentation;
 
 pub(crate) fn plugin(app: &mut App) {
     overlay::plugin(app);
-    app.init_resource::<SightGizmos>().add_systems(
+    crate::public_resources::init::<SightGizmos>(app);
+    app.add_systems(
         PostUpdate,
         (
             hide::hide,

@@ -3,7 +3,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 
 use super::{Length, Observer, Target};
-use crate::{map::Placement, schedule::Clock};
+use crate::{clock::Clock, map::Placement};
 
 /// Shows an area to a team for a time. It sees tiles and targets like an
 /// observer, whatever the light and haze.

@@ -71,9 +71,9 @@ impl SightChanges {
 }
 
 pub(crate) fn plugin(app: &mut App, parallel: bool) {
+    crate::public_resources::init::<LocalTeam>(app);
+    crate::public_resources::init::<Alliances>(app);
     app.insert_resource(SightChanges { parallel, ..default() })
-        .init_resource::<LocalTeam>()
-        .init_resource::<Alliances>()
         .init_resource::<Lights>()
         .init_resource::<Detection>()
         .add_systems(

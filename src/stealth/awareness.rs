@@ -3,8 +3,8 @@ use std::time::Duration;
 use bevy::prelude::*;
 
 use crate::{
+    clock::Clock,
     map::{Fault, Roster, Warnings, check, check_fraction},
-    schedule::Clock,
     sight::{Explanation, ObserverState, Sees, Sight, SightChanges, TargetState},
 };
 

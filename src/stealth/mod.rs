@@ -12,7 +12,8 @@ pub use last_seen::{LastSeen, Remembered, Sighting};
 use crate::schedule::{SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<LastSeen>().add_systems(
+    crate::public_resources::init::<LastSeen>(app);
+    app.add_systems(
         SightStep,
         (remember::remember, awareness::notice).chain_ignore_deferred().in_set(Stage::Stealth),
     );

@@ -6,8 +6,8 @@ use bevy::prelude::*;
 
 use super::{LastSeen, Remembered, Sighting};
 use crate::{
+    clock::Clock,
     map::{Hierarchy, MapId, Maps, Roster, TilePosition},
-    schedule::Clock,
     sight::{Detection, Lights, ObserverState, SightChanges, SightInputs, TargetState},
 };
 
@@ -41,7 +41,7 @@ pub(super) fn remember(
         for team in glimpse.body.seen_by.iter().filter(|&team| !teams.contains(team)) {
             // One that is destroyed in plain view has gone nowhere.
             let is_watched = bodies.get(target).is_some();
-            let (time, lost_at) = (clock.now - clock.delta, clock.now);
+            let (time, lost_at) = (clock.previous_elapsed, clock.now);
             memories
                 .insert((team, target), Sighting { time, lost_at, is_watched, ..glimpse.clone() });
             has_changed = true;

@@ -5,12 +5,15 @@ mod texture;
 mod tint;
 mod tinted;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 pub use texture::LastSeenTexture;
 pub use tint::TileBaseColor;
 
-use crate::schedule::{Presentation, SightStep, Stage};
+use crate::{
+    listeners,
+    schedule::{Presentation, SightStep, Stage},
+};
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<tinted::TintedTilemaps>()
@@ -25,9 +28,8 @@ pub(crate) fn plugin(app: &mut App) {
             (tinted::survey, tint::tint_tiles, texture::keep_textures)
                 .chain_ignore_deferred()
                 .in_set(Presentation::Tint),
-        )
-        .add_observer(tinted::note_enabled)
-        .add_observer(read::drop_grid)
-        .add_observer(read::drop_tile_position)
-        .add_observer(texture::restore_texture);
+        );
+    listeners::on_remove::<Disabled>(app, tinted::note_enabled);
+    listeners::on_remove::<LastSeenTexture>(app, texture::restore_texture);
+    read::plugin(app);
 }

@@ -4,6 +4,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
+    listeners,
     map::{GridShape, MapGrid, Placement, TilePosition},
     sight::SightPoint,
 };
@@ -82,20 +83,20 @@ pub(super) fn read_tile_positions(
     });
 }
 
-pub(super) fn drop_grid(
-    removed: On<Remove, (TilemapSize, TilemapGridSize)>,
-    mut commands: Commands,
-) {
-    commands.entity(removed.entity).try_remove::<MapGrid>();
-}
-
-/// What still has a `TilePos` is pinned again in the next sight update.
-pub(super) fn drop_tile_position(
-    removed: On<Remove, (TilePos, TilemapId, Disabled)>,
-    tile_position: Query<(), (With<TilePosition>, Allow<Disabled>)>,
-    mut commands: Commands,
-) {
-    if tile_position.contains(removed.entity) {
-        commands.entity(removed.entity).try_remove::<TilePosition>();
-    }
+pub(super) fn plugin(app: &mut App) {
+    listeners::on_remove::<(TilemapSize, TilemapGridSize)>(app, |mut world, tilemap| {
+        world.commands().entity(tilemap).try_remove::<MapGrid>();
+    });
+    // What still has a `TilePos` gets its position again in the next sight update.
+    listeners::on_remove::<(TilePos, TilemapId, Disabled)>(app, |mut world, entity| {
+        if world.entity(entity).contains::<TilePosition>() {
+            world.commands().entity(entity).try_remove::<TilePosition>();
+        }
+    });
+    listeners::on_missed_events(app, |world| {
+        let mut positioned = world.query_filtered::<Entity, With<TilePosition>>();
+        for entity in positioned.iter(world).collect::<Vec<_>>() {
+            world.entity_mut(entity).remove::<TilePosition>();
+        }
+    });
 }

@@ -1,4 +1,7 @@
-use bevy::prelude::*;
+use bevy::{
+    ecs::{entity_disabling::Disabled, world::DeferredWorld},
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 
 use super::tinted::TintedTilemaps;
@@ -48,15 +51,14 @@ pub(super) fn keep_textures(
     }
 }
 
-pub(super) fn restore_texture(
-    removed: On<Remove, LastSeenTexture>,
-    mut tiles: Query<(&LastSeenTexture, &mut TileTextureIndex, &TilemapId)>,
-    tilemaps: Query<(), With<TilemapSize>>,
-) {
-    if let Ok((memory, mut texture, tilemap)) = tiles.get_mut(removed.entity)
+pub(super) fn restore_texture(mut world: DeferredWorld, tile: Entity) {
+    let memory = world.get::<LastSeenTexture>(tile).copied().unwrap_or_default();
+    let tilemap = world.get::<TilemapId>(tile).and_then(|id| world.get_entity(id.0).ok());
+    if tilemap
+        .is_some_and(|tilemap| tilemap.contains::<TilemapSize>() && !tilemap.contains::<Disabled>())
+        && let Some(mut texture) = world.get_mut::<TileTextureIndex>(tile)
         && let Some(actual) = memory.actual.filter(|&actual| actual != texture.0)
         && memory.shown == Some(texture.0)
-        && tilemaps.contains(tilemap.0)
     {
         texture.0 = actual;
     }

@@ -1,7 +1,7 @@
 //! Which tilemaps are under which fog, and which tile entity lies where.
 
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    ecs::{entity::EntityHashMap, world::DeferredWorld},
     platform::collections::HashMap,
     prelude::*,
 };
@@ -120,12 +120,10 @@ pub(super) struct TintedTilemaps {
 }
 
 /// The tiles of a disabled tilemap cannot be written, so it may have lost its fog and kept the tints.
-pub(super) fn note_enabled(
-    enabled: On<Remove, Disabled>,
-    tilemaps: Query<(), (With<TilemapSize>, Allow<Disabled>)>,
-    mut tinted_tilemaps: ResMut<TintedTilemaps>,
-) {
-    tinted_tilemaps.bypass_change_detection().any_released |= tilemaps.contains(enabled.entity);
+pub(super) fn note_enabled(mut world: DeferredWorld, entity: Entity) {
+    if world.entity(entity).contains::<TilemapSize>() {
+        world.resource_mut::<TintedTilemaps>().bypass_change_detection().any_released = true;
+    }
 }
 
 pub(super) fn survey(

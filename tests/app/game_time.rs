@@ -1,0 +1,95 @@
+//! Pauses, throttles and restarted clocks.
+
+use bevy::time::common_conditions::on_timer;
+
+use crate::harness::*;
+
+#[derive(Resource)]
+struct Playing;
+
+/// A guard whose meter gains a tenth each second, and its target.
+fn slow_guard(game: &mut Game) -> impl Fn(&Game) -> f32 + use<> {
+    let awareness = Awareness::new(seconds(10.0));
+    let guard = game.add((Observer::new(5.0), Team(1), awareness, at(0, 0)));
+    let thief = game.add((Target, at(0, 0)));
+    move |game| (game.the::<Awareness>(guard).value(thief) * 1e3).round() / 1e2
+}
+
+fn pause(game: &mut Game, frames: usize) {
+    game.remove_resource::<Playing>();
+    game.run(frames);
+    game.insert_resource(Playing);
+}
+
+#[test]
+fn meters_flares_and_memories_go_on_from_where_a_menu_stopped_them() {
+    for also_on_demand in [false, true] {
+        let mut game = Game::new();
+        game.app
+            .configure_sets(PostUpdate, SightSystems::Simulate.run_if(resource_exists::<Playing>));
+        if also_on_demand {
+            game.app.add_systems(Update, update_sight.run_if(resource_exists::<Playing>));
+        }
+        pause(&mut game, 50);
+        let seconds_watched = slow_guard(&mut game);
+        let flare = game.add((Flare::new(1.0, seconds(1.0)), at(20, 0)));
+        let rat = game.add((Remembered::default().with_duration(seconds(1.0)), at(20, 0)));
+        game.update();
+        game.set(rat, at(30, 0));
+        game.update();
+        assert_eq!(seconds_watched(&game), 0.2);
+
+        pause(&mut game, 50);
+        game.run(2);
+        assert_eq!(seconds_watched(&game), 0.4);
+        assert_eq!(game.the::<Flare>(flare).remaining, seconds(0.1) * 7);
+        assert_eq!(game.resource::<LastSeen>().get(Team(0), rat).unwrap().time, seconds(0.1) * 51);
+    }
+}
+
+#[test]
+fn a_throttled_update_gets_all_its_time_but_not_that_of_a_menu() {
+    for period in [2, 5, 20] {
+        let mut game = Game::new();
+        let throttle = on_timer(seconds(0.1) * period);
+        game.app.configure_sets(
+            PostUpdate,
+            SightSystems::Simulate.run_if(resource_exists::<Playing>.and_then(throttle)),
+        );
+        game.insert_resource(Playing);
+        let seconds_watched = slow_guard(&mut game);
+        game.run(40);
+        assert_eq!(seconds_watched(&game), 4.0);
+
+        pause(&mut game, 200);
+        game.run(40);
+        let (watched, lost) = (seconds_watched(&game), period as f32 / 10.0);
+        assert!((8.0 - lost..=8.0).contains(&watched), "{watched} with a period of {period}");
+    }
+}
+
+#[test]
+fn an_update_on_demand_gets_all_the_time_since_the_last() {
+    let mut game = Game::with(SightlinePlugin::on_demand());
+    let seconds_watched = slow_guard(&mut game);
+    for (frames, total) in [(1, 0.1), (50, 5.1), (1, 5.2)] {
+        game.run(frames);
+        update_sight(&mut game);
+        assert_eq!(seconds_watched(&game), total);
+    }
+}
+
+#[test]
+fn stealth_runs_on_when_the_game_restarts_its_clocks() {
+    for plugin in [SightlinePlugin::default(), SightlinePlugin::new(FixedPostUpdate)] {
+        let mut game = Game::with(plugin);
+        game.insert_resource(Time::<Fixed>::from_duration(seconds(0.1)));
+        game.run(200);
+        let seconds_watched = slow_guard(&mut game);
+        game.insert_resource(Time::<Virtual>::default());
+        game.run(3);
+        game.insert_resource(Time::<Fixed>::from_duration(seconds(0.1)));
+        game.run(3);
+        assert_eq!(seconds_watched(&game), 0.6);
+    }
+}
