@@ -3,10 +3,15 @@
 
 mod clock;
 mod diagnostics;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+mod display;
 mod fog;
 pub mod geometry;
+mod light;
 mod listeners;
 mod map;
+mod obstacles;
+mod placement;
 mod plugin;
 mod public_resources;
 #[cfg(feature = "render")]
@@ -16,12 +21,19 @@ mod sight;
 mod stealth;
 #[cfg(feature = "tilemap")]
 mod tilemap;
+#[cfg(feature = "tilemap")]
+mod tint;
 mod warnings;
 
 pub use diagnostics::SightDiagnosticsPlugin;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+pub use display::*;
 pub use fog::*;
 pub use geometry::Metric;
+pub use light::*;
 pub use map::*;
+pub use obstacles::*;
+pub use placement::*;
 pub use plugin::SightlinePlugin;
 #[cfg(feature = "render")]
 pub use render::*;
@@ -29,7 +41,7 @@ pub use schedule::{SightSystems, update_sight};
 pub use sight::*;
 pub use stealth::*;
 #[cfg(feature = "tilemap")]
-pub use tilemap::*;
+pub use tint::*;
 
 /// What most games need. It can be glob-imported beside Bevy's prelude.
 ///

@@ -38,13 +38,21 @@ impl SightlinePlugin {
 impl Plugin for SightlinePlugin {
     fn build(&self, app: &mut App) {
         crate::schedule::configure(app, self.schedule);
+        app.init_resource::<crate::warnings::GivenWarnings>();
+        #[cfg(feature = "tilemap")]
+        crate::tilemap::plugin(app);
         crate::map::plugin(app);
+        crate::placement::plugin(app);
+        crate::obstacles::plugin(app);
+        crate::light::plugin(app);
         crate::sight::plugin(app, self.parallel);
         crate::fog::plugin(app);
         crate::stealth::plugin(app);
-        #[cfg(feature = "tilemap")]
-        crate::tilemap::plugin(app);
+        #[cfg(any(feature = "tilemap", feature = "render"))]
+        crate::display::plugin(app);
         #[cfg(feature = "render")]
         crate::render::plugin(app);
+        #[cfg(feature = "tilemap")]
+        crate::tint::plugin(app);
     }
 }

@@ -69,12 +69,16 @@ pub(crate) struct SightStep;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Stage {
     Clock,
-    #[cfg(feature = "tilemap")]
     Tilemap,
     Map,
+    Placement,
+    Obstacles,
+    Light,
     Sight,
     Fog,
     Stealth,
+    /// Keeps what presentation needs of each update, since a frame can have many.
+    Display,
 }
 
 /// The parts of [`SightSystems::Present`], in order.
@@ -94,13 +98,19 @@ pub(crate) struct BusyTime(pub Duration);
 pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) {
     let mut step = Schedule::new(SightStep);
     step.set_executor(SingleThreadedExecutor::new());
-    // Commands wait for the end, so that an event's handler finds everything up to date.
-    step.configure_sets(
-        (Stage::Clock, Stage::Map, Stage::Sight, Stage::Fog, Stage::Stealth)
-            .chain_ignore_deferred(),
+    step.configure_sets((Stage::Clock, Stage::Tilemap, Stage::Map).chain());
+    // From here commands wait for the end, so that an event's handler finds everything up to date.
+    let stages = (
+        Stage::Map,
+        Stage::Placement,
+        Stage::Obstacles,
+        Stage::Light,
+        Stage::Sight,
+        Stage::Fog,
+        Stage::Stealth,
+        Stage::Display,
     );
-    #[cfg(feature = "tilemap")]
-    step.configure_sets(Stage::Tilemap.before(Stage::Map));
+    step.configure_sets(stages.chain_ignore_deferred());
     step.add_systems(clock::advance.in_set(Stage::Clock));
     app.add_schedule(step).init_resource::<Clock>();
 

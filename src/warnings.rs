@@ -1,3 +1,5 @@
+//! One warning for each bad value, and for each set-up that cannot work.
+
 use std::fmt::Debug;
 
 use bevy::{
@@ -14,7 +16,7 @@ pub(crate) struct Warnings<'w> {
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct GivenWarnings(HashSet<(Entity, &'static str)>);
+pub(crate) struct GivenWarnings(HashSet<(Option<Entity>, &'static str)>);
 
 /// What is wrong with an entity, and the value.
 pub(crate) type Fault = (&'static str, String);
@@ -26,13 +28,27 @@ impl Warnings<'_> {
         read.map_err(|fault| self.report(entity, fault, so)).ok()
     }
 
+    /// `so` says what follows from the fault, and how to fix it unless that is obvious.
     #[cold]
-    pub fn report(&mut self, entity: Entity, (fault, value): Fault, so: &str) {
+    pub fn report(&mut self, entity: Entity, fault: Fault, so: &str) {
+        self.report_for_group(Some(entity), entity, fault, so);
+    }
+
+    /// For a fault that many entities share, such as all the tiles of a tilemap. Only the first of
+    /// each `group` is named, or with no group only the first of all.
+    #[cold]
+    pub fn report_for_group(
+        &mut self,
+        group: Option<Entity>,
+        entity: Entity,
+        (fault, value): Fault,
+        so: &str,
+    ) {
         let given = &mut self.given.bypass_change_detection().0;
         if given.len() == given.capacity() {
-            given.retain(|&(entity, _)| self.entities.contains(entity));
+            given.retain(|(group, _)| group.is_none_or(|group| self.entities.contains(group)));
         }
-        if given.insert((entity, fault)) {
+        if given.insert((group, fault)) {
             warn!("Entity {entity} has {fault} ({value}), so {so}.");
         }
     }

@@ -32,9 +32,11 @@ impl Area {
             Self::Rect(a, b) => filled(Bounds::enclosing([signed(a), signed(b)])),
             Self::Circle(centre, radius) => {
                 let disc = Disc::new(shape.lattice(), Metric::Euclidean, radius);
-                let centre = shape.cell_of(signed(centre));
+                let centre = shape.cell_of(signed(centre).as_uvec2());
                 let mut tiles = filled(shape.tiles_of(Bounds::around(centre, disc.extent())));
-                tiles.retain(|tile| disc.contains((shape.cell_of(tile) - centre).as_vec2()));
+                tiles.retain(|tile| {
+                    disc.contains((shape.cell_of(tile.as_uvec2()) - centre).as_vec2())
+                });
                 tiles
             }
         }

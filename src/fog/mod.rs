@@ -1,43 +1,37 @@
 //! Which tiles each team sees now, and which it has ever seen.
 
 mod area;
+mod edits;
 mod explored;
-#[cfg(any(feature = "tilemap", feature = "render"))]
-mod look;
+mod packing;
 mod query;
 mod records;
-#[cfg(feature = "serialize")]
 mod save;
-#[cfg(any(feature = "tilemap", feature = "render"))]
-mod shown;
+mod scope;
+mod team_explored;
+mod tile_set;
 mod update;
 mod visible;
 
 use bevy::prelude::*;
 
 pub use area::Area;
-pub use explored::{Explored, ExploredMut, SizeMismatch, TeamExplored};
-#[cfg(any(feature = "tilemap", feature = "render"))]
-pub use look::FogOfWar;
+pub use edits::ExploredMut;
+pub use explored::{Explored, SizeMismatch};
 pub use query::{Fog, TeamFog, TileState};
-pub use records::FogScope;
-#[cfg(feature = "serialize")]
 pub use save::{LoadError, SavedFog};
+pub use scope::FogScope;
+pub use team_explored::TeamExplored;
 pub use visible::{TeamVisible, VisibleTiles};
 
-#[cfg(any(feature = "tilemap", feature = "render"))]
-pub(crate) use {
-    look::Palette,
-    shown::{DisplayedFog, FogLevels},
+use crate::{
+    public_resources,
+    schedule::{SightStep, Stage},
 };
 
-use crate::schedule::{SightStep, Stage};
-
 pub(crate) fn plugin(app: &mut App) {
-    crate::public_resources::init::<VisibleTiles>(app);
-    crate::public_resources::init::<Explored>(app);
+    public_resources::init::<VisibleTiles>(app);
+    public_resources::init::<Explored>(app);
     // Saving a world must find it, also where Bevy registers nothing by itself.
     app.register_type::<Explored>().add_systems(SightStep, update::update_fog.in_set(Stage::Fog));
-    #[cfg(any(feature = "tilemap", feature = "render"))]
-    shown::plugin(app);
 }

@@ -5,7 +5,8 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use super::{Explored, FogScope, TeamExplored, TeamVisible, VisibleTiles};
 use crate::{
     geometry::{Bounds, block_tiles},
-    map::{Map, Maps},
+    map::{Layout, MapId, Maps, PerMap},
+    obstacles::Obstacles,
 };
 
 /// What a team knows of a tile.
@@ -28,6 +29,7 @@ pub struct Fog<'w> {
     visible: Option<Res<'w, VisibleTiles>>,
     explored: Option<Res<'w, Explored>>,
     maps: Res<'w, Maps>,
+    obstacles: Res<'w, PerMap<Obstacles>>,
 }
 
 impl Fog<'_> {
@@ -38,12 +40,13 @@ impl Fog<'_> {
         let explored = self.explored.as_deref().unwrap_or(&NOTHING.1);
         let FogScope { map: name, team } = scope.into();
         let map = name.map_or(Some(self.maps.main()), |name| self.maps.named(name));
-        let map = map.map(|map| &self.maps[map]).filter(|map| !map.is_void());
+        let map = map.filter(|&map| map != MapId::OPEN_GROUND);
         // An `Explored` that was just loaded knows neither the main map nor the local team.
         let scope = FogScope {
-            map: name.or(map.map(|map| map.name.as_str())),
+            map: name.or(map.and_then(|map| self.maps[map].name.as_deref())),
             team: team.or(Some(visible.records.local_team)),
         };
+        let map = map.map(|map| (&self.maps[map].layout, &self.obstacles[map]));
         TeamFog { visible: visible.of(scope), explored: explored.of(scope), map }
     }
 
@@ -63,7 +66,7 @@ impl Fog<'_> {
 pub struct TeamFog<'a> {
     visible: &'a TeamVisible,
     explored: &'a TeamExplored,
-    map: Option<&'a Map>,
+    map: Option<(&'a Layout, &'a Obstacles)>,
 }
 
 impl fmt::Debug for TeamFog<'_> {
@@ -91,19 +94,21 @@ impl<'a> TeamFog<'a> {
     ///
     /// It goes by the walls as they are now, so a door that opened unseen counts as floor.
     pub fn frontier(self) -> impl Iterator<Item = UVec2> + use<'a> {
-        let explored = &self.explored.tiles.bits;
-        self.map.into_iter().flat_map(move |Map { layout, terrain, .. }| {
+        let explored = &self.explored.tiles().bits;
+        self.map.into_iter().flat_map(move |(layout, obstacles)| {
             let (shape, steps) = (layout.shape(), layout.lattice().steps());
-            let is_known_floor =
-                move |cell| explored.contains(shape.tile_of(cell)) && !terrain.walls.contains(cell);
+            let is_explored = move |tile: UVec2| explored.contains(tile.as_ivec2());
+            let is_known_floor = move |cell| {
+                layout.tile_of(cell).is_some_and(is_explored) && !obstacles.is_wall(cell)
+            };
             (explored.blocks().iter())
                 .filter(|&block| explored.any_near(Bounds::around(block * 8, 8)))
                 .flat_map(|block| block_tiles(block, !explored.word(block)))
                 .filter(|&tile| layout.tiles().contains(tile))
+                .map(|tile| tile.as_uvec2())
                 .filter(move |&tile| {
                     steps.iter().any(|step| is_known_floor(shape.cell_of(tile) + step))
                 })
-                .map(|tile| tile.as_uvec2())
         })
     }
 }

@@ -1,71 +1,14 @@
-//! One record for each map and team, and how a user picks one.
+//! One record for each map and team.
 
-use bevy::prelude::*;
+use std::sync::Arc;
 
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use super::FogScope;
 use crate::{
-    geometry::{BitGrid, Bounds},
-    map::{GridShape, Maps},
+    map::{GridShape, MapId, Maps},
     sight::Team,
 };
-
-/// Whose fog is meant, and on which map: a [`Team`], a map's name, or `(name, team)`.
-///
-/// What is left out is the [`LocalTeam`](crate::LocalTeam), and the main map: the one with the
-/// default name, or else the oldest. Both are as of the last sight update. An [`Explored`] that was
-/// loaded since knows neither, so give both, or ask [`Fog`](crate::Fog).
-///
-/// [`Explored`]: crate::Explored
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FogScope<'a> {
-    pub(super) map: Option<&'a str>,
-    pub(super) team: Option<Team>,
-}
-
-impl From<Team> for FogScope<'_> {
-    fn from(team: Team) -> Self {
-        Self { map: None, team: Some(team) }
-    }
-}
-
-impl<'a> From<&'a str> for FogScope<'a> {
-    fn from(map: &'a str) -> Self {
-        Self { map: Some(map), team: None }
-    }
-}
-
-impl<'a> From<&'a String> for FogScope<'a> {
-    fn from(map: &'a String) -> Self {
-        map.as_str().into()
-    }
-}
-
-impl<'a, S: AsRef<str> + ?Sized> From<(&'a S, Team)> for FogScope<'a> {
-    fn from((map, team): (&'a S, Team)) -> Self {
-        Self { map: Some(map.as_ref()), team: Some(team) }
-    }
-}
-
-/// Some of a map's tiles. It has no words until its team first sees something.
-#[derive(Clone, Default)]
-pub(super) struct TileSet {
-    pub size: UVec2,
-    pub bits: BitGrid,
-}
-
-impl TileSet {
-    pub fn new(size: UVec2) -> Self {
-        Self { size, bits: BitGrid::new(Bounds::of_size(size)) }
-    }
-
-    #[inline]
-    pub fn contains(&self, tile: UVec2) -> Option<bool> {
-        tile.cmplt(self.size).all().then(|| self.bits.contains(tile.as_ivec2()))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = UVec2> + '_ {
-        self.bits.iter().map(|tile| tile.as_uvec2())
-    }
-}
 
 /// What is kept for one team on one map. The default is that of no map.
 pub(super) trait Record: Default {
@@ -78,7 +21,7 @@ pub(super) trait Record: Default {
 /// The records of one map.
 #[derive(Clone)]
 pub(super) struct MapRecords<R> {
-    pub name: String,
+    pub name: Arc<str>,
     pub size: UVec2,
     /// Unknown until the map has been present.
     pub shape: Option<GridShape>,
@@ -88,7 +31,7 @@ pub(super) struct MapRecords<R> {
 }
 
 impl<R: Record> MapRecords<R> {
-    pub fn new(name: String, size: UVec2) -> Self {
+    pub fn new(name: Arc<str>, size: UVec2) -> Self {
         Self { name, size, shape: None, slots: [0; _], records: vec![R::blank(size)] }
     }
 
@@ -99,12 +42,17 @@ impl<R: Record> MapRecords<R> {
     /// `team` must be valid.
     #[inline]
     pub fn get_mut(&mut self, team: Team) -> &mut R {
-        let slot = &mut self.slots[usize::from(team.0)];
-        if *slot == 0 {
-            *slot = self.records.len() as u8;
-            self.records.push(R::new(self.size));
+        if self.slots[usize::from(team.0)] == 0 {
+            self.insert(team, R::new(self.size));
         }
-        &mut self.records[usize::from(*slot)]
+        &mut self.records[usize::from(self.slots[usize::from(team.0)])]
+    }
+
+    /// `team` must be valid, and have no record yet.
+    pub fn insert(&mut self, team: Team, record: R) {
+        debug_assert_eq!(self.slots[usize::from(team.0)], 0);
+        self.slots[usize::from(team.0)] = self.records.len() as u8;
+        self.records.push(record);
     }
 
     /// The teams that have a record, in order.
@@ -117,45 +65,119 @@ impl<R: Record> MapRecords<R> {
     }
 }
 
+/// The records of every map. Those of a map that is present are found by its id, and the rest by name.
 #[derive(Clone, Default)]
 pub(super) struct FogRecords<R> {
-    /// The maps that are present come first, each at its `MapId`.
-    pub sheets: Vec<MapRecords<R>>,
-    pub present: usize,
+    /// By `MapId`.
+    present: Vec<Option<MapRecords<R>>>,
+    ids: HashMap<Arc<str>, MapId>,
+    /// A name can have records of several sizes. The one that was last present comes first.
+    absent: HashMap<Arc<str>, Vec<MapRecords<R>>>,
+    main: Option<MapId>,
+    /// The name of the main map, or while there is none, of the last one.
+    main_name: Arc<str>,
     pub local_team: Team,
     nowhere: R,
 }
 
 impl<R: Record> FogRecords<R> {
-    pub fn position(&self, map: Option<&str>) -> Option<usize> {
-        let named =
-            |name: &str, sheets: &[MapRecords<R>]| sheets.iter().position(|s| s.name == name);
-        let candidates = if self.present == 0 { self.sheets.len() } else { self.present };
-        match map {
-            Some(name) => named(name, &self.sheets),
-            None => named("", &self.sheets[..candidates]).or((candidates > 0).then_some(0)),
-        }
+    #[inline]
+    pub fn on(&self, map: MapId) -> Option<&MapRecords<R>> {
+        self.present.get(map.index())?.as_ref()
+    }
+
+    #[inline]
+    pub fn on_mut(&mut self, map: MapId) -> Option<&mut MapRecords<R>> {
+        self.present.get_mut(map.index())?.as_mut()
+    }
+
+    pub fn teams_on(&self, map: MapId) -> impl Iterator<Item = (Team, &R)> {
+        self.on(map).into_iter().flat_map(|map| map.teams().map(|team| (team, map.get(team))))
+    }
+
+    /// The id of the map of a name, or of the main map, if it is present.
+    pub fn id_of(&self, name: Option<&str>) -> Option<MapId> {
+        name.map_or(self.main, |name| self.ids.get(name).copied())
+    }
+
+    pub fn absent(&self, name: &str) -> &[MapRecords<R>] {
+        self.absent.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn absent_mut(&mut self, name: &str) -> &mut [MapRecords<R>] {
+        self.absent.get_mut(name).map_or(&mut [], Vec::as_mut_slice)
     }
 
     pub fn get(&self, scope: FogScope) -> &R {
-        let team = scope.team.unwrap_or(self.local_team);
-        self.position(scope.map).map_or(&self.nowhere, |index| self.sheets[index].get(team))
+        let absent = || match scope.map {
+            Some(name) => self.absent(name).first(),
+            None => self.absent("").first().or(self.absent(&self.main_name).first()),
+        };
+        let map = self.id_of(scope.map).and_then(|id| self.on(id)).or_else(absent);
+        map.map_or(&self.nowhere, |map| map.get(scope.team.unwrap_or(self.local_team)))
     }
 
-    /// Gives each map its sheet, and keeps those that are left over while `keep` wants them.
-    pub fn bind(&mut self, maps: &Maps, mut keep: impl FnMut(&MapRecords<R>) -> bool) {
-        self.present = 0;
-        for map in maps.all.iter().filter(|map| !map.is_void()) {
-            let size = map.layout.grid.size;
-            let found = self.sheets.iter().position(|s| s.name == map.name && s.size == size);
-            let index = found.unwrap_or_else(|| {
-                self.sheets.push(MapRecords::new(map.name.clone(), size));
-                self.sheets.len() - 1
-            });
-            self.sheets[self.present..=index].rotate_right(1);
-            self.sheets[self.present].shape = Some(map.layout.shape());
-            self.present += 1;
+    pub fn iter(&self) -> impl Iterator<Item = &MapRecords<R>> {
+        self.present.iter().flatten().chain(self.absent.values().flatten())
+    }
+
+    /// Every team's record on every map.
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut R> {
+        let maps = self.present.iter_mut().flatten().chain(self.absent.values_mut().flatten());
+        maps.flat_map(MapRecords::records_mut)
+    }
+
+    /// Adds the records of a loaded map. The first is the main one until a map is present.
+    pub fn push_absent(&mut self, records: MapRecords<R>) {
+        if self.absent.is_empty() {
+            self.main_name = records.name.clone();
         }
-        self.sheets.extract_if(self.present.., |sheet| !keep(sheet)).for_each(drop);
+        self.absent.entry(records.name.clone()).or_default().push(records);
+    }
+
+    pub fn clear_absent(&mut self) {
+        self.absent.clear();
+    }
+
+    /// Gives each map its records, and keeps those of the maps that went if `keep` wants them.
+    ///
+    /// It trusts no id, since a game can put back a copy of the records that it made long ago.
+    pub fn bind(&mut self, maps: &Maps, keep: impl Fn(&MapRecords<R>) -> bool) {
+        let mut touched_names = Vec::new();
+        let is_stale = |name: &Arc<str>, id: &mut MapId| {
+            let size = self.present[id.index()].as_ref().map(|records| records.size);
+            maps.named(name) != Some(*id) || size != Some(maps[*id].layout.grid.size)
+        };
+        for (name, id) in self.ids.extract_if(is_stale).collect::<Vec<_>>() {
+            let namesakes = self.absent.entry(name.clone()).or_default();
+            namesakes.splice(..0, self.present[id.index()].take());
+            touched_names.push(name);
+        }
+
+        self.present.resize_with(maps.id_limit(), || None);
+        for (id, map) in maps.iter() {
+            let (name, size) = (map.name.clone().unwrap_or_default(), map.layout.grid.size);
+            let records = self.present[id.index()].get_or_insert_with(|| {
+                self.ids.insert(name.clone(), id);
+                let mut namesakes = self.absent.get_mut(&name);
+                let old = namesakes
+                    .as_mut()
+                    .and_then(|all| all.extract_if(.., |it| it.size == size).next());
+                touched_names.push(name.clone());
+                old.unwrap_or_else(|| MapRecords::new(name, size))
+            });
+            records.shape = Some(map.layout.shape());
+        }
+        for name in touched_names {
+            self.absent.entry(name.clone()).or_default().retain(&keep);
+            if self.absent(&name).is_empty() {
+                self.absent.remove(&name);
+            }
+        }
+
+        self.main = Some(maps.main()).filter(|&id| id != MapId::OPEN_GROUND);
+        if let Some(name) = &maps[maps.main()].name {
+            self.main_name = name.clone();
+        }
     }
 }

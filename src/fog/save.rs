@@ -1,18 +1,10 @@
 //! The saved form of `Explored`, which docs/saves.md describes.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use bevy::{platform::collections::HashSet, prelude::*};
-use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{
-    Explored,
-    records::{MapRecords, TileSet},
-};
-use crate::{
-    geometry::{Bounds, MAX_MAP_SIDE},
-    sight::Team,
-};
+use super::{Explored, TeamExplored, packing::PackedTiles, records::MapRecords};
+use crate::{geometry::MAX_MAP_SIDE, sight::Team};
 
 /// What [`Explored`] is written as, read but not yet checked.
 ///
@@ -65,8 +57,11 @@ pub enum LoadError {
         /// Its size.
         size: UVec2,
     },
-    /// All maps and teams together are past [`SavedFog::MAX_TILES`].
-    #[error("the saved fog covers more than the limit of {} tiles", SavedFog::MAX_TILES)]
+    /// All maps and teams together are past [`SavedFog::MAX_TILES`], and the text is too short for that.
+    #[error(
+        "the saved fog covers more than the limit of {} tiles, and is too short to hold them",
+        SavedFog::MAX_TILES
+    )]
     TooManyTiles,
     /// A map is listed twice with one size.
     #[error("the saved map {0:?} is listed twice")]
@@ -98,18 +93,20 @@ pub enum LoadError {
 const VERSION: u32 = 1;
 
 impl SavedFog {
-    /// The most tiles that a save may cover, counted for each team and with sides rounded up to a
-    /// multiple of 8. It bounds what loading allocates, at one bit a tile.
+    /// A save that covers more tiles than this is refused at once if its text is too short to hold
+    /// them. They are counted for each team, with sides rounded up to a multiple of 8.
+    ///
+    /// Whatever [`Explored`] writes can be loaded, however large.
     pub const MAX_TILES: u64 = 1 << 32;
 }
 
 impl From<&Explored> for SavedFog {
     fn from(explored: &Explored) -> Self {
-        let maps = explored.sorted().into_iter().map(|(sheet, teams)| {
+        let maps = explored.sorted().into_iter().map(|(map, teams)| {
             let save =
-                |team: Team| SavedTeam { team: team.0, tiles: encode(&sheet.get(team).tiles) };
+                |team: Team| SavedTeam { team: team.0, tiles: map.get(team).pack().into_text() };
             let teams = teams.into_iter().map(save).collect();
-            SavedMap { name: sheet.name.clone(), width: sheet.size.x, height: sheet.size.y, teams }
+            SavedMap { name: map.name.to_string(), width: map.size.x, height: map.size.y, teams }
         });
         Self { version: VERSION, maps: Some(maps.collect()) }
     }
@@ -127,15 +124,19 @@ impl TryFrom<SavedFog> for Explored {
 
         let mut explored = Self::default();
         for map in maps {
-            let mut sheet =
-                MapRecords::<super::TeamExplored>::new(map.name, uvec2(map.width, map.height));
+            let size = uvec2(map.width, map.height);
+            let mut records = MapRecords::new(map.name.as_str().into(), size);
             for SavedTeam { team, tiles } in map.teams {
                 let team = Team(team);
-                decode(&tiles, &mut sheet.get_mut(team).tiles).map_err(|cause| {
-                    LoadError::DamagedTiles { map: sheet.name.clone(), team, cause }
-                })?;
+                let damaged =
+                    |cause| LoadError::DamagedTiles { map: map.name.clone(), team, cause };
+                if let Some(packed) = PackedTiles::check(tiles, size).map_err(damaged)? {
+                    records.insert(team, TeamExplored::loaded(size, packed));
+                }
             }
-            explored.records.sheets.push(sheet);
+            if records.teams().next().is_some() {
+                explored.records.push_absent(records);
+            }
         }
         Ok(explored)
     }
@@ -153,9 +154,9 @@ impl<'de> Deserialize<'de> for Explored {
     }
 }
 
-/// Checks all that can be known before any tiles are allocated.
+/// Checks all that can be known without unpacking any tiles.
 fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
-    let (mut listed, mut total) = (HashSet::new(), 0);
+    let (mut listed, mut total, mut is_too_short) = (HashSet::new(), 0, false);
     for map in maps {
         let size = uvec2(map.width, map.height);
         if size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE {
@@ -164,6 +165,7 @@ fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
         if !listed.insert((&map.name, size)) {
             return Err(LoadError::RepeatedMap(map.name.clone()));
         }
+        is_too_short |= map.teams.iter().any(|saved| !PackedTiles::could_hold(&saved.tiles, size));
         let mut teams = HashSet::new();
         for team in map.teams.iter().map(|saved| Team(saved.team)) {
             if !team.is_valid() || !teams.insert(team) {
@@ -172,35 +174,5 @@ fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
             total += u64::from(size.map(|side| side.next_multiple_of(8)).element_product());
         }
     }
-    if total > SavedFog::MAX_TILES { Err(LoadError::TooManyTiles) } else { Ok(()) }
-}
-
-/// For each saved byte in turn, the index of its block and its shift in that block's word.
-fn byte_places(size: UVec2) -> impl Iterator<Item = (usize, usize)> {
-    let width = size.x.div_ceil(8) as usize;
-    (0..size.y as usize).flat_map(move |y| (0..width).map(move |x| (y / 8 * width + x, y % 8 * 8)))
-}
-
-fn encode(tiles: &TileSet) -> String {
-    let words = tiles.bits.words();
-    let bytes: Vec<_> =
-        byte_places(tiles.size).map(|(at, shift)| (words[at] >> shift) as u8).collect();
-    BASE64_STANDARD.encode(compress_to_vec_zlib(&bytes, 6))
-}
-
-fn decode(text: &str, tiles: &mut TileSet) -> Result<(), String> {
-    let length = (tiles.size.x.div_ceil(8) * tiles.size.y) as usize;
-    let packed = BASE64_STANDARD.decode(text).map_err(|error| format!("bad base64 ({error})"))?;
-    let bytes = decompress_to_vec_zlib_with_limit(&packed, length)
-        .map_err(|error| format!("bad zlib data ({error})"))?;
-    if bytes.len() != length {
-        return Err(format!("{} bytes where the map needs {length}", bytes.len()));
-    }
-    let words = tiles.bits.words_mut();
-    for ((at, shift), byte) in byte_places(tiles.size).zip(bytes) {
-        words[at] |= u64::from(byte) << shift;
-    }
-    let count = tiles.bits.count();
-    tiles.bits.clip(Bounds::of_size(tiles.size));
-    if tiles.bits.count() == count { Ok(()) } else { Err("tiles past the map's edge".into()) }
+    if is_too_short && total > SavedFog::MAX_TILES { Err(LoadError::TooManyTiles) } else { Ok(()) }
 }

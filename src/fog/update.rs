@@ -1,114 +1,117 @@
-//! Lays the eyes' views together, redoing only the blocks in which one changed.
+//! Lays the observers' views together, redoing only the blocks in which one changed.
 
 use bevy::prelude::*;
 
-use super::{Explored, TeamExplored, TeamVisible, VisibleTiles, records::MapRecords};
+use super::{Explored, TeamExplored, TeamVisible, VisibleTiles, records::FogRecords};
 use crate::{
-    map::{Maps, Roster},
-    sight::{ObserverState, SightChanges},
+    geometry::Bounds,
+    map::{MapId, Maps},
+    placement::Roster,
+    sight::{Alliances, ObserverState, SightChanges, Team, Teams},
 };
 
 pub(super) fn update_fog(
     mut visible: ResMut<VisibleTiles>,
     mut explored: ResMut<Explored>,
-    (maps, changes, eyes): (Res<Maps>, Res<SightChanges>, Res<Roster<ObserverState>>),
+    (maps, teams, changes): (Res<Maps>, Res<Teams>, Res<SightChanges>),
+    observers: Res<Roster<ObserverState>>,
 ) {
     // A system's own writes do not count as changes, so these are the game's.
-    let is_unbound = maps.rebuilt || visible.is_changed() || explored.is_changed();
-    let is_new_viewpoint = maps.rebuilt || visible.records.local_team != changes.local_team;
+    let is_edited = visible.is_changed() || explored.is_changed();
+    let have_maps_changed = !maps.added.is_empty() || !maps.removed.is_empty();
     let (now, ever) = (visible.bypass_change_detection(), explored.bypass_change_detection());
 
-    (now.records.local_team, ever.records.local_team) = (changes.local_team, changes.local_team);
-    if is_unbound {
+    (now.records.local_team, ever.records.local_team) = (teams.local, teams.local);
+    now.follows_load = !ever.is_bound;
+    now.was_redone = is_edited || teams.have_alliances_changed;
+    if is_edited || have_maps_changed {
         now.records.bind(&maps, |_| false);
         ever.bind(&maps);
     }
-    now.was_redone = is_unbound || changes.alliances_changed;
-    let (views, records) = (&mut now.records.sheets[..], &mut ever.records.sheets[..]);
-    views.iter_mut().flat_map(MapRecords::records_mut).for_each(|view| view.dirty.clear());
-    records.iter_mut().flat_map(MapRecords::records_mut).for_each(TeamExplored::begin_update);
+    now.records.all_mut().for_each(|view| view.dirty.clear());
+    ever.records.all_mut().for_each(TeamExplored::begin_update);
 
     let (mut has_moved, mut has_grown) = (false, false);
-    if !views.is_empty()
-        && (now.was_redone || !changes.vacated.is_empty() || !changes.refreshed.is_empty())
-    {
-        mark_dirty(views, &changes, eyes.values(), now.was_redone);
-        redraw(views, &changes, eyes.values());
-        for (views, records) in views.iter().zip(records) {
-            for team in views.teams() {
-                let record = records.get_mut(team);
-                has_moved |= record.absorb(views.get(team));
-                has_grown |= !record.newly.is_empty();
+    let have_views_changed =
+        !changes.vacated_views.is_empty() || !changes.refreshed_observers.is_empty();
+    if now.was_redone || have_maps_changed || have_views_changed {
+        let mut views = Views { records: &mut now.records, alliances: &teams.alliances };
+        views.mark_dirty(&maps, &changes, observers.members(), now.was_redone);
+        views.redraw(observers.members());
+        for (map, _) in maps.iter() {
+            let Some(records) = ever.records.on_mut(map) else { continue };
+            for (team, view) in now.on(map).filter(|(_, view)| !view.dirty.is_clean()) {
+                has_moved |= records.get_mut(team).absorb(view);
+                has_grown |= records.get(team).has_grown();
             }
         }
     }
-    if has_moved || is_new_viewpoint {
+
+    let has_new_meaning = have_maps_changed || teams.has_local_changed;
+    if has_moved || has_new_meaning {
         visible.set_changed();
     }
-    if has_grown || is_new_viewpoint {
+    if has_grown || has_new_meaning {
         explored.set_changed();
     }
 }
 
-fn mark_dirty(
-    views: &mut [MapRecords<TeamVisible>],
-    changes: &SightChanges,
-    eyes: &[ObserverState],
-    everywhere: bool,
-) {
-    if everywhere {
-        for eye in eyes {
-            // An ally may have had no record yet.
-            for team in changes.alliances.side_of(eye.vision.team).iter() {
-                views[eye.vision.map as usize].get_mut(team);
-            }
-        }
-        views.iter_mut().flat_map(MapRecords::records_mut).for_each(|view| view.dirty.mark_all());
-        return;
-    }
-    let drawn = changes.refreshed.iter().map(|&slot| eyes[slot as usize].view_area());
-    for (map, team, tiles) in changes.vacated.iter().copied().chain(drawn) {
-        for team in changes.alliances.side_of(team).iter() {
-            views[map as usize].get_mut(team).dirty.mark(tiles);
-        }
-    }
+struct Views<'a> {
+    records: &'a mut FogRecords<TeamVisible>,
+    alliances: &'a Alliances,
 }
 
-fn redraw(views: &mut [MapRecords<TeamVisible>], changes: &SightChanges, eyes: &[ObserverState]) {
-    for TeamVisible { now, before, dirty } in views.iter_mut().flat_map(MapRecords::records_mut) {
-        let (now, before) = (now.bits.words_mut(), &mut before[..]);
-        for run in dirty.runs() {
-            for (before, now) in before[run.clone()].iter_mut().zip(&mut now[run]) {
-                *before = std::mem::take(now);
-            }
+impl Views<'_> {
+    /// Visits the view of a team, and those of its allies. The open ground has none.
+    #[inline]
+    fn for_side(&mut self, map: MapId, team: Team, mut visit: impl FnMut(&mut TeamVisible)) {
+        if let Some(records) = self.records.on_mut(map) {
+            self.alliances.side_of(team).iter().for_each(|team| visit(records.get_mut(team)));
         }
     }
-    for eye in eyes {
-        for team in changes.alliances.side_of(eye.vision.team).iter() {
-            let view = views[eye.vision.map as usize].get_mut(team);
-            if view.dirty.touches(eye.view.bounds()) {
-                view.now.bits.stamp(&eye.view);
-            }
-        }
-    }
-}
 
-impl TeamExplored {
-    /// Adds what is in sight, and says whether that differs from the update before.
-    fn absorb(&mut self, view: &TeamVisible) -> bool {
-        let (ever, now) = (self.tiles.bits.words_mut(), view.now.bits.words());
-        let mut differences = 0;
-        for run in view.dirty.runs() {
-            let words =
-                now[run.clone()].iter().zip(&view.before[run.clone()]).zip(&mut ever[run.clone()]);
-            for (index, ((now, before), ever)) in run.zip(words) {
-                differences |= now ^ before;
-                if now & !*ever != 0 {
-                    self.newly.push((index, now & !*ever));
-                    *ever |= now;
+    fn mark_dirty(
+        &mut self,
+        maps: &Maps,
+        changes: &SightChanges,
+        observers: &[ObserverState],
+        everywhere: bool,
+    ) {
+        let mut mark = |(map, team, tiles): (MapId, Team, Bounds)| {
+            self.for_side(map, team, |view| view.dirty.mark(tiles));
+        };
+        if everywhere {
+            // This gives a record to each ally that had none yet.
+            observers.iter().map(ObserverState::view_area).for_each(mark);
+            return self.records.all_mut().for_each(|view| view.dirty.mark_all());
+        }
+        changes.vacated_views.iter().copied().for_each(&mut mark);
+        changes
+            .refreshed_observers
+            .iter()
+            .for_each(|&slot| mark(observers[slot as usize].view_area()));
+        // A map that only changed its shape has kept its records.
+        for &map in &maps.added {
+            let views = self.records.on_mut(map).into_iter().flat_map(|map| map.records_mut());
+            views.for_each(|view| view.dirty.mark_all());
+        }
+    }
+
+    fn redraw(&mut self, observers: &[ObserverState]) {
+        for TeamVisible { now, before, dirty } in self.records.all_mut() {
+            let (now, before) = (now.bits.words_mut(), &mut before[..]);
+            for run in dirty.runs() {
+                for (before, now) in before[run.clone()].iter_mut().zip(&mut now[run]) {
+                    *before = std::mem::take(now);
                 }
             }
         }
-        differences != 0
+        for ObserverState { vision, view: tiles, .. } in observers {
+            self.for_side(vision.map, vision.team, |view| {
+                if view.dirty.touches(tiles.bounds()) {
+                    view.now.bits.stamp(tiles);
+                }
+            });
+        }
     }
 }

@@ -2,10 +2,15 @@ use std::{fmt, ops::Deref};
 
 use bevy::prelude::*;
 
-use super::records::{FogRecords, FogScope, Record, TileSet};
+use super::{
+    FogScope,
+    records::{FogRecords, Record},
+    tile_set::TileSet,
+};
 use crate::{
-    geometry::{Bounds, block_tiles},
-    map::DirtyBlocks,
+    geometry::{Bounds, DirtyBlocks, block_tiles},
+    map::MapId,
+    sight::Team,
 };
 
 /// The tiles in sight as of the last sight update, for each map and team.
@@ -14,14 +19,21 @@ use crate::{
 #[derive(Resource, Default)]
 pub struct VisibleTiles {
     pub(super) records: FogRecords<TeamVisible>,
-    /// The last update worked everything out afresh, for every team.
-    pub(super) was_redone: bool,
+    /// The last update worked everything out afresh, also for teams that see nothing.
+    pub(crate) was_redone: bool,
+    /// The last update was the first after [`Explored`](crate::Explored) was loaded.
+    pub(crate) follows_load: bool,
 }
 
 impl VisibleTiles {
     /// What one team sees on one map. A map that is absent has no tiles.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamVisible {
         self.records.get(scope.into())
+    }
+
+    /// The teams that have had an observer or an ally on a map, with what each sees there.
+    pub(crate) fn on(&self, map: MapId) -> impl Iterator<Item = (Team, &TeamVisible)> {
+        self.records.teams_on(map)
     }
 }
 
@@ -42,10 +54,11 @@ impl fmt::Debug for VisibleTiles {
 /// The tiles that one team sees on one map.
 #[derive(Default)]
 pub struct TeamVisible {
-    pub(super) now: TileSet,
+    pub(crate) now: TileSet,
     /// The words of the update before. Only those of dirty blocks mean anything.
     pub(super) before: Vec<u64>,
-    pub(super) dirty: DirtyBlocks,
+    /// The blocks that the last update redid.
+    pub(crate) dirty: DirtyBlocks,
 }
 
 impl Record for TeamVisible {
@@ -59,7 +72,7 @@ impl Record for TeamVisible {
     }
 
     fn blank(size: UVec2) -> Self {
-        Self { now: TileSet { size, ..default() }, ..default() }
+        Self { now: TileSet::blank(size), ..default() }
     }
 }
 

@@ -59,6 +59,26 @@ impl Bounds {
         Self::new(self.min.max(other.min), self.max.min(other.max))
     }
 
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        !self.intersect(other).is_empty()
+    }
+
+    /// The rectangle around both.
+    pub fn union(self, other: Self) -> Self {
+        match (self.is_empty(), other.is_empty()) {
+            (true, _) => other,
+            (_, true) => self,
+            _ => Self::new(self.min.min(other.min), self.max.max(other.max)),
+        }
+    }
+
+    /// With a margin on every side. An empty rectangle stays empty.
+    #[inline]
+    pub fn grown(self, margin: i32) -> Self {
+        if self.is_empty() { self } else { Self::new(self.min - margin, self.max + margin) }
+    }
+
     pub fn transposed(self) -> Self {
         Self::new(self.min.yx(), self.max.yx())
     }

@@ -29,6 +29,12 @@ impl FieldOfView {
         let in_reach = Bounds::around(IVec2::ZERO, MAX_COORDINATE).contains(origin);
         let range = if in_reach && range >= 0.0 { range } else { -1.0 };
         let disc = Disc::new(walls.lattice(), metric, range);
+        self.cast_in(walls, if in_reach { origin } else { IVec2::ZERO }, disc);
+    }
+
+    /// `origin` must be within [`MAX_COORDINATE`].
+    #[inline]
+    pub(crate) fn cast_in(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
         self.grid = walls.bounds();
         self.is_near = walls.lattice() == Lattice::Square
             && (1..=MAX_DEPTH).contains(&disc.extent())
@@ -36,7 +42,7 @@ impl FieldOfView {
         if self.is_near {
             self.near.cast(walls, origin, disc);
         } else {
-            self.far.cast(walls, if in_reach { origin } else { IVec2::ZERO }, disc);
+            self.far.cast(walls, origin, disc);
         }
     }
 

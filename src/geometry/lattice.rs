@@ -83,6 +83,52 @@ impl Lattice {
         }
     }
 
+    /// Whether a point lies on a border of its cell. `offset` is from the cell's centre.
+    #[inline]
+    pub(crate) fn is_on_border(self, offset: Vec2) -> bool {
+        match self {
+            Self::Square => (offset.x == -0.5) | (offset.y == -0.5),
+            Self::Hex => HEX_STEPS.iter().any(|&step| self.is_on_hex_side(offset, step)),
+        }
+    }
+
+    /// The offsets of the other cells that a point on a border touches.
+    pub(crate) fn touched_from(self, offset: Vec2) -> impl Iterator<Item = IVec2> {
+        const LOWER: [IVec2; 3] = [IVec2::NEG_X, IVec2::NEG_Y, IVec2::NEG_ONE];
+        let steps = if self == Self::Square { &LOWER[..] } else { &HEX_STEPS[..] };
+        steps.iter().copied().filter(move |&step| match self {
+            Self::Square => (0..2).all(|axis| step[axis] == 0 || offset[axis] == -0.5),
+            Self::Hex => self.is_on_hex_side(offset, step),
+        })
+    }
+
+    /// A slanted side holds few exact numbers, so this allows for rounding.
+    #[inline]
+    fn is_on_hex_side(self, offset: Vec2, step: IVec2) -> bool {
+        self.to_ground(offset).dot(self.to_ground(step.as_vec2())) > 0.5 - 1e-5
+    }
+
+    /// The cells that a segment enters after `first`, each with the share of the way at which it does.
+    /// Through a corner it goes by way of one of the two cells beside it.
+    pub(crate) fn cells_along(
+        self,
+        from: Vec2,
+        first: IVec2,
+        to: Vec2,
+    ) -> impl Iterator<Item = (IVec2, f32)> {
+        let direction = self.to_ground(to - from);
+        let next = move |&(cell, _): &(IVec2, f32)| {
+            let start = self.to_ground(from - cell.as_vec2());
+            let exits = self.steps().iter().filter_map(|&step| {
+                let normal = self.to_ground(step.as_vec2());
+                let speed = direction.dot(normal);
+                (speed > 0.0).then(|| (cell + step, (0.5 - start.dot(normal)) / speed))
+            });
+            exits.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|exit| exit.1 <= 1.0)
+        };
+        std::iter::successors(Some((first, 0.0)), next).skip(1)
+    }
+
     pub(super) fn sectors(self) -> impl Iterator<Item = Sector> {
         self.steps().iter().enumerate().map(move |(index, &outward)| match self {
             Self::Square => Sector { outward, along: outward.yx().abs(), first_slope: -1 },

@@ -17,6 +17,7 @@
 mod bit_grid;
 mod bounds;
 mod cone;
+mod dirty_blocks;
 mod disc;
 mod far_scan;
 mod field_of_view;
@@ -24,6 +25,7 @@ mod lattice;
 mod line;
 mod near_scan;
 mod ray;
+mod rect_index;
 mod stencils;
 mod strips;
 mod walls;
@@ -37,8 +39,11 @@ pub use walls::{TooLarge, Walls};
 pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles};
 pub(crate) use bounds::Bounds;
 pub(crate) use cone::Cone;
+pub(crate) use dirty_blocks::DirtyBlocks;
 pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
+pub(crate) use ray::Hit;
+pub(crate) use rect_index::RectIndex;
 pub(crate) use stencils::Stencils;
 pub(crate) use words::{set_bits, span_bits};
 

@@ -67,6 +67,15 @@ impl Strips {
         self.words[index + self.height] |= bits >> 1 >> (63 - shift);
     }
 
+    /// Adds what `source` has in `tiles`.
+    pub fn copy_from(&mut self, source: &Self, tiles: Bounds) {
+        for y in (tiles.min.y..).take(tiles.size().y as usize) {
+            for start in (tiles.min.x..=tiles.max.x).step_by(64).map(|x| ivec2(x, y)) {
+                self.insert(start, source.word(start) & tiles.row_bits(start));
+            }
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
         (0..).zip(self.words.chunks(self.height.max(1))).flat_map(move |(strip, rows)| {
             (0..).zip(rows).flat_map(move |(y, &word)| {

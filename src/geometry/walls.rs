@@ -32,6 +32,14 @@ impl Walls {
         Self { lattice, bounds, rows, columns }
     }
 
+    /// A copy of the part that lies in `area`.
+    pub(crate) fn cropped(&self, area: Bounds) -> Self {
+        let mut part = Self::covering(self.lattice, self.bounds.intersect(area));
+        part.rows.copy_from(&self.rows, part.bounds);
+        part.columns.copy_from(&self.columns, part.bounds.transposed());
+        part
+    }
+
     /// Whether a tile blocks sight.
     #[inline]
     pub fn contains(&self, tile: IVec2) -> bool {

@@ -45,6 +45,16 @@ impl MapGrid {
         Self { origin, ..self }
     }
 
+    /// Whether it is the grid of a tilemap.
+    pub(crate) fn has_pictures(&self) -> bool {
+        self.art_size != Vec2::ZERO
+    }
+
+    /// How much larger a tile's picture is than the tile. It is zero where there are no pictures.
+    pub(super) fn picture_overhang(&self) -> Vec2 {
+        if self.has_pictures() { self.art_size - self.tile_size } else { Vec2::ZERO }
+    }
+
     pub(super) fn local_from_lattice(&self) -> Affine2 {
         let (x, y) = match self.shape {
             GridShape::Square => (Vec2::X, Vec2::Y),
@@ -87,7 +97,8 @@ pub enum GridShape {
 }
 
 // Users and fog count in *tiles*, as `TilePos` does. Geometry needs neighbours at fixed offsets,
-// so it counts in *cells* of the lattice. The two differ only on staggered and offset maps.
+// so it counts in *cells* of the lattice. The two differ only on staggered and offset maps. A tile is
+// always a `UVec2` and a cell an `IVec2`, so that one cannot be passed for the other.
 impl GridShape {
     #[inline]
     pub(crate) fn lattice(self) -> Lattice {
@@ -103,30 +114,32 @@ impl GridShape {
     }
 
     #[inline]
-    pub(crate) fn cell_of(self, tile: IVec2) -> IVec2 {
-        tile + self.shear(tile)
+    pub(crate) fn cell_of(self, tile: UVec2) -> IVec2 {
+        tile.as_ivec2() + self.shear(tile.as_ivec2())
     }
 
+    /// The tile of a cell, if it is on a map of this size.
     #[inline]
-    pub(crate) fn tile_of(self, cell: IVec2) -> IVec2 {
-        cell - self.shear(cell)
+    pub(crate) fn tile_of(self, cell: IVec2, size: UVec2) -> Option<UVec2> {
+        // A negative coordinate wraps round to more than any size.
+        Some((cell - self.shear(cell)).as_uvec2()).filter(|tile| tile.cmplt(size).all())
     }
 
     /// A rectangle around the cells of these tiles.
     pub(crate) fn cells_of(self, tiles: Bounds) -> Bounds {
-        self.convert(tiles, Self::cell_of)
+        self.shear_area(tiles, 1)
     }
 
-    /// A rectangle around the tiles of these cells.
+    /// A rectangle around the tiles of these cells. It may reach off the map.
     pub(crate) fn tiles_of(self, cells: Bounds) -> Bounds {
-        self.convert(cells, Self::tile_of)
+        self.shear_area(cells, -1)
     }
 
-    fn convert(self, area: Bounds, convert: fn(Self, IVec2) -> IVec2) -> Bounds {
+    fn shear_area(self, area: Bounds, sign: i32) -> Bounds {
         if area.is_empty() || !self.is_sheared() {
             return area;
         }
-        Bounds::enclosing(area.corners().map(|corner| convert(self, corner)))
+        Bounds::enclosing(area.corners().map(|corner| corner + sign * self.shear(corner)))
     }
 
     /// Each shear reads only the axis that it leaves alone, so it undoes itself.

@@ -1,3 +1,5 @@
+//! What an entity inherits from its ancestors.
+
 use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
     math::Affine3A,
@@ -6,7 +8,7 @@ use bevy::{
 
 use super::{OnMap, SightMap};
 
-/// What an entity inherits from its ancestors.
+/// Reads ancestors at any depth, disabled or not.
 #[derive(SystemParam)]
 pub(crate) struct Hierarchy<'w, 's> {
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
@@ -16,10 +18,17 @@ pub(crate) struct Hierarchy<'w, 's> {
 }
 
 impl Hierarchy<'_, '_> {
-    /// The entity, then its ancestors. The limit is only there to end a cycle.
+    /// The entity, then its ancestors. It ends also where parents form a cycle.
     pub fn upwards(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        std::iter::successors(Some(entity), |&child| self.parents.get(child).ok().map(|of| of.0))
-            .take(4096)
+        // A marker jumps forward at each power of two, so a walk that circles must meet it.
+        let (mut marker, mut steps) = (entity, 0_u64);
+        std::iter::successors(Some(entity), move |&child| {
+            steps += 1;
+            if steps.is_power_of_two() {
+                marker = child;
+            }
+            self.parents.get(child).ok().map(ChildOf::parent).filter(|&parent| parent != marker)
+        })
     }
 
     /// The world transform as it is now, whether or not Bevy has propagated it.
@@ -35,6 +44,15 @@ impl Hierarchy<'_, '_> {
         world
     }
 
+    /// [`Self::transform`], given that of the entity's parent.
+    pub fn transform_under(&self, parent: Affine3A, entity: Entity) -> Affine3A {
+        match self.transforms.get(entity) {
+            Ok((Some(local), _)) => parent * local.compute_affine(),
+            Ok((None, Some(global))) => global.affine(),
+            _ => parent,
+        }
+    }
+
     /// The name of the map that the entity is part of, if it or an ancestor has a `SightMap`.
     pub fn layer_name(&self, entity: Entity) -> Option<&str> {
         let maps = self.upwards(entity).filter_map(|ancestor| self.names.get(ancestor).ok()?.0);
@@ -42,11 +60,11 @@ impl Hierarchy<'_, '_> {
             .reduce(|nearer, further| if nearer.is_empty() { further } else { nearer })
     }
 
-    /// The name of the map that the entity stands on, if it or an ancestor decides that.
-    pub fn map_name(&self, entity: Entity) -> Option<&str> {
-        self.upwards(entity).find_map(|ancestor| match self.names.get(ancestor).ok()? {
-            (_, Some(on_map)) => Some(on_map.0.as_str()),
-            (_, None) => self.layer_name(ancestor),
-        })
+    /// The name of the map that the entity puts its descendants on, if it decides that itself.
+    pub fn map_name_for_descendants(&self, entity: Entity) -> Option<&str> {
+        match self.names.get(entity).ok()? {
+            (_, Some(on_map)) => Some(&on_map.0),
+            (_, None) => self.layer_name(entity),
+        }
     }
 }

@@ -14,7 +14,7 @@ pub(crate) struct MapPoint {
     /// In lattice coordinates.
     pub point: Vec2,
     pub cell: IVec2,
-    /// How far rounding may have moved the point, beyond what the slack of every edge covers.
+    /// How far `f32` rounding may have moved the point, beyond what the slack of every edge covers.
     pub rounding_error: f32,
 }
 
@@ -86,8 +86,7 @@ impl Layout {
     /// The tile of a cell, if it is on the map.
     #[inline]
     pub fn tile_of(&self, cell: IVec2) -> Option<UVec2> {
-        let tile = self.shape().tile_of(cell);
-        self.tiles().contains(tile).then(|| tile.as_uvec2())
+        self.shape().tile_of(cell, self.grid.size)
     }
 
     pub fn tile_area(&self) -> f32 {
@@ -98,7 +97,7 @@ impl Layout {
         self.world_from_lattice.transform_point2(point)
     }
 
-    pub fn centre_of(&self, tile: IVec2) -> Vec2 {
+    pub fn centre_of(&self, tile: UVec2) -> Vec2 {
         self.to_world(self.shape().cell_of(tile).as_vec2())
     }
 
@@ -118,13 +117,14 @@ impl Layout {
     }
 
     /// `None` if the point is not finite, or past [`MAX_COORDINATE`].
-    pub fn position(&self, point: Vec2) -> Option<MapPoint> {
+    pub fn try_snap(&self, point: Vec2) -> Option<MapPoint> {
         is_in_reach(point).then(|| self.snap(point))
     }
 
-    /// The spot of a point that [is in reach](is_in_reach).
+    /// Finds the cell of a point that [is in reach](is_in_reach).
     #[inline(always)]
     pub fn snap(&self, point: Vec2) -> MapPoint {
+        debug_assert!(is_in_reach(point));
         // Adding this to a float leaves no bits for anything finer than a half.
         const COARSE: f64 = (3_u64 << 50) as f64;
 
@@ -144,71 +144,98 @@ impl Layout {
         }
     }
 
-    /// The spot at the centre of a tile, which need not be on the map.
+    /// The point at the centre of a tile, which need not be on the map.
     pub fn point_on(&self, tile: UVec2) -> Option<MapPoint> {
         (tile.max_element() <= MAX_COORDINATE as u32 / 2)
-            .then(|| MapPoint::centre_of(self.shape().cell_of(tile.as_ivec2())))
+            .then(|| MapPoint::centre_of(self.shape().cell_of(tile)))
     }
 
-    /// The tile under a world position, which need not be on the map.
-    pub fn tile_under(&self, world: Vec2) -> Option<IVec2> {
-        self.position(self.to_lattice(world)).map(|position| self.shape().tile_of(position.cell))
+    fn cell_under(&self, world: Vec2) -> Option<IVec2> {
+        self.try_snap(self.to_lattice(world)).map(|point| point.cell)
     }
 
-    /// The world distance from a position to the map, which is 0 on it.
-    pub fn distance_to(&self, world: Vec2) -> f32 {
-        match self.tile_under(world) {
-            Some(tile) if self.tiles().contains(tile) => 0.0,
-            Some(tile) => {
-                let nearest = tile.min(self.tiles().max).max(IVec2::ZERO);
-                self.centre_of(nearest).distance(world)
-            }
-            None => f32::INFINITY,
-        }
+    /// The tile under a world position, if that is on the map.
+    pub fn tile_under(&self, world: Vec2) -> Option<UVec2> {
+        self.tile_of(self.cell_under(world)?)
+    }
+
+    /// The world distance from a position off the map to the centre of a tile at its edge.
+    pub(super) fn distance_to(&self, world: Vec2) -> f32 {
+        self.cell_under(world).map_or(f32::INFINITY, |cell| {
+            let unclamped = self.shape().tiles_of(Bounds::around(cell, 0)).min;
+            let nearest = unclamped.clamp(IVec2::ZERO, self.tiles().max);
+            self.centre_of(nearest.as_uvec2()).distance(world)
+        })
+    }
+
+    /// A rectangle in the world that holds the whole map.
+    pub(super) fn world_rect(&self) -> Rect {
+        let corners = self.cells().grown(1).corners().map(|cell| self.to_world(cell.as_vec2()));
+        corners.into_iter().fold(Rect::EMPTY, |rect, corner| rect.union_point(corner))
+    }
+
+    /// Whether both have the same size and shape, wherever they lie.
+    pub(super) fn has_same_tiles_as(&self, other: &Self) -> bool {
+        (self.grid.size, self.shape()) == (other.grid.size, other.shape())
+    }
+
+    /// Whether neither holds the middle of the other, as with two chunks of a world.
+    pub fn lies_beside(&self, other: &Self) -> bool {
+        let holds = |a: &Self, b: &Self| a.tile_under(b.centre_of(b.grid.size / 2)).is_some();
+        !holds(self, other) && !holds(other, self) && !self.lines_up_with(other)
     }
 
     /// Whether each of this layer's tiles is the tile of `other` with the same position.
     pub fn lines_up_with(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.world_from_lattice, other.world_from_lattice);
-        // Taller pictures move a tilemap's anchor, though they are drawn on the same ground.
-        let same_ground =
-            self.grid.size == other.grid.size && self.grid.art_size != other.grid.art_size;
+        // Larger pictures move a tilemap's anchor, though they are drawn on the same ground.
+        let is_shifted_by_pictures = || {
+            let picture = self.grid.art_size.max(other.grid.art_size);
+            let shift = self.offset_to_lattice(ours.translation - theirs.translation);
+            let shift = self.grid.local_from_lattice().transform_vector2(shift);
+            self.grid.size == other.grid.size
+                && self.grid.art_size != other.grid.art_size
+                && shift.abs().cmple(picture).all()
+        };
         self.shape() == other.shape()
             && ours.matrix2 == theirs.matrix2
-            && (ours.translation == theirs.translation || same_ground)
+            && (ours.translation == theirs.translation || is_shifted_by_pictures())
     }
 
     /// The tiles of `other` that hold the centre of `tile`, or have their own centre in it.
     pub fn overlaps<'a>(
         &'a self,
-        tile: IVec2,
+        tile: UVec2,
         other: &'a Self,
-    ) -> impl Iterator<Item = IVec2> + 'a {
-        let same = self.lines_up_with(other);
-        let under_centre = if same { Some(tile) } else { other.tile_under(self.centre_of(tile)) };
-        let nearby = if same {
-            Bounds::EMPTY
+    ) -> impl Iterator<Item = UVec2> + 'a {
+        let cell = self.shape().cell_of(tile);
+        let (under_centre, nearby) = if self.lines_up_with(other) {
+            (other.tile_of(cell), Bounds::EMPTY)
         } else {
-            let around = Bounds::around(self.shape().cell_of(tile), 1).corners();
-            let corners = around.map(|cell| other.tile_under(self.to_world(cell.as_vec2())));
-            Bounds::enclosing(corners.into_iter().flatten().chain(under_centre))
+            let around = Bounds::around(cell, 1).corners();
+            let corners = around.map(|cell| other.cell_under(self.to_world(cell.as_vec2())));
+            (
+                other.tile_under(self.centre_of(tile)),
+                Bounds::enclosing(corners.into_iter().flatten()),
+            )
         };
-        let inside = nearby.intersect(other.tiles()).iter().filter(move |&theirs| {
-            Some(theirs) != under_centre && self.tile_under(other.centre_of(theirs)) == Some(tile)
+        let nearby = nearby.intersect(other.cells()).iter().filter_map(|cell| other.tile_of(cell));
+        let inside = nearby.filter(move |&theirs| {
+            Some(theirs) != under_centre && self.cell_under(other.centre_of(theirs)) == Some(cell)
         });
-        under_centre.filter(|&theirs| other.tiles().contains(theirs)).into_iter().chain(inside)
+        under_centre.into_iter().chain(inside)
     }
 }
 
 /// Whether a point is finite, and within [`MAX_COORDINATE`].
 #[inline]
-pub(super) fn is_in_reach(point: Vec2) -> bool {
+pub(crate) fn is_in_reach(point: Vec2) -> bool {
     point.abs().cmple(Vec2::splat(MAX_COORDINATE as f32)).all()
 }
 
 /// What a transform does to x and y.
 #[inline]
-pub(super) fn flatten(transform: &Affine3A) -> Affine2 {
+pub(crate) fn flatten(transform: &Affine3A) -> Affine2 {
     let axes = transform.matrix3;
     Affine2::from_cols(axes.x_axis.xy(), axes.y_axis.xy(), transform.translation.xy())
 }

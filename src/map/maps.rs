@@ -1,143 +1,221 @@
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+//! The maps that are present, and how to find one.
 
-use super::{Layout, terrain::Obstacles};
+use std::{ops::Index, sync::Arc};
 
-/// Makes a tilemap a map, with walls and distances in tiles. On a level entity it does so for all
-/// the tilemaps under it, and next to a [`MapGrid`](crate::MapGrid) it needs no tilemap.
+use bevy::{
+    ecs::entity::{EntityHashMap, EntityHashSet},
+    platform::collections::HashMap,
+    prelude::*,
+};
+
+use super::Layout;
+use crate::geometry::RectIndex;
+
+/// Stands for one map for as long as it keeps its name, size and shape.
 ///
-/// Tilemaps of one name are layers of one map. What was explored is kept under the name, so give
-/// each level its own. Sight does not cross from one map to another.
-#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
-#[reflect(Component, Default)]
-#[non_exhaustive]
-#[type_path = "bevy_sightline"]
-pub struct SightMap {
-    /// Empty by default, in which case the name of an ancestor's `SightMap` applies, if any.
-    pub name: String,
-}
+/// The id of a map that has gone is given to a new one no sooner than the next update.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct MapId(u32);
 
-impl SightMap {
-    /// A map with a name of its own.
-    pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into() }
+impl MapId {
+    /// The endless floor that entities stand on while there is no map. It has no tiles and no name.
+    pub const OPEN_GROUND: Self = Self(0);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
     }
 }
 
-/// Puts an entity and its descendants on the map of this name.
-///
-/// Without it an entity is on its ancestor's map, else the one that contains it, else the nearest.
-/// While the named map is absent, the entity neither sees nor is seen.
-#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
-#[reflect(Component, Default)]
-#[type_path = "bevy_sightline"]
-pub struct OnMap(pub String);
-
-impl OnMap {
-    /// Names the map.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self(name.into())
-    }
-}
-
-/// An index into [`Maps`], good until they are next rebuilt.
-pub(crate) type MapId = u32;
-
+#[derive(Clone, Default)]
 pub(crate) struct Map {
-    pub name: String,
-    /// The layer whose grid the map has.
-    pub base: Entity,
+    /// `None` for the open ground, and for an id that is not in use.
+    pub name: Option<Arc<str>>,
     pub layout: Layout,
-    pub terrain: Obstacles,
+    /// Its layers, starting with the one whose grid it has.
+    pub layers: Vec<Entity>,
+    pub is_loading: bool,
+    /// It came, went, moved, or began or ended loading in this update.
+    pub has_changed: bool,
+    /// Older maps have lower numbers.
+    number: u64,
 }
 
-impl Map {
-    pub(super) fn new(name: String, base: Entity, layout: Layout) -> Self {
-        Self { name, base, layout, terrain: Obstacles::new(&layout) }
-    }
-
-    /// Whether this is the open ground that stands in when there is no map.
-    pub fn is_void(&self) -> bool {
-        self.base == Entity::PLACEHOLDER
-    }
-}
-
-/// An entity with a `MapGrid`.
-#[derive(Clone, Copy, PartialEq)]
+/// An entity with a usable `MapGrid`. It need not be part of a map.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Layer {
-    pub map: Option<MapId>,
+    pub map_name: Option<Arc<str>>,
     pub layout: Layout,
+    /// The `SightMap` is on this entity, and not on an ancestor.
+    pub holds_map: bool,
+    pub is_loading: bool,
+    pub has_ground_offset: bool,
 }
 
-/// The maps of this update, oldest first. There is always at least one.
 #[derive(Resource)]
 pub(crate) struct Maps {
-    pub all: Vec<Map>,
+    by_id: Vec<Map>,
+    /// Oldest first.
+    present: Vec<MapId>,
+    by_name: HashMap<Arc<str>, MapId>,
+    by_place: RectIndex<MapId>,
+    unused_ids: Vec<MapId>,
+    next_number: u64,
     pub layers: EntityHashMap<Layer>,
     /// The map of each entity that has a `SightMap`, if that map is present.
-    pub holders: EntityHashMap<Option<MapId>>,
-    /// A map came, went or changed its grid in this update, so every `MapId` from before is void.
-    pub rebuilt: bool,
-    /// A map or layer moved or changed in this update, so every position must be read again.
-    pub moved: bool,
-    /// Counts the updates in which `moved` was set.
-    pub revision: u32,
+    pub(super) holders: EntityHashMap<MapId>,
+    /// The maps that came in this update.
+    pub added: Vec<MapId>,
+    /// The maps that went in this update.
+    pub removed: Vec<MapId>,
+    /// The maps for which [`Map::has_changed`] is set.
+    pub changed: Vec<MapId>,
+    /// The layers that came, went or changed in this update.
+    pub changed_layers: EntityHashSet,
 }
 
 impl Default for Maps {
     fn default() -> Self {
-        let (layers, holders) = default();
-        Self { all: vec![Self::void()], layers, holders, rebuilt: false, moved: false, revision: 0 }
+        Self {
+            by_id: vec![Map::default()],
+            present: default(),
+            by_name: default(),
+            by_place: RectIndex::new(f32::MIN_POSITIVE),
+            unused_ids: default(),
+            next_number: 0,
+            layers: default(),
+            holders: default(),
+            added: default(),
+            removed: default(),
+            changed: default(),
+            changed_layers: default(),
+        }
     }
 }
 
 impl Maps {
-    pub(super) fn void() -> Map {
-        Map::new(String::new(), Entity::PLACEHOLDER, Layout::default())
+    /// The maps, oldest first. The open ground is not among them.
+    pub fn iter(&self) -> impl Iterator<Item = (MapId, &Map)> {
+        self.present.iter().map(|&id| (id, &self[id]))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (MapId, &Map)> {
-        (0..).zip(&self.all)
+    /// More than the index of any id.
+    pub fn id_limit(&self) -> usize {
+        self.by_id.len()
+    }
+
+    /// Whether entities can stand on it.
+    #[inline]
+    pub fn contains(&self, id: MapId) -> bool {
+        self[id].name.is_some() || id == MapId::OPEN_GROUND && self.present.is_empty()
     }
 
     pub fn named(&self, name: &str) -> Option<MapId> {
-        self.iter().find(|(_, map)| map.name == name && !map.is_void()).map(|(id, _)| id)
+        self.by_name.get(name).copied()
     }
 
     /// The map meant when none is named: the one with the default name, or else the oldest.
     pub fn main(&self) -> MapId {
-        self.named("").unwrap_or(0)
-    }
-
-    /// The map that contains a world position, or else the nearest. The oldest wins a tie.
-    #[inline]
-    pub fn nearest(&self, world: Vec2) -> MapId {
-        if self.all.len() == 1 { 0 } else { self.nearest_of_many(world) }
-    }
-
-    #[inline(never)]
-    fn nearest_of_many(&self, world: Vec2) -> MapId {
-        let distances = self.iter().map(|(id, map)| (id, map.layout.distance_to(world)));
-        distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(id, _)| id)
+        self.named("").or(self.present.first().copied()).unwrap_or(MapId::OPEN_GROUND)
     }
 
     /// The map of an entity that has a `SightMap`.
     pub fn held_by(&self, holder: Entity) -> Option<MapId> {
-        self.holders.get(&holder).copied().flatten()
+        self.holders.get(&holder).copied()
+    }
+
+    pub fn map_of_layer(&self, layer: &Layer) -> Option<MapId> {
+        self.named(layer.map_name.as_deref()?)
+    }
+
+    /// The oldest map that contains a world position, or else the nearest. If a second one contains
+    /// it too, that is given beside it.
+    #[inline]
+    pub fn at(&self, world: Vec2) -> (MapId, Option<MapId>) {
+        match self.present[..] {
+            [] => (MapId::OPEN_GROUND, None),
+            [only] => (only, None),
+            _ => self.search(world),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, world: Vec2) -> (MapId, Option<MapId>) {
+        let (mut oldest, mut other) = (None, None);
+        self.by_place.visit(Rect { min: world, max: world }, |id| {
+            if self[id].layout.tile_under(world).is_some() {
+                let is_older = oldest.is_none_or(|oldest| self[id].number < self[oldest].number);
+                other = if is_older { oldest.replace(id) } else { Some(id) };
+            }
+        });
+        let nearest = || {
+            let distances = self.iter().map(|(id, map)| (id, map.layout.distance_to(world)));
+            distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(MapId::OPEN_GROUND, |(id, _)| id)
+        };
+        (oldest.unwrap_or_else(nearest), other)
+    }
+
+    pub(super) fn begin_update(&mut self) {
+        for id in self.changed.drain(..) {
+            self.by_id[id.index()].has_changed = false;
+        }
+        self.unused_ids.append(&mut self.removed);
+        self.added.clear();
+        self.changed_layers.clear();
+    }
+
+    /// Adds the map of a name, or updates it. `layers` starts with the one whose grid it takes.
+    pub(super) fn set(&mut self, name: Arc<str>, layers: Vec<Entity>) {
+        let layout = self.layers[&layers[0]].layout;
+        let is_loading = layers.iter().any(|layer| self.layers[layer].is_loading);
+        let old = self.named(&name);
+        let number = old.map_or(self.next_number, |old| self[old].number);
+        self.next_number += 1;
+
+        let kept = old.filter(|&old| self[old].layout.has_same_tiles_as(&layout));
+        let id = kept.unwrap_or_else(|| {
+            self.remove(&name);
+            self.add(name.clone(), number)
+        });
+        let map = &mut self.by_id[id.index()];
+        map.layers = layers;
+        if kept.is_none() || (map.layout, map.is_loading) != (layout, is_loading) {
+            if kept.is_some() {
+                self.by_place.remove(map.layout.world_rect(), id);
+            }
+            self.by_place.insert(layout.world_rect(), id);
+            (map.layout, map.is_loading, map.has_changed) = (layout, is_loading, true);
+            self.changed.push(id);
+        }
+    }
+
+    fn add(&mut self, name: Arc<str>, number: u64) -> MapId {
+        let id = self.unused_ids.pop().unwrap_or_else(|| {
+            self.by_id.push(default());
+            MapId(self.by_id.len() as u32 - 1)
+        });
+        self.by_id[id.index()] = Map { name: Some(name.clone()), number, ..default() };
+        self.by_name.insert(name, id);
+        self.present.insert(self.present.partition_point(|&other| self[other].number < number), id);
+        self.added.push(id);
+        id
+    }
+
+    pub(super) fn remove(&mut self, name: &str) {
+        let Some(id) = self.by_name.remove(name) else { return };
+        self.by_place.remove(self[id].layout.world_rect(), id);
+        self.by_id[id.index()] = Map { has_changed: true, ..default() };
+        self.present.retain(|&other| other != id);
+        self.removed.push(id);
+        self.changed.push(id);
     }
 }
 
-impl std::ops::Index<MapId> for Maps {
+impl Index<MapId> for Maps {
     type Output = Map;
 
     #[inline]
     fn index(&self, id: MapId) -> &Map {
-        &self.all[id as usize]
-    }
-}
-
-impl std::ops::IndexMut<MapId> for Maps {
-    #[inline]
-    fn index_mut(&mut self, id: MapId) -> &mut Map {
-        &mut self.all[id as usize]
+        &self.by_id[id.index()]
     }
 }

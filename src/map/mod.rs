@@ -1,47 +1,37 @@
-//! Maps: their size, walls and haze, and where each entity stands on them.
+//! Which maps there are, and where their grids lie in the world.
 
-mod dirty_blocks;
+mod checks;
+mod components;
 mod grid;
+mod grid_choice;
 mod hierarchy;
 mod layout;
-mod locate;
+mod length;
 mod maps;
-mod obstacles;
-mod place;
+mod per_map;
 mod resolve;
-mod roster;
-mod terrain;
 
 use bevy::prelude::*;
 
+pub use components::{GroundOffset, MapLoading, OnMap, SightMap};
 pub use grid::{GridShape, MapGrid};
-pub use maps::{OnMap, SightMap};
-pub use obstacles::{Covers, Haze, MapWalls, Opaque};
-pub use place::{Facing, SightOffset};
+pub use length::Length;
 
-pub(crate) use crate::warnings::{Fault, Warnings, check, check_amount, check_fraction};
-pub(crate) use dirty_blocks::DirtyBlocks;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+pub(crate) use checks::NO_TILEMAP;
+pub(crate) use components::TilePosition;
 pub(crate) use hierarchy::Hierarchy;
-pub(crate) use layout::{Layout, MapPoint};
+pub(crate) use layout::{Layout, MapPoint, flatten, is_in_reach};
 pub(crate) use maps::{Map, MapId, Maps};
-pub(crate) use place::{MapPose, Placement, TilePosition, reread_on_removal};
-pub(crate) use roster::{Roster, track};
+pub(crate) use per_map::PerMap;
 
 use crate::schedule::{SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Maps>().init_resource::<crate::warnings::GivenWarnings>().add_systems(
+    app.init_resource::<Maps>().add_systems(
         SightStep,
-        (
-            resolve::resolve_maps,
-            locate::locate,
-            obstacles::read_map_walls,
-            obstacles::stamp_walls,
-            obstacles::stamp_haze,
-        )
+        (resolve::resolve_maps, resolve::resolve_holders, checks::check_holders)
             .chain_ignore_deferred()
             .in_set(Stage::Map),
     );
-    place::plugin(app);
-    obstacles::plugin(app);
 }

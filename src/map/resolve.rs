@@ -1,128 +1,149 @@
 //! Works out which maps there are from the grids and names in the world.
 
-use bevy::prelude::*;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Fault, Hierarchy, Layout, Map, MapGrid, Maps, SightMap, Warnings, check, maps::Layer};
-use crate::geometry::MAX_MAP_SIDE;
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    math::Affine3A,
+    prelude::*,
+};
 
-/// A usable grid.
-pub(super) struct Candidate {
-    entity: Entity,
-    layout: Layout,
-    holds_map: bool,
+use super::{
+    GroundOffset, Hierarchy, Layout, MapGrid, MapLoading, Maps, SightMap, TilePosition, checks,
+    grid_choice::GridChoice, maps::Layer,
+};
+use crate::{
+    geometry::MAX_MAP_SIDE,
+    warnings::{Fault, Warnings, check},
+};
+
+#[derive(SystemParam)]
+pub(super) struct LayerInputs<'w, 's> {
+    grids: Query<'w, 's, (Entity, &'static MapGrid, Has<SightMap>)>,
+    ground_offsets: Query<'w, 's, &'static GroundOffset, Allow<Disabled>>,
+    loading: Query<'w, 's, (), (With<MapLoading>, Allow<Disabled>)>,
+    hierarchy: Hierarchy<'w, 's>,
 }
 
-pub(super) fn resolve_maps(
-    mut maps: ResMut<Maps>,
-    grids: Query<(Entity, &MapGrid, Has<SightMap>)>,
-    holders: Query<Entity, With<SightMap>>,
-    hierarchy: Hierarchy,
-    mut warnings: Warnings,
-    mut candidates: Local<Vec<Candidate>>,
-) {
-    let maps = maps.bypass_change_detection();
-    for map in &mut maps.all {
-        map.terrain.changed_walls.clear();
-        map.terrain.changed_haze.clear();
-    }
-
-    candidates.clear();
-    for (entity, &grid, holds_map) in &grids {
-        match usable(Layout::new(grid, &hierarchy.transform(entity))) {
-            Ok(layout) => candidates.push(Candidate { entity, layout, holds_map }),
-            Err(fault) if hierarchy.layer_name(entity).is_some() => {
-                warnings.report(entity, fault, "it is not used as a map");
-            }
-            Err(_) => {}
-        }
-    }
-
-    maps.rebuilt = !still_stand(maps, &candidates, &hierarchy);
-    if maps.rebuilt {
-        rebuild(maps, &mut candidates, &hierarchy);
-    }
-
-    let map_of = |maps: &Maps, entity| maps.named(hierarchy.layer_name(entity)?);
-    let layer = |maps: &Maps, grid: &Candidate| Layer {
-        map: map_of(maps, grid.entity),
-        layout: grid.layout,
-    };
-    maps.moved = maps.rebuilt
-        || maps.layers.len() != candidates.len()
-        || maps.holders.len() != holders.count()
-        || candidates.iter().any(|grid| maps.layers.get(&grid.entity) != Some(&layer(maps, grid)))
-        || holders.iter().any(|holder| maps.holders.get(&holder) != Some(&map_of(maps, holder)));
-    if !maps.moved {
-        return;
-    }
-
-    maps.revision = maps.revision.wrapping_add(1);
-    maps.layers.clear();
-    for grid in &candidates {
-        let layer = layer(maps, grid);
-        maps.layers.insert(grid.entity, layer);
-    }
-    maps.holders.clear();
-    for holder in &holders {
-        let map = map_of(maps, holder);
-        maps.holders.insert(holder, map);
-    }
-    for map in &mut maps.all {
-        map.layout = maps.layers.get(&map.base).map_or(map.layout, |base| base.layout);
+impl LayerInputs<'_, '_> {
+    /// `known` is the layer as it was last read, whose name is shared if it has not changed.
+    fn read(
+        &self,
+        entity: Entity,
+        known: Option<&Layer>,
+        warnings: &mut Warnings,
+    ) -> Option<Layer> {
+        let (_, &grid, holds_map) = self.grids.get(entity).ok()?;
+        let upwards = || self.hierarchy.upwards(entity);
+        let name = self.hierarchy.layer_name(entity);
+        let offset = upwards().find_map(|ancestor| self.ground_offsets.get(ancestor).ok());
+        let grid = grid.with_origin(grid.origin + offset.map_or(Vec2::ZERO, |offset| offset.0));
+        let layout = usable_layout(grid, &self.hierarchy.transform(entity));
+        let layout = match name {
+            Some(_) => warnings.accept(entity, layout, "it is not used as a map")?,
+            None => layout.ok()?,
+        };
+        let known_name = known.and_then(|known| known.map_name.clone());
+        Some(Layer {
+            map_name: known_name
+                .filter(|known| name == Some(known))
+                .or_else(|| name.map(Arc::from)),
+            layout,
+            holds_map,
+            is_loading: upwards().any(|ancestor| self.loading.contains(ancestor)),
+            has_ground_offset: offset.is_some(),
+        })
     }
 }
 
-fn usable(layout: Layout) -> Result<Layout, Fault> {
-    let MapGrid { size, tile_size, .. } = layout.grid;
+fn usable_layout(grid: MapGrid, transform: &Affine3A) -> Result<Layout, Fault> {
+    let MapGrid { size, tile_size, .. } = grid;
     check(size.min_element() > 0, "a map size of zero", size)?;
     check(size.max_element() <= MAX_MAP_SIDE, "a map size past the limit of 8192 a side", size)?;
     check(tile_size.is_finite() && tile_size.min_element() > 0.0, "a bad tile size", tile_size)?;
-    let placement = [Vec2::ZERO, Vec2::X, Vec2::Y].map(|point| layout.to_world(point));
-    check(
-        layout.is_invertible(),
-        "a zero or non-finite scale or position; first tiles at",
-        placement,
-    )?;
+
+    let normal = transform.matrix3.x_axis.cross(transform.matrix3.y_axis).normalize_or(Vec3A::Z);
+    const UPRIGHT: &str = "a rotation out of the XY plane, in which sight works; use x and y for the \
+        positions of the map and its entities. It faces";
+    check(normal.z.abs() > 1e-3, UPRIGHT, Vec3::from(normal.round()))?;
+
+    let layout = Layout::new(grid, transform);
+    let first_tiles = [Vec2::ZERO, Vec2::X, Vec2::Y].map(|point| layout.to_world(point));
+    const DEGENERATE: &str = "a zero or non-finite scale or position; first tiles at";
+    check(layout.is_invertible(), DEGENERATE, first_tiles)?;
     Ok(layout)
 }
 
-/// Whether every map still has its base layer and its grid, and no new name has come.
-fn still_stand(maps: &Maps, candidates: &[Candidate], hierarchy: &Hierarchy) -> bool {
-    let mut standing = 0;
-    for grid in candidates {
-        let Some(name) = hierarchy.layer_name(grid.entity) else { continue };
-        let Some(map) = maps.named(name).map(|id| &maps[id]) else { return false };
-        let (old, new) = (map.layout.grid, grid.layout.grid);
-        standing +=
-            usize::from(map.base == grid.entity && (old.size, old.shape) == (new.size, new.shape));
+/// Reads every layer, and redoes only the maps in which one changed.
+pub(super) fn resolve_maps(
+    mut maps: ResMut<Maps>,
+    inputs: LayerInputs,
+    any_grids: Query<(), (With<MapGrid>, Allow<Disabled>)>,
+    new_tiles: Query<&TilePosition, Added<TilePosition>>,
+    mut choice: Local<GridChoice>,
+    mut warnings: Warnings,
+) {
+    let maps = maps.bypass_change_detection();
+    maps.begin_update();
+    choice.begin_update(|layer| any_grids.contains(layer));
+
+    // The layers that joined or changed, by map name. Maps that come together age by their names.
+    let mut stale = BTreeMap::<Arc<str>, Vec<Entity>>::new();
+    let gone: Vec<_> =
+        maps.layers.keys().copied().filter(|&layer| !inputs.grids.contains(layer)).collect();
+    for entity in inputs.grids.iter().map(|(entity, ..)| entity).chain(gone) {
+        let new = inputs.read(entity, maps.layers.get(&entity), &mut warnings);
+        if new.as_ref() == maps.layers.get(&entity) {
+            continue;
+        }
+        maps.changed_layers.insert(entity);
+        let old = maps.layers.remove(&entity);
+        if let Some(name) = old.as_ref().and_then(|old| old.map_name.clone()) {
+            stale.entry(name).or_default();
+        }
+        let Some(new) = new else { continue };
+        if let Some(name) = &new.map_name {
+            choice.note_layer(entity, name, old.is_some_and(|old| old.layout != new.layout));
+            stale.entry(name.clone()).or_default().push(entity);
+        }
+        maps.layers.insert(entity, new);
     }
-    standing == maps.all.iter().filter(|map| !map.is_void()).count()
-}
-
-fn rebuild(maps: &mut Maps, candidates: &mut [Candidate], hierarchy: &Hierarchy) {
-    // A map keeps its base layer while that lasts, so a layer that loads late cannot resize its fog.
-    let old = std::mem::take(&mut maps.all);
-    let rank = |grid: &Candidate| {
-        let name = hierarchy.layer_name(grid.entity);
-        let age = old.iter().position(|map| !map.is_void() && Some(&*map.name) == name);
-        let is_base = age.is_some_and(|age| old[age].base == grid.entity);
-        // The bits of a positive float sort as it does.
-        let (coarseness, size) = (grid.layout.tile_area().to_bits(), grid.layout.grid.size);
-        let smallness = std::cmp::Reverse((size.element_product(), size.x));
-        let age = age.unwrap_or(usize::MAX);
-        (age, name, !is_base, !grid.holds_map, coarseness, smallness, grid.entity.index_u32())
-    };
-    candidates.sort_by_cached_key(rank);
-    drop(old);
-
-    for grid in candidates {
-        if let Some(name) = hierarchy.layer_name(grid.entity)
-            && maps.named(name).is_none()
-        {
-            maps.all.push(Map::new(name.to_owned(), grid.entity, grid.layout));
+    for layer in new_tiles.iter().filter_map(|tile| tile.layer) {
+        if choice.note_tile_on(layer) {
+            let name = maps.layers.get(&layer).and_then(|layer| layer.map_name.clone());
+            name.map(|name| stale.entry(name).or_default());
         }
     }
-    if maps.all.is_empty() {
-        maps.all.push(Maps::void());
+
+    for (name, mut layers) in stale {
+        let old_layers = maps.named(&name).map_or(&[][..], |id| &maps[id].layers);
+        layers.extend(old_layers.iter().filter(|&layer| !maps.changed_layers.contains(layer)));
+        let Some(base) = choice.choose(&layers, old_layers.first().copied(), &maps.layers) else {
+            maps.remove(&name);
+            continue;
+        };
+        layers.swap(0, base);
+        checks::check_layers(&layers, maps, &choice, &mut warnings);
+        maps.set(name, layers);
+    }
+}
+
+/// Finds the map of each entity that has a `SightMap`.
+///
+/// A disabled level entity still names its tilemaps' map, so its walls, light and fog stay with it.
+pub(super) fn resolve_holders(
+    mut maps: ResMut<Maps>,
+    holders: Query<(Entity, Has<Disabled>), With<SightMap>>,
+    hierarchy: Hierarchy,
+) {
+    let maps = maps.bypass_change_detection();
+    maps.holders.clear();
+    for (holder, is_disabled) in &holders {
+        let is_above = |&layer: &Entity| hierarchy.upwards(layer).any(|above| above == holder);
+        if let Some(map) = hierarchy.layer_name(holder).and_then(|name| maps.named(name))
+            && (!is_disabled || maps[map].layers.iter().any(is_above))
+        {
+            maps.holders.insert(holder, map);
+        }
     }
 }

@@ -1,7 +1,17 @@
-use bevy::{camera::visibility::NoFrustumCulling, prelude::*, sprite_render::AlphaMode2d};
+use bevy::{
+    camera::visibility::{NoFrustumCulling, RenderLayers},
+    prelude::*,
+    sprite_render::AlphaMode2d,
+};
 
-use super::drawings::{Drawings, flat_mesh};
-use crate::sight::{Sight, SightChanges};
+use super::{
+    drawings::{Appearance, Drawings, flat_mesh},
+    screen::DrawnMaps,
+};
+use crate::{
+    placement::Roster,
+    sight::{Flare, Observer, ObserverState, Sight},
+};
 
 /// Draws what an observer sees as a filled shape, cut by walls, darkness and haze.
 ///
@@ -40,26 +50,42 @@ impl DrawCone {
 pub(super) struct DrawnCone {
     mesh: Handle<Mesh>,
     material: Handle<ColorMaterial>,
-    revision: Option<u32>,
+    /// The update whose shape it has.
+    update: Option<u32>,
     triangles: Vec<Triangle2d>,
 }
 
 pub(super) fn draw_cones(
-    cones: Query<(Entity, &DrawCone, Option<&GlobalTransform>, Option<&InheritedVisibility>)>,
-    (sight, changes): (Sight, Res<SightChanges>),
+    cones: Query<
+        (
+            Entity,
+            &DrawCone,
+            Option<&GlobalTransform>,
+            Option<&InheritedVisibility>,
+            Option<&RenderLayers>,
+        ),
+        Or<(With<Observer>, With<Flare>)>,
+    >,
+    (sight, states, maps): (Sight, Res<Roster<ObserverState>>, DrawnMaps),
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<ColorMaterial>>),
     mut drawings: Drawings<DrawnCone>,
 ) {
-    drawings.retain(|owner| cones.contains(owner));
-    for (observer, cone, transform, inherited) in &cones {
+    drawings.retain(|owner, _| cones.contains(owner));
+    for (observer, cone, transform, inherited, layers) in &cones {
         let z = transform.map_or(0.0, |transform| transform.translation().z) + cone.z_offset;
-        let is_drawn = inherited.is_none_or(|inherited| inherited.get());
-        let drawn = drawings.show(observer, Transform::from_xyz(0.0, 0.0, z), is_drawn, || {
+        let state = states.get(observer).filter(|state| maps.get(state.vision.map).is_some());
+        let state = state.filter(|_| inherited.is_none_or(|inherited| inherited.get()));
+        let appearance = Appearance {
+            transform: Transform::from_xyz(0.0, 0.0, z),
+            is_drawn: state.is_some(),
+            layers: layers.cloned().unwrap_or_default(),
+        };
+        let drawn = drawings.show(observer, appearance, || {
             let mesh = meshes.add(flat_mesh(std::iter::empty()));
             let material =
                 materials.add(ColorMaterial { alpha_mode: AlphaMode2d::Blend, ..default() });
             let bundle = (Mesh2d(mesh.clone()), MeshMaterial2d(material.clone()), NoFrustumCulling);
-            (bundle, DrawnCone { mesh, material, revision: None, triangles: Vec::new() })
+            (bundle, DrawnCone { mesh, material, update: None, triangles: Vec::new() })
         });
 
         if let Some(mut material) = materials.get_mut(&drawn.material)
@@ -67,7 +93,7 @@ pub(super) fn draw_cones(
         {
             material.color = cone.color;
         }
-        if is_drawn && drawn.revision.replace(changes.revision()) != Some(changes.revision()) {
+        if state.is_some_and(|it| drawn.update.replace(it.changed_in) != Some(it.changed_in)) {
             let triangles = sight.cone_triangles(observer).unwrap_or_default();
             if let Some(mut mesh) =
                 meshes.get_mut(&drawn.mesh).filter(|_| triangles != drawn.triangles)

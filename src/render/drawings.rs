@@ -6,10 +6,24 @@ use bevy::{
     ecs::{entity::EntityHashMap, system::SystemParam},
     mesh::PrimitiveTopology,
     prelude::*,
+    render::render_asset::RenderAssetBytesPerFrame,
 };
 
 #[derive(Component)]
 pub(super) struct Drawing;
+
+/// The z scale of every drawing, which changes nothing about a flat picture.
+///
+/// A game that saves all its sprites saves the drawings too, and need not save any marker of ours.
+/// It does save their transforms, so this is how they are known when they are loaded.
+const SIGNATURE: f32 = 1.000_731_3;
+
+/// Where a drawing is, and who sees it.
+pub(super) struct Appearance {
+    pub transform: Transform,
+    pub is_drawn: bool,
+    pub layers: RenderLayers,
+}
 
 /// One drawing for each owner, with some state `T`.
 ///
@@ -18,16 +32,23 @@ pub(super) struct Drawing;
 #[derive(SystemParam)]
 pub(super) struct Drawings<'w, 's, T: Send + 'static> {
     by_owner: Local<'s, EntityHashMap<(Entity, T)>>,
-    drawings: Query<'w, 's, (&'static Transform, &'static Visibility), With<Drawing>>,
-    layers: Query<'w, 's, &'static RenderLayers>,
+    drawings: Query<'w, 's, DrawingParts, With<Drawing>>,
+    upload_budget: Option<Res<'w, RenderAssetBytesPerFrame>>,
     commands: Commands<'w, 's>,
 }
 
+type DrawingParts = (
+    &'static Transform,
+    &'static Visibility,
+    Option<&'static RenderLayers>,
+    Option<&'static mut Mesh2d>,
+);
+
 impl<T: Send> Drawings<'_, '_, T> {
-    /// Despawns the drawings whose owner is not wanted, and forgets those that others despawned.
-    pub fn retain(&mut self, mut is_wanted: impl FnMut(Entity) -> bool) {
-        self.by_owner.retain(|&owner, (drawing, _)| {
-            let stays = is_wanted(owner) && self.drawings.contains(*drawing);
+    /// Despawns the drawings that are not wanted, and forgets those that others despawned.
+    pub fn retain(&mut self, mut is_wanted: impl FnMut(Entity, &T) -> bool) {
+        self.by_owner.retain(|&owner, (drawing, state)| {
+            let stays = is_wanted(owner, state) && self.drawings.contains(*drawing);
             if !stays {
                 self.commands.entity(*drawing).try_despawn();
             }
@@ -39,33 +60,46 @@ impl<T: Send> Drawings<'_, '_, T> {
     pub fn show<B: Bundle>(
         &mut self,
         owner: Entity,
-        transform: Transform,
-        is_drawn: bool,
+        Appearance { mut transform, is_drawn, layers }: Appearance,
         make: impl FnOnce() -> (B, T),
     ) -> &mut T {
         let (drawing, state) = self.by_owner.entry(owner).or_insert_with(|| {
             let (bundle, state) = make();
             (self.commands.spawn((Drawing, bundle)).id(), state)
         });
+        transform.scale.z = SIGNATURE;
         let (visibility, inherited) = match is_drawn {
             true => (Visibility::Visible, InheritedVisibility::VISIBLE),
             false => (Visibility::Hidden, InheritedVisibility::HIDDEN),
         };
-        let mut commands = self.commands.entity(*drawing);
-        if self.drawings.get(*drawing) != Ok((&transform, &visibility)) {
-            commands.try_insert((
-                transform,
-                GlobalTransform::from(transform),
-                visibility,
-                inherited,
-            ));
-        }
-        if let Ok(layers) = self.layers.get(owner)
-            && self.layers.get(*drawing) != Ok(layers)
+
+        if let Ok((old_transform, old_visibility, old_layers, mesh)) =
+            self.drawings.get_mut(*drawing)
         {
-            commands.try_insert(layers.clone());
+            // Bevy sorts a mesh by z only when it changes, and overlooks one whose upload had to wait.
+            let has_budget = self.upload_budget.as_ref().is_some_and(|it| it.max_bytes.is_some());
+            if let Some(mut mesh) = mesh.filter(|_| has_budget || *old_transform != transform) {
+                mesh.set_changed();
+            }
+            if (old_transform, old_visibility, old_layers)
+                == (&transform, &visibility, Some(&layers))
+            {
+                return state;
+            }
         }
+        let placed = (transform, GlobalTransform::from(transform), visibility, inherited, layers);
+        self.commands.entity(*drawing).try_insert(placed);
         state
+    }
+}
+
+/// Despawns the copies of drawings that came with a saved world, or were cloned.
+pub(super) fn despawn_orphans(
+    new: Query<(Entity, &Transform), (Added<Visibility>, Without<Drawing>)>,
+    mut commands: Commands,
+) {
+    for (orphan, _) in new.iter().filter(|(_, transform)| transform.scale.z == SIGNATURE) {
+        commands.entity(orphan).try_despawn();
     }
 }
 

@@ -1,9 +1,16 @@
-use bevy::{ecs::entity::EntityHashMap, prelude::*, sprite::Anchor};
+use std::time::Duration;
 
-use super::drawings::Drawings;
+use bevy::{
+    camera::visibility::RenderLayers, ecs::entity::EntityHashMap, platform::collections::HashMap,
+    prelude::*, sprite::Anchor,
+};
+
+use super::{
+    drawings::{Appearance, Drawings},
+    screen::DrawnMaps,
+};
 use crate::{
-    map::Maps,
-    sight::SightChanges,
+    sight::{Team, Teams},
     stealth::{LastSeen, Remembered},
 };
 
@@ -16,7 +23,7 @@ use crate::{
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Ghost {
-    /// What to draw. It gets the target's pose and anchor.
+    /// What to draw. It gets the target's pose and anchor. Each team keeps all three as it last saw them.
     pub sprite: Sprite,
 }
 
@@ -27,28 +34,85 @@ impl Ghost {
     }
 }
 
-pub(super) fn draw_ghosts(
-    ghosts: Query<(Entity, Ref<Ghost>, Option<&Anchor>)>,
-    (last_seen, changes, maps): (Res<LastSeen>, Res<SightChanges>, Res<Maps>),
-    mut drawings: Drawings<()>,
-    // A target may be gone by the time that its ghost is needed.
-    mut sprites: Local<EntityHashMap<(Sprite, Anchor)>>,
-) {
-    for (target, ghost, anchor) in &ghosts {
-        let anchor = anchor.copied().unwrap_or_default();
-        if ghost.is_changed() || sprites.get(&target).is_none_or(|known| known.1 != anchor) {
-            sprites.insert(target, (ghost.sprite.clone(), anchor));
+#[derive(Clone)]
+struct Look {
+    sprite: Sprite,
+    anchor: Anchor,
+    layers: RenderLayers,
+}
+
+type LookInputs =
+    (Entity, Ref<'static, Ghost>, Option<&'static Anchor>, Option<&'static RenderLayers>);
+
+/// A target may have changed, or be gone, by the time that its ghost is needed.
+#[derive(Default)]
+pub(super) struct Looks {
+    last_frame: EntityHashMap<Look>,
+    /// With the time at which the memory was made, to tell it from the next one.
+    remembered: HashMap<(Team, Entity), (Duration, Look)>,
+}
+
+impl Looks {
+    /// Gives each new memory the look that its target had in the last frame, when it was still seen.
+    fn remember(&mut self, last_seen: &LastSeen) {
+        self.remembered.retain(|&(team, target), (lost_at, _)| {
+            last_seen.get(team, target).is_some_and(|memory| memory.lost_at == *lost_at)
+        });
+        for (team, memory) in last_seen.all() {
+            if let Some(look) = self.last_frame.get(&memory.target) {
+                self.remembered
+                    .entry((team, memory.target))
+                    .or_insert_with(|| (memory.lost_at, look.clone()));
+            }
         }
     }
-    sprites.retain(|&target, _| ghosts.contains(target) || last_seen.is_on_any_mind(target));
 
-    drawings.retain(|target| last_seen.get(changes.local_team, target).is_some());
-    for memory in last_seen.iter(changes.local_team) {
-        if let Some(sprite) = sprites.get(&memory.target) {
-            let pose =
-                memory.pose.with_translation(memory.pose.translation + memory.position.extend(0.0));
-            drawings
-                .show(memory.target, pose, memory.map_in(&maps).is_some(), || (sprite.clone(), ()));
+    /// Says whether a target has a `Ghost` for the first time.
+    fn read(&mut self, ghosts: &Query<LookInputs>, last_seen: &LastSeen) -> bool {
+        self.last_frame
+            .retain(|&target, _| ghosts.contains(target) || last_seen.is_in_sight(target));
+        let known = self.last_frame.len();
+        for (target, ghost, anchor, layers) in ghosts {
+            let (anchor, layers) =
+                (anchor.copied().unwrap_or_default(), layers.cloned().unwrap_or_default());
+            let is_same = |old: &Look| (old.anchor, &old.layers) == (anchor, &layers);
+            if ghost.is_changed() || !self.last_frame.get(&target).is_some_and(is_same) {
+                self.last_frame
+                    .insert(target, Look { sprite: ghost.sprite.clone(), anchor, layers });
+            }
         }
+        self.last_frame.len() > known
+    }
+}
+
+pub(super) fn draw_ghosts(
+    ghosts: Query<LookInputs>,
+    (last_seen, teams, maps): (Res<LastSeen>, Res<Teams>, DrawnMaps),
+    mut drawings: Drawings<(Team, Duration)>,
+    mut looks: Local<Looks>,
+) {
+    if last_seen.is_changed() {
+        looks.remember(&last_seen);
+    }
+    if looks.read(&ghosts, &last_seen) {
+        looks.remember(&last_seen);
+    }
+
+    let team = teams.local;
+    drawings.retain(|target, &drawn| {
+        last_seen.get(team, target).is_some_and(|it| (team, it.lost_at) == drawn)
+    });
+    for memory in last_seen.iter(team) {
+        let Some((_, look)) = looks.remembered.get(&(team, memory.target)) else { continue };
+        let appearance = Appearance {
+            transform: memory
+                .pose
+                .with_translation(memory.pose.translation + memory.position.extend(0.0)),
+            is_drawn: memory.map_in(&maps.maps).and_then(|map| maps.get(map)).is_some(),
+            layers: looks.last_frame.get(&memory.target).unwrap_or(look).layers.clone(),
+        };
+        drawings.show(memory.target, appearance, || {
+            ((look.sprite.clone(), look.anchor), (team, memory.lost_at))
+        });
     }
 }

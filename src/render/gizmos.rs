@@ -2,9 +2,11 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
+use super::screen::DrawnMaps;
 use crate::{
-    map::{Layout, Maps, Roster},
-    sight::{ObserverState, Vision},
+    map::Layout,
+    placement::Roster,
+    sight::{Flare, Observer, ObserverState, Vision},
 };
 
 /// Outlines every observer's range, cone and near sense with Bevy's gizmos, for debugging.
@@ -26,31 +28,36 @@ impl SightGizmos {
 
 pub(super) fn draw_gizmos(
     gizmos: Option<Gizmos>,
-    eyes: Res<Roster<ObserverState>>,
-    maps: Res<Maps>,
+    observers: Query<Entity, Or<(With<Observer>, With<Flare>)>>,
+    (states, maps): (Res<Roster<ObserverState>>, DrawnMaps),
 ) {
-    let Some(mut gizmos) = gizmos else { return };
-    for ObserverState { vision, .. } in eyes.values() {
-        let layout = &maps[vision.map].layout;
+    let Some(mut gizmos) = gizmos else {
+        warn_once!(
+            "`SightGizmos` needs Bevy's `GizmoPlugin`, which `DefaultPlugins` has, so it draws nothing."
+        );
+        return;
+    };
+    for ObserverState { vision, .. } in observers.iter().filter_map(|observer| states.get(observer))
+    {
+        let Some(layout) = maps.get(vision.map).map(|map| &map.layout) else { continue };
         let color = Color::hsl((150.0 + 222.5 * f32::from(vision.team.0)) % 360.0, 0.9, 0.6);
-        let apex = vision.cone.map(|_| layout.to_world(vision.position.point));
+        let apex = vision.cone.map(|_| layout.to_world(vision.point()));
         let rim = arc(vision, layout, vision.range, vision.fov.min(TAU));
         gizmos.linestrip_2d(apex.into_iter().chain(rim).chain(apex), color);
-        if vision.near > 0.0 {
-            gizmos.linestrip_2d(arc(vision, layout, vision.near, TAU), color);
+        if vision.near_range > 0.0 {
+            gizmos.linestrip_2d(arc(vision, layout, vision.near_range, TAU), color);
         }
     }
 }
 
-/// World points at `range` by the eye's metric, over an angle centred on its facing.
+/// World points at `range` by the observer's metric, over an angle centred on its facing.
 fn arc(vision: &Vision, layout: &Layout, range: f32, angle: f32) -> impl Iterator<Item = Vec2> {
     const PIECES: u8 = 96;
     (0..=PIECES).map(move |step| {
         let turn = Vec2::from_angle(angle * (f32::from(step) / f32::from(PIECES) - 0.5));
         let direction = vision.lattice.lift(vision.facing.rotate(turn));
         layout.to_world(
-            vision.position.point
-                + direction * range / vision.metric.length(vision.lattice, direction),
+            vision.point() + direction * range / vision.metric.length(vision.lattice, direction),
         )
     })
 }

@@ -7,13 +7,15 @@ use bevy::{
 
 use crate::{
     fog::Explored,
-    map::{Hierarchy, Maps, Placement},
-    sight::{SightChanges, Target, Visible},
+    map::{Hierarchy, Maps},
+    placement::{Extent, Placement},
+    sight::{Target, Teams, Visible},
 };
 
 /// Keeps a target and its descendants from being drawn while it is not [`Visible`].
 ///
-/// Your own `Visibility` is never changed, and still applies while the target is seen.
+/// Your own `Visibility` is never changed, and still applies while the target is seen. It works on
+/// a tile of a tilemap too, through `TileVisible`.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target, Visibility)]
@@ -21,48 +23,50 @@ use crate::{
 pub struct HideWhenUnseen;
 
 /// Keeps an entity and its descendants from being drawn until the local team has explored its
-/// tile. It is for fixtures, such as stairs.
+/// tile, or any that it [`Covers`](crate::Covers). It is for fixtures, such as stairs.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement, Visibility)]
 #[type_path = "bevy_sightline"]
 pub struct HideWhenUnexplored;
 
-#[derive(Default)]
-pub(super) struct Hidden {
+#[derive(Resource, Default)]
+pub(crate) struct HiddenEntities {
     now: EntityHashSet,
     before: EntityHashSet,
     unvisited: Vec<Entity>,
 }
 
+impl HiddenEntities {
+    #[cfg(feature = "tilemap")]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.now.contains(&entity)
+    }
+}
+
 pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
-    fixtures: Query<(Entity, &Placement), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (maps, changes, explored): (Res<Maps>, Res<SightChanges>, Res<Explored>),
+    fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
+    (maps, teams, explored): (Res<Maps>, Res<Teams>, Res<Explored>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
-    mut hidden: Local<Hidden>,
+    mut hidden: ResMut<HiddenEntities>,
 ) {
-    let Hidden { now, before, unvisited } = &mut *hidden;
+    let HiddenEntities { now, before, unvisited } = hidden.bypass_change_detection();
     std::mem::swap(now, before);
     now.clear();
 
-    let is_known = |place: &Placement| {
-        let pose = place.pose(&maps)?;
-        let map = &maps[pose.map];
-        // Outside the map there is no fog.
-        let Some(tile) = map.layout.tile_of(map.layout.snap(pose.body).cell) else {
-            return Some(true);
-        };
-        explored.of((map.name.as_str(), changes.local_team)).contains(tile)
-    };
     unvisited.extend(&unseen);
-    unvisited.extend(
-        fixtures
-            .iter()
-            .filter(|(_, place)| is_known(place) != Some(true))
-            .map(|(entity, _)| entity),
-    );
+    for (fixture, placement, extent) in &fixtures {
+        let is_known = placement.pose(&maps).is_some_and(|pose| {
+            let tiles = extent.tiles(pose, &maps);
+            let explored =
+                explored.of((maps[pose.map].name.as_deref().unwrap_or_default(), teams.local));
+            // Outside the map there is no fog.
+            tiles.is_empty() || tiles.iter().any(|tile| explored.contains(tile) == Some(true))
+        });
+        unvisited.extend((!is_known).then_some(fixture));
+    }
     while let Some(entity) = unvisited.pop() {
         if let Ok((inherited, children)) = drawn.get_mut(entity)
             && now.insert(entity)

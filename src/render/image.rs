@@ -1,16 +1,26 @@
 use bevy::{
     asset::RenderAssetUsages,
-    ecs::entity::EntityHashMap,
-    image::ImageSampler,
+    ecs::entity_disabling::Disabled,
+    image::{ImageSampler, TRANSPARENT_IMAGE_HANDLE},
     prelude::*,
-    render::render_resource::{Extent3d, TextureDimension, TextureFormat},
+    render::{
+        render_resource::{Extent3d, TextureDimension, TextureFormat},
+        renderer::RenderDevice,
+    },
 };
 
-use crate::{
-    fog::{DisplayedFog, FogOfWar, Palette},
-    geometry::Bounds,
-    map::{MapId, Maps, SightMap},
+use super::{
+    remembered_walls::RememberedWalls,
+    screen::{TOO_LARGE, check_texture_size},
 };
+use crate::{
+    display::{DisplayedFog, DrawsFog, FogOfWar, Palette},
+    map::{Maps, SightMap},
+    sight::Teams,
+    warnings::{Warnings, describe},
+};
+
+const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
 /// Draws the local team's fog of this map into an image, a pixel for each tile, as for a minimap.
 ///
@@ -28,11 +38,11 @@ use crate::{
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(SightMap, DisplayedFog)]
+#[require(SightMap, DisplayedFog, DrawsFog, RememberedWalls)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogImage {
-    /// The image to draw into.
+    /// The image to draw into. A saved world does not keep it, so give it a new one after loading.
     pub image: Handle<Image>,
     /// The colour of tiles in sight. White by default.
     pub visible: Color,
@@ -42,7 +52,7 @@ pub struct FogImage {
     pub unexplored: Color,
     /// Multiplies the colour of a tile that blocked sight when it was last seen. White by default.
     ///
-    /// When the whole image is drawn anew, for a new map or new colours, it has the walls as they are.
+    /// Each team's memory starts from the walls as they are when this is added, or a save is loaded.
     pub walls: Color,
 }
 
@@ -89,84 +99,70 @@ impl FogImage {
 }
 
 pub(super) fn draw_fog_images(
-    sources: Query<(Entity, Ref<FogImage>, &DisplayedFog)>,
-    maps: Res<Maps>,
+    mut sources: Query<
+        (Entity, &mut FogImage, &DisplayedFog, &mut RememberedWalls),
+        Allow<Disabled>,
+    >,
+    (maps, teams, gpu): (Res<Maps>, Res<Teams>, Option<Res<RenderDevice>>),
     mut images: ResMut<Assets<Image>>,
-    mut wall_revisions: Local<EntityHashMap<(MapId, u32)>>,
+    mut warnings: Warnings,
 ) {
-    wall_revisions.retain(|&holder, _| sources.contains(holder));
-    for (holder, source, shown) in &sources {
-        let Some(id) = maps.held_by(holder) else { continue };
-        let (layout, terrain) = (&maps[id].layout, &maps[id].terrain);
-        let palettes = source.palettes();
-        let pixel = |tile| {
-            let is_wall = terrain.walls.contains(layout.shape().cell_of(tile));
-            let color =
-                LinearRgba::from_vec4(palettes[usize::from(is_wall)].tint(shown.levels(tile)));
-            Srgba::from(color).to_u8_array()
+    for (holder, mut source, fog, mut walls) in &mut sources {
+        // A handle that was saved and loaded is the default one, which every plain sprite shows.
+        if [Handle::default(), TRANSPARENT_IMAGE_HANDLE].contains(&source.image) {
+            let fault = describe(
+                "a FogImage with an image that all of Bevy shares, as after a load",
+                source.image.id(),
+            );
+            warnings.report(
+                holder,
+                fault,
+                "it gets a new one. Show `FogImage::image`, or assign your own",
+            );
+            source.image = images.reserve_handle();
+        }
+        let changed_walls = walls.bypass_change_detection().take_changes();
+        let Some(size) = maps.held_by(holder).map(|map| maps[map].layout.grid.size) else {
+            continue;
         };
-        // A wall that changes out of sight keeps its pixel, which would give it away.
-        let old_walls = wall_revisions.insert(holder, (id, terrain.revision));
-        let shows_new_walls =
-            palettes[0] != palettes[1] && old_walls != Some((id, terrain.revision));
-        let in_sight = shows_new_walls.then(|| shown.visible_tiles()).into_iter().flatten();
+        let fits = check_texture_size(size, gpu.as_deref());
+        if warnings.accept(holder, fits, TOO_LARGE).is_none() {
+            continue;
+        }
 
-        let picture = Picture {
-            image: &source.image,
-            size: layout.grid.size,
-            format: TextureFormat::Rgba8UnormSrgb,
+        let (palettes, walls) = (source.palettes(), walls.of(teams.local));
+        let pixel = |tile: UVec2| {
+            let palette = &palettes[usize::from(walls.contains(tile.as_ivec2()))];
+            Srgba::from(LinearRgba::from_vec4(palette.tint(fog.levels(tile)))).to_u8_array()
         };
-        let is_renewed = shown.is_renewed || source.is_changed() || old_walls.is_none();
-        picture.draw(&mut images, is_renewed, shown.changed().chain(in_sight), pixel);
-    }
-}
-
-/// An image with a pixel for each tile.
-pub(super) struct Picture<'a> {
-    pub image: &'a Handle<Image>,
-    pub size: UVec2,
-    pub format: TextureFormat,
-}
-
-impl Picture<'_> {
-    /// Draws the `changed` tiles, or all. The image counts as modified only if a pixel differs.
-    pub fn draw<const BYTES: usize>(
-        &self,
-        images: &mut Assets<Image>,
-        is_renewed: bool,
-        changed: impl Iterator<Item = IVec2>,
-        pixel: impl Fn(IVec2) -> [u8; BYTES],
-    ) {
-        let UVec2 { x: width, y: height } = self.size;
-        let flipped = |tile: IVec2| tile.with_y(height as i32 - 1 - tile.y);
-        let fits = |image: &Image| {
-            image.size() == self.size && image.texture_descriptor.format == self.format
-        };
-
-        if !is_renewed
-            && let Some(mut image) = images.get_mut(self.image).filter(|image| fits(image))
+        let is_drawn =
+            |image: &Image| image.size() == size && image.texture_descriptor.format == FORMAT;
+        if let Some(changed_walls) =
+            changed_walls.filter(|_| !fog.is_renewed && !source.is_changed())
+            && let Some(mut image) = images.get_mut(&source.image).filter(|image| is_drawn(image))
         {
-            for tile in changed {
-                let start = (flipped(tile).y as usize * width as usize + tile.x as usize) * BYTES;
-                let (bytes, pixel) = (start..start + BYTES, pixel(tile));
+            // The image counts as modified only if a pixel differs.
+            for tile in fog.changed().chain(changed_walls) {
+                let start = ((size.y - 1 - tile.y) * size.x + tile.x) as usize * 4;
+                let (bytes, pixel) = (start..start + 4, pixel(tile));
                 if image.data.as_ref().is_some_and(|data| data[bytes.clone()] != pixel)
                     && let Some(data) = &mut image.data
                 {
                     data[bytes].copy_from_slice(&pixel);
                 }
             }
-            return;
+            continue;
         }
-        let data = Bounds::of_size(self.size).iter().flat_map(|at| pixel(flipped(at))).collect();
-        let extent = Extent3d { width, height, depth_or_array_layers: 1 };
-        let image = Image::new(
-            extent,
-            TextureDimension::D2,
-            data,
-            self.format,
-            RenderAssetUsages::default(),
-        );
         // This fails only for an image that was dropped, and the handle keeps it alive.
-        _ = images.insert(self.image, Image { sampler: ImageSampler::nearest(), ..image });
+        _ = images.insert(&source.image, draw_whole(size, pixel));
     }
+}
+
+fn draw_whole(size: UVec2, pixel: impl Fn(UVec2) -> [u8; 4]) -> Image {
+    let tiles = (0..size.y).rev().flat_map(|y| (0..size.x).map(move |x| uvec2(x, y)));
+    let extent = Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+    let data = tiles.flat_map(pixel).collect();
+    let image =
+        Image::new(extent, TextureDimension::D2, data, FORMAT, RenderAssetUsages::default());
+    Image { sampler: ImageSampler::nearest(), ..image }
 }

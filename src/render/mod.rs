@@ -7,6 +7,10 @@ mod gizmos;
 mod hide;
 mod image;
 mod overlay;
+mod overlay_material;
+mod overlay_texture;
+mod remembered_walls;
+mod screen;
 
 use bevy::prelude::*;
 
@@ -17,22 +21,35 @@ pub use hide::{HideWhenUnexplored, HideWhenUnseen};
 pub use image::FogImage;
 pub use overlay::FogOverlay;
 
-use crate::schedule::Presentation;
+#[cfg(feature = "tilemap")]
+pub(crate) use {hide::HiddenEntities, overlay::OverlaidMaps};
+
+use crate::{
+    public_resources,
+    schedule::{Presentation, SightStep, Stage},
+};
 
 pub(crate) fn plugin(app: &mut App) {
-    overlay::plugin(app);
-    crate::public_resources::init::<SightGizmos>(app);
-    app.add_systems(
-        PostUpdate,
-        (
-            hide::hide,
-            ghost::draw_ghosts,
-            cone::draw_cones.run_if(resource_exists::<Assets<ColorMaterial>>),
-            image::draw_fog_images.run_if(resource_exists::<Assets<Image>>),
-            overlay::draw_overlays.run_if(overlay::can_draw),
-            gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
-        )
-            .chain()
-            .in_set(Presentation::Draw),
-    );
+    overlay_material::plugin(app);
+    overlay_texture::plugin(app);
+    public_resources::init::<SightGizmos>(app);
+    app.init_resource::<hide::HiddenEntities>()
+        .init_resource::<overlay::OverlaidMaps>()
+        .add_systems(SightStep, remembered_walls::remember_walls.in_set(Stage::Display))
+        .add_systems(
+            PostUpdate,
+            (
+                hide::hide,
+                drawings::despawn_orphans,
+                ghost::draw_ghosts,
+                cone::draw_cones.run_if(resource_exists::<Assets<ColorMaterial>>),
+                image::draw_fog_images.run_if(resource_exists::<Assets<Image>>),
+                (overlay::choose_overlays, overlay::draw_overlays)
+                    .chain()
+                    .run_if(overlay::can_draw),
+                gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
+            )
+                .chain()
+                .in_set(Presentation::Draw),
+        );
 }

@@ -1,24 +1,22 @@
 use bevy::{
-    asset::{AssetPath, embedded_asset, embedded_path},
-    camera::visibility::NoFrustumCulling,
-    mesh::MeshVertexBufferLayoutRef,
+    camera::visibility::{NoFrustumCulling, RenderLayers},
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    platform::collections::HashSet,
     prelude::*,
-    render::render_resource::{
-        AsBindGroup, BlendComponent, BlendFactor, BlendOperation, BlendState,
-        RenderPipelineDescriptor, SpecializedMeshPipelineError, TextureFormat,
-    },
-    shader::ShaderRef,
-    sprite_render::{AlphaMode2d, Material2d, Material2dKey, Material2dPlugin},
+    render::renderer::RenderDevice,
 };
 
 use super::{
-    drawings::{Drawings, flat_mesh},
-    image::Picture,
+    drawings::{Appearance, Drawings, flat_mesh},
+    overlay_material::OverlayMaterial,
+    overlay_texture::{OverlayTexture, TextureWrites},
+    screen::{DrawnMaps, TOO_LARGE, check_texture_size},
 };
 use crate::{
-    fog::{DisplayedFog, FogOfWar},
+    display::{DisplayedFog, DrawsFog, FogOfWar},
     geometry::Lattice,
-    map::{GridShape, Layout, Maps, Warnings, check},
+    map::{Layout, Map, MapId},
+    warnings::{Warnings, check},
 };
 
 /// Draws [`FogOfWar`] with soft edges, over tiles and sprites alike, in place of tinting each tile.
@@ -26,13 +24,17 @@ use crate::{
 /// The soft edge lies on explored tiles, so nothing unexplored shows. It multiplies what is under it
 /// by the tints' colours, and ignores their alpha. It works on square and isometric maps, and needs
 /// [`SightlinePlugin`](crate::SightlinePlugin) to be added after `DefaultPlugins`.
+///
+/// It is drawn on the `RenderLayers` of the map's tilemaps, or on those of a level entity that has some.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(FogOfWar)]
+#[require(FogOfWar, DrawsFog)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogOverlay {
     /// Its world z. What has a higher z is drawn clear of the fog. The default is 900.
+    ///
+    /// It only orders the overlay, which shows also where it is outside a camera's range.
     pub z: f32,
 }
 
@@ -49,56 +51,18 @@ impl FogOverlay {
     }
 }
 
-#[derive(Asset, AsBindGroup, TypePath, Clone, PartialEq)]
-pub(super) struct OverlayMaterial {
-    #[uniform(0)]
-    unexplored: Vec4,
-    #[uniform(0)]
-    explored: Vec4,
-    #[uniform(0)]
-    visible: Vec4,
-    /// Only x is used: 1 on a staggered map. WebGL2 wants a multiple of 16 bytes.
-    #[uniform(0)]
-    shear: Vec4,
-    #[texture(1)]
-    levels: Handle<Image>,
+/// The maps whose fog an overlay draws in this frame, so that their tiles need no tint.
+#[derive(Resource, Default)]
+pub(crate) struct OverlaidMaps {
+    maps: HashSet<MapId>,
+    /// By the entity with the `FogOverlay`: its map, and the layers that it is drawn on.
+    overlays: EntityHashMap<(MapId, RenderLayers)>,
 }
 
-impl Material2d for OverlayMaterial {
-    fn fragment_shader() -> ShaderRef {
-        AssetPath::from_path_buf(embedded_path!("overlay.wgsl")).with_source("embedded").into()
-    }
-
-    fn alpha_mode(&self) -> AlphaMode2d {
-        AlphaMode2d::Blend
-    }
-
-    fn specialize(
-        descriptor: &mut RenderPipelineDescriptor,
-        _: &MeshVertexBufferLayoutRef,
-        _: Material2dKey<Self>,
-    ) -> Result<(), SpecializedMeshPipelineError> {
-        let scaled_by = |dst_factor| BlendComponent {
-            src_factor: BlendFactor::Zero,
-            dst_factor,
-            operation: BlendOperation::Add,
-        };
-        let multiply =
-            BlendState { color: scaled_by(BlendFactor::Src), alpha: scaled_by(BlendFactor::One) };
-        for target in descriptor.fragment.iter_mut().flat_map(|stage| &mut stage.targets).flatten()
-        {
-            target.blend = Some(multiply);
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn plugin(app: &mut App) {
-    if app.world().contains_resource::<Assets<ColorMaterial>>()
-        && app.is_plugin_added::<AssetPlugin>()
-    {
-        embedded_asset!(app, "overlay.wgsl");
-        app.add_plugins(Material2dPlugin::<OverlayMaterial>::default());
+impl OverlaidMaps {
+    #[cfg(feature = "tilemap")]
+    pub fn contains(&self, map: MapId) -> bool {
+        self.maps.contains(&map)
     }
 }
 
@@ -115,71 +79,87 @@ pub(super) fn can_draw(
     materials.is_some()
 }
 
+pub(super) fn choose_overlays(
+    fogs: Query<
+        (Entity, &FogOfWar, Option<&InheritedVisibility>),
+        (With<FogOverlay>, Allow<Disabled>),
+    >,
+    (maps, gpu): (DrawnMaps, Option<Res<RenderDevice>>),
+    (layers, cameras): (Query<&RenderLayers, Allow<Disabled>>, Query<(Entity, &Camera)>),
+    mut chosen: ResMut<OverlaidMaps>,
+    mut warnings: Warnings,
+) {
+    let chosen = chosen.bypass_change_detection();
+    chosen.maps.clear();
+    chosen.overlays.clear();
+    let layers_of = |entity| layers.get(entity).cloned().unwrap_or_default();
+    let has_camera = |wanted: &&RenderLayers| {
+        cameras
+            .iter()
+            .any(|(entity, camera)| camera.is_active && layers_of(entity).intersects(wanted))
+    };
+    for (holder, fog, inherited) in &fogs {
+        let Some(id) = maps.maps.held_by(holder) else { continue };
+        let Some(Map { layout, layers: map_layers, .. }) = maps.get(id) else { continue };
+        let is_square =
+            check(layout.lattice() == Lattice::Square, "a FogOverlay on hexes", layout.shape());
+        if warnings.accept(holder, is_square, "its tiles are tinted instead").is_some()
+            && warnings
+                .accept(holder, check_texture_size(layout.grid.size, gpu.as_deref()), TOO_LARGE)
+                .is_some()
+            && fog.enabled
+            && inherited.is_none_or(|inherited| inherited.get())
+        {
+            let own = layers
+                .get(holder)
+                .ok()
+                .filter(|_| !map_layers.contains(&holder))
+                .filter(has_camera);
+            let of_map = || {
+                map_layers.iter().fold(RenderLayers::none(), |all, &it| all.union(&layers_of(it)))
+            };
+            chosen.overlays.insert(holder, (id, own.cloned().unwrap_or_else(of_map)));
+            chosen.maps.insert(id);
+        }
+    }
+}
+
 pub(super) struct DrawnOverlay {
     mesh: Handle<Mesh>,
     material: Handle<OverlayMaterial>,
-    image: Handle<Image>,
+    texture: OverlayTexture,
     layout: Option<Layout>,
 }
 
 pub(super) fn draw_overlays(
-    mut fogs: Query<(
-        Entity,
-        &mut DisplayedFog,
-        Option<(&FogOfWar, &FogOverlay)>,
-        Option<&InheritedVisibility>,
-    )>,
-    maps: Res<Maps>,
+    fogs: Query<(&DisplayedFog, &FogOfWar, &FogOverlay), Allow<Disabled>>,
+    (chosen, maps): (Res<OverlaidMaps>, DrawnMaps),
     (mut meshes, mut images): (ResMut<Assets<Mesh>>, ResMut<Assets<Image>>),
     mut materials: ResMut<Assets<OverlayMaterial>>,
+    mut writes: Option<ResMut<TextureWrites>>,
     mut drawings: Drawings<DrawnOverlay>,
-    mut warnings: Warnings,
 ) {
-    for (holder, mut shown, look, _) in &mut fogs {
-        let layout = look.and(maps.held_by(holder)).map(|map| &maps[map].layout);
-        shown.bypass_change_detection().is_overlaid = layout.is_some_and(|layout| {
-            let fits =
-                check(layout.lattice() == Lattice::Square, "a FogOverlay on hexes", layout.shape());
-            warnings.accept(holder, fits, "its tiles are tinted instead").is_some()
-        });
-    }
-    drawings.retain(|holder| fogs.get(holder).is_ok_and(|(_, shown, ..)| shown.is_overlaid));
-
-    for (holder, shown, look, inherited) in fogs.iter().filter(|(_, shown, ..)| shown.is_overlaid) {
-        let Some(((fog, overlay), map)) = look.zip(maps.held_by(holder)) else { continue };
-        let layout = maps[map].layout;
-        let is_drawn = fog.enabled && inherited.is_none_or(|inherited| inherited.get());
-        let drawn =
-            drawings.show(holder, Transform::from_xyz(0.0, 0.0, overlay.z), is_drawn, || {
+    drawings.retain(|holder, _| chosen.overlays.contains_key(&holder));
+    for (&holder, (map, layers)) in &chosen.overlays {
+        let Ok((fog, look, overlay)) = fogs.get(holder) else { continue };
+        let layout = maps.maps[*map].layout;
+        let transform = Transform::from_xyz(0.0, 0.0, overlay.z);
+        let drawn = drawings.show(
+            holder,
+            Appearance { transform, is_drawn: true, layers: layers.clone() },
+            || {
                 let (mesh, material) = (meshes.reserve_handle(), materials.reserve_handle());
                 let bundle =
                     (Mesh2d(mesh.clone()), MeshMaterial2d(material.clone()), NoFrustumCulling);
-                (
-                    bundle,
-                    DrawnOverlay { mesh, material, image: images.reserve_handle(), layout: None },
-                )
-            });
+                (bundle, DrawnOverlay { mesh, material, texture: default(), layout: None })
+            },
+        );
 
-        let picture = Picture {
-            image: &drawn.image,
-            size: layout.grid.size,
-            format: TextureFormat::Rg8Unorm,
-        };
-        picture.draw(&mut images, shown.is_renewed, shown.changed(), |tile| {
-            let levels = shown.levels(tile);
-            [levels.explored, levels.visible].map(|share| (share * 255.0) as u8)
-        });
-
-        let palette = fog.palette();
-        let material = OverlayMaterial {
-            unexplored: palette.unexplored,
-            explored: palette.explored,
-            visible: palette.visible,
-            shear: Vec4::X * f32::from(layout.shape() == GridShape::Staggered),
-            levels: drawn.image.clone(),
-        };
-        // A new image is a new texture, which the material must bind again.
-        if shown.is_renewed || materials.get(&drawn.material) != Some(&material) {
+        let writes = writes.as_mut().map(|writes| writes.bypass_change_detection());
+        let image = drawn.texture.update(fog, layout.grid.size, &mut images, writes);
+        let material =
+            OverlayMaterial::new(look.palette(), layout.shape(), overlay.z, image.clone());
+        if materials.get(&drawn.material) != Some(&material) {
             _ = materials.insert(&drawn.material, material);
         }
         if drawn.layout.replace(layout) != Some(layout) {

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::map::{Fault, check};
+use crate::warnings::{Fault, check};
 
 /// The side that an entity is on, from 0 to 63. Without it, an entity is on team 0.
 ///
@@ -79,10 +79,48 @@ impl Alliances {
     }
 }
 
+/// The alliances and the local team as of the last sight update.
+#[derive(Resource, Default)]
+pub(crate) struct Teams {
+    pub alliances: Alliances,
+    pub local: Team,
+    pub have_alliances_changed: bool,
+    pub has_local_changed: bool,
+}
+
+pub(super) fn read_teams(
+    mut teams: ResMut<Teams>,
+    alliances: Res<Alliances>,
+    local: Res<LocalTeam>,
+) {
+    let (teams, LocalTeam(local)) = (teams.bypass_change_detection(), *local);
+    teams.have_alliances_changed = alliances.is_changed() && teams.alliances != *alliances;
+    if teams.have_alliances_changed {
+        teams.alliances = alliances.clone();
+    }
+    teams.has_local_changed = std::mem::replace(&mut teams.local, local) != local;
+    if teams.has_local_changed && !local.is_valid() {
+        warn!(
+            "LocalTeam({}) is past the limit of {} teams, so it sees nothing.",
+            local.0,
+            Team::COUNT
+        );
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 pub(crate) struct TeamMask(pub u64);
 
+impl FromIterator<Team> for TeamMask {
+    fn from_iter<I: IntoIterator<Item = Team>>(teams: I) -> Self {
+        Self(teams.into_iter().fold(0, |mask, team| mask | Self::of(team).0))
+    }
+}
+
 impl TeamMask {
+    #[cfg(feature = "tilemap")]
+    pub const ALL: Self = Self(u64::MAX);
+
     #[inline]
     pub fn of(team: Team) -> Self {
         Self(1_u64.unbounded_shl(team.0.into()))

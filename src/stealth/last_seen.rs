@@ -69,9 +69,16 @@ impl LastSeen {
         self.glimpses.clear();
     }
 
+    /// Every team's memories.
     #[cfg(feature = "render")]
-    pub(crate) fn is_on_any_mind(&self, target: Entity) -> bool {
-        (0..Team::COUNT).any(|team| self.get(Team(team), target).is_some())
+    pub(crate) fn all(&self) -> impl Iterator<Item = (Team, &Sighting)> {
+        self.memories.iter().map(|(&(team, _), sighting)| (team, sighting))
+    }
+
+    /// Whether the last update saw a target, so that the next can make a memory of it.
+    #[cfg(feature = "render")]
+    pub(crate) fn is_in_sight(&self, target: Entity) -> bool {
+        self.glimpses.contains_key(&target)
     }
 }
 
@@ -87,10 +94,10 @@ pub struct Sighting {
     pub tile: Option<UVec2>,
     /// The elapsed game time of the last sight update that saw it.
     pub time: Duration,
-    /// When the team found it gone, which is long after `time` if updates are rare.
-    pub(super) lost_at: Duration,
+    /// When the team found it gone, by the simulation's clock.
+    pub(crate) lost_at: Duration,
     pub(super) map: Option<Arc<str>>,
-    pub(super) body: TargetState,
+    pub(super) state: TargetState,
     pub(super) rules: Remembered,
     /// The team has had the place in sight ever since.
     pub(super) is_watched: bool,

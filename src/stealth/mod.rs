@@ -2,6 +2,7 @@
 
 mod awareness;
 mod last_seen;
+mod meters;
 mod remember;
 
 use bevy::prelude::*;
@@ -15,6 +16,8 @@ pub(crate) fn plugin(app: &mut App) {
     crate::public_resources::init::<LastSeen>(app);
     app.add_systems(
         SightStep,
-        (remember::remember, awareness::notice).chain_ignore_deferred().in_set(Stage::Stealth),
+        (remember::make_memories, remember::end_memories, meters::fill_meters)
+            .chain_ignore_deferred()
+            .in_set(Stage::Stealth),
     );
 }

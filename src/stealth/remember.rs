@@ -1,116 +1,128 @@
 //! Makes and ends the memories in `LastSeen`, using only what each team can see.
 
-use std::sync::Arc;
+use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{math::Affine3A, prelude::*};
 
 use super::{LastSeen, Remembered, Sighting};
 use crate::{
     clock::Clock,
-    map::{Hierarchy, MapId, Maps, Roster, TilePosition},
-    sight::{Detection, Lights, ObserverState, SightChanges, SightInputs, TargetState},
+    map::{Hierarchy, MapId, Maps, TilePosition},
+    placement::Roster,
+    sight::{Environment, ObserverState, SightChanges, TargetSearch, TargetState, TeamMask, Teams},
 };
 
 impl Sighting {
+    /// A target as it is now. The times are set when this turns into a memory.
+    fn new(target: Entity, state: TargetState, rules: Remembered, maps: &Maps) -> Self {
+        let map = &maps[state.map];
+        Self {
+            target,
+            position: map.layout.to_world(state.position.point),
+            tile: map.layout.tile_of(state.position.cell),
+            time: Duration::ZERO,
+            lost_at: Duration::ZERO,
+            map: map.name.clone(),
+            state,
+            rules,
+            is_watched: false,
+            pose: Transform::IDENTITY,
+        }
+    }
+
     /// The map that it was on, if that is present.
     pub(crate) fn map_in(&self, maps: &Maps) -> Option<MapId> {
         match &self.map {
             Some(name) => maps.named(name),
-            None => maps[0].is_void().then_some(0),
+            None => Some(MapId::OPEN_GROUND).filter(|&ground| maps.contains(ground)),
         }
     }
 }
 
-pub(super) fn remember(
-    (mut last_seen, mut detection): (ResMut<LastSeen>, ResMut<Detection>),
-    (clock, changes, maps, lights): (Res<Clock>, Res<SightChanges>, Res<Maps>, Res<Lights>),
-    (eyes, bodies): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
-    targets: Query<(Entity, Ref<Remembered>, Has<TilePosition>)>,
+/// Makes a memory for each team that has lost sight of a target, and notes what is in sight now.
+pub(super) fn make_memories(
+    mut last_seen: ResMut<LastSeen>,
+    (clock, changes, maps): (Res<Clock>, Res<SightChanges>, Res<Maps>),
+    targets: Res<Roster<TargetState>>,
+    remembered: Query<(Entity, Ref<Remembered>, Has<TilePosition>)>,
     hierarchy: Hierarchy,
-    (mut map_names, mut places): (Local<Vec<Option<Arc<str>>>>, Local<Vec<TargetState>>),
 ) {
-    if maps.rebuilt || map_names.is_empty() {
-        *map_names =
-            maps.all.iter().map(|map| (!map.is_void()).then(|| map.name.as_str().into())).collect();
-    }
     let LastSeen { memories, glimpses } = last_seen.bypass_change_detection();
     let mut has_changed = false;
-
     glimpses.retain(|&target, glimpse| {
-        let teams = bodies.get(target).map(|body| body.seen_by).unwrap_or_default();
-        for team in glimpse.body.seen_by.iter().filter(|&team| !teams.contains(team)) {
+        let seen_by = targets.get(target).map(|state| state.seen_by).unwrap_or_default();
+        for team in glimpse.state.seen_by.iter().filter(|&team| !seen_by.contains(team)) {
             // One that is destroyed in plain view has gone nowhere.
-            let is_watched = bodies.get(target).is_some();
+            let is_watched = targets.get(target).is_some();
             let (time, lost_at) = (clock.previous_elapsed, clock.now);
             memories
                 .insert((team, target), Sighting { time, lost_at, is_watched, ..glimpse.clone() });
             has_changed = true;
         }
-        teams != default() && targets.contains(target)
+        seen_by != TeamMask::default() && remembered.contains(target)
     });
-    for (target, rules, has_tile_position) in &targets {
-        let Some(&body) = bodies.get(target).filter(|body| body.seen_by != default()) else {
+
+    for (target, rules, is_on_tile) in &remembered {
+        let Some(&state) = targets.get(target).filter(|state| state.seen_by != default()) else {
             continue;
         };
-        if changes.changed || rules.is_changed() || !glimpses.contains_key(&target) {
-            let layout = &maps[body.map].layout;
-            let position = layout.to_world(body.position.point);
-            let mut pose = GlobalTransform::from(hierarchy.transform(target)).compute_transform();
+        if changes.has_any || rules.is_changed() || !glimpses.contains_key(&target) {
+            let glimpse = Sighting::new(target, state, *rules, &maps);
+            let mut pose = flat_transform(hierarchy.transform(target));
             let offset =
-                if has_tile_position { Vec2::ZERO } else { pose.translation.xy() - position };
+                if is_on_tile { Vec2::ZERO } else { pose.translation.xy() - glimpse.position };
             pose.translation = offset.extend(pose.translation.z);
-            let (tile, map) =
-                (layout.tile_of(body.position.cell), map_names[body.map as usize].clone());
-            // The times are set when it turns into a memory.
-            let ((time, lost_at, is_watched), rules) = (default(), *rules);
-            glimpses.insert(
-                target,
-                Sighting {
-                    target,
-                    position,
-                    tile,
-                    time,
-                    lost_at,
-                    map,
-                    body,
-                    rules,
-                    is_watched,
-                    pose,
-                },
-            );
+            glimpses.insert(target, Sighting { pose, ..glimpse });
         }
     }
+    if has_changed {
+        last_seen.set_changed();
+    }
+}
 
-    if changes.changed && !memories.is_empty() {
-        places.clear();
-        places.extend(
-            memories.values().filter_map(|memory| {
-                Some(TargetState { map: memory.map_in(&maps)?, ..memory.body })
-            }),
-        );
-        let watch = SightInputs {
-            maps: &maps,
-            lights: &lights,
-            alliances: &changes.alliances,
-            eyes: &eyes,
-        };
-        detection.bypass_change_detection().probe(watch, &mut places);
-        let mut places = places.iter();
+/// A transform that draws a sprite as `world` does. Sprites are flat, so their z scale may be 0,
+/// and a matrix like that has no rotation to take from it.
+fn flat_transform(mut world: Affine3A) -> Transform {
+    world.matrix3.z_axis = world.matrix3.x_axis.cross(world.matrix3.y_axis).normalize_or_zero();
+    if world.matrix3.z_axis == Vec3A::ZERO {
+        return Transform::from_translation(world.translation.into()).with_scale(Vec3::Z);
+    }
+    GlobalTransform::from(world).compute_transform()
+}
+
+/// Ends the memories whose target or place is seen, or whose time is up.
+pub(super) fn end_memories(
+    mut last_seen: ResMut<LastSeen>,
+    (clock, changes, teams): (Res<Clock>, Res<SightChanges>, Res<Teams>),
+    (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
+    environment: Environment,
+    (mut search, mut stand_ins): (Local<TargetSearch>, Local<Vec<TargetState>>),
+) {
+    let (memories, maps) = (&mut last_seen.bypass_change_detection().memories, &*environment.maps);
+    let mut has_changed = false;
+    if changes.has_any && !memories.is_empty() {
+        let stand_in =
+            |memory: &Sighting| Some(TargetState { map: memory.map_in(maps)?, ..memory.state });
+        stand_ins.clear();
+        stand_ins.extend(memories.values().filter_map(stand_in));
+        search.probe(&environment, &teams.alliances, observers.members(), &mut stand_ins);
+
+        let mut stand_ins = stand_ins.iter();
         for memory in memories.values_mut() {
-            let place = memory.map_in(&maps).and_then(|_| places.next());
-            memory.body.seen_by = place.map(|place| place.seen_by).unwrap_or_default();
-            if let Some(place) = place.filter(|_| maps.moved) {
-                memory.position = maps[place.map].layout.to_world(place.position.point);
+            let stand_in = memory.map_in(maps).and_then(|_| stand_ins.next());
+            memory.state.seen_by = stand_in.map(|it| it.seen_by).unwrap_or_default();
+            if let Some(map) = stand_in.map(|it| &maps[it.map]).filter(|map| map.has_changed) {
+                memory.position = map.layout.to_world(memory.state.position.point);
                 has_changed = true;
             }
         }
     }
 
     memories.retain(|&(team, target), memory| {
-        let (age, is_in_sight) = (clock.now - memory.lost_at, memory.body.seen_by.contains(team));
+        let (age, is_in_sight) = (clock.now - memory.lost_at, memory.state.seen_by.contains(team));
         memory.is_watched &= is_in_sight;
         let lingers = memory.is_watched && age < memory.rules.linger;
-        let ends = bodies.get(target).is_some_and(|body| body.seen_by.contains(team))
+        let ends = targets.get(target).is_some_and(|state| state.seen_by.contains(team))
             || is_in_sight && !lingers
             || memory.rules.duration.is_some_and(|duration| age >= duration);
         has_changed |= ends;

@@ -1,0 +1,41 @@
+//! Warns about a `FogOfWar` that can show nothing.
+
+use bevy::{prelude::*, sprite_render::TilemapChunk};
+
+use super::FogOfWar;
+use crate::{
+    map::{Hierarchy, Maps, NO_TILEMAP},
+    warnings::{Warnings, describe},
+};
+
+/// On an entity that draws its fog itself, and so needs no tiles to tint.
+#[derive(Component, Default)]
+pub(crate) struct DrawsFog;
+
+/// Looks at each fog from the frame after it came, until it is known to work or not.
+pub(super) fn check_fogs(
+    new: Query<Entity, Added<FogOfWar>>,
+    fogs: Query<Has<DrawsFog>, With<FogOfWar>>,
+    chunks: Query<Entity, With<TilemapChunk>>,
+    (maps, hierarchy): (Res<Maps>, Hierarchy),
+    mut unchecked: Local<Vec<Entity>>,
+    mut warnings: Warnings,
+) {
+    unchecked.retain(|&holder| {
+        let Ok(draws_fog) = fogs.get(holder) else { return false };
+        let is_under = |entity| hierarchy.upwards(entity).any(|ancestor| ancestor == holder);
+        let has_tilemap = |layer: &Entity| maps.layers[layer].layout.grid.has_pictures() && is_under(*layer);
+        let found = match maps.held_by(holder) {
+            Some(map) if draws_fog || maps[map].layers.iter().any(has_tilemap) => return false,
+            _ if chunks.iter().any(is_under) => "Bevy's TilemapChunk",
+            Some(_) => "no tiles under it",
+            // Its map may still be loading.
+            None => return true,
+        };
+        const SO: &str = "it shows no fog. Put it on such a tilemap or its parent, or add a `MapGrid` \
+            and a `FogOverlay`";
+        warnings.report(holder, describe(NO_TILEMAP, format_args!("{found}")), SO);
+        false
+    });
+    unchecked.extend(&new);
+}

@@ -1,0 +1,164 @@
+use std::{fmt, sync::OnceLock};
+
+use bevy::prelude::*;
+
+use super::{TeamVisible, packing::PackedTiles, records::Record, tile_set::TileSet};
+use crate::geometry::{BitGrid, bit_of, block_tiles};
+
+/// The tiles that one team has explored on one map.
+#[derive(Clone, Default)]
+pub struct TeamExplored {
+    size: UVec2,
+    /// Empty until they are first needed, so that a large save takes room only for the maps in use.
+    tiles: OnceLock<TileSet>,
+    /// The tiles as they were loaded, until they change. They are not all unexplored.
+    packed: Option<PackedTiles>,
+    /// What the last update added, by block index.
+    newly: Vec<(usize, u64)>,
+    /// How many of those were revealed and not seen. They come first, in order.
+    newly_revealed: usize,
+    /// What was revealed since, which counts for the next update. Empty if nothing was.
+    revealed: BitGrid,
+}
+
+impl Record for TeamExplored {
+    fn new(size: UVec2) -> Self {
+        Self { size, tiles: TileSet::new(size).into(), ..default() }
+    }
+
+    fn blank(size: UVec2) -> Self {
+        Self { size, ..default() }
+    }
+}
+
+impl TeamExplored {
+    /// Whether a tile has been seen, or `None` off the map.
+    pub fn contains(&self, tile: impl Into<UVec2>) -> Option<bool> {
+        self.tiles().contains(tile.into())
+    }
+
+    /// How many tiles have been seen, those in sight included.
+    pub fn count(&self) -> usize {
+        self.tiles().bits.count()
+    }
+
+    /// The size of the map, which is zero if there is none.
+    pub fn map_size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// The tiles that have been seen, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = UVec2> + '_ {
+        self.tiles().iter()
+    }
+
+    /// The tiles first seen in the last sight update, or revealed just before it.
+    pub fn newly_explored(&self) -> impl Iterator<Item = UVec2> + '_ {
+        (self.newly.iter())
+            .flat_map(|&(index, word)| block_tiles(self.tiles().bits.block_at(index), word))
+            .map(|tile| tile.as_uvec2())
+    }
+
+    /// The tiles that were revealed just before the last sight update, by block index, in order.
+    pub(crate) fn newly_revealed(&self) -> &[(usize, u64)] {
+        &self.newly[..self.newly_revealed]
+    }
+
+    pub(crate) fn is_newly_revealed(&self, tile: UVec2) -> bool {
+        let (tile, revealed) = (tile.as_ivec2(), self.newly_revealed());
+        let index = self.tiles().bits.index_of(tile >> 3);
+        let found = revealed.binary_search_by_key(&index, |&(index, _)| Some(index));
+        found.is_ok_and(|found| revealed[found].1 & bit_of(tile) != 0)
+    }
+
+    #[inline]
+    pub(crate) fn tiles(&self) -> &TileSet {
+        self.tiles.get_or_init(|| match &self.packed {
+            Some(packed) => packed.unpack(self.size),
+            None => TileSet::blank(self.size),
+        })
+    }
+
+    fn tiles_mut(&mut self) -> (&mut BitGrid, &mut Vec<(usize, u64)>, &mut BitGrid) {
+        self.tiles();
+        self.packed = None;
+        let tiles = self.tiles.get_mut().expect("the tiles were just unpacked");
+        (&mut tiles.bits, &mut self.newly, &mut self.revealed)
+    }
+
+    pub(super) fn loaded(size: UVec2, packed: PackedTiles) -> Self {
+        Self { size, packed: Some(packed), ..default() }
+    }
+
+    pub(super) fn pack(&self) -> PackedTiles {
+        self.packed.clone().unwrap_or_else(|| PackedTiles::new(self.tiles()))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.packed.is_none() && self.tiles().bits.words().iter().all(|&word| word == 0)
+    }
+
+    pub(super) fn has_grown(&self) -> bool {
+        !self.newly.is_empty()
+    }
+
+    pub(super) fn set(&mut self, area: &BitGrid, reveals: bool) {
+        let (tiles, _, revealed) = self.tiles_mut();
+        if reveals && revealed.words().is_empty() {
+            revealed.reset(tiles.bounds());
+        }
+        for (block, &mask) in area.blocks().iter().zip(area.words()) {
+            let Some(index) = tiles.index_of(block) else { continue };
+            let word = &mut tiles.words_mut()[index];
+            let old = std::mem::replace(word, if reveals { *word | mask } else { *word & !mask });
+            if let Some(revealed) = revealed.words_mut().get_mut(index) {
+                *revealed = (*revealed | !old) & *word;
+            }
+        }
+    }
+
+    /// Takes back what was revealed since the last update.
+    pub(super) fn undo_reveals(&mut self) {
+        let revealed = std::mem::take(&mut self.revealed);
+        if !revealed.words().is_empty() {
+            self.set(&revealed, false);
+        }
+    }
+
+    pub(super) fn begin_update(&mut self) {
+        // Revealing a whole map must not hold its room for good.
+        if self.newly.len() > self.size.element_product() as usize / 128 + 64 {
+            self.newly = Vec::new();
+        }
+        self.newly.clear();
+        let revealed = std::mem::take(&mut self.revealed);
+        self.newly
+            .extend(revealed.words().iter().copied().enumerate().filter(|&(_, word)| word != 0));
+        self.newly_revealed = self.newly.len();
+    }
+
+    /// Adds what is in sight, and says whether that differs from the update before.
+    pub(super) fn absorb(&mut self, view: &TeamVisible) -> bool {
+        let (ever, newly, _) = self.tiles_mut();
+        let (ever, now) = (ever.words_mut(), view.now.bits.words());
+        let mut differences = 0;
+        for run in view.dirty.runs() {
+            let words =
+                now[run.clone()].iter().zip(&view.before[run.clone()]).zip(&mut ever[run.clone()]);
+            for (index, ((now, before), ever)) in run.zip(words) {
+                differences |= now ^ before;
+                if now & !*ever != 0 {
+                    newly.push((index, now & !*ever));
+                    *ever |= now;
+                }
+            }
+        }
+        differences != 0
+    }
+}
+
+impl fmt::Debug for TeamExplored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tiles of {}", self.count(), self.size)
+    }
+}

@@ -1,0 +1,45 @@
+use bevy::prelude::*;
+
+use crate::{map::Length, placement::Placement};
+
+/// Lights the tiles around an entity that no wall shades, on a map with a low [`Ambient`](crate::Ambient).
+///
+/// It changes what is seen and draws nothing. Where lights overlap, the brightest counts. A wall
+/// is lit only on the side that the light is on.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[require(Placement)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct LightSource {
+    /// How far it reaches.
+    pub range: Length,
+    /// How lit it makes a tile, from 0 to 1.
+    pub intensity: f32,
+    /// The outer share of the range over which it fades to nothing, from 0 to 1.
+    pub falloff: f32,
+    /// Whether it is switched on.
+    pub enabled: bool,
+}
+
+impl LightSource {
+    /// Full light right up to `range`.
+    pub fn new(range: impl Into<Length>) -> Self {
+        Self { range: range.into(), intensity: 1.0, falloff: 0.0, enabled: true }
+    }
+
+    /// Sets [`enabled`](Self::enabled).
+    pub fn with_enabled(self, enabled: bool) -> Self {
+        Self { enabled, ..self }
+    }
+
+    /// Sets [`intensity`](Self::intensity).
+    pub fn with_intensity(self, intensity: f32) -> Self {
+        Self { intensity, ..self }
+    }
+
+    /// Sets [`falloff`](Self::falloff).
+    pub fn with_falloff(self, falloff: f32) -> Self {
+        Self { falloff, ..self }
+    }
+}

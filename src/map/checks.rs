@@ -1,0 +1,77 @@
+//! Warns about maps that are set up in a way that cannot work.
+
+use std::time::Duration;
+
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+
+use super::{GridShape, Hierarchy, MapGrid, Maps, SightMap, grid_choice::GridChoice};
+use crate::{
+    clock::Clock,
+    warnings::{Warnings, describe},
+};
+
+/// How long a loader may take to spawn a level's tilemaps before it looks like a mistake.
+const LOADING_TIME: Duration = Duration::from_secs(5);
+
+pub(crate) const NO_TILEMAP: &str = "a SightMap or FogOfWar but no bevy_ecs_tilemap tilemap";
+
+/// `layers` are those of one map, starting with the one whose grid it takes.
+pub(super) fn check_layers(
+    layers: &[Entity],
+    maps: &Maps,
+    choice: &GridChoice,
+    warnings: &mut Warnings,
+) {
+    let base = &maps.layers[&layers[0]];
+    let is_beside = |layer: &&Entity| maps.layers[*layer].layout.lies_beside(&base.layout);
+    if let Some(&outside) = layers[1..].iter().filter(is_beside).find(|&&it| !choice.scrolls(it)) {
+        let fault = describe(
+            "the name of a map that it lies outside of",
+            base.map_name.as_deref().unwrap_or_default(),
+        );
+        const SO: &str = "it has no fog and its walls do nothing. Give each chunk or level its own \
+            `SightMap::named` and `FogOfWar`";
+        // Chunks come and go, so no entity lasts that could stand for them all.
+        warnings.report_for_group(None, outside, fault, SO);
+    }
+
+    let grid = base.layout.grid;
+    let is_isometric = matches!(grid.shape, GridShape::Diamond | GridShape::Staggered);
+    let overhang = grid.picture_overhang().y;
+    if is_isometric && overhang > grid.tile_size.y && !base.has_ground_offset {
+        let fault = describe("isometric pictures over twice as high as its grid", grid.art_size.y);
+        let so = format!(
+            "their centres may be a tile or more above the ground. If they stand on their bottom edge, \
+             as in Tiled, add `GroundOffset(vec2(0.0, {:?}))` to the map. If not, add \
+             `GroundOffset::default()`",
+            -overhang / 2.0
+        );
+        warnings.report_for_group(None, layers[0], fault, &so);
+    }
+}
+
+/// Warns about a `SightMap` that never gets a grid.
+pub(super) fn check_holders(
+    (maps, clock): (Res<Maps>, Res<Clock>),
+    new_holders: Query<Entity, Added<SightMap>>,
+    (holders, hierarchy): (Query<&SightMap>, Hierarchy),
+    grids: Query<Entity, (With<MapGrid>, Allow<Disabled>)>,
+    mut waiting: Local<Vec<(Entity, Duration)>>,
+    mut warnings: Warnings,
+) {
+    waiting.extend(new_holders.iter().map(|holder| (holder, clock.now)));
+    waiting.retain(|&(holder, since)| {
+        let Some(map) = holders.get(holder).ok().filter(|_| maps.held_by(holder).is_none()) else {
+            return false;
+        };
+        let is_late = clock.now - since >= LOADING_TIME;
+        let is_under_holder = |grid| hierarchy.upwards(grid).any(|ancestor| ancestor == holder);
+        if is_late && !grids.iter().any(is_under_holder) {
+            let fault = describe(NO_TILEMAP, &map.name);
+            const SO: &str = "there is no map. Unless it is still loading, put the component on a \
+                tilemap or its parent, or next to a `MapGrid`";
+            warnings.report(holder, fault, SO);
+        }
+        !is_late
+    });
+}

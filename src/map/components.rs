@@ -1,0 +1,82 @@
+//! What a game says about its maps.
+
+use bevy::prelude::*;
+
+/// Makes a tilemap a map, with walls and distances in tiles. On a level entity it does so for all
+/// the tilemaps under it, and next to a [`MapGrid`](crate::MapGrid) it needs no tilemap.
+///
+/// Tilemaps of one name are layers of one map. What was explored is kept under the name, so give
+/// each level its own. Sight does not cross from one map to another.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct SightMap {
+    /// Empty by default, in which case the name of an ancestor's `SightMap` applies, if any.
+    pub name: String,
+}
+
+impl SightMap {
+    /// A map with a name of its own.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into() }
+    }
+}
+
+/// Puts an entity and its descendants on the map of this name.
+///
+/// Without it an entity is on its ancestor's map, else the one that contains it, else the nearest.
+/// While the named map is absent, the entity neither sees nor is seen.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct OnMap(pub String);
+
+impl OnMap {
+    /// Names the map.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+}
+
+/// Holds a map back while its walls are still arriving, so that nothing is explored through them.
+///
+/// Put it on the map's entity or an ancestor, and remove it when the level is complete. Until then
+/// the entities on the map neither see nor are seen.
+///
+/// Only a level that is built over several frames needs it. Walls that are added in the `Update`
+/// after a loader has spawned their tilemap are in time, also with a fixed schedule.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct MapLoading;
+
+/// Says where the ground is under a tile's picture, in pixels from the picture's centre.
+///
+/// bevy_ecs_tilemap centres each picture on its tile, and that is where the ground is by default.
+/// Tall isometric art, as Tiled shows it, stands on the bottom of its picture instead. For that,
+/// the offset is `(0, -(picture height - grid height) / 2)`.
+///
+/// It goes on the map's entity or an ancestor.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{GroundOffset, SightMap};
+/// # fn setup(mut commands: Commands, level: Entity) {
+/// // The pictures are 352 pixels high, on a grid that is 110 high.
+/// commands.entity(level).insert((SightMap::default(), GroundOffset(vec2(0.0, -121.0))));
+/// # }
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct GroundOffset(pub Vec2);
+
+/// A position given as a tile, which wins over the transform.
+#[derive(Component, Clone, Copy, PartialEq)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct TilePosition {
+    pub tile: UVec2,
+    /// The layer that the tile is counted on. Without one, it is the map's own grid.
+    pub layer: Option<Entity>,
+}

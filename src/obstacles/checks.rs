@@ -1,0 +1,54 @@
+//! Warns about walls and haze that lie on no map.
+
+use bevy::prelude::*;
+
+use super::{Haze, Opaque};
+use crate::{
+    map::{MapId, Maps, SightMap, TilePosition},
+    placement::{Extent, Placement},
+    warnings::{Warnings, describe},
+};
+
+/// Looks at each one in the update after it came, since its map may be a frame behind it. One that
+/// leaves its map later, as a cart may, is no mistake.
+pub(super) fn check_new_obstacles(
+    maps: Res<Maps>,
+    new: Query<Entity, Or<(Added<Opaque>, Added<Haze>)>>,
+    obstacles: Query<(&Placement, Extent, Option<&TilePosition>), Or<(With<Opaque>, With<Haze>)>>,
+    expected_maps: Query<(), With<SightMap>>,
+    mut unchecked: Local<Vec<Entity>>,
+    mut warnings: Warnings,
+) {
+    unchecked.retain(|&entity| {
+        let Ok((placement, extent, tile)) = obstacles.get(entity) else { return false };
+        let Some(pose) = placement.pose(&maps) else { return false };
+        let (map, layer) = (&maps[pose.map], tile.and_then(|tile| tile.layer));
+        let world = map.layout.to_world(pose.body);
+        if pose.map == MapId::OPEN_GROUND {
+            if !expected_maps.is_empty() {
+                return true;
+            }
+            const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
+                the tilemap, or spawn a `SightMap` with a `MapGrid`";
+            warnings.report_for_group(None, entity, describe("Opaque or Haze but no map", world), SO);
+        } else if map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
+            && extent.tiles(pose, &maps).is_empty()
+            && !layer.is_some_and(|layer| has_own_warning(layer, pose.map, &maps))
+        {
+            let fault = describe("Opaque or Haze outside its map", world);
+            const SO: &str = "it blocks nothing there. Move it onto the map, or make the map larger";
+            warnings.report_for_group(Some(map.layers[0]), entity, fault, SO);
+        }
+        false
+    });
+    // A level's first update lists every wall.
+    unchecked.shrink_to(1024);
+    unchecked.extend(&new);
+}
+
+/// Whether a layer lies beside the map that it is part of.
+fn has_own_warning(layer: Entity, map: MapId, maps: &Maps) -> bool {
+    maps.layers.get(&layer).is_some_and(|layer| {
+        layer.map_name.is_some() && layer.layout.lies_beside(&maps[map].layout)
+    })
+}

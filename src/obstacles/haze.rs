@@ -1,0 +1,57 @@
+//! Entities that are haze.
+
+use bevy::prelude::*;
+
+use super::{Obstacles, haze_map::STEPS_PER_TILE};
+use crate::{
+    map::{MapId, Maps, PerMap},
+    placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
+    warnings::{Warnings, check_amount},
+};
+
+/// Smoke or foliage: each tile of sight through it uses up this many extra tiles of range.
+///
+/// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[require(Placement)]
+#[type_path = "bevy_sightline"]
+pub struct Haze(pub f32);
+
+/// The haze that one entity adds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct HazyTiles {
+    map: MapId,
+    tiles: CoveredTiles,
+    steps: i64,
+}
+
+impl Member for HazyTiles {
+    fn map(&self) -> MapId {
+        self.map
+    }
+}
+
+pub(super) fn stamp_haze(
+    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
+    mut roster: ResMut<Roster<HazyTiles>>,
+    edited: Query<(Entity, &Placement, Extent, &Haze), Or<(Changed<Placement>, Changed<Haze>)>>,
+    mut warnings: Warnings,
+) {
+    let obstacles = obstacles.bypass_change_detection();
+    let changed = edited.iter().map(|(entity, placement, extent, &Haze(cost))| {
+        let cost = check_amount("a negative or non-finite Haze", cost);
+        let cost = warnings.accept(entity, cost, "it hides nothing");
+        let hazy = placement.pose(&maps).zip(cost).map(|(pose, cost)| HazyTiles {
+            map: pose.map,
+            tiles: extent.tiles(pose, &maps),
+            steps: (cost.min(1e6) * STEPS_PER_TILE).round() as i64,
+        });
+        (entity, hazy)
+    });
+    roster.bypass_change_detection().sync_values(&maps, changed, |change, hazy| {
+        let steps = if change == ValueChange::Added { hazy.steps } else { -hazy.steps };
+        let shape = maps[hazy.map].layout.shape();
+        hazy.tiles.iter().for_each(|tile| obstacles[hazy.map].add_haze(shape.cell_of(tile), steps));
+    });
+}

@@ -1,0 +1,59 @@
+//! What a game says about where an entity stands and looks.
+
+use bevy::prelude::*;
+
+/// The world direction in which an entity looks. Without it, that is the entity's local +X axis.
+///
+/// It may have any length but zero.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct Facing(pub Vec2);
+
+impl Default for Facing {
+    fn default() -> Self {
+        Self(Vec2::X)
+    }
+}
+
+/// Moves where an entity sees from, or is seen at, in its local space as a child would be moved.
+///
+/// An offset that ends inside a wall stops at that wall's face, so nobody sees through a wall by
+/// standing against it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct SightOffset {
+    /// Where it sees or shines from.
+    pub eye: Vec2,
+    /// Where it is seen, and where it blocks sight.
+    pub body: Vec2,
+}
+
+impl SightOffset {
+    /// Moves the eye and the body together, such as to a sprite's feet.
+    pub fn new(offset: Vec2) -> Self {
+        Self { eye: offset, body: offset }
+    }
+
+    /// Sets [`eye`](Self::eye).
+    pub fn with_eye(self, eye: Vec2) -> Self {
+        Self { eye, ..self }
+    }
+
+    /// Sets [`body`](Self::body).
+    pub fn with_body(self, body: Vec2) -> Self {
+        Self { body, ..self }
+    }
+}
+
+/// Makes an entity lie on a rectangle of tiles, centred on it: a building, a vehicle, a cloud.
+///
+/// [`Opaque`](crate::Opaque) and [`Haze`](crate::Haze) spread over all of them, and a
+/// [`Target`](crate::Target) is seen when any of them is. They do not stop the entity's own sight or
+/// light. On a tile's centre, an even side reaches one tile further towards the higher index.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_sightline"]
+pub struct Covers(pub UVec2);

@@ -1,0 +1,232 @@
+//! Works out each entity's `Placement` from its transform, its tile and its ancestors.
+
+use bevy::{ecs::query::QueryData, math::Affine2, prelude::*};
+
+use super::{
+    Covers, Facing, MapPose, Placement, SightOffset,
+    inheritance::{Inheritance, Parents},
+};
+use crate::{
+    map::{Hierarchy, MapId, Maps, OnMap, TilePosition, flatten, is_in_reach},
+    warnings::{Fault, Warnings, describe},
+};
+
+#[derive(QueryData)]
+pub(super) struct Inputs {
+    entity: Entity,
+    parent: Option<&'static ChildOf>,
+    transform: Option<&'static Transform>,
+    global: Option<&'static GlobalTransform>,
+    tile_position: Option<&'static TilePosition>,
+    on_map: Option<&'static OnMap>,
+    facing: Option<&'static Facing>,
+    offset: Option<&'static SightOffset>,
+}
+
+const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
+const LEFT_OUT: &str = "it neither sees nor is seen";
+
+// Most movers are roots with only a transform, and get a short path of their own.
+type Plain = (Without<ChildOf>, Without<TilePosition>, Without<OnMap>, Without<SightOffset>);
+type NotPlain =
+    Or<(Without<Transform>, With<ChildOf>, With<TilePosition>, With<OnMap>, With<SightOffset>)>;
+type PlainlyEdited = Or<(Changed<Transform>, Changed<Placement>, Changed<Facing>)>;
+
+/// A tile of a coarse layer can lie on several of the map's.
+type MaybeLarge = Or<(With<Covers>, With<TilePosition>)>;
+
+type Edited = Or<(
+    Changed<Placement>,
+    Changed<Transform>,
+    (Without<Transform>, Changed<GlobalTransform>),
+    Changed<TilePosition>,
+    Changed<OnMap>,
+    Changed<Facing>,
+    Changed<SightOffset>,
+    Changed<ChildOf>,
+)>;
+
+/// Has the entities read again whose map, layer or ancestors changed.
+pub(super) fn mark_stale(
+    mut placements: ParamSet<(
+        Query<&mut Placement>,
+        Query<(&mut Placement, &TilePosition)>,
+        Query<(&mut Placement, &ChildOf)>,
+    )>,
+    (maps, mut parents): (Res<Maps>, ResMut<Parents>),
+    hierarchy: Hierarchy,
+) {
+    if !maps.changed.is_empty() {
+        let mut all = placements.p0();
+        all.iter_mut().filter(|it| it.is_on_changed_map(&maps)).for_each(Placement::reread);
+    }
+    if !maps.changed_layers.is_empty() {
+        let mut has_changed = remember_last(|layer| maps.changed_layers.contains(&layer));
+        placements.p1().iter_mut().for_each(|(placement, tile)| {
+            if tile.layer.is_some_and(&mut has_changed) {
+                Placement::reread(placement);
+            }
+        });
+    }
+    let parents = parents.bypass_change_detection();
+    parents.begin_update();
+    let mut has_changed = remember_last(|parent| parents.has_changed(parent, &hierarchy, &maps));
+    placements.p2().iter_mut().for_each(|(placement, child_of)| {
+        if has_changed(child_of.parent()) {
+            Placement::reread(placement);
+        }
+    });
+}
+
+/// Has an entity read whole when the tiles that it covers may have changed, also by a mere move.
+pub(super) fn mark_large_entities(
+    mut large: Query<&mut Placement, (MaybeLarge, Or<(Changed<Placement>, Changed<Covers>)>)>,
+) {
+    large.iter_mut().for_each(Placement::reread);
+}
+
+/// Siblings tend to lie together, so most of them need no lookup of their own.
+fn remember_last(mut ask: impl FnMut(Entity) -> bool) -> impl FnMut(Entity) -> bool {
+    let mut last = (Entity::PLACEHOLDER, false);
+    move |entity| {
+        if entity != last.0 {
+            last = (entity, ask(entity));
+        }
+        last.1
+    }
+}
+
+pub(super) fn locate(
+    mut placements: ParamSet<(
+        Query<(&mut Placement, Inputs)>,
+        Query<(&mut Placement, Inputs), (NotPlain, Edited)>,
+        Query<(Entity, &mut Placement, &Transform, Option<&Facing>), (Plain, PlainlyEdited)>,
+    )>,
+    (maps, mut parents): (Res<Maps>, ResMut<Parents>),
+    hierarchy: Hierarchy,
+    mut warnings: Warnings,
+) {
+    let (maps, parents) = (&*maps, parents.bypass_change_detection());
+    let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
+        let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, maps));
+        let pose = inputs.pose(inherited, maps, &mut warnings);
+        Placement::update(&mut placement, warnings.accept(inputs.entity, pose, LEFT_OUT).flatten());
+    };
+    if !maps.changed.is_empty() {
+        // Any entity may be nearer to another map now. Only those that are count as changed.
+        return placements.p0().iter_mut().for_each(place);
+    }
+    placements.p1().iter_mut().for_each(&mut place);
+    placements.p2().iter_mut().for_each(|(entity, mut placement, transform, facing)| {
+        Placement::update(
+            &mut placement,
+            plain_pose(entity, transform, facing, maps, &mut warnings),
+        );
+    });
+}
+
+/// What [`InputsItem::pose`] comes to for a root with only a transform.
+#[inline]
+fn plain_pose(
+    entity: Entity,
+    transform: &Transform,
+    facing: Option<&Facing>,
+    maps: &Maps,
+    warnings: &mut Warnings,
+) -> Option<MapPose> {
+    let world = transform.translation.xy();
+    let map = map_under(entity, world, maps, warnings);
+    let layout = &maps[map].layout;
+    let point = layout.to_lattice(world);
+    if !is_in_reach(point) {
+        warnings.report(entity, describe(BAD_POSITION, world), LEFT_OUT);
+        return None;
+    }
+    let x_axis = || Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x;
+    let facing = layout.direction_on_ground(facing.map_or_else(x_axis, |facing| facing.0));
+    (!maps[map].is_loading).then_some(MapPose {
+        map,
+        origin: point,
+        body: point,
+        eye: point,
+        facing,
+    })
+}
+
+#[inline]
+fn map_under(entity: Entity, world: Vec2, maps: &Maps, warnings: &mut Warnings) -> MapId {
+    let (map, rival) = maps.at(world);
+    if let Some(rival) = rival {
+        let names = [map, rival].map(|id| maps[id].name.as_deref().unwrap_or_default());
+        const SO: &str =
+            "it is on the first. To choose, give it `OnMap`, or make it a child of one";
+        warnings.report(entity, describe("two maps under it", names), SO);
+    }
+    map
+}
+
+impl InputsItem<'_, '_> {
+    fn world_transform(&self, inherited: Option<Inheritance>) -> Option<Affine2> {
+        Some(flatten(&match (self.transform, inherited) {
+            (Some(local), None) => local.compute_affine(),
+            (Some(local), Some(parent)) => parent.transform * local.compute_affine(),
+            (None, parent) => {
+                self.global.map(|global| global.affine()).or(parent.map(|p| p.transform))?
+            }
+        }))
+    }
+
+    /// `Ok(None)` when the entity's map is absent or still loading.
+    fn pose(
+        &self,
+        inherited: Option<Inheritance>,
+        maps: &Maps,
+        warnings: &mut Warnings,
+    ) -> Result<Option<MapPose>, Fault> {
+        let transform = self.world_transform(inherited);
+        let layer = match self.tile_position.and_then(|position| position.layer) {
+            Some(layer) if !maps.layers.contains_key(&layer) => return Ok(None),
+            layer => layer.map(|layer| &maps.layers[&layer]),
+        };
+        let world = match layer.zip(self.tile_position) {
+            Some((layer, &TilePosition { tile, .. })) => {
+                layer.layout.point_on(tile).map(|centre| layer.layout.to_world(centre.point))
+            }
+            None => transform.map(|transform| transform.translation),
+        };
+
+        let named = (self.on_map.map(|name| maps.named(&name.0)))
+            .or_else(|| layer.and_then(|layer| maps.map_of_layer(layer)).map(Some))
+            .or(inherited.and_then(|parent| parent.map));
+        let map = named.unwrap_or_else(|| match world {
+            Some(world) => Some(map_under(self.entity, world, maps, warnings)),
+            None => Some(maps.main()),
+        });
+        let Some(map) = map.filter(|&map| !maps[map].is_loading) else { return Ok(None) };
+        let layout = &maps[map].layout;
+
+        let shares_tiles = layer.is_none_or(|layer| layer.layout.lines_up_with(layout));
+        let origin = match (self.tile_position, world) {
+            (Some(&TilePosition { tile, .. }), _) if shares_tiles => {
+                layout.point_on(tile).ok_or_else(|| describe(BAD_POSITION, tile))?.point
+            }
+            (_, Some(world)) => Some(layout.to_lattice(world))
+                .filter(|&point| is_in_reach(point))
+                .ok_or_else(|| describe(BAD_POSITION, world))?,
+            (_, None) => return Err(("no position", "no Transform or TilePos".into())),
+        };
+
+        let axes = transform.map_or(Mat2::IDENTITY, |transform| transform.matrix2);
+        let moved = |offset: Vec2| {
+            Some(layout.snap(origin).point + layout.offset_to_lattice(axes * offset))
+                .filter(|&point| is_in_reach(point))
+                .ok_or_else(|| describe("a SightOffset that is not finite, or too long", offset))
+        };
+        let (body, eye) = match self.offset {
+            Some(offset) => (moved(offset.body)?, moved(offset.eye)?),
+            None => (origin, origin),
+        };
+        let facing = layout.direction_on_ground(self.facing.map_or(axes.x_axis, |facing| facing.0));
+        Ok(Some(MapPose { map, origin, body, eye, facing }))
+    }
+}

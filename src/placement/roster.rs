@@ -1,0 +1,188 @@
+//! Packed copies of what was last read from each entity of one kind.
+
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+
+use crate::{
+    listeners,
+    map::{MapId, Maps},
+};
+
+/// What a roster keeps for one entity.
+pub(crate) trait Member: Send + Sync + 'static {
+    fn map(&self) -> MapId;
+}
+
+/// What came of reading an entity that changed.
+pub(crate) enum Reading<T> {
+    /// Its member is up to date, perhaps after an edit in place.
+    Kept,
+    /// It has this member from now on.
+    New(T),
+    /// It has no member: its map is absent, or it has a bad value.
+    Unusable,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ValueChange {
+    Added,
+    Removed,
+}
+
+/// The members of one kind, packed for fast passes. A member's slot is its index among them.
+#[derive(Resource)]
+pub(crate) struct Roster<T: Member> {
+    entities: Vec<Entity>,
+    members: Vec<T>,
+    /// By entity index. It is only a guess until `entities` confirms it.
+    slots: Vec<u32>,
+    /// Entities that lost their component, were disabled or despawned. They may be back since.
+    leaving: Vec<Entity>,
+}
+
+impl<T: Member> Default for Roster<T> {
+    fn default() -> Self {
+        Self { entities: default(), members: default(), slots: default(), leaving: default() }
+    }
+}
+
+impl<T: Member> Roster<T> {
+    /// Drops the members that left, and reads the entities that `changed`. One that left and came
+    /// back is among those.
+    ///
+    /// `forget` gets each member that is dropped or replaced, unless its map has gone, which takes
+    /// along all that the member did to it.
+    #[inline]
+    pub fn sync<Input, Context>(
+        &mut self,
+        maps: &Maps,
+        changed: impl Iterator<Item = (Entity, Input)>,
+        context: &mut Context,
+        mut read: impl FnMut(&mut Context, Entity, Input, Option<&mut T>) -> Reading<T>,
+        mut forget: impl FnMut(&mut Context, Entity, T),
+    ) {
+        if !maps.changed.is_empty() {
+            for slot in (0..self.members.len()).rev() {
+                if !maps.contains(self.members[slot].map()) {
+                    self.remove(self.entities[slot]);
+                }
+            }
+        }
+        while let Some(entity) = self.leaving.pop() {
+            if let Some(old) = self.remove(entity) {
+                forget(context, entity, old);
+            }
+        }
+        changed.for_each(|(entity, input)| {
+            let old = match read(context, entity, input, self.get_mut(entity)) {
+                Reading::Kept => return,
+                Reading::New(member) => self.insert(entity, member),
+                Reading::Unusable => self.remove(entity),
+            };
+            if let Some(old) = old {
+                forget(context, entity, old);
+            }
+        });
+    }
+
+    /// [`Self::sync`] for members that are plain values. `apply` gets a new value before the old one
+    /// that it replaces.
+    pub fn sync_values(
+        &mut self,
+        maps: &Maps,
+        changed: impl Iterator<Item = (Entity, Option<T>)>,
+        mut apply: impl FnMut(ValueChange, &T),
+    ) where
+        T: PartialEq,
+    {
+        self.sync(
+            maps,
+            changed,
+            &mut apply,
+            |apply, _, new, known| match new {
+                None => Reading::Unusable,
+                Some(new) if known.is_some_and(|known| *known == new) => Reading::Kept,
+                Some(new) => {
+                    apply(ValueChange::Added, &new);
+                    Reading::New(new)
+                }
+            },
+            |apply, _, old| apply(ValueChange::Removed, &old),
+        );
+    }
+
+    #[inline]
+    pub fn slot(&self, entity: Entity) -> Option<usize> {
+        let slot = *self.slots.get(entity.index_u32() as usize)? as usize;
+        (self.entities.get(slot) == Some(&entity)).then_some(slot)
+    }
+
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        self.slot(entity).map(|slot| &self.members[slot])
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        self.slot(entity).map(|slot| &mut self.members[slot])
+    }
+
+    pub fn members(&self) -> &[T] {
+        &self.members
+    }
+
+    pub fn members_mut(&mut self) -> &mut [T] {
+        &mut self.members
+    }
+
+    pub fn split_mut(&mut self) -> (&[Entity], &mut [T]) {
+        (&self.entities, &mut self.members)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
+        self.entities.iter().copied().zip(&self.members)
+    }
+
+    /// Gives back the member that the new one replaces.
+    fn insert(&mut self, entity: Entity, member: T) -> Option<T> {
+        if let Some(old) = self.get_mut(entity) {
+            return Some(std::mem::replace(old, member));
+        }
+        let index = entity.index_u32() as usize;
+        self.slots.resize(self.slots.len().max(index + 1), 0);
+        self.slots[index] = self.entities.len() as u32;
+        self.entities.push(entity);
+        if self.members.len() == self.members.capacity() {
+            // Members are large, so doubling would waste most of what they cost.
+            self.members.reserve_exact(self.members.len() / 8 + 8);
+        }
+        self.members.push(member);
+        None
+    }
+
+    fn remove(&mut self, entity: Entity) -> Option<T> {
+        let slot = self.slot(entity)?;
+        self.entities.swap_remove(slot);
+        if let Some(moved) = self.entities.get(slot) {
+            self.slots[moved.index_u32() as usize] = slot as u32;
+        }
+        Some(self.members.swap_remove(slot))
+    }
+}
+
+/// Keeps a roster of `T` for the entities with `C`.
+pub(crate) fn track<C: Component, T: Member>(app: &mut App) {
+    let note_leaving: listeners::Reaction = |mut world, entity| {
+        let mut roster = world.resource_mut::<Roster<T>>();
+        if roster.slot(entity).is_some() {
+            roster.bypass_change_detection().leaving.push(entity);
+        }
+    };
+    app.init_resource::<Roster<T>>();
+    listeners::on_remove::<C>(app, note_leaving);
+    listeners::on_add::<Disabled>(app, note_leaving);
+    listeners::on_missed_events(app, |world| {
+        let roster = world.resource_mut::<Roster<T>>().into_inner();
+        roster.leaving.clone_from(&roster.entities);
+    });
+    super::reread_on_removal::<C>(app);
+}

@@ -1,0 +1,112 @@
+//! The walls of a map as each team last saw them, for a `FogImage`.
+
+use std::sync::Arc;
+
+use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
+
+use super::FogImage;
+use crate::{
+    fog::{Explored, VisibleTiles},
+    geometry::{BitGrid, Bounds, block_tiles},
+    map::{Layout, Maps, PerMap},
+    obstacles::Obstacles,
+    sight::{Team, Teams},
+};
+
+/// All its grids are of tiles, in the blocks that the fog has.
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(super) struct RememberedWalls {
+    map: Option<(Arc<str>, UVec2)>,
+    actual: BitGrid,
+    /// The walls when the map or a save was loaded. Each team's memory starts from these.
+    initial: BitGrid,
+    by_team: HashMap<Team, BitGrid>,
+    /// The local team's tiles that changed since this was last drawn, by block.
+    changed: Vec<(IVec2, u64)>,
+    /// Any tile may have changed.
+    is_renewed: bool,
+}
+
+impl RememberedWalls {
+    pub fn of(&self, team: Team) -> &BitGrid {
+        self.by_team.get(&team).unwrap_or(&self.initial)
+    }
+
+    /// The tiles to draw again, or `None` for all.
+    pub fn take_changes(&mut self) -> Option<impl Iterator<Item = UVec2> + use<>> {
+        let changed = std::mem::take(&mut self.changed).into_iter();
+        let tiles = changed.flat_map(|(block, word)| block_tiles(block, word));
+        (!std::mem::take(&mut self.is_renewed)).then(|| tiles.map(|tile| tile.as_uvec2()))
+    }
+
+    fn read(&mut self, cells: Bounds, layout: &Layout, obstacles: &Obstacles) {
+        for (cell, tile) in cells.iter().filter_map(|cell| Some((cell, layout.tile_of(cell)?))) {
+            self.actual.set(tile.as_ivec2(), obstacles.is_wall(cell));
+        }
+    }
+
+    /// Brings a team's memory of some tiles up to date. They are given by block index.
+    fn show(&mut self, team: Team, is_local: bool, tiles: impl Iterator<Item = (usize, u64)>) {
+        let known = self.by_team.entry(team).or_insert_with(|| self.initial.clone());
+        for (index, shown) in tiles {
+            let differences = (known.words()[index] ^ self.actual.words()[index]) & shown;
+            known.words_mut()[index] ^= differences;
+            if is_local && differences != 0 {
+                self.changed.push((known.block_at(index), differences));
+            }
+        }
+    }
+}
+
+pub(super) fn remember_walls(
+    mut all: Query<(Entity, &mut RememberedWalls, Option<&FogImage>), Allow<Disabled>>,
+    (maps, obstacles, teams): (Res<Maps>, Res<PerMap<Obstacles>>, Res<Teams>),
+    (visible, explored): (Res<VisibleTiles>, Res<Explored>),
+) {
+    for (holder, mut walls, image) in &mut all {
+        let walls = walls.bypass_change_detection();
+        if image.is_none() || visible.follows_load {
+            *walls = default();
+        }
+        let Some(id) = maps.held_by(holder).filter(|&id| image.is_some() && !maps[id].is_loading)
+        else {
+            // Changes go unnoticed meanwhile, so all walls are read again afterwards.
+            walls.actual = default();
+            continue;
+        };
+        let (layout, obstacles) = (&maps[id].layout, &obstacles[id]);
+        let map = maps[id].name.clone().map(|name| (name, layout.grid.size));
+        if walls.actual.words().is_empty() || maps.added.contains(&id) || walls.map != map {
+            walls.actual = BitGrid::new(layout.tiles());
+            walls.read(layout.cells(), layout, obstacles);
+        } else {
+            obstacles
+                .changed_walls()
+                .areas()
+                .for_each(|cells| walls.read(cells, layout, obstacles));
+        }
+        if walls.map != map {
+            let actual = std::mem::take(&mut walls.actual);
+            *walls = RememberedWalls {
+                map,
+                initial: actual.clone(),
+                actual,
+                is_renewed: true,
+                ..default()
+            };
+        }
+
+        walls.is_renewed |= teams.has_local_changed;
+        for (team, view) in visible.on(id) {
+            walls.show(
+                team,
+                team == teams.local,
+                view.dirty.iter().map(|index| (index, view.now.word(index))),
+            );
+        }
+        for (team, record) in explored.on(id) {
+            walls.show(team, team == teams.local, record.newly_revealed().iter().copied());
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The targets that are points on a map, by cell.
+
+use bevy::prelude::*;
+
+use crate::{
+    geometry::{BitGrid, bit_of, block_tiles},
+    map::MapId,
+    sight::{Environment, ObserverState, TargetState, TeamMask},
+};
+
+const END: u32 = u32::MAX;
+
+/// Which of a map's cells have targets. An observer's open cells are laid straight over it.
+#[derive(Default)]
+struct Occupancy {
+    cells: BitGrid,
+    /// Where each occupied block's cells start in `CellIndex::heads`.
+    first_head: Vec<u32>,
+}
+
+/// The targets that are points on a map, by cell. Those on one cell form a list.
+#[derive(Default)]
+pub(super) struct CellIndex {
+    maps: Vec<Occupancy>,
+    occupied_blocks: Vec<(MapId, u32)>,
+    /// The first target of each occupied cell, in the order of the bits of its block.
+    heads: Vec<u32>,
+    /// By target.
+    next: Vec<u32>,
+    /// By the first target of a cell: the teams known to see all of them.
+    seen_by_all: Vec<TeamMask>,
+}
+
+impl Occupancy {
+    #[inline]
+    fn head_of(&self, block: usize, bit: u64) -> usize {
+        (self.first_head[block] + (self.cells.words()[block] & (bit - 1)).count_ones()) as usize
+    }
+}
+
+impl CellIndex {
+    /// Indexes the targets that it can, and passes the others to `reject`.
+    pub fn fill(
+        &mut self,
+        environment: &Environment,
+        targets: &[TargetState],
+        mut reject: impl FnMut(u32, &TargetState),
+    ) {
+        for (map, block) in self.occupied_blocks.drain(..) {
+            self.maps[map.index()].cells.words_mut()[block as usize] = 0;
+        }
+        self.maps.resize_with(environment.maps.id_limit(), default);
+        // An id may have passed to a map of another size since the last search.
+        for (id, map) in environment.maps.iter() {
+            if self.maps[id.index()].cells.blocks() != map.layout.cells().blocks() {
+                self.maps[id.index()] = default();
+            }
+        }
+
+        // Until the lists are linked, `next` holds each target's block.
+        self.next.clear();
+        self.occupied_blocks.resize(targets.len(), default());
+        let mut block_count = 0;
+        for (slot, target) in (0..).zip(targets) {
+            let (cell, bounds) =
+                (target.position.cell, environment.of(target.map).obstacles.bounds());
+            let occupancy = &mut self.maps[target.map.index()];
+            if occupancy.first_head.is_empty() {
+                occupancy.cells = BitGrid::new(bounds);
+                occupancy.first_head = vec![0; occupancy.cells.words().len()];
+            }
+            let is_point_on_map = target.is_point() && bounds.contains(cell);
+            let Some(block) = occupancy.cells.index_of(cell >> 3).filter(|_| is_point_on_map)
+            else {
+                reject(slot, target);
+                self.next.push(END);
+                continue;
+            };
+            let word = &mut occupancy.cells.words_mut()[block];
+            self.occupied_blocks[block_count] = (target.map, block as u32);
+            block_count += usize::from(*word == 0);
+            *word |= bit_of(cell);
+            self.next.push(block as u32);
+        }
+        self.occupied_blocks.truncate(block_count);
+
+        let mut cell_count = 0;
+        for &(map, block) in &self.occupied_blocks {
+            let occupancy = &mut self.maps[map.index()];
+            occupancy.first_head[block as usize] = cell_count;
+            cell_count += occupancy.cells.words()[block as usize].count_ones();
+        }
+        self.heads.clear();
+        self.heads.resize(targets.len(), END);
+        self.seen_by_all.clear();
+        self.seen_by_all.resize(targets.len(), default());
+        for ((slot, target), next) in (0..).zip(targets).zip(&mut self.next) {
+            if *next != END {
+                let head = self.maps[target.map.index()]
+                    .head_of(*next as usize, bit_of(target.position.cell));
+                *next = std::mem::replace(&mut self.heads[head], slot);
+            }
+        }
+    }
+
+    /// Lists the occupied cells on which the observers of a batch may see something, as the
+    /// observer's slot and the cell's first target.
+    pub fn find(&self, observers: &[ObserverState], batch: &[u32], pairs: &mut Vec<(u32, u32)>) {
+        pairs.clear();
+        for &slot in batch {
+            let observer @ ObserverState { vision, modifiers, open, .. } =
+                &observers[slot as usize];
+            debug_assert_eq!(observer.window(), vision.window(), "its cast is out of date");
+            let occupancy @ Occupancy { cells: occupied, .. } = &self.maps[vision.map.index()];
+            let mut note = |block: usize, mut cells: u64| {
+                while cells != 0 {
+                    pairs.push((
+                        slot,
+                        occupancy.head_of(block, cells & cells.wrapping_neg()) as u32,
+                    ));
+                    cells &= cells - 1;
+                }
+            };
+            if !modifiers.sees_only_open_cells {
+                // A part of a tile can show where its centre does not, so the open cells are no guide.
+                for block in observer.window().blocks().intersect(occupied.blocks()).iter() {
+                    let Some(index) = occupied.index_of(block) else { continue };
+                    let cells = block_tiles(block, occupied.words()[index]);
+                    let in_reach = |cell| bit_of(cell) * u64::from(vision.may_reach(cell));
+                    note(index, cells.map(in_reach).sum());
+                }
+            } else {
+                occupied.for_each_overlap(open, note);
+            }
+        }
+        // In a pass of their own, these scattered loads overlap.
+        pairs.iter_mut().for_each(|(_, head)| *head = self.heads[*head as usize]);
+    }
+
+    /// Whether the first target of a cell has company.
+    #[inline]
+    pub fn is_crowd(&self, head: u32) -> bool {
+        self.next[head as usize] != END
+    }
+
+    /// The teams known to see a whole crowd, and the slots of its targets.
+    #[inline]
+    pub fn crowd(&mut self, head: u32) -> (&mut TeamMask, impl Iterator<Item = usize>) {
+        let next = |&slot: &u32| Some(self.next[slot as usize]).filter(|&next| next != END);
+        let members = std::iter::successors(Some(head), next).map(|slot| slot as usize);
+        (&mut self.seen_by_all[head as usize], members)
+    }
+}

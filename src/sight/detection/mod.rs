@@ -1,0 +1,96 @@
+//! Works out which teams see each target, and what each `Sees` holds.
+//!
+//! Only the targets in changed areas are judged again, by the observers whose windows reach there.
+
+mod band_index;
+mod cell_index;
+mod search;
+mod sees;
+mod tags;
+
+use bevy::prelude::*;
+
+pub use sees::{Lost, Sees, Spotted};
+
+pub(crate) use search::TargetSearch;
+pub(super) use {sees::list_targets, tags::tag_targets};
+
+use super::{
+    Environment, ObserverState, SightChanges, TargetState, TeamMask, Teams, observers::Listing,
+};
+use crate::{map::Maps, placement::Roster};
+
+/// For the observers that searched in this update: an observer's slot and a target that it lists,
+/// sorted.
+#[derive(Resource, Default)]
+pub(crate) struct Lists(Vec<(u32, Entity)>);
+
+impl Lists {
+    fn of(&self, slot: usize) -> &[(u32, Entity)] {
+        let rest = &self.0[self.0.partition_point(|pair| (pair.0 as usize) < slot)..];
+        &rest[..rest.iter().take_while(|pair| pair.0 as usize == slot).count()]
+    }
+}
+
+impl SightChanges {
+    /// Whether an observer searches for targets in this update.
+    #[inline]
+    fn reaches(&self, observer: &ObserverState) -> bool {
+        self.is_everywhere() || self.touches(observer.vision.map, observer.window())
+    }
+}
+
+pub(super) fn detect_targets(
+    (mut targets, observers): (ResMut<Roster<TargetState>>, Res<Roster<ObserverState>>),
+    (mut changes, mut lists): (ResMut<SightChanges>, ResMut<Lists>),
+    (environment, teams): (Environment, Res<Teams>),
+    (mut search, mut searching): (Local<TargetSearch>, Local<Vec<u32>>),
+) {
+    if !changes.has_any {
+        return;
+    }
+    let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
+    forget_changed(targets.members_mut(), changes, &environment.maps);
+    searching.clear();
+    for (slot, (entity, observer)) in (0..).zip(observers.iter()) {
+        if let Some(own_body) = targets.get_mut(entity) {
+            own_body.seen_by.0 |= teams.alliances.side_of(observer.vision.team).0;
+        }
+        searching.extend(changes.reaches(observer).then_some(slot));
+    }
+
+    let (entities, targets) = targets.split_mut();
+    let is_listed = |observer_slot: usize, slot: usize, target: &TargetState| {
+        let observer = &observers.members()[observer_slot];
+        observer.listing.is_some_and(|listing| match listing {
+            Listing::All => observers.slot(entities[slot]) != Some(observer_slot),
+            Listing::Enemies => !teams.alliances.are_allied(observer.vision.team, target.team),
+        })
+    };
+    let Lists(lists) = lists.bypass_change_detection();
+    lists.clear();
+    let inputs = search::Inputs {
+        environment: &environment,
+        alliances: &teams.alliances,
+        observers: observers.members(),
+    };
+    search.run(inputs, &searching, targets, is_listed, |observer_slot, slot| {
+        lists.push((observer_slot as u32, entities[slot]));
+    });
+    lists.sort_unstable();
+}
+
+/// Marks the targets in changed areas as unseen.
+fn forget_changed(targets: &mut [TargetState], changes: &mut SightChanges, maps: &Maps) {
+    if !changes.is_everywhere() {
+        // All who can see a large target must look again, also those at its unchanged end.
+        let large = targets.iter().filter(|it| !it.is_point()).map(|it| (it.map, it.cells(maps)));
+        let touched: Vec<_> = large.filter(|&(map, cells)| changes.touches(map, cells)).collect();
+        for target in targets.iter_mut().filter(|it| changes.touches(it.map, it.cells(maps))) {
+            target.seen_by = TeamMask::default();
+        }
+        touched.into_iter().for_each(|(map, cells)| changes.mark(map, cells));
+    } else {
+        targets.iter_mut().for_each(|target| target.seen_by = TeamMask::default());
+    }
+}

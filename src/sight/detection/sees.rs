@@ -1,0 +1,124 @@
+use bevy::{
+    ecs::{
+        entity::{ComponentCloneCtx, SourceComponent},
+        entity_disabling::Disabled,
+    },
+    prelude::*,
+};
+
+use super::Lists;
+use crate::{
+    placement::Roster,
+    sight::{ObserverState, SightChanges},
+};
+
+/// Lists the targets that one observer sees, and turns on its [`Spotted`] and [`Lost`] events.
+///
+/// It costs a test for each pair in view, so leave it off units that need only fog and
+/// [`Visible`](crate::Visible). An observer never lists itself.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[component(clone_behavior = Custom(clone_empty))]
+#[type_path = "bevy_sightline"]
+pub struct Sees {
+    enemies_only: bool,
+    /// Sorted.
+    #[reflect(ignore)]
+    targets: Vec<Entity>,
+}
+
+impl Sees {
+    /// Lists every target. This is the default.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// Lists the targets that are neither on the observer's team nor allied to it.
+    pub fn enemies() -> Self {
+        Self { enemies_only: true, ..default() }
+    }
+
+    /// Whether this target is seen.
+    pub fn contains(&self, target: Entity) -> bool {
+        self.targets.binary_search(&target).is_ok()
+    }
+
+    /// The targets seen, in the order of their `Entity`.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Entity> + '_ {
+        self.targets.iter().copied()
+    }
+
+    /// How many targets are seen.
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Whether no target is seen.
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty()
+    }
+
+    pub(crate) fn lists_only_enemies(&self) -> bool {
+        self.enemies_only
+    }
+}
+
+/// A cloned entity has seen nothing yet, so it gets a `Spotted` for each target.
+fn clone_empty(source: &SourceComponent, context: &mut ComponentCloneCtx) {
+    if let Some(&Sees { enemies_only, .. }) = source.read() {
+        context.write_target_component(Sees { enemies_only, targets: Vec::new() });
+    }
+}
+
+/// Triggered on an observer when a target joins its [`Sees`].
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Spotted {
+    /// Who sees it.
+    #[event_target]
+    pub observer: Entity,
+    /// What came into sight.
+    pub target: Entity,
+}
+
+/// Triggered on an observer when a target leaves its [`Sees`].
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lost {
+    /// Who saw it.
+    #[event_target]
+    pub observer: Entity,
+    /// What went out of sight. It may have been despawned.
+    pub target: Entity,
+}
+
+pub(crate) fn list_targets(
+    (changes, observers, lists): (Res<SightChanges>, Res<Roster<ObserverState>>, Res<Lists>),
+    mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    if !changes.has_any {
+        return;
+    }
+    for (observer, mut sees) in &mut all {
+        let now = match observers.slot(observer) {
+            Some(slot) if changes.reaches(&observers.members()[slot]) => lists.of(slot),
+            Some(_) => continue,
+            None => &[],
+        };
+        let targets = now.iter().map(|&(_, target)| target);
+        if sees.iter().eq(targets.clone()) {
+            continue;
+        }
+        for target in
+            sees.iter().filter(|target| now.binary_search_by_key(target, |pair| pair.1).is_err())
+        {
+            commands.trigger(Lost { observer, target });
+        }
+        for target in targets.clone().filter(|&target| !sees.contains(target)) {
+            commands.trigger(Spotted { observer, target });
+        }
+        sees.targets.clear();
+        sees.targets.extend(targets);
+    }
+}

@@ -1,0 +1,103 @@
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+
+use crate::{geometry::Metric, map::Length, placement::Placement};
+
+/// Makes an entity see: it reveals tiles and [`Target`](crate::Target)s to its team.
+///
+/// Bevy's prelude has an `Observer` too, so import this one by name, or as `SightObserver` from
+/// the [prelude](crate::prelude).
+///
+/// ```
+/// use bevy_sightline::{Length, Observer};
+///
+/// let player = Observer::new(8.5);
+/// let guard = Observer::new(Length::World(96.0)).with_fov_degrees(90.0);
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Placement)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct Observer {
+    /// How far it sees. The edge counts as inside, and 0 sees its own place.
+    pub range: Length,
+    /// How that distance is measured.
+    pub metric: Metric,
+    /// The full angle of its cone, in radians, centred on its [`Facing`](crate::Facing).
+    pub fov: f32,
+}
+
+impl Default for Observer {
+    /// All round, for 8.5 tiles: a half makes a rounder circle than a whole number does.
+    fn default() -> Self {
+        Self::new(8.5)
+    }
+}
+
+impl Observer {
+    /// Sees all round, in a circle.
+    pub fn new(range: impl Into<Length>) -> Self {
+        Self { range: range.into(), metric: Metric::Euclidean, fov: TAU }
+    }
+
+    /// Sets [`metric`](Self::metric).
+    pub fn with_metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
+    /// Sets [`fov`](Self::fov), in degrees: 90 is 45 to each side.
+    pub fn with_fov_degrees(self, degrees: f32) -> Self {
+        Self { fov: degrees.to_radians(), ..self }
+    }
+}
+
+/// Makes an observer test walls from its exact position to each target's, so that leaning past a
+/// corner matters. Walls are whole tiles, and nothing leaks between two that touch at a corner.
+///
+/// Its fog still goes from tile to tile. It works on square and isometric maps.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct ExactSight;
+
+/// Gives an observer a radius all round itself, beside its cone.
+///
+/// Walls, haze and concealment work against it; darkness does not.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_sightline"]
+pub struct NearSense(pub Length);
+
+impl NearSense {
+    /// Senses within this radius.
+    pub fn new(radius: impl Into<Length>) -> Self {
+        Self(radius.into())
+    }
+}
+
+/// Makes an observer ignore [`Concealment`](crate::Concealment).
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct Detector;
+
+/// How far an observer sees places that are fully dark. Without it, that is 1.5 tiles.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct DarkRange(pub Length);
+
+impl Default for DarkRange {
+    fn default() -> Self {
+        Self::new(1.5)
+    }
+}
+
+impl DarkRange {
+    /// Sees this far in the dark.
+    pub fn new(range: impl Into<Length>) -> Self {
+        Self(range.into())
+    }
+}

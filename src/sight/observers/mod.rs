@@ -1,0 +1,19 @@
+//! What sees: its components, and the state that is kept for each.
+
+mod components;
+mod flare;
+mod read;
+mod refresh;
+mod state;
+mod view;
+
+pub use components::{DarkRange, Detector, ExactSight, NearSense, Observer};
+pub use flare::Flare;
+
+pub(crate) use state::ObserverState;
+pub(super) use {
+    flare::count_down_flares,
+    read::read_observers,
+    refresh::{Threads, refresh_observers},
+    state::Listing,
+};

@@ -1,0 +1,160 @@
+//! Reads observers and flares into the form that the rule works on.
+
+use bevy::{ecs::query::QueryData, prelude::*};
+
+use super::{
+    DarkRange, Detector, ExactSight, Flare, Listing, NearSense, Observer, ObserverState,
+    flare::FlarePhase,
+};
+use crate::{
+    geometry::{Cone, Lattice},
+    map::{Layout, Maps},
+    obstacles::{Positions, WallTest},
+    placement::{Facing, MapPose, Placement, Reading, Roster},
+    sight::{Sees, SightChanges, TargetState, Team, Vision},
+    warnings::{Fault, Warnings, check, check_amount},
+};
+
+#[derive(QueryData)]
+pub(crate) struct Inputs {
+    entity: Entity,
+    observer: Option<&'static Observer>,
+    flare: Option<(&'static Flare, &'static FlarePhase)>,
+    team: Option<&'static Team>,
+    sees: Option<&'static Sees>,
+    near: Option<&'static NearSense>,
+    dark: Option<&'static DarkRange>,
+    has_facing: Has<Facing>,
+    is_exact: Has<ExactSight>,
+    is_detector: Has<Detector>,
+}
+
+type CanSee = Or<(With<Observer>, With<Flare>)>;
+
+type Edited = Or<(
+    Changed<Observer>,
+    Changed<Flare>,
+    Changed<Team>,
+    Changed<Sees>,
+    Changed<NearSense>,
+    Changed<DarkRange>,
+    Added<ExactSight>,
+    Added<Detector>,
+    Added<Facing>,
+)>;
+
+impl InputsItem<'_, '_> {
+    /// `Ok(None)` when all it had was a flare, now spent.
+    #[inline]
+    fn vision(
+        &self,
+        pose: &MapPose,
+        layout: &Layout,
+        old: Option<&Vision>,
+        positions: &mut Positions,
+    ) -> Result<Option<Vision>, Fault> {
+        let flare =
+            self.flare.filter(|(_, phase)| **phase != FlarePhase::Spent).map(|(flare, _)| flare);
+        let Some(observer) =
+            flare.map(|flare| Observer::new(flare.range)).or(self.observer.copied())
+        else {
+            return Ok(None);
+        };
+        let lattice = layout.lattice();
+
+        let fov = check_amount("a negative or non-finite field of view", observer.fov)?;
+        let opening = match old {
+            Some(old) if old.fov == fov => old.cone.map(|_| old.opening),
+            _ => Cone::opening(fov),
+        };
+        // A sprite scaled to nothing has no +X axis, which does not matter if it sees all round.
+        let facing = pose.facing.try_normalize();
+        let has_direction = facing.is_some() || opening.is_none() && !self.has_facing;
+        check(has_direction, "a zero or non-finite facing", pose.facing)?;
+        let facing = facing.unwrap_or(Vec2::X);
+
+        let wall_test = match flare {
+            Some(flare) if !flare.blocked_by_walls => WallTest::Skipped,
+            _ if self.is_exact && lattice == Lattice::Square => WallTest::Exact,
+            _ => WallTest::Cells,
+        };
+        let near =
+            self.near.map(|near| near.0.in_tiles(layout, "a negative or non-finite NearSense"));
+        let dark_range = self.dark.copied().unwrap_or_default().0;
+        Ok(Some(Vision {
+            map: pose.map,
+            viewpoint: positions.viewpoint(self.entity, pose, wall_test),
+            facing,
+            opening: opening.unwrap_or(Vec2::NEG_X),
+            cone: opening.map(|opening| Cone::new(lattice, facing, opening)),
+            fov,
+            range: observer.range.in_tiles(layout, "a negative or non-finite range")?,
+            dark_range: dark_range.in_tiles(layout, "a negative or non-finite DarkRange")?,
+            near_range: near.transpose()?.unwrap_or(-1.0),
+            lattice,
+            metric: observer.metric,
+            team: Team::read(self.team)?,
+            is_detector: self.is_detector,
+            is_flare: flare.is_some(),
+        }))
+    }
+
+    fn listing(&self) -> Option<Listing> {
+        self.sees
+            .map(|sees| if sees.lists_only_enemies() { Listing::Enemies } else { Listing::All })
+    }
+}
+
+pub(crate) fn read_observers(
+    (mut observers, targets): (ResMut<Roster<ObserverState>>, Res<Roster<TargetState>>),
+    (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
+    moved: Query<(Entity, &Placement), (CanSee, Changed<Placement>)>,
+    edited: Query<(Entity, &Placement), (CanSee, Edited)>,
+    all: Query<Inputs>,
+    mut positions: Positions,
+    mut warnings: Warnings,
+) {
+    let moved = moved.iter().map(|(entity, it)| (entity, (it.pose(&maps), it.only_moved)));
+    let edited = edited.iter().map(|(entity, it)| (entity, (it.pose(&maps), false)));
+    observers.bypass_change_detection().sync(
+        &maps,
+        moved.chain(edited),
+        changes.bypass_change_detection(),
+        |changes, entity, (pose, only_moved), mut known| {
+            changes.has_any = true;
+            let Some(pose) = pose else { return Reading::Unusable };
+            if let Some(known) = known.as_mut().filter(|_| only_moved) {
+                let wall_test = known.vision.viewpoint.wall_test;
+                known.move_to(positions.viewpoint(entity, &pose, wall_test), changes);
+                return Reading::Kept;
+            }
+
+            let Ok(inputs) = all.get(entity) else { return Reading::Unusable };
+            let (map, old) = (&maps[pose.map], known.as_ref().map(|known| &known.vision));
+            let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
+            let Some(vision) = warnings.accept(entity, vision, "it sees nothing").flatten() else {
+                return Reading::Unusable;
+            };
+            if inputs.is_exact && vision.lattice != Lattice::Square {
+                let fault = ("ExactSight on a map that does not support it", "hex".into());
+                warnings.report(entity, fault, "it tests walls from tile to tile");
+            }
+            let Some(known) = known else {
+                return Reading::New(ObserverState::new(vision, inputs.listing(), changes));
+            };
+            known.change_to(vision, changes);
+            known.listing = inputs.listing();
+            if map.has_changed {
+                known.changed_in = changes.update;
+            }
+            Reading::Kept
+        },
+        |changes, entity, mut old| {
+            old.vacate(changes);
+            // Its team saw it for being an observer, wherever its body is.
+            if let Some(target) = targets.get(entity) {
+                changes.mark(target.map, target.cells(&maps));
+            }
+        },
+    );
+}

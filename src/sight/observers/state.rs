@@ -1,0 +1,118 @@
+//! What is kept for each observer, and how much of it a change makes stale.
+
+use crate::{
+    geometry::{BitGrid, Bounds},
+    map::MapId,
+    obstacles::Viewpoint,
+    placement::Member,
+    sight::{
+        Environment, SightChanges, Team, Vision,
+        rule::{Modifiers, Rule},
+    },
+};
+
+pub(crate) struct ObserverState {
+    pub vision: Vision,
+    pub modifiers: Modifiers,
+    /// The cells that walls leave open, whatever the cone, and a little past the range.
+    pub open: BitGrid,
+    /// The tiles that it sees.
+    pub view: BitGrid,
+    /// The last update in which it or anything in its window changed.
+    pub changed_in: u32,
+    /// What goes into its `Sees`, if it has one.
+    pub listing: Option<Listing>,
+    /// How far its window reaches along each axis, as of its last cast.
+    pub(super) extent: i32,
+    pub(super) stale: Stale,
+}
+
+/// What must be redone. Each includes the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stale {
+    Nothing,
+    View,
+    Cast,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Listing {
+    All,
+    Enemies,
+}
+
+impl Member for ObserverState {
+    fn map(&self) -> MapId {
+        self.vision.map
+    }
+}
+
+impl ObserverState {
+    pub(super) fn new(vision: Vision, listing: Option<Listing>, changes: &SightChanges) -> Self {
+        Self {
+            vision,
+            modifiers: Modifiers::default(),
+            open: BitGrid::default(),
+            view: BitGrid::default(),
+            changed_in: changes.update,
+            listing,
+            extent: 0,
+            stale: Stale::Cast,
+        }
+    }
+
+    #[inline]
+    pub fn rule<'a>(&'a self, environment: &'a Environment) -> Rule<'a> {
+        let Self { vision, modifiers, open, .. } = self;
+        Rule { vision, modifiers: *modifiers, open, around: environment.of(vision.map) }
+    }
+
+    /// [`Vision::window`], for an observer whose cast is up to date.
+    #[inline]
+    pub fn window(&self) -> Bounds {
+        Bounds::around(self.vision.cell(), self.extent)
+    }
+
+    #[inline]
+    pub fn view_area(&self) -> (MapId, Team, Bounds) {
+        (self.vision.map, self.vision.team, self.view.bounds())
+    }
+
+    /// Has fog and targets redone where it has seen so far. Its next cast marks where it sees then.
+    #[inline]
+    pub(super) fn vacate(&mut self, changes: &mut SightChanges) {
+        if self.stale != Stale::Cast {
+            changes.vacated_views.push(self.view_area());
+            changes.mark(self.vision.map, self.window());
+            self.stale = Stale::Cast;
+        }
+    }
+
+    #[inline]
+    pub(super) fn move_to(&mut self, viewpoint: Viewpoint, changes: &mut SightChanges) {
+        if viewpoint.casts_like(&self.vision.viewpoint) {
+            changes.mark(self.vision.map, self.window());
+        } else {
+            self.vacate(changes);
+        }
+        (self.vision.viewpoint, self.changed_in) = (viewpoint, changes.update);
+    }
+
+    #[inline]
+    pub(super) fn change_to(&mut self, new: Vision, changes: &mut SightChanges) {
+        let old = self.vision;
+        let cast_of = |it: &Vision| (it.map, it.team, it.range, it.near_range, it.metric);
+        if cast_of(&new) != cast_of(&old) || !new.viewpoint.casts_like(&old.viewpoint) {
+            self.vacate(changes);
+        } else {
+            changes.mark(old.map, self.window());
+            // Any other difference redoes the view, unless it is known to leave the view alone.
+            if (Vision { viewpoint: old.viewpoint, facing: old.facing, ..new }) != old {
+                self.stale = self.stale.max(Stale::View);
+            }
+        }
+        if new != old {
+            (self.vision, self.changed_in) = (new, changes.update);
+        }
+    }
+}

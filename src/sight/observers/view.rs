@@ -1,0 +1,115 @@
+//! Works out the tiles that one observer sees.
+
+use bevy::prelude::*;
+
+use super::{ObserverState, state::Stale};
+use crate::{
+    geometry::{BitGrid, Bounds, FieldOfView, Stencils},
+    sight::{
+        Environment,
+        rule::{Modifiers, Rule, Surroundings},
+    },
+};
+
+/// One thread's buffers.
+#[derive(Default)]
+pub(crate) struct ViewBuffers {
+    field: FieldOfView,
+    /// The view as cells, where those are not its tiles.
+    sheared: BitGrid,
+    masks: MaskBuffers,
+}
+
+#[derive(Default)]
+struct MaskBuffers {
+    stencils: Stencils,
+    lit: BitGrid,
+    /// The light on each cell of `lit`.
+    levels: Vec<f32>,
+}
+
+impl ViewBuffers {
+    pub(super) fn refresh(&mut self, observer: &mut ObserverState, environment: &Environment) {
+        let around = environment.of(observer.vision.map);
+        match std::mem::replace(&mut observer.stale, Stale::Nothing) {
+            Stale::Nothing => return,
+            Stale::View => {}
+            Stale::Cast => self.cast(observer, around),
+        }
+        let ObserverState { vision, modifiers, open, view, .. } = observer;
+        *modifiers = Modifiers::new(vision, around);
+        let (rule, layout) = (Rule { vision, modifiers: *modifiers, open, around }, around.layout);
+        if layout.shape().is_sheared() {
+            self.masks.find_seen_cells(rule, &mut self.sheared);
+            view.reset(layout.shape().tiles_of(self.sheared.bounds()).intersect(layout.tiles()));
+            for tile in self.sheared.iter().filter_map(|cell| layout.tile_of(cell)) {
+                view.set(tile.as_ivec2(), true);
+            }
+        } else {
+            self.masks.find_seen_cells(rule, view);
+        }
+    }
+
+    fn cast(&mut self, observer: &mut ObserverState, around: Surroundings) {
+        let ObserverState { vision, open, view, .. } = observer;
+        let usual = Bounds::around(vision.cell(), vision.best_disc().extent());
+        let map_size = around.obstacles.bounds().size();
+        open.reserve(vision.window().size().min(map_size));
+        view.reserve(usual.size().min(map_size));
+        around.obstacles.cast(&vision.viewpoint, vision.cast_disc(), usual, &mut self.field, open);
+    }
+}
+
+impl MaskBuffers {
+    /// The open cells that pass [`Rule::sees_open_tile`], found a word at a time as far as the
+    /// observer's modifiers allow.
+    fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
+        let Rule { vision, modifiers, open, around } = rule;
+        let (origin, best) = (vision.cell(), vision.best_disc());
+        let window = Bounds::around(origin, best.extent());
+        cells.copy_from(open, window.intersect(around.obstacles.bounds()));
+        self.stencils.cut(cells, origin, best);
+        if let Some(cone) = vision.cone.map(|cone| cone.rows()) {
+            let near = vision.disc(vision.near_range);
+            if vision.near_range < 0.0 {
+                cells.intersect_rows(|at| cone(at - origin));
+            } else {
+                // Where the near sense is the longer, it is all that counts.
+                cells.intersect_rows(|at| cone(at - origin) | near.row_bits(at - origin));
+            }
+        }
+
+        let Modifiers { is_dark, is_hazed, sees_only_open_cells: _, sure_distance_squared: _ } =
+            modifiers;
+        if is_hazed {
+            // A range that all the haze in the window cannot use up needs no line to each cell.
+            let ceiling = around.obstacles.haze_ceiling(window);
+            let at_worst = |cell| rule.reach_through(ceiling, rule.light_at(cell), 0.0);
+            cells.retain(|cell| {
+                ceiling < vision.range && rule.reaches_tile(&at_worst(cell), cell)
+                    || rule.sees_open_tile(cell)
+            });
+        } else if is_dark {
+            self.drop_dark_cells(rule, cells);
+        }
+    }
+
+    /// Only lamplit cells need a test each. The rest share one range.
+    fn drop_dark_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
+        let (vision, light) = (rule.vision, rule.around.light);
+        self.lit.copy_from(cells, cells.bounds());
+        self.lit.intersect_with(&light.lit);
+        // In a pass of their own, these scattered loads overlap.
+        self.levels.clear();
+        self.lit.iter().for_each(|cell| self.levels.push(rule.light_at(cell)));
+        let mut levels = self.levels.iter();
+        self.lit.retain(|cell| {
+            levels
+                .next()
+                .is_some_and(|&level| rule.reaches_tile(&rule.reach_through(0.0, level, 0.0), cell))
+        });
+        let unlit = vision.disc(vision.range_in(light.ambient).max(vision.near_range));
+        self.stencils.cut(cells, vision.cell(), unlit);
+        cells.union_with(&self.lit);
+    }
+}

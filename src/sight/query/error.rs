@@ -1,0 +1,23 @@
+use bevy::prelude::*;
+
+/// Why a question about sight has no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SightError {
+    /// The entity saw nothing in the last update: it had no `Observer`, was disabled, had a bad
+    /// value, or its map was absent.
+    #[error("entity {0} was not a working observer in the last sight update")]
+    NotAnObserver(Entity),
+    /// The same, for a `Target`.
+    #[error("entity {0} was not a working target in the last sight update")]
+    NotATarget(Entity),
+    /// Sight does not cross between maps.
+    #[error("the two are on different maps")]
+    DifferentMaps,
+    /// The point is not finite, is a tile off its map, or names a map that is absent.
+    #[error("the point is not finite, or its tile or map does not exist")]
+    NoSuchPlace,
+    /// A length is negative or not finite.
+    #[error("the length is negative or not finite")]
+    BadLength,
+}

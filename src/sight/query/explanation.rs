@@ -1,0 +1,186 @@
+use std::fmt;
+
+use bevy::prelude::*;
+
+use crate::sight::{
+    TargetState,
+    rule::{Part, Reach, Rule, Verdict},
+};
+
+/// Why an observer does or does not see a target, from [`Sight::explain`](crate::Sight::explain).
+///
+/// Lengths are in tiles, on the ground. For a target with a size, the verdicts are for the part
+/// of it that comes nearest to being seen. `Display` gives it all as one line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The distance is at most [`effective_range`](Self::effective_range).
+    pub in_range: bool,
+    /// The target is within the field of view.
+    pub in_cone: bool,
+    /// No wall is in the way.
+    pub unobstructed: bool,
+    /// The target is within the [`NearSense`](crate::NearSense), which stands in for range and cone.
+    pub in_near_sense: bool,
+    /// The nearest wall on the line, when the way is blocked.
+    pub blocking_tile: Option<UVec2>,
+    /// How far the target is along the facing.
+    pub forward: f32,
+    /// How far it is to the left of the facing.
+    pub left: f32,
+    /// The square of the straight-line distance.
+    pub distance_squared: f32,
+    /// The distance by the observer's metric.
+    pub distance: f32,
+    /// The observer's range in the best conditions.
+    pub range: f32,
+    /// What light, concealment and haze leave of that. It is negative when nothing is left.
+    pub effective_range: f32,
+    /// How lit the target's tile is, from 0 to 1.
+    pub light: f32,
+    /// The range that haze uses up on the way.
+    pub haze: f32,
+    /// The target's concealment, which is 0 to a detector.
+    pub concealment: f32,
+    within_full_range: bool,
+    is_too_dark: bool,
+}
+
+/// One thing that keeps a target from being seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It is too far even in the best conditions.
+    OutOfRange,
+    /// Darkness shortens the range.
+    Darkness,
+    /// Its concealment shortens the range.
+    Concealment,
+    /// Haze shortens the range.
+    Haze,
+    /// It is outside the field of view.
+    OutsideCone,
+    /// A wall is in the way.
+    Wall,
+}
+
+/// Every step of the rule, for one point of a target.
+#[derive(Clone, Copy)]
+struct Attempt {
+    part: Part,
+    point: Vec2,
+    reach: Reach,
+    verdict: Verdict,
+    is_cell_clear: bool,
+    wall: Option<IVec2>,
+}
+
+impl Attempt {
+    /// Takes the steps of [`Rule::sees`], and keeps the point that gets furthest.
+    fn best(rule: Rule, target: &TargetState) -> Self {
+        let mut best = None::<Self>;
+        rule.any_part(target, |&part| {
+            let (reach, is_cell_clear) =
+                (rule.reach(part.cell, target.concealment), rule.is_cell_clear(part.cell));
+            rule.any_point(&part, |point| {
+                let (verdict, wall) =
+                    (rule.judge(&reach, &part, point), rule.wall_before(target, &part, point));
+                let this = Self { part, point, reach, verdict, is_cell_clear, wall };
+                if best.is_none_or(|best| this.score() > best.score()) {
+                    best = Some(this);
+                }
+                this.score().0
+            })
+        });
+        best.expect("the target's own position is always tried")
+    }
+
+    fn is_unobstructed(&self) -> bool {
+        self.is_cell_clear && self.wall.is_none()
+    }
+
+    /// Whether it is seen, and then how many tests it passes.
+    fn score(&self) -> (bool, u8) {
+        let passed = [self.verdict.in_range, self.verdict.in_cone, self.is_unobstructed()];
+        (self.verdict.passes() && self.is_unobstructed(), passed.map(u8::from).iter().sum())
+    }
+}
+
+impl Explanation {
+    pub(super) fn new(rule: Rule, target: &TargetState) -> Self {
+        let Rule { vision, around, .. } = rule;
+        let best @ Attempt { part, point, reach, verdict, .. } = Attempt::best(rule, target);
+        let on_line = || around.obstacles.first_wall_towards(&vision.viewpoint, part.cell);
+        let blocking = if best.is_cell_clear { best.wall } else { on_line() };
+        let at_best = Reach { range: vision.range, ..reach };
+        let offset = target.position.point - vision.point();
+        let on_ground = vision.lattice.to_ground(offset);
+        Self {
+            in_range: verdict.in_range,
+            in_cone: verdict.in_cone,
+            unobstructed: best.is_unobstructed(),
+            in_near_sense: verdict.in_near_sense,
+            blocking_tile: blocking.and_then(|cell| around.layout.tile_of(cell)),
+            forward: vision.facing.dot(on_ground),
+            left: vision.facing.perp_dot(on_ground),
+            distance_squared: on_ground.length_squared(),
+            distance: vision.metric.length(vision.lattice, offset),
+            range: vision.range,
+            effective_range: reach.range,
+            light: reach.light,
+            haze: reach.haze,
+            concealment: reach.concealment,
+            within_full_range: rule.judge(&at_best, &part, point).in_range,
+            is_too_dark: reach.light < 1.0 && vision.dark_range < vision.range,
+        }
+    }
+
+    /// Whether the observer sees the target.
+    pub fn is_seen(&self) -> bool {
+        self.unobstructed && (self.in_range && self.in_cone || self.in_near_sense)
+    }
+
+    /// Everything that keeps the target from being seen. There is nothing if it is seen.
+    pub fn reasons(&self) -> impl Iterator<Item = Reason> + use<> {
+        let needs_eyes = !self.in_near_sense;
+        let is_shortened = needs_eyes && !self.in_range && self.within_full_range;
+        [
+            (Reason::OutOfRange, needs_eyes && !self.within_full_range),
+            (Reason::Darkness, is_shortened && self.is_too_dark),
+            (Reason::Concealment, is_shortened && self.concealment > 0.0),
+            (Reason::Haze, is_shortened && self.haze > 0.0),
+            (Reason::OutsideCone, needs_eyes && !self.in_cone),
+            (Reason::Wall, !self.unobstructed),
+        ]
+        .into_iter()
+        .filter_map(|(reason, applies)| applies.then_some(reason))
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seen = if self.is_seen() { "seen" } else { "not seen" };
+        let range = if self.in_range { "in range" } else { "out of range" };
+        write!(f, "{seen}: {range} ({:.2} of {:.2}", self.distance, self.effective_range.max(0.0))?;
+        if self.effective_range < self.range {
+            write!(f, ", cut from {:.2} by", self.range)?;
+            let causes = [
+                (self.is_too_dark, "darkness", 1.0 - self.light),
+                (self.concealment > 0.0, "concealment", self.concealment),
+                (self.haze > 0.0, "haze", self.haze),
+            ];
+            for (index, (_, cause, amount)) in causes.iter().filter(|cause| cause.0).enumerate() {
+                write!(f, "{} {cause} {amount:.2}", if index > 0 { " and" } else { "" })?;
+            }
+        }
+        write!(f, "), {} the cone", if self.in_cone { "inside" } else { "outside" })?;
+        if self.in_near_sense {
+            write!(f, ", within the near sense")?;
+        }
+        match (self.unobstructed, self.blocking_tile) {
+            (true, _) => write!(f, ", no wall in the way"),
+            (false, Some(tile)) => write!(f, ", blocked at ({}, {})", tile.x, tile.y),
+            (false, None) => write!(f, ", blocked by walls"),
+        }
+    }
+}

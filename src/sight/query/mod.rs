@@ -1,0 +1,200 @@
+//! One-off questions about sight.
+
+mod error;
+mod explanation;
+mod hiding_place;
+mod outline;
+mod point;
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+pub use error::SightError;
+pub use explanation::{Explanation, Reason};
+pub use point::SightPoint;
+
+use super::{Environment, ObserverState, TargetState, Team, Teams};
+use crate::{
+    map::{Length, MapId, MapPoint},
+    obstacles::Viewpoint,
+    placement::{CoveredTiles, Roster},
+};
+
+/// Answers questions about sight, as things stood at the last sight update.
+///
+/// It reads none of your components, so it fits in any system.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # #[derive(Component)] struct Guard;
+/// # #[derive(Component)] struct Player;
+/// fn why(sight: Sight, guard: Single<Entity, With<Guard>>, player: Single<Entity, With<Player>>) {
+///     if let Ok(explanation) = sight.explain(*guard, *player) {
+///         // not seen: in range (5.00 of 6.00), outside the cone, blocked at (4, 7)
+///         info!("{explanation}");
+///     }
+/// }
+/// ```
+#[derive(SystemParam)]
+pub struct Sight<'w> {
+    environment: Environment<'w>,
+    teams: Res<'w, Teams>,
+    observers: Res<'w, Roster<ObserverState>>,
+    targets: Res<'w, Roster<TargetState>>,
+}
+
+impl Sight<'_> {
+    /// Each test of the rule of sight for one pair. It agrees with [`Sees`](crate::Sees) and
+    /// [`SeenBy`](crate::SeenBy). An entity sees itself, though its `Sees` leaves it out.
+    pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
+        let (state, mut body) = (self.observer(observer)?, *self.target(target)?);
+        if state.vision.map != body.map {
+            return Err(SightError::DifferentMaps);
+        }
+        if observer == target {
+            (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
+        }
+        Ok(Explanation::new(state.rule(&self.environment), &body))
+    }
+
+    /// Whether no wall stands between the tiles of two points, at any range.
+    pub fn line_of_sight<'a>(
+        &self,
+        from: impl Into<SightPoint<'a>>,
+        to: impl Into<SightPoint<'a>>,
+    ) -> Result<bool, SightError> {
+        let ((map, from), (other_map, to)) = (self.stand_at(from)?, self.stand_at(to)?);
+        if map != other_map {
+            return Err(SightError::DifferentMaps);
+        }
+        Ok(self.environment.of(map).obstacles.is_cell_open(&Viewpoint::at(from), to.cell))
+    }
+
+    /// How lit a place is, from 0 to 1. A wall has the light of its brightest side.
+    pub fn light_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
+        let (map, MapPoint { cell, .. }) = self.stand_at(point)?;
+        Ok(self.environment.of(map).light.level(cell, cell))
+    }
+
+    /// Whether a place is on a tile that blocks sight.
+    pub fn is_wall<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
+        let (map, position) = self.locate(point)?;
+        Ok(self.environment.of(map).obstacles.is_wall(position.cell))
+    }
+
+    /// The name of the map that a place is on, or is nearest to.
+    pub fn map_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<&str, SightError> {
+        let (map, _) = self.locate(point)?;
+        self.environment.maps[map].name.as_deref().ok_or(SightError::NoSuchPlace)
+    }
+
+    /// The name of the map that a working observer or target is on.
+    pub fn map_of(&self, entity: Entity) -> Option<&str> {
+        let map = self.observers.get(entity).map(|observer| observer.vision.map);
+        let map = map.or(self.targets.get(entity).map(|target| target.map))?;
+        self.environment.maps[map].name.as_deref()
+    }
+
+    /// The tile at a place, on the map that [`map_at`](Self::map_at) names. Off it there is none.
+    pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<UVec2, SightError> {
+        let (map, position) = self.locate(point)?;
+        self.environment.maps[map].layout.tile_of(position.cell).ok_or(SightError::NoSuchPlace)
+    }
+
+    /// The world position of the centre of the tile at a place.
+    pub fn tile_center<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<Vec2, SightError> {
+        let (map, position) = self.locate(point)?;
+        Ok(self.environment.maps[map].layout.to_world(position.cell.as_vec2()))
+    }
+
+    /// The observers that would see a target at a place.
+    ///
+    /// It is a plain point, or has the radius and concealment of the target `like`, which is then
+    /// left out of the answer.
+    pub fn who_would_see<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+        like: Option<Entity>,
+    ) -> Result<Vec<Entity>, SightError> {
+        let target = self.stand_in(point, like)?;
+        let cells = target.cells(&self.environment.maps);
+        let sees = |observer: &ObserverState| {
+            observer.window().overlaps(cells) && observer.rule(&self.environment).sees(&target)
+        };
+        let others = self.observers_on(target.map, like);
+        Ok(others.filter(|(_, observer)| sees(observer)).map(|(entity, _)| entity).collect())
+    }
+
+    /// The floor tile nearest to a place, and at most `within` from it, at whose centre a team and
+    /// its allies would not see a target. `like` is as for [`who_would_see`](Self::who_would_see).
+    ///
+    /// Nearest is in a straight line: there may be no path to it.
+    pub fn nearest_unseen_tile<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+        team: Team,
+        within: impl Into<Length>,
+        like: Option<Entity>,
+    ) -> Result<Option<UVec2>, SightError> {
+        let target = self.stand_in(point, like)?;
+        let layout = &self.environment.maps[target.map].layout;
+        let within = within.into().in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
+        let side = self.teams.alliances.side_of(team);
+        let observers = self.observers_on(target.map, like).map(|(_, observer)| observer);
+        let watchers: Vec<_> = observers.filter(|it| side.contains(it.vision.team)).collect();
+        Ok(hiding_place::nearest(&self.environment, &watchers, &target, within))
+    }
+
+    /// The area in which an observer sees a plain target, as triangles in the world.
+    ///
+    /// With [`ExactSight`](crate::ExactSight), a point on the floor is inside exactly when it is
+    /// seen. For others on a square grid, walls cut it as if they had it; on hexes it is their tiles.
+    pub fn cone_triangles(&self, observer: Entity) -> Result<Vec<Triangle2d>, SightError> {
+        Ok(outline::triangles(self.observer(observer)?, &self.environment))
+    }
+
+    fn observer(&self, entity: Entity) -> Result<&ObserverState, SightError> {
+        self.observers.get(entity).ok_or(SightError::NotAnObserver(entity))
+    }
+
+    fn target(&self, entity: Entity) -> Result<&TargetState, SightError> {
+        self.targets.get(entity).ok_or(SightError::NotATarget(entity))
+    }
+
+    fn observers_on(
+        &self,
+        map: MapId,
+        except: Option<Entity>,
+    ) -> impl Iterator<Item = (Entity, &ObserverState)> {
+        self.observers
+            .iter()
+            .filter(move |&(entity, it)| it.vision.map == map && Some(entity) != except)
+    }
+
+    fn stand_in<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+        like: Option<Entity>,
+    ) -> Result<TargetState, SightError> {
+        let (map, position) = self.stand_at(point)?;
+        let model =
+            like.map(|target| self.target(target)).transpose()?.copied().unwrap_or_default();
+        Ok(TargetState { map, position, covered: CoveredTiles::NONE, ..model })
+    }
+
+    /// Where an entity would be that stood at a place.
+    fn stand_at<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+    ) -> Result<(MapId, MapPoint), SightError> {
+        let (map, position) = self.locate(point)?;
+        Ok((map, self.environment.of(map).obstacles.off_wall_face(position, CoveredTiles::NONE)))
+    }
+
+    fn locate<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+    ) -> Result<(MapId, MapPoint), SightError> {
+        point.into().locate(&self.environment.maps)
+    }
+}

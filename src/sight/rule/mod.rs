@@ -1,0 +1,224 @@
+//! The rule of sight. Tags, lists, fog, drawn cones and queries all get their answers here.
+//!
+//! A target has one or more *parts*: itself, and each tile that it covers. A part has one or more
+//! *points* to try: its centre, and some on its rim if it has a radius. [`Rule::sees`] is the whole
+//! rule, and the rest are its steps.
+
+mod rim;
+mod vision;
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+pub(crate) use vision::{Modifiers, Vision};
+
+use super::TargetState;
+use crate::{
+    geometry::{BitGrid, Cone},
+    light::LightMap,
+    map::{Layout, MapId, Maps, PerMap},
+    obstacles::Obstacles,
+};
+
+/// Every map, with its obstacles and its light.
+#[derive(SystemParam)]
+pub(crate) struct Environment<'w> {
+    pub maps: Res<'w, Maps>,
+    obstacles: Res<'w, PerMap<Obstacles>>,
+    lights: Res<'w, PerMap<LightMap>>,
+}
+
+/// The same for one map.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub layout: &'a Layout,
+    pub obstacles: &'a Obstacles,
+    pub light: &'a LightMap,
+}
+
+impl Environment<'_> {
+    #[inline]
+    pub fn of(&self, map: MapId) -> Surroundings<'_> {
+        Surroundings {
+            layout: &self.maps[map].layout,
+            obstacles: &self.obstacles[map],
+            light: &self.lights[map],
+        }
+    }
+}
+
+/// The rule, for one observer.
+#[derive(Clone, Copy)]
+pub(crate) struct Rule<'a> {
+    pub vision: &'a Vision,
+    pub modifiers: Modifiers,
+    /// The result of its last cast.
+    pub open: &'a BitGrid,
+    pub around: Surroundings<'a>,
+}
+
+/// A piece of a target, or a tile, that is lit and hazed as one.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub cell: IVec2,
+    pub centre: Vec2,
+    pub radius: f32,
+    /// Where range and cone are measured from.
+    pub origin: Vec2,
+    pub rounding_error: f32,
+}
+
+/// How far an observer sees towards one cell, and why.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach {
+    pub range: f32,
+    pub near_range: f32,
+    pub light: f32,
+    pub haze: f32,
+    pub concealment: f32,
+}
+
+/// The tests of range and cone, for one point.
+#[derive(Clone, Copy)]
+pub(crate) struct Verdict {
+    pub in_range: bool,
+    pub in_cone: bool,
+    pub in_near_sense: bool,
+}
+
+impl Verdict {
+    /// Whether the point is seen, unless something is in the way.
+    #[inline]
+    pub fn passes(self) -> bool {
+        self.in_range & self.in_cone | self.in_near_sense
+    }
+}
+
+impl Rule<'_> {
+    /// Whether it sees a target on its map.
+    #[inline]
+    pub fn sees(&self, target: &TargetState) -> bool {
+        self.any_part(target, |part| {
+            let reach = self.reach(part.cell, target.concealment);
+            self.any_point(part, |point| {
+                self.judge(&reach, part, point).passes()
+                    && self.wall_before(target, part, point).is_none()
+            }) && self.is_cell_clear(part.cell)
+        })
+    }
+
+    /// Whether it sees a tile that nothing hides.
+    #[inline]
+    pub fn sees_open_tile(&self, cell: IVec2) -> bool {
+        self.reaches_tile(&self.reach(cell, 0.0), cell)
+    }
+
+    #[inline(always)]
+    pub fn reaches_tile(&self, reach: &Reach, cell: IVec2) -> bool {
+        let tile = self.tile_part(cell);
+        self.judge(reach, &tile, tile.centre).passes()
+    }
+
+    /// A tile is measured from centre to centre.
+    #[inline(always)]
+    fn tile_part(&self, cell: IVec2) -> Part {
+        let (centre, origin) = (cell.as_vec2(), self.vision.cell().as_vec2());
+        Part { cell, centre, radius: 0.0, origin, rounding_error: 0.0 }
+    }
+
+    /// Tries the target itself, and then the tiles that it covers.
+    #[inline(always)]
+    pub fn any_part(&self, target: &TargetState, mut test: impl FnMut(&Part) -> bool) -> bool {
+        let (eye, body) = (self.vision.viewpoint.position, target.position);
+        let rounding_error = eye.rounding_error + body.rounding_error;
+        let (cell, centre, radius) = (body.cell, body.point, target.radius);
+        test(&Part { cell, centre, radius, origin: eye.point, rounding_error })
+            || !target.covered.is_empty() && self.any_covered_tile(target, &mut test)
+    }
+
+    #[cold]
+    fn any_covered_tile(&self, target: &TargetState, test: &mut dyn FnMut(&Part) -> bool) -> bool {
+        let mut cells = target.covered.cells_in(self.vision.window(), self.around.layout.shape());
+        cells.any(|cell| test(&self.tile_part(cell)))
+    }
+
+    /// Tries the points that decide whether any of a part is seen, its centre first.
+    #[inline(always)]
+    pub fn any_point(&self, part: &Part, mut test: impl FnMut(Vec2) -> bool) -> bool {
+        test(part.centre) || part.radius > 0.0 && self.any_rim_point(part, &mut test)
+    }
+
+    /// What light, haze and concealment leave of its ranges towards a cell.
+    #[inline(always)]
+    pub fn reach(&self, cell: IVec2, concealment: f32) -> Reach {
+        let (vision, obstacles) = (self.vision, self.around.obstacles);
+        // The centre of a large target can lie outside the window that the flags are for.
+        let is_hazed = self.modifiers.is_hazed
+            || obstacles.has_haze() && !vision.is_flare && !vision.window().contains(cell);
+        let haze = if is_hazed { obstacles.haze_between(vision.cell(), cell) } else { 0.0 };
+        self.reach_through(haze, self.light_at(cell), concealment)
+    }
+
+    #[inline(always)]
+    pub fn light_at(&self, cell: IVec2) -> f32 {
+        if self.modifiers.is_dark { self.around.light.level(cell, self.vision.cell()) } else { 1.0 }
+    }
+
+    #[inline(always)]
+    pub fn reach_through(&self, haze: f32, light: f32, concealment: f32) -> Reach {
+        let concealment = if self.vision.is_detector { 0.0 } else { concealment };
+        let shorten = |range: f32| {
+            let is_none = concealment >= 1.0 || range < 0.0;
+            if is_none { -1.0 } else { range * (1.0 - concealment) - haze }
+        };
+        let (range, near_range) = (self.vision.range_in(light), self.vision.near_range);
+        Reach { range: shorten(range), near_range: shorten(near_range), light, haze, concealment }
+    }
+
+    /// Tests range and cone for one point of a part.
+    #[inline(always)]
+    pub fn judge(&self, reach: &Reach, part: &Part, point: Vec2) -> Verdict {
+        let (offset, error) = (point - part.origin, part.rounding_error);
+        let within = |range: f32| self.vision.disc(range + 2.0 * error).contains(offset);
+        let in_cone = self.vision.cone.is_none_or(|cone| {
+            cone.contains(offset)
+                | (offset.abs().max_element() <= 1e-4 + error)
+                | (error > 0.0 && self.grazes(cone, offset, error))
+        });
+        Verdict {
+            in_range: within(reach.range),
+            in_cone,
+            in_near_sense: reach.near_range > -1.0 && within(reach.near_range),
+        }
+    }
+
+    /// Whether a point is outside the cone by no more than rounding can explain.
+    #[inline]
+    fn grazes(&self, cone: Cone, offset: Vec2, error: f32) -> bool {
+        let Vision { lattice, facing, opening, .. } = *self.vision;
+        let is_behind = lattice.to_ground(offset).dot(facing) < -2.0 * error;
+        cone.comes_near(offset, error) & !(is_behind & (opening.x > 0.0))
+    }
+
+    /// The test of walls for one exact point. A tile that the target lies on is no wall to it.
+    #[inline]
+    pub fn wall_before(&self, target: &TargetState, part: &Part, point: Vec2) -> Option<IVec2> {
+        let viewpoint = Some(&self.vision.viewpoint).filter(|from| from.is_exact())?;
+        let wall = self.around.obstacles.first_hit(viewpoint, point)?.tile;
+        let is_own =
+            wall == part.cell || target.covered.contains_cell(wall, self.around.layout.shape());
+        (!is_own).then_some(wall)
+    }
+
+    /// The test of walls for a whole cell, which an exact observer does not use for targets.
+    #[inline]
+    pub fn is_cell_clear(&self, cell: IVec2) -> bool {
+        let (vision, obstacles) = (self.vision, self.around.obstacles);
+        let was_cast = || {
+            obstacles.bounds().contains(cell)
+                && vision.cast_disc().contains((cell - vision.cell()).as_vec2())
+        };
+        vision.viewpoint.is_exact()
+            || self.open.contains(cell)
+            || !was_cast() && obstacles.is_cell_open(&vision.viewpoint, cell)
+    }
+}

@@ -1,0 +1,151 @@
+//! How one observer sees, and what of that a shortcut may ignore.
+
+use bevy::prelude::*;
+
+use super::Surroundings;
+use crate::{
+    geometry::{Bounds, Cone, Disc, Lattice, Metric},
+    map::MapId,
+    obstacles::{NearbyObstacles, Viewpoint},
+    sight::Team,
+};
+
+/// An observer's components in the form that the rule works on, with lengths in tiles.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Vision {
+    pub map: MapId,
+    pub viewpoint: Viewpoint,
+    /// A unit vector on the ground.
+    pub facing: Vec2,
+    /// The left edge of the cone when facing +x.
+    pub opening: Vec2,
+    pub cone: Option<Cone>,
+    pub fov: f32,
+    pub range: f32,
+    pub dark_range: f32,
+    /// Negative when there is no near sense.
+    pub near_range: f32,
+    pub lattice: Lattice,
+    pub metric: Metric,
+    pub team: Team,
+    pub is_detector: bool,
+    /// Light and haze make no difference to it.
+    pub is_flare: bool,
+}
+
+impl Vision {
+    #[inline]
+    pub fn cell(&self) -> IVec2 {
+        self.viewpoint.position.cell
+    }
+
+    #[inline]
+    pub fn point(&self) -> Vec2 {
+        self.viewpoint.position.point
+    }
+
+    #[inline]
+    pub fn disc(&self, range: f32) -> Disc {
+        Disc::new(self.lattice, self.metric, range)
+    }
+
+    /// What its range or its near sense covers in the best conditions.
+    #[inline]
+    pub fn best_disc(&self) -> Disc {
+        self.disc(self.range.max(self.near_range))
+    }
+
+    /// The disc, between cell centres, that holds the cell of every point that it can see.
+    #[inline]
+    pub fn cast_disc(&self) -> Disc {
+        let rounding = if self.cell().abs().max_element() < 1 << 14 { 0.0 } else { 0.5 };
+        self.disc(self.range.max(self.near_range) + self.metric.tile_span(self.lattice) + rounding)
+    }
+
+    /// The square around [`Self::cast_disc`]. Nothing outside it changes what is seen of a point.
+    #[inline]
+    pub fn window(&self) -> Bounds {
+        Bounds::around(self.cell(), self.cast_disc().extent())
+    }
+
+    /// How far it sees places with this much light.
+    #[inline]
+    pub fn range_in(&self, light: f32) -> f32 {
+        if light < 1.0 {
+            self.dark_range.lerp(self.range, light).min(self.range)
+        } else {
+            self.range
+        }
+    }
+
+    /// The directions of the cone's two edges, on the ground.
+    pub fn edges(&self) -> [Vec2; 2] {
+        [self.opening, self.opening * vec2(1.0, -1.0)].map(|edge| self.facing.rotate(edge))
+    }
+
+    /// Whether anything in a cell could pass the range and cone tests.
+    #[inline]
+    pub fn may_reach(&self, cell: IVec2) -> bool {
+        let offset = cell.as_vec2() - self.point();
+        let within = |range: f32| self.disc(range + 1.5).contains(offset);
+        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, 1.0))
+            | (self.near_range >= 0.0 && within(self.near_range))
+    }
+}
+
+/// Which parts of the rule can make a difference within one observer's window.
+///
+/// Every shortcut goes by these flags and by nothing else.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Modifiers {
+    pub is_dark: bool,
+    pub is_hazed: bool,
+    /// Its open cells hold every point that it can see.
+    pub sees_only_open_cells: bool,
+    /// A plain target on an open cell is surely seen if the square of its distance is below this.
+    pub sure_distance_squared: f32,
+}
+
+impl Modifiers {
+    /// It names every field of its inputs, so one that is added must be thought about here.
+    #[inline]
+    pub fn new(vision: &Vision, around: Surroundings) -> Self {
+        let &Vision {
+            viewpoint,
+            cone,
+            range,
+            lattice,
+            metric,
+            is_flare,
+            // These only count through the fields above.
+            facing: _,
+            opening: _,
+            fov: _,
+            dark_range: _,
+            // These never hide a plain target.
+            map: _,
+            team: _,
+            near_range: _,
+            is_detector: _,
+        } = vision;
+        let NearbyObstacles { has_haze } = around.obstacles.near(vision.window());
+
+        let is_dark = !is_flare && around.light.has_darkness();
+        let is_hazed = !is_flare && has_haze;
+        let holds_circle =
+            cone.is_none() && lattice == Lattice::Square && metric != Metric::Manhattan;
+        let is_plain = holds_circle && !is_dark && !is_hazed && !viewpoint.is_exact();
+        Self {
+            is_dark,
+            is_hazed,
+            sees_only_open_cells: !viewpoint.is_exact(),
+            sure_distance_squared: if is_plain { 0.99 * range * range } else { -1.0 },
+        }
+    }
+
+    /// Whether its range can differ from cell to cell.
+    #[inline]
+    pub fn varies_range(self) -> bool {
+        self.is_dark | self.is_hazed
+    }
+}

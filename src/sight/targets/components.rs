@@ -1,0 +1,76 @@
+use bevy::prelude::*;
+
+use crate::{
+    map::Length,
+    placement::Placement,
+    sight::{Team, TeamMask},
+};
+
+/// Makes an entity something that observers can see. It gets [`SeenBy`] and [`Visible`].
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Placement, SeenBy)]
+#[type_path = "bevy_sightline"]
+pub struct Target;
+
+/// On each [`Target`] that the [`LocalTeam`](crate::LocalTeam) sees.
+///
+/// It is inserted and removed only when that changes, so `Added<Visible>` works.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[component(clone_behavior = Ignore)]
+#[type_path = "bevy_sightline"]
+pub struct Visible;
+
+/// The teams that see a [`Target`], through their own observers or an ally's.
+///
+/// A target that is also an observer is seen by its own team. Any other, such as a mine, is not, so
+/// a server should check its [`Team`] too.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Default)]
+#[component(clone_behavior = Ignore)]
+#[type_path = "bevy_sightline"]
+pub struct SeenBy(pub(crate) TeamMask);
+
+impl SeenBy {
+    /// Whether a team sees it.
+    pub fn contains(&self, team: Team) -> bool {
+        self.0.contains(team)
+    }
+
+    /// Whether no team sees it.
+    pub fn is_empty(&self) -> bool {
+        self.0 == TeamMask::default()
+    }
+
+    /// The teams that see it, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Team> + use<> {
+        self.0.iter()
+    }
+}
+
+/// Gives a target a size, so that it is seen when any part of it is.
+///
+/// Peeking past a wall takes [`ExactSight`](crate::ExactSight); other observers test its tile.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_sightline"]
+pub struct TargetRadius(pub Length);
+
+impl TargetRadius {
+    /// A disc of this radius.
+    pub fn new(radius: impl Into<Length>) -> Self {
+        Self(radius.into())
+    }
+}
+
+/// The share of every observer's range that a target takes away, from 0 to 1.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct Concealment(pub f32);
+
+impl Concealment {
+    /// Seen by no one but a [`Detector`](crate::Detector), however near.
+    pub const CLOAKED: Self = Self(1.0);
+}

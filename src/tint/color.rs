@@ -1,0 +1,187 @@
+//! Writes `TileColor`, which is the author's input as well as our output.
+
+use bevy::{
+    ecs::{change_detection::Tick, entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
+use bevy_ecs_tilemap::prelude::*;
+
+use super::{tilemaps::TintedTilemaps, writes::TileWrites};
+use crate::display::DisplayedFog;
+
+/// A tile's own colour, while [`FogOfWar`](crate::FogOfWar) drives its `TileColor`.
+///
+/// It is added and removed for you. Assigning a whole colour or an alpha to `TileColor` updates it.
+/// Under fog `TileColor` holds the tinted colour, so read and adjust this one instead.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct TileBaseColor(pub Color);
+
+/// The `TileColor` as we left it.
+#[derive(Component, Clone, Copy)]
+pub(super) struct WrittenColor(Color);
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Tile {
+    entity: Entity,
+    position: &'static TilePos,
+    tilemap: &'static TilemapId,
+    color: &'static mut TileColor,
+    base: Option<&'static mut TileBaseColor>,
+    written: Option<&'static mut WrittenColor>,
+}
+
+/// The inputs of a tint, for their change ticks. Naming `Disabled` lets disabled tiles in.
+type Inputs<'a> = (
+    Entity,
+    Ref<'a, TileColor>,
+    Ref<'a, TilePos>,
+    Ref<'a, TilemapId>,
+    Option<Ref<'a, TileBaseColor>>,
+    Has<Disabled>,
+);
+
+/// Lists the tiles with a changed input. It is several times as fast as a `Changed` filter, since
+/// whole runs of ticks are compared at once. `None` if the query cannot be read in runs.
+fn find_edited(tiles: Query<Inputs>, edited: &mut Vec<Entity>) -> Option<()> {
+    const RUN: usize = 256;
+    for (entities, color, position, tilemap, base, _) in tiles.contiguous_iter().ok()? {
+        let (last_run, this_run) = (color.last_run_tick(), color.this_run_tick());
+        let age = |tick: Tick| this_run.get().wrapping_sub(tick.get());
+        let is_new = |&tick: &Tick| age(tick) < age(last_run);
+        let base = base.as_ref().map_or(&[][..], |base| base.changed_ticks_slice());
+        for ticks in [
+            color.changed_ticks_slice(),
+            position.changed_ticks_slice(),
+            tilemap.changed_ticks_slice(),
+            base,
+        ] {
+            for (ticks, entities) in ticks.chunks(RUN).zip(entities.chunks(RUN)) {
+                if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
+                    edited.extend(
+                        ticks.iter().zip(entities).filter(|tile| is_new(tile.0)).map(|tile| tile.1),
+                    );
+                }
+            }
+        }
+    }
+    edited.sort_unstable();
+    edited.dedup();
+    Some(())
+}
+
+impl TileItem<'_, '_> {
+    /// The tile's own colour, with any assignment to `TileColor` taken in.
+    fn take_base(&mut self) -> Color {
+        let color = self.color.0;
+        let Some(base) = &mut self.base else { return color };
+        if let Some(&WrittenColor(written)) = self.written.as_deref()
+            && (base.is_added() || !base.is_changed())
+        {
+            if !is_same_bits(color.with_alpha(1.0), written.with_alpha(1.0)) {
+                base.0 = color;
+            } else if color.alpha().to_bits() != written.alpha().to_bits() {
+                base.0.set_alpha(color.alpha());
+            }
+        }
+        base.0
+    }
+
+    fn paint(&mut self, base: Color, tint: Vec4, writes: &mut TileWrites) {
+        let color = multiply(base, tint);
+        if self.color.0 != color {
+            self.color.set_changed();
+            writes.note(self.entity, self.tilemap);
+        }
+        self.color.bypass_change_detection().0 = color;
+        if let Some(written) = &mut self.written {
+            written.0 = color;
+        }
+    }
+}
+
+fn multiply(base: Color, tint: Vec4) -> Color {
+    if tint == Vec4::ONE {
+        return base;
+    }
+    // Our zeros are negative, so that a black assigned under black fog can be told from our own.
+    let product = (base.to_linear().to_vec4() * tint).map(|x| if x == 0.0 { -0.0 } else { x });
+    LinearRgba::from_vec4(product).into()
+}
+
+fn is_same_bits(a: Color, b: Color) -> bool {
+    match (a, b) {
+        (Color::LinearRgba(a), Color::LinearRgba(b)) => {
+            a.to_f32_array().map(f32::to_bits) == b.to_f32_array().map(f32::to_bits)
+        }
+        _ => a == b,
+    }
+}
+
+pub(super) fn tint_tiles(
+    mut tinted_tilemaps: ResMut<TintedTilemaps>,
+    mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Inputs>)>,
+    (fogs, tilemaps): (Query<&DisplayedFog, Allow<Disabled>>, Query<(), With<TilemapSize>>),
+    mut writes: ResMut<TileWrites>,
+    mut edited: Local<Vec<Entity>>,
+    mut commands: Commands,
+) {
+    let TintedTilemaps { by_tilemap: tinted_tilemaps, any_released } =
+        tinted_tilemaps.bypass_change_detection();
+    if tinted_tilemaps.is_empty() && !*any_released {
+        return;
+    }
+
+    let visits_all = std::mem::take(any_released)
+        || tinted_tilemaps.values().any(|tinted| tinted.is_stale)
+        || find_edited(tiles.p1(), &mut edited).is_none();
+    let (mut tiles, writes) = (tiles.p0(), writes.bypass_change_detection());
+    let mut adopt = |mut tile: TileItem| {
+        let base = tile.take_base();
+        if let Some(tinted) = tinted_tilemaps.get_mut(&tile.tilemap.0) {
+            let Ok(fog) = fogs.get(tinted.style.holder) else { return };
+            tinted.place(tile.entity, tile.position.into());
+            tile.paint(base, tinted.style.tint(tile.position.into(), fog), writes);
+            if tile.written.is_none() || tile.base.is_none() {
+                commands
+                    .entity(tile.entity)
+                    .try_insert((TileBaseColor(base), WrittenColor(tile.color.0)));
+            }
+        // Changing a tile whose tilemap is gone would panic the renderer.
+        } else if tile.written.is_some() && tilemaps.contains(tile.tilemap.0) {
+            tile.paint(base, Vec4::ONE, writes);
+            commands.entity(tile.entity).try_remove::<(TileBaseColor, WrittenColor)>();
+        }
+    };
+    if visits_all {
+        tiles.iter_mut().for_each(adopt);
+    } else {
+        edited.drain(..).for_each(|entity| _ = tiles.get_mut(entity).map(&mut adopt));
+        // The frame after a spawn finds every tile.
+        edited.shrink_to(1024);
+    }
+
+    for (&tilemap, tinted) in tinted_tilemaps.iter_mut() {
+        let is_at =
+            |tile: (&TilePos, &TilemapId), at: UVec2| at == tile.0.into() && tile.1.0 == tilemap;
+        tinted.prune(|entity, at| {
+            tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
+        });
+        let Ok(fog) = fogs.get(tinted.style.holder) else { continue };
+        for map_tile in fog.changed().take_while(|_| !visits_all) {
+            tinted.style.tiles_at(map_tile, |at| {
+                for entity in tinted.entities_at(at) {
+                    // One with no base colour yet was painted just now.
+                    if let Ok(mut tile) = tiles.get_mut(entity)
+                        && is_at((tile.position, tile.tilemap), at)
+                        && let Some(&TileBaseColor(base)) = tile.base.as_deref()
+                    {
+                        tile.paint(base, tinted.style.tint(at, fog), writes);
+                    }
+                }
+            });
+        }
+    }
+}
