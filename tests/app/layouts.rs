@@ -1,9 +1,11 @@
 //! Every tilemap type, checked against the tilemap's own coordinates and the slow rule.
 
-use bevy_ecs_tilemap::helpers::{hex_grid::axial::AxialPos, square_grid::diamond::DiamondPos};
 use bevy_sightline::geometry::Lattice;
 
-use crate::{harness::*, oracle};
+use crate::{
+    harness::*,
+    oracle::{self, cell_of},
+};
 
 const ANCHORS: [TilemapAnchor; 5] = [
     TilemapAnchor::None,
@@ -12,23 +14,6 @@ const ANCHORS: [TilemapAnchor; 5] = [
     TilemapAnchor::BottomRight,
     TilemapAnchor::Custom(vec2(0.2, -0.3)),
 ];
-
-/// A tile's place on the plain lattice, by the tilemap's own conversions.
-fn cell_of(tile: TilePos, kind: TilemapType) -> IVec2 {
-    match kind {
-        TilemapType::Hexagon(system) => {
-            let axial = AxialPos::from_tile_pos_given_coord_system(&tile, system);
-            ivec2(axial.q, axial.r)
-        }
-        TilemapType::Isometric(IsoCoordSystem::Staggered) => {
-            let staggered =
-                bevy_ecs_tilemap::helpers::square_grid::staggered::StaggeredPos::from(&tile);
-            let diamond = DiamondPos::from(staggered);
-            ivec2(diamond.x, diamond.y)
-        }
-        _ => UVec2::from(tile).as_ivec2(),
-    }
-}
 
 #[test]
 fn every_type_anchor_and_transform_gives_the_rule_on_the_ground() {

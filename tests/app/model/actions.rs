@@ -2,20 +2,19 @@
 
 use std::time::Duration;
 
-use super::{Model, NAMES, TEAMS};
+use super::{Level, Model, NAMES, TEAMS};
 use crate::{harness::*, oracle::METRICS};
-
-const SIZES: [UVec2; 3] = [uvec2(13, 11), uvec2(13, 11), uvec2(35, 9)];
 
 impl Model {
     pub fn act(&mut self) {
         let unit = self.rng.choice(&self.units).copied();
         match (self.rng.u8(..40), unit) {
-            (0, _) => self.replace_map(),
-            (1, _) if self.rng.bool() => self.resize_map(),
-            (1..=4, _) => self.edit_map(),
+            // A large game must keep its map for long enough to reach the paths that spare work.
+            (0, _) if self.rng.usize(..self.scale.most_units) < 12 => self.replace_map(),
+            (1, _) if self.rng.usize(..self.scale.most_units) < 6 => self.resize_map(),
+            (0..=4, _) => self.edit_map(),
             (5..=6, _) => self.edit_resources(),
-            (7..=9, _) if self.units.len() < 12 => self.spawn_unit(),
+            (7..=9, _) if self.units.len() < self.scale.most_units => self.spawn_unit(),
             (_, None) => self.spawn_unit(),
             (10, Some(unit)) => _ = self.game.despawn(unit),
             (11..=12, Some(unit)) => self.reparent(unit),
@@ -25,10 +24,44 @@ impl Model {
         self.units.retain(|&unit| self.game.get_entity(unit).is_ok());
     }
 
+    /// Starts with a dark map and many units on it.
+    pub fn populate(&mut self) {
+        self.spawn_level(0);
+        self.game.set(self.levels[0].as_ref().unwrap().tilemap, Ambient(0.4));
+        (10..self.scale.most_units).for_each(|_| self.spawn_unit());
+    }
+
     fn random_place(&mut self) -> Transform {
-        let rng = &mut self.rng;
-        let x = rng.f32() * 16.0 - 1.0 + if rng.u8(..4) == 0 { 60.0 } else { 0.0 };
-        at(x, rng.f32() * 14.0 - 1.0).with_rotation(Quat::from_rotation_z(rng.f32() * 7.0))
+        let (rng, scale) = (&mut self.rng, self.scale);
+        let cluster = *rng.choice(scale.clusters).unwrap();
+        let (index, corner) =
+            if rng.usize(..4 * scale.clusters.len()) == 0 { (1, Vec2::ZERO) } else { (0, cluster) };
+        let mut point = vec2(rng.f32() * 16.0 - 1.0, rng.f32() * 14.0 - 1.0);
+        if rng.u8(..6) == 0 {
+            // On a border or a centre.
+            point = (point * 2.0).round() / 2.0;
+        }
+        // A cluster lies on the same tiles whatever the map's type.
+        let kind = self.levels[index]
+            .as_ref()
+            .map(|level| *self.game.the(level.tilemap))
+            .unwrap_or_default();
+        let (size, side) = (TilemapSize::new(1, 1), Vec2::ONE);
+        point += TilePos::from(corner.as_uvec2()).center_in_world(
+            &size,
+            &side.into(),
+            &side.into(),
+            &kind,
+            &default(),
+        );
+        at(point.x + scale.second_map * index as f32, point.y)
+            .with_rotation(Quat::from_rotation_z(rng.f32() * 7.0))
+    }
+
+    pub fn teleport(&mut self, unit: Entity) {
+        let place = self.random_place();
+        self.game.set(unit, place);
+        self.game.unset::<ChildOf>(unit);
     }
 
     fn spawn_unit(&mut self) {
@@ -51,7 +84,7 @@ impl Model {
             (Some(mut transform), 1 | 2) => {
                 transform.translation += vec3(rng.f32() - 0.5, rng.f32() - 0.5, 0.0)
             }
-            _ => self.game.set(unit, place),
+            _ => self.teleport(unit),
         }
     }
 
@@ -59,10 +92,10 @@ impl Model {
         // Only to an older unit or a map, which rules out cycles.
         let elders = self.units.iter().copied().take_while(|&other| other != unit);
         let parents: Vec<_> =
-            elders.chain(self.maps.iter().flatten().map(|tiles| tiles.map)).collect();
+            elders.chain(self.levels.iter().flatten().map(|level| level.tilemap)).collect();
         match self.rng.choice(parents).filter(|_| self.rng.bool()) {
             Some(parent) => self.game.set(unit, (ChildOf(parent), at(self.rng.f32() * 3.0, 1.3))),
-            None => self.game.unset::<ChildOf>(unit),
+            None => self.teleport(unit),
         }
     }
 
@@ -78,7 +111,7 @@ impl Model {
         let (often, even, seldom) = (rng.u8(..6) != 0, rng.bool(), rng.u8(..4) == 0);
         match rng.u8(..21) {
             0..=2 => {
-                let range = rng.choice([0.0, 3.0, 4.5, 8.0, 8.0, 40.0, f32::NAN]).unwrap();
+                let range = *rng.choice(self.scale.ranges).unwrap();
                 let fov = rng.choice([45.0, 180.0, 300.0, 360.0]).unwrap();
                 let observer = Observer::new(range).with_metric(rng.choice(METRICS).unwrap());
                 toggle(entity, often, observer.with_fov_degrees(fov));
@@ -92,8 +125,12 @@ impl Model {
             6 => toggle(entity, seldom, Disabled),
             7 => toggle(entity, even, Opaque),
             8 => toggle(entity, even, Covers(uvec2(rng.u32(..4), rng.u32(..4)))),
-            9 => toggle(entity, seldom, Haze(rng.f32() * 3.0)),
-            10 => toggle(entity, often, LightSource::new(rng.f32() * 7.0).with_falloff(rng.f32())),
+            9 => toggle(entity, seldom, Haze(f32::from(rng.u8(..48)) / 16.0)),
+            10 => toggle(
+                entity,
+                often,
+                LightSource::new(f32::from(rng.u8(..28)) / 4.0).with_falloff(rng.f32()),
+            ),
             11 => toggle(entity, even, Facing(Vec2::from_angle(rng.f32() * 7.0))),
             12 => toggle(entity, seldom, TilePos::new(rng.u32(..14), rng.u32(..14))),
             13 => toggle(entity, seldom, OnMap::new(rng.choice(NAMES).unwrap())),
@@ -112,47 +149,65 @@ impl Model {
     /// Despawns a map, and mostly spawns one of its name again, of the same size or another.
     fn replace_map(&mut self) {
         let index = self.rng.usize(..2);
-        if let Some(old) = self.maps[index].take() {
-            old.rows
-                .concat()
+        if let Some(old) = self.levels[index].take() {
+            old.tiles
                 .into_iter()
-                .chain([old.map])
+                .chain([old.tilemap])
                 .for_each(|entity| _ = self.game.despawn(entity));
         }
         if self.rng.u8(..4) != 0 {
-            let size = self.rng.choice(SIZES).unwrap();
-            let kind = if self.rng.bool() {
-                TilemapType::Square
-            } else {
-                self.rng.choice(TILEMAP_TYPES).unwrap()
-            };
-            let extras = (
-                SightMap::named(NAMES[index]),
-                FogOfWar::default(),
-                kind,
-                at(60.3 * index as f32, 0),
-            );
-            let rows = random_rows(&mut self.rng, size, 0.1);
-            self.maps[index] = Some(self.game.tilemap(&strs(&rows), extras));
+            self.spawn_level(index);
         }
     }
 
+    fn spawn_level(&mut self, index: usize) {
+        let kind = if self.rng.bool() {
+            TilemapType::Square
+        } else {
+            self.rng.choice(TILEMAP_TYPES).unwrap()
+        };
+        let grid = (TilemapGridSize::new(1.0, 1.0), TilemapTileSize::new(1.0, 1.0), kind);
+        let place = at(self.scale.second_map * index as f32, 0);
+        let tilemap =
+            self.game.add((SightMap::named(NAMES[index]), FogOfWar::default(), grid, place));
+        self.levels[index] = Some(Level { tilemap, size: UVec2::ZERO, tiles: Vec::new() });
+        self.lay_tiles(index);
+    }
+
     fn resize_map(&mut self) {
-        let Some(tiles) = &mut self.maps[self.rng.usize(..2)] else { return };
-        tiles.rows.concat().into_iter().for_each(|tile| _ = self.game.despawn(tile));
-        let size = self.rng.choice(SIZES).unwrap();
-        *tiles = self.game.lay_tiles(tiles.map, &strs(&random_rows(&mut self.rng, size, 0.1)));
+        let index = self.rng.usize(..2);
+        self.lay_tiles(index);
+    }
+
+    /// Gives a level a size and new walls. Only the tiles of the first cluster are entities.
+    fn lay_tiles(&mut self, index: usize) {
+        let (game, rng) = (&mut self.game, &mut self.rng);
+        let Some(Level { tilemap, size, tiles }) = &mut self.levels[index] else { return };
+        tiles.drain(..).for_each(|tile| _ = game.despawn(tile));
+        *size = rng.choice(self.scale.map_sizes).unwrap();
+        let with_entities = size.min(uvec2(35, 14));
+        *tiles =
+            game.lay_tiles(*tilemap, &strs(&random_rows(rng, with_entities, 0.1))).rows.concat();
+        let walls =
+            MapWalls::from_fn(*size, |tile| !tile.cmplt(with_entities).all() && rng.f32() < 0.04);
+        game.set(*tilemap, (TilemapSize::from(*size), walls));
     }
 
     fn edit_map(&mut self) {
         let (game, rng) = (&mut self.game, &mut self.rng);
-        let Some(tiles) = &self.maps[rng.usize(..2)] else { return self.replace_map() };
-        let tile = rng.choice(tiles.rows.concat()).unwrap();
-        match rng.u8(..12) {
-            0 => game.set(tiles.map, Ambient(rng.choice([0.0, 0.4, 1.0]).unwrap())),
-            1 => game.unset::<Ambient>(tiles.map),
-            2 => game.get_mut::<Transform>(tiles.map).unwrap().translation.y += rng.f32() - 0.5,
-            3 => game.set(tiles.map, rng.choice(TILEMAP_TYPES).unwrap()),
+        let index = usize::from(rng.usize(..=self.scale.clusters.len()) == 0);
+        let Some(level) = &self.levels[index] else { return self.spawn_level(index) };
+        let (tilemap, tile) = (level.tilemap, *rng.choice(&level.tiles).unwrap());
+        let cluster = rng.choice(self.scale.clusters).unwrap().as_uvec2();
+        match rng.usize(..self.scale.most_units) {
+            0 => game.set(tilemap, Ambient(rng.choice([0.0, 0.4, 1.0]).unwrap())),
+            1 => game.unset::<Ambient>(tilemap),
+            2 => game.get_mut::<Transform>(tilemap).unwrap().translation.y += rng.f32() - 0.5,
+            3 => game.set(tilemap, rng.choice(TILEMAP_TYPES).unwrap()),
+            10.. => {
+                let wall = cluster + uvec2(rng.u32(..14), rng.u32(..14));
+                game.get_mut::<MapWalls>(tilemap).unwrap().set(wall, rng.bool());
+            }
             _ if game.entity(tile).contains::<Opaque>() => game.unset::<Opaque>(tile),
             _ => game.set(tile, Opaque),
         }

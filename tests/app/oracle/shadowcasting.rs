@@ -1,7 +1,7 @@
-//! The rule for walls as docs/rules.md words it, with no thought for speed.
+//! The test of walls from cell to cell.
 
 use bevy::prelude::*;
-use bevy_sightline::geometry::{Lattice, Metric};
+use bevy_sightline::geometry::Lattice;
 
 /// Each sector's outward step, its step along a row, and its lowest slope.
 fn sectors(lattice: Lattice) -> Vec<(IVec2, IVec2, i32)> {
@@ -46,16 +46,3 @@ pub fn unobstructed(
     }
     seen
 }
-
-pub fn distance(lattice: Lattice, metric: Metric, offset: Vec2) -> f32 {
-    let Vec2 { x, y } = offset;
-    match (lattice, metric) {
-        (Lattice::Square, Metric::Euclidean) => offset.length(),
-        (Lattice::Square, Metric::Manhattan) => x.abs() + y.abs(),
-        (Lattice::Square, _) => x.abs().max(y.abs()),
-        (_, Metric::Euclidean) => (x * x + x * y + y * y).sqrt(),
-        _ => x.abs().max(y.abs()).max((x + y).abs()),
-    }
-}
-
-pub const METRICS: [Metric; 3] = [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev];

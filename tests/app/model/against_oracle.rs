@@ -1,0 +1,94 @@
+//! Tags, lists, explanations and fog, each against the oracle.
+
+use std::collections::HashMap;
+
+use super::{Model, TEAMS};
+use crate::{
+    harness::*,
+    oracle::{Answer, Oracle},
+};
+
+impl Model {
+    /// Gives the units that stand too near a border for the oracle to judge this step.
+    pub fn check_against_oracle(&mut self) -> Vec<Entity> {
+        let units = &self.units;
+        let pairs = || {
+            units.iter().flat_map(|&observer| units.iter().map(move |&target| (observer, target)))
+        };
+        let explained: HashMap<_, _> = self.game.sight(|sight| {
+            pairs()
+                .map(|pair| (pair, sight.explain(pair.0, pair.1).is_ok_and(|why| why.is_seen())))
+                .collect()
+        });
+        let oracle = Oracle::new(&self.game);
+        if oracle.on_edge().is_empty() {
+            for pair @ (observer, target) in pairs() {
+                let answer = oracle.sees(observer, target);
+                assert!(
+                    answer.allows(explained[&pair]),
+                    "{observer} and {target}: the oracle says {answer:?}"
+                );
+            }
+            self.check_tags_and_lists(&oracle, &explained);
+            self.check_views(&oracle);
+        }
+        oracle.on_edge()
+    }
+
+    /// They must agree with the explanations, which have been checked.
+    fn check_tags_and_lists(&self, oracle: &Oracle, is_seen: &HashMap<(Entity, Entity), bool>) {
+        let (game, alliances) = (&self.game, self.game.resource::<Alliances>());
+        let is_ally = |observer, team| {
+            oracle.observer(observer).is_some_and(|it| alliances.are_allied(it.0, team))
+        };
+        for &unit in &self.units {
+            let sees_it = |&team: &Team| {
+                self.units.iter().any(|&it| is_ally(it, team) && is_seen[&(it, unit)])
+            };
+            let teams: Vec<_> = (0..TEAMS).map(Team).filter(sees_it).collect();
+            assert_eq!(
+                Vec::from_iter(game.get::<SeenBy>(unit).into_iter().flat_map(SeenBy::iter)),
+                teams
+            );
+            assert_eq!(game.is_visible(unit), teams.contains(&game.resource::<LocalTeam>().0));
+
+            let Some(sees) = game.get::<Sees>(unit) else { continue };
+            // The kind of list shows only in its debug form.
+            let lists_allies = format!("{sees:?}").contains("enemies_only: false");
+            for &target in &self.units {
+                let team = game.get(target).copied().unwrap_or_default();
+                let is_wanted = target != unit && (lists_allies || !is_ally(unit, team));
+                assert_eq!(sees.contains(target), is_wanted && is_seen[&(unit, target)]);
+            }
+        }
+    }
+
+    fn check_views(&self, oracle: &Oracle) {
+        let views: Vec<_> = self
+            .units
+            .iter()
+            .filter_map(|&it| Some((oracle.observer(it)?, oracle.view(it))))
+            .collect();
+        for scope @ (name, team) in self.scopes() {
+            let mut expected = HashMap::<UVec2, Answer>::new();
+            for ((own_team, map), view) in &views {
+                if *map == name && self.game.resource::<Alliances>().are_allied(*own_team, team) {
+                    for &(tile, answer) in view {
+                        expected
+                            .entry(tile)
+                            .and_modify(|best| *best = answer.max(*best))
+                            .or_insert(answer);
+                    }
+                }
+            }
+            let visible = self.game.resource::<VisibleTiles>().of(scope);
+            for tile in visible.iter().chain(expected.keys().copied()) {
+                let answer = expected.get(&tile).copied().unwrap_or(Answer::No);
+                assert!(
+                    answer.allows(visible.contains(tile) == Some(true)),
+                    "{scope:?}, {tile}: the oracle says {answer:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! Who sees what in a scene.
+
+use std::{
+    collections::{HashMap, HashSet},
+    f64::consts::TAU,
+};
+
+use bevy::math::DVec2;
+use bevy_sightline::geometry::Lattice;
+
+use super::{
+    rays,
+    scene::{Map, Scene, Unit},
+    unobstructed,
+};
+use crate::harness::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Answer {
+    No,
+    /// It is so near an edge that rounding decides.
+    Either,
+    Yes,
+}
+
+impl Answer {
+    /// `test` gets a margin in tiles, which works for the target if it is positive.
+    fn within(margin: f64, test: impl Fn(f64) -> bool) -> Self {
+        match test(margin) {
+            false => Self::No,
+            true if test(-2e-3) => Self::Yes,
+            true => Self::Either,
+        }
+    }
+
+    pub fn allows(self, is_seen: bool) -> bool {
+        self != if is_seen { Self::No } else { Self::Yes }
+    }
+}
+
+pub struct Oracle<'w> {
+    scene: Scene<'w>,
+    /// By map and cell, each lamp that reaches it and its level there.
+    light: HashMap<(usize, IVec2), Vec<(usize, f64)>>,
+    eyes: HashMap<Entity, Eye>,
+}
+
+struct Eye {
+    unit: usize,
+    observer: Observer,
+    range: f64,
+    near_range: Option<f64>,
+    dark_range: f64,
+    is_flare: bool,
+    is_exact: bool,
+    /// `None` if walls do nothing to it.
+    open: Option<HashSet<IVec2>>,
+}
+
+fn tiles(length: Length) -> f64 {
+    let Length::Tiles(tiles) = length else { panic!("the oracle takes lengths in tiles") };
+    tiles.into()
+}
+
+fn radius_of(unit: &Unit) -> f64 {
+    unit.entity.get::<TargetRadius>().map_or(0.0, |radius| tiles(radius.0))
+}
+
+impl<'w> Oracle<'w> {
+    pub fn new(world: &'w World) -> Self {
+        let mut oracle = Self { scene: Scene::read(world), light: default(), eyes: default() };
+        for index in 0..oracle.scene.units.len() {
+            oracle.add_lamp(index);
+            let entity = oracle.scene.units[index].entity.id();
+            oracle.eyes.extend(oracle.read_eye(index).map(|eye| (entity, eye)));
+        }
+        oracle
+    }
+
+    /// The entities that must be moved before the answers can be trusted.
+    pub fn on_edge(&self) -> Vec<Entity> {
+        self.scene
+            .units
+            .iter()
+            .filter(|unit| unit.is_on_edge)
+            .map(|unit| unit.entity.id())
+            .collect()
+    }
+
+    fn cast(&self, unit: &Unit, range: f64) -> HashSet<IVec2> {
+        let map = &self.scene.maps[unit.map];
+        let depths = if map.grid.lattice == Lattice::Hex { range * 1.16 } else { range } as i32 + 1;
+        let is_wall = |cell| map.blocks(cell, unit.entity.id());
+        unobstructed(map.grid.lattice, unit.eye.cell, depths, is_wall).into_iter().collect()
+    }
+
+    fn add_lamp(&mut self, index: usize) {
+        let unit = &self.scene.units[index];
+        let Some(lamp) = unit.entity.get::<LightSource>().filter(|lamp| lamp.enabled) else {
+            return;
+        };
+        let (grid, range) = (&self.scene.maps[unit.map].grid, tiles(lamp.range));
+        for cell in self.cast(unit, range) {
+            let distance = grid.centre(cell - unit.eye.cell).length();
+            if distance <= range + 1e-6 && grid.tile(cell).is_some() {
+                let fade = range * f64::from(lamp.falloff);
+                let share =
+                    if fade == 0.0 { 1.0 } else { ((range - distance) / fade).clamp(0.0, 1.0) };
+                self.light
+                    .entry((unit.map, cell))
+                    .or_default()
+                    .push((index, f64::from(lamp.intensity) * share));
+            }
+        }
+    }
+
+    fn read_eye(&self, index: usize) -> Option<Eye> {
+        let unit = &self.scene.units[index];
+        let flare = unit.entity.get::<Flare>();
+        let observer =
+            flare.map(|flare| Observer::new(flare.range)).or(unit.entity.get().copied())?;
+        let range = Some(tiles(observer.range)).filter(|range| range.is_finite())?;
+        let near_range = unit.entity.get::<NearSense>().map(|near| tiles(near.0));
+        let has_walls = flare.is_none_or(|flare| flare.blocked_by_walls);
+        let is_square = self.scene.maps[unit.map].grid.lattice == Lattice::Square;
+        let largest_target = self.scene.units.iter().map(radius_of).fold(0.0, f64::max);
+        Some(Eye {
+            unit: index,
+            observer,
+            range,
+            near_range,
+            dark_range: unit.entity.get::<DarkRange>().map_or(1.5, |dark| tiles(dark.0)),
+            is_flare: flare.is_some(),
+            is_exact: has_walls && is_square && unit.entity.contains::<ExactSight>(),
+            open: has_walls.then(|| {
+                self.cast(unit, range.max(near_range.unwrap_or(0.0)) + largest_target + 1.0)
+            }),
+        })
+    }
+
+    /// The team and the map of a working observer.
+    pub fn observer(&self, entity: Entity) -> Option<(Team, &str)> {
+        let unit = &self.scene.units[self.eyes.get(&entity)?.unit];
+        Some((unit.entity.get().copied().unwrap_or_default(), self.scene.maps[unit.map].name))
+    }
+
+    fn target(&self, entity: Entity) -> Option<&Unit<'w>> {
+        self.scene
+            .units
+            .iter()
+            .find(|unit| unit.entity.id() == entity && unit.entity.contains::<Target>())
+    }
+
+    pub fn sees(&self, observer: Entity, target: Entity) -> Answer {
+        let Some((eye, target)) = self.eyes.get(&observer).zip(self.target(target)) else {
+            return Answer::No;
+        };
+        let look = self.look(eye);
+        if target.entity.id() == observer {
+            return Answer::Yes;
+        }
+        let gap = look.unit.eye.point.distance(target.body.point) - radius_of(target);
+        if target.map != look.unit.map
+            || target.covered.is_empty() && gap > 1.5 * look.longest_range() + 1.0
+        {
+            return Answer::No;
+        }
+        let concealment = target.entity.get::<Concealment>().map_or(0.0, |it| it.0.into());
+        let concealment = if look.unit.entity.contains::<Detector>() { 0.0 } else { concealment };
+        let covered = target.covered.iter().map(|&cell| {
+            let (centre, walls) = (look.map.grid.centre(cell), look.walls_near(cell, 0.0));
+            let is_clear = |margin| look.is_clear(cell, centre, target, &walls, margin);
+            look.reaches_tile(cell, concealment).min(Answer::within(2e-3, is_clear))
+        });
+        covered.chain([look.sees_body(target, concealment)]).max().unwrap()
+    }
+
+    /// The tiles of its map that an observer may see.
+    pub fn view(&self, observer: Entity) -> Vec<(UVec2, Answer)> {
+        let Some(look) = self.eyes.get(&observer).map(|eye| self.look(eye)) else {
+            return Vec::new();
+        };
+        let (centre, reach) = (look.unit.eye.cell.as_dvec2(), look.longest_range() * 1.16 + 1.0);
+        let open = rays::cells_around(centre, centre, reach).filter(|&cell| look.is_open(cell));
+        let tiles =
+            open.filter_map(|cell| Some((look.map.grid.tile(cell)?, look.reaches_tile(cell, 0.0))));
+        tiles.filter(|&(_, answer)| answer != Answer::No).collect()
+    }
+
+    fn look<'a>(&'a self, eye: &'a Eye) -> Look<'a> {
+        let unit = &self.scene.units[eye.unit];
+        Look { oracle: self, eye, unit, map: &self.scene.maps[unit.map] }
+    }
+}
+
+/// One observer, looking.
+struct Look<'a> {
+    oracle: &'a Oracle<'a>,
+    eye: &'a Eye,
+    unit: &'a Unit<'a>,
+    map: &'a Map<'a>,
+}
+
+impl Look<'_> {
+    fn longest_range(&self) -> f64 {
+        self.eye.range.max(self.eye.near_range.unwrap_or(0.0))
+    }
+
+    fn is_open(&self, cell: IVec2) -> bool {
+        self.eye.open.as_ref().is_none_or(|open| open.contains(&cell))
+    }
+
+    /// A wall looks lit only across a floor beside it that lies towards both the lamp and the eye.
+    fn light(&self, cell: IVec2) -> f64 {
+        let (grid, from) = (&self.map.grid, self.unit.eye.cell);
+        let shows = |lamp: &Unit| {
+            let is_floor = |cell| cell == lamp.eye.cell || !self.map.blocks(cell, lamp.entity.id());
+            is_floor(cell) || cell == from || {
+                let mut lit_sides = grid.neighbours_towards(cell, lamp.eye.cell).into_iter();
+                lit_sides.any(|side| {
+                    is_floor(side) && grid.neighbours_towards(cell, from).contains(&side)
+                })
+            }
+        };
+        let lamps = self.oracle.light.get(&(self.unit.map, cell)).into_iter().flatten();
+        let levels =
+            lamps.filter(|(lamp, _)| shows(&self.oracle.scene.units[*lamp])).map(|lamp| lamp.1);
+        levels.fold(self.map.ambient, f64::max)
+    }
+
+    fn haze(&self, cell: IVec2) -> f64 {
+        let (grid, from) = (&self.map.grid, self.unit.eye.cell);
+        let is_between =
+            |hazy: &IVec2| hazy.cmpge(from.min(cell)).all() && hazy.cmple(from.max(cell)).all();
+        if cell == from || !self.map.haze.keys().any(is_between) {
+            return 0.0;
+        }
+        let step = grid.centre(cell - from).length() / f64::from(grid.steps_between(from, cell));
+        let amount = |under: IVec2| {
+            let share = if under == from || under == cell { 0.25 } else { 0.5 };
+            self.map.haze.get(&under).map_or(0.0, |haze| haze * share * step)
+        };
+        grid.line(from, cell).into_iter().flatten().map(amount).sum()
+    }
+
+    /// What is left of the range and of the near sense towards a cell.
+    fn ranges(&self, cell: IVec2, concealment: f64) -> [f64; 2] {
+        let Eye { range, dark_range, near_range, is_flare, .. } = *self.eye;
+        let (light, haze) = if is_flare { (1.0, 0.0) } else { (self.light(cell), self.haze(cell)) };
+        let lit_range = range.min(dark_range + (range - dark_range) * light);
+        [Some(lit_range), near_range].map(|range| match range {
+            Some(range) if concealment < 1.0 => range * (1.0 - concealment) - haze,
+            _ => f64::MIN,
+        })
+    }
+
+    fn passes_range_and_cone(
+        &self,
+        offset: DVec2,
+        [range, near_range]: [f64; 2],
+        margin: f64,
+    ) -> bool {
+        let distance = self.map.grid.distance(self.eye.observer.metric, offset);
+        let half_fov = f64::from(self.eye.observer.fov) / 2.0;
+        let in_cone = half_fov * 2.0 >= TAU - 1e-6
+            || offset.length() <= margin.max(0.0)
+            || self.unit.facing.angle_to(offset).abs()
+                <= half_fov + margin / offset.length().min(1.0);
+        // An edge is inside, so a strict answer gives no distance away.
+        let slack = margin.max(1e-6);
+        distance <= range + slack && in_cone || distance <= near_range + slack
+    }
+
+    fn reaches_tile(&self, cell: IVec2, concealment: f64) -> Answer {
+        let offset = self.map.grid.centre(cell - self.unit.eye.cell);
+        if self.map.grid.distance(self.eye.observer.metric, offset) > self.longest_range() + 1.0 {
+            return Answer::No;
+        }
+        let ranges = self.ranges(cell, concealment);
+        Answer::within(2e-3, |margin| self.passes_range_and_cone(offset, ranges, margin))
+    }
+
+    /// The walls that an exact line could meet on its way to within `radius` of a cell.
+    fn walls_near(&self, cell: IVec2, radius: f64) -> Vec<IVec2> {
+        let (from, to) = (self.unit.eye.point, cell.as_dvec2());
+        let cells = rays::cells_around(from, to, radius + 1.0).take_while(|_| self.eye.is_exact);
+        let beside_line = cells.filter(|&wall| rays::entry(from, to, wall, radius + 1.0).is_some());
+        beside_line
+            .filter(|&it| it != self.unit.eye.cell && self.map.blocks(it, self.unit.entity.id()))
+            .collect()
+    }
+
+    /// The test of walls for a point of a target. `cell` is the target's, or one that it covers.
+    fn is_clear(
+        &self,
+        cell: IVec2,
+        point: DVec2,
+        target: &Unit,
+        walls: &[IVec2],
+        margin: f64,
+    ) -> bool {
+        if !self.eye.is_exact {
+            return self.is_open(cell);
+        }
+        let first_hit = |is_own: bool, margin| {
+            let walls = walls
+                .iter()
+                .filter(|wall| is_own == (**wall == cell || target.covered.contains(wall)));
+            walls
+                .filter_map(|&wall| rays::entry(self.unit.eye.point, point, wall, margin))
+                .fold(2.0, f64::min)
+        };
+        first_hit(true, margin) <= first_hit(false, -margin)
+    }
+
+    fn sees_body(&self, target: &Unit, concealment: f64) -> Answer {
+        let (from, centre, cell) = (self.unit.eye.point, target.body.point, target.body.cell);
+        let (radius, ranges) = (radius_of(target), self.ranges(cell, concealment));
+        // The nearest part of a disc in any direction is on its rim, or is the eye itself.
+        let samples = (radius * 400.0) as u32;
+        let rim =
+            (0..samples).map(|step| DVec2::from_angle(TAU * f64::from(step) / f64::from(samples)));
+        let walls = self.walls_near(cell, radius);
+        Answer::within(if radius > 0.0 { 0.02 } else { 2e-3 }, |margin| {
+            let eye_itself = (from.distance(centre) <= radius + margin).then_some(from);
+            let mut points = [centre]
+                .into_iter()
+                .chain(eye_itself)
+                .chain(rim.clone().map(|it| centre + it * radius));
+            points.any(|point| {
+                // A point that is no tile centre cannot be exactly on the edge of the range.
+                let ranges = ranges.map(|range| range + margin.min(0.0) * f64::from(point != from));
+                self.passes_range_and_cone(point - from, ranges, margin)
+                    && self.is_clear(cell, point, target, &walls, margin)
+            })
+        })
+    }
+}

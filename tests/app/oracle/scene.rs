@@ -1,0 +1,198 @@
+//! Reads a world: its maps, and where everything stands on them.
+
+use std::collections::HashMap;
+
+use bevy::math::DVec2;
+use bevy_sightline::geometry::Lattice;
+
+use super::grid::Grid;
+use crate::harness::*;
+
+/// A point this near a border, but not on it, may be rounded to either cell.
+const TOO_NEAR: f64 = 3e-4;
+
+pub struct Map<'w> {
+    pub name: &'w str,
+    pub grid: Grid,
+    pub ambient: f64,
+    map_walls: Option<&'w MapWalls>,
+    /// The entities that block each cell.
+    opaque: HashMap<IVec2, Vec<Entity>>,
+    pub haze: HashMap<IVec2, f64>,
+}
+
+impl Map<'_> {
+    /// Whether a cell is a wall to an entity, which its own body never is.
+    pub fn blocks(&self, cell: IVec2, viewer: Entity) -> bool {
+        let is_map_wall =
+            |walls: &MapWalls| self.grid.tile(cell).and_then(|tile| walls.contains(tile));
+        self.map_walls.and_then(is_map_wall) == Some(true)
+            || self.opaque.get(&cell).is_some_and(|all| all.iter().any(|&it| it != viewer))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub point: DVec2,
+    pub cell: IVec2,
+}
+
+/// An entity that is on a map.
+pub struct Unit<'w> {
+    pub entity: EntityRef<'w>,
+    pub map: usize,
+    pub body: Position,
+    pub eye: Position,
+    pub facing: DVec2,
+    /// The cells of its `Covers`.
+    pub covered: Vec<IVec2>,
+    /// It stands so near a border that rounding decides its cell.
+    pub is_on_edge: bool,
+    origin: Position,
+}
+
+pub struct Scene<'w> {
+    pub maps: Vec<Map<'w>>,
+    pub units: Vec<Unit<'w>>,
+}
+
+fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = EntityRef<'_>> {
+    let parent = |child: &EntityRef| child.get::<ChildOf>().map(|of| world.entity(of.parent()));
+    std::iter::successors(Some(world.entity(entity)), parent)
+}
+
+fn world_transform(world: &World, entity: Entity) -> Transform {
+    let locals = ancestors(world, entity).filter_map(|it| it.get::<Transform>());
+    locals.fold(Transform::IDENTITY, |inner, outer| outer.mul_transform(inner))
+}
+
+impl<'w> Scene<'w> {
+    /// Each map must be one tilemap, and no two may overlap.
+    pub fn read(world: &'w World) -> Self {
+        let enabled = || world.iter_entities().filter(|it| !it.contains::<Disabled>());
+        let map = |name, grid, tilemap: Option<EntityRef<'w>>| Map {
+            name,
+            grid,
+            ambient: tilemap.and_then(|it| it.get::<Ambient>()).map_or(1.0, |it| it.0.into()),
+            map_walls: tilemap.and_then(|it| it.get()),
+            opaque: default(),
+            haze: default(),
+        };
+        let tilemaps = enabled().filter_map(|it| {
+            let name = it.get::<SightMap>()?.name.as_str();
+            Some(map(name, Grid::of_tilemap(it, world_transform(world, it.id())), Some(it)))
+        });
+        let mut scene = Self { maps: tilemaps.collect(), units: Vec::new() };
+        if scene.maps.is_empty() {
+            scene.maps.push(map("no map", Grid::open_ground(), None));
+        }
+
+        let takes_part = |it: &EntityRef| {
+            [it.contains::<Observer>(), it.contains::<Flare>(), it.contains::<Target>()]
+                .contains(&true)
+                || [it.contains::<Opaque>(), it.contains::<Haze>(), it.contains::<LightSource>()]
+                    .contains(&true)
+        };
+        scene.units =
+            enabled().filter(takes_part).filter_map(|it| scene.place(world, it)).collect();
+        for unit in &scene.units {
+            scene.maps[unit.map].add_obstacles(unit);
+        }
+        for unit in &mut scene.units {
+            scene.maps[unit.map].keep_outside_walls(unit);
+        }
+        scene
+    }
+
+    fn choose_map(&self, world: &World, entity: EntityRef, at: Vec2) -> Option<usize> {
+        let tilemap = entity.get::<TilemapId>().map(|id| world.entity(id.0));
+        let named = ancestors(world, entity.id()).chain(tilemap).find_map(|it| {
+            it.get::<OnMap>().map(|on| &on.0).or(it.get::<SightMap>().map(|map| &map.name))
+        });
+        // Maps lie far apart, so the nearest is the one with the nearest corner.
+        let distance = |index: &usize| {
+            let grid = &self.maps[*index].grid;
+            grid.ground(at)
+                .length()
+                .min(grid.ground(at).distance(grid.centre(grid.cell(grid.size))))
+        };
+        match named {
+            Some(name) => self.maps.iter().position(|map| map.name == name),
+            None => (0..self.maps.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))),
+        }
+    }
+
+    fn place(&self, world: &World, entity: EntityRef<'w>) -> Option<Unit<'w>> {
+        let transform = world_transform(world, entity.id());
+        let map = self.choose_map(world, entity, transform.translation.xy())?;
+        let grid = &self.maps[map].grid;
+        let origin = match entity.get::<TilePos>() {
+            Some(tile) => grid.centre(grid.cell(tile.into())),
+            None => grid.ground(transform.translation.xy()),
+        };
+        let turned = |local: Vec2| grid.direction((transform.rotation * local.extend(0.0)).xy());
+        let offset = entity.get::<SightOffset>().copied().unwrap_or_default();
+        let points = [origin, origin + turned(offset.body), origin + turned(offset.eye)];
+        let is_unclear = |point: &DVec2| {
+            let touched = grid.cells_at(*point, TOO_NEAR).len();
+            touched > 1
+                && (grid.lattice == Lattice::Hex || grid.cells_at(*point, 0.0).len() < touched)
+        };
+        let mut is_on_edge = points.iter().any(is_unclear);
+        let [origin, body, eye] =
+            points.map(|point| Position { point, cell: grid.cells_at(point, 0.0)[0] });
+
+        let mut covered = Vec::new();
+        if let Some(Covers(size)) = entity.get() {
+            let lean = grid.lattice_coordinates(body.point) - body.cell.as_dvec2();
+            is_on_edge |= lean.abs().to_array().iter().any(|lean| (1e-9..TOO_NEAR).contains(lean));
+            let middle = grid.tile_coordinates(body.cell).as_dvec2() + (lean + 1e-9).signum() / 4.0;
+            let reach = size.as_dvec2() / 2.0;
+            let nearby = super::rays::cells_around(middle - reach, middle + reach, 0.0);
+            let tiles = nearby.filter(|tile| (tile.as_dvec2() - middle).abs().cmplt(reach).all());
+            let on_map = tiles.filter_map(|tile| {
+                UVec2::try_from(tile).ok().filter(|it| it.cmplt(grid.size).all())
+            });
+            covered.extend(on_map.map(|tile| grid.cell(tile)));
+        }
+        let facing = entity.get::<Facing>().map_or(turned(Vec2::X), |it| grid.direction(it.0));
+        Some(Unit { entity, map, origin, body, eye, facing, covered, is_on_edge })
+    }
+}
+
+impl Map<'_> {
+    fn add_obstacles(&mut self, unit: &Unit) {
+        let own_cell = Vec::from_iter(self.grid.tile(unit.body.cell).map(|_| unit.body.cell));
+        for &cell in if unit.entity.contains::<Covers>() { &unit.covered } else { &own_cell } {
+            if unit.entity.contains::<Opaque>() {
+                self.opaque.entry(cell).or_default().push(unit.entity.id());
+            }
+            if let Some(Haze(amount)) = unit.entity.get() {
+                *self.haze.entry(cell).or_default() += f64::from(*amount);
+            }
+        }
+    }
+
+    fn keep_outside_walls(&self, unit: &mut Unit) {
+        let is_floor = |cell| !self.blocks(cell, unit.entity.id());
+        let off_face = |position: Position| {
+            let floor =
+                self.grid.cells_at(position.point, 0.0).into_iter().find(|&cell| is_floor(cell));
+            Position { cell: floor.unwrap_or(position.cell), ..position }
+        };
+        let mut reach = |from: Position, to: Position| {
+            if is_floor(off_face(to).cell) || !is_floor(from.cell) {
+                return off_face(to);
+            }
+            let way_back =
+                (0..5000).map(|step| to.point.lerp(from.point, f64::from(step) / 5000.0));
+            let mut way_back =
+                way_back.map(|point| Position { point, cell: self.grid.cells_at(point, 0.0)[0] });
+            let stop = way_back.find(|position| is_floor(position.cell)).unwrap_or(from);
+            unit.is_on_edge |= self.grid.cells_at(stop.point, 2e-3).len() > 2;
+            stop
+        };
+        let body = reach(off_face(unit.origin), unit.body);
+        (unit.body, unit.eye) = (body, reach(body, unit.eye));
+    }
+}
