@@ -1,15 +1,6 @@
 //! Images and meshes, as far as they go with no GPU.
 
-use bevy::{
-    camera::visibility::VisibilityPlugin, mesh::MeshPlugin, sprite_render::ColorMaterialPlugin,
-};
-
 use crate::harness::*;
-
-fn studio() -> Game {
-    let assets = (AssetPlugin::default(), ImagePlugin::default(), MeshPlugin, ColorMaterialPlugin);
-    Game::with((assets, VisibilityPlugin, SightlinePlugin::default()))
-}
 
 fn uploads<A: Asset>(game: &mut Game) -> usize {
     game.resource_mut::<Messages<AssetEvent<A>>>().clear();
@@ -20,7 +11,7 @@ fn uploads<A: Asset>(game: &mut Game) -> usize {
 
 #[test]
 fn the_fog_image_has_a_pixel_a_tile_and_is_uploaded_only_when_it_changes() {
-    let mut game = studio();
+    let mut game = Game::with_assets();
     let (map, image) =
         (game.map(&["...", "..."]), game.resource::<Assets<Image>>().reserve_handle());
     game.set(map, FogImage::new(image.clone()).with_walls(Color::srgb(1.0, 0.0, 0.0)));
@@ -44,7 +35,7 @@ fn the_fog_image_has_a_pixel_a_tile_and_is_uploaded_only_when_it_changes() {
 
 #[test]
 fn a_cone_is_rebuilt_only_when_its_shape_changes_and_goes_with_its_owner() {
-    let mut game = studio();
+    let mut game = Game::with_assets();
     let guard = game.add((Observer::new(3.0), DrawCone::default(), at(0, 0)));
     let thief = game.add((Target, at(1, 0)));
     game.run(2);
@@ -62,7 +53,7 @@ fn a_cone_is_rebuilt_only_when_its_shape_changes_and_goes_with_its_owner() {
 fn an_overlay_takes_over_from_tints_except_on_hexes() {
     for (kind, tints, warning_count) in [(TILEMAP_TYPES[0], "VV.", 0), (TILEMAP_TYPES[3], "eV.", 1)]
     {
-        let mut game = studio();
+        let mut game = Game::with_assets();
         let tiles = game.tilemap(&["..."], (FogOverlay::default(), kind));
         let player = game.add((Observer::new(0.0), at(0, 0)));
         game.update();
@@ -77,7 +68,7 @@ fn an_overlay_takes_over_from_tints_except_on_hexes() {
 
 #[test]
 fn an_overlay_on_one_layer_takes_over_for_all() {
-    let mut game = studio();
+    let mut game = Game::with_assets();
     let ground = game.tilemap(&["..."], FogOverlay::default());
     let plants = game.tilemap(&["..."], FogOfWar::default());
     game.resource_mut::<Explored>().reveal(Area::Rect(UVec2::ZERO, UVec2::X));
@@ -87,7 +78,7 @@ fn an_overlay_on_one_layer_takes_over_for_all() {
 
 #[test]
 fn the_cone_of_a_hidden_guards_child_is_hidden() {
-    let mut game = studio();
+    let mut game = Game::with_assets();
     let guard = game.add((HideWhenUnseen, at(0, 0)));
     game.add((Observer::new(3.0), Team(1), DrawCone::default(), at(0, 0), ChildOf(guard)));
     game.update();

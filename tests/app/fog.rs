@@ -120,3 +120,19 @@ fn the_frontier_lies_next_to_explored_floor_but_not_walls() {
     game.resource_mut::<Explored>().reveal(Area::Rect(uvec2(6, 1), uvec2(7, 1)));
     assert_eq!(game.ask_fog(|fog| sorted(fog.frontier())), [[7, 0], [7, 2], [8, 1]]);
 }
+
+#[test]
+fn a_flare_that_is_inserted_in_each_frame_is_steady() {
+    for duration in [0.0, 0.01] {
+        let mut game = Game::new();
+        game.map(&["..."]);
+        let flare = game.add(at(0, 0));
+        for _ in 0..4 {
+            game.set(flare, Flare::new(1.0, seconds(duration)));
+            game.update();
+            assert_eq!(game.fog(), ["VV."]);
+        }
+        game.update();
+        assert_eq!(game.fog(), ["ee."]);
+    }
+}

@@ -93,3 +93,28 @@ fn stealth_runs_on_when_the_game_restarts_its_clocks() {
         assert_eq!(seconds_watched(&game), 0.6);
     }
 }
+
+#[test]
+fn nothing_stays_drawn_over_a_menu_once_the_map_is_gone() {
+    let mut game = Game::with_assets();
+    game.app.configure_sets(PostUpdate, SightSystems::Simulate.run_if(resource_exists::<Playing>));
+    game.insert_resource(Playing);
+    let level = game.add((FogOverlay::default(), at(0, 0)));
+    let tiles = game.tilemap(&["......"], ChildOf(level));
+    let player = game.add((Observer::new(1.0), DrawCone::default(), at(0, 0)));
+    let chest = game.add((Ghost::default(), at(0, 0)));
+    game.update();
+    game.set(player, at(5, 0));
+    game.run(2);
+    let drawn = |game: &mut Game| {
+        let mut drawings =
+            game.query_filtered::<&InheritedVisibility, Or<(With<Sprite>, With<Mesh2d>)>>();
+        drawings.iter(game).filter(|visibility| visibility.get()).count()
+    };
+    assert_eq!(drawn(&mut game), 3);
+
+    game.remove_resource::<Playing>();
+    [tiles.map, chest].into_iter().for_each(|entity| _ = game.despawn(entity));
+    game.update();
+    assert_eq!(drawn(&mut game), 0);
+}

@@ -7,15 +7,20 @@ use std::{
     time::Duration,
 };
 
-pub use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy::{
+    camera::visibility::VisibilityPlugin,
     ecs::{schedule::SingleThreadedExecutor, system::SystemState},
     log::tracing_subscriber,
+    mesh::MeshPlugin,
+    sprite_render::ColorMaterialPlugin,
     time::TimeUpdateStrategy,
+    world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
 };
+pub use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 pub use bevy_ecs_tilemap::prelude::*;
 pub use bevy_sightline::{Observer, *};
 pub use fastrand::Rng;
+use serde::de::DeserializeSeed;
 
 pub struct Game {
     pub app: App,
@@ -69,6 +74,13 @@ impl Game {
         Self::bare((TransformPlugin, plugins))
     }
 
+    /// The same with images, meshes and visibility, but no GPU.
+    pub fn with_assets() -> Self {
+        let assets =
+            (AssetPlugin::default(), ImagePlugin::default(), MeshPlugin, ColorMaterialPlugin);
+        Self::with((assets, VisibilityPlugin, SightlinePlugin::default()))
+    }
+
     /// The same with no transform propagation, which hands allocations to other threads.
     pub fn bare<M>(plugins: impl bevy::app::Plugins<M>) -> Self {
         capture_warnings();
@@ -102,6 +114,12 @@ impl Game {
 
     pub fn set(&mut self, entity: Entity, bundle: impl Bundle) {
         self.entity_mut(entity).insert(bundle);
+    }
+
+    pub fn set_if(&mut self, is_wanted: bool, entity: Entity, bundle: impl Bundle) {
+        if is_wanted {
+            self.set(entity, bundle);
+        }
     }
 
     pub fn unset<B: Bundle>(&mut self, entity: Entity) {
@@ -204,6 +222,28 @@ impl Game {
         log
     }
 
+    /// Saves what `choose` extracts, through Bevy's world serialisation.
+    pub fn save(&self, choose: impl FnOnce(DynamicWorldBuilder) -> DynamicWorldBuilder) -> String {
+        let registry = self.resource::<AppTypeRegistry>().read();
+        choose(DynamicWorldBuilder::from_world(self, &registry))
+            .build()
+            .serialize(&registry)
+            .unwrap()
+    }
+
+    /// It needs `AssetPlugin`.
+    pub fn load(&mut self, text: &str) {
+        let registry = self.resource::<AppTypeRegistry>().clone();
+        let load_from_path = &mut self.resource::<AssetServer>().clone();
+        let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path };
+        let saved = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+        saved.write_to_world(self, &mut default()).unwrap();
+    }
+
+    pub fn all_with<C: Component>(&mut self) -> Vec<Entity> {
+        self.query_filtered::<Entity, With<C>>().iter(self).collect()
+    }
+
     /// The entities whose `C` is written in one update.
     pub fn written_in_update<C: Component>(&mut self) -> Vec<Entity> {
         let before = self.increment_change_tick();
@@ -264,6 +304,14 @@ thread_local! {
 /// The warnings that this test has caused since it last asked.
 pub fn warnings() -> Vec<String> {
     WARNINGS.take()
+}
+
+/// Checks that there has been one warning, and that it holds each of `parts`.
+#[track_caller]
+pub fn assert_one_warning(parts: &[&str]) {
+    let warnings = warnings();
+    let is_right = matches!(&warnings[..], [only] if parts.iter().all(|part| only.contains(part)));
+    assert!(is_right, "{warnings:?} should be one warning with {parts:?}");
 }
 
 fn capture_warnings() {

@@ -95,3 +95,25 @@ fn a_child_that_comes_as_its_parent_is_revealed_is_drawn() {
     let lurker = game.add((HideWhenUnseen, at(2, 0), ChildOf(mark)));
     assert_eq!(drawn(&mut game, [mark, sign, glow, lurker]), [true, true, true, false]);
 }
+
+#[test]
+fn a_tile_is_hidden_too_and_keeps_its_own_choice() {
+    let mut game = Game::with_assets();
+    let tiles = game.tilemap(&["...."], FogOfWar::default());
+    let player = game.add((Observer::new(0.0), at(0, 0)));
+    game.set(tiles.at(1, 0), HideWhenUnseen);
+    game.set(tiles.at(2, 0), HideWhenUnexplored);
+    game.set(tiles.at(3, 0), HideWhenUnseen);
+    let drawn = |game: &mut Game, range: f32| {
+        game.set(player, Observer::new(range));
+        game.update();
+        [1, 2, 3].map(|x| game.the::<TileVisible>(tiles.at(x, 0)).0)
+    };
+    assert_eq!(drawn(&mut game, 0.0), [false; 3]);
+    game.set(tiles.at(3, 0), TileVisible(false));
+    assert_eq!(drawn(&mut game, 0.0), [false; 3]);
+    assert_eq!(drawn(&mut game, 9.0), [true, true, false]);
+    assert_eq!(drawn(&mut game, 0.0), [false, true, false]);
+    game.unset::<HideWhenUnseen>(tiles.at(1, 0));
+    assert_eq!(drawn(&mut game, 0.0), [true, true, false]);
+}

@@ -137,3 +137,22 @@ fn a_long_turn_does_not_use_up_a_memory_before_it_is_made() {
     update_sight(&mut game);
     assert_eq!(memory(&game, thief), Some(2.0));
 }
+
+#[test]
+fn a_sprite_with_no_depth_has_a_ghost_in_its_pose() {
+    for scale in [vec3(2.0, 3.0, 0.0), vec3(-2.0, 3.0, 0.0), vec3(0.0, 3.0, 1.0)] {
+        let mut game = Game::new();
+        let player = game.add((Observer::new(2.0), at(0, 0)));
+        let pose = at(1, 0).with_rotation(Quat::from_rotation_z(0.5)).with_scale(scale);
+        game.add((Ghost::default(), pose));
+        game.update();
+        game.set(player, at(9, 0));
+        game.update();
+        let drawn = game.query_filtered::<&GlobalTransform, With<Sprite>>().single(&game).unwrap();
+        let corner = drawn.transform_point(vec3(1.0, 1.0, 0.0));
+        assert!(corner.is_finite());
+        assert!(
+            scale.x == 0.0 || corner.abs_diff_eq(pose.transform_point(vec3(1.0, 1.0, 0.0)), 1e-5)
+        );
+    }
+}

@@ -193,3 +193,148 @@ fn fog_means_the_same_map_and_team_right_after_a_load() {
     game.insert_resource(Explored::try_from(save).unwrap());
     assert_eq!(game.fog(), ["e.."]);
 }
+
+#[test]
+fn an_edit_in_the_frame_of_a_swap_is_for_the_new_map() {
+    for (name, resets) in [("level", true), ("level", false), ("other", true)] {
+        let mut game = Game::new();
+        let old = game.add((SightMap::named("level"), MapGrid::new(UVec2::splat(16))));
+        game.update();
+        game.despawn(old);
+        game.add((SightMap::named(name), MapGrid::new(UVec2::splat(24))));
+        if resets {
+            game.resource_mut::<Explored>().reset();
+        }
+        game.resource_mut::<Explored>().reveal(Area::All);
+        game.update();
+        assert_eq!(game.resource::<Explored>().count(), 576);
+        let saved = serde_json::to_value(game.resource::<Explored>()).unwrap();
+        assert_eq!(saved["maps"].as_array().unwrap().len(), 1, "the old map got nothing");
+    }
+}
+
+#[test]
+fn an_edit_on_the_way_out_of_a_level_stays_with_it() {
+    let mut game = Game::new();
+    let first = game.tilemap(&["..."], named("first"));
+    game.update();
+    game.resource_mut::<Explored>().reveal(Area::All);
+    game.despawn(first.map);
+    game.tilemap(&["...."], named("second"));
+    game.update();
+    assert_eq!(
+        ["first", "second"].map(|name| game.resource::<Explored>().of(name).count()),
+        [3, 0]
+    );
+}
+
+#[test]
+fn fixed_steps_wait_for_the_walls_of_a_tilemap_that_was_just_loaded() {
+    let mut game = Game::with(SightlinePlugin::new(FixedPostUpdate));
+    game.insert_resource(Time::<Fixed>::from_seconds(0.03));
+    let load = |mut commands: Commands| {
+        let size = (TilemapSize::new(13, 1), TilemapGridSize::new(1.0, 1.0));
+        let tilemap = commands.spawn((size, FogOfWar::default(), Transform::IDENTITY)).id();
+        commands.spawn((TilePos::new(3, 0), TilemapId(tilemap)));
+    };
+    let add_walls = |tiles: Query<Entity, Added<TilemapId>>, mut commands: Commands| {
+        tiles.iter().for_each(|tile| _ = commands.entity(tile).insert(Opaque));
+    };
+    game.app.add_systems(PreUpdate, load.run_if(run_once)).add_systems(Update, add_walls);
+    game.add((Observer::new(20.0), at(0, 0)));
+    game.run(2);
+    assert_eq!((game.resource::<Explored>().count(), warnings()), (4, vec![]));
+}
+
+#[test]
+fn a_map_that_is_loading_is_held_back() {
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), MapLoading, at(0, 0)));
+    let tiles = game.tilemap(&["....."], ChildOf(level));
+    game.add((Observer::new(9.0), at(0, 0)));
+    let rat = game.add((Target, at(1, 0)));
+    game.run(3);
+    assert_eq!((game.tints(&tiles), game.is_visible(rat)), (vec![".....".into()], false));
+
+    game.set(tiles.at(2, 0), Opaque);
+    game.unset::<MapLoading>(level);
+    game.update();
+    assert_eq!((game.tints(&tiles), game.is_visible(rat)), (vec!["VVV..".into()], true));
+}
+
+#[test]
+fn a_disabled_parent_keeps_its_walls_darkness_and_fog_while_its_map_stays() {
+    let mut game = Game::new();
+    let walls = MapWalls::from_fn(uvec2(7, 1), |tile| tile.x == 2);
+    let level = game.add((walls, Ambient(0.0), FogOfWar::default(), at(0, 0)));
+    let tiles = game.tilemap(&["......."], ChildOf(level));
+    game.add((Observer::new(9.0), DarkRange::new(2.0), at(3, 0)));
+    game.update();
+    game.set(level, Disabled);
+    game.run(2);
+    assert_eq!([game.fog(), game.tints(&tiles)], [["..VVVV."]; 2]);
+}
+
+#[test]
+fn a_hierarchy_can_be_of_any_depth() {
+    let mut game = Game::bare(SightlinePlugin::default());
+    game.map(&["......"]);
+    let root = game.add(at(0, 0));
+    let leaf = (0..5120).fold(root, |parent, _| game.add((at(1.0 / 1024.0, 0), ChildOf(parent))));
+    game.set(leaf, Observer::new(0.0));
+    game.update();
+    assert_eq!(game.fog(), [".....V"]);
+
+    game.set(root, ChildOf(leaf));
+    game.update();
+    assert!(game.sight(|sight| sight.map_of(leaf).is_some()), "a cycle does not hang");
+}
+
+#[test]
+fn a_map_that_comes_or_goes_leaves_the_others_alone() {
+    let mut game = Game::with_assets();
+    game.tilemap(&["....."], named("home"));
+    game.add((Observer::new(2.0), DrawCone::default(), at(0, 0)));
+    game.run(2);
+    let visitor = game.tilemap(&["."], (named("visitor"), at(50, 0)));
+    assert_eq!(game.written_in_update::<TileColor>(), [visitor.at(0, 0)]);
+    game.despawn(visitor.map);
+    assert_eq!(game.written_in_update::<TileColor>(), []);
+    assert_eq!(game.resource::<VisibleTiles>().of("home").entered().count(), 0);
+}
+
+#[test]
+fn each_of_many_maps_is_found_by_place() {
+    let (mut game, mut rng) = (Game::new(), Rng::with_seed(1));
+    let corners: Vec<_> = (0..100)
+        .map(|index| vec2((index % 10) as f32, (index / 10) as f32) * 300.0 - 1500.0)
+        .collect();
+    let mut maps: Vec<_> = (corners.iter().enumerate())
+        .map(|(index, corner)| {
+            let grid = MapGrid::new(uvec2(rng.u32(1..70), rng.u32(1..70)))
+                .with_tile_size(Vec2::splat(rng.f32() * 4.0 + 0.01));
+            (
+                game.add((SightMap::named(index.to_string()), grid, at(corner.x, corner.y))),
+                index,
+                grid,
+            )
+        })
+        .collect();
+    for shift in [0.0, 300.0, 310.0] {
+        game.despawn(maps.swap_remove(rng.usize(..maps.len())).0);
+        maps.iter().for_each(|&(map, index, _)| {
+            game.set(map, at(corners[index].x + shift, corners[index].y))
+        });
+        game.update();
+        game.sight(|sight| {
+            for (_, index, grid) in &maps {
+                let tile = uvec2(rng.u32(..grid.size.x), rng.u32(..grid.size.y));
+                let point = corners[*index] + vec2(shift, 0.0) + tile.as_vec2() * grid.tile_size;
+                assert_eq!(
+                    (sight.map_at(point), sight.tile_at(point)),
+                    (Ok(&*index.to_string()), Ok(tile))
+                );
+            }
+        });
+    }
+}

@@ -2,6 +2,7 @@
 
 mod awareness;
 mod bad_input;
+mod bodies;
 mod cases;
 mod counting_allocator;
 mod drawing;
@@ -9,6 +10,7 @@ mod exact_sight;
 mod fog;
 mod game_time;
 mod geometry;
+mod grid_choice;
 mod harness;
 mod hiding;
 mod last_seen;
@@ -20,8 +22,10 @@ mod oracle;
 mod pixels;
 mod range_modifiers;
 mod readme;
+mod remembered_terrain;
 mod saves;
 mod schedules;
+mod set_up;
 mod sight;
 mod tints;
 mod walls;

@@ -2,11 +2,14 @@
 
 use bevy::{
     app::PluginsState,
-    camera::RenderTarget,
+    camera::{Hdr, RenderTarget, visibility::RenderLayers},
     log::LogPlugin,
     render::{
         RenderPlugin,
-        render_resource::TextureFormat,
+        pipelined_rendering::PipelinedRenderingPlugin,
+        render_asset::RenderAssetBytesPerFrame,
+        render_resource::{Extent3d, TextureDimension, TextureFormat},
+        settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority},
         view::screenshot::{Screenshot, ScreenshotCaptured},
     },
     window::ExitCondition,
@@ -18,96 +21,222 @@ use crate::harness::*;
 const TILE: u32 = 16;
 const TILES: u32 = 9;
 
-fn renderer() -> Game {
-    let mut app = App::new();
-    let window =
-        WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
-    let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
-    let bevy =
-        DefaultPlugins.set(window).set(render).disable::<WinitPlugin>().disable::<LogPlugin>();
-    app.add_plugins((bevy, TilemapPlugin, SightlinePlugin::default()));
-    while app.plugins_state() == PluginsState::Adding {
-        bevy::tasks::tick_global_task_pools_on_main_thread();
-    }
-    app.finish();
-    app.cleanup();
-    Game { app }
+/// Nine white tiles under a camera: three explored, three in sight and three unexplored.
+struct Stage {
+    game: Game,
+    target: Handle<Image>,
+    camera: Entity,
+    level: Entity,
+    tiles: Tiles,
+    player: Entity,
 }
 
-/// The colours of the tiles along the middle of the picture, `offset` pixels right of each centre.
-fn photograph(game: &mut Game, target: &Handle<Image>, offset: u32) -> Vec<[u8; 3]> {
-    let shots = game.record(|shot: &ScreenshotCaptured| shot.image.clone());
-    game.run(20);
-    game.spawn(Screenshot::image(target.clone()));
-    let mut frames = (0..500).map(|_| {
+fn white(side: u32) -> Image {
+    let size = Extent3d { width: side, height: side, depth_or_array_layers: 1 };
+    Image::new_fill(size, TextureDimension::D2, &[255; 4], TextureFormat::Rgba8UnormSrgb, default())
+}
+
+fn on_tile(x: u32, z: f32) -> Transform {
+    Transform::from_xyz((x * TILE) as f32, 0.0, z)
+}
+
+fn red_dot() -> Sprite {
+    Sprite::from_color(Color::srgb(1.0, 0.0, 0.0), Vec2::splat(6.0))
+}
+
+impl Stage {
+    /// The GPU has the limits of WebGL2.
+    fn new() -> Self {
+        let mut app = App::new();
+        let window = WindowPlugin {
+            primary_window: None,
+            exit_condition: ExitCondition::DontExit,
+            ..default()
+        };
+        let limits = WgpuLimits::downlevel_webgl2_defaults();
+        let render_creation =
+            WgpuSettings { priority: WgpuSettingsPriority::WebGL2, limits, ..default() }.into();
+        let render =
+            RenderPlugin { synchronous_pipeline_compilation: true, render_creation, ..default() };
+        let bevy =
+            DefaultPlugins.set(window).set(render).disable::<WinitPlugin>().disable::<LogPlugin>();
+        app.add_plugins((
+            bevy.disable::<PipelinedRenderingPlugin>(),
+            TilemapPlugin,
+            SightlinePlugin::default(),
+        ));
+        while app.plugins_state() == PluginsState::Adding {
+            bevy::tasks::tick_global_task_pools_on_main_thread();
+        }
+        app.finish();
+        app.cleanup();
+        let mut game = Game { app };
+
+        let mut images = game.resource_mut::<Assets<Image>>();
+        let target = images.add(Image::new_target_texture(
+            TILE * TILES,
+            TILE,
+            TextureFormat::Rgba8UnormSrgb,
+            None,
+        ));
+        let tilemap = TilemapBundle {
+            size: TilemapSize::new(TILES, 1),
+            grid_size: TilemapGridSize::new(16.0, 16.0),
+            tile_size: TilemapTileSize::new(16.0, 16.0),
+            texture: TilemapTexture::Single(images.add(white(TILE))),
+            ..default()
+        };
+        let camera =
+            game.add((Camera2d, Msaa::Off, RenderTarget::from(target.clone()), on_tile(4, 0.0)));
+        let level = game.add((FogOfWar::default(), Transform::IDENTITY, Visibility::Inherited));
+        let tiles = game.tilemap(&["........."], (tilemap, ChildOf(level)));
+        let player = game.add((Observer::new(1.0), on_tile(1, 0.0)));
         game.update();
-        shots.take().pop()
-    });
-    let image = frames.find_map(|shot| shot).expect("no screenshot came back");
-    let pixel = |x| image.get_color_at(x * TILE + TILE / 2 + offset, TILE / 2).unwrap();
-    (0..TILES).map(|x| pixel(x).to_srgba().to_u8_array_no_alpha()).collect()
-}
+        game.set(player, on_tile(4, 0.0));
+        Self { game, target, camera, level, tiles, player }
+    }
 
-#[track_caller]
-fn assert_close(got: [u8; 3], expected: [u8; 3]) {
-    assert!((0..3).all(|i| got[i].abs_diff(expected[i]) <= 3), "{got:?} is not {expected:?}");
+    fn with_overlay() -> Self {
+        let mut stage = Self::new();
+        stage.game.set(stage.level, FogOverlay::default());
+        stage
+    }
+
+    /// The colours along the middle of the picture, `offset` pixels right of each tile's centre.
+    fn photograph(&mut self, offset: u32) -> Vec<[u8; 3]> {
+        let shots = self.game.record(|shot: &ScreenshotCaptured| shot.image.clone());
+        self.game.run(12);
+        self.game.spawn(Screenshot::image(self.target.clone()));
+        let mut frames = (0..500).map(|_| {
+            self.game.update();
+            shots.take().pop()
+        });
+        let image = frames.find_map(|shot| shot).expect("no screenshot came back");
+        let pixel = |x| image.get_color_at(x * TILE + TILE / 2 + offset, TILE / 2).unwrap();
+        (0..TILES).map(|x| pixel(x).to_srgba().to_u8_array_no_alpha()).collect()
+    }
+
+    /// Each tile is white (`V`), explored (`e`), black (`.`), red (`r`), the background (`_`) or
+    /// anything (`?`).
+    #[track_caller]
+    fn assert_shows(&mut self, expected: &str) {
+        let colors = self.photograph(0);
+        let known = [
+            ('V', Color::WHITE),
+            ('e', FogOfWar::default().explored),
+            ('.', Color::BLACK),
+            ('r', Color::srgb(1.0, 0.0, 0.0)),
+            ('_', ClearColor::default().0),
+        ];
+        let symbol = |(got, wanted): (&[u8; 3], char)| {
+            let is_close = |color: Color| {
+                (0..3).all(|i| got[i].abs_diff(color.to_srgba().to_u8_array()[i]) <= 3)
+            };
+            known.iter().find(|(_, color)| wanted != '?' && is_close(*color)).map_or('?', |it| it.0)
+        };
+        assert_eq!(
+            colors.iter().zip(expected.chars()).map(symbol).collect::<String>(),
+            expected,
+            "{colors:?}"
+        );
+    }
 }
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
 fn tints_hiding_and_the_overlay_reach_the_screen() {
-    let mut game = renderer();
-    let mut images = game.resource_mut::<Assets<Image>>();
-    let target = images.add(Image::new_target_texture(
-        TILE * TILES,
-        TILE,
-        TextureFormat::Rgba8UnormSrgb,
-        None,
-    ));
-    let white = images.add(Image::new_fill(
-        bevy::render::render_resource::Extent3d {
-            width: TILE,
-            height: TILE,
-            depth_or_array_layers: 1,
-        },
-        bevy::render::render_resource::TextureDimension::D2,
-        &[255; 4],
-        TextureFormat::Rgba8UnormSrgb,
-        default(),
-    ));
-    game.add((Camera2d, Msaa::Off, RenderTarget::from(target.clone()), at(4 * TILE, 0)));
-    let tilemap = TilemapBundle {
-        size: TilemapSize::new(TILES, 1),
-        grid_size: TilemapGridSize::new(16.0, 16.0),
-        tile_size: TilemapTileSize::new(16.0, 16.0),
-        texture: TilemapTexture::Single(white),
-        ..default()
-    };
-    let tiles = game.tilemap(&["........."], (tilemap, FogOfWar::default()));
-    let player = game.add((Observer::new(1.0), at(TILE, 0)));
+    let mut stage = Stage::new();
     for x in [1, 3, 7] {
-        let red = Sprite::from_color(Color::srgb(1.0, 0.0, 0.0), Vec2::splat(4.0));
-        game.add((red, HideWhenUnseen, Transform::from_xyz((x * TILE) as f32, 0.0, 1.0)));
+        stage.game.add((red_dot(), HideWhenUnseen, on_tile(x, 1.0)));
     }
-    game.update();
-    game.set(player, at(4 * TILE, 0));
+    stage.game.set(stage.tiles.at(0, 0), HideWhenUnseen);
+    stage.assert_shows("_eerVV...");
 
-    let explored = FogOfWar::default().explored.to_srgba().to_u8_array_no_alpha();
-    let (visible, unexplored, red) = ([255; 3], [0; 3], [255, 0, 0]);
-    let expected =
-        [explored, explored, explored, red, visible, visible, unexplored, unexplored, unexplored];
-    let tinted = photograph(&mut game, &target, 0);
-    tinted.into_iter().zip(expected).for_each(|(got, expected)| assert_close(got, expected));
-
-    game.set(tiles.map, FogOverlay::default());
-    game.add((
-        Sprite::from_color(Color::WHITE, Vec2::splat(16.0)),
-        Transform::from_xyz(96.0, 0.0, 1.0),
-    ));
-    let overlaid = photograph(&mut game, &target, 0);
-    for x in [0, 1, 4, 6, 7] {
-        assert_close(overlaid[x], expected[x]);
-    }
-    let edge = photograph(&mut game, &target, 4)[5][0];
+    stage.game.set(stage.level, FogOverlay::default());
+    stage.game.add((Sprite::from_color(Color::WHITE, Vec2::splat(16.0)), on_tile(6, 1.0)));
+    stage.assert_shows("?e??V?...");
+    let edge = stage.photograph(4)[5][0];
     assert!((20..235).contains(&edge), "the edge is soft, but has a brightness of {edge}");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn an_overlay_and_a_cone_follow_a_change_of_z() {
+    let mut stage = Stage::new();
+    stage.game.set(stage.level, FogOverlay::default().with_z(5.0));
+    stage.game.add((red_dot(), on_tile(7, 10.0)));
+    let guard = stage.game.add((
+        Observer::new(0.4),
+        DrawCone::new(Color::srgb(1.0, 0.0, 0.0)),
+        on_tile(4, -5.0),
+    ));
+    stage.assert_shows("ee??V?.r.");
+    stage.game.set(stage.level, FogOverlay::default());
+    stage.game.set(guard, on_tile(4, 1.0));
+    stage.assert_shows("ee??r?...");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn the_overlay_reaches_every_camera_that_sees_the_map() {
+    let mut stage = Stage::with_overlay();
+    stage.game.set(stage.camera, on_tile(4, 0.0).with_scale(vec3(1.0, 1.0, 0.8)));
+    stage.assert_shows("ee??V?...");
+    [stage.camera, stage.tiles.map]
+        .into_iter()
+        .for_each(|it| stage.game.set(it, RenderLayers::layer(1)));
+    stage.assert_shows("ee??V?...");
+    stage.game.set(stage.level, RenderLayers::layer(2));
+    stage.assert_shows("ee??V?...");
+    [stage.camera, stage.tiles.map, stage.level]
+        .into_iter()
+        .for_each(|it| stage.game.unset::<RenderLayers>(it));
+    stage.assert_shows("ee??V?...");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn the_overlay_has_its_colours_in_each_compositing_space() {
+    let mut stage = Stage::with_overlay();
+    stage.game.add((Sprite::from_color(Color::WHITE, vec2(400.0, 16.0)), on_tile(4, 1.0)));
+    stage.game.set(stage.camera, CompositingSpace::Srgb);
+    stage.assert_shows("ee??V?...");
+    stage.game.set(stage.camera, (Hdr, CompositingSpace::Oklab));
+    stage.assert_shows("ee??V?...");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn the_overlay_keeps_up_under_an_upload_budget() {
+    let mut stage = Stage::with_overlay();
+    stage.game.insert_resource(RenderAssetBytesPerFrame::new(64 << 10));
+    stage.assert_shows("ee??V?...");
+    let _loading = [(); 8].map(|()| stage.game.resource_mut::<Assets<Image>>().add(white(256)));
+    for x in 5..8 {
+        stage.game.set(stage.player, on_tile(x, 0.0));
+        stage.game.update();
+    }
+    stage.assert_shows("eeeee??VV");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_map_too_large_for_a_texture_is_tinted() {
+    let mut stage = Stage::new();
+    let image = stage.game.resource::<Assets<Image>>().reserve_handle();
+    stage.game.set(stage.level, (FogOverlay::default(), FogImage::new(image)));
+    stage.game.set(stage.tiles.map, TilemapSize::new(2049, 1));
+    stage.assert_shows("...VVV...");
+    assert!(stage.game.app.should_exit().is_none());
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_tilemap_can_be_despawned_late_in_a_frame_that_tints_it() {
+    let mut stage = Stage::new();
+    stage.game.run(3);
+    let despawn = move |mut commands: Commands| commands.entity(stage.level).despawn();
+    stage.game.app.add_systems(Last, despawn.run_if(run_once));
+    stage.game.set(stage.player, on_tile(7, 0.0));
+    stage.assert_shows("_________");
 }

@@ -135,3 +135,39 @@ fn haze_is_the_same_in_both_directions_and_tiles_agree_with_targets() {
         }
     }
 }
+
+#[test]
+fn a_wall_is_lit_only_on_the_lamps_side() {
+    let (mut game, map, guard) = corridor(".....#.", (Observer::new(9.0), at(0, 0)));
+    game.set(map, Ambient(0.0));
+    game.add((LightSource::new(2.0), at(6, 0)));
+    let lever = game.add((Target, at(5, 0)));
+    game.update();
+    assert_eq!((game.fog(), game.is_visible(lever)), (vec!["VV.....".into()], false));
+
+    game.add((LightSource::new(1.0).with_intensity(0.5), at(4, 0)));
+    game.update();
+    assert_eq!(game.explain(guard, lever).light, 0.5, "the brighter lamp behind it adds nothing");
+    assert_eq!(game.sight(|sight| sight.light_at(uvec2(5, 0))), Ok(1.0));
+}
+
+#[test]
+fn a_carried_lamp_lights_every_wall_that_its_bearer_could_see() {
+    for seed in 0..steps(27) {
+        let (mut game, rng) = (Game::new(), &mut Rng::with_seed(seed));
+        let rows = random_rows(rng, UVec2::splat(21), 0.2);
+        let map =
+            game.tilemap(&strs(&rows), (SightMap::default(), TILEMAP_TYPES[seed as usize % 9])).map;
+        game.add((
+            Observer::new(9.0),
+            DarkRange::new(0.0),
+            LightSource::new(9.0),
+            TilePos::new(10, 10),
+        ));
+        game.update();
+        let by_day = game.fog();
+        game.set(map, Ambient(0.0));
+        game.update();
+        assert_eq!(game.fog(), by_day, "seed {seed}");
+    }
+}

@@ -1,7 +1,5 @@
 //! Saving and loading `Explored`.
 
-use bevy::world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer};
-use serde::de::DeserializeSeed;
 use serde_json::{Value, json};
 
 use crate::{counting_allocator::Usage, harness::*};
@@ -128,23 +126,13 @@ fn a_well_explored_map_takes_less_than_a_bit_a_tile() {
 fn it_survives_world_serialisation() {
     let mut game = Game::new();
     game.insert_resource(load(fixture()).unwrap());
-    let registry = game.resource::<AppTypeRegistry>().clone();
-    let registry = registry.read();
-    let builder = DynamicWorldBuilder::from_world(&game, &registry).deny_all_resources();
-    let text = builder
-        .allow_resource::<Explored>()
-        .extract_resources()
-        .build()
-        .serialize(&registry)
-        .unwrap();
+    let text =
+        game.save(|all| all.deny_all_resources().allow_resource::<Explored>().extract_resources());
 
     let mut other = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
     let tiles = other.tilemap(&[".........."; 3], FogOfWar::default());
     other.update();
-    let load_from_path = &mut other.resource::<AssetServer>().clone();
-    let reader = WorldDeserializer { type_registry: &registry, load_from_path };
-    let saved = reader.deserialize(&mut ron::Deserializer::from_str(&text).unwrap()).unwrap();
-    saved.write_to_world(&mut other, &mut default()).unwrap();
+    other.load(&text);
     other.update();
     assert_eq!(other.resource::<Explored>(), game.resource::<Explored>());
     assert_eq!(other.tints(&tiles)[0], "ee........");
@@ -155,11 +143,7 @@ fn it_survives_world_serialisation() {
 fn a_version_1_world_with_every_component_opens_and_works() {
     let text = include_str!("../fixtures/world-v1.ron");
     let mut game = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
-    let registry = game.resource::<AppTypeRegistry>().clone();
-    let load_from_path = &mut game.resource::<AssetServer>().clone();
-    let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path };
-    let saved = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
-    saved.write_to_world(&mut game, &mut default()).unwrap();
+    game.load(text);
     game.update();
     assert_eq!(game.fog_of("yard"), ["VVV.e"]);
     let mut spies = game.query_filtered::<(&Transform, Has<Visible>), With<Remembered>>();
@@ -212,4 +196,22 @@ fn mutated_saves_never_panic_or_allocate_past_their_size() {
         }
     }
     assert!(loaded > 0);
+}
+
+#[test]
+fn a_save_of_many_large_levels_loads_and_takes_room_only_for_those_in_use() {
+    let mut game = Game::new();
+    game.add((SightMap::named("0"), MapGrid::new(UVec2::splat(8192))));
+    game.add((Observer::new(1.0), at(8191, 8191)));
+    game.update();
+    let mut save = serde_json::to_value(game.resource::<Explored>()).unwrap();
+    let level = save["maps"][0].take();
+    let copy = |name: u64| json!({"name": name.to_string(), "width": 8192, "height": 8192, "teams": level["teams"]});
+    save["maps"] = (0..=SavedFog::MAX_TILES / 8192 / 8192).map(copy).collect();
+
+    let before = Usage::now();
+    let explored = load(save.clone()).unwrap();
+    assert_eq!(explored.of("64").count(), 3);
+    assert!(Usage::now().peak - before.held < 40 << 20);
+    assert_eq!(serde_json::to_value(explored).unwrap()["maps"].as_array().unwrap().len(), 65);
 }

@@ -1,0 +1,139 @@
+//! A natural first try that cannot work gets one warning, which names the entity and the cure.
+
+use bevy::sprite_render::TilemapChunk;
+
+use crate::harness::*;
+
+#[track_caller]
+fn assert_warns(game: &mut Game, entity: Entity, cure: &str) {
+    game.run(60);
+    assert_one_warning(&[&format!("Entity {entity} "), cure]);
+}
+
+#[track_caller]
+fn assert_silent(game: &mut Game) {
+    game.run(60);
+    assert_eq!(warnings(), [""; 0]);
+}
+
+#[test]
+fn tilemaps_side_by_side_under_one_fog() {
+    let mut game = Game::new();
+    let world = game.add((FogOfWar::default(), at(0, 0)));
+    let chunks = [0, 3, 6].map(|x| {
+        let chunk = game.tilemap(&[".#."; 3], (ChildOf(world), at(x, 0))).map;
+        game.update();
+        chunk
+    });
+    assert_warns(&mut game, chunks[1], "SightMap::named");
+}
+
+#[test]
+fn fog_with_nothing_to_tint_or_draw() {
+    let mut game = Game::new();
+    let chunk = game.add((FogOfWar::default(), TilemapChunk::default()));
+    game.run(2);
+    // Bevy has its own complaint about a chunk with no tiles.
+    let about_chunk: Vec<_> =
+        warnings().into_iter().filter(|it| it.contains("bevy_sightline")).collect();
+    assert!(
+        matches!(&about_chunk[..], [only] if only.contains(&chunk.to_string()) && only.contains("TilemapChunk"))
+    );
+    assert_silent(&mut game);
+
+    let camera = game.add((FogOfWar::default(), at(0, 0)));
+    assert_warns(&mut game, camera, "on a tilemap or its parent");
+
+    let mut game = Game::new();
+    let map = game.map(&["..."]);
+    game.set(map, FogOfWar::default());
+    assert_warns(&mut game, map, "FogOverlay");
+}
+
+#[test]
+fn a_level_that_takes_a_moment_to_load_is_no_mistake() {
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), at(0, 0)));
+    game.add((Opaque, at(1, 0)));
+    game.run(20);
+    let tiles = game.tilemap(&["..#"], ChildOf(level));
+    assert_silent(&mut game);
+    game.despawn(tiles.map);
+    assert_silent(&mut game);
+}
+
+#[test]
+fn walls_or_haze_with_no_map_or_off_it() {
+    let mut game = Game::new();
+    let tiles = game.tilemap(&["###"], ());
+    assert_warns(&mut game, tiles.at(0, 0), "Put `SightMap` or `FogOfWar` on the tilemap");
+
+    let mut game = Game::new();
+    game.map(&["..."]);
+    game.add((Opaque, Covers(uvec2(5, 1)), at(4, 0)));
+    let smoke = game.add((Haze(1.0), at(7, 0)));
+    assert_warns(&mut game, smoke, "Move it onto the map");
+}
+
+#[test]
+fn a_map_in_the_xz_plane() {
+    let mut game = Game::new();
+    let map = game.map(&["..#.."; 5]);
+    game.set(map, Transform::from_rotation(Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2)));
+    assert_warns(&mut game, map, "use x and y");
+}
+
+#[test]
+fn a_child_with_no_team_under_a_guard_with_one() {
+    for team_comes_late in [false, true] {
+        let mut game = Game::new();
+        let guard = game.add(at(0, 0));
+        let neck = game.add((at(0, 0), ChildOf(guard)));
+        let head = game.add((Observer::new(3.0), at(0, 0), ChildOf(neck)));
+        game.add((Observer::new(3.0), Team(0), at(0, 0), ChildOf(guard)));
+        game.run(team_comes_late.into());
+        game.set(guard, Team(1));
+        assert_warns(&mut game, head, "give it a `Team`");
+    }
+}
+
+#[test]
+fn an_entity_on_two_maps_at_once() {
+    let mut game = Game::new();
+    for name in ["cellar", "hall"] {
+        game.tilemap(&[".#."], SightMap::named(name));
+    }
+    game.add((Observer::new(3.0), OnMap::new("hall"), at(0, 0)));
+    let player = game.add((Observer::new(3.0), at(0, 0)));
+    assert_warns(&mut game, player, "OnMap");
+}
+
+#[test]
+fn tall_isometric_pictures_need_to_be_told_where_the_ground_is() {
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), at(0, 0)));
+    let art = (TilemapGridSize::new(232.0, 110.0), TilemapTileSize::new(256.0, 352.0));
+    let tiles = game.tilemap(&["..."; 3], (ChildOf(level), TILEMAP_TYPES[1], art));
+    assert_warns(&mut game, tiles.map, "GroundOffset(vec2(0.0, -121.0))");
+
+    game.set(level, GroundOffset(vec2(0.0, -121.0)));
+    // This is where Tiled's loader puts an object that is in the middle of tile (1, 1).
+    game.add((Observer::new(0.0), at(232, -110)));
+    game.update();
+    assert_eq!(game.tints(&tiles), ["...", ".V.", "..."]);
+}
+
+#[test]
+fn a_loaded_tile_whose_tilemap_id_was_not_mapped() {
+    let mut game = Game::with_assets();
+    let tiles = game.tilemap(&[".#."], SightMap::default());
+    let text = game.save(|all| {
+        let all = all.deny_all().allow_component::<TilePos>().allow_component::<TilemapId>();
+        all.allow_component::<Opaque>().extract_entity(tiles.at(1, 0))
+    });
+    [tiles.map, tiles.at(1, 0)].into_iter().for_each(|entity| _ = game.despawn(entity));
+    game.tilemap(&["..."], SightMap::default());
+    game.load(&text);
+    let wall = game.all_with::<Opaque>()[0];
+    assert_warns(&mut game, wall, "set it to the new tilemap");
+}
