@@ -1,7 +1,7 @@
 //! What a competent user would write around a peer crate, with the plugin's outputs: visible and
 //! explored tiles for each team, the teams that see each target, and `Visible`.
 
-use bevy::prelude::*;
+use bevy::{math::I8Vec2, prelude::*};
 use bevy_sightline::prelude::{Team, Visible};
 
 use crate::{
@@ -18,19 +18,27 @@ const NONE: u32 = u32::MAX;
 pub enum Strategy {
     /// Casts for every observer in every update.
     Plain,
-    /// Casts only after a change of tile, a turn or a door in range, and keeps counts by tile.
+    /// Casts only after a change of tile or a door in range. A turn filters the last cast again, and
+    /// changes the counts only of the tiles that enter or leave the cone.
     Careful,
 }
 
 #[derive(Component, Default)]
 struct Eye {
     has_cone: bool,
-    /// The tile and facing of its last cast.
-    cast_from: Option<(IVec2, Vec2)>,
-    /// The tiles that it counts as visible.
-    view: Vec<u32>,
+    /// The tile of its last cast, and the facing that the cast was last filtered with.
+    cast_from: Option<IVec2>,
+    facing: Option<Vec2>,
+    open: Vec<OpenTile>,
     /// The tiles on which it may see a target.
     reach: Vec<u32>,
+}
+
+/// A tile that no wall hides.
+struct OpenTile {
+    index: u32,
+    offset: I8Vec2,
+    is_visible: bool,
 }
 
 /// A bit for each team that sees this target.
@@ -162,11 +170,11 @@ fn prepare(
 
 /// Visits each tile on the map that is seen from `origin`, with its index and offset.
 #[inline]
-fn cast(caster: &mut Caster, origin: IVec2, mut visit: impl FnMut(usize, Vec2)) {
+fn cast(caster: &mut Caster, origin: IVec2, mut visit: impl FnMut(usize, IVec2)) {
     let side = caster.terrain.side;
     caster.visit(origin, CAST_RANGE, |tile| {
         if tile.as_uvec2().max_element() < side as u32 {
-            visit((tile.y * side + tile.x) as usize, (tile - origin).as_vec2());
+            visit((tile.y * side + tile.x) as usize, tile - origin);
         }
     });
 }
@@ -177,7 +185,7 @@ fn look_plainly(mut board: ResMut<Board>, eyes: Query<(&Transform, &Eye, &Team)>
     for (transform, eye, team) in &eyes {
         let gaze = Gaze::new(transform, eye, team);
         cast(caster, tile_at(gaze.position), |tile, offset| {
-            visible[tile] |= u8::from(gaze.covers(offset)) << gaze.team;
+            visible[tile] |= u8::from(gaze.covers(offset.as_vec2())) << gaze.team;
             targets.look_at(tile, &gaze);
         });
     }
@@ -189,28 +197,43 @@ fn look_carefully(mut board: ResMut<Board>, mut eyes: Query<(&Transform, &mut Ey
     for (transform, mut eye, team) in &mut eyes {
         let gaze = Gaze::new(transform, &eye, team);
         let (origin, bit) = (tile_at(gaze.position), 1 << gaze.team);
-        let Eye { cast_from, view, reach, .. } = &mut *eye;
-        let pose = Some((origin, gaze.facing.unwrap_or_default()));
-        let is_near = |door: &IVec2| door.chebyshev_distance(origin) <= CAST_RANGE as u32;
-        if std::mem::replace(cast_from, pose) != pose || changed_doors.iter().any(is_near) {
-            for tile in view.drain(..).map(|tile| tile as usize) {
-                counts[tile][gaze.team] -= 1;
-                if counts[tile][gaze.team] == 0 {
-                    visible[tile] &= !bit;
-                }
+        let mut show = |tile: &mut OpenTile, is_visible: bool| {
+            if std::mem::replace(&mut tile.is_visible, is_visible) == is_visible {
+                return;
             }
-            reach.clear();
-            cast(caster, origin, |tile, offset| {
-                if gaze.may_cover(offset) {
-                    reach.push(tile as u32);
-                }
-                if gaze.covers(offset) {
-                    view.push(tile as u32);
-                    counts[tile][gaze.team] += 1;
-                    visible[tile] |= bit;
-                    explored[tile] |= bit;
-                }
+            let (tile, count) = (tile.index as usize, &mut counts[tile.index as usize][gaze.team]);
+            *count = if is_visible { *count + 1 } else { *count - 1 };
+            if *count == 0 {
+                visible[tile] &= !bit;
+            } else if is_visible && *count == 1 {
+                visible[tile] |= bit;
+                explored[tile] |= bit;
+            }
+        };
+
+        let Eye { cast_from, facing, open, reach, .. } = &mut *eye;
+        let is_near = |door: &IVec2| door.chebyshev_distance(origin) <= CAST_RANGE as u32;
+        let must_cast =
+            cast_from.replace(origin) != Some(origin) || changed_doors.iter().any(is_near);
+        if must_cast {
+            open.drain(..).for_each(|mut tile| show(&mut tile, false));
+            cast(caster, origin, |index, offset| {
+                open.push(OpenTile {
+                    index: index as u32,
+                    offset: offset.as_i8vec2(),
+                    is_visible: false,
+                });
             });
+        }
+        if std::mem::replace(facing, gaze.facing) != gaze.facing || must_cast {
+            reach.clear();
+            for tile in open {
+                let offset = tile.offset.as_vec2();
+                if gaze.may_cover(offset) {
+                    reach.push(tile.index);
+                }
+                show(tile, gaze.covers(offset));
+            }
         }
         reach.iter().for_each(|&tile| targets.look_at(tile as usize, &gaze));
     }

@@ -16,6 +16,7 @@ use crate::{
 
 const SIDE: i32 = 256;
 const RANGES: [f32; 3] = [8.0, 16.0, 30.0];
+const LONG_RANGE: f32 = 100.0;
 
 /// Casts from one tile.
 type Runner<'a> = Box<dyn FnMut(IVec2) + 'a>;
@@ -29,15 +30,31 @@ fn terrains() -> [(&'static str, Terrain); 4] {
     ]
 }
 
-fn ours(terrain: &Terrain, lattice: Lattice, range: f32, metric: Metric) -> Runner<'static> {
+fn walls_of(terrain: &Terrain, lattice: Lattice) -> Walls {
     let mut walls = Walls::new(lattice, UVec2::splat(SIDE as u32)).unwrap();
     for tile in (0..SIDE * SIDE).map(|index| ivec2(index % SIDE, index / SIDE)) {
         walls.set(tile, terrain.blocks(tile));
     }
-    let mut view = FieldOfView::default();
+    walls
+}
+
+/// It stops at our rows of bits, which is all that the plugin itself needs.
+fn ours(terrain: &Terrain, lattice: Lattice, range: f32, metric: Metric) -> Runner<'static> {
+    let (walls, mut view) = (walls_of(terrain, lattice), FieldOfView::default());
     Box::new(move |origin| {
         view.cast(&walls, origin, black_box(range), metric);
         black_box(&view);
+    })
+}
+
+/// It also writes out every tile, as the peers do.
+fn ours_written_out(terrain: &Terrain, range: f32) -> Runner<'static> {
+    let (walls, mut view) = (walls_of(terrain, Lattice::Square), FieldOfView::default());
+    let mut seen = vec![false; terrain.walls.len()];
+    Box::new(move |origin| {
+        view.cast(&walls, origin, black_box(range), Metric::Euclidean);
+        let seen = black_box(&mut seen);
+        view.iter().for_each(|tile| seen[(tile.y * SIDE + tile.x) as usize] = true);
     })
 }
 
@@ -58,22 +75,40 @@ fn nanoseconds(runners: Vec<Runner>, terrain: &Terrain, casts: usize) -> Vec<f64
 }
 
 pub fn squares() -> Vec<Ratio> {
-    println!("ns for one cast: ours, then {:?}; fastest peer / ours", Peer::ALL);
-    let mut ratios = Vec::new();
-    for range in RANGES.into_iter().chain([100.0]) {
+    println!("ns for one cast: ours, ours written out, then {:?}", Peer::ALL);
+    println!("then fastest peer / ours, and / ours written out");
+    let (mut short, mut written_out, mut long) = (Vec::new(), Vec::new(), Vec::new());
+    for range in RANGES.into_iter().chain([LONG_RANGE]) {
         for (name, terrain) in terrains() {
-            let mut runners = vec![ours(&terrain, Lattice::Square, range, Metric::Euclidean)];
+            let mut runners = vec![
+                ours(&terrain, Lattice::Square, range, Metric::Euclidean),
+                ours_written_out(&terrain, range),
+            ];
             runners.extend(Peer::ALL.map(|kind| peer(kind, &terrain, range)));
             let times = nanoseconds(runners, &terrain, (12_000.0 / range) as usize);
-            let ratio = times[1..].iter().copied().fold(f64::INFINITY, f64::min) / times[0];
-            println!("{name:>8} {range:>3} {times:>7.0?} {ratio:>6.1}");
-            ratios.extend(RANGES.contains(&range).then_some(ratio));
+            let ratios = [0, 1].map(|ours| least(&times[2..]) / times[ours]);
+            println!("{name:>8} {range:>3} {times:>7.0?} {ratios:>4.1?}");
+            if range == LONG_RANGE {
+                long.push(ratios[0]);
+            } else {
+                short.push(ratios[0]);
+                written_out.push(ratios[1]);
+            }
         }
     }
-    let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
-    vec![("fov_mean", geometric_mean(&ratios)), ("fov_worst", worst)]
+    vec![
+        ("fov_mean", geometric_mean(&short)),
+        ("fov_worst", least(&short)),
+        ("fov_read", geometric_mean(&written_out)),
+        ("fov_long", least(&long)),
+    ]
 }
 
+fn least(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::INFINITY, f64::min)
+}
+
+/// hexx does another kind of work: it casts a ray to each hex of the rim, into a hash set.
 pub fn hexes() -> Vec<Ratio> {
     println!("ns for one cast: ours, hexx; hexx / ours");
     let mut ratios = Vec::new();
