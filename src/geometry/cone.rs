@@ -33,6 +33,7 @@ impl Cone {
     /// `facing` is a unit vector on the ground, and `opening` comes from [`Self::opening`].
     #[inline]
     pub fn new(lattice: Lattice, facing: Vec2, opening: Vec2) -> Self {
+        debug_assert!(facing.is_normalized() && opening.is_normalized() && opening.y >= 0.0);
         let left = lattice.lift(facing.rotate(opening));
         let right = lattice.lift(facing.rotate(opening * vec2(1.0, -1.0)));
         // A level edge has no slope; a tilt far below the slack gives it one.
@@ -71,6 +72,16 @@ impl Cone {
     }
 
     /// Gives which of the 32 tiles rightwards from an offset lie inside.
+    ///
+    /// Each edge crosses a row once, so its inside is all the bits from one column on, or all those
+    /// before it. For a cone of 90° that faces +y, on the row y = 2:
+    ///
+    /// ```text
+    /// x            -3 -2 -1  0  1  2  3
+    /// left edge     0  1  1  1  1  1  1     It crosses at -2, and its inside is to the right.
+    /// right edge    1  1  1  1  1  1  0     It crosses at 2, and its inside is to the left.
+    /// both          0  1  1  1  1  1  0
+    /// ```
     #[inline]
     pub fn rows(&self) -> impl Fn(IVec2) -> u64 + use<> {
         let flip = |flips: bool| if flips { u64::MAX } else { 0 };

@@ -1,4 +1,16 @@
 //! Shadowcasting at any range, on any lattice, from on or off the grid.
+//!
+//! It has the beams of the near scan, but takes all of them across one row at a time, and reads a
+//! row in pieces of a word. For a beam with the slopes 0.12 to 0.47, at depth 10:
+//!
+//! ```text
+//! column      1   2   3   4   5     The beam covers the columns from 1.2 to 4.7.
+//! row         .   .   #   .   .
+//! touched     x   x   x   x   x     A wall is seen if the beam touches it,
+//! centred         x   x   x         and a floor only if the beam holds its centre.
+//! ```
+//!
+//! Two beams go on from there: 0.12 to 0.25, and 0.35 to 0.47.
 
 use bevy::prelude::*;
 
@@ -48,6 +60,7 @@ impl Beam {
         read: impl Fn(i32, i32) -> u64,
         mut mark: impl FnMut(i32, u64),
     ) {
+        debug_assert!(depth >= 1.0 && self.start <= self.end);
         let (left, right) = (self.start * depth, self.end * depth);
         let touched = (nearest(left + NUDGE), nearest(right - NUDGE));
         let centred = (nearest(left + (0.5 - NUDGE)), nearest(right - (0.5 - NUDGE)));
@@ -159,6 +172,7 @@ pub(super) struct FarScan {
 
 impl FarScan {
     pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
+        debug_assert!(disc.lattice == walls.lattice());
         let area = Bounds::around(origin, disc.extent()).intersect(walls.bounds());
         // The margin lets whole blocks be copied out.
         self.rows.reset(area, 7);

@@ -1,4 +1,17 @@
 //! Shadowcasting on squares, for ranges at which a whole row fits in one word.
+//!
+//! Each quadrant starts as one *beam*, an interval of slopes. A beam runs down its rows until it
+//! touches a wall, and there splits into one beam for each run of floor:
+//!
+//! ```text
+//! depth 4   a a a a - b b b b     The wall shades the slopes from -1/4 to 1/4. The centres at those
+//! depth 3     a a a - b b b       slopes still count as lit, so the shadow is one tile wide here.
+//! depth 2       o o # o o         The beam o splits into a and b.
+//! depth 1         o o o
+//!                   @
+//! ```
+//!
+//! A row is one word, so a beam marks all that it sees there with two masks and an OR.
 
 use bevy::prelude::*;
 
@@ -75,6 +88,7 @@ impl Default for NearScan {
 impl NearScan {
     /// `origin` must be on the grid, and the disc's extent from 1 to [`MAX_DEPTH`].
     pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
+        debug_assert!(walls.bounds().contains(origin) && (1..=MAX_DEPTH).contains(&disc.extent()));
         if self.disc != Some(disc) {
             self.disc = Some(disc);
             self.seen.fill(0);
@@ -133,6 +147,7 @@ impl NearScan {
     /// Moves a beam on to its first wall and marks what it sees. Gives the floors it touches there.
     #[inline]
     fn run(&mut self, beam: &mut Beam, last_depth: u8) -> u64 {
+        debug_assert!(beam.depth < last_depth && -ONE <= beam.start && beam.end <= ONE);
         let [mut left, mut right] =
             [beam.start, beam.end].map(|slope| slope * i32::from(beam.depth) + MIDDLE * ONE);
         let from = |at: i32| BITS_FROM[(at as u32 >> FRACTION_BITS) as usize];

@@ -29,6 +29,7 @@ impl BitGrid {
     #[inline]
     pub fn stamp(&mut self, inner: &Self) {
         let Some(first) = self.index_of(inner.first_block) else { return };
+        debug_assert!(inner.words.is_empty() || self.blocks().contains(inner.blocks().max));
         inner.for_each_row(first, self.block_count.x as usize, |start, row| {
             let ours = &mut self.words[start..][..row.len()];
             ours.iter_mut().zip(row).for_each(|(word, added)| *word |= added);
@@ -40,6 +41,7 @@ impl BitGrid {
     #[inline]
     pub fn for_each_overlap(&self, inner: &Self, mut visit: impl FnMut(usize, u64)) {
         let Some(first) = self.index_of(inner.first_block) else { return };
+        debug_assert!(inner.words.is_empty() || self.blocks().contains(inner.blocks().max));
         let (width, stride) = (inner.block_count.x as usize, self.block_count.x as usize);
         if inner.words.len() > 32 {
             return inner.for_each_row(first, stride, |start, row| {
