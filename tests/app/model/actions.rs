@@ -24,10 +24,9 @@ impl Model {
         self.units.retain(|&unit| self.game.get_entity(unit).is_ok());
     }
 
-    /// Starts with a dark map and many units on it.
+    /// Starts with a map and many units on it.
     pub fn populate(&mut self) {
         self.spawn_level(0);
-        self.game.set(self.levels[0].as_ref().unwrap().tilemap, Ambient(0.4));
         (10..self.scale.most_units).for_each(|_| self.spawn_unit());
     }
 
@@ -73,6 +72,7 @@ impl Model {
             Sees::all(),
             Team(self.rng.u8(..TEAMS)),
         ));
+        self.game.set_if(self.rng.u8(..3) == 0, unit, LightSource::new(5.5));
         self.units.push(unit);
         (0..3).for_each(|_| self.edit_unit(unit));
     }
@@ -170,6 +170,7 @@ impl Model {
         let place = at(self.scale.second_map * index as f32, 0);
         let tilemap =
             self.game.add((SightMap::named(NAMES[index]), FogOfWar::default(), grid, place));
+        self.game.set_if(self.rng.u8(..3) != 0, tilemap, Ambient(0.4));
         self.levels[index] = Some(Level { tilemap, size: UVec2::ZERO, tiles: Vec::new() });
         self.lay_tiles(index);
     }
@@ -206,7 +207,9 @@ impl Model {
             3 => game.set(tilemap, rng.choice(TILEMAP_TYPES).unwrap()),
             10.. => {
                 let wall = cluster + uvec2(rng.u32(..14), rng.u32(..14));
-                game.get_mut::<MapWalls>(tilemap).unwrap().set(wall, rng.bool());
+                let mut walls = game.get_mut::<MapWalls>(tilemap).unwrap();
+                let is_wall = walls.contains(wall) == Some(true);
+                walls.set(wall, !is_wall);
             }
             _ if game.entity(tile).contains::<Opaque>() => game.unset::<Opaque>(tile),
             _ => game.set(tile, Opaque),

@@ -1,6 +1,8 @@
-//! Tags, lists, explanations and fog, each against the oracle.
+//! Tags, lists, explanations, fog and light, each against the oracle.
 
 use std::collections::HashMap;
+
+use bevy::ecs::system::SystemState;
 
 use super::{Model, TEAMS};
 use crate::{
@@ -20,6 +22,7 @@ impl Model {
                 .map(|pair| (pair, sight.explain(pair.0, pair.1).is_ok_and(|why| why.is_seen())))
                 .collect()
         });
+        let mut sight = SystemState::<Sight>::new(&mut self.game);
         let oracle = Oracle::new(&self.game);
         if oracle.on_edge().is_empty() {
             for pair @ (observer, target) in pairs() {
@@ -31,6 +34,14 @@ impl Model {
             }
             self.check_tags_and_lists(&oracle, &explained);
             self.check_views(&oracle);
+            let sight = sight.get(&self.game).unwrap();
+            for (map, tile, expected) in oracle.light_levels() {
+                let level = sight.light_at(SightPoint::on_map(map, tile)).unwrap();
+                assert!(
+                    (f64::from(level) - expected).abs() < 1e-4,
+                    "{tile} has {level}, not {expected}"
+                );
+            }
         }
         oracle.on_edge()
     }

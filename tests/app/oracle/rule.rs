@@ -138,6 +138,21 @@ impl<'w> Oracle<'w> {
         })
     }
 
+    /// How lit each tile within reach of a lamp is on its brightest side, by map name.
+    pub fn light_levels(&self) -> Vec<(&str, UVec2, f64)> {
+        let mut levels = Vec::new();
+        for unit in &self.scene.units {
+            let Some(lamp) = unit.entity.get::<LightSource>() else { continue };
+            let (map, centre) = (&self.scene.maps[unit.map], unit.eye.cell.as_dvec2());
+            for cell in rays::cells_around(centre, centre, tiles(lamp.range) + 1.0) {
+                let lamps = self.light.get(&(unit.map, cell)).into_iter().flatten();
+                let level = lamps.map(|lamp| lamp.1).fold(map.ambient, f64::max);
+                levels.extend(map.grid.tile(cell).map(|tile| (map.name, tile, level)));
+            }
+        }
+        levels
+    }
+
     /// The team and the map of a working observer.
     pub fn observer(&self, entity: Entity) -> Option<(Team, &str)> {
         let unit = &self.scene.units[self.eyes.get(&entity)?.unit];
