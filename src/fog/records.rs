@@ -49,6 +49,7 @@ impl<R: Record> MapRecords<R> {
     }
 
     /// `team` must be valid, and have no record yet.
+    #[cold]
     pub fn insert(&mut self, team: Team, record: R) {
         debug_assert_eq!(self.slots[usize::from(team.0)], 0);
         self.slots[usize::from(team.0)] = self.records.len() as u8;

@@ -62,14 +62,6 @@ struct Views<'a> {
 }
 
 impl Views<'_> {
-    /// Visits the view of a team, and those of its allies. The open ground has none.
-    #[inline]
-    fn for_side(&mut self, map: MapId, team: Team, mut visit: impl FnMut(&mut TeamVisible)) {
-        if let Some(records) = self.records.on_mut(map) {
-            self.alliances.side_of(team).iter().for_each(|team| visit(records.get_mut(team)));
-        }
-    }
-
     fn mark_dirty(
         &mut self,
         maps: &Maps,
@@ -78,7 +70,13 @@ impl Views<'_> {
         everywhere: bool,
     ) {
         let mut mark = |(map, team, tiles): (MapId, Team, Bounds)| {
-            self.for_side(map, team, |view| view.dirty.mark(tiles));
+            // The open ground has no fog.
+            if let Some(records) = self.records.on_mut(map) {
+                self.alliances
+                    .side_of(team)
+                    .iter()
+                    .for_each(|team| records.get_mut(team).dirty.mark(tiles));
+            }
         };
         if everywhere {
             // This gives a record to each ally that had none yet.
@@ -107,11 +105,13 @@ impl Views<'_> {
             }
         }
         for ObserverState { vision, view: tiles, .. } in observers {
-            self.for_side(vision.map, vision.team, |view| {
+            let Some(records) = self.records.on_mut(vision.map) else { continue };
+            for team in self.alliances.side_of(vision.team).iter() {
+                let view = records.get_mut(team);
                 if view.dirty.touches(tiles.bounds()) {
                     view.now.bits.stamp(tiles);
                 }
-            });
+            }
         }
     }
 }

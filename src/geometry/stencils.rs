@@ -23,6 +23,25 @@ struct Stencil {
 }
 
 impl Stencils {
+    /// Makes `tiles` those of `source` that lie in a disc around `centre`, and in `within`.
+    #[inline]
+    pub fn copy_cut(
+        &mut self,
+        tiles: &mut BitGrid,
+        source: &BitGrid,
+        centre: IVec2,
+        disc: Disc,
+        within: Bounds,
+    ) {
+        let window = Bounds::around(centre, disc.extent());
+        if source.blocks() == window.blocks() && disc.extent() <= MAX_EXTENT {
+            tiles.copy_masked(source, self.get(disc, centre & 7).words());
+        } else {
+            tiles.copy_from(source, window.intersect(within));
+            self.cut(tiles, centre, disc);
+        }
+    }
+
     /// Drops the tiles that lie outside a disc around `centre`.
     #[inline]
     pub fn cut(&mut self, tiles: &mut BitGrid, centre: IVec2, disc: Disc) {
@@ -35,6 +54,7 @@ impl Stencils {
         }
     }
 
+    #[inline]
     fn get(&mut self, disc: Disc, centre: IVec2) -> &BitGrid {
         let index = self.discs.iter().position(|stencil| stencil.disc == disc);
         let index = index.unwrap_or_else(|| self.make_room(disc));
@@ -48,6 +68,7 @@ impl Stencils {
         &grids[place]
     }
 
+    #[cold]
     fn make_room(&mut self, disc: Disc) -> usize {
         if self.discs.len() < MAX_DISCS {
             self.discs.push(Stencil { disc, drawn: 0, grids: std::array::from_fn(|_| default()) });

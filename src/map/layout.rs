@@ -122,26 +122,59 @@ impl Layout {
     }
 
     /// Finds the cell of a point that [is in reach](is_in_reach).
-    #[inline(always)]
+    #[inline]
     pub fn snap(&self, point: Vec2) -> MapPoint {
         debug_assert!(is_in_reach(point));
         // Adding this to a float leaves no bits for anything finer than a half.
         const COARSE: f64 = (3_u64 << 50) as f64;
 
         // What was meant for a centre or a border goes back there, whatever rounding did to it.
-        let magnitude = point.abs().element_sum() + 2.0 * self.remoteness + 1.0;
-        let error = 1.5 * f32::EPSILON * magnitude;
-        let error = if error < 0.1 { error } else { 0.1 };
+        let (error, reported_error) = self.rounding_error(point);
         let halves = (point.as_dvec2() + COARSE - COARSE).as_vec2();
         let point = Vec2::select((point - halves).abs().cmple(Vec2::splat(error)), halves, point);
         let cell = self.lattice().tile_at(point);
-        let is_sharp = (magnitude < 512.0) | (point == cell.as_vec2());
-        // A branch here would be a coin toss on a large map.
         MapPoint {
             point,
             cell,
-            rounding_error: f32::from_bits(select_unpredictable(is_sharp, 0, error.to_bits())),
+            rounding_error: if point == cell.as_vec2() { 0.0 } else { reported_error },
         }
+    }
+
+    /// [`Self::snap`] for a point that is on no border. Most points take a short way through it.
+    #[inline(always)]
+    pub fn snap_inside_cell(&self, point: Vec2) -> Option<MapPoint> {
+        // Adding this to a float below 2²² leaves the nearest whole number in its low bits.
+        const WHOLE: f32 = (3 << 22) as f32;
+
+        let (error, rounding_error) = self.rounding_error(point);
+        let sum = point + WHOLE;
+        let from_quarter = ((point - (sum - WHOLE)).abs() - 0.25).abs();
+        let is_far_from_halves = from_quarter.cmplt(Vec2::splat(0.25 - 2.0 * error)).all();
+        if is_far_from_halves & (error < 0.1) & (self.lattice() == Lattice::Square) {
+            let whole = |sum: f32| sum.to_bits().wrapping_sub(WHOLE.to_bits()) as i32;
+            return Some(MapPoint {
+                point,
+                cell: ivec2(whole(sum.x), whole(sum.y)),
+                rounding_error,
+            });
+        }
+        self.snap_off_borders(point)
+    }
+
+    #[inline(never)]
+    fn snap_off_borders(&self, point: Vec2) -> Option<MapPoint> {
+        Some(self.snap(point))
+            .filter(|it| !self.lattice().is_on_border(it.point - it.cell.as_vec2()))
+    }
+
+    /// How far rounding may have moved a point, and the same but 0 where the slack of edges covers it.
+    #[inline(always)]
+    fn rounding_error(&self, point: Vec2) -> (f32, f32) {
+        let magnitude = point.abs().element_sum() + 2.0 * self.remoteness + 1.0;
+        let error = 1.5 * f32::EPSILON * magnitude;
+        let error = if error < 0.1 { error } else { 0.1 };
+        // A branch here would be a coin toss on a large map.
+        (error, f32::from_bits(select_unpredictable(magnitude < 512.0, 0, error.to_bits())))
     }
 
     /// The point at the centre of a tile, which need not be on the map.

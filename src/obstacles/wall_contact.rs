@@ -45,14 +45,13 @@ impl Positions<'_> {
     /// Where an entity is seen.
     #[inline]
     pub fn body(&mut self, entity: Entity, pose: &MapPose) -> MapPoint {
-        self.if_clear_of_walls(pose, pose.body)
-            .unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
+        pose.simple_position(&self.maps).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
     }
 
     /// Where an entity sees or shines from.
     #[inline]
     pub fn viewpoint(&mut self, entity: Entity, pose: &MapPose, wall_test: WallTest) -> Viewpoint {
-        let position = (self.if_clear_of_walls(pose, pose.eye))
+        let position = (pose.simple_position(&self.maps))
             .unwrap_or_else(|| self.settle(entity, pose, &[pose.body, pose.eye]));
         // The cell that it stands on never blocks it, so a body of just that cell needs no care.
         let shape = self.maps[pose.map].layout.shape();
@@ -65,15 +64,6 @@ impl Positions<'_> {
     #[inline]
     fn own_tiles(&self, entity: Entity) -> Option<CoveredTiles> {
         self.opaque.get(entity).map(|opaque| opaque.tiles)
-    }
-
-    /// The point as it is, unless walls could move it.
-    #[inline]
-    fn if_clear_of_walls(&self, pose: &MapPose, point: Vec2) -> Option<MapPoint> {
-        let layout = &self.maps[pose.map].layout;
-        let snapped = layout.snap(point);
-        let is_on_border = layout.lattice().is_on_border(snapped.point - snapped.cell.as_vec2());
-        ((point == pose.origin) & (pose.body == pose.origin) & !is_on_border).then_some(snapped)
     }
 
     /// Goes from the entity's origin to each point of `path` in turn.

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::map::{MapId, Maps};
+use crate::map::{MapId, MapPoint, Maps};
 
 /// Where an entity is, if anywhere.
 ///
@@ -9,8 +9,18 @@ use crate::map::{MapId, Maps};
 #[derive(Component, Default)]
 pub(crate) struct Placement {
     pose: Option<MapPose>,
-    /// Its last change was a move on the same map with no turn, so nothing else need be read.
-    pub only_moved: bool,
+    last_change: Change,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Change {
+    /// It moved on the same map.
+    Move,
+    /// It turned, and may have moved on the same map.
+    Turn,
+    /// Everything about the entity must be read again.
+    #[default]
+    Other,
 }
 
 /// An entity's position and direction on a map. Points are in lattice coordinates, and in reach.
@@ -25,6 +35,15 @@ pub(crate) struct MapPose {
     pub facing: Vec2,
 }
 
+impl MapPose {
+    /// Where it sees and is seen, unless an offset or a border means that walls have a say.
+    #[inline(always)]
+    pub fn simple_position(&self, maps: &Maps) -> Option<MapPoint> {
+        let has_offset = (self.eye != self.origin) | (self.body != self.origin);
+        maps[self.map].layout.snap_inside_cell(self.origin).filter(|_| !has_offset)
+    }
+}
+
 impl Placement {
     /// An entity that the game hid with a disabling component of its own may name a map that has
     /// gone since. It then has no pose.
@@ -33,21 +52,37 @@ impl Placement {
         self.pose.filter(|pose| maps.contains(pose.map))
     }
 
+    /// Its new position, and its new facing if it turned, if that is all there is to read. Most
+    /// changes are of this kind.
+    #[inline(always)]
+    pub(super) fn simple_move(&self, maps: &Maps) -> Option<(MapPoint, Option<Vec2>)> {
+        let pose = self.pose.as_ref().filter(|_| self.last_change != Change::Other)?;
+        let turn = if self.last_change == Change::Turn {
+            Some(pose.facing.try_normalize()?)
+        } else {
+            None
+        };
+        Some((pose.simple_position(maps)?, turn))
+    }
+
     pub(super) fn is_on_changed_map(&self, maps: &Maps) -> bool {
         self.pose.is_some_and(|pose| maps[pose.map].has_changed)
     }
 
     /// Has everything about the entity read again.
     pub fn reread(mut placement: Mut<Self>) {
-        placement.only_moved = false;
+        placement.last_change = Change::Other;
     }
 
     #[inline]
     pub(super) fn update(placement: &mut Mut<Self>, pose: Option<MapPose>) {
         if placement.pose != pose {
-            let heading = |pose: Option<MapPose>| pose.map(|pose| (pose.map, pose.facing));
-            let only_moved = !placement.is_changed() && heading(placement.pose) == heading(pose);
-            **placement = Self { pose, only_moved };
+            let last_change = match placement.pose.zip(pose).filter(|_| !placement.is_changed()) {
+                Some((old, new)) if (old.map, old.facing) == (new.map, new.facing) => Change::Move,
+                Some((old, new)) if old.map == new.map => Change::Turn,
+                _ => Change::Other,
+            };
+            **placement = Self { pose, last_change };
         }
     }
 }

@@ -1,11 +1,17 @@
 //! Packed copies of what was last read from each entity of one kind.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{
+    ecs::{entity::EntityGeneration, entity_disabling::Disabled},
+    prelude::*,
+};
 
+use super::Placement;
 use crate::{
     listeners,
-    map::{MapId, Maps},
+    map::{MapId, MapPoint, Maps},
 };
+
+const NO_SLOT: u32 = u32::MAX;
 
 /// What a roster keeps for one entity.
 pub(crate) trait Member: Send + Sync + 'static {
@@ -33,8 +39,8 @@ pub(crate) enum ValueChange {
 pub(crate) struct Roster<T: Member> {
     entities: Vec<Entity>,
     members: Vec<T>,
-    /// By entity index. It is only a guess until `entities` confirms it.
-    slots: Vec<u32>,
+    /// By entity index. The generation is here so that a lookup reads one array only.
+    slots: Vec<(EntityGeneration, u32)>,
     /// Entities that lost their component, were disabled or despawned. They may be back since.
     leaving: Vec<Entity>,
 }
@@ -84,6 +90,26 @@ impl<T: Member> Roster<T> {
         });
     }
 
+    /// The short way for the entities that `moved`, which goes before [`Self::sync`]. Those that it
+    /// cannot take go to `unread`, and must be read whole.
+    ///
+    /// `move_to` gets the new position, and the new facing if there was a turn.
+    #[inline]
+    pub fn move_members<'a>(
+        &mut self,
+        maps: &Maps,
+        moved: impl Iterator<Item = (Entity, &'a Placement)>,
+        unread: &mut Vec<Entity>,
+        mut move_to: impl FnMut(&mut T, MapPoint, Option<Vec2>),
+    ) {
+        moved.for_each(|(entity, placement)| {
+            match (placement.simple_move(maps), self.get_mut(entity)) {
+                (Some((position, turn)), Some(member)) => move_to(member, position, turn),
+                _ => unread.push(entity),
+            }
+        });
+    }
+
     /// [`Self::sync`] for members that are plain values. `apply` gets a new value before the old one
     /// that it replaces.
     pub fn sync_values(
@@ -112,8 +138,8 @@ impl<T: Member> Roster<T> {
 
     #[inline]
     pub fn slot(&self, entity: Entity) -> Option<usize> {
-        let slot = *self.slots.get(entity.index_u32() as usize)? as usize;
-        (self.entities.get(slot) == Some(&entity)).then_some(slot)
+        let (generation, slot) = *self.slots.get(entity.index_u32() as usize)?;
+        ((generation == entity.generation()) & (slot != NO_SLOT)).then_some(slot as usize)
     }
 
     #[inline]
@@ -148,8 +174,9 @@ impl<T: Member> Roster<T> {
             return Some(std::mem::replace(old, member));
         }
         let index = entity.index_u32() as usize;
-        self.slots.resize(self.slots.len().max(index + 1), 0);
-        self.slots[index] = self.entities.len() as u32;
+        self.slots.resize(self.slots.len().max(index + 1), (EntityGeneration::FIRST, NO_SLOT));
+        debug_assert_eq!(self.slots[index].1, NO_SLOT, "a despawned entity is still a member");
+        self.slots[index] = (entity.generation(), self.entities.len() as u32);
         self.entities.push(entity);
         if self.members.len() == self.members.capacity() {
             // Members are large, so doubling would waste most of what they cost.
@@ -162,8 +189,9 @@ impl<T: Member> Roster<T> {
     fn remove(&mut self, entity: Entity) -> Option<T> {
         let slot = self.slot(entity)?;
         self.entities.swap_remove(slot);
+        self.slots[entity.index_u32() as usize].1 = NO_SLOT;
         if let Some(moved) = self.entities.get(slot) {
-            self.slots[moved.index_u32() as usize] = slot as u32;
+            self.slots[moved.index_u32() as usize].1 = slot as u32;
         }
         Some(self.members.swap_remove(slot))
     }

@@ -22,8 +22,10 @@ impl SightChanges {
     /// Notes that a target in these cells may be seen differently now.
     #[inline]
     pub(super) fn mark(&mut self, map: MapId, cells: Bounds) {
-        self.has_any = true;
-        self.areas.mark(map, cells);
+        if !self.is_everywhere() {
+            self.has_any = true;
+            self.areas.mark(map, cells);
+        }
     }
 
     fn mark_all(&mut self) {
@@ -61,13 +63,10 @@ impl Default for ChangedAreas {
 }
 
 impl ChangedAreas {
-    #[inline]
     fn mark(&mut self, map: MapId, cells: Bounds) {
-        if self.marks_left > 0 {
-            self.marks_left -= 1;
-            let (rows, columns) = Self::bits_of(map, cells);
-            rows.for_each(|row| self.rows[row] |= columns);
-        }
+        self.marks_left -= 1;
+        let (rows, columns) = Self::bits_of(map, cells);
+        rows.for_each(|row| self.rows[row] |= columns);
     }
 
     #[inline]

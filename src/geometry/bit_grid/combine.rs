@@ -43,7 +43,7 @@ impl BitGrid {
         let Some(first) = self.index_of(inner.first_block) else { return };
         debug_assert!(inner.words.is_empty() || self.blocks().contains(inner.blocks().max));
         let (width, stride) = (inner.block_count.x as usize, self.block_count.x as usize);
-        if inner.words.len() > 32 {
+        if inner.block_count.max_element() > 8 {
             return inner.for_each_row(first, stride, |start, row| {
                 let common =
                     self.words[start..].iter().zip(row).map(|(ours, theirs)| ours & theirs);
@@ -54,17 +54,19 @@ impl BitGrid {
             });
         }
         // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
-        let (mut overlaps, mut count) = (0, 0);
+        // It has a byte for each row of blocks.
+        let (mut overlaps, mut shift) = (0, 0);
         inner.for_each_row(first, stride, |start, row| {
-            for (ours, theirs) in self.words[start..][..row.len()].iter().zip(row) {
-                overlaps = overlaps << 1 | u64::from(ours & theirs != 0);
-            }
-            count += row.len() as u32;
+            let common = self.words[start..][..row.len()].iter().zip(row).rev();
+            overlaps |= common
+                .fold(0, |mask, (ours, theirs)| mask << 1 | u64::from(ours & theirs != 0))
+                << shift;
+            shift += 8;
         });
-        for index in set_bits(overlaps).map(|bit| count - 1 - bit as u32) {
-            let at =
-                first + (index / width as u32) as usize * stride + (index % width as u32) as usize;
-            visit(at, self.words[at] & inner.words[index as usize]);
+        for bit in set_bits(overlaps) {
+            let (x, y) = (bit as usize % 8, bit as usize / 8);
+            let at = first + y * stride + x;
+            visit(at, self.words[at] & inner.words[y * width + x]);
         }
     }
 

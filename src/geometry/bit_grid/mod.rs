@@ -48,6 +48,15 @@ impl BitGrid {
         }
     }
 
+    /// Becomes `source`, with only the tiles in `masks`, which has a word for each of its blocks.
+    #[inline]
+    pub fn copy_masked(&mut self, source: &Self, masks: &[u64]) {
+        debug_assert_eq!(source.words.len(), masks.len());
+        (self.first_block, self.block_count) = (source.first_block, source.block_count);
+        self.words.clear();
+        self.words.extend(source.words.iter().zip(masks).map(|(word, mask)| word & mask));
+    }
+
     /// Makes room for a rectangle of `size` tiles at any alignment, so that moving never allocates.
     pub fn reserve(&mut self, size: IVec2) {
         let words = ((size + 14) / 8).element_product() as usize;

@@ -82,15 +82,14 @@ pub(super) fn detect_targets(
 
 /// Marks the targets in changed areas as unseen.
 fn forget_changed(targets: &mut [TargetState], changes: &mut SightChanges, maps: &Maps) {
-    if !changes.is_everywhere() {
-        // All who can see a large target must look again, also those at its unchanged end.
-        let large = targets.iter().filter(|it| !it.is_point()).map(|it| (it.map, it.cells(maps)));
-        let touched: Vec<_> = large.filter(|&(map, cells)| changes.touches(map, cells)).collect();
-        for target in targets.iter_mut().filter(|it| changes.touches(it.map, it.cells(maps))) {
-            target.seen_by = TeamMask::default();
-        }
-        touched.into_iter().for_each(|(map, cells)| changes.mark(map, cells));
-    } else {
-        targets.iter_mut().for_each(|target| target.seen_by = TeamMask::default());
+    if changes.is_everywhere() {
+        return targets.iter_mut().for_each(|target| target.seen_by = TeamMask::default());
     }
+    let mut large = Vec::new();
+    for target in targets.iter_mut().filter(|it| changes.touches(it.map, it.cells(maps))) {
+        target.seen_by = TeamMask::default();
+        large.extend((!target.is_point()).then(|| (target.map, target.cells(maps))));
+    }
+    // All who can see a large target must look again, also those at its unchanged end.
+    large.into_iter().for_each(|(map, cells)| changes.mark(map, cells));
 }

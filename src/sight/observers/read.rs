@@ -18,6 +18,7 @@ use crate::{
 #[derive(QueryData)]
 pub(crate) struct Inputs {
     entity: Entity,
+    placement: &'static Placement,
     observer: Option<&'static Observer>,
     flare: Option<(&'static Flare, &'static FlarePhase)>,
     team: Option<&'static Team>,
@@ -109,27 +110,24 @@ pub(crate) fn read_observers(
     (mut observers, targets): (ResMut<Roster<ObserverState>>, Res<Roster<TargetState>>),
     (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
     moved: Query<(Entity, &Placement), (CanSee, Changed<Placement>)>,
-    edited: Query<(Entity, &Placement), (CanSee, Edited)>,
-    all: Query<Inputs>,
+    (all, edited): (Query<Inputs>, Query<Entity, (CanSee, Edited)>),
     mut positions: Positions,
+    mut unread: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {
-    let moved = moved.iter().map(|(entity, it)| (entity, (it.pose(&maps), it.only_moved)));
-    let edited = edited.iter().map(|(entity, it)| (entity, (it.pose(&maps), false)));
-    observers.bypass_change_detection().sync(
+    let (observers, changes) =
+        (observers.bypass_change_detection(), changes.bypass_change_detection());
+    observers.move_members(&maps, moved.iter(), &mut unread, |observer, position, turn| {
+        observer.move_to(position, turn, changes)
+    });
+    edited.iter().for_each(|entity| unread.push(entity));
+    observers.sync(
         &maps,
-        moved.chain(edited),
-        changes.bypass_change_detection(),
-        |changes, entity, (pose, only_moved), mut known| {
+        unread.drain(..).filter_map(|entity| Some((entity, all.get(entity).ok()?))),
+        changes,
+        |changes, entity, inputs, known| {
             changes.has_any = true;
-            let Some(pose) = pose else { return Reading::Unusable };
-            if let Some(known) = known.as_mut().filter(|_| only_moved) {
-                let wall_test = known.vision.viewpoint.wall_test;
-                known.move_to(positions.viewpoint(entity, &pose, wall_test), changes);
-                return Reading::Kept;
-            }
-
-            let Ok(inputs) = all.get(entity) else { return Reading::Unusable };
+            let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
             let (map, old) = (&maps[pose.map], known.as_ref().map(|known| &known.vision));
             let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
             let Some(vision) = warnings.accept(entity, vision, "it sees nothing").flatten() else {

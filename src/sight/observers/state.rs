@@ -1,9 +1,10 @@
 //! What is kept for each observer, and how much of it a change makes stale.
 
+use bevy::prelude::*;
+
 use crate::{
-    geometry::{BitGrid, Bounds},
-    map::MapId,
-    obstacles::Viewpoint,
+    geometry::{BitGrid, Bounds, Cone},
+    map::{MapId, MapPoint},
     placement::Member,
     sight::{
         Environment, SightChanges, Team, Vision,
@@ -11,20 +12,22 @@ use crate::{
     },
 };
 
+/// The fields that every update reads come first, and share one cache line.
+#[repr(C, align(64))]
 pub(crate) struct ObserverState {
-    pub vision: Vision,
     pub modifiers: Modifiers,
-    /// The cells that walls leave open, whatever the cone, and a little past the range.
-    pub open: BitGrid,
-    /// The tiles that it sees.
-    pub view: BitGrid,
     /// The last update in which it or anything in its window changed.
     pub changed_in: u32,
-    /// What goes into its `Sees`, if it has one.
-    pub listing: Option<Listing>,
     /// How far its window reaches along each axis, as of its last cast.
     pub(super) extent: i32,
     pub(super) stale: Stale,
+    /// What goes into its `Sees`, if it has one.
+    pub listing: Option<Listing>,
+    pub vision: Vision,
+    /// The tiles that it sees.
+    pub view: BitGrid,
+    /// The cells that walls leave open, whatever the cone, and a little past the range.
+    pub open: BitGrid,
 }
 
 /// What must be redone. Each includes the one before.
@@ -89,13 +92,25 @@ impl ObserverState {
     }
 
     #[inline]
-    pub(super) fn move_to(&mut self, viewpoint: Viewpoint, changes: &mut SightChanges) {
-        if viewpoint.casts_like(&self.vision.viewpoint) {
+    pub(super) fn move_to(
+        &mut self,
+        position: MapPoint,
+        turn: Option<Vec2>,
+        changes: &mut SightChanges,
+    ) {
+        if position.cell == self.vision.cell() {
             changes.mark(self.vision.map, self.window());
         } else {
             self.vacate(changes);
         }
-        (self.vision.viewpoint, self.changed_in) = (viewpoint, changes.update);
+        (self.vision.viewpoint.position, self.changed_in) = (position, changes.update);
+        let Some(facing) = turn else { return };
+        let Vision { lattice, opening, cone, .. } = self.vision;
+        (self.vision.facing, self.vision.cone) =
+            (facing, cone.map(|_| Cone::new(lattice, facing, opening)));
+        if self.vision.cone != cone {
+            self.stale = self.stale.max(Stale::View);
+        }
     }
 
     #[inline]

@@ -36,8 +36,9 @@ impl ViewBuffers {
             Stale::View => {}
             Stale::Cast => self.cast(observer, around),
         }
+        let window = observer.window();
         let ObserverState { vision, modifiers, open, view, .. } = observer;
-        *modifiers = Modifiers::new(vision, around);
+        *modifiers = Modifiers::new(vision, window, around);
         let (rule, layout) = (Rule { vision, modifiers: *modifiers, open, around }, around.layout);
         if layout.shape().is_sheared() {
             self.masks.find_seen_cells(rule, &mut self.sheared);
@@ -51,10 +52,11 @@ impl ViewBuffers {
     }
 
     fn cast(&mut self, observer: &mut ObserverState, around: Surroundings) {
+        let window = observer.window();
         let ObserverState { vision, open, view, .. } = observer;
         let usual = Bounds::around(vision.cell(), vision.best_disc().extent());
         let map_size = around.obstacles.bounds().size();
-        open.reserve(vision.window().size().min(map_size));
+        open.reserve(window.size().min(map_size));
         view.reserve(usual.size().min(map_size));
         around.obstacles.cast(&vision.viewpoint, vision.cast_disc(), usual, &mut self.field, open);
     }
@@ -63,12 +65,11 @@ impl ViewBuffers {
 impl MaskBuffers {
     /// The open cells that pass [`Rule::sees_open_tile`], found a word at a time as far as the
     /// observer's modifiers allow.
+    #[inline]
     fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
         let Rule { vision, modifiers, open, around } = rule;
         let (origin, best) = (vision.cell(), vision.best_disc());
-        let window = Bounds::around(origin, best.extent());
-        cells.copy_from(open, window.intersect(around.obstacles.bounds()));
-        self.stencils.cut(cells, origin, best);
+        self.stencils.copy_cut(cells, open, origin, best, around.obstacles.bounds());
         if let Some(cone) = vision.cone.map(|cone| cone.rows()) {
             let near = vision.disc(vision.near_range);
             if vision.near_range < 0.0 {
@@ -83,7 +84,7 @@ impl MaskBuffers {
             modifiers;
         if is_hazed {
             // A range that all the haze in the window cannot use up needs no line to each cell.
-            let ceiling = around.obstacles.haze_ceiling(window);
+            let ceiling = around.obstacles.haze_ceiling(Bounds::around(origin, best.extent()));
             let at_worst = |cell| rule.reach_through(ceiling, rule.light_at(cell), 0.0);
             cells.retain(|cell| {
                 ceiling < vision.range && rule.reaches_tile(&at_worst(cell), cell)

@@ -10,10 +10,16 @@ use crate::{
     sight::Team,
 };
 
-/// An observer's components in the form that the rule works on, with lengths in tiles.
+/// An observer's components in the form that the rule works on, with lengths in tiles. What every
+/// update reads comes first.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
 pub(crate) struct Vision {
     pub map: MapId,
+    pub team: Team,
+    pub lattice: Lattice,
+    pub metric: Metric,
+    pub is_detector: bool,
     pub viewpoint: Viewpoint,
     /// A unit vector on the ground.
     pub facing: Vec2,
@@ -25,10 +31,6 @@ pub(crate) struct Vision {
     pub dark_range: f32,
     /// Negative when there is no near sense.
     pub near_range: f32,
-    pub lattice: Lattice,
-    pub metric: Metric,
-    pub team: Team,
-    pub is_detector: bool,
     /// Light and haze make no difference to it.
     pub is_flare: bool,
 }
@@ -109,7 +111,7 @@ pub(crate) struct Modifiers {
 impl Modifiers {
     /// It names every field of its inputs, so one that is added must be thought about here.
     #[inline]
-    pub fn new(vision: &Vision, around: Surroundings) -> Self {
+    pub fn new(vision: &Vision, window: Bounds, around: Surroundings) -> Self {
         let &Vision {
             viewpoint,
             cone,
@@ -128,7 +130,7 @@ impl Modifiers {
             near_range: _,
             is_detector: _,
         } = vision;
-        let NearbyObstacles { has_haze } = around.obstacles.near(vision.window());
+        let NearbyObstacles { has_haze } = around.obstacles.near(window);
 
         let is_dark = !is_flare && around.light.has_darkness();
         let is_hazed = !is_flare && has_haze;

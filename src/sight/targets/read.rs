@@ -13,6 +13,7 @@ use crate::{
 
 #[derive(QueryData)]
 pub(crate) struct Inputs {
+    placement: &'static Placement,
     team: Option<&'static Team>,
     radius: Option<&'static TargetRadius>,
     concealment: Option<&'static Concealment>,
@@ -43,33 +44,31 @@ pub(crate) fn read_targets(
     mut targets: ResMut<Roster<TargetState>>,
     (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
     moved: Query<(Entity, &Placement), (With<Target>, Changed<Placement>)>,
-    edited: Query<(Entity, &Placement), (With<Target>, Edited)>,
-    all: Query<Inputs>,
+    (all, edited): (Query<Inputs>, Query<Entity, (With<Target>, Edited)>),
     mut positions: Positions,
+    mut unread: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {
-    let moved = moved.iter().map(|(entity, it)| (entity, (it.pose(&maps), it.only_moved)));
-    let edited = edited.iter().map(|(entity, it)| (entity, (it.pose(&maps), false)));
+    let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
     let mark = |changes: &mut SightChanges, target: &TargetState| {
         if !changes.is_everywhere() {
             changes.mark(target.map, target.cells(&maps));
         }
     };
-    targets.bypass_change_detection().sync(
+    targets.move_members(&maps, moved.iter(), &mut unread, |target, position, _| {
+        mark(changes, target);
+        target.position = position;
+        mark(changes, target);
+    });
+    edited.iter().for_each(|entity| unread.push(entity));
+    targets.sync(
         &maps,
-        moved.chain(edited),
-        changes.bypass_change_detection(),
-        |changes, entity, (pose, only_moved), known| {
+        unread.drain(..).filter_map(|entity| Some((entity, all.get(entity).ok()?))),
+        changes,
+        |changes, entity, inputs, _| {
             changes.has_any = true;
-            let Some(pose) = pose else { return Reading::Unusable };
+            let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
             let position = positions.body(entity, &pose);
-            if let Some(known) = known.filter(|_| only_moved) {
-                mark(changes, known);
-                known.position = position;
-                mark(changes, known);
-                return Reading::Kept;
-            }
-            let Ok(inputs) = all.get(entity) else { return Reading::Unusable };
             let target =
                 warnings.accept(entity, inputs.state(pose, position, &maps), "it is not seen");
             target.inspect(|target| mark(changes, target)).map_or(Reading::Unusable, Reading::New)
