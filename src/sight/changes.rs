@@ -15,6 +15,8 @@ pub(crate) struct SightChanges {
     pub vacated_views: Vec<(MapId, Team, Bounds)>,
     /// The slots of the observers whose views were redone.
     pub refreshed_observers: Vec<u32>,
+    /// The targets that came, went or were read whole.
+    pub(super) reread_targets: Vec<Entity>,
     areas: ChangedAreas,
 }
 
@@ -96,6 +98,7 @@ pub(super) fn begin_update(
     changes.update = changes.update.wrapping_add(1);
     changes.vacated_views.clear();
     changes.refreshed_observers.clear();
+    changes.reread_targets.clear();
     changes.areas = default();
     changes.has_any = !environment.maps.changed.is_empty() || teams.has_local_changed;
     if teams.have_alliances_changed {

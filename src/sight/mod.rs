@@ -54,6 +54,7 @@ pub(crate) fn plugin(app: &mut App, is_parallel: bool) {
                 .chain_ignore_deferred()
                 .in_set(Stage::Sight),
         );
+    detection::plugin(app);
     track::<Observer, ObserverState>(app);
     track::<Flare, ObserverState>(app);
     track::<Target, TargetState>(app);

@@ -159,3 +159,17 @@ fn drawings_that_were_saved_with_the_sprites_are_cleaned_up() {
     loaded.update();
     assert_eq!(loaded.all_with::<Sprite>().len(), 1);
 }
+
+#[test]
+fn a_tag_that_the_game_adds_or_removes_is_put_right() {
+    let mut game = Game::new();
+    game.add((Observer::new(2.0), at(0, 0)));
+    let [near, far] = [1, 5].map(|x| game.add((Target, at(x, 0))));
+    game.update();
+    game.unset::<Visible>(near);
+    game.update();
+    assert!(game.is_visible(near));
+    game.set(far, Visible);
+    game.update();
+    assert!(!game.is_visible(far));
+}

@@ -13,7 +13,10 @@ use bevy::prelude::*;
 pub use sees::{Lost, Sees, Spotted};
 
 pub(crate) use search::TargetSearch;
-pub(super) use {sees::list_targets, tags::tag_targets};
+pub(super) use {
+    sees::list_targets,
+    tags::{plugin, tag_targets},
+};
 
 use super::{
     Environment, ObserverState, SightChanges, TargetState, TeamMask, Teams, observers::Listing,
@@ -42,15 +45,23 @@ impl SightChanges {
 
 pub(super) fn detect_targets(
     (mut targets, observers): (ResMut<Roster<TargetState>>, Res<Roster<ObserverState>>),
-    (mut changes, mut lists): (ResMut<SightChanges>, ResMut<Lists>),
+    (mut changes, mut lists, mut stale): (
+        ResMut<SightChanges>,
+        ResMut<Lists>,
+        ResMut<tags::StaleTags>,
+    ),
     (environment, teams): (Environment, Res<Teams>),
-    (mut search, mut searching): (Local<TargetSearch>, Local<Vec<u32>>),
+    (mut search, mut searching, mut before): (
+        Local<TargetSearch>,
+        Local<Vec<u32>>,
+        Local<Vec<TeamMask>>,
+    ),
 ) {
     if !changes.has_any {
         return;
     }
     let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
-    forget_changed(targets.members_mut(), changes, &environment.maps);
+    forget_changed(targets.members_mut(), changes, &environment.maps, &mut before);
     searching.clear();
     for (slot, (entity, observer)) in (0..).zip(observers.iter()) {
         if let Some(own_body) = targets.get_mut(entity) {
@@ -78,13 +89,24 @@ pub(super) fn detect_targets(
         lists.push((observer_slot as u32, entities[slot]));
     });
     lists.sort_unstable();
+
+    let results = entities.iter().zip(targets.iter().zip(&*before));
+    let changed = results.filter(|(_, (target, before))| target.seen_by != **before);
+    stale.bypass_change_detection().targets.extend(changed.map(|(&entity, _)| entity));
 }
 
-/// Marks the targets in changed areas as unseen.
-fn forget_changed(targets: &mut [TargetState], changes: &mut SightChanges, maps: &Maps) {
+/// Marks the targets in changed areas as unseen, and keeps who saw each target `before`.
+fn forget_changed(
+    targets: &mut [TargetState],
+    changes: &mut SightChanges,
+    maps: &Maps,
+    before: &mut Vec<TeamMask>,
+) {
+    before.clear();
     if changes.is_everywhere() {
-        return targets.iter_mut().for_each(|target| target.seen_by = TeamMask::default());
+        return before.extend(targets.iter_mut().map(|target| std::mem::take(&mut target.seen_by)));
     }
+    before.extend(targets.iter().map(|target| target.seen_by));
     let mut large = Vec::new();
     for target in targets.iter_mut().filter(|it| changes.touches(it.map, it.cells(maps))) {
         target.seen_by = TeamMask::default();

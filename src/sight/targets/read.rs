@@ -67,12 +67,16 @@ pub(crate) fn read_targets(
         changes,
         |changes, entity, inputs, _| {
             changes.has_any = true;
+            changes.reread_targets.push(entity);
             let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
             let position = positions.body(entity, &pose);
             let target =
                 warnings.accept(entity, inputs.state(pose, position, &maps), "it is not seen");
             target.inspect(|target| mark(changes, target)).map_or(Reading::Unusable, Reading::New)
         },
-        |changes, _, old| mark(changes, &old),
+        |changes, entity, old| {
+            changes.reread_targets.push(entity);
+            mark(changes, &old);
+        },
     );
 }
