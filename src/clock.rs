@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-/// A throttle is taken to be regular while no interval is more than this many times the next one,
-/// or the one before.
-const MOST_UNEVEN: u32 = 4;
+/// No menu is open for so short a time, so a gap up to this always counts.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// Game time as the simulation sees it. Several updates in a frame count that frame's time once.
 ///
@@ -67,11 +66,12 @@ impl Clock {
         if interval.is_zero() {
             return interval;
         }
-        let is_like = |gap: Duration, other: Duration| gap <= other.saturating_mul(MOST_UNEVEN);
-        let was_throttle = !skipped.is_zero() && is_like(self.last_interval, interval);
-        let late = if was_throttle { self.held_back } else { Duration::ZERO };
-        let is_throttle = is_like(interval, self.last_interval);
-        self.held_back = if is_throttle { Duration::ZERO } else { skipped };
+        let (shorter, longer) =
+            (interval.min(self.last_interval), interval.max(self.last_interval));
+        let repeats = longer - shorter <= shorter / 4;
+        let late = if repeats && !skipped.is_zero() { self.held_back } else { Duration::ZERO };
+        self.held_back =
+            if repeats || skipped <= SHORTEST_PAUSE { Duration::ZERO } else { skipped };
         self.last_interval = interval;
         interval - self.held_back + late
     }

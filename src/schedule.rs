@@ -20,7 +20,8 @@ pub enum SightSystems {
     /// Works out who sees what, in the schedule that the plugin was given.
     ///
     /// A run condition can pause it or throttle it. Meters, flares and memories go on from where
-    /// they were after a pause, and get all the time that a throttle skips.
+    /// they were after a pause, and get all the time that a regular throttle skips. To count
+    /// long, irregular gaps too, call [`update_sight`] yourself.
     Simulate,
     /// Brings tints, hiding and all else that is drawn up to date, in `PostUpdate`.
     #[cfg(any(feature = "tilemap", feature = "render"))]

@@ -1,17 +1,14 @@
 //! Reads bevy_ecs_tilemap's grids and tile positions into the plugin's own components.
 
 use bevy::{
-    ecs::{
-        change_detection::Tick, entity::EntityHashSet, entity_disabling::Disabled,
-        system::SystemChangeTick,
-    },
+    ecs::{change_detection::Tick, entity_disabling::Disabled, system::SystemChangeTick},
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
     listeners,
-    map::{GridShape, MapGrid, TilePosition},
+    map::{GridShape, JustLoaded, MapGrid, TilePosition},
     placement::Placement,
     schedule::{SightStep, Stage},
     warnings::{Warnings, describe},
@@ -33,34 +30,27 @@ impl From<TilemapType> for GridShape {
     }
 }
 
-/// The tilemaps that a loader has spawned in this frame, while its fixed steps run.
-///
-/// A game adds their walls in `Update`, which comes after those steps. Reading such a tilemap at
-/// once would explore it with no walls.
 #[derive(Resource, Default)]
-struct JustLoaded {
-    frame_start: Tick,
-    tilemaps: EntityHashSet,
-}
+struct FrameStart(Tick);
 
-fn note_frame_start(mut loaded: ResMut<JustLoaded>, ticks: SystemChangeTick) {
-    loaded.bypass_change_detection().frame_start = ticks.this_run();
+fn note_frame_start(mut start: ResMut<FrameStart>, ticks: SystemChangeTick) {
+    start.bypass_change_detection().0 = ticks.this_run();
 }
 
 fn hold_back(
-    mut loaded: ResMut<JustLoaded>,
+    (mut loaded, start): (ResMut<JustLoaded>, Res<FrameStart>),
     tilemaps: Query<(Entity, Ref<TilemapSize>)>,
     ticks: SystemChangeTick,
 ) {
-    let JustLoaded { frame_start, tilemaps: held } = loaded.bypass_change_detection();
     let is_new = |size: &Ref<TilemapSize>| {
-        size.is_added() && size.added().is_newer_than(*frame_start, ticks.this_run())
+        size.is_added() && size.added().is_newer_than(start.0, ticks.this_run())
     };
-    held.extend(tilemaps.iter().filter(|(_, size)| is_new(size)).map(|(tilemap, _)| tilemap));
+    let new = tilemaps.iter().filter(|(_, size)| is_new(size));
+    loaded.bypass_change_detection().0.extend(new.map(|(tilemap, _)| tilemap));
 }
 
 fn let_through(mut loaded: ResMut<JustLoaded>) {
-    loaded.bypass_change_detection().tilemaps.clear();
+    loaded.bypass_change_detection().0.clear();
 }
 
 fn read_grids(
@@ -70,7 +60,6 @@ fn read_grids(
         (Option<&TilemapTileSize>, Option<&TilemapType>, Option<&TilemapAnchor>),
         Option<&mut MapGrid>,
     )>,
-    just_loaded: Res<JustLoaded>,
     mut commands: Commands,
 ) {
     for (entity, (size, grid_size), (art_size, kind, anchor), old) in &mut tilemaps {
@@ -88,7 +77,6 @@ fn read_grids(
         };
         match old {
             Some(mut old) => _ = old.set_if_neq(grid),
-            None if just_loaded.tilemaps.contains(&entity) => {}
             None => _ = commands.entity(entity).try_insert(grid),
         }
     }
@@ -120,7 +108,7 @@ fn read_tile_positions(
 
 pub(crate) fn plugin(app: &mut App) {
     use RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
-    app.init_resource::<JustLoaded>()
+    app.init_resource::<FrameStart>()
         .add_systems(First, note_frame_start.ambiguous_with_all())
         .add_systems(
             RunFixedMainLoop,

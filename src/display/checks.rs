@@ -1,10 +1,12 @@
 //! Warns about a `FogOfWar` that can show nothing.
 
+use std::time::Duration;
+
 use bevy::{prelude::*, sprite_render::TilemapChunk};
 
 use super::FogOfWar;
 use crate::{
-    map::{Hierarchy, Maps, NO_TILEMAP},
+    map::{Hierarchy, LOADING_TIME, Maps, NO_TILEMAP},
     warnings::{Warnings, describe},
 };
 
@@ -18,24 +20,26 @@ pub(super) fn check_fogs(
     fogs: Query<Has<DrawsFog>, With<FogOfWar>>,
     chunks: Query<Entity, With<TilemapChunk>>,
     (maps, hierarchy): (Res<Maps>, Hierarchy),
-    mut unchecked: Local<Vec<Entity>>,
+    mut unchecked: Local<Vec<(Entity, Duration)>>,
+    time: Option<Res<Time<Real>>>,
     mut warnings: Warnings,
 ) {
-    unchecked.retain(|&holder| {
+    let now = time.map_or(Duration::ZERO, |time| time.elapsed());
+    unchecked.retain(|&(holder, since)| {
         let Ok(draws_fog) = fogs.get(holder) else { return false };
         let is_under = |entity| hierarchy.upwards(entity).any(|ancestor| ancestor == holder);
         let has_tilemap = |layer: &Entity| maps.layers[layer].layout.grid.has_pictures() && is_under(*layer);
         let found = match maps.held_by(holder) {
             Some(map) if draws_fog || maps[map].layers.iter().any(has_tilemap) => return false,
             _ if chunks.iter().any(is_under) => "Bevy's TilemapChunk",
-            Some(_) => "no tiles under it",
-            // Its map may still be loading.
-            None => return true,
+            Some(_) if maps.layers.contains_key(&holder) || now.saturating_sub(since) >= LOADING_TIME => "no tiles under it",
+            // Its tilemaps may still be loading, while an old level of that name is shown.
+            _ => return true,
         };
         const SO: &str = "it shows no fog. Put it on such a tilemap or its parent, or add a `MapGrid` \
             and a `FogOverlay`";
         warnings.report(holder, describe(NO_TILEMAP, format_args!("{found}")), SO);
         false
     });
-    unchecked.extend(&new);
+    unchecked.extend(new.iter().map(|holder| (holder, now)));
 }

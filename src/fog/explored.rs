@@ -38,6 +38,8 @@ pub struct Explored {
     mismatches: Vec<SizeMismatch>,
     /// False from loading until the next sight update, while any record may be for another size.
     pub(super) is_bound: bool,
+    /// The number of the sight update after the last one that this value was in.
+    pub(super) next_update: u32,
 }
 
 /// Loaded fog that fits no map, because the map of its name has another size.

@@ -22,7 +22,9 @@ pub(super) fn update_fog(
     let (now, ever) = (visible.bypass_change_detection(), explored.bypass_change_detection());
 
     (now.records.local_team, ever.records.local_team) = (teams.local, teams.local);
-    now.follows_load = !ever.is_bound;
+    // A copy that the game has put back is a load too.
+    now.follows_load =
+        std::mem::replace(&mut ever.next_update, changes.update.wrapping_add(1)) != changes.update;
     now.was_redone = is_edited || teams.have_alliances_changed;
     if is_edited || have_maps_changed {
         now.records.bind(&maps, |_| false);

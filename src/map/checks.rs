@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How long a loader may take to spawn a level's tilemaps before it looks like a mistake.
-const LOADING_TIME: Duration = Duration::from_secs(5);
+pub(crate) const LOADING_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) const NO_TILEMAP: &str = "a SightMap or FogOfWar but no bevy_ecs_tilemap tilemap";
 
@@ -33,6 +33,17 @@ pub(super) fn check_layers(
             `SightMap::named` and `FogOfWar`";
         // Chunks come and go, so no entity lasts that could stand for them all.
         warnings.report_for_group(None, outside, fault, SO);
+    }
+
+    if choice.scrolls(layers[0]) && !base.holds_map && !layers.iter().all(|&it| choice.scrolls(it))
+    {
+        let fault = describe(
+            "the grid of its map, but scrolls against the other layers",
+            base.layout.grid.size,
+        );
+        const SO: &str = "the fog moves with it. Put a `SightMap` on the ground's tilemap as that is \
+            spawned, or take this layer out of the level";
+        warnings.report(layers[0], fault, SO);
     }
 
     let grid = base.layout.grid;

@@ -1,6 +1,6 @@
 //! What a game says about its maps.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashSet, prelude::*};
 
 /// Makes a tilemap a map, with walls and distances in tiles. On a level entity it does so for all
 /// the tilemaps under it, and next to a [`MapGrid`](crate::MapGrid) it needs no tilemap.
@@ -60,7 +60,7 @@ pub struct MapLoading;
 /// It goes on the map's entity or an ancestor.
 ///
 /// ```
-/// # use bevy::prelude::*;
+/// # use bevy::{ecs::entity::EntityHashSet, prelude::*};
 /// # use bevy_sightline::{GroundOffset, SightMap};
 /// # fn setup(mut commands: Commands, level: Entity) {
 /// // The pictures are 352 pixels high, on a grid that is 110 high.
@@ -80,3 +80,10 @@ pub(crate) struct TilePosition {
     /// The layer that the tile is counted on. Without one, it is the map's own grid.
     pub layer: Option<Entity>,
 }
+
+/// The layers that a loader has spawned in this frame, while its fixed steps run.
+///
+/// A game adds their walls in `Update`, which comes after those steps. So a map that has only such
+/// layers counts as loading, or it would be explored with no walls.
+#[derive(Resource, Default)]
+pub(crate) struct JustLoaded(pub EntityHashSet);

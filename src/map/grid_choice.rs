@@ -118,8 +118,8 @@ impl GridChoice {
             let (layer, history) = (&layers[member], &self.histories[member]);
             (
                 !layer.holds_map,
-                FloatOrd(layer.layout.grid.picture_overhang().abs().element_sum()),
                 history.scrolls,
+                FloatOrd(layer.layout.grid.picture_overhang().abs().element_sum()),
                 !history.has_placed_tiles,
                 Some(*member) != current,
                 Reverse(votes[&origin(member)]),

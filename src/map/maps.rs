@@ -49,6 +49,7 @@ pub(crate) struct Layer {
     /// The `SightMap` is on this entity, and not on an ancestor.
     pub holds_map: bool,
     pub is_loading: bool,
+    pub is_just_loaded: bool,
     pub has_ground_offset: bool,
 }
 
@@ -167,7 +168,8 @@ impl Maps {
     /// Adds the map of a name, or updates it. `layers` starts with the one whose grid it takes.
     pub(super) fn set(&mut self, name: Arc<str>, layers: Vec<Entity>) {
         let layout = self.layers[&layers[0]].layout;
-        let is_loading = layers.iter().any(|layer| self.layers[layer].is_loading);
+        let is_loading = layers.iter().any(|layer| self.layers[layer].is_loading)
+            || layers.iter().all(|layer| self.layers[layer].is_just_loaded);
         let old = self.named(&name);
         let number = old.map_or(self.next_number, |old| self[old].number);
         self.next_number += 1;

@@ -9,8 +9,8 @@ use bevy::{
 };
 
 use super::{
-    GroundOffset, Hierarchy, Layout, MapGrid, MapLoading, Maps, SightMap, TilePosition, checks,
-    grid_choice::GridChoice, maps::Layer,
+    GroundOffset, Hierarchy, JustLoaded, Layout, MapGrid, MapLoading, Maps, SightMap, TilePosition,
+    checks, grid_choice::GridChoice, maps::Layer,
 };
 use crate::{
     geometry::MAX_MAP_SIDE,
@@ -22,6 +22,7 @@ pub(super) struct LayerInputs<'w, 's> {
     grids: Query<'w, 's, (Entity, &'static MapGrid, Has<SightMap>)>,
     ground_offsets: Query<'w, 's, &'static GroundOffset, Allow<Disabled>>,
     loading: Query<'w, 's, (), (With<MapLoading>, Allow<Disabled>)>,
+    just_loaded: Res<'w, JustLoaded>,
     hierarchy: Hierarchy<'w, 's>,
 }
 
@@ -51,6 +52,7 @@ impl LayerInputs<'_, '_> {
             layout,
             holds_map,
             is_loading: upwards().any(|ancestor| self.loading.contains(ancestor)),
+            is_just_loaded: self.just_loaded.0.contains(&entity),
             has_ground_offset: offset.is_some(),
         })
     }

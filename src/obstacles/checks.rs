@@ -1,5 +1,7 @@
 //! Warns about walls and haze that lie on no map.
 
+use std::time::Duration;
+
 use bevy::prelude::*;
 
 use super::{Haze, Opaque};
@@ -9,17 +11,22 @@ use crate::{
     warnings::{Warnings, describe},
 };
 
-/// Looks at each one in the update after it came, since its map may be a frame behind it. One that
+/// Looks at each one in a frame after the one it came in, since its map may be a frame behind it. One that
 /// leaves its map later, as a cart may, is no mistake.
 pub(super) fn check_new_obstacles(
     maps: Res<Maps>,
     new: Query<Entity, Or<(Added<Opaque>, Added<Haze>)>>,
     obstacles: Query<(&Placement, Extent, Option<&TilePosition>), Or<(With<Opaque>, With<Haze>)>>,
     expected_maps: Query<(), With<SightMap>>,
-    mut unchecked: Local<Vec<Entity>>,
+    mut unchecked: Local<Vec<(Entity, Option<Duration>)>>,
+    time: Option<Res<Time<Real>>>,
     mut warnings: Warnings,
 ) {
-    unchecked.retain(|&entity| {
+    let frame = time.map(|time| time.elapsed());
+    unchecked.retain(|&(entity, first_frame)| {
+        if frame.is_some() && frame == first_frame {
+ return true;
+}
         let Ok((placement, extent, tile)) = obstacles.get(entity) else { return false };
         let Some(pose) = placement.pose(&maps) else { return false };
         let (map, layer) = (&maps[pose.map], tile.and_then(|tile| tile.layer));
@@ -43,7 +50,7 @@ pub(super) fn check_new_obstacles(
     });
     // A level's first update lists every wall.
     unchecked.shrink_to(1024);
-    unchecked.extend(&new);
+    unchecked.extend(new.iter().map(|entity| (entity, frame)));
 }
 
 /// Whether a layer lies beside the map that it is part of.

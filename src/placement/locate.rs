@@ -160,7 +160,12 @@ fn map_under(entity: Entity, world: Vec2, maps: &Maps, warnings: &mut Warnings) 
         let names = [map, rival].map(|id| maps[id].name.as_deref().unwrap_or_default());
         const SO: &str =
             "it is on the first. To choose, give it `OnMap`, or make it a child of one";
-        warnings.report(entity, describe("two maps under it", names), SO);
+        warnings.report_for_group(
+            Some(maps[map].layers[0]),
+            entity,
+            describe("two maps under it", names),
+            SO,
+        );
     }
     map
 }

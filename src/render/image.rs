@@ -14,7 +14,7 @@ use super::{
     screen::{TOO_LARGE, check_texture_size},
 };
 use crate::{
-    display::{DisplayedFog, DrawsFog, FogOfWar, Palette},
+    display::{DisplayedFog, FogOfWar, Palette},
     map::{Maps, SightMap},
     sight::Teams,
     warnings::{Warnings, describe},
@@ -38,7 +38,7 @@ const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(SightMap, DisplayedFog, DrawsFog, RememberedWalls)]
+#[require(SightMap, DisplayedFog, RememberedWalls)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogImage {

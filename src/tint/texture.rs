@@ -14,7 +14,8 @@ use crate::{
 /// Makes a tile under [`FogOfWar`](crate::FogOfWar) keep the texture that it was last seen with, so
 /// that a door that someone else opens gives nothing away. Each team has its own memory of it.
 ///
-/// A texture assigned to `TileTextureIndex` shows once the tile is seen or revealed. Until then
+/// A texture assigned to `TileTextureIndex` shows once the tile is seen, or first explored by a
+/// reveal. Until then
 /// `TileTextureIndex` reads as the old one, and [`actual`](Self::actual) as the new. So assign
 /// without comparing: `set_if_neq` would miss a change back to the old one.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
@@ -150,10 +151,15 @@ pub(super) fn show_textures(
             memory.show_to(teams_under(place, &maps, |map, tile| {
                 teams_that_see(&visible, map, tile)
             }));
-            let has_fog = tinted.by_tilemap.get(&tilemap.0).is_some_and(|it| it.style.is_enabled);
+            // What is shown with no fog over it has been seen.
+            memory.show_to(match tinted.by_tilemap.get(&tilemap.0).map(|it| it.style.is_enabled) {
+                Some(true) => TeamMask::default(),
+                Some(false) => TeamMask::of(teams.local),
+                None => TeamMask::ALL,
+            });
             let remembered =
                 memory.outdated.iter().find(|(knowing, _)| knowing.contains(teams.local));
-            shown = remembered.filter(|_| has_fog).map_or(shown, |&(_, texture)| texture);
+            shown = remembered.map_or(shown, |&(_, texture)| texture);
         }
         if texture.0 != shown && tilemaps.contains(tilemap.0) {
             texture.0 = shown;

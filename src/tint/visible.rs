@@ -8,7 +8,8 @@ use crate::render::{HiddenEntities, HideWhenUnexplored, HideWhenUnseen};
 
 /// A tile's own `TileVisible`, while [`HideWhenUnseen`] or [`HideWhenUnexplored`] keeps that false.
 ///
-/// It is added and removed for you, and assigning to `TileVisible` updates it. Save it with the tile.
+/// It is added and removed for you, and assigning to `TileVisible` updates it. Assign without
+/// comparing, since `set_if_neq` would miss a change to false. Save it with the tile.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_sightline"]

@@ -118,3 +118,15 @@ fn nothing_stays_drawn_over_a_menu_once_the_map_is_gone() {
     game.update();
     assert_eq!(drawn(&mut game), 0);
 }
+
+#[test]
+fn two_menus_with_one_frame_between_them_are_no_throttle() {
+    let mut game = Game::new();
+    game.app.configure_sets(PostUpdate, SightSystems::Simulate.run_if(resource_exists::<Playing>));
+    let seconds_watched = slow_guard(&mut game);
+    for frames in [0, 50, 30, 50] {
+        pause(&mut game, frames);
+        game.update();
+    }
+    assert_eq!(seconds_watched(&game), 0.4);
+}

@@ -93,3 +93,23 @@ fn a_level_keeps_its_grid_and_fog_through_a_time_away() {
         assert_eq!(game.fog(), ["eV."]);
     }
 }
+
+#[test]
+fn a_parallax_layer_loses_to_tall_pictures_or_gets_a_warning() {
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), at(0, 0)));
+    layer(&mut game, level, "..#.", TilemapTileSize::new(1.0, 1.5));
+    let sky = layer(&mut game, level, "....", ());
+    game.update();
+    game.set(sky, at(0.7, 0));
+    assert_wall_is_where_it_is_drawn(&mut game);
+
+    let mut game = Game::new();
+    let level = game.add((FogOfWar::default(), at(0, 0)));
+    layer(&mut game, level, "..#.", ());
+    let wide_sky = layer(&mut game, level, "......", ());
+    game.update();
+    game.set(wide_sky, at(0.2, 0));
+    game.update();
+    assert_one_warning(&[&wide_sky.to_string(), "take this layer out"]);
+}

@@ -241,8 +241,11 @@ fn fixed_steps_wait_for_the_walls_of_a_tilemap_that_was_just_loaded() {
         tiles.iter().for_each(|tile| _ = commands.entity(tile).insert(Opaque));
     };
     game.app.add_systems(PreUpdate, load.run_if(run_once)).add_systems(Update, add_walls);
-    game.add((Observer::new(20.0), at(0, 0)));
+    let spotted = game.record(|event: &Spotted| event.target);
+    game.add((Observer::new(20.0), Sees::all(), at(0, 0)));
+    game.add((Target, at(5, 0)));
     game.run(2);
+    assert_eq!(spotted.take(), []);
     assert_eq!((game.resource::<Explored>().count(), warnings()), (4, vec![]));
 }
 

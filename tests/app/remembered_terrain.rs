@@ -118,3 +118,24 @@ fn each_team_keeps_the_ghost_that_it_last_saw() {
     });
     assert_eq!(widths, [1.0, 2.0, 1.0]);
 }
+
+#[test]
+fn what_was_shown_with_the_fog_off_has_been_seen() {
+    let mut door = Door::new(FogOfWar::default().with_enabled(false), 5);
+    door.open();
+    door.game.update();
+    let map = door.game.all_with::<FogOfWar>()[0];
+    door.game.set(map, FogOfWar::default());
+    assert_eq!(door.as_shown_to(0).0, OPEN.0);
+}
+
+#[test]
+fn a_copy_of_the_fog_that_is_put_back_starts_from_the_walls_as_they_are() {
+    let mut door = Door::new(default(), 1);
+    door.walk(0, 5);
+    let other_floor = door.game.resource::<Explored>().clone();
+    door.game.run(2);
+    door.open();
+    door.game.insert_resource(other_floor);
+    assert_eq!(door.as_shown_to(0).1, OPEN.1);
+}

@@ -58,7 +58,12 @@ fn a_level_that_takes_a_moment_to_load_is_no_mistake() {
     game.run(20);
     let tiles = game.tilemap(&["..#"], ChildOf(level));
     assert_silent(&mut game);
+    let next_level = game.add((FogOfWar::default(), at(0, 0)));
+    game.run(20);
+    let next = game.tilemap(&["..#"], ChildOf(next_level));
     game.despawn(tiles.map);
+    assert_silent(&mut game);
+    game.despawn(next.map);
     assert_silent(&mut game);
 }
 
@@ -105,6 +110,8 @@ fn an_entity_on_two_maps_at_once() {
     }
     game.add((Observer::new(3.0), OnMap::new("hall"), at(0, 0)));
     let player = game.add((Observer::new(3.0), at(0, 0)));
+    game.update();
+    game.add((Target, at(2, 0)));
     assert_warns(&mut game, player, "OnMap");
 }
 

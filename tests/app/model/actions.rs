@@ -73,6 +73,10 @@ impl Model {
             Team(self.rng.u8(..TEAMS)),
         ));
         self.game.set_if(self.rng.u8(..3) == 0, unit, LightSource::new(5.5));
+        // What only moves, and sees nothing, must mark its own changes.
+        if self.rng.u8(..3) == 0 {
+            self.game.unset::<Observer>(unit);
+        }
         self.units.push(unit);
         (0..3).for_each(|_| self.edit_unit(unit));
     }
