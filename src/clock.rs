@@ -34,6 +34,8 @@ pub(crate) struct Clock {
     /// The time since then in which the scheduled update did not run.
     skipped: Duration,
     last_interval: Duration,
+    /// The usual interval, which a pause leaves as it is.
+    period: Duration,
     held_back: Duration,
 }
 
@@ -66,12 +68,17 @@ impl Clock {
         if interval.is_zero() {
             return interval;
         }
-        let (shorter, longer) =
-            (interval.min(self.last_interval), interval.max(self.last_interval));
-        let repeats = longer - shorter <= shorter / 4;
-        let late = if repeats && !skipped.is_zero() { self.held_back } else { Duration::ZERO };
-        self.held_back =
-            if repeats || skipped <= SHORTEST_PAUSE { Duration::ZERO } else { skipped };
+        let is_like = |other: Duration| interval.abs_diff(other) <= interval.min(other) / 4;
+        let repeats = !skipped.is_zero() && is_like(self.last_interval);
+        let late = if repeats { self.held_back } else { Duration::ZERO };
+        if repeats || skipped.is_zero() {
+            self.period = interval;
+        }
+        self.held_back = if is_like(self.period) || skipped <= SHORTEST_PAUSE {
+            Duration::ZERO
+        } else {
+            skipped
+        };
         self.last_interval = interval;
         interval - self.held_back + late
     }

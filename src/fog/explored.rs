@@ -7,11 +7,7 @@ use super::{
     edits::Edits,
     records::{FogRecords, MapRecords, Record},
 };
-use crate::{
-    geometry::BitGrid,
-    map::{MapId, Maps},
-    sight::Team,
-};
+use crate::{geometry::BitGrid, map::Maps, sight::Team};
 
 /// The tiles that have ever been seen, kept by map name, map size and team.
 ///
@@ -90,7 +86,8 @@ impl Explored {
     }
 
     /// The teams that have a record on a map, with what each has explored there.
-    pub(crate) fn on(&self, map: MapId) -> impl Iterator<Item = (Team, &TeamExplored)> {
+    #[cfg(any(feature = "tilemap", feature = "render"))]
+    pub(crate) fn on(&self, map: crate::map::MapId) -> impl Iterator<Item = (Team, &TeamExplored)> {
         self.records.teams_on(map)
     }
 

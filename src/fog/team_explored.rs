@@ -3,7 +3,7 @@ use std::{fmt, sync::OnceLock};
 use bevy::prelude::*;
 
 use super::{TeamVisible, packing::PackedTiles, records::Record, tile_set::TileSet};
-use crate::geometry::{BitGrid, bit_of, block_tiles};
+use crate::geometry::{BitGrid, block_tiles};
 
 /// The tiles that one team has explored on one map.
 #[derive(Clone, Default)]
@@ -60,15 +60,17 @@ impl TeamExplored {
     }
 
     /// The tiles that were revealed just before the last sight update, by block index, in order.
+    #[cfg(any(feature = "tilemap", feature = "render"))]
     pub(crate) fn newly_revealed(&self) -> &[(usize, u64)] {
         &self.newly[..self.newly_revealed]
     }
 
+    #[cfg(feature = "tilemap")]
     pub(crate) fn is_newly_revealed(&self, tile: UVec2) -> bool {
         let (tile, revealed) = (tile.as_ivec2(), self.newly_revealed());
         let index = self.tiles().bits.index_of(tile >> 3);
         let found = revealed.binary_search_by_key(&index, |&(index, _)| Some(index));
-        found.is_ok_and(|found| revealed[found].1 & bit_of(tile) != 0)
+        found.is_ok_and(|found| revealed[found].1 & crate::geometry::bit_of(tile) != 0)
     }
 
     #[inline]
