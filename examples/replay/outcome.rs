@@ -93,7 +93,9 @@ impl Outcome {
         if let Some(expected) = &step.expect.fog {
             for (what, got) in [("fog", &self.fog), ("tint", &self.tint)] {
                 for y in 0..expected.len().max(got.len()) {
-                    compare(format!("{what}[{y}]"), expected.get(y..=y), got.get(y..=y));
+                    if !expected.get(y).zip(got.get(y)).is_some_and(|(want, row)| fits(want, row)) {
+                        compare(format!("{what}[{y}]"), expected.get(y..=y), got.get(y..=y));
+                    }
                 }
             }
         }
@@ -111,6 +113,12 @@ impl Outcome {
         }
         lines
     }
+}
+
+/// Whether a row of fog is as expected. A `?` there stands for any state.
+fn fits(expected: &str, row: &str) -> bool {
+    expected.len() == row.len()
+        && expected.chars().zip(row.chars()).all(|(want, got)| want == '?' || want == got)
 }
 
 /// The tiles are white, so each shows its tint as it is.

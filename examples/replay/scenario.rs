@@ -11,6 +11,8 @@ use serde::Deserialize;
 pub struct Scenario {
     pub about: Option<String>,
     pub map: Option<Vec<String>>,
+    #[serde(default)]
+    pub sealed: bool,
     pub steps: Vec<Step>,
 }
 
@@ -84,6 +86,9 @@ impl Scenario {
         let size = self.size().unwrap_or_default();
         if self.map.is_some() && (size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE) {
             return Err(format!("map: its size is {size}, and a side must be 1 to {MAX_MAP_SIDE}"));
+        }
+        if self.sealed && self.map.is_none() {
+            return Err("sealed: there is no map to seal".into());
         }
         for (y, row) in self.map.iter().flatten().enumerate() {
             if let Some((x, tile)) = row.chars().enumerate().find(|(_, c)| !matches!(c, '#' | '.'))

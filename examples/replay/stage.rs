@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::system::RunSystemOnce, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Observer, prelude::*};
+use bevy_sightline::{Observer, SealedCorners, prelude::*};
 
 use super::{
     outcome::Outcome,
@@ -55,12 +55,15 @@ impl Stage {
         let (tiles, world_from_tiles, observers, targets) = default();
         let mut stage = Self { app, tiles, world_from_tiles, observers, targets };
         if let Some((rows, size)) = scenario.map.as_ref().zip(scenario.size()) {
-            stage.spawn_map(rows, size.into(), layout);
+            let tilemap = stage.spawn_map(rows, size.into(), layout);
+            if scenario.sealed {
+                stage.app.world_mut().entity_mut(tilemap).insert(SealedCorners);
+            }
         }
         stage
     }
 
-    fn spawn_map(&mut self, rows: &[String], size: TilemapSize, layout: Layout) {
+    fn spawn_map(&mut self, rows: &[String], size: TilemapSize, layout: Layout) -> Entity {
         let (kind, grid_size) = match layout {
             Layout::Square => (TilemapType::Square, TilemapGridSize::new(16.0, 16.0)),
             Layout::Diamond => {
@@ -95,7 +98,7 @@ impl Stage {
             };
             self.tiles.push((0..).zip(row.chars()).map(spawn_tile).collect());
         }
-        world.entity_mut(tilemap).insert(storage);
+        world.entity_mut(tilemap).insert(storage).id()
     }
 
     fn build_walls(&mut self, step: &Step) {

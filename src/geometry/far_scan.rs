@@ -17,9 +17,9 @@ use bevy::prelude::*;
 use super::{
     BitGrid, Bounds, Disc, Walls,
     lattice::{Sector, WHOLE},
-    set_bits,
+    set_bits, span_bits,
     strips::Strips,
-    words::BITS_UP_TO,
+    words::{BITS_UP_TO, sealed_floors},
 };
 
 /// The most tiles that are read or marked at once, which leaves a bit for a carry.
@@ -99,15 +99,23 @@ struct Scan<'a> {
     sector: Sector,
     /// The grid is all that can block, so only this part of the sector is read.
     area: Bounds,
+    has_sealed_corners: bool,
 }
 
 impl<'a> Scan<'a> {
     fn new(walls: &'a Walls, origin: IVec2, sector: Sector, area: Bounds) -> Self {
+        let has_sealed_corners = walls.has_sealed_corners;
         if sector.along == IVec2::Y {
             let sector = Sector { outward: sector.outward.yx(), along: IVec2::X, ..sector };
-            Self { walls: &walls.columns, origin: origin.yx(), sector, area: area.transposed() }
+            Self {
+                walls: &walls.columns,
+                origin: origin.yx(),
+                sector,
+                area: area.transposed(),
+                has_sealed_corners,
+            }
         } else {
-            Self { walls: &walls.rows, origin, sector, area }
+            Self { walls: &walls.rows, origin, sector, area, has_sealed_corners }
         }
     }
 
@@ -127,6 +135,15 @@ impl<'a> Scan<'a> {
         })
     }
 
+    /// The sealed floors among the 64 tiles from `start`, which is in the column `first`.
+    fn sealed_floors(&self, start: IVec2, first: i32) -> u64 {
+        debug_assert_eq!(self.sector.along, IVec2::X);
+        let (left, right) = (span_bits(0, -first - 1), span_bits(1 - first, 63));
+        let inner =
+            self.walls.word(start - IVec2::X) & right | self.walls.word(start + IVec2::X) & left;
+        sealed_floors(self.walls.word(start), self.walls.word(start - self.sector.outward), inner)
+    }
+
     /// Takes `beams` across the row at `depth`. `mark` gets what is seen, as tiles rightwards from one.
     #[inline]
     fn advance(
@@ -139,7 +156,17 @@ impl<'a> Scan<'a> {
         let (centre, along) = (self.origin + self.sector.outward * depth, self.sector.along);
         let (depth, columns) = (f64::from(depth), self.clip(centre, columns));
         onward.clear();
-        if along == IVec2::X {
+        if self.has_sealed_corners {
+            let tile = |column| centre + IVec2::X * column;
+            for beam in &*beams {
+                let read = |first, _| {
+                    self.walls.word(tile(first)) | self.sealed_floors(tile(first), first)
+                };
+                beam.cross(depth, columns, onward, read, |first, seen| {
+                    mark(tile(first), seen & !self.sealed_floors(tile(first), first));
+                });
+            }
+        } else if along == IVec2::X {
             let tile = |column| centre + IVec2::X * column;
             for beam in &*beams {
                 let read = |first, _| self.walls.word(tile(first));

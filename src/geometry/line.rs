@@ -39,13 +39,25 @@ impl Walls {
         }
         // Ties must all break to one side: light cannot weave.
         let line = tiles_between(self, from, to);
-        (0..2).any(|side| line.clone().all(|pair| pair[side] == from || !self.contains(pair[side])))
+        (0..2).any(|side| {
+            let tiles = line.clone().map(|pair| pair[side]);
+            tiles.clone().all(|tile| tile == from || !self.contains(tile))
+                && self.first_seal(tiles).is_none()
+        })
     }
 
     /// The nearest wall that the line between two centres touches, leaving out its ends.
     pub(crate) fn first_wall_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
-        tiles_between(self, from, to)
-            .flatten()
-            .find(|&tile| tile != from && tile != to && self.contains(tile))
+        let line = tiles_between(self, from, to);
+        let wall =
+            line.clone().flatten().find(|&tile| tile != from && tile != to && self.contains(tile));
+        let seals = (0..2).filter_map(|side| self.first_seal(line.clone().map(|pair| pair[side])));
+        wall.into_iter().chain(seals).min_by_key(|tile| tile.chebyshev_distance(from))
+    }
+
+    /// A wall of the first sealed corner on a line of tiles.
+    fn first_seal(&self, tiles: impl Iterator<Item = IVec2> + Clone) -> Option<IVec2> {
+        let mut steps = tiles.clone().zip(tiles.skip(1)).take_while(|_| self.has_sealed_corners);
+        steps.find_map(|(from, to)| self.seal_between(from, to))
     }
 }

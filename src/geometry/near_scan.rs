@@ -17,7 +17,7 @@ use bevy::prelude::*;
 
 use super::{
     BitGrid, Bounds, Disc, Walls, span_bits,
-    words::{BITS_FROM, BITS_UP_TO, set_bits},
+    words::{BITS_FROM, BITS_UP_TO, sealed_floors, set_bits},
 };
 
 /// The greatest depth whose row fits in a word.
@@ -47,6 +47,9 @@ const HALF_TILE_SLOPE: [i32; 32] = {
 // lines after them so that a block is read with no check.
 const ROWS: u8 = 64;
 const COLUMNS: u8 = 192;
+
+/// Each quadrant's middle line, and its step from one line to the next.
+const QUADRANTS: [(u8, i8); 4] = [(ROWS, 1), (ROWS, -1), (COLUMNS, 1), (COLUMNS, -1)];
 
 /// A lit interval of slopes that has got past a line.
 #[derive(Clone, Copy, Default)]
@@ -100,7 +103,37 @@ impl NearScan {
         self.origin = origin;
         let depth = disc.extent();
         self.load(walls, depth);
-        self.sweep(depth as u8);
+        if walls.has_sealed_corners {
+            self.sweep_sealed(depth as u8);
+        } else {
+            self.sweep(depth as u8);
+        }
+    }
+
+    /// Sweeps with the sealed floors as walls, and then takes them out of what was seen.
+    #[inline(never)]
+    fn sweep_sealed(&mut self, last_depth: u8) {
+        let (left, right) = (span_bits(0, MIDDLE - 1), span_bits(MIDDLE + 1, 63));
+        let mut sealed = [[0; 32]; 4];
+        for ((middle, step), sealed) in QUADRANTS.into_iter().zip(&mut sealed) {
+            // From the outside in, so that each nearer row still has only its real walls.
+            for depth in (1..=last_depth).rev() {
+                let [line, nearer] = [depth, depth - 1].map(|depth| line_at(middle, step, depth));
+                let walls = self.walls[line];
+                let floors = sealed_floors(
+                    walls,
+                    self.walls[nearer],
+                    walls << 1 & right | walls >> 1 & left,
+                );
+                (sealed[usize::from(depth)], self.walls[line]) = (floors, walls | floors);
+            }
+        }
+        self.sweep(last_depth);
+        for ((middle, step), sealed) in QUADRANTS.into_iter().zip(sealed) {
+            (1..=last_depth).for_each(|depth| {
+                self.seen[line_at(middle, step, depth)] &= !sealed[usize::from(depth)]
+            });
+        }
     }
 
     fn load(&mut self, walls: &Walls, depth: i32) {
@@ -116,9 +149,9 @@ impl NearScan {
     }
 
     /// Runs each beam down its rows until it meets a wall, and queues what gets past.
+    #[inline(always)]
     fn sweep(&mut self, last_depth: u8) {
-        let quadrants = [(ROWS, 1), (ROWS, -1), (COLUMNS, 1), (COLUMNS, -1)];
-        for (beam, (line, step)) in self.beams.iter_mut().zip(quadrants) {
+        for (beam, (line, step)) in self.beams.iter_mut().zip(QUADRANTS) {
             *beam = Beam { depth: 0, line, step, start: -ONE, end: ONE };
         }
         let (mut head, mut tail) = (0_u8, 4_u8);
@@ -232,4 +265,8 @@ impl NearScan {
 #[inline]
 fn around(middle: u8, depth: i32) -> std::ops::Range<usize> {
     usize::from(middle) - depth as usize..usize::from(middle) + depth as usize + 1
+}
+
+fn line_at(middle: u8, step: i8, depth: u8) -> usize {
+    usize::from(middle.wrapping_add_signed(step * depth as i8))
 }

@@ -13,6 +13,8 @@ pub struct Walls {
     pub(super) rows: Strips,
     /// The transpose, so that a column is read as cheaply as a row.
     pub(super) columns: Strips,
+    /// No line steps diagonally between two walls. Only squares have such steps.
+    pub(super) has_sealed_corners: bool,
 }
 
 /// A side of a grid is longer than [`MAX_MAP_SIDE`].
@@ -29,12 +31,13 @@ impl Walls {
 
     pub(crate) fn covering(lattice: Lattice, bounds: Bounds) -> Self {
         let [rows, columns] = [bounds, bounds.transposed()].map(|tiles| Strips::new(tiles, MARGIN));
-        Self { lattice, bounds, rows, columns }
+        Self { lattice, bounds, rows, columns, has_sealed_corners: false }
     }
 
     /// A copy of the part that lies in `area`.
     pub(crate) fn cropped(&self, area: Bounds) -> Self {
         let mut part = Self::covering(self.lattice, self.bounds.intersect(area));
+        part.has_sealed_corners = self.has_sealed_corners;
         part.rows.copy_from(&self.rows, part.bounds);
         part.columns.copy_from(&self.columns, part.bounds.transposed());
         part
@@ -52,6 +55,20 @@ impl Walls {
             self.rows.set(tile, wall);
             self.columns.set(tile.yx(), wall);
         }
+    }
+
+    /// Says whether that changed anything.
+    pub(crate) fn seal_corners(&mut self, is_sealed: bool) -> bool {
+        let is_sealed = is_sealed && self.lattice == Lattice::Square;
+        std::mem::replace(&mut self.has_sealed_corners, is_sealed) != is_sealed
+    }
+
+    /// The wall that keeps a line from stepping between two neighbouring tiles, if any.
+    #[inline]
+    pub(super) fn seal_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
+        let sides = [from.with_x(to.x), from.with_y(to.y)];
+        let is_diagonal = self.has_sealed_corners && from.cmpne(to).all();
+        (is_diagonal && sides.iter().all(|&side| self.contains(side))).then_some(sides[0])
     }
 
     #[inline]

@@ -28,3 +28,20 @@ const fn masks(up_to: bool) -> [u64; 256] {
     }
     masks
 }
+
+/// The floors of a row that sealed corners keep light out of, which then cast shadows as walls do.
+///
+/// Light only moves away from column 0. So it comes to a tile from the tile before it in the row
+/// nearer to the origin, or diagonally. If that tile and the inner neighbour are walls, neither is open:
+///
+/// ```text
+/// row       . # s .     s is sealed off from @.
+/// nearer    . . # .
+///           @
+/// ```
+///
+/// `inner_walls` has, at each tile's bit, whether its neighbour towards column 0 is a wall.
+#[inline]
+pub(super) fn sealed_floors(walls: u64, nearer_walls: u64, inner_walls: u64) -> u64 {
+    !walls & nearer_walls & inner_walls
+}

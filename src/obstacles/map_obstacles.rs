@@ -123,6 +123,12 @@ impl Obstacles {
         self.changed_walls.mark(Bounds::around(cell, 0));
     }
 
+    pub(super) fn seal_corners(&mut self, is_sealed: bool) {
+        if self.walls.seal_corners(is_sealed) {
+            self.changed_walls.mark_all();
+        }
+    }
+
     pub(super) fn add_haze(&mut self, cell: IVec2, steps: i64) {
         self.haze.add(cell, steps, self.walls.bounds());
     }

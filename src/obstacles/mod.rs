@@ -6,6 +6,7 @@ mod haze_map;
 mod map_obstacles;
 mod map_walls;
 mod opaque;
+mod sealed_corners;
 mod viewpoint;
 mod wall_contact;
 
@@ -14,6 +15,7 @@ use bevy::prelude::*;
 pub use haze::Haze;
 pub use map_walls::MapWalls;
 pub use opaque::Opaque;
+pub use sealed_corners::SealedCorners;
 
 pub(crate) use map_obstacles::{NearbyObstacles, Obstacles};
 pub(crate) use viewpoint::{Viewpoint, WallTest};
@@ -32,6 +34,7 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 begin_update,
+                sealed_corners::seal_corners,
                 map_walls::stamp_map_walls,
                 opaque::stamp_opaque,
                 haze::stamp_haze,

@@ -25,6 +25,7 @@ mod readme;
 mod remembered_terrain;
 mod saves;
 mod schedules;
+mod sealed_corners;
 mod set_up;
 mod sight;
 mod tints;

@@ -175,6 +175,7 @@ impl Model {
         let tilemap =
             self.game.add((SightMap::named(NAMES[index]), FogOfWar::default(), grid, place));
         self.game.set_if(self.rng.u8(..3) != 0, tilemap, Ambient(0.4));
+        self.game.set_if(self.rng.bool(), tilemap, SealedCorners);
         self.levels[index] = Some(Level { tilemap, size: UVec2::ZERO, tiles: Vec::new() });
         self.lay_tiles(index);
     }
@@ -209,6 +210,10 @@ impl Model {
             1 => game.unset::<Ambient>(tilemap),
             2 => game.get_mut::<Transform>(tilemap).unwrap().translation.y += rng.f32() - 0.5,
             3 => game.set(tilemap, rng.choice(TILEMAP_TYPES).unwrap()),
+            4 if game.entity(tilemap).contains::<SealedCorners>() => {
+                game.unset::<SealedCorners>(tilemap)
+            }
+            4 => game.set(tilemap, SealedCorners),
             10.. => {
                 let wall = cluster + uvec2(rng.u32(..14), rng.u32(..14));
                 let mut walls = game.get_mut::<MapWalls>(tilemap).unwrap();

@@ -11,7 +11,7 @@ use bevy_sightline::geometry::Lattice;
 use super::{
     rays,
     scene::{Map, Scene, Unit},
-    unobstructed,
+    shadowcasting::unobstructed_with_seals,
 };
 use crate::harness::*;
 
@@ -91,7 +91,9 @@ impl<'w> Oracle<'w> {
         let map = &self.scene.maps[unit.map];
         let depths = if map.grid.lattice == Lattice::Hex { range * 1.16 } else { range } as i32 + 1;
         let is_wall = |cell| map.blocks(cell, unit.entity.id());
-        unobstructed(map.grid.lattice, unit.eye.cell, depths, is_wall).into_iter().collect()
+        unobstructed_with_seals(map.grid.lattice, map.is_sealed, unit.eye.cell, depths, is_wall)
+            .into_iter()
+            .collect()
     }
 
     fn add_lamp(&mut self, index: usize) {

@@ -15,6 +15,7 @@ pub struct Map<'w> {
     pub name: &'w str,
     pub grid: Grid,
     pub ambient: f64,
+    pub is_sealed: bool,
     map_walls: Option<&'w MapWalls>,
     /// The entities that block each cell.
     opaque: HashMap<IVec2, Vec<Entity>>,
@@ -74,6 +75,7 @@ impl<'w> Scene<'w> {
             name,
             grid,
             ambient: tilemap.and_then(|it| it.get::<Ambient>()).map_or(1.0, |it| it.0.into()),
+            is_sealed: tilemap.is_some_and(|it| it.contains::<SealedCorners>()),
             map_walls: tilemap.and_then(|it| it.get()),
             opaque: default(),
             haze: default(),

@@ -21,6 +21,17 @@ pub fn unobstructed(
     depths: i32,
     is_wall: impl Fn(IVec2) -> bool,
 ) -> Vec<IVec2> {
+    unobstructed_with_seals(lattice, false, from, depths, is_wall)
+}
+
+/// The same, where each diagonal step between two walls may also shade the slopes that take it.
+pub fn unobstructed_with_seals(
+    lattice: Lattice,
+    is_sealed: bool,
+    from: IVec2,
+    depths: i32,
+    is_wall: impl Fn(IVec2) -> bool,
+) -> Vec<IVec2> {
     let mut seen = vec![from];
     for (outward, along, lowest) in sectors(lattice) {
         let mut lit = vec![(f64::from(lowest), 1.0)];
@@ -34,8 +45,15 @@ pub fn unobstructed(
                     true => low < end && start < high,
                     false => low <= centre && centre <= high,
                 };
-                seen.extend(lit.iter().any(shows).then_some(tile));
-                shadows.extend(is_wall(tile).then_some((start, end)));
+                let before = tile - outward - along * column.signum();
+                let is_shut = is_sealed
+                    && lattice == Lattice::Square
+                    && column != 0
+                    && !is_wall(tile)
+                    && is_wall(before.with_x(tile.x))
+                    && is_wall(before.with_y(tile.y));
+                seen.extend((!is_shut && lit.iter().any(shows)).then_some(tile));
+                shadows.extend((is_shut || is_wall(tile)).then_some((start, end)));
             }
             for (start, end) in shadows {
                 let split =
