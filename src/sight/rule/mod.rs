@@ -97,13 +97,25 @@ impl Rule<'_> {
     /// Whether it sees a target on its map.
     #[inline]
     pub fn sees(&self, target: &TargetState) -> bool {
-        self.any_part(target, |part| {
-            let reach = self.reach(part.cell, target.concealment);
-            self.any_point(part, |point| {
+        self.any_part(
+            target,
+            #[inline(always)]
+            |part| self.sees_part(target, part),
+        )
+    }
+
+    #[inline(always)]
+    fn sees_part(&self, target: &TargetState, part: &Part) -> bool {
+        let reach = self.reach(part.cell, target.concealment);
+        let sees_any_point = self.any_point(
+            part,
+            #[inline(always)]
+            |point| {
                 self.judge(&reach, part, point).passes()
                     && self.wall_before(target, part, point).is_none()
-            }) && self.is_cell_clear(part.cell)
-        })
+            },
+        );
+        sees_any_point && self.is_cell_clear(part.cell)
     }
 
     /// Whether it sees a tile that nothing hides.
@@ -179,11 +191,14 @@ impl Rule<'_> {
     pub fn judge(&self, reach: &Reach, part: &Part, point: Vec2) -> Verdict {
         let (offset, error) = (point - part.origin, part.rounding_error);
         let within = |range: f32| self.vision.disc(range + 2.0 * error).contains(offset);
-        let in_cone = self.vision.cone.is_none_or(|cone| {
-            cone.contains(offset)
-                | (offset.abs().max_element() <= 1e-4 + error)
-                | (error > 0.0 && self.grazes(cone, offset, error))
-        });
+        let in_cone = match self.vision.cone {
+            None => true,
+            Some(cone) => {
+                cone.contains(offset)
+                    | (offset.abs().max_element() <= 1e-4 + error)
+                    | (error > 0.0 && self.grazes(cone, offset, error))
+            }
+        };
         Verdict {
             in_range: within(reach.range),
             in_cone,
