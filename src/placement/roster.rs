@@ -110,6 +110,13 @@ impl<T: Member> Roster<T> {
         });
     }
 
+    /// Reads every member in order, which brings them into the cache several times as fast as a
+    /// pass in any other order would.
+    pub fn warm_up(&self) {
+        std::hint::black_box(self.members.iter().fold(0, |all, member| all ^ member.map().index()));
+        std::hint::black_box(self.slots.iter().step_by(8).fold(0, |all, entry| all ^ entry.1));
+    }
+
     /// [`Self::sync`] for members that are plain values. `apply` gets a new value before the old one
     /// that it replaces.
     pub fn sync_values(

@@ -55,6 +55,10 @@ pub(crate) fn read_targets(
             changes.mark(target.map, target.cells(&maps));
         }
     };
+    // `Visible` moves targets between tables, so a query has them in another order than the roster.
+    if changes.is_everywhere() {
+        targets.warm_up();
+    }
     targets.move_members(&maps, moved.iter(), &mut unread, |target, position, _| {
         mark(changes, target);
         target.position = position;
