@@ -39,10 +39,12 @@ impl LayerInputs<'_, '_> {
         let name = self.hierarchy.layer_name(entity);
         let offset = upwards().find_map(|ancestor| self.ground_offsets.get(ancestor).ok());
         let grid = grid.with_origin(grid.origin + offset.map_or(Vec2::ZERO, |offset| offset.0));
-        let layout = usable_layout(grid, &self.hierarchy.transform(entity));
-        let layout = match name {
-            Some(_) => warnings.accept(entity, layout, "it is not used as a map")?,
-            None => layout.ok()?,
+        let transform = self.hierarchy.transform(entity);
+        let layout = match (check_plane(&transform), usable_layout(grid, &transform)) {
+            (Ok(_), Ok(layout)) => layout,
+            _ if name.is_none() => return None,
+            (Err(fault), _) => return warnings.accept(entity, Err(fault), OUT_OF_PLANE),
+            (_, bad) => warnings.accept(entity, bad, "it is not used as a map")?,
         };
         let known_name = known.and_then(|known| known.map_name.clone());
         Some(Layer {
@@ -58,16 +60,20 @@ impl LayerInputs<'_, '_> {
     }
 }
 
+const OUT_OF_PLANE: &str =
+    "it is not used as a map. Sight works in the XY plane: use x and y for the map and all on it";
+
+/// Checks that a map is not seen edge-on from +z, as the ground of a 3D game is.
+fn check_plane(transform: &Affine3A) -> Result<Vec3, Fault> {
+    let normal = transform.matrix3.x_axis.cross(transform.matrix3.y_axis).normalize_or(Vec3A::Z);
+    check(normal.z.abs() > 1e-3, "a grid that faces along x or y", normal.round().into())
+}
+
 fn usable_layout(grid: MapGrid, transform: &Affine3A) -> Result<Layout, Fault> {
     let MapGrid { size, tile_size, .. } = grid;
     check(size.min_element() > 0, "a map size of zero", size)?;
     check(size.max_element() <= MAX_MAP_SIDE, "a map size past the limit of 8192 a side", size)?;
     check(tile_size.is_finite() && tile_size.min_element() > 0.0, "a bad tile size", tile_size)?;
-
-    let normal = transform.matrix3.x_axis.cross(transform.matrix3.y_axis).normalize_or(Vec3A::Z);
-    const UPRIGHT: &str = "a rotation out of the XY plane, in which sight works; use x and y for the \
-        positions of the map and its entities. It faces";
-    check(normal.z.abs() > 1e-3, UPRIGHT, Vec3::from(normal.round()))?;
 
     let layout = Layout::new(grid, transform);
     let first_tiles = [Vec2::ZERO, Vec2::X, Vec2::Y].map(|point| layout.to_world(point));
