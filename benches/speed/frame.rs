@@ -13,9 +13,9 @@ use crate::{
 };
 
 /// A tenth of the area of 1024 × 1024.
-const SMALL_SIDE: i32 = 324;
+pub const SMALL_SIDE: i32 = 324;
 
-fn measure<const N: usize>(games: [(&str, Game); N]) -> [f64; N] {
+pub fn measure<const N: usize>(games: [(&str, Game); N]) -> [f64; N] {
     let mut games = games;
     games.iter_mut().for_each(|(_, game)| _ = game.lap());
     let seconds = race(&mut games, 15, |(_, game)| game.lap());

@@ -7,6 +7,8 @@ mod fov;
 mod frame;
 mod game;
 mod memory;
+mod obstacles;
+mod parry_baseline;
 mod peers;
 mod terrain;
 mod timing;
@@ -16,12 +18,14 @@ mod tints;
 type Ratio = (&'static str, f64);
 
 fn main() {
-    let parts: [(&str, fn() -> Vec<Ratio>); 7] = [
+    let parts: [(&str, fn() -> Vec<Ratio>); 9] = [
         ("fov", fov::squares),
         ("hex", fov::hexes),
         ("frame", frame::against_baselines),
         ("growth", frame::growth),
         ("stealth", frame::stealth),
+        ("shapes", obstacles::shapes),
+        ("heights", obstacles::heights),
         ("memory", memory::report),
         ("tints", tints::report),
     ];

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::system::RunSystemOnce, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Observer, SealedCorners, prelude::*};
+use bevy_sightline::{Elevation, EyeHeight, Height, Observer, Occluder, SealedCorners, prelude::*};
 
 use super::{
     outcome::Outcome,
-    scenario::{Scenario, Step},
+    scenario::{Scenario, ShapeSpec, Step},
 };
 
 const MAP_OFFSET: Vec2 = vec2(-301.0, 123.5);
@@ -27,6 +27,7 @@ pub struct Stage {
     world_from_tiles: bevy::math::Affine2,
     observers: BTreeMap<String, Entity>,
     targets: BTreeMap<String, Entity>,
+    shapes: BTreeMap<String, Entity>,
 }
 
 /// Runs every step. With `reload`, each outcome comes from a new `App` that has loaded a save.
@@ -52,15 +53,28 @@ impl Stage {
     fn new(scenario: &Scenario, layout: Layout) -> Self {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, TransformPlugin, SightlinePlugin::default()));
-        let (tiles, world_from_tiles, observers, targets) = default();
-        let mut stage = Self { app, tiles, world_from_tiles, observers, targets };
+        let (tiles, world_from_tiles, observers, targets, shapes) = default();
+        let mut stage = Self { app, tiles, world_from_tiles, observers, targets, shapes };
         if let Some((rows, size)) = scenario.map.as_ref().zip(scenario.size()) {
             let tilemap = stage.spawn_map(rows, size.into(), layout);
             if scenario.sealed {
                 stage.app.world_mut().entity_mut(tilemap).insert(SealedCorners);
             }
+            stage.raise(scenario);
         }
         stage
+    }
+
+    fn raise(&mut self, scenario: &Scenario) {
+        let world = self.app.world_mut();
+        for (tiles, row) in self.tiles.iter().zip(scenario.ground.iter().flatten()) {
+            for (&tile, digit) in tiles.iter().zip(row.bytes()) {
+                world.entity_mut(tile).insert(Elevation(f32::from(digit - b'0')));
+            }
+        }
+        for cover in &scenario.cover {
+            world.spawn((Opaque, Height(cover.height), TilePos::from(cover.at)));
+        }
     }
 
     fn spawn_map(&mut self, rows: &[String], size: TilemapSize, layout: Layout) -> Entity {
@@ -126,10 +140,20 @@ impl Stage {
             write(&mut entity, place(spec.at));
             write(&mut entity, Facing(facing));
             write(&mut entity, Team(spec.team));
+            write_or_remove(&mut entity, spec.eye.map(EyeHeight));
         }
         cast(world, &mut self.targets, &step.targets, Target);
         for (name, spec) in &step.targets {
-            write(&mut world.entity_mut(self.targets[name]), place(spec.at));
+            let mut entity = world.entity_mut(self.targets[name]);
+            write(&mut entity, place(spec.at));
+            write_or_remove(&mut entity, spec.height.map(Height));
+        }
+        cast(world, &mut self.shapes, &step.shapes, ());
+        for (name, spec) in &step.shapes {
+            let mut entity = world.entity_mut(self.shapes[name]);
+            write(&mut entity, occluder(spec, self.world_from_tiles.matrix2));
+            write(&mut entity, place(spec.circle.unwrap_or_default().xy()));
+            write_or_remove(&mut entity, spec.height.map(Height));
         }
         self.app.update();
     }
@@ -142,6 +166,18 @@ impl Stage {
             .run_system_once_with(Outcome::read, input)
             .map_err(|error| error.to_string())?)
     }
+}
+
+/// A circle's entity stands at its centre, and any other on tile (0, 0).
+fn occluder(spec: &ShapeSpec, world_from_tiles: Mat2) -> Occluder {
+    let in_world =
+        |points: &Vec<Vec2>| Vec::from_iter(points.iter().map(|&point| world_from_tiles * point));
+    let occluder = match (&spec.line, &spec.polygon) {
+        (Some(points), _) => Occluder::polyline(in_world(points)),
+        (_, Some(points)) => Occluder::polygon(in_world(points)),
+        _ => Occluder::circle(spec.circle.unwrap_or_default().z),
+    };
+    if spec.one_way { occluder.one_way() } else { occluder }
 }
 
 /// Spawns the names that are new, and despawns those that are gone.
@@ -163,5 +199,12 @@ fn cast<T>(
 fn write<C: Component + PartialEq>(entity: &mut EntityWorldMut, value: C) {
     if entity.get::<C>() != Some(&value) {
         entity.insert(value);
+    }
+}
+
+fn write_or_remove<C: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<C>) {
+    match value {
+        Some(value) => write(entity, value),
+        None => _ = entity.remove::<C>(),
     }
 }

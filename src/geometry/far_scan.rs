@@ -120,19 +120,7 @@ impl<'a> Scan<'a> {
     }
 
     fn depths(&self) -> (i32, i32) {
-        let depths = self.area.corners().map(|corner| self.sector.locate(corner - self.origin).0);
-        depths.iter().fold((i32::MAX, 0), |(min, max), &d| (min.min(d.max(1)), max.max(d)))
-    }
-
-    /// Those of a row's columns that lie in the area.
-    #[inline]
-    fn clip(&self, centre: IVec2, columns: (i32, i32)) -> (i32, i32) {
-        let (low, high) = (self.area.min - centre, self.area.max - centre);
-        (0..2).fold(columns, |(first, last), axis| match self.sector.along[axis] {
-            0 => (first, last),
-            1 => (first.max(low[axis]), last.min(high[axis])),
-            _ => (first.max(-high[axis]), last.min(-low[axis])),
-        })
+        self.sector.depths_in(self.area, self.origin)
     }
 
     /// The sealed floors among the 64 tiles from `start`, which is in the column `first`.
@@ -154,7 +142,7 @@ impl<'a> Scan<'a> {
         mut mark: impl FnMut(IVec2, u64),
     ) {
         let (centre, along) = (self.origin + self.sector.outward * depth, self.sector.along);
-        let (depth, columns) = (f64::from(depth), self.clip(centre, columns));
+        let (depth, columns) = (f64::from(depth), self.sector.clip(self.area, centre, columns));
         onward.clear();
         if self.has_sealed_corners {
             let tile = |column| centre + IVec2::X * column;

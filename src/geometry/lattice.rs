@@ -1,5 +1,7 @@
 use bevy::prelude::*;
 
+use super::{Bounds, Edge};
+
 /// How the tiles of a grid neighbour one another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -14,6 +16,16 @@ pub enum Lattice {
 const HEX_ROW_PITCH: f32 = 0.866_025_4;
 
 const SQUARE_STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+const SQUARE_NEIGHBOURS: [IVec2; 8] = [
+    IVec2::X,
+    IVec2::Y,
+    IVec2::NEG_X,
+    IVec2::NEG_Y,
+    IVec2::ONE,
+    ivec2(-1, 1),
+    IVec2::NEG_ONE,
+    ivec2(1, -1),
+];
 const HEX_STEPS: [IVec2; 6] =
     [IVec2::X, IVec2::Y, ivec2(-1, 1), IVec2::NEG_X, IVec2::NEG_Y, ivec2(1, -1)];
 
@@ -31,6 +43,23 @@ impl Sector {
     pub fn locate(self, offset: IVec2) -> (i32, i32) {
         let handedness = self.outward.perp_dot(self.along);
         (offset.perp_dot(self.along) * handedness, self.outward.perp_dot(offset) * handedness)
+    }
+
+    /// The first and last depth, from 1 on, at which its rows can meet `area`.
+    pub fn depths_in(self, area: Bounds, origin: IVec2) -> (i32, i32) {
+        let depths = area.corners().map(|corner| self.locate(corner - origin).0);
+        depths.iter().fold((i32::MAX, 0), |(min, max), &d| (min.min(d.max(1)), max.max(d)))
+    }
+
+    /// Those of a row's columns that lie in `area`. `centre` is the row's column 0.
+    #[inline]
+    pub fn clip(self, area: Bounds, centre: IVec2, columns: (i32, i32)) -> (i32, i32) {
+        let (low, high) = (area.min - centre, area.max - centre);
+        (0..2).fold(columns, |(first, last), axis| match self.along[axis] {
+            0 => (first, last),
+            1 => (first.max(low[axis]), last.min(high[axis])),
+            _ => (first.max(-high[axis]), last.min(-low[axis])),
+        })
     }
 
     pub fn offset(self, depth: i32, column: i32) -> IVec2 {
@@ -65,6 +94,68 @@ impl Lattice {
                 vec2(ground.x - row / 2.0, row)
             }
         }
+    }
+
+    /// A rectangle on the ground around the whole of some cells.
+    #[inline]
+    pub(crate) fn ground_rect(self, cells: Bounds) -> Rect {
+        let half = if self == Self::Square { Vec2::splat(0.5) } else { vec2(0.5, 0.58) };
+        let [min, max] = [cells.min, cells.max].map(|cell| self.to_ground(cell.as_vec2()));
+        Rect { min: min - half, max: max + half }
+    }
+
+    /// A rectangle around the cells that touch an area of the ground.
+    #[inline]
+    pub(crate) fn cells_under(self, area: Rect) -> Bounds {
+        const FURTHEST: Vec2 = Vec2::splat((1 << 28) as f32);
+        let [min, max] = match self {
+            Self::Square => [area.min, area.max],
+            Self::Hex => {
+                let [top_left, bottom_right] =
+                    [area.min.with_y(area.max.y), area.max.with_y(area.min.y)]
+                        .map(|it| self.lift(it));
+                [top_left.min(bottom_right) - 0.17, top_left.max(bottom_right) + 0.17]
+            }
+        };
+        let [min, max] = [min, max].map(|it| Self::Square.tile_at(it.clamp(-FURTHEST, FURTHEST)));
+        Bounds::new(min, max)
+    }
+
+    /// The side of a cell towards the neighbour `steps()[side]`, on the ground, with the cell on its left.
+    pub(crate) fn side(self, cell: IVec2, side: usize) -> Edge {
+        let normal = self.to_ground(self.steps()[side].as_vec2());
+        let half_side = normal.perp() * if self == Self::Square { 0.5 } else { 0.288_675_13 };
+        let middle = self.to_ground(cell.as_vec2()) + normal / 2.0;
+        [middle - half_side, middle + half_side]
+    }
+
+    pub(crate) fn sides(self, cell: IVec2) -> impl Iterator<Item = Edge> {
+        (0..self.steps().len()).map(move |side| self.side(cell, side))
+    }
+
+    /// The offsets of the cells that share a side or a corner with one.
+    pub(crate) fn neighbours(self) -> &'static [IVec2] {
+        if self == Self::Square { &SQUARE_NEIGHBOURS } else { &HEX_STEPS }
+    }
+
+    /// The share of the way at which a line on the ground enters a cell that is grown by `margin`.
+    /// Grazing does not count.
+    #[inline]
+    pub(crate) fn entry(self, cell: IVec2, [from, to]: Edge, margin: f32) -> Option<f32> {
+        let start = from.as_dvec2() - self.to_ground(cell.as_vec2()).as_dvec2();
+        let run = to.as_dvec2() - from.as_dvec2();
+        let (mut enters, mut leaves, half) = (0.0_f64, 1.0_f64, 0.5 + f64::from(margin));
+        for step in &self.steps()[..self.steps().len() / 2] {
+            let normal = self.to_ground(step.as_vec2()).as_dvec2();
+            let (start, run) = (start.dot(normal), run.dot(normal));
+            if run != 0.0 {
+                let [a, b] = [-half, half].map(|side| (side - start) / run);
+                (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+            } else if start.abs() >= half {
+                return None;
+            }
+        }
+        (enters + 1e-7 < leaves).then_some(enters as f32)
     }
 
     /// The tile under a point. A border between squares belongs to the higher index.

@@ -17,8 +17,10 @@
 mod bit_grid;
 mod bounds;
 mod cone;
+mod dirty_areas;
 mod dirty_blocks;
 mod disc;
+mod edge_tree;
 mod far_scan;
 mod field_of_view;
 mod lattice;
@@ -26,6 +28,10 @@ mod line;
 mod near_scan;
 mod ray;
 mod rect_index;
+mod relief;
+mod segment;
+mod shadow;
+mod shape;
 mod stencils;
 mod strips;
 mod walls;
@@ -39,11 +45,18 @@ pub use walls::{TooLarge, Walls};
 pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles};
 pub(crate) use bounds::Bounds;
 pub(crate) use cone::Cone;
+pub(crate) use dirty_areas::DirtyAreas;
 pub(crate) use dirty_blocks::DirtyBlocks;
 pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
-pub(crate) use ray::Hit;
-pub(crate) use rect_index::RectIndex;
+pub(crate) use ray::{Crossing, Hit, crossings};
+pub(crate) use rect_index::{RectIndex, rects_touch};
+pub(crate) use relief::{
+    Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, first_rise_between, lowered, tile_top,
+};
+pub(crate) use segment::Segment;
+pub(crate) use shadow::for_each_cell_behind;
+pub(crate) use shape::{Edge, Form, Shape, grown};
 pub(crate) use stencils::Stencils;
 pub(crate) use words::{set_bits, span_bits};
 

@@ -1,4 +1,4 @@
-//! The wall test between two exact points, with walls as whole squares.
+//! The wall test between two exact points, with walls as whole tiles.
 
 use bevy::{math::DVec2, prelude::*};
 
@@ -8,20 +8,83 @@ use super::{Bounds, Lattice, Walls};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hit {
     pub tile: IVec2,
-    /// The axis that the face it enters is square to.
-    pub axis: usize,
+    /// The step across the face by which it enters.
+    pub step: IVec2,
+}
+
+impl Hit {
+    /// The share of the way at which the segment meets the face.
+    pub fn share(self, lattice: Lattice, from: Vec2, to: Vec2) -> f32 {
+        let normal = lattice.to_ground(self.step.as_vec2());
+        let to_face = lattice.to_ground(self.tile.as_vec2() - from).dot(normal) - 0.5;
+        (to_face / lattice.to_ground(to - from).dot(normal)).clamp(0.0, 1.0)
+    }
+}
+
+/// A stretch of a segment that lies on one cell, in shares of the way.
+#[derive(Clone, Copy)]
+pub(crate) struct Crossing {
+    pub cell: IVec2,
+    pub enter: f32,
+    pub leave: f32,
+    /// The cells from which it comes and to which it goes. At an end it is the cell itself.
+    pub neighbours: [IVec2; 2],
+}
+
+/// The cells that a segment crosses in and around `area`. A long one is as cheap as the area is small.
+pub(crate) fn crossings(
+    lattice: Lattice,
+    area: Bounds,
+    from: Vec2,
+    to: Vec2,
+) -> impl Iterator<Item = Crossing> {
+    let (start, direction) = (from.as_dvec2(), to.as_dvec2() - from.as_dvec2());
+    let inside = clip(area.grown(2), start, direction).filter(|_| !area.is_empty());
+    inside.into_iter().flat_map(move |(enters, leaves)| {
+        let [from, to] = [enters, leaves].map(|share| (start + direction * share).as_vec2());
+        let whole = move |share: f32| (enters + (leaves - enters) * f64::from(share)) as f32;
+        let first = lattice.tile_at(from);
+        let mut onward = lattice.cells_along(from, first, to);
+        let mut current = Some((first, first, 0.0));
+        std::iter::from_fn(move || {
+            let (before, cell, enter) = current?;
+            current = onward.next().map(|(next, share)| (cell, next, share));
+            let (_, next, leave) = current.unwrap_or((cell, cell, 1.0));
+            Some(Crossing {
+                cell,
+                enter: whole(enter),
+                leave: whole(leave),
+                neighbours: [before, next],
+            })
+        })
+    })
 }
 
 impl Walls {
     /// The first wall on a segment, other than the tile that it starts in.
     ///
     /// The segment may graze one corner, but not pass between two that touch.
+    #[inline]
     pub(crate) fn trace(&self, from: Vec2, to: Vec2) -> Option<Hit> {
+        match self.lattice() {
+            _ if self.bounds().is_empty() => None,
+            Lattice::Square => self.trace_squares(from, to),
+            Lattice::Hex => self.trace_hexes(from, to),
+        }
+    }
+
+    fn trace_hexes(&self, from: Vec2, to: Vec2) -> Option<Hit> {
+        let mut entered = crossings(Lattice::Hex, self.bounds(), from, to).skip(1);
+        let wall = entered.find(|it| it.enter < it.leave && self.contains(it.cell))?;
+        Some(Hit { tile: wall.cell, step: wall.cell - wall.neighbours[0] })
+    }
+
+    fn trace_squares(&self, from: Vec2, to: Vec2) -> Option<Hit> {
         let (own_tile, last) = (Lattice::Square.tile_at(from), Lattice::Square.tile_at(to));
         let (start, direction) = (from.as_dvec2(), to.as_dvec2() - from.as_dvec2());
         let area = Bounds::new(self.bounds().min - 1, self.bounds().max + 1);
         // Skipping to the grid keeps a long segment as cheap as the grid is small.
-        let entry = start + direction * entry_time(area, start, direction)?;
+        let entry = start + direction * clip(area, start, direction)?.0;
         let mut tile =
             (entry + 0.5).floor().as_ivec2().clamp(own_tile.min(last), own_tile.max(last));
         let step = (last - own_tile).signum();
@@ -34,29 +97,38 @@ impl Walls {
             let along_y = tile.y != last.y && (tile.x == last.x || lead <= 0.0);
             let sides = [tile + step.with_y(0), tile + step.with_x(0)];
             if along_x && along_y && sides.iter().all(|&side| self.contains(side)) {
-                return Some(Hit { tile: sides[0], axis: 0 });
+                return Some(Hit { tile: sides[0], step: step.with_y(0) });
             }
             tile += step * ivec2(along_x.into(), along_y.into());
             if self.contains(tile) {
-                return Some(Hit { tile, axis: usize::from(!along_x) });
+                return Some(Hit {
+                    tile,
+                    step: if along_x { step.with_y(0) } else { step.with_x(0) },
+                });
             }
         }
         None
     }
 
     /// The corners of the walls in `area`, at which a shadow can begin or end.
-    pub(crate) fn corners(&self, area: Bounds) -> impl Iterator<Item = Vec2> + '_ {
+    /// They are on the ground.
+    pub(crate) fn corners(&self, area: Bounds) -> Vec<Vec2> {
         let area = area.intersect(self.bounds());
-        Bounds::new(area.min, area.max + 1).iter().filter_map(|tile| {
+        if self.lattice() == Lattice::Hex {
+            let walls = area.iter().filter(|&tile| self.contains(tile));
+            return walls.flat_map(|tile| Lattice::Hex.sides(tile).map(|side| side[0])).collect();
+        }
+        let corners = Bounds::new(area.min, area.max + 1).iter().filter_map(|tile| {
             let around = Bounds::new(tile - 1, tile).corners().map(|tile| self.contains(tile));
             let count = around.iter().filter(|&&wall| wall).count();
             let is_corner = count % 2 == 1 || count == 2 && around[0] == around[2];
             is_corner.then(|| tile.as_vec2() - 0.5)
-        })
+        });
+        corners.collect()
     }
 
     /// The points at which the faces of the walls in `area` cross a circle.
-    pub(crate) fn crossings(
+    pub(crate) fn rim_crossings(
         &self,
         area: Bounds,
         centre: Vec2,
@@ -75,8 +147,8 @@ impl Walls {
     }
 }
 
-/// How far along a segment it comes into `area`, from 0 to 1, unless it misses.
-fn entry_time(area: Bounds, start: DVec2, direction: DVec2) -> Option<f64> {
+/// The shares of the way at which a segment enters and leaves `area`, unless it misses.
+fn clip(area: Bounds, start: DVec2, direction: DVec2) -> Option<(f64, f64)> {
     let (min, max) = (area.min.as_dvec2(), area.max.as_dvec2());
     let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
     for axis in (0..2).filter(|&axis| direction[axis] != 0.0) {
@@ -84,5 +156,5 @@ fn entry_time(area: Bounds, start: DVec2, direction: DVec2) -> Option<f64> {
         enters = enters.max(a.min(b));
         leaves = leaves.min(a.max(b));
     }
-    (enters <= leaves).then_some(enters)
+    (enters <= leaves).then_some((enters, leaves))
 }

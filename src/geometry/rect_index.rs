@@ -1,80 +1,203 @@
 //! Finds the rectangles near a place, however many there are and whatever their sizes.
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::prelude::*;
 
 use super::Bounds;
 
-/// A hash grid for each power of two.
+/// How many rectangles a bucket should hold. Fewer waste look-ups, and more waste comparisons.
+const PER_BUCKET: usize = 3;
+
+/// Grids of buckets in one hash table. Each *level* has buckets four times as wide as the last.
 ///
-/// A rectangle is in the grid with the smallest buckets that are as large as it is, and there in
-/// the bucket of its lowest corner. So it reaches at most one bucket further along each axis, and a
-/// search looks one bucket back.
+/// A rectangle is on the lowest level at which it is at most two buckets wide, and there in each
+/// bucket that it touches. The smallest buckets follow how close together the rectangles lie, so
+/// the index works alike in tiles and in pixels.
 pub(crate) struct RectIndex<T> {
-    grids: Vec<Grid<T>>,
+    /// Its length is a power of two, or zero. Buckets that share a slot are told apart by key.
+    slots: Vec<Vec<Entry<T>>>,
+    levels: Vec<Level>,
     smallest_bucket: f32,
+    count: usize,
+    /// The count at which the size of the buckets was chosen.
+    tuned_count: usize,
 }
 
-struct Grid<T> {
-    bucket_size: f32,
-    buckets: HashMap<IVec2, Vec<(Rect, T)>>,
+#[derive(Clone, Copy)]
+struct Entry<T> {
+    rect: Rect,
+    item: T,
+    key: IVec2,
+    level: u8,
+    /// Whether this is the rectangle's lowest bucket along each axis.
+    is_first: BVec2,
 }
 
-impl<T> Grid<T> {
-    fn bucket_at(&self, point: Vec2) -> IVec2 {
-        const FURTHEST: Vec2 = Vec2::splat((1 << 29) as f32);
-        (point / self.bucket_size).floor().clamp(-FURTHEST, FURTHEST).as_ivec2()
+#[derive(Clone, Copy)]
+struct Level {
+    number: u8,
+    buckets_per_unit: f32,
+    count: usize,
+}
+
+impl Level {
+    #[inline]
+    fn key_at(self, point: Vec2) -> IVec2 {
+        // Counting from far below zero rounds down with no call to `floor`.
+        const FURTHEST: f64 = (1 << 29) as f64;
+        let key = (point * self.buckets_per_unit).as_dvec2() + FURTHEST;
+        key.as_ivec2().clamp(IVec2::ZERO, IVec2::splat(1 << 30))
+    }
+
+    #[inline]
+    fn keys(self, area: Rect) -> Bounds {
+        Bounds::new(self.key_at(area.min), self.key_at(area.max))
+    }
+}
+
+#[inline]
+pub(crate) fn rects_touch(a: Rect, b: Rect) -> bool {
+    (a.min.cmple(b.max) & a.max.cmpge(b.min)).all()
+}
+
+impl<T> Default for RectIndex<T> {
+    fn default() -> Self {
+        Self { slots: vec![], levels: vec![], smallest_bucket: 1.0, count: 0, tuned_count: 0 }
     }
 }
 
 impl<T: Copy + PartialEq> RectIndex<T> {
-    /// Searches are fastest if `smallest_bucket` is about as large as the usual one.
-    pub fn new(smallest_bucket: f32) -> Self {
-        debug_assert!(smallest_bucket > 0.0);
-        Self { grids: Vec::new(), smallest_bucket }
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// About how far apart the rectangles lie.
+    pub fn spacing(&self) -> f32 {
+        self.smallest_bucket
     }
 
     pub fn insert(&mut self, rect: Rect, item: T) {
-        let grid = self.grid_for(rect);
-        grid.buckets.entry(grid.bucket_at(rect.min)).or_default().push((rect, item));
+        if self.count >= 2 * self.tuned_count {
+            let mut all = self.take_all();
+            all.push((rect, item));
+            self.rebuild(all);
+        } else {
+            self.add(rect, item);
+        }
     }
 
     /// `rect` is the one that the item was inserted with.
     pub fn remove(&mut self, rect: Rect, item: T) {
-        let grid = self.grid_for(rect);
-        let key = grid.bucket_at(rect.min);
-        let Some(bucket) = grid.buckets.get_mut(&key) else { return };
-        bucket.retain(|entry| entry.1 != item);
-        if bucket.is_empty() {
-            grid.buckets.remove(&key);
+        let level = self.count_on_level(rect, -1);
+        for key in level.keys(rect).iter() {
+            let slot = self.slot_of(key);
+            self.slots[slot].retain(|entry| entry.item != item);
         }
+        if self.count < self.tuned_count / 4 || self.count == 0 {
+            let all = self.take_all();
+            self.rebuild(all);
+        }
+    }
+
+    /// Tries each item whose rectangle touches `area`, once, until one passes.
+    #[inline]
+    pub fn any(&self, area: Rect, mut test: impl FnMut(Rect, T) -> bool) -> bool {
+        for &level in &self.levels {
+            let keys = level.keys(area);
+            // A rectangle counts in the first bucket that it shares with the area.
+            let mut try_entry = |entry: &Entry<T>, key: IVec2| {
+                let is_first = (entry.is_first | key.cmpeq(keys.min)).all();
+                let is_here = (entry.key == key) & (entry.level == level.number);
+                is_here & is_first & rects_touch(entry.rect, area) && test(entry.rect, entry.item)
+            };
+            if keys.size().as_i64vec2().element_product() > self.slots.len() as i64 {
+                if self
+                    .slots
+                    .iter()
+                    .flatten()
+                    .any(|it| keys.contains(it.key) && try_entry(it, it.key))
+                {
+                    return true;
+                }
+                continue;
+            }
+            for y in keys.min.y..keys.max.y + 1 {
+                for key in (keys.min.x..keys.max.x + 1).map(|x| ivec2(x, y)) {
+                    if self.slots[self.slot_of(key)].iter().any(|entry| try_entry(entry, key)) {
+                        return true;
+                    }
+                }
+            }
+        }
+        false
     }
 
     /// Visits each item whose rectangle touches `area`, once, in no particular order.
     pub fn visit(&self, area: Rect, mut visit: impl FnMut(T)) {
-        let mut search = |bucket: &Vec<(Rect, T)>| {
-            for &(rect, item) in bucket {
-                if rect.min.cmple(area.max).all() && rect.max.cmpge(area.min).all() {
-                    visit(item);
-                }
-            }
-        };
-        for grid in &self.grids {
-            let keys = Bounds::new(grid.bucket_at(area.min) - 1, grid.bucket_at(area.max));
-            if keys.size().as_i64vec2().element_product() > grid.buckets.len() as i64 {
-                grid.buckets.values().for_each(&mut search);
-            } else {
-                keys.iter().filter_map(|key| grid.buckets.get(&key)).for_each(&mut search);
-            }
+        self.any(area, |_, item| {
+            visit(item);
+            false
+        });
+    }
+
+    #[inline]
+    fn slot_of(&self, key: IVec2) -> usize {
+        // Neighbours along x stay neighbours in memory.
+        let row = (key.y as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        (row + key.x as u64) as usize & (self.slots.len() - 1)
+    }
+
+    /// Counts a rectangle that comes or goes, and gives its level.
+    fn count_on_level(&mut self, rect: Rect, change: isize) -> Level {
+        let (mut number, mut bucket) = (0, self.smallest_bucket);
+        while rect.size().max_element() > 2.0 * bucket {
+            (number, bucket) = (number + 1, bucket * 4.0);
+        }
+        let found = self.levels.iter().position(|level| level.number == number);
+        let index = found.unwrap_or_else(|| {
+            self.levels.push(Level { number, buckets_per_unit: bucket.recip(), count: 0 });
+            self.levels.len() - 1
+        });
+        self.count = self.count.strict_add_signed(change);
+        self.levels[index].count = self.levels[index].count.strict_add_signed(change);
+        if self.levels[index].count == 0 { self.levels.remove(index) } else { self.levels[index] }
+    }
+
+    fn add(&mut self, rect: Rect, item: T) {
+        let level = self.count_on_level(rect, 1);
+        let keys = level.keys(rect);
+        for key in keys.iter() {
+            let (slot, is_first) = (self.slot_of(key), key.cmpeq(keys.min));
+            self.slots[slot].push(Entry { rect, item, key, level: level.number, is_first });
         }
     }
 
-    fn grid_for(&mut self, rect: Rect) -> &mut Grid<T> {
-        let bucket_size = rect.size().max_element().max(self.smallest_bucket).log2().ceil().exp2();
-        let found = self.grids.iter().position(|grid| grid.bucket_size == bucket_size);
-        let index = found.unwrap_or_else(|| {
-            self.grids.push(Grid { bucket_size, buckets: default() });
-            self.grids.len() - 1
-        });
-        &mut self.grids[index]
+    fn take_all(&mut self) -> Vec<(Rect, T)> {
+        let entries = std::mem::take(self).slots.into_iter().flatten();
+        entries.filter(|entry| entry.is_first.all()).map(|entry| (entry.rect, entry.item)).collect()
+    }
+
+    /// Fills an empty index, with buckets that suit these rectangles.
+    #[cold]
+    fn rebuild(&mut self, all: Vec<(Rect, T)>) {
+        if all.is_empty() {
+            return;
+        }
+        let mut sizes: Vec<_> = all.iter().map(|(rect, _)| rect.size().max_element()).collect();
+        let usual_size = *sizes.select_nth_unstable_by(all.len() / 2, f32::total_cmp).1;
+        let occupied_buckets = |bucket: f32| {
+            let level = Level { number: 0, buckets_per_unit: bucket.recip(), count: 0 };
+            let mut keys: Vec<_> = all.iter().map(|it| level.key_at(it.0.min).to_array()).collect();
+            keys.sort_unstable();
+            keys.dedup();
+            keys.len()
+        };
+        let mut bucket = usual_size.clamp(1e-6, 1e30);
+        while occupied_buckets(bucket) > (all.len() / PER_BUCKET).max(4) && bucket < 1e30 {
+            bucket *= 1.5;
+        }
+        (self.smallest_bucket, self.tuned_count) = (bucket, all.len());
+        self.slots.resize_with(all.len().next_power_of_two(), Vec::new);
+        all.into_iter().for_each(|(rect, item)| self.add(rect, item));
     }
 }

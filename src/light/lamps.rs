@@ -4,10 +4,10 @@ use bevy::prelude::*;
 
 use super::{LightMap, LightSource, sides::Sides};
 use crate::{
-    geometry::{BitGrid, Bounds, Disc, FieldOfView, Metric, block_tiles},
-    map::{Layout, MapId, MapPoint, Maps, PerMap},
-    obstacles::{Obstacles, Positions, Viewpoint, WallTest},
-    placement::{Member, Placement, Roster},
+    geometry::{BitGrid, Bounds, Disc, Metric, block_tiles},
+    map::{Layout, MapId, Maps, PerMap},
+    obstacles::{CastBuffers, Obstacles, Positions, Stature, Viewpoint},
+    placement::{Member, Placement, Reading, Roster},
     warnings::{Fault, Warnings, check_fraction},
 };
 
@@ -29,8 +29,8 @@ impl Member for Lamp {
 }
 
 #[derive(Default)]
-pub(super) struct CastBuffers {
-    field: FieldOfView,
+pub(super) struct LampBuffers {
+    cast: CastBuffers,
     open: BitGrid,
 }
 
@@ -38,14 +38,13 @@ impl Lamp {
     fn new(
         source: &LightSource,
         map: MapId,
-        from: Viewpoint,
+        viewpoint: Viewpoint,
         layout: &Layout,
     ) -> Result<Self, Fault> {
         let range = source.range.in_tiles(layout, "a negative or non-finite light range")?;
         Ok(Self {
             map,
-            // A move within its cell then changes nothing.
-            viewpoint: Viewpoint { position: MapPoint::centre_of(from.position.cell), ..from },
+            viewpoint,
             disc: Disc::new(layout.lattice(), Metric::Euclidean, range),
             range,
             intensity: check_fraction("a light intensity outside 0 to 1", source.intensity)?,
@@ -55,6 +54,14 @@ impl Lamp {
 
     fn window(&self) -> Bounds {
         Bounds::around(self.viewpoint.position.cell, self.disc.extent())
+    }
+
+    /// Where a lamp is within its cell matters only to shapes.
+    fn shines_like(&self, other: &Self, obstacles: &Obstacles) -> bool {
+        self == other
+            || *self == Self { viewpoint: self.viewpoint, ..*other }
+                && self.viewpoint.casts_like(&other.viewpoint)
+                && !obstacles.near(self.window()).has_shapes
     }
 
     fn level_at(&self, distance: f32) -> f32 {
@@ -70,10 +77,13 @@ impl Lamp {
         light: &mut LightMap,
         layout: &Layout,
         obstacles: &Obstacles,
-        buffers: &mut CastBuffers,
+        buffers: &mut LampBuffers,
     ) {
-        let CastBuffers { field, open } = buffers;
-        obstacles.cast(&self.viewpoint, self.disc, self.window(), field, open);
+        let LampBuffers { cast, open } = buffers;
+        obstacles.cast(&self.viewpoint, self.disc, self.window(), cast, open);
+        if obstacles.near(self.window()).has_shapes {
+            obstacles.drop_shaded_cells(&self.viewpoint, open);
+        }
         let (origin, lattice) = (self.viewpoint.position.cell, layout.lattice());
         let is_floor =
             |cell| cell == origin || !obstacles.is_wall_to(cell, self.viewpoint.own_tiles);
@@ -97,41 +107,52 @@ impl Lamp {
 pub(super) fn read_lamps(
     (maps, mut lights, mut lamps): (Res<Maps>, ResMut<PerMap<LightMap>>, ResMut<Roster<Lamp>>),
     edited: Query<
-        (Entity, &LightSource, &Placement),
+        (Entity, (&LightSource, &Placement, Stature)),
         Or<(Changed<LightSource>, Changed<Placement>)>,
     >,
-    mut positions: Positions,
+    (mut positions, obstacles): (Positions, Res<PerMap<Obstacles>>),
     mut warnings: Warnings,
 ) {
-    let changed = edited.iter().map(|(entity, source, placement)| {
-        let lamp = placement.pose(&maps).filter(|_| source.enabled).and_then(|pose| {
-            let from = positions.viewpoint(entity, &pose, WallTest::Cells);
-            let lamp = Lamp::new(source, pose.map, from, &maps[pose.map].layout);
-            warnings.accept(entity, lamp, "it gives no light")
-        });
-        (entity, lamp)
-    });
-    let lights = lights.bypass_change_detection();
-    lamps.bypass_change_detection().sync_values(&maps, changed, |_, lamp| {
+    let mark = |lights: &mut PerMap<LightMap>, lamp: &Lamp| {
         if lights[lamp.map].has_darkness() {
             lights[lamp.map].changed.mark(lamp.window());
         }
-    });
+    };
+    lamps.bypass_change_detection().sync(
+        &maps,
+        edited.iter(),
+        lights.bypass_change_detection(),
+        |lights, entity, (source, placement, stature), known| {
+            let lamp = placement.pose(&maps).filter(|_| source.enabled).and_then(|pose| {
+                let from = stature.eye().map(|height| positions.viewpoint(entity, &pose, height));
+                let lamp =
+                    from.and_then(|from| Lamp::new(source, pose.map, from, &maps[pose.map].layout));
+                warnings.accept(entity, lamp, "it gives no light")
+            });
+            let Some(lamp) = lamp else { return Reading::Unusable };
+            if let Some(known) =
+                known.filter(|known| known.shines_like(&lamp, &obstacles[lamp.map]))
+            {
+                *known = lamp;
+                return Reading::Kept;
+            }
+            mark(lights, &lamp);
+            Reading::New(lamp)
+        },
+        |lights, _, old| mark(lights, &old),
+    );
 }
 
 pub(super) fn relight(
     (maps, obstacles, lamps): (Res<Maps>, Res<PerMap<Obstacles>>, Res<Roster<Lamp>>),
     mut lights: ResMut<PerMap<LightMap>>,
-    mut buffers: Local<CastBuffers>,
+    mut buffers: Local<LampBuffers>,
 ) {
     let lights = lights.bypass_change_detection();
-    if maps
-        .iter()
-        .any(|(id, _)| lights[id].has_darkness() && !obstacles[id].changed_walls().is_clean())
-    {
+    if maps.iter().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {
         for lamp in lamps.members() {
             let light = &mut lights[lamp.map];
-            if light.has_darkness() && obstacles[lamp.map].changed_walls().touches(lamp.window()) {
+            if light.has_darkness() && obstacles[lamp.map].has_changed_in(lamp.window()) {
                 light.changed.mark(lamp.window());
             }
         }

@@ -4,17 +4,6 @@ use bevy::prelude::*;
 
 use crate::geometry::Lattice;
 
-const SQUARE_NEIGHBOURS: [IVec2; 8] = [
-    IVec2::X,
-    IVec2::Y,
-    IVec2::NEG_X,
-    IVec2::NEG_Y,
-    IVec2::ONE,
-    ivec2(-1, 1),
-    IVec2::NEG_ONE,
-    ivec2(1, -1),
-];
-
 /// A bit for each neighbour of a cell. Squares count their corners too, since the wall in the
 /// corner of a room shows nothing else.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +24,6 @@ impl Sides {
         if offset == IVec2::ZERO {
             return Self::ALL;
         }
-        let steps = if lattice == Lattice::Square { &SQUARE_NEIGHBOURS } else { lattice.steps() };
         // A step leads that way if it goes against the offset along no axis. Hexes have three axes.
         let axes = |v: IVec2| v.extend(if lattice == Lattice::Hex { v.x + v.y } else { 0 });
         let signs = axes(offset).signum();
@@ -43,7 +31,7 @@ impl Sides {
             |step: IVec2| (axes(step).cmpeq(signs) | axes(step).cmpeq(IVec3::ZERO)).all();
         let bit =
             |(index, &step): (usize, &IVec2)| u8::from(leads_there(step) && is_open(step)) << index;
-        Self(steps.iter().enumerate().map(bit).sum())
+        Self(lattice.neighbours().iter().enumerate().map(bit).sum())
     }
 
     #[inline]

@@ -97,6 +97,15 @@ impl Layout {
         self.world_from_lattice.transform_point2(point)
     }
 
+    pub fn ground_to_world(&self, ground: Vec2) -> Vec2 {
+        self.to_world(self.lattice().lift(ground))
+    }
+
+    /// Whether left and right are swapped between the ground and the world.
+    pub fn is_mirrored(&self) -> bool {
+        self.world_from_lattice.matrix2.determinant() < 0.0
+    }
+
     pub fn centre_of(&self, tile: UVec2) -> Vec2 {
         self.to_world(self.shape().cell_of(tile).as_vec2())
     }
@@ -165,6 +174,11 @@ impl Layout {
     fn snap_off_borders(&self, point: Vec2) -> Option<MapPoint> {
         Some(self.snap(point))
             .filter(|it| !self.lattice().is_on_border(it.point - it.cell.as_vec2()))
+    }
+
+    /// How far `f32` rounding may have moved a point.
+    pub fn rounding_at(&self, point: Vec2) -> f32 {
+        self.rounding_error(point).0
     }
 
     /// How far rounding may have moved a point, and the same but 0 where the slack of edges covers it.

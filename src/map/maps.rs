@@ -15,7 +15,7 @@ use crate::geometry::RectIndex;
 ///
 /// The id of a map that has gone is given to a new one no sooner than the next update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct MapId(u32);
+pub(crate) struct MapId(pub(super) u32);
 
 impl MapId {
     /// The endless floor that entities stand on while there is no map. It has no tiles and no name.
@@ -81,7 +81,7 @@ impl Default for Maps {
             by_id: vec![Map::default()],
             present: default(),
             by_name: default(),
-            by_place: RectIndex::new(f32::MIN_POSITIVE),
+            by_place: default(),
             unused_ids: default(),
             next_number: 0,
             layers: default(),

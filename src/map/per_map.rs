@@ -23,6 +23,12 @@ impl<T: Default + Send + Sync> PerMap<T> {
         maps.added.iter().for_each(|&id| self[id] = make(&maps[id]));
     }
 
+    /// Every value, also those of the open ground and of ids that are not in use.
+    #[cfg(feature = "render")]
+    pub fn iter(&self) -> impl Iterator<Item = (MapId, &T)> {
+        (0..).map(MapId).zip(&self.0)
+    }
+
     pub fn values(&self) -> &[T] {
         &self.0
     }

@@ -1,10 +1,10 @@
-//! Warns about walls and haze that lie on no map.
+//! Warns about obstacles that lie on no map, and heights of nothing.
 
 use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Haze, Opaque};
+use super::{Elevation, Haze, Height, Opaque};
 use crate::{
     map::{MapId, Maps, SightMap, TilePosition},
     placement::{Extent, Placement},
@@ -15,8 +15,11 @@ use crate::{
 /// leaves its map later, as a cart may, is no mistake.
 pub(super) fn check_new_obstacles(
     maps: Res<Maps>,
-    new: Query<Entity, Or<(Added<Opaque>, Added<Haze>)>>,
-    obstacles: Query<(&Placement, Extent, Option<&TilePosition>), Or<(With<Opaque>, With<Haze>)>>,
+    new: Query<Entity, Or<(Added<Opaque>, Added<Haze>, Added<Elevation>)>>,
+    obstacles: Query<
+        (&Placement, Extent, Option<&TilePosition>),
+        Or<(With<Opaque>, With<Haze>, With<Elevation>)>,
+    >,
     expected_maps: Query<(), With<SightMap>>,
     mut unchecked: Local<Vec<(Entity, Option<Duration>)>>,
     time: Option<Res<Time<Real>>>,
@@ -25,8 +28,8 @@ pub(super) fn check_new_obstacles(
     let frame = time.map(|time| time.elapsed());
     unchecked.retain(|&(entity, first_frame)| {
         if frame.is_some() && frame == first_frame {
- return true;
-}
+            return true;
+        }
         let Ok((placement, extent, tile)) = obstacles.get(entity) else { return false };
         let Some(pose) = placement.pose(&maps) else { return false };
         let (map, layer) = (&maps[pose.map], tile.and_then(|tile| tile.layer));
@@ -37,12 +40,12 @@ pub(super) fn check_new_obstacles(
             }
             const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
                 the tilemap, or spawn a `SightMap` with a `MapGrid`";
-            warnings.report_for_group(None, entity, describe("Opaque or Haze but no map", world), SO);
+            warnings.report_for_group(None, entity, describe("Opaque, Haze or Elevation but no map", world), SO);
         } else if map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
             && extent.tiles(pose, &maps).is_empty()
             && !layer.is_some_and(|layer| has_own_warning(layer, pose.map, &maps))
         {
-            let fault = describe("Opaque or Haze outside its map", world);
+            let fault = describe("Opaque, Haze or Elevation outside its map", world);
             const SO: &str = "it blocks nothing there. Move it onto the map, or make the map larger";
             warnings.report_for_group(Some(map.layers[0]), entity, fault, SO);
         }
@@ -58,4 +61,27 @@ fn has_own_warning(layer: Entity, map: MapId, maps: &Maps) -> bool {
     maps.layers.get(&layer).is_some_and(|layer| {
         layer.map_name.is_some() && layer.layout.lies_beside(&maps[map].layout)
     })
+}
+
+/// Warns about a `Height` on something that takes no part in sight, such as a tile that was meant
+/// to be a hill. It waits for an update, since the rest of the entity may come a frame later.
+pub(super) fn check_new_heights(
+    new: Query<Entity, Added<Height>>,
+    unused: Query<&Height, (Without<Placement>, Without<SightMap>)>,
+    mut unchecked: Local<Vec<Entity>>,
+    mut warnings: Warnings,
+) {
+    if let Some((entity, height)) =
+        unchecked.drain(..).find_map(|it| Some((it, unused.get(it).ok()?)))
+    {
+        const SO: &str = "it does nothing. Add `Opaque` or an `Occluder` for low cover, or use \
+            `Elevation` for a hill";
+        warnings.report_for_group(
+            None,
+            entity,
+            describe("a Height but nothing that it is the height of", height.0),
+            SO,
+        );
+    }
+    unchecked.extend(new.iter().filter(|&entity| unused.contains(entity)));
 }

@@ -1,30 +1,44 @@
 //! All that is in the way on one map, and what of it changed.
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*};
+use smallvec::SmallVec;
 
-use super::haze_map::HazeMap;
+use super::{haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap};
 use crate::{
     geometry::{Bounds, DirtyBlocks, Walls},
     map::{GridShape, Layout},
     placement::CoveredTiles,
 };
 
-/// The walls and haze of one map, by cell. Nothing outside this folder knows how they are stored.
+/// The walls, shapes, heights and haze of one map. Nothing outside this folder knows how they are stored.
 ///
-/// `viewpoint.rs` has the questions about what they hide.
+/// `lines.rs` has the questions about what they hide.
 pub(crate) struct Obstacles {
     pub(super) shape: GridShape,
     pub(super) walls: Walls,
     /// For each cell that more than one thing blocks, how many more.
     extra_blockers: HashMap<IVec2, u32>,
-    changed_walls: DirtyBlocks,
+    /// The walls that are entities or low, by cell.
+    listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
+    pub(super) changed_walls: DirtyBlocks,
+    pub(super) shapes: ShapeMap,
+    pub(super) heights: HeightMap,
     pub(super) haze: HazeMap,
 }
 
-/// The kinds of obstacle in an area. Walls are not among them, since no shortcut ignores those.
+/// One thing that stands on a cell and blocks it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Wall {
+    pub entity: Option<Entity>,
+    /// Its top above the ground, if it is low. Then it is no wall to shadowcasting.
+    pub height: Option<f32>,
+}
+
+/// The kinds of obstacle in an area. Walls and heights are not among them, since a cast holds those.
 #[derive(Clone, Copy)]
 pub(crate) struct NearbyObstacles {
     pub has_haze: bool,
+    pub has_shapes: bool,
 }
 
 impl Default for Obstacles {
@@ -40,6 +54,9 @@ impl Obstacles {
             walls: Walls::covering(layout.lattice(), layout.cells()),
             extra_blockers: default(),
             changed_walls: DirtyBlocks::new(layout.cells()),
+            listed_walls: default(),
+            shapes: ShapeMap::new(layout.lattice()),
+            heights: default(),
             haze: default(),
         }
     }
@@ -64,7 +81,48 @@ impl Obstacles {
 
     #[inline]
     pub fn near(&self, area: Bounds) -> NearbyObstacles {
-        NearbyObstacles { has_haze: self.haze.is_near(area) }
+        NearbyObstacles { has_haze: self.haze.is_near(area), has_shapes: self.shapes.is_near(area) }
+    }
+
+    /// Whether the map has nothing but walls and haze.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.shapes.is_empty() & self.heights.is_flat()
+    }
+
+    /// Whether a shape or a height is in or just around `area`.
+    pub fn has_more_than_walls_in(&self, area: Bounds) -> bool {
+        self.shapes.is_near(area) || self.heights.is_near(area)
+    }
+
+    /// Whether a unit cannot stand at the centre of a cell, for a wall or a solid shape.
+    pub fn is_occupied(&self, cell: IVec2) -> bool {
+        let centre = self.shape.lattice().to_ground(cell.as_vec2());
+        self.is_wall(cell)
+            || self.has_low_wall(cell)
+            || self.shapes.any(
+                Rect { min: centre, max: centre },
+                |_| true,
+                |it| it.shape.contains(centre),
+            )
+    }
+
+    /// An entity that makes a cell a wall, other than the viewer.
+    pub(super) fn wall_entity(&self, cell: IVec2, viewer: Option<EntityIndex>) -> Option<Entity> {
+        let walls = self.listed_walls.get(&cell)?.iter().filter(|wall| wall.height.is_none());
+        walls.filter_map(|wall| wall.entity).filter(|entity| Some(entity.index()) != viewer).min()
+    }
+
+    /// The height and the entity of the highest low wall on a cell, other than those of `owners`.
+    pub(super) fn low_wall(
+        &self,
+        cell: IVec2,
+        owners: [Option<EntityIndex>; 2],
+    ) -> Option<(f32, Option<Entity>)> {
+        let is_own = |wall: &Wall| wall.entity.is_some_and(|it| owners.contains(&Some(it.index())));
+        let walls = self.listed_walls.get(&cell)?.iter().filter(|wall| !is_own(wall));
+        let low = walls.filter_map(|wall| Some((wall.height?, wall.entity)));
+        low.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
     }
 
     #[inline]
@@ -82,7 +140,7 @@ impl Obstacles {
         self.haze.ceiling(area)
     }
 
-    /// Where a wall came or went in this update.
+    /// Where a wall or a height changed in this update.
     #[inline]
     pub fn changed_walls(&self) -> &DirtyBlocks {
         &self.changed_walls
@@ -94,7 +152,29 @@ impl Obstacles {
         &self.haze.changed
     }
 
-    /// Where anything changed in this update.
+    #[inline]
+    pub fn have_shapes_changed(&self) -> bool {
+        self.shapes.has_changed()
+    }
+
+    /// False only if no shape came, went or changed on these cells in this update.
+    #[inline]
+    pub fn have_shapes_changed_in(&self, cells: Bounds) -> bool {
+        self.shapes.has_changed_in(cells)
+    }
+
+    /// Whether anything but haze changed in this update.
+    pub fn has_changed(&self) -> bool {
+        !self.changed_walls.is_clean() || self.shapes.has_changed()
+    }
+
+    /// False only if nothing but haze changed on these cells in this update.
+    #[inline]
+    pub fn has_changed_in(&self, cells: Bounds) -> bool {
+        self.changed_walls.touches(cells) || self.shapes.has_changed_in(cells)
+    }
+
+    /// Where anything but a shape changed in this update.
     pub fn changed_areas(&self) -> impl Iterator<Item = Bounds> {
         self.changed_walls.areas().chain(self.haze.changed.areas())
     }
@@ -102,25 +182,45 @@ impl Obstacles {
     pub(super) fn begin_update(&mut self) {
         self.changed_walls.clear();
         self.haze.changed.clear();
+        self.shapes.begin_update();
     }
 
-    // A second blocker counts as a change too, since the first one's owner no longer sees past it.
-    pub(super) fn block(&mut self, cell: IVec2) {
+    /// Puts a wall on a cell, or takes it away.
+    pub(super) fn set_wall(&mut self, cell: IVec2, wall: Wall, is_there: bool) {
+        if wall.entity.is_some() || wall.height.is_some() {
+            let walls = self.listed_walls.entry(cell).or_default();
+            if is_there {
+                walls.push(wall);
+            } else if let Some(index) = walls.iter().position(|&other| other == wall) {
+                walls.swap_remove(index);
+            }
+            if walls.is_empty() {
+                self.listed_walls.remove(&cell);
+            }
+        }
+        match wall.height {
+            Some(_) => self.measure(cell),
+            None if is_there => self.block(cell),
+            None => self.unblock(cell),
+        }
+        // Also a wall that adds nothing counts, since the first one's owner no longer sees past it.
+        self.changed_walls.mark(Bounds::around(cell, 0));
+    }
+
+    fn block(&mut self, cell: IVec2) {
         if self.walls.contains(cell) {
             *self.extra_blockers.entry(cell).or_default() += 1;
         }
         self.walls.set(cell, true);
-        self.changed_walls.mark(Bounds::around(cell, 0));
     }
 
-    pub(super) fn unblock(&mut self, cell: IVec2) {
+    fn unblock(&mut self, cell: IVec2) {
         debug_assert!(self.walls.contains(cell));
         match self.extra_blockers.get_mut(&cell) {
             None => self.walls.set(cell, false),
             Some(1) => _ = self.extra_blockers.remove(&cell),
             Some(extra) => *extra -= 1,
         }
-        self.changed_walls.mark(Bounds::around(cell, 0));
     }
 
     pub(super) fn seal_corners(&mut self, is_sealed: bool) {

@@ -1,20 +1,21 @@
 //! Walls that have no entity each.
 
-use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
-    prelude::*,
-};
+use bevy::prelude::*;
 
-use super::Obstacles;
+use super::{
+    Wall,
+    grid_sources::{GridSource, Stamp},
+};
 use crate::{
     geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles},
-    map::{Layout, MapGrid, MapId, Maps, PerMap, SightMap},
-    warnings::{Warnings, check},
+    map::{Layout, SightMap},
+    warnings::Warnings,
 };
 
 /// Walls with no entity each, for a map built by hand or one too large for them.
 ///
 /// It goes on the map's entity, has the map's size, and adds to the map's [`Opaque`](crate::Opaque) entities.
+/// A [`Height`](crate::Height) next to it makes all of them low.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap)]
@@ -56,49 +57,31 @@ impl MapWalls {
     }
 }
 
-pub(super) fn stamp_map_walls(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
-    sources: Query<(Entity, Ref<MapWalls>), Allow<Disabled>>,
-    gridless: Query<(), (Without<MapGrid>, Without<Children>)>,
-    mut warnings: Warnings,
-    mut stamped: Local<EntityHashMap<(MapId, BitGrid)>>,
-) {
-    let obstacles = obstacles.bypass_change_detection();
-    stamped.retain(|&holder, (map, old)| {
-        let stays = sources.contains(holder) && maps.held_by(holder) == Some(*map);
-        if !stays && maps.contains(*map) {
-            restamp(&mut obstacles[*map], &maps[*map].layout, old, &BitGrid::default());
-        }
-        stays
-    });
-    for (holder, walls) in &sources {
-        let Some(map) = maps.held_by(holder) else {
-            if gridless.contains(holder) {
-                let fault = ("MapWalls but no MapGrid or tilemap", walls.size.to_string());
-                warnings.report(holder, fault, "they block nothing");
-            }
-            continue;
-        };
-        if walls.is_changed() || !stamped.contains_key(&holder) {
-            let layout = &maps[map].layout;
-            let sizes = (walls.size, layout.grid.size);
-            let fits = check(sizes.0 == sizes.1, "MapWalls of another size than its map", sizes);
-            warnings.accept(holder, fits, "only the tiles that both have count");
-            let (_, old) =
-                stamped.entry(holder).or_insert_with(|| (map, BitGrid::new(layout.tiles())));
-            restamp(&mut obstacles[map], layout, old, &walls.tiles);
-        }
-    }
-}
+impl GridSource for MapWalls {
+    type Stamped = BitGrid;
 
-/// Changes a map's walls from `old` to `new`, and `old` with them.
-fn restamp(obstacles: &mut Obstacles, layout: &Layout, old: &mut BitGrid, new: &BitGrid) {
-    for (block, old) in old.blocks().iter().zip(old.words_mut()) {
-        let word = new.word(block);
-        for tile in block_tiles(block, *old ^ word).filter(|&tile| layout.tiles().contains(tile)) {
-            let change = if new.contains(tile) { Obstacles::block } else { Obstacles::unblock };
-            change(obstacles, layout.shape().cell_of(tile.as_uvec2()));
+    const WITH_NO_MAP: &str = "MapWalls but no MapGrid or tilemap";
+    const OF_ANOTHER_SIZE: &str = "MapWalls of another size than its map";
+
+    fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    fn nothing_stamped(layout: &Layout) -> BitGrid {
+        BitGrid::new(layout.tiles())
+    }
+
+    fn restamp(&self, stamped: &mut BitGrid, onto: Stamp, _: &mut Warnings) {
+        let Stamp { height, layout, obstacles, .. } = onto;
+        for (block, old) in stamped.blocks().iter().zip(stamped.words_mut()) {
+            let word = self.tiles.word(block);
+            for tile in
+                block_tiles(block, *old ^ word).filter(|&tile| layout.tiles().contains(tile))
+            {
+                let cell = layout.shape().cell_of(tile.as_uvec2());
+                obstacles.set_wall(cell, Wall { entity: None, height }, self.tiles.contains(tile));
+            }
+            *old = word;
         }
-        *old = word;
     }
 }

@@ -1,29 +1,42 @@
 //! What is in the way. [`Obstacles`] holds it for one map, and answers every question about it.
 
 mod checks;
+mod grid_sources;
 mod haze;
 mod haze_map;
+mod heights;
+mod line_ends;
+mod lines;
 mod map_obstacles;
 mod map_walls;
 mod opaque;
 mod sealed_corners;
-mod viewpoint;
+mod shapes;
+mod silhouettes;
+mod tile_values;
 mod wall_contact;
 
 use bevy::prelude::*;
 
 pub use haze::Haze;
+pub use heights::{Elevation, EyeHeight, Height, HighGround, MapElevation};
 pub use map_walls::MapWalls;
 pub use opaque::Opaque;
 pub use sealed_corners::SealedCorners;
+pub use shapes::{MapEdges, Occluder};
 
+pub(crate) use heights::{Stature, check_height};
+pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
+pub(crate) use lines::CastBuffers;
 pub(crate) use map_obstacles::{NearbyObstacles, Obstacles};
-pub(crate) use viewpoint::{Viewpoint, WallTest};
+pub(crate) use silhouettes::Border;
 pub(crate) use wall_contact::Positions;
+
+use map_obstacles::Wall;
 
 use crate::{
     map::{Maps, PerMap},
-    placement::{reread_on_add, track},
+    placement::{reread_on_add, reread_on_removal, track},
     schedule::{SightStep, Stage},
 };
 
@@ -35,18 +48,28 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 begin_update,
                 sealed_corners::seal_corners,
-                map_walls::stamp_map_walls,
+                heights::read_high_ground,
+                heights::reread_changed_heights,
+                grid_sources::stamp_grids::<MapWalls>,
+                grid_sources::stamp_grids::<MapEdges>,
+                grid_sources::stamp_grids::<MapElevation>,
+                heights::stamp_elevation,
+                shapes::stamp_occluders,
                 opaque::stamp_opaque,
                 haze::stamp_haze,
                 wall_contact::reread_near_changed_walls,
                 checks::check_new_obstacles,
+                checks::check_new_heights,
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Obstacles),
         );
     track::<Opaque, opaque::OpaqueTiles>(app);
     track::<Haze, haze::HazyTiles>(app);
+    track::<Elevation, heights::RaisedTiles>(app);
+    track::<Occluder, shapes::ShapeSlot>(app);
     reread_on_add::<Opaque>(app);
+    reread_on_removal::<(Height, EyeHeight)>(app);
 }
 
 fn begin_update(maps: Res<Maps>, mut obstacles: ResMut<PerMap<Obstacles>>) {

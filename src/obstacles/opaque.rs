@@ -2,15 +2,17 @@
 
 use bevy::prelude::*;
 
-use super::Obstacles;
+use super::{Height, Obstacles, Wall, heights::obstacle_height};
 use crate::{
     map::{MapId, Maps, PerMap},
     placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
+    warnings::Warnings,
 };
 
 /// Blocks sight through the tile that this entity is on: a wall tile, a door, a crate.
 ///
-/// Add, remove, move or despawn it at any time. [`Covers`](crate::Covers) makes it larger.
+/// Add, remove, move or despawn it at any time. [`Covers`](crate::Covers) makes it larger, and
+/// a [`Height`] makes it low cover.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]
@@ -22,6 +24,14 @@ pub struct Opaque;
 pub(super) struct OpaqueTiles {
     map: MapId,
     pub tiles: CoveredTiles,
+    pub wall: Wall,
+}
+
+impl OpaqueTiles {
+    /// Those that it makes walls of. A low one makes none.
+    pub fn walls(&self) -> CoveredTiles {
+        if self.wall.height.is_none() { self.tiles } else { CoveredTiles::NONE }
+    }
 }
 
 impl Member for OpaqueTiles {
@@ -33,17 +43,25 @@ impl Member for OpaqueTiles {
 pub(super) fn stamp_opaque(
     (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
     mut roster: ResMut<Roster<OpaqueTiles>>,
-    edited: Query<(Entity, &Placement, Extent), (With<Opaque>, Changed<Placement>)>,
+    edited: Query<
+        (Entity, &Placement, Extent, Option<&Height>),
+        (With<Opaque>, Changed<Placement>),
+    >,
+    mut warnings: Warnings,
 ) {
     let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent)| {
+    let changed = edited.iter().map(|(entity, placement, extent, height)| {
+        let wall =
+            Wall { entity: Some(entity), height: obstacle_height(entity, height, &mut warnings) };
         let pose = placement.pose(&maps);
-        (entity, pose.map(|pose| OpaqueTiles { map: pose.map, tiles: extent.tiles(pose, &maps) }))
+        (
+            entity,
+            pose.map(|pose| OpaqueTiles { map: pose.map, tiles: extent.tiles(pose, &maps), wall }),
+        )
     });
     roster.bypass_change_detection().sync_values(&maps, changed, |change, opaque| {
-        let stamp =
-            if change == ValueChange::Added { Obstacles::block } else { Obstacles::unblock };
-        let shape = maps[opaque.map].layout.shape();
-        opaque.tiles.iter().for_each(|tile| stamp(&mut obstacles[opaque.map], shape.cell_of(tile)));
+        for cell in opaque.tiles.iter().map(|tile| maps[opaque.map].layout.shape().cell_of(tile)) {
+            obstacles[opaque.map].set_wall(cell, opaque.wall, change == ValueChange::Added);
+        }
     });
 }

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! On the left it is exactly on the border, which belongs to the cell with the higher index. On the
-//! right its `SightOffset` reaches in. Both are moved to the floor side of the wall's face.
+//! right its `SightOffset` reaches in. Both are moved to the floor side of the wall's face. An
+//! offset stops before a shape too.
 
 use bevy::{
     ecs::{
@@ -20,12 +21,15 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Obstacles, Viewpoint, WallTest, opaque::OpaqueTiles};
+use super::{Obstacles, Viewpoint, opaque::OpaqueTiles};
 use crate::{
     geometry::{Bounds, Lattice},
     map::{MapId, MapPoint, Maps, PerMap},
     placement::{CoveredTiles, MapPose, Placement, Roster},
 };
+
+/// How far before a shape an offset stops, in tiles.
+const SHAPE_CLEARANCE: f32 = 0.02;
 
 /// The entities whose position depends on the walls, with the cells that decide it.
 #[derive(Resource, Default)]
@@ -48,22 +52,23 @@ impl Positions<'_> {
         pose.simple_position(&self.maps).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
     }
 
-    /// Where an entity sees or shines from.
+    /// Where an entity sees or shines from, with its eye at `height`.
     #[inline]
-    pub fn viewpoint(&mut self, entity: Entity, pose: &MapPose, wall_test: WallTest) -> Viewpoint {
+    pub fn viewpoint(&mut self, entity: Entity, pose: &MapPose, height: f32) -> Viewpoint {
         let position = (pose.simple_position(&self.maps))
             .unwrap_or_else(|| self.settle(entity, pose, &[pose.body, pose.eye]));
         // The cell that it stands on never blocks it, so a body of just that cell needs no care.
         let shape = self.maps[pose.map].layout.shape();
         let is_larger =
-            |own: &CoveredTiles| own.cell_bounds(shape) != Bounds::around(position.cell, 0);
-        let own_tiles = self.own_tiles(entity).filter(is_larger).unwrap_or_default();
-        Viewpoint { position, own_tiles, wall_test }
-    }
-
-    #[inline]
-    fn own_tiles(&self, entity: Entity) -> Option<CoveredTiles> {
-        self.opaque.get(entity).map(|opaque| opaque.tiles)
+            |own: &&OpaqueTiles| own.tiles.cell_bounds(shape) != Bounds::around(position.cell, 0);
+        let body = self.opaque.get(entity).filter(is_larger);
+        Viewpoint {
+            own_tiles: body.map(OpaqueTiles::walls).unwrap_or_default(),
+            has_low_body: body.is_some_and(|body| body.wall.height.is_some()),
+            height,
+            owner: Some(entity.index()),
+            ..Viewpoint::at(position)
+        }
     }
 
     /// Goes from the entity's origin to each point of `path` in turn.
@@ -77,10 +82,18 @@ impl Positions<'_> {
         }
         contacts.insert(entity, (pose.map, Bounds::enclosing(cells).grown(1)));
 
-        let (obstacles, own) =
-            (&self.obstacles[pose.map], self.own_tiles(entity).unwrap_or_default());
+        let (obstacles, own) = (
+            &self.obstacles[pose.map],
+            self.opaque.get(entity).map(OpaqueTiles::walls).unwrap_or_default(),
+        );
         let origin = obstacles.off_wall_face(layout.snap(pose.origin), own);
-        path.iter().fold(origin, |from, &to| obstacles.reach_towards(from, layout.snap(to), own))
+        path.iter().fold(origin, |from, &to| {
+            let to = obstacles.reach_towards(from, layout.snap(to), own);
+            let start = Viewpoint { owner: Some(entity.index()), ..Viewpoint::at(from) };
+            let Some(share) = obstacles.first_shape_entered(&start, to) else { return to };
+            let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
+            obstacles.reach_towards(from, layout.snap(from.point.lerp(to.point, stop)), own)
+        })
     }
 }
 
@@ -125,12 +138,12 @@ pub(super) fn reread_near_changed_walls(
     mut contacts: ResMut<WallContacts>,
     mut placements: Query<&mut Placement, Allow<Disabled>>,
 ) {
-    if obstacles.values().iter().all(|map| map.changed_walls().is_clean()) {
+    if obstacles.values().iter().all(|map| !map.has_changed()) {
         return;
     }
     // Reading an entity again lists it again, if it is still in contact.
     contacts.bypass_change_detection().0.retain(|&entity, &mut (map, cells)| {
-        let is_stale = obstacles[map].changed_walls().touches(cells);
+        let is_stale = obstacles[map].has_changed_in(cells);
         if is_stale && let Ok(placement) = placements.get_mut(entity) {
             Placement::reread(placement);
         }

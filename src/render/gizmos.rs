@@ -4,12 +4,14 @@ use bevy::prelude::*;
 
 use super::screen::DrawnMaps;
 use crate::{
-    map::Layout,
+    geometry::Form,
+    map::{Layout, PerMap},
+    obstacles::Obstacles,
     placement::Roster,
     sight::{Flare, Observer, ObserverState, Vision},
 };
 
-/// Outlines every observer's range, cone and near sense with Bevy's gizmos, for debugging.
+/// Outlines every observer's range, cone and near sense, and every shape, with Bevy's gizmos, for debugging.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[non_exhaustive]
@@ -30,6 +32,7 @@ pub(super) fn draw_gizmos(
     gizmos: Option<Gizmos>,
     observers: Query<Entity, Or<(With<Observer>, With<Flare>)>>,
     (states, maps): (Res<Roster<ObserverState>>, DrawnMaps),
+    obstacles: Res<PerMap<Obstacles>>,
 ) {
     let Some(mut gizmos) = gizmos else {
         warn_once!(
@@ -47,6 +50,20 @@ pub(super) fn draw_gizmos(
         if vision.near_range > 0.0 {
             gizmos.linestrip_2d(arc(vision, layout, vision.near_range, TAU), color);
         }
+    }
+    for (id, obstacles) in obstacles.iter() {
+        let Some(layout) = maps.get(id).map(|map| &map.layout) else { continue };
+        obstacles.for_each_shape(|shape| {
+            let color = Color::srgb(1.0, 0.6, 0.1);
+            for &[a, b] in shape.edges() {
+                gizmos.line_2d(layout.ground_to_world(a), layout.ground_to_world(b), color);
+            }
+            if let Form::Circle { centre, radius } = shape.form {
+                let rim = (0..=32_u8)
+                    .map(|step| centre + Vec2::from_angle(TAU * f32::from(step) / 32.0) * radius);
+                gizmos.linestrip_2d(rim.map(|point| layout.ground_to_world(point)), color);
+            }
+        });
     }
 }
 

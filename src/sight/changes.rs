@@ -2,8 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{Environment, Team, Teams};
-use crate::{geometry::Bounds, map::MapId};
+use super::{Environment, ObserverState, Team, Teams};
+use crate::{
+    geometry::{Bounds, DirtyAreas},
+    map::MapId,
+    placement::Roster,
+};
 
 #[derive(Resource, Default)]
 pub(crate) struct SightChanges {
@@ -26,7 +30,8 @@ impl SightChanges {
     pub(super) fn mark(&mut self, map: MapId, cells: Bounds) {
         if !self.is_everywhere() {
             self.has_any = true;
-            self.areas.mark(map, cells);
+            self.areas.marks_left -= 1;
+            self.areas.marked.mark(map.index(), cells);
         }
     }
 
@@ -42,56 +47,33 @@ impl SightChanges {
     /// False only if nothing was marked in these cells.
     #[inline]
     pub(super) fn touches(&self, map: MapId, cells: Bounds) -> bool {
-        self.is_everywhere() || self.areas.touches(map, cells)
+        self.is_everywhere() || self.areas.marked.touches(map.index(), cells)
     }
 }
 
-/// A bit for each 8 × 8 block, in a grid that wraps round and that all maps share.
-///
-/// So it has a fixed size and works off the map too. Blocks that share a bit only cost each other
-/// some needless work.
+/// The marks of one update, which all maps share.
 struct ChangedAreas {
-    rows: [u128; SIDE],
+    marked: DirtyAreas,
     /// When this runs out, so much has changed that everything is redone.
     marks_left: u32,
 }
 
-const SIDE: usize = u128::BITS as usize;
-
-impl Default for ChangedAreas {
-    fn default() -> Self {
-        Self { rows: [0; SIDE], marks_left: 1024 }
+impl ChangedAreas {
+    fn new(block_size: i32) -> Self {
+        Self { marked: DirtyAreas::new(block_size), marks_left: 1024 }
     }
 }
 
-impl ChangedAreas {
-    fn mark(&mut self, map: MapId, cells: Bounds) {
-        self.marks_left -= 1;
-        let (rows, columns) = Self::bits_of(map, cells);
-        rows.for_each(|row| self.rows[row] |= columns);
-    }
-
-    #[inline]
-    fn touches(&self, map: MapId, cells: Bounds) -> bool {
-        let (mut rows, columns) = Self::bits_of(map, cells);
-        rows.any(|row| self.rows[row] & columns != 0)
-    }
-
-    #[inline]
-    fn bits_of(map: MapId, cells: Bounds) -> (impl Iterator<Item = usize>, u128) {
-        // Every map starts at cell (0, 0), so each is shifted to a place of its own.
-        let shift = UVec2::new(37, 59).wrapping_mul(UVec2::splat(map.index() as u32));
-        let first = cells.blocks().min.as_uvec2().wrapping_add(shift);
-        let size = cells.blocks().size().as_uvec2().min(UVec2::splat(u128::BITS));
-        let rows = (0..size.y).map(move |row| first.y.wrapping_add(row) as usize % SIDE);
-        (rows, u128::MAX.unbounded_shr(u128::BITS - size.x).rotate_left(first.x))
+impl Default for ChangedAreas {
+    fn default() -> Self {
+        Self::new(0)
     }
 }
 
 /// Starts from what the stages before this one have changed.
 pub(super) fn begin_update(
     mut changes: ResMut<SightChanges>,
-    teams: Res<Teams>,
+    (teams, observers): (Res<Teams>, Res<Roster<ObserverState>>),
     environment: Environment,
 ) {
     let changes = changes.bypass_change_detection();
@@ -99,13 +81,18 @@ pub(super) fn begin_update(
     changes.vacated_views.clear();
     changes.refreshed_observers.clear();
     changes.reread_targets.clear();
-    changes.areas = default();
+    // With no map a cell is often a pixel, so the blocks follow how far observers see.
+    let mapless = observers.members().first().filter(|it| it.vision.map == MapId::OPEN_GROUND);
+    changes.areas = ChangedAreas::new(mapless.map_or(0, |it| it.window().size().x / 2));
     changes.has_any = !environment.maps.changed.is_empty() || teams.has_local_changed;
+    changes.has_any |= environment.of(MapId::OPEN_GROUND).obstacles.have_shapes_changed();
     if teams.have_alliances_changed {
         changes.mark_all();
     }
     for (map, _) in environment.maps.iter() {
         let around = environment.of(map);
+        // Each observer near a changed shape marks all that it may see.
+        changes.has_any |= around.obstacles.have_shapes_changed();
         if around.light.has_ambient_changed {
             changes.mark_all();
         }

@@ -13,7 +13,7 @@ use bevy::prelude::*;
 
 pub use detection::{Lost, Sees, Spotted};
 pub use observers::{DarkRange, Detector, ExactSight, Flare, NearSense, Observer};
-pub use query::{Explanation, Reason, Sight, SightError, SightPoint};
+pub use query::{Explanation, RayHit, Reason, Sight, SightError, SightPoint};
 pub use targets::{Concealment, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
 

@@ -101,8 +101,11 @@ pub(super) fn end_memories(
     let (memories, maps) = (&mut last_seen.bypass_change_detection().memories, &*environment.maps);
     let mut has_changed = false;
     if changes.has_any && !memories.is_empty() {
-        let stand_in =
-            |memory: &Sighting| Some(TargetState { map: memory.map_in(maps)?, ..memory.state });
+        let stand_in = |memory: &Sighting| {
+            // The index of an entity that has gone may pass to another.
+            let owner = memory.state.owner.filter(|_| targets.get(memory.target).is_some());
+            Some(TargetState { map: memory.map_in(maps)?, owner, ..memory.state })
+        };
         stand_ins.clear();
         stand_ins.extend(memories.values().filter_map(stand_in));
         search.probe(&environment, &teams.alliances, observers.members(), &mut stand_ins);

@@ -22,7 +22,7 @@ fn differences(scenario: &Scenario, layout: Layout, reload: bool) -> Vec<String>
 fn play_all(layout: Layout, reload: bool) {
     let files: Vec<_> =
         std::fs::read_dir("tests/cases").unwrap().map(|file| file.unwrap().path()).collect();
-    assert!(files.len() >= 24);
+    assert!(files.len() >= 41);
     for file in files {
         let scenario = Scenario::load(&file).unwrap();
         assert_eq!(
@@ -47,6 +47,7 @@ fn every_case_passes_on_an_isometric_map() {
 #[test]
 fn every_case_passes_with_a_save_and_load_after_each_step() {
     play_all(Layout::Square, true);
+    play_all(Layout::Diamond, true);
 }
 
 #[test]
@@ -70,6 +71,11 @@ fn a_bad_file_gets_a_message_that_names_the_place() {
             r#"{"steps": [{"observers": {"a": {"at": [0, 0]}}}]}"#,
             "observers.a: missing field `range`",
         ),
+        (r#"{"map": [".."], "ground": ["1x"], "steps": []}"#, "ground[0]: 'x' at x = 1"),
+        (r#"{"map": [".."], "ground": [], "steps": []}"#, "ground: 0 rows, but map has 1"),
+        (r#"{"ground": ["1"], "steps": []}"#, "ground: it needs a map"),
+        (r#"{"map": ["."], "cover": [{"at": [0, 1], "height": 1}], "steps": []}"#, "cover[0].at"),
+        (r#"{"steps": [{"shapes": {"door": {}}}]}"#, "steps[0].shapes.door: it needs one of"),
         (r#"{"steps": [{"targts": {}}]}"#, "steps[0].targts: unknown field"),
         ("{\"steps\": [\n{},\n]}", "line 3"),
     ] {

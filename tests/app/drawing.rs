@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-fn uploads<A: Asset>(game: &mut Game) -> usize {
+pub fn uploads<A: Asset>(game: &mut Game) -> usize {
     game.resource_mut::<Messages<AssetEvent<A>>>().clear();
     game.update();
     let mut events = game.resource_mut::<Messages<AssetEvent<A>>>();

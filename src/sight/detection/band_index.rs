@@ -1,4 +1,4 @@
-//! The targets that are off their map or have a size.
+//! The targets that are off their map, or have a size or a height that counts.
 
 use crate::{geometry::Bounds, map::MapId};
 

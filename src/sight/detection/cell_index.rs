@@ -62,16 +62,18 @@ impl CellIndex {
         self.occupied_blocks.resize(targets.len(), default());
         let mut block_count = 0;
         for (slot, target) in (0..).zip(targets) {
-            let (cell, bounds) =
-                (target.position.cell, environment.of(target.map).obstacles.bounds());
+            let (cell, obstacles) = (target.position.cell, environment.of(target.map).obstacles);
+            let bounds = obstacles.bounds();
             let occupancy = &mut self.maps[target.map.index()];
             if occupancy.first_head.is_empty() {
                 occupancy.cells = BitGrid::new(bounds);
                 occupancy.first_head = vec![0; occupancy.cells.words().len()];
             }
-            let is_point_on_map = target.is_point() && bounds.contains(cell);
-            let Some(block) = occupancy.cells.index_of(cell >> 3).filter(|_| is_point_on_map)
-            else {
+            // Open cells say where the top of a tile is in view, and nothing about other heights.
+            let is_like_tile = target.is_point()
+                && bounds.contains(cell)
+                && obstacles.hides_like_its_tile(cell, target.height);
+            let Some(block) = occupancy.cells.index_of(cell >> 3).filter(|_| is_like_tile) else {
                 reject(slot, target);
                 self.next.push(END);
                 continue;

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     geometry::{Cone, Lattice},
     map::{Layout, Maps},
-    obstacles::{Positions, WallTest},
+    obstacles::{Positions, Stature, Viewpoint, WallTest},
     placement::{Facing, MapPose, Placement, Reading, Roster},
     sight::{Sees, SightChanges, TargetState, Team, Vision},
     warnings::{Fault, Warnings, check, check_amount},
@@ -25,6 +25,7 @@ pub(crate) struct Inputs {
     sees: Option<&'static Sees>,
     near: Option<&'static NearSense>,
     dark: Option<&'static DarkRange>,
+    stature: Stature,
     has_facing: Has<Facing>,
     is_exact: Has<ExactSight>,
     is_detector: Has<Detector>,
@@ -82,9 +83,10 @@ impl InputsItem<'_, '_> {
         let near =
             self.near.map(|near| near.0.in_tiles(layout, "a negative or non-finite NearSense"));
         let dark_range = self.dark.copied().unwrap_or_default().0;
+        let viewpoint = positions.viewpoint(self.entity, pose, self.stature.eye()?);
         Ok(Some(Vision {
             map: pose.map,
-            viewpoint: positions.viewpoint(self.entity, pose, wall_test),
+            viewpoint: Viewpoint { wall_test, is_flare: flare.is_some(), ..viewpoint },
             facing,
             opening: opening.unwrap_or(Vec2::NEG_X),
             cone: opening.map(|opening| Cone::new(lattice, facing, opening)),
@@ -96,7 +98,6 @@ impl InputsItem<'_, '_> {
             metric: observer.metric,
             team: Team::read(self.team)?,
             is_detector: self.is_detector,
-            is_flare: flare.is_some(),
         }))
     }
 

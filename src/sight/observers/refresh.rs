@@ -27,6 +27,7 @@ impl ObserverState {
             changes.mark(self.vision.map, self.window());
         } else if around.light.has_ambient_changed
             || around.obstacles.changed_haze().touches(window)
+            || around.obstacles.have_shapes_changed_in(window)
         {
             self.stale = Stale::View;
             changes.mark(self.vision.map, window);

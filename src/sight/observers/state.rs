@@ -92,6 +92,14 @@ impl ObserverState {
     }
 
     #[inline]
+    fn shift_within_cell(&mut self, changes: &mut SightChanges) {
+        changes.mark(self.vision.map, self.window());
+        if self.modifiers.is_shaded {
+            self.stale = self.stale.max(Stale::View);
+        }
+    }
+
+    #[inline]
     pub(super) fn move_to(
         &mut self,
         position: MapPoint,
@@ -99,7 +107,7 @@ impl ObserverState {
         changes: &mut SightChanges,
     ) {
         if position.cell == self.vision.cell() {
-            changes.mark(self.vision.map, self.window());
+            self.shift_within_cell(changes);
         } else {
             self.vacate(changes);
         }
@@ -120,7 +128,7 @@ impl ObserverState {
         if cast_of(&new) != cast_of(&old) || !new.viewpoint.casts_like(&old.viewpoint) {
             self.vacate(changes);
         } else {
-            changes.mark(old.map, self.window());
+            self.shift_within_cell(changes);
             // Any other difference redoes the view, unless it is known to leave the view alone.
             if (Vision { viewpoint: old.viewpoint, facing: old.facing, ..new }) != old {
                 self.stale = self.stale.max(Stale::View);

@@ -4,7 +4,8 @@ use bevy::prelude::*;
 
 use super::{ObserverState, state::Stale};
 use crate::{
-    geometry::{BitGrid, Bounds, FieldOfView, Stencils},
+    geometry::{BitGrid, Bounds, Stencils},
+    obstacles::CastBuffers,
     sight::{
         Environment,
         rule::{Modifiers, Rule, Surroundings},
@@ -14,7 +15,7 @@ use crate::{
 /// One thread's buffers.
 #[derive(Default)]
 pub(crate) struct ViewBuffers {
-    field: FieldOfView,
+    cast: CastBuffers,
     /// The view as cells, where those are not its tiles.
     sheared: BitGrid,
     masks: MaskBuffers,
@@ -58,12 +59,12 @@ impl ViewBuffers {
         let map_size = around.obstacles.bounds().size();
         open.reserve(window.size().min(map_size));
         view.reserve(usual.size().min(map_size));
-        around.obstacles.cast(&vision.viewpoint, vision.cast_disc(), usual, &mut self.field, open);
+        around.obstacles.cast(&vision.viewpoint, vision.cast_disc(), usual, &mut self.cast, open);
     }
 }
 
 impl MaskBuffers {
-    /// The open cells that pass [`Rule::sees_open_tile`], found a word at a time as far as the
+    /// The open cells that pass [`Rule::sees_open_tile`] and that no shape hides, found a word at a time as far as the
     /// observer's modifiers allow.
     #[inline]
     fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
@@ -80,8 +81,13 @@ impl MaskBuffers {
             }
         }
 
-        let Modifiers { is_dark, is_hazed, sees_only_open_cells: _, sure_distance_squared: _ } =
-            modifiers;
+        let Modifiers {
+            is_dark,
+            is_hazed,
+            is_shaded,
+            sees_only_open_cells: _,
+            sure_distance_squared: _,
+        } = modifiers;
         if is_hazed {
             // A range that all the haze in the window cannot use up needs no line to each cell.
             let ceiling = around.obstacles.haze_ceiling(Bounds::around(origin, best.extent()));
@@ -92,6 +98,9 @@ impl MaskBuffers {
             });
         } else if is_dark {
             self.drop_dark_cells(rule, cells);
+        }
+        if is_shaded {
+            around.obstacles.drop_shaded_cells(&vision.viewpoint, cells);
         }
     }
 

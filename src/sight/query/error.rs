@@ -17,7 +17,7 @@ pub enum SightError {
     /// The point is not finite, is a tile off its map, or names a map that is absent.
     #[error("the point is not finite, or its tile or map does not exist")]
     NoSuchPlace,
-    /// A length is negative or not finite.
+    /// A length or a height is negative or not finite.
     #[error("the length is negative or not finite")]
     BadLength,
 }

@@ -2,9 +2,12 @@ use std::fmt;
 
 use bevy::prelude::*;
 
-use crate::sight::{
-    TargetState,
-    rule::{Part, Reach, Rule, Verdict},
+use crate::{
+    obstacles::BlockerKind,
+    sight::{
+        TargetState,
+        rule::{Part, Reach, Rule, Verdict},
+    },
 };
 
 /// Why an observer does or does not see a target, from [`Sight::explain`](crate::Sight::explain).
@@ -18,12 +21,14 @@ pub struct Explanation {
     pub in_range: bool,
     /// The target is within the field of view.
     pub in_cone: bool,
-    /// No wall is in the way.
+    /// No wall, shape, cover or ground is in the way.
     pub unobstructed: bool,
     /// The target is within the [`NearSense`](crate::NearSense), which stands in for range and cone.
     pub in_near_sense: bool,
-    /// The nearest wall on the line, when the way is blocked.
+    /// The tile of the nearest thing in the way. A shape has none, unless it is the edge of a tile.
     pub blocking_tile: Option<UVec2>,
+    /// The [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder) entity that is the nearest thing in the way.
+    pub blocking_entity: Option<Entity>,
     /// How far the target is along the facing.
     pub forward: f32,
     /// How far it is to the left of the facing.
@@ -44,6 +49,8 @@ pub struct Explanation {
     pub concealment: f32,
     within_full_range: bool,
     is_too_dark: bool,
+    /// It means nothing while the way is clear.
+    obstacle: Reason,
 }
 
 /// One thing that keeps a target from being seen.
@@ -60,8 +67,25 @@ pub enum Reason {
     Haze,
     /// It is outside the field of view.
     OutsideCone,
-    /// A wall is in the way.
+    /// A wall or a shape is in the way, and would be at any height.
     Wall,
+    /// A low wall or shape is in the way. A higher eye or a taller target may clear it.
+    Cover,
+    /// The ground is in the way: a hill, or the edge of a cliff.
+    Ground,
+    /// It stands on ground that is above the eye, on a map with [`HighGround`](crate::HighGround).
+    HighGround,
+}
+
+impl From<BlockerKind> for Reason {
+    fn from(kind: BlockerKind) -> Self {
+        match kind {
+            BlockerKind::Wall => Self::Wall,
+            BlockerKind::Cover => Self::Cover,
+            BlockerKind::Ground => Self::Ground,
+            BlockerKind::HighGround => Self::HighGround,
+        }
+    }
 }
 
 /// Every step of the rule, for one point of a target.
@@ -71,8 +95,7 @@ struct Attempt {
     point: Vec2,
     reach: Reach,
     verdict: Verdict,
-    is_cell_clear: bool,
-    wall: Option<IVec2>,
+    is_unobstructed: bool,
 }
 
 impl Attempt {
@@ -80,12 +103,12 @@ impl Attempt {
     fn best(rule: Rule, target: &TargetState) -> Self {
         let mut best = None::<Self>;
         rule.any_part(target, |&part| {
-            let (reach, is_cell_clear) =
-                (rule.reach(part.cell, target.concealment), rule.is_cell_clear(part.cell));
+            let (reach, is_part_clear) =
+                (rule.reach(part.cell, target.concealment), rule.is_part_clear(target, &part));
             rule.any_point(&part, |point| {
-                let (verdict, wall) =
-                    (rule.judge(&reach, &part, point), rule.wall_before(target, &part, point));
-                let this = Self { part, point, reach, verdict, is_cell_clear, wall };
+                let verdict = rule.judge(&reach, &part, point);
+                let is_unobstructed = is_part_clear && rule.is_point_clear(target, &part, point);
+                let this = Self { part, point, reach, verdict, is_unobstructed };
                 if best.is_none_or(|best| this.score() > best.score()) {
                     best = Some(this);
                 }
@@ -95,14 +118,10 @@ impl Attempt {
         best.expect("the target's own position is always tried")
     }
 
-    fn is_unobstructed(&self) -> bool {
-        self.is_cell_clear && self.wall.is_none()
-    }
-
     /// Whether it is seen, and then how many tests it passes.
     fn score(&self) -> (bool, u8) {
-        let passed = [self.verdict.in_range, self.verdict.in_cone, self.is_unobstructed()];
-        (self.verdict.passes() && self.is_unobstructed(), passed.map(u8::from).iter().sum())
+        let passed = [self.verdict.in_range, self.verdict.in_cone, self.is_unobstructed];
+        (self.verdict.passes() && self.is_unobstructed, passed.map(u8::from).iter().sum())
     }
 }
 
@@ -110,17 +129,21 @@ impl Explanation {
     pub(super) fn new(rule: Rule, target: &TargetState) -> Self {
         let Rule { vision, around, .. } = rule;
         let best @ Attempt { part, point, reach, verdict, .. } = Attempt::best(rule, target);
-        let on_line = || around.obstacles.first_wall_towards(&vision.viewpoint, part.cell);
-        let blocking = if best.is_cell_clear { best.wall } else { on_line() };
+        let tested = vision.viewpoint.is_exact().then_some(point).into_iter().chain([part.centre]);
+        let blocker = (tested.take_while(|_| !best.is_unobstructed)).find_map(|point| {
+            around.obstacles.first_blocker(&vision.viewpoint, &part.aim(target, point))
+        });
         let at_best = Reach { range: vision.range, ..reach };
         let offset = target.position.point - vision.point();
         let on_ground = vision.lattice.to_ground(offset);
         Self {
             in_range: verdict.in_range,
             in_cone: verdict.in_cone,
-            unobstructed: best.is_unobstructed(),
+            unobstructed: best.is_unobstructed,
             in_near_sense: verdict.in_near_sense,
-            blocking_tile: blocking.and_then(|cell| around.layout.tile_of(cell)),
+            blocking_tile: blocker.and_then(|it| around.layout.tile_of(it.cell?)),
+            blocking_entity: blocker.and_then(|it| it.entity),
+            obstacle: blocker.map_or(Reason::Wall, |it| it.kind.into()),
             forward: vision.facing.dot(on_ground),
             left: vision.facing.perp_dot(on_ground),
             distance_squared: on_ground.length_squared(),
@@ -140,7 +163,8 @@ impl Explanation {
         self.unobstructed && (self.in_range && self.in_cone || self.in_near_sense)
     }
 
-    /// Everything that keeps the target from being seen. There is nothing if it is seen.
+    /// Everything that keeps the target from being seen. There is nothing if it is seen. Of the
+    /// things in the way, it names the nearest.
     pub fn reasons(&self) -> impl Iterator<Item = Reason> + use<> {
         let needs_eyes = !self.in_near_sense;
         let is_shortened = needs_eyes && !self.in_range && self.within_full_range;
@@ -150,7 +174,7 @@ impl Explanation {
             (Reason::Concealment, is_shortened && self.concealment > 0.0),
             (Reason::Haze, is_shortened && self.haze > 0.0),
             (Reason::OutsideCone, needs_eyes && !self.in_cone),
-            (Reason::Wall, !self.unobstructed),
+            (self.obstacle, !self.unobstructed),
         ]
         .into_iter()
         .filter_map(|(reason, applies)| applies.then_some(reason))
@@ -177,10 +201,19 @@ impl fmt::Display for Explanation {
         if self.in_near_sense {
             write!(f, ", within the near sense")?;
         }
-        match (self.unobstructed, self.blocking_tile) {
-            (true, _) => write!(f, ", no wall in the way"),
-            (false, Some(tile)) => write!(f, ", blocked at ({}, {})", tile.x, tile.y),
-            (false, None) => write!(f, ", blocked by walls"),
+        if self.unobstructed {
+            return write!(f, ", no wall in the way");
+        }
+        let blocked = match self.obstacle {
+            Reason::Cover => "behind cover",
+            Reason::Ground => "behind the ground",
+            Reason::HighGround => "on high ground",
+            _ => "blocked",
+        };
+        match (self.blocking_tile, self.blocking_entity) {
+            (Some(tile), _) => write!(f, ", {blocked} at ({}, {})", tile.x, tile.y),
+            (None, Some(entity)) => write!(f, ", {blocked} at entity {entity}"),
+            (None, None) => write!(f, ", blocked by walls"),
         }
     }
 }

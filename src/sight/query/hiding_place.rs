@@ -35,7 +35,7 @@ pub(super) fn nearest(
         };
         let nearest = (area.iter())
             .filter(|&cell| disc.contains(offset(cell)) && layout.tile_of(cell).is_some())
-            .filter(|&cell| !around.obstacles.is_wall(cell) && !is_seen(cell))
+            .filter(|&cell| !around.obstacles.is_occupied(cell) && !is_seen(cell))
             .min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
         let covers_map = layout.cells().corners().iter().all(|&cell| disc.contains(offset(cell)));
         if nearest.is_some() || radius >= within || covers_map {

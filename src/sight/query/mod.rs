@@ -5,17 +5,20 @@ mod explanation;
 mod hiding_place;
 mod outline;
 mod point;
+mod ray;
+mod wedge;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 pub use error::SightError;
 pub use explanation::{Explanation, Reason};
 pub use point::SightPoint;
+pub use ray::RayHit;
 
 use super::{Environment, ObserverState, TargetState, Team, Teams};
 use crate::{
     map::{Length, MapId, MapPoint},
-    obstacles::Viewpoint,
+    obstacles::{Viewpoint, WallTest},
     placement::{CoveredTiles, Roster},
 };
 
@@ -57,17 +60,25 @@ impl Sight<'_> {
         Ok(Explanation::new(state.rule(&self.environment), &body))
     }
 
-    /// Whether no wall stands between the tiles of two points, at any range.
+    /// Whether nothing stands between two places, at any range, as an observer without
+    /// [`ExactSight`](crate::ExactSight) would find. Walls and heights are tested from tile to tile.
+    ///
+    /// For "can I shoot?", use [`cast_ray`](Self::cast_ray).
     pub fn line_of_sight<'a>(
         &self,
         from: impl Into<SightPoint<'a>>,
         to: impl Into<SightPoint<'a>>,
     ) -> Result<bool, SightError> {
-        let ((map, from), (other_map, to)) = (self.stand_at(from)?, self.stand_at(to)?);
-        if map != other_map {
-            return Err(SightError::DifferentMaps);
-        }
-        Ok(self.environment.of(map).obstacles.is_cell_open(&Viewpoint::at(from), to.cell))
+        let (map, from, to) = self.line_between(from.into(), to.into())?;
+        let (from, obstacles) =
+            (Viewpoint { wall_test: WallTest::Cells, ..from }, self.environment.of(map).obstacles);
+        Ok(obstacles.is_cell_open(&from, &to) && obstacles.is_unshaded(&from, &to))
+    }
+
+    /// How high the ground is at a place, in tiles.
+    pub fn elevation_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
+        let (map, position) = self.stand_at(point)?;
+        Ok(self.environment.of(map).obstacles.ground(position.cell))
     }
 
     /// How lit a place is, from 0 to 1. A wall has the light of its brightest side.
@@ -76,7 +87,7 @@ impl Sight<'_> {
         Ok(self.environment.of(map).light.level(cell, cell))
     }
 
-    /// Whether a place is on a tile that blocks sight.
+    /// Whether a place is on a tile that blocks sight at every height. Shapes do not count.
     pub fn is_wall<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
         let (map, position) = self.locate(point)?;
         Ok(self.environment.of(map).obstacles.is_wall(position.cell))
@@ -109,7 +120,7 @@ impl Sight<'_> {
 
     /// The observers that would see a target at a place.
     ///
-    /// It is a plain point, or has the radius and concealment of the target `like`, which is then
+    /// It is a plain point, or has the radius, height and concealment of the target `like`, which is then
     /// left out of the answer.
     pub fn who_would_see<'a>(
         &self,
@@ -128,7 +139,8 @@ impl Sight<'_> {
     /// The floor tile nearest to a place, and at most `within` from it, at whose centre a team and
     /// its allies would not see a target. `like` is as for [`who_would_see`](Self::who_would_see).
     ///
-    /// Nearest is in a straight line: there may be no path to it.
+    /// Nearest is in a straight line: there may be no path to it. A tile with a low wall, or with its
+    /// centre in a shape, is no floor.
     pub fn nearest_unseen_tile<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
@@ -148,9 +160,20 @@ impl Sight<'_> {
     /// The area in which an observer sees a plain target, as triangles in the world.
     ///
     /// With [`ExactSight`](crate::ExactSight), a point on the floor is inside exactly when it is
-    /// seen. For others on a square grid, walls cut it as if they had it; on hexes it is their tiles.
+    /// seen. For others on a square grid, obstacles cut it as if they had it; on hexes it is their tiles.
     pub fn cone_triangles(&self, observer: Entity) -> Result<Vec<Triangle2d>, SightError> {
         Ok(outline::triangles(self.observer(observer)?, &self.environment))
+    }
+
+    /// The outline of what an observer sees, as world points in anticlockwise order. A cone starts
+    /// at the eye. The eye sees all of it, so a fan of triangles from there fills it.
+    ///
+    /// It is cut by range, cone, walls and shapes, along exact lines and on any map. It holds the
+    /// solid shapes that face the eye, since what stands in those is seen. With heights, each
+    /// direction ends where a plain target would first be hidden. Darkness and haze do not cut it:
+    /// [`cone_triangles`](Self::cone_triangles) has those, and also what shows again behind a dip.
+    pub fn visibility_polygon(&self, observer: Entity) -> Result<Vec<Vec2>, SightError> {
+        Ok(outline::polygon(self.observer(observer)?.rule(&self.environment)))
     }
 
     fn observer(&self, entity: Entity) -> Result<&ObserverState, SightError> {
@@ -176,25 +199,11 @@ impl Sight<'_> {
         point: impl Into<SightPoint<'a>>,
         like: Option<Entity>,
     ) -> Result<TargetState, SightError> {
+        let point = point.into();
         let (map, position) = self.stand_at(point)?;
         let model =
             like.map(|target| self.target(target)).transpose()?.copied().unwrap_or_default();
-        Ok(TargetState { map, position, covered: CoveredTiles::NONE, ..model })
-    }
-
-    /// Where an entity would be that stood at a place.
-    fn stand_at<'a>(
-        &self,
-        point: impl Into<SightPoint<'a>>,
-    ) -> Result<(MapId, MapPoint), SightError> {
-        let (map, position) = self.locate(point)?;
-        Ok((map, self.environment.of(map).obstacles.off_wall_face(position, CoveredTiles::NONE)))
-    }
-
-    fn locate<'a>(
-        &self,
-        point: impl Into<SightPoint<'a>>,
-    ) -> Result<(MapId, MapPoint), SightError> {
-        point.into().locate(&self.environment.maps)
+        let height = point.height()?.unwrap_or(model.height);
+        Ok(TargetState { map, position, height, covered: CoveredTiles::NONE, ..model })
     }
 }

@@ -2,34 +2,51 @@ use bevy::prelude::*;
 #[cfg(feature = "tilemap")]
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::SightError;
-use crate::map::{MapId, MapPoint, Maps};
+use super::{Sight, SightError};
+use crate::{
+    geometry::USUAL_HEIGHT,
+    map::{MapId, MapPoint},
+    obstacles::{Aim, Viewpoint, check_height},
+    placement::CoveredTiles,
+};
 
-/// A place to ask [`Sight`](crate::Sight) about: a world position (`Vec2`, `Vec3`) or a tile (`UVec2`, `TilePos`).
+/// A place to ask [`Sight`](crate::Sight) about: a world position (`Vec2`, `Vec3`), a tile
+/// (`UVec2`, `TilePos`), or the `Entity` of an observer or a target.
 ///
 /// A position is on the map that contains it, or the nearest. A tile is on the main map: the one
 /// with the default name, or else the oldest. [`on_map`](Self::on_map) chooses another.
+///
+/// A line from an entity starts at its eye, and a line to one ends at its top. Its own body is not in
+/// the way.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SightPoint<'a> {
     at: Coordinates,
     map: Option<&'a str>,
+    height: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Coordinates {
     World(Vec2),
     Tile(UVec2),
+    Entity(Entity),
+}
+
+impl From<Entity> for SightPoint<'_> {
+    fn from(entity: Entity) -> Self {
+        Self { at: Coordinates::Entity(entity), map: None, height: None }
+    }
 }
 
 impl From<Vec2> for SightPoint<'_> {
     fn from(world: Vec2) -> Self {
-        Self { at: Coordinates::World(world), map: None }
+        Self { at: Coordinates::World(world), map: None, height: None }
     }
 }
 
 impl From<UVec2> for SightPoint<'_> {
     fn from(tile: UVec2) -> Self {
-        Self { at: Coordinates::Tile(tile), map: None }
+        Self { at: Coordinates::Tile(tile), map: None, height: None }
     }
 }
 
@@ -65,19 +82,96 @@ impl<'a> SightPoint<'a> {
         Self { map: Some(map), ..point.into() }
     }
 
-    pub(super) fn locate(self, maps: &Maps) -> Result<(MapId, MapPoint), SightError> {
-        let map = match (self.map, self.at) {
-            (Some(name), _) => maps.named(name).ok_or(SightError::NoSuchPlace)?,
-            (None, Coordinates::World(world)) => maps.at(world).0,
-            (None, Coordinates::Tile(_)) => maps.main(),
-        };
-        let layout = &maps[map].layout;
-        let exists =
-            |centre: &MapPoint| map == MapId::OPEN_GROUND || layout.tile_of(centre.cell).is_some();
-        let position = match self.at {
-            Coordinates::World(world) => layout.try_snap(layout.to_lattice(world)),
-            Coordinates::Tile(tile) => layout.point_on(tile).filter(exists),
+    /// A place at this [`Height`](crate::Height) above its ground. Without one, that is 1.
+    pub fn at_height(height: f32, point: impl Into<Self>) -> Self {
+        Self { height: Some(height), ..point.into() }
+    }
+
+    pub(super) fn is_entity(self) -> bool {
+        matches!(self.at, Coordinates::Entity(_))
+    }
+
+    pub(super) fn height(self) -> Result<Option<f32>, SightError> {
+        self.height
+            .map(|height| check_height("", height).map_err(|_| SightError::BadLength))
+            .transpose()
+    }
+}
+
+impl Sight<'_> {
+    pub(super) fn locate<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+    ) -> Result<(MapId, MapPoint), SightError> {
+        let (point, maps) = (point.into(), &self.environment.maps);
+        let named =
+            point.map.map(|name| maps.named(name).ok_or(SightError::NoSuchPlace)).transpose()?;
+        let (map, position) = match point.at {
+            Coordinates::World(world) => {
+                let map = named.unwrap_or_else(|| maps.at(world).0);
+                (map, maps[map].layout.try_snap(maps[map].layout.to_lattice(world)))
+            }
+            Coordinates::Tile(tile) => {
+                let map = named.unwrap_or_else(|| maps.main());
+                let layout = &maps[map].layout;
+                let exists = |centre: &MapPoint| {
+                    map == MapId::OPEN_GROUND || layout.tile_of(centre.cell).is_some()
+                };
+                (map, layout.point_on(tile).filter(exists))
+            }
+            Coordinates::Entity(entity) => {
+                let eye = self
+                    .observers
+                    .get(entity)
+                    .map(|it| (it.vision.map, it.vision.viewpoint.position));
+                let body = self.target(entity).map(|target| (target.map, target.position));
+                let (map, position) = body.or_else(|error| eye.ok_or(error))?;
+                (map, Some(position).filter(|_| named.is_none_or(|named| named == map)))
+            }
         };
         position.map(|position| (map, position)).ok_or(SightError::NoSuchPlace)
+    }
+
+    /// Where an entity would be that stood at a place.
+    pub(super) fn stand_at<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+    ) -> Result<(MapId, MapPoint), SightError> {
+        let (map, position) = self.locate(point)?;
+        Ok((map, self.environment.of(map).obstacles.off_wall_face(position, CoveredTiles::NONE)))
+    }
+
+    /// The map and the two ends of a line between places.
+    pub(super) fn line_between(
+        &self,
+        from: SightPoint,
+        to: SightPoint,
+    ) -> Result<(MapId, Viewpoint, Aim), SightError> {
+        let ((map, start), (other_map, end)) = (self.stand_at(from)?, self.stand_at(to)?);
+        if map != other_map {
+            return Err(SightError::DifferentMaps);
+        }
+        let roles = |point: SightPoint| match point.at {
+            Coordinates::Entity(entity) => {
+                (self.observers.get(entity).map(|it| it.vision.viewpoint), self.targets.get(entity))
+            }
+            _ => (None, None),
+        };
+        let mut viewpoint = match roles(from) {
+            (Some(eye), _) => eye,
+            (_, Some(body)) => {
+                Viewpoint { height: body.height, owner: body.owner, ..Viewpoint::at(start) }
+            }
+            _ => Viewpoint::at(start),
+        };
+        let mut aim = match roles(to) {
+            (_, Some(body)) => body.aim(),
+            (Some(eye), _) => Aim { owner: eye.owner, ..Aim::point(end, eye.height) },
+            _ if matches!(to.at, Coordinates::Tile(_)) => Aim::tile(end.cell),
+            _ => Aim::point(end, USUAL_HEIGHT),
+        };
+        viewpoint.height = from.height()?.unwrap_or(viewpoint.height);
+        aim.height = to.height()?.or(aim.height);
+        Ok((map, viewpoint, aim))
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     geometry::{BitGrid, Cone},
     light::LightMap,
     map::{Layout, MapId, Maps, PerMap},
-    obstacles::Obstacles,
+    obstacles::{Aim, Obstacles},
 };
 
 /// Every map, with its obstacles and its light.
@@ -67,6 +67,14 @@ pub(crate) struct Part {
     pub rounding_error: f32,
 }
 
+impl Part {
+    /// The end of a line to one of its points.
+    #[inline]
+    pub fn aim(&self, target: &TargetState, point: Vec2) -> Aim {
+        Aim { point, cell: self.cell, ..target.aim() }
+    }
+}
+
 /// How far an observer sees towards one cell, and why.
 #[derive(Clone, Copy)]
 pub(crate) struct Reach {
@@ -111,11 +119,10 @@ impl Rule<'_> {
             part,
             #[inline(always)]
             |point| {
-                self.judge(&reach, part, point).passes()
-                    && self.wall_before(target, part, point).is_none()
+                self.judge(&reach, part, point).passes() && self.is_point_clear(target, part, point)
             },
         );
-        sees_any_point && self.is_cell_clear(part.cell)
+        sees_any_point && self.is_part_clear(target, part)
     }
 
     /// Whether it sees a tile that nothing hides.
@@ -165,7 +172,9 @@ impl Rule<'_> {
         let (vision, obstacles) = (self.vision, self.around.obstacles);
         // The centre of a large target can lie outside the window that the flags are for.
         let is_hazed = self.modifiers.is_hazed
-            || obstacles.has_haze() && !vision.is_flare && !vision.window().contains(cell);
+            || obstacles.has_haze()
+                && !vision.viewpoint.is_flare
+                && !vision.window().contains(cell);
         let haze = if is_hazed { obstacles.haze_between(vision.cell(), cell) } else { 0.0 };
         self.reach_through(haze, self.light_at(cell), concealment)
     }
@@ -214,26 +223,35 @@ impl Rule<'_> {
         cone.comes_near(offset, error) & !(is_behind & (opening.x > 0.0))
     }
 
-    /// The test of walls for one exact point. A tile that the target lies on is no wall to it.
+    /// The test of obstacles for one point of a part, which only an exact observer makes.
     #[inline]
-    pub fn wall_before(&self, target: &TargetState, part: &Part, point: Vec2) -> Option<IVec2> {
-        let viewpoint = Some(&self.vision.viewpoint).filter(|from| from.is_exact())?;
-        let wall = self.around.obstacles.first_hit(viewpoint, point)?.tile;
-        let is_own =
-            wall == part.cell || target.covered.contains_cell(wall, self.around.layout.shape());
-        (!is_own).then_some(wall)
+    pub fn is_point_clear(&self, target: &TargetState, part: &Part, point: Vec2) -> bool {
+        let (from, obstacles) = (&self.vision.viewpoint, self.around.obstacles);
+        !from.is_exact()
+            || obstacles.is_line_clear(from, &part.aim(target, point))
+                && (point == part.centre
+                    || obstacles.is_joined_to_centre(point, &part.aim(target, part.centre)))
     }
 
-    /// The test of walls for a whole cell, which an exact observer does not use for targets.
+    /// The test of obstacles for a whole part, which all other observers make.
     #[inline]
-    pub fn is_cell_clear(&self, cell: IVec2) -> bool {
+    pub fn is_part_clear(&self, target: &TargetState, part: &Part) -> bool {
+        self.vision.viewpoint.is_exact()
+            || self.around.obstacles.is_plain() && self.open.contains(part.cell)
+            || self.is_aim_clear(&part.aim(target, part.centre), target.height)
+    }
+
+    #[inline(never)]
+    fn is_aim_clear(&self, aim: &Aim, height: f32) -> bool {
         let (vision, obstacles) = (self.vision, self.around.obstacles);
-        let was_cast = || {
-            obstacles.bounds().contains(cell)
-                && vision.cast_disc().contains((cell - vision.cell()).as_vec2())
+        let was_cast = obstacles.bounds().contains(aim.cell)
+            && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())
+            && obstacles.hides_like_its_tile(aim.cell, height);
+        let is_open = if was_cast {
+            self.open.contains(aim.cell)
+        } else {
+            obstacles.is_cell_open(&vision.viewpoint, aim)
         };
-        vision.viewpoint.is_exact()
-            || self.open.contains(cell)
-            || !was_cast() && obstacles.is_cell_open(&vision.viewpoint, cell)
+        is_open && obstacles.is_unshaded(&vision.viewpoint, aim)
     }
 }

@@ -1,5 +1,7 @@
 //! The points of a disc that decide whether any of it is seen.
 
+use std::f32::consts::TAU;
+
 use bevy::prelude::*;
 
 use super::{Part, Rule};
@@ -8,41 +10,77 @@ use crate::{
     sight::targets::cells_within,
 };
 
+/// How many points round the rim are tried beside the exact ones, where heights can hide a part.
+const SAMPLES: u8 = 32;
+
+/// Two directions that are just to the left and the right of one.
+fn either_side(direction: Vec2) -> [Vec2; 2] {
+    [1e-4, -1e-4].map(|turn| (direction + direction.perp() * turn).normalize_or_zero())
+}
+
+/// The directions that pass a point on either side, at some distance from it.
+fn past(offset: Vec2, clearance: f32) -> [Vec2; 2] {
+    let aside = offset.perp().normalize_or_zero() * clearance;
+    [offset + aside, offset - aside].map(Vec2::normalize_or_zero)
+}
+
 impl Rule<'_> {
     /// The directions in which the disc can be seen form intervals. Each holds the direction of the
-    /// nearest point, or ends at an edge of the cone, at the corner of a wall, or where the rim goes
-    /// into a wall. So those are all to try.
+    /// nearest point, or ends at an edge of the cone, at the corner of an obstacle, or where the rim
+    /// goes into one. So those are all to try.
     pub(super) fn any_rim_point(&self, disc: &Part, test: &mut dyn FnMut(Vec2) -> bool) -> bool {
         let (vision, obstacles) = (self.vision, self.around.obstacles);
         let (eye, lattice, radius) = (vision.point(), vision.lattice, disc.radius);
         let centre = lattice.to_ground(disc.centre - eye);
-        if centre.length() <= radius {
-            return test(eye);
-        }
         let cells = cells_within(radius, disc.cell);
         if !vision.window().overlaps(cells) {
             return false;
         }
-        let entry = |direction: Vec2| {
+        let between = cells.union(Bounds::around(vision.cell(), 1));
+        // Only shapes and heights can hide the near side of a disc and not its far side.
+        let has_far_side = vision.viewpoint.is_exact() && obstacles.has_more_than_walls_in(between);
+        if centre.length() <= radius {
+            let is_seen = test(eye);
+            if is_seen || !has_far_side {
+                return is_seen;
+            }
+        }
+        let on_rim = |direction: Vec2| {
             let (along, aside) = (direction.dot(centre), direction.perp_dot(centre));
             let depth = (radius * radius - aside * aside).sqrt();
-            (along > 0.0 && depth >= 0.0).then(|| eye + lattice.lift(direction * (along - depth)))
-        };
-        let either_side = |direction: Vec2| {
-            [1e-4, -1e-4].map(|turn| (direction + direction.perp() * turn).normalize_or_zero())
+            let distances =
+                [along - depth, along + depth].into_iter().take(1 + usize::from(has_far_side));
+            distances.filter(|&it| it > 0.0).map(move |it| eye + lattice.lift(direction * it))
         };
 
-        if entry(centre.normalize()).is_some_and(&mut *test)
-            || vision.edges().into_iter().flat_map(either_side).filter_map(entry).any(&mut *test)
+        if on_rim(centre.normalize()).any(&mut *test)
+            || vision.edges().into_iter().flat_map(either_side).flat_map(on_rim).any(&mut *test)
         {
             return true;
         }
         if vision.viewpoint.is_exact() {
-            let between = cells.union(Bounds::around(vision.cell(), 1));
-            let corners = obstacles.shadow_corners(&vision.viewpoint, between).into_iter();
-            let shadows = corners.chain(obstacles.rim_crossings(cells, disc.centre, radius));
-            if shadows.flat_map(|point| either_side(point - eye)).filter_map(entry).any(&mut *test)
-            {
+            let corners = obstacles.wall_corners(&vision.viewpoint, between).into_iter();
+            let shadows = corners.chain(obstacles.wall_crossings(cells, disc.centre, radius));
+            if shadows.flat_map(|point| either_side(point - eye)).flat_map(on_rim).any(&mut *test) {
+                return true;
+            }
+        }
+        if has_far_side {
+            let from_eye = obstacles.shape_corners(eye, between).into_iter();
+            let mut from_eye = from_eye
+                .flat_map(|(point, clearance)| past(point - eye, clearance))
+                .flat_map(on_rim);
+            // A part of the rim counts only if no shape parts it from the centre.
+            let mut cuts = obstacles.shape_corners(disc.centre, cells);
+            cuts.extend(obstacles.shape_crossings(cells, disc.centre, radius));
+            let cuts = cuts
+                .into_iter()
+                .flat_map(|(point, clearance)| past(point - disc.centre, clearance));
+            let samples = (0..SAMPLES)
+                .map(|step| Vec2::from_angle(TAU * f32::from(step) / f32::from(SAMPLES)));
+            let mut from_centre =
+                cuts.chain(samples).map(|direction| disc.centre + direction * radius);
+            if from_eye.any(&mut *test) || from_centre.any(&mut *test) {
                 return true;
             }
         }
@@ -52,6 +90,6 @@ impl Rule<'_> {
             .map(|step| Vec2::from_angle(f32::from(step) * 15_f32.to_radians()));
         let facing_a_side =
             compass.clone().map(|normal| disc.centre + lattice.lift(normal * radius));
-        compass.filter_map(entry).chain(facing_a_side).any(test)
+        compass.flat_map(on_rim).chain(facing_a_side).any(test)
     }
 }

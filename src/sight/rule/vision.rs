@@ -6,7 +6,7 @@ use super::Surroundings;
 use crate::{
     geometry::{Bounds, Cone, Disc, Lattice, Metric},
     map::MapId,
-    obstacles::{NearbyObstacles, Viewpoint},
+    obstacles::{NearbyObstacles, Viewpoint, WallTest},
     sight::Team,
 };
 
@@ -31,8 +31,6 @@ pub(crate) struct Vision {
     pub dark_range: f32,
     /// Negative when there is no near sense.
     pub near_range: f32,
-    /// Light and haze make no difference to it.
-    pub is_flare: bool,
 }
 
 impl Vision {
@@ -102,6 +100,8 @@ impl Vision {
 pub(crate) struct Modifiers {
     pub is_dark: bool,
     pub is_hazed: bool,
+    /// Shapes are near, so its view also depends on where it is within its cell.
+    pub is_shaded: bool,
     /// Its open cells hold every point that it can see.
     pub sees_only_open_cells: bool,
     /// A plain target on an open cell is surely seen if the square of its distance is below this.
@@ -118,7 +118,6 @@ impl Modifiers {
             range,
             lattice,
             metric,
-            is_flare,
             // These only count through the fields above.
             facing: _,
             opening: _,
@@ -130,16 +129,18 @@ impl Modifiers {
             near_range: _,
             is_detector: _,
         } = vision;
-        let NearbyObstacles { has_haze } = around.obstacles.near(window);
+        let NearbyObstacles { has_haze, has_shapes } = around.obstacles.near(window);
 
-        let is_dark = !is_flare && around.light.has_darkness();
-        let is_hazed = !is_flare && has_haze;
+        let is_dark = !viewpoint.is_flare && around.light.has_darkness();
+        let is_hazed = !viewpoint.is_flare && has_haze;
+        let is_shaded = has_shapes && viewpoint.wall_test != WallTest::Skipped;
         let holds_circle =
             cone.is_none() && lattice == Lattice::Square && metric != Metric::Manhattan;
-        let is_plain = holds_circle && !is_dark && !is_hazed && !viewpoint.is_exact();
+        let is_plain = holds_circle && !is_dark && !is_hazed && !is_shaded && !viewpoint.is_exact();
         Self {
             is_dark,
             is_hazed,
+            is_shaded,
             sees_only_open_cells: !viewpoint.is_exact(),
             sure_distance_squared: if is_plain { 0.99 * range * range } else { -1.0 },
         }

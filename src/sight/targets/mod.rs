@@ -3,7 +3,7 @@
 mod components;
 mod read;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 pub use components::{Concealment, SeenBy, Target, TargetRadius, Visible};
 
@@ -11,13 +11,14 @@ pub(super) use read::read_targets;
 
 use super::{Team, TeamMask};
 use crate::{
-    geometry::Bounds,
+    geometry::{Bounds, USUAL_HEIGHT},
     map::{MapId, MapPoint, Maps},
+    obstacles::Aim,
     placement::{CoveredTiles, Member},
 };
 
 /// A target's components in the form that the rule works on, with lengths in tiles.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct TargetState {
     pub map: MapId,
     pub position: MapPoint,
@@ -25,8 +26,20 @@ pub(crate) struct TargetState {
     /// The tiles that it is also seen by, if it is larger than one.
     pub covered: CoveredTiles,
     pub concealment: f32,
+    /// Its top, above its ground.
+    pub height: f32,
+    /// Its entity, whose own shape and low wall do not hide it.
+    pub owner: Option<EntityIndex>,
     pub team: Team,
     pub seen_by: TeamMask,
+}
+
+impl Default for TargetState {
+    fn default() -> Self {
+        let (map, position, covered, team, seen_by) = default();
+        let (radius, concealment, height) = (0.0, 0.0, USUAL_HEIGHT);
+        Self { map, position, radius, covered, concealment, height, owner: None, team, seen_by }
+    }
 }
 
 impl Member for TargetState {
@@ -45,9 +58,26 @@ impl TargetState {
     /// added must be thought about here.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        let &Self { concealment, radius: _, covered: _, map: _, position: _, team: _, seen_by: _ } =
-            self;
+        let &Self {
+            concealment,
+            // A target for which these count is not in the index by cell.
+            radius: _,
+            covered: _,
+            height: _,
+            // These never hide it.
+            owner: _,
+            map: _,
+            position: _,
+            team: _,
+            seen_by: _,
+        } = self;
         concealment == 0.0
+    }
+
+    /// The end of a line to its centre.
+    #[inline]
+    pub fn aim(&self) -> Aim {
+        Aim { own_tiles: self.covered, owner: self.owner, ..Aim::point(self.position, self.height) }
     }
 
     /// A rectangle around the cells of all its parts.

@@ -5,7 +5,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use super::{Concealment, Target, TargetRadius, TargetState};
 use crate::{
     map::{MapPoint, Maps},
-    obstacles::Positions,
+    obstacles::{Positions, Stature},
     placement::{Extent, MapPose, Placement, Reading, Roster},
     sight::{SightChanges, Team},
     warnings::{Fault, Warnings, check_fraction},
@@ -13,11 +13,13 @@ use crate::{
 
 #[derive(QueryData)]
 pub(crate) struct Inputs {
+    entity: Entity,
     placement: &'static Placement,
     team: Option<&'static Team>,
     radius: Option<&'static TargetRadius>,
     concealment: Option<&'static Concealment>,
     extent: Extent,
+    stature: Stature,
 }
 
 type Edited = Or<(Added<Target>, Changed<Team>, Changed<TargetRadius>, Changed<Concealment>)>;
@@ -34,6 +36,8 @@ impl InputsItem<'_, '_> {
             radius: radius.transpose()?.unwrap_or(0.0),
             covered: self.extent.rectangle(pose, maps).unwrap_or_default(),
             concealment: check_fraction("a Concealment outside 0 to 1", concealment)?,
+            height: self.stature.top()?,
+            owner: Some(self.entity.index()),
             team: Team::read(self.team)?,
             seen_by: default(),
         })

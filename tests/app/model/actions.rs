@@ -5,6 +5,14 @@ use std::time::Duration;
 use super::{Level, Model, NAMES, TEAMS};
 use crate::{harness::*, oracle::METRICS};
 
+pub fn toggle<B: Bundle>(entity: &mut EntityWorldMut, is_on: bool, bundle: B) {
+    if is_on {
+        entity.insert(bundle)
+    } else {
+        entity.remove::<B>()
+    };
+}
+
 impl Model {
     pub fn act(&mut self) {
         let unit = self.rng.choice(&self.units).copied();
@@ -12,6 +20,7 @@ impl Model {
             // A large game must keep its map for long enough to reach the paths that spare work.
             (0, _) if self.rng.usize(..self.scale.most_units) < 12 => self.replace_map(),
             (1, _) if self.rng.usize(..self.scale.most_units) < 6 => self.resize_map(),
+            (3..=4, _) if self.scale.has_shapes_and_heights => self.edit_the_ground(),
             (0..=4, _) => self.edit_map(),
             (5..=6, _) => self.edit_resources(),
             (7..=9, _) if self.units.len() < self.scale.most_units => self.spawn_unit(),
@@ -104,12 +113,8 @@ impl Model {
     }
 
     fn edit_unit(&mut self, unit: Entity) {
-        fn toggle<B: Bundle>(entity: &mut EntityWorldMut, is_on: bool, bundle: B) {
-            if is_on {
-                entity.insert(bundle)
-            } else {
-                entity.remove::<B>()
-            };
+        if self.scale.has_shapes_and_heights && self.rng.u8(..5) < 2 {
+            return self.edit_shape_or_height(unit);
         }
         let (rng, entity) = (&mut self.rng, &mut self.game.entity_mut(unit));
         let (often, even, seldom) = (rng.u8(..6) != 0, rng.bool(), rng.u8(..4) == 0);
@@ -197,6 +202,9 @@ impl Model {
         let walls =
             MapWalls::from_fn(*size, |tile| !tile.cmplt(with_entities).all() && rng.f32() < 0.04);
         game.set(*tilemap, (TilemapSize::from(*size), walls));
+        if self.scale.has_shapes_and_heights {
+            self.shape_the_ground(index);
+        }
     }
 
     fn edit_map(&mut self) {

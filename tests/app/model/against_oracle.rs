@@ -35,11 +35,11 @@ impl Model {
             self.check_tags_and_lists(&oracle, &explained);
             self.check_views(&oracle);
             let sight = sight.get(&self.game).unwrap();
-            for (map, tile, expected) in oracle.light_levels() {
+            for (map, tile, [least, most]) in oracle.light_levels() {
                 let level = sight.light_at(SightPoint::on_map(map, tile)).unwrap();
                 assert!(
-                    (f64::from(level) - expected).abs() < 1e-4,
-                    "{tile} has {level}, not {expected}"
+                    (least - 1e-4..most + 1e-4).contains(&level.into()),
+                    "{tile} has {level}, not {least} to {most}"
                 );
             }
         }

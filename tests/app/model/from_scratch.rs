@@ -44,7 +44,8 @@ impl Copy {
             let (from, mut to) =
                 (model.game.entity(*original), game.entity_mut(entities[original]));
             copy!(from, to, SightMap, TilemapSize, TilemapGridSize, TilemapType, MapWalls);
-            copy!(from, to, Ambient, SealedCorners);
+            copy!(from, to, Ambient, SealedCorners, MapEdges, MapElevation, HighGround);
+            copy!(from, to, Occluder, Height, EyeHeight, Elevation);
             copy!(from, to, Transform, TilePos, Facing, SightOffset, OnMap, Disabled, Team);
             copy!(from, to, Opaque, Covers, Haze, LightSource, Target, Concealment, TargetRadius);
             copy!(from, to, Observer, Flare, ExactSight, NearSense, Detector, DarkRange, Sees);

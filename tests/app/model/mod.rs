@@ -5,6 +5,7 @@ mod actions;
 mod against_oracle;
 mod from_scratch;
 mod history;
+mod obstacles;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,6 +29,8 @@ struct Scale {
     ranges: &'static [f32],
     most_units: usize,
     steps_per_seed: u64,
+    /// Without them, a game stays on the paths for flat maps of whole tiles.
+    has_shapes_and_heights: bool,
 }
 
 /// Any change makes most of a map dirty, and everything meets everything else.
@@ -38,6 +41,7 @@ const SMALL: Scale = Scale {
     ranges: &[0.0, 3.0, 4.5, 8.0, 8.0, 40.0, f32::NAN],
     most_units: 12,
     steps_per_seed: 200,
+    has_shapes_and_heights: false,
 };
 
 /// A change leaves most of a map alone, and a few views are too large for the short paths.
@@ -54,6 +58,7 @@ const LARGE: Scale = Scale {
     ranges: &[3.0, 4.5, 4.5, 6.0, 6.0, 6.0, 8.0, 8.0, 8.0, 8.0, 9.5, 9.5, 9.5, 12.0, 25.0, 36.0],
     most_units: 40,
     steps_per_seed: 100,
+    has_shapes_and_heights: false,
 };
 
 /// A tilemap. On a large one only some tiles have an entity.
@@ -155,4 +160,14 @@ fn every_update_on_small_maps_is_right() {
 #[test]
 fn every_update_on_large_maps_is_right() {
     play_seeds(LARGE, 300);
+}
+
+#[test]
+fn every_update_on_small_maps_with_shapes_and_heights_is_right() {
+    play_seeds(Scale { has_shapes_and_heights: true, ..SMALL }, 800);
+}
+
+#[test]
+fn every_update_on_large_maps_with_shapes_and_heights_is_right() {
+    play_seeds(Scale { has_shapes_and_heights: true, steps_per_seed: 50, ..LARGE }, 150);
 }

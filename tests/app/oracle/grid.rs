@@ -1,6 +1,6 @@
 //! Where a tilemap's cells lie, by the tilemap's own conversions.
 
-use bevy::math::{DAffine2, DMat2, DVec2};
+use bevy::math::{CompassOctant, DAffine2, DMat2, DVec2};
 use bevy_ecs_tilemap::helpers::{hex_grid::axial::AxialPos, square_grid::diamond::DiamondPos};
 use bevy_sightline::geometry::Lattice;
 
@@ -137,6 +137,50 @@ impl Grid {
             [point + left, point - left].map(|point| self.cells_at(point, 0.0)[0])
         };
         (0..=steps).map(under).collect()
+    }
+
+    /// The offsets of the cells that share a side with one.
+    fn steps(&self) -> impl Iterator<Item = IVec2> {
+        let offsets = (-1..=1).flat_map(|x| (-1..=1).map(move |y| ivec2(x, y)));
+        offsets.filter(|&step| (self.centre(step).length() - 1.0).abs() < 1e-9)
+    }
+
+    fn side_towards(&self, cell: IVec2, step: IVec2) -> [DVec2; 2] {
+        let half = (std::f64::consts::PI / self.steps().count() as f64).tan() / 2.0;
+        let (middle, along) =
+            (self.centre(cell) + self.centre(step) / 2.0, self.centre(step).perp());
+        [middle - along * half, middle + along * half]
+    }
+
+    pub fn outline(&self, cell: IVec2) -> impl Iterator<Item = [DVec2; 2]> {
+        self.steps().map(move |step| self.side_towards(cell, step))
+    }
+
+    /// The side of a cell that a compass direction names, on a map that is not rotated.
+    pub fn side(&self, cell: IVec2, name: CompassOctant) -> Option<[DVec2; 2]> {
+        let signs = |direction: DVec2| (direction * 1e3).round().as_ivec2().signum();
+        let is_named = |&step: &IVec2| {
+            let drawn = self.ground_from_world.inverse().transform_vector2(self.centre(step));
+            let wanted = signs(Dir2::from(name).as_dvec2());
+            signs(drawn) == wanted || self.lattice == Lattice::Square && step == wanted
+        };
+        self.steps().find(is_named).map(|step| self.side_towards(cell, step))
+    }
+
+    /// The shares at which a line enters and leaves a cell that is grown by `margin`.
+    pub fn span(&self, [from, to]: [DVec2; 2], cell: IVec2, margin: f64) -> Option<[f64; 2]> {
+        let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
+        for normal in self.steps().map(|step| self.centre(step)) {
+            let [start, end] =
+                [from, to].map(|it| (it - self.centre(cell)).dot(normal) - 0.5 - margin);
+            match (start > 0.0, end > 0.0) {
+                (true, true) => return None,
+                (true, false) => enters = enters.max(start / (start - end)),
+                (false, true) => leaves = leaves.min(start / (start - end)),
+                (false, false) => {}
+            }
+        }
+        (enters <= leaves).then_some([enters, leaves])
     }
 
     /// The neighbours of a cell, corners included, that lie on the way to another.

@@ -4,10 +4,12 @@
 //! leaves open only what lies so near an edge that `f32` could go either way.
 
 mod grid;
+mod obstacles;
 mod rays;
 mod rule;
 mod scene;
 mod shadowcasting;
+mod shapes;
 
 use bevy::prelude::*;
 use bevy_sightline::geometry::{Lattice, Metric};
@@ -15,6 +17,7 @@ use bevy_sightline::geometry::{Lattice, Metric};
 pub use grid::cell_of;
 pub use rule::{Answer, Oracle};
 pub use shadowcasting::unobstructed;
+pub use shapes::Drawing;
 
 pub fn distance(lattice: Lattice, metric: Metric, offset: Vec2) -> f32 {
     let Vec2 { x, y } = offset;

@@ -9,6 +9,7 @@ use bevy::math::DVec2;
 use bevy_sightline::geometry::Lattice;
 
 use super::{
+    obstacles::Lines,
     rays,
     scene::{Map, Scene, Unit},
     shadowcasting::unobstructed_with_seals,
@@ -40,8 +41,8 @@ impl Answer {
 
 pub struct Oracle<'w> {
     scene: Scene<'w>,
-    /// By map and cell, each lamp that reaches it and its level there.
-    light: HashMap<(usize, IVec2), Vec<(usize, f64)>>,
+    /// By map and cell, each lamp that may reach it, its level there, and whether it surely does.
+    light: HashMap<(usize, IVec2), Vec<(usize, f64, bool)>>,
     eyes: HashMap<Entity, Eye>,
 }
 
@@ -105,13 +106,16 @@ impl<'w> Oracle<'w> {
         for cell in self.cast(unit, range) {
             let distance = grid.centre(cell - unit.eye.cell).length();
             if distance <= range + 1e-6 && grid.tile(cell).is_some() {
+                let map = &self.scene.maps[unit.map];
+                let answer = Lines::new(map, unit, None, cell, 0.0).by_cells(grid.centre(cell));
                 let fade = range * f64::from(lamp.falloff);
                 let share =
                     if fade == 0.0 { 1.0 } else { ((range - distance) / fade).clamp(0.0, 1.0) };
+                let light = (index, f64::from(lamp.intensity) * share, answer == Answer::Yes);
                 self.light
                     .entry((unit.map, cell))
                     .or_default()
-                    .push((index, f64::from(lamp.intensity) * share));
+                    .extend((answer != Answer::No).then_some(light));
             }
         }
     }
@@ -140,15 +144,22 @@ impl<'w> Oracle<'w> {
         })
     }
 
-    /// How lit each tile within reach of a lamp is on its brightest side, by map name.
-    pub fn light_levels(&self) -> Vec<(&str, UVec2, f64)> {
+    /// How lit each tile within reach of a lamp is on its brightest side, at least and at most.
+    pub fn light_levels(&self) -> Vec<(&str, UVec2, [f64; 2])> {
         let mut levels = Vec::new();
         for unit in &self.scene.units {
             let Some(lamp) = unit.entity.get::<LightSource>() else { continue };
             let (map, centre) = (&self.scene.maps[unit.map], unit.eye.cell.as_dvec2());
             for cell in rays::cells_around(centre, centre, tiles(lamp.range) + 1.0) {
                 let lamps = self.light.get(&(unit.map, cell)).into_iter().flatten();
-                let level = lamps.map(|lamp| lamp.1).fold(map.ambient, f64::max);
+                let level = [
+                    lamps
+                        .clone()
+                        .filter(|lamp| lamp.2)
+                        .map(|lamp| lamp.1)
+                        .fold(map.ambient, f64::max),
+                    lamps.map(|lamp| lamp.1).fold(map.ambient, f64::max),
+                ];
                 levels.extend(map.grid.tile(cell).map(|tile| (map.name, tile, level)));
             }
         }
@@ -187,7 +198,10 @@ impl<'w> Oracle<'w> {
         let covered = target.covered.iter().map(|&cell| {
             let (centre, walls) = (look.map.grid.centre(cell), look.walls_near(cell, 0.0));
             let is_clear = |margin| look.is_clear(cell, centre, target, &walls, margin);
-            look.reaches_tile(cell, concealment).min(Answer::within(2e-3, is_clear))
+            let lines = Lines::new(look.map, look.unit, Some(target), cell, 0.0);
+            look.reaches_tile(cell, concealment)
+                .min(Answer::within(2e-3, is_clear))
+                .min(look.past_obstacles(&lines, centre))
         });
         covered.chain([look.sees_body(target, concealment)]).max().unwrap()
     }
@@ -200,7 +214,7 @@ impl<'w> Oracle<'w> {
         let (centre, reach) = (look.unit.eye.cell.as_dvec2(), look.longest_range() * 1.16 + 1.0);
         let open = rays::cells_around(centre, centre, reach).filter(|&cell| look.is_open(cell));
         let tiles =
-            open.filter_map(|cell| Some((look.map.grid.tile(cell)?, look.reaches_tile(cell, 0.0))));
+            open.filter_map(|cell| Some((look.map.grid.tile(cell)?, look.sees_open_tile(cell))));
         tiles.filter(|&(_, answer)| answer != Answer::No).collect()
     }
 
@@ -227,8 +241,27 @@ impl Look<'_> {
         self.eye.open.as_ref().is_none_or(|open| open.contains(&cell))
     }
 
+    fn sees_open_tile(&self, cell: IVec2) -> Answer {
+        let answer = self.reaches_tile(cell, 0.0);
+        if answer == Answer::No || self.eye.open.is_none() {
+            return answer;
+        }
+        answer.min(
+            Lines::new(self.map, self.unit, None, cell, 0.0).by_cells(self.map.grid.centre(cell)),
+        )
+    }
+
+    /// The tests of shapes and heights, for the centre of a target or of a tile that it covers.
+    fn past_obstacles(&self, lines: &Lines, centre: DVec2) -> Answer {
+        match (&self.eye.open, self.eye.is_exact) {
+            (None, _) => Answer::Yes,
+            (_, true) => lines.exactly(centre, 3e-3),
+            (_, false) => lines.by_cells(centre),
+        }
+    }
+
     /// A wall looks lit only across a floor beside it that lies towards both the lamp and the eye.
-    fn light(&self, cell: IVec2) -> f64 {
+    fn light(&self, cell: IVec2, must_be_sure: bool) -> f64 {
         let (grid, from) = (&self.map.grid, self.unit.eye.cell);
         let shows = |lamp: &Unit| {
             let is_floor = |cell| cell == lamp.eye.cell || !self.map.blocks(cell, lamp.entity.id());
@@ -240,8 +273,11 @@ impl Look<'_> {
             }
         };
         let lamps = self.oracle.light.get(&(self.unit.map, cell)).into_iter().flatten();
-        let levels =
-            lamps.filter(|(lamp, _)| shows(&self.oracle.scene.units[*lamp])).map(|lamp| lamp.1);
+        let levels = lamps
+            .filter(|&&(lamp, _, is_sure)| {
+                (is_sure || !must_be_sure) && shows(&self.oracle.scene.units[lamp])
+            })
+            .map(|lamp| lamp.1);
         levels.fold(self.map.ambient, f64::max)
     }
 
@@ -260,10 +296,12 @@ impl Look<'_> {
         grid.line(from, cell).into_iter().flatten().map(amount).sum()
     }
 
-    /// What is left of the range and of the near sense towards a cell.
-    fn ranges(&self, cell: IVec2, concealment: f64) -> [f64; 2] {
+    /// What is left of the range and of the near sense towards a cell. A negative `margin` counts only
+    /// the light that is sure.
+    fn ranges(&self, cell: IVec2, concealment: f64, margin: f64) -> [f64; 2] {
         let Eye { range, dark_range, near_range, is_flare, .. } = *self.eye;
-        let (light, haze) = if is_flare { (1.0, 0.0) } else { (self.light(cell), self.haze(cell)) };
+        let (light, haze) =
+            if is_flare { (1.0, 0.0) } else { (self.light(cell, margin < 0.0), self.haze(cell)) };
         let lit_range = range.min(dark_range + (range - dark_range) * light);
         [Some(lit_range), near_range].map(|range| match range {
             Some(range) if concealment < 1.0 => range * (1.0 - concealment) - haze,
@@ -293,8 +331,9 @@ impl Look<'_> {
         if self.map.grid.distance(self.eye.observer.metric, offset) > self.longest_range() + 1.0 {
             return Answer::No;
         }
-        let ranges = self.ranges(cell, concealment);
-        Answer::within(2e-3, |margin| self.passes_range_and_cone(offset, ranges, margin))
+        Answer::within(2e-3, |margin| {
+            self.passes_range_and_cone(offset, self.ranges(cell, concealment, margin), margin)
+        })
     }
 
     /// The walls that an exact line could meet on its way to within `radius` of a cell.
@@ -332,13 +371,21 @@ impl Look<'_> {
 
     fn sees_body(&self, target: &Unit, concealment: f64) -> Answer {
         let (from, centre, cell) = (self.unit.eye.point, target.body.point, target.body.cell);
-        let (radius, ranges) = (radius_of(target), self.ranges(cell, concealment));
+        let radius = radius_of(target);
+        let lines = Lines::new(self.map, self.unit, Some(target), cell, radius);
+        let at_centre = self.past_obstacles(&lines, centre);
         // The nearest part of a disc in any direction is on its rim, or is the eye itself.
         let samples = (radius * 400.0) as u32;
         let rim =
             (0..samples).map(|step| DVec2::from_angle(TAU * f64::from(step) / f64::from(samples)));
         let walls = self.walls_near(cell, radius);
         Answer::within(if radius > 0.0 { 0.02 } else { 2e-3 }, |margin| {
+            let ranges = self.ranges(cell, concealment, margin);
+            let is_past_obstacles = |point: DVec2| {
+                let is_on_rim = self.eye.is_exact && point != centre;
+                let answer = if is_on_rim { lines.to_rim(point, centre, 0.02) } else { at_centre };
+                answer == Answer::Yes || answer == Answer::Either && margin > 0.0
+            };
             let eye_itself = (from.distance(centre) <= radius + margin).then_some(from);
             let mut points = [centre]
                 .into_iter()
@@ -349,6 +396,7 @@ impl Look<'_> {
                 let ranges = ranges.map(|range| range + margin.min(0.0) * f64::from(point != from));
                 self.passes_range_and_cone(point - from, ranges, margin)
                     && self.is_clear(cell, point, target, &walls, margin)
+                    && is_past_obstacles(point)
             })
         })
     }

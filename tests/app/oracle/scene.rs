@@ -2,10 +2,14 @@
 
 use std::collections::HashMap;
 
-use bevy::math::DVec2;
+use bevy::math::{CompassOctant, DVec2};
 use bevy_sightline::geometry::Lattice;
 
-use super::grid::Grid;
+use super::{
+    grid::Grid,
+    obstacles::height_of,
+    shapes::{Drawing, Shape},
+};
 use crate::harness::*;
 
 /// A point this near a border, but not on it, may be rounded to either cell.
@@ -20,6 +24,12 @@ pub struct Map<'w> {
     /// The entities that block each cell.
     opaque: HashMap<IVec2, Vec<Entity>>,
     pub haze: HashMap<IVec2, f64>,
+    /// Each with the two corners of a rectangle around it.
+    shapes: Vec<(Shape, [DVec2; 2])>,
+    map_elevation: Option<&'w MapElevation>,
+    elevation: HashMap<IVec2, f64>,
+    low_walls: HashMap<IVec2, Vec<(Entity, f64)>>,
+    pub flying_height: Option<f64>,
 }
 
 impl Map<'_> {
@@ -29,6 +39,61 @@ impl Map<'_> {
             |walls: &MapWalls| self.grid.tile(cell).and_then(|tile| walls.contains(tile));
         self.map_walls.and_then(is_map_wall) == Some(true)
             || self.opaque.get(&cell).is_some_and(|all| all.iter().any(|&it| it != viewer))
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.map_elevation.is_none() && self.elevation.is_empty() && self.low_walls.is_empty()
+    }
+
+    pub fn ground(&self, cell: IVec2) -> f64 {
+        let of_grid = self.map_elevation.and_then(|grid| grid.get(self.grid.tile(cell)?));
+        self.elevation.get(&cell).copied().unwrap_or(0.0).max(of_grid.unwrap_or(0.0).into())
+    }
+
+    /// The height of the highest low wall on a cell that is none of `owners`.
+    pub fn cover(&self, cell: IVec2, owners: &[Entity]) -> f64 {
+        let walls = self.low_walls.get(&cell).into_iter().flatten();
+        walls.filter(|wall| !owners.contains(&wall.0)).map(|wall| wall.1).fold(0.0, f64::max)
+    }
+
+    pub fn shapes_around(&self, [a, b]: [DVec2; 2], reach: f64) -> impl Iterator<Item = &Shape> {
+        let (low, high) = (a.min(b) - reach, a.max(b) + reach);
+        let near = self
+            .shapes
+            .iter()
+            .filter(move |(_, [min, max])| min.cmple(high).all() && max.cmpge(low).all());
+        near.map(|(shape, _)| shape)
+    }
+
+    fn add_shape(&mut self, shape: Shape) {
+        let rim = shape
+            .circle
+            .into_iter()
+            .flat_map(|(centre, radius)| [centre - radius, centre + radius]);
+        let points = shape.edges.iter().flatten().copied().chain(rim);
+        let rect =
+            points.fold([DVec2::MAX, DVec2::MIN], |[min, max], it| [min.min(it), max.max(it)]);
+        self.shapes.push((shape, rect));
+    }
+
+    fn add_edges(&mut self, edges: &MapEdges) {
+        let size = self.grid.size;
+        for tile in (0..size.y).flat_map(|y| (0..size.x).map(move |x| uvec2(x, y))) {
+            // Only these two are tried, since a large map has many tiles.
+            let sides = [CompassOctant::East, CompassOctant::NorthEast].into_iter();
+            let sides: Vec<_> =
+                sides.filter(|&side| edges.contains(tile, side) == Some(true)).collect();
+            if !sides.is_empty() {
+                let walls =
+                    Shape::new(&Drawing::Edges(sides), &self.grid, self.grid.cell(tile), |_| {
+                        DVec2::NAN
+                    });
+                walls
+                    .into_iter()
+                    .flat_map(|it| it.edges)
+                    .for_each(|edge| self.add_shape(Shape { edges: vec![edge], ..default() }));
+            }
+        }
     }
 }
 
@@ -50,6 +115,8 @@ pub struct Unit<'w> {
     /// It stands so near a border that rounding decides its cell.
     pub is_on_edge: bool,
     origin: Position,
+    /// Its local axes, on the ground.
+    axes: [DVec2; 2],
 }
 
 pub struct Scene<'w> {
@@ -79,10 +146,20 @@ impl<'w> Scene<'w> {
             map_walls: tilemap.and_then(|it| it.get()),
             opaque: default(),
             haze: default(),
+            shapes: default(),
+            map_elevation: tilemap.and_then(|it| it.get()),
+            elevation: default(),
+            low_walls: default(),
+            flying_height: tilemap
+                .and_then(|it| it.get::<HighGround>())
+                .map(|it| it.flying_height.into()),
         };
         let tilemaps = enabled().filter_map(|it| {
             let name = it.get::<SightMap>()?.name.as_str();
-            Some(map(name, Grid::of_tilemap(it, world_transform(world, it.id())), Some(it)))
+            let mut map =
+                map(name, Grid::of_tilemap(it, world_transform(world, it.id())), Some(it));
+            it.get().inspect(|edges| map.add_edges(edges));
+            Some(map)
         });
         let mut scene = Self { maps: tilemaps.collect(), units: Vec::new() };
         if scene.maps.is_empty() {
@@ -94,6 +171,8 @@ impl<'w> Scene<'w> {
                 .contains(&true)
                 || [it.contains::<Opaque>(), it.contains::<Haze>(), it.contains::<LightSource>()]
                     .contains(&true)
+                || it.contains::<Occluder>()
+                || it.contains::<Elevation>()
         };
         scene.units =
             enabled().filter(takes_part).filter_map(|it| scene.place(world, it)).collect();
@@ -158,7 +237,8 @@ impl<'w> Scene<'w> {
             covered.extend(on_map.map(|tile| grid.cell(tile)));
         }
         let facing = entity.get::<Facing>().map_or(turned(Vec2::X), |it| grid.direction(it.0));
-        Some(Unit { entity, map, origin, body, eye, facing, covered, is_on_edge })
+        let axes = Vec2::AXES.map(turned);
+        Some(Unit { entity, map, axes, origin, body, eye, facing, covered, is_on_edge })
     }
 }
 
@@ -166,12 +246,32 @@ impl Map<'_> {
     fn add_obstacles(&mut self, unit: &Unit) {
         let own_cell = Vec::from_iter(self.grid.tile(unit.body.cell).map(|_| unit.body.cell));
         for &cell in if unit.entity.contains::<Covers>() { &unit.covered } else { &own_cell } {
-            if unit.entity.contains::<Opaque>() {
-                self.opaque.entry(cell).or_default().push(unit.entity.id());
+            match (unit.entity.contains::<Opaque>(), height_of(unit.entity)) {
+                (true, None) => self.opaque.entry(cell).or_default().push(unit.entity.id()),
+                (true, Some(height)) => {
+                    self.low_walls.entry(cell).or_default().push((unit.entity.id(), height))
+                }
+                (false, _) => {}
+            }
+            if let Some(&Elevation(height)) = unit.entity.get() {
+                let ground = self.elevation.entry(cell).or_default();
+                *ground = ground.max(height.into());
             }
             if let Some(Haze(amount)) = unit.entity.get() {
                 *self.haze.entry(cell).or_default() += f64::from(*amount);
             }
+        }
+        let place = |local: Vec2| {
+            unit.body.point + unit.axes[0] * f64::from(local.x) + unit.axes[1] * f64::from(local.y)
+        };
+        if let Some(shape) =
+            unit.entity.get().and_then(|it| Shape::new(it, &self.grid, unit.body.cell, place))
+        {
+            self.add_shape(Shape {
+                height: height_of(unit.entity),
+                owner: Some(unit.entity.id()),
+                ..shape
+            });
         }
     }
 
@@ -196,5 +296,15 @@ impl Map<'_> {
         };
         let body = reach(off_face(unit.origin), unit.body);
         (unit.body, unit.eye) = (body, reach(body, unit.eye));
+
+        // Where an offset stops at a shape is left to a test of its own.
+        let paths = [[unit.origin.point, unit.body.point], [unit.body.point, unit.eye.point]];
+        let is_stopped = |path: [DVec2; 2]| {
+            let mut others =
+                self.shapes_around(path, 0.1).filter(|it| it.owner != Some(unit.entity.id()));
+            path[0] != path[1]
+                && others.any(|shape| shape.height.is_none() && shape.is_near(path, 3e-3))
+        };
+        unit.is_on_edge |= paths.into_iter().any(is_stopped);
     }
 }

@@ -1,0 +1,139 @@
+//! Ground and low walls, and the cells that they hide.
+//!
+//! The line of sight climbs evenly from the eye to its end, one step for each cell:
+//!
+//! ```text
+//! 2 |            #          At step 3 of 5 the line is at 1.6, and the ground is at 2.
+//! 1 |  @ - - - - # - - x    So x is hidden. Ground that only grazes the line hides nothing.
+//!      0   1  2  3  4  5
+//! ```
+//!
+//! Put another way, each cell has a *slope* from the eye: its height above the eye, divided by its
+//! steps. A cell is hidden if one before it has a steeper slope than the line's end has.
+
+mod far;
+mod near;
+
+use bevy::prelude::*;
+
+use super::{BitGrid, Bounds, Disc, Lattice, Metric, Walls, lattice::Sector, tiles_between};
+
+/// The heights of one cell: that of its ground, and that of its low wall or else its ground again.
+pub(crate) type Column = [f32; 2];
+
+/// How far above its ground a tile is looked at, and the height of whatever has none of its own.
+pub(crate) const USUAL_HEIGHT: f32 = 1.0;
+
+/// The height that a line must be below to be blocked. It lets grazing pass after rounding.
+#[inline(always)]
+pub(crate) fn lowered(top: f32) -> f32 {
+    top * (1.0 - 1e-6) - 1e-4
+}
+
+/// Where the line to a tile ends.
+#[inline(always)]
+pub(crate) fn tile_top([ground, top]: Column) -> f32 {
+    let usual = ground + USUAL_HEIGHT;
+    if top > usual { top } else { usual }
+}
+
+/// The heights of a grid. Outside it the ground is at 0.
+#[derive(Clone, Default)]
+pub(crate) struct Relief {
+    bounds: Bounds,
+    columns: Vec<Column>,
+}
+
+/// Where a cast over a relief starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookout {
+    pub cell: IVec2,
+    /// The eye's height, with its ground's.
+    pub height: f32,
+    /// Higher ground than this is not seen.
+    pub highest_ground: f32,
+}
+
+/// The buffers for casts over a relief.
+#[derive(Default)]
+pub(crate) struct ReliefScan {
+    near: near::NearScan,
+    far: far::FarScan,
+}
+
+impl ReliefScan {
+    /// Drops the cells within a disc that the relief hides.
+    #[inline]
+    pub fn cut(&mut self, relief: &Relief, from: Lookout, disc: Disc, open: &mut BitGrid) {
+        if disc.extent() <= near::MAX_DEPTH {
+            self.near.cut(relief, from, disc, open);
+        } else {
+            self.far.cut(relief, from, disc, open);
+        }
+    }
+}
+
+/// The eighths of a square or the sixths of a hexagon. In each, columns run from 0 to the depth.
+fn wedges(lattice: Lattice) -> impl Iterator<Item = Sector> {
+    lattice.sectors().flat_map(|sector| {
+        let mirrored = Sector { along: -sector.along, ..sector };
+        [sector].into_iter().chain((sector.first_slope < 0).then_some(mirrored))
+    })
+}
+
+impl Relief {
+    /// Flat ground.
+    pub fn new(bounds: Bounds) -> Self {
+        Self { bounds, columns: vec![[0.0; 2]; bounds.size().element_product() as usize] }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    #[inline]
+    fn index_of(&self, cell: IVec2) -> usize {
+        let local = cell - self.bounds.min;
+        (local.y * (self.bounds.max.x - self.bounds.min.x + 1) + local.x) as usize
+    }
+
+    #[inline]
+    pub fn get(&self, cell: IVec2) -> Column {
+        if self.bounds.contains(cell) { self.columns[self.index_of(cell)] } else { [0.0; 2] }
+    }
+
+    /// The cell must be on the grid.
+    pub fn set(&mut self, cell: IVec2, column: Column) {
+        let index = self.index_of(cell);
+        self.columns[index] = column;
+    }
+
+    /// A copy of the part that lies in `area`.
+    pub fn cropped(&self, area: Bounds) -> Self {
+        let bounds = self.bounds.intersect(area);
+        Self { bounds, columns: bounds.iter().map(|cell| self.get(cell)).collect() }
+    }
+}
+
+/// The first cell between two centres whose top is above the line, with its share of the way and
+/// the line's height there. `grid` is only asked where its cells are.
+pub(crate) fn first_rise_between(
+    grid: &Walls,
+    [(from, start), (to, end)]: [(IVec2, f32); 2],
+    top_of: impl Fn(IVec2) -> f32,
+) -> Option<(IVec2, f32, f32)> {
+    let steps_to = |cell: IVec2| Metric::Chebyshev.length(grid.lattice(), (cell - from).as_vec2());
+    let (line, steps) = (tiles_between(grid, from, to), steps_to(to));
+    // Ties must all break to one side, as they must for walls.
+    let first_on = |side: usize| {
+        line.clone().map(|pair| pair[side]).filter(|&cell| cell != from && cell != to).find_map(
+            |cell| {
+                let share = steps_to(cell) / steps;
+                let height = start.lerp(end, share);
+                (lowered(top_of(cell)) > height).then_some((cell, share, height))
+            },
+        )
+    };
+    let (left, right) = (first_on(0)?, first_on(1)?);
+    Some(if left.1 <= right.1 { left } else { right })
+}

@@ -1,0 +1,166 @@
+//! Lines, polygons and circles on the ground, and where a line of sight passes through them.
+//!
+//! A shape blocks a line that comes from outside, into or onto it, and goes out again:
+//!
+//! ```text
+//!          +-----+
+//!   a ---- | -b- | ---- c     a and c do not see each other, but both see b, and b sees both.
+//!          +-----+
+//! ```
+//!
+//! Every shape is thicker by its `slack`, so shapes that meet leave no crack after rounding.
+
+use bevy::{math::DVec2, prelude::*};
+use smallvec::SmallVec;
+
+use super::{Segment, edge_tree::EdgeTree, rects_touch};
+
+pub(crate) type Edge = [Vec2; 2];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    Line,
+    /// Each edge is clear from its left.
+    OneWayLine,
+    /// Where it crosses itself, what lies inside an even number of times is outside.
+    Polygon,
+    Circle {
+        centre: Vec2,
+        radius: f32,
+    },
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Shape {
+    pub form: Form,
+    /// It holds the shape and its slack.
+    pub rect: Rect,
+    pub slack: f32,
+    edges: EdgeTree,
+}
+
+/// A stretch of a line that lies in or on a shape, as distances from the line's start.
+#[derive(Clone, Copy)]
+pub(crate) struct Passage {
+    pub enter: f64,
+    pub leave: f64,
+    /// The piece of the outline at which it leaves.
+    pub exit: Edge,
+}
+
+impl Shape {
+    pub fn from_edges(form: Form, edges: impl Iterator<Item = Edge>, slack: f32) -> Self {
+        let (edges, rect) = EdgeTree::new(edges);
+        Self { form, rect: grown(rect, 2.0 * slack), slack, edges }
+    }
+
+    pub fn circle(centre: Vec2, radius: f32, slack: f32) -> Self {
+        let rect = grown(Rect { min: centre, max: centre }, radius + 2.0 * slack);
+        Self { form: Form::Circle { centre, radius }, rect, slack, edges: default() }
+    }
+
+    /// A circle has none.
+    pub fn edges(&self) -> &[Edge] {
+        self.edges.all()
+    }
+
+    /// Tries the edges that may touch `area`, until one passes.
+    pub fn any_edge_in(&self, area: Rect, mut test: impl FnMut(Edge) -> bool) -> bool {
+        let area = grown(area, 2.0 * self.slack);
+        self.edges.any(&|rect| rects_touch(rect, area), &mut |edge @ [a, b]| {
+            rects_touch(Rect::from_corners(a, b), area) && test(edge)
+        })
+    }
+
+    /// Whether its outline may run through `area`. If not, it blocks no line that stays in there.
+    pub fn has_outline_in(&self, area: Rect) -> bool {
+        matches!(self.form, Form::Circle { .. }) || self.any_edge_in(area, |_| true)
+    }
+
+    /// Whether a line passes through it.
+    #[inline]
+    pub fn blocks(&self, line: &Segment) -> bool {
+        let (mut first, mut last, mut is_touched) = (f64::MAX, f64::MIN, false);
+        self.for_each_contact(line, |contact, _| {
+            (first, last) = (first.min(contact.enter), last.max(contact.leave));
+            is_touched |= (contact.leave >= 0.0) & (contact.enter <= line.length);
+        });
+        is_touched
+            && (first > 0.0 && last < line.length
+                || self.passages(line).iter().any(|it| it.enter > 0.0 && it.leave < line.length))
+    }
+
+    /// Each stretch of the line, made endless, that lies in or on the shape, in order.
+    pub fn passages(&self, line: &Segment) -> SmallVec<[Passage; 4]> {
+        let mut contacts = SmallVec::<[_; 8]>::new();
+        self.for_each_contact(line, |contact, crosses| contacts.push((contact, crosses)));
+        contacts.sort_unstable_by(|a, b| a.0.enter.total_cmp(&b.0.enter));
+
+        let (mut passages, mut is_inside) = (SmallVec::<[Passage; 4]>::new(), false);
+        for (contact, crosses) in contacts {
+            match passages.last_mut().filter(|last| is_inside || contact.enter <= last.leave) {
+                Some(last) if contact.leave > last.leave => {
+                    *last = Passage { enter: last.enter, ..contact };
+                }
+                Some(_) => {}
+                None => passages.push(contact),
+            }
+            is_inside ^= crosses;
+        }
+        passages
+    }
+
+    /// Whether a point is in or on it.
+    pub fn contains(&self, point: Vec2) -> bool {
+        self.passages(&Segment::new(point, point))
+            .iter()
+            .any(|it| it.enter <= 0.0 && it.leave >= 0.0)
+    }
+
+    /// Visits each place at which the endless line touches the outline, and says whether it goes
+    /// from one side of a polygon's outline to the other there.
+    #[inline]
+    fn for_each_contact(&self, line: &Segment, mut visit: impl FnMut(Passage, bool)) {
+        let slack = f64::from(self.slack);
+        if let Form::Circle { centre, radius } = self.form {
+            let DVec2 { x: along, y: aside } = line.locate(centre);
+            let room = (f64::from(radius) + slack).powi(2) - aside * aside;
+            if room >= 0.0 {
+                let (enter, leave) = (along - room.sqrt(), along + room.sqrt());
+                let point = line.point_at(leave);
+                visit(
+                    Passage { enter, leave, exit: [point, point + (point - centre).perp()] },
+                    false,
+                );
+            }
+            return;
+        }
+        self.edges.any(&|rect| line.points_at(rect, slack), &mut |exit @ [a, b]| {
+            let (a, b) = (line.locate(a), line.locate(b));
+            let is_clear = a.y.min(b.y) > slack
+                || a.y.max(b.y) < -slack
+                || self.form == Form::OneWayLine && a.perp_dot(b) > slack * a.distance(b);
+            if !is_clear {
+                // The ends of the part of the edge that is within the slack of the line.
+                let [start, end] = [(a, b), (b, a)].map(|(end, other)| {
+                    let excess = end.y - end.y.clamp(-slack, slack);
+                    if excess == 0.0 {
+                        end.x
+                    } else {
+                        end.x + (other.x - end.x) * excess / (end.y - other.y)
+                    }
+                });
+                let (enter, leave) = (start.min(end) - slack, start.max(end) + slack);
+                let crosses = self.form == Form::Polygon && (a.y > 0.0) != (b.y > 0.0);
+                visit(Passage { enter, leave, exit }, crosses);
+            }
+            false
+        });
+    }
+}
+
+/// `Rect::inflate` with no check for a negative margin.
+#[inline]
+pub(crate) fn grown(rect: Rect, margin: f32) -> Rect {
+    Rect { min: rect.min - margin, max: rect.max + margin }
+}

@@ -1,0 +1,129 @@
+//! Reads the components that give heights.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
+
+use super::{Elevation, EyeHeight, Height, HighGround};
+use crate::{
+    geometry::USUAL_HEIGHT,
+    map::{MapId, Maps, PerMap},
+    obstacles::Obstacles,
+    placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
+    warnings::{Fault, Warnings, check_amount},
+};
+
+const BAD_HEIGHT: &str = "a negative or non-finite Height";
+
+/// Greater heights are cut to a million, which clears anything and cannot overflow.
+pub(crate) fn check_height(fault: &'static str, height: f32) -> Result<f32, Fault> {
+    check_amount(fault, height).map(|height| height.min(1e6))
+}
+
+/// How high an observer, a light or a target is.
+#[derive(QueryData)]
+pub(crate) struct Stature {
+    height: Option<&'static Height>,
+    eye: Option<&'static EyeHeight>,
+}
+
+impl StatureItem<'_, '_> {
+    #[inline]
+    pub fn top(&self) -> Result<f32, Fault> {
+        self.height.map_or(Ok(USUAL_HEIGHT), |height| check_height(BAD_HEIGHT, height.0))
+    }
+
+    #[inline]
+    pub fn eye(&self) -> Result<f32, Fault> {
+        match self.eye {
+            Some(eye) => check_height("a negative or non-finite EyeHeight", eye.0),
+            None => self.top(),
+        }
+    }
+}
+
+/// The height of a wall or a shape, if it is low. A bad one errs on the side of hiding.
+pub(in crate::obstacles) fn obstacle_height(
+    entity: Entity,
+    height: Option<&Height>,
+    warnings: &mut Warnings,
+) -> Option<f32> {
+    warnings.accept(entity, check_height(BAD_HEIGHT, height?.0), "it blocks at every height")
+}
+
+pub(in crate::obstacles) fn reread_changed_heights(
+    mut edited: Query<&mut Placement, Or<(Changed<Height>, Changed<EyeHeight>)>>,
+) {
+    edited.iter_mut().for_each(Placement::reread);
+}
+
+/// The ground that one `Elevation` entity raises.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::obstacles) struct RaisedTiles {
+    map: MapId,
+    tiles: CoveredTiles,
+    height: f32,
+}
+
+impl Member for RaisedTiles {
+    fn map(&self) -> MapId {
+        self.map
+    }
+}
+
+pub(in crate::obstacles) fn stamp_elevation(
+    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
+    mut roster: ResMut<Roster<RaisedTiles>>,
+    edited: Query<
+        (Entity, &Placement, Extent, &Elevation),
+        Or<(Changed<Placement>, Changed<Elevation>)>,
+    >,
+    mut warnings: Warnings,
+) {
+    let obstacles = obstacles.bypass_change_detection();
+    let changed = edited.iter().map(|(entity, placement, extent, &Elevation(height))| {
+        let height = check_height("a negative or non-finite Elevation", height);
+        let height =
+            warnings.accept(entity, height, "it raises nothing").filter(|&height| height > 0.0);
+        let raised = placement.pose(&maps).zip(height);
+        (
+            entity,
+            raised.map(|(pose, height)| RaisedTiles {
+                map: pose.map,
+                tiles: extent.tiles(pose, &maps),
+                height,
+            }),
+        )
+    });
+    roster.bypass_change_detection().sync_values(&maps, changed, |change, raised| {
+        for cell in raised.tiles.iter().map(|tile| maps[raised.map].layout.shape().cell_of(tile)) {
+            obstacles[raised.map].set_elevation(cell, raised.height, change == ValueChange::Added);
+        }
+    });
+}
+
+pub(in crate::obstacles) fn read_high_ground(
+    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
+    holders: Query<(Entity, &HighGround), Allow<Disabled>>,
+    mut flying_heights: Local<Vec<Option<f32>>>,
+    mut warnings: Warnings,
+) {
+    flying_heights.clear();
+    flying_heights.resize(maps.id_limit(), None);
+    for (holder, rule) in &holders {
+        let Some(map) = maps.held_by(holder) else { continue };
+        let height = check_height("a negative or non-finite flying height", rule.flying_height);
+        let height = warnings.accept(holder, height, "nothing flies").unwrap_or(f32::MAX);
+        // Of several on one map, the one that hides most counts.
+        let highest = &mut flying_heights[map.index()];
+        *highest = Some(height.max(highest.unwrap_or(0.0)));
+    }
+    for (map, &height) in
+        obstacles.bypass_change_detection().values_mut().iter_mut().zip(&*flying_heights)
+    {
+        if std::mem::replace(&mut map.heights.flying_height, height) != height {
+            map.changed_walls.mark_all();
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The two ends of a line of sight, and what can be between them.
+
+use bevy::{ecs::entity::EntityIndex, prelude::*};
+
+use crate::{geometry::USUAL_HEIGHT, map::MapPoint, placement::CoveredTiles};
+
+/// Where something sees or shines from, and what obstacles do to it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Viewpoint {
+    pub position: MapPoint,
+    /// The tiles that the viewer's own body makes walls, which are no walls to it.
+    pub own_tiles: CoveredTiles,
+    /// Above its ground.
+    pub height: f32,
+    /// The viewer, whose own shape and low wall do not block it.
+    pub owner: Option<EntityIndex>,
+    pub wall_test: WallTest,
+    /// The viewer is a low wall on more than the cell that it sees from.
+    pub has_low_body: bool,
+    /// Light and haze make no difference to it.
+    pub is_flare: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WallTest {
+    /// From cell to cell, by shadowcasting.
+    Cells,
+    /// From point to point for targets. Tiles are still tested by shadowcasting.
+    Exact,
+    /// Nothing is in its way.
+    Skipped,
+}
+
+impl Viewpoint {
+    /// One with no body, as for a query.
+    #[inline]
+    pub fn at(position: MapPoint) -> Self {
+        Self {
+            position,
+            own_tiles: CoveredTiles::NONE,
+            height: USUAL_HEIGHT,
+            owner: None,
+            wall_test: WallTest::Cells,
+            has_low_body: false,
+            is_flare: false,
+        }
+    }
+
+    /// Whether a point can show though shadowcasting does not reach its cell, or hide though it does.
+    #[inline]
+    pub fn is_exact(&self) -> bool {
+        self.wall_test == WallTest::Exact
+    }
+
+    /// Whether the two differ at most in where they are on one cell, and so have the same cast.
+    #[inline]
+    pub fn casts_like(&self, other: &Self) -> bool {
+        self.position.cell == other.position.cell
+            && Self { position: other.position, ..*self } == *other
+    }
+}
+
+/// Where a line of sight ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Aim {
+    /// In lattice coordinates.
+    pub point: Vec2,
+    /// The cell whose ground it stands on. A point on the rim of a target can lie outside it.
+    pub cell: IVec2,
+    /// Above that ground. A tile has none of its own.
+    pub height: Option<f32>,
+    /// The tiles of the target, which are no walls before it.
+    pub own_tiles: CoveredTiles,
+    /// The target, whose own shape and low wall do not hide it.
+    pub owner: Option<EntityIndex>,
+    /// What the end lies in is in the way too, as it is for a bullet but not for sight.
+    pub is_stopped_by_its_place: bool,
+}
+
+impl Aim {
+    #[inline]
+    pub fn tile(cell: IVec2) -> Self {
+        let (point, own_tiles) = (cell.as_vec2(), CoveredTiles::NONE);
+        Self { point, cell, height: None, own_tiles, owner: None, is_stopped_by_its_place: false }
+    }
+
+    #[inline]
+    pub fn point(position: MapPoint, height: f32) -> Self {
+        Self { point: position.point, height: Some(height), ..Self::tile(position.cell) }
+    }
+}
+
+/// Something that is in the way.
+#[derive(Clone, Copy)]
+pub(crate) struct Blocker {
+    pub kind: BlockerKind,
+    /// How far along the line it is, from 0 to 1.
+    pub share: f32,
+    pub cell: Option<IVec2>,
+    pub entity: Option<Entity>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum BlockerKind {
+    Wall,
+    Cover,
+    Ground,
+    HighGround,
+}
+
+impl Blocker {
+    /// A tie does not depend on the order in which they were found.
+    pub(super) fn nearest(blockers: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
+        let rank = |it: &Self| (it.kind, it.entity, it.cell.map(|cell| cell.to_array()));
+        (blockers.into_iter().flatten())
+            .min_by(|a, b| a.share.total_cmp(&b.share).then_with(|| rank(a).cmp(&rank(b))))
+    }
+}

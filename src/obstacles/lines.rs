@@ -1,0 +1,168 @@
+//! What the obstacles hide from one place. Sight, light and every query ask here.
+
+use std::borrow::Cow;
+
+use bevy::prelude::*;
+
+use super::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest};
+use crate::{
+    geometry::{BitGrid, Bounds, Disc, FieldOfView, Hit, Metric, ReliefScan, Walls},
+    map::MapPoint,
+    placement::CoveredTiles,
+};
+
+/// One thread's buffers for [`Obstacles::cast`].
+#[derive(Default)]
+pub(crate) struct CastBuffers {
+    field: FieldOfView,
+    relief: ReliefScan,
+}
+
+impl Obstacles {
+    /// Fills `open` with the map's cells that lie within a disc and whose tiles no wall or height
+    /// hides. Shapes are left to [`Self::drop_shaded_cells`], since they go by the exact position.
+    ///
+    /// `open` is padded to `usual`, since loops over grids of one shape mispredict no branches.
+    #[inline]
+    pub fn cast(
+        &self,
+        from: &Viewpoint,
+        disc: Disc,
+        usual: Bounds,
+        buffers: &mut CastBuffers,
+        open: &mut BitGrid,
+    ) {
+        let window = Bounds::around(from.position.cell, disc.extent());
+        if from.wall_test == WallTest::Skipped || self.bounds().is_empty() {
+            let area = window.intersect(self.bounds());
+            open.reset(area);
+            return open.union_rows(|start| area.row_bits(start));
+        }
+        buffers.field.cast_in(&self.walls_seen(from, window), from.position.cell, disc);
+        buffers.field.copy_to(open, usual);
+        if self.heights.is_near(window) {
+            self.drop_hidden_ground(from, disc, &mut buffers.relief, open);
+        }
+    }
+
+    /// The test of walls and heights from cell to cell, at any range. It agrees with [`Self::cast`].
+    pub fn is_cell_open(&self, from: &Viewpoint, to: &Aim) -> bool {
+        from.wall_test == WallTest::Skipped
+            || self.walls_towards(from, to.cell).line_of_sight(from.position.cell, to.cell)
+                && (self.heights.is_flat() || self.first_rise_by_cells(from, to).is_none())
+    }
+
+    /// The test of shapes that goes with that. It agrees with [`Self::drop_shaded_cells`].
+    #[inline]
+    pub fn is_unshaded(&self, from: &Viewpoint, to: &Aim) -> bool {
+        self.shapes.is_empty()
+            || from.wall_test == WallTest::Skipped
+            || self.is_clear_of_shapes(from, to, true)
+    }
+
+    /// The test of everything along the exact line.
+    #[inline]
+    pub fn is_line_clear(&self, from: &Viewpoint, to: &Aim) -> bool {
+        self.first_wall_on_line(from, to).is_none()
+            && (self.shapes.is_empty() || self.is_clear_of_shapes(from, to, false))
+            && (self.heights.is_flat() || self.first_rise_on_line(from, to).is_none())
+    }
+
+    /// Whether a point of a target's disc is on the same side of every shape as its centre, so that
+    /// a disc which pokes through a thin wall is not seen.
+    pub fn is_joined_to_centre(&self, point: Vec2, centre: &Aim) -> bool {
+        let [rim, middle] =
+            [(point, self.shape.lattice().tile_at(point)), (centre.point, centre.cell)]
+                .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
+        let [from_rim, from_middle] = [rim, middle].map(|it| Viewpoint {
+            height: Self::ABOVE_ALL,
+            owner: centre.owner,
+            ..Viewpoint::at(it)
+        });
+        // The first test finds one-way lines and jambs, and the second a point that is in a shape.
+        self.is_unshaded(&from_rim, &Aim { height: Some(Self::ABOVE_ALL), ..*centre })
+            && self.first_shape_entered(&from_middle, rim).is_none()
+    }
+
+    /// A height at which no low shape blocks.
+    pub(super) const ABOVE_ALL: f32 = 1e7;
+
+    /// The nearest thing in the way, by the viewpoint's own test.
+    pub fn first_blocker(&self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
+        let lattice = self.shape.lattice();
+        let (wall, rise) = match from.wall_test {
+            WallTest::Skipped => return None,
+            WallTest::Cells => {
+                (self.first_wall_by_cells(from, to), self.first_rise_by_cells(from, to))
+            }
+            WallTest::Exact => {
+                let share = |hit: Hit| hit.share(lattice, from.position.point, to.point);
+                let wall = self
+                    .first_wall_on_line(from, to)
+                    .map(|hit| self.wall_blocker(from, Some(hit.tile), share(hit)));
+                (wall, self.first_rise_on_line(from, to))
+            }
+        };
+        Blocker::nearest([wall, rise, self.first_shape(from, to, !from.is_exact())])
+    }
+
+    /// Where the exact line to a point first meets a wall.
+    #[inline]
+    pub(super) fn first_hit(&self, from: &Viewpoint, point: Vec2) -> Option<Hit> {
+        let cell = self.walls.lattice().tile_at(point);
+        self.walls_towards(from, cell).trace(from.position.point, point)
+    }
+
+    /// A tile that the aim lies on is no wall to it, and hides nothing further on.
+    #[inline]
+    fn first_wall_on_line(&self, from: &Viewpoint, to: &Aim) -> Option<Hit> {
+        let is_own = |wall| wall == to.cell || to.own_tiles.contains_cell(wall, self.shape);
+        self.first_hit(from, to.point).filter(|hit| to.is_stopped_by_its_place || !is_own(hit.tile))
+    }
+
+    /// If walls hide a cell, the nearest one that the line to its centre touches.
+    fn first_wall_by_cells(&self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
+        let (walls, origin) = (self.walls_towards(from, to.cell), from.position.cell);
+        if walls.line_of_sight(origin, to.cell) {
+            return None;
+        }
+        let steps_to =
+            |cell: IVec2| Metric::Chebyshev.length(walls.lattice(), (cell - origin).as_vec2());
+        let cell = walls.first_wall_between(origin, to.cell);
+        let share = cell.map_or(1.0, |cell| (steps_to(cell) - 0.5) / steps_to(to.cell));
+        Some(self.wall_blocker(from, cell, share))
+    }
+
+    pub(super) fn wall_blocker(
+        &self,
+        from: &Viewpoint,
+        cell: Option<IVec2>,
+        share: f32,
+    ) -> Blocker {
+        let entity = cell.and_then(|cell| self.wall_entity(cell, from.owner));
+        Blocker { kind: BlockerKind::Wall, share, cell, entity }
+    }
+
+    #[inline]
+    fn walls_towards(&self, from: &Viewpoint, cell: IVec2) -> Cow<'_, Walls> {
+        let own_cell = from.position.cell;
+        self.walls_seen(from, Bounds::new(own_cell.min(cell), own_cell.max(cell)))
+    }
+
+    /// The walls in and around `area`, as they are to one viewer.
+    #[inline]
+    pub(super) fn walls_seen(&self, from: &Viewpoint, area: Bounds) -> Cow<'_, Walls> {
+        if from.own_tiles.is_empty() {
+            Cow::Borrowed(&self.walls)
+        } else {
+            Cow::Owned(self.walls_without(from.own_tiles, area.grown(1)))
+        }
+    }
+
+    #[cold]
+    fn walls_without(&self, own: CoveredTiles, area: Bounds) -> Walls {
+        let mut walls = self.walls.cropped(area);
+        own.cells_in(area, self.shape).for_each(|cell| walls.set(cell, self.is_wall_to(cell, own)));
+        walls
+    }
+}

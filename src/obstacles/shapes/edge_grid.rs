@@ -1,0 +1,76 @@
+//! The thin walls of one `MapEdges`. They take a byte for each cell, and turn into shapes on demand.
+
+use bevy::prelude::*;
+
+use super::{PlacedShape, placing::slack_at};
+use crate::{
+    geometry::{BitGrid, Bounds, Form, Lattice, Shape, block_tiles, grown, set_bits},
+    map::Layout,
+};
+
+pub(super) struct EdgeGrid {
+    pub holder: Entity,
+    height: Option<f32>,
+    slack: f32,
+    /// The cells that have a wall.
+    cells: BitGrid,
+    count: usize,
+    /// By block and then by bit of `cells`, a bit for each step that a wall bars.
+    steps: Vec<[u8; 64]>,
+}
+
+impl EdgeGrid {
+    pub fn new(holder: Entity, height: Option<f32>, layout: &Layout) -> Self {
+        let (cells, furthest) = (BitGrid::new(layout.cells()), layout.cells().size().as_vec2());
+        let steps = vec![[0; 64]; cells.words().len()];
+        Self { holder, height, slack: slack_at(layout, furthest), cells, count: 0, steps }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    fn place_of(&self, cell: IVec2) -> (usize, usize) {
+        let block = self.cells.index_of(cell >> 3).expect("the cell is on the map");
+        (block, ((cell.y & 7) * 8 + (cell.x & 7)) as usize)
+    }
+
+    pub fn set(&mut self, cell: IVec2, steps: u8) {
+        let (block, bit) = self.place_of(cell);
+        let old = std::mem::replace(&mut self.steps[block][bit], steps);
+        self.count = self.count + usize::from(steps != 0) - usize::from(old != 0);
+        self.cells.set(cell, steps != 0);
+    }
+
+    /// As [`ShapeMap::any`](super::ShapeMap::any).
+    pub fn any(
+        &self,
+        lattice: Lattice,
+        area: Rect,
+        is_near: &impl Fn(Rect) -> bool,
+        test: &mut impl FnMut(&PlacedShape) -> bool,
+    ) -> bool {
+        let wanted = lattice.cells_under(grown(area, 2.0 * self.slack));
+        let are_near = |cells| is_near(grown(lattice.ground_rect(cells), 2.0 * self.slack));
+        let blocks = wanted.blocks().intersect(self.cells.blocks()).iter();
+        let blocks = blocks.filter(|&block| {
+            self.cells.word(block) != 0 && are_near(Bounds::new(block * 8, block * 8 + 7))
+        });
+        let cells = blocks.flat_map(|block| block_tiles(block, self.cells.word(block)));
+        cells.filter(|&cell| wanted.contains(cell) && are_near(Bounds::around(cell, 0))).any(
+            |cell| {
+                let (block, bit) = self.place_of(cell);
+                set_bits(self.steps[block][bit].into()).any(|side| {
+                    let edge = std::iter::once(lattice.side(cell, side as usize));
+                    let shape = Shape::from_edges(Form::Line, edge, self.slack);
+                    test(&PlacedShape {
+                        shape,
+                        height: self.height,
+                        entity: None,
+                        cell: Some(cell),
+                    })
+                })
+            },
+        )
+    }
+}

@@ -1,0 +1,91 @@
+use bevy::prelude::*;
+
+use super::tile_sides::TileSides;
+use crate::{
+    map::{Layout, SightMap},
+    obstacles::{
+        grid_sources::{GridSource, Stamp},
+        tile_values::TileValues,
+    },
+    warnings::Warnings,
+};
+
+/// Thin walls on the sides of tiles, with no entity each, as for a maze or a house.
+///
+/// It goes on the map's entity, and has the map's size. Each wall acts as
+/// [`Occluder::edge`](crate::Occluder::edge) does, and names its side in the same way. A
+/// [`Height`](crate::Height) next to it makes all of them low.
+///
+/// ```
+/// # use bevy::{math::CompassQuadrant::*, prelude::*};
+/// # use bevy_sightline::MapEdges;
+/// # fn setup(mut commands: Commands, tilemap: Entity) {
+/// let mut fence = MapEdges::from_fn(uvec2(32, 32), |tile| (tile.x == 7).then_some(East));
+/// fence.set((7, 12), East, false);
+/// commands.entity(tilemap).insert(fence);
+/// # }
+/// ```
+///
+/// Each tile keeps its own sides. So take a wall away from the tile that it was put on, and not
+/// from that tile's neighbour.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(SightMap)]
+#[type_path = "bevy_sightline"]
+pub struct MapEdges {
+    /// The bits of each tile's [`TileSides`].
+    sides: TileValues<u8>,
+}
+
+impl MapEdges {
+    /// No walls yet, on a map of this size.
+    pub fn new(size: UVec2) -> Self {
+        Self { sides: TileValues::from_fn(size, |_| 0) }
+    }
+
+    /// Asks of each tile which of its sides have a wall. The answer can be an `Option` or a list.
+    pub fn from_fn<Sides: IntoIterator<Item: Into<Dir2>>>(
+        size: UVec2,
+        mut sides_of: impl FnMut(UVec2) -> Sides,
+    ) -> Self {
+        Self { sides: TileValues::from_fn(size, |tile| TileSides::from_iter(sides_of(tile)).0) }
+    }
+
+    /// Whether a tile has a wall on a side, or `None` off the map.
+    pub fn contains(&self, tile: impl Into<UVec2>, side: impl Into<Dir2>) -> Option<bool> {
+        self.sides.get(tile.into()).map(|sides| sides & TileSides::from_iter([side]).0 != 0)
+    }
+
+    /// Puts a wall on a side of a tile, or takes it away. Does nothing off the map.
+    pub fn set(&mut self, tile: impl Into<UVec2>, side: impl Into<Dir2>, wall: bool) {
+        let TileSides(bit) = TileSides::from_iter([side]);
+        if let Some(sides) = self.sides.get_mut(tile.into()) {
+            *sides = if wall { *sides | bit } else { *sides & !bit };
+        }
+    }
+}
+
+impl GridSource for MapEdges {
+    type Stamped = TileValues<u8>;
+
+    const WITH_NO_MAP: &str = "MapEdges but no MapGrid or tilemap";
+    const OF_ANOTHER_SIZE: &str = "MapEdges of another size than its map";
+
+    fn size(&self) -> UVec2 {
+        self.sides.size
+    }
+
+    fn nothing_stamped(layout: &Layout) -> Self::Stamped {
+        TileValues::from_fn(layout.grid.size, |_| 0)
+    }
+
+    fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
+        let Stamp { holder, height, layout, obstacles } = onto;
+        stamped.follow(&self.sides, |tile, sides| {
+            let steps = TileSides(sides).steps(layout.shape());
+            let steps =
+                warnings.accept(holder, steps, "such a tile has no thin walls").unwrap_or(0);
+            obstacles.shapes.set_edges(holder, height, layout, layout.shape().cell_of(tile), steps);
+        });
+    }
+}

@@ -1,0 +1,19 @@
+//! Lines, polygons and circles that block sight.
+
+mod edge_grid;
+mod map_edges;
+mod occluder;
+mod placing;
+mod primitives;
+mod shadows;
+mod shape_map;
+mod tile_sides;
+
+pub use map_edges::MapEdges;
+pub use occluder::Occluder;
+
+pub(super) use {
+    placing::{ShapeSlot, stamp_occluders},
+    shadows::tangent_points,
+    shape_map::{PlacedShape, ShapeMap},
+};

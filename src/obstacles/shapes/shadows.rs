@@ -1,0 +1,294 @@
+//! What shapes hide.
+//!
+//! Shadowcasting lets a line clip the corner of a wall. Such a line could slip past a thin door
+//! that is set into that wall:
+//!
+//! ```text
+//!   # # #---# # #      So for a line that is tested by cells, the walls that a shape touches are
+//!       ^   ^          solid right to their corners. They are its *jambs*.
+//! ```
+
+use bevy::{ecs::entity::EntityIndex, prelude::*};
+
+use super::PlacedShape;
+use crate::{
+    geometry::{BitGrid, Bounds, Edge, Form, Segment, Shape, for_each_cell_behind, grown, lowered},
+    map::MapPoint,
+    obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest},
+};
+
+/// A shape with more edges than this is tested for each cell in view, and not shadow by shadow.
+const MANY_EDGES: usize = 24;
+
+/// How far from a line a shape can be whose jamb is on it.
+const JAMB_REACH: f32 = 1.2;
+
+impl PlacedShape {
+    #[inline]
+    pub(in crate::obstacles) fn belongs_to(&self, owner: Option<EntityIndex>) -> bool {
+        self.entity.is_some_and(|entity| Some(entity.index()) == owner)
+    }
+}
+
+impl Obstacles {
+    /// Whether no shape, and with `has_jambs` no jamb, is in the way.
+    #[inline]
+    pub(in crate::obstacles) fn is_clear_of_shapes(
+        &self,
+        from: &Viewpoint,
+        to: &Aim,
+        has_jambs: bool,
+    ) -> bool {
+        let ends @ [start, end] = self.on_ground(from, to);
+        let line = Segment::new(start, end);
+        let has_jambs = has_jambs && !self.bounds().is_empty();
+        let reach = if has_jambs { JAMB_REACH } else { 0.0 };
+        let mut is_behind_jamb = false;
+        let is_blocked = self.shapes.any(
+            grown(line.rect, reach),
+            |rect| line.points_at(rect, reach.into()),
+            |placed| {
+                if placed.belongs_to(from.owner) || placed.belongs_to(to.owner) {
+                    return false;
+                }
+                is_behind_jamb = is_behind_jamb
+                    || has_jambs && self.first_jamb(placed, from, to, ends).is_some();
+                self.blocks(placed, from, to, &line)
+            },
+        );
+        !is_blocked && (!is_behind_jamb || self.shows_a_side(from, to))
+    }
+
+    /// The nearest shape in the way, or with `has_jambs` the nearest jamb if that is nearer.
+    pub(in crate::obstacles) fn first_shape(
+        &self,
+        from: &Viewpoint,
+        to: &Aim,
+        has_jambs: bool,
+    ) -> Option<Blocker> {
+        let ends @ [start, end] = self.on_ground(from, to);
+        let (line, mut first) = (Segment::new(start, end), None);
+        self.shapes.any(
+            grown(line.rect, JAMB_REACH),
+            |rect| line.points_at(rect, JAMB_REACH.into()),
+            |placed| {
+                if !placed.belongs_to(from.owner) && !placed.belongs_to(to.owner) {
+                    let kind = if placed.height.is_some() {
+                        BlockerKind::Cover
+                    } else {
+                        BlockerKind::Wall
+                    };
+                    let hit = self.first_contact(placed, from, to, &line);
+                    let hit = hit.map(|share| Blocker {
+                        kind,
+                        share,
+                        cell: placed.cell,
+                        entity: placed.entity,
+                    });
+                    let jamb = self
+                        .first_jamb(placed, from, to, ends)
+                        .filter(|_| has_jambs && !self.shows_a_side(from, to));
+                    first = Blocker::nearest([first, hit, jamb]);
+                }
+                false
+            },
+        );
+        first
+    }
+
+    /// Drops the cells whose centres are hidden by shapes or their jambs.
+    pub fn drop_shaded_cells(&self, from: &Viewpoint, cells: &mut BitGrid) {
+        let lattice = self.shape.lattice();
+        let (area, eye) = (cells.bounds(), lattice.to_ground(from.position.point));
+        if area.is_empty() || from.wall_test == WallTest::Skipped {
+            return;
+        }
+        let around = area.union(Bounds::around(from.position.cell, 0));
+        self.shapes.visit(lattice.ground_rect(around), |placed| {
+            if placed.belongs_to(from.owner) {
+                return;
+            }
+            let drop_behind = |edge, is_hidden: &dyn Fn(&Aim) -> bool, cells: &mut BitGrid| {
+                for_each_cell_behind(lattice, eye, edge, placed.shape.slack, area, |cell| {
+                    if cells.contains(cell) && is_hidden(&Aim::tile(cell)) {
+                        cells.set(cell, false);
+                    }
+                });
+            };
+            let is_behind_shape = |tile: &Aim| {
+                self.blocks(placed, from, tile, &Segment::new(eye, lattice.to_ground(tile.point)))
+            };
+            match placed.shape.form {
+                Form::Circle { centre, radius } => {
+                    let tangents = tangent_points(eye, centre, radius + placed.shape.slack);
+                    tangents
+                        .into_iter()
+                        .for_each(|chord| drop_behind(chord, &is_behind_shape, cells));
+                }
+                _ if placed.shape.edges().len() > MANY_EDGES => {
+                    cells.retain(|cell| !is_behind_shape(&Aim::tile(cell)))
+                }
+                _ => placed
+                    .shape
+                    .edges()
+                    .iter()
+                    .for_each(|&edge| drop_behind(edge, &is_behind_shape, cells)),
+            }
+
+            for jamb in self.jambs(&placed.shape, from, around) {
+                let is_behind_jamb = |tile: &Aim| {
+                    let line = [eye, lattice.to_ground(tile.point)];
+                    tile.cell != jamb
+                        && lattice.entry(jamb, line, 0.0).is_some()
+                        && !self.shows_a_side(from, tile)
+                };
+                // A line that enters a cell crosses one of the sides that do not face the eye, or ends there.
+                let is_far_side = |&[a, b]: &Edge| (b - a).perp_dot(eye - a) >= 0.0;
+                lattice
+                    .sides(jamb)
+                    .filter(is_far_side)
+                    .for_each(|side| drop_behind(side, &is_behind_jamb, cells));
+            }
+        });
+    }
+
+    /// The share of the way at which a move from one point to another would first go into a shape.
+    pub(in crate::obstacles) fn first_shape_entered(
+        &self,
+        from: &Viewpoint,
+        to: MapPoint,
+    ) -> Option<f32> {
+        if self.shapes.is_empty() {
+            return None;
+        }
+        let aim = Aim { is_stopped_by_its_place: true, ..Aim::point(to, Self::ABOVE_ALL) };
+        let from = Viewpoint { height: Self::ABOVE_ALL, ..*from };
+        self.first_shape(&from, &aim, false).map(|blocker| blocker.share)
+    }
+
+    #[inline]
+    fn on_ground(&self, from: &Viewpoint, to: &Aim) -> Edge {
+        [from.position.point, to.point].map(|point| self.shape.lattice().to_ground(point))
+    }
+
+    #[inline]
+    fn blocks(&self, placed: &PlacedShape, from: &Viewpoint, to: &Aim, line: &Segment) -> bool {
+        placed.shape.blocks(line)
+            && (placed.height.is_none() || self.first_contact(placed, from, to, line).is_some())
+    }
+
+    /// The share of the way at which a shape stops a line.
+    fn first_contact(
+        &self,
+        placed: &PlacedShape,
+        from: &Viewpoint,
+        to: &Aim,
+        line: &Segment,
+    ) -> Option<f32> {
+        let passages = placed.shape.passages(line);
+        passages.iter().filter(|passage| passage.enter > 0.0).find_map(|passage| {
+            let last = if to.is_stopped_by_its_place { passage.enter } else { passage.leave };
+            let [enter, leave] =
+                [passage.enter, passage.leave].map(|distance| line.share_at(distance));
+            let Some(height) = placed.height.filter(|_| last < line.length) else {
+                return (last < line.length).then_some(enter);
+            };
+            let [start, end] = self.line_heights(from, to);
+            let [at_entry, at_exit] =
+                [(enter, passage.enter), (leave, passage.leave.min(line.length))].map(
+                    |(share, distance)| {
+                        start.lerp(end, share)
+                            - self.top_of_shape(placed, height, line.point_at(distance))
+                    },
+                );
+            if at_entry < 0.0 {
+                Some(enter)
+            } else {
+                // It comes down onto the top.
+                (at_exit < 0.0).then(|| enter.lerp(leave, at_entry / (at_entry - at_exit)))
+            }
+        })
+    }
+
+    /// The height that a line must be below for a low shape to block it at a point of its outline.
+    /// On a border it stands on the higher ground.
+    pub(in crate::obstacles) fn top_of_shape(
+        &self,
+        placed: &PlacedShape,
+        height: f32,
+        point: Vec2,
+    ) -> f32 {
+        let (lattice, reach) = (self.shape.lattice(), 4.0 * placed.shape.slack);
+        let corners = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
+        let grounds =
+            corners.map(|it| self.ground(lattice.tile_at(lattice.lift(point + it * reach))));
+        lowered(grounds.into_iter().fold(0.0, f32::max) + height)
+    }
+
+    /// The walls in `area` that a shape's outline touches.
+    fn jambs(&self, shape: &Shape, from: &Viewpoint, area: Bounds) -> impl Iterator<Item = IVec2> {
+        let lattice = self.shape.lattice();
+        let cells = lattice.cells_under(shape.rect).intersect(area).intersect(self.bounds()).iter();
+        let walls = cells
+            .filter(|&cell| self.is_wall_to(cell, from.own_tiles) && cell != from.position.cell);
+        walls.filter(move |&cell| match shape.form {
+            Form::Circle { centre, radius } => {
+                let is_centre_in = lattice.tile_at(lattice.lift(centre)) == cell;
+                let distances = lattice.sides(cell).map(|[a, b]| {
+                    (
+                        Segment2d::new(a, b).closest_point(centre).distance(centre),
+                        a.distance(centre),
+                    )
+                });
+                let (nearest, furthest) =
+                    distances.fold((f32::MAX, 0_f32), |all, it| (all.0.min(it.0), all.1.max(it.1)));
+                (is_centre_in || nearest <= radius + shape.slack)
+                    && furthest >= radius - shape.slack
+            }
+            _ => shape.any_edge_in(lattice.ground_rect(Bounds::around(cell, 0)), |edge| {
+                lattice.entry(cell, edge, shape.slack).is_some()
+            }),
+        })
+    }
+
+    fn first_jamb(
+        &self,
+        placed: &PlacedShape,
+        from: &Viewpoint,
+        to: &Aim,
+        line: Edge,
+    ) -> Option<Blocker> {
+        let area = Bounds::enclosing([from.position.cell, to.cell]).grown(1);
+        let jambs = self.jambs(&placed.shape, from, area).filter(|&jamb| jamb != to.cell);
+        let hits = jambs.map(|jamb| {
+            Some(self.wall_blocker(from, Some(jamb), self.shape.lattice().entry(jamb, line, 0.0)?))
+        });
+        Blocker::nearest(hits)
+    }
+
+    /// Whether the aim is a wall with a side in plain view. The line to its centre may well run
+    /// through the jamb next to it, which must not leave a hole in the face of a wall.
+    fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
+        let is_wall = |cell| self.is_wall_to(cell, from.own_tiles);
+        let mut steps = self.shape.lattice().neighbours().iter();
+        is_wall(wall.cell)
+            && steps.any(|&step| {
+                let before = Aim {
+                    point: wall.cell.as_vec2() + step.as_vec2() * 0.52,
+                    cell: wall.cell + step,
+                    ..*wall
+                };
+                !is_wall(before.cell)
+                    && self.first_hit(from, before.point).is_none()
+                    && self.is_clear_of_shapes(from, &before, false)
+            })
+    }
+}
+
+/// The two points of a circle that an eye outside it sees at its very edge.
+pub(in crate::obstacles) fn tangent_points(eye: Vec2, centre: Vec2, radius: f32) -> Option<Edge> {
+    let (to_eye, radius) = (eye.as_dvec2() - centre.as_dvec2(), f64::from(radius));
+    let share = radius * radius / to_eye.length_squared();
+    let aside = to_eye.perp() * (share * (1.0 - share)).sqrt();
+    (share < 1.0).then(|| [aside, -aside].map(|aside| centre + (to_eye * share + aside).as_vec2()))
+}

@@ -1,0 +1,144 @@
+//! The shapes on one map, and where they changed.
+
+use bevy::prelude::*;
+
+use super::edge_grid::EdgeGrid;
+use crate::{
+    geometry::{Bounds, DirtyAreas, Lattice, RectIndex, Shape},
+    map::Layout,
+};
+
+/// A shape on the ground of its map.
+#[derive(Clone, PartialEq)]
+pub(in crate::obstacles) struct PlacedShape {
+    pub shape: Shape,
+    /// Its top above the ground, if it is low.
+    pub height: Option<f32>,
+    pub entity: Option<Entity>,
+    /// The cell whose sides it is.
+    pub cell: Option<IVec2>,
+}
+
+/// It takes no room until the map has a shape.
+#[derive(Default)]
+pub(in crate::obstacles) struct ShapeMap {
+    lattice: Lattice,
+    /// By slot. Those in `unused_slots` are left over.
+    shapes: Vec<PlacedShape>,
+    unused_slots: Vec<u32>,
+    index: RectIndex<u32>,
+    edge_grids: Vec<EdgeGrid>,
+    /// Where a shape came, went or changed in this update.
+    changed: Option<Box<DirtyAreas>>,
+}
+
+impl ShapeMap {
+    pub fn new(lattice: Lattice) -> Self {
+        Self { lattice, ..default() }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.index.is_empty() & self.edge_grids.is_empty()
+    }
+
+    /// Tries the shapes that may touch `area` and whose rectangle `is_near`, until one passes.
+    #[inline]
+    pub fn any(
+        &self,
+        area: Rect,
+        is_near: impl Fn(Rect) -> bool,
+        mut test: impl FnMut(&PlacedShape) -> bool,
+    ) -> bool {
+        self.index.any(area, |rect, slot| is_near(rect) && test(&self.shapes[slot as usize]))
+            || self.edge_grids.iter().any(|grid| grid.any(self.lattice, area, &is_near, &mut test))
+    }
+
+    /// Visits the shapes that may touch `area`.
+    pub fn visit(&self, area: Rect, mut visit: impl FnMut(&PlacedShape)) {
+        self.any(
+            area,
+            |_| true,
+            |shape| {
+                visit(shape);
+                false
+            },
+        );
+    }
+
+    /// Whether an outline may run through some cells.
+    #[inline]
+    pub fn is_near(&self, cells: Bounds) -> bool {
+        !self.is_empty() && {
+            let area = self.lattice.ground_rect(cells);
+            self.any(area, |_| true, |placed| placed.shape.has_outline_in(area))
+        }
+    }
+
+    #[inline]
+    pub fn has_changed(&self) -> bool {
+        self.changed.is_some()
+    }
+
+    #[inline]
+    pub fn has_changed_in(&self, cells: Bounds) -> bool {
+        self.changed.as_ref().is_some_and(|changed| changed.touches(0, cells))
+    }
+
+    pub fn begin_update(&mut self) {
+        self.changed = None;
+    }
+
+    pub(super) fn get(&self, slot: u32) -> &PlacedShape {
+        &self.shapes[slot as usize]
+    }
+
+    pub(super) fn insert(&mut self, placed: PlacedShape) -> u32 {
+        let (rect, slot) = (placed.shape.rect, self.unused_slots.pop());
+        match slot {
+            Some(slot) => self.shapes[slot as usize] = placed,
+            None => self.shapes.push(placed),
+        }
+        let slot = slot.unwrap_or(self.shapes.len() as u32 - 1);
+        self.index.insert(rect, slot);
+        self.mark(self.lattice.cells_under(rect));
+        slot
+    }
+
+    pub(super) fn remove(&mut self, slot: u32) {
+        let rect = self.get(slot).shape.rect;
+        self.mark(self.lattice.cells_under(rect));
+        self.index.remove(rect, slot);
+        self.unused_slots.push(slot);
+        if self.index.is_empty() {
+            (self.shapes, self.unused_slots) = default();
+        }
+    }
+
+    /// Sets the walls that one `MapEdges` has on a cell, as a bit for each step that they bar.
+    pub(super) fn set_edges(
+        &mut self,
+        holder: Entity,
+        height: Option<f32>,
+        layout: &Layout,
+        cell: IVec2,
+        steps: u8,
+    ) {
+        let index = self.edge_grids.iter().position(|grid| grid.holder == holder);
+        let Some(index) = index.or_else(|| {
+            self.edge_grids.extend((steps != 0).then(|| EdgeGrid::new(holder, height, layout)));
+            (steps != 0).then(|| self.edge_grids.len() - 1)
+        }) else {
+            return;
+        };
+        self.edge_grids[index].set(cell, steps);
+        self.edge_grids.retain(|grid| !grid.is_empty());
+        self.mark(Bounds::around(cell, 1));
+    }
+
+    fn mark(&mut self, cells: Bounds) {
+        // With no map a cell is often a pixel, so the blocks follow how far apart the shapes lie.
+        let block_size = self.index.spacing().min(64.0) as i32;
+        self.changed.get_or_insert_with(|| Box::new(DirtyAreas::new(block_size))).mark(0, cells);
+    }
+}

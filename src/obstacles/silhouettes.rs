@@ -1,0 +1,286 @@
+//! The edges of what obstacles hide, for drawing it and for finding a part of a disc in view.
+//!
+//! All points and directions here are on the ground.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+
+use super::{Obstacles, Viewpoint, WallTest, shapes::tangent_points};
+use crate::geometry::{Bounds, Edge, Form, Segment, crossings, lowered, rects_touch};
+
+/// A straight border across a direction of view.
+#[derive(Clone, Copy)]
+pub(crate) struct Border {
+    /// From the eye, along that direction.
+    pub distance: f32,
+    /// It points away from the eye.
+    pub normal: Vec2,
+}
+
+/// A border after which the ground or the horizon differs.
+struct Change {
+    border: Border,
+    slope: f32,
+    ground: Option<f32>,
+}
+
+impl Border {
+    fn along([a, b]: Edge, direction: Vec2, distance: f64) -> Self {
+        let normal = (b - a).perp().normalize_or(direction);
+        Self { distance: distance as f32, normal: normal * normal.dot(direction).signum() }
+    }
+}
+
+impl Obstacles {
+    /// The corners of the walls in `area`, past which an exact line can turn from clear to blocked.
+    pub fn wall_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
+        self.walls_seen(from, area).corners(area)
+    }
+
+    /// The points at which a circle goes into a wall. `area` holds the circle, and is of squares.
+    pub fn wall_crossings(
+        &self,
+        area: Bounds,
+        centre: Vec2,
+        radius: f32,
+    ) -> impl Iterator<Item = Vec2> {
+        self.walls.rim_crossings(area, centre, radius)
+    }
+
+    /// The ends of the shapes' edges in `area`, and the points at which circles end as seen from
+    /// `eye`. Each comes with how far a line must pass it to be clear.
+    pub fn shape_corners(&self, eye: Vec2, area: Bounds) -> Vec<(Vec2, f32)> {
+        let (area, mut corners) = (self.shape.lattice().ground_rect(area), Vec::new());
+        self.shapes.visit(area, |placed| {
+            let mut add =
+                |ends: Edge| corners.extend(ends.map(|end| (end, 3.0 * placed.shape.slack)));
+            if let Form::Circle { centre, radius } = placed.shape.form {
+                tangent_points(eye, centre, radius).map(&mut add);
+            }
+            placed.shape.any_edge_in(area, |edge| {
+                add(edge);
+                false
+            });
+        });
+        corners
+    }
+
+    /// The points at which a circle crosses the outlines in `area`, with their clearance likewise.
+    pub fn shape_crossings(&self, area: Bounds, centre: Vec2, radius: f32) -> Vec<(Vec2, f32)> {
+        let (area, mut points) = (self.shape.lattice().ground_rect(area), Vec::new());
+        self.shapes.visit(area, |placed| {
+            // It takes the line that is `depth` from the centre, square to `normal`.
+            let mut cut_by = |normal: Vec2, depth: f32| {
+                let half_chord = normal.perp() * (radius * radius - depth * depth).sqrt();
+                let ends = [half_chord, -half_chord].map(|aside| centre + normal * depth + aside);
+                points.extend(
+                    ends.into_iter()
+                        .filter(|end| end.is_finite())
+                        .map(|end| (end, 8.0 * placed.shape.slack)),
+                );
+            };
+            if let Form::Circle { centre: other, radius: other_radius } = placed.shape.form {
+                let (normal, apart) = (other - centre).normalize_and_length();
+                cut_by(
+                    normal,
+                    (apart * apart + radius * radius - other_radius * other_radius) / (2.0 * apart),
+                );
+            }
+            placed.shape.any_edge_in(area, |[a, b]| {
+                let normal = (b - a).perp().normalize();
+                cut_by(normal, normal.dot(a - centre));
+                false
+            });
+        });
+        points
+    }
+
+    /// All the points in `area` between whose directions the outline of a view is close to straight.
+    pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
+        const CIRCLE_PIECES: u8 = 48;
+        let lattice = self.shape.lattice();
+        let mut corners = self.wall_corners(from, area);
+        // The eye's own cell is no wall to it, which makes corners of its own.
+        corners.extend(lattice.sides(from.position.cell).map(|side| side[0]));
+        corners.extend(
+            self.shape_corners(lattice.to_ground(from.position.point), area).iter().map(|it| it.0),
+        );
+        self.shapes.visit(lattice.ground_rect(area), |placed| {
+            if let Form::Circle { centre, radius } = placed.shape.form {
+                let turns =
+                    (0..CIRCLE_PIECES).map(|step| TAU * f32::from(step) / f32::from(CIRCLE_PIECES));
+                corners.extend(turns.map(|turn| centre + Vec2::from_angle(turn) * radius));
+            }
+        });
+        let relief = &self.heights.relief;
+        for cell in
+            area.intersect(relief.bounds().grown(1)).iter().take_while(|_| !self.heights.is_flat())
+        {
+            let steps = lattice.steps().iter().enumerate();
+            let ledges = steps.filter(|&(_, &step)| relief.get(cell) > relief.get(cell + step));
+            corners.extend(ledges.flat_map(|(side, _)| lattice.side(cell, side)));
+        }
+        corners
+    }
+
+    /// Visits the borders behind which walls and shapes hide everything in one direction. It looks as
+    /// far as `reach`, and at the edges that touch `area`.
+    pub fn for_each_border(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        area: Bounds,
+        mut visit: impl FnMut(Border),
+    ) {
+        if from.wall_test == WallTest::Skipped {
+            return;
+        }
+        let (lattice, eye) = (self.shape.lattice(), from.position.point);
+        if let Some(hit) = self.first_hit(from, eye + lattice.lift(direction * reach)) {
+            let normal = lattice.to_ground(hit.step.as_vec2());
+            let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
+            visit(Border { distance: to_face / direction.dot(normal), normal });
+        }
+        // An edge that is out of reach here may be within it a little to one side.
+        let (line, area) =
+            (self.line_towards(from, direction, 2.0 * reach), lattice.ground_rect(area));
+        self.shapes.any(
+            line.rect,
+            |rect| line.points_at(rect, 0.0),
+            |placed| {
+                if placed.height.is_none() && !placed.belongs_to(from.owner) {
+                    let first = placed.shape.passages(&line).into_iter().find(|it| it.enter > 0.0);
+                    if let Some(it) = first
+                        .filter(|it| rects_touch(Rect::from_corners(it.exit[0], it.exit[1]), area))
+                    {
+                        visit(Border::along(it.exit, direction, it.leave));
+                    }
+                }
+                false
+            },
+        );
+    }
+
+    /// The stretches in one direction, up to `reach`, on which ground and low obstacles let
+    /// something of this height be seen. Each has its near and its far border.
+    pub fn stretches_in_view(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        height: f32,
+    ) -> Vec<[Border; 2]> {
+        let square = |distance| Border { distance, normal: direction };
+        let mut ground = self.ground(from.position.cell);
+        let eye = ground + from.height;
+        let mut changes = self.changes_along(from, direction, reach, eye);
+        changes.push(Change { border: square(reach), slope: f32::MIN, ground: None });
+
+        let (mut stretches, mut near, mut horizon) =
+            (Vec::<[Border; 2]>::new(), square(0.0), f32::MIN);
+        for Change { border: far, slope, ground: next_ground } in changes {
+            // Its top is in view where `rise >= horizon * distance`.
+            let rise = ground + height - eye;
+            let limit = square(rise / horizon);
+            let stretch = match horizon {
+                _ if lowered(ground) > self.highest_ground(eye, Some(height)) => None,
+                0.0 => (rise >= 0.0).then_some([near, far]),
+                _ if horizon > 0.0 => {
+                    Some([near, if limit.distance < far.distance { limit } else { far }])
+                }
+                _ => {
+                    Some([if limit.distance > near.distance.max(1e-9) { limit } else { near }, far])
+                }
+            };
+            match (
+                stretch.filter(|[near, far]| near.distance <= far.distance),
+                stretches.last_mut(),
+            ) {
+                (Some([near, far]), Some(last)) if last[1].distance == near.distance => {
+                    last[1] = far
+                }
+                (stretch, _) => stretches.extend(stretch),
+            }
+            (near, horizon, ground) = (far, horizon.max(slope), next_ground.unwrap_or(ground));
+        }
+        stretches
+    }
+
+    fn changes_along(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        eye: f32,
+    ) -> Vec<Change> {
+        let (lattice, start, mut changes) = (self.shape.lattice(), from.position.point, Vec::new());
+        if from.wall_test == WallTest::Skipped {
+            return changes;
+        }
+        let crossed = crossings(
+            lattice,
+            self.heights.relief.bounds(),
+            start,
+            start + lattice.lift(direction * reach),
+        );
+        for crossing in crossed.filter(|it| it.neighbours[1] != it.cell) {
+            let (cell, next) = (crossing.cell, crossing.neighbours[1]);
+            let top = self
+                .top_across(crossing, reach, [from.owner, None])
+                .filter(|_| cell != from.position.cell);
+            changes.push(Change {
+                border: Border {
+                    distance: crossing.leave * reach,
+                    normal: lattice.to_ground((next - cell).as_vec2()),
+                },
+                slope: top.map_or(f32::MIN, |top| {
+                    (top - eye) / (crossing.enter.midpoint(crossing.leave) * reach)
+                }),
+                ground: Some(self.ground(next)),
+            });
+        }
+        let line = self.line_towards(from, direction, reach);
+        self.shapes.any(
+            line.rect,
+            |rect| line.points_at(rect, 0.0),
+            |placed| {
+                let Some(height) = placed.height.filter(|_| !placed.belongs_to(from.owner)) else {
+                    return false;
+                };
+                for passage in placed
+                    .shape
+                    .passages(&line)
+                    .iter()
+                    .filter(|it| it.enter > 0.0 && it.leave < line.length)
+                {
+                    let slope_at = |distance| {
+                        (self.top_of_shape(placed, height, line.point_at(distance)) - eye)
+                            / distance as f32
+                    };
+                    let slope = slope_at(passage.enter).max(slope_at(passage.leave));
+                    changes.push(Change {
+                        border: Border::along(passage.exit, direction, passage.leave),
+                        slope,
+                        ground: None,
+                    });
+                }
+                false
+            },
+        );
+        changes.sort_by(|a, b| a.border.distance.total_cmp(&b.border.distance));
+        changes
+    }
+
+    fn line_towards(&self, from: &Viewpoint, direction: Vec2, reach: f32) -> Segment {
+        let eye = self.shape.lattice().to_ground(from.position.point);
+        Segment::new(eye, eye + direction * reach)
+    }
+
+    /// Visits the form and the edges of each shape, for debugging.
+    #[cfg(feature = "render")]
+    pub fn for_each_shape(&self, mut visit: impl FnMut(&crate::geometry::Shape)) {
+        self.shapes.visit(Rect { min: Vec2::MIN, max: Vec2::MAX }, |placed| visit(&placed.shape));
+    }
+}

@@ -1,0 +1,164 @@
+//! Thin slices of what an observer sees. Within one, every border is a straight line.
+//!
+//! All points here are on the ground, and relative to the eye.
+
+use std::f32::consts::{PI, TAU};
+
+use bevy::prelude::*;
+
+use crate::{
+    geometry::{Bounds, Lattice, Metric, USUAL_HEIGHT},
+    obstacles::Border,
+    sight::rule::Rule,
+};
+
+/// Straight pieces in a full circle. Each 24th is whole, for the corners of the other metrics.
+const ARC_PIECES: u16 = 168;
+
+/// Every slice from -π to π. It is `None` where the observer does not look.
+pub(super) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
+    let vision = rule.vision;
+    let eye = vision.lattice.to_ground(vision.point());
+    let arc = (0..=ARC_PIECES).map(|step| f32::from(step) / f32::from(ARC_PIECES) * TAU - PI);
+    let corners = rule.around.obstacles.outline_corners(&vision.viewpoint, vision.window());
+    let corners = corners.into_iter().map(|corner| corner - eye);
+    let mut angles: Vec<_> = arc.chain(corners.chain(vision.edges()).map(Vec2::to_angle)).collect();
+    angles.sort_by(f32::total_cmp);
+    angles.dedup_by(|a, b| *a - *b < 1e-6);
+    (1..angles.len()).map(move |index| Wedge::new(rule, angles[index - 1], angles[index]))
+}
+
+pub(super) struct Wedge {
+    /// The slice's sides, scaled to a distance of 1 by the eye's metric.
+    sides: [Vec2; 2],
+    /// A unit vector.
+    middle: Vec2,
+    /// How far along the middle an obstacle can be that cuts one side short.
+    reach: f32,
+    in_cone: bool,
+    /// What range, walls and shapes leave. It starts at the eye.
+    shape: Polygon,
+}
+
+impl Wedge {
+    fn new(rule: Rule, from: f32, to: f32) -> Option<Self> {
+        let (vision, lattice) = (rule.vision, rule.vision.lattice);
+        let middle = Vec2::from_angle(from.midpoint(to));
+        let in_cone = vision.cone.is_none_or(|cone| cone.contains(lattice.lift(middle)));
+        let range = if in_cone { vision.range.max(vision.near_range) } else { vision.near_range };
+        if range <= 0.0 {
+            return None;
+        }
+        let unit =
+            |direction: Vec2| direction / vision.metric.length(lattice, lattice.lift(direction));
+        let sides = [from, to].map(|angle| unit(Vec2::from_angle(angle)));
+        let mut shape = Polygon::default();
+        shape.corners.extend([Vec2::ZERO, sides[0] * range, sides[1] * range]);
+
+        let reach = unit(middle).length() * (1.05 * range + vision.metric.tile_span(lattice));
+        rule.around.obstacles.for_each_border(
+            &vision.viewpoint,
+            middle,
+            reach,
+            vision.window(),
+            |border| {
+                shape.clip(border.normal, border.normal.dot(middle) * border.distance);
+            },
+        );
+        Some(Self { sides, middle, reach, in_cone, shape })
+    }
+
+    /// The parts that heights leave of it for a plain target, nearest first. The first starts at the eye.
+    pub fn pieces(self, rule: Rule) -> Vec<Piece> {
+        let Self { sides, middle, reach, in_cone, shape } = self;
+        let obstacles = rule.around.obstacles;
+        if obstacles.is_plain() {
+            return vec![Piece { sides, in_cone, shape }];
+        }
+        let stretches =
+            obstacles.stretches_in_view(&rule.vision.viewpoint, middle, reach, USUAL_HEIGHT);
+        let cut = |[near, far]: [Border; 2]| {
+            let mut shape = shape.clone();
+            shape.clip(far.normal, far.normal.dot(middle) * far.distance);
+            if near.distance > 0.0 {
+                shape.clip(-near.normal, -near.normal.dot(middle) * near.distance);
+            }
+            Piece { sides, in_cone, shape }
+        };
+        stretches.into_iter().map(cut).collect()
+    }
+}
+
+/// A convex part of a slice.
+pub(super) struct Piece {
+    sides: [Vec2; 2],
+    in_cone: bool,
+    pub shape: Polygon,
+}
+
+impl Piece {
+    /// The squares that it may cross, up to just past the map's edge.
+    pub fn cells(&self, rule: Rule) -> impl Iterator<Item = IVec2> + use<> {
+        let vision = rule.vision;
+        let corners = self.shape.corners.iter().map(|&corner| vision.point() + corner);
+        let map = rule.around.obstacles.bounds();
+        Bounds::enclosing(corners.map(|corner| Lattice::Square.tile_at(corner)))
+            .intersect(Bounds::new(map.min - 64, map.max + 64))
+            .iter()
+    }
+
+    /// The part that lies on a square and within the range that is left there.
+    pub fn part_on(&self, cell: IVec2, rule: Rule, part: &mut Polygon) {
+        let vision = rule.vision;
+        let centre = cell.as_vec2() - vision.point();
+        part.corners.clear();
+        if self.sides[0].perp_dot(centre) < -1.0 || self.sides[1].perp_dot(centre) > 1.0 {
+            return;
+        }
+        part.corners.extend(&self.shape.corners);
+        for normal in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+            part.clip(normal, normal.dot(centre) + 0.5);
+        }
+        if !part.corners.is_empty() {
+            let reach = rule.reach(cell, 0.0);
+            let range =
+                if self.in_cone { reach.range.max(reach.near_range) } else { reach.near_range };
+            let outwards = self.sides[0].midpoint(self.sides[1]);
+            let across = match vision.metric {
+                Metric::Euclidean => outwards,
+                Metric::Manhattan => outwards.signum(),
+                Metric::Chebyshev => Vec2::AXES[outwards.abs().max_position()] * outwards.signum(),
+            };
+            part.clip(across, across.dot(self.sides[0]) * range);
+        }
+    }
+}
+
+/// A convex polygon.
+#[derive(Clone, Default)]
+pub(super) struct Polygon {
+    pub corners: Vec<Vec2>,
+    spare: Vec<Vec2>,
+}
+
+impl Polygon {
+    /// Keeps the part where `normal · point <= limit`.
+    fn clip(&mut self, normal: Vec2, limit: f32) {
+        std::mem::swap(&mut self.corners, &mut self.spare);
+        self.corners.clear();
+        for (index, &from) in self.spare.iter().enumerate() {
+            let to = self.spare[(index + 1) % self.spare.len()];
+            let (from_past, to_past) = (normal.dot(from) - limit, normal.dot(to) - limit);
+            if from_past <= 0.0 {
+                self.corners.push(from);
+            }
+            if (from_past <= 0.0) != (to_past <= 0.0) {
+                // From the nearer end, since the other may be too far off for any precision.
+                let (near, far) =
+                    if from_past.abs() < to_past.abs() { (from, to) } else { (to, from) };
+                let share = from_past.abs().min(to_past.abs()) / (from_past - to_past).abs();
+                self.corners.push(near + (far - near) * share);
+            }
+        }
+    }
+}
