@@ -95,10 +95,10 @@ pub fn shapes() -> Vec<Ratio> {
 }
 
 pub fn heights() -> Vec<Ratio> {
-    // They are up to 4 tiles high and about 30 apart.
+    // They are up to 6 tiles high, and a room holds about one.
     let hills = |tile: UVec2| {
         let Vec2 { x, y } = tile.as_vec2();
-        2.0 + (x / 5.0).sin() * (y / 4.0).cos() * 1.5 + (x / 2.3 + y / 3.1).sin() * 0.5
+        3.0 + (x / 2.5).sin() * (y / 2.0).cos() * 2.0 + (x / 1.3 + y / 1.7).sin()
     };
     let mut hilly = armies(1024, 10_000, one_thread());
     hilly.app.world_mut().spawn(MapElevation::from_fn(UVec2::splat(1024), hills));

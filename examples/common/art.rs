@@ -13,7 +13,7 @@ pub enum Art {
     Door, OpenDoor, StairsDown, StairsUp, Scroll, Bones, Path, Water,
     Hero, Slime, Bat, Skeleton, Thief, Guard, Camera, Gem,
     Parquet, Carpet, Grass, Bush, Lamp, Switch, Smoke, Crate,
-    Tree, Exit, Unit, Tufts,
+    Tree, Exit, Unit, Tufts, Cliff, Tower, LowWall, Hawk,
 }
 
 #[derive(Resource)]

@@ -28,6 +28,7 @@ mod line;
 mod near_scan;
 mod ray;
 mod rect_index;
+mod rect_list;
 mod relief;
 mod segment;
 mod shadow;
@@ -56,7 +57,7 @@ pub(crate) use relief::{
 };
 pub(crate) use segment::Segment;
 pub(crate) use shadow::for_each_cell_behind;
-pub(crate) use shape::{Edge, Form, Shape, grown};
+pub(crate) use shape::{Edge, Form, Passage, Shape, grown};
 pub(crate) use stencils::Stencils;
 pub(crate) use words::{set_bits, span_bits};
 

@@ -2,10 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::Bounds;
+use super::{
+    Bounds,
+    rect_list::{Entry, RectList},
+};
 
 /// How many rectangles a bucket should hold. Fewer waste look-ups, and more waste comparisons.
-const PER_BUCKET: usize = 3;
+const PER_BUCKET: usize = 8;
 
 /// Grids of buckets in one hash table. Each *level* has buckets four times as wide as the last.
 ///
@@ -13,8 +16,8 @@ const PER_BUCKET: usize = 3;
 /// bucket that it touches. The smallest buckets follow how close together the rectangles lie, so
 /// the index works alike in tiles and in pixels.
 pub(crate) struct RectIndex<T> {
-    /// Its length is a power of two, or zero. Buckets that share a slot are told apart by key.
-    slots: Vec<Vec<Entry<T>>>,
+    /// Its length is a power of two, or zero. Buckets that share a slot are told apart by tag.
+    slots: Vec<RectList<T>>,
     levels: Vec<Level>,
     smallest_bucket: f32,
     count: usize,
@@ -22,14 +25,14 @@ pub(crate) struct RectIndex<T> {
     tuned_count: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Entry<T> {
-    rect: Rect,
-    item: T,
-    key: IVec2,
-    level: u8,
-    /// Whether this is the rectangle's lowest bucket along each axis.
-    is_first: BVec2,
+/// The two lowest bits of a tag say along which axes it is its rectangle's first bucket.
+const FIRST_ON_BOTH_AXES: u64 = 0b11;
+
+impl<T> Entry<T> {
+    /// Each rectangle has one such entry.
+    fn is_first(&self) -> bool {
+        self.tag & FIRST_ON_BOTH_AXES == FIRST_ON_BOTH_AXES
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -43,14 +46,26 @@ impl Level {
     #[inline]
     fn key_at(self, point: Vec2) -> IVec2 {
         // Counting from far below zero rounds down with no call to `floor`.
-        const FURTHEST: f64 = (1 << 29) as f64;
+        const FURTHEST: f64 = (1 << 26) as f64;
         let key = (point * self.buckets_per_unit).as_dvec2() + FURTHEST;
-        key.as_ivec2().clamp(IVec2::ZERO, IVec2::splat(1 << 30))
+        key.as_ivec2().clamp(IVec2::ZERO, IVec2::splat(1 << 27))
+    }
+
+    /// Tells a bucket from the others that share its slot.
+    #[inline]
+    fn tag(self, key: IVec2) -> u64 {
+        (u64::from(self.number) << 58) | (key.y as u64) << 30 | (key.x as u64) << 2
     }
 
     #[inline]
     fn keys(self, area: Rect) -> Bounds {
         Bounds::new(self.key_at(area.min), self.key_at(area.max))
+    }
+
+    /// The key of each bucket that a rectangle is in, and its tag there.
+    fn buckets(self, rect: Rect) -> impl Iterator<Item = (IVec2, u64)> {
+        let keys = self.keys(rect);
+        keys.iter().map(move |key| (key, self.tag(key) | u64::from(key.cmpeq(keys.min).bitmask())))
     }
 }
 
@@ -89,9 +104,9 @@ impl<T: Copy + PartialEq> RectIndex<T> {
     /// `rect` is the one that the item was inserted with.
     pub fn remove(&mut self, rect: Rect, item: T) {
         let level = self.count_on_level(rect, -1);
-        for key in level.keys(rect).iter() {
+        for (key, tag) in level.buckets(rect) {
             let slot = self.slot_of(key);
-            self.slots[slot].retain(|entry| entry.item != item);
+            self.slots[slot].remove(tag, item);
         }
         if self.count < self.tuned_count / 4 || self.count == 0 {
             let all = self.take_all();
@@ -99,31 +114,33 @@ impl<T: Copy + PartialEq> RectIndex<T> {
         }
     }
 
-    /// Tries each item whose rectangle touches `area`, once, until one passes.
+    /// Tries each item whose rectangle touches `area` and `is_near`, once, until one passes.
     #[inline]
-    pub fn any(&self, area: Rect, mut test: impl FnMut(Rect, T) -> bool) -> bool {
+    pub fn any(
+        &self,
+        area: Rect,
+        is_near: impl Fn(Rect) -> bool,
+        mut test: impl FnMut(T) -> bool,
+    ) -> bool {
         for &level in &self.levels {
             let keys = level.keys(area);
-            // A rectangle counts in the first bucket that it shares with the area.
-            let mut try_entry = |entry: &Entry<T>, key: IVec2| {
-                let is_first = (entry.is_first | key.cmpeq(keys.min)).all();
-                let is_here = (entry.key == key) & (entry.level == level.number);
-                is_here & is_first & rects_touch(entry.rect, area) && test(entry.rect, entry.item)
-            };
             if keys.size().as_i64vec2().element_product() > self.slots.len() as i64 {
-                if self
-                    .slots
-                    .iter()
-                    .flatten()
-                    .any(|it| keys.contains(it.key) && try_entry(it, it.key))
-                {
+                let is_wanted = |it: &Entry<T>| {
+                    it.tag >> 58 == level.number.into() && it.is_first() && is_near(it.rect)
+                };
+                if self.slots.iter().any(|slot| slot.any(area, is_wanted, &mut test)) {
                     return true;
                 }
                 continue;
             }
             for y in keys.min.y..keys.max.y + 1 {
                 for key in (keys.min.x..keys.max.x + 1).map(|x| ivec2(x, y)) {
-                    if self.slots[self.slot_of(key)].iter().any(|entry| try_entry(entry, key)) {
+                    // A rectangle counts in the first bucket that it shares with the area.
+                    let is_first = u64::from(key.cmpeq(keys.min).bitmask());
+                    let wanted = level.tag(key) | FIRST_ON_BOTH_AXES;
+                    let is_wanted =
+                        |entry: &Entry<T>| (entry.tag | is_first == wanted) & is_near(entry.rect);
+                    if self.slots[self.slot_of(key)].any(area, is_wanted, &mut test) {
                         return true;
                     }
                 }
@@ -134,10 +151,14 @@ impl<T: Copy + PartialEq> RectIndex<T> {
 
     /// Visits each item whose rectangle touches `area`, once, in no particular order.
     pub fn visit(&self, area: Rect, mut visit: impl FnMut(T)) {
-        self.any(area, |_, item| {
-            visit(item);
-            false
-        });
+        self.any(
+            area,
+            |_| true,
+            |item| {
+                visit(item);
+                false
+            },
+        );
     }
 
     #[inline]
@@ -150,7 +171,7 @@ impl<T: Copy + PartialEq> RectIndex<T> {
     /// Counts a rectangle that comes or goes, and gives its level.
     fn count_on_level(&mut self, rect: Rect, change: isize) -> Level {
         let (mut number, mut bucket) = (0, self.smallest_bucket);
-        while rect.size().max_element() > 2.0 * bucket {
+        while rect.size().max_element() > 2.0 * bucket && number < 63 {
             (number, bucket) = (number + 1, bucket * 4.0);
         }
         let found = self.levels.iter().position(|level| level.number == number);
@@ -165,16 +186,16 @@ impl<T: Copy + PartialEq> RectIndex<T> {
 
     fn add(&mut self, rect: Rect, item: T) {
         let level = self.count_on_level(rect, 1);
-        let keys = level.keys(rect);
-        for key in keys.iter() {
-            let (slot, is_first) = (self.slot_of(key), key.cmpeq(keys.min));
-            self.slots[slot].push(Entry { rect, item, key, level: level.number, is_first });
+        for (key, tag) in level.buckets(rect) {
+            let slot = self.slot_of(key);
+            self.slots[slot].push(Entry { rect, tag, item });
         }
     }
 
     fn take_all(&mut self) -> Vec<(Rect, T)> {
-        let entries = std::mem::take(self).slots.into_iter().flatten();
-        entries.filter(|entry| entry.is_first.all()).map(|entry| (entry.rect, entry.item)).collect()
+        let entries = std::mem::take(self).slots;
+        let entries = entries.iter().flat_map(RectList::iter);
+        entries.filter(|entry| entry.is_first()).map(|entry| (entry.rect, entry.item)).collect()
     }
 
     /// Fills an empty index, with buckets that suit these rectangles.
@@ -192,12 +213,12 @@ impl<T: Copy + PartialEq> RectIndex<T> {
             keys.dedup();
             keys.len()
         };
-        let mut bucket = usual_size.clamp(1e-6, 1e30);
+        let mut bucket = usual_size.clamp(1e-3, 1e30);
         while occupied_buckets(bucket) > (all.len() / PER_BUCKET).max(4) && bucket < 1e30 {
             bucket *= 1.5;
         }
         (self.smallest_bucket, self.tuned_count) = (bucket, all.len());
-        self.slots.resize_with(all.len().next_power_of_two(), Vec::new);
+        self.slots.resize_with((all.len() / 3).next_power_of_two(), RectList::default);
         all.into_iter().for_each(|(rect, item)| self.add(rect, item));
     }
 }

@@ -80,6 +80,26 @@ impl Shape {
     /// Whether a line passes through it.
     #[inline]
     pub fn blocks(&self, line: &Segment) -> bool {
+        // The extent of a small, unbroken outline settles most cases, with no branch for each edge.
+        let is_simple = match self.edges().len() {
+            1 => self.form == Form::Line,
+            count => self.form == Form::Polygon && count <= 8,
+        };
+        if is_simple {
+            let points = self.edges().iter().map(|edge| line.locate(edge[0]));
+            let end = line.locate(self.edges()[0][1]);
+            let (min, max) =
+                points.fold((end, end), |(min, max), point| (min.min(point), max.max(point)));
+            let (min, max) = (min - f64::from(self.slack), max + f64::from(self.slack));
+            let is_across = (min.y <= 0.0) & (max.y >= 0.0);
+            if !is_across | (min.x > 0.0) & (max.x < line.length) {
+                return is_across;
+            }
+        }
+        self.blocks_by_contacts(line)
+    }
+
+    fn blocks_by_contacts(&self, line: &Segment) -> bool {
         let (mut first, mut last, mut is_touched) = (f64::MAX, f64::MIN, false);
         self.for_each_contact(line, |contact, _| {
             (first, last) = (first.min(contact.enter), last.max(contact.leave));

@@ -70,7 +70,7 @@ impl Obstacles {
 
     /// Whether a point of a target's disc is on the same side of every shape as its centre, so that
     /// a disc which pokes through a thin wall is not seen.
-    pub fn is_joined_to_centre(&self, point: Vec2, centre: &Aim) -> bool {
+    pub fn is_joined_to_centre(&self, from: &Viewpoint, point: Vec2, centre: &Aim) -> bool {
         let [rim, middle] =
             [(point, self.shape.lattice().tile_at(point)), (centre.point, centre.cell)]
                 .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
@@ -82,6 +82,7 @@ impl Obstacles {
         // The first test finds one-way lines and jambs, and the second a point that is in a shape.
         self.is_unshaded(&from_rim, &Aim { height: Some(Self::ABOVE_ALL), ..*centre })
             && self.first_shape_entered(&from_middle, rim).is_none()
+            && !self.ends_on_shape(from, point, centre)
     }
 
     /// A height at which no low shape blocks.

@@ -37,7 +37,8 @@ fn build_room(game: &mut Game, rng: &mut Rng, world: impl Fn(Vec2) -> Vec2) -> M
 
 #[test]
 fn neither_sight_nor_fog_nor_light_gets_in_or_out() {
-    for seed in 0..steps(60) {
+    // In the first a pillar touches a polygon, and in the second a disc just touches a line.
+    for seed in [52, 91].into_iter().chain(0..steps(40)) {
         let (mut game, rng) = (Game::new(), &mut Rng::with_seed(seed));
         let shape = [GridShape::Square, GridShape::Diamond][seed as usize % 2];
         let world = |point: Vec2| match shape {

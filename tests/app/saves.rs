@@ -215,3 +215,29 @@ fn a_save_of_many_large_levels_loads_and_takes_room_only_for_those_in_use() {
     assert!(Usage::now().peak - before.held < 40 << 20);
     assert_eq!(serde_json::to_value(explored).unwrap()["maps"].as_array().unwrap().len(), 65);
 }
+
+#[test]
+fn shapes_and_heights_work_after_world_serialisation() {
+    use bevy::math::CompassQuadrant::East;
+    let (mut game, size) = (Game::new(), uvec2(7, 6));
+    let edges = MapEdges::from_fn(size, |tile| (tile == uvec2(1, 0)).then_some(East));
+    let ground = MapElevation::from_fn(size, |tile| if tile == uvec2(3, 1) { 2.0 } else { 0.0 });
+    let mut saved = vec![game.add((MapGrid::new(size), edges, ground, HighGround::default()))];
+    saved.push(game.add((Occluder::from(Circle::new(0.3)), at(4, 2))));
+    saved.push(game.add((
+        Occluder::segment(Vec2::NEG_Y * 0.3, Vec2::Y * 0.3),
+        Height(3.0),
+        at(1.5, 3),
+    )));
+    saved.push(game.add((Elevation(5.0), at(1, 4))));
+    saved.push(game.add((Occluder::edge(East).one_way(), at(2, 5))));
+    for y in 0..6 {
+        saved.push(game.add((Observer::new(6.0).with_fov_degrees(1.0), EyeHeight(1.5), at(0, y))));
+    }
+    let text = game.save(|all| all.extract_entities(saved.into_iter()));
+
+    let mut other = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
+    other.load(&text);
+    other.update();
+    assert_eq!(other.fog(), ["VV.....", "VVV....", "VVVVV..", "VV.....", "V......", "VVVVVVV"]);
+}

@@ -12,7 +12,9 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use super::PlacedShape;
 use crate::{
-    geometry::{BitGrid, Bounds, Edge, Form, Segment, Shape, for_each_cell_behind, grown, lowered},
+    geometry::{
+        BitGrid, Bounds, Edge, Form, Passage, Segment, Shape, for_each_cell_behind, grown, lowered,
+    },
     map::MapPoint,
     obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest},
 };
@@ -39,10 +41,25 @@ impl Obstacles {
         to: &Aim,
         has_jambs: bool,
     ) -> bool {
-        let ends @ [start, end] = self.on_ground(from, to);
+        let [start, end] = self.on_ground(from, to);
+        if has_jambs && !self.bounds().is_empty() {
+            self.is_clear_between::<true>(start, end, from, to)
+        } else {
+            self.is_clear_between::<false>(start, end, from, to)
+        }
+    }
+
+    /// The ends come by value, since reading them from an `Aim` that was just written stalls.
+    #[inline(never)]
+    fn is_clear_between<const HAS_JAMBS: bool>(
+        &self,
+        start: Vec2,
+        end: Vec2,
+        from: &Viewpoint,
+        to: &Aim,
+    ) -> bool {
         let line = Segment::new(start, end);
-        let has_jambs = has_jambs && !self.bounds().is_empty();
-        let reach = if has_jambs { JAMB_REACH } else { 0.0 };
+        let reach = if HAS_JAMBS { JAMB_REACH } else { 0.0 };
         let mut is_behind_jamb = false;
         let is_blocked = self.shapes.any(
             grown(line.rect, reach),
@@ -52,7 +69,7 @@ impl Obstacles {
                     return false;
                 }
                 is_behind_jamb = is_behind_jamb
-                    || has_jambs && self.first_jamb(placed, from, to, ends).is_some();
+                    || HAS_JAMBS && self.first_jamb(placed, from, to, [start, end]).is_some();
                 self.blocks(placed, from, to, &line)
             },
         );
@@ -150,6 +167,32 @@ impl Obstacles {
                     .for_each(|side| drop_behind(side, &is_behind_jamb, cells));
             }
         });
+    }
+
+    /// Whether the line to a point of a disc's rim ends in or on a shape that its centre is not in.
+    /// Such a shape hides nothing that stands in it, but it does hide what only touches its far side.
+    pub(in crate::obstacles) fn ends_on_shape(
+        &self,
+        from: &Viewpoint,
+        point: Vec2,
+        centre: &Aim,
+    ) -> bool {
+        let [start, middle] = self.on_ground(from, centre);
+        let end = self.shape.lattice().to_ground(point);
+        let line = Segment::new(start, end);
+        self.shapes.any(
+            Rect { min: end, max: end },
+            |_| true,
+            |placed| {
+                let is_at_end =
+                    |it: &Passage| it.enter > 0.0 && (it.enter..=it.leave).contains(&line.length);
+                placed.height.is_none()
+                    && !placed.belongs_to(from.owner)
+                    && !placed.belongs_to(centre.owner)
+                    && placed.shape.passages(&line).iter().any(is_at_end)
+                    && !placed.shape.contains(middle)
+            },
+        )
     }
 
     /// The share of the way at which a move from one point to another would first go into a shape.
@@ -270,18 +313,19 @@ impl Obstacles {
     /// through the jamb next to it, which must not leave a hole in the face of a wall.
     fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
         let is_wall = |cell| self.is_wall_to(cell, from.own_tiles);
-        let mut steps = self.shape.lattice().neighbours().iter();
-        is_wall(wall.cell)
-            && steps.any(|&step| {
-                let before = Aim {
-                    point: wall.cell.as_vec2() + step.as_vec2() * 0.52,
-                    cell: wall.cell + step,
-                    ..*wall
-                };
-                !is_wall(before.cell)
-                    && self.first_hit(from, before.point).is_none()
-                    && self.is_clear_of_shapes(from, &before, false)
-            })
+        let shows = |&step: &IVec2| {
+            let (point, cell) = (wall.cell.as_vec2() + step.as_vec2() * 0.52, wall.cell + step);
+            let before =
+                Viewpoint { position: MapPoint { point, cell, rounding_error: 0.0 }, ..*from };
+            // A point inside a solid shape would be seen, and would see out on the far side.
+            let side = Aim { point, cell, is_stopped_by_its_place: true, ..*wall };
+            !is_wall(cell)
+                && self.first_hit(from, point).is_none()
+                && self.first_shape(from, &side, false).is_none()
+                // A thin wall may lie right on that side.
+                && self.is_clear_of_shapes(&before, wall, false)
+        };
+        is_wall(wall.cell) && self.shape.lattice().neighbours().iter().any(shows)
     }
 }
 

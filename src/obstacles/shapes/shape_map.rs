@@ -50,7 +50,7 @@ impl ShapeMap {
         is_near: impl Fn(Rect) -> bool,
         mut test: impl FnMut(&PlacedShape) -> bool,
     ) -> bool {
-        self.index.any(area, |rect, slot| is_near(rect) && test(&self.shapes[slot as usize]))
+        self.index.any(area, &is_near, |slot| test(&self.shapes[slot as usize]))
             || self.edge_grids.iter().any(|grid| grid.any(self.lattice, area, &is_near, &mut test))
     }
 

@@ -4,6 +4,7 @@
 
 mod band_index;
 mod cell_index;
+mod lists;
 mod search;
 mod sees;
 mod tags;
@@ -12,6 +13,7 @@ use bevy::prelude::*;
 
 pub use sees::{Lost, Sees, Spotted};
 
+pub(crate) use lists::Lists;
 pub(crate) use search::TargetSearch;
 pub(super) use {
     sees::list_targets,
@@ -22,18 +24,6 @@ use super::{
     Environment, ObserverState, SightChanges, TargetState, TeamMask, Teams, observers::Listing,
 };
 use crate::{map::Maps, placement::Roster};
-
-/// For the observers that searched in this update: an observer's slot and a target that it lists,
-/// sorted.
-#[derive(Resource, Default)]
-pub(crate) struct Lists(Vec<(u32, Entity)>);
-
-impl Lists {
-    fn of(&self, slot: usize) -> &[(u32, Entity)] {
-        let rest = &self.0[self.0.partition_point(|pair| (pair.0 as usize) < slot)..];
-        &rest[..rest.iter().take_while(|pair| pair.0 as usize == slot).count()]
-    }
-}
 
 impl SightChanges {
     /// Whether an observer searches for targets in this update.
@@ -78,17 +68,16 @@ pub(super) fn detect_targets(
             Listing::Enemies => !teams.alliances.are_allied(observer.vision.team, target.team),
         })
     };
-    let Lists(lists) = lists.bypass_change_detection();
-    lists.clear();
+    let lists = lists.bypass_change_detection();
     let inputs = search::Inputs {
         environment: &environment,
         alliances: &teams.alliances,
         observers: observers.members(),
     };
     search.run(inputs, &searching, targets, is_listed, |observer_slot, slot| {
-        lists.push((observer_slot as u32, entities[slot]));
+        lists.push(observer_slot, entities[slot]);
     });
-    lists.sort_unstable();
+    lists.finish(observers.members().len());
 
     let results = entities.iter().zip(targets.iter().zip(&*before));
     let changed = results.filter(|(_, (target, before))| target.seen_by != **before);

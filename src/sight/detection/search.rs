@@ -14,7 +14,7 @@
 //! The other targets are found through a [`BandIndex`], and always get the whole rule.
 
 use super::{band_index::BandIndex, cell_index::CellIndex};
-use crate::sight::{Alliances, Environment, ObserverState, TargetState, TeamMask};
+use crate::sight::{Alliances, Environment, ObserverState, TargetState, TeamMask, Vision};
 
 /// How many observers are searched together.
 const BATCH: usize = 64;
@@ -26,6 +26,8 @@ pub(crate) struct TargetSearch {
     by_band: BandIndex,
     /// For one batch: an observer's slot, and the first target of a cell.
     candidates: Vec<(u32, u32)>,
+    /// For one observer: the slots of the targets from `by_band`.
+    in_window: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -114,9 +116,11 @@ impl TargetSearch {
         }
         for &observer_slot in searching.iter().take_while(|_| !self.by_band.is_empty()) {
             let observer = &observers[observer_slot as usize];
-            self.by_band.visit(observer.vision.map, observer.window(), |slot| {
-                test(observer_slot as usize, slot, &mut targets[slot]);
-            });
+            self.by_band.find(observer.vision.map, observer.window(), &mut self.in_window);
+            drop_far_points(&observer.vision, targets, &mut self.in_window);
+            for &slot in &self.in_window {
+                test(observer_slot as usize, slot as usize, &mut targets[slot as usize]);
+            }
         }
     }
 
@@ -137,4 +141,16 @@ impl TargetSearch {
         }
         pairs.truncate(kept);
     }
+}
+
+/// Drops the points that are plainly out of range or behind a cone. With no branch to
+/// mispredict, that is much faster than leaving them to the rule.
+fn drop_far_points(vision: &Vision, targets: &[TargetState], slots: &mut Vec<u32>) {
+    let (may_see, mut kept) = (vision.rough_test(), 0);
+    for index in 0..slots.len() {
+        let target = &targets[slots[index] as usize];
+        slots[kept] = slots[index];
+        kept += usize::from(!target.is_point() | may_see(&target.position));
+    }
+    slots.truncate(kept);
 }

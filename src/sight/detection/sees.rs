@@ -106,19 +106,15 @@ pub(crate) fn list_targets(
             Some(_) => continue,
             None => &[],
         };
-        let targets = now.iter().map(|&(_, target)| target);
-        if sees.iter().eq(targets.clone()) {
+        if sees.targets == now {
             continue;
         }
-        for target in
-            sees.iter().filter(|target| now.binary_search_by_key(target, |pair| pair.1).is_err())
-        {
+        for target in sees.iter().filter(|target| now.binary_search(target).is_err()) {
             commands.trigger(Lost { observer, target });
         }
-        for target in targets.clone().filter(|&target| !sees.contains(target)) {
+        for &target in now.iter().filter(|&&target| !sees.contains(target)) {
             commands.trigger(Spotted { observer, target });
         }
-        sees.targets.clear();
-        sees.targets.extend(targets);
+        now.clone_into(&mut sees.targets);
     }
 }

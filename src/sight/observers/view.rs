@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::{ObserverState, state::Stale};
 use crate::{
     geometry::{BitGrid, Bounds, Stencils},
+    map::MapId,
     obstacles::CastBuffers,
     sight::{
         Environment,
@@ -34,6 +35,11 @@ impl ViewBuffers {
         let around = environment.of(observer.vision.map);
         match std::mem::replace(&mut observer.stale, Stale::Nothing) {
             Stale::Nothing => return,
+            // The open ground has no cells to see, and no flag that allows a shortcut.
+            _ if observer.vision.map == MapId::OPEN_GROUND => {
+                (observer.modifiers, observer.open, observer.view) = default();
+                return;
+            }
             Stale::View => {}
             Stale::Cast => self.cast(observer, around),
         }
@@ -64,8 +70,8 @@ impl ViewBuffers {
 }
 
 impl MaskBuffers {
-    /// The open cells that pass [`Rule::sees_open_tile`] and that no shape hides, found a word at a time as far as the
-    /// observer's modifiers allow.
+    /// The open cells that pass [`Rule::sees_open_tile`] and that no shape hides, found a word at a
+    /// time as far as the observer's modifiers allow.
     #[inline]
     fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
         let Rule { vision, modifiers, open, around } = rule;

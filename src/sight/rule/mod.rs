@@ -230,7 +230,7 @@ impl Rule<'_> {
         !from.is_exact()
             || obstacles.is_line_clear(from, &part.aim(target, point))
                 && (point == part.centre
-                    || obstacles.is_joined_to_centre(point, &part.aim(target, part.centre)))
+                    || obstacles.is_joined_to_centre(from, point, &part.aim(target, part.centre)))
     }
 
     /// The test of obstacles for a whole part, which all other observers make.

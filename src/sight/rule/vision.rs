@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::Surroundings;
 use crate::{
     geometry::{Bounds, Cone, Disc, Lattice, Metric},
-    map::MapId,
+    map::{MapId, MapPoint},
     obstacles::{NearbyObstacles, Viewpoint, WallTest},
     sight::Team,
 };
@@ -81,6 +81,23 @@ impl Vision {
     /// The directions of the cone's two edges, on the ground.
     pub fn edges(&self) -> [Vec2; 2] {
         [self.opening, self.opening * vec2(1.0, -1.0)].map(|edge| self.facing.rotate(edge))
+    }
+
+    /// Gives a quick test with no branch, which fails only for points that it surely does not see.
+    #[inline]
+    pub fn rough_test(&self) -> impl Fn(&MapPoint) -> bool + use<> {
+        let (eye, facing, is_square) =
+            (self.viewpoint.position, self.facing, self.lattice == Lattice::Square);
+        // A circle in lattice coordinates must hold the corners of the other shapes of range.
+        let stretch = if is_square && self.metric != Metric::Chebyshev { 1.001 } else { 1.42 };
+        let range = self.range.max(self.near_range) + 0.01 + 2.0 * eye.rounding_error;
+        let is_narrow = is_square && self.opening.x > 0.0 && self.near_range < 0.0;
+        let least_forward = if is_narrow { -1.0 } else { f32::MIN };
+        move |target| {
+            let (offset, limit) =
+                (target.point - eye.point, (range + 2.0 * target.rounding_error) * stretch);
+            (offset.length_squared() <= limit * limit) & (offset.dot(facing) >= least_forward)
+        }
     }
 
     /// Whether anything in a cell could pass the range and cone tests.
