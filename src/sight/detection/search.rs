@@ -26,6 +26,8 @@ pub(crate) struct TargetSearch {
     by_band: BandIndex,
     /// For one batch: an observer's slot, and the first target of a cell.
     candidates: Vec<(u32, u32)>,
+    /// The observers that search, from [`sort_by_place`].
+    by_place: Vec<u64>,
     /// For one observer: the slots of the targets from `by_band`.
     in_window: Vec<u32>,
 }
@@ -114,7 +116,12 @@ impl TargetSearch {
                 }
             }
         }
-        for &observer_slot in searching.iter().take_while(|_| !self.by_band.is_empty()) {
+        if self.by_band.is_empty() {
+            return;
+        }
+        environment.of(observers[typical as usize].vision.map).obstacles.warm_up(searching.len());
+        sort_by_place(observers, searching, &mut self.by_place);
+        for observer_slot in self.by_place.iter().map(|&key| key as u32) {
             let observer = &observers[observer_slot as usize];
             self.by_band.find(observer.vision.map, observer.window(), &mut self.in_window);
             drop_far_points(&observer.vision, targets, &mut self.in_window);
@@ -141,6 +148,17 @@ impl TargetSearch {
         }
         pairs.truncate(kept);
     }
+}
+
+/// Lists slots in the low half of each key, with neighbours together. They then find the shapes and
+/// targets that they share in the cache.
+fn sort_by_place(observers: &[ObserverState], slots: &[u32], keys: &mut Vec<u64>) {
+    keys.clear();
+    keys.extend(slots.iter().map(|&slot| {
+        let cell = observers[slot as usize].vision.cell();
+        u64::from((cell.y >> 4) as u16) << 48 | u64::from(cell.x as u16) << 32 | u64::from(slot)
+    }));
+    keys.sort_unstable();
 }
 
 /// Drops the points that are plainly out of range or behind a cone. With no branch to
