@@ -1,17 +1,14 @@
-//! Fog on a project made in LDtk. Walk off an edge to the other level: each keeps its own fog.
+//! Fog on a project made in LDtk. Its levels adjoin, and you see from one into the next.
 
 mod common;
 
 use bevy::prelude::*;
 use bevy_ecs_ldtk::prelude::*;
-use bevy_sightline::{Observer, prelude::*};
+use bevy_sightline::{FogOverlay, Observer, SightWorld, prelude::*};
 use common::{
     art::{Art, Sheet, TILE},
     hud::{self, Status},
 };
-
-/// The size of both levels.
-const LEVEL: Vec2 = vec2(30.0 * TILE, 16.0 * TILE);
 
 fn main() -> AppExit {
     App::new()
@@ -19,9 +16,9 @@ fn main() -> AppExit {
         .insert_resource(LevelSelection::index(0))
         .add_systems(
             Startup,
-            (setup, hud::spawn("WASD or arrows: walk. The gate leads to the other level.")),
+            (setup, hud::spawn("WASD or arrows: walk. The gate leads to the keep.")),
         )
-        .add_systems(Update, (walk, write_status))
+        .add_systems(Update, (walk, follow_level, write_status))
         .run()
 }
 
@@ -30,49 +27,55 @@ struct Wall {
     opaque: Opaque,
 }
 
-/// All that joins the two crates.
+/// All that joins the two crates, apart from the `SightWorld`.
 fn glue(app: &mut App) {
-    // The background is one sprite, which tints would not darken.
     app.insert_resource(LdtkSettings {
-        level_background: LevelBackground::Nonexistent,
+        level_spawn_behavior: LevelSpawnBehavior::UseWorldTranslation {
+            load_level_neighbors: true,
+        },
         ..default()
     })
     .register_ldtk_int_cell_for_layer::<Wall>("Walls", 1)
+    // Levels need no name. With one, `Sight::map_of` says which level the player is in.
     .add_observer(
         |level: On<Add, LevelIid>, ids: Query<&LevelIid>, mut commands: Commands| -> Result {
-            let map = SightMap::named(ids.get(level.entity)?.as_str());
-            commands.entity(level.entity).insert((map, FogOfWar::default()));
+            commands.entity(level.entity).insert(SightMap::named(ids.get(level.entity)?.as_str()));
             Ok(())
         },
     );
 }
 
 fn setup(assets: Res<AssetServer>, sheet: Res<Sheet>, mut commands: Commands) {
-    commands.spawn(LdtkWorldBundle { ldtk_handle: assets.load("keep.ldtk").into(), ..default() });
+    let project = LdtkWorldBundle { ldtk_handle: assets.load("keep.ldtk").into(), ..default() };
+    commands.spawn((project, SightWorld::default(), FogOverlay::default()));
     commands.spawn((
-        common::camera(LEVEL + 2.0 * TILE),
-        Transform::from_translation(LEVEL.extend(0.0) / 2.0),
+        (sheet.sprite(Art::Hero), Observer::new(11.5)),
+        Transform::from_xyz(24.5 * TILE, -8.0 * TILE, 10.0),
+        children![common::camera(vec2(32.0, 18.0) * TILE)],
     ));
-    let start = Transform::from_xyz(20.5 * TILE, 8.0 * TILE, 10.0);
-    commands.spawn((sheet.sprite(Art::Hero), start, Observer::new(7.5)));
 }
 
 fn walk(
     (keys, time, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Sight),
     mut player: Single<&mut Transform, With<Observer>>,
-    mut level: ResMut<LevelSelection>,
 ) {
     let step =
         common::steering(&keys).as_vec2().normalize_or_zero() * 5.0 * TILE * time.delta_secs();
     common::slide(&mut player, step, 5.0, |at| sight.is_wall(at) == Ok(true));
+}
 
-    let x = player.translation.x;
-    if !(0.0..LEVEL.x).contains(&x) {
-        *level = LevelSelection::index(usize::from(x > 0.0));
-        player.translation.x = x.rem_euclid(LEVEL.x);
+/// The loader keeps the selected level and its neighbours.
+fn follow_level(
+    sight: Sight,
+    player: Single<Entity, With<Observer>>,
+    mut level: ResMut<LevelSelection>,
+) {
+    if let Some(name) = sight.map_of(*player).filter(|name| !name.is_empty()) {
+        level.set_if_neq(LevelSelection::iid(name));
     }
 }
 
 fn write_status(explored: Res<Explored>, mut status: Single<&mut Text, With<Status>>) {
-    status.set_if_neq(Text(format!("{} tiles of this level explored", explored.count())));
+    let (tiles, levels) = (explored.total(Team(0)), explored.maps().count());
+    status.set_if_neq(Text(format!("Explored: {tiles} tiles   Levels seen: {levels}")));
 }

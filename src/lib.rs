@@ -21,7 +21,9 @@ mod sight;
 mod stealth;
 #[cfg(feature = "tilemap")]
 mod tilemap;
-#[cfg(feature = "tilemap")]
+#[cfg(feature = "render")]
+mod tilemap_chunk;
+#[cfg(any(feature = "tilemap", feature = "render"))]
 mod tint;
 mod warnings;
 

@@ -3,6 +3,8 @@ use bevy::{
     prelude::*,
 };
 
+use crate::map::SightPlane;
+
 /// Adds sight, fog and stealth to an app.
 ///
 /// By default it updates once a frame in `PostUpdate`, after everything has moved.
@@ -10,6 +12,7 @@ use bevy::{
 pub struct SightlinePlugin {
     schedule: Option<InternedScheduleLabel>,
     parallel: bool,
+    plane: SightPlane,
 }
 
 impl Default for SightlinePlugin {
@@ -26,7 +29,12 @@ impl SightlinePlugin {
 
     /// Updates only when you run [`update_sight`](crate::update_sight).
     pub fn on_demand() -> Self {
-        Self { schedule: None, parallel: true }
+        Self { schedule: None, parallel: true, plane: SightPlane::XY }
+    }
+
+    /// Works in another plane, such as the ground of a 3D game.
+    pub fn with_plane(self, plane: SightPlane) -> Self {
+        Self { plane, ..self }
     }
 
     /// Stays off Bevy's task pool. The results are the same either way.
@@ -41,7 +49,9 @@ impl Plugin for SightlinePlugin {
         app.init_resource::<crate::warnings::GivenWarnings>();
         #[cfg(feature = "tilemap")]
         crate::tilemap::plugin(app);
-        crate::map::plugin(app);
+        #[cfg(feature = "render")]
+        crate::tilemap_chunk::plugin(app);
+        crate::map::plugin(app, self.plane);
         crate::placement::plugin(app);
         crate::obstacles::plugin(app);
         crate::light::plugin(app);
@@ -52,7 +62,7 @@ impl Plugin for SightlinePlugin {
         crate::display::plugin(app);
         #[cfg(feature = "render")]
         crate::render::plugin(app);
-        #[cfg(feature = "tilemap")]
+        #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::tint::plugin(app);
     }
 }

@@ -3,13 +3,14 @@
 use std::{f32::consts::TAU, time::Duration};
 
 use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
-use bevy_sightline::{MapGrid, MapWalls, Observer, prelude::*};
+use bevy_sightline::{MapGrid, MapWalls, Observer, SightWorld, prelude::*};
 use fastrand::Rng;
 
 use crate::{terrain::Terrain, timing::time};
 
 pub const RANGE: f32 = 12.0;
 pub const CONE_DEGREES: f32 = 90.0;
+pub const CHUNK: i32 = 32;
 pub const TEAMS: usize = 4;
 const TICK: f32 = 1.0 / 60.0;
 
@@ -33,6 +34,9 @@ pub struct Game {
     pub is_paused: bool,
     doors: Vec<Entity>,
     doors_each_update: usize,
+    /// The chunks that may be unloaded, and the world with the one that is.
+    streamed: Vec<(IVec2, Entity)>,
+    unloaded: Option<(Entity, Option<IVec2>)>,
     rng: Rng,
 }
 
@@ -45,7 +49,17 @@ impl Game {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
         let (terrain, rng) = (terrain.clone(), Rng::with_seed(4));
-        Self { app, terrain, is_paused: false, doors: Vec::new(), doors_each_update: 0, rng }
+        let (doors, streamed, unloaded) = default();
+        Self {
+            app,
+            terrain,
+            is_paused: false,
+            doors,
+            doors_each_update: 0,
+            streamed,
+            unloaded,
+            rng,
+        }
     }
 
     pub fn with_map(mut self, extras: impl Bundle) -> Self {
@@ -53,6 +67,30 @@ impl Game {
         let walls = MapWalls::from_fn(size, |tile| self.terrain.blocks(tile.as_ivec2()));
         self.app.world_mut().spawn((SightMap::default(), MapGrid::new(size), walls, extras));
         self
+    }
+
+    /// The same walls as a world of chunks. If it `streams`, one is loaded and one unloaded in each update.
+    pub fn with_chunks(mut self, streams: bool) -> Self {
+        let world = self.app.world_mut().spawn(SightWorld::default()).id();
+        let count = self.terrain.side / CHUNK;
+        for at in (0..count * count).map(|index| ivec2(index % count, index / count)) {
+            let chunk =
+                self.app.world_mut().spawn(chunk(world, at, |tile| self.terrain.blocks(tile))).id();
+            self.streamed.extend(streams.then_some((at, chunk)));
+        }
+        self.unloaded = streams.then_some((world, None));
+        self
+    }
+
+    fn stream(&mut self) {
+        let Some((world, unloaded)) = &mut self.unloaded else { return };
+        let (at, old) = self.streamed.swap_remove(self.rng.usize(..self.streamed.len()));
+        self.app.world_mut().despawn(old);
+        if let Some(at) = unloaded.replace(at) {
+            let new =
+                self.app.world_mut().spawn(chunk(*world, at, |tile| self.terrain.blocks(tile)));
+            self.streamed.push((at, new.id()));
+        }
     }
 
     /// Puts a hundred doors on the map for each that is toggled in an update.
@@ -110,6 +148,7 @@ impl Game {
     }
 
     pub fn play(&mut self) {
+        self.stream();
         let world = self.app.world_mut();
         world.resource_mut::<Time>().advance_by(Duration::from_secs_f32(TICK));
         for (mut transform, mut walker) in
@@ -150,6 +189,21 @@ impl Game {
         const UPDATES: u8 = 15;
         (0..UPDATES).map(|_| self.step()).sum::<f64>() / f64::from(UPDATES)
     }
+}
+
+pub fn chunk(
+    world: Entity,
+    at: IVec2,
+    is_wall: impl Fn(IVec2) -> bool,
+) -> (MapGrid, MapWalls, Transform, ChildOf) {
+    let (first, size) = (at * CHUNK, UVec2::splat(CHUNK as u32));
+    let walls = MapWalls::from_fn(size, |tile| is_wall(first + tile.as_ivec2()));
+    (
+        MapGrid::new(size),
+        walls,
+        Transform::from_translation(first.as_vec2().extend(0.0)),
+        ChildOf(world),
+    )
 }
 
 pub fn has_cone(index: usize) -> bool {

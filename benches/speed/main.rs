@@ -13,12 +13,13 @@ mod peers;
 mod terrain;
 mod timing;
 mod tints;
+mod worlds;
 
 /// A named ratio for the summary.
 type Ratio = (&'static str, f64);
 
 fn main() {
-    let parts: [(&str, fn() -> Vec<Ratio>); 9] = [
+    let parts: [(&str, fn() -> Vec<Ratio>); 11] = [
         ("fov", fov::squares),
         ("hex", fov::hexes),
         ("frame", frame::against_baselines),
@@ -26,6 +27,8 @@ fn main() {
         ("stealth", frame::stealth),
         ("shapes", obstacles::shapes),
         ("heights", obstacles::heights),
+        ("seams", worlds::seams),
+        ("walk", worlds::walk),
         ("memory", memory::report),
         ("tints", tints::report),
     ];

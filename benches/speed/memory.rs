@@ -11,7 +11,7 @@ use crate::{
 
 #[path = "../../tests/app/counting_allocator.rs"]
 mod counting_allocator;
-use counting_allocator::Usage;
+pub use counting_allocator::Usage;
 
 /// The bytes that a game holds once it has run for a while.
 fn bytes_held(make: impl FnOnce() -> Game) -> f64 {

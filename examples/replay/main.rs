@@ -21,12 +21,8 @@ struct Options {
     /// Print only one JSON object a line for each step.
     #[arg(long)]
     json: bool,
-    /// The kind of tilemap to run it on.
-    #[arg(long, value_enum, default_value_t)]
-    layout: stage::Layout,
-    /// Save after each step, and go on in a new app that has loaded the save.
-    #[arg(long)]
-    reload: bool,
+    #[command(flatten)]
+    staging: stage::Staging,
 }
 
 fn main() -> ExitCode {
@@ -46,8 +42,7 @@ fn main() -> ExitCode {
 /// Says whether every step went as expected.
 fn replay(options: &Options) -> Result<bool, Box<dyn Error>> {
     let scenario = Scenario::load(&options.file)?;
-    let outcomes = stage::play(&scenario, options.layout, options.reload)
-        .map_err(|error| error.to_string())?;
+    let outcomes = stage::play(&scenario, options.staging).map_err(|error| error.to_string())?;
     let mut out = std::io::stdout().lock();
     if let Some(about) = scenario.about.as_ref().filter(|_| !options.json) {
         writeln!(out, "{about}")?;

@@ -24,10 +24,10 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn read(
-        In((observers, targets, tiles)): In<(Names, Names, Vec<Vec<Entity>>)>,
+        In((observers, targets, tiles)): In<(Names, Names, Vec<Vec<(Entity, Vec3)>>)>,
         (sight, fog): (Sight, Fog),
         (visible, lists): (Query<(), With<Visible>>, Query<&Sees>),
-        colors: Query<(&TilePos, &TileColor)>,
+        colors: Query<&TileColor>,
     ) -> Self {
         let names = |pick: &dyn Fn(Entity) -> bool| {
             targets
@@ -38,14 +38,14 @@ impl Outcome {
         };
         let list =
             |observer| names(&|target| lists.get(observer).is_ok_and(|sees| sees.contains(target)));
-        let rows = |state: &dyn Fn(&TilePos, &TileColor) -> Option<TileState>| {
-            let symbol = |(position, color)| match state(position, color) {
+        let rows = |state: &dyn Fn(Entity, Vec3) -> Option<TileState>| {
+            let symbol = |&(tile, position): &(Entity, Vec3)| match state(tile, position) {
                 Some(TileState::Visible) => 'V',
                 Some(TileState::Explored) => 'e',
                 Some(TileState::Unexplored) => '.',
                 None => '?',
             };
-            tiles.iter().map(|row| colors.iter_many(row).map(symbol).collect()).collect()
+            tiles.iter().map(|row| row.iter().map(symbol).collect()).collect()
         };
         let pairs = targets
             .iter()
@@ -56,8 +56,8 @@ impl Outcome {
                 .iter()
                 .map(|(name, &observer)| (name.clone(), list(observer)))
                 .collect(),
-            fog: rows(&|position, _| fog.state(position)),
-            tint: rows(&|_, color| state_of_tint(color.0)),
+            fog: rows(&|_, position| fog.state_at(position)),
+            tint: rows(&|tile, _| state_of_tint(colors.get(tile).ok()?.0)),
             verdicts: pairs
                 .map(|(t, o)| ((t.0.clone(), o.0.clone()), sight.explain(*o.1, *t.1)))
                 .collect(),

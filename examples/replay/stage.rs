@@ -1,10 +1,13 @@
 //! A headless `App` with a real tilemap, on which a scenario is acted out.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, f32::consts::FRAC_PI_2, num::NonZeroU32};
 
-use bevy::{ecs::system::RunSystemOnce, prelude::*};
+use bevy::{ecs::system::RunSystemOnce, math::Affine2, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Elevation, EyeHeight, Height, Observer, Occluder, SealedCorners, prelude::*};
+use bevy_sightline::{
+    Elevation, EyeHeight, Height, Observer, Occluder, SealedCorners, SightPlane, SightWorld,
+    prelude::*,
+};
 
 use super::{
     outcome::Outcome,
@@ -13,6 +16,23 @@ use super::{
 
 const MAP_OFFSET: Vec2 = vec2(-301.0, 123.5);
 
+/// How a scenario is staged. None of it may change a result.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct Staging {
+    /// The kind of tilemap to run it on.
+    #[arg(long, value_enum, default_value_t)]
+    pub layout: Layout,
+    /// Cut the map into a world of tilemaps with this many tiles a side.
+    #[arg(long, value_name = "N")]
+    pub chunks: Option<NonZeroU32>,
+    /// The plane to lay it in.
+    #[arg(long, value_enum, default_value_t)]
+    pub plane: Plane,
+    /// Save after each step, and go on in a new app that has loaded the save.
+    #[arg(long)]
+    pub reload: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
 pub enum Layout {
     #[default]
@@ -20,26 +40,46 @@ pub enum Layout {
     Diamond,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Plane {
+    #[default]
+    Xy,
+    Xz,
+}
+
+impl Plane {
+    /// On the ground of a 3D game, up the screen is -z.
+    fn lift(self, point: Vec2) -> Vec3 {
+        if self == Self::Xy { point.extend(0.0) } else { vec3(point.x, 0.0, -point.y) }
+    }
+
+    /// The same as the two numbers that the plugin takes.
+    fn flat(self, point: Vec2) -> Vec2 {
+        if self == Self::Xy { point } else { self.lift(point).xz() }
+    }
+}
+
 pub struct Stage {
     app: App,
-    /// Row by row.
-    tiles: Vec<Vec<Entity>>,
-    world_from_tiles: bevy::math::Affine2,
+    plane: Plane,
+    /// Row by row, each with its world position.
+    tiles: Vec<Vec<(Entity, Vec3)>>,
+    screen_from_tiles: Affine2,
     observers: BTreeMap<String, Entity>,
     targets: BTreeMap<String, Entity>,
     shapes: BTreeMap<String, Entity>,
 }
 
-/// Runs every step. With `reload`, each outcome comes from a new `App` that has loaded a save.
-pub fn play(scenario: &Scenario, layout: Layout, reload: bool) -> Result<Vec<Outcome>> {
-    let mut stage = Stage::new(scenario, layout);
+/// Runs every step.
+pub fn play(scenario: &Scenario, staging: Staging) -> Result<Vec<Outcome>> {
+    let mut stage = Stage::new(scenario, staging);
     let mut outcomes = Vec::new();
     for (index, step) in scenario.steps.iter().enumerate() {
         stage.build_walls(step);
         stage.act(step);
-        if reload {
+        if staging.reload {
             let save = serde_json::to_string(stage.app.world().resource::<Explored>())?;
-            stage = Stage::new(scenario, layout);
+            stage = Stage::new(scenario, staging);
             stage.app.insert_resource(serde_json::from_str::<Explored>(&save)?);
             scenario.steps[..=index].iter().for_each(|step| stage.build_walls(step));
             stage.act(step);
@@ -50,73 +90,103 @@ pub fn play(scenario: &Scenario, layout: Layout, reload: bool) -> Result<Vec<Out
 }
 
 impl Stage {
-    fn new(scenario: &Scenario, layout: Layout) -> Self {
-        let mut app = App::new();
-        app.add_plugins((MinimalPlugins, TransformPlugin, SightlinePlugin::default()));
-        let (tiles, world_from_tiles, observers, targets, shapes) = default();
-        let mut stage = Self { app, tiles, world_from_tiles, observers, targets, shapes };
+    fn new(scenario: &Scenario, staging: Staging) -> Self {
+        let (mut app, plane) = (App::new(), staging.plane);
+        let sight_plane = if plane == Plane::Xy { SightPlane::XY } else { SightPlane::XZ };
+        app.add_plugins((
+            MinimalPlugins,
+            TransformPlugin,
+            SightlinePlugin::default().with_plane(sight_plane),
+        ));
+        let (tiles, screen_from_tiles, observers, targets, shapes) = default();
+        let mut stage = Self { app, plane, tiles, screen_from_tiles, observers, targets, shapes };
         if let Some((rows, size)) = scenario.map.as_ref().zip(scenario.size()) {
-            let tilemap = stage.spawn_map(rows, size.into(), layout);
+            let level = stage.spawn_level(size, staging);
+            let world = stage.app.world_mut();
             if scenario.sealed {
-                stage.app.world_mut().entity_mut(tilemap).insert(SealedCorners);
+                world.entity_mut(level).insert(SealedCorners);
+            }
+            for (&(tile, _), symbol) in stage.tiles.iter().flatten().zip(rows.concat().chars()) {
+                if symbol == '#' {
+                    world.entity_mut(tile).insert(Opaque);
+                }
             }
             stage.raise(scenario);
         }
         stage
     }
 
+    fn place(&self, at: Vec2) -> Transform {
+        Transform::from_translation(self.plane.lift(self.screen_from_tiles.transform_point2(at)))
+    }
+
     fn raise(&mut self, scenario: &Scenario) {
-        let world = self.app.world_mut();
         for (tiles, row) in self.tiles.iter().zip(scenario.ground.iter().flatten()) {
-            for (&tile, digit) in tiles.iter().zip(row.bytes()) {
-                world.entity_mut(tile).insert(Elevation(f32::from(digit - b'0')));
+            for (&(tile, _), digit) in tiles.iter().zip(row.bytes()) {
+                self.app.world_mut().entity_mut(tile).insert(Elevation(f32::from(digit - b'0')));
             }
         }
         for cover in &scenario.cover {
-            world.spawn((Opaque, Height(cover.height), TilePos::from(cover.at)));
+            let place = self.place(cover.at.as_vec2());
+            self.app.world_mut().spawn((Opaque, Height(cover.height), place));
         }
     }
 
-    fn spawn_map(&mut self, rows: &[String], size: TilemapSize, layout: Layout) -> Entity {
-        let (kind, grid_size) = match layout {
+    /// Spawns one tilemap or several under a level entity, which lies at the middle tile.
+    fn spawn_level(&mut self, size: UVec2, staging: Staging) -> Entity {
+        let (kind, grid_size) = match staging.layout {
             Layout::Square => (TilemapType::Square, TilemapGridSize::new(16.0, 16.0)),
             Layout::Diamond => {
                 (TilemapType::Isometric(IsoCoordSystem::Diamond), TilemapGridSize::new(16.0, 8.0))
             }
         };
         let (tile_size, anchor) = (TilemapTileSize::new(16.0, 16.0), TilemapAnchor::None);
-        let centre =
-            |x, y| TilePos { x, y }.center_in_world(&size, &grid_size, &tile_size, &kind, &anchor);
-        self.world_from_tiles =
-            bevy::math::Affine2::from_cols(centre(1, 0), centre(0, 1), MAP_OFFSET);
+        let centre = |tile: UVec2| {
+            TilePos::from(tile).center_in_world(
+                &size.into(),
+                &grid_size,
+                &tile_size,
+                &kind,
+                &anchor,
+            )
+        };
+        self.screen_from_tiles = Affine2::from_cols(centre(UVec2::X), centre(UVec2::Y), MAP_OFFSET);
 
-        let world = self.app.world_mut();
-        let transform = Transform::from_translation(MAP_OFFSET.extend(0.0));
-        let tilemap = world
-            .spawn((size, grid_size, tile_size, kind, anchor, transform, FogOfWar::default()))
-            .id();
-        let mut storage = TileStorage::empty(size);
-        for (y, row) in (0..).zip(rows) {
-            let spawn_tile = |(x, symbol)| {
-                let position = TilePos { x, y };
-                let mut tile = world.spawn(TileBundle {
-                    position,
-                    tilemap_id: TilemapId(tilemap),
-                    ..default()
-                });
-                if symbol == '#' {
-                    tile.insert(Opaque);
-                }
-                storage.set(&position, tile.id());
-                tile.id()
-            };
-            self.tiles.push((0..).zip(row.chars()).map(spawn_tile).collect());
+        let turn = if self.plane == Plane::Xy { 0.0 } else { -FRAC_PI_2 };
+        let place = self.place((size / 2).as_vec2()).with_rotation(Quat::from_rotation_x(turn));
+        let mut level = self.app.world_mut().spawn((place, FogOfWar::default()));
+        if staging.chunks.is_some() {
+            level.insert(SightWorld::default().with_open_when_unloaded(true));
         }
-        world.entity_mut(tilemap).insert(storage).id()
+        let (level, side) = (level.id(), staging.chunks.map_or(size.max_element(), u32::from));
+        let mut tilemaps = BTreeMap::new();
+        for y in 0..size.y {
+            let spawn_tile = |x| {
+                let (first, position) =
+                    (uvec2(x, y) / side * side, self.place(uvec2(x, y).as_vec2()).translation);
+                let world = self.app.world_mut();
+                let tilemap = *tilemaps.entry(first.to_array()).or_insert_with(|| {
+                    let place =
+                        Transform::from_translation((centre(first) - centre(size / 2)).extend(0.0));
+                    let size = TilemapSize::from((size - first).min(UVec2::splat(side)));
+                    world
+                        .spawn((size, grid_size, tile_size, kind, anchor, place, ChildOf(level)))
+                        .id()
+                });
+                let (tile, tilemap_id) = (uvec2(x, y) - first, TilemapId(tilemap));
+                (
+                    world.spawn(TileBundle { position: tile.into(), tilemap_id, ..default() }).id(),
+                    position,
+                )
+            };
+            let row = (0..size.x).map(spawn_tile).collect();
+            self.tiles.push(row);
+        }
+        level
     }
 
     fn build_walls(&mut self, step: &Step) {
-        let entity = |tile: &UVec2| self.tiles[tile.y as usize][tile.x as usize];
+        let entity = |tile: &UVec2| self.tiles[tile.y as usize][tile.x as usize].0;
         for tile in &step.close {
             self.app.world_mut().entity_mut(entity(tile)).insert(Opaque);
         }
@@ -126,19 +196,24 @@ impl Stage {
     }
 
     fn act(&mut self, step: &Step) {
-        let world = self.app.world_mut();
-        let place = |at| {
-            Transform::from_translation(self.world_from_tiles.transform_point2(at).extend(0.0))
-        };
+        let (world, plane, screen_from_tiles) =
+            (self.app.world_mut(), self.plane, self.screen_from_tiles);
+        let place =
+            |at| Transform::from_translation(plane.lift(screen_from_tiles.transform_point2(at)));
 
         cast(world, &mut self.observers, &step.observers, Sees::all());
         for (name, spec) in &step.observers {
             let mut entity = world.entity_mut(self.observers[name]);
             let observer = Observer::new(spec.range).with_metric(spec.metric);
-            let facing = self.world_from_tiles.transform_vector2(spec.facing.unwrap_or(Vec2::X));
+            let facing = screen_from_tiles.transform_vector2(spec.facing.unwrap_or(Vec2::X));
             write(&mut entity, observer.with_fov_degrees(spec.fov.unwrap_or(360.0)));
-            write(&mut entity, place(spec.at));
-            write(&mut entity, Facing(facing));
+            if plane == Plane::Xz && facing != Vec2::ZERO {
+                write(&mut entity, place(spec.at).looking_to(plane.lift(facing), Vec3::Y));
+                entity.remove::<Facing>();
+            } else {
+                write(&mut entity, place(spec.at));
+                write(&mut entity, Facing(facing));
+            }
             write(&mut entity, Team(spec.team));
             write_or_remove(&mut entity, spec.eye.map(EyeHeight));
         }
@@ -151,7 +226,10 @@ impl Stage {
         cast(world, &mut self.shapes, &step.shapes, ());
         for (name, spec) in &step.shapes {
             let mut entity = world.entity_mut(self.shapes[name]);
-            write(&mut entity, occluder(spec, self.world_from_tiles.matrix2));
+            write(
+                &mut entity,
+                occluder(spec, |point| plane.flat(screen_from_tiles.matrix2 * point)),
+            );
             write(&mut entity, place(spec.circle.unwrap_or_default().xy()));
             write_or_remove(&mut entity, spec.height.map(Height));
         }
@@ -169,9 +247,8 @@ impl Stage {
 }
 
 /// A circle's entity stands at its centre, and any other on tile (0, 0).
-fn occluder(spec: &ShapeSpec, world_from_tiles: Mat2) -> Occluder {
-    let in_world =
-        |points: &Vec<Vec2>| Vec::from_iter(points.iter().map(|&point| world_from_tiles * point));
+fn occluder(spec: &ShapeSpec, to_local: impl Fn(Vec2) -> Vec2) -> Occluder {
+    let in_world = |points: &Vec<Vec2>| Vec::from_iter(points.iter().map(|&point| to_local(point)));
     let occluder = match (&spec.line, &spec.polygon) {
         (Some(points), _) => Occluder::polyline(in_world(points)),
         (_, Some(points)) => Occluder::polygon(in_world(points)),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use bevy::{prelude::*, sprite_render::TilemapChunk};
+use bevy::prelude::*;
 
-use super::FogOfWar;
+use super::{DisplayedFog, FogOfWar};
 use crate::{
     map::{Hierarchy, LOADING_TIME, Maps, NO_TILEMAP},
     warnings::{Warnings, describe},
@@ -17,8 +17,7 @@ pub(crate) struct DrawsFog;
 /// Looks at each fog from the frame after it came, until it is known to work or not.
 pub(super) fn check_fogs(
     new: Query<Entity, Added<FogOfWar>>,
-    fogs: Query<Has<DrawsFog>, With<FogOfWar>>,
-    chunks: Query<Entity, With<TilemapChunk>>,
+    fogs: Query<(&DisplayedFog, Has<DrawsFog>), With<FogOfWar>>,
     (maps, hierarchy): (Res<Maps>, Hierarchy),
     mut unchecked: Local<Vec<(Entity, Duration)>>,
     time: Option<Res<Time<Real>>>,
@@ -26,19 +25,22 @@ pub(super) fn check_fogs(
 ) {
     let now = time.map_or(Duration::ZERO, |time| time.elapsed());
     unchecked.retain(|&(holder, since)| {
-        let Ok(draws_fog) = fogs.get(holder) else { return false };
+        let Ok((shown, draws_fog)) = fogs.get(holder) else { return false };
         let is_under = |entity| hierarchy.upwards(entity).any(|ancestor| ancestor == holder);
-        let has_tilemap = |layer: &Entity| maps.layers[layer].layout.grid.has_pictures() && is_under(*layer);
-        let found = match maps.held_by(holder) {
-            Some(map) if draws_fog || maps[map].layers.iter().any(has_tilemap) => return false,
-            _ if chunks.iter().any(is_under) => "Bevy's TilemapChunk",
-            Some(_) if maps.layers.contains_key(&holder) || now.saturating_sub(since) >= LOADING_TIME => "no tiles under it",
-            // Its tilemaps may still be loading, while an old level of that name is shown.
-            _ => return true,
-        };
-        const SO: &str = "it shows no fog. Put it on such a tilemap or its parent, or add a `MapGrid` \
+        let has_tilemap =
+            |layer: &Entity| maps.layers[layer].layout.grid.has_pictures() && is_under(*layer);
+        if shown.keys().any(|&map| draws_fog || maps[map].layers.iter().any(has_tilemap)) {
+            return false;
+        }
+        // Its tilemaps may still be loading, while an old level of that name is shown.
+        let is_late =
+            maps.layers.contains_key(&holder) || now.saturating_sub(since) >= LOADING_TIME;
+        if shown.is_empty() || !is_late {
+            return true;
+        }
+        const SO: &str = "it shows no fog. Put it on a tilemap or its parent, or add a `MapGrid` \
             and a `FogOverlay`";
-        warnings.report(holder, describe(NO_TILEMAP, format_args!("{found}")), SO);
+        warnings.report(holder, describe(NO_TILEMAP, format_args!("no tiles under it")), SO);
         false
     });
     unchecked.extend(new.iter().map(|holder| (holder, now)));

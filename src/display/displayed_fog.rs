@@ -8,7 +8,7 @@ use super::FogOfWar;
 use crate::{
     fog::{Explored, TeamExplored, TeamVisible, VisibleTiles},
     geometry::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
-    map::{Map, Maps},
+    map::{Hierarchy, Map, MapId, Maps},
     sight::{Team, Teams},
 };
 
@@ -23,10 +23,8 @@ pub(crate) struct FogLevels {
 }
 
 impl FogLevels {
-    #[cfg(feature = "tilemap")]
     pub const FULL: Self = Self { explored: 1.0, visible: 1.0 };
 
-    #[cfg(feature = "tilemap")]
     pub fn max(self, other: Self) -> Self {
         Self {
             explored: self.explored.max(other.explored),
@@ -43,10 +41,14 @@ impl FogLevels {
     }
 }
 
-/// The local team's fog on the map of this entity. With no map, everything is unexplored.
-#[derive(Component, Default)]
+/// The local team's fog on the map of this entity, or on each chunk under it.
+#[derive(Component, Default, Deref)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct DisplayedFog {
+pub(crate) struct DisplayedFog(HashMap<MapId, DisplayedMap>);
+
+#[derive(Default)]
+pub(crate) struct DisplayedMap {
+    /// Many updates can pass between two frames, so the id alone may stand for another map.
     map: Option<(Arc<str>, UVec2)>,
     team: Team,
     visible: BitGrid,
@@ -60,7 +62,7 @@ pub(crate) struct DisplayedFog {
     pub is_renewed: bool,
 }
 
-impl DisplayedFog {
+impl DisplayedMap {
     pub fn levels(&self, tile: UVec2) -> FogLevels {
         self.fading.get(&tile).copied().unwrap_or_else(|| self.goal(tile))
     }
@@ -77,8 +79,8 @@ impl DisplayedFog {
             .map(|tile| tile.as_uvec2())
     }
 
-    fn bind(&mut self, map: Option<&Map>) {
-        let key = map.and_then(|map| Some((map.name.as_ref()?, map.layout.grid.size)));
+    fn bind(&mut self, map: &Map) {
+        let key = map.name.as_ref().zip(Some(map.layout.grid.size));
         self.is_renewed = key != self.map.as_ref().map(|(name, size)| (name, *size));
         if self.is_renewed {
             let tiles = key.map_or(Bounds::EMPTY, |(_, size)| Bounds::of_size(size));
@@ -136,45 +138,73 @@ pub(super) fn note_changes(
     mut all: Query<&mut DisplayedFog, Allow<Disabled>>,
 ) {
     for mut fog in &mut all {
-        let DisplayedFog { map: Some((name, size)), team, stale, .. } =
-            fog.bypass_change_detection()
-        else {
-            continue;
-        };
-        let is_same = |map| maps[map].layout.grid.size == *size && !maps.added.contains(&map);
-        if visible.was_redone || *team != teams.local || !maps.named(name).is_some_and(is_same) {
-            stale.mark_all();
-        } else {
-            stale.merge(&visible.of(&**name).dirty);
+        for (&id, DisplayedMap { map, team, stale, .. }) in &mut fog.bypass_change_detection().0 {
+            let now = maps[id].name.as_ref().zip(Some(maps[id].layout.grid.size));
+            let is_same = now == map.as_ref().map(|(name, size)| (name, *size))
+                && !(maps[id].has_changed && maps.added.contains(&id));
+            if visible.was_redone || *team != teams.local || !is_same {
+                stale.mark_all();
+            } else if let Some((name, _)) = now {
+                stale.merge(&visible.of(&**name).dirty);
+            }
+        }
+    }
+}
+
+/// Gives each `DisplayedFog` the maps that it shows.
+pub(super) fn find_maps(
+    mut all: Query<(Entity, &mut DisplayedFog), Allow<Disabled>>,
+    (maps, hierarchy): (Res<Maps>, Hierarchy),
+    mut shown: Local<Vec<(Entity, MapId)>>,
+) {
+    if all.is_empty() {
+        return;
+    }
+    shown.clear();
+    let held = all.iter().filter_map(|(holder, _)| Some((holder, maps.held_by(holder)?)));
+    shown.extend(held.filter(|&(_, map)| maps[map].world.is_none()));
+    for (id, map) in maps.iter().filter(|&(id, map)| map.space != id || maps.is_left_out(id)) {
+        let above = map.layers.iter().flat_map(|&layer| hierarchy.upwards(layer));
+        shown.extend(above.filter(|&holder| all.contains(holder)).map(|holder| (holder, id)));
+    }
+    shown.sort_unstable();
+    shown.dedup();
+
+    for (holder, mut fog) in &mut all {
+        let fog = &mut fog.bypass_change_detection().0;
+        fog.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
+        let own = shown[shown.partition_point(|it| it.0 < holder)..].iter();
+        for &(_, map) in own.take_while(|it| it.0 == holder) {
+            fog.entry(map).or_default().bind(&maps[map]);
         }
     }
 }
 
 pub(super) fn catch_up(
-    mut all: Query<(Entity, &mut DisplayedFog, Option<&FogOfWar>), Allow<Disabled>>,
-    (maps, teams): (Res<Maps>, Res<Teams>),
-    (visible, explored): (Res<VisibleTiles>, Res<Explored>),
+    mut all: Query<(&mut DisplayedFog, Option<&FogOfWar>), Allow<Disabled>>,
+    (teams, visible, explored): (Res<Teams>, Res<VisibleTiles>, Res<Explored>),
     time: Option<Res<Time<Real>>>,
 ) {
-    for (holder, mut fog, look) in &mut all {
-        let fog = fog.bypass_change_detection();
-        fog.changed.clear();
-        fog.bind(maps.held_by(holder).map(|map| &maps[map]));
-        let Some((name, size)) = fog.map.clone() else { continue };
+    for (mut fogs, look) in &mut all {
+        for fog in fogs.bypass_change_detection().0.values_mut() {
+            fog.changed.clear();
+            let Some((name, size)) = fog.map.clone() else { continue };
 
-        let last_team = std::mem::replace(&mut fog.team, teams.local);
-        let scope = (&*name, fog.team);
-        // A save that was loaded since the last sight update may be for another size.
-        let explored = Some(explored.of(scope)).filter(|record| record.map_size() == size);
-        // A fade from one team's view to the next would give the first away.
-        let fade =
-            look.map(|look| look.fade).filter(|fade| !fade.is_zero() && last_team == fog.team);
-        let step = fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
-        fog.catch_up(
-            visible.of(scope),
-            explored.unwrap_or(&default()),
-            step.is_some() && !fog.is_renewed,
-        );
-        fog.fade(step.unwrap_or(1.0));
+            let last_team = std::mem::replace(&mut fog.team, teams.local);
+            let scope = (&*name, fog.team);
+            // A save that was loaded since the last sight update may be for another size.
+            let explored = Some(explored.of(scope)).filter(|record| record.map_size() == size);
+            // A fade from one team's view to the next would give the first away.
+            let fade =
+                look.map(|look| look.fade).filter(|fade| !fade.is_zero() && last_team == fog.team);
+            let step =
+                fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
+            fog.catch_up(
+                visible.of(scope),
+                explored.unwrap_or(&default()),
+                step.is_some() && !fog.is_renewed,
+            );
+            fog.fade(step.unwrap_or(1.0));
+        }
     }
 }

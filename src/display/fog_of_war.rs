@@ -5,10 +5,11 @@ use bevy::prelude::*;
 use super::{DisplayedFog, FogLevels};
 use crate::map::SightMap;
 
-/// Draws the local team's fog on a tilemap, or on all the tilemaps under a level entity.
+/// Draws the local team's fog on a tilemap or one of Bevy's `TilemapChunk`s, or on all of those
+/// under a level entity or a [`SightWorld`](crate::SightWorld).
 ///
 /// It adds only the look: walls and [`Explored`](crate::Explored) come from the [`SightMap`] that
-/// it requires, so each named map needs its own. Each tint multiplies a tile's own colour.
+/// it requires, so outside a world each named map needs its own. Each tint multiplies a tile's own colour.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap, DisplayedFog)]

@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::{Area, Explored, FogScope};
-use crate::sight::Team;
+use super::{Area, Explored, FogScope, TeamExplored, records::MapRecords};
+use crate::{
+    geometry::{BitGrid, CellSet},
+    map::{Footprint, MapId, Maps},
+    sight::Team,
+};
 
-/// Edits one team's part of [`Explored`] on one map.
+/// Edits one team's part of [`Explored`] on one map, or in one world.
 ///
-/// An edit waits for a map that has not spawned yet, or for the first sight update after a load. It
-/// is in no save until then.
+/// An edit waits for a map that has not spawned yet, or for the first sight update after a load. One
+/// that is for a world, or goes by world positions, waits for the next sight update. It is in no
+/// save until then.
 ///
 /// In the frame in which a game swaps its map, an edit is for the new map if that has the name of
 /// the old one, or if the edit follows an [`Explored::reset`]. The old map has by then
@@ -58,6 +63,8 @@ pub(super) struct Edits {
     /// Those made since the last update, with the name and size of the map that got each.
     recent: Vec<(Edit, Arc<str>, UVec2)>,
     follow_reset: bool,
+    /// One of `waiting` will be made in the next update, so later edits must be made again after it.
+    are_overtaking: bool,
 }
 
 impl Edits {
@@ -76,6 +83,11 @@ impl Explored {
         }
         edit.team = edit.team.or(self.is_bound.then_some(team));
 
+        if edit.area.is_by_position() || records.world_in(name).is_some() {
+            self.edits.are_overtaking = true;
+            return self.edits.waiting.push(edit);
+        }
+
         let id = records.id_of(name);
         let map = match (id, name) {
             (Some(id), _) => records.on_mut(id),
@@ -88,7 +100,7 @@ impl Explored {
         {
             let tiles = edit.area.tiles(map.size, map.shape.unwrap_or_default());
             map.get_mut(team).set(&tiles, edit.reveals);
-            if id.is_some() {
+            if id.is_some() && !self.edits.are_overtaking {
                 return self.edits.recent.push((edit, map.name.clone(), map.size));
             }
         }
@@ -98,8 +110,8 @@ impl Explored {
     }
 
     /// Makes the edits that waited, and moves those that went to a map which was already replaced.
-    pub(super) fn finish_edits(&mut self) {
-        let Edits { waiting, recent, follow_reset } = std::mem::take(&mut self.edits);
+    pub(super) fn finish_edits(&mut self, maps: &Maps) {
+        let Edits { waiting, recent, follow_reset, .. } = std::mem::take(&mut self.edits);
         let mut misplaced = Vec::new();
         for (edit, name, size) in recent {
             let namesake = self.records.id_of(Some(&name)).and_then(|id| self.records.on(id));
@@ -109,7 +121,78 @@ impl Explored {
                 misplaced.push(edit);
             }
         }
-        misplaced.into_iter().chain(waiting).for_each(|edit| self.apply(edit));
+        for edit in misplaced.into_iter().chain(waiting) {
+            if !self.apply_by_cells(&edit, maps) {
+                self.apply(edit);
+            }
+        }
         self.edits.recent.clear();
+        self.edits.are_overtaking = false;
+    }
+
+    /// Makes an edit if it is for a world or goes by positions, and its map is there. Says whether it did.
+    fn apply_by_cells(&mut self, edit: &Edit, maps: &Maps) -> bool {
+        let named = edit.map.as_deref().map(|name| maps.map_or_world_named(name));
+        let Some(scope) = named.unwrap_or(Some(maps.main())).filter(|&it| it != MapId::OPEN_GROUND)
+        else {
+            return false;
+        };
+        let (team, is_by_position) =
+            (edit.team.unwrap_or(self.records.local_team), edit.area.is_by_position());
+        if !team.is_valid() || !is_by_position && maps[scope].world.is_none() {
+            return false;
+        }
+        let is_anywhere = is_by_position && named.is_none();
+        for (space, map) in maps.spaces().filter(|&(id, _)| is_anywhere || id == maps[scope].space)
+        {
+            let mut cells =
+                edit.area.cells(map, |position| !is_anywhere || maps.at(position).0 == space);
+            let mut set_on =
+                |(footprint, records)| set_cells(records, footprint, team, edit, &mut cells);
+            let (Some(world), Some(_)) = (&map.name, &map.world) else {
+                self.records.on_mut(space).into_iter().for_each(|it| set_on((map.footprint(), it)));
+                continue;
+            };
+            self.records.placed_in_mut(world).for_each(set_on);
+
+            let unloaded = self.unloaded.of_mut(world, team);
+            if edit.area == Area::All && !edit.reveals {
+                *unloaded = default();
+            }
+            for (block, word) in cells.pages().values().flat_map(BitGrid::occupied) {
+                let [old, walls] = unloaded.words(block);
+                unloaded
+                    .set_words(block, [if edit.reveals { old | word } else { old & !word }, walls]);
+            }
+        }
+        true
+    }
+}
+
+/// Makes an edit on those of `cells` that are a map's, and takes them out of the set.
+fn set_cells(
+    records: &mut MapRecords<TeamExplored>,
+    footprint: Footprint,
+    team: Team,
+    edit: &Edit,
+    cells: &mut CellSet,
+) {
+    if edit.area == Area::All {
+        return records
+            .get_mut(team)
+            .set(&Area::All.tiles(footprint.size, footprint.shape), edit.reveals);
+    }
+    if !cells.any_near(footprint.cells()) {
+        return;
+    }
+    let mut tiles = BitGrid::new(footprint.tiles());
+    for (block, word) in tiles.blocks().iter().zip(tiles.words_mut()) {
+        *word = footprint.tile_word(block, |block| cells.word(block));
+    }
+    records.get_mut(team).set(&tiles, edit.reveals);
+    for block in footprint.cells().blocks().iter() {
+        if cells.word(block) != 0 {
+            cells.set_word(block, cells.word(block) & !footprint.own_cells(block));
+        }
     }
 }

@@ -6,6 +6,8 @@ use super::{
     Area, ExploredMut, FogScope, TeamExplored,
     edits::Edits,
     records::{FogRecords, MapRecords, Record},
+    unloaded::UnloadedFog,
+    worlds::UnloadedFogs,
 };
 use crate::{geometry::BitGrid, map::Maps, sight::Team};
 
@@ -14,6 +16,9 @@ use crate::{geometry::BitGrid, map::Maps, sight::Team};
 /// It outlives its maps, holds every visible tile, and shrinks only when you ask. It reads as the
 /// local team's [`TeamExplored`] on the main map; [`of`](Self::of) gives another. To load a save,
 /// replace it.
+///
+/// In a [`SightWorld`](crate::SightWorld), each chunk is a map. [`total`](Self::total) and
+/// [`Fog::state_at`](crate::Fog::state_at) read the world as a whole, and edits can be for all of it.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -30,6 +35,7 @@ use crate::{geometry::BitGrid, map::Maps, sight::Team};
 #[type_path = "bevy_sightline"]
 pub struct Explored {
     pub(super) records: FogRecords<TeamExplored>,
+    pub(super) unloaded: UnloadedFogs,
     pub(super) edits: Edits,
     mismatches: Vec<SizeMismatch>,
     /// False from loading until the next sight update, while any record may be for another size.
@@ -76,6 +82,7 @@ impl Explored {
         self.edits = Edits::after_reset();
         self.mismatches.clear();
         self.records.clear_absent();
+        self.unloaded.clear();
         self.records.all_mut().for_each(|record| *record = TeamExplored::new(record.map_size()));
     }
 
@@ -94,14 +101,17 @@ impl Explored {
     /// Matches the records to the maps that are present, and makes the edits that waited for them.
     pub(super) fn bind(&mut self, maps: &Maps) {
         self.mismatches = self.find_mismatches(maps);
-        self.records.bind(maps, |records| records.explored_teams().next().is_some());
+        self.records
+            .bind(maps, |it| !self.unloaded.take_in(it) && it.explored_teams().next().is_some());
+        self.place_records(maps);
         self.is_bound = true;
-        self.finish_edits();
+        self.finish_edits(maps);
     }
 
     fn find_mismatches(&self, maps: &Maps) -> Vec<SizeMismatch> {
         let mut mismatches = Vec::new();
-        for (_, map) in maps.iter() {
+        // A loaded record stays absent until a map fits it.
+        for (_, map) in maps.iter().take_while(|_| self.records.has_absent()) {
             let (name, actual) = (map.name.as_deref().unwrap_or_default(), map.layout.grid.size);
             let bound = self.records.id_of(Some(name)).and_then(|id| self.records.on(id));
             let namesakes = self.records.absent(name).iter().chain(bound);
@@ -137,8 +147,15 @@ impl Explored {
         maps
     }
 
+    /// [`Self::sorted`] without the unnamed chunks, whose fog is saved as part of their world's.
+    pub(super) fn sorted_named(
+        &self,
+    ) -> impl Iterator<Item = (&MapRecords<TeamExplored>, Vec<Team>)> {
+        self.sorted().into_iter().filter(|(map, _)| map.place.as_ref().is_none_or(|it| it.is_named))
+    }
+
     fn contents(&self) -> impl Iterator<Item = (&str, UVec2, Team, &BitGrid)> {
-        self.sorted().into_iter().flat_map(|(map, teams)| {
+        self.sorted_named().flat_map(|(map, teams)| {
             teams
                 .into_iter()
                 .map(move |team| (&*map.name, map.size, team, &map.get(team).tiles().bits))
@@ -160,10 +177,19 @@ impl Deref for Explored {
     }
 }
 
-/// Two are equal when every team has explored the same tiles on every map.
+/// Two are equal when every team has explored the same tiles on every map and in every world.
 impl PartialEq for Explored {
     fn eq(&self, other: &Self) -> bool {
-        self.contents().eq(other.contents())
+        let cells = |explored: &Self| {
+            let worlds = explored.all_unloaded();
+            let blocks = |fog: &UnloadedFog| {
+                Vec::from_iter(fog.blocks().map(|(block, words)| (block, words[0])))
+            };
+            Vec::from_iter(
+                worlds.contents().map(|(world, team, fog)| (world.clone(), team, blocks(fog))),
+            )
+        };
+        self.contents().eq(other.contents()) && cells(self) == cells(other)
     }
 }
 
@@ -171,6 +197,8 @@ impl fmt::Debug for Explored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts =
             self.contents().map(|(map, size, team, bits)| ((map, size, team), bits.count()));
-        f.debug_map().entries(counts).finish()
+        let worlds = self.all_unloaded();
+        let in_worlds = worlds.contents().map(|(world, team, fog)| ((world, team), fog.count()));
+        f.debug_map().entries(counts).entries(in_worlds).finish()
     }
 }

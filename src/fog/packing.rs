@@ -12,10 +12,9 @@ pub(super) struct PackedTiles(String);
 
 impl PackedTiles {
     pub fn new(tiles: &TileSet) -> Self {
-        let words = tiles.bits.words();
         let bytes: Vec<_> =
-            byte_places(tiles.size).map(|(at, shift)| (words[at] >> shift) as u8).collect();
-        Self(BASE64_STANDARD.encode(compress_to_vec_zlib(&bytes, 6)))
+            byte_places(tiles.size).map(|(at, shift)| (tiles.word(at) >> shift) as u8).collect();
+        Self(bytes_to_text(&bytes))
     }
 
     /// `Ok(None)` if the text is sound but holds no tile. An error says what is wrong with it.
@@ -58,11 +57,19 @@ fn byte_places(size: UVec2) -> impl Iterator<Item = (usize, usize)> {
     (0..size.y as usize).flat_map(move |y| (0..width).map(move |x| (y / 8 * width + x, y % 8 * 8)))
 }
 
+pub(super) fn bytes_to_text(bytes: &[u8]) -> String {
+    BASE64_STANDARD.encode(compress_to_vec_zlib(bytes, 6))
+}
+
+pub(super) fn text_to_bytes(text: &str, limit: usize) -> Result<Vec<u8>, String> {
+    let packed = BASE64_STANDARD.decode(text).map_err(|error| format!("bad base64 ({error})"))?;
+    decompress_to_vec_zlib_with_limit(&packed, limit)
+        .map_err(|error| format!("bad zlib data ({error})"))
+}
+
 fn inflate(text: &str, size: UVec2) -> Result<Vec<u8>, String> {
     let length = byte_count(size);
-    let packed = BASE64_STANDARD.decode(text).map_err(|error| format!("bad base64 ({error})"))?;
-    let bytes = decompress_to_vec_zlib_with_limit(&packed, length)
-        .map_err(|error| format!("bad zlib data ({error})"))?;
+    let bytes = text_to_bytes(text, length)?;
     if bytes.len() != length {
         return Err(format!("{} bytes where the map needs {length}", bytes.len()));
     }

@@ -1,9 +1,18 @@
 //! The saved form of `Explored`, which docs/saves.md describes.
 
 use bevy::{platform::collections::HashSet, prelude::*};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{Error, MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer},
+};
 
-use super::{Explored, TeamExplored, packing::PackedTiles, records::MapRecords};
+use super::{
+    Explored, TeamExplored,
+    lazy_tiles::LazyTiles,
+    packing::PackedTiles,
+    records::{MapRecords, Record},
+    saved_worlds::SavedDetails,
+};
 use crate::{geometry::MAX_MAP_SIDE, sight::Team};
 
 /// What [`Explored`] is written as, read but not yet checked.
@@ -13,15 +22,53 @@ use crate::{geometry::MAX_MAP_SIDE, sight::Team};
 ///
 /// ```
 /// # use bevy_sightline::{Explored, LoadError, SavedFog};
-/// let saved: SavedFog = serde_json::from_str(r#"{ "version": 2 }"#)?;
-/// assert_eq!(Explored::try_from(saved), Err(LoadError::UnknownVersion(2)));
+/// let saved: SavedFog = serde_json::from_str(r#"{ "version": 99 }"#)?;
+/// assert_eq!(Explored::try_from(saved), Err(LoadError::UnknownVersion(99)));
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct SavedFog {
     version: u32,
     /// Optional, so that a version with other fields gets as far as the version check.
     maps: Option<Vec<SavedMap>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<SavedDetails>,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "SavedFog")]
+struct NamedFields {
+    version: u32,
+    maps: Option<Vec<SavedMap>>,
+    details: Option<SavedDetails>,
+}
+
+/// Binary formats do not name their fields, so there the version must say how many follow.
+impl<'de> Deserialize<'de> for SavedFog {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields;
+        impl<'de> Visitor<'de> for Fields {
+            type Value = SavedFog;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("struct SavedFog")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<SavedFog, A::Error> {
+                NamedFields::deserialize(MapAccessDeserializer::new(fields))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<SavedFog, A::Error> {
+                let version =
+                    fields.next_element()?.ok_or_else(|| Error::missing_field("version"))?;
+                let maps = fields.next_element()?.flatten();
+                let details =
+                    if version == WITH_DETAILS { fields.next_element()?.flatten() } else { None };
+                Ok(SavedFog { version, maps, details })
+            }
+        }
+        deserializer.deserialize_struct("SavedFog", &["version", "maps", "details"], Fields)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,9 +80,9 @@ struct SavedMap {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct SavedTeam {
-    team: u8,
-    tiles: String,
+pub(super) struct SavedTeam {
+    pub team: u8,
+    pub tiles: String,
 }
 
 /// Why a [`SavedFog`] cannot be loaded.
@@ -43,10 +90,10 @@ struct SavedTeam {
 #[non_exhaustive]
 pub enum LoadError {
     /// It comes from a later release, or from none.
-    #[error("the saved fog has version {0}, and this release reads version {VERSION}")]
+    #[error("the saved fog has version {0}, and this release reads {PLAIN} and {WITH_DETAILS}")]
     UnknownVersion(u32),
-    /// The list of maps is missing.
-    #[error("the saved fog has no `maps`")]
+    /// The list of maps is missing, or the details that its version has.
+    #[error("the saved fog lacks its `maps` or its `details`")]
     NoMaps,
     /// A map's side is zero, or past [`MAX_MAP_SIDE`].
     #[error("the saved map {map:?} has the size {size}, and a side must be 1 to {MAX_MAP_SIDE}")]
@@ -88,9 +135,17 @@ pub enum LoadError {
         /// What is wrong with them.
         cause: String,
     },
+    /// The details of a map are for one that is not listed, or put it too far from its world.
+    #[error(
+        "the saved details of map {0:?} are for no listed map, or put it too far from its world"
+    )]
+    BadDetails(String),
 }
 
-const VERSION: u32 = 1;
+/// The version for fog with no worlds and no remembered walls, which every release reads.
+const PLAIN: u32 = 1;
+/// Programs may count on 2 being refused, since the first release gave it as the example of that.
+const WITH_DETAILS: u32 = 3;
 
 impl SavedFog {
     /// A save that covers more tiles than this is refused at once if its text is too short to hold
@@ -102,13 +157,20 @@ impl SavedFog {
 
 impl From<&Explored> for SavedFog {
     fn from(explored: &Explored) -> Self {
-        let maps = explored.sorted().into_iter().map(|(map, teams)| {
-            let save =
-                |team: Team| SavedTeam { team: team.0, tiles: map.get(team).pack().into_text() };
+        let maps = explored.sorted_named().map(|(map, teams)| {
+            let save = |team: Team| SavedTeam {
+                team: team.0,
+                tiles: map.get(team).tiles.pack(map.size).into_text(),
+            };
             let teams = teams.into_iter().map(save).collect();
             SavedMap { name: map.name.to_string(), width: map.size.x, height: map.size.y, teams }
         });
-        Self { version: VERSION, maps: Some(maps.collect()) }
+        let details = SavedDetails::new(explored);
+        Self {
+            version: if details.is_some() { WITH_DETAILS } else { PLAIN },
+            maps: Some(maps.collect()),
+            details,
+        }
     }
 }
 
@@ -116,9 +178,11 @@ impl TryFrom<SavedFog> for Explored {
     type Error = LoadError;
 
     fn try_from(saved: SavedFog) -> Result<Self, LoadError> {
-        if saved.version != VERSION {
-            return Err(LoadError::UnknownVersion(saved.version));
-        }
+        let details = match saved.version {
+            PLAIN => None,
+            WITH_DETAILS => Some(saved.details.ok_or(LoadError::NoMaps)?),
+            other => return Err(LoadError::UnknownVersion(other)),
+        };
         let maps = saved.maps.ok_or(LoadError::NoMaps)?;
         check_outline(&maps)?;
 
@@ -131,13 +195,16 @@ impl TryFrom<SavedFog> for Explored {
                 let damaged =
                     |cause| LoadError::DamagedTiles { map: map.name.clone(), team, cause };
                 if let Some(packed) = PackedTiles::check(tiles, size).map_err(damaged)? {
-                    records.insert(team, TeamExplored::loaded(size, packed));
+                    let mut record = TeamExplored::blank(size);
+                    record.tiles = LazyTiles::loaded(Some(packed));
+                    records.insert(team, record);
                 }
             }
             if records.teams().next().is_some() {
                 explored.records.push_absent(records);
             }
         }
+        details.map_or(Ok(()), |details| details.add_to(&mut explored))?;
         Ok(explored)
     }
 }
@@ -150,7 +217,7 @@ impl Serialize for Explored {
 
 impl<'de> Deserialize<'de> for Explored {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        SavedFog::deserialize(deserializer)?.try_into().map_err(serde::de::Error::custom)
+        SavedFog::deserialize(deserializer)?.try_into().map_err(Error::custom)
     }
 }
 

@@ -1,18 +1,17 @@
-use std::{fmt, sync::OnceLock};
+use std::fmt;
 
 use bevy::prelude::*;
 
-use super::{TeamVisible, packing::PackedTiles, records::Record, tile_set::TileSet};
+use super::{TeamVisible, lazy_tiles::LazyTiles, records::Record, tile_set::TileSet};
 use crate::geometry::{BitGrid, block_tiles};
 
 /// The tiles that one team has explored on one map.
 #[derive(Clone, Default)]
 pub struct TeamExplored {
     size: UVec2,
-    /// Empty until they are first needed, so that a large save takes room only for the maps in use.
-    tiles: OnceLock<TileSet>,
-    /// The tiles as they were loaded, until they change. They are not all unexplored.
-    packed: Option<PackedTiles>,
+    pub(super) tiles: LazyTiles,
+    /// The tiles that were walls when they were last seen, on a map that keeps track of that.
+    pub(super) walls: Option<LazyTiles>,
     /// What the last update added, by block index.
     newly: Vec<(usize, u64)>,
     /// How many of those were revealed and not seen. They come first, in order.
@@ -23,7 +22,7 @@ pub struct TeamExplored {
 
 impl Record for TeamExplored {
     fn new(size: UVec2) -> Self {
-        Self { size, tiles: TileSet::new(size).into(), ..default() }
+        Self { size, tiles: LazyTiles::new(size), ..default() }
     }
 
     fn blank(size: UVec2) -> Self {
@@ -60,7 +59,6 @@ impl TeamExplored {
     }
 
     /// The tiles that were revealed just before the last sight update, by block index, in order.
-    #[cfg(any(feature = "tilemap", feature = "render"))]
     pub(crate) fn newly_revealed(&self) -> &[(usize, u64)] {
         &self.newly[..self.newly_revealed]
     }
@@ -75,29 +73,20 @@ impl TeamExplored {
 
     #[inline]
     pub(crate) fn tiles(&self) -> &TileSet {
-        self.tiles.get_or_init(|| match &self.packed {
-            Some(packed) => packed.unpack(self.size),
-            None => TileSet::blank(self.size),
-        })
+        self.tiles.get(self.size)
     }
 
-    fn tiles_mut(&mut self) -> (&mut BitGrid, &mut Vec<(usize, u64)>, &mut BitGrid) {
-        self.tiles();
-        self.packed = None;
-        let tiles = self.tiles.get_mut().expect("the tiles were just unpacked");
-        (&mut tiles.bits, &mut self.newly, &mut self.revealed)
-    }
-
-    pub(super) fn loaded(size: UVec2, packed: PackedTiles) -> Self {
-        Self { size, packed: Some(packed), ..default() }
-    }
-
-    pub(super) fn pack(&self) -> PackedTiles {
-        self.packed.clone().unwrap_or_else(|| PackedTiles::new(self.tiles()))
+    /// The explored tiles of a block, and those of them that are remembered as walls.
+    pub(super) fn words(&self, block: IVec2) -> [u64; 2] {
+        let tiles = self.tiles().bits.word(block);
+        [
+            tiles,
+            self.walls.as_ref().map_or(0, |walls| walls.get(self.size).bits.word(block) & tiles),
+        ]
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.packed.is_none() && self.tiles().bits.words().iter().all(|&word| word == 0)
+        self.tiles.is_empty(self.size)
     }
 
     pub(super) fn has_grown(&self) -> bool {
@@ -105,7 +94,7 @@ impl TeamExplored {
     }
 
     pub(super) fn set(&mut self, area: &BitGrid, reveals: bool) {
-        let (tiles, _, revealed) = self.tiles_mut();
+        let (tiles, revealed) = (self.tiles.get_mut(self.size), &mut self.revealed);
         if reveals && revealed.words().is_empty() {
             revealed.reset(tiles.bounds());
         }
@@ -141,7 +130,7 @@ impl TeamExplored {
 
     /// Adds what is in sight, and says whether that differs from the update before.
     pub(super) fn absorb(&mut self, view: &TeamVisible) -> bool {
-        let (ever, newly, _) = self.tiles_mut();
+        let (ever, newly) = (self.tiles.get_mut(self.size), &mut self.newly);
         let (ever, now) = (ever.words_mut(), view.now.bits.words());
         let mut differences = 0;
         for run in view.dirty.runs() {

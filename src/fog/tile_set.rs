@@ -20,7 +20,6 @@ impl TileSet {
     }
 
     /// The tiles of the block at an index.
-    #[cfg(any(feature = "tilemap", feature = "render"))]
     pub fn word(&self, index: usize) -> u64 {
         self.bits.words().get(index).copied().unwrap_or(0)
     }

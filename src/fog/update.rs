@@ -2,19 +2,25 @@
 
 use bevy::prelude::*;
 
-use super::{Explored, TeamExplored, TeamVisible, VisibleTiles, records::FogRecords};
+use super::{
+    Explored, TeamExplored, TeamVisible, VisibleTiles,
+    records::FogRecords,
+    wall_memory::{ActualWalls, WallMemory},
+    world_views::WorldViews,
+};
 use crate::{
     geometry::Bounds,
-    map::{MapId, Maps},
+    map::{MapId, Maps, PerMap},
     placement::Roster,
     sight::{Alliances, ObserverState, SightChanges, Team, Teams},
 };
 
 pub(super) fn update_fog(
-    mut visible: ResMut<VisibleTiles>,
-    mut explored: ResMut<Explored>,
+    (mut visible, mut explored): (ResMut<VisibleTiles>, ResMut<Explored>),
     (maps, teams, changes): (Res<Maps>, Res<Teams>, Res<SightChanges>),
     observers: Res<Roster<ObserverState>>,
+    mut walls: WallMemory,
+    mut worlds: Local<PerMap<WorldViews>>,
 ) {
     // A system's own writes do not count as changes, so these are the game's.
     let is_edited = visible.is_changed() || explored.is_changed();
@@ -32,21 +38,27 @@ pub(super) fn update_fog(
     }
     now.records.all_mut().for_each(|view| view.dirty.clear());
     ever.records.all_mut().for_each(TeamExplored::begin_update);
+    worlds.follow(&maps, |_, _| default());
+    let have_walls_changed = walls.follow(&maps, now, ever, is_edited);
 
     let (mut has_moved, mut has_grown) = (false, false);
     let have_views_changed =
         !changes.vacated_views.is_empty() || !changes.refreshed_observers.is_empty();
-    if now.was_redone || have_maps_changed || have_views_changed {
-        let mut views = Views { records: &mut now.records, alliances: &teams.alliances };
-        views.mark_dirty(&maps, &changes, observers.members(), now.was_redone);
-        views.redraw(observers.members());
-        for (map, _) in maps.iter() {
-            let Some(records) = ever.records.on_mut(map) else { continue };
-            for (team, view) in now.on(map).filter(|(_, view)| !view.dirty.is_clean()) {
-                has_moved |= records.get_mut(team).absorb(view);
-                has_grown |= records.get(team).has_grown();
-            }
-        }
+    if now.was_redone
+        || have_maps_changed
+        || have_views_changed
+        || have_walls_changed
+        || !maps.changed_chunks.is_empty()
+    {
+        let mut views = Views {
+            records: &mut now.records,
+            worlds: &mut worlds,
+            maps: &maps,
+            alliances: &teams.alliances,
+        };
+        views.mark_dirty(&changes, observers.members(), now.was_redone);
+        views.redraw(observers.members(), now.was_redone);
+        (has_moved, has_grown) = views.hand_on(&mut ever.records, &walls.actual);
     }
 
     let has_new_meaning = have_maps_changed || teams.has_local_changed;
@@ -60,29 +72,31 @@ pub(super) fn update_fog(
 
 struct Views<'a> {
     records: &'a mut FogRecords<TeamVisible>,
+    worlds: &'a mut PerMap<WorldViews>,
+    maps: &'a Maps,
     alliances: &'a Alliances,
 }
 
 impl Views<'_> {
     fn mark_dirty(
         &mut self,
-        maps: &Maps,
         changes: &SightChanges,
         observers: &[ObserverState],
         everywhere: bool,
     ) {
-        let mut mark = |(map, team, tiles): (MapId, Team, Bounds)| {
-            // The open ground has no fog.
-            if let Some(records) = self.records.on_mut(map) {
-                self.alliances
-                    .side_of(team)
-                    .iter()
-                    .for_each(|team| records.get_mut(team).dirty.mark(tiles));
+        let mut mark = |(space, team, tiles): (MapId, Team, Bounds)| {
+            let side = self.alliances.side_of(team).iter();
+            match self.records.on_mut(space) {
+                Some(records) => side.for_each(|team| records.get_mut(team).dirty.mark(tiles)),
+                // The open ground has no fog.
+                None if self.maps[space].world.is_none() => {}
+                None => side.for_each(|team| self.worlds[space].mark(team, tiles)),
             }
         };
         if everywhere {
             // This gives a record to each ally that had none yet.
             observers.iter().map(ObserverState::view_area).for_each(mark);
+            self.maps.worlds().for_each(|(world, _)| self.worlds[world].mark_all());
             return self.records.all_mut().for_each(|view| view.dirty.mark_all());
         }
         changes.vacated_views.iter().copied().for_each(&mut mark);
@@ -90,30 +104,82 @@ impl Views<'_> {
             .refreshed_observers
             .iter()
             .for_each(|&slot| mark(observers[slot as usize].view_area()));
-        // A map that only changed its shape has kept its records.
-        for &map in &maps.added {
+        // A map that only changed its shape or its place has kept its records.
+        for &map in self.maps.added.iter().chain(&self.maps.changed_chunks) {
             let views = self.records.on_mut(map).into_iter().flat_map(|map| map.records_mut());
             views.for_each(|view| view.dirty.mark_all());
         }
     }
 
-    fn redraw(&mut self, observers: &[ObserverState]) {
-        for TeamVisible { now, before, dirty } in self.records.all_mut() {
-            let (now, before) = (now.bits.words_mut(), &mut before[..]);
-            for run in dirty.runs() {
-                for (before, now) in before[run.clone()].iter_mut().zip(&mut now[run]) {
-                    *before = std::mem::take(now);
+    /// Redoes the maps of their own, and the pages of the worlds.
+    fn redraw(&mut self, observers: &[ObserverState], everywhere: bool) {
+        for (space, _) in self.maps.spaces() {
+            let views = self.records.on_mut(space).into_iter().flat_map(|map| map.records_mut());
+            for TeamVisible { now, before, dirty } in views {
+                let (now, before) = (now.bits.words_mut(), &mut before[..]);
+                for run in dirty.runs() {
+                    for (before, now) in before[run.clone()].iter_mut().zip(&mut now[run]) {
+                        *before = std::mem::take(now);
+                    }
                 }
             }
         }
         for ObserverState { vision, view: tiles, .. } in observers {
-            let Some(records) = self.records.on_mut(vision.map) else { continue };
-            for team in self.alliances.side_of(vision.team).iter() {
+            let side = self.alliances.side_of(vision.team).iter();
+            let Some(records) = self.records.on_mut(vision.map) else {
+                side.for_each(|team| self.worlds[vision.map].stamp(team, tiles));
+                continue;
+            };
+            for team in side {
                 let view = records.get_mut(team);
                 if view.dirty.touches(tiles.bounds()) {
                     view.now.bits.stamp(tiles);
                 }
             }
         }
+
+        for (world, _) in self.maps.worlds() {
+            self.worlds[world].finish(world, self.maps, self.records);
+        }
+        let all = self.maps.iter().map(|(id, _)| id).take_while(|_| everywhere);
+        for chunk in self.maps.changed_chunks.iter().copied().chain(all) {
+            let (map, Some(records)) = (&self.maps[chunk], self.records.on_mut(chunk)) else {
+                continue;
+            };
+            let teams = self.worlds[map.space].teams_near(map.footprint());
+            teams.for_each(|team| records.get_mut(team).dirty.mark_all());
+        }
+    }
+
+    /// Gives each chunk its part of its world's views, and adds what is in sight to what is explored.
+    /// Says whether anything in sight changed, and whether anything explored did.
+    fn hand_on(
+        &mut self,
+        explored: &mut FogRecords<TeamExplored>,
+        walls: &PerMap<ActualWalls>,
+    ) -> (bool, bool) {
+        let (mut has_moved, mut has_grown) = (false, false);
+        for (id, map) in self.maps.iter() {
+            let Some((views, records)) = self.records.on_mut(id).zip(explored.on_mut(id)) else {
+                continue;
+            };
+            for (team, view) in views.iter_mut().filter(|(_, view)| !view.dirty.is_clean()) {
+                if map.space != id {
+                    self.worlds[map.space].copy_to(
+                        view,
+                        team,
+                        (!map.is_loading).then(|| map.footprint()),
+                    );
+                }
+                let record = records.get_mut(team);
+                has_moved |= record.absorb(view);
+                has_grown |= record.has_grown();
+                has_grown |= walls[id]
+                    .0
+                    .as_ref()
+                    .is_some_and(|walls| record.learn_walls_in_view(walls, view));
+            }
+        }
+        (has_moved, has_grown)
     }
 }

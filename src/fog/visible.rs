@@ -7,11 +7,7 @@ use super::{
     records::{FogRecords, Record},
     tile_set::TileSet,
 };
-use crate::{
-    geometry::{Bounds, DirtyBlocks, block_tiles},
-    map::MapId,
-    sight::Team,
-};
+use crate::geometry::{Bounds, DirtyBlocks, block_tiles};
 
 /// The tiles in sight as of the last sight update, for each map and team.
 ///
@@ -32,7 +28,11 @@ impl VisibleTiles {
     }
 
     /// The teams that have had an observer or an ally on a map, with what each sees there.
-    pub(crate) fn on(&self, map: MapId) -> impl Iterator<Item = (Team, &TeamVisible)> {
+    #[cfg(any(feature = "tilemap", feature = "render"))]
+    pub(crate) fn on(
+        &self,
+        map: crate::map::MapId,
+    ) -> impl Iterator<Item = (crate::Team, &TeamVisible)> {
         self.records.teams_on(map)
     }
 }

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::span_bits;
+use super::{span_bits, words::EACH_ROW};
 
 /// A rectangle of tiles that includes both corners. Unlike `IRect` it can be empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,11 @@ impl Bounds {
     }
 
     #[inline]
+    pub fn area(self) -> u64 {
+        self.size().as_u64vec2().element_product()
+    }
+
+    #[inline]
     pub fn contains(self, tile: IVec2) -> bool {
         tile.cmpge(self.min).all() && tile.cmple(self.max).all()
     }
@@ -87,6 +92,28 @@ impl Bounds {
     #[inline]
     pub fn blocks(self) -> Self {
         if self.is_empty() { Self::EMPTY } else { Self::new(self.min >> 3, self.max >> 3) }
+    }
+
+    /// The pages that hold these cells.
+    #[inline]
+    pub fn pages(self) -> Self {
+        if self.is_empty() { Self::EMPTY } else { Self::new(self.min >> 6, self.max >> 6) }
+    }
+
+    pub fn shifted(self, offset: IVec2) -> Self {
+        Self::new(self.min + offset, self.max + offset)
+    }
+
+    pub fn to_rect(self) -> Rect {
+        Rect { min: self.min.as_vec2(), max: self.max.as_vec2() }
+    }
+
+    /// Which tiles of a block lie inside, as its word.
+    #[inline]
+    pub fn block_bits(self, block: IVec2) -> u64 {
+        let [min, max] =
+            [self.min, self.max].map(|it| (it - block * 8).clamp(IVec2::NEG_ONE, IVec2::splat(8)));
+        ((span_bits(min.x, max.x) & 0xff) * EACH_ROW) & span_bits(8 * min.y, 8 * max.y + 7)
     }
 
     #[inline]

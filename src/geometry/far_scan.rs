@@ -18,7 +18,7 @@ use super::{
     BitGrid, Bounds, Disc, Walls,
     lattice::{Sector, WHOLE},
     set_bits, span_bits,
-    strips::Strips,
+    strips::{Rows, Strips},
     words::{BITS_UP_TO, sealed_floors},
 };
 
@@ -93,8 +93,8 @@ impl Beam {
 }
 
 /// One sector, seen from one tile. If its rows run along y, all of it has x and y swapped.
-struct Scan<'a> {
-    walls: &'a Strips,
+struct Scan<'a, R> {
+    walls: &'a R,
     origin: IVec2,
     sector: Sector,
     /// The grid is all that can block, so only this part of the sector is read.
@@ -102,20 +102,26 @@ struct Scan<'a> {
     has_sealed_corners: bool,
 }
 
-impl<'a> Scan<'a> {
-    fn new(walls: &'a Walls, origin: IVec2, sector: Sector, area: Bounds) -> Self {
+impl<'a, R: Rows> Scan<'a, R> {
+    fn new(
+        walls: &Walls,
+        [rows, columns]: [&'a R; 2],
+        origin: IVec2,
+        sector: Sector,
+        area: Bounds,
+    ) -> Self {
         let has_sealed_corners = walls.has_sealed_corners;
         if sector.along == IVec2::Y {
             let sector = Sector { outward: sector.outward.yx(), along: IVec2::X, ..sector };
             Self {
-                walls: &walls.columns,
+                walls: columns,
                 origin: origin.yx(),
                 sector,
                 area: area.transposed(),
                 has_sealed_corners,
             }
         } else {
-            Self { walls: &walls.rows, origin, sector, area, has_sealed_corners }
+            Self { walls: rows, origin, sector, area, has_sealed_corners }
         }
     }
 
@@ -187,7 +193,7 @@ pub(super) struct FarScan {
 
 impl FarScan {
     pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
-        debug_assert!(disc.lattice == walls.lattice());
+        debug_assert!(disc.lattice == walls.lattice() && walls.pages.is_none());
         let area = Bounds::around(origin, disc.extent()).intersect(walls.bounds());
         // The margin lets whole blocks be copied out.
         self.rows.reset(area, 7);
@@ -198,7 +204,7 @@ impl FarScan {
 
         let mut deepest = 0;
         for sector in walls.lattice().sectors().filter(|_| !area.is_empty()) {
-            let scan = Scan::new(walls, origin, sector, area);
+            let scan = Scan::new(walls, [&walls.rows, &walls.columns], origin, sector, area);
             let seen = if sector.along == IVec2::Y { &mut self.columns } else { &mut self.rows };
             self.beams[0].clear();
             self.beams[0].push(Beam { start: sector.first_slope.into(), end: 1.0 });
@@ -235,8 +241,15 @@ impl FarScan {
 
 /// Whether any light from `origin` falls on a part of `tile`, which is how a wall is seen.
 pub(super) fn is_partly_lit(walls: &Walls, origin: IVec2, tile: IVec2) -> bool {
+    match &walls.pages {
+        None => is_partly_lit_in(walls, [&walls.rows, &walls.columns], origin, tile),
+        Some(pages) => is_partly_lit_in(walls, pages.each_ref(), origin, tile),
+    }
+}
+
+fn is_partly_lit_in(walls: &Walls, lines: [&impl Rows; 2], origin: IVec2, tile: IVec2) -> bool {
     walls.lattice().sectors_holding(tile - origin).any(|(sector, depth, column)| {
-        let scan = Scan::new(walls, origin, sector, walls.bounds());
+        let scan = Scan::new(walls, lines, origin, sector, walls.bounds());
         let start = slope_before(depth.into(), column).max(sector.first_slope.into());
         let end = slope_before(depth.into(), column + 1).min(1.0);
         let mut beams = [vec![Beam { start, end }], Vec::new()];

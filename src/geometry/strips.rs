@@ -2,6 +2,14 @@ use bevy::prelude::*;
 
 use super::{Bounds, set_bits};
 
+/// What a scan reads walls from.
+pub(super) trait Rows {
+    fn get(&self, tile: IVec2) -> bool;
+
+    /// The 64 tiles rightwards from `start`.
+    fn word(&self, start: IVec2) -> u64;
+}
+
 /// Rows of bits, stored in strips 64 tiles wide so that the rows around a tile are contiguous.
 ///
 /// A tile that is read or written must lie in the bounds or their margin.
@@ -33,25 +41,12 @@ impl Strips {
         (local.x as usize / 64 * self.height + local.y as usize, local.x % 64)
     }
 
-    #[inline]
-    pub fn get(&self, tile: IVec2) -> bool {
-        let (index, bit) = self.locate(tile);
-        self.words[index] >> bit & 1 != 0
-    }
-
     pub fn set(&mut self, tile: IVec2, value: bool) {
         let (index, bit) = self.locate(tile);
         self.words[index] = self.words[index] & !(1 << bit) | u64::from(value) << bit;
     }
 
-    /// The 64 tiles rightwards from `start`.
-    #[inline]
-    pub fn word(&self, start: IVec2) -> u64 {
-        let (index, shift) = self.locate(start);
-        join(self.words[index], self.words[index + self.height], shift)
-    }
-
-    /// [`Self::word`] for `count` rows upwards from `start`.
+    /// [`Rows::word`] for `count` rows upwards from `start`.
     #[inline]
     pub fn words(&self, start: IVec2, count: usize) -> impl Iterator<Item = u64> + '_ {
         let (index, shift) = self.locate(start);
@@ -65,6 +60,17 @@ impl Strips {
         let (index, shift) = self.locate(start);
         self.words[index] |= bits << shift;
         self.words[index + self.height] |= bits >> 1 >> (63 - shift);
+    }
+
+    /// [`Self::insert`] for some rows upwards from `start`.
+    #[inline]
+    pub fn insert_rows(&mut self, start: IVec2, rows: impl Iterator<Item = u64>) {
+        let (index, shift) = self.locate(start);
+        let (left, right) = self.words[index..].split_at_mut(self.height);
+        for ((left, right), bits) in left.iter_mut().zip(right).zip(rows) {
+            *left |= bits << shift;
+            *right |= bits >> 1 >> (63 - shift);
+        }
     }
 
     /// Adds what `source` has in `tiles`.
@@ -85,7 +91,21 @@ impl Strips {
     }
 }
 
+impl Rows for Strips {
+    #[inline]
+    fn get(&self, tile: IVec2) -> bool {
+        let (index, bit) = self.locate(tile);
+        self.words[index] >> bit & 1 != 0
+    }
+
+    #[inline]
+    fn word(&self, start: IVec2) -> u64 {
+        let (index, shift) = self.locate(start);
+        join(self.words[index], self.words[index + self.height], shift)
+    }
+}
+
 #[inline]
-fn join(left: u64, right: u64, shift: u32) -> u64 {
+pub(super) fn join(left: u64, right: u64, shift: u32) -> u64 {
     left >> shift | right << 1 << (63 - shift)
 }

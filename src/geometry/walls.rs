@@ -1,6 +1,10 @@
 use bevy::prelude::*;
 
-use super::{Bounds, Lattice, MAX_MAP_SIDE, strips::Strips};
+use super::{
+    Bounds, Lattice, MAX_MAP_SIDE,
+    paged_rows::PagedRows,
+    strips::{Rows, Strips},
+};
 
 /// Lets the near scan read past the edge without checking where it is.
 const MARGIN: i32 = 32;
@@ -13,6 +17,8 @@ pub struct Walls {
     pub(super) rows: Strips,
     /// The transpose, so that a column is read as cheaply as a row.
     pub(super) columns: Strips,
+    /// In a world the rows and the columns are here instead. A cast needs a copy of a part.
+    pub(super) pages: Option<Box<[PagedRows; 2]>>,
     /// No line steps diagonally between two walls. Only squares have such steps.
     pub(super) has_sealed_corners: bool,
 }
@@ -31,27 +37,66 @@ impl Walls {
 
     pub(crate) fn covering(lattice: Lattice, bounds: Bounds) -> Self {
         let [rows, columns] = [bounds, bounds.transposed()].map(|tiles| Strips::new(tiles, MARGIN));
-        Self { lattice, bounds, rows, columns, has_sealed_corners: false }
+        Self { lattice, bounds, rows, columns, pages: None, has_sealed_corners: false }
     }
 
-    /// A copy of the part that lies in `area`.
+    /// The walls of a world, all there or all missing to begin with. Lines are tested only within
+    /// its [bounds](Self::set_bounds).
+    pub(crate) fn endless(lattice: Lattice, is_solid: bool) -> Self {
+        let (bounds, rows, columns) = default();
+        let pages = Some(Box::new([is_solid; 2].map(PagedRows::filled_with)));
+        Self { lattice, bounds, rows, columns, pages, has_sealed_corners: false }
+    }
+
+    pub(crate) fn set_bounds(&mut self, bounds: Bounds) {
+        debug_assert!(self.pages.is_some());
+        self.bounds = bounds;
+    }
+
+    /// A rectangle around all that is no longer as [`Self::endless`] made it.
+    pub(crate) fn edited_area(&self) -> Bounds {
+        self.pages.as_ref().map_or(self.bounds, |pages| pages[0].pages.cells())
+    }
+
+    /// A copy of the part in `area`, as [`Self::crop_into`] makes it.
     pub(crate) fn cropped(&self, area: Bounds) -> Self {
-        let mut part = Self::covering(self.lattice, self.bounds.intersect(area));
-        part.has_sealed_corners = self.has_sealed_corners;
-        part.rows.copy_from(&self.rows, part.bounds);
-        part.columns.copy_from(&self.columns, part.bounds.transposed());
+        let mut part = Self::endless(self.lattice, false);
+        self.crop_into(area, &mut part);
         part
+    }
+
+    /// Makes `part` a grid that covers just `area`. On a map, that must lie within the bounds.
+    pub(crate) fn crop_into(&self, area: Bounds, part: &mut Self) {
+        (part.lattice, part.bounds, part.pages) = (self.lattice, area, None);
+        part.has_sealed_corners = self.has_sealed_corners;
+        let lines = [
+            (&mut part.rows, &self.rows, area),
+            (&mut part.columns, &self.columns, area.transposed()),
+        ];
+        for (axis, (copy, source, area)) in lines.into_iter().enumerate() {
+            copy.reset(area, MARGIN);
+            match &self.pages {
+                None => copy.copy_from(source, area),
+                Some(pages) => pages[axis].copy_to(copy, area),
+            }
+        }
     }
 
     /// Whether a tile blocks sight.
     #[inline]
     pub fn contains(&self, tile: IVec2) -> bool {
-        self.bounds.contains(tile) && self.rows.get(tile)
+        match &self.pages {
+            None => self.bounds.contains(tile) && self.rows.get(tile),
+            Some(pages) => pages[0].get(tile),
+        }
     }
 
     /// Makes a tile a wall or a floor. Does nothing outside the grid.
     pub fn set(&mut self, tile: IVec2, wall: bool) {
-        if self.bounds.contains(tile) {
+        if let Some([rows, columns]) = self.pages.as_deref_mut() {
+            rows.set(tile, wall);
+            columns.set(tile.yx(), wall);
+        } else if self.bounds.contains(tile) {
             self.rows.set(tile, wall);
             self.columns.set(tile.yx(), wall);
         }

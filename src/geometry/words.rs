@@ -1,5 +1,8 @@
 //! The bits of one word.
 
+/// Multiplying a byte by this repeats it in each row of a block.
+pub(super) const EACH_ROW: u64 = 0x0101_0101_0101_0101;
+
 #[inline]
 pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = i32> {
     std::iter::from_fn(move || {

@@ -2,13 +2,13 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::LightMap;
 use crate::{
-    map::{Maps, PerMap, SightMap},
-    warnings::{Warnings, check_fraction},
+    map::{Maps, PerMap, SightMap, SightWorld},
+    warnings::{Warnings, check_fraction, describe},
 };
 
 /// How lit a map is where no [`LightSource`](crate::LightSource) shines, from 0 (dark) to 1 (the default).
 ///
-/// It goes on the map's entity. Of several on one map, the darkest counts.
+/// It goes on the entity of a map or a world. Of several, the darkest counts.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(SightMap)]
@@ -18,6 +18,7 @@ pub struct Ambient(pub f32);
 pub(super) fn read_ambient(
     (maps, mut lights): (Res<Maps>, ResMut<PerMap<LightMap>>),
     sources: Query<(Entity, &Ambient), Allow<Disabled>>,
+    worlds: Query<(), (With<SightWorld>, Allow<Disabled>)>,
     mut darkest: Local<Vec<f32>>,
     mut warnings: Warnings,
 ) {
@@ -25,14 +26,20 @@ pub(super) fn read_ambient(
     darkest.resize(maps.id_limit(), 1.0);
     for (holder, &Ambient(level)) in &sources {
         let Some(map) = maps.held_by(holder) else { continue };
+        if maps[map].space != map && !worlds.contains(holder) {
+            let fault = describe("an Ambient, but is only a part of its world", level);
+            const SO: &str = "it darkens all of that while it is loaded. Put it on the `SightWorld`, and light the rest with a `LightSource`";
+            warnings.report_for_group(maps[maps[map].space].entity(), holder, fault, SO);
+        }
+        let map = maps[map].space;
         let level = check_fraction("an Ambient outside 0 to 1", level);
         let level = warnings.accept(holder, level, "it darkens nothing").unwrap_or(1.0);
         darkest[map.index()] = darkest[map.index()].min(level);
     }
 
     let lights = lights.bypass_change_detection();
-    lights.follow(&maps, |_| LightMap::default());
-    for (id, map) in maps.iter() {
-        lights[id].begin_update(darkest[id.index()], &map.layout);
+    lights.follow(&maps, |_, _| LightMap::default());
+    for (id, map) in maps.spaces() {
+        lights[id].begin_update(darkest[id.index()], map);
     }
 }

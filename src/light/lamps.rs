@@ -91,7 +91,9 @@ impl Lamp {
             if !light.changed.has(block) {
                 continue;
             }
-            for cell in block_tiles(block, word).filter(|&cell| layout.tile_of(cell).is_some()) {
+            let cells = block_tiles(block, word & obstacles.loaded_cells(block));
+            for cell in cells.filter(|&cell| obstacles.is_world() || layout.tile_of(cell).is_some())
+            {
                 let sides = if is_floor(cell) {
                     Sides::ALL
                 } else {
@@ -149,7 +151,7 @@ pub(super) fn relight(
     mut buffers: Local<LampBuffers>,
 ) {
     let lights = lights.bypass_change_detection();
-    if maps.iter().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {
+    if maps.spaces().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {
         for lamp in lamps.members() {
             let light = &mut lights[lamp.map];
             if light.has_darkness() && obstacles[lamp.map].has_changed_in(lamp.window()) {
@@ -157,10 +159,10 @@ pub(super) fn relight(
             }
         }
     }
-    if lights.values().iter().all(|light| light.changed.is_clean()) {
+    if maps.spaces().all(|(id, _)| lights[id].changed.is_clean()) {
         return;
     }
-    lights.values_mut().iter_mut().for_each(LightMap::clear_changed);
+    maps.spaces().for_each(|(id, _)| lights[id].clear_changed());
     for lamp in lamps.members() {
         let light = &mut lights[lamp.map];
         if light.changed.touches(lamp.window()) {

@@ -4,19 +4,24 @@ use bevy::prelude::*;
 
 use super::sides::Sides;
 use crate::{
-    geometry::{BitGrid, DirtyBlocks, Lattice, bit_of},
-    map::Layout,
+    geometry::{BitGrid, Bounds, DirtyCells, Grids, Lattice, bit_of},
+    map::Map,
 };
 
-/// It takes no room until the map is first dark.
+/// It takes no room until the map is dark.
 pub(crate) struct LightMap {
     pub ambient: f32,
     pub has_ambient_changed: bool,
-    /// The cells on which a lamp shines.
-    pub lit: BitGrid,
     /// Where the light of lamps changed in this update.
-    pub changed: DirtyBlocks,
+    pub changed: DirtyCells,
     lattice: Lattice,
+    lamplight: Grids<Lamplight>,
+}
+
+/// The light of lamps on a map, or on one page of a world.
+struct Lamplight {
+    /// The cells on which a lamp shines.
+    lit: BitGrid,
     /// By block with a lit cell, its index in `blocks`.
     block_indices: Vec<u32>,
     blocks: Vec<BlockLight>,
@@ -34,16 +39,8 @@ struct BlockLight {
 
 impl Default for LightMap {
     fn default() -> Self {
-        Self {
-            ambient: 1.0,
-            has_ambient_changed: false,
-            lit: default(),
-            changed: default(),
-            lattice: default(),
-            block_indices: default(),
-            blocks: default(),
-            unused_blocks: default(),
-        }
+        let (changed, lattice, lamplight) = default();
+        Self { ambient: 1.0, has_ambient_changed: false, changed, lattice, lamplight }
     }
 }
 
@@ -53,52 +50,86 @@ impl LightMap {
         self.ambient < 1.0
     }
 
-    /// How lit a cell looks from another. From itself, a wall has the light of its brightest side.
-    #[inline]
-    pub fn level(&self, cell: IVec2, seen_from: IVec2) -> f32 {
-        match self.lit.index_of(cell >> 3) {
-            Some(index) if self.lit.words()[index] & bit_of(cell) != 0 => {
-                let (block, slot) = (&self.blocks[self.block_indices[index] as usize], slot(cell));
-                let level = match block.sides[slot] {
-                    Sides::ALL => block.levels[slot],
-                    _ => block
-                        .level_on(slot, Sides::facing(self.lattice, seen_from - cell, |_| true)),
-                };
-                level.max(self.ambient)
-            }
-            _ => self.ambient,
+    /// Drops the cells on which no lamp shines.
+    pub fn keep_lamplit(&self, cells: &mut BitGrid) {
+        for (block, word) in cells.blocks().iter().zip(cells.words_mut()).filter(|it| *it.1 != 0) {
+            *word &= self.lamplight.at(block * 8).map_or(0, |light| light.lit.word(block));
         }
     }
 
-    pub(super) fn begin_update(&mut self, ambient: f32, layout: &Layout) {
+    /// How lit a cell looks from another. From itself, a wall has the light of its brightest side.
+    #[inline]
+    pub fn level(&self, cell: IVec2, seen_from: IVec2) -> f32 {
+        let Some(block) = self.lamplight.at(cell).and_then(|light| light.block_lighting(cell))
+        else {
+            return self.ambient;
+        };
+        let level = match block.sides[slot(cell)] {
+            Sides::ALL => block.levels[slot(cell)],
+            _ => {
+                block.level_on(slot(cell), Sides::facing(self.lattice, seen_from - cell, |_| true))
+            }
+        };
+        level.max(self.ambient)
+    }
+
+    pub(super) fn begin_update(&mut self, ambient: f32, space: &Map) {
         self.changed.clear();
         self.has_ambient_changed = ambient != self.ambient;
         let had_darkness = self.has_darkness();
         self.ambient = ambient;
-        if self.has_darkness() && self.block_indices.is_empty() {
-            (self.lit, self.changed) =
-                (BitGrid::new(layout.cells()), DirtyBlocks::new(layout.cells()));
-            (self.lattice, self.block_indices) =
-                (layout.lattice(), vec![0; self.lit.words().len()]);
-        }
         // Lamps are not followed while they make no difference.
+        if self.has_darkness() != had_darkness {
+            (self.lattice, self.lamplight) = (space.layout.lattice(), Grids::new(space.extent()));
+        }
         if self.has_darkness() && !had_darkness {
+            self.changed = DirtyCells::new(space.extent());
             self.changed.mark_all();
         }
     }
 
     /// Puts out the light wherever it changed.
     pub(super) fn clear_changed(&mut self) {
-        for index in self.changed.iter() {
-            if std::mem::take(&mut self.lit.words_mut()[index]) != 0 {
-                self.unused_blocks.push(self.block_indices[index]);
+        self.lamplight.retain(|light| {
+            // A page stays for one more round, since it is usually lit again straight away.
+            let was_lit = light.unused_blocks.len() < light.blocks.len();
+            for index in self.changed.indices_in(light.lit.bounds()) {
+                if std::mem::take(&mut light.lit.words_mut()[index]) != 0 {
+                    light.unused_blocks.push(light.block_indices[index]);
+                }
             }
-        }
+            was_lit
+        });
     }
 
     /// Makes some sides of a cell of the map at least this bright.
     #[inline]
     pub(super) fn brighten(&mut self, cell: IVec2, sides: Sides, level: f32) {
+        self.lamplight.at_or_make(cell, Lamplight::new).brighten(cell, sides, level);
+    }
+}
+
+impl Lamplight {
+    fn new(cells: Bounds) -> Self {
+        let lit = BitGrid::new(cells);
+        Self {
+            block_indices: vec![0; lit.words().len()],
+            lit,
+            blocks: default(),
+            unused_blocks: default(),
+        }
+    }
+
+    /// The block of a cell, if that is lit.
+    #[inline]
+    fn block_lighting(&self, cell: IVec2) -> Option<&BlockLight> {
+        let index = self.lit.index_of(cell >> 3)?;
+        (self.lit.words()[index] & bit_of(cell) != 0)
+            .then(|| &self.blocks[self.block_indices[index] as usize])
+    }
+
+    #[inline]
+    fn brighten(&mut self, cell: IVec2, sides: Sides, level: f32) {
         let Some(index) = self.lit.index_of(cell >> 3) else { return };
         let lit = &mut self.lit.words_mut()[index];
         if *lit == 0 {

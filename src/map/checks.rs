@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::{GridShape, Hierarchy, MapGrid, Maps, SightMap, grid_choice::GridChoice};
+use super::{
+    GridShape, Hierarchy, MapGrid, Maps, SightMap, grid_choice::GridChoice, world::Misfit,
+};
 use crate::{
     clock::Clock,
     warnings::{Warnings, describe},
@@ -13,7 +15,7 @@ use crate::{
 /// How long a loader may take to spawn a level's tilemaps before it looks like a mistake.
 pub(crate) const LOADING_TIME: Duration = Duration::from_secs(5);
 
-pub(crate) const NO_TILEMAP: &str = "a SightMap or FogOfWar but no bevy_ecs_tilemap tilemap";
+pub(crate) const NO_TILEMAP: &str = "a SightMap, SightWorld or FogOfWar but no tilemap";
 
 /// `layers` are those of one map, starting with the one whose grid it takes.
 pub(super) fn check_layers(
@@ -29,8 +31,8 @@ pub(super) fn check_layers(
             "the name of a map that it lies outside of",
             base.map_name.as_deref().unwrap_or_default(),
         );
-        const SO: &str = "it has no fog and its walls do nothing. Give each chunk or level its own \
-            `SightMap::named` and `FogOfWar`";
+        const SO: &str = "it has no fog and its walls do nothing. To join chunks or levels, put \
+            `SightWorld` on their parent. To keep them apart, give each its own `SightMap::named` and `FogOfWar`";
         // Chunks come and go, so no entity lasts that could stand for them all.
         warnings.report_for_group(None, outside, fault, SO);
     }
@@ -59,6 +61,38 @@ pub(super) fn check_layers(
         );
         warnings.report_for_group(None, layers[0], fault, &so);
     }
+}
+
+/// Warns, once for each world, about a map that it leaves out.
+pub(super) fn report_misfit(base: Entity, misfit: Misfit, maps: &Maps, warnings: &mut Warnings) {
+    let layer = &maps.layers[&base];
+    let first_tile = layer.layout.centre_of(UVec2::ZERO);
+    let (fault, cure) = match misfit {
+        Misfit::OtherWorld => (
+            describe(
+                "the name of a world that has another SightWorld",
+                layer.world.as_ref().map(|it| &it.world_name),
+            ),
+            "Give each `SightWorld` its own name",
+        ),
+        Misfit::OffGrid => (
+            describe("a grid that does not line up with its world; first tile at", first_tile),
+            "Give it the tile size and shape of the others, and move it by whole tiles",
+        ),
+        Misfit::TooFar => (
+            describe("a place over 2^23 tiles from its world; first tile at", first_tile),
+            "Keep the world's chunks nearer to its entity",
+        ),
+        Misfit::Overlaps(other) => (
+            describe(
+                "tiles that overlap another map of its world",
+                maps[other].name.as_deref().unwrap_or_default(),
+            ),
+            "If they are layers, give them one parent. If they are floors, put a `SightWorld::named` on it",
+        ),
+    };
+    let so = format!("it is a separate map, and sight does not cross into it. {cure}");
+    warnings.report_for_group(layer.world.as_ref().map(|place| place.root), base, fault, &so);
 }
 
 /// Warns about a `SightMap` that never gets a grid.

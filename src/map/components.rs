@@ -6,7 +6,7 @@ use bevy::{ecs::entity::EntityHashSet, prelude::*};
 /// the tilemaps under it, and next to a [`MapGrid`](crate::MapGrid) it needs no tilemap.
 ///
 /// Tilemaps of one name are layers of one map. What was explored is kept under the name, so give
-/// each level its own. Sight does not cross from one map to another.
+/// each level its own. Sight crosses from one map to another only in a [`SightWorld`].
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[non_exhaustive]
@@ -23,7 +23,52 @@ impl SightMap {
     }
 }
 
-/// Puts an entity and its descendants on the map of this name.
+/// Joins the maps under this entity into one world, so that sight, light and fog cross their seams:
+/// streamed chunks, the levels of an LDtk project, or the maps of a Tiled world.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_sightline::{SightWorld, prelude::*};
+/// # fn setup(mut commands: Commands, chunk: TilemapBundle) {
+/// let world = commands.spawn((SightWorld::default(), FogOfWar::default(), Visibility::default())).id();
+/// // Spawn and despawn chunks at any time. They need no name, and keep their fog.
+/// commands.spawn((chunk, ChildOf(world)));
+/// # }
+/// ```
+///
+/// The maps may differ in size. Their grids must line up, and they must not overlap. A world has no
+/// size, and takes memory only for what is loaded or explored.
+///
+/// For levels that lie over each other, put a `SightWorld` with another name on each level of the
+/// other floor. [`OnMap`] then says which floor an entity is on.
+#[doc(alias = "chunk", alias = "streaming")]
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(SightMap, Transform)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct SightWorld {
+    /// Its fog is kept under this name. If that is empty, it has the name of its [`SightMap`].
+    pub name: String,
+    /// Whether ground that is not loaded is open floor. By default it is a wall, so that nothing is
+    /// explored through walls that are still to come.
+    pub open_when_unloaded: bool,
+}
+
+impl SightWorld {
+    /// A world with a name of its own.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..default() }
+    }
+
+    /// Sets [`open_when_unloaded`](Self::open_when_unloaded).
+    pub fn with_open_when_unloaded(self, open_when_unloaded: bool) -> Self {
+        Self { open_when_unloaded, ..self }
+    }
+}
+
+/// Puts an entity and its descendants on the map or the [world](SightWorld) of this name.
 ///
 /// Without it an entity is on its ancestor's map, else the one that contains it, else the nearest.
 /// While the named map is absent, the entity neither sees nor is seen.
@@ -42,7 +87,7 @@ impl OnMap {
 /// Holds a map back while its walls are still arriving, so that nothing is explored through them.
 ///
 /// Put it on the map's entity or an ancestor, and remove it when the level is complete. Until then
-/// the entities on the map neither see nor are seen.
+/// the entities on the map neither see nor are seen, and in a world it blocks sight.
 ///
 /// Only a level that is built over several frames needs it. Walls that are added in the `Update`
 /// after a loader has spawned their tilemap are in time, also with a fixed schedule.
@@ -60,7 +105,7 @@ pub struct MapLoading;
 /// It goes on the map's entity or an ancestor.
 ///
 /// ```
-/// # use bevy::{ecs::entity::EntityHashSet, prelude::*};
+/// # use bevy::prelude::*;
 /// # use bevy_sightline::{GroundOffset, SightMap};
 /// # fn setup(mut commands: Commands, level: Entity) {
 /// // The pictures are 352 pixels high, on a grid that is 110 high.

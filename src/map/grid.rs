@@ -1,4 +1,5 @@
 use bevy::{math::Affine2, prelude::*};
+use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Bounds, Lattice};
 
@@ -71,7 +72,7 @@ impl MapGrid {
 }
 
 /// How a map's tiles are arranged. Each matches a `TilemapType` of bevy_ecs_tilemap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect, Serialize, Deserialize)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub enum GridShape {
@@ -115,14 +116,37 @@ impl GridShape {
 
     #[inline]
     pub(crate) fn cell_of(self, tile: UVec2) -> IVec2 {
-        tile.as_ivec2() + self.shear(tile.as_ivec2())
+        self.cell_at(tile.as_ivec2())
+    }
+
+    /// The same for a world, whose tiles can be negative.
+    #[inline]
+    pub(crate) fn cell_at(self, tile: IVec2) -> IVec2 {
+        tile + self.shear(tile)
+    }
+
+    /// The tile of a cell, wherever it lies.
+    #[inline]
+    pub(crate) fn tile_at(self, cell: IVec2) -> IVec2 {
+        cell - self.shear(cell)
+    }
+
+    /// The shape that has the same rows and columns, counted from the cell `-offset`.
+    pub(super) fn counted_from(self, offset: IVec2) -> Self {
+        match (self, offset.x & 1, offset.y & 1) {
+            (Self::HexRowEven, _, 1) => Self::HexRowOdd,
+            (Self::HexRowOdd, _, 1) => Self::HexRowEven,
+            (Self::HexColumnEven, 1, _) => Self::HexColumnOdd,
+            (Self::HexColumnOdd, 1, _) => Self::HexColumnEven,
+            _ => self,
+        }
     }
 
     /// The tile of a cell, if it is on a map of this size.
     #[inline]
     pub(crate) fn tile_of(self, cell: IVec2, size: UVec2) -> Option<UVec2> {
         // A negative coordinate wraps round to more than any size.
-        Some((cell - self.shear(cell)).as_uvec2()).filter(|tile| tile.cmplt(size).all())
+        Some(self.tile_at(cell).as_uvec2()).filter(|tile| tile.cmplt(size).all())
     }
 
     /// A rectangle around the cells of these tiles.

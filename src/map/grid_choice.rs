@@ -43,9 +43,11 @@ struct LayerHistory {
 }
 
 impl GridChoice {
-    pub fn begin_update(&mut self, exists: impl Fn(Entity) -> bool) {
+    pub fn begin_update(&mut self, touched: &[Entity], exists: impl Fn(Entity) -> bool) {
         self.update += 1;
-        self.histories.retain(|&layer, _| exists(layer));
+        if !touched.is_empty() {
+            self.histories.retain(|&layer, _| exists(layer));
+        }
     }
 
     /// Notes a layer that is new or has changed.

@@ -6,7 +6,9 @@ use bevy::{
     prelude::*,
 };
 
-use super::{OnMap, SightMap};
+use smallvec::SmallVec;
+
+use super::{MapId, Maps, OnMap, SightMap, SightWorld};
 
 /// Reads ancestors at any depth, disabled or not.
 #[derive(SystemParam)]
@@ -15,6 +17,19 @@ pub(crate) struct Hierarchy<'w, 's> {
     transforms:
         Query<'w, 's, AnyOf<(&'static Transform, &'static GlobalTransform)>, Allow<Disabled>>,
     names: Query<'w, 's, AnyOf<(&'static SightMap, &'static OnMap)>, Allow<Disabled>>,
+    worlds: Query<'w, 's, &'static SightWorld, Allow<Disabled>>,
+}
+
+/// What the ancestors of an entity say about the world that it is part of.
+pub(crate) struct WorldLineage<'a> {
+    /// The outermost entity with a `SightWorld`.
+    pub root: Entity,
+    /// The child of the root that leads to the entity, such as a level.
+    pub branch: Entity,
+    pub world_name: &'a str,
+    pub is_open: bool,
+    /// The name that a `SightMap` below the root gives.
+    pub map_name: Option<&'a str>,
 }
 
 impl Hierarchy<'_, '_> {
@@ -60,11 +75,50 @@ impl Hierarchy<'_, '_> {
             .reduce(|nearer, further| if nearer.is_empty() { further } else { nearer })
     }
 
-    /// The name of the map that the entity puts its descendants on, if it decides that itself.
-    pub fn map_name_for_descendants(&self, entity: Entity) -> Option<&str> {
-        match self.names.get(entity).ok()? {
-            (_, Some(on_map)) => Some(&on_map.0),
-            (_, None) => self.layer_name(entity),
+    /// The world that the entity is part of, if it or an ancestor has a `SightWorld`.
+    pub fn world_of(&self, entity: Entity) -> Option<WorldLineage<'_>> {
+        if self.worlds.is_empty() {
+            return None;
         }
+        let line: SmallVec<[_; 8]> = self.upwards(entity).collect();
+        let depth = line.iter().rposition(|&ancestor| self.worlds.contains(ancestor))?;
+        let worlds = line.iter().filter_map(|&ancestor| self.worlds.get(ancestor).ok());
+        let maps = line[..depth].iter().filter_map(|&ancestor| self.names.get(ancestor).ok()?.0);
+        let world_name = worlds.clone().map(|world| world.name.as_str()).find(|it| !it.is_empty());
+        Some(WorldLineage {
+            root: line[depth],
+            branch: line[depth.saturating_sub(1)],
+            world_name: world_name.or_else(|| self.layer_name(line[depth])).unwrap_or_default(),
+            is_open: worlds.take(1).any(|nearest| nearest.open_when_unloaded),
+            map_name: maps.map(|map| map.name.as_str()).find(|name| !name.is_empty()),
+        })
+    }
+
+    /// The transform of an entity in the space of one of its ancestors.
+    pub fn transform_in(&self, ancestor: Entity, entity: Entity) -> Affine3A {
+        let between = self.upwards(entity).take_while(|&other| other != ancestor);
+        between.fold(Affine3A::IDENTITY, |inner, it| {
+            self.transform_under(Affine3A::IDENTITY, it) * inner
+        })
+    }
+
+    /// The map that the entity puts its descendants on, if it decides that itself. `Some(None)` is
+    /// a map that is absent.
+    pub fn map_for_descendants(&self, entity: Entity, maps: &Maps) -> Option<Option<MapId>> {
+        let names = self.names.get(entity).ok();
+        if let Some((_, Some(OnMap(name)))) = names {
+            return Some(maps.map_or_world_named(name));
+        }
+        if let Some(chunk) = maps.layers.get(&entity).filter(|layer| layer.world.is_some()) {
+            return Some(maps.map_of_layer(chunk));
+        }
+        names?;
+        let Some(lineage) = self.world_of(entity) else {
+            return Some(maps.map_or_world_named(self.layer_name(entity)?));
+        };
+        let map = maps.held_by(entity).or_else(|| maps.world_named(lineage.world_name));
+        // A root whose levels are all in worlds of other names leaves the choice to the position.
+        let has_other_worlds = || maps.worlds().any(|(_, world)| world.root == entity);
+        (map.is_some() || !has_other_worlds()).then_some(map)
     }
 }

@@ -1,9 +1,6 @@
 use std::hint::select_unpredictable;
 
-use bevy::{
-    math::{Affine2, Affine3A},
-    prelude::*,
-};
+use bevy::{math::Affine2, prelude::*};
 
 use super::{GridShape, MapGrid};
 use crate::geometry::{Bounds, Lattice, MAX_COORDINATE};
@@ -38,13 +35,12 @@ pub(crate) struct Layout {
 
 impl Default for Layout {
     fn default() -> Self {
-        Self::new(MapGrid::new(UVec2::ZERO), &Affine3A::IDENTITY)
+        Self::new(MapGrid::new(UVec2::ZERO), Affine2::IDENTITY)
     }
 }
 
 impl Layout {
-    pub fn new(grid: MapGrid, transform: &Affine3A) -> Self {
-        let world_from_local = flatten(transform);
+    pub fn new(grid: MapGrid, world_from_local: Affine2) -> Self {
         let world_from_lattice = world_from_local * grid.local_from_lattice();
         let lattice_from_world = world_from_lattice.matrix2.inverse();
         let across = lattice_from_world * world_from_local.matrix2.x_axis.normalize_or_zero();
@@ -278,11 +274,4 @@ impl Layout {
 #[inline]
 pub(crate) fn is_in_reach(point: Vec2) -> bool {
     point.abs().cmple(Vec2::splat(MAX_COORDINATE as f32)).all()
-}
-
-/// What a transform does to x and y.
-#[inline]
-pub(crate) fn flatten(transform: &Affine3A) -> Affine2 {
-    let axes = transform.matrix3;
-    Affine2::from_cols(axes.x_axis.xy(), axes.y_axis.xy(), transform.translation.xy())
 }

@@ -1,4 +1,7 @@
-//! The maps that are present, and how to find one.
+//! The maps and worlds that are present, and how to find one.
+//!
+//! A *space* is what sight runs in: a map of its own, or a world. Entities, obstacles and light
+//! belong to a space. Fog belongs to the maps, and the maps of a world are its *chunks*.
 
 use std::{ops::Index, sync::Arc};
 
@@ -8,10 +11,13 @@ use bevy::{
     prelude::*,
 };
 
-use super::Layout;
-use crate::geometry::RectIndex;
+use super::{
+    Footprint, Layout, MapPoint, SightPlane, is_in_reach,
+    world::{LayerInWorld, World},
+};
+use crate::geometry::{Bounds, RectIndex};
 
-/// Stands for one map for as long as it keeps its name, size and shape.
+/// Stands for one map for as long as it keeps its name, its space and its footprint, or for one world.
 ///
 /// The id of a map that has gone is given to a new one no sooner than the next update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,18 +33,47 @@ impl MapId {
     }
 }
 
-#[derive(Clone, Default)]
+/// A map, or a world. A world has a layout with no tiles, and no layers.
+#[derive(Default)]
 pub(crate) struct Map {
     /// `None` for the open ground, and for an id that is not in use.
     pub name: Option<Arc<str>>,
     pub layout: Layout,
+    /// Its own id, or that of the world that it is a chunk of.
+    pub space: MapId,
+    /// The cell of tile (0, 0) in that space.
+    pub offset: IVec2,
+    pub world: Option<Box<World>>,
     /// Its layers, starting with the one whose grid it has.
     pub layers: Vec<Entity>,
     pub is_loading: bool,
     /// It came, went, moved, or began or ended loading in this update.
     pub has_changed: bool,
     /// Older maps have lower numbers.
-    number: u64,
+    pub(super) number: u64,
+}
+
+impl Map {
+    #[inline]
+    pub fn footprint(&self) -> Footprint {
+        Footprint { size: self.layout.grid.size, shape: self.layout.shape(), offset: self.offset }
+    }
+
+    /// The point of its space at the centre of a tile, which need not be on the map.
+    pub fn point_on(&self, tile: UVec2) -> Option<MapPoint> {
+        let centre = MapPoint::centre_of(self.layout.point_on(tile)?.cell + self.offset);
+        is_in_reach(centre.point).then_some(centre)
+    }
+
+    /// The cells of a space, or `None` if it is a world.
+    pub fn extent(&self) -> Option<Bounds> {
+        self.world.is_none().then(|| self.layout.cells())
+    }
+
+    /// The entity that stands for it.
+    pub fn entity(&self) -> Option<Entity> {
+        self.world.as_ref().map(|world| world.root).or(self.layers.first().copied())
+    }
 }
 
 /// An entity with a usable `MapGrid`. It need not be part of a map.
@@ -46,6 +81,7 @@ pub(crate) struct Map {
 pub(crate) struct Layer {
     pub map_name: Option<Arc<str>>,
     pub layout: Layout,
+    pub world: Option<Box<LayerInWorld>>,
     /// The `SightMap` is on this entity, and not on an ancestor.
     pub holds_map: bool,
     pub is_loading: bool,
@@ -55,32 +91,42 @@ pub(crate) struct Layer {
 
 #[derive(Resource)]
 pub(crate) struct Maps {
-    by_id: Vec<Map>,
-    /// Oldest first.
-    present: Vec<MapId>,
-    by_name: HashMap<Arc<str>, MapId>,
-    by_place: RectIndex<MapId>,
-    unused_ids: Vec<MapId>,
-    next_number: u64,
+    pub plane: SightPlane,
+    pub(super) by_id: Vec<Map>,
+    /// The maps, and the spaces. Each list has the oldest first.
+    pub(super) present: Vec<MapId>,
+    pub(super) spaces: Vec<MapId>,
+    pub(super) by_name: HashMap<Arc<str>, MapId>,
+    pub(super) worlds_by_name: HashMap<Arc<str>, MapId>,
+    pub(super) by_place: RectIndex<MapId>,
+    pub(super) unused_ids: Vec<MapId>,
+    pub(super) next_number: u64,
     pub layers: EntityHashMap<Layer>,
-    /// The map of each entity that has a `SightMap`, if that map is present.
+    /// The map or world of each entity that has a `SightMap`, if that is present.
     pub(super) holders: EntityHashMap<MapId>,
-    /// The maps that came in this update.
+    /// The maps and worlds that came in this update.
     pub added: Vec<MapId>,
-    /// The maps that went in this update.
+    /// Those that went in this update.
     pub removed: Vec<MapId>,
-    /// The maps for which [`Map::has_changed`] is set.
+    /// The spaces for which [`Map::has_changed`] is set.
     pub changed: Vec<MapId>,
+    /// The chunks for which it is. They leave the rest of their world alone.
+    pub changed_chunks: Vec<MapId>,
+    /// A chunk began or ended loading in this update.
+    pub(super) has_loading_changed: bool,
     /// The layers that came, went or changed in this update.
     pub changed_layers: EntityHashSet,
 }
 
-impl Default for Maps {
-    fn default() -> Self {
+impl Maps {
+    pub(super) fn new(plane: SightPlane) -> Self {
         Self {
+            plane,
             by_id: vec![Map::default()],
             present: default(),
+            spaces: default(),
             by_name: default(),
+            worlds_by_name: default(),
             by_place: default(),
             unused_ids: default(),
             next_number: 0,
@@ -89,15 +135,29 @@ impl Default for Maps {
             added: default(),
             removed: default(),
             changed: default(),
+            changed_chunks: default(),
+            has_loading_changed: false,
             changed_layers: default(),
         }
     }
-}
 
-impl Maps {
-    /// The maps, oldest first. The open ground is not among them.
+    /// The maps, chunks included, oldest first.
     pub fn iter(&self) -> impl Iterator<Item = (MapId, &Map)> {
         self.present.iter().map(|&id| (id, &self[id]))
+    }
+
+    /// The spaces, oldest first. The open ground is not among them.
+    pub fn spaces(&self) -> impl Iterator<Item = (MapId, &Map)> {
+        self.spaces.iter().map(|&id| (id, &self[id]))
+    }
+
+    /// The ids of the spaces, with the open ground.
+    pub fn space_ids(&self) -> impl Iterator<Item = MapId> {
+        [MapId::OPEN_GROUND].into_iter().chain(self.spaces.iter().copied())
+    }
+
+    pub fn worlds(&self) -> impl Iterator<Item = (MapId, &World)> {
+        self.worlds_by_name.values().filter_map(|&id| Some((id, self[id].world.as_deref()?)))
     }
 
     /// More than the index of any id.
@@ -105,35 +165,97 @@ impl Maps {
         self.by_id.len()
     }
 
-    /// Whether entities can stand on it.
+    /// Whether a space is there for entities to stand in.
     #[inline]
     pub fn contains(&self, id: MapId) -> bool {
-        self[id].name.is_some() || id == MapId::OPEN_GROUND && self.present.is_empty()
+        self[id].name.is_some() && self[id].space == id
+            || id == MapId::OPEN_GROUND && self.present.is_empty()
     }
 
     pub fn named(&self, name: &str) -> Option<MapId> {
         self.by_name.get(name).copied()
     }
 
-    /// The map meant when none is named: the one with the default name, or else the oldest.
-    pub fn main(&self) -> MapId {
-        self.named("").or(self.present.first().copied()).unwrap_or(MapId::OPEN_GROUND)
+    pub fn world_named(&self, name: &str) -> Option<MapId> {
+        self.worlds_by_name.get(name).copied()
     }
 
-    /// The map of an entity that has a `SightMap`.
+    pub fn map_or_world_named(&self, name: &str) -> Option<MapId> {
+        self.named(name).or_else(|| self.world_named(name))
+    }
+
+    /// The space meant when none is named: the one with the default name, or else the oldest.
+    pub fn main(&self) -> MapId {
+        self.map_or_world_named("").or(self.spaces.first().copied()).unwrap_or(MapId::OPEN_GROUND)
+    }
+
+    /// The map or world of an entity that has a `SightMap`.
     pub fn held_by(&self, holder: Entity) -> Option<MapId> {
         self.holders.get(&holder).copied()
+    }
+
+    pub fn space_held_by(&self, holder: Entity) -> Option<MapId> {
+        self.held_by(holder).map(|map| self[map].space)
     }
 
     pub fn map_of_layer(&self, layer: &Layer) -> Option<MapId> {
         self.named(layer.map_name.as_deref()?)
     }
 
-    /// The oldest map that contains a world position, or else the nearest. If a second one contains
-    /// it too, that is given beside it.
+    /// Visits the maps of a space that may have some of these cells.
+    #[inline]
+    pub fn for_each_map_in(&self, space: MapId, cells: Bounds, mut visit: impl FnMut(MapId)) {
+        match &self[space].world {
+            None => visit(space),
+            Some(world) => {
+                world.any_chunk(cells, |chunk| {
+                    visit(chunk);
+                    false
+                });
+            }
+        }
+    }
+
+    /// The map that has a cell of a space, and its tile there.
+    pub fn tile_at(&self, space: MapId, cell: IVec2) -> Option<(MapId, UVec2)> {
+        let mut found = None;
+        self.for_each_map_in(space, Bounds::around(cell, 0), |map| {
+            found = found.or(self[map].footprint().tile_of(cell).map(|tile| (map, tile)));
+        });
+        found
+    }
+
+    /// The name of the map that has a cell, or else that of the space.
+    pub fn name_at(&self, space: MapId, cell: IVec2) -> Option<&Arc<str>> {
+        self[self.tile_at(space, cell).map_or(space, |(map, _)| map)].name.as_ref()
+    }
+
+    /// Whether a point of a space, which must be in reach, is on a map that is still loading.
+    #[inline]
+    pub fn is_loading_at(&self, space: MapId, point: Vec2) -> bool {
+        let is_chunk_loading = || {
+            let tile = self.tile_at(space, self[space].layout.snap(point).cell);
+            tile.is_some_and(|(chunk, _)| self[chunk].is_loading)
+        };
+        self[space].is_loading
+            || self[space]
+                .world
+                .as_ref()
+                .is_some_and(|it| it.loading_count > 0 && is_chunk_loading())
+    }
+
+    /// Whether an entity that stood still may be in another space now, or in none.
+    pub fn have_borders_changed(&self) -> bool {
+        !self.changed.is_empty()
+            || self.has_loading_changed
+            || !self.changed_chunks.is_empty() && self.spaces.len() > 1
+    }
+
+    /// The space of the oldest map that contains a world position, or else of the nearest. If a
+    /// second one contains it too, that is given beside it.
     #[inline]
     pub fn at(&self, world: Vec2) -> (MapId, Option<MapId>) {
-        match self.present[..] {
+        match self.spaces[..] {
             [] => (MapId::OPEN_GROUND, None),
             [only] => (only, None),
             _ => self.search(world),
@@ -143,73 +265,25 @@ impl Maps {
     #[inline(never)]
     fn search(&self, world: Vec2) -> (MapId, Option<MapId>) {
         let (mut oldest, mut other) = (None, None);
-        self.by_place.visit(Rect { min: world, max: world }, |id| {
-            if self[id].layout.tile_under(world).is_some() {
+        self.by_place.visit(Rect { min: world, max: world }, |map| {
+            let id = self[map].space;
+            if oldest != Some(id) && self[map].layout.tile_under(world).is_some() {
                 let is_older = oldest.is_none_or(|oldest| self[id].number < self[oldest].number);
                 other = if is_older { oldest.replace(id) } else { Some(id) };
             }
         });
         let nearest = || {
-            let distances = self.iter().map(|(id, map)| (id, map.layout.distance_to(world)));
+            let distances = self.iter().map(|(_, map)| (map.space, map.layout.distance_to(world)));
             distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(MapId::OPEN_GROUND, |(id, _)| id)
         };
-        (oldest.unwrap_or_else(nearest), other)
+        // A map that its world has left out has a warning of its own.
+        (oldest.unwrap_or_else(nearest), other.filter(|&other| !self.is_left_out(other)))
     }
 
-    pub(super) fn begin_update(&mut self) {
-        for id in self.changed.drain(..) {
-            self.by_id[id.index()].has_changed = false;
-        }
-        self.unused_ids.append(&mut self.removed);
-        self.added.clear();
-        self.changed_layers.clear();
-    }
-
-    /// Adds the map of a name, or updates it. `layers` starts with the one whose grid it takes.
-    pub(super) fn set(&mut self, name: Arc<str>, layers: Vec<Entity>) {
-        let layout = self.layers[&layers[0]].layout;
-        let is_loading = layers.iter().any(|layer| self.layers[layer].is_loading)
-            || layers.iter().all(|layer| self.layers[layer].is_just_loaded);
-        let old = self.named(&name);
-        let number = old.map_or(self.next_number, |old| self[old].number);
-        self.next_number += 1;
-
-        let kept = old.filter(|&old| self[old].layout.has_same_tiles_as(&layout));
-        let id = kept.unwrap_or_else(|| {
-            self.remove(&name);
-            self.add(name.clone(), number)
-        });
-        let map = &mut self.by_id[id.index()];
-        map.layers = layers;
-        if kept.is_none() || (map.layout, map.is_loading) != (layout, is_loading) {
-            if kept.is_some() {
-                self.by_place.remove(map.layout.world_rect(), id);
-            }
-            self.by_place.insert(layout.world_rect(), id);
-            (map.layout, map.is_loading, map.has_changed) = (layout, is_loading, true);
-            self.changed.push(id);
-        }
-    }
-
-    fn add(&mut self, name: Arc<str>, number: u64) -> MapId {
-        let id = self.unused_ids.pop().unwrap_or_else(|| {
-            self.by_id.push(default());
-            MapId(self.by_id.len() as u32 - 1)
-        });
-        self.by_id[id.index()] = Map { name: Some(name.clone()), number, ..default() };
-        self.by_name.insert(name, id);
-        self.present.insert(self.present.partition_point(|&other| self[other].number < number), id);
-        self.added.push(id);
-        id
-    }
-
-    pub(super) fn remove(&mut self, name: &str) {
-        let Some(id) = self.by_name.remove(name) else { return };
-        self.by_place.remove(self[id].layout.world_rect(), id);
-        self.by_id[id.index()] = Map { has_changed: true, ..default() };
-        self.present.retain(|&other| other != id);
-        self.removed.push(id);
-        self.changed.push(id);
+    /// Whether a map is under a `SightWorld` and yet no part of it.
+    pub fn is_left_out(&self, id: MapId) -> bool {
+        let base = self[id].layers.first().and_then(|layer| self.layers.get(layer));
+        self[id].space == id && base.is_some_and(|base| base.world.is_some())
     }
 }
 

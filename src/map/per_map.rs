@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Map, MapId, Maps};
 
-/// A value for each map, which lives as long as that map does. The open ground has the default.
+/// A value for each map and world, which lives as long as that map does. The open ground has the default.
 #[derive(Resource)]
 pub(crate) struct PerMap<T: Send + Sync + 'static>(Vec<T>);
 
@@ -17,24 +17,10 @@ impl<T: Default + Send + Sync> Default for PerMap<T> {
 impl<T: Default + Send + Sync> PerMap<T> {
     /// Makes a value for each map that came, and drops those of the maps that went. It must be
     /// called in every update.
-    pub fn follow(&mut self, maps: &Maps, make: impl Fn(&Map) -> T) {
+    pub fn follow(&mut self, maps: &Maps, make: impl Fn(MapId, &Map) -> T) {
         self.0.resize_with(maps.id_limit(), T::default);
         maps.removed.iter().for_each(|&id| self[id] = T::default());
-        maps.added.iter().for_each(|&id| self[id] = make(&maps[id]));
-    }
-
-    /// Every value, also those of the open ground and of ids that are not in use.
-    #[cfg(feature = "render")]
-    pub fn iter(&self) -> impl Iterator<Item = (MapId, &T)> {
-        (0..).map(MapId).zip(&self.0)
-    }
-
-    pub fn values(&self) -> &[T] {
-        &self.0
-    }
-
-    pub fn values_mut(&mut self) -> &mut [T] {
-        &mut self.0
+        maps.added.iter().for_each(|&id| self[id] = make(id, &maps[id]));
     }
 }
 

@@ -41,13 +41,13 @@ pub(super) fn check_new_obstacles(
             const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
                 the tilemap, or spawn a `SightMap` with a `MapGrid`";
             warnings.report_for_group(None, entity, describe("Opaque, Haze or Elevation but no map", world), SO);
-        } else if map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
+        } else if map.world.is_none() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
             && extent.tiles(pose, &maps).is_empty()
             && !layer.is_some_and(|layer| has_own_warning(layer, pose.map, &maps))
         {
             let fault = describe("Opaque, Haze or Elevation outside its map", world);
             const SO: &str = "it blocks nothing there. Move it onto the map, or make the map larger";
-            warnings.report_for_group(Some(map.layers[0]), entity, fault, SO);
+            warnings.report_for_group(map.entity(), entity, fault, SO);
         }
         false
     });

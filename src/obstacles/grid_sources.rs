@@ -7,8 +7,8 @@ use bevy::{
 
 use super::{Height, Obstacles, heights::obstacle_height};
 use crate::{
-    map::{Layout, MapGrid, MapId, Maps, PerMap},
-    warnings::{Warnings, check},
+    map::{Footprint, Layout, MapGrid, MapId, Maps, PerMap},
+    warnings::{Warnings, check, describe},
 };
 
 /// A component on a map's entity, with something for each tile.
@@ -21,7 +21,12 @@ pub(super) trait GridSource: Component + Default {
 
     fn size(&self) -> UVec2;
 
-    fn nothing_stamped(layout: &Layout) -> Self::Stamped;
+    /// One that is not in use gives the map nothing, and gets no warning.
+    fn is_in_use(&self) -> bool {
+        true
+    }
+
+    fn nothing_stamped(footprint: Footprint) -> Self::Stamped;
 
     /// Changes the map from what is `stamped` to this.
     fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings);
@@ -32,8 +37,39 @@ pub(super) struct Stamp<'a> {
     pub holder: Entity,
     /// The holder's `Height`, which makes its walls low.
     pub height: Option<f32>,
+    /// That of the holder's map, which may be a chunk.
+    pub footprint: Footprint,
+    /// Those of its space.
     pub layout: &'a Layout,
     pub obstacles: &'a mut Obstacles,
+}
+
+/// What one holder has put on its map. A chunk's part must be taken off its world when the chunk goes.
+struct Stamped<C: GridSource> {
+    map: MapId,
+    space: MapId,
+    footprint: Footprint,
+    height: Option<f32>,
+    contents: C::Stamped,
+}
+
+impl<C: GridSource> Stamped<C> {
+    fn follow(
+        &mut self,
+        source: &C,
+        holder: Entity,
+        maps: &Maps,
+        obstacles: &mut PerMap<Obstacles>,
+        warnings: &mut Warnings,
+    ) {
+        let Self { space, footprint, height, .. } = *self;
+        let (layout, obstacles) = (&maps[space].layout, &mut obstacles[space]);
+        source.restamp(
+            &mut self.contents,
+            Stamp { holder, height, footprint, layout, obstacles },
+            warnings,
+        );
+    }
 }
 
 #[derive(SystemParam)]
@@ -43,46 +79,61 @@ pub(super) struct GridSources<'w, 's, C: GridSource> {
     sources: Query<'w, 's, (Entity, Ref<'static, C>, Option<&'static Height>), Allow<Disabled>>,
     gridless: Query<'w, 's, (), (Without<MapGrid>, Without<Children>)>,
     warnings: Warnings<'w>,
-    stamped: Local<'s, EntityHashMap<(MapId, Option<f32>, <C as GridSource>::Stamped)>>,
+    stamped: Local<'s, EntityHashMap<Stamped<C>>>,
 }
 
 pub(super) fn stamp_grids<C: GridSource>(inputs: GridSources<C>) {
     let GridSources { maps, mut obstacles, sources, gridless, mut warnings, mut stamped } = inputs;
     let obstacles = obstacles.bypass_change_detection();
-    stamped.retain(|&holder, &mut (map, height, ref mut old)| {
-        let now = sources.get(holder).map(|(.., now)| obstacle_height(holder, now, &mut warnings));
-        let stays = maps.held_by(holder) == Some(map) && now == Ok(height);
-        if !stays && maps.contains(map) {
-            let onto =
-                Stamp { holder, height, layout: &maps[map].layout, obstacles: &mut obstacles[map] };
-            C::default().restamp(old, onto, &mut warnings);
+    stamped.retain(|&holder, old| {
+        let source = sources.get(holder).ok().filter(|(_, source, _)| source.is_in_use());
+        let height = source.map(|(.., height)| obstacle_height(holder, height, &mut warnings));
+        let stays = maps.held_by(holder) == Some(old.map) && height == Some(old.height);
+        if !stays && maps.contains(old.space) {
+            old.follow(&C::default(), holder, &maps, obstacles, &mut warnings);
         }
         stays
     });
-    for (holder, source, height) in &sources {
+    for (holder, source, height) in sources.iter().filter(|(_, source, _)| source.is_in_use()) {
+        if !source.is_changed() && stamped.contains_key(&holder) {
+            continue;
+        }
         let Some(map) = maps.held_by(holder) else {
             if gridless.contains(holder) {
                 warnings.report(
                     holder,
-                    (C::WITH_NO_MAP, source.size().to_string()),
+                    describe(C::WITH_NO_MAP, source.size()),
                     "it blocks nothing",
                 );
             }
             continue;
         };
-        if source.is_changed() || !stamped.contains_key(&holder) {
-            let (layout, height) =
-                (&maps[map].layout, obstacle_height(holder, height, &mut warnings));
-            let sizes = (source.size(), layout.grid.size);
-            let fits = check(sizes.0 == sizes.1, C::OF_ANOTHER_SIZE, sizes);
-            warnings.accept(holder, fits, "only the tiles that both have count");
-            let (.., old) =
-                stamped.entry(holder).or_insert_with(|| (map, height, C::nothing_stamped(layout)));
-            source.restamp(
-                old,
-                Stamp { holder, height, layout, obstacles: &mut obstacles[map] },
-                &mut warnings,
-            );
+        if maps[map].world.is_some() {
+            let fault = describe("a grid of walls or heights, but is a world", source.size());
+            warnings.report(holder, fault, "that does nothing. Give each chunk its own");
+            continue;
         }
+        let (footprint, height) =
+            (maps[map].footprint(), obstacle_height(holder, height, &mut warnings));
+        let sizes = (source.size(), footprint.size);
+        warnings.accept(
+            holder,
+            check(sizes.0 == sizes.1, C::OF_ANOTHER_SIZE, sizes),
+            "only the tiles that both have count",
+        );
+        let new = || Stamped {
+            map,
+            space: maps[map].space,
+            footprint,
+            height,
+            contents: C::nothing_stamped(footprint),
+        };
+        stamped.entry(holder).or_insert_with(new).follow(
+            &source,
+            holder,
+            &maps,
+            obstacles,
+            &mut warnings,
+        );
     }
 }

@@ -52,6 +52,6 @@ pub(super) fn stamp_haze(
     roster.bypass_change_detection().sync_values(&maps, changed, |change, hazy| {
         let steps = if change == ValueChange::Added { hazy.steps } else { -hazy.steps };
         let shape = maps[hazy.map].layout.shape();
-        hazy.tiles.iter().for_each(|tile| obstacles[hazy.map].add_haze(shape.cell_of(tile), steps));
+        hazy.tiles.cells(shape).for_each(|cell| obstacles[hazy.map].haze.add(cell, steps));
     });
 }

@@ -2,7 +2,7 @@
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use crate::geometry::{BitGrid, Bounds, DirtyBlocks, Metric, Walls, block_tiles, tiles_between};
+use crate::geometry::{Bounds, CellSet, DirtyCells, Metric, Walls, block_tiles, tiles_between};
 
 /// Haze is summed in whole steps, so that taking some away leaves exactly what was there.
 pub(super) const STEPS_PER_TILE: f32 = 4096.0;
@@ -12,14 +12,25 @@ pub(super) const STEPS_PER_TILE: f32 = 4096.0;
 pub(super) struct HazeMap {
     steps: HashMap<IVec2, i64>,
     /// The keys of `steps`, which most cells need not be looked up in.
-    cells: BitGrid,
-    pub changed: DirtyBlocks,
+    cells: CellSet,
+    extent: Option<Bounds>,
+    pub changed: DirtyCells,
 }
 
 impl HazeMap {
-    pub fn add(&mut self, cell: IVec2, steps: i64, map: Bounds) {
-        if self.cells.words().is_empty() {
-            (self.cells, self.changed) = (BitGrid::new(map), DirtyBlocks::new(map));
+    /// `extent` is the cells of a map, or `None` for a world.
+    pub fn new(extent: Option<Bounds>) -> Self {
+        Self { cells: CellSet::new(extent), extent, ..default() }
+    }
+
+    /// A rectangle around the haze of a world.
+    pub fn paged_area(&self) -> Bounds {
+        self.cells.pages().cells()
+    }
+
+    pub fn add(&mut self, cell: IVec2, steps: i64) {
+        if self.steps.capacity() == 0 && self.changed.is_clean() {
+            self.changed = DirtyCells::new(self.extent);
         }
         let total = self.steps.entry(cell).or_default();
         *total += steps;
@@ -43,9 +54,14 @@ impl HazeMap {
 
     /// More than [`Self::between`] gives for any two cells of `area`.
     pub fn ceiling(&self, area: Bounds) -> f32 {
-        let blocks = area.blocks().intersect(self.cells.blocks()).iter();
-        let cells = blocks.flat_map(|block| block_tiles(block, self.cells.word(block)));
-        cells.map(|cell| i128::from(self.steps[&cell])).sum::<i128>() as f32 * 2.0 / STEPS_PER_TILE
+        let mut sum = 0;
+        self.cells.any_grid(area, |grid| {
+            let blocks = area.blocks().intersect(grid.blocks()).iter();
+            let cells = blocks.flat_map(|block| block_tiles(block, grid.word(block)));
+            sum += cells.map(|cell| i128::from(self.steps[&cell])).sum::<i128>();
+            false
+        });
+        sum as f32 * 2.0 / STEPS_PER_TILE
     }
 
     /// The extra range used up between two centres. It is the same in both directions.

@@ -106,6 +106,7 @@ pub(crate) enum BlockerKind {
     Cover,
     Ground,
     HighGround,
+    Unloaded,
 }
 
 impl Blocker {

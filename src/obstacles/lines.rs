@@ -16,6 +16,8 @@ use crate::{
 pub(crate) struct CastBuffers {
     field: FieldOfView,
     relief: ReliefScan,
+    /// The walls in the window, copied from the pages of a world.
+    window: Option<Walls>,
 }
 
 impl Obstacles {
@@ -34,11 +36,17 @@ impl Obstacles {
     ) {
         let window = Bounds::around(from.position.cell, disc.extent());
         if from.wall_test == WallTest::Skipped || self.bounds().is_empty() {
-            let area = window.intersect(self.bounds());
+            let area = self.cast_area(from.position.cell, window);
             open.reset(area);
             return open.union_rows(|start| area.row_bits(start));
         }
-        buffers.field.cast_in(&self.walls_seen(from, window), from.position.cell, disc);
+        if self.is_world() {
+            let walls = buffers.window.get_or_insert_with(|| Walls::endless(disc.lattice, false));
+            self.copy_window(from, window, walls);
+            buffers.field.cast_in(walls, from.position.cell, disc);
+        } else {
+            buffers.field.cast_in(&self.walls_seen(from, window), from.position.cell, disc);
+        }
         buffers.field.copy_to(open, usual);
         if self.heights.is_near(window) {
             self.drop_hidden_ground(from, disc, &mut buffers.relief, open);
@@ -141,7 +149,13 @@ impl Obstacles {
         share: f32,
     ) -> Blocker {
         let entity = cell.and_then(|cell| self.wall_entity(cell, from.owner));
-        Blocker { kind: BlockerKind::Wall, share, cell, entity }
+        let is_missing = entity.is_none() && cell.is_some_and(|cell| !self.is_loaded(cell));
+        Blocker {
+            kind: if is_missing { BlockerKind::Unloaded } else { BlockerKind::Wall },
+            share,
+            cell,
+            entity,
+        }
     }
 
     #[inline]
@@ -153,17 +167,42 @@ impl Obstacles {
     /// The walls in and around `area`, as they are to one viewer.
     #[inline]
     pub(super) fn walls_seen(&self, from: &Viewpoint, area: Bounds) -> Cow<'_, Walls> {
-        if from.own_tiles.is_empty() {
+        if from.own_tiles.is_empty() && !self.is_buried(from.position.cell) {
             Cow::Borrowed(&self.walls)
         } else {
-            Cow::Owned(self.walls_without(from.own_tiles, area.grown(1)))
+            Cow::Owned(self.walls_of_its_own(from, area.grown(1)))
         }
     }
 
     #[cold]
-    fn walls_without(&self, own: CoveredTiles, area: Bounds) -> Walls {
-        let mut walls = self.walls.cropped(area);
-        own.cells_in(area, self.shape).for_each(|cell| walls.set(cell, self.is_wall_to(cell, own)));
+    fn walls_of_its_own(&self, from: &Viewpoint, area: Bounds) -> Walls {
+        let is_buried = self.is_buried(from.position.cell);
+        let area = if is_buried {
+            Bounds::around(from.position.cell, 1)
+        } else {
+            area.intersect(self.bounds())
+        };
+        // A long line can span far more of a world than is loaded.
+        let is_huge = self.is_world() && area.size().max_element() > 1024;
+        let mut walls = if is_huge { self.walls.clone() } else { self.walls.cropped(area) };
+        self.open_own_tiles(from.own_tiles, area, &mut walls);
         walls
+    }
+
+    /// Makes `walls` the part of a world that a cast needs, as it is to one viewer.
+    #[inline(never)]
+    fn copy_window(&self, from: &Viewpoint, window: Bounds, walls: &mut Walls) {
+        let cell = from.position.cell;
+        let area = if self.is_buried(cell) {
+            Bounds::around(cell, 1)
+        } else {
+            self.cast_area(cell, window)
+        };
+        self.walls.crop_into(area, walls);
+        self.open_own_tiles(from.own_tiles, area, walls);
+    }
+
+    fn open_own_tiles(&self, own: CoveredTiles, area: Bounds, walls: &mut Walls) {
+        own.cells_in(area, self.shape).for_each(|cell| walls.set(cell, self.is_wall_to(cell, own)));
     }
 }

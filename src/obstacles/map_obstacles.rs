@@ -3,14 +3,15 @@
 use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
 
-use super::{haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap};
+use super::{haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap, world_ground::WorldGround};
 use crate::{
-    geometry::{Bounds, DirtyBlocks, Walls},
-    map::{GridShape, Layout},
+    geometry::{Bounds, DirtyCells, Lattice, Walls},
+    map::{GridShape, Map},
     placement::CoveredTiles,
 };
 
-/// The walls, shapes, heights and haze of one map. Nothing outside this folder knows how they are stored.
+/// The walls, shapes, heights and haze of one map or world. Nothing outside this folder knows how
+/// they are stored.
 ///
 /// `lines.rs` has the questions about what they hide.
 pub(crate) struct Obstacles {
@@ -20,10 +21,11 @@ pub(crate) struct Obstacles {
     extra_blockers: HashMap<IVec2, u32>,
     /// The walls that are entities or low, by cell.
     listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
-    pub(super) changed_walls: DirtyBlocks,
+    pub(super) changed_walls: DirtyCells,
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
     pub(super) haze: HazeMap,
+    pub(super) ground_of_world: Option<Box<WorldGround>>,
 }
 
 /// One thing that stands on a cell and blocks it.
@@ -42,26 +44,41 @@ pub(crate) struct NearbyObstacles {
 }
 
 impl Default for Obstacles {
+    /// Those of the open ground, which take no room.
     fn default() -> Self {
-        Self::new(&Layout::default())
+        Self {
+            shape: GridShape::Square,
+            walls: Walls::endless(Lattice::Square, false),
+            extra_blockers: default(),
+            listed_walls: default(),
+            changed_walls: default(),
+            shapes: default(),
+            heights: default(),
+            haze: default(),
+            ground_of_world: None,
+        }
     }
 }
 
 impl Obstacles {
-    pub(super) fn new(layout: &Layout) -> Self {
+    pub(super) fn new(space: &Map) -> Self {
+        let (lattice, extent) = (space.layout.lattice(), space.extent());
         Self {
-            shape: layout.shape(),
-            walls: Walls::covering(layout.lattice(), layout.cells()),
-            extra_blockers: default(),
-            changed_walls: DirtyBlocks::new(layout.cells()),
-            listed_walls: default(),
-            shapes: ShapeMap::new(layout.lattice()),
-            heights: default(),
-            haze: default(),
+            shape: space.layout.shape(),
+            walls: match &space.world {
+                Some(world) => Walls::endless(lattice, !world.is_open),
+                None => Walls::covering(lattice, space.layout.cells()),
+            },
+            changed_walls: DirtyCells::new(extent),
+            shapes: ShapeMap::new(lattice),
+            heights: HeightMap::new(extent),
+            haze: HazeMap::new(extent),
+            ground_of_world: space.world.as_ref().map(|it| Box::new(WorldGround::new(it.is_open))),
+            ..default()
         }
     }
 
-    /// A rectangle around the map's cells. Everything outside it is open floor.
+    /// A rectangle around the cells that casts and lines must look at. Outside a map is open floor.
     #[inline]
     pub fn bounds(&self) -> Bounds {
         self.walls.bounds()
@@ -147,13 +164,19 @@ impl Obstacles {
 
     /// Where a wall or a height changed in this update.
     #[inline]
-    pub fn changed_walls(&self) -> &DirtyBlocks {
+    pub fn changed_walls(&self) -> &DirtyCells {
         &self.changed_walls
+    }
+
+    /// False only if a cast over these cells gives what it gave in the update before.
+    #[inline(always)]
+    pub fn have_casts_changed_in(&self, cells: Bounds) -> bool {
+        self.changed_walls.touches(cells) || self.have_bounds_changed_in(cells)
     }
 
     /// Where the haze changed in this update.
     #[inline]
-    pub fn changed_haze(&self) -> &DirtyBlocks {
+    pub fn changed_haze(&self) -> &DirtyCells {
         &self.haze.changed
     }
 
@@ -176,7 +199,7 @@ impl Obstacles {
     /// False only if nothing but haze changed on these cells in this update.
     #[inline]
     pub fn has_changed_in(&self, cells: Bounds) -> bool {
-        self.changed_walls.touches(cells) || self.shapes.has_changed_in(cells)
+        self.have_casts_changed_in(cells) || self.shapes.has_changed_in(cells)
     }
 
     /// Where anything but a shape changed in this update.
@@ -212,14 +235,14 @@ impl Obstacles {
         self.changed_walls.mark(Bounds::around(cell, 0));
     }
 
-    fn block(&mut self, cell: IVec2) {
+    pub(super) fn block(&mut self, cell: IVec2) {
         if self.walls.contains(cell) {
             *self.extra_blockers.entry(cell).or_default() += 1;
         }
         self.walls.set(cell, true);
     }
 
-    fn unblock(&mut self, cell: IVec2) {
+    pub(super) fn unblock(&mut self, cell: IVec2) {
         debug_assert!(self.walls.contains(cell));
         match self.extra_blockers.get_mut(&cell) {
             None => self.walls.set(cell, false),
@@ -232,9 +255,5 @@ impl Obstacles {
         if self.walls.seal_corners(is_sealed) {
             self.changed_walls.mark_all();
         }
-    }
-
-    pub(super) fn add_haze(&mut self, cell: IVec2, steps: i64) {
-        self.haze.add(cell, steps, self.walls.bounds());
     }
 }

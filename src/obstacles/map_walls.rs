@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles},
-    map::{Layout, SightMap},
+    map::{Footprint, SightMap},
     warnings::Warnings,
 };
 
@@ -67,18 +67,18 @@ impl GridSource for MapWalls {
         self.size
     }
 
-    fn nothing_stamped(layout: &Layout) -> BitGrid {
-        BitGrid::new(layout.tiles())
+    fn nothing_stamped(footprint: Footprint) -> BitGrid {
+        BitGrid::new(footprint.tiles())
     }
 
     fn restamp(&self, stamped: &mut BitGrid, onto: Stamp, _: &mut Warnings) {
-        let Stamp { height, layout, obstacles, .. } = onto;
+        let Stamp { height, footprint, obstacles, .. } = onto;
         for (block, old) in stamped.blocks().iter().zip(stamped.words_mut()) {
             let word = self.tiles.word(block);
             for tile in
-                block_tiles(block, *old ^ word).filter(|&tile| layout.tiles().contains(tile))
+                block_tiles(block, *old ^ word).filter(|&tile| footprint.tiles().contains(tile))
             {
-                let cell = layout.shape().cell_of(tile.as_uvec2());
+                let cell = footprint.cell_of(tile.as_uvec2());
                 obstacles.set_wall(cell, Wall { entity: None, height }, self.tiles.contains(tile));
             }
             *old = word;

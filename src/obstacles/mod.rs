@@ -1,10 +1,13 @@
-//! What is in the way. [`Obstacles`] holds it for one map, and answers every question about it.
+//! What is in the way. [`Obstacles`] holds it for one map or world, and answers every question about it.
 
 mod checks;
 mod grid_sources;
 mod haze;
 mod haze_map;
 mod heights;
+mod held_grids;
+#[cfg(feature = "render")]
+mod index_walls;
 mod line_ends;
 mod lines;
 mod map_obstacles;
@@ -15,11 +18,14 @@ mod shapes;
 mod silhouettes;
 mod tile_values;
 mod wall_contact;
+mod world_ground;
 
 use bevy::prelude::*;
 
 pub use haze::Haze;
 pub use heights::{Elevation, EyeHeight, Height, HighGround, MapElevation};
+#[cfg(feature = "render")]
+pub use index_walls::OpaqueIndices;
 pub use map_walls::MapWalls;
 pub use opaque::Opaque;
 pub use sealed_corners::SealedCorners;
@@ -47,16 +53,21 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 begin_update,
+                world_ground::stamp_chunks,
                 sealed_corners::seal_corners,
                 heights::read_high_ground,
                 heights::reread_changed_heights,
                 grid_sources::stamp_grids::<MapWalls>,
+                #[cfg(feature = "render")]
+                (index_walls::read_indices, grid_sources::stamp_grids::<index_walls::IndexWalls>)
+                    .chain_ignore_deferred(),
                 grid_sources::stamp_grids::<MapEdges>,
                 grid_sources::stamp_grids::<MapElevation>,
                 heights::stamp_elevation,
                 shapes::stamp_occluders,
                 opaque::stamp_opaque,
                 haze::stamp_haze,
+                world_ground::fit_bounds,
                 wall_contact::reread_near_changed_walls,
                 checks::check_new_obstacles,
                 checks::check_new_heights,
@@ -74,6 +85,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 fn begin_update(maps: Res<Maps>, mut obstacles: ResMut<PerMap<Obstacles>>) {
     let obstacles = obstacles.bypass_change_detection();
-    obstacles.follow(&maps, |map| Obstacles::new(&map.layout));
-    obstacles.values_mut().iter_mut().for_each(Obstacles::begin_update);
+    obstacles
+        .follow(&maps, |id, map| if map.space == id { Obstacles::new(map) } else { default() });
+    maps.space_ids().for_each(|id| obstacles[id].begin_update());
 }

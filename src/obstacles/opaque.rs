@@ -60,7 +60,7 @@ pub(super) fn stamp_opaque(
         )
     });
     roster.bypass_change_detection().sync_values(&maps, changed, |change, opaque| {
-        for cell in opaque.tiles.iter().map(|tile| maps[opaque.map].layout.shape().cell_of(tile)) {
+        for cell in opaque.tiles.cells(maps[opaque.map].layout.shape()) {
             obstacles[opaque.map].set_wall(cell, opaque.wall, change == ValueChange::Added);
         }
     });

@@ -28,9 +28,9 @@ pub(super) fn seal_corners(
     mut sealed: Local<Vec<MapId>>,
 ) {
     sealed.clear();
-    sealed.extend(holders.iter().filter_map(|holder| maps.held_by(holder)));
+    sealed.extend(holders.iter().filter_map(|holder| maps.space_held_by(holder)));
     sealed.sort_unstable();
-    for (map, _) in maps.iter() {
+    for (map, _) in maps.spaces() {
         obstacles.bypass_change_detection()[map].seal_corners(sealed.binary_search(&map).is_ok());
     }
 }

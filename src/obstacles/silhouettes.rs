@@ -35,6 +35,7 @@ impl Border {
 impl Obstacles {
     /// The corners of the walls in `area`, past which an exact line can turn from clear to blocked.
     pub fn wall_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
+        let area = self.cast_area(from.position.cell, area);
         self.walls_seen(from, area).corners(area)
     }
 
@@ -113,12 +114,13 @@ impl Obstacles {
                 corners.extend(turns.map(|turn| centre + Vec2::from_angle(turn) * radius));
             }
         });
-        let relief = &self.heights.relief;
+        let heights = &self.heights;
         for cell in
-            area.intersect(relief.bounds().grown(1)).iter().take_while(|_| !self.heights.is_flat())
+            self.cast_area(from.position.cell, area).iter().take_while(|_| !heights.is_flat())
         {
             let steps = lattice.steps().iter().enumerate();
-            let ledges = steps.filter(|&(_, &step)| relief.get(cell) > relief.get(cell + step));
+            let ledges =
+                steps.filter(|&(_, &step)| heights.column(cell) > heights.column(cell + step));
             corners.extend(ledges.flat_map(|(side, _)| lattice.side(cell, side)));
         }
         corners
@@ -221,7 +223,7 @@ impl Obstacles {
         }
         let crossed = crossings(
             lattice,
-            self.heights.relief.bounds(),
+            if self.heights.is_flat() { Bounds::EMPTY } else { self.bounds() },
             start,
             start + lattice.lift(direction * reach),
         );

@@ -134,11 +134,11 @@ fn just_inside(lattice: Lattice, cell: IVec2, position: MapPoint) -> MapPoint {
 }
 
 pub(super) fn reread_near_changed_walls(
-    obstacles: Res<PerMap<Obstacles>>,
+    (maps, obstacles): (Res<Maps>, Res<PerMap<Obstacles>>),
     mut contacts: ResMut<WallContacts>,
     mut placements: Query<&mut Placement, Allow<Disabled>>,
 ) {
-    if obstacles.values().iter().all(|map| !map.has_changed()) {
+    if maps.space_ids().all(|id| !obstacles[id].has_changed()) {
         return;
     }
     // Reading an entity again lists it again, if it is still in contact.

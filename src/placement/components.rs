@@ -2,7 +2,8 @@
 
 use bevy::prelude::*;
 
-/// The world direction in which an entity looks. Without it, that is the entity's local +X axis.
+/// The world direction in which an entity looks. Without it, that is the entity's local +X axis,
+/// or its forward direction in the [XZ plane](crate::SightPlane).
 ///
 /// It may have any length but zero.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]

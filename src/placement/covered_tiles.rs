@@ -8,22 +8,29 @@ use crate::{
     map::{GridShape, Maps, TilePosition},
 };
 
-/// A rectangle of tiles on a map. It is small, since every observer and target has room for one.
+/// A map cuts a `Covers` to its own size, and a world cuts it to this.
+const LARGEST_IN_WORLD: u32 = 1024;
+
+/// A rectangle of tiles in a space. It is small, since every observer and target has room for one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct CoveredTiles {
-    first: U16Vec2,
+    first: IVec2,
     size: U16Vec2,
 }
 
 impl CoveredTiles {
-    pub const NONE: Self = Self { first: U16Vec2::ZERO, size: U16Vec2::ZERO };
+    pub const NONE: Self = Self { first: IVec2::ZERO, size: U16Vec2::ZERO };
 
-    fn new(tiles: Bounds) -> Self {
+    /// `tiles` are cut to the map, if the space is one.
+    fn new(tiles: Bounds, pose: MapPose, maps: &Maps) -> Self {
+        let space = &maps[pose.map];
+        let tiles =
+            if space.world.is_some() { tiles } else { tiles.intersect(space.layout.tiles()) };
         if tiles.is_empty() {
             return Self::NONE;
         }
-        debug_assert!(tiles.min.min_element() >= 0 && tiles.max.max_element() < u16::MAX.into());
-        Self { first: tiles.min.as_u16vec2(), size: tiles.size().as_u16vec2() }
+        debug_assert!(tiles.size().max_element() <= u16::MAX.into());
+        Self { first: tiles.min, size: tiles.size().as_u16vec2() }
     }
 
     #[inline]
@@ -32,11 +39,11 @@ impl CoveredTiles {
     }
 
     fn tiles(self) -> Bounds {
-        Bounds::new(self.first.as_ivec2(), (self.first + self.size).as_ivec2() - 1)
+        Bounds::new(self.first, self.first + self.size.as_ivec2() - 1)
     }
 
-    pub fn iter(self) -> impl Iterator<Item = UVec2> {
-        self.tiles().iter().map(|tile| tile.as_uvec2())
+    pub fn cells(self, shape: GridShape) -> impl Iterator<Item = IVec2> {
+        self.tiles().iter().map(move |tile| shape.cell_at(tile))
     }
 
     /// A rectangle around its cells.
@@ -45,8 +52,7 @@ impl CoveredTiles {
     }
 
     pub fn contains_cell(self, cell: IVec2, shape: GridShape) -> bool {
-        let tile = shape.tile_of(cell, (self.first + self.size).as_uvec2());
-        tile.is_some_and(|tile| tile.cmpge(self.first.as_uvec2()).all())
+        self.tiles().contains(shape.tile_at(cell))
     }
 
     /// Those of its cells that lie in `area`.
@@ -68,28 +74,43 @@ impl ExtentItem<'_, '_> {
     pub fn tiles(&self, pose: MapPose, maps: &Maps) -> CoveredTiles {
         self.rectangle(pose, maps).unwrap_or_else(|| {
             let layout = &maps[pose.map].layout;
-            let tile = layout.tile_of(layout.snap(pose.body).cell);
-            CoveredTiles::new(Bounds::enclosing(tile.map(|tile| tile.as_ivec2())))
+            let tile = layout.shape().tile_at(layout.snap(pose.body).cell);
+            CoveredTiles::new(Bounds::around(tile, 0), pose, maps)
         })
     }
 
     /// The same if it has `Covers` or is a tile of a coarser layer, and else `None`.
     pub fn rectangle(&self, pose: MapPose, maps: &Maps) -> Option<CoveredTiles> {
-        let layout = &maps[pose.map].layout;
+        let space = &maps[pose.map];
+        let (shape, body) = (space.layout.shape(), space.layout.snap(pose.body));
         let tiles = if let Some(Covers(size)) = self.covers {
-            let (size, body) = (size.min(UVec2::splat(1 << 28)).as_ivec2(), layout.snap(pose.body));
-            let middle = layout.shape().tiles_of(Bounds::around(body.cell, 0)).min;
+            let largest = if space.world.is_some() { LARGEST_IN_WORLD } else { 1 << 28 };
+            if space.world.is_some() && size.max_element() > largest {
+                warn_once!(
+                    "A `Covers` of {size} is past the limit in a world, so it is cut to {largest} a side."
+                );
+            }
+            let size = size.min(UVec2::splat(largest)).as_ivec2();
             let leans_low = body.point.cmplt(body.cell.as_vec2());
-            let first = middle - (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
+            let first = shape.tile_at(body.cell)
+                - (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
             Bounds::new(first, first + size - 1)
         } else {
             let position = self.tile_position?;
-            let layer = &maps.layers.get(&position.layer?)?.layout;
-            if layer.lines_up_with(layout) {
+            let layer = maps.layers.get(&position.layer?)?;
+            let own_map = || maps.map_of_layer(layer).filter(|&map| maps[map].space == pose.map);
+            let map = match space.world {
+                None => space,
+                Some(_) => {
+                    &maps[own_map().or_else(|| Some(maps.tile_at(pose.map, body.cell)?.0))?]
+                }
+            };
+            if layer.layout.lines_up_with(&map.layout) {
                 return None;
             }
-            Bounds::enclosing(layer.overlaps(position.tile, layout).map(|tile| tile.as_ivec2()))
+            let tiles = layer.layout.overlaps(position.tile, &map.layout);
+            Bounds::enclosing(tiles.map(|tile| shape.tile_at(map.footprint().cell_of(tile))))
         };
-        Some(CoveredTiles::new(tiles.intersect(layout.tiles())))
+        Some(CoveredTiles::new(tiles, pose, maps))
     }
 }

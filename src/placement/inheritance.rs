@@ -41,10 +41,9 @@ impl Parents {
             self.unknown.push(ancestor);
         }
         while let Some(ancestor) = self.unknown.pop() {
-            let name = hierarchy.map_name_for_descendants(ancestor);
             inherited = Inheritance {
                 transform: hierarchy.transform_under(inherited.transform, ancestor),
-                map: name.map(|name| maps.named(name)).or(inherited.map),
+                map: hierarchy.map_for_descendants(ancestor, maps).or(inherited.map),
             };
             self.now.insert(ancestor, inherited);
         }

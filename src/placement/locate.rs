@@ -1,13 +1,13 @@
 //! Works out each entity's `Placement` from its transform, its tile and its ancestors.
 
-use bevy::{ecs::query::QueryData, math::Affine2, prelude::*};
+use bevy::{ecs::query::QueryData, math::Affine3A, prelude::*};
 
 use super::{
     Covers, Facing, MapPose, Placement, SightOffset,
     inheritance::{Inheritance, Parents},
 };
 use crate::{
-    map::{Hierarchy, MapId, Maps, OnMap, TilePosition, flatten, is_in_reach},
+    map::{Hierarchy, MapId, Maps, OnMap, SightPlane, TilePosition, is_in_reach},
     warnings::{Fault, Warnings, describe},
 };
 
@@ -52,6 +52,7 @@ pub(super) fn mark_stale(
         Query<&mut Placement>,
         Query<(&mut Placement, &TilePosition)>,
         Query<(&mut Placement, &ChildOf)>,
+        Query<&mut Placement, With<OnMap>>,
     )>,
     (maps, mut parents): (Res<Maps>, ResMut<Parents>),
     hierarchy: Hierarchy,
@@ -59,6 +60,9 @@ pub(super) fn mark_stale(
     if !maps.changed.is_empty() {
         let mut all = placements.p0();
         all.iter_mut().filter(|it| it.is_on_changed_map(&maps)).for_each(Placement::reread);
+    }
+    if !maps.changed_chunks.is_empty() {
+        placements.p3().iter_mut().for_each(Placement::reread);
     }
     if !maps.changed_layers.is_empty() {
         let mut has_changed = remember_last(|layer| maps.changed_layers.contains(&layer));
@@ -86,7 +90,7 @@ pub(super) fn mark_large_entities(
 }
 
 /// Siblings tend to lie together, so most of them need no lookup of their own.
-fn remember_last(mut ask: impl FnMut(Entity) -> bool) -> impl FnMut(Entity) -> bool {
+pub(crate) fn remember_last(mut ask: impl FnMut(Entity) -> bool) -> impl FnMut(Entity) -> bool {
     let mut last = (Entity::PLACEHOLDER, false);
     move |entity| {
         if entity != last.0 {
@@ -110,18 +114,17 @@ pub(super) fn locate(
     let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
         let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, maps));
         let pose = inputs.pose(inherited, maps, &mut warnings);
-        Placement::update(&mut placement, warnings.accept(inputs.entity, pose, LEFT_OUT).flatten());
+        let pose = warnings.accept(inputs.entity, pose, LEFT_OUT).flatten();
+        Placement::update(&mut placement, pose, maps);
     };
-    if !maps.changed.is_empty() {
+    if maps.have_borders_changed() {
         // Any entity may be nearer to another map now. Only those that are count as changed.
         return placements.p0().iter_mut().for_each(place);
     }
     placements.p1().iter_mut().for_each(&mut place);
     placements.p2().iter_mut().for_each(|(entity, mut placement, transform, facing)| {
-        Placement::update(
-            &mut placement,
-            plain_pose(entity, transform, facing, maps, &mut warnings),
-        );
+        let pose = plain_pose(entity, transform, facing, maps, &mut warnings);
+        Placement::update(&mut placement, pose, maps);
     });
 }
 
@@ -134,7 +137,7 @@ fn plain_pose(
     maps: &Maps,
     warnings: &mut Warnings,
 ) -> Option<MapPose> {
-    let world = transform.translation.xy();
+    let world = maps.plane.project(transform.translation);
     let map = map_under(entity, world, maps, warnings);
     let layout = &maps[map].layout;
     let point = layout.to_lattice(world);
@@ -142,15 +145,12 @@ fn plain_pose(
         warnings.report(entity, describe(BAD_POSITION, world), LEFT_OUT);
         return None;
     }
-    let x_axis = || Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x;
-    let facing = layout.direction_on_ground(facing.map_or_else(x_axis, |facing| facing.0));
-    (!maps[map].is_loading).then_some(MapPose {
-        map,
-        origin: point,
-        body: point,
-        eye: point,
-        facing,
-    })
+    let forward = || match maps.plane {
+        SightPlane::XY => Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x,
+        plane => plane.forward(&transform.compute_affine()),
+    };
+    let facing = layout.direction_on_ground(facing.map_or_else(forward, |facing| facing.0));
+    Some(MapPose { map, origin: point, body: point, eye: point, facing })
 }
 
 #[inline]
@@ -161,7 +161,7 @@ fn map_under(entity: Entity, world: Vec2, maps: &Maps, warnings: &mut Warnings) 
         const SO: &str =
             "it is on the first. To choose, give it `OnMap`, or make it a child of one";
         warnings.report_for_group(
-            Some(maps[map].layers[0]),
+            maps[map].entity(),
             entity,
             describe("two maps under it", names),
             SO,
@@ -171,14 +171,14 @@ fn map_under(entity: Entity, world: Vec2, maps: &Maps, warnings: &mut Warnings) 
 }
 
 impl InputsItem<'_, '_> {
-    fn world_transform(&self, inherited: Option<Inheritance>) -> Option<Affine2> {
-        Some(flatten(&match (self.transform, inherited) {
+    fn world_transform(&self, inherited: Option<Inheritance>) -> Option<Affine3A> {
+        Some(match (self.transform, inherited) {
             (Some(local), None) => local.compute_affine(),
             (Some(local), Some(parent)) => parent.transform * local.compute_affine(),
             (None, parent) => {
                 self.global.map(|global| global.affine()).or(parent.map(|p| p.transform))?
             }
-        }))
+        })
     }
 
     /// `Ok(None)` when the entity's map is absent or still loading.
@@ -197,23 +197,25 @@ impl InputsItem<'_, '_> {
             Some((layer, &TilePosition { tile, .. })) => {
                 layer.layout.point_on(tile).map(|centre| layer.layout.to_world(centre.point))
             }
-            None => transform.map(|transform| transform.translation),
+            None => transform.map(|transform| maps.plane.project(transform.translation.into())),
         };
 
-        let named = (self.on_map.map(|name| maps.named(&name.0)))
+        let named = (self.on_map.map(|name| maps.map_or_world_named(&name.0)))
             .or_else(|| layer.and_then(|layer| maps.map_of_layer(layer)).map(Some))
             .or(inherited.and_then(|parent| parent.map));
         let map = named.unwrap_or_else(|| match world {
             Some(world) => Some(map_under(self.entity, world, maps, warnings)),
             None => Some(maps.main()),
         });
-        let Some(map) = map.filter(|&map| !maps[map].is_loading) else { return Ok(None) };
-        let layout = &maps[map].layout;
+        let Some(own_map) = map.map(|map| &maps[map]).filter(|map| !map.is_loading) else {
+            return Ok(None);
+        };
+        let (map, layout) = (own_map.space, &maps[own_map.space].layout);
 
-        let shares_tiles = layer.is_none_or(|layer| layer.layout.lines_up_with(layout));
+        let shares_tiles = layer.is_none_or(|layer| layer.layout.lines_up_with(&own_map.layout));
         let origin = match (self.tile_position, world) {
             (Some(&TilePosition { tile, .. }), _) if shares_tiles => {
-                layout.point_on(tile).ok_or_else(|| describe(BAD_POSITION, tile))?.point
+                own_map.point_on(tile).ok_or_else(|| describe(BAD_POSITION, tile))?.point
             }
             (_, Some(world)) => Some(layout.to_lattice(world))
                 .filter(|&point| is_in_reach(point))
@@ -221,7 +223,8 @@ impl InputsItem<'_, '_> {
             (_, None) => return Err(("no position", "no Transform or TilePos".into())),
         };
 
-        let axes = transform.map_or(Mat2::IDENTITY, |transform| transform.matrix2);
+        let transform = transform.unwrap_or_default();
+        let axes = maps.plane.flatten(&transform).matrix2;
         let moved = |offset: Vec2| {
             Some(layout.snap(origin).point + layout.offset_to_lattice(axes * offset))
                 .filter(|&point| is_in_reach(point))
@@ -231,7 +234,9 @@ impl InputsItem<'_, '_> {
             Some(offset) => (moved(offset.body)?, moved(offset.eye)?),
             None => (origin, origin),
         };
-        let facing = layout.direction_on_ground(self.facing.map_or(axes.x_axis, |facing| facing.0));
+        let facing = layout.direction_on_ground(
+            self.facing.map_or_else(|| maps.plane.forward(&transform), |facing| facing.0),
+        );
         Ok(Some(MapPose { map, origin, body, eye, facing }))
     }
 }

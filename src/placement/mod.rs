@@ -15,6 +15,8 @@ use bevy::{
 pub use components::{Covers, Facing, SightOffset};
 
 pub(crate) use covered_tiles::{CoveredTiles, Extent};
+#[cfg(feature = "tilemap")]
+pub(crate) use locate::remember_last;
 pub(crate) use pose::{MapPose, Placement};
 pub(crate) use roster::{Member, Reading, Roster, ValueChange, track};
 

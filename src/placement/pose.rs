@@ -10,6 +10,8 @@ use crate::map::{MapId, MapPoint, Maps};
 pub(crate) struct Placement {
     pose: Option<MapPose>,
     last_change: Change,
+    /// It stands on a chunk that is still loading, and so takes no part in sight.
+    is_waiting: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,6 +28,7 @@ enum Change {
 /// An entity's position and direction on a map. Points are in lattice coordinates, and in reach.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct MapPose {
+    /// The space that it is in: a map of its own, or a world.
     pub map: MapId,
     /// The entity's own position, before any `SightOffset`.
     pub origin: Vec2,
@@ -49,6 +52,11 @@ impl Placement {
     /// gone since. It then has no pose.
     #[inline]
     pub fn pose(&self, maps: &Maps) -> Option<MapPose> {
+        self.pose_even_if_waiting(maps).filter(|_| !self.is_waiting)
+    }
+
+    #[inline]
+    pub fn pose_even_if_waiting(&self, maps: &Maps) -> Option<MapPose> {
         self.pose.filter(|pose| maps.contains(pose.map))
     }
 
@@ -75,14 +83,16 @@ impl Placement {
     }
 
     #[inline]
-    pub(super) fn update(placement: &mut Mut<Self>, pose: Option<MapPose>) {
-        if placement.pose != pose {
-            let last_change = match placement.pose.zip(pose).filter(|_| !placement.is_changed()) {
+    pub(super) fn update(placement: &mut Mut<Self>, pose: Option<MapPose>, maps: &Maps) {
+        let is_waiting = pose.is_some_and(|pose| maps.is_loading_at(pose.map, pose.origin));
+        if placement.pose != pose || placement.is_waiting != is_waiting {
+            let is_simple = !(placement.is_changed() | placement.is_waiting | is_waiting);
+            let last_change = match placement.pose.zip(pose).filter(|_| is_simple) {
                 Some((old, new)) if (old.map, old.facing) == (new.map, new.facing) => Change::Move,
                 Some((old, new)) if old.map == new.map => Change::Turn,
                 _ => Change::Other,
             };
-            **placement = Self { pose, last_change };
+            **placement = Self { pose, last_change, is_waiting };
         }
     }
 }

@@ -1,11 +1,10 @@
 //! Entities that the plugin spawns to draw something for one of the user's.
 
+use std::hash::Hash;
+
 use bevy::{
-    asset::RenderAssetUsages,
-    camera::visibility::RenderLayers,
-    ecs::{entity::EntityHashMap, system::SystemParam},
-    mesh::PrimitiveTopology,
-    prelude::*,
+    asset::RenderAssetUsages, camera::visibility::RenderLayers, ecs::system::SystemParam,
+    mesh::PrimitiveTopology, platform::collections::HashMap, prelude::*,
     render::render_asset::RenderAssetBytesPerFrame,
 };
 
@@ -30,8 +29,8 @@ pub(super) struct Appearance {
 /// A drawing is no child of its owner, which keeps the user's hierarchy as they made it. Transforms
 /// and visibility have been propagated by now, so it gets the results too.
 #[derive(SystemParam)]
-pub(super) struct Drawings<'w, 's, T: Send + 'static> {
-    by_owner: Local<'s, EntityHashMap<(Entity, T)>>,
+pub(super) struct Drawings<'w, 's, T: Send + 'static, Owner: Send + 'static = Entity> {
+    by_owner: Local<'s, HashMap<Owner, (Entity, T)>>,
     drawings: Query<'w, 's, DrawingParts, With<Drawing>>,
     upload_budget: Option<Res<'w, RenderAssetBytesPerFrame>>,
     commands: Commands<'w, 's>,
@@ -44,9 +43,9 @@ type DrawingParts = (
     Option<&'static mut Mesh2d>,
 );
 
-impl<T: Send> Drawings<'_, '_, T> {
+impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
     /// Despawns the drawings that are not wanted, and forgets those that others despawned.
-    pub fn retain(&mut self, mut is_wanted: impl FnMut(Entity, &T) -> bool) {
+    pub fn retain(&mut self, mut is_wanted: impl FnMut(Owner, &T) -> bool) {
         self.by_owner.retain(|&owner, (drawing, state)| {
             let stays = is_wanted(owner, state) && self.drawings.contains(*drawing);
             if !stays {
@@ -59,7 +58,7 @@ impl<T: Send> Drawings<'_, '_, T> {
     /// Puts an owner's drawing in place, making it if need be, and gives its state.
     pub fn show<B: Bundle>(
         &mut self,
-        owner: Entity,
+        owner: Owner,
         Appearance { mut transform, is_drawn, layers }: Appearance,
         make: impl FnOnce() -> (B, T),
     ) -> &mut T {

@@ -40,28 +40,33 @@ pub(super) fn draw_gizmos(
         );
         return;
     };
+    let lift = |point| maps.maps.plane.lift(point);
     for ObserverState { vision, .. } in observers.iter().filter_map(|observer| states.get(observer))
     {
         let Some(layout) = maps.get(vision.map).map(|map| &map.layout) else { continue };
         let color = Color::hsl((150.0 + 222.5 * f32::from(vision.team.0)) % 360.0, 0.9, 0.6);
         let apex = vision.cone.map(|_| layout.to_world(vision.point()));
         let rim = arc(vision, layout, vision.range, vision.fov.min(TAU));
-        gizmos.linestrip_2d(apex.into_iter().chain(rim).chain(apex), color);
+        gizmos.linestrip(apex.into_iter().chain(rim).chain(apex).map(lift), color);
         if vision.near_range > 0.0 {
-            gizmos.linestrip_2d(arc(vision, layout, vision.near_range, TAU), color);
+            gizmos.linestrip(arc(vision, layout, vision.near_range, TAU).map(lift), color);
         }
     }
-    for (id, obstacles) in obstacles.iter() {
+    for id in maps.maps.space_ids() {
         let Some(layout) = maps.get(id).map(|map| &map.layout) else { continue };
-        obstacles.for_each_shape(|shape| {
+        obstacles[id].for_each_shape(|shape| {
             let color = Color::srgb(1.0, 0.6, 0.1);
             for &[a, b] in shape.edges() {
-                gizmos.line_2d(layout.ground_to_world(a), layout.ground_to_world(b), color);
+                gizmos.line(
+                    lift(layout.ground_to_world(a)),
+                    lift(layout.ground_to_world(b)),
+                    color,
+                );
             }
             if let Form::Circle { centre, radius } = shape.form {
                 let rim = (0..=32_u8)
                     .map(|step| centre + Vec2::from_angle(TAU * f32::from(step) / 32.0) * radius);
-                gizmos.linestrip_2d(rim.map(|point| layout.ground_to_world(point)), color);
+                gizmos.linestrip(rim.map(|point| lift(layout.ground_to_world(point))), color);
             }
         });
     }

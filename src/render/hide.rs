@@ -60,10 +60,10 @@ pub(super) fn hide(
     for (fixture, placement, extent) in &fixtures {
         let is_known = placement.pose(&maps).is_some_and(|pose| {
             let tiles = extent.tiles(pose, &maps);
-            let explored =
-                explored.of((maps[pose.map].name.as_deref().unwrap_or_default(), teams.local));
+            let mut cells = tiles.cells(maps[pose.map].layout.shape());
             // Outside the map there is no fog.
-            tiles.is_empty() || tiles.iter().any(|tile| explored.contains(tile) == Some(true))
+            tiles.is_empty()
+                || cells.any(|cell| explored.contains_cell(&maps, pose.map, teams.local, cell))
         });
         unvisited.extend((!is_known).then_some(fixture));
     }

@@ -14,18 +14,19 @@ use super::{
     screen::{TOO_LARGE, check_texture_size},
 };
 use crate::{
-    display::{DisplayedFog, FogOfWar, Palette},
+    display::{DisplayedFog, FogLevels, FogOfWar, Palette},
     map::{Maps, SightMap},
     sight::Teams,
     warnings::{Warnings, describe},
 };
 
-const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
 /// Draws the local team's fog of this map into an image, a pixel for each tile, as for a minimap.
 ///
 /// It goes next to the [`SightMap`]. The image is sized for you, has the tile with the highest y in
-/// its top row, and is uploaded only in frames in which it changes.
+/// its top row, and is uploaded only in frames in which it changes. For a world, another team, or a
+/// window around an entity, use a [`FogTexture`](crate::FogTexture).
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -82,20 +83,39 @@ impl FogImage {
     pub fn with_walls(self, color: impl Into<Color>) -> Self {
         Self { walls: color.into(), ..self }
     }
+}
 
-    /// For floors, and for walls.
-    fn palettes(&self) -> [Palette; 2] {
-        let floor = FogOfWar::default()
-            .with_visible(self.visible)
-            .with_explored(self.explored)
-            .with_unexplored(self.unexplored)
-            .palette();
-        let shade = self.walls.to_linear().to_vec4();
-        [
-            floor,
-            Palette { explored: floor.explored * shade, visible: floor.visible * shade, ..floor },
-        ]
-    }
+/// The palettes for floors and for walls, from the colours of the three states and that of walls.
+pub(super) fn palettes([unexplored, explored, visible, walls]: [Color; 4]) -> [Palette; 2] {
+    let floor = FogOfWar::default()
+        .with_visible(visible)
+        .with_explored(explored)
+        .with_unexplored(unexplored)
+        .palette();
+    let shade = walls.to_linear().to_vec4();
+    [floor, Palette { explored: floor.explored * shade, visible: floor.visible * shade, ..floor }]
+}
+
+pub(super) fn pixel_of(palette: &Palette, levels: FogLevels) -> [u8; 4] {
+    Srgba::from(LinearRgba::from_vec4(palette.tint(levels))).to_u8_array()
+}
+
+/// A new handle, if `image` must not be drawn into. A handle that was saved and loaded is the
+/// default one, which every plain sprite shows.
+pub(super) fn replacement_for(
+    image: &Handle<Image>,
+    entity: Entity,
+    images: &Assets<Image>,
+    warnings: &mut Warnings,
+) -> Option<Handle<Image>> {
+    [Handle::default(), TRANSPARENT_IMAGE_HANDLE].contains(image).then(|| {
+        let fault = describe(
+            "a FogImage or FogTexture with an image that all of Bevy shares, as after a load",
+            image.id(),
+        );
+        warnings.report(entity, fault, "it gets a new one. Show its `image`, or assign your own");
+        images.reserve_handle()
+    })
 }
 
 pub(super) fn draw_fog_images(
@@ -108,21 +128,17 @@ pub(super) fn draw_fog_images(
     mut warnings: Warnings,
 ) {
     for (holder, mut source, fog, mut walls) in &mut sources {
-        // A handle that was saved and loaded is the default one, which every plain sprite shows.
-        if [Handle::default(), TRANSPARENT_IMAGE_HANDLE].contains(&source.image) {
-            let fault = describe(
-                "a FogImage with an image that all of Bevy shares, as after a load",
-                source.image.id(),
-            );
-            warnings.report(
-                holder,
-                fault,
-                "it gets a new one. Show `FogImage::image`, or assign your own",
-            );
-            source.image = images.reserve_handle();
+        if let Some(new) = replacement_for(&source.image, holder, &images, &mut warnings) {
+            source.image = new;
         }
         let changed_walls = walls.bypass_change_detection().take_changes();
-        let Some(size) = maps.held_by(holder).map(|map| maps[map].layout.grid.size) else {
+        let Some(map) = maps.held_by(holder) else { continue };
+        let (size, Some(fog)) = (maps[map].layout.grid.size, fog.get(&map)) else {
+            let fault = describe(
+                "a FogImage, but is a world",
+                maps[map].name.as_deref().unwrap_or_default(),
+            );
+            warnings.report(holder, fault, "it draws nothing. Use a `FogTexture` with a size");
             continue;
         };
         let fits = check_texture_size(size, gpu.as_deref());
@@ -130,10 +146,10 @@ pub(super) fn draw_fog_images(
             continue;
         }
 
-        let (palettes, walls) = (source.palettes(), walls.of(teams.local));
+        let palettes = palettes([source.unexplored, source.explored, source.visible, source.walls]);
+        let walls = walls.of(teams.local);
         let pixel = |tile: UVec2| {
-            let palette = &palettes[usize::from(walls.contains(tile.as_ivec2()))];
-            Srgba::from(LinearRgba::from_vec4(palette.tint(fog.levels(tile)))).to_u8_array()
+            pixel_of(&palettes[usize::from(walls.contains(tile.as_ivec2()))], fog.levels(tile))
         };
         let is_drawn =
             |image: &Image| image.size() == size && image.texture_descriptor.format == FORMAT;
@@ -158,7 +174,7 @@ pub(super) fn draw_fog_images(
     }
 }
 
-fn draw_whole(size: UVec2, pixel: impl Fn(UVec2) -> [u8; 4]) -> Image {
+pub(super) fn draw_whole(size: UVec2, pixel: impl Fn(UVec2) -> [u8; 4]) -> Image {
     let tiles = (0..size.y).rev().flat_map(|y| (0..size.x).map(move |x| uvec2(x, y)));
     let extent = Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
     let data = tiles.flat_map(pixel).collect();

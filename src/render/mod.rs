@@ -11,6 +11,7 @@ mod overlay_material;
 mod overlay_texture;
 mod remembered_walls;
 mod screen;
+mod texture;
 
 use bevy::prelude::*;
 
@@ -20,9 +21,11 @@ pub use gizmos::SightGizmos;
 pub use hide::{HideWhenUnexplored, HideWhenUnseen};
 pub use image::FogImage;
 pub use overlay::FogOverlay;
+pub use texture::FogTexture;
 
 #[cfg(feature = "tilemap")]
-pub(crate) use {hide::HiddenEntities, overlay::OverlaidMaps};
+pub(crate) use hide::HiddenEntities;
+pub(crate) use overlay::OverlaidMaps;
 
 use crate::{
     public_resources,
@@ -41,12 +44,18 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 hide::hide,
                 drawings::despawn_orphans,
-                ghost::draw_ghosts,
-                cone::draw_cones.run_if(resource_exists::<Assets<ColorMaterial>>),
-                image::draw_fog_images.run_if(resource_exists::<Assets<Image>>),
+                screen::check_plane.run_if(not(screen::is_2d)),
+                ghost::draw_ghosts.run_if(screen::is_2d),
+                cone::draw_cones
+                    .run_if(resource_exists::<Assets<ColorMaterial>>)
+                    .run_if(screen::is_2d),
+                (image::draw_fog_images, texture::draw_fog_textures)
+                    .chain()
+                    .run_if(resource_exists::<Assets<Image>>),
                 (overlay::choose_overlays, overlay::draw_overlays)
                     .chain()
-                    .run_if(overlay::can_draw),
+                    .run_if(overlay::can_draw)
+                    .run_if(screen::is_2d),
                 gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
             )
                 .chain()

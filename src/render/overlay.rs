@@ -1,7 +1,7 @@
 use bevy::{
     camera::visibility::{NoFrustumCulling, RenderLayers},
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
-    platform::collections::HashSet,
+    ecs::entity_disabling::Disabled,
+    platform::collections::{HashMap, HashSet},
     prelude::*,
     render::renderer::RenderDevice,
 };
@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     display::{DisplayedFog, DrawsFog, FogOfWar},
-    geometry::Lattice,
-    map::{Layout, Map, MapId},
+    geometry::{Bounds, Lattice},
+    map::{Footprint, GridShape, Layout, Map, MapId},
     warnings::{Warnings, check},
 };
 
@@ -24,6 +24,8 @@ use crate::{
 /// The soft edge lies on explored tiles, so nothing unexplored shows. It multiplies what is under it
 /// by the tints' colours, and ignores their alpha. It works on square and isometric maps, and needs
 /// [`SightlinePlugin`](crate::SightlinePlugin) to be added after `DefaultPlugins`.
+///
+/// On a [`SightWorld`](crate::SightWorld) it covers the chunks that are loaded, with no seam.
 ///
 /// It is drawn on the `RenderLayers` of the map's tilemaps, or on those of a level entity that has some.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
@@ -55,14 +57,56 @@ impl FogOverlay {
 #[derive(Resource, Default)]
 pub(crate) struct OverlaidMaps {
     maps: HashSet<MapId>,
-    /// By the entity with the `FogOverlay`: its map, and the layers that it is drawn on.
-    overlays: EntityHashMap<(MapId, RenderLayers)>,
+    panels: HashMap<PanelKey, Panel>,
+}
+
+/// The side of the panels that the overlay of a world is made of, in cells. A map of its own has one.
+const PANEL: i32 = 256;
+
+/// The entity with the `FogOverlay`, the space, and which of its panels it is.
+type PanelKey = (Entity, MapId, IVec2);
+
+/// One quad, with its own texture.
+struct Panel {
+    /// The cells that it covers.
+    cells: Bounds,
+    /// Those that its texture has. In a world that is one more all round, for the soft edge.
+    texels: Bounds,
+    /// Where each map lies in the texture.
+    maps: HashMap<MapId, Footprint>,
+    layers: RenderLayers,
 }
 
 impl OverlaidMaps {
-    #[cfg(feature = "tilemap")]
     pub fn contains(&self, map: MapId) -> bool {
         self.maps.contains(&map)
+    }
+
+    fn add(&mut self, holder: Entity, id: MapId, map: &Map, layers: &RenderLayers) {
+        self.maps.insert(id);
+        let mut add_to = |at: IVec2, cells: Bounds, texels: Bounds, footprint: Footprint| {
+            let new = || Panel { cells, texels, maps: default(), layers: RenderLayers::none() };
+            let panel = self.panels.entry((holder, map.space, at)).or_insert_with(new);
+            panel.maps.insert(id, footprint);
+            panel.layers = panel.layers.union(layers);
+        };
+        let footprint = map.footprint();
+        if map.space == id {
+            // Its texture has a pixel for each tile, and the shader undoes the stagger.
+            return add_to(
+                IVec2::ZERO,
+                footprint.cells(),
+                footprint.tiles(),
+                Footprint { shape: GridShape::Square, ..footprint },
+            );
+        }
+        let touched = footprint.cells().grown(1);
+        let [first, last] =
+            [touched.min, touched.max].map(|cell| cell.div_euclid(IVec2::splat(PANEL)));
+        for at in Bounds::new(first, last).iter() {
+            let cells = Bounds::new(at * PANEL, at * PANEL + PANEL - 1);
+            add_to(at, cells, cells.grown(1), footprint);
+        }
     }
 }
 
@@ -80,46 +124,48 @@ pub(super) fn can_draw(
 }
 
 pub(super) fn choose_overlays(
-    fogs: Query<
-        (Entity, &FogOfWar, Option<&InheritedVisibility>),
-        (With<FogOverlay>, Allow<Disabled>),
-    >,
+    fogs: Query<(Entity, &FogOfWar, &DisplayedFog), (With<FogOverlay>, Allow<Disabled>)>,
     (maps, gpu): (DrawnMaps, Option<Res<RenderDevice>>),
     (layers, cameras): (Query<&RenderLayers, Allow<Disabled>>, Query<(Entity, &Camera)>),
+    visibilities: Query<&InheritedVisibility, Allow<Disabled>>,
     mut chosen: ResMut<OverlaidMaps>,
     mut warnings: Warnings,
 ) {
     let chosen = chosen.bypass_change_detection();
     chosen.maps.clear();
-    chosen.overlays.clear();
+    chosen.panels.clear();
     let layers_of = |entity| layers.get(entity).cloned().unwrap_or_default();
     let has_camera = |wanted: &&RenderLayers| {
         cameras
             .iter()
             .any(|(entity, camera)| camera.is_active && layers_of(entity).intersects(wanted))
     };
-    for (holder, fog, inherited) in &fogs {
-        let Some(id) = maps.maps.held_by(holder) else { continue };
-        let Some(Map { layout, layers: map_layers, .. }) = maps.get(id) else { continue };
-        let is_square =
-            check(layout.lattice() == Lattice::Square, "a FogOverlay on hexes", layout.shape());
-        if warnings.accept(holder, is_square, "its tiles are tinted instead").is_some()
-            && warnings
-                .accept(holder, check_texture_size(layout.grid.size, gpu.as_deref()), TOO_LARGE)
-                .is_some()
-            && fog.enabled
-            && inherited.is_none_or(|inherited| inherited.get())
-        {
-            let own = layers
-                .get(holder)
-                .ok()
-                .filter(|_| !map_layers.contains(&holder))
-                .filter(has_camera);
-            let of_map = || {
-                map_layers.iter().fold(RenderLayers::none(), |all, &it| all.union(&layers_of(it)))
-            };
-            chosen.overlays.insert(holder, (id, own.cloned().unwrap_or_else(of_map)));
-            chosen.maps.insert(id);
+    let is_shown = |entity| visibilities.get(entity).map_or(true, |inherited| inherited.get());
+    for (holder, fog, displayed) in &fogs {
+        for (id, map) in displayed.keys().filter_map(|&id| Some((id, maps.get(id)?))) {
+            let (layout, is_chunk) = (&map.layout, map.space != id);
+            let is_square =
+                check(layout.lattice() == Lattice::Square, "a FogOverlay on hexes", layout.shape());
+            let fits = || check_texture_size(layout.grid.size, gpu.as_deref());
+            if warnings.accept(holder, is_square, "its tiles are tinted instead").is_some()
+                && (is_chunk || warnings.accept(holder, fits(), TOO_LARGE).is_some())
+                && fog.enabled
+                && is_shown(holder)
+                // A floor that the game has hidden must not darken the one that it shows.
+                && (!is_chunk || map.layers.iter().any(|&layer| is_shown(layer)))
+            {
+                let own = layers
+                    .get(holder)
+                    .ok()
+                    .filter(|_| !map.layers.contains(&holder))
+                    .filter(has_camera);
+                let of_map = || {
+                    map.layers
+                        .iter()
+                        .fold(RenderLayers::none(), |all, &it| all.union(&layers_of(it)))
+                };
+                chosen.add(holder, id, map, &own.cloned().unwrap_or_else(of_map));
+            }
         }
     }
 }
@@ -137,16 +183,17 @@ pub(super) fn draw_overlays(
     (mut meshes, mut images): (ResMut<Assets<Mesh>>, ResMut<Assets<Image>>),
     mut materials: ResMut<Assets<OverlayMaterial>>,
     mut writes: Option<ResMut<TextureWrites>>,
-    mut drawings: Drawings<DrawnOverlay>,
+    mut drawings: Drawings<DrawnOverlay, PanelKey>,
 ) {
-    drawings.retain(|holder, _| chosen.overlays.contains_key(&holder));
-    for (&holder, (map, layers)) in &chosen.overlays {
+    drawings.retain(|key, _| chosen.panels.contains_key(&key));
+    for (&key, panel) in &chosen.panels {
+        let (holder, space, _) = key;
         let Ok((fog, look, overlay)) = fogs.get(holder) else { continue };
-        let layout = maps.maps[*map].layout;
+        let layout = maps.maps[space].layout;
         let transform = Transform::from_xyz(0.0, 0.0, overlay.z);
         let drawn = drawings.show(
-            holder,
-            Appearance { transform, is_drawn: true, layers: layers.clone() },
+            key,
+            Appearance { transform, is_drawn: true, layers: panel.layers.clone() },
             || {
                 let (mesh, material) = (meshes.reserve_handle(), materials.reserve_handle());
                 let bundle =
@@ -156,21 +203,26 @@ pub(super) fn draw_overlays(
         );
 
         let writes = writes.as_mut().map(|writes| writes.bypass_change_detection());
-        let image = drawn.texture.update(fog, layout.grid.size, &mut images, writes);
-        let material =
-            OverlayMaterial::new(look.palette(), layout.shape(), overlay.z, image.clone());
+        let image = drawn.texture.update(fog, (panel.texels, &panel.maps), &mut images, writes);
+        let is_staggered =
+            layout.shape() == GridShape::Staggered && maps.maps[space].world.is_none();
+        let material = OverlayMaterial::new(look.palette(), is_staggered, overlay.z, image.clone());
         if materials.get(&drawn.material) != Some(&material) {
             _ = materials.insert(&drawn.material, material);
         }
         if drawn.layout.replace(layout) != Some(layout) {
-            _ = meshes.insert(&drawn.mesh, quad(&layout));
+            _ = meshes.insert(&drawn.mesh, quad(&layout, panel));
         }
     }
 }
 
-/// Covers the map, with lattice coordinates for its texture coordinates.
-fn quad(layout: &Layout) -> Mesh {
-    let (min, max) = (layout.cells().min.as_vec2() - 0.5, layout.cells().max.as_vec2() + 0.5);
+/// Its texture coordinates are lattice coordinates, counted from the texture's first cell.
+fn quad(layout: &Layout, panel: &Panel) -> Mesh {
+    let (min, max) = (panel.cells.min.as_vec2() - 0.5, panel.cells.max.as_vec2() + 0.5);
     let corners = [min, min.with_x(max.x), max, min, max, max.with_x(min.x)];
-    flat_mesh(corners.into_iter().map(|corner| (layout.to_world(corner), corner)))
+    flat_mesh(
+        corners
+            .into_iter()
+            .map(|corner| (layout.to_world(corner), corner - panel.texels.min.as_vec2())),
+    )
 }

@@ -22,7 +22,7 @@ struct Corner {
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(2) @binding(0) var<uniform> overlay: Overlay;
-// How explored (x) and how visible (y) each tile is.
+// How explored (x) and how visible (y) each tile is. Where a world has no tile, it is (0, 1).
 @group(2) @binding(1) var levels: texture_2d<f32>;
 
 // How far the dark reaches into explored tiles.
@@ -36,6 +36,25 @@ fn levels_at(tile: vec2<i32>, last: vec2<i32>) -> vec2<f32> {
     return textureLoad(levels, clamp(tile, vec2(0), last), 0).xy;
 }
 
+fn is_missing(levels: vec2<f32>) -> bool {
+    return levels.y - levels.x > 0.999;
+}
+
+// Past the edge of what is loaded, the nearest tile stands in, as it does past the edge of a map.
+fn levels_beside(own_cell: vec2<f32>, step: vec2<f32>, last: vec2<i32>) -> vec2<f32> {
+    var tile = levels_at(tile_of(own_cell + step), last);
+    if is_missing(tile) {
+        tile = levels_at(tile_of(own_cell + vec2(step.x, 0.0)), last);
+    }
+    if is_missing(tile) {
+        tile = levels_at(tile_of(own_cell + vec2(0.0, step.y)), last);
+    }
+    if is_missing(tile) {
+        tile = levels_at(tile_of(own_cell), last);
+    }
+    return tile;
+}
+
 // A quadratic B-spline, so that the weights of three tiles in a row add up to 1.
 fn blur_weight(offset: f32) -> f32 {
     let beyond = 1.5 - abs(offset);
@@ -47,7 +66,7 @@ fn tint_at(ground: vec2<f32>) -> vec3<f32> {
     let last = vec2<i32>(textureDimensions(levels)) - 1;
     let own_cell = floor(ground + 0.5);
     let own_tile = tile_of(own_cell);
-    if any(own_tile < vec2(0)) || any(own_tile > last) {
+    if any(own_tile < vec2(0)) || any(own_tile > last) || is_missing(levels_at(own_tile, last)) {
         return vec3(1.0);
     }
 
@@ -57,7 +76,7 @@ fn tint_at(ground: vec2<f32>) -> vec3<f32> {
     for (var y = -1.0; y <= 1.0; y += 1.0) {
         for (var x = -1.0; x <= 1.0; x += 1.0) {
             let cell = own_cell + vec2(x, y);
-            let tile = levels_at(tile_of(cell), last);
+            let tile = levels_beside(own_cell, vec2(x, y), last);
             let offset = ground - cell;
             let gap = length(max(abs(offset) - 0.5, vec2(0.0)));
             explored = min(explored, mix(tile.x, 1.0, smoothstep(0.0, SOFTNESS, gap)));

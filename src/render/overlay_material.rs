@@ -12,7 +12,7 @@ use bevy::{
     sprite_render::{AlphaMode2d, Material2d, Material2dKey, Material2dPlugin, Mesh2dPipelineKey},
 };
 
-use crate::{display::Palette, map::GridShape};
+use crate::display::Palette;
 
 #[derive(Asset, AsBindGroup, TypePath, Clone, PartialEq)]
 pub(super) struct OverlayMaterial {
@@ -30,9 +30,9 @@ pub(super) struct OverlayMaterial {
 }
 
 impl OverlayMaterial {
-    pub fn new(palette: Palette, shape: GridShape, z: f32, levels: Handle<Image>) -> Self {
+    pub fn new(palette: Palette, is_staggered: bool, z: f32, levels: Handle<Image>) -> Self {
         let Palette { unexplored, explored, visible } = palette;
-        let shear_and_z = vec4(f32::from(shape == GridShape::Staggered), z, 0.0, 0.0);
+        let shear_and_z = vec4(f32::from(is_staggered), z, 0.0, 0.0);
         Self { unexplored, explored, visible, shear_and_z, levels }
     }
 }

@@ -5,7 +5,7 @@
 
 use bevy::{
     asset::RenderAssetUsages,
-    platform::collections::HashSet,
+    platform::collections::{HashMap, HashSet},
     prelude::*,
     render::{
         MainWorld, Render, RenderApp, RenderSystems,
@@ -19,18 +19,28 @@ use bevy::{
     },
 };
 
-use crate::display::DisplayedFog;
+use crate::{
+    display::DisplayedFog,
+    geometry::Bounds,
+    map::{Footprint, MapId},
+};
 
 /// The side of a patch, in tiles.
-const PATCH: u32 = 64;
+const PATCH: i32 = 64;
+
+/// The pixel where a world has no tile. No real one is in sight and yet unexplored.
+const MISSING: [u8; 2] = [0, u8::MAX];
 
 #[derive(Default)]
 pub(super) struct OverlayTexture {
     /// It has no data of its own.
     image: Handle<Image>,
-    size: UVec2,
-    /// How explored and how visible each tile is, row by row from y = 0.
+    /// The cells that it has pixels for.
+    area: Bounds,
+    /// How explored and how visible each is, row by row from the lowest y.
     pixels: Vec<[u8; 2]>,
+    /// The maps that are drawn on it.
+    maps: HashMap<MapId, Footprint>,
 }
 
 /// The patches on their way to the GPU. It is in both worlds, and only where there is a renderer.
@@ -38,50 +48,80 @@ pub(super) struct OverlayTexture {
 pub(super) struct TextureWrites(Vec<(Handle<Image>, URect, Vec<u8>)>);
 
 impl OverlayTexture {
-    /// Follows the fog, and gives the image to bind. It must be called in every frame.
+    /// Follows the fog on some maps, and gives the image to bind. It must be called in every frame.
     pub fn update(
         &mut self,
         fog: &DisplayedFog,
-        size: UVec2,
+        (area, maps): (Bounds, &HashMap<MapId, Footprint>),
         images: &mut Assets<Image>,
         writes: Option<&mut TextureWrites>,
     ) -> &Handle<Image> {
-        let pixel = |tile| {
-            let levels = fog.levels(tile);
-            [levels.explored, levels.visible].map(|share| (share * 255.0) as u8)
-        };
-        let mut areas = Vec::new();
-        if fog.is_renewed || self.size != size {
-            let usage = RenderAssetUsages::default();
-            let image = Image::new_uninit(
-                extent(size),
-                TextureDimension::D2,
-                TextureFormat::Rg8Unorm,
-                usage,
-            );
-            let tiles = (0..size.y).flat_map(|y| (0..size.x).map(move |x| uvec2(x, y)));
-            *self = Self { image: images.add(image), size, pixels: tiles.map(pixel).collect() };
-            areas.push(URect { min: UVec2::ZERO, max: size });
-        } else {
-            let mut patches = HashSet::new();
-            for tile in fog.changed() {
-                self.pixels[(tile.y * size.x + tile.x) as usize] = pixel(tile);
-                patches.insert(tile / PATCH * PATCH);
-            }
-            areas.extend(patches.into_iter().map(|min| URect { min, max: size.min(min + PATCH) }));
+        let is_new = self.area != area;
+        if is_new {
+            let (size, usage) = (extent(area.size().as_uvec2()), RenderAssetUsages::default());
+            let image =
+                Image::new_uninit(size, TextureDimension::D2, TextureFormat::Rg8Unorm, usage);
+            *self = Self {
+                image: images.add(image),
+                area,
+                pixels: vec![MISSING; area.area() as usize],
+                maps: default(),
+            };
         }
+        let (mut areas, mut patches) = (Vec::new(), HashSet::new());
+        let tiles_of =
+            |footprint: Footprint| footprint.tiles_among(area).iter().map(|tile| tile.as_uvec2());
+        let mut drawn = std::mem::take(&mut self.maps);
+        for (_, gone) in drawn.extract_if(|id, footprint| maps.get(id) != Some(footprint)) {
+            tiles_of(gone).for_each(|tile| _ = self.set(gone.cell_of(tile), MISSING));
+            areas.push(gone.cells().intersect(area));
+        }
+        for (id, &footprint) in maps {
+            let Some(fog) = fog.get(id) else { continue };
+            let mut draw = |tile| {
+                let levels = fog.levels(tile);
+                self.set(
+                    footprint.cell_of(tile),
+                    [levels.explored, levels.visible].map(|share| (share * 255.0) as u8),
+                )
+            };
+            if drawn.insert(*id, footprint).is_none() || fog.is_renewed {
+                tiles_of(footprint).for_each(|tile| _ = draw(tile));
+                areas.push(footprint.cells().intersect(area));
+            } else {
+                patches.extend(
+                    fog.changed().filter_map(draw).map(|pixel| pixel / PATCH * PATCH + area.min),
+                );
+            }
+        }
+        self.maps = drawn;
+
+        areas.extend(
+            patches.into_iter().map(|min| Bounds::new(min, min + PATCH - 1).intersect(area)),
+        );
         if let Some(TextureWrites(writes)) = writes {
-            writes.extend(
-                areas.into_iter().map(|area| (self.image.clone(), area, self.bytes_of(area))),
-            );
+            for part in if is_new { vec![area] } else { areas } {
+                let pixels = URect {
+                    min: (part.min - area.min).as_uvec2(),
+                    max: (part.max + 1 - area.min).as_uvec2(),
+                };
+                writes.push((self.image.clone(), pixels, self.bytes_of(pixels)));
+            }
         }
         &self.image
     }
 
-    fn bytes_of(&self, area: URect) -> Vec<u8> {
-        let row =
-            |y| &self.pixels[(y * self.size.x + area.min.x) as usize..][..area.width() as usize];
-        (area.min.y..area.max.y).map(|y| row(y).as_flattened()).collect::<Vec<_>>().concat()
+    /// Gives the place of the pixel, if the texture has one for that cell.
+    fn set(&mut self, cell: IVec2, pixel: [u8; 2]) -> Option<IVec2> {
+        let place = self.area.contains(cell).then_some(cell - self.area.min)?;
+        self.pixels[(place.y * self.area.size().x + place.x) as usize] = pixel;
+        Some(place)
+    }
+
+    fn bytes_of(&self, part: URect) -> Vec<u8> {
+        let width = self.area.size().x as u32;
+        let row = |y| &self.pixels[(y * width + part.min.x) as usize..][..part.width() as usize];
+        (part.min.y..part.max.y).map(|y| row(y).as_flattened()).collect::<Vec<_>>().concat()
     }
 }
 

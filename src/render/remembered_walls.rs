@@ -8,7 +8,7 @@ use super::FogImage;
 use crate::{
     fog::{Explored, VisibleTiles},
     geometry::{BitGrid, Bounds, block_tiles},
-    map::{Layout, Maps, PerMap},
+    map::{Footprint, Maps, PerMap},
     obstacles::Obstacles,
     sight::{Team, Teams},
 };
@@ -40,9 +40,9 @@ impl RememberedWalls {
         (!std::mem::take(&mut self.is_renewed)).then(|| tiles.map(|tile| tile.as_uvec2()))
     }
 
-    fn read(&mut self, cells: Bounds, layout: &Layout, obstacles: &Obstacles) {
-        for (cell, tile) in cells.iter().filter_map(|cell| Some((cell, layout.tile_of(cell)?))) {
-            self.actual.set(tile.as_ivec2(), obstacles.is_wall(cell));
+    fn read(&mut self, cells: Bounds, footprint: Footprint, obstacles: &Obstacles) {
+        for tile in footprint.tiles_among(cells).iter() {
+            self.actual.set(tile, obstacles.is_wall(footprint.cell_of(tile.as_uvec2())));
         }
     }
 
@@ -69,22 +69,24 @@ pub(super) fn remember_walls(
         if image.is_none() || visible.follows_load {
             *walls = default();
         }
-        let Some(id) = maps.held_by(holder).filter(|&id| image.is_some() && !maps[id].is_loading)
+        let Some(id) = maps
+            .held_by(holder)
+            .filter(|&id| image.is_some() && !maps[id].is_loading && maps[id].world.is_none())
         else {
             // Changes go unnoticed meanwhile, so all walls are read again afterwards.
             walls.actual = default();
             continue;
         };
-        let (layout, obstacles) = (&maps[id].layout, &obstacles[id]);
-        let map = maps[id].name.clone().map(|name| (name, layout.grid.size));
+        let (footprint, obstacles) = (maps[id].footprint(), &obstacles[maps[id].space]);
+        let map = maps[id].name.clone().map(|name| (name, footprint.size));
         if walls.actual.words().is_empty() || maps.added.contains(&id) || walls.map != map {
-            walls.actual = BitGrid::new(layout.tiles());
-            walls.read(layout.cells(), layout, obstacles);
+            walls.actual = BitGrid::new(footprint.tiles());
+            walls.read(footprint.cells(), footprint, obstacles);
         } else {
             obstacles
                 .changed_walls()
                 .areas()
-                .for_each(|cells| walls.read(cells, layout, obstacles));
+                .for_each(|cells| walls.read(cells, footprint, obstacles));
         }
         if walls.map != map {
             let actual = std::mem::take(&mut walls.actual);

@@ -1,10 +1,15 @@
 //! What can be drawn in this frame.
 
-use bevy::{ecs::system::SystemParam, prelude::*, render::renderer::RenderDevice};
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    prelude::*,
+    render::renderer::RenderDevice,
+};
 
+use super::{DrawCone, FogOverlay, Ghost};
 use crate::{
-    map::{Map, MapGrid, MapId, Maps},
-    warnings::{Fault, check},
+    map::{Map, MapGrid, MapId, Maps, SightPlane, SightWorld},
+    warnings::{Fault, Warnings, check, describe},
 };
 
 /// The maps of the last sight update that are still there. The simulation may be paused, as in a
@@ -13,14 +18,48 @@ use crate::{
 pub(super) struct DrawnMaps<'w, 's> {
     pub maps: Res<'w, Maps>,
     grids: Query<'w, 's, (), With<MapGrid>>,
+    worlds: Query<'w, 's, (), (With<SightWorld>, Allow<Disabled>)>,
 }
 
 impl DrawnMaps<'_, '_> {
     pub fn get(&self, id: MapId) -> Option<&Map> {
         let map = &self.maps[id];
-        let is_there =
-            id == MapId::OPEN_GROUND || map.layers.iter().any(|&it| self.grids.contains(it));
+        let is_there = id == MapId::OPEN_GROUND
+            || map.layers.iter().any(|&it| self.grids.contains(it))
+            || map.world.as_ref().is_some_and(|world| self.worlds.contains(world.root));
         is_there.then_some(map)
+    }
+}
+
+pub(super) fn is_2d(maps: Res<Maps>) -> bool {
+    maps.plane == SightPlane::XY
+}
+
+/// Warns about what is drawn only in 2D, in a game that is not.
+pub(super) fn check_plane(
+    new: Query<
+        (Entity, Has<FogOverlay>, Has<DrawCone>),
+        Or<(Added<FogOverlay>, Added<DrawCone>, Added<Ghost>)>,
+    >,
+    maps: Res<Maps>,
+    mut warnings: Warnings,
+) {
+    for (entity, is_overlay, is_cone) in &new {
+        let (fault, so) = match (is_overlay, is_cone) {
+            (true, _) => (
+                "a FogOverlay in a 3D game",
+                "it draws nothing. Give your materials a `FogTexture`",
+            ),
+            (_, true) => (
+                "a DrawCone in a 3D game",
+                "it draws nothing. Make a mesh of `Sight::cone_triangles`",
+            ),
+            _ => (
+                "a Ghost in a 3D game",
+                "it draws nothing. Place a model of your own from `LastSeen`",
+            ),
+        };
+        warnings.report_for_group(None, entity, describe(fault, maps.plane), so);
     }
 }
 

@@ -89,7 +89,7 @@ pub(super) fn begin_update(
     if teams.have_alliances_changed {
         changes.mark_all();
     }
-    for (map, _) in environment.maps.iter() {
+    for (map, _) in environment.maps.spaces() {
         let around = environment.of(map);
         // Each observer near a changed shape marks all that it may see.
         changes.has_any |= around.obstacles.have_shapes_changed();

@@ -90,13 +90,15 @@ pub struct Sighting {
     pub target: Entity,
     /// Its world position then. If the map moves, this moves with it.
     pub position: Vec2,
-    /// Its tile then, unless it was off the map.
+    /// Its tile then on its [map](Self::map), unless it was off the map.
     pub tile: Option<UVec2>,
     /// The elapsed game time of the last sight update that saw it.
     pub time: Duration,
     /// When the team found it gone, by the simulation's clock.
     pub(crate) lost_at: Duration,
     pub(super) map: Option<Arc<str>>,
+    /// The world that its map was a chunk of.
+    pub(super) world: Option<Arc<str>>,
     pub(super) state: TargetState,
     pub(super) rules: Remembered,
     /// The team has had the place in sight ever since.

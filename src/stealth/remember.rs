@@ -19,10 +19,11 @@ impl Sighting {
         Self {
             target,
             position: map.layout.to_world(state.position.point),
-            tile: map.layout.tile_of(state.position.cell),
+            tile: maps.tile_at(state.map, state.position.cell).map(|(_, tile)| tile),
             time: Duration::ZERO,
             lost_at: Duration::ZERO,
-            map: map.name.clone(),
+            map: maps.name_at(state.map, state.position.cell).cloned(),
+            world: map.name.clone().filter(|_| map.world.is_some()),
             state,
             rules,
             is_watched: false,
@@ -30,11 +31,12 @@ impl Sighting {
         }
     }
 
-    /// The map that it was on, if that is present.
+    /// The space that it was in, if that is present.
     pub(crate) fn map_in(&self, maps: &Maps) -> Option<MapId> {
-        match &self.map {
-            Some(name) => maps.named(name),
-            None => Some(MapId::OPEN_GROUND).filter(|&ground| maps.contains(ground)),
+        match (&self.world, &self.map) {
+            (Some(name), _) => maps.world_named(name),
+            (None, Some(name)) => maps.named(name).filter(|&map| maps.contains(map)),
+            (None, None) => Some(MapId::OPEN_GROUND).filter(|&ground| maps.contains(ground)),
         }
     }
 }
@@ -110,10 +112,16 @@ pub(super) fn end_memories(
         stand_ins.extend(memories.values().filter_map(stand_in));
         search.probe(&environment, &teams.alliances, observers.members(), &mut stand_ins);
 
+        // Ground that is not loaded may be seen as a wall, which says nothing about who is there.
+        let is_real_place = |it: &&TargetState| {
+            let (obstacles, cell) = (environment.of(it.map).obstacles, it.position.cell);
+            obstacles.is_loaded(cell) || !obstacles.is_wall(cell)
+        };
         let mut stand_ins = stand_ins.iter();
         for memory in memories.values_mut() {
             let stand_in = memory.map_in(maps).and_then(|_| stand_ins.next());
-            memory.state.seen_by = stand_in.map(|it| it.seen_by).unwrap_or_default();
+            memory.state.seen_by =
+                stand_in.filter(is_real_place).map(|it| it.seen_by).unwrap_or_default();
             if let Some(map) = stand_in.map(|it| &maps[it.map]).filter(|map| map.has_changed) {
                 memory.position = map.layout.to_world(memory.state.position.point);
                 has_changed = true;

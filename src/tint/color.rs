@@ -1,13 +1,15 @@
 //! Writes `TileColor`, which is the author's input as well as our output.
 
 use bevy::{
-    ecs::{change_detection::Tick, entity_disabling::Disabled, query::QueryData},
+    ecs::{
+        change_detection::Tick, entity::EntityHashSet, entity_disabling::Disabled, query::QueryData,
+    },
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{tilemaps::TintedTilemaps, writes::TileWrites};
-use crate::display::DisplayedFog;
+use crate::{display::DisplayedFog, placement::remember_last};
 
 /// A tile's own colour, while [`FogOfWar`](crate::FogOfWar) drives its `TileColor`.
 ///
@@ -124,6 +126,7 @@ pub(super) fn tint_tiles(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
     mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Inputs>)>,
     (fogs, tilemaps): (Query<&DisplayedFog, Allow<Disabled>>, Query<(), With<TilemapSize>>),
+    owners: Query<(Entity, &TilemapId), Allow<Disabled>>,
     mut writes: ResMut<TileWrites>,
     mut edited: Local<Vec<Entity>>,
     mut commands: Commands,
@@ -134,9 +137,18 @@ pub(super) fn tint_tiles(
         return;
     }
 
+    let stale: EntityHashSet =
+        tinted_tilemaps.iter().filter(|it| it.1.is_stale).map(|it| *it.0).collect();
     let visits_all = std::mem::take(any_released)
-        || tinted_tilemaps.values().any(|tinted| tinted.is_stale)
+        || stale.len() == tinted_tilemaps.len()
         || find_edited(tiles.p1(), &mut edited).is_none();
+    if !visits_all && !stale.is_empty() {
+        // A chunk that streams in must not have the whole world painted again.
+        let mut is_stale = remember_last(|tilemap| stale.contains(&tilemap));
+        edited.extend(owners.iter().filter(|(_, tilemap)| is_stale(tilemap.0)).map(|it| it.0));
+        edited.sort_unstable();
+        edited.dedup();
+    }
     let (mut tiles, writes) = (tiles.p0(), writes.bypass_change_detection());
     let mut adopt = |mut tile: TileItem| {
         let base = tile.take_base();
@@ -169,9 +181,8 @@ pub(super) fn tint_tiles(
         tinted.prune(|entity, at| {
             tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
         });
-        let Ok(fog) = fogs.get(tinted.style.holder) else { continue };
-        for map_tile in fog.changed().take_while(|_| !visits_all) {
-            tinted.style.tiles_at(map_tile, |at| {
+        if let Some(fog) = fogs.get(tinted.style.holder).ok().filter(|_| !visits_all) {
+            tinted.style.for_each_changed(fog, |at| {
                 for entity in tinted.entities_at(at) {
                     // One with no base colour yet was painted just now.
                     if let Ok(mut tile) = tiles.get_mut(entity)

@@ -1,25 +1,45 @@
-//! Writes the fog to the tiles of bevy_ecs_tilemap: their colours, textures and visibility.
+//! Writes the fog to tiles: their colours, and for bevy_ecs_tilemap their textures and visibility.
 
-mod color;
-mod texture;
-mod tilemaps;
 #[cfg(feature = "render")]
+mod chunks;
+#[cfg(feature = "tilemap")]
+mod color;
+mod style;
+#[cfg(feature = "tilemap")]
+mod texture;
+#[cfg(feature = "tilemap")]
+mod tilemaps;
+#[cfg(all(feature = "tilemap", feature = "render"))]
 mod visible;
+#[cfg(feature = "tilemap")]
 mod writes;
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::prelude::*;
 
-pub use color::TileBaseColor;
-pub use texture::LastSeenTexture;
-#[cfg(feature = "render")]
+#[cfg(all(feature = "tilemap", feature = "render"))]
 pub use visible::TileBaseVisible;
+#[cfg(feature = "tilemap")]
+pub use {color::TileBaseColor, texture::LastSeenTexture};
 
-use crate::{
-    listeners,
-    schedule::{Presentation, SightStep, Stage},
-};
+use crate::schedule::Presentation;
 
 pub(crate) fn plugin(app: &mut App) {
+    #[cfg(feature = "tilemap")]
+    tint_tile_entities(app);
+    #[cfg(feature = "render")]
+    app.add_systems(
+        PostUpdate,
+        (chunks::tint_chunks.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint))
+            .run_if(resource_exists::<Assets<bevy::sprite_render::TilemapChunkMaterial>>),
+    );
+}
+
+#[cfg(feature = "tilemap")]
+fn tint_tile_entities(app: &mut App) {
+    use crate::{
+        listeners,
+        schedule::{SightStep, Stage},
+    };
     let systems = (
         writes::begin_frame,
         tilemaps::find_tinted_tilemaps,
@@ -31,7 +51,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<tilemaps::TintedTilemaps>()
         .add_systems(SightStep, texture::remember_textures.in_set(Stage::Display))
         .add_systems(PostUpdate, systems.chain_ignore_deferred().in_set(Presentation::Tint));
-    listeners::on_remove::<Disabled>(app, tilemaps::note_enabled);
+    listeners::on_remove::<bevy::ecs::entity_disabling::Disabled>(app, tilemaps::note_enabled);
     listeners::on_remove::<LastSeenTexture>(app, texture::restore_texture);
     writes::plugin(app);
 }

@@ -1,18 +1,14 @@
 //! Which tilemaps are under which fog, and which tile entity lies where.
 
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled, world::DeferredWorld},
+    ecs::{entity::EntityHashMap, world::DeferredWorld},
     platform::collections::HashMap,
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{
-    display::{DisplayedFog, FogLevels, FogOfWar, Palette},
-    geometry::MAX_MAP_SIDE,
-    map::{Hierarchy, Layout, Maps},
-    warnings::{Warnings, check},
-};
+use super::style::{TintStyle, TintStyles};
+use crate::warnings::Warnings;
 
 /// A tilemap under fog.
 pub(super) struct TintedTilemap {
@@ -23,60 +19,6 @@ pub(super) struct TintedTilemap {
     tiles: Vec<Entity>,
     /// Tiles that another took the place of, and that may still be there.
     displaced: HashMap<UVec2, Vec<Entity>>,
-}
-
-/// All that decides a tile's tint, apart from the fog itself.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct TintStyle {
-    /// The entity with the `FogOfWar`.
-    pub holder: Entity,
-    pub is_enabled: bool,
-    palette: Palette,
-    size: UVec2,
-    fit: Fit,
-    is_overlaid: bool,
-}
-
-/// How a tilemap's tiles relate to its map's.
-#[derive(Clone, Copy, PartialEq)]
-enum Fit {
-    /// No sight update has seen it yet, or the fog is of another map.
-    Unknown,
-    Same,
-    Other {
-        layer: Layout,
-        map: Layout,
-    },
-}
-
-impl TintStyle {
-    /// A tile that spans several of the map's takes the best of them.
-    fn levels(&self, tile: UVec2, fog: &DisplayedFog) -> FogLevels {
-        match &self.fit {
-            Fit::Unknown => FogLevels::default(),
-            Fit::Same => fog.levels(tile),
-            // Outside the map there is no fog.
-            Fit::Other { layer, map } => (layer.overlaps(tile, map).map(|tile| fog.levels(tile)))
-                .reduce(FogLevels::max)
-                .unwrap_or(FogLevels::FULL),
-        }
-    }
-
-    pub fn tint(&self, tile: UVec2, fog: &DisplayedFog) -> Vec4 {
-        let levels = self.levels(tile, fog);
-        // An overlay does the tinting, but it would let tall pictures stick out of the dark.
-        let stays_dark = levels.explored == 0.0 && self.palette.unexplored.xyz() == Vec3::ZERO;
-        if self.is_overlaid && !stays_dark { Vec4::ONE } else { self.palette.tint(levels) }
-    }
-
-    /// Visits the tilemap's own tiles at a tile of the map.
-    pub fn tiles_at(&self, map_tile: UVec2, mut visit: impl FnMut(UVec2)) {
-        match &self.fit {
-            Fit::Unknown => {}
-            Fit::Same => visit(map_tile),
-            Fit::Other { layer, map } => map.overlaps(map_tile, layer).for_each(visit),
-        }
-    }
 }
 
 impl TintedTilemap {
@@ -126,53 +68,20 @@ pub(super) fn note_enabled(mut world: DeferredWorld, entity: Entity) {
 pub(super) fn find_tinted_tilemaps(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
     tilemaps: Query<(Entity, &TilemapSize)>,
-    fogs: Query<(Entity, &FogOfWar, &DisplayedFog), Allow<Disabled>>,
-    #[cfg(feature = "render")] overlaid: Res<crate::render::OverlaidMaps>,
-    maps: Res<Maps>,
-    hierarchy: Hierarchy,
+    styles: TintStyles,
     mut warnings: Warnings,
 ) {
     let TintedTilemaps { by_tilemap, any_released } = tinted_tilemaps.bypass_change_detection();
-    let fog_over = |tilemap: Entity, size: UVec2| {
-        let fog = hierarchy.upwards(tilemap).find_map(|ancestor| fogs.get(ancestor).ok());
-        fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)
-    };
-
-    by_tilemap.retain(|&tilemap, _| {
-        let Ok((_, &size)) = tilemaps.get(tilemap) else { return false };
-        let stays = fog_over(tilemap, size.into()).is_some();
-        *any_released |= !stays;
-        stays
-    });
-
+    by_tilemap.retain(|&tilemap, _| tilemaps.contains(tilemap));
     for (tilemap, &size) in &tilemaps {
         let size = UVec2::from(size);
-        let Some((holder, fog, displayed)) = fog_over(tilemap, size) else { continue };
-        let [own, fogged] =
-            [tilemap, holder].map(|it| hierarchy.layer_name(it).unwrap_or_default());
-        let names =
-            check(own == fogged, "another map name than the FogOfWar above it", (own, fogged));
-        let map =
-            (warnings.accept(tilemap, names, "it stays dark until its own map has a FogOfWar"))
-                .and(maps.held_by(holder));
-        #[cfg(feature = "render")]
-        let is_overlaid = map.is_some_and(|map| overlaid.contains(map));
-        #[cfg(not(feature = "render"))]
-        let is_overlaid = false;
-        let map = map.map(|map| maps[map].layout);
-        let fit = match maps.layers.get(&tilemap).map(|layer| layer.layout).zip(map) {
-            None => Fit::Unknown,
-            Some((layer, map)) if layer.lines_up_with(&map) && size.cmple(map.grid.size).all() => {
-                Fit::Same
-            }
-            Some((layer, map)) => Fit::Other { layer, map },
+        let Some((style, displayed)) = styles.of(tilemap, size, &mut warnings) else {
+            *any_released |= by_tilemap.remove(&tilemap).is_some();
+            continue;
         };
-        let palette = fog.palette();
-        let style = TintStyle { holder, is_enabled: fog.enabled, palette, size, fit, is_overlaid };
-
         match by_tilemap.get_mut(&tilemap) {
             Some(tinted) if tinted.style.size == size => {
-                tinted.is_stale = tinted.style != style || displayed.is_renewed;
+                tinted.is_stale = tinted.style != style || style.is_renewed(displayed);
                 tinted.style = style;
             }
             _ => {

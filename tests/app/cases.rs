@@ -8,10 +8,10 @@ mod scenario;
 mod stage;
 
 use scenario::Scenario;
-use stage::Layout;
+use stage::{Layout, Plane, Staging};
 
-fn differences(scenario: &Scenario, layout: Layout, reload: bool) -> Vec<String> {
-    let outcomes = stage::play(scenario, layout, reload).unwrap();
+fn differences(scenario: &Scenario, staging: Staging) -> Vec<String> {
+    let outcomes = stage::play(scenario, staging).unwrap();
     outcomes
         .iter()
         .zip(&scenario.steps)
@@ -19,35 +19,45 @@ fn differences(scenario: &Scenario, layout: Layout, reload: bool) -> Vec<String>
         .collect()
 }
 
-fn play_all(layout: Layout, reload: bool) {
+fn play_all(staging: Staging) {
     let files: Vec<_> =
         std::fs::read_dir("tests/cases").unwrap().map(|file| file.unwrap().path()).collect();
     assert!(files.len() >= 41);
     for file in files {
         let scenario = Scenario::load(&file).unwrap();
-        assert_eq!(
-            differences(&scenario, layout, reload),
-            [""; 0],
-            "{file:?}: {:?}",
-            scenario.about
-        );
+        assert_eq!(differences(&scenario, staging), [""; 0], "{file:?}: {:?}", scenario.about);
     }
 }
 
 #[test]
 fn every_case_passes() {
-    play_all(Layout::Square, false);
+    play_all(Staging::default());
 }
 
 #[test]
 fn every_case_passes_on_an_isometric_map() {
-    play_all(Layout::Diamond, false);
+    play_all(Staging { layout: Layout::Diamond, ..Staging::default() });
 }
 
 #[test]
 fn every_case_passes_with_a_save_and_load_after_each_step() {
-    play_all(Layout::Square, true);
-    play_all(Layout::Diamond, true);
+    play_all(Staging { reload: true, ..Staging::default() });
+}
+
+#[test]
+fn every_case_passes_in_chunks() {
+    play_all(Staging { chunks: 3.try_into().ok(), ..Staging::default() });
+}
+
+#[test]
+fn every_case_passes_on_the_ground_plane() {
+    play_all(Staging { plane: Plane::Xz, ..Staging::default() });
+}
+
+#[test]
+fn every_case_passes_with_every_option_at_once() {
+    let (layout, chunks) = (Layout::Diamond, 5.try_into().ok());
+    play_all(Staging { layout, chunks, plane: Plane::Xz, reload: true });
 }
 
 #[test]
@@ -55,7 +65,7 @@ fn each_wrong_expectation_is_reported() {
     let text = r#"{"map": ["..."], "steps": [{
         "observers": {"a": {"at": [0, 0], "range": 1}}, "targets": {"t": {"at": [1, 0]}},
         "expect": {"visible": [], "sees": {"a": []}, "fog": ["VVV"]}, "geometry": {"t": [0, 1, 1]}}]}"#;
-    let found = differences(&Scenario::parse(text.as_bytes()).unwrap(), Layout::Square, false);
+    let found = differences(&Scenario::parse(text.as_bytes()).unwrap(), Staging::default());
     let keys: Vec<_> = found.iter().map(|line| line.split(':').next().unwrap()).collect();
     assert_eq!(keys, ["visible", "sees.a", "fog[0]", "tint[0]", "geometry.t"]);
 }

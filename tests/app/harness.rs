@@ -138,6 +138,13 @@ impl Game {
         self.add((SightMap::default(), MapGrid::new(size), walls))
     }
 
+    /// The same as a chunk of a world, with its first tile at a position.
+    pub fn chunk(&mut self, world: Entity, (x, y): (i32, i32), rows: &[&str]) -> Entity {
+        let chunk = self.map(rows);
+        self.set(chunk, (ChildOf(world), at(x, y)));
+        chunk
+    }
+
     /// The same as a tilemap, with `extras` on it.
     pub fn tilemap(&mut self, rows: &[&str], extras: impl Bundle) -> Tiles {
         let grid = (TilemapGridSize::new(1.0, 1.0), TilemapTileSize::new(1.0, 1.0));
@@ -196,6 +203,13 @@ impl Game {
 
     pub fn fog(&mut self) -> Vec<String> {
         self.fog_of(FogScope::default())
+    }
+
+    /// The same symbols along y = 0, for some world positions.
+    pub fn fog_along(&mut self, xs: std::ops::Range<i32>) -> String {
+        let symbol =
+            |state: Option<TileState>| state.map_or('?', |it| ['.', 'e', 'V'][it as usize]);
+        self.ask_fog(|fog| xs.map(|x| symbol(fog.state_at(vec2(x as f32, 0.0)))).collect())
     }
 
     pub fn color(&self, tile: Entity) -> Color {

@@ -1,5 +1,6 @@
 //! All tests that go through a real `App`. They share one binary because Bevy is slow to link.
 
+mod automap;
 mod awareness;
 mod bad_input;
 mod bodies;
@@ -12,6 +13,7 @@ mod fog;
 mod game_time;
 mod geometry;
 mod grid_choice;
+mod ground_plane;
 mod harness;
 mod heights;
 mod hiding;
@@ -33,6 +35,9 @@ mod sealed_corners;
 mod set_up;
 mod shapes;
 mod sight;
+mod tilemap_chunks;
 mod tints;
 mod walls;
 mod world_edits;
+mod world_fog;
+mod worlds;

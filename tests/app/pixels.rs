@@ -12,6 +12,7 @@ use bevy::{
         settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority},
         view::screenshot::{Screenshot, ScreenshotCaptured},
     },
+    sprite_render::{TilemapChunk, TilemapChunkTileData},
     window::ExitCondition,
     winit::WinitPlugin,
 };
@@ -33,6 +34,12 @@ struct Stage {
 
 fn white(side: u32) -> Image {
     let size = Extent3d { width: side, height: side, depth_or_array_layers: 1 };
+    Image::new_fill(size, TextureDimension::D2, &[255; 4], TextureFormat::Rgba8UnormSrgb, default())
+}
+
+/// `TilemapChunk` needs an array texture.
+fn layered_white() -> Image {
+    let size = Extent3d { width: 1, height: 1, depth_or_array_layers: 2 };
     Image::new_fill(size, TextureDimension::D2, &[255; 4], TextureFormat::Rgba8UnormSrgb, default())
 }
 
@@ -157,6 +164,53 @@ fn tints_hiding_and_the_overlay_reach_the_screen() {
     stage.assert_shows("?e??V?...");
     let edge = stage.photograph(4)[5][0];
     assert!((20..235).contains(&edge), "the edge is soft, but has a brightness of {edge}");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_world_is_drawn_as_one_map_is() {
+    let pictures = [9, 2].map(|side| {
+        let mut stage = Stage::new();
+        let (game, level) = (&mut stage.game, stage.level);
+        stage
+            .tiles
+            .rows
+            .concat()
+            .into_iter()
+            .chain([stage.tiles.map])
+            .for_each(|it| _ = game.despawn(it));
+        game.set(stage.camera, Msaa::Sample4);
+        game.set(level, FogOverlay::default());
+        if side < TILES {
+            // Two panels of the overlay then meet at the soft edge.
+            game.set(level, (SightWorld::named("land"), on_tile(6, 0.0)));
+        }
+        let tileset = game.resource_mut::<Assets<Image>>().add(layered_white());
+        for first in (0..TILES).step_by(side as usize) {
+            let chunk_size = uvec2(side.min(TILES - first), 1);
+            let chunk = TilemapChunk {
+                chunk_size,
+                tile_display_size: UVec2::splat(TILE),
+                tileset: tileset.clone(),
+                ..default()
+            };
+            let tiles = TilemapChunkTileData(vec![Some(default()); chunk_size.x as usize]);
+            let x = (first * TILE + (chunk_size.x - 1) * TILE / 2) as f32
+                - game.the::<Transform>(level).translation.x;
+            game.add((chunk, tiles, at(x, 0), ChildOf(level)));
+        }
+        game.resource_mut::<Explored>().reset();
+        for x in [1, 4] {
+            game.set(stage.player, on_tile(x, 0.0));
+            game.update();
+        }
+        stage.assert_shows("ee??V?...");
+        let soft = [0, 4, 7].map(|offset| stage.photograph(offset));
+        stage.game.unset::<FogOverlay>(level);
+        stage.assert_shows("eeeVVV...");
+        soft
+    });
+    assert_eq!(pictures[0], pictures[1]);
 }
 
 #[test]

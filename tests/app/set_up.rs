@@ -1,7 +1,5 @@
 //! A natural first try that cannot work gets one warning, which names the entity and the cure.
 
-use bevy::sprite_render::TilemapChunk;
-
 use crate::harness::*;
 
 #[track_caller]
@@ -25,22 +23,12 @@ fn tilemaps_side_by_side_under_one_fog() {
         game.update();
         chunk
     });
-    assert_warns(&mut game, chunks[1], "SightMap::named");
+    assert_warns(&mut game, chunks[1], "put `SightWorld` on their parent");
 }
 
 #[test]
 fn fog_with_nothing_to_tint_or_draw() {
     let mut game = Game::new();
-    let chunk = game.add((FogOfWar::default(), TilemapChunk::default()));
-    game.run(2);
-    // Bevy has its own complaint about a chunk with no tiles.
-    let about_chunk: Vec<_> =
-        warnings().into_iter().filter(|it| it.contains("bevy_sightline")).collect();
-    assert!(
-        matches!(&about_chunk[..], [only] if only.contains(&chunk.to_string()) && only.contains("TilemapChunk"))
-    );
-    assert_silent(&mut game);
-
     let camera = game.add((FogOfWar::default(), at(0, 0)));
     assert_warns(&mut game, camera, "on a tilemap or its parent");
 
@@ -85,7 +73,7 @@ fn a_map_in_the_xz_plane() {
     let mut game = Game::new();
     let map = game.map(&["..#.."; 5]);
     game.set(map, Transform::from_rotation(Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2)));
-    assert_warns(&mut game, map, "use x and y");
+    assert_warns(&mut game, map, "with_plane(SightPlane::XZ)");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Laying one grid over another.
 
+use bevy::prelude::*;
+
 use super::BitGrid;
 use crate::geometry::set_bits;
 
@@ -19,10 +21,19 @@ impl BitGrid {
         }
     }
 
-    /// Drops the tiles that `other` lacks.
-    pub fn intersect_with(&mut self, other: &Self) {
-        let blocks = self.blocks().iter().zip(&mut self.words);
-        blocks.for_each(|(block, word)| *word &= other.word(block));
+    /// Visits its words that lie on a page, each with the index of its block there.
+    #[inline(always)]
+    pub fn for_each_word_on(&self, page: IVec2, mut visit: impl FnMut(usize, u64)) {
+        let corner = self.first_block - page * 8;
+        let (first, end) =
+            (corner.max(IVec2::ZERO), (corner + self.block_count).min(IVec2::splat(8)));
+        for y in first.y..end.y {
+            let start = ((y - corner.y) * self.block_count.x + first.x - corner.x) as usize;
+            let row = &self.words[start..][..(end.x - first.x).max(0) as usize];
+            for (index, &word) in ((y * 8 + first.x) as usize..).zip(row) {
+                visit(index & 63, word);
+            }
+        }
     }
 
     /// [`Self::union_with`] for a grid that lies wholly inside this one.

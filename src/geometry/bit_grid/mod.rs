@@ -3,7 +3,7 @@ mod lines;
 
 use bevy::prelude::*;
 
-use super::{Bounds, set_bits};
+use super::{Bounds, set_bits, words::EACH_ROW};
 
 /// A set of tiles, one word for each 8×8 block.
 ///
@@ -113,6 +113,18 @@ impl BitGrid {
         }
     }
 
+    /// Adds some tiles of a block. Does nothing outside the grid.
+    #[inline]
+    pub fn add_word(&mut self, block: IVec2, word: u64) {
+        if let Some(index) = self.index_of(block) {
+            self.words[index] |= word;
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.iter().all(|&word| word == 0)
+    }
+
     pub fn count(&self) -> usize {
         self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
@@ -145,6 +157,23 @@ impl BitGrid {
 #[inline]
 pub(crate) fn bit_of(tile: IVec2) -> u64 {
     1 << ((tile.y & 7) * 8 + (tile.x & 7))
+}
+
+/// The word of the 8 × 8 tiles from `first` on, which need not be the corner of a block.
+#[inline]
+pub(crate) fn word_from(first: IVec2, mut word_of: impl FnMut(IVec2) -> u64) -> u64 {
+    let (block, shift) = (first >> 3_i32, first & 7);
+    let mut pair = |left: IVec2| match shift.x {
+        0 => word_of(left),
+        skipped => {
+            let kept = (0xff >> skipped) * EACH_ROW;
+            word_of(left) >> skipped & kept | word_of(left + IVec2::X) << (8 - skipped) & !kept
+        }
+    };
+    match 8 * shift.y {
+        0 => pair(block),
+        skipped => pair(block) >> skipped | pair(block + IVec2::Y) << (64 - skipped),
+    }
 }
 
 /// The tiles that are set in a block's word.

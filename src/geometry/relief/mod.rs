@@ -87,10 +87,6 @@ impl Relief {
         Self { bounds, columns: vec![[0.0; 2]; bounds.size().element_product() as usize] }
     }
 
-    pub fn bounds(&self) -> Bounds {
-        self.bounds
-    }
-
     #[inline]
     fn index_of(&self, cell: IVec2) -> usize {
         let local = cell - self.bounds.min;
@@ -108,10 +104,17 @@ impl Relief {
         self.columns[index] = column;
     }
 
-    /// A copy of the part that lies in `area`.
-    pub fn cropped(&self, area: Bounds) -> Self {
-        let bounds = self.bounds.intersect(area);
-        Self { bounds, columns: bounds.iter().map(|cell| self.get(cell)).collect() }
+    /// Takes what `source` has of its cells.
+    pub fn copy_from(&mut self, source: &Self) {
+        let shared = self.bounds.intersect(source.bounds);
+        let width = shared.size().x as usize;
+        for start in Bounds::new(shared.min, shared.max.with_x(shared.min.x))
+            .iter()
+            .take_while(|_| width > 0)
+        {
+            let (to, from) = (self.index_of(start), source.index_of(start));
+            self.columns[to..][..width].copy_from_slice(&source.columns[from..][..width]);
+        }
     }
 }
 

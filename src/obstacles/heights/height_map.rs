@@ -1,36 +1,43 @@
 //! The ground and the low walls of one map.
 
+use std::borrow::Cow;
+
 use bevy::{platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
 
 use crate::{
-    geometry::{BitGrid, Bounds, Column, Relief},
-    map::Layout,
-    obstacles::{Obstacles, tile_values::TileValues},
+    geometry::{Bounds, CellSet, Column, Grids, Relief, page_of},
+    map::Footprint,
+    obstacles::{Obstacles, held_grids::HeldGrids, tile_values::TileValues},
 };
 
 /// It takes no room until something on the map has a height.
 #[derive(Default)]
 pub(in crate::obstacles) struct HeightMap {
-    pub relief: Relief,
+    reliefs: Grids<Relief>,
     /// The cells whose top is above 0.
-    raised: BitGrid,
+    raised: CellSet,
     raised_count: usize,
     /// What each `Elevation` on a cell says.
     elevations: HashMap<IVec2, SmallVec<[f32; 2]>>,
-    grids: Vec<ElevationGrid>,
+    grids: HeldGrids<ElevationGrid>,
     /// With `HighGround`, the height from which a target flies.
     pub flying_height: Option<f32>,
 }
 
 /// What one `MapElevation` says.
 struct ElevationGrid {
-    holder: Entity,
+    footprint: Footprint,
     heights: TileValues<f32>,
     raised_count: usize,
 }
 
 impl HeightMap {
+    /// `extent` is the cells of a map, or `None` for a world.
+    pub fn new(extent: Option<Bounds>) -> Self {
+        Self { reliefs: Grids::new(extent), raised: Grids::new(extent), ..default() }
+    }
+
     #[inline]
     pub fn is_flat(&self) -> bool {
         self.raised_count == 0
@@ -42,15 +49,38 @@ impl HeightMap {
         !self.is_flat() && self.raised.any_near(area)
     }
 
-    fn set(&mut self, cell: IVec2, column: Column, map: Bounds) {
-        if self.raised.words().is_empty() {
-            (self.relief, self.raised) = (Relief::new(map), BitGrid::new(map));
-        }
+    #[inline]
+    pub fn column(&self, cell: IVec2) -> Column {
+        self.reliefs.at(cell).map_or([0.0; 2], |relief| relief.get(cell))
+    }
+
+    /// A relief that holds the heights in `area`.
+    pub fn relief_over(&self, area: Bounds) -> Cow<'_, Relief> {
+        self.reliefs.whole().map_or_else(|| Cow::Owned(self.copy_of(area)), Cow::Borrowed)
+    }
+
+    /// A relief of just `area`.
+    pub fn copy_of(&self, area: Bounds) -> Relief {
+        let mut copy = Relief::new(area);
+        self.reliefs.whole().inspect(|whole| copy.copy_from(whole));
+        self.reliefs.pages().for_each_under(area, |_, page| copy.copy_from(page));
+        copy
+    }
+
+    /// A rectangle around the heights of a world.
+    pub fn paged_area(&self) -> Bounds {
+        self.reliefs.pages().cells()
+    }
+
+    fn set(&mut self, cell: IVec2, column: Column) {
         let is_raised = column[1] > 0.0;
         self.raised_count =
             self.raised_count + usize::from(is_raised) - usize::from(self.raised.contains(cell));
         self.raised.set(cell, is_raised);
-        self.relief.set(cell, column);
+        self.reliefs.at_or_make(cell, Relief::new).set(cell, column);
+        if !is_raised {
+            self.reliefs.release(cell, |_| !self.raised.pages().contains_key(&page_of(cell)));
+        }
     }
 }
 
@@ -72,42 +102,42 @@ impl Obstacles {
     pub(super) fn set_grid_elevation(
         &mut self,
         holder: Entity,
-        layout: &Layout,
+        footprint: Footprint,
         tile: UVec2,
         height: f32,
     ) {
         let grids = &mut self.heights.grids;
-        if height > 0.0 && grids.iter().all(|grid| grid.holder != holder) {
-            grids.push(ElevationGrid {
-                holder,
-                heights: TileValues::from_fn(layout.grid.size, |_| 0.0),
-                raised_count: 0,
-            });
+        if height == 0.0 && !grids.contains(holder) {
+            return;
         }
-        let Some(grid) = grids.iter_mut().find(|grid| grid.holder == holder) else { return };
+        let grid = grids.get_or_make(holder, footprint.cells(), || {
+            let heights = TileValues::from_fn(footprint.size, |_| 0.0);
+            ElevationGrid { footprint, heights, raised_count: 0 }
+        });
         let old = grid.heights.get_mut(tile).map_or(0.0, |old| std::mem::replace(old, height));
         grid.raised_count = grid.raised_count + usize::from(height > 0.0) - usize::from(old > 0.0);
-        grids.retain(|grid| grid.raised_count > 0);
-        self.measure(layout.shape().cell_of(tile));
+        if grid.raised_count == 0 {
+            grids.remove(holder);
+        }
+        self.measure(footprint.cell_of(tile));
     }
 
     /// Works out a cell's ground and top again, from all that is on it.
     pub(in crate::obstacles) fn measure(&mut self, cell: IVec2) {
-        let HeightMap { elevations, grids, relief, .. } = &self.heights;
-        let of_grids = grids
-            .iter()
-            .filter_map(|it| it.heights.get(self.shape.tile_of(cell, it.heights.size)?));
-        let ground = elevations
-            .get(&cell)
-            .into_iter()
-            .flatten()
-            .copied()
-            .chain(of_grids)
-            .fold(0.0, f32::max);
+        let HeightMap { elevations, grids, .. } = &self.heights;
+        let mut ground = elevations.get(&cell).into_iter().flatten().copied().fold(0.0, f32::max);
+        grids.any(
+            || Bounds::around(cell, 0),
+            |grid| {
+                let height = grid.footprint.tile_of(cell).and_then(|tile| grid.heights.get(tile));
+                ground = ground.max(height.unwrap_or(0.0));
+                false
+            },
+        );
         let column =
             [ground, ground + self.low_wall(cell, [None; 2]).map_or(0.0, |(height, _)| height)];
-        if column != relief.get(cell) {
-            self.heights.set(cell, column, self.walls.bounds());
+        if column != self.heights.column(cell) {
+            self.heights.set(cell, column);
             self.changed_walls.mark(Bounds::around(cell, 0));
         }
     }

@@ -15,11 +15,11 @@ use crate::{
 impl Obstacles {
     #[inline]
     pub fn ground(&self, cell: IVec2) -> f32 {
-        self.heights.relief.get(cell)[0]
+        self.heights.column(cell)[0]
     }
 
     pub fn has_low_wall(&self, cell: IVec2) -> bool {
-        self.heights.relief.get(cell)[1] > self.ground(cell)
+        self.heights.column(cell)[1] > self.ground(cell)
     }
 
     /// Whether heights hide a target of this height on a cell just when they hide the tile.
@@ -28,13 +28,13 @@ impl Obstacles {
         self.heights.is_flat()
             || height == USUAL_HEIGHT
                 && !self.flies(Some(height))
-                && tile_top(self.heights.relief.get(cell)) == self.ground(cell) + height
+                && tile_top(self.heights.column(cell)) == self.ground(cell) + height
     }
 
     /// The heights at which a line starts and ends.
     #[inline]
     pub fn line_heights(&self, from: &Viewpoint, to: &Aim) -> [f32; 2] {
-        let column @ [ground, _] = self.heights.relief.get(to.cell);
+        let column @ [ground, _] = self.heights.column(to.cell);
         [
             self.ground(from.position.cell) + from.height,
             to.height.map_or(tile_top(column), |height| ground + height),
@@ -49,14 +49,18 @@ impl Obstacles {
         scan: &mut ReliefScan,
         open: &mut BitGrid,
     ) {
-        let (cell, mut relief) = (from.position.cell, Cow::Borrowed(&self.heights.relief));
-        if from.has_low_body {
-            let mut own = relief.cropped(Bounds::around(cell, disc.extent()));
-            for cell in own.bounds().iter() {
+        let cell = from.position.cell;
+        // Walls may have left far less open than the range holds.
+        let area = self.cast_area(cell, open.bounds().union(Bounds::around(cell, 0)));
+        let relief = if from.has_low_body {
+            let mut own = self.heights.copy_of(area);
+            for cell in area.iter() {
                 own.set(cell, [self.ground(cell), self.top(cell, [from.owner, None])]);
             }
-            relief = Cow::Owned(own);
-        }
+            Cow::Owned(own)
+        } else {
+            self.heights.relief_over(area)
+        };
         let height = self.ground(cell) + from.height;
         scan.cut(
             &relief,
@@ -147,7 +151,7 @@ impl Obstacles {
     /// The top of a cell, without the low walls that belong to `owners`.
     #[inline]
     fn top(&self, cell: IVec2, owners: [Option<EntityIndex>; 2]) -> f32 {
-        match self.heights.relief.get(cell) {
+        match self.heights.column(cell) {
             [ground, top] if top == ground || owners == [None; 2] => top,
             [ground, _] => ground + self.low_wall(cell, owners).map_or(0.0, |(height, _)| height),
         }

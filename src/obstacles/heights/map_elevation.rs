@@ -2,7 +2,7 @@ use bevy::prelude::*;
 
 use super::read::check_height;
 use crate::{
-    map::{Layout, SightMap},
+    map::{Footprint, SightMap},
     obstacles::{
         grid_sources::{GridSource, Stamp},
         tile_values::TileValues,
@@ -65,17 +65,17 @@ impl GridSource for MapElevation {
         self.heights.size
     }
 
-    fn nothing_stamped(layout: &Layout) -> Self::Stamped {
-        TileValues::from_fn(layout.grid.size, |_| 0.0)
+    fn nothing_stamped(footprint: Footprint) -> Self::Stamped {
+        TileValues::from_fn(footprint.size, |_| 0.0)
     }
 
     fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, layout, obstacles, .. } = onto;
+        let Stamp { holder, footprint, obstacles, .. } = onto;
         stamped.follow(&self.heights, |tile, height| {
             let height =
                 check_height("a negative or non-finite height in its MapElevation", height);
             let height = warnings.accept(holder, height, "such a tile is at 0").unwrap_or(0.0);
-            obstacles.set_grid_elevation(holder, layout, tile, height);
+            obstacles.set_grid_elevation(holder, footprint, tile, height);
         });
     }
 }

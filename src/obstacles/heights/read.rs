@@ -97,7 +97,7 @@ pub(in crate::obstacles) fn stamp_elevation(
         )
     });
     roster.bypass_change_detection().sync_values(&maps, changed, |change, raised| {
-        for cell in raised.tiles.iter().map(|tile| maps[raised.map].layout.shape().cell_of(tile)) {
+        for cell in raised.tiles.cells(maps[raised.map].layout.shape()) {
             obstacles[raised.map].set_elevation(cell, raised.height, change == ValueChange::Added);
         }
     });
@@ -112,16 +112,16 @@ pub(in crate::obstacles) fn read_high_ground(
     flying_heights.clear();
     flying_heights.resize(maps.id_limit(), None);
     for (holder, rule) in &holders {
-        let Some(map) = maps.held_by(holder) else { continue };
+        let Some(map) = maps.space_held_by(holder) else { continue };
         let height = check_height("a negative or non-finite flying height", rule.flying_height);
         let height = warnings.accept(holder, height, "nothing flies").unwrap_or(f32::MAX);
         // Of several on one map, the one that hides most counts.
         let highest = &mut flying_heights[map.index()];
         *highest = Some(height.max(highest.unwrap_or(0.0)));
     }
-    for (map, &height) in
-        obstacles.bypass_change_detection().values_mut().iter_mut().zip(&*flying_heights)
-    {
+    for (id, _) in maps.spaces() {
+        let (map, height) =
+            (&mut obstacles.bypass_change_detection()[id], flying_heights[id.index()]);
         if std::mem::replace(&mut map.heights.flying_height, height) != height {
             map.changed_walls.mark_all();
         }

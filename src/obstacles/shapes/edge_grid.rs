@@ -9,7 +9,6 @@ use crate::{
 };
 
 pub(super) struct EdgeGrid {
-    pub holder: Entity,
     height: Option<f32>,
     slack: f32,
     /// The cells that have a wall.
@@ -20,10 +19,11 @@ pub(super) struct EdgeGrid {
 }
 
 impl EdgeGrid {
-    pub fn new(holder: Entity, height: Option<f32>, layout: &Layout) -> Self {
-        let (cells, furthest) = (BitGrid::new(layout.cells()), layout.cells().size().as_vec2());
+    pub fn new(height: Option<f32>, area: Bounds, layout: &Layout) -> Self {
+        let (cells, furthest) =
+            (BitGrid::new(area), area.min.abs().max(area.max.abs()).as_vec2() + 1.0);
         let steps = vec![[0; 64]; cells.words().len()];
-        Self { holder, height, slack: slack_at(layout, furthest), cells, count: 0, steps }
+        Self { height, slack: slack_at(layout, furthest), cells, count: 0, steps }
     }
 
     pub fn is_empty(&self) -> bool {

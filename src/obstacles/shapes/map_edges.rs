@@ -1,8 +1,8 @@
 use bevy::prelude::*;
 
-use super::tile_sides::TileSides;
+use super::{edge_grid::EdgeGrid, tile_sides::TileSides};
 use crate::{
-    map::{Layout, SightMap},
+    map::{Footprint, SightMap},
     obstacles::{
         grid_sources::{GridSource, Stamp},
         tile_values::TileValues,
@@ -75,17 +75,18 @@ impl GridSource for MapEdges {
         self.sides.size
     }
 
-    fn nothing_stamped(layout: &Layout) -> Self::Stamped {
-        TileValues::from_fn(layout.grid.size, |_| 0)
+    fn nothing_stamped(footprint: Footprint) -> Self::Stamped {
+        TileValues::from_fn(footprint.size, |_| 0)
     }
 
     fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, height, layout, obstacles } = onto;
+        let Stamp { holder, height, footprint, layout, obstacles } = onto;
         stamped.follow(&self.sides, |tile, sides| {
-            let steps = TileSides(sides).steps(layout.shape());
+            let steps = TileSides(sides).steps(footprint.shape);
             let steps =
                 warnings.accept(holder, steps, "such a tile has no thin walls").unwrap_or(0);
-            obstacles.shapes.set_edges(holder, height, layout, layout.shape().cell_of(tile), steps);
+            let make = || EdgeGrid::new(height, footprint.cells(), layout);
+            obstacles.shapes.set_edges(holder, footprint, tile, steps, make);
         });
     }
 }

@@ -7,7 +7,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use super::{Occluder, PlacedShape, occluder::Outline, primitives::arc};
 use crate::{
     geometry::{Form, Shape, set_bits},
-    map::{Hierarchy, Layout, MapId, Maps, PerMap, SightMap, TilePosition, flatten, is_in_reach},
+    map::{Hierarchy, Layout, MapId, Maps, PerMap, SightMap, TilePosition, is_in_reach},
     obstacles::{Height, Obstacles, heights::obstacle_height},
     placement::{Member, Placement, Reading, Roster},
     warnings::{Fault, Warnings, check, check_amount, describe},
@@ -36,6 +36,8 @@ struct LocalSpace<'a> {
     /// In lattice coordinates.
     origin: Vec2,
     ground_from_local: Mat2,
+    /// Its axes are x and z, which turn clockwise when seen from above.
+    is_left_handed: bool,
 }
 
 impl LocalSpace<'_> {
@@ -96,7 +98,7 @@ impl LocalSpace<'_> {
         let origin = self.layout.lattice().to_ground(self.origin);
         let place = |index: usize| origin + self.ground_from_local * points[index % points.len()];
         // A mirrored line keeps the side that is its left in its own space.
-        let turn = usize::from(self.ground_from_local.determinant() < 0.0);
+        let turn = usize::from((self.ground_from_local.determinant() < 0.0) != self.is_left_handed);
         let edges = (0..points.len() - usize::from(!is_closed))
             .map(|i| [place(i + turn), place(i + 1 - turn)]);
         Ok(Shape::from_edges(form, edges, self.slack(reach)))
@@ -144,13 +146,15 @@ impl InputsItem<'_, '_> {
         let layout = &maps[pose.map].layout;
         // A bare tile is in the space of its tilemap.
         let layer = self.tile_position.and_then(|tile| tile.layer).filter(|_| !self.has_transform);
-        let axes = flatten(&hierarchy.transform(layer.unwrap_or(entity))).matrix2;
+        let transform = hierarchy.transform(layer.unwrap_or(entity));
+        let axes = maps.plane.flatten(&transform).matrix2;
         let [x_axis, y_axis] =
             [axes.x_axis, axes.y_axis].map(|axis| layout.direction_on_ground(axis));
         let space = LocalSpace {
             layout,
             origin: pose.body,
             ground_from_local: Mat2::from_cols(x_axis, y_axis),
+            is_left_handed: maps.plane.is_upright(&transform),
         };
         let shape = warnings.accept(entity, space.shape(self.occluder), "it blocks nothing")?;
         if self.occluder.is_one_way && shape.form != Form::OneWayLine {

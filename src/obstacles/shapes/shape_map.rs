@@ -5,7 +5,8 @@ use bevy::prelude::*;
 use super::edge_grid::EdgeGrid;
 use crate::{
     geometry::{Bounds, DirtyAreas, Lattice, RectIndex, Shape},
-    map::Layout,
+    map::Footprint,
+    obstacles::held_grids::HeldGrids,
 };
 
 /// A shape on the ground of its map.
@@ -27,7 +28,7 @@ pub(in crate::obstacles) struct ShapeMap {
     shapes: Vec<PlacedShape>,
     unused_slots: Vec<u32>,
     index: RectIndex<u32>,
-    edge_grids: Vec<EdgeGrid>,
+    edge_grids: HeldGrids<EdgeGrid>,
     /// Where a shape came, went or changed in this update.
     changed: Option<Box<DirtyAreas>>,
 }
@@ -51,7 +52,10 @@ impl ShapeMap {
         mut test: impl FnMut(&PlacedShape) -> bool,
     ) -> bool {
         self.index.any(area, &is_near, |slot| test(&self.shapes[slot as usize]))
-            || self.edge_grids.iter().any(|grid| grid.any(self.lattice, area, &is_near, &mut test))
+            || self.edge_grids.any(
+                || self.lattice.cells_under(area).grown(1),
+                |grid| grid.any(self.lattice, area, &is_near, &mut test),
+            )
     }
 
     /// Visits the shapes that may touch `area`.
@@ -129,24 +133,24 @@ impl ShapeMap {
         }
     }
 
-    /// Sets the walls that one `MapEdges` has on a cell, as a bit for each step that they bar.
+    /// Sets the walls that one `MapEdges` has on a tile, as a bit for each step that they bar.
     pub(super) fn set_edges(
         &mut self,
         holder: Entity,
-        height: Option<f32>,
-        layout: &Layout,
-        cell: IVec2,
+        footprint: Footprint,
+        tile: UVec2,
         steps: u8,
+        make: impl FnOnce() -> EdgeGrid,
     ) {
-        let index = self.edge_grids.iter().position(|grid| grid.holder == holder);
-        let Some(index) = index.or_else(|| {
-            self.edge_grids.extend((steps != 0).then(|| EdgeGrid::new(holder, height, layout)));
-            (steps != 0).then(|| self.edge_grids.len() - 1)
-        }) else {
+        if steps == 0 && !self.edge_grids.contains(holder) {
             return;
-        };
-        self.edge_grids[index].set(cell, steps);
-        self.edge_grids.retain(|grid| !grid.is_empty());
+        }
+        let (grid, cell) =
+            (self.edge_grids.get_or_make(holder, footprint.cells(), make), footprint.cell_of(tile));
+        grid.set(cell, steps);
+        if grid.is_empty() {
+            self.edge_grids.remove(holder);
+        }
         self.mark(Bounds::around(cell, 1));
     }
 

@@ -2,21 +2,14 @@
 
 use bevy::prelude::*;
 
+use super::occupancy::Occupancy;
 use crate::{
-    geometry::{BitGrid, bit_of, block_tiles},
+    geometry::{bit_of, block_tiles},
     map::MapId,
     sight::{Environment, ObserverState, TargetState, TeamMask},
 };
 
 const END: u32 = u32::MAX;
-
-/// Which of a map's cells have targets. An observer's open cells are laid straight over it.
-#[derive(Default)]
-struct Occupancy {
-    cells: BitGrid,
-    /// Where each occupied block's cells start in `CellIndex::heads`.
-    first_head: Vec<u32>,
-}
 
 /// The targets that are points on a map, by cell. Those on one cell form a list.
 #[derive(Default)]
@@ -31,13 +24,6 @@ pub(super) struct CellIndex {
     seen_by_all: Vec<TeamMask>,
 }
 
-impl Occupancy {
-    #[inline]
-    fn head_of(&self, block: usize, bit: u64) -> usize {
-        (self.first_head[block] + (self.cells.words()[block] & (bit - 1)).count_ones()) as usize
-    }
-}
-
 impl CellIndex {
     /// Indexes the targets that it can, and passes the others to `reject`.
     pub fn fill(
@@ -47,14 +33,12 @@ impl CellIndex {
         mut reject: impl FnMut(u32, &TargetState),
     ) {
         for (map, block) in self.occupied_blocks.drain(..) {
-            self.maps[map.index()].cells.words_mut()[block as usize] = 0;
+            *self.maps[map.index()].word_mut(block as usize) = 0;
         }
         self.maps.resize_with(environment.maps.id_limit(), default);
         // An id may have passed to a map of another size since the last search.
-        for (id, map) in environment.maps.iter() {
-            if self.maps[id.index()].cells.blocks() != map.layout.cells().blocks() {
-                self.maps[id.index()] = default();
-            }
+        for (id, space) in environment.maps.spaces() {
+            self.maps[id.index()].prepare(space.extent());
         }
 
         // Until the lists are linked, `next` holds each target's block.
@@ -65,20 +49,17 @@ impl CellIndex {
             let (cell, obstacles) = (target.position.cell, environment.of(target.map).obstacles);
             let bounds = obstacles.bounds();
             let occupancy = &mut self.maps[target.map.index()];
-            if occupancy.first_head.is_empty() {
-                occupancy.cells = BitGrid::new(bounds);
-                occupancy.first_head = vec![0; occupancy.cells.words().len()];
-            }
             // Open cells say where the top of a tile is in view, and nothing about other heights.
             let is_like_tile = target.is_point()
                 && bounds.contains(cell)
                 && obstacles.hides_like_its_tile(cell, target.height);
-            let Some(block) = occupancy.cells.index_of(cell >> 3).filter(|_| is_like_tile) else {
+            let Some(block) = is_like_tile.then(|| occupancy.make_room(cell, bounds)).flatten()
+            else {
                 reject(slot, target);
                 self.next.push(END);
                 continue;
             };
-            let word = &mut occupancy.cells.words_mut()[block];
+            let word = occupancy.word_mut(block);
             self.occupied_blocks[block_count] = (target.map, block as u32);
             block_count += usize::from(*word == 0);
             *word |= bit_of(cell);
@@ -90,7 +71,7 @@ impl CellIndex {
         for &(map, block) in &self.occupied_blocks {
             let occupancy = &mut self.maps[map.index()];
             occupancy.first_head[block as usize] = cell_count;
-            cell_count += occupancy.cells.words()[block as usize].count_ones();
+            cell_count += occupancy.word_mut(block as usize).count_ones();
         }
         self.heads.clear();
         self.heads.resize(targets.len(), END);
@@ -113,7 +94,7 @@ impl CellIndex {
             let observer @ ObserverState { vision, modifiers, open, .. } =
                 &observers[slot as usize];
             debug_assert_eq!(observer.window(), vision.window(), "its cast is out of date");
-            let occupancy @ Occupancy { cells: occupied, .. } = &self.maps[vision.map.index()];
+            let occupancy = &self.maps[vision.map.index()];
             let mut note = |block: usize, mut cells: u64| {
                 while cells != 0 {
                     pairs.push((
@@ -125,14 +106,12 @@ impl CellIndex {
             };
             if !modifiers.sees_only_open_cells {
                 // A part of a tile can show where its centre does not, so the open cells are no guide.
-                for block in observer.window().blocks().intersect(occupied.blocks()).iter() {
-                    let Some(index) = occupied.index_of(block) else { continue };
-                    let cells = block_tiles(block, occupied.words()[index]);
+                occupancy.for_each_block(observer.window(), |block, index, word| {
                     let in_reach = |cell| bit_of(cell) * u64::from(vision.may_reach(cell));
-                    note(index, cells.map(in_reach).sum());
-                }
+                    note(index, block_tiles(block, word).map(in_reach).sum());
+                });
             } else {
-                occupied.for_each_overlap(open, note);
+                occupancy.for_each_overlap(open, note);
             }
         }
         // In a pass of their own, these scattered loads overlap.

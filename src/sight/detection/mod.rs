@@ -5,6 +5,7 @@
 mod band_index;
 mod cell_index;
 mod lists;
+mod occupancy;
 mod search;
 mod sees;
 mod tags;

@@ -21,7 +21,7 @@ impl ObserverState {
     #[inline]
     fn look_around(&mut self, around: Surroundings, changes: &mut SightChanges) {
         let (window, relit) = (self.window(), &around.light.changed);
-        if self.stale == Stale::Cast || around.obstacles.changed_walls().touches(window) {
+        if self.stale == Stale::Cast || around.obstacles.have_casts_changed_in(window) {
             self.vacate(changes);
             self.extent = self.vision.cast_disc().extent();
             changes.mark(self.vision.map, self.window());

@@ -24,7 +24,7 @@ pub(crate) struct ObserverState {
     /// What goes into its `Sees`, if it has one.
     pub listing: Option<Listing>,
     pub vision: Vision,
-    /// The tiles that it sees.
+    /// The tiles that it sees, or in a world the cells.
     pub view: BitGrid,
     /// The cells that walls leave open, whatever the cone, and a little past the range.
     pub open: BitGrid,

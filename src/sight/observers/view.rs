@@ -47,7 +47,7 @@ impl ViewBuffers {
         let ObserverState { vision, modifiers, open, view, .. } = observer;
         *modifiers = Modifiers::new(vision, window, around);
         let (rule, layout) = (Rule { vision, modifiers: *modifiers, open, around }, around.layout);
-        if layout.shape().is_sheared() {
+        if layout.shape().is_sheared() && !around.obstacles.is_world() {
             self.masks.find_seen_cells(rule, &mut self.sheared);
             view.reset(layout.shape().tiles_of(self.sheared.bounds()).intersect(layout.tiles()));
             for tile in self.sheared.iter().filter_map(|cell| layout.tile_of(cell)) {
@@ -62,9 +62,9 @@ impl ViewBuffers {
         let window = observer.window();
         let ObserverState { vision, open, view, .. } = observer;
         let usual = Bounds::around(vision.cell(), vision.best_disc().extent());
-        let map_size = around.obstacles.bounds().size();
-        open.reserve(window.size().min(map_size));
-        view.reserve(usual.size().min(map_size));
+        let largest = around.obstacles.largest_cast();
+        open.reserve(window.size().min(largest));
+        view.reserve(usual.size().min(largest));
         around.obstacles.cast(&vision.viewpoint, vision.cast_disc(), usual, &mut self.cast, open);
     }
 }
@@ -76,7 +76,7 @@ impl MaskBuffers {
     fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
         let Rule { vision, modifiers, open, around } = rule;
         let (origin, best) = (vision.cell(), vision.best_disc());
-        self.stencils.copy_cut(cells, open, origin, best, around.obstacles.bounds());
+        self.stencils.copy_cut(cells, open, origin, best, around.obstacles.cast_limits(origin));
         if let Some(cone) = vision.cone.map(|cone| cone.rows()) {
             let near = vision.disc(vision.near_range);
             if vision.near_range < 0.0 {
@@ -114,7 +114,7 @@ impl MaskBuffers {
     fn drop_dark_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
         let (vision, light) = (rule.vision, rule.around.light);
         self.lit.copy_from(cells, cells.bounds());
-        self.lit.intersect_with(&light.lit);
+        light.keep_lamplit(&mut self.lit);
         // In a pass of their own, these scattered loads overlap.
         self.levels.clear();
         self.lit.iter().for_each(|cell| self.levels.push(rule.light_at(cell)));

@@ -11,7 +11,7 @@ pub enum SightError {
     /// The same, for a `Target`.
     #[error("entity {0} was not a working target in the last sight update")]
     NotATarget(Entity),
-    /// Sight does not cross between maps.
+    /// Sight does not cross between maps, unless they are in one world.
     #[error("the two are on different maps")]
     DifferentMaps,
     /// The point is not finite, is a tile off its map, or names a map that is absent.

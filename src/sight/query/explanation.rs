@@ -3,6 +3,7 @@ use std::fmt;
 use bevy::prelude::*;
 
 use crate::{
+    map::{Maps, SightPlane},
     obstacles::BlockerKind,
     sight::{
         TargetState,
@@ -27,6 +28,8 @@ pub struct Explanation {
     pub in_near_sense: bool,
     /// The tile of the nearest thing in the way. A shape has none, unless it is the edge of a tile.
     pub blocking_tile: Option<UVec2>,
+    /// The world position of that tile's centre, which in a world also says what map it is on.
+    pub blocking_position: Option<Vec2>,
     /// The [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder) entity that is the nearest thing in the way.
     pub blocking_entity: Option<Entity>,
     /// How far the target is along the facing.
@@ -75,6 +78,8 @@ pub enum Reason {
     Ground,
     /// It stands on ground that is above the eye, on a map with [`HighGround`](crate::HighGround).
     HighGround,
+    /// Ground of a [`SightWorld`](crate::SightWorld) that is not loaded is in the way.
+    Unloaded,
 }
 
 impl From<BlockerKind> for Reason {
@@ -84,6 +89,7 @@ impl From<BlockerKind> for Reason {
             BlockerKind::Cover => Self::Cover,
             BlockerKind::Ground => Self::Ground,
             BlockerKind::HighGround => Self::HighGround,
+            BlockerKind::Unloaded => Self::Unloaded,
         }
     }
 }
@@ -126,7 +132,7 @@ impl Attempt {
 }
 
 impl Explanation {
-    pub(super) fn new(rule: Rule, target: &TargetState) -> Self {
+    pub(super) fn new(rule: Rule, target: &TargetState, maps: &Maps) -> Self {
         let Rule { vision, around, .. } = rule;
         let best @ Attempt { part, point, reach, verdict, .. } = Attempt::best(rule, target);
         let tested = vision.viewpoint.is_exact().then_some(point).into_iter().chain([part.centre]);
@@ -136,16 +142,20 @@ impl Explanation {
         let at_best = Reach { range: vision.range, ..reach };
         let offset = target.position.point - vision.point();
         let on_ground = vision.lattice.to_ground(offset);
+        let blocking_cell = blocker.and_then(|it| it.cell);
+        // Seen from above, z is to the right of x.
+        let is_left_handed = maps.plane == SightPlane::XZ && !around.layout.is_mirrored();
         Self {
             in_range: verdict.in_range,
             in_cone: verdict.in_cone,
             unobstructed: best.is_unobstructed,
             in_near_sense: verdict.in_near_sense,
-            blocking_tile: blocker.and_then(|it| around.layout.tile_of(it.cell?)),
+            blocking_tile: blocking_cell.and_then(|cell| Some(maps.tile_at(vision.map, cell)?.1)),
+            blocking_position: blocking_cell.map(|cell| around.layout.to_world(cell.as_vec2())),
             blocking_entity: blocker.and_then(|it| it.entity),
             obstacle: blocker.map_or(Reason::Wall, |it| it.kind.into()),
             forward: vision.facing.dot(on_ground),
-            left: vision.facing.perp_dot(on_ground),
+            left: vision.facing.perp_dot(on_ground) * if is_left_handed { -1.0 } else { 1.0 },
             distance_squared: on_ground.length_squared(),
             distance: vision.metric.length(vision.lattice, offset),
             range: vision.range,
@@ -205,6 +215,7 @@ impl fmt::Display for Explanation {
             return write!(f, ", no wall in the way");
         }
         let blocked = match self.obstacle {
+            Reason::Unloaded => return write!(f, ", behind ground that is not loaded"),
             Reason::Cover => "behind cover",
             Reason::Ground => "behind the ground",
             Reason::HighGround => "on high ground",

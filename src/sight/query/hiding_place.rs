@@ -4,19 +4,20 @@ use bevy::prelude::*;
 
 use crate::{
     geometry::{Bounds, Disc, Metric},
-    map::MapPoint,
+    map::{Footprint, MapPoint},
     sight::{Environment, ObserverState, TargetState},
 };
 
-/// `target` stands where the search starts, and `within` is in tiles.
+/// `target` stands where the search starts, `within` is in tiles, and `maps` are those to search.
 pub(super) fn nearest(
     environment: &Environment,
     watchers: &[&ObserverState],
     target: &TargetState,
     within: f32,
-) -> Option<UVec2> {
+    maps: &[Footprint],
+) -> Option<IVec2> {
     let (around, start) = (environment.of(target.map), target.position);
-    let (layout, lattice) = (around.layout, around.layout.lattice());
+    let lattice = around.layout.lattice();
     let size = target.cells(&environment.maps).size().max_element();
     let offset = |cell: IVec2| cell.as_vec2() - start.point;
     let distance = |cell| Metric::Euclidean.length_squared(lattice, offset(cell));
@@ -25,7 +26,7 @@ pub(super) fn nearest(
     let mut radius = within.min(4.0);
     loop {
         let disc = Disc::new(lattice, Metric::Euclidean, radius);
-        let area = Bounds::around(start.cell, disc.extent() + 1).intersect(layout.cells());
+        let area = Bounds::around(start.cell, disc.extent() + 1);
         let near: Vec<_> =
             watchers.iter().filter(|it| it.window().overlaps(area.grown(size))).collect();
         let is_seen = |cell| {
@@ -33,13 +34,19 @@ pub(super) fn nearest(
             let cells = target.cells(&environment.maps);
             near.iter().any(|it| it.window().overlaps(cells) && it.rule(environment).sees(&target))
         };
-        let nearest = (area.iter())
-            .filter(|&cell| disc.contains(offset(cell)) && layout.tile_of(cell).is_some())
+        let cells_of = |&map: &Footprint| {
+            area.intersect(map.cells()).iter().filter(move |&it| map.tile_of(it).is_some())
+        };
+        let nearest = (maps.iter().flat_map(cells_of))
+            .filter(|&cell| disc.contains(offset(cell)))
             .filter(|&cell| !around.obstacles.is_occupied(cell) && !is_seen(cell))
-            .min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-        let covers_map = layout.cells().corners().iter().all(|&cell| disc.contains(offset(cell)));
+            .min_by(|&a, &b| distance(a).total_cmp(&distance(b)).then((a.y, a.x).cmp(&(b.y, b.x))));
+        let covers_map = maps
+            .iter()
+            .flat_map(|map| map.cells().corners())
+            .all(|cell| disc.contains(offset(cell)));
         if nearest.is_some() || radius >= within || covers_map {
-            return nearest.and_then(|cell| layout.tile_of(cell));
+            return nearest;
         }
         radius = within.min(radius * 2.0);
     }

@@ -15,9 +15,9 @@ pub use explanation::{Explanation, Reason};
 pub use point::SightPoint;
 pub use ray::RayHit;
 
-use super::{Environment, ObserverState, TargetState, Team, Teams};
+use super::{Environment, ObserverState, TargetState, Team, Teams, targets::cells_within};
 use crate::{
-    map::{Length, MapId, MapPoint},
+    map::{Footprint, Length, MapId, MapPoint},
     obstacles::{Viewpoint, WallTest},
     placement::{CoveredTiles, Roster},
 };
@@ -57,7 +57,7 @@ impl Sight<'_> {
         if observer == target {
             (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
         }
-        Ok(Explanation::new(state.rule(&self.environment), &body))
+        Ok(Explanation::new(state.rule(&self.environment), &body, &self.environment.maps))
     }
 
     /// Whether nothing stands between two places, at any range, as an observer without
@@ -87,29 +87,34 @@ impl Sight<'_> {
         Ok(self.environment.of(map).light.level(cell, cell))
     }
 
-    /// Whether a place is on a tile that blocks sight at every height. Shapes do not count.
+    /// Whether a place is on a tile that blocks sight at every height. Shapes do not count. Ground
+    /// of a world that is not loaded does, unless the world is open there.
     pub fn is_wall<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
         let (map, position) = self.locate(point)?;
         Ok(self.environment.of(map).obstacles.is_wall(position.cell))
     }
 
-    /// The name of the map that a place is on, or is nearest to.
+    /// The name of the map that a place is on, or is nearest to. Where a world has no map, it is
+    /// the world's name.
     pub fn map_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<&str, SightError> {
-        let (map, _) = self.locate(point)?;
-        self.environment.maps[map].name.as_deref().ok_or(SightError::NoSuchPlace)
+        let (space, position) = self.locate(point)?;
+        let name = self.environment.maps.name_at(space, position.cell);
+        name.map(|name| &**name).ok_or(SightError::NoSuchPlace)
     }
 
     /// The name of the map that a working observer or target is on.
     pub fn map_of(&self, entity: Entity) -> Option<&str> {
-        let map = self.observers.get(entity).map(|observer| observer.vision.map);
-        let map = map.or(self.targets.get(entity).map(|target| target.map))?;
-        self.environment.maps[map].name.as_deref()
+        self.map_at(entity).ok()
     }
 
     /// The tile at a place, on the map that [`map_at`](Self::map_at) names. Off it there is none.
     pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<UVec2, SightError> {
         let (map, position) = self.locate(point)?;
-        self.environment.maps[map].layout.tile_of(position.cell).ok_or(SightError::NoSuchPlace)
+        self.environment
+            .maps
+            .tile_at(map, position.cell)
+            .map(|it| it.1)
+            .ok_or(SightError::NoSuchPlace)
     }
 
     /// The world position of the centre of the tile at a place.
@@ -141,6 +146,9 @@ impl Sight<'_> {
     ///
     /// Nearest is in a straight line: there may be no path to it. A tile with a low wall, or with its
     /// centre in a shape, is no floor.
+    ///
+    /// The tile is on the map that [`map_at`](Self::map_at) names. To search across the seams of a
+    /// world, use [`nearest_unseen_position`](Self::nearest_unseen_position).
     pub fn nearest_unseen_tile<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
@@ -148,13 +156,44 @@ impl Sight<'_> {
         within: impl Into<Length>,
         like: Option<Entity>,
     ) -> Result<Option<UVec2>, SightError> {
-        let target = self.stand_in(point, like)?;
+        let (target, maps) = (self.stand_in(point, like)?, &self.environment.maps);
+        let map = maps.tile_at(target.map, target.position.cell).map_or(target.map, |(map, _)| map);
+        let footprint = maps[map].footprint();
+        let cell = self.nearest_unseen_cell(&target, team, within.into(), like, &[footprint])?;
+        Ok(cell.and_then(|cell| footprint.tile_of(cell)))
+    }
+
+    /// The world position of the centre of that tile, on any loaded map of a world.
+    pub fn nearest_unseen_position<'a>(
+        &self,
+        point: impl Into<SightPoint<'a>>,
+        team: Team,
+        within: impl Into<Length>,
+        like: Option<Entity>,
+    ) -> Result<Option<Vec2>, SightError> {
+        let (target, maps) = (self.stand_in(point, like)?, &self.environment.maps);
+        let (layout, within) = (&maps[target.map].layout, within.into());
+        let reach = cells_within(within.in_tiles(layout, "").unwrap_or(0.0), target.position.cell);
+        let mut footprints = Vec::new();
+        maps.for_each_map_in(target.map, reach, |map| footprints.push(maps[map].footprint()));
+        let cell = self.nearest_unseen_cell(&target, team, within, like, &footprints)?;
+        Ok(cell.map(|cell| layout.to_world(cell.as_vec2())))
+    }
+
+    fn nearest_unseen_cell(
+        &self,
+        target: &TargetState,
+        team: Team,
+        within: Length,
+        like: Option<Entity>,
+        maps: &[Footprint],
+    ) -> Result<Option<IVec2>, SightError> {
         let layout = &self.environment.maps[target.map].layout;
-        let within = within.into().in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
+        let within = within.in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
         let side = self.teams.alliances.side_of(team);
         let observers = self.observers_on(target.map, like).map(|(_, observer)| observer);
         let watchers: Vec<_> = observers.filter(|it| side.contains(it.vision.team)).collect();
-        Ok(hiding_place::nearest(&self.environment, &watchers, &target, within))
+        Ok(hiding_place::nearest(&self.environment, &watchers, target, within, maps))
     }
 
     /// The area in which an observer sees a plain target, as triangles in the world.

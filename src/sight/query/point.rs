@@ -14,7 +14,8 @@ use crate::{
 /// (`UVec2`, `TilePos`), or the `Entity` of an observer or a target.
 ///
 /// A position is on the map that contains it, or the nearest. A tile is on the main map: the one
-/// with the default name, or else the oldest. [`on_map`](Self::on_map) chooses another.
+/// with the default name, or else the oldest. [`on_map`](Self::on_map) chooses another. Where that is
+/// a world, tiles count from the one at the world's entity.
 ///
 /// A line from an entity starts at its eye, and a line to one ends at its top. Its own body is not in
 /// the way.
@@ -28,6 +29,8 @@ pub struct SightPoint<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Coordinates {
     World(Vec2),
+    /// Which two of its axes count depends on the plane.
+    WorldIn3d(Vec3),
     Tile(UVec2),
     Entity(Entity),
 }
@@ -52,7 +55,7 @@ impl From<UVec2> for SightPoint<'_> {
 
 impl From<Vec3> for SightPoint<'_> {
     fn from(world: Vec3) -> Self {
-        world.xy().into()
+        Self { at: Coordinates::WorldIn3d(world), map: None, height: None }
     }
 }
 
@@ -77,7 +80,7 @@ impl From<&TilePos> for SightPoint<'_> {
 }
 
 impl<'a> SightPoint<'a> {
-    /// A position or tile on the map of this name.
+    /// A position or tile on the map or world of this name.
     pub fn on_map(map: &'a str, point: impl Into<Self>) -> Self {
         Self { map: Some(map), ..point.into() }
     }
@@ -85,6 +88,11 @@ impl<'a> SightPoint<'a> {
     /// A place at this [`Height`](crate::Height) above its ground. Without one, that is 1.
     pub fn at_height(height: f32, point: impl Into<Self>) -> Self {
         Self { height: Some(height), ..point.into() }
+    }
+
+    /// Puts it on a map, unless it names one itself.
+    pub(crate) fn or_on_map(self, map: Option<&'a str>) -> Self {
+        Self { map: self.map.or(map), ..self }
     }
 
     pub(super) fn is_entity(self) -> bool {
@@ -99,25 +107,31 @@ impl<'a> SightPoint<'a> {
 }
 
 impl Sight<'_> {
-    pub(super) fn locate<'a>(
+    /// The space that a place is in, and the point there.
+    pub(crate) fn locate<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
     ) -> Result<(MapId, MapPoint), SightError> {
         let (point, maps) = (point.into(), &self.environment.maps);
-        let named =
-            point.map.map(|name| maps.named(name).ok_or(SightError::NoSuchPlace)).transpose()?;
+        let named = point
+            .map
+            .map(|name| maps.map_or_world_named(name).ok_or(SightError::NoSuchPlace))
+            .transpose()?;
+        let at_position = |world: Vec2| {
+            let space = named.map_or_else(|| maps.at(world).0, |named| maps[named].space);
+            (space, maps[space].layout.try_snap(maps[space].layout.to_lattice(world)))
+        };
         let (map, position) = match point.at {
-            Coordinates::World(world) => {
-                let map = named.unwrap_or_else(|| maps.at(world).0);
-                (map, maps[map].layout.try_snap(maps[map].layout.to_lattice(world)))
-            }
+            Coordinates::World(world) => at_position(world),
+            Coordinates::WorldIn3d(world) => at_position(maps.plane.project(world)),
             Coordinates::Tile(tile) => {
-                let map = named.unwrap_or_else(|| maps.main());
-                let layout = &maps[map].layout;
-                let exists = |centre: &MapPoint| {
-                    map == MapId::OPEN_GROUND || layout.tile_of(centre.cell).is_some()
-                };
-                (map, layout.point_on(tile).filter(exists))
+                let map = &maps[named.unwrap_or_else(|| maps.main())];
+                // The open ground and a world have no size, and so no tile is off them.
+                let size = map.layout.grid.size;
+                (
+                    map.space,
+                    map.point_on(tile).filter(|_| size == UVec2::ZERO || tile.cmplt(size).all()),
+                )
             }
             Coordinates::Entity(entity) => {
                 let eye = self
@@ -126,7 +140,7 @@ impl Sight<'_> {
                     .map(|it| (it.vision.map, it.vision.viewpoint.position));
                 let body = self.target(entity).map(|target| (target.map, target.position));
                 let (map, position) = body.or_else(|error| eye.ok_or(error))?;
-                (map, Some(position).filter(|_| named.is_none_or(|named| named == map)))
+                (map, Some(position).filter(|_| named.is_none_or(|named| maps[named].space == map)))
             }
         };
         position.map(|position| (map, position)).ok_or(SightError::NoSuchPlace)

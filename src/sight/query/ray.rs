@@ -13,9 +13,10 @@ pub struct RayHit {
     pub distance: f32,
     /// How high the ray is there, above the lowest ground.
     pub height: f32,
-    /// What it is: [`Reason::Wall`], [`Reason::Cover`], [`Reason::Ground`] or [`Reason::HighGround`].
+    /// What it is: [`Reason::Wall`], [`Reason::Cover`], [`Reason::Ground`], [`Reason::HighGround`]
+    /// or [`Reason::Unloaded`].
     pub reason: Reason,
-    /// Its tile. A shape has none, unless it is the edge of a tile.
+    /// Its tile, on the map that it is part of. A shape has none, unless it is the edge of a tile.
     pub tile: Option<UVec2>,
     /// Its entity, if it is an [`Opaque`](crate::Opaque) or an [`Occluder`](crate::Occluder).
     pub entity: Option<Entity>,
@@ -59,7 +60,9 @@ impl Sight<'_> {
                 distance: around.layout.lattice().to_ground(offset).length(),
                 height: low.lerp(high, blocker.share),
                 reason: blocker.kind.into(),
-                tile: blocker.cell.and_then(|cell| around.layout.tile_of(cell)),
+                tile: blocker
+                    .cell
+                    .and_then(|cell| Some(self.environment.maps.tile_at(map, cell)?.1)),
                 entity: blocker.entity,
             }
         }))

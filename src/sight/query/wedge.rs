@@ -101,7 +101,7 @@ impl Piece {
     pub fn cells(&self, rule: Rule) -> impl Iterator<Item = IVec2> + use<> {
         let vision = rule.vision;
         let corners = self.shape.corners.iter().map(|&corner| vision.point() + corner);
-        let map = rule.around.obstacles.bounds();
+        let map = rule.around.obstacles.cast_limits(vision.cell());
         Bounds::enclosing(corners.map(|corner| Lattice::Square.tile_at(corner)))
             .intersect(Bounds::new(map.min - 64, map.max + 64))
             .iter()

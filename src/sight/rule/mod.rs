@@ -244,7 +244,7 @@ impl Rule<'_> {
     #[inline(never)]
     fn is_aim_clear(&self, aim: &Aim, height: f32) -> bool {
         let (vision, obstacles) = (self.vision, self.around.obstacles);
-        let was_cast = obstacles.bounds().contains(aim.cell)
+        let was_cast = obstacles.cast_limits(vision.cell()).contains(aim.cell)
             && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())
             && obstacles.hides_like_its_tile(aim.cell, height);
         let is_open = if was_cast {

@@ -158,7 +158,8 @@ impl Modifiers {
             is_dark,
             is_hazed,
             is_shaded,
-            sees_only_open_cells: !viewpoint.is_exact(),
+            sees_only_open_cells: !viewpoint.is_exact()
+                && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window),
             sure_distance_squared: if is_plain { 0.99 * range * range } else { -1.0 },
         }
     }

@@ -15,8 +15,18 @@ pub fn toggle<B: Bundle>(entity: &mut EntityWorldMut, is_on: bool, bundle: B) {
 
 impl Model {
     pub fn act(&mut self) {
+        let kind = self.rng.u8(..40);
+        self.act_as(kind);
+    }
+
+    pub fn act_on_a_unit(&mut self) {
+        let kind = self.rng.u8(7..40);
+        self.act_as(kind);
+    }
+
+    fn act_as(&mut self, kind: u8) {
         let unit = self.rng.choice(&self.units).copied();
-        match (self.rng.u8(..40), unit) {
+        match (kind, unit) {
             // A large game must keep its map for long enough to reach the paths that spare work.
             (0, _) if self.rng.usize(..self.scale.most_units) < 12 => self.replace_map(),
             (1, _) if self.rng.usize(..self.scale.most_units) < 6 => self.resize_map(),

@@ -6,6 +6,7 @@ mod against_oracle;
 mod from_scratch;
 mod history;
 mod obstacles;
+mod streaming;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -86,6 +87,21 @@ fn tile_set(tiles: impl Iterator<Item = UVec2>) -> TileSet {
 }
 
 impl Model {
+    fn new(game: Game, seed: u64, scale: Scale) -> Self {
+        let (units, levels, explored, visible, save, pairs) = default();
+        Self {
+            game,
+            rng: Rng::with_seed(seed),
+            scale,
+            units,
+            levels,
+            explored,
+            visible,
+            save,
+            pairs,
+        }
+    }
+
     /// Each team on each map that is present.
     fn scopes(&self) -> Vec<(&'static str, Team)> {
         let names = NAMES.into_iter().zip(&self.levels).filter(|(_, level)| level.is_some());
@@ -99,18 +115,7 @@ fn play(seed: u64, scale: Scale) -> u64 {
     let mut game = Game::with(if is_on_demand { SightlinePlugin::on_demand() } else { default() });
     let spotted = game.record(|event: &Spotted| (event.observer, event.target));
     let lost = game.record(|event: &Lost| (event.observer, event.target));
-    let (units, levels, explored, visible, save, pairs) = default();
-    let mut model = Model {
-        game,
-        rng: Rng::with_seed(seed),
-        scale,
-        units,
-        levels,
-        explored,
-        visible,
-        save,
-        pairs,
-    };
+    let mut model = Model::new(game, seed, scale);
     let (mut fresh, mut judged) = (from_scratch::Copy::new(), 0);
     if scale.most_units > SMALL.most_units {
         model.populate();

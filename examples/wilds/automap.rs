@@ -1,0 +1,60 @@
+//! A map that follows the player. It shows far more than is loaded.
+
+use bevy::prelude::*;
+use bevy_sightline::{Area, FogTexture, prelude::*};
+
+use crate::{Player, common::hud::PANEL};
+
+/// How many tiles each map shows. Odd sides put the player in the very middle.
+const SMALL: UVec2 = uvec2(97, 65);
+const LARGE: UVec2 = uvec2(321, 193);
+/// The side of a tile on the map, in pixels.
+const DOT: u32 = 3;
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Startup, spawn).add_systems(Update, obey);
+}
+
+fn spawn(player: Single<Entity, With<Player>>, images: Res<Assets<Image>>, mut commands: Commands) {
+    let texture = FogTexture::new(images.reserve_handle())
+        .with_size(SMALL)
+        .with_visible(Color::srgb(0.95, 0.89, 0.7))
+        .with_explored(Color::srgb(0.7, 0.62, 0.45))
+        .with_unexplored(PANEL.with_alpha(0.94))
+        .with_walls(Color::srgb(0.3, 0.33, 0.36));
+    commands.spawn((
+        ImageNode::new(texture.image.clone()),
+        Outline::new(px(2), px(0), Color::srgb(0.7, 0.62, 0.45)),
+        Node {
+            position_type: PositionType::Absolute,
+            top: px(50),
+            right: px(12),
+            width: px(SMALL.x * DOT),
+            height: px(SMALL.y * DOT),
+            justify_content: JustifyContent::Center,
+            align_items: AlignItems::Center,
+            ..default()
+        },
+        children![(
+            Node { width: px(7), height: px(7), ..default() },
+            BackgroundColor(Color::srgb(0.9, 0.2, 0.2))
+        )],
+    ));
+    commands.entity(*player).insert(texture);
+}
+
+fn obey(
+    (keys, mut explored): (Res<ButtonInput<KeyCode>>, ResMut<Explored>),
+    player: Single<(&Transform, &mut FogTexture)>,
+    mut frame: Single<&mut Node, With<ImageNode>>,
+) {
+    let (place, mut texture) = player.into_inner();
+    if keys.just_pressed(KeyCode::KeyM) {
+        let size = if texture.size == Some(SMALL) { LARGE } else { SMALL };
+        (texture.size, frame.width, frame.height) =
+            (Some(size), px(size.x * DOT), px(size.y * DOT));
+    }
+    if keys.just_pressed(KeyCode::KeyR) {
+        explored.reveal(Area::Around(place.translation.xy(), 16.0.into()));
+    }
+}

@@ -1,0 +1,101 @@
+//! Which cells of a map or a world have targets.
+
+use bevy::prelude::*;
+
+use crate::geometry::{BitGrid, Bounds, Pages, block_tiles, index_in_page, page_cells, page_of};
+
+/// A word for each block, with the alignment of an observer's open cells.
+#[derive(Default)]
+pub(super) struct Occupancy {
+    /// The cells of a map. For a world it is a column of pages, in the order of `pages`.
+    cells: BitGrid,
+    /// The index of each page's first block. A map has none.
+    pages: Option<Pages<u32>>,
+    /// Where each occupied block's cells start in `CellIndex::heads`.
+    pub first_head: Vec<u32>,
+}
+
+impl Occupancy {
+    /// Suits it to the cells of a map, or with `None` to a world. Its words must all be 0.
+    pub fn prepare(&mut self, extent: Option<Bounds>) {
+        match (extent, &mut self.pages) {
+            (None, Some(pages)) => pages.clear(),
+            (None, None) => *self = Self { pages: Some(default()), ..default() },
+            (Some(cells), None) if cells.blocks() == self.cells.blocks() => {}
+            (Some(_), _) => *self = default(),
+        }
+    }
+
+    /// The index of a cell's block, which is given room if need be. The cell must be within `bounds`.
+    #[inline]
+    pub fn make_room(&mut self, cell: IVec2, bounds: Bounds) -> Option<usize> {
+        let Some(pages) = &mut self.pages else {
+            if self.first_head.is_empty() {
+                self.cells = BitGrid::new(bounds);
+                self.first_head = vec![0; self.cells.words().len()];
+            }
+            return self.cells.index_of(cell >> 3);
+        };
+        let next = 64 * pages.len() as u32;
+        let first = *pages.entry(page_of(cell)).or_insert(next) as usize;
+        if first == self.first_head.len() {
+            self.add_pages();
+        }
+        Some(first + index_in_page(cell >> 3))
+    }
+
+    #[cold]
+    fn add_pages(&mut self) {
+        let rows = 2 * self.first_head.len() as i32 + 64;
+        let mut larger = BitGrid::new(Bounds::new(IVec2::ZERO, ivec2(63, rows - 1)));
+        larger.union_with(&self.cells);
+        self.first_head.resize(larger.words().len(), 0);
+        self.cells = larger;
+    }
+
+    #[inline]
+    pub fn word_mut(&mut self, block: usize) -> &mut u64 {
+        &mut self.cells.words_mut()[block]
+    }
+
+    #[inline]
+    pub fn head_of(&self, block: usize, bit: u64) -> usize {
+        (self.first_head[block] + (self.cells.words()[block] & (bit - 1)).count_ones()) as usize
+    }
+
+    /// Visits each block of `area` that has room, with its index and its word.
+    #[inline]
+    pub fn for_each_block(&self, area: Bounds, mut visit: impl FnMut(IVec2, usize, u64)) {
+        let words = self.cells.words();
+        let Some(pages) = &self.pages else {
+            for block in area.blocks().intersect(self.cells.blocks()).iter() {
+                self.cells.index_of(block).inspect(|&index| visit(block, index, words[index]));
+            }
+            return;
+        };
+        pages.for_each_under(area, |page, &first| {
+            for block in area.intersect(page_cells(page)).blocks().iter() {
+                let index = first as usize + index_in_page(block);
+                visit(block, index, words[index]);
+            }
+        });
+    }
+
+    /// Visits each block in which some of `open` are occupied, with its index and those cells.
+    #[inline]
+    pub fn for_each_overlap(&self, open: &BitGrid, mut visit: impl FnMut(usize, u64)) {
+        let Some(pages) = &self.pages else { return self.cells.for_each_overlap(open, visit) };
+        pages.for_each_under(open.bounds(), |page, &first| {
+            let words = &self.cells.words()[first as usize..][..64];
+            // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
+            let mut overlaps = 0;
+            open.for_each_word_on(page, |index, word| {
+                overlaps |= u64::from(words[index] & word != 0) << index
+            });
+            for block in block_tiles(page, overlaps) {
+                let index = index_in_page(block);
+                visit(first as usize + index, words[index] & open.word(block));
+            }
+        });
+    }
+}
