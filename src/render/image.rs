@@ -113,7 +113,7 @@ pub(super) fn replacement_for(
             "a FogImage or FogTexture with an image that all of Bevy shares, as after a load",
             image.id(),
         );
-        warnings.report(entity, fault, "it gets a new one. Show its `image`, or assign your own");
+        warnings.report(entity, fault, "it gets a new one. Show its `FogImage::image` or `FogTexture::image`, or assign your own");
         images.reserve_handle()
     })
 }

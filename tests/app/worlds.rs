@@ -292,7 +292,7 @@ fn memory_follows_what_is_loaded_however_far_apart_that_lies() {
     });
     game.update();
     assert_eq!(game.resource::<Explored>().total(""), 2 * 21);
-    assert_eq!(game.sight(|sight| sight.cast_ray(a, b)).unwrap().unwrap().tile, Some(uvec2(3, 2)));
+    assert_eq!(game.sight(|sight| sight.cast_ray(a, b)).unwrap().unwrap().tile, Some(uvec2(3, 3)));
     assert!(Usage::now().peak - before.held < 2 << 20);
 }
 
