@@ -20,7 +20,7 @@ pub(super) fn update_fog(
     (maps, teams, changes): (Res<Maps>, Res<Teams>, Res<SightChanges>),
     observers: Res<Roster<ObserverState>>,
     mut walls: WallMemory,
-    mut worlds: Local<PerMap<WorldViews>>,
+    (mut worlds, mut grown): (Local<PerMap<WorldViews>>, Local<Vec<(MapId, Team)>>),
 ) {
     // A system's own writes do not count as changes, so these are the game's.
     let is_edited = visible.is_changed() || explored.is_changed();
@@ -37,8 +37,17 @@ pub(super) fn update_fog(
         ever.bind(&maps);
     }
     now.records.all_mut().for_each(|view| view.dirty.clear());
-    ever.records.all_mut().for_each(TeamExplored::begin_update);
+    if is_edited || have_maps_changed {
+        ever.records.all_mut().for_each(TeamExplored::begin_update);
+        grown.clear();
+    }
+    for (map, team) in grown.drain(..) {
+        ever.records.on_mut(map).into_iter().for_each(|it| it.get_mut(team).begin_update());
+    }
     worlds.follow(&maps, |_, _| default());
+    for (world, _) in maps.worlds() {
+        walls.changed_in(world).for_each(|cells| worlds[world].unsettle(cells));
+    }
     let have_walls_changed = walls.follow(&maps, now, ever, is_edited);
 
     let (mut has_moved, mut has_grown) = (false, false);
@@ -58,7 +67,7 @@ pub(super) fn update_fog(
         };
         views.mark_dirty(&changes, observers.members(), now.was_redone);
         views.redraw(observers.members(), now.was_redone);
-        (has_moved, has_grown) = views.hand_on(&mut ever.records, &walls.actual);
+        (has_moved, has_grown) = views.hand_on(&mut ever.records, &walls.actual, &mut grown);
     }
 
     let has_new_meaning = have_maps_changed || teams.has_local_changed;
@@ -152,28 +161,27 @@ impl Views<'_> {
     }
 
     /// Gives each chunk its part of its world's views, and adds what is in sight to what is explored.
-    /// Says whether anything in sight changed, and whether anything explored did.
+    /// Says whether anything in sight changed, and whether anything explored did. The records
+    /// that now list newly explored tiles go into `grown`.
     fn hand_on(
         &mut self,
         explored: &mut FogRecords<TeamExplored>,
         walls: &PerMap<ActualWalls>,
+        grown: &mut Vec<(MapId, Team)>,
     ) -> (bool, bool) {
         let (mut has_moved, mut has_grown) = (false, false);
         for (id, map) in self.maps.iter() {
-            let Some((views, records)) = self.records.on_mut(id).zip(explored.on_mut(id)) else {
-                continue;
-            };
+            let Some(views) = self.records.on_mut(id) else { continue };
+            let shown = (!map.is_loading).then(|| map.footprint());
             for (team, view) in views.iter_mut().filter(|(_, view)| !view.dirty.is_clean()) {
-                if map.space != id {
-                    self.worlds[map.space].copy_to(
-                        view,
-                        team,
-                        (!map.is_loading).then(|| map.footprint()),
-                    );
+                if map.space != id && !self.worlds[map.space].copy_to(view, team, shown) {
+                    has_moved = has_moved || view.now.bits.words() != view.before;
+                    continue;
                 }
-                let record = records.get_mut(team);
+                let Some(record) = explored.on_mut(id).map(|it| it.get_mut(team)) else { continue };
                 has_moved |= record.absorb(view);
                 has_grown |= record.has_grown();
+                grown.extend(record.has_grown().then_some((id, team)));
                 has_grown |= walls[id]
                     .0
                     .as_ref()

@@ -29,6 +29,10 @@ pub(super) struct WallMemory<'w, 's> {
 }
 
 impl WallMemory<'_, '_> {
+    pub fn changed_in(&self, space: MapId) -> impl Iterator<Item = Bounds> {
+        self.obstacles[space].changed_walls().areas()
+    }
+
     /// Reads the walls that changed, and has the views on them redone. `is_edited` is for `explored`.
     /// Says whether any of that needs a look at the maps' records.
     pub fn follow(

@@ -15,36 +15,69 @@ use crate::{
 /// A chunk of up to this many blocks is copied whole when any of it changes.
 const SMALL_CHUNK: u64 = 64;
 
-#[derive(Default)]
 pub(super) struct WorldViews {
-    /// By team. Only the pages with something in sight are kept.
-    teams: Vec<Pages<Box<Page>>>,
+    /// By team, the index of each page's first word. Only the pages with something in sight are kept.
+    teams: Vec<Pages<u32>>,
+    /// The first page stands for all that are missing, and stays empty.
+    words: Vec<u64>,
+    /// Beside `words`, cells that are known to be explored with their walls as they are now. A chunk
+    /// that shows only those need not touch its `Explored`.
+    settled: Vec<u64>,
+    /// By page, a bit for each block that may have changed.
+    marks: Vec<u64>,
+    unused: Vec<u32>,
     dirty: Vec<(Team, IVec2)>,
 }
 
-struct Page {
-    is_dirty: bool,
-    now: [u64; 64],
-    /// It means something only while the page is dirty.
-    before: [u64; 64],
+impl Default for WorldViews {
+    fn default() -> Self {
+        let (teams, unused, dirty) = default();
+        Self { teams, words: vec![0; 64], settled: vec![0; 64], marks: vec![0], unused, dirty }
+    }
 }
 
 impl WorldViews {
+    #[inline]
+    fn start_of(&self, team: Team, page: IVec2) -> usize {
+        let start = self.teams.get(usize::from(team.0)).and_then(|pages| pages.get(&page));
+        start.map_or(0, |&start| start as usize)
+    }
+
     /// Empties the pages under some cells, to be redone.
     #[inline]
     pub fn mark(&mut self, team: Team, cells: Bounds) {
         self.teams.resize_with(self.teams.len().max(usize::from(team.0) + 1), default);
         for at in cells.pages().iter() {
-            let blank = || Box::new(Page { is_dirty: false, now: [0; 64], before: [0; 64] });
-            let page = self.teams[usize::from(team.0)].entry(at).or_insert_with(blank);
-            if !std::mem::replace(&mut page.is_dirty, true) {
-                page.before = std::mem::replace(&mut page.now, [0; 64]);
+            let blank = || {
+                self.unused.pop().unwrap_or_else(|| {
+                    self.words.extend([0; 64]);
+                    self.settled.extend([0; 64]);
+                    self.marks.push(0);
+                    self.words.len() as u32 - 64
+                })
+            };
+            let start = *self.teams[usize::from(team.0)].entry(at).or_insert_with(blank) as usize;
+            if self.marks[start / 64] == 0 {
+                self.words[start..][..64].fill(0);
                 self.dirty.push((team, at));
             }
+            self.marks[start / 64] |= cells.blocks().block_bits(at);
+        }
+    }
+
+    /// Notes that the walls in some cells have changed, or the chunk that has them.
+    pub fn unsettle(&mut self, cells: Bounds) {
+        for pages in &self.teams {
+            pages.for_each_under(cells, |at, &start| {
+                for block in cells.intersect(page_cells(at)).blocks().iter() {
+                    self.settled[start as usize + index_in_page(block)] = 0;
+                }
+            });
         }
     }
 
     pub fn mark_all(&mut self) {
+        self.settled.fill(0);
         let all = (0..)
             .zip(&self.teams)
             .flat_map(|(team, pages)| pages.keys().map(move |&at| (Team(team), at)));
@@ -53,37 +86,34 @@ impl WorldViews {
         }
     }
 
-    /// Adds a view to the dirty pages under it.
+    /// Adds a view to the pages under it. Those that are not dirty have it already.
     #[inline]
     pub fn stamp(&mut self, team: Team, view: &BitGrid) {
-        let Some(pages) = self.teams.get_mut(usize::from(team.0)) else { return };
-        let under = view.bounds().pages();
-        for y in under.min.y..under.max.y + 1 {
-            for at in (under.min.x..under.max.x + 1).map(|x| ivec2(x, y)) {
-                if let Some(page) = pages.get_mut(&at).filter(|page| page.is_dirty) {
-                    view.for_each_word_on(at, |index, word| page.now[index] |= word);
-                }
+        let Some(pages) = self.teams.get(usize::from(team.0)) else { return };
+        let (words, is_dirty) = (&mut self.words[..], |start: usize| self.marks[start / 64] != 0);
+        match view.page_starts(|page| pages.get(&page).map_or(0, |&start| start as usize)) {
+            Some(starts) if !starts.iter().fold(false, |any, &it| any | is_dirty(it)) => {}
+            Some(starts) => {
+                view.for_each_word(|x, y, word| words[view.paged_index(&starts, x, y)] |= word);
             }
+            None => pages.for_each_under(view.bounds(), |at, &start| {
+                let blocks = page_cells(at).blocks().intersect(view.blocks());
+                for block in blocks.iter().take_while(|_| is_dirty(start as usize)) {
+                    words[start as usize + index_in_page(block)] |= view.word(block);
+                }
+            }),
         }
     }
 
-    /// Marks the tiles of the chunks as dirty where the pages have come out different.
+    /// Marks the tiles of the chunks as dirty where the pages were marked.
     pub fn finish(&mut self, world: MapId, maps: &Maps, records: &mut FogRecords<TeamVisible>) {
-        for (team, at) in self.dirty.drain(..) {
-            let pages = &mut self.teams[usize::from(team.0)];
-            let Some(page) = pages.get_mut(&at) else { continue };
-            page.is_dirty = false;
-            let changed = page
-                .now
-                .iter()
-                .zip(&page.before)
-                .rev()
-                .fold(0, |mask, (now, before)| mask << 1 | u64::from(now != before));
-            if page.now == [0; 64] {
-                pages.remove(&at);
-            }
-            if changed == 0 {
-                continue;
+        debug_assert_eq!(self.words[..64], [0; 64], "a view has cells on a missing page");
+        for &(team, at) in &self.dirty {
+            let start = self.start_of(team, at);
+            let changed = std::mem::take(&mut self.marks[start / 64]);
+            if self.words[start..][..64].iter().all(|&word| word == 0) {
+                self.settled[start..][..64].fill(0);
+                self.unused.extend(self.teams[usize::from(team.0)].remove(&at));
             }
             maps.for_each_map_in(world, page_cells(at), |chunk| {
                 let footprint = maps[chunk].footprint();
@@ -98,47 +128,66 @@ impl WorldViews {
                 }
             });
         }
+        self.dirty.clear();
     }
 
     /// The teams that may see some of a chunk.
     pub fn teams_near(&self, footprint: Footprint) -> impl Iterator<Item = Team> {
         let cells = footprint.cells();
-        let sees_any = move |at: IVec2, page: &Page| {
-            cells
-                .intersect(page_cells(at))
-                .blocks()
-                .iter()
-                .any(|block| page.now[index_in_page(block)] != 0)
+        let sees_any = move |at: IVec2, &start: &u32| {
+            let mut blocks = cells.intersect(page_cells(at)).blocks().iter();
+            blocks.any(|block| self.words[start as usize + index_in_page(block)] != 0)
         };
-        (0..)
-            .zip(&self.teams)
-            .filter(move |(_, pages)| pages.any_under(cells, |at, page| sees_any(at, page)))
-            .map(|(team, _)| Team(team))
+        let teams = (0..).map(Team).zip(&self.teams);
+        teams.filter(move |(_, pages)| pages.any_under(cells, sees_any)).map(|(team, _)| team)
     }
 
     /// Redoes the dirty blocks of a team's view of a chunk. `None` is for one that shows nothing.
-    #[inline]
-    pub fn copy_to(&self, view: &mut TeamVisible, team: Team, footprint: Option<Footprint>) {
-        let pages = self.teams.get(usize::from(team.0));
+    /// Says whether any of it may be news to `Explored`.
+    pub fn copy_to(
+        &mut self,
+        view: &mut TeamVisible,
+        team: Team,
+        footprint: Option<Footprint>,
+    ) -> bool {
+        let TeamVisible { now, before, dirty } = view;
+        let width = now.bits.blocks().size().x as usize;
+        if let Some(first) = footprint.and_then(first_block_on_one_page) {
+            // Each of its blocks is one of the page's. Those that are not dirty stay the same.
+            let start = self.start_of(team, page_of(first * 8)) + index_in_page(first);
+            let (words, settled, mut news) = (&self.words[start..], &mut self.settled[start..], 0);
+            let rows =
+                now.bits.words_mut().chunks_exact_mut(width).zip(before.chunks_exact_mut(width));
+            for (y, (now, before)) in rows.enumerate() {
+                for (index, (now, before)) in (y * 8..).zip(now.iter_mut().zip(before)) {
+                    *before = std::mem::replace(now, words[index]);
+                    news |= *now & !settled[index];
+                    settled[index] |= *now;
+                }
+            }
+            return news != 0;
+        }
         // Neighbouring blocks are mostly on one page.
-        let mut last = (IVec2::MAX, None);
+        let mut last = (IVec2::MAX, 0);
         let mut cell_word = |block: IVec2| {
             if last.0 != page_of(block * 8) {
-                last = (page_of(block * 8), pages.and_then(|pages| pages.get(&page_of(block * 8))));
+                last = (page_of(block * 8), self.start_of(team, page_of(block * 8)));
             }
-            last.1.map_or(0, |page| page.now[index_in_page(block)])
+            self.words[last.1 + index_in_page(block)]
         };
-        let TeamVisible { now, before, dirty } = view;
-        let width = now.bits.blocks().size().x;
-        for run in dirty.runs() {
-            let mut block = now.bits.block_at(run.start);
-            for (now, before) in now.bits.words_mut()[run.clone()].iter_mut().zip(&mut before[run])
-            {
-                let word =
-                    footprint.map_or(0, |footprint| footprint.tile_word(block, &mut cell_word));
-                *before = std::mem::replace(now, word);
-                block = if block.x + 1 == width { ivec2(0, block.y + 1) } else { block + IVec2::X };
-            }
+        for index in dirty.iter() {
+            let block = now.bits.block_at(index);
+            let word = footprint.map_or(0, |footprint| footprint.tile_word(block, &mut cell_word));
+            before[index] = std::mem::replace(&mut now.bits.words_mut()[index], word);
         }
+        true
     }
+}
+
+/// The first block of a chunk that is made of whole blocks of one page, as most streamed ones are.
+#[inline]
+fn first_block_on_one_page(Footprint { size, shape, offset }: Footprint) -> Option<IVec2> {
+    let size = size.as_ivec2();
+    let is_aligned = (offset | size) & 7 == IVec2::ZERO && !shape.is_sheared();
+    (is_aligned && page_of(offset) == page_of(offset + size - 1)).then_some(offset >> 3)
 }

@@ -12,6 +12,9 @@ pub(crate) enum DirtyCells {
     World {
         pages: Pages<u64>,
         is_everywhere: bool,
+        /// A bit for each region of 32 × 32 cells in which a small area that touches a mark may start.
+        /// Regions that are 64 apart share it. It settles most questions.
+        regions: Box<[u64; 64]>,
     },
 }
 
@@ -26,7 +29,9 @@ impl DirtyCells {
     pub fn new(extent: Option<Bounds>) -> Self {
         match extent {
             Some(cells) => Self::Map(DirtyBlocks::new(cells)),
-            None => Self::World { pages: default(), is_everywhere: false },
+            None => {
+                Self::World { pages: default(), is_everywhere: false, regions: Box::new([0; 64]) }
+            }
         }
     }
 
@@ -34,7 +39,7 @@ impl DirtyCells {
     pub fn is_clean(&self) -> bool {
         match self {
             Self::Map(blocks) => blocks.is_clean(),
-            Self::World { pages, is_everywhere } => !is_everywhere && pages.is_empty(),
+            Self::World { pages, is_everywhere, .. } => !is_everywhere && pages.is_empty(),
         }
     }
 
@@ -43,7 +48,9 @@ impl DirtyCells {
         match self {
             Self::Map(blocks) => blocks.mark(cells),
             Self::World { .. } if cells.pages().area() > MOST_PAGES => self.mark_all(),
-            Self::World { pages, .. } => {
+            Self::World { pages, regions, .. } => {
+                let near = Bounds::new((cells.min >> 5_i32) - 1, cells.max >> 5_i32);
+                near.iter().for_each(|at| regions[(at.y & 63) as usize] |= 1 << (at.x & 63));
                 for page in cells.pages().iter() {
                     *pages.entry(page).or_default() |= cells.blocks().block_bits(page);
                 }
@@ -62,8 +69,10 @@ impl DirtyCells {
     pub fn touches(&self, cells: Bounds) -> bool {
         match self {
             Self::Map(blocks) => blocks.touches(cells),
-            Self::World { pages, is_everywhere } => {
-                *is_everywhere || !pages.is_empty() && touches_marks(pages, cells)
+            Self::World { pages, is_everywhere, regions } => {
+                let (at, is_large) = (cells.min >> 5_i32 & 63, cells.size().max_element() > 32);
+                let may_touch = || is_large || regions[at.y as usize] >> at.x & 1 != 0;
+                *is_everywhere || !pages.is_empty() && may_touch() && touches_marks(pages, cells)
             }
         }
     }
@@ -112,7 +121,8 @@ impl DirtyCells {
     pub fn clear(&mut self) {
         match self {
             Self::Map(blocks) => blocks.clear(),
-            Self::World { pages, is_everywhere } => {
+            Self::World { pages, is_everywhere, regions } => {
+                regions.fill(0);
                 // The first update marks the whole world, and clearing costs as much as there is room.
                 pages.clear();
                 pages.shrink_to(64);

@@ -21,19 +21,35 @@ impl BitGrid {
         }
     }
 
-    /// Visits its words that lie on a page, each with the index of its block there.
+    /// Where its words lie among pages that follow each other in one array. `start_of` gives the
+    /// index of a page's first word. `None` if it lies on more than 2 × 2 pages or 8 × 8 blocks.
     #[inline(always)]
-    pub fn for_each_word_on(&self, page: IVec2, mut visit: impl FnMut(usize, u64)) {
-        let corner = self.first_block - page * 8;
-        let (first, end) =
-            (corner.max(IVec2::ZERO), (corner + self.block_count).min(IVec2::splat(8)));
-        for y in first.y..end.y {
-            let start = ((y - corner.y) * self.block_count.x + first.x - corner.x) as usize;
-            let row = &self.words[start..][..(end.x - first.x).max(0) as usize];
-            for (index, &word) in ((y * 8 + first.x) as usize..).zip(row) {
-                visit(index & 63, word);
-            }
-        }
+    pub fn page_starts(&self, mut start_of: impl FnMut(IVec2) -> usize) -> Option<[usize; 4]> {
+        let (min, max) = (self.first_block >> 3_i32, self.blocks().max >> 3_i32);
+        // Asking for the same page twice is cheaper than a branch that cannot be predicted.
+        (self.block_count.max_element() <= 8).then(|| {
+            [start_of(min), start_of(min.with_x(max.x)), start_of(min.with_y(max.y)), start_of(max)]
+        })
+    }
+
+    /// The index, by [`Self::page_starts`], of a block that counts from its first one.
+    #[inline(always)]
+    pub fn paged_index(&self, starts: &[usize; 4], x: usize, y: usize) -> usize {
+        let (x, y) = (x + (self.first_block.x & 7) as usize, y + (self.first_block.y & 7) as usize);
+        starts[(y >> 3 & 1) * 2 + (x >> 3 & 1)] + (y & 7) * 8 + (x & 7)
+    }
+
+    /// Visits each word, with the x and y of its block from the first one.
+    #[inline(always)]
+    pub fn for_each_word(&self, mut visit: impl FnMut(usize, usize, u64)) {
+        self.for_each_row(
+            0,
+            1,
+            #[inline(always)]
+            |y, row| {
+                row.iter().enumerate().for_each(|(x, &word)| visit(x, y, word));
+            },
+        );
     }
 
     /// [`Self::union_with`] for a grid that lies wholly inside this one.

@@ -7,7 +7,7 @@ use crate::geometry::{BitGrid, Bounds, Pages, block_tiles, index_in_page, page_c
 /// A word for each block, with the alignment of an observer's open cells.
 #[derive(Default)]
 pub(super) struct Occupancy {
-    /// The cells of a map. For a world it is a column of pages, in the order of `pages`.
+    /// The cells of a map. For a world it is a column of pages, of which the first stays empty.
     cells: BitGrid,
     /// The index of each page's first block. A map has none.
     pages: Option<Pages<u32>>,
@@ -20,7 +20,10 @@ impl Occupancy {
     pub fn prepare(&mut self, extent: Option<Bounds>) {
         match (extent, &mut self.pages) {
             (None, Some(pages)) => pages.clear(),
-            (None, None) => *self = Self { pages: Some(default()), ..default() },
+            (None, None) => {
+                *self = Self { pages: Some(default()), ..default() };
+                self.add_pages();
+            }
             (Some(cells), None) if cells.blocks() == self.cells.blocks() => {}
             (Some(_), _) => *self = default(),
         }
@@ -36,7 +39,7 @@ impl Occupancy {
             }
             return self.cells.index_of(cell >> 3);
         };
-        let next = 64 * pages.len() as u32;
+        let next = 64 * (pages.len() as u32 + 1);
         let first = *pages.entry(page_of(cell)).or_insert(next) as usize;
         if first == self.first_head.len() {
             self.add_pages();
@@ -85,17 +88,22 @@ impl Occupancy {
     #[inline]
     pub fn for_each_overlap(&self, open: &BitGrid, mut visit: impl FnMut(usize, u64)) {
         let Some(pages) = &self.pages else { return self.cells.for_each_overlap(open, visit) };
-        pages.for_each_under(open.bounds(), |page, &first| {
-            let words = &self.cells.words()[first as usize..][..64];
-            // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
-            let mut overlaps = 0;
-            open.for_each_word_on(page, |index, word| {
-                overlaps |= u64::from(words[index] & word != 0) << index
+        let words = self.cells.words();
+        let Some(starts) = open.page_starts(|page| pages.get(&page).map_or(0, |&it| it as usize))
+        else {
+            return self.for_each_block(open.bounds(), |block, index, word| {
+                visit(index, word & open.word(block));
             });
-            for block in block_tiles(page, overlaps) {
-                let index = index_in_page(block);
-                visit(first as usize + index, words[index] & open.word(block));
-            }
+        };
+        // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
+        let mut overlaps = 0;
+        open.for_each_word(|x, y, word| {
+            overlaps |=
+                u64::from(words[open.paged_index(&starts, x, y)] & word != 0) << (y * 8 + x);
         });
+        for block in block_tiles(IVec2::ZERO, overlaps) {
+            let index = open.paged_index(&starts, block.x as usize, block.y as usize);
+            visit(index, words[index] & open.word(open.blocks().min + block));
+        }
     }
 }
