@@ -28,7 +28,7 @@ fn save_or_load(
     if keys.just_pressed(KeyCode::F5) {
         news.0 = match write(&Save { player: player.translation.xy(), explored: explored.clone() })
         {
-            Ok(length) => format!("Saved {length} bytes to {FILE}."),
+            Ok(length) => format!("Saved {length} bytes."),
             Err(error) => format!("Cannot save to {FILE}: {error}"),
         };
     } else if keys.just_pressed(KeyCode::F9) {

@@ -273,6 +273,19 @@ impl Streaming {
         }
     }
 
+    /// On a slanted border, rounding decides the tile, and the two count from different places.
+    fn move_units_off_slanted_borders(&mut self) {
+        let is_slanted = self.kind != TilemapType::Square;
+        self.both(|Model { game, units, .. }| {
+            for &unit in units.iter().filter(|_| is_slanted) {
+                let mut transform = game.get_mut::<Transform>(unit).unwrap();
+                if (transform.translation * 2.0).fract() == Vec3::ZERO {
+                    transform.translation += vec3(0.013, 0.031, 0.0);
+                }
+            }
+        });
+    }
+
     fn check_units(&mut self) {
         // No lamp lights what is not loaded.
         let is_lit_alike = |unit| {
@@ -380,6 +393,7 @@ fn play(seed: u64) {
     let automap = it.world.game.add((texture.with_walls(LinearRgba::RED), at(MIDDLE.x, MIDDLE.y)));
     for step in 0..SCALE.steps_per_seed {
         (0..it.rng.u8(..if step == 0 { 60 } else { 8 })).for_each(|_| it.act());
+        it.move_units_off_slanted_borders();
         it.move_units_off_loading_chunks();
         let team = Team(it.rng.u8(..TEAMS) / 2);
         it.world.game.set(automap, team);
