@@ -26,7 +26,9 @@ pub(crate) struct Clock {
     pub now: Duration,
     /// What `Time::elapsed` gave in the update before this one.
     pub previous_elapsed: Duration,
-    elapsed: Duration,
+    pub elapsed: Duration,
+    /// How the update that is running, or else the last one, got its time.
+    pub step: Step,
     frame_time: Timeline,
     fixed_time: Timeline,
     /// How far along the timelines the last update was.
@@ -37,6 +39,22 @@ pub(crate) struct Clock {
     /// The usual interval, which a pause leaves as it is.
     period: Duration,
     held_back: Duration,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// From Bevy's `Time`.
+    #[default]
+    Timed,
+    /// From the game.
+    Given(Duration),
+    /// It only catches up with the world, for a snapshot that is being restored. It counts no time,
+    /// triggers no event, and leaves meters and memories alone.
+    Restoring,
+}
+
+pub(crate) fn is_restoring(clock: Res<Clock>) -> bool {
+    clock.is_restoring()
 }
 
 /// Follows one of Bevy's clocks, and keeps going forwards if the game restarts it.
@@ -55,6 +73,10 @@ impl Timeline {
 }
 
 impl Clock {
+    pub fn is_restoring(&self) -> bool {
+        self.step == Step::Restoring
+    }
+
     /// The time since the last update. Fixed time lags frame time, and both may drive updates.
     fn interval(&mut self, time: &Time, frame: Option<&Time<Virtual>>) -> Duration {
         let is_frame_time = frame.is_none_or(|frame| frame.elapsed() == time.elapsed());
@@ -91,11 +113,17 @@ pub(crate) fn advance(
 ) {
     let clock = clock.bypass_change_detection();
     let time = time.as_deref().copied().unwrap_or_default();
+    if clock.is_restoring() {
+        return;
+    }
     let interval = clock.interval(&time, frame.as_deref());
     clock.reached += interval;
-    clock.delta = clock.count(interval);
-    clock.now += clock.delta;
-    clock.previous_elapsed = std::mem::replace(&mut clock.elapsed, time.elapsed());
+    let (delta, elapsed) = match clock.step {
+        Step::Given(delta) => (delta, clock.elapsed.saturating_add(delta)),
+        _ => (clock.count(interval), time.elapsed()),
+    };
+    (clock.delta, clock.now) = (delta, clock.now.saturating_add(delta));
+    clock.previous_elapsed = std::mem::replace(&mut clock.elapsed, elapsed);
 }
 
 /// Runs after the scheduled update, whether that ran or not. If it did, no time is left to skip.

@@ -18,6 +18,8 @@ mod public_resources;
 mod render;
 mod schedule;
 mod sight;
+mod sight_layers;
+mod snapshot;
 mod stealth;
 #[cfg(feature = "tilemap")]
 mod tilemap;
@@ -39,8 +41,10 @@ pub use placement::*;
 pub use plugin::SightlinePlugin;
 #[cfg(feature = "render")]
 pub use render::*;
-pub use schedule::{SightSystems, update_sight};
+pub use schedule::{SightSystems, step_sight, update_sight};
 pub use sight::*;
+pub use sight_layers::{Notices, SeesThrough, SightLayers, Suspects};
+pub use snapshot::SightSnapshot;
 pub use stealth::*;
 #[cfg(feature = "tilemap")]
 pub use tint::*;

@@ -15,16 +15,14 @@ struct Listeners {
     recoveries: Vec<fn(&mut World)>,
 }
 
-#[derive(Clone, Copy)]
 struct Listener {
     entity: Entity,
-    reaction: Reaction,
-    spawn: fn(&mut World, Reaction) -> Entity,
+    spawn: Box<dyn Fn(&mut World) -> Entity + Send + Sync>,
 }
 
 /// Reacts when an entity gains any component of `B`.
-pub(crate) fn on_add<B: Bundle>(app: &mut App, reaction: Reaction) {
-    listen(app, reaction, |world, react| {
+pub(crate) fn on_add<B: Bundle>(app: &mut App, react: Reaction) {
+    listen(app, move |world| {
         world
             .add_observer(move |event: On<Add, B>, world: DeferredWorld| react(world, event.entity))
             .id()
@@ -32,8 +30,8 @@ pub(crate) fn on_add<B: Bundle>(app: &mut App, reaction: Reaction) {
 }
 
 /// Reacts just before an entity loses any component of `B`, or is despawned with one.
-pub(crate) fn on_remove<B: Bundle>(app: &mut App, reaction: Reaction) {
-    listen(app, reaction, |world, react| {
+pub(crate) fn on_remove<B: Bundle>(app: &mut App, react: Reaction) {
+    listen(app, move |world| {
         world
             .add_observer(move |event: On<Remove, B>, world: DeferredWorld| {
                 react(world, event.entity)
@@ -42,15 +40,22 @@ pub(crate) fn on_remove<B: Bundle>(app: &mut App, reaction: Reaction) {
     });
 }
 
+/// Reacts to an event that the game triggers.
+pub(crate) fn on_event<E: Event>(app: &mut App, react: fn(DeferredWorld, &E)) {
+    listen(app, move |world| {
+        world.add_observer(move |event: On<E>, world: DeferredWorld| react(world, &event)).id()
+    });
+}
+
 /// Runs `recover` after a time in which some reactions may not have run.
 pub(crate) fn on_missed_events(app: &mut App, recover: fn(&mut World)) {
     app.world_mut().get_resource_or_init::<Listeners>().recoveries.push(recover);
 }
 
-fn listen(app: &mut App, reaction: Reaction, spawn: fn(&mut World, Reaction) -> Entity) {
+fn listen(app: &mut App, spawn: impl Fn(&mut World) -> Entity + Send + Sync + 'static) {
     let world = app.world_mut();
-    let entity = spawn(world, reaction);
-    world.get_resource_or_init::<Listeners>().all.push(Listener { entity, reaction, spawn });
+    let listener = Listener { entity: spawn(world), spawn: Box::new(spawn) };
+    world.get_resource_or_init::<Listeners>().all.push(listener);
 }
 
 /// Spawns the listeners that the game despawned.
@@ -63,7 +68,7 @@ pub(crate) fn restore(world: &mut World) {
     world.resource_scope(|world, mut listeners: Mut<Listeners>| {
         for listener in &mut listeners.all {
             if !is_alive(world, listener) {
-                listener.entity = (listener.spawn)(world, listener.reaction);
+                listener.entity = (listener.spawn)(world);
             }
         }
         listeners.recoveries.iter().for_each(|recover| recover(world));

@@ -53,6 +53,7 @@ impl Plugin for SightlinePlugin {
         crate::tilemap_chunk::plugin(app);
         crate::map::plugin(app, self.plane);
         crate::placement::plugin(app);
+        crate::sight_layers::plugin(app);
         crate::obstacles::plugin(app);
         crate::light::plugin(app);
         crate::sight::plugin(app, self.parallel);

@@ -9,7 +9,7 @@ use bevy::{
 };
 
 use crate::{
-    clock::{self, Clock},
+    clock::{self, Clock, Step},
     listeners, public_resources,
 };
 
@@ -45,19 +45,35 @@ pub enum SightSystems {
 /// The plugin's own update still runs, unless it is [`on_demand`](crate::SightlinePlugin::on_demand).
 /// So read the tiles that entered, left or were newly explored straight after this one.
 pub fn update_sight(world: &mut World) {
+    run_step(world, Step::Timed);
+}
+
+/// [`update_sight`] with a delta time of your own, for turns, replays and rollback. Bevy's `Time`
+/// plays no part, so the same input gives the same meters, memories and events.
+///
+/// Use it with [`SightlinePlugin::on_demand`](crate::SightlinePlugin::on_demand), so that nothing else
+/// counts time. [`SightSnapshot`](crate::SightSnapshot) has an example.
+pub fn step_sight(world: &mut World, delta: Duration) {
+    run_step(world, Step::Given(delta));
+}
+
+/// Says whether it could run.
+pub(crate) fn run_step(world: &mut World, step: Step) -> bool {
     if !world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep)) {
         warn_once!("`update_sight` needs `SightlinePlugin`, and cannot run inside itself.");
-        return;
+        return false;
     }
     let started = Instant::now();
     restore_what_was_removed(world);
+    world.resource_mut::<Clock>().bypass_change_detection().step = step;
     world.run_schedule(SightStep);
     if let Some(mut busy) = world.get_resource_mut::<BusyTime>() {
         busy.bypass_change_detection().0 += started.elapsed();
     }
+    true
 }
 
-fn restore_what_was_removed(world: &mut World) {
+pub(crate) fn restore_what_was_removed(world: &mut World) {
     public_resources::restore(world);
     listeners::restore(world);
 }

@@ -92,6 +92,11 @@ impl Explored {
         &self.mismatches
     }
 
+    /// Takes the value of a snapshot, which unlike a load brings its own remembered terrain.
+    pub(crate) fn roll_back_to(&mut self, earlier: Self) {
+        *self = Self { next_update: self.next_update, ..earlier };
+    }
+
     /// The teams that have a record on a map, with what each has explored there.
     #[cfg(any(feature = "tilemap", feature = "render"))]
     pub(crate) fn on(&self, map: crate::map::MapId) -> impl Iterator<Item = (Team, &TeamExplored)> {

@@ -2,13 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::{LightMap, LightSource, sides::Sides};
+use super::{LightCone, LightMap, LightSource, sides::Sides};
 use crate::{
-    geometry::{BitGrid, Bounds, Disc, Metric, block_tiles},
+    geometry::{BitGrid, Bounds, Cone, Disc, Metric, block_tiles},
     map::{Layout, MapId, Maps, PerMap},
-    obstacles::{CastBuffers, Obstacles, Positions, Stature, Viewpoint},
-    placement::{Member, Placement, Reading, Roster},
-    warnings::{Fault, Warnings, check_fraction},
+    obstacles::{CastBuffers, Obstacles, Optics, Positions, Viewpoint},
+    placement::{MapPose, Member, Placement, Reading, Roster},
+    warnings::{Fault, Warnings, check_amount, check_fraction, describe},
 };
 
 /// A `LightSource` that is on, with lengths in tiles.
@@ -17,6 +17,7 @@ pub(super) struct Lamp {
     map: MapId,
     viewpoint: Viewpoint,
     disc: Disc,
+    cone: Option<Cone>,
     range: f32,
     intensity: f32,
     falloff: f32,
@@ -37,13 +38,21 @@ pub(super) struct LampBuffers {
 impl Lamp {
     fn new(
         source: &LightSource,
-        map: MapId,
+        cone: Option<&LightCone>,
+        pose: &MapPose,
         viewpoint: Viewpoint,
         layout: &Layout,
     ) -> Result<Self, Fault> {
         let range = source.range.in_tiles(layout, "a negative or non-finite light range")?;
+        let angle = cone.map(|cone| check_amount("a negative or non-finite LightCone", cone.angle));
+        let cone = angle.transpose()?.and_then(Cone::opening).map(|opening| {
+            let facing = pose.facing.try_normalize();
+            let facing = facing.ok_or_else(|| describe("a zero or non-finite facing", pose.facing));
+            facing.map(|facing| Cone::new(layout.lattice(), facing, opening))
+        });
         Ok(Self {
-            map,
+            map: pose.map,
+            cone: cone.transpose()?,
             viewpoint,
             disc: Disc::new(layout.lattice(), Metric::Euclidean, range),
             range,
@@ -81,12 +90,14 @@ impl Lamp {
     ) {
         let LampBuffers { cast, open } = buffers;
         obstacles.cast(&self.viewpoint, self.disc, self.window(), cast, open);
+        if let Some(cone) = self.cone.map(|cone| cone.rows()) {
+            open.intersect_rows(|at| cone(at - self.viewpoint.position.cell));
+        }
         if obstacles.near(self.window()).has_shapes {
             obstacles.drop_shaded_cells(&self.viewpoint, open);
         }
         let (origin, lattice) = (self.viewpoint.position.cell, layout.lattice());
-        let is_floor =
-            |cell| cell == origin || !obstacles.is_wall_to(cell, self.viewpoint.own_tiles);
+        let is_floor = |cell| cell == origin || !obstacles.is_wall_for(cell, &self.viewpoint);
         for (block, word) in open.occupied() {
             if !light.changed.has(block) {
                 continue;
@@ -109,8 +120,8 @@ impl Lamp {
 pub(super) fn read_lamps(
     (maps, mut lights, mut lamps): (Res<Maps>, ResMut<PerMap<LightMap>>, ResMut<Roster<Lamp>>),
     edited: Query<
-        (Entity, (&LightSource, &Placement, Stature)),
-        Or<(Changed<LightSource>, Changed<Placement>)>,
+        (Entity, (&LightSource, Option<&LightCone>, &Placement, Optics)),
+        Or<(Changed<LightSource>, Changed<LightCone>, Changed<Placement>)>,
     >,
     (mut positions, obstacles): (Positions, Res<PerMap<Obstacles>>),
     mut warnings: Warnings,
@@ -124,11 +135,11 @@ pub(super) fn read_lamps(
         &maps,
         edited.iter(),
         lights.bypass_change_detection(),
-        |lights, entity, (source, placement, stature), known| {
+        |lights, entity, (source, cone, placement, optics), known| {
             let lamp = placement.pose(&maps).filter(|_| source.enabled).and_then(|pose| {
-                let from = stature.eye().map(|height| positions.viewpoint(entity, &pose, height));
-                let lamp =
-                    from.and_then(|from| Lamp::new(source, pose.map, from, &maps[pose.map].layout));
+                let from = positions.viewpoint(entity, &pose, &optics);
+                let lamp = from
+                    .and_then(|from| Lamp::new(source, cone, &pose, from, &maps[pose.map].layout));
                 warnings.accept(entity, lamp, "it gives no light")
             });
             let Some(lamp) = lamp else { return Reading::Unusable };

@@ -9,13 +9,13 @@ mod source;
 use bevy::prelude::*;
 
 pub use ambient::Ambient;
-pub use source::LightSource;
+pub use source::{LightCone, LightSource};
 
 pub(crate) use light_map::LightMap;
 
 use crate::{
     map::PerMap,
-    placement::track,
+    placement::{reread_on_removal, track},
     schedule::{SightStep, Stage},
 };
 
@@ -27,4 +27,5 @@ pub(crate) fn plugin(app: &mut App) {
             .in_set(Stage::Light),
     );
     track::<LightSource, lamps::Lamp>(app);
+    reread_on_removal::<LightCone>(app);
 }

@@ -43,3 +43,32 @@ impl LightSource {
         Self { falloff, ..self }
     }
 }
+
+/// Narrows a [`LightSource`] to a cone that turns with its entity: a flashlight or a searchlight.
+///
+/// It points the way that an observer would look, and lights the tiles whose centres are inside it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{LightCone, LightSource};
+/// # fn setup(mut commands: Commands, guard: Entity) {
+/// commands.entity(guard).insert((LightSource::new(9.0), LightCone::degrees(40.0)));
+/// # }
+/// ```
+#[doc(alias = "flashlight", alias = "spotlight")]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[require(LightSource::new(8.5))]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct LightCone {
+    /// Its full angle, in radians.
+    pub angle: f32,
+}
+
+impl LightCone {
+    /// A cone of this full angle: 90 is 45 to each side.
+    pub fn degrees(degrees: f32) -> Self {
+        Self { angle: degrees.to_radians() }
+    }
+}

@@ -44,7 +44,6 @@ impl SightPlane {
         if self == Self::XY { point.xy() } else { point.xz() }
     }
 
-    #[cfg(feature = "render")]
     pub(crate) fn lift(self, point: Vec2) -> Vec3 {
         if self == Self::XY { point.extend(0.0) } else { vec3(point.x, 0.0, point.y) }
     }

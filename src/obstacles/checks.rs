@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Elevation, Haze, Height, Opaque};
+use super::{Elevation, Foliage, Haze, Height, Opaque};
 use crate::{
     map::{MapId, Maps, SightMap, TilePosition},
     placement::{Extent, Placement},
@@ -15,10 +15,10 @@ use crate::{
 /// leaves its map later, as a cart may, is no mistake.
 pub(super) fn check_new_obstacles(
     maps: Res<Maps>,
-    new: Query<Entity, Or<(Added<Opaque>, Added<Haze>, Added<Elevation>)>>,
+    new: Query<Entity, Or<(Added<Opaque>, Added<Haze>, Added<Foliage>, Added<Elevation>)>>,
     obstacles: Query<
         (&Placement, Extent, Option<&TilePosition>),
-        Or<(With<Opaque>, With<Haze>, With<Elevation>)>,
+        Or<(With<Opaque>, With<Haze>, With<Foliage>, With<Elevation>)>,
     >,
     expected_maps: Query<(), With<SightMap>>,
     mut unchecked: Local<Vec<(Entity, Option<Duration>)>>,
@@ -40,12 +40,12 @@ pub(super) fn check_new_obstacles(
             }
             const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
                 the tilemap, or spawn a `SightMap` with a `MapGrid`";
-            warnings.report_for_group(None, entity, describe("Opaque, Haze or Elevation but no map", world), SO);
+            warnings.report_for_group(None, entity, describe("Opaque, Haze, Foliage or Elevation but no map", world), SO);
         } else if map.world.is_none() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
             && extent.tiles(pose, &maps).is_empty()
             && !layer.is_some_and(|layer| has_own_warning(layer, pose.map, &maps))
         {
-            let fault = describe("Opaque, Haze or Elevation outside its map", world);
+            let fault = describe("Opaque, Haze, Foliage or Elevation outside its map", world);
             const SO: &str = "it blocks nothing there. Move it onto the map, or make the map larger";
             warnings.report_for_group(map.entity(), entity, fault, SO);
         }

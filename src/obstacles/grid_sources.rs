@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Height, Obstacles, heights::obstacle_height};
+use super::{Material, MaterialInputs, Obstacles};
 use crate::{
     map::{Footprint, Layout, MapGrid, MapId, Maps, PerMap},
     warnings::{Warnings, check, describe},
@@ -35,8 +35,8 @@ pub(super) trait GridSource: Component + Default {
 /// Where a [`GridSource`] goes.
 pub(super) struct Stamp<'a> {
     pub holder: Entity,
-    /// The holder's `Height`, which makes its walls low.
-    pub height: Option<f32>,
+    /// That of the holder, and so of all its walls.
+    pub material: Material,
     /// That of the holder's map, which may be a chunk.
     pub footprint: Footprint,
     /// Those of its space.
@@ -49,7 +49,7 @@ struct Stamped<C: GridSource> {
     map: MapId,
     space: MapId,
     footprint: Footprint,
-    height: Option<f32>,
+    material: Material,
     contents: C::Stamped,
 }
 
@@ -62,11 +62,11 @@ impl<C: GridSource> Stamped<C> {
         obstacles: &mut PerMap<Obstacles>,
         warnings: &mut Warnings,
     ) {
-        let Self { space, footprint, height, .. } = *self;
+        let Self { space, footprint, material, .. } = *self;
         let (layout, obstacles) = (&maps[space].layout, &mut obstacles[space]);
         source.restamp(
             &mut self.contents,
-            Stamp { holder, height, footprint, layout, obstacles },
+            Stamp { holder, material, footprint, layout, obstacles },
             warnings,
         );
     }
@@ -76,7 +76,7 @@ impl<C: GridSource> Stamped<C> {
 pub(super) struct GridSources<'w, 's, C: GridSource> {
     maps: Res<'w, Maps>,
     obstacles: ResMut<'w, PerMap<Obstacles>>,
-    sources: Query<'w, 's, (Entity, Ref<'static, C>, Option<&'static Height>), Allow<Disabled>>,
+    sources: Query<'w, 's, (Entity, Ref<'static, C>, MaterialInputs), Allow<Disabled>>,
     gridless: Query<'w, 's, (), (Without<MapGrid>, Without<Children>)>,
     warnings: Warnings<'w>,
     stamped: Local<'s, EntityHashMap<Stamped<C>>>,
@@ -87,14 +87,14 @@ pub(super) fn stamp_grids<C: GridSource>(inputs: GridSources<C>) {
     let obstacles = obstacles.bypass_change_detection();
     stamped.retain(|&holder, old| {
         let source = sources.get(holder).ok().filter(|(_, source, _)| source.is_in_use());
-        let height = source.map(|(.., height)| obstacle_height(holder, height, &mut warnings));
-        let stays = maps.held_by(holder) == Some(old.map) && height == Some(old.height);
+        let material = source.map(|(.., material)| material.read(&mut warnings));
+        let stays = maps.held_by(holder) == Some(old.map) && material == Some(old.material);
         if !stays && maps.contains(old.space) {
             old.follow(&C::default(), holder, &maps, obstacles, &mut warnings);
         }
         stays
     });
-    for (holder, source, height) in sources.iter().filter(|(_, source, _)| source.is_in_use()) {
+    for (holder, source, material) in sources.iter().filter(|(_, source, _)| source.is_in_use()) {
         if !source.is_changed() && stamped.contains_key(&holder) {
             continue;
         }
@@ -113,8 +113,7 @@ pub(super) fn stamp_grids<C: GridSource>(inputs: GridSources<C>) {
             warnings.report(holder, fault, "that does nothing. Give each chunk its own");
             continue;
         }
-        let (footprint, height) =
-            (maps[map].footprint(), obstacle_height(holder, height, &mut warnings));
+        let (footprint, material) = (maps[map].footprint(), material.read(&mut warnings));
         let sizes = (source.size(), footprint.size);
         warnings.accept(
             holder,
@@ -125,7 +124,7 @@ pub(super) fn stamp_grids<C: GridSource>(inputs: GridSources<C>) {
             map,
             space: maps[map].space,
             footprint,
-            height,
+            material,
             contents: C::nothing_stamped(footprint),
         };
         stamped.entry(holder).or_insert_with(new).follow(

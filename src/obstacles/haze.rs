@@ -6,6 +6,7 @@ use super::{Obstacles, haze_map::STEPS_PER_TILE};
 use crate::{
     map::{MapId, Maps, PerMap},
     placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
+    sight_layers::SightLayers,
     warnings::{Warnings, check_amount},
 };
 
@@ -24,6 +25,7 @@ pub(super) struct HazyTiles {
     map: MapId,
     tiles: CoveredTiles,
     steps: i64,
+    layers: u32,
 }
 
 impl Member for HazyTiles {
@@ -35,23 +37,29 @@ impl Member for HazyTiles {
 pub(super) fn stamp_haze(
     (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
     mut roster: ResMut<Roster<HazyTiles>>,
-    edited: Query<(Entity, &Placement, Extent, &Haze), Or<(Changed<Placement>, Changed<Haze>)>>,
+    edited: Query<
+        (Entity, &Placement, Extent, &Haze, Option<&SightLayers>),
+        Or<(Changed<Placement>, Changed<Haze>)>,
+    >,
     mut warnings: Warnings,
 ) {
     let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent, &Haze(cost))| {
+    let changed = edited.iter().map(|(entity, placement, extent, &Haze(cost), layers)| {
         let cost = check_amount("a negative or non-finite Haze", cost);
         let cost = warnings.accept(entity, cost, "it hides nothing");
         let hazy = placement.pose(&maps).zip(cost).map(|(pose, cost)| HazyTiles {
             map: pose.map,
             tiles: extent.tiles(pose, &maps),
             steps: (cost.min(1e6) * STEPS_PER_TILE).round() as i64,
+            layers: layers.map_or(0, |layers| layers.0),
         });
         (entity, hazy)
     });
     roster.bypass_change_detection().sync_values(&maps, changed, |change, hazy| {
         let steps = if change == ValueChange::Added { hazy.steps } else { -hazy.steps };
         let shape = maps[hazy.map].layout.shape();
-        hazy.tiles.cells(shape).for_each(|cell| obstacles[hazy.map].haze.add(cell, steps));
+        hazy.tiles
+            .cells(shape)
+            .for_each(|cell| obstacles[hazy.map].haze.add(cell, steps, hazy.layers));
     });
 }

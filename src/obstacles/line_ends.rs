@@ -2,6 +2,7 @@
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
+use super::Passing;
 use crate::{geometry::USUAL_HEIGHT, map::MapPoint, placement::CoveredTiles};
 
 /// Where something sees or shines from, and what obstacles do to it.
@@ -14,10 +15,12 @@ pub(crate) struct Viewpoint {
     pub height: f32,
     /// The viewer, whose own shape and low wall do not block it.
     pub owner: Option<EntityIndex>,
+    /// The layers of the obstacles that it passes.
+    pub sees_through: u32,
     pub wall_test: WallTest,
     /// The viewer is a low wall on more than the cell that it sees from.
     pub has_low_body: bool,
-    /// Light and haze make no difference to it.
+    /// Light, haze and foliage make no difference to it.
     pub is_flare: bool,
 }
 
@@ -40,10 +43,23 @@ impl Viewpoint {
             own_tiles: CoveredTiles::NONE,
             height: USUAL_HEIGHT,
             owner: None,
+            sees_through: 0,
             wall_test: WallTest::Cells,
             has_low_body: false,
             is_flare: false,
         }
+    }
+
+    /// What a line from here passes on its way to a `target`.
+    #[inline]
+    pub(super) fn passing(&self, target: Option<EntityIndex>) -> Passing {
+        Passing { owners: [self.owner, target], layers: self.sees_through }
+    }
+
+    /// The same for the test from cell to cell, to which only a large body makes a difference.
+    #[inline]
+    pub(super) fn passing_by_cells(&self) -> Passing {
+        Passing { owners: [self.owner.filter(|_| self.has_low_body), None], ..self.passing(None) }
     }
 
     /// Whether a point can show though shadowcasting does not reach its cell, or hide though it does.

@@ -8,7 +8,6 @@ use super::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest};
 use crate::{
     geometry::{BitGrid, Bounds, Disc, FieldOfView, Hit, Metric, ReliefScan, Walls},
     map::MapPoint,
-    placement::CoveredTiles,
 };
 
 /// One thread's buffers for [`Obstacles::cast`].
@@ -85,6 +84,7 @@ impl Obstacles {
         let [from_rim, from_middle] = [rim, middle].map(|it| Viewpoint {
             height: Self::ABOVE_ALL,
             owner: centre.owner,
+            sees_through: from.sees_through,
             ..Viewpoint::at(it)
         });
         // The first test finds one-way lines and jambs, and the second a point that is in a shape.
@@ -148,7 +148,7 @@ impl Obstacles {
         cell: Option<IVec2>,
         share: f32,
     ) -> Blocker {
-        let entity = cell.and_then(|cell| self.wall_entity(cell, from.owner));
+        let entity = cell.and_then(|cell| self.wall_entity(cell, from));
         let is_missing = entity.is_none() && cell.is_some_and(|cell| !self.is_loaded(cell));
         Blocker {
             kind: if is_missing { BlockerKind::Unloaded } else { BlockerKind::Wall },
@@ -167,7 +167,10 @@ impl Obstacles {
     /// The walls in and around `area`, as they are to one viewer.
     #[inline]
     pub(super) fn walls_seen(&self, from: &Viewpoint, area: Bounds) -> Cow<'_, Walls> {
-        if from.own_tiles.is_empty() && !self.is_buried(from.position.cell) {
+        if from.own_tiles.is_empty()
+            && !self.is_buried(from.position.cell)
+            && !self.may_see_through(from, area.grown(1))
+        {
             Cow::Borrowed(&self.walls)
         } else {
             Cow::Owned(self.walls_of_its_own(from, area.grown(1)))
@@ -185,7 +188,7 @@ impl Obstacles {
         // A long line can span far more of a world than is loaded.
         let is_huge = self.is_world() && area.size().max_element() > 1024;
         let mut walls = if is_huge { self.walls.clone() } else { self.walls.cropped(area) };
-        self.open_own_tiles(from.own_tiles, area, &mut walls);
+        self.open_for(from, area, &mut walls);
         walls
     }
 
@@ -199,10 +202,6 @@ impl Obstacles {
             self.cast_area(cell, window)
         };
         self.walls.crop_into(area, walls);
-        self.open_own_tiles(from.own_tiles, area, walls);
-    }
-
-    fn open_own_tiles(&self, own: CoveredTiles, area: Bounds, walls: &mut Walls) {
-        own.cells_in(area, self.shape).for_each(|cell| walls.set(cell, self.is_wall_to(cell, own)));
+        self.open_for(from, area, walls);
     }
 }

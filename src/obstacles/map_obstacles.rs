@@ -3,9 +3,12 @@
 use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
 
-use super::{haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap, world_ground::WorldGround};
+use super::{
+    Material, Viewpoint, haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap,
+    world_ground::WorldGround,
+};
 use crate::{
-    geometry::{Bounds, DirtyCells, Lattice, Walls},
+    geometry::{Bounds, CellSet, DirtyCells, Lattice, Walls, block_tiles},
     map::{GridShape, Map},
     placement::CoveredTiles,
 };
@@ -18,9 +21,11 @@ pub(crate) struct Obstacles {
     pub(super) shape: GridShape,
     pub(super) walls: Walls,
     /// For each cell that more than one thing blocks, how many more.
-    extra_blockers: HashMap<IVec2, u32>,
-    /// The walls that are entities or low, by cell.
-    listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
+    pub(super) extra_blockers: HashMap<IVec2, u32>,
+    /// The walls that are entities or not solid, by cell.
+    pub(super) listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
+    /// The cells with a wall that some observers may see through.
+    layered: CellSet,
     pub(super) changed_walls: DirtyCells,
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
@@ -32,14 +37,28 @@ pub(crate) struct Obstacles {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Wall {
     pub entity: Option<Entity>,
-    /// Its top above the ground, if it is low. Then it is no wall to shadowcasting.
-    pub height: Option<f32>,
+    pub material: Material,
+}
+
+/// The walls that a line passes: the bodies at its ends, and the layers that its viewer sees through.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Passing {
+    pub owners: [Option<EntityIndex>; 2],
+    pub layers: u32,
+}
+
+impl Passing {
+    pub fn passes(self, wall: &Wall) -> bool {
+        wall.material.layers & self.layers != 0
+            || wall.entity.is_some_and(|it| self.owners.contains(&Some(it.index())))
+    }
 }
 
 /// The kinds of obstacle in an area. Walls and heights are not among them, since a cast holds those.
 #[derive(Clone, Copy)]
 pub(crate) struct NearbyObstacles {
     pub has_haze: bool,
+    pub has_foliage: bool,
     pub has_shapes: bool,
 }
 
@@ -51,6 +70,7 @@ impl Default for Obstacles {
             walls: Walls::endless(Lattice::Square, false),
             extra_blockers: default(),
             listed_walls: default(),
+            layered: default(),
             changed_walls: default(),
             shapes: default(),
             heights: default(),
@@ -69,6 +89,7 @@ impl Obstacles {
                 Some(world) => Walls::endless(lattice, !world.is_open),
                 None => Walls::covering(lattice, space.layout.cells()),
             },
+            layered: CellSet::new(extent),
             changed_walls: DirtyCells::new(extent),
             shapes: ShapeMap::new(lattice),
             heights: HeightMap::new(extent),
@@ -96,9 +117,54 @@ impl Obstacles {
             && (!own.contains_cell(cell, self.shape) || self.extra_blockers.contains_key(&cell))
     }
 
+    /// The same for a viewer, who may also see through some layers.
+    #[inline]
+    pub fn is_wall_for(&self, cell: IVec2, from: &Viewpoint) -> bool {
+        if from.sees_through == 0 || !self.layered.contains(cell) {
+            return self.is_wall_to(cell, from.own_tiles);
+        }
+        let owner = from.owner.filter(|_| from.own_tiles.contains_cell(cell, self.shape));
+        let passing = Passing { owners: [owner, None], layers: from.sees_through };
+        self.full_walls(cell).filter(|wall| passing.passes(wall)).count() < self.blocker_count(cell)
+    }
+
+    /// How many things make a cell a wall.
+    pub(super) fn blocker_count(&self, cell: IVec2) -> usize {
+        usize::from(self.is_wall(cell))
+            + self.extra_blockers.get(&cell).map_or(0, |&it| it as usize)
+    }
+
+    /// Those of them that are listed.
+    pub(super) fn full_walls(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
+        self.listed_walls.get(&cell).into_iter().flatten().filter(|it| it.material.height.is_none())
+    }
+
+    /// Whether a viewer may see through a wall in or just around `area`.
+    #[inline]
+    pub(super) fn may_see_through(&self, from: &Viewpoint, area: Bounds) -> bool {
+        from.sees_through != 0 && self.layered.any_near(area)
+    }
+
+    /// Opens the cells in `area` that are no walls to a viewer.
+    pub(super) fn open_for(&self, from: &Viewpoint, area: Bounds, walls: &mut Walls) {
+        let mut open = |cell| walls.set(cell, self.is_wall_for(cell, from));
+        from.own_tiles.cells_in(area, self.shape).for_each(&mut open);
+        if from.sees_through != 0 {
+            self.layered.any_grid(area, |grid| {
+                let blocks = area.blocks().intersect(grid.blocks()).iter();
+                blocks.flat_map(|block| block_tiles(block, grid.word(block))).for_each(&mut open);
+                false
+            });
+        }
+    }
+
     #[inline]
     pub fn near(&self, area: Bounds) -> NearbyObstacles {
-        NearbyObstacles { has_haze: self.haze.is_near(area), has_shapes: self.shapes.is_near(area) }
+        NearbyObstacles {
+            has_haze: self.haze.is_near(area),
+            has_foliage: self.haze.foliage.is_near(area),
+            has_shapes: self.shapes.is_near(area),
+        }
     }
 
     /// Whether the map has nothing but walls and haze.
@@ -129,21 +195,16 @@ impl Obstacles {
             )
     }
 
-    /// An entity that makes a cell a wall, other than the viewer.
-    pub(super) fn wall_entity(&self, cell: IVec2, viewer: Option<EntityIndex>) -> Option<Entity> {
-        let walls = self.listed_walls.get(&cell)?.iter().filter(|wall| wall.height.is_none());
-        walls.filter_map(|wall| wall.entity).filter(|entity| Some(entity.index()) != viewer).min()
+    /// An entity that makes a cell a wall to a viewer.
+    pub(super) fn wall_entity(&self, cell: IVec2, from: &Viewpoint) -> Option<Entity> {
+        let passing = from.passing(None);
+        self.full_walls(cell).filter(|wall| !passing.passes(wall)).filter_map(|it| it.entity).min()
     }
 
-    /// The height and the entity of the highest low wall on a cell, other than those of `owners`.
-    pub(super) fn low_wall(
-        &self,
-        cell: IVec2,
-        owners: [Option<EntityIndex>; 2],
-    ) -> Option<(f32, Option<Entity>)> {
-        let is_own = |wall: &Wall| wall.entity.is_some_and(|it| owners.contains(&Some(it.index())));
-        let walls = self.listed_walls.get(&cell)?.iter().filter(|wall| !is_own(wall));
-        let low = walls.filter_map(|wall| Some((wall.height?, wall.entity)));
+    /// The height and the entity of the highest low wall on a cell that a line does not pass.
+    pub(super) fn low_wall(&self, cell: IVec2, passing: Passing) -> Option<(f32, Option<Entity>)> {
+        let walls = self.listed_walls.get(&cell)?.iter().filter(|wall| !passing.passes(wall));
+        let low = walls.filter_map(|wall| Some((wall.material.height?, wall.entity)));
         low.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
     }
 
@@ -153,8 +214,18 @@ impl Obstacles {
     }
 
     /// The extra range that haze uses up between two centres.
-    pub fn haze_between(&self, from: IVec2, to: IVec2) -> f32 {
-        self.haze.between(&self.walls, from, to)
+    pub fn haze_between(&self, from: &Viewpoint, to: IVec2) -> f32 {
+        self.haze.between(&self.walls, from.position.cell, to, from.sees_through)
+    }
+
+    #[inline]
+    pub fn has_foliage(&self) -> bool {
+        !self.haze.foliage.is_empty()
+    }
+
+    /// If foliage hides a cell, the nearest that is in the way, with its entity.
+    pub fn foliage_between(&self, from: &Viewpoint, to: IVec2) -> Option<(IVec2, Entity)> {
+        self.haze.foliage.between(&self.walls, from.position.cell, to, from.sees_through)
     }
 
     /// More than [`Self::haze_between`] gives for any two cells of `area`.
@@ -174,7 +245,7 @@ impl Obstacles {
         self.changed_walls.touches(cells) || self.have_bounds_changed_in(cells)
     }
 
-    /// Where the haze changed in this update.
+    /// Where haze or foliage changed in this update.
     #[inline]
     pub fn changed_haze(&self) -> &DirtyCells {
         &self.haze.changed
@@ -215,18 +286,21 @@ impl Obstacles {
 
     /// Puts a wall on a cell, or takes it away.
     pub(super) fn set_wall(&mut self, cell: IVec2, wall: Wall, is_there: bool) {
-        if wall.entity.is_some() || wall.height.is_some() {
+        if wall.entity.is_some() || wall.material != Material::SOLID {
             let walls = self.listed_walls.entry(cell).or_default();
             if is_there {
                 walls.push(wall);
             } else if let Some(index) = walls.iter().position(|&other| other == wall) {
                 walls.swap_remove(index);
             }
+            if wall.material.layers != 0 {
+                self.layered.set(cell, walls.iter().any(|wall| wall.material.layers != 0));
+            }
             if walls.is_empty() {
                 self.listed_walls.remove(&cell);
             }
         }
-        match wall.height {
+        match wall.material.height {
             Some(_) => self.measure(cell),
             None if is_there => self.block(cell),
             None => self.unblock(cell),

@@ -72,14 +72,18 @@ impl GridSource for MapWalls {
     }
 
     fn restamp(&self, stamped: &mut BitGrid, onto: Stamp, _: &mut Warnings) {
-        let Stamp { height, footprint, obstacles, .. } = onto;
+        let Stamp { material, footprint, obstacles, .. } = onto;
         for (block, old) in stamped.blocks().iter().zip(stamped.words_mut()) {
             let word = self.tiles.word(block);
             for tile in
                 block_tiles(block, *old ^ word).filter(|&tile| footprint.tiles().contains(tile))
             {
                 let cell = footprint.cell_of(tile.as_uvec2());
-                obstacles.set_wall(cell, Wall { entity: None, height }, self.tiles.contains(tile));
+                obstacles.set_wall(
+                    cell,
+                    Wall { entity: None, material },
+                    self.tiles.contains(tile),
+                );
             }
             *old = word;
         }

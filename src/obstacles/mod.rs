@@ -1,6 +1,7 @@
 //! What is in the way. [`Obstacles`] holds it for one map or world, and answers every question about it.
 
 mod checks;
+mod foliage;
 mod grid_sources;
 mod haze;
 mod haze_map;
@@ -12,21 +13,25 @@ mod line_ends;
 mod lines;
 mod map_obstacles;
 mod map_walls;
+mod material;
 mod opaque;
 mod sealed_corners;
 mod shapes;
 mod silhouettes;
+mod sound;
 mod tile_values;
 mod wall_contact;
 mod world_ground;
 
 use bevy::prelude::*;
 
+pub use foliage::Foliage;
 pub use haze::Haze;
 pub use heights::{Elevation, EyeHeight, Height, HighGround, MapElevation};
 #[cfg(feature = "render")]
 pub use index_walls::OpaqueIndices;
 pub use map_walls::MapWalls;
+pub use material::Muffles;
 pub use opaque::Opaque;
 pub use sealed_corners::SealedCorners;
 pub use shapes::{MapEdges, Occluder};
@@ -36,9 +41,11 @@ pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
 pub(crate) use lines::CastBuffers;
 pub(crate) use map_obstacles::{NearbyObstacles, Obstacles};
 pub(crate) use silhouettes::Border;
-pub(crate) use wall_contact::Positions;
+pub(crate) use sound::{Ear, SoundSearch};
+pub(crate) use wall_contact::{Optics, Positions};
 
-use map_obstacles::Wall;
+use map_obstacles::{Passing, Wall};
+use material::{Material, MaterialInputs};
 
 use crate::{
     map::{Maps, PerMap},
@@ -56,7 +63,12 @@ pub(crate) fn plugin(app: &mut App) {
                 world_ground::stamp_chunks,
                 sealed_corners::seal_corners,
                 heights::read_high_ground,
-                heights::reread_changed_heights,
+                (
+                    heights::reread_changed_heights,
+                    material::reread_changed_muffling,
+                    crate::sight_layers::reread_changed_layers,
+                )
+                    .chain_ignore_deferred(),
                 grid_sources::stamp_grids::<MapWalls>,
                 #[cfg(feature = "render")]
                 (index_walls::read_indices, grid_sources::stamp_grids::<index_walls::IndexWalls>)
@@ -67,6 +79,7 @@ pub(crate) fn plugin(app: &mut App) {
                 shapes::stamp_occluders,
                 opaque::stamp_opaque,
                 haze::stamp_haze,
+                foliage::stamp_foliage,
                 world_ground::fit_bounds,
                 wall_contact::reread_near_changed_walls,
                 checks::check_new_obstacles,
@@ -77,10 +90,11 @@ pub(crate) fn plugin(app: &mut App) {
         );
     track::<Opaque, opaque::OpaqueTiles>(app);
     track::<Haze, haze::HazyTiles>(app);
+    track::<Foliage, foliage::FoliageTiles>(app);
     track::<Elevation, heights::RaisedTiles>(app);
     track::<Occluder, shapes::ShapeSlot>(app);
     reread_on_add::<Opaque>(app);
-    reread_on_removal::<(Height, EyeHeight)>(app);
+    reread_on_removal::<(Height, EyeHeight, Muffles)>(app);
 }
 
 fn begin_update(maps: Res<Maps>, mut obstacles: ResMut<PerMap<Obstacles>>) {

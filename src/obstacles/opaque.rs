@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Height, Obstacles, Wall, heights::obstacle_height};
+use super::{MaterialInputs, Obstacles, Wall};
 use crate::{
     map::{MapId, Maps, PerMap},
     placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
@@ -12,7 +12,7 @@ use crate::{
 /// Blocks sight through the tile that this entity is on: a wall tile, a door, a crate.
 ///
 /// Add, remove, move or despawn it at any time. [`Covers`](crate::Covers) makes it larger, and
-/// a [`Height`] makes it low cover.
+/// a [`Height`](crate::Height) makes it low cover.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]
@@ -30,7 +30,7 @@ pub(super) struct OpaqueTiles {
 impl OpaqueTiles {
     /// Those that it makes walls of. A low one makes none.
     pub fn walls(&self) -> CoveredTiles {
-        if self.wall.height.is_none() { self.tiles } else { CoveredTiles::NONE }
+        if self.wall.material.height.is_none() { self.tiles } else { CoveredTiles::NONE }
     }
 }
 
@@ -43,16 +43,12 @@ impl Member for OpaqueTiles {
 pub(super) fn stamp_opaque(
     (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
     mut roster: ResMut<Roster<OpaqueTiles>>,
-    edited: Query<
-        (Entity, &Placement, Extent, Option<&Height>),
-        (With<Opaque>, Changed<Placement>),
-    >,
+    edited: Query<(Entity, &Placement, Extent, MaterialInputs), (With<Opaque>, Changed<Placement>)>,
     mut warnings: Warnings,
 ) {
     let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent, height)| {
-        let wall =
-            Wall { entity: Some(entity), height: obstacle_height(entity, height, &mut warnings) };
+    let changed = edited.iter().map(|(entity, placement, extent, material)| {
+        let wall = Wall { entity: Some(entity), material: material.read(&mut warnings) };
         let pose = placement.pose(&maps);
         (
             entity,

@@ -152,7 +152,7 @@ impl Obstacles {
             line.rect,
             |rect| line.points_at(rect, 0.0),
             |placed| {
-                if placed.height.is_none() && !placed.belongs_to(from.owner) {
+                if placed.material.height.is_none() && !placed.is_passed_by(from) {
                     let first = placed.shape.passages(&line).into_iter().find(|it| it.enter > 0.0);
                     if let Some(it) = first
                         .filter(|it| rects_touch(Rect::from_corners(it.exit[0], it.exit[1]), area))
@@ -230,7 +230,7 @@ impl Obstacles {
         for crossing in crossed.filter(|it| it.neighbours[1] != it.cell) {
             let (cell, next) = (crossing.cell, crossing.neighbours[1]);
             let top = self
-                .top_across(crossing, reach, [from.owner, None])
+                .top_across(crossing, reach, from.passing(None))
                 .filter(|_| cell != from.position.cell);
             changes.push(Change {
                 border: Border {
@@ -248,7 +248,8 @@ impl Obstacles {
             line.rect,
             |rect| line.points_at(rect, 0.0),
             |placed| {
-                let Some(height) = placed.height.filter(|_| !placed.belongs_to(from.owner)) else {
+                let Some(height) = placed.material.height.filter(|_| !placed.is_passed_by(from))
+                else {
                     return false;
                 };
                 for passage in placed

@@ -16,16 +16,19 @@ use bevy::{
     ecs::{
         entity::{Entities, EntityHashMap},
         entity_disabling::Disabled,
+        query::QueryData,
         system::SystemParam,
     },
     prelude::*,
 };
 
-use super::{Obstacles, Viewpoint, opaque::OpaqueTiles};
+use super::{Obstacles, Stature, Viewpoint, opaque::OpaqueTiles};
 use crate::{
     geometry::{Bounds, Lattice},
     map::{MapId, MapPoint, Maps, PerMap},
     placement::{CoveredTiles, MapPose, Placement, Roster},
+    sight_layers::SeesThrough,
+    warnings::Fault,
 };
 
 /// How far before a shape an offset stops, in tiles.
@@ -34,6 +37,13 @@ const SHAPE_CLEARANCE: f32 = 0.02;
 /// The entities whose position depends on the walls, with the cells that decide it.
 #[derive(Resource, Default)]
 pub(super) struct WallContacts(EntityHashMap<(MapId, Bounds)>);
+
+/// What makes the viewpoint of an observer or a light, beside its pose.
+#[derive(QueryData)]
+pub(crate) struct Optics {
+    stature: Stature,
+    sees_through: Option<&'static SeesThrough>,
+}
 
 /// Turns a pose into the points at which its entity sees and is seen.
 #[derive(SystemParam)]
@@ -52,9 +62,14 @@ impl Positions<'_> {
         pose.simple_position(&self.maps).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
     }
 
-    /// Where an entity sees or shines from, with its eye at `height`.
+    /// Where an entity sees or shines from.
     #[inline]
-    pub fn viewpoint(&mut self, entity: Entity, pose: &MapPose, height: f32) -> Viewpoint {
+    pub fn viewpoint(
+        &mut self,
+        entity: Entity,
+        pose: &MapPose,
+        optics: &OpticsItem,
+    ) -> Result<Viewpoint, Fault> {
         let position = (pose.simple_position(&self.maps))
             .unwrap_or_else(|| self.settle(entity, pose, &[pose.body, pose.eye]));
         // The cell that it stands on never blocks it, so a body of just that cell needs no care.
@@ -62,13 +77,14 @@ impl Positions<'_> {
         let is_larger =
             |own: &&OpaqueTiles| own.tiles.cell_bounds(shape) != Bounds::around(position.cell, 0);
         let body = self.opaque.get(entity).filter(is_larger);
-        Viewpoint {
+        Ok(Viewpoint {
             own_tiles: body.map(OpaqueTiles::walls).unwrap_or_default(),
-            has_low_body: body.is_some_and(|body| body.wall.height.is_some()),
-            height,
+            has_low_body: body.is_some_and(|body| body.wall.material.height.is_some()),
+            height: optics.stature.eye()?,
+            sees_through: optics.sees_through.map_or(0, |it| it.0),
             owner: Some(entity.index()),
             ..Viewpoint::at(position)
-        }
+        })
     }
 
     /// Goes from the entity's origin to each point of `path` in turn.

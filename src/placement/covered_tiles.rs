@@ -4,7 +4,7 @@ use bevy::{ecs::query::QueryData, math::U16Vec2, prelude::*};
 
 use super::{Covers, MapPose};
 use crate::{
-    geometry::Bounds,
+    geometry::{Bounds, MAX_COORDINATE, MAX_MAP_SIDE},
     map::{GridShape, Maps, TilePosition},
 };
 
@@ -31,6 +31,19 @@ impl CoveredTiles {
         }
         debug_assert!(tiles.size().max_element() <= u16::MAX.into());
         Self { first: tiles.min, size: tiles.size().as_u16vec2() }
+    }
+
+    /// Its first tile and its size, for a save.
+    pub fn to_parts(self) -> ([i32; 2], [u16; 2]) {
+        (self.first.into(), self.size.into())
+    }
+
+    /// `None` if no entity could have those.
+    pub fn from_parts((first, size): ([i32; 2], [u16; 2])) -> Option<Self> {
+        let tiles = Self { first: first.into(), size: size.into() };
+        let is_sound = Bounds::around(IVec2::ZERO, 2 * MAX_COORDINATE).contains(tiles.first)
+            && u32::from(tiles.size.max_element()) <= MAX_MAP_SIDE;
+        is_sound.then_some(tiles)
     }
 
     #[inline]

@@ -159,6 +159,10 @@ impl<T: Member> Roster<T> {
         self.slot(entity).map(|slot| &mut self.members[slot])
     }
 
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
     pub fn members(&self) -> &[T] {
         &self.members
     }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     sight::{Team, Teams},
-    stealth::{LastSeen, Remembered},
+    stealth::{LastSeen, Remembered, Sighting},
 };
 
 /// Draws a sprite where the local team last saw this target, for as long as it remembers that.
@@ -35,24 +35,36 @@ impl Ghost {
 }
 
 #[derive(Clone)]
-struct Look {
-    sprite: Sprite,
-    anchor: Anchor,
-    layers: RenderLayers,
+pub(crate) struct Look {
+    pub sprite: Sprite,
+    pub anchor: Anchor,
+    pub layers: RenderLayers,
 }
 
 type LookInputs =
     (Entity, Ref<'static, Ghost>, Option<&'static Anchor>, Option<&'static RenderLayers>);
 
 /// A target may have changed, or be gone, by the time that its ghost is needed.
-#[derive(Default)]
-pub(super) struct Looks {
+#[derive(Resource, Default)]
+pub(crate) struct Looks {
     last_frame: EntityHashMap<Look>,
     /// With the time at which the memory was made, to tell it from the next one.
     remembered: HashMap<(Team, Entity), (Duration, Look)>,
+    /// After a snapshot is restored, a memory of the same time may have another look.
+    is_restored: bool,
 }
 
 impl Looks {
+    /// That of a memory, also if no frame was presented since it was made.
+    pub fn of(&self, team: Team, memory: &Sighting) -> Option<&Look> {
+        let known = self.remembered.get(&(team, memory.target)).filter(|it| it.0 == memory.lost_at);
+        known.map(|it| &it.1).or(self.last_frame.get(&memory.target))
+    }
+
+    pub fn restore(&mut self, remembered: HashMap<(Team, Entity), (Duration, Look)>) {
+        (self.remembered, self.is_restored) = (remembered, true);
+    }
+
     /// Gives each new memory the look that its target had in the last frame, when it was still seen.
     fn remember(&mut self, last_seen: &LastSeen) {
         self.remembered.retain(|&(team, target), (lost_at, _)| {
@@ -89,8 +101,9 @@ pub(super) fn draw_ghosts(
     ghosts: Query<LookInputs>,
     (last_seen, teams, maps): (Res<LastSeen>, Res<Teams>, DrawnMaps),
     mut drawings: Drawings<(Team, Duration)>,
-    mut looks: Local<Looks>,
+    mut looks: ResMut<Looks>,
 ) {
+    let looks = looks.bypass_change_detection();
     if last_seen.is_changed() {
         looks.remember(&last_seen);
     }
@@ -98,9 +111,9 @@ pub(super) fn draw_ghosts(
         looks.remember(&last_seen);
     }
 
-    let team = teams.local;
+    let (team, is_restored) = (teams.local, std::mem::take(&mut looks.is_restored));
     drawings.retain(|target, &drawn| {
-        last_seen.get(team, target).is_some_and(|it| (team, it.lost_at) == drawn)
+        !is_restored && last_seen.get(team, target).is_some_and(|it| (team, it.lost_at) == drawn)
     });
     for memory in last_seen.iter(team) {
         let Some((_, look)) = looks.remembered.get(&(team, memory.target)) else { continue };

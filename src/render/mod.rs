@@ -23,9 +23,11 @@ pub use image::FogImage;
 pub use overlay::FogOverlay;
 pub use texture::FogTexture;
 
+pub(crate) use ghost::{Look, Looks};
 #[cfg(feature = "tilemap")]
 pub(crate) use hide::HiddenEntities;
 pub(crate) use overlay::OverlaidMaps;
+pub(crate) use remembered_walls::RememberedWalls;
 
 use crate::{
     public_resources,
@@ -37,6 +39,7 @@ pub(crate) fn plugin(app: &mut App) {
     overlay_texture::plugin(app);
     public_resources::init::<SightGizmos>(app);
     app.init_resource::<hide::HiddenEntities>()
+        .init_resource::<Looks>()
         .init_resource::<overlay::OverlaidMaps>()
         .add_systems(SightStep, remembered_walls::remember_walls.in_set(Stage::Display))
         .add_systems(

@@ -16,7 +16,7 @@ use crate::{
 /// All its grids are of tiles, in the blocks that the fog has.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
-pub(super) struct RememberedWalls {
+pub(crate) struct RememberedWalls {
     map: Option<(Arc<str>, UVec2)>,
     actual: BitGrid,
     /// The walls when the map or a save was loaded. Each team's memory starts from these.
@@ -31,6 +31,32 @@ pub(super) struct RememberedWalls {
 impl RememberedWalls {
     pub fn of(&self, team: Team) -> &BitGrid {
         self.by_team.get(&team).unwrap_or(&self.initial)
+    }
+
+    /// The name and the size of its map, while it follows one.
+    pub fn map(&self) -> Option<&(Arc<str>, UVec2)> {
+        self.map.as_ref().filter(|_| !self.actual.words().is_empty())
+    }
+
+    /// For each team, the tiles that it remembers wrongly, and whether as walls.
+    pub fn outdated(&self) -> impl Iterator<Item = (Team, impl Iterator<Item = (UVec2, bool)>)> {
+        self.by_team.iter().map(|(&team, known)| {
+            let blocks = known.blocks().iter();
+            let tiles = blocks
+                .flat_map(|block| block_tiles(block, known.word(block) ^ self.actual.word(block)));
+            (team, tiles.map(|tile| (tile.as_uvec2(), known.contains(tile))))
+        })
+    }
+
+    /// Makes every team know the walls as they are, but for some tiles of the map.
+    pub fn restore(&mut self, outdated: impl Iterator<Item = (Team, UVec2, bool)>) {
+        (self.initial, self.by_team, self.is_renewed) = (self.actual.clone(), default(), true);
+        for (team, tile, is_wall) in outdated {
+            self.by_team
+                .entry(team)
+                .or_insert_with(|| self.initial.clone())
+                .set(tile.as_ivec2(), is_wall);
+        }
     }
 
     /// The tiles to draw again, or `None` for all.

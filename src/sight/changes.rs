@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{Environment, ObserverState, Team, Teams};
 use crate::{
+    clock::Clock,
     geometry::{Bounds, DirtyAreas},
     map::MapId,
     placement::Roster,
@@ -15,6 +16,9 @@ pub(crate) struct SightChanges {
     pub update: u32,
     /// While this is false, every result is that of the update before.
     pub has_any: bool,
+    /// The update before this one was that of a restored snapshot, so every result is told anew.
+    pub follows_restore: bool,
+    is_restoring: bool,
     /// The tiles under the views that have moved or gone.
     pub vacated_views: Vec<(MapId, Team, Bounds)>,
     /// The slots of the observers whose views were redone.
@@ -74,7 +78,7 @@ impl Default for ChangedAreas {
 pub(super) fn begin_update(
     mut changes: ResMut<SightChanges>,
     (teams, observers): (Res<Teams>, Res<Roster<ObserverState>>),
-    environment: Environment,
+    (environment, clock): (Environment, Res<Clock>),
 ) {
     let changes = changes.bypass_change_detection();
     changes.update = changes.update.wrapping_add(1);
@@ -86,7 +90,8 @@ pub(super) fn begin_update(
     changes.areas = ChangedAreas::new(mapless.map_or(0, |it| it.window().size().x / 2));
     changes.has_any = !environment.maps.changed.is_empty() || teams.has_local_changed;
     changes.has_any |= environment.of(MapId::OPEN_GROUND).obstacles.have_shapes_changed();
-    if teams.have_alliances_changed {
+    changes.follows_restore = std::mem::replace(&mut changes.is_restoring, clock.is_restoring());
+    if teams.have_alliances_changed || changes.follows_restore {
         changes.mark_all();
     }
     for (map, _) in environment.maps.spaces() {

@@ -1,30 +1,37 @@
 //! The one rule of sight, and who it says sees what.
 
+mod attention;
 mod changes;
 mod checks;
 mod detection;
 mod observers;
 mod query;
 mod rule;
+mod senses;
 mod targets;
 mod team;
 
 use bevy::prelude::*;
 
-pub use detection::{Lost, Sees, Spotted};
+pub use detection::{Lost, SeenByChanged, Sees, Spotted};
 pub use observers::{DarkRange, Detector, ExactSight, Flare, NearSense, Observer};
-pub use query::{Explanation, RayHit, Reason, Sight, SightError, SightPoint};
-pub use targets::{Concealment, SeenBy, Target, TargetRadius, Visible};
+pub use query::{Explanation, NoiseExplanation, RayHit, Reason, Sight, SightError, SightPoint};
+pub use senses::{Heard, Hearing, Noise, Sense, Sensed, SensedBy};
+pub use targets::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
 
+pub(crate) use attention::{Attention, AttentionInputs};
 pub(crate) use changes::SightChanges;
-pub(crate) use detection::TargetSearch;
-pub(crate) use observers::ObserverState;
+pub(crate) use detection::{Announced, BandIndex, TargetSearch};
+pub(crate) use observers::{FlarePhase, ObserverState};
+pub(crate) use query::Coordinates;
 pub(crate) use rule::{Environment, Vision};
+pub(crate) use senses::{Hearer, PendingNoises};
 pub(crate) use targets::TargetState;
 pub(crate) use team::{TeamMask, Teams};
 
 use crate::{
+    clock::is_restoring,
     placement::{reread_on_removal, track},
     public_resources,
     schedule::{SightStep, Stage},
@@ -42,22 +49,26 @@ pub(crate) fn plugin(app: &mut App, is_parallel: bool) {
             (
                 team::read_teams,
                 changes::begin_update,
-                observers::count_down_flares,
+                observers::count_down_flares.run_if(not(is_restoring)),
                 observers::read_observers,
                 observers::refresh_observers,
                 targets::read_targets,
                 detection::detect_targets,
+                detection::announce_changes.run_if(not(is_restoring)),
                 detection::tag_targets,
-                detection::list_targets,
+                detection::list_targets.run_if(not(is_restoring)),
+                senses::sense_targets,
+                senses::read_hearers,
                 checks::check_teams_of_children,
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Sight),
         );
     detection::plugin(app);
+    senses::plugin(app);
     track::<Observer, ObserverState>(app);
     track::<Flare, ObserverState>(app);
     track::<Target, TargetState>(app);
     reread_on_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);
-    reread_on_removal::<(Concealment, TargetRadius)>(app);
+    reread_on_removal::<(Concealment, TargetRadius, Conspicuous, Neutral)>(app);
 }

@@ -5,11 +5,11 @@ use bevy::{
     prelude::*,
 };
 
-use super::meters::Meter;
+use super::{LastKnown, Meter};
 use crate::sight::Sees;
 
-/// Gives an observer a meter for each target that is not its ally. The meter fills while the target
-/// is seen, and drains after it is lost.
+/// Gives an observer a meter for each enemy. The meter fills while the target is seen or
+/// [heard](crate::Hearing), and drains after it is lost.
 ///
 /// It fills faster when the target is near, central, lit and unconcealed.
 ///
@@ -55,7 +55,13 @@ pub struct Awareness {
     pub hysteresis: f32,
     /// Sorted by target.
     #[reflect(ignore)]
-    pub(super) meters: Vec<Meter>,
+    pub(crate) meters: Vec<Meter>,
+    /// Sorted by target.
+    #[reflect(ignore)]
+    pub(crate) positions: Vec<(Entity, LastKnown)>,
+    /// Those that are not 1, sorted by target.
+    #[reflect(ignore)]
+    pub(crate) rates: Vec<(Entity, f32)>,
 }
 
 /// How an observer stands towards one target.
@@ -90,7 +96,8 @@ pub struct AlertnessChanged {
 /// A cloned entity has noticed nothing yet.
 fn clone_unaware(source: &SourceComponent, context: &mut ComponentCloneCtx) {
     if let Some(awareness) = source.read::<Awareness>() {
-        context.write_target_component(Awareness { meters: Vec::new(), ..*awareness });
+        let (meters, positions, rates) = default();
+        context.write_target_component(Awareness { meters, positions, rates, ..*awareness });
     }
 }
 
@@ -115,6 +122,8 @@ impl Awareness {
             alerted_at: 1.0,
             hysteresis: 0.25,
             meters: Vec::new(),
+            positions: Vec::new(),
+            rates: Vec::new(),
         }
     }
 
@@ -173,7 +182,7 @@ impl Awareness {
         self.meters.iter().map(|meter| meter.target)
     }
 
-    /// Adds to a target's meter and restarts its delay, as a noise or a radio call would. A negative
+    /// Adds to a target's meter and restarts its delay, as a radio call would. A negative
     /// amount calms. The level follows in the next sight update.
     pub fn raise(&mut self, target: Entity, amount: f32) {
         if amount.is_nan() {
@@ -183,6 +192,24 @@ impl Awareness {
         let meter = self.meter(target);
         meter.value = (meter.value + f64::from(amount)).clamp(0.0, 1.0);
         meter.unseen_for = Duration::ZERO;
+    }
+
+    /// Multiplies how fast this observer's meter fills for one target, by sight and by noise: 0 for a
+    /// guard who was bribed, or 2 for one who knows that face. It lasts until the target is despawned.
+    pub fn set_rate(&mut self, target: Entity, rate: f32) {
+        if !(0.0..f32::INFINITY).contains(&rate) {
+            warn_once!("`Awareness::set_rate` got {rate} for entity {target}, so it did nothing.");
+            return;
+        }
+        self.rates.retain(|it| it.0 != target);
+        if rate != 1.0 {
+            self.rates.insert(self.rates.partition_point(|it| it.0 < target), (target, rate));
+        }
+    }
+
+    /// What [`set_rate`](Self::set_rate) set for a target, or 1.
+    pub fn rate(&self, target: Entity) -> f32 {
+        self.rates.binary_search_by_key(&target, |it| it.0).map_or(1.0, |index| self.rates[index].1)
     }
 
     fn find(&self, target: Entity) -> Result<usize, usize> {

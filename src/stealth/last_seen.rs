@@ -42,9 +42,13 @@ impl Remembered {
 /// Where and when each team last saw the [`Remembered`] targets that it does not see now.
 #[derive(Resource, Debug, Default)]
 pub struct LastSeen {
-    pub(super) memories: BTreeMap<(Team, Entity), Sighting>,
+    pub(crate) memories: BTreeMap<(Team, Entity), Sighting>,
     /// What the last update saw, which is all that a new memory may hold.
-    pub(super) glimpses: EntityHashMap<Sighting>,
+    pub(crate) glimpses: EntityHashMap<Sighting>,
+    /// The memories that the game has added, which the next update must find on a map.
+    pub(crate) unplaced: Vec<(Team, Entity)>,
+    /// The simulation's clock, and the elapsed game time, at the last update.
+    pub(crate) times: (Duration, Duration),
 }
 
 impl LastSeen {
@@ -58,6 +62,27 @@ impl LastSeen {
         self.memories.iter().filter(move |(key, _)| key.0 == team).map(|(_, sighting)| sighting)
     }
 
+    /// Adds a memory, or replaces one, as a client does when its server stops sending a unit.
+    ///
+    /// It has the pose, size and [`Remembered`] rules that the target was last seen with, or else has
+    /// now, and ends as any other memory does. The target may be despawned straight away, and its
+    /// [`Ghost`](crate::Ghost) is still drawn. Its tile and map are known after the next sight update.
+    pub fn remember(&mut self, team: Team, target: Entity, position: Vec2) {
+        if !team.is_valid() || !position.is_finite() {
+            warn_once!(
+                "`LastSeen::remember` got {team:?} and {position} for entity {target}, so it did nothing."
+            );
+            return;
+        }
+        let known = self.glimpses.get(&target).or(self.memories.get(&(team, target)));
+        let known = known.cloned().unwrap_or_else(|| Sighting::blank(target));
+        let ((lost_at, time), age) = (self.times, Duration::ZERO);
+        let memory =
+            Sighting { position, tile: None, time, lost_at, age, is_watched: true, ..known };
+        self.memories.insert((team, target), memory);
+        self.unplaced.push((team, target));
+    }
+
     /// Ends a memory, and gives it back if there was one.
     pub fn forget(&mut self, team: Team, target: Entity) -> Option<Sighting> {
         self.memories.remove(&(team, target))
@@ -67,6 +92,7 @@ impl LastSeen {
     pub fn reset(&mut self) {
         self.memories.clear();
         self.glimpses.clear();
+        self.unplaced.clear();
     }
 
     /// Every team's memories.
@@ -94,20 +120,42 @@ pub struct Sighting {
     pub tile: Option<UVec2>,
     /// The elapsed game time of the last sight update that saw it.
     pub time: Duration,
+    /// The game time since the team lost sight of it. Unlike `time`, it carries over into another run.
+    pub age: Duration,
     /// When the team found it gone, by the simulation's clock.
     pub(crate) lost_at: Duration,
-    pub(super) map: Option<Arc<str>>,
+    pub(crate) map: Option<Arc<str>>,
     /// The world that its map was a chunk of.
-    pub(super) world: Option<Arc<str>>,
-    pub(super) state: TargetState,
-    pub(super) rules: Remembered,
+    pub(crate) world: Option<Arc<str>>,
+    pub(crate) state: TargetState,
+    pub(crate) rules: Remembered,
     /// The team has had the place in sight ever since.
-    pub(super) is_watched: bool,
+    pub(crate) is_watched: bool,
     /// Its transform then, relative to `position`.
     pub(crate) pose: Transform,
 }
 
 impl Sighting {
+    /// One of a plain target that is nowhere.
+    pub(crate) fn blank(target: Entity) -> Self {
+        let (position, tile, time, age, lost_at, map, world, state, rules, is_watched, pose) =
+            default();
+        Self {
+            target,
+            position,
+            tile,
+            time,
+            age,
+            lost_at,
+            map,
+            world,
+            state,
+            rules,
+            is_watched,
+            pose,
+        }
+    }
+
     /// The name of the map that it was on, or `None` where there was no map.
     pub fn map(&self) -> Option<&str> {
         self.map.as_deref()

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::Entities, prelude::*};
 
-use super::{Alertness, AlertnessChanged, Awareness};
+use super::{Alertness, AlertnessChanged, Awareness, Clue, last_known::KEPT_FOR};
 use crate::{
     clock::Clock,
+    map::Maps,
     placement::Roster,
     sight::{Explanation, ObserverState, Sees, Sight, TargetState, Teams, Vision},
     warnings::{Fault, Warnings, check, check_fraction},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Meter {
+pub(crate) struct Meter {
     pub target: Entity,
     pub value: f64,
     pub level: Alertness,
@@ -39,6 +40,7 @@ impl Awareness {
             * 1_f32.lerp(self.at_edge, aside)
             * self.in_dark.lerp(1.0, seen.light)
             * (1.0 - seen.concealment)
+            * seen.conspicuousness
     }
 
     /// Moves a meter on in time. Rates are constant within a step, so steps of any length add up.
@@ -84,7 +86,8 @@ pub(super) fn fill_meters(
         Res<Roster<ObserverState>>,
         Res<Roster<TargetState>>,
     ),
-    sight: Sight,
+    (sight, maps, entities): (Sight, Res<Maps>, &Entities),
+    mut events: Local<Vec<AlertnessChanged>>,
     mut warnings: Warnings,
     mut commands: Commands,
 ) {
@@ -94,42 +97,64 @@ pub(super) fn fill_meters(
         }
         let awareness = tracked.bypass_change_detection();
         let vision = states.get(observer).map(|state| &state.vision);
-        let is_ally = |target| {
+        let is_no_enemy = |target| {
             let pair = vision.zip(targets.get(target));
-            pair.is_some_and(|(ours, theirs)| teams.alliances.are_allied(ours.team, theirs.team))
+            pair.is_some_and(|(ours, theirs)| {
+                !ours.attention.is_enemy(ours.team, theirs, &teams.alliances)
+            })
         };
-        sees.iter()
-            .filter(|&target| !is_ally(target))
-            .for_each(|target| _ = awareness.meter(target));
-
         let mut has_changed = false;
+        for (_, known) in &mut awareness.positions {
+            known.age = known.age.saturating_add(clock.delta);
+        }
+        for target in sees.iter().filter(|&target| !is_no_enemy(target)) {
+            let Some(body) = targets.get(target) else { continue };
+            awareness.meter(target);
+            has_changed |= awareness.learn(
+                target,
+                maps[body.map].layout.to_world(body.position.point),
+                Clue::Seen,
+            );
+        }
+
         let mut meters = std::mem::take(&mut awareness.meters);
         meters.retain_mut(|meter| {
             let (target, before) = (meter.target, (meter.value, meter.level));
             let mut settle = |meter: &mut Meter| {
                 while let Some(to) = awareness.next_level(meter) {
                     let from = std::mem::replace(&mut meter.level, to);
-                    commands.trigger(AlertnessChanged { observer, target, from, to });
+                    events.push(AlertnessChanged { observer, target, from, to });
                 }
             };
             let seen =
                 sees.contains(target).then(|| sight.explain(observer, target).ok()).flatten();
-            if is_ally(target) {
+            if is_no_enemy(target) {
                 meter.value = 0.0;
             } else {
                 // A raise counts before it can drain.
                 settle(meter);
                 let exposure =
                     seen.zip(vision).map(|(seen, vision)| awareness.exposure(&seen, vision));
+                // A rate of 0 must let a meter drain.
+                let rate = awareness.rate(target);
+                let exposure = exposure.filter(|_| rate > 0.0).map(|it| (it * rate).min(f32::MAX));
                 awareness.advance(meter, exposure, clock.delta);
             }
             settle(meter);
             has_changed |= before != (meter.value, meter.level);
             meter.value > 0.0
         });
+        let has_meter =
+            |target: &Entity| meters.binary_search_by_key(target, |it| it.target).is_ok();
+        let count = awareness.positions.len();
+        awareness.positions.retain(|(target, known)| known.age < KEPT_FOR || has_meter(target));
+        awareness.rates.retain(|it| entities.contains(it.0));
         awareness.meters = meters;
-        if has_changed {
+        if has_changed || awareness.positions.len() < count {
             tracked.set_changed();
         }
     }
+    // The order of a query depends on the past, which a rollback does not repeat.
+    events.sort_by_key(|event| event.observer);
+    events.drain(..).for_each(|event| commands.trigger(event));
 }

@@ -1,6 +1,8 @@
-//! What follows from being seen: growing suspicion, and memories of where a target was.
+//! What follows from being seen or heard: growing suspicion, and memories of where a target was.
 
 mod awareness;
+mod hear;
+mod last_known;
 mod last_seen;
 mod meters;
 mod remember;
@@ -8,16 +10,23 @@ mod remember;
 use bevy::prelude::*;
 
 pub use awareness::{Alertness, AlertnessChanged, Awareness};
+pub use last_known::{Clue, LastKnown};
 pub use last_seen::{LastSeen, Remembered, Sighting};
 
-use crate::schedule::{SightStep, Stage};
+pub(crate) use meters::Meter;
+
+use crate::{
+    clock::is_restoring,
+    schedule::{SightStep, Stage},
+};
 
 pub(crate) fn plugin(app: &mut App) {
     crate::public_resources::init::<LastSeen>(app);
     app.add_systems(
         SightStep,
-        (remember::make_memories, remember::end_memories, meters::fill_meters)
+        (remember::make_memories, remember::end_memories, hear::hear_noises, meters::fill_meters)
             .chain_ignore_deferred()
+            .run_if(not(is_restoring))
             .in_set(Stage::Stealth),
     );
 }

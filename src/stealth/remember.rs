@@ -1,7 +1,5 @@
 //! Makes and ends the memories in `LastSeen`, using only what each team can see.
 
-use std::time::Duration;
-
 use bevy::{math::Affine3A, prelude::*};
 
 use super::{LastSeen, Remembered, Sighting};
@@ -17,18 +15,26 @@ impl Sighting {
     fn new(target: Entity, state: TargetState, rules: Remembered, maps: &Maps) -> Self {
         let map = &maps[state.map];
         Self {
-            target,
             position: map.layout.to_world(state.position.point),
             tile: maps.tile_at(state.map, state.position.cell).map(|(_, tile)| tile),
-            time: Duration::ZERO,
-            lost_at: Duration::ZERO,
             map: maps.name_at(state.map, state.position.cell).cloned(),
             world: map.name.clone().filter(|_| map.world.is_some()),
             state,
             rules,
-            is_watched: false,
-            pose: Transform::IDENTITY,
+            ..Self::blank(target)
         }
+    }
+
+    /// Gives a memory that the game has added its map and its tile, unless it is too far from any.
+    fn placed(&self, maps: &Maps) -> Option<Self> {
+        let known_map = self.map.as_ref().and_then(|_| self.map_in(maps));
+        let map = known_map.unwrap_or_else(|| maps.at(self.position).0);
+        let position = maps[map].layout.try_snap(maps[map].layout.to_lattice(self.position))?;
+        let covered =
+            if position.cell == self.state.position.cell { self.state.covered } else { default() };
+        let state = TargetState { map, position, covered, seen_by: default(), ..self.state };
+        let Self { tile, map, world, .. } = Self::new(self.target, state, self.rules, maps);
+        Some(Self { tile, map, world, state, ..self.clone() })
     }
 
     /// The space that it was in, if that is present.
@@ -49,11 +55,41 @@ pub(super) fn make_memories(
     remembered: Query<(Entity, Ref<Remembered>, Has<TilePosition>)>,
     hierarchy: Hierarchy,
 ) {
-    let LastSeen { memories, glimpses } = last_seen.bypass_change_detection();
-    let mut has_changed = false;
+    let LastSeen { memories, glimpses, unplaced, times } = last_seen.bypass_change_detection();
+    let mut has_changed = !unplaced.is_empty();
+    *times = (clock.now, clock.elapsed);
+    let glimpse_of = |target, state, rules, is_on_tile: bool| {
+        let (glimpse, mut pose) = (
+            Sighting::new(target, state, rules, &maps),
+            flat_transform(hierarchy.transform(target)),
+        );
+        let offset = if is_on_tile { Vec2::ZERO } else { pose.translation.xy() - glimpse.position };
+        pose.translation = offset.extend(pose.translation.z);
+        Sighting { pose, ..glimpse }
+    };
+    unplaced.sort_unstable();
+    for &key @ (_, target) in &*unplaced {
+        let Some(mut memory) = memories.remove(&key) else { continue };
+        if let Some((&state, (_, rules, is_on_tile))) =
+            targets.get(target).zip(remembered.get(target).ok())
+            && memory.state.owner.is_none()
+        {
+            let Sighting { position, time, lost_at, is_watched, .. } = memory;
+            memory = Sighting {
+                position,
+                time,
+                lost_at,
+                is_watched,
+                ..glimpse_of(target, state, *rules, is_on_tile)
+            };
+        }
+        memories.extend(memory.placed(&maps).map(|memory| (key, memory)));
+    }
+
     glimpses.retain(|&target, glimpse| {
         let seen_by = targets.get(target).map(|state| state.seen_by).unwrap_or_default();
-        for team in glimpse.state.seen_by.iter().filter(|&team| !seen_by.contains(team)) {
+        let lost = glimpse.state.seen_by.iter().filter(|&team| !seen_by.contains(team));
+        for team in lost.filter(|&team| unplaced.binary_search(&(team, target)).is_err()) {
             // One that is destroyed in plain view has gone nowhere.
             let is_watched = targets.get(target).is_some();
             let (time, lost_at) = (clock.previous_elapsed, clock.now);
@@ -63,18 +99,14 @@ pub(super) fn make_memories(
         }
         seen_by != TeamMask::default() && remembered.contains(target)
     });
+    unplaced.clear();
 
     for (target, rules, is_on_tile) in &remembered {
         let Some(&state) = targets.get(target).filter(|state| state.seen_by != default()) else {
             continue;
         };
         if changes.has_any || rules.is_changed() || !glimpses.contains_key(&target) {
-            let glimpse = Sighting::new(target, state, *rules, &maps);
-            let mut pose = flat_transform(hierarchy.transform(target));
-            let offset =
-                if is_on_tile { Vec2::ZERO } else { pose.translation.xy() - glimpse.position };
-            pose.translation = offset.extend(pose.translation.z);
-            glimpses.insert(target, Sighting { pose, ..glimpse });
+            glimpses.insert(target, glimpse_of(target, state, *rules, is_on_tile));
         }
     }
     if has_changed {
@@ -100,9 +132,10 @@ pub(super) fn end_memories(
     environment: Environment,
     (mut search, mut stand_ins): (Local<TargetSearch>, Local<Vec<TargetState>>),
 ) {
+    let is_edited = last_seen.is_changed();
     let (memories, maps) = (&mut last_seen.bypass_change_detection().memories, &*environment.maps);
     let mut has_changed = false;
-    if changes.has_any && !memories.is_empty() {
+    if (changes.has_any || is_edited) && !memories.is_empty() {
         let stand_in = |memory: &Sighting| {
             // The index of an entity that has gone may pass to another.
             let owner = memory.state.owner.filter(|_| targets.get(memory.target).is_some());
@@ -130,7 +163,9 @@ pub(super) fn end_memories(
     }
 
     memories.retain(|&(team, target), memory| {
-        let (age, is_in_sight) = (clock.now - memory.lost_at, memory.state.seen_by.contains(team));
+        let (age, is_in_sight) =
+            (clock.now.saturating_sub(memory.lost_at), memory.state.seen_by.contains(team));
+        memory.age = age;
         memory.is_watched &= is_in_sight;
         let lingers = memory.is_watched && age < memory.rules.linger;
         let ends = targets.get(target).is_some_and(|state| state.seen_by.contains(team))

@@ -21,6 +21,9 @@ pub use visible::TileBaseVisible;
 #[cfg(feature = "tilemap")]
 pub use {color::TileBaseColor, texture::LastSeenTexture};
 
+#[cfg(feature = "tilemap")]
+pub(crate) use texture::TextureMemory;
+
 use crate::schedule::Presentation;
 
 pub(crate) fn plugin(app: &mut App) {

@@ -37,10 +37,10 @@ impl LastSeenTexture {
 /// What every team knows of a tile's texture. `LastSeenTexture` has the local team's part, for saves.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
-pub(super) struct TextureMemory {
-    actual: u32,
+pub(crate) struct TextureMemory {
+    pub actual: u32,
     /// The teams that last saw an older texture, with that texture.
-    outdated: Vec<(TeamMask, u32)>,
+    pub outdated: Vec<(TeamMask, u32)>,
     /// The `LastSeenTexture` as we left it.
     published: LastSeenTexture,
     /// When `TileTextureIndex` had last changed as we left it, unless the tile is new.

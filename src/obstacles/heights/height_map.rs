@@ -135,7 +135,7 @@ impl Obstacles {
             },
         );
         let column =
-            [ground, ground + self.low_wall(cell, [None; 2]).map_or(0.0, |(height, _)| height)];
+            [ground, ground + self.low_wall(cell, default()).map_or(0.0, |(height, _)| height)];
         if column != self.heights.column(cell) {
             self.heights.set(cell, column);
             self.changed_walls.mark(Bounds::around(cell, 0));

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use bevy::{ecs::entity::EntityIndex, prelude::*};
+use bevy::prelude::*;
 
 use crate::{
     geometry::{
         BitGrid, Bounds, Crossing, Disc, Lattice, Lookout, ReliefScan, USUAL_HEIGHT, crossings,
         first_rise_between, lowered, tile_top,
     },
-    obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint},
+    obstacles::{Aim, Blocker, BlockerKind, Obstacles, Passing, Viewpoint},
 };
 
 impl Obstacles {
@@ -34,10 +34,14 @@ impl Obstacles {
     /// The heights at which a line starts and ends.
     #[inline]
     pub fn line_heights(&self, from: &Viewpoint, to: &Aim) -> [f32; 2] {
-        let column @ [ground, _] = self.heights.column(to.cell);
+        let ground = self.ground(to.cell);
+        let passing = Passing { layers: from.sees_through, ..default() };
         [
             self.ground(from.position.cell) + from.height,
-            to.height.map_or(tile_top(column), |height| ground + height),
+            to.height.map_or_else(
+                || tile_top([ground, self.top(to.cell, passing)]),
+                |height| ground + height,
+            ),
         ]
     }
 
@@ -52,10 +56,10 @@ impl Obstacles {
         let cell = from.position.cell;
         // Walls may have left far less open than the range holds.
         let area = self.cast_area(cell, open.bounds().union(Bounds::around(cell, 0)));
-        let relief = if from.has_low_body {
+        let relief = if from.has_low_body || self.may_see_through(from, area) {
             let mut own = self.heights.copy_of(area);
             for cell in area.iter() {
-                own.set(cell, [self.ground(cell), self.top(cell, [from.owner, None])]);
+                own.set(cell, [self.ground(cell), self.top(cell, from.passing_by_cells())]);
             }
             Cow::Owned(own)
         } else {
@@ -76,14 +80,14 @@ impl Obstacles {
         from: &Viewpoint,
         to: &Aim,
     ) -> Option<Blocker> {
-        let owners = [from.owner.filter(|_| from.has_low_body), None];
+        let passing = from.passing_by_cells();
         let [start, mut end] = self.line_heights(from, to);
         if to.height.is_none() {
-            end = tile_top([self.ground(to.cell), self.top(to.cell, owners)]);
+            end = tile_top([self.ground(to.cell), self.top(to.cell, passing)]);
         }
         let ends = [(from.position.cell, start), (to.cell, end)];
-        let rise = first_rise_between(&self.walls, ends, |cell| self.top(cell, owners));
-        rise.map(|(cell, share, height)| self.rise(cell, share, height, owners))
+        let rise = first_rise_between(&self.walls, ends, |cell| self.top(cell, passing));
+        rise.map(|(cell, share, height)| self.rise(cell, share, height, passing))
             .or_else(|| self.high_ground(start, to))
     }
 
@@ -93,12 +97,12 @@ impl Obstacles {
         from: &Viewpoint,
         to: &Aim,
     ) -> Option<Blocker> {
-        let ([start, end], owners) = (self.line_heights(from, to), [from.owner, to.owner]);
+        let ([start, end], passing) = (self.line_heights(from, to), from.passing(to.owner));
         let length = from.position.point.distance(to.point);
         let mut crossed =
             crossings(self.shape.lattice(), self.bounds(), from.position.point, to.point);
         let rise = crossed.find_map(|crossing @ Crossing { cell, enter, leave, .. }| {
-            let top = self.top_across(crossing, length, owners)?;
+            let top = self.top_across(crossing, length, passing)?;
             let height = match cell {
                 _ if cell == to.cell && to.is_stopped_by_its_place => end,
                 _ if cell == to.cell || cell == from.position.cell => return None,
@@ -107,7 +111,7 @@ impl Obstacles {
             // A falling line may enter above the top, and come down onto it.
             let share = if end < start { enter.max((start - top) / (start - end)) } else { enter };
             (top > height && cell != from.position.cell)
-                .then(|| self.rise(cell, share, height, owners))
+                .then(|| self.rise(cell, share, height, passing))
         });
         rise.or_else(|| self.high_ground(start, to))
     }
@@ -117,10 +121,10 @@ impl Obstacles {
         &self,
         crossing: Crossing,
         length: f32,
-        owners: [Option<EntityIndex>; 2],
+        passing: Passing,
     ) -> Option<f32> {
         let Crossing { cell, enter, leave, neighbours: [before, after] } = crossing;
-        let top = |cell| lowered(self.top(cell, owners));
+        let top = |cell| lowered(self.top(cell, passing));
         if (leave - enter) * length > 1e-4 {
             return Some(top(cell));
         }
@@ -148,24 +152,18 @@ impl Obstacles {
         (lowered(self.ground(to.cell)) > self.highest_ground(eye, to.height)).then_some(blocker)
     }
 
-    /// The top of a cell, without the low walls that belong to `owners`.
+    /// The top of a cell, without the low walls that a line passes.
     #[inline]
-    fn top(&self, cell: IVec2, owners: [Option<EntityIndex>; 2]) -> f32 {
+    fn top(&self, cell: IVec2, passing: Passing) -> f32 {
         match self.heights.column(cell) {
-            [ground, top] if top == ground || owners == [None; 2] => top,
-            [ground, _] => ground + self.low_wall(cell, owners).map_or(0.0, |(height, _)| height),
+            [ground, top] if top == ground || passing == default() => top,
+            [ground, _] => ground + self.low_wall(cell, passing).map_or(0.0, |(height, _)| height),
         }
     }
 
     /// What stops a line that is at `height` on a cell.
-    fn rise(
-        &self,
-        cell: IVec2,
-        share: f32,
-        height: f32,
-        owners: [Option<EntityIndex>; 2],
-    ) -> Blocker {
-        let cover = self.low_wall(cell, owners).filter(|_| lowered(self.ground(cell)) <= height);
+    fn rise(&self, cell: IVec2, share: f32, height: f32, passing: Passing) -> Blocker {
+        let cover = self.low_wall(cell, passing).filter(|_| lowered(self.ground(cell)) <= height);
         let kind = if cover.is_some() { BlockerKind::Cover } else { BlockerKind::Ground };
         Blocker { kind, share, cell: Some(cell), entity: cover.and_then(|(_, entity)| entity) }
     }

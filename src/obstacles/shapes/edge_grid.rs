@@ -6,10 +6,11 @@ use super::{PlacedShape, placing::slack_at};
 use crate::{
     geometry::{BitGrid, Bounds, Form, Lattice, Shape, block_tiles, grown, set_bits},
     map::Layout,
+    obstacles::Material,
 };
 
 pub(super) struct EdgeGrid {
-    height: Option<f32>,
+    material: Material,
     slack: f32,
     /// The cells that have a wall.
     cells: BitGrid,
@@ -19,11 +20,11 @@ pub(super) struct EdgeGrid {
 }
 
 impl EdgeGrid {
-    pub fn new(height: Option<f32>, area: Bounds, layout: &Layout) -> Self {
+    pub fn new(material: Material, area: Bounds, layout: &Layout) -> Self {
         let (cells, furthest) =
             (BitGrid::new(area), area.min.abs().max(area.max.abs()).as_vec2() + 1.0);
         let steps = vec![[0; 64]; cells.words().len()];
-        Self { height, slack: slack_at(layout, furthest), cells, count: 0, steps }
+        Self { material, slack: slack_at(layout, furthest), cells, count: 0, steps }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -65,7 +66,7 @@ impl EdgeGrid {
                     let shape = Shape::from_edges(Form::Line, edge, self.slack);
                     test(&PlacedShape {
                         shape,
-                        height: self.height,
+                        material: self.material,
                         entity: None,
                         cell: Some(cell),
                     })

@@ -80,12 +80,12 @@ impl GridSource for MapEdges {
     }
 
     fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, height, footprint, layout, obstacles } = onto;
+        let Stamp { holder, material, footprint, layout, obstacles } = onto;
         stamped.follow(&self.sides, |tile, sides| {
             let steps = TileSides(sides).steps(footprint.shape);
             let steps =
                 warnings.accept(holder, steps, "such a tile has no thin walls").unwrap_or(0);
-            let make = || EdgeGrid::new(height, footprint.cells(), layout);
+            let make = || EdgeGrid::new(material, footprint.cells(), layout);
             obstacles.shapes.set_edges(holder, footprint, tile, steps, make);
         });
     }

@@ -8,7 +8,7 @@ use super::{Occluder, PlacedShape, occluder::Outline, primitives::arc};
 use crate::{
     geometry::{Form, Shape, set_bits},
     map::{Hierarchy, Layout, MapId, Maps, PerMap, SightMap, TilePosition, is_in_reach},
-    obstacles::{Height, Obstacles, heights::obstacle_height},
+    obstacles::{MaterialInputs, Obstacles},
     placement::{Member, Placement, Reading, Roster},
     warnings::{Fault, Warnings, check, check_amount, describe},
 };
@@ -120,7 +120,7 @@ const TOO_FEW_POINTS: &str = "an Occluder with too few points: a line needs 2, a
 pub(in crate::obstacles) struct Inputs {
     occluder: &'static Occluder,
     placement: &'static Placement,
-    height: Option<&'static Height>,
+    material: MaterialInputs,
     tile_position: Option<&'static TilePosition>,
     has_transform: Has<Transform>,
 }
@@ -173,8 +173,8 @@ impl InputsItem<'_, '_> {
             );
         }
         let cell = is_edge.then(|| layout.snap(pose.body).cell);
-        let height = obstacle_height(entity, self.height, warnings);
-        Some((pose.map, PlacedShape { shape, height, entity: Some(entity), cell }))
+        let material = self.material.read(warnings);
+        Some((pose.map, PlacedShape { shape, material, entity: Some(entity), cell }))
     }
 }
 

@@ -30,6 +30,11 @@ impl PlacedShape {
     pub(in crate::obstacles) fn belongs_to(&self, owner: Option<EntityIndex>) -> bool {
         self.entity.is_some_and(|entity| Some(entity.index()) == owner)
     }
+
+    #[inline]
+    pub(in crate::obstacles) fn is_passed_by(&self, viewer: &Viewpoint) -> bool {
+        self.belongs_to(viewer.owner) | (self.material.layers & viewer.sees_through != 0)
+    }
 }
 
 impl Obstacles {
@@ -65,7 +70,7 @@ impl Obstacles {
             grown(line.rect, reach),
             |rect| line.points_at(rect, reach.into()),
             |placed| {
-                if placed.belongs_to(from.owner) || placed.belongs_to(to.owner) {
+                if placed.is_passed_by(from) || placed.belongs_to(to.owner) {
                     return false;
                 }
                 is_behind_jamb = is_behind_jamb
@@ -89,8 +94,8 @@ impl Obstacles {
             grown(line.rect, JAMB_REACH),
             |rect| line.points_at(rect, JAMB_REACH.into()),
             |placed| {
-                if !placed.belongs_to(from.owner) && !placed.belongs_to(to.owner) {
-                    let kind = if placed.height.is_some() {
+                if !placed.is_passed_by(from) && !placed.belongs_to(to.owner) {
+                    let kind = if placed.material.height.is_some() {
                         BlockerKind::Cover
                     } else {
                         BlockerKind::Wall
@@ -122,7 +127,7 @@ impl Obstacles {
         }
         let around = area.union(Bounds::around(from.position.cell, 0));
         self.shapes.visit(lattice.ground_rect(around), |placed| {
-            if placed.belongs_to(from.owner) {
+            if placed.is_passed_by(from) {
                 return;
             }
             let drop_behind = |edge, is_hidden: &dyn Fn(&Aim) -> bool, cells: &mut BitGrid| {
@@ -186,8 +191,8 @@ impl Obstacles {
             |placed| {
                 let is_at_end =
                     |it: &Passage| it.enter > 0.0 && (it.enter..=it.leave).contains(&line.length);
-                placed.height.is_none()
-                    && !placed.belongs_to(from.owner)
+                placed.material.height.is_none()
+                    && !placed.is_passed_by(from)
                     && !placed.belongs_to(centre.owner)
                     && placed.shape.passages(&line).iter().any(is_at_end)
                     && !placed.shape.contains(middle)
@@ -217,7 +222,8 @@ impl Obstacles {
     #[inline]
     fn blocks(&self, placed: &PlacedShape, from: &Viewpoint, to: &Aim, line: &Segment) -> bool {
         placed.shape.blocks(line)
-            && (placed.height.is_none() || self.first_contact(placed, from, to, line).is_some())
+            && (placed.material.height.is_none()
+                || self.first_contact(placed, from, to, line).is_some())
     }
 
     /// The share of the way at which a shape stops a line.
@@ -233,7 +239,7 @@ impl Obstacles {
             let last = if to.is_stopped_by_its_place { passage.enter } else { passage.leave };
             let [enter, leave] =
                 [passage.enter, passage.leave].map(|distance| line.share_at(distance));
-            let Some(height) = placed.height.filter(|_| last < line.length) else {
+            let Some(height) = placed.material.height.filter(|_| last < line.length) else {
                 return (last < line.length).then_some(enter);
             };
             let [start, end] = self.line_heights(from, to);
@@ -272,8 +278,8 @@ impl Obstacles {
     fn jambs(&self, shape: &Shape, from: &Viewpoint, area: Bounds) -> impl Iterator<Item = IVec2> {
         let lattice = self.shape.lattice();
         let cells = lattice.cells_under(shape.rect).intersect(area).intersect(self.bounds()).iter();
-        let walls = cells
-            .filter(|&cell| self.is_wall_to(cell, from.own_tiles) && cell != from.position.cell);
+        let walls =
+            cells.filter(|&cell| self.is_wall_for(cell, from) && cell != from.position.cell);
         walls.filter(move |&cell| match shape.form {
             Form::Circle { centre, radius } => {
                 let is_centre_in = lattice.tile_at(lattice.lift(centre)) == cell;
@@ -312,7 +318,7 @@ impl Obstacles {
     /// Whether the aim is a wall with a side in plain view. The line to its centre may well run
     /// through the jamb next to it, which must not leave a hole in the face of a wall.
     fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
-        let is_wall = |cell| self.is_wall_to(cell, from.own_tiles);
+        let is_wall = |cell| self.is_wall_for(cell, from);
         let shows = |&step: &IVec2| {
             let (point, cell) = (wall.cell.as_vec2() + step.as_vec2() * 0.52, wall.cell + step);
             let before =

@@ -6,15 +6,14 @@ use super::edge_grid::EdgeGrid;
 use crate::{
     geometry::{Bounds, DirtyAreas, Lattice, RectIndex, Shape},
     map::Footprint,
-    obstacles::held_grids::HeldGrids,
+    obstacles::{Material, held_grids::HeldGrids},
 };
 
 /// A shape on the ground of its map.
 #[derive(Clone, PartialEq)]
 pub(in crate::obstacles) struct PlacedShape {
     pub shape: Shape,
-    /// Its top above the ground, if it is low.
-    pub height: Option<f32>,
+    pub material: Material,
     pub entity: Option<Entity>,
     /// The cell whose sides it is.
     pub cell: Option<IVec2>,
@@ -94,7 +93,7 @@ impl ShapeMap {
     pub fn warm_up(&self, observer_count: usize) {
         if observer_count >= self.shapes.len() / 8 {
             let touch = |it: &PlacedShape| {
-                let (edges, height) = (it.shape.edges(), it.height.is_some());
+                let (edges, height) = (it.shape.edges(), it.material.height.is_some());
                 edges.len()
                     + usize::from(height)
                     + edges.first().map_or(0, |edge| edge[0].x.to_bits() as usize)

@@ -9,7 +9,7 @@ use crate::{geometry::Bounds, map::MapId};
 /// A search must widen by the size of the targets that it looks for. With sizes apart, one huge
 /// target does not widen the search for all the small ones.
 #[derive(Default)]
-pub(super) struct BandIndex {
+pub(crate) struct BandIndex {
     /// Class `n` holds the targets whose longer side is below `4ⁿ⁺¹` cells.
     classes: Vec<SizeClass>,
     /// The logarithm of a bucket's side.

@@ -9,20 +9,26 @@ mod occupancy;
 mod search;
 mod sees;
 mod tags;
+mod team_changes;
 
 use bevy::prelude::*;
 
 pub use sees::{Lost, Sees, Spotted};
+pub use team_changes::SeenByChanged;
 
+pub(crate) use band_index::BandIndex;
 pub(crate) use lists::Lists;
 pub(crate) use search::TargetSearch;
+pub(crate) use team_changes::Announced;
 pub(super) use {
     sees::list_targets,
     tags::{plugin, tag_targets},
+    team_changes::announce_changes,
 };
 
 use super::{
-    Environment, ObserverState, SightChanges, TargetState, TeamMask, Teams, observers::Listing,
+    Environment, ObserverState, SightChanges, TargetState, TeamMask, Teams, Vision,
+    observers::Listing,
 };
 use crate::{map::Maps, placement::Roster};
 
@@ -64,10 +70,11 @@ pub(super) fn detect_targets(
     let (entities, targets) = targets.split_mut();
     let is_listed = |observer_slot: usize, slot: usize, target: &TargetState| {
         let observer = &observers.members()[observer_slot];
-        observer.listing.is_some_and(|listing| match listing {
-            Listing::All => observers.slot(entities[slot]) != Some(observer_slot),
-            Listing::Enemies => !teams.alliances.are_allied(observer.vision.team, target.team),
-        })
+        let Vision { team, attention, .. } = observer.vision;
+        let is_wanted =
+            |listing| listing == Listing::All || attention.is_enemy(team, target, &teams.alliances);
+        observer.listing.is_some_and(is_wanted)
+            && observers.slot(entities[slot]) != Some(observer_slot)
     };
     let lists = lists.bypass_change_detection();
     let inputs = search::Inputs {

@@ -33,7 +33,8 @@ impl Sees {
         Self::default()
     }
 
-    /// Lists the targets that are neither on the observer's team nor allied to it.
+    /// Lists the targets that are neither on the observer's team, allied to it nor
+    /// [`Neutral`](crate::Neutral), and those that it [`Suspects`](crate::Suspects).
     pub fn enemies() -> Self {
         Self { enemies_only: true, ..default() }
     }
@@ -56,6 +57,12 @@ impl Sees {
     /// Whether no target is seen.
     pub fn is_empty(&self) -> bool {
         self.targets.is_empty()
+    }
+
+    pub(crate) fn restore(&mut self, targets: impl Iterator<Item = Entity>) {
+        self.targets = targets.collect();
+        self.targets.sort_unstable();
+        self.targets.dedup();
     }
 
     pub(crate) fn lists_only_enemies(&self) -> bool {
@@ -95,6 +102,7 @@ pub struct Lost {
 pub(crate) fn list_targets(
     (changes, observers, lists): (Res<SightChanges>, Res<Roster<ObserverState>>, Res<Lists>),
     mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
+    mut events: Local<Vec<(Entity, bool, Entity)>>,
     mut commands: Commands,
 ) {
     if !changes.has_any {
@@ -110,11 +118,20 @@ pub(crate) fn list_targets(
             continue;
         }
         for target in sees.iter().filter(|target| now.binary_search(target).is_err()) {
-            commands.trigger(Lost { observer, target });
+            events.push((observer, false, target));
         }
         for &target in now.iter().filter(|&&target| !sees.contains(target)) {
-            commands.trigger(Spotted { observer, target });
+            events.push((observer, true, target));
         }
         now.clone_into(&mut sees.targets);
+    }
+    // The order of a query depends on the past, which a rollback does not repeat.
+    events.sort_by_key(|event| event.0);
+    for (observer, is_seen, target) in events.drain(..) {
+        if is_seen {
+            commands.trigger(Spotted { observer, target });
+        } else {
+            commands.trigger(Lost { observer, target });
+        }
     }
 }

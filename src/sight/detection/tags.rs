@@ -22,7 +22,9 @@ pub(crate) struct StaleTags {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<StaleTags>();
+    app.init_resource::<StaleTags>()
+        .init_resource::<super::Announced>()
+        .add_message::<super::SeenByChanged>();
     listeners::on_add::<Visible>(app, |world, entity| note_edit(world, entity, true));
     listeners::on_remove::<Visible>(app, |world, entity| note_edit(world, entity, false));
 }

@@ -73,7 +73,7 @@ pub(crate) fn count_down_flares(
     mut commands: Commands,
 ) {
     for (entity, mut flare, mut phase, placement) in &mut flares {
-        if !flare.is_added() {
+        if *phase != FlarePhase::Inserted {
             flare.bypass_change_detection().remaining = flare.remaining.saturating_sub(clock.delta);
         }
         if *phase == FlarePhase::Inserted || !flare.remaining.is_zero() {

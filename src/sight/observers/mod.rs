@@ -10,6 +10,7 @@ mod view;
 pub use components::{DarkRange, Detector, ExactSight, NearSense, Observer};
 pub use flare::Flare;
 
+pub(crate) use flare::FlarePhase;
 pub(crate) use state::ObserverState;
 pub(super) use {
     flare::count_down_flares,

@@ -9,9 +9,9 @@ use super::{
 use crate::{
     geometry::{Cone, Lattice},
     map::{Layout, Maps},
-    obstacles::{Positions, Stature, Viewpoint, WallTest},
+    obstacles::{Optics, Positions, Viewpoint, WallTest},
     placement::{Facing, MapPose, Placement, Reading, Roster},
-    sight::{Sees, SightChanges, TargetState, Team, Vision},
+    sight::{AttentionInputs, Sees, SightChanges, TargetState, Team, Vision},
     warnings::{Fault, Warnings, check, check_amount},
 };
 
@@ -25,7 +25,8 @@ pub(crate) struct Inputs {
     sees: Option<&'static Sees>,
     near: Option<&'static NearSense>,
     dark: Option<&'static DarkRange>,
-    stature: Stature,
+    optics: Optics,
+    attention: AttentionInputs,
     has_facing: Has<Facing>,
     is_exact: Has<ExactSight>,
     is_detector: Has<Detector>,
@@ -83,7 +84,7 @@ impl InputsItem<'_, '_> {
         let near =
             self.near.map(|near| near.0.in_tiles(layout, "a negative or non-finite NearSense"));
         let dark_range = self.dark.copied().unwrap_or_default().0;
-        let viewpoint = positions.viewpoint(self.entity, pose, self.stature.eye()?);
+        let viewpoint = positions.viewpoint(self.entity, pose, &self.optics)?;
         Ok(Some(Vision {
             map: pose.map,
             viewpoint: Viewpoint { wall_test, is_flare: flare.is_some(), ..viewpoint },
@@ -98,6 +99,7 @@ impl InputsItem<'_, '_> {
             metric: observer.metric,
             team: Team::read(self.team)?,
             is_detector: self.is_detector,
+            attention: self.attention.read(),
         }))
     }
 

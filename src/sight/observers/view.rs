@@ -90,6 +90,7 @@ impl MaskBuffers {
         let Modifiers {
             is_dark,
             is_hazed,
+            has_foliage,
             is_shaded,
             sees_only_open_cells: _,
             sure_distance_squared: _,
@@ -104,6 +105,9 @@ impl MaskBuffers {
             });
         } else if is_dark {
             self.drop_dark_cells(rule, cells);
+        }
+        if has_foliage {
+            cells.retain(|cell| rule.foliage_before(cell).is_none());
         }
         if is_shaded {
             around.obstacles.drop_shaded_cells(&vision.viewpoint, cells);

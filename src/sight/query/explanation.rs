@@ -6,7 +6,7 @@ use crate::{
     map::{Maps, SightPlane},
     obstacles::BlockerKind,
     sight::{
-        TargetState,
+        Alliances, TargetState,
         rule::{Part, Reach, Rule, Verdict},
     },
 };
@@ -22,7 +22,7 @@ pub struct Explanation {
     pub in_range: bool,
     /// The target is within the field of view.
     pub in_cone: bool,
-    /// No wall, shape, cover or ground is in the way.
+    /// No wall, shape, cover, ground or foliage is in the way.
     pub unobstructed: bool,
     /// The target is within the [`NearSense`](crate::NearSense), which stands in for range and cone.
     pub in_near_sense: bool,
@@ -30,7 +30,7 @@ pub struct Explanation {
     pub blocking_tile: Option<UVec2>,
     /// The world position of that tile's centre, which in a world also says what map it is on.
     pub blocking_position: Option<Vec2>,
-    /// The [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder) entity that is the nearest thing in the way.
+    /// The [`Opaque`](crate::Opaque), [`Occluder`](crate::Occluder) or [`Foliage`](crate::Foliage) entity that is the nearest thing in the way.
     pub blocking_entity: Option<Entity>,
     /// How far the target is along the facing.
     pub forward: f32,
@@ -50,6 +50,14 @@ pub struct Explanation {
     pub haze: f32,
     /// The target's concealment, which is 0 to a detector.
     pub concealment: f32,
+    /// The target has a layer that the observer [`Notices`](crate::Notices).
+    pub is_noticed: bool,
+    /// The target is an enemy, and so fills the observer's [`Awareness`](crate::Awareness) while it is seen.
+    pub is_enemy: bool,
+    /// How [`Conspicuous`](crate::Conspicuous) the target is.
+    pub conspicuousness: f32,
+    /// The observer's own [`Sense`](crate::Sense) finds the target, whether or not it is seen.
+    pub is_sensed: bool,
     within_full_range: bool,
     is_too_dark: bool,
     /// It means nothing while the way is clear.
@@ -80,6 +88,10 @@ pub enum Reason {
     HighGround,
     /// Ground of a [`SightWorld`](crate::SightWorld) that is not loaded is in the way.
     Unloaded,
+    /// It is behind [`Foliage`](crate::Foliage), or too deep in it.
+    Foliage,
+    /// It has no layer that the observer [`Notices`](crate::Notices).
+    NotNoticed,
 }
 
 impl From<BlockerKind> for Reason {
@@ -109,8 +121,9 @@ impl Attempt {
     fn best(rule: Rule, target: &TargetState) -> Self {
         let mut best = None::<Self>;
         rule.any_part(target, |&part| {
-            let (reach, is_part_clear) =
-                (rule.reach(part.cell, target.concealment), rule.is_part_clear(target, &part));
+            let reach = rule.reach(part.cell, target.concealment);
+            let is_part_clear =
+                rule.is_part_clear(target, &part) && rule.foliage_before(part.cell).is_none();
             rule.any_point(&part, |point| {
                 let verdict = rule.judge(&reach, &part, point);
                 let is_unobstructed = is_part_clear && rule.is_point_clear(target, &part, point);
@@ -132,7 +145,12 @@ impl Attempt {
 }
 
 impl Explanation {
-    pub(super) fn new(rule: Rule, target: &TargetState, maps: &Maps) -> Self {
+    pub(super) fn new(
+        rule: Rule,
+        target: &TargetState,
+        maps: &Maps,
+        alliances: &Alliances,
+    ) -> Self {
         let Rule { vision, around, .. } = rule;
         let best @ Attempt { part, point, reach, verdict, .. } = Attempt::best(rule, target);
         let tested = vision.viewpoint.is_exact().then_some(point).into_iter().chain([part.centre]);
@@ -142,7 +160,15 @@ impl Explanation {
         let at_best = Reach { range: vision.range, ..reach };
         let offset = target.position.point - vision.point();
         let on_ground = vision.lattice.to_ground(offset);
-        let blocking_cell = blocker.and_then(|it| it.cell);
+        let obstacle = blocker.map(|it| (it.kind.into(), it.cell, it.entity));
+        let foliage = rule.foliage_before(part.cell).filter(|(cell, _)| {
+            let share = (cell - vision.cell()).as_vec2().length()
+                / (part.cell - vision.cell()).as_vec2().length();
+            blocker.is_none_or(|blocker| share < blocker.share)
+        });
+        let foliage = foliage.map(|(cell, entity)| (Reason::Foliage, Some(cell), Some(entity)));
+        let (obstacle, blocking_cell, blocking_entity) =
+            foliage.or(obstacle).unwrap_or((Reason::Wall, None, None));
         // Seen from above, z is to the right of x.
         let is_left_handed = maps.plane == SightPlane::XZ && !around.layout.is_mirrored();
         Self {
@@ -152,8 +178,12 @@ impl Explanation {
             in_near_sense: verdict.in_near_sense,
             blocking_tile: blocking_cell.and_then(|cell| Some(maps.tile_at(vision.map, cell)?.1)),
             blocking_position: blocking_cell.map(|cell| around.layout.to_world(cell.as_vec2())),
-            blocking_entity: blocker.and_then(|it| it.entity),
-            obstacle: blocker.map_or(Reason::Wall, |it| it.kind.into()),
+            blocking_entity,
+            obstacle,
+            is_noticed: vision.attention.notices(target.layers),
+            is_enemy: vision.attention.is_enemy(vision.team, target, alliances),
+            conspicuousness: target.conspicuousness,
+            is_sensed: false,
             forward: vision.facing.dot(on_ground),
             left: vision.facing.perp_dot(on_ground) * if is_left_handed { -1.0 } else { 1.0 },
             distance_squared: on_ground.length_squared(),
@@ -170,7 +200,9 @@ impl Explanation {
 
     /// Whether the observer sees the target.
     pub fn is_seen(&self) -> bool {
-        self.unobstructed && (self.in_range && self.in_cone || self.in_near_sense)
+        self.is_noticed
+            && self.unobstructed
+            && (self.in_range && self.in_cone || self.in_near_sense)
     }
 
     /// Everything that keeps the target from being seen. There is nothing if it is seen. Of the
@@ -185,6 +217,7 @@ impl Explanation {
             (Reason::Haze, is_shortened && self.haze > 0.0),
             (Reason::OutsideCone, needs_eyes && !self.in_cone),
             (self.obstacle, !self.unobstructed),
+            (Reason::NotNoticed, !self.is_noticed),
         ]
         .into_iter()
         .filter_map(|(reason, applies)| applies.then_some(reason))
@@ -208,8 +241,13 @@ impl fmt::Display for Explanation {
             }
         }
         write!(f, "), {} the cone", if self.in_cone { "inside" } else { "outside" })?;
-        if self.in_near_sense {
-            write!(f, ", within the near sense")?;
+        let notes = [
+            (self.in_near_sense, "within the near sense"),
+            (!self.is_noticed, "on no layer that is noticed"),
+            (self.is_sensed, "sensed"),
+        ];
+        for (_, note) in notes.iter().filter(|note| note.0) {
+            write!(f, ", {note}")?;
         }
         if self.unobstructed {
             return write!(f, ", no wall in the way");
@@ -217,6 +255,7 @@ impl fmt::Display for Explanation {
         let blocked = match self.obstacle {
             Reason::Unloaded => return write!(f, ", behind ground that is not loaded"),
             Reason::Cover => "behind cover",
+            Reason::Foliage => "behind foliage",
             Reason::Ground => "behind the ground",
             Reason::HighGround => "on high ground",
             _ => "blocked",

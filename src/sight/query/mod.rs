@@ -3,6 +3,7 @@
 mod error;
 mod explanation;
 mod hiding_place;
+mod noise;
 mod outline;
 mod point;
 mod ray;
@@ -12,10 +13,16 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 pub use error::SightError;
 pub use explanation::{Explanation, Reason};
+pub use noise::NoiseExplanation;
 pub use point::SightPoint;
 pub use ray::RayHit;
 
-use super::{Environment, ObserverState, TargetState, Team, Teams, targets::cells_within};
+pub(crate) use point::Coordinates;
+
+use super::{
+    Environment, Hearer, ObserverState, TargetState, Team, Teams, rule::Rule, senses::SenseState,
+    targets::cells_within,
+};
 use crate::{
     map::{Footprint, Length, MapId, MapPoint},
     obstacles::{Viewpoint, WallTest},
@@ -44,6 +51,8 @@ pub struct Sight<'w> {
     teams: Res<'w, Teams>,
     observers: Res<'w, Roster<ObserverState>>,
     targets: Res<'w, Roster<TargetState>>,
+    senses: Res<'w, Roster<SenseState>>,
+    hearers: Res<'w, Roster<Hearer>>,
 }
 
 impl Sight<'_> {
@@ -57,11 +66,35 @@ impl Sight<'_> {
         if observer == target {
             (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
         }
-        Ok(Explanation::new(state.rule(&self.environment), &body, &self.environment.maps))
+        let rule = state.rule(&self.environment);
+        let mut explanation =
+            Explanation::new(rule, &body, &self.environment.maps, &self.teams.alliances);
+        explanation.is_noticed |= observer == target;
+        explanation.is_sensed = self.is_sensed(observer, target, &body);
+        Ok(explanation)
+    }
+
+    /// The same for the [`Sense`](crate::Sense) of an entity, which need have no eyes. Here
+    /// [`is_seen`](Explanation::is_seen) says whether the sense finds the target.
+    pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
+        let sense = self.senses.get(entity).ok_or(SightError::NotAnObserver(entity))?;
+        let (body, maps) = (self.target(target)?, &self.environment.maps);
+        if sense.0.map != body.map {
+            return Err(SightError::DifferentMaps);
+        }
+        let explain = |rule: Rule| Explanation::new(rule, body, maps, &self.teams.alliances);
+        let mut explanation = sense.with_rule(&self.environment, explain);
+        explanation.is_sensed = self.is_sensed(entity, target, body);
+        Ok(explanation)
+    }
+
+    fn is_sensed(&self, entity: Entity, target: Entity, body: &TargetState) -> bool {
+        let sense = self.senses.get(entity).filter(|it| entity != target && it.0.map == body.map);
+        sense.is_some_and(|sense| sense.with_rule(&self.environment, |rule| rule.sees(body)))
     }
 
     /// Whether nothing stands between two places, at any range, as an observer without
-    /// [`ExactSight`](crate::ExactSight) would find. Walls and heights are tested from tile to tile.
+    /// [`ExactSight`](crate::ExactSight) would find. Walls, heights and foliage are tested from tile to tile.
     ///
     /// For "can I shoot?", use [`cast_ray`](Self::cast_ray).
     pub fn line_of_sight<'a>(
@@ -72,7 +105,9 @@ impl Sight<'_> {
         let (map, from, to) = self.line_between(from.into(), to.into())?;
         let (from, obstacles) =
             (Viewpoint { wall_test: WallTest::Cells, ..from }, self.environment.of(map).obstacles);
-        Ok(obstacles.is_cell_open(&from, &to) && obstacles.is_unshaded(&from, &to))
+        Ok(obstacles.is_cell_open(&from, &to)
+            && obstacles.is_unshaded(&from, &to)
+            && (!obstacles.has_foliage() || obstacles.foliage_between(&from, to.cell).is_none()))
     }
 
     /// How high the ground is at a place, in tiles.
@@ -125,7 +160,7 @@ impl Sight<'_> {
 
     /// The observers that would see a target at a place.
     ///
-    /// It is a plain point, or has the radius, height and concealment of the target `like`, which is then
+    /// It is a plain point, or has the radius, height, layers and concealment of the target `like`, which is then
     /// left out of the answer.
     pub fn who_would_see<'a>(
         &self,
@@ -209,7 +244,7 @@ impl Sight<'_> {
     ///
     /// It is cut by range, cone, walls and shapes, along exact lines and on any map. It holds the
     /// solid shapes that face the eye, since what stands in those is seen. With heights, each
-    /// direction ends where a plain target would first be hidden. Darkness and haze do not cut it:
+    /// direction ends where a plain target would first be hidden. Darkness, haze and foliage do not cut it:
     /// [`cone_triangles`](Self::cone_triangles) has those, and also what shows again behind a dip.
     pub fn visibility_polygon(&self, observer: Entity) -> Result<Vec<Vec2>, SightError> {
         Ok(outline::polygon(self.observer(observer)?.rule(&self.environment)))

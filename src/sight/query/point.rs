@@ -27,12 +27,18 @@ pub struct SightPoint<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Coordinates {
+pub(crate) enum Coordinates {
     World(Vec2),
     /// Which two of its axes count depends on the plane.
     WorldIn3d(Vec3),
     Tile(UVec2),
     Entity(Entity),
+}
+
+impl From<Coordinates> for SightPoint<'_> {
+    fn from(at: Coordinates) -> Self {
+        Self { at, map: None, height: None }
+    }
 }
 
 impl From<Entity> for SightPoint<'_> {
@@ -95,6 +101,10 @@ impl<'a> SightPoint<'a> {
         Self { map: self.map.or(map), ..self }
     }
 
+    pub(crate) fn into_parts(self) -> (Coordinates, Option<&'a str>) {
+        (self.at, self.map)
+    }
+
     pub(super) fn is_entity(self) -> bool {
         matches!(self.at, Coordinates::Entity(_))
     }
@@ -147,7 +157,7 @@ impl Sight<'_> {
     }
 
     /// Where an entity would be that stood at a place.
-    pub(super) fn stand_at<'a>(
+    pub(crate) fn stand_at<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
     ) -> Result<(MapId, MapPoint), SightError> {

@@ -119,6 +119,9 @@ impl Piece {
         for normal in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             part.clip(normal, normal.dot(centre) + 0.5);
         }
+        if !part.corners.is_empty() && rule.foliage_before(cell).is_some() {
+            part.corners.clear();
+        }
         if !part.corners.is_empty() {
             let reach = rule.reach(cell, 0.0);
             let range =

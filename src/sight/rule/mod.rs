@@ -16,7 +16,7 @@ use crate::{
     geometry::{BitGrid, Cone},
     light::LightMap,
     map::{Layout, MapId, Maps, PerMap},
-    obstacles::{Aim, Obstacles},
+    obstacles::{Aim, Obstacles, WallTest},
 };
 
 /// Every map, with its obstacles and its light.
@@ -105,11 +105,12 @@ impl Rule<'_> {
     /// Whether it sees a target on its map.
     #[inline]
     pub fn sees(&self, target: &TargetState) -> bool {
-        self.any_part(
-            target,
-            #[inline(always)]
-            |part| self.sees_part(target, part),
-        )
+        self.vision.attention.notices(target.layers)
+            && self.any_part(
+                target,
+                #[inline(always)]
+                |part| self.sees_part(target, part),
+            )
     }
 
     #[inline(always)]
@@ -122,13 +123,27 @@ impl Rule<'_> {
                 self.judge(&reach, part, point).passes() && self.is_point_clear(target, part, point)
             },
         );
-        sees_any_point && self.is_part_clear(target, part)
+        sees_any_point
+            && self.is_part_clear(target, part)
+            && self.foliage_before(part.cell).is_none()
     }
 
     /// Whether it sees a tile that nothing hides.
     #[inline]
     pub fn sees_open_tile(&self, cell: IVec2) -> bool {
         self.reaches_tile(&self.reach(cell, 0.0), cell)
+    }
+
+    /// The foliage that hides a cell, if any.
+    #[inline(always)]
+    pub fn foliage_before(&self, cell: IVec2) -> Option<(IVec2, Entity)> {
+        let (vision, obstacles) = (self.vision, self.around.obstacles);
+        // As with haze, the flag is only for the window.
+        let is_near = self.modifiers.has_foliage
+            || obstacles.has_foliage()
+                && !vision.viewpoint.is_flare
+                && !vision.window().contains(cell);
+        if is_near { obstacles.foliage_between(&vision.viewpoint, cell) } else { None }
     }
 
     #[inline(always)]
@@ -175,7 +190,7 @@ impl Rule<'_> {
             || obstacles.has_haze()
                 && !vision.viewpoint.is_flare
                 && !vision.window().contains(cell);
-        let haze = if is_hazed { obstacles.haze_between(vision.cell(), cell) } else { 0.0 };
+        let haze = if is_hazed { obstacles.haze_between(&vision.viewpoint, cell) } else { 0.0 };
         self.reach_through(haze, self.light_at(cell), concealment)
     }
 
@@ -244,7 +259,8 @@ impl Rule<'_> {
     #[inline(never)]
     fn is_aim_clear(&self, aim: &Aim, height: f32) -> bool {
         let (vision, obstacles) = (self.vision, self.around.obstacles);
-        let was_cast = obstacles.cast_limits(vision.cell()).contains(aim.cell)
+        let was_cast = vision.viewpoint.wall_test != WallTest::Skipped
+            && obstacles.cast_limits(vision.cell()).contains(aim.cell)
             && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())
             && obstacles.hides_like_its_tile(aim.cell, height);
         let is_open = if was_cast {

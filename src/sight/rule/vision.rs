@@ -7,7 +7,8 @@ use crate::{
     geometry::{Bounds, Cone, Disc, Lattice, Metric},
     map::{MapId, MapPoint},
     obstacles::{NearbyObstacles, Viewpoint, WallTest},
-    sight::Team,
+    sight::{Attention, Team},
+    sight_layers::SightLayers,
 };
 
 /// An observer's components in the form that the rule works on, with lengths in tiles. What every
@@ -31,6 +32,7 @@ pub(crate) struct Vision {
     pub dark_range: f32,
     /// Negative when there is no near sense.
     pub near_range: f32,
+    pub attention: Attention,
 }
 
 impl Vision {
@@ -117,6 +119,7 @@ impl Vision {
 pub(crate) struct Modifiers {
     pub is_dark: bool,
     pub is_hazed: bool,
+    pub has_foliage: bool,
     /// Shapes are near, so its view also depends on where it is within its cell.
     pub is_shaded: bool,
     /// Its open cells hold every point that it can see.
@@ -135,6 +138,7 @@ impl Modifiers {
             range,
             lattice,
             metric,
+            attention,
             // These only count through the fields above.
             facing: _,
             opening: _,
@@ -146,17 +150,25 @@ impl Modifiers {
             near_range: _,
             is_detector: _,
         } = vision;
-        let NearbyObstacles { has_haze, has_shapes } = around.obstacles.near(window);
+        let NearbyObstacles { has_haze, has_foliage, has_shapes } = around.obstacles.near(window);
 
         let is_dark = !viewpoint.is_flare && around.light.has_darkness();
         let is_hazed = !viewpoint.is_flare && has_haze;
+        let has_foliage = !viewpoint.is_flare && has_foliage;
         let is_shaded = has_shapes && viewpoint.wall_test != WallTest::Skipped;
         let holds_circle =
             cone.is_none() && lattice == Lattice::Square && metric != Metric::Manhattan;
-        let is_plain = holds_circle && !is_dark && !is_hazed && !is_shaded && !viewpoint.is_exact();
+        let is_plain = holds_circle
+            && attention.notices(SightLayers::DEFAULT.0)
+            && !has_foliage
+            && !is_dark
+            && !is_hazed
+            && !is_shaded
+            && !viewpoint.is_exact();
         Self {
             is_dark,
             is_hazed,
+            has_foliage,
             is_shaded,
             sees_only_open_cells: !viewpoint.is_exact()
                 && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window),
@@ -167,6 +179,6 @@ impl Modifiers {
     /// Whether its range can differ from cell to cell.
     #[inline]
     pub fn varies_range(self) -> bool {
-        self.is_dark | self.is_hazed
+        self.is_dark | self.is_hazed | self.has_foliage
     }
 }

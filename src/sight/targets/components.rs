@@ -74,3 +74,26 @@ impl Concealment {
     /// Seen by no one but a [`Detector`](crate::Detector), however near.
     pub const CLOAKED: Self = Self(1.0);
 }
+
+/// Makes a target nobody's enemy: loot, scenery, a passer-by.
+///
+/// It is seen and hidden like any other. It fills no [`Awareness`](crate::Awareness), and
+/// [`Sees::enemies`](crate::Sees::enemies) leaves it out, unless an observer [`Suspects`](crate::Suspects) it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Target)]
+#[type_path = "bevy_sightline"]
+pub struct Neutral;
+
+/// Multiplies how fast a target fills [`Awareness`](crate::Awareness) by sight: above 1 for one who
+/// runs, below 1 for one who blends in. It does not change whether the target is seen.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct Conspicuous(pub f32);
+
+impl Default for Conspicuous {
+    fn default() -> Self {
+        Self(1.0)
+    }
+}

@@ -5,7 +5,7 @@ mod read;
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-pub use components::{Concealment, SeenBy, Target, TargetRadius, Visible};
+pub use components::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
 
 pub(super) use read::read_targets;
 
@@ -15,30 +15,47 @@ use crate::{
     map::{MapId, MapPoint, Maps},
     obstacles::Aim,
     placement::{CoveredTiles, Member},
+    sight_layers::SightLayers,
 };
 
-/// A target's components in the form that the rule works on, with lengths in tiles.
+/// A target's components in the form that the rule works on, with lengths in tiles. What every
+/// search reads comes first.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
 pub(crate) struct TargetState {
+    pub seen_by: TeamMask,
     pub map: MapId,
     pub position: MapPoint,
+    pub concealment: f32,
+    pub layers: u32,
     pub radius: f32,
     /// The tiles that it is also seen by, if it is larger than one.
     pub covered: CoveredTiles,
-    pub concealment: f32,
     /// Its top, above its ground.
     pub height: f32,
     /// Its entity, whose own shape and low wall do not hide it.
     pub owner: Option<EntityIndex>,
+    pub conspicuousness: f32,
     pub team: Team,
-    pub seen_by: TeamMask,
+    pub is_neutral: bool,
 }
 
 impl Default for TargetState {
     fn default() -> Self {
-        let (map, position, covered, team, seen_by) = default();
-        let (radius, concealment, height) = (0.0, 0.0, USUAL_HEIGHT);
-        Self { map, position, radius, covered, concealment, height, owner: None, team, seen_by }
+        Self {
+            seen_by: default(),
+            map: default(),
+            position: default(),
+            concealment: 0.0,
+            layers: SightLayers::DEFAULT.0,
+            radius: 0.0,
+            covered: default(),
+            height: USUAL_HEIGHT,
+            owner: None,
+            conspicuousness: 1.0,
+            team: default(),
+            is_neutral: false,
+        }
     }
 }
 
@@ -60,6 +77,7 @@ impl TargetState {
     pub fn is_plain(&self) -> bool {
         let &Self {
             concealment,
+            layers,
             // A target for which these count is not in the index by cell.
             radius: _,
             covered: _,
@@ -69,9 +87,11 @@ impl TargetState {
             map: _,
             position: _,
             team: _,
+            is_neutral: _,
+            conspicuousness: _,
             seen_by: _,
         } = self;
-        concealment == 0.0
+        (concealment == 0.0) & (layers & SightLayers::DEFAULT.0 != 0)
     }
 
     /// The end of a line to its centre.

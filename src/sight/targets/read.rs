@@ -2,13 +2,14 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{Concealment, Target, TargetRadius, TargetState};
+use super::{Concealment, Conspicuous, Neutral, Target, TargetRadius, TargetState};
 use crate::{
     map::{MapPoint, Maps},
     obstacles::{Positions, Stature},
     placement::{Extent, MapPose, Placement, Reading, Roster},
     sight::{SightChanges, Team},
-    warnings::{Fault, Warnings, check_fraction},
+    sight_layers::SightLayers,
+    warnings::{Fault, Warnings, check_amount, check_fraction},
 };
 
 #[derive(QueryData)]
@@ -18,11 +19,21 @@ pub(crate) struct Inputs {
     team: Option<&'static Team>,
     radius: Option<&'static TargetRadius>,
     concealment: Option<&'static Concealment>,
+    layers: Option<&'static SightLayers>,
+    conspicuous: Option<&'static Conspicuous>,
+    is_neutral: Has<Neutral>,
     extent: Extent,
     stature: Stature,
 }
 
-type Edited = Or<(Added<Target>, Changed<Team>, Changed<TargetRadius>, Changed<Concealment>)>;
+type Edited = Or<(
+    Added<Target>,
+    Changed<Team>,
+    Changed<TargetRadius>,
+    Changed<Concealment>,
+    Changed<Conspicuous>,
+    Added<Neutral>,
+)>;
 
 impl InputsItem<'_, '_> {
     fn state(&self, pose: MapPose, position: MapPoint, maps: &Maps) -> Result<TargetState, Fault> {
@@ -30,6 +41,7 @@ impl InputsItem<'_, '_> {
         let radius =
             self.radius.map(|it| it.0.in_tiles(layout, "a negative or non-finite TargetRadius"));
         let concealment = self.concealment.map_or(0.0, |concealment| concealment.0);
+        let Conspicuous(conspicuousness) = self.conspicuous.copied().unwrap_or_default();
         Ok(TargetState {
             map: pose.map,
             position,
@@ -39,6 +51,9 @@ impl InputsItem<'_, '_> {
             height: self.stature.top()?,
             owner: Some(self.entity.index()),
             team: Team::read(self.team)?,
+            layers: self.layers.copied().unwrap_or_default().0,
+            conspicuousness: check_amount("a negative or non-finite Conspicuous", conspicuousness)?,
+            is_neutral: self.is_neutral,
             seen_by: default(),
         })
     }

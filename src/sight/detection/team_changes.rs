@@ -1,0 +1,65 @@
+//! Tells a game when a team starts or stops seeing a target.
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+use super::tags::StaleTags;
+use crate::{
+    map::Maps,
+    placement::Roster,
+    sight::{SightChanges, TargetState, Team, TeamMask},
+};
+
+/// A team has started or stopped seeing a target: its [`SeenBy`](crate::SeenBy) has changed.
+///
+/// It needs no [`Sees`](crate::Sees), and also comes when a target in sight is despawned or disabled.
+/// So it is all that a server needs to know what to send to whom.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::SeenByChanged;
+/// fn replicate(mut changes: MessageReader<SeenByChanged>) {
+///     for SeenByChanged { target, team, is_seen, .. } in changes.read() {
+///         info!("{} sending {target} to {team:?}", if *is_seen { "start" } else { "stop" });
+///     }
+/// }
+/// ```
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SeenByChanged {
+    /// It may have been despawned.
+    pub target: Entity,
+    /// The team, which may see through an ally.
+    pub team: Team,
+    /// Whether the team sees the target now.
+    pub is_seen: bool,
+}
+
+/// The teams that the game has been told see each target. It lists only targets that some team sees.
+#[derive(Resource, Default)]
+pub(crate) struct Announced(pub EntityHashMap<TeamMask>);
+
+pub(crate) fn announce_changes(
+    (changes, maps, stale): (Res<SightChanges>, Res<Maps>, Res<StaleTags>),
+    (targets, mut announced): (Res<Roster<TargetState>>, ResMut<Announced>),
+    mut messages: MessageWriter<SeenByChanged>,
+    mut candidates: Local<Vec<Entity>>,
+) {
+    let Announced(announced) = announced.bypass_change_detection();
+    if changes.follows_restore || !maps.changed.is_empty() {
+        candidates.extend(announced.keys().copied().chain(targets.iter().map(|it| it.0)));
+    } else {
+        candidates.extend(stale.targets.iter().chain(&changes.reread_targets));
+    }
+    candidates.sort_unstable();
+    for target in candidates.drain(..) {
+        let now = targets.get(target).map(|it| it.seen_by).unwrap_or_default();
+        let before = if now == default() {
+            announced.remove(&target)
+        } else {
+            announced.insert(target, now)
+        };
+        for team in TeamMask(now.0 ^ before.unwrap_or_default().0).iter() {
+            messages.write(SeenByChanged { target, team, is_seen: now.contains(team) });
+        }
+    }
+}

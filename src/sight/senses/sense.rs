@@ -1,0 +1,242 @@
+use std::f32::consts::TAU;
+
+use bevy::{
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
+
+use crate::{
+    geometry::{BitGrid, Metric},
+    map::{Length, MapId, Maps},
+    obstacles::{Viewpoint, WallTest},
+    placement::{MapPose, Member, Placement, Roster},
+    sight::{
+        Attention, BandIndex, Detector, Environment, SightChanges, TargetState, Team, TeamMask,
+        Teams, Vision, rule::Rule,
+    },
+    warnings::{Fault, Warnings},
+};
+
+/// Finds targets all round, through walls and in the dark, and reveals no tiles: telepathy or radar.
+///
+/// It works alone or beside an [`Observer`](crate::Observer). What it finds is [`Sensed`], which is
+/// apart from being seen: it makes nothing [`Visible`](crate::Visible), and fills no meter.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Sense, Sensed, prelude::*};
+/// # fn setup(mut commands: Commands, player: Entity) {
+/// commands.entity(player).insert(Sense::new(15.0));
+/// # }
+/// fn draw_blips(blips: Query<&Transform, (With<Sensed>, Without<Visible>)>) {
+///     blips.iter().for_each(|blip| info!("something is at {}", blip.translation));
+/// }
+/// ```
+///
+/// [`Concealment`](crate::Concealment) shortens its range, unless it is a [`Detector`].
+#[doc(alias = "radar", alias = "telepathy")]
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[require(Placement)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct Sense {
+    /// How far it reaches.
+    pub range: Length,
+    /// It finds the targets with any of these [`SightLayers`](crate::SightLayers). By default that is all.
+    pub layers: u32,
+    /// Sorted.
+    #[reflect(ignore)]
+    targets: Vec<Entity>,
+}
+
+impl Sense {
+    /// Finds every target within this range.
+    pub fn new(range: impl Into<Length>) -> Self {
+        Self { range: range.into(), layers: u32::MAX, targets: Vec::new() }
+    }
+
+    /// Sets [`layers`](Self::layers).
+    pub fn with_layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
+    }
+
+    /// Whether it finds this target. It never finds its own entity.
+    pub fn contains(&self, target: Entity) -> bool {
+        self.targets.binary_search(&target).is_ok()
+    }
+
+    /// The targets that it finds, in the order of their `Entity`.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Entity> + '_ {
+        self.targets.iter().copied()
+    }
+}
+
+/// On each target that a [`Sense`] of the [`LocalTeam`](crate::LocalTeam) or an ally finds.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(SensedBy)]
+#[component(clone_behavior = Ignore)]
+#[type_path = "bevy_sightline"]
+pub struct Sensed;
+
+/// The teams whose [`Sense`]s find a target, with their allies. It is there only while some do.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Default)]
+#[component(clone_behavior = Ignore)]
+#[type_path = "bevy_sightline"]
+pub struct SensedBy(TeamMask);
+
+impl SensedBy {
+    /// Whether a team senses it.
+    pub fn contains(&self, team: Team) -> bool {
+        self.0.contains(team)
+    }
+
+    /// The teams that sense it, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Team> + use<> {
+        self.0.iter()
+    }
+}
+
+/// To the rule, a sense is an eye that nothing gets in the way of.
+#[derive(PartialEq)]
+pub(in crate::sight) struct SenseState(pub Vision);
+
+impl Member for SenseState {
+    fn map(&self) -> MapId {
+        self.0.map
+    }
+}
+
+impl SenseState {
+    pub fn with_rule<T>(&self, environment: &Environment, ask: impl FnOnce(Rule) -> T) -> T {
+        let (vision, around) = (&self.0, environment.of(self.0.map));
+        ask(Rule { vision, modifiers: default(), open: &BitGrid::default(), around })
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(in crate::sight) struct Inputs {
+    entity: Entity,
+    sense: &'static mut Sense,
+    placement: Ref<'static, Placement>,
+    team: Option<Ref<'static, Team>>,
+    detector: Option<Ref<'static, Detector>>,
+    is_disabled: Has<Disabled>,
+}
+
+impl InputsItem<'_, '_> {
+    fn is_edited(&self) -> bool {
+        self.sense.is_changed()
+            || self.placement.is_changed()
+            || self.team.as_ref().is_some_and(Ref::is_changed)
+            || self.detector.as_ref().is_some_and(Ref::is_added)
+    }
+
+    fn state(&self, pose: MapPose, maps: &Maps) -> Result<SenseState, Fault> {
+        let layout = &maps[pose.map].layout;
+        let range = self.sense.range.in_tiles(layout, "a negative or non-finite Sense range")?;
+        let viewpoint = Viewpoint::at(layout.snap(pose.body));
+        Ok(SenseState(Vision {
+            map: pose.map,
+            team: Team::read(self.team.as_deref())?,
+            lattice: layout.lattice(),
+            metric: Metric::Euclidean,
+            is_detector: self.detector.is_some(),
+            viewpoint: Viewpoint { wall_test: WallTest::Skipped, is_flare: true, ..viewpoint },
+            facing: pose.facing.normalize_or(Vec2::X),
+            opening: Vec2::NEG_X,
+            cone: None,
+            fov: TAU,
+            range,
+            dark_range: range,
+            near_range: -1.0,
+            attention: Attention::to_layers(self.sense.layers),
+        }))
+    }
+}
+
+#[derive(Default)]
+pub(in crate::sight) struct SenseBuffers {
+    index: BandIndex,
+    slots: Vec<u32>,
+    found: Vec<Entity>,
+    sensed_by: EntityHashMap<TeamMask>,
+}
+
+pub(in crate::sight) fn sense_targets(
+    (mut senses, targets): (ResMut<Roster<SenseState>>, Res<Roster<TargetState>>),
+    (environment, changes, teams): (Environment, Res<SightChanges>, Res<Teams>),
+    mut all: Query<Inputs, Allow<Disabled>>,
+    mut tagged: Query<(Entity, &mut SensedBy, Has<Sensed>), Allow<Disabled>>,
+    mut buffers: Local<SenseBuffers>,
+    mut warnings: Warnings,
+    mut commands: Commands,
+) {
+    let (senses, maps, mut has_changed) =
+        (senses.bypass_change_detection(), &*environment.maps, false);
+    let mut is_edited = false;
+    let edited = all.iter_mut().filter(|it| !it.is_disabled && it.is_edited()).map(|inputs| {
+        let state = inputs.placement.pose(maps).map(|pose| inputs.state(pose, maps));
+        is_edited = true;
+        (
+            inputs.entity,
+            state.and_then(|it| warnings.accept(inputs.entity, it, "it senses nothing")),
+        )
+    });
+    senses.sync_values(maps, edited, |_, _| has_changed = true);
+    if !(has_changed
+        || is_edited
+        || changes.has_any
+        || tagged.iter_mut().any(|it| it.1.is_changed()))
+    {
+        return;
+    }
+
+    let SenseBuffers { index, slots, found, sensed_by } = &mut *buffers;
+    let (entities, states) = (targets.entities(), targets.members());
+    if let Some(SenseState(typical)) = senses.members().first() {
+        index.reset(typical.window().size().y);
+        (0..).zip(states).for_each(|(slot, it)| index.push(slot, it.map, it.cells(maps)));
+        index.sort();
+    }
+    for InputsItem { entity, mut sense, .. } in &mut all {
+        found.clear();
+        if let Some(state @ SenseState(vision)) = senses.get(entity) {
+            index.find(vision.map, vision.window(), slots);
+            state.with_rule(&environment, |rule| {
+                slots.retain(|&slot| rule.sees(&states[slot as usize]))
+            });
+            found.extend(
+                slots.iter().map(|&slot| entities[slot as usize]).filter(|&it| it != entity),
+            );
+            found.sort_unstable();
+            let side = teams.alliances.side_of(vision.team);
+            found.iter().for_each(|&target| sensed_by.entry(target).or_default().0 |= side.0);
+        }
+        if sense.targets != *found {
+            sense.targets.clone_from(found);
+        }
+    }
+
+    for (target, mut old, has_tag) in &mut tagged {
+        let Some(now) = sensed_by.remove(&target) else {
+            commands.entity(target).try_remove::<(Sensed, SensedBy)>();
+            continue;
+        };
+        old.set_if_neq(SensedBy(now));
+        match (has_tag, now.contains(teams.local)) {
+            (false, true) => _ = commands.entity(target).try_insert(Sensed),
+            (true, false) => _ = commands.entity(target).try_remove::<Sensed>(),
+            _ => {}
+        }
+    }
+    for (target, now) in sensed_by.drain() {
+        commands
+            .entity(target)
+            .try_insert(SensedBy(now))
+            .try_insert_if(Sensed, || now.contains(teams.local));
+    }
+}
