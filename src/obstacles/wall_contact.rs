@@ -140,11 +140,13 @@ impl Obstacles {
     }
 }
 
-/// Moves a point on a border of `cell` inwards, by as little as `f32` allows.
+/// Moves a point on a border of `cell` inwards, by as little as `f32` allows. Lines are tested on
+/// the ground, and the way there rounds a point on hexes, so those need more.
 fn just_inside(lattice: Lattice, cell: IVec2, position: MapPoint) -> MapPoint {
     let inwards = cell.as_vec2() - position.point;
+    let most_halvings = if lattice == Lattice::Hex { 11 } else { 22 };
     let mut steps =
-        (0..=22).rev().map(|halvings| position.point + inwards / (1 << halvings) as f32);
+        (0..=most_halvings).rev().map(|halvings| position.point + inwards / (1 << halvings) as f32);
     let point = steps.find(|&point| lattice.tile_at(point) == cell).unwrap_or(cell.as_vec2());
     MapPoint { point, cell, ..position }
 }
