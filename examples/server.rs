@@ -1,14 +1,18 @@
-//! A headless server with a fixed step, which tells each team only what that team sees.
+//! A headless server with a fixed step, which tells each team only what that team sees, and the
+//! client of one team, which remembers where it last heard of each enemy.
 //!
-//! It needs none of the crate's features, and so no renderer. The "network" is standard output.
+//! It needs none of the crate's features, and so no renderer. The "network" is a channel.
 
-use std::time::Duration;
+use std::{
+    sync::mpsc::{Receiver, Sender, channel},
+    time::Duration,
+};
 
-use bevy::{app::ScheduleRunnerPlugin, prelude::*};
-use bevy_sightline::{MapGrid, MapWalls, Observer, prelude::*};
+use bevy::{ecs::entity::EntityHashMap, prelude::*, time::TimeUpdateStrategy};
+use bevy_sightline::{LastSeen, MapGrid, MapWalls, Observer, SeenByChanged, prelude::*};
 
 const TICK: Duration = Duration::from_millis(50);
-const LAST_TICK: u32 = 24;
+const TICKS: u32 = 24;
 
 /// The first row is y = 0.
 const ARENA: [&str; 7] = [
@@ -21,33 +25,47 @@ const ARENA: [&str; 7] = [
     "..........................",
 ];
 
+/// What a team is told. Its entities are the server's.
+#[derive(Debug)]
+enum Packet {
+    Show(Entity, Name),
+    Move(Entity, Vec2),
+    Hide(Entity),
+}
+
+#[derive(Resource)]
+struct Network(Sender<(Team, Packet)>);
+
 #[derive(Component)]
 struct Velocity(Vec2);
 
-/// A connection, and the enemies that it has been told about.
-#[derive(Component)]
-struct Client {
-    team: Team,
-    known: Vec<Entity>,
-}
-
-fn main() -> AppExit {
-    App::new()
-        .add_plugins(MinimalPlugins.set(ScheduleRunnerPlugin::run_loop(TICK)))
-        .add_plugins(SightlinePlugin::new(FixedPostUpdate))
+fn main() {
+    let (sender, receiver) = channel();
+    let mut server = App::new();
+    server
+        .add_plugins((MinimalPlugins, SightlinePlugin::new(FixedPostUpdate)))
         .insert_resource(Time::<Fixed>::from_duration(TICK))
-        .add_systems(Startup, setup)
+        .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
+        .insert_resource(Network(sender))
+        .add_systems(Startup, (spawn_arena, spawn_units))
         .add_systems(FixedUpdate, march)
-        .add_systems(FixedPostUpdate, report.after(SightSystems::Simulate))
-        .run()
+        .add_systems(FixedPostUpdate, replicate.after(SightSystems::Simulate));
+    let mut client = Client::new(Team(0));
+
+    for tick in 0..=TICKS {
+        server.update();
+        client.receive(tick, &receiver);
+    }
 }
 
-fn setup(mut commands: Commands) {
+fn spawn_arena(mut commands: Commands) {
     let size = uvec2(ARENA[0].len() as u32, ARENA.len() as u32);
     let walls =
         MapWalls::from_fn(size, |at| ARENA[at.y as usize].as_bytes()[at.x as usize] == b'#');
     commands.spawn((SightMap::default(), MapGrid::new(size), walls));
+}
 
+fn spawn_units(mut commands: Commands) {
     let units = [
         ("scout", Team(0), Observer::new(9.5), vec2(0.0, 1.0), Vec2::X),
         (
@@ -59,7 +77,6 @@ fn setup(mut commands: Commands) {
         ),
     ];
     for (name, team, observer, position, direction) in units {
-        commands.spawn(Client { team, known: Vec::new() });
         commands.spawn((
             (
                 Name::new(name),
@@ -77,33 +94,77 @@ fn march(mut units: Query<(&mut Transform, &Velocity)>) {
     }
 }
 
-fn report(
-    mut clients: Query<&mut Client>,
-    units: Query<(Entity, &Name, &Transform, &Team, &SeenBy)>,
-    explored: Res<Explored>,
-    mut tick: Local<u32>,
-    mut exit: MessageWriter<AppExit>,
-) {
-    *tick += 1;
-    if *tick > LAST_TICK {
-        exit.write(AppExit::Success);
-        return;
+/// The server keeps no list of who knows whom. A despawned unit gets its `Hide` too.
+fn replicate(
+    mut changes: MessageReader<SeenByChanged>,
+    names: Query<&Name>,
+    moved: Query<(Entity, &Transform, &SeenBy), Or<(Changed<Transform>, Changed<SeenBy>)>>,
+    network: Res<Network>,
+) -> Result {
+    for &SeenByChanged { target, team, is_seen, .. } in changes.read() {
+        let packet = if is_seen {
+            Packet::Show(target, names.get(target)?.clone())
+        } else {
+            Packet::Hide(target)
+        };
+        network.0.send((team, packet))?;
     }
-    for mut client in &mut clients {
-        let team = client.team;
-        let send = |message: String| println!("tick {:2} to team {}: {message}", *tick, team.0);
-
-        let new_tiles = explored.of(team).newly_explored().count();
-        if new_tiles > 0 {
-            send(format!("{new_tiles} new tiles"));
+    for (unit, transform, seen_by) in &moved {
+        for team in seen_by.iter() {
+            network.0.send((team, Packet::Move(unit, transform.translation.xy())))?;
         }
-        let knew = std::mem::take(&mut client.known);
-        for (unit, name, transform, &owner, seen_by) in &units {
-            if owner != team && seen_by.contains(team) {
-                send(format!("{name} is at {}", transform.translation.xy()));
-                client.known.push(unit);
-            } else if knew.contains(&unit) {
-                send(format!("{name} is out of sight"));
+    }
+    Ok(())
+}
+
+struct Client {
+    app: App,
+    team: Team,
+    /// Its own entity for each of the server's.
+    units: EntityHashMap<Entity>,
+}
+
+impl Client {
+    fn new(team: Team) -> Self {
+        let mut app = App::new();
+        app.add_plugins((MinimalPlugins, SightlinePlugin::default()))
+            .add_systems(Startup, spawn_arena);
+        Self { app, team, units: default() }
+    }
+
+    fn receive(&mut self, tick: u32, network: &Receiver<(Team, Packet)>) {
+        for (team, packet) in network.try_iter() {
+            println!("tick {tick:2} to team {}: {packet:?}", team.0);
+            if team == self.team {
+                self.apply(packet);
+            }
+        }
+        self.app.update();
+        for memory in
+            self.app.world().resource::<LastSeen>().iter(self.team).filter(|_| tick == TICKS)
+        {
+            println!("team {} remembers an enemy at {}", self.team.0, memory.position);
+        }
+    }
+
+    fn apply(&mut self, packet: Packet) {
+        let world = self.app.world_mut();
+        match packet {
+            Packet::Show(unit, name) => {
+                // It keeps its entity while it is hidden, and so has one memory at most.
+                let own = *self.units.entry(unit).or_insert_with(|| world.spawn(name).id());
+                world.resource_mut::<LastSeen>().forget(self.team, own);
+            }
+            Packet::Move(unit, position) => {
+                world
+                    .entity_mut(self.units[&unit])
+                    .insert(Transform::from_translation(position.extend(0.0)));
+            }
+            Packet::Hide(unit) => {
+                let own = self.units[&unit];
+                let position =
+                    world.entity_mut(own).take::<Transform>().unwrap_or_default().translation;
+                world.resource_mut::<LastSeen>().remember(self.team, own, position.xy());
             }
         }
     }

@@ -6,6 +6,7 @@ mod baselines;
 mod fov;
 mod frame;
 mod game;
+mod hearing;
 mod memory;
 mod obstacles;
 mod parry_baseline;
@@ -19,12 +20,13 @@ mod worlds;
 type Ratio = (&'static str, f64);
 
 fn main() {
-    let parts: [(&str, fn() -> Vec<Ratio>); 11] = [
+    let parts: [(&str, fn() -> Vec<Ratio>); 12] = [
         ("fov", fov::squares),
         ("hex", fov::hexes),
         ("frame", frame::against_baselines),
         ("growth", frame::growth),
         ("stealth", frame::stealth),
+        ("hearing", hearing::growth),
         ("shapes", obstacles::shapes),
         ("heights", obstacles::heights),
         ("seams", worlds::seams),

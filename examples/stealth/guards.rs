@@ -1,25 +1,27 @@
-//! Guards walk a round, stop at a glimpse, give chase, and search where the thief was last seen.
+//! Guards walk a round, look into noises, give chase, and search where they last knew the thief to be.
 
-use std::{
-    collections::{HashSet, VecDeque},
-    time::Duration,
-};
+use std::time::Duration;
 
 use bevy::prelude::*;
-use bevy_sightline::{DarkRange, DrawCone, ExactSight, LastSeen, NearSense, Observer, prelude::*};
+use bevy_sightline::{
+    Clue, DarkRange, DrawCone, ExactSight, Heard, Hearing, LightCone, LightSource, NearSense,
+    Observer, prelude::*,
+};
 
 use crate::{
-    GUARDS, Heist, Prop,
+    GUARDS, Heist, Play,
     common::{
         art::{Art, Sheet, TILE},
-        plan::{on_tile, tile_under},
+        plan::on_tile,
     },
-    manor::is_solid,
+    manor::next_waypoint,
+    saves::Saved,
     thief::Thief,
 };
 
+/// The first is in the garden, and has a flashlight.
 const ROUNDS: [&[IVec2]; 4] = [
-    &[ivec2(7, 15), ivec2(7, 7), ivec2(3, 9), ivec2(3, 13)],
+    &[ivec2(7, 15), ivec2(7, 9), ivec2(3, 9), ivec2(3, 13)],
     &[ivec2(15, 9), ivec2(37, 9)],
     &[ivec2(27, 17), ivec2(27, 15), ivec2(15, 15), ivec2(23, 15)],
     &[ivec2(37, 2), ivec2(37, 5), ivec2(29, 5), ivec2(29, 2), ivec2(16, 2), ivec2(29, 2)],
@@ -27,60 +29,99 @@ const ROUNDS: [&[IVec2]; 4] = [
 
 // In tiles a second.
 const WALK: f32 = 1.8;
-const RUN: f32 = 3.9;
+const RUN: f32 = 4.6;
 
-#[derive(Component)]
+const SEARCH_SECONDS: f32 = 2.5;
+
+#[derive(Component, Clone)]
 pub struct Guard {
     round: &'static [IVec2],
     stop: usize,
     /// A place to search, and for how many seconds.
-    lead: Option<(Vec2, f32)>,
+    pub lead: Option<(Vec2, f32)>,
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(OnEnter(Heist::On), spawn)
-        .add_systems(Update, (behave, arrest).chain().run_if(in_state(Heist::On)));
+    app.add_systems(Startup, spawn)
+        .add_systems(Update, (radio, follow_thief, walk, arrest).chain().in_set(Play::Guards))
+        .add_observer(look_into_noise);
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    for round in ROUNDS {
-        commands.spawn((
-            (
-                Prop,
-                Guard { round, stop: 1, lead: None },
-                sheet.sprite(Art::Guard),
-                on_tile(round[0], 2.0),
-            ),
-            (Observer::new(7.5).with_fov_degrees(75.0), Facing::default(), GUARDS),
-            (ExactSight, NearSense::new(0.9), DarkRange::new(3.0)),
-            (Awareness::new(Duration::from_millis(550)), DrawCone::default()),
-        ));
+    for (index, round) in ROUNDS.into_iter().enumerate() {
+        let guard = Guard { round, stop: 1, lead: None };
+        commands
+            .spawn((
+                (Saved, guard, sheet.sprite(Art::Guard), on_tile(round[0], 2.0)),
+                (Observer::new(7.5).with_fov_degrees(75.0), Facing::default(), GUARDS),
+                (ExactSight, NearSense::new(0.9), DarkRange::new(3.0), Hearing::default()),
+                (Awareness::new(Duration::from_millis(550)), DrawCone::default()),
+            ))
+            .insert_if((LightSource::new(7.5).with_falloff(0.3), LightCone::degrees(50.0)), || {
+                index == 0
+            });
     }
 }
 
-fn behave(
-    (time, last_seen): (Res<Time>, Res<LastSeen>),
-    thief: Single<(Entity, &Transform), With<Thief>>,
-    mut guards: Query<(&mut Guard, &mut Transform, &mut Facing, &Awareness, &Sees), Without<Thief>>,
+/// The alarm: whoever is alerted and has the thief in view tells every guard where.
+fn radio(
+    thief: Single<Entity, With<Thief>>,
+    mut minds: Query<(&mut Awareness, &Sees, Has<Guard>)>,
 ) {
-    let (thief, thief_at, delta) = (thief.0, thief.1.translation.xy(), time.delta_secs());
-    for (mut guard, mut transform, mut facing, awareness, sees) in &mut guards {
-        let (here, alertness) = (transform.translation.xy(), awareness.alertness(thief));
-        let is_seen = sees.contains(thief);
-        if alertness > Alertness::Unaware {
-            // A guard knows only what it sees, and what its team remembers.
-            let memory = last_seen.get(GUARDS, thief).map(|sighting| sighting.position);
-            let known = if is_seen { Some(thief_at) } else { memory };
-            if let Some(place) = known.filter(|&place| is_seen || place.distance(here) > TILE) {
-                guard.lead = Some((place, 2.5));
+    let report = minds.iter().find_map(|(mind, sees, _)| {
+        mind.last_known(*thief)
+            .filter(|_| sees.contains(*thief) && mind.alertness(*thief) == Alertness::Alerted)
+    });
+    let Some(report) = report else { return };
+    for (mut mind, ..) in minds.iter_mut().filter(|it| it.2 && !it.1.contains(*thief)) {
+        mind.tell(*thief, report.position);
+        mind.raise(*thief, 1.0);
+    }
+}
+
+/// Footsteps have a maker, and raise the meter. A coin has none, and only draws a calm guard to it.
+fn look_into_noise(
+    heard: On<Heard>,
+    thief: Single<Entity, With<Thief>>,
+    mut guards: Query<(&mut Guard, &Awareness)>,
+) {
+    if let Ok((mut guard, mind)) = guards.get_mut(heard.hearer)
+        && heard.maker.is_none()
+        && mind.alertness(*thief) < Alertness::Alerted
+    {
+        guard.lead = Some((heard.position, 2.0 * SEARCH_SECONDS));
+    }
+}
+
+/// A guard goes only by what it has seen, heard or been told.
+fn follow_thief(
+    thief: Single<Entity, With<Thief>>,
+    mut guards: Query<(&mut Guard, &mut Awareness)>,
+) {
+    for (mut guard, mut mind) in &mut guards {
+        if let Some(known) =
+            mind.last_known(*thief).filter(|_| mind.alertness(*thief) > Alertness::Unaware)
+        {
+            guard.lead = Some((known.position, SEARCH_SECONDS));
+            if known.clue != Clue::Seen || !known.age.is_zero() {
+                mind.forget(*thief);
             }
         }
+    }
+}
 
-        let stop = guard.round[guard.stop].as_vec2() * TILE;
+fn walk(
+    time: Res<Time>,
+    thief: Single<Entity, With<Thief>>,
+    mut guards: Query<(&mut Guard, &mut Transform, &mut Facing, &Awareness, &Sees)>,
+) {
+    let delta = time.delta_secs();
+    for (mut guard, mut transform, mut facing, mind, sees) in &mut guards {
+        let (here, stop) = (transform.translation.xy(), guard.round[guard.stop].as_vec2() * TILE);
         let goal = guard.lead.map_or(stop, |(place, _)| place);
-        let speed = match alertness {
+        let speed = match mind.alertness(*thief) {
             Alertness::Alerted => RUN,
-            Alertness::Suspicious if is_seen => 0.0,
+            Alertness::Suspicious if sees.contains(*thief) => 0.0,
             _ => WALK,
         };
         let next = if speed == 0.0 { goal } else { next_waypoint(here, goal) };
@@ -97,36 +138,15 @@ fn behave(
     }
 }
 
-/// Where to head for next on the way to `goal`, by a breadth-first search back from it.
-fn next_waypoint(from: Vec2, goal: Vec2) -> Vec2 {
-    let (start, end) = (tile_under(from), tile_under(goal));
-    let (mut queue, mut reached) = (VecDeque::from([end]), HashSet::from([end]));
-    while let Some(tile) = queue.pop_front() {
-        for step in
-            [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)].map(IVec2::from)
-        {
-            let is_clear =
-                [step, step.with_x(0), step.with_y(0)].iter().all(|part| !is_solid(tile + part));
-            if is_clear && tile + step == start {
-                return if tile == end { goal } else { tile.as_vec2() * TILE };
-            }
-            if is_clear && start != end && reached.insert(tile + step) {
-                queue.push_back(tile + step);
-            }
-        }
-    }
-    goal
-}
-
 fn arrest(
     thief: Single<(Entity, &Transform), With<Thief>>,
     guards: Query<(&Transform, &Awareness), With<Guard>>,
-    mut heist: ResMut<NextState<Heist>>,
+    mut heist: ResMut<Heist>,
 ) {
-    for (guard, awareness) in &guards {
+    for (guard, mind) in &guards {
         let is_in_reach = guard.translation.xy().distance(thief.1.translation.xy()) < 0.8 * TILE;
-        if is_in_reach && awareness.alertness(thief.0) == Alertness::Alerted {
-            heist.set(Heist::Lost);
+        if is_in_reach && mind.alertness(thief.0) == Alertness::Alerted {
+            *heist = Heist::Lost;
         }
     }
 }

@@ -1,53 +1,79 @@
-//! Shows what the guards think: meters, the colour of each cone, their memory, and their reasons.
+//! Shows what the guards think: meters, the colour of each cone, where they believe the thief to be,
+//! and their reasons.
 
 use bevy::{color::palettes::tailwind::*, prelude::*, sprite::Anchor};
-use bevy_sightline::{DrawCone, LastSeen, prelude::*};
+use bevy_sightline::{DrawCone, prelude::*};
 
 use crate::{
-    GUARDS, Heist, Prop,
+    Heist, Play,
     common::{
         art::{Art, Sheet},
         hud::{self, Status},
     },
     guards::Guard,
+    saves::SaveNews,
     thief::Thief,
+    tricks::{Bomb, Coin},
 };
 
-const HELP: &str = "WASD or arrows: sneak   E: light switch   Space: smoke bomb   \
-                    X: why the nearest guard sees you or not   R: restart";
+const HELP: &str = "WASD: run   C: crouch   Q: throw the coin   Space: smoke   E: light switch   \
+                    F5: save   F9: load   R: restart   X: why";
 const METER: Vec2 = vec2(14.0, 2.0);
 
 /// The bar over this observer.
 #[derive(Component)]
 struct Meter(Entity);
 
-/// An outline of the thief, where the guards last saw one.
+/// An outline of the thief, where this observer is about to look.
 #[derive(Component)]
-struct Memory;
+struct Belief(Entity);
+
+#[derive(Component)]
+struct Banner;
+
+/// A short message, and until when it shows.
+#[derive(Resource, Default)]
+struct News(&'static str, f32);
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, (hud::spawn(HELP), spawn_memory))
-        .add_systems(OnEnter(Heist::Won), banner("You got away with the gem!"))
-        .add_systems(OnEnter(Heist::Lost), banner("Caught!"))
-        .add_systems(Update, (show_awareness, show_memory, write_status))
-        .add_observer(spawn_meter);
+    let show = (show_awareness, show_beliefs, show_banner, write_status);
+    app.init_resource::<News>()
+        .add_systems(Startup, (hud::spawn(HELP), spawn_banner))
+        .add_systems(Update, show.after(Play::Manor))
+        .add_observer(spawn_meter)
+        .add_observer(|new: On<SaveNews>, time: Res<Time>, mut news: ResMut<News>| {
+            *news = News(new.0, time.elapsed_secs() + 2.0);
+        });
 }
 
-fn banner(text: &'static str) -> impl Fn(Commands) {
-    move |mut commands| {
-        let node = Node { top: percent(42), width: percent(100), ..default() };
-        let label = hud::label(&format!("{text}\nPress R to play again."), 40.0, node);
-        commands.spawn((Prop, label, TextLayout::justify(Justify::Center)));
-    }
+fn spawn_banner(mut commands: Commands) {
+    let label = hud::label("", 40.0, Node { top: percent(42), width: percent(100), ..default() });
+    commands.spawn((Banner, label, TextLayout::justify(Justify::Center), Visibility::Hidden));
 }
 
-fn spawn_meter(added: On<Add, Awareness>, mut commands: Commands) {
+fn show_banner(heist: Res<Heist>, banner: Single<(&mut Text, &mut Visibility), With<Banner>>) {
+    let (mut text, mut visibility) = banner.into_inner();
+    visibility.set_if_neq(if *heist == Heist::On {
+        Visibility::Hidden
+    } else {
+        Visibility::Visible
+    });
+    let outcome = if *heist == Heist::Won { "You got away with the gem!" } else { "Caught!" };
+    text.set_if_neq(Text(format!("{outcome}\nR: play again   F9: load")));
+}
+
+fn spawn_meter(added: On<Add, Awareness>, sheet: Res<Sheet>, mut commands: Commands) {
     commands.spawn((
-        (Prop, Meter(added.entity), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
+        (Meter(added.entity), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
         children![(
             Sprite::from_color(GRAY_950, METER + 2.0),
             Transform::from_xyz(METER.x / 2.0, 0.0, -0.1)
         )],
+    ));
+    commands.spawn((
+        Belief(added.entity),
+        sheet.tinted(Art::Thief, RED_400.with_alpha(0.4)),
+        Visibility::Hidden,
     ));
 }
 
@@ -72,35 +98,36 @@ fn show_awareness(
     Ok(())
 }
 
-fn spawn_memory(sheet: Res<Sheet>, mut commands: Commands) {
-    commands.spawn((Memory, sheet.tinted(Art::Thief, RED_400.with_alpha(0.5)), Visibility::Hidden));
-}
-
-fn show_memory(
-    last_seen: Res<LastSeen>,
-    memory: Single<(&mut Transform, &mut Visibility), With<Memory>>,
+fn show_beliefs(
+    guards: Query<&Guard>,
+    mut beliefs: Query<(&Belief, &mut Transform, &mut Visibility)>,
 ) {
-    let (mut transform, mut visibility) = memory.into_inner();
-    *visibility = Visibility::Hidden;
-    for sighting in last_seen.iter(GUARDS) {
-        (transform.translation, *visibility) = (sighting.position.extend(2.5), Visibility::Visible);
+    for (belief, mut transform, mut visibility) in &mut beliefs {
+        let lead = guards.get(belief.0).ok().and_then(|guard| guard.lead);
+        transform.translation = lead.unwrap_or_default().0.extend(2.5);
+        *visibility = if lead.is_some() { Visibility::Visible } else { Visibility::Hidden };
     }
 }
 
 fn write_status(
-    (keys, sight): (Res<ButtonInput<KeyCode>>, Sight),
-    thief: Single<(Entity, &Thief)>,
+    (keys, time, news, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Res<News>, Sight),
+    (thief, coin, bombs): (Single<(Entity, &Thief)>, Single<&Coin>, Query<&Bomb>),
     guards: Query<Entity, With<Guard>>,
     mut status: Single<&mut Text, With<Status>>,
     mut explains: Local<bool>,
 ) {
     *explains ^= keys.just_pressed(KeyCode::KeyX);
-    let (entity, Thief { bombs, has_gem }) = *thief;
-    let explanations = guards.iter().filter_map(|guard| sight.explain(guard, entity).ok());
-    let text = match explanations.min_by(|a, b| a.distance.total_cmp(&b.distance)) {
-        Some(nearest) if *explains => nearest.to_string(),
-        _ if *has_gem => format!("Get back to the green circle.   Smoke bombs: {bombs}"),
-        _ => format!("Steal the gem. Shadows and bushes hide you.   Smoke bombs: {bombs}"),
+    let explanations = guards.iter().filter_map(|guard| sight.explain(guard, thief.0).ok());
+    let goal = match explanations.min_by(|a, b| a.distance.total_cmp(&b.distance)) {
+        _ if time.elapsed_secs() < news.1 => news.0,
+        Some(nearest) if *explains => {
+            status.set_if_neq(Text(nearest.to_string()));
+            return;
+        }
+        _ if thief.1.has_gem => "Get back to the green circle.",
+        _ => "Steal the gem. Guards hear you run.",
     };
-    status.set_if_neq(Text(text));
+    let (coins, bombs) =
+        (u8::from(**coin == Coin::InPocket), bombs.iter().filter(|it| it.0.is_none()).count());
+    status.set_if_neq(Text(format!("{goal}   Coin: {coins}   Smoke bombs: {bombs}")));
 }

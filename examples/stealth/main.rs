@@ -1,57 +1,56 @@
-//! Steal the gem and get back out. The plugin does the seeing, the meters, the cones and the
-//! memories; `guards.rs` is the behaviour that a game adds.
+//! Steal the gem and get back out. The plugin does the seeing, the hearing, the meters and the
+//! memories. `guards.rs` is the behaviour that a game adds, and `saves.rs` is a whole quicksave.
 
+#[cfg(test)]
+mod bots;
 mod camera;
 #[path = "../common/mod.rs"]
 mod common;
+mod doors;
 mod guards;
 mod hud;
+mod looks;
 mod manor;
+mod saves;
 mod thief;
+mod tricks;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{LastSeen, prelude::*};
+use bevy_sightline::prelude::*;
 
 const GUARDS: Team = Team(1);
 
-#[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Heist {
     #[default]
-    Starting,
     On,
     Won,
     Lost,
 }
 
-/// Marks what is despawned before the next try.
-#[derive(Component)]
-struct Prop;
+/// The rules of the game, in order. They stop when it is over.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Play {
+    Thief,
+    Tricks,
+    Guards,
+    Manor,
+}
 
 fn main() -> AppExit {
     App::new()
-        .add_plugins((common::window("stealth"), TilemapPlugin, SightlinePlugin::default()))
-        .init_state::<Heist>()
-        .add_plugins((camera::plugin, guards::plugin, hud::plugin, manor::plugin, thief::plugin))
-        .add_systems(OnEnter(Heist::Starting), clear)
-        .add_systems(OnEnter(Heist::On), |mut time: ResMut<Time<Virtual>>| time.unpause())
-        .add_systems(OnExit(Heist::On), |mut time: ResMut<Time<Virtual>>| time.pause())
-        .add_systems(Update, start)
+        .add_plugins((common::window("stealth"), TilemapPlugin, game, hud::plugin, looks::plugin))
         .run()
 }
 
-fn clear(props: Query<Entity, With<Prop>>, mut commands: Commands) {
-    props.iter().for_each(|prop| commands.entity(prop).despawn());
-}
-
-fn start(
-    (keys, heist): (Res<ButtonInput<KeyCode>>, Res<State<Heist>>),
-    (mut next, mut last_seen): (ResMut<NextState<Heist>>, ResMut<LastSeen>),
-) {
-    if *heist == Heist::Starting {
-        last_seen.reset();
-        next.set(Heist::On);
-    } else if keys.just_pressed(KeyCode::KeyR) {
-        next.set(Heist::Starting);
-    }
+/// All that needs no window.
+fn game(app: &mut App) {
+    let rules = (Play::Thief, Play::Tricks, Play::Guards, Play::Manor).chain();
+    app.add_plugins(SightlinePlugin::default())
+        .add_plugins((manor::plugin, doors::plugin, camera::plugin, guards::plugin))
+        .add_plugins((thief::plugin, tricks::plugin, saves::plugin))
+        .init_resource::<Heist>()
+        .configure_sets(Update, rules.run_if(resource_equals(Heist::On)))
+        .configure_sets(PostUpdate, SightSystems::Simulate.run_if(resource_equals(Heist::On)));
 }

@@ -1,129 +1,94 @@
-//! The player, and the tricks that fool a guard.
+//! The player. Running is fast and loud. Crouching is silent, and low enough to hide behind a crate.
 
-use bevy::{input::common_conditions::input_just_pressed, prelude::*};
+use bevy::prelude::*;
 use bevy_sightline::{
-    Concealment, Covers, Haze, LightSource, Remembered, TargetRadius, prelude::*,
+    Concealment, Conspicuous, Height, LightSource, Noise, TargetRadius, prelude::*,
 };
 
 use crate::{
-    Heist, Prop,
+    Heist, Play,
     common::{
         self,
         art::{Art, Sheet, TILE},
-        plan::{on_tile, tile_under},
+        plan::tile_under,
     },
-    manor::{Gem, MANOR, VaultLamp, is_solid},
+    manor::{MANOR, VaultLamp, is_solid, place_of},
+    saves::Saved,
+    tricks::make_noise,
 };
 
-const SPEED: f32 = 4.2 * TILE;
+// In tiles a second.
+const RUN: f32 = 4.2;
+pub const SNEAK: f32 = 2.5;
 
-#[derive(Component)]
+/// The tiles from one footstep to the next.
+const STRIDE: f32 = 1.3;
+
+#[derive(Component, Clone, Default)]
 pub struct Thief {
-    pub bombs: u8,
     pub has_gem: bool,
+    pub is_crouching: bool,
+    /// The way that it last moved.
+    pub heading: Vec2,
+    since_footstep: f32,
 }
-
-#[derive(Component)]
-struct Smoke(Timer);
 
 pub fn plugin(app: &mut App) {
-    let flip_switch = flip_switch.run_if(input_just_pressed(KeyCode::KeyE));
-    let drop_bomb = drop_bomb.run_if(input_just_pressed(KeyCode::Space));
-    app.add_systems(OnEnter(Heist::On), spawn).add_systems(
-        Update,
-        (sneak, steal, flip_switch, drop_bomb, thin_smoke).chain().run_if(in_state(Heist::On)),
-    );
+    app.add_systems(Startup, spawn)
+        .add_systems(Update, (walk, hide, steal).chain().in_set(Play::Thief));
 }
 
-fn spawn(sheet: Res<Sheet>, mut commands: Commands) -> Result {
-    let start = MANOR.find('@').ok_or("the manor has no way in")?;
+fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
     commands.spawn((
-        (Prop, Thief { bombs: 2, has_gem: false }, sheet.sprite(Art::Thief), on_tile(start, 3.0)),
-        (Target, TargetRadius::new(0.25), Concealment(0.0), Remembered::default()),
+        (Saved, Thief { heading: Vec2::Y, ..default() }, sheet.sprite(Art::Thief)),
+        Transform::from_translation(place_of('@').extend(3.0)),
+        (Target, TargetRadius::new(0.25), Concealment(0.0), Height(1.0), Conspicuous(1.0)),
     ));
-    Ok(())
 }
 
-fn sneak(
+fn walk(
     (keys, time): (Res<ButtonInput<KeyCode>>, Res<Time>),
-    thief: Single<(&mut Transform, &mut Concealment, &mut Sprite), With<Thief>>,
+    thief: Single<(Entity, &mut Thief, &mut Transform)>,
+    mut commands: Commands,
 ) {
-    let (mut transform, mut concealment, mut sprite) = thief.into_inner();
-    let step = common::steering(&keys).as_vec2().normalize_or_zero() * SPEED * time.delta_secs();
-    common::slide(&mut transform, step, 0.25 * TILE, |at| is_solid(tile_under(at)));
+    let (entity, mut thief, mut transform) = thief.into_inner();
+    thief.is_crouching ^= keys.just_pressed(KeyCode::KeyC);
+    let Some(heading) = common::steering(&keys).as_vec2().try_normalize() else { return };
+    let tiles = if thief.is_crouching { SNEAK } else { RUN } * time.delta_secs();
+    common::slide(&mut transform, heading * tiles * TILE, 0.25 * TILE, |at| {
+        is_solid(tile_under(at))
+    });
 
+    thief.heading = heading;
+    thief.since_footstep += if thief.is_crouching { 0.0 } else { tiles };
+    if thief.since_footstep > STRIDE {
+        thief.since_footstep = 0.0;
+        let at = transform.translation.xy();
+        make_noise(&mut commands, at, Noise::new(at, 7.0).by(entity));
+    }
+}
+
+fn hide(thief: Single<(&Thief, &Transform, &mut Concealment, &mut Height, &mut Conspicuous)>) {
+    let (thief, transform, mut concealment, mut height, mut conspicuous) = thief.into_inner();
     let in_bush = MANOR.symbol(tile_under(transform.translation.xy())) == '*';
     concealment.set_if_neq(Concealment(if in_bush { 0.75 } else { 0.0 }));
-    sprite.color.set_alpha(if in_bush { 0.45 } else { 1.0 });
-}
-
-fn is_at(symbol: char, thief: &Transform) -> bool {
-    let place = MANOR.find(symbol).map(|tile| tile.as_vec2() * TILE);
-    place.is_some_and(|place| place.distance(thief.translation.xy()) < 1.2 * TILE)
+    height.set_if_neq(Height(if thief.is_crouching { 0.4 } else { 1.0 }));
+    conspicuous.set_if_neq(Conspicuous(if thief.is_crouching { 1.0 } else { 2.0 }));
 }
 
 fn steal(
+    keys: Res<ButtonInput<KeyCode>>,
     thief: Single<(&Transform, &mut Thief)>,
-    gems: Query<Entity, With<Gem>>,
-    mut heist: ResMut<NextState<Heist>>,
-    mut commands: Commands,
+    mut lamp: Single<&mut LightSource, With<VaultLamp>>,
+    mut heist: ResMut<Heist>,
 ) {
     let (transform, mut thief) = thief.into_inner();
-    for gem in gems.iter().filter(|_| is_at('$', transform)) {
-        thief.has_gem = true;
-        commands.entity(gem).despawn();
-    }
-    if thief.has_gem && is_at('@', transform) {
-        heist.set(Heist::Won);
-    }
-}
-
-fn flip_switch(
-    thief: Single<&Transform, With<Thief>>,
-    mut lamp: Single<&mut LightSource, With<VaultLamp>>,
-) {
-    if is_at('s', &thief) {
+    let is_at = |symbol| place_of(symbol).distance(transform.translation.xy()) < 1.2 * TILE;
+    if keys.just_pressed(KeyCode::KeyE) && is_at('s') {
         lamp.enabled ^= true;
     }
-}
-
-fn drop_bomb(thief: Single<(&Transform, &mut Thief)>, sheet: Res<Sheet>, mut commands: Commands) {
-    let (transform, mut thief) = thief.into_inner();
-    let Some(bombs) = thief.bombs.checked_sub(1) else { return };
-    thief.bombs = bombs;
-
-    let centre = tile_under(transform.translation.xy());
-    let mut cloud = commands.spawn((
-        (
-            Prop,
-            Smoke(Timer::from_seconds(6.0, TimerMode::Once)),
-            on_tile(centre, 4.0),
-            Visibility::default(),
-        ),
-        (Haze(5.0), Covers(UVec2::splat(5))),
-    ));
-    for offset in (0..25).map(|index| ivec2(index % 5, index / 5) - 2) {
-        let spin = Quat::from_rotation_z(fastrand::f32() * 6.0);
-        let puff = on_tile(offset, 0.0).with_rotation(spin).with_scale(Vec3::splat(1.5));
-        cloud.with_child((sheet.sprite(Art::Smoke), puff));
+    thief.has_gem |= is_at('$');
+    if thief.has_gem && is_at('@') {
+        *heist = Heist::Won;
     }
-}
-
-fn thin_smoke(
-    time: Res<Time>,
-    mut clouds: Query<(Entity, &mut Smoke, &Children)>,
-    mut puffs: Query<(&mut Sprite, &mut Transform)>,
-    mut commands: Commands,
-) -> Result {
-    for (cloud, mut smoke, children) in &mut clouds {
-        if smoke.0.tick(time.delta()).is_finished() {
-            commands.entity(cloud).despawn();
-        }
-        for &puff in children {
-            let (mut sprite, mut transform) = puffs.get_mut(puff)?;
-            sprite.color.set_alpha(0.3 * smoke.0.remaining_secs().min(1.0));
-            transform.rotate_z(0.5 * time.delta_secs());
-        }
-    }
-    Ok(())
 }

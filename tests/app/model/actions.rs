@@ -123,6 +123,9 @@ impl Model {
     }
 
     fn edit_unit(&mut self, unit: Entity) {
+        if self.scale.has_layers_and_senses && self.rng.u8(..5) < 2 {
+            return self.edit_layers_or_senses(unit);
+        }
         if self.scale.has_shapes_and_heights && self.rng.u8(..5) < 2 {
             return self.edit_shape_or_height(unit);
         }

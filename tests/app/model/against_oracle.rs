@@ -33,6 +33,7 @@ impl Model {
                 );
             }
             self.check_tags_and_lists(&oracle, &explained);
+            self.check_senses(&oracle);
             self.check_views(&oracle);
             let sight = sight.get(&self.game).unwrap();
             for (map, tile, [least, most]) in oracle.light_levels() {
@@ -68,9 +69,40 @@ impl Model {
             let lists_allies = format!("{sees:?}").contains("enemies_only: false");
             for &target in &self.units {
                 let team = game.get(target).copied().unwrap_or_default();
-                let is_wanted = target != unit && (lists_allies || !is_ally(unit, team));
+                let layers = game.get::<SightLayers>(target).map_or(1, |it| it.0);
+                let is_enemy = game.get::<Suspects>(unit).is_some_and(|it| it.0 & layers != 0)
+                    || !is_ally(unit, team) && game.get::<Neutral>(target).is_none();
+                let is_wanted = target != unit && (lists_allies || is_enemy);
                 assert_eq!(sees.contains(target), is_wanted && is_seen[&(unit, target)]);
             }
+        }
+    }
+
+    fn check_senses(&self, oracle: &Oracle) {
+        let (game, alliances) = (&self.game, self.game.resource::<Alliances>());
+        let finds = |unit, target| game.get::<Sense>(unit).is_some_and(|it| it.contains(target));
+        for &target in &self.units {
+            for &unit in &self.units {
+                let answer = oracle.senses(unit, target);
+                assert!(
+                    answer.allows(finds(unit, target)),
+                    "{unit} senses {target}: the oracle says {answer:?}"
+                );
+            }
+            let senses_it = |&team: &Team| {
+                let is_ally =
+                    |unit| alliances.are_allied(game.get(unit).copied().unwrap_or_default(), team);
+                self.units.iter().any(|&unit| finds(unit, target) && is_ally(unit))
+            };
+            let teams = Vec::from_iter((0..TEAMS).map(Team).filter(senses_it));
+            assert_eq!(
+                Vec::from_iter(game.get::<SensedBy>(target).into_iter().flat_map(SensedBy::iter)),
+                teams
+            );
+            assert_eq!(
+                game.get::<Sensed>(target).is_some(),
+                teams.contains(&game.resource::<LocalTeam>().0)
+            );
         }
     }
 

@@ -49,6 +49,18 @@ impl Copy {
             copy!(from, to, Transform, TilePos, Facing, SightOffset, OnMap, Disabled, Team);
             copy!(from, to, Opaque, Covers, Haze, LightSource, Target, Concealment, TargetRadius);
             copy!(from, to, Observer, Flare, ExactSight, NearSense, Detector, DarkRange, Sees);
+            copy!(
+                from,
+                to,
+                SightLayers,
+                Notices,
+                Suspects,
+                SeesThrough,
+                Neutral,
+                Foliage,
+                LightCone,
+                Sense
+            );
             if let Some(parent) = from.get::<ChildOf>() {
                 to.insert(ChildOf(entities[&parent.0]));
             }
@@ -67,6 +79,7 @@ impl Copy {
                 |game: &Game, entity| game.get::<SeenBy>(entity).copied().unwrap_or_default();
             assert_eq!(teams(game, unit), teams(fresh, copy));
             assert_eq!(game.is_visible(unit), fresh.is_visible(copy));
+            assert_eq!(game.get::<SensedBy>(unit), fresh.get::<SensedBy>(copy));
             if let Some(sees) = game.get::<Sees>(unit) {
                 let listed: BTreeSet<_> =
                     sees.iter().map(|target| self.entities[&target]).collect();

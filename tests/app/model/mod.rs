@@ -6,6 +6,7 @@ mod against_oracle;
 mod from_scratch;
 mod history;
 mod obstacles;
+mod senses;
 mod streaming;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,6 +33,7 @@ struct Scale {
     steps_per_seed: u64,
     /// Without them, a game stays on the paths for flat maps of whole tiles.
     has_shapes_and_heights: bool,
+    has_layers_and_senses: bool,
 }
 
 /// Any change makes most of a map dirty, and everything meets everything else.
@@ -43,6 +45,7 @@ const SMALL: Scale = Scale {
     most_units: 12,
     steps_per_seed: 200,
     has_shapes_and_heights: false,
+    has_layers_and_senses: false,
 };
 
 /// A change leaves most of a map alone, and a few views are too large for the short paths.
@@ -60,6 +63,7 @@ const LARGE: Scale = Scale {
     most_units: 40,
     steps_per_seed: 100,
     has_shapes_and_heights: false,
+    has_layers_and_senses: false,
 };
 
 /// A tilemap. On a large one only some tiles have an entity.
@@ -80,6 +84,8 @@ struct Model {
     save: Option<(String, Records)>,
     /// Who sees whom, as told by events alone.
     pairs: BTreeSet<(Entity, Entity)>,
+    /// The same for targets and teams.
+    seen_by_messages: BTreeSet<(Entity, Team)>,
 }
 
 fn tile_set(tiles: impl Iterator<Item = UVec2>) -> TileSet {
@@ -88,7 +94,7 @@ fn tile_set(tiles: impl Iterator<Item = UVec2>) -> TileSet {
 
 impl Model {
     fn new(game: Game, seed: u64, scale: Scale) -> Self {
-        let (units, levels, explored, visible, save, pairs) = default();
+        let (units, levels, explored, visible, save, pairs, seen_by_messages) = default();
         Self {
             game,
             rng: Rng::with_seed(seed),
@@ -99,6 +105,7 @@ impl Model {
             visible,
             save,
             pairs,
+            seen_by_messages,
         }
     }
 
@@ -130,6 +137,7 @@ fn play(seed: u64, scale: Scale) -> u64 {
             model.game.update();
         }
         model.check_events(lost.take(), spotted.take());
+        model.check_team_messages();
         model.check_fog_history();
         fresh.check(&model);
         let on_edge = model.check_against_oracle();
@@ -138,6 +146,9 @@ fn play(seed: u64, scale: Scale) -> u64 {
                 model.game.update();
             }
             model.check_tints();
+        }
+        if scale.has_layers_and_senses && model.rng.u8(..8) == 0 {
+            model.save_and_restore();
         }
         judged += u64::from(on_edge.is_empty());
         on_edge.into_iter().for_each(|unit| model.teleport(unit));
@@ -175,4 +186,12 @@ fn every_update_on_small_maps_with_shapes_and_heights_is_right() {
 #[test]
 fn every_update_on_large_maps_with_shapes_and_heights_is_right() {
     play_seeds(Scale { has_shapes_and_heights: true, steps_per_seed: 50, ..LARGE }, 150);
+}
+
+#[test]
+fn every_update_with_layers_and_senses_is_right() {
+    let senses = |scale| Scale { has_layers_and_senses: true, steps_per_seed: 100, ..scale };
+    play_seeds(senses(SMALL), 400);
+    play_seeds(senses(Scale { has_shapes_and_heights: true, ..SMALL }), 400);
+    play_seeds(senses(LARGE), 100);
 }

@@ -55,7 +55,9 @@ impl<'a> Lines<'a> {
             map.ground(cell) > start + 1e-9 && height.is_none_or(|height| height < flying)
         };
         let target = target.map(|target| target.entity.id());
-        let is_own = |shape: &Shape| shape.owner.is_some_and(|it| it == id || Some(it) == target);
+        let is_own = |shape: &Shape| {
+            shape.owner.is_some_and(|it| it == id || Some(it) == target || map.sees_through(id, it))
+        };
         let line = [from.point, map.grid.centre(cell)];
         let shapes = map.shapes_around(line, radius + 2.5).filter(|it| !is_own(it)).collect();
         let is_on_high_ground = map.flying_height.is_some_and(hides);

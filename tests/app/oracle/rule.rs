@@ -67,6 +67,22 @@ fn radius_of(unit: &Unit) -> f64 {
     unit.entity.get::<TargetRadius>().map_or(0.0, |radius| tiles(radius.0))
 }
 
+fn has_layers(target: &Unit, wanted: u32) -> bool {
+    target.entity.get::<SightLayers>().map_or(1, |layers| layers.0) & wanted != 0
+}
+
+fn concealment_of(target: &Unit, viewer: &Unit) -> f64 {
+    let concealment = target.entity.get::<Concealment>().map_or(0.0, |it| it.0.into());
+    if viewer.entity.contains::<Detector>() { 0.0 } else { concealment }
+}
+
+fn in_beam(lamp: &Unit, offset: DVec2) -> Answer {
+    let half = lamp.entity.get::<LightCone>().map_or(TAU, |cone| f64::from(cone.angle) / 2.0);
+    Answer::within(2e-3, |margin| {
+        offset == DVec2::ZERO || lamp.facing.angle_to(offset).abs() <= half + margin
+    })
+}
+
 impl<'w> Oracle<'w> {
     pub fn new(world: &'w World) -> Self {
         let mut oracle = Self { scene: Scene::read(world), light: default(), eyes: default() };
@@ -108,6 +124,7 @@ impl<'w> Oracle<'w> {
             if distance <= range + 1e-6 && grid.tile(cell).is_some() {
                 let map = &self.scene.maps[unit.map];
                 let answer = Lines::new(map, unit, None, cell, 0.0).by_cells(grid.centre(cell));
+                let answer = answer.min(in_beam(unit, grid.centre(cell - unit.eye.cell)));
                 let fade = range * f64::from(lamp.falloff);
                 let share =
                     if fade == 0.0 { 1.0 } else { ((range - distance) / fade).clamp(0.0, 1.0) };
@@ -193,8 +210,10 @@ impl<'w> Oracle<'w> {
         {
             return Answer::No;
         }
-        let concealment = target.entity.get::<Concealment>().map_or(0.0, |it| it.0.into());
-        let concealment = if look.unit.entity.contains::<Detector>() { 0.0 } else { concealment };
+        if !has_layers(target, look.unit.entity.get::<Notices>().map_or(u32::MAX, |it| it.0)) {
+            return Answer::No;
+        }
+        let concealment = concealment_of(target, look.unit);
         let covered = target.covered.iter().map(|&cell| {
             let (centre, walls) = (look.map.grid.centre(cell), look.walls_near(cell, 0.0));
             let is_clear = |margin| look.is_clear(cell, centre, target, &walls, margin);
@@ -204,6 +223,24 @@ impl<'w> Oracle<'w> {
                 .min(look.past_obstacles(&lines, centre))
         });
         covered.chain([look.sees_body(target, concealment)]).max().unwrap()
+    }
+
+    pub fn senses(&self, entity: Entity, target: Entity) -> Answer {
+        let unit =
+            self.scene.units.iter().find(|unit| unit.entity.id() == entity && entity != target);
+        let sense = unit.and_then(|unit| unit.entity.get::<Sense>());
+        let (Some(unit), Some(sense), Some(target)) = (unit, sense, self.target(target)) else {
+            return Answer::No;
+        };
+        let (grid, concealment) = (&self.scene.maps[unit.map].grid, concealment_of(target, unit));
+        if unit.map != target.map || concealment >= 1.0 || !has_layers(target, sense.layers) {
+            return Answer::No;
+        }
+        let to_tiles =
+            target.covered.iter().map(|&cell| grid.centre(cell - unit.body.cell).length());
+        let distance = to_tiles
+            .fold(unit.body.point.distance(target.body.point) - radius_of(target), f64::min);
+        Answer::within(2e-3, |margin| distance <= tiles(sense.range) * (1.0 - concealment) + margin)
     }
 
     /// The tiles of its map that an observer may see.
@@ -291,9 +328,42 @@ impl Look<'_> {
         let step = grid.centre(cell - from).length() / f64::from(grid.steps_between(from, cell));
         let amount = |under: IVec2| {
             let share = if under == from || under == cell { 0.25 } else { 0.5 };
-            self.map.haze.get(&under).map_or(0.0, |haze| haze * share * step)
+            self.amounts(&self.map.haze, under).sum::<f64>() * share * step
         };
         grid.line(from, cell).into_iter().flatten().map(amount).sum()
+    }
+
+    /// Those on a cell that this observer does not see through.
+    fn amounts<'b>(
+        &'b self,
+        all: &'b HashMap<IVec2, Vec<(Entity, f64)>>,
+        cell: IVec2,
+    ) -> impl Iterator<Item = f64> + 'b {
+        let on_cell = all.get(&cell).into_iter().flatten();
+        on_cell.filter(|it| !self.map.sees_through(self.unit.entity.id(), it.0)).map(|it| it.1)
+    }
+
+    /// The line must be in foliage only at its two ends, and there for less than the depth.
+    fn is_behind_foliage(&self, cell: IVec2) -> bool {
+        let (grid, from) = (&self.map.grid, self.unit.eye.cell);
+        if self.map.foliage.is_empty() || cell == from {
+            return false;
+        }
+        let step = grid.centre(cell - from).length() / f64::from(grid.steps_between(from, cell));
+        let depth_on = |cell| self.amounts(&self.map.foliage, cell).reduce(f64::min);
+        (0..2).all(|side| {
+            let depths =
+                Vec::from_iter(grid.line(from, cell).iter().map(|pair| depth_on(pair[side])));
+            let runs = depths.split(Option::is_none);
+            let is_crossed = runs
+                .clone()
+                .skip(1)
+                .take(runs.count().saturating_sub(2))
+                .any(|run| !run.is_empty());
+            let used: f64 =
+                depths[1..depths.len() - 1].iter().flatten().map(|it| step / it.max(1.0)).sum();
+            is_crossed || used > 0.9999
+        })
     }
 
     /// What is left of the range and of the near sense towards a cell. A negative `margin` counts only
@@ -302,9 +372,10 @@ impl Look<'_> {
         let Eye { range, dark_range, near_range, is_flare, .. } = *self.eye;
         let (light, haze) =
             if is_flare { (1.0, 0.0) } else { (self.light(cell, margin < 0.0), self.haze(cell)) };
+        let is_hidden = !is_flare && self.is_behind_foliage(cell);
         let lit_range = range.min(dark_range + (range - dark_range) * light);
         [Some(lit_range), near_range].map(|range| match range {
-            Some(range) if concealment < 1.0 => range * (1.0 - concealment) - haze,
+            Some(range) if concealment < 1.0 && !is_hidden => range * (1.0 - concealment) - haze,
             _ => f64::MIN,
         })
     }

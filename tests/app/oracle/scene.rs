@@ -1,6 +1,6 @@
 //! Reads a world: its maps, and where everything stands on them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use bevy::math::{CompassOctant, DVec2};
 use bevy_sightline::geometry::Lattice;
@@ -23,7 +23,10 @@ pub struct Map<'w> {
     map_walls: Option<&'w MapWalls>,
     /// The entities that block each cell.
     opaque: HashMap<IVec2, Vec<Entity>>,
-    pub haze: HashMap<IVec2, f64>,
+    pub haze: HashMap<IVec2, Vec<(Entity, f64)>>,
+    pub foliage: HashMap<IVec2, Vec<(Entity, f64)>>,
+    /// Each viewer, with an obstacle that it sees through.
+    seen_through: HashSet<(Entity, Entity)>,
     /// Each with the two corners of a rectangle around it.
     shapes: Vec<(Shape, [DVec2; 2])>,
     map_elevation: Option<&'w MapElevation>,
@@ -33,12 +36,20 @@ pub struct Map<'w> {
 }
 
 impl Map<'_> {
+    pub fn sees_through(&self, viewer: Entity, obstacle: Entity) -> bool {
+        !self.seen_through.is_empty() && self.seen_through.contains(&(viewer, obstacle))
+    }
+
     /// Whether a cell is a wall to an entity, which its own body never is.
     pub fn blocks(&self, cell: IVec2, viewer: Entity) -> bool {
+        self.has_wall(cell, |wall| wall != viewer && !self.sees_through(viewer, wall))
+    }
+
+    fn has_wall(&self, cell: IVec2, counts: impl Fn(Entity) -> bool) -> bool {
         let is_map_wall =
             |walls: &MapWalls| self.grid.tile(cell).and_then(|tile| walls.contains(tile));
         self.map_walls.and_then(is_map_wall) == Some(true)
-            || self.opaque.get(&cell).is_some_and(|all| all.iter().any(|&it| it != viewer))
+            || self.opaque.get(&cell).is_some_and(|all| all.iter().any(|&it| counts(it)))
     }
 
     pub fn is_flat(&self) -> bool {
@@ -50,10 +61,13 @@ impl Map<'_> {
         self.elevation.get(&cell).copied().unwrap_or(0.0).max(of_grid.unwrap_or(0.0).into())
     }
 
-    /// The height of the highest low wall on a cell that is none of `owners`.
+    /// The height of the highest low wall on a cell that is none of `owners`, of which the viewer is the first.
     pub fn cover(&self, cell: IVec2, owners: &[Entity]) -> f64 {
         let walls = self.low_walls.get(&cell).into_iter().flatten();
-        walls.filter(|wall| !owners.contains(&wall.0)).map(|wall| wall.1).fold(0.0, f64::max)
+        walls
+            .filter(|wall| !owners.contains(&wall.0) && !self.sees_through(owners[0], wall.0))
+            .map(|wall| wall.1)
+            .fold(0.0, f64::max)
     }
 
     pub fn shapes_around(&self, [a, b]: [DVec2; 2], reach: f64) -> impl Iterator<Item = &Shape> {
@@ -146,6 +160,8 @@ impl<'w> Scene<'w> {
             map_walls: tilemap.and_then(|it| it.get()),
             opaque: default(),
             haze: default(),
+            foliage: default(),
+            seen_through: default(),
             shapes: default(),
             map_elevation: tilemap.and_then(|it| it.get()),
             elevation: default(),
@@ -171,6 +187,8 @@ impl<'w> Scene<'w> {
                 .contains(&true)
                 || [it.contains::<Opaque>(), it.contains::<Haze>(), it.contains::<LightSource>()]
                     .contains(&true)
+                || it.contains::<Foliage>()
+                || it.contains::<Sense>()
                 || it.contains::<Occluder>()
                 || it.contains::<Elevation>()
         };
@@ -178,6 +196,14 @@ impl<'w> Scene<'w> {
             enabled().filter(takes_part).filter_map(|it| scene.place(world, it)).collect();
         for unit in &scene.units {
             scene.maps[unit.map].add_obstacles(unit);
+            let Some(SeesThrough(wanted)) = unit.entity.get() else { continue };
+            let passed = scene
+                .units
+                .iter()
+                .filter(|it| it.entity.get::<SightLayers>().is_some_and(|it| it.0 & wanted != 0));
+            scene.maps[unit.map]
+                .seen_through
+                .extend(passed.map(|it| (unit.entity.id(), it.entity.id())));
         }
         for unit in &mut scene.units {
             scene.maps[unit.map].keep_outside_walls(unit);
@@ -258,7 +284,10 @@ impl Map<'_> {
                 *ground = ground.max(height.into());
             }
             if let Some(Haze(amount)) = unit.entity.get() {
-                *self.haze.entry(cell).or_default() += f64::from(*amount);
+                self.haze.entry(cell).or_default().push((unit.entity.id(), f64::from(*amount)));
+            }
+            if let Some(Foliage(depth)) = unit.entity.get() {
+                self.foliage.entry(cell).or_default().push((unit.entity.id(), f64::from(*depth)));
             }
         }
         let place = |local: Vec2| {
@@ -276,7 +305,7 @@ impl Map<'_> {
     }
 
     fn keep_outside_walls(&self, unit: &mut Unit) {
-        let is_floor = |cell| !self.blocks(cell, unit.entity.id());
+        let is_floor = |cell| !self.has_wall(cell, |wall| wall != unit.entity.id());
         let off_face = |position: Position| {
             let floor =
                 self.grid.cells_at(position.point, 0.0).into_iter().find(|&cell| is_floor(cell));
