@@ -111,7 +111,7 @@ fn watch_the_rounds(beats: usize) -> Vec<Vec<IVec2>> {
                 thief: Single<Entity, With<Thief>>,
                 eyes: Query<&Transform, With<Awareness>>| {
         let is_near = |tile: &IVec2| {
-            eyes.iter().any(|it| tile_under(it.translation.xy()).distance_squared(*tile) < 81)
+            eyes.iter().any(|it| tile_under(it.translation.xy()).distance_squared(*tile) < 64)
         };
         let is_seen = |tile: &IVec2| {
             let place = SightPoint::at_height(0.4, tile.as_uvec2());
