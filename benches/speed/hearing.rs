@@ -12,7 +12,7 @@ use crate::{
 
 /// In each update, another tenth of the walkers make a noise.
 fn crowd(side: i32, count: usize) -> Game {
-    let mut game = Game::new(&Terrain::rooms(side), one_thread()).with_walkers(
+    let mut game = Game::new(&Terrain::rooms(side), one_thread()).with_map(()).with_walkers(
         count,
         IRect::new(0, 0, side, side),
         false,

@@ -82,7 +82,7 @@ impl Placement {
         placement.last_change = Change::Other;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(placement: &mut Mut<Self>, pose: Option<MapPose>, maps: &Maps) {
         let is_waiting = pose.is_some_and(|pose| maps.is_loading_at(pose.map, pose.origin));
         if placement.pose != pose || placement.is_waiting != is_waiting {

@@ -49,7 +49,7 @@ impl HeightMap {
         !self.is_flat() && self.raised.any_near(area)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn column(&self, cell: IVec2) -> Column {
         self.reliefs.at(cell).map_or([0.0; 2], |relief| relief.get(cell))
     }
