@@ -57,11 +57,19 @@ pub fn step_sight(world: &mut World, delta: Duration) {
     run_step(world, Step::Given(delta));
 }
 
-/// Says whether it could run.
-pub(crate) fn run_step(world: &mut World, step: Step) -> bool {
-    if !world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep)) {
+/// False without the plugin, and during an update, which is when the handlers of its events run.
+pub(crate) fn can_run_step(world: &World) -> bool {
+    world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep))
+}
+
+/// What must wait until the update that is running has ended.
+#[derive(Resource)]
+pub(crate) struct AfterStep(pub Box<dyn FnOnce(&mut World) + Send + Sync>);
+
+pub(crate) fn run_step(world: &mut World, step: Step) {
+    if !can_run_step(world) {
         warn_once!("`update_sight` needs `SightlinePlugin`, and cannot run inside itself.");
-        return false;
+        return;
     }
     let started = Instant::now();
     restore_what_was_removed(world);
@@ -70,7 +78,9 @@ pub(crate) fn run_step(world: &mut World, step: Step) -> bool {
     if let Some(mut busy) = world.get_resource_mut::<BusyTime>() {
         busy.bypass_change_detection().0 += started.elapsed();
     }
-    true
+    if let Some(AfterStep(work)) = world.remove_resource() {
+        work(world);
+    }
 }
 
 pub(crate) fn restore_what_was_removed(world: &mut World) {

@@ -151,6 +151,13 @@ pub(super) fn note_changes(
     }
 }
 
+/// For fog that was replaced outside a sight update.
+pub(crate) fn mark_all_stale(mut all: Query<&mut DisplayedFog, Allow<Disabled>>) {
+    for mut fog in &mut all {
+        fog.0.values_mut().for_each(|map| map.stale.mark_all());
+    }
+}
+
 /// Gives each `DisplayedFog` the maps that it shows.
 pub(super) fn find_maps(
     mut all: Query<(Entity, &mut DisplayedFog), Allow<Disabled>>,

@@ -10,7 +10,7 @@ pub use fog_of_war::FogOfWar;
 
 #[cfg(feature = "render")]
 pub(crate) use checks::DrawsFog;
-pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels};
+pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels, mark_all_stale};
 pub(crate) use fog_of_war::Palette;
 
 use crate::schedule::{Presentation, SightStep, Stage};

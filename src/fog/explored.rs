@@ -94,7 +94,9 @@ impl Explored {
 
     /// Takes the value of a snapshot, which unlike a load brings its own remembered terrain.
     pub(crate) fn roll_back_to(&mut self, earlier: Self) {
+        let local_team = self.records.local_team;
         *self = Self { next_update: self.next_update, ..earlier };
+        self.records.local_team = local_team;
     }
 
     /// The teams that have a record on a map, with what each has explored there.

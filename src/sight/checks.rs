@@ -2,15 +2,25 @@
 
 use bevy::prelude::*;
 
-use super::{Flare, Observer, Target, Team};
+use super::{Flare, Hearing, Observer, Sense, Target, Team};
 use crate::{
     map::Hierarchy,
     warnings::{Warnings, describe},
 };
 
-type TeamlessChild =
-    (With<ChildOf>, Without<Team>, Or<(With<Observer>, With<Flare>, With<Target>)>);
-type Joined = Or<(Changed<ChildOf>, Added<Observer>, Added<Flare>, Added<Target>)>;
+type TeamlessChild = (
+    With<ChildOf>,
+    Without<Team>,
+    Or<(With<Observer>, With<Flare>, With<Target>, With<Sense>, With<Hearing>)>,
+);
+type Joined = Or<(
+    Changed<ChildOf>,
+    Added<Observer>,
+    Added<Flare>,
+    Added<Target>,
+    Added<Sense>,
+    Added<Hearing>,
+)>;
 type EditedParent = (With<Children>, Or<(Changed<Team>, Changed<ChildOf>)>);
 
 /// Teams are not inherited, so a guard's head with no `Team` would lift the player's fog.

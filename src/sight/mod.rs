@@ -26,7 +26,7 @@ pub(crate) use detection::{Announced, BandIndex, TargetSearch};
 pub(crate) use observers::{FlarePhase, ObserverState};
 pub(crate) use query::Coordinates;
 pub(crate) use rule::{Environment, Vision};
-pub(crate) use senses::{Hearer, PendingNoises};
+pub(crate) use senses::{Hearer, Maker, PendingNoises};
 pub(crate) use targets::TargetState;
 pub(crate) use team::{TeamMask, Teams};
 

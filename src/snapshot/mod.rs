@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     clock::{Clock, Step},
     fog::Explored,
-    schedule::{restore_what_was_removed, run_step},
+    schedule::{AfterStep, can_run_step, restore_what_was_removed, run_step},
 };
 use format::{Id, Saved, SavedClock};
 
@@ -101,18 +101,22 @@ impl SightSnapshot {
     /// Puts it all back, in place of what the plugin remembers now. It triggers no events.
     ///
     /// Call it when your maps and entities are as they were, with their components. It brings
-    /// [`Visible`](crate::Visible) and every query up to date with them, and counts no time.
+    /// [`Visible`](crate::Visible) and every query up to date with them, and counts no time. From the
+    /// handler of a sight event, it waits for the end of that update.
     pub fn restore(&self, world: &mut World) {
-        let mut saved = self.0.clone();
         if !world.contains_resource::<Clock>() {
             warn_once!("`SightSnapshot::restore` needs `SightlinePlugin`, so it did nothing.");
             return;
         }
+        let snapshot = self.clone();
+        if !can_run_step(world) {
+            return world
+                .insert_resource(AfterStep(Box::new(move |world| snapshot.restore(world))));
+        }
+        let Self(mut saved) = snapshot;
         keep_despawned_apart(&mut saved, world);
         flares::restore(&saved, world);
-        if !run_step(world, Step::Restoring) {
-            return;
-        }
+        run_step(world, Step::Restoring);
 
         let SavedClock { now, elapsed, is_stepped } = saved.clock;
         // `Time` starts again in each run, and no memory may seem to be from its future.
@@ -123,6 +127,8 @@ impl SightSnapshot {
         (clock.now, clock.elapsed, clock.step) = (now, elapsed, step);
 
         world.resource_mut::<Explored>().roll_back_to(std::mem::take(&mut saved.explored));
+        #[cfg(any(feature = "tilemap", feature = "render"))]
+        run(world, crate::display::mark_all_stale, ());
         run(world, observers::restore, &saved);
         run(world, memories::restore, &saved);
         noises::restore(&saved.noises, world);
@@ -157,14 +163,16 @@ impl MapEntities for SightSnapshot {
 
 /// The memory of one who died unseen keeps its id only in a world that can never give that id out again.
 fn keep_despawned_apart(saved: &mut Saved, world: &mut World) {
-    let mut new_ids = EntityHashMap::new();
-    for Id(entity) in std::mem::take(&mut saved.despawned) {
+    let mut reusable = std::mem::take(&mut saved.despawned);
+    reusable.retain(|Id(entity)| {
         let latest = world.entities().resolve_from_index(entity.index());
-        if latest.generation().cmp_approx(&entity.generation()).is_le() {
-            let new = world.spawn_empty().id();
-            world.despawn(new);
-            new_ids.insert(entity, new);
-        }
+        latest.generation().cmp_approx(&entity.generation()).is_le()
+    });
+    let mut new_ids = EntityHashMap::new();
+    for Id(entity) in reusable {
+        let new = world.spawn_empty().id();
+        world.despawn(new);
+        new_ids.insert(entity, new);
     }
     saved.for_each_id(|id| id.0 = new_ids.get(&id.0).copied().unwrap_or(id.0));
 }

@@ -3,10 +3,11 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::format::{Id, SavedLength, are_finite, is_finite_length};
+use super::format::{Id, SavedLength, SavedTeam, are_finite, is_finite_length};
 use crate::{
     map::Length,
-    sight::{Coordinates, Noise, PendingNoises},
+    sight::{Coordinates, Maker, Noise, PendingNoises},
+    sight_layers::SightLayers,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,7 +16,11 @@ pub(super) struct SavedNoise {
     map: Option<String>,
     #[serde(with = "SavedLength")]
     loudness: Length,
+    fallback: Option<[f32; 2]>,
     pub maker: Option<Id>,
+    maker_team: SavedTeam,
+    maker_layers: u32,
+    is_maker_neutral: bool,
     raise: f32,
     ceiling: f32,
 }
@@ -51,7 +56,11 @@ pub(super) fn capture(world: &World) -> Vec<SavedNoise> {
         },
         map: noise.map.clone(),
         loudness: noise.loudness,
+        fallback: noise.fallback.map(Into::into),
         maker: noise.maker.map(Id),
+        maker_team: SavedTeam(noise.made_by.team),
+        maker_layers: noise.made_by.layers.0,
+        is_maker_neutral: noise.made_by.is_neutral,
         raise: noise.raise,
         ceiling: noise.ceiling,
     });
@@ -68,7 +77,13 @@ pub(super) fn restore(saved: &[SavedNoise], world: &mut World) {
         },
         map: noise.map.clone(),
         loudness: noise.loudness,
+        fallback: noise.fallback.map(Into::into),
         maker: noise.maker.map(|id| id.0),
+        made_by: Maker {
+            team: noise.maker_team.0,
+            layers: SightLayers(noise.maker_layers),
+            is_neutral: noise.is_maker_neutral,
+        },
         raise: noise.raise,
         ceiling: noise.ceiling,
     });

@@ -8,7 +8,7 @@ use crate::{
     obstacles::{Ear, SoundSearch},
     placement::Roster,
     sight::{
-        AttentionInputs, BandIndex, Heard, Hearer, Noise, PendingNoises, Sight, SightError,
+        AttentionInputs, BandIndex, Heard, Hearer, Maker, Noise, PendingNoises, Sight, SightError,
         TargetState, Team, Teams,
     },
 };
@@ -24,29 +24,23 @@ pub(super) struct HearingBuffers {
 /// What decides whether a noise raises a meter.
 #[derive(SystemParam)]
 pub(super) struct Minds<'w, 's> {
-    minds: Query<'w, 's, (&'static mut Awareness, AttentionInputs)>,
-    team_of: Query<'w, 's, &'static Team>,
+    minds: Query<'w, 's, (&'static mut Awareness, AttentionInputs, Option<&'static Team>)>,
     teams: Res<'w, Teams>,
-    targets: Res<'w, Roster<TargetState>>,
 }
 
 impl Minds<'_, '_> {
     /// `loudness` is that of the noise at its source, in tiles.
     fn react(&mut self, noise: &Noise, loudness: f32, heard: &Heard) {
-        let Some((maker, (mut awareness, attention))) =
+        let Some((maker, (mut awareness, attention, own_team))) =
             noise.maker.zip(self.minds.get_mut(heard.hearer).ok())
         else {
             return;
         };
-        let team_of = |entity| self.team_of.get(entity).copied().unwrap_or_default();
-        let body = self
-            .targets
-            .get(maker)
-            .copied()
-            .unwrap_or_else(|| TargetState { team: team_of(maker), ..default() });
-        let attention = attention.read();
+        let (Maker { team, layers, is_neutral }, attention) = (noise.made_by, attention.read());
+        let body = TargetState { team, layers: layers.0, is_neutral, ..default() };
+        let own_team = own_team.copied().unwrap_or_default();
         if !attention.notices(body.layers)
-            || !attention.is_enemy(team_of(heard.hearer), &body, &self.teams.alliances)
+            || !attention.is_enemy(own_team, &body, &self.teams.alliances)
         {
             return;
         }
@@ -110,7 +104,7 @@ pub(super) fn hear_noises(
 fn report(noise: &Noise, error: &SightError) {
     match error {
         SightError::NotATarget(entity) => warn_once!(
-            "A noise is at entity {entity}, which is no working observer or target, so nobody hears it. \
+            "A noise is at entity {entity}, which has no position, so nobody hears it. \
              Give `Noise::new` its position."
         ),
         SightError::BadLength => {

@@ -133,9 +133,11 @@ pub(super) fn fill_meters(
             } else {
                 // A raise counts before it can drain.
                 settle(meter);
-                let exposure =
-                    seen.zip(vision).map(|(seen, vision)| awareness.exposure(&seen, vision));
-                // A rate of 0 must let a meter drain.
+                let exposure = seen
+                    .filter(|seen| seen.conspicuousness > 0.0)
+                    .zip(vision)
+                    .map(|(seen, vision)| awareness.exposure(&seen, vision));
+                // A factor of 0 must let a meter drain.
                 let rate = awareness.rate(target);
                 let exposure = exposure.filter(|_| rate > 0.0).map(|it| (it * rate).min(f32::MAX));
                 awareness.advance(meter, exposure, clock.delta);

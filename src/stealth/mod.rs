@@ -22,6 +22,7 @@ use crate::{
 
 pub(crate) fn plugin(app: &mut App) {
     crate::public_resources::init::<LastSeen>(app);
+    crate::listeners::on_remove::<Remembered>(app, remember::describe_before_despawn);
     app.add_systems(
         SightStep,
         (remember::make_memories, remember::end_memories, hear::hear_noises, meters::fill_meters)

@@ -1,6 +1,6 @@
 //! Makes and ends the memories in `LastSeen`, using only what each team can see.
 
-use bevy::{math::Affine3A, prelude::*};
+use bevy::{ecs::world::DeferredWorld, math::Affine3A, prelude::*};
 
 use super::{LastSeen, Remembered, Sighting};
 use crate::{
@@ -28,7 +28,10 @@ impl Sighting {
     /// Gives a memory that the game has added its map and its tile, unless it is too far from any.
     fn placed(&self, maps: &Maps) -> Option<Self> {
         let known_map = self.map.as_ref().and_then(|_| self.map_in(maps));
-        let map = known_map.unwrap_or_else(|| maps.at(self.position).0);
+        let has_it = |&map: &MapId| {
+            maps[map].world.is_some() || maps[map].layout.tile_under(self.position).is_some()
+        };
+        let map = known_map.filter(has_it).unwrap_or_else(|| maps.at(self.position).0);
         let position = maps[map].layout.try_snap(maps[map].layout.to_lattice(self.position))?;
         let covered =
             if position.cell == self.state.position.cell { self.state.covered } else { default() };
@@ -111,6 +114,22 @@ pub(super) fn make_memories(
     }
     if has_changed {
         last_seen.set_changed();
+    }
+}
+
+/// Gives the memories that the game has just added what they need of a target that is about to go.
+pub(super) fn describe_before_despawn(mut world: DeferredWorld, target: Entity) {
+    let Some(&state) = world.resource::<Roster<TargetState>>().get(target) else { return };
+    let rules = world.get(target).copied().unwrap_or_default();
+    let mut pose =
+        flat_transform(world.get::<GlobalTransform>(target).copied().unwrap_or_default().affine());
+    pose.translation *= Vec3::Z;
+    let Some(mut last_seen) = world.get_resource_mut::<LastSeen>() else { return };
+    let LastSeen { memories, unplaced, .. } = last_seen.bypass_change_detection();
+    for key in unplaced.iter().filter(|key| key.1 == target) {
+        if let Some(memory) = memories.get_mut(key).filter(|it| it.state.owner.is_none()) {
+            (memory.state, memory.rules, memory.pose) = (state, rules, pose);
+        }
     }
 }
 

@@ -164,6 +164,28 @@ fn comrades_loot_and_disguises_are_heard_and_raise_nothing() {
 }
 
 #[test]
+fn a_death_cry_is_heard_where_it_was_made_and_as_what_its_maker_was() {
+    let (mut game, guard, thief) = guard_behind_a_wall();
+    let log = game.record(|heard: &Heard| heard.position);
+    let comrade = game.add((Team(1), at(1, 1)));
+    game.update();
+    for maker in [comrade, thief] {
+        game.trigger(Noise::new(maker, 9.0).by(maker));
+        game.despawn(maker);
+    }
+    game.update();
+    assert_eq!(log.take(), [vec2(1.0, 1.0), vec2(4.0, 0.0)]);
+    assert_eq!(Vec::from_iter(game.the::<Awareness>(guard).targets()), [thief]);
+}
+
+#[test]
+fn noise_does_not_go_round_the_outside_of_a_map() {
+    let mut game = Game::new();
+    game.map(&["..#..", "..#.."]);
+    assert_eq!(listen(&mut game, Vec2::ZERO, 50.0, vec2(4.0, 0.0)), None);
+}
+
+#[test]
 fn a_guard_keeps_the_latest_position_from_sight_sound_or_radio() {
     let (mut game, guard, thief) = guard_behind_a_wall();
     let known = |game: &mut Game| {
@@ -190,7 +212,7 @@ fn a_guard_keeps_the_latest_position_from_sight_sound_or_radio() {
 fn a_noise_that_cannot_be_heard_gets_one_warning() {
     let (mut game, guard, _) = guard_behind_a_wall();
     let log = game.record(|heard: &Heard| heard.hearer);
-    let coin = game.add(at(1, 0));
+    let coin = game.add(Name::new("a coin with no Transform"));
     let noises = [
         (Noise::new(Vec2::ZERO, f32::NAN), "loudness"),
         (Noise::new(Vec2::NAN, 5.0), "place"),

@@ -34,6 +34,8 @@ fn costs(obstacles: &[Obstacle], source: DVec2, ears: &[DVec2], clearance: f64) 
         .iter()
         .flat_map(|it| &it.points)
         .flat_map(|&it| around.map(|step| it + step * clearance));
+    let corners = corners
+        .filter(|it| it.cmpgt(DVec2::splat(-0.5)).all() && it.cmplt(SIZE.as_dvec2() - 0.5).all());
     let nodes = Vec::from_iter(ears.iter().copied().chain([source]).chain(corners));
     let (mut costs, mut open) =
         (vec![f64::INFINITY; nodes.len()], Vec::from_iter(ears.len()..nodes.len()));

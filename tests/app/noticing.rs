@@ -75,6 +75,9 @@ fn a_target_and_a_pair_scale_how_fast_a_meter_fills() {
     game.get_mut::<Awareness>(keen).unwrap().set_rate(thief, 0.0);
     game.run(40);
     assert_eq!(meter(&game, keen, thief), 0.0, "a meter that cannot fill drains");
+    game.set(thief, Conspicuous(0.0));
+    game.run(61);
+    assert_eq!(meter(&game, plain, thief), 0.0);
     game.despawn(thief);
     game.update();
     assert_eq!(game.the::<Awareness>(bribed).rate(thief), 1.0);
@@ -252,7 +255,11 @@ fn a_client_adds_a_memory_when_its_server_stops_sending_a_unit() {
         let mut game = Game::with_assets();
         game.map(&["........."]);
         let scout = game.add((Observer::new(if was_in_sight { 5.0 } else { 1.0 }), at(0, 0)));
-        let unit = game.add((Ghost::new(Sprite::sized(Vec2::ONE)), Team(1), at(4, 0)));
+        let unit = game.add((
+            Ghost::new(Sprite::sized(Vec2::ONE)),
+            Team(1),
+            at(4, 0).with_scale(Vec3::splat(2.0)),
+        ));
         game.update();
         game.resource_mut::<LastSeen>().remember(Team(0), unit, vec2(7.0, 0.0));
         game.despawn(unit);
@@ -263,7 +270,8 @@ fn a_client_adds_a_memory_when_its_server_stops_sending_a_unit() {
             (Some(uvec2(7, 0)), Some(""), seconds(3.0))
         );
         let [ghost] = game.all_with::<Sprite>()[..] else { panic!("there is one ghost") };
-        assert_eq!(game.the::<Transform>(ghost).translation.x, 7.0);
+        let Transform { translation, scale, .. } = game.the(ghost);
+        assert_eq!((translation.x, scale.x), (7.0, 2.0));
 
         game.set(scout, at(7, 0));
         game.update();

@@ -349,3 +349,40 @@ fn restoring_before_the_level_is_there_says_so() {
         matches!(&warnings[..], [a, b] if a.contains("map_entities") && b.contains("Spawn the level"))
     );
 }
+
+#[test]
+fn a_restore_shows_at_once_also_from_the_handler_of_an_event() {
+    let mut game = Game::with(SightlinePlugin::on_demand());
+    let tiles = game.tilemap(&["....."], FogOfWar::default());
+    let player = game.add((Observer::new(1.0), Sees::all(), at(0, 0)));
+    game.add((Target, at(4, 0)));
+    update_sight(&mut game);
+    let checkpoint = SightSnapshot::capture(&mut game);
+    game.set(player, at(2, 0));
+    update_sight(&mut game);
+    game.update();
+    game.add_observer(move |_: On<Spotted>, mut commands: Commands| {
+        let checkpoint = checkpoint.clone();
+        commands.entity(player).insert(at(0, 0));
+        commands.queue(move |world: &mut World| checkpoint.restore(world));
+    });
+    game.set(player, at(3, 0));
+    update_sight(&mut game);
+    game.update();
+    assert_eq!((game.tints(&tiles), warnings()), (vec!["VV...".into()], vec![]));
+}
+
+#[test]
+fn each_of_the_dead_keeps_a_memory_of_its_own_in_another_run() {
+    let mut game = Game::new();
+    let cast = Vec::from_iter(
+        (0..4).map(|x| game.add((Remembered::default(), Observer::new(0.0), at(x, 0)))),
+    );
+    game.update();
+    cast.into_iter().for_each(|it| _ = game.despawn(it));
+    game.update();
+    let snapshot = SightSnapshot::capture(&mut game);
+    let mut game = Game::new();
+    snapshot.restore(&mut game);
+    assert_eq!(game.resource::<LastSeen>().iter(Team(0)).count(), 4);
+}

@@ -73,6 +73,7 @@ impl SoundSearch {
         source: Vec2,
         maker: Option<EntityIndex>,
         ears: &mut [Ear],
+        may_bend_at: &dyn Fn(Vec2) -> bool,
     ) {
         self.nodes.clear();
         self.nodes.push(Node {
@@ -89,7 +90,7 @@ impl SoundSearch {
             return;
         }
 
-        self.add_corners(obstacles, maker, ears);
+        self.add_corners(obstacles, maker, ears, may_bend_at);
         self.unsettled.clear();
         self.unsettled.extend(1..self.nodes.len());
         self.reach_corners(0, obstacles, maker);
@@ -110,7 +111,13 @@ impl SoundSearch {
     }
 
     /// Only a corner in the ellipse between the source and an ear can be on the way to it.
-    fn add_corners(&mut self, obstacles: &Obstacles, maker: Option<EntityIndex>, ears: &[Ear]) {
+    fn add_corners(
+        &mut self,
+        obstacles: &Obstacles,
+        maker: Option<EntityIndex>,
+        ears: &[Ear],
+        may_bend_at: &dyn Fn(Vec2) -> bool,
+    ) {
         let (source, shaded) =
             (self.nodes[0].corner.point, self.shaded.iter().map(|&it| &ears[it]));
         let around =
@@ -124,7 +131,7 @@ impl SoundSearch {
                     let distance = corner.point.distance(ear.point);
                     (most.max(ear.cost - distance), least.min(distance))
                 });
-            if source.distance(corner.point) < cost {
+            if source.distance(corner.point) < cost && may_bend_at(corner.point) {
                 self.nodes.push(Node { corner, cost, from: None, still_to_go });
             }
         }

@@ -58,7 +58,9 @@ impl Sight<'_> {
     }
 
     pub(crate) fn place_noise(&self, noise: &Noise) -> Result<PlacedNoise, SightError> {
-        let (map, position) = self.stand_at(noise.place())?;
+        let (map, position) = self
+            .stand_at(noise.place())
+            .or_else(|error| self.stand_at(noise.fallback.ok_or(error)?))?;
         let loudness = noise.loudness.in_tiles(self.environment.of(map).layout, "");
         let loudness = loudness.map_err(|_| SightError::BadLength)?;
         Ok(PlacedNoise { map, position, loudness, maker: noise.maker })
@@ -73,7 +75,12 @@ impl Sight<'_> {
     pub(crate) fn carry(&self, noise: &PlacedNoise, ears: &mut [Ear], search: &mut SoundSearch) {
         let around = self.environment.of(noise.map);
         let source = around.layout.lattice().to_ground(noise.position.point);
-        search.run(around.obstacles, source, noise.maker.map(Entity::index), ears);
+        let (layout, lattice) = (around.layout, around.layout.lattice());
+        let is_on_map = |point| layout.tile_of(lattice.tile_at(lattice.lift(point))).is_some();
+        // A wall that runs to the edge of a map must not let noise round its end.
+        let stays_on_map = is_on_map(source);
+        let may_bend_at = |point| !stays_on_map || is_on_map(point);
+        search.run(around.obstacles, source, noise.maker.map(Entity::index), ears, &may_bend_at);
     }
 
     /// What an ear has heard, after [`Self::carry`].

@@ -10,7 +10,10 @@ pub use hearing::{Heard, Hearing};
 pub use noise::Noise;
 pub use sense::{Sense, Sensed, SensedBy};
 
-pub(crate) use {hearing::Hearer, noise::PendingNoises};
+pub(crate) use {
+    hearing::Hearer,
+    noise::{Maker, PendingNoises},
+};
 pub(super) use {
     hearing::read_hearers,
     sense::{SenseState, sense_targets},

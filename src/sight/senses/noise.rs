@@ -1,8 +1,10 @@
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 
 use crate::{
-    map::Length,
-    sight::{Coordinates, SightPoint},
+    map::{Length, Maps},
+    placement::Placement,
+    sight::{Coordinates, Neutral, SightPoint, Team},
+    sight_layers::SightLayers,
 };
 
 /// More noises than this between two sight updates mean that sight is not running.
@@ -42,14 +44,34 @@ pub struct Noise {
     pub ceiling: f32,
     pub(crate) at: Coordinates,
     pub(crate) map: Option<String>,
+    /// Where the entity that it is at stood when it was made, in case that is not found later.
+    pub(crate) fallback: Option<Vec2>,
+    pub(crate) made_by: Maker,
+}
+
+/// What the maker was when the noise was made. It may be despawned before anyone hears that.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Maker {
+    pub team: Team,
+    pub layers: SightLayers,
+    pub is_neutral: bool,
 }
 
 impl Noise {
-    /// A noise at a world position, on a tile, or where an observer or a target is.
+    /// A noise at a world position, on a tile, or where an entity is.
     pub fn new<'a>(place: impl Into<SightPoint<'a>>, loudness: impl Into<Length>) -> Self {
         let (at, map) = place.into().into_parts();
         let (loudness, map) = (loudness.into(), map.map(str::to_owned));
-        Self { loudness, maker: None, raise: 0.5, ceiling: 0.6, at, map }
+        Self {
+            loudness,
+            maker: None,
+            raise: 0.5,
+            ceiling: 0.6,
+            at,
+            map,
+            fallback: None,
+            made_by: default(),
+        }
     }
 
     /// Sets [`maker`](Self::maker).
@@ -77,10 +99,30 @@ impl Noise {
 pub(crate) struct PendingNoises(pub Vec<Noise>);
 
 pub(super) fn note_noise(mut world: DeferredWorld, noise: &Noise) {
+    let maker = noise.maker.and_then(|maker| world.get_entity(maker).ok()).map(|maker| Maker {
+        team: maker.get().copied().filter(|team: &Team| team.is_valid()).unwrap_or_default(),
+        layers: maker.get().copied().unwrap_or_default(),
+        is_neutral: maker.contains::<Neutral>(),
+    });
+    let fallback =
+        if let Coordinates::Entity(entity) = noise.at { position_of(entity, &world) } else { None };
+    let noise = Noise { fallback, made_by: maker.unwrap_or_default(), ..noise.clone() };
     let PendingNoises(pending) = world.resource_mut::<PendingNoises>().into_inner();
     if pending.len() < MOST_PENDING {
-        pending.push(noise.clone());
+        pending.push(noise);
     } else {
         warn_once!("Over {MOST_PENDING} noises wait for a sight update, so more are dropped.");
     }
+}
+
+fn position_of(entity: Entity, world: &World) -> Option<Vec2> {
+    let (maps, entity) = (world.resource::<Maps>(), world.get_entity(entity).ok()?);
+    let placed = entity.get::<Placement>().and_then(|placement| placement.pose(maps));
+    let own = entity
+        .get::<Transform>()
+        .filter(|_| !entity.contains::<ChildOf>())
+        .map(|it| it.translation);
+    let translation = own.or(entity.get::<GlobalTransform>().map(GlobalTransform::translation));
+    let position = placed.map(|pose| maps[pose.map].layout.to_world(pose.body));
+    position.or(translation.map(|it| maps.plane.project(it))).filter(|it| it.is_finite())
 }
