@@ -12,8 +12,8 @@ use crate::{
     },
 };
 
-/// The fields that every update reads come first, and share one cache line.
-#[repr(C, align(64))]
+/// The fields that every update reads come first. A size of 256 would crowd those into a quarter of the cache.
+#[repr(C, align(32))]
 pub(crate) struct ObserverState {
     pub modifiers: Modifiers,
     /// The last update in which it or anything in its window changed.
