@@ -46,7 +46,7 @@ pub use sight::*;
 pub use sight_layers::{Notices, SeesThrough, SightLayers, Suspects};
 pub use snapshot::SightSnapshot;
 pub use stealth::*;
-#[cfg(feature = "tilemap")]
+#[cfg(any(feature = "tilemap", feature = "render"))]
 pub use tint::*;
 
 /// What most games need. It can be glob-imported beside Bevy's prelude.

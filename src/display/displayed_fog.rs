@@ -9,7 +9,7 @@ use crate::{
     fog::{Explored, TeamExplored, TeamVisible, VisibleTiles},
     geometry::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
     map::{Hierarchy, Map, MapId, Maps},
-    sight::{Team, Teams},
+    sight::{Team, TeamMask, Teams},
 };
 
 /// More tiles than this change at once without a fade, which would cost more than it is worth.
@@ -41,10 +41,32 @@ impl FogLevels {
     }
 }
 
-/// The local team's fog on the map of this entity, or on each chunk under it.
+/// The teams that cameras show beside the local one.
+#[derive(Resource, Default)]
+pub(super) struct OtherTeams(pub TeamMask);
+
+/// The fog on the map of this entity, or on each chunk under it. It reads as the local team's.
 #[derive(Component, Default, Deref)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct DisplayedFog(HashMap<MapId, DisplayedMap>);
+pub(crate) struct DisplayedFog {
+    #[deref]
+    local: HashMap<MapId, DisplayedMap>,
+    others: HashMap<(MapId, Team), DisplayedMap>,
+}
+
+impl DisplayedFog {
+    /// That of the local team, or of one that a camera shows.
+    #[cfg(feature = "render")]
+    pub fn of(&self, map: MapId, team: Team) -> Option<&DisplayedMap> {
+        self.others.get(&(map, team)).or(self.local.get(&map))
+    }
+
+    /// Each with its map, and the team that it must show.
+    fn iter_mut(&mut self, local: Team) -> impl Iterator<Item = (MapId, Team, &mut DisplayedMap)> {
+        let others = self.others.iter_mut().map(|(&(map, team), fog)| (map, team, fog));
+        self.local.iter_mut().map(move |(&map, fog)| (map, local, fog)).chain(others)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct DisplayedMap {
@@ -73,8 +95,14 @@ impl DisplayedMap {
     }
 
     pub fn changed(&self) -> impl Iterator<Item = UVec2> + '_ {
+        self.changed_near(self.visible.bounds())
+    }
+
+    /// Those in the blocks that hold some tiles.
+    pub fn changed_near(&self, tiles: Bounds) -> impl Iterator<Item = UVec2> + '_ {
         self.changed
             .iter()
+            .filter(move |(block, _)| tiles.blocks().contains(*block))
             .flat_map(|&(block, word)| block_tiles(block, word))
             .map(|tile| tile.as_uvec2())
     }
@@ -138,14 +166,15 @@ pub(super) fn note_changes(
     mut all: Query<&mut DisplayedFog, Allow<Disabled>>,
 ) {
     for mut fog in &mut all {
-        for (&id, DisplayedMap { map, team, stale, .. }) in &mut fog.bypass_change_detection().0 {
+        for (id, wanted, shown) in fog.bypass_change_detection().iter_mut(teams.local) {
+            let DisplayedMap { map, team, stale, .. } = shown;
             let now = maps[id].name.as_ref().zip(Some(maps[id].layout.grid.size));
             let is_same = now == map.as_ref().map(|(name, size)| (name, *size))
                 && !(maps[id].has_changed && maps.added.contains(&id));
-            if visible.was_redone || *team != teams.local || !is_same {
+            if visible.was_redone || *team != wanted || !is_same {
                 stale.mark_all();
             } else if let Some((name, _)) = now {
-                stale.merge(&visible.of(&**name).dirty);
+                stale.merge(&visible.of((&**name, wanted)).dirty);
             }
         }
     }
@@ -154,14 +183,14 @@ pub(super) fn note_changes(
 /// For fog that was replaced outside a sight update.
 pub(crate) fn mark_all_stale(mut all: Query<&mut DisplayedFog, Allow<Disabled>>) {
     for mut fog in &mut all {
-        fog.0.values_mut().for_each(|map| map.stale.mark_all());
+        fog.iter_mut(default()).for_each(|(.., map)| map.stale.mark_all());
     }
 }
 
 /// Gives each `DisplayedFog` the maps that it shows.
 pub(super) fn find_maps(
     mut all: Query<(Entity, &mut DisplayedFog), Allow<Disabled>>,
-    (maps, hierarchy): (Res<Maps>, Hierarchy),
+    (maps, hierarchy, teams): (Res<Maps>, Hierarchy, Res<OtherTeams>),
     mut shown: Local<Vec<(Entity, MapId)>>,
 ) {
     if all.is_empty() {
@@ -178,11 +207,15 @@ pub(super) fn find_maps(
     shown.dedup();
 
     for (holder, mut fog) in &mut all {
-        let fog = &mut fog.bypass_change_detection().0;
-        fog.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
+        let DisplayedFog { local, others } = fog.bypass_change_detection();
+        local.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
+        others.retain(|(map, team), _| local.contains_key(map) && teams.0.contains(*team));
         let own = shown[shown.partition_point(|it| it.0 < holder)..].iter();
         for &(_, map) in own.take_while(|it| it.0 == holder) {
-            fog.entry(map).or_default().bind(&maps[map]);
+            local.entry(map).or_default().bind(&maps[map]);
+            for team in teams.0.iter() {
+                others.entry((map, team)).or_default().bind(&maps[map]);
+            }
         }
     }
 }
@@ -193,11 +226,11 @@ pub(super) fn catch_up(
     time: Option<Res<Time<Real>>>,
 ) {
     for (mut fogs, look) in &mut all {
-        for fog in fogs.bypass_change_detection().0.values_mut() {
+        for (_, team, fog) in fogs.bypass_change_detection().iter_mut(teams.local) {
             fog.changed.clear();
             let Some((name, size)) = fog.map.clone() else { continue };
 
-            let last_team = std::mem::replace(&mut fog.team, teams.local);
+            let last_team = std::mem::replace(&mut fog.team, team);
             let scope = (&*name, fog.team);
             // A save that was loaded since the last sight update may be for another size.
             let explored = Some(explored.of(scope)).filter(|record| record.map_size() == size);

@@ -1,25 +1,41 @@
 //! The fog as it is shown, which both the tints and the drawings read.
 
+#[cfg(feature = "render")]
+mod cameras;
 mod checks;
 mod displayed_fog;
 mod fog_of_war;
 
 use bevy::prelude::*;
 
+#[cfg(feature = "render")]
+pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
 
-#[cfg(feature = "render")]
-pub(crate) use checks::DrawsFog;
 pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels, mark_all_stale};
 pub(crate) use fog_of_war::Palette;
+#[cfg(feature = "render")]
+pub(crate) use {cameras::Cameras, checks::DrawsFog};
+
+use displayed_fog::OtherTeams;
 
 use crate::schedule::{Presentation, SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(SightStep, displayed_fog::note_changes.in_set(Stage::Display)).add_systems(
+    #[cfg(feature = "render")]
+    app.init_resource::<Cameras>().add_systems(
         PostUpdate,
-        (displayed_fog::find_maps, displayed_fog::catch_up, checks::check_fogs)
-            .chain_ignore_deferred()
-            .in_set(Presentation::Fade),
+        cameras::read_cameras
+            .in_set(Presentation::Fade)
+            .after(bevy::camera::CameraUpdateSystems)
+            .before_ignore_deferred(displayed_fog::find_maps),
     );
+    app.init_resource::<OtherTeams>()
+        .add_systems(SightStep, displayed_fog::note_changes.in_set(Stage::Display))
+        .add_systems(
+            PostUpdate,
+            (displayed_fog::find_maps, displayed_fog::catch_up, checks::check_fogs)
+                .chain_ignore_deferred()
+                .in_set(Presentation::Fade),
+        );
 }

@@ -13,14 +13,16 @@ use crate::{
 
 /// A `LightSource` that is on, with lengths in tiles.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Lamp {
-    map: MapId,
-    viewpoint: Viewpoint,
+pub(crate) struct Lamp {
+    pub map: MapId,
+    pub viewpoint: Viewpoint,
     disc: Disc,
     cone: Option<Cone>,
-    range: f32,
-    intensity: f32,
-    falloff: f32,
+    /// If it has a cone, its facing and the [`Cone::opening`] around that.
+    pub aim: Option<[Vec2; 2]>,
+    pub range: f32,
+    pub intensity: f32,
+    pub falloff: f32,
 }
 
 impl Member for Lamp {
@@ -45,14 +47,16 @@ impl Lamp {
     ) -> Result<Self, Fault> {
         let range = source.range.in_tiles(layout, "a negative or non-finite light range")?;
         let angle = cone.map(|cone| check_amount("a negative or non-finite LightCone", cone.angle));
-        let cone = angle.transpose()?.and_then(Cone::opening).map(|opening| {
+        let aim = angle.transpose()?.and_then(Cone::opening).map(|opening| {
             let facing = pose.facing.try_normalize();
             let facing = facing.ok_or_else(|| describe("a zero or non-finite facing", pose.facing));
-            facing.map(|facing| Cone::new(layout.lattice(), facing, opening))
+            facing.map(|facing| [facing, opening])
         });
+        let aim = aim.transpose()?;
         Ok(Self {
             map: pose.map,
-            cone: cone.transpose()?,
+            cone: aim.map(|[facing, opening]| Cone::new(layout.lattice(), facing, opening)),
+            aim,
             viewpoint,
             disc: Disc::new(layout.lattice(), Metric::Euclidean, range),
             range,

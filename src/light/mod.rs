@@ -11,6 +11,8 @@ use bevy::prelude::*;
 pub use ambient::Ambient;
 pub use source::{LightCone, LightSource};
 
+#[cfg(feature = "render")]
+pub(crate) use lamps::Lamp;
 pub(crate) use light_map::LightMap;
 
 use crate::{

@@ -4,7 +4,7 @@ use crate::{map::Length, placement::Placement};
 
 /// Lights the tiles around an entity that no wall shades, on a map with a low [`Ambient`](crate::Ambient).
 ///
-/// It changes what is seen and draws nothing. Where lights overlap, the brightest counts. A wall
+/// It changes what is seen. To draw it too, give the map a `DrawLight`. Where lights overlap, the brightest counts. A wall
 /// is lit only on the side that the light is on.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]

@@ -85,6 +85,11 @@ impl Layout {
         self.shape().tile_of(cell, self.grid.size)
     }
 
+    #[cfg(feature = "render")]
+    pub fn world_from_lattice(&self) -> Affine2 {
+        self.world_from_lattice
+    }
+
     pub fn tile_area(&self) -> f32 {
         self.world_from_lattice.matrix2.determinant().abs()
     }

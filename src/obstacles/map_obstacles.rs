@@ -195,6 +195,22 @@ impl Obstacles {
             )
     }
 
+    /// Whether a line of full height runs along the side between two neighbouring cells.
+    #[cfg(feature = "render")]
+    pub fn has_thin_wall(&self, from: IVec2, to: IVec2) -> bool {
+        use crate::geometry::Form;
+        let middle = self.shape.lattice().to_ground((from + to).as_vec2() / 2.0);
+        !self.shapes.is_empty()
+            && self.shapes.any(
+                Rect { min: middle, max: middle },
+                |_| true,
+                |it| {
+                    let is_line = matches!(it.shape.form, Form::Line | Form::OneWayLine);
+                    is_line && it.material.height.is_none() && it.shape.contains(middle)
+                },
+            )
+    }
+
     /// An entity that makes a cell a wall to a viewer.
     pub(super) fn wall_entity(&self, cell: IVec2, from: &Viewpoint) -> Option<Entity> {
         let passing = from.passing(None);

@@ -1,6 +1,8 @@
 //! What is in the way. [`Obstacles`] holds it for one map or world, and answers every question about it.
 
 mod checks;
+#[cfg(feature = "render")]
+mod fan;
 mod foliage;
 mod grid_sources;
 mod haze;
@@ -36,6 +38,8 @@ pub use opaque::Opaque;
 pub use sealed_corners::SealedCorners;
 pub use shapes::{MapEdges, Occluder};
 
+#[cfg(feature = "render")]
+pub(crate) use fan::{Fan, FanOf};
 pub(crate) use heights::{Stature, check_height};
 pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
 pub(crate) use lines::CastBuffers;

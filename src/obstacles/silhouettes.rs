@@ -99,21 +99,11 @@ impl Obstacles {
 
     /// All the points in `area` between whose directions the outline of a view is close to straight.
     pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
-        const CIRCLE_PIECES: u8 = 48;
         let lattice = self.shape.lattice();
         let mut corners = self.wall_corners(from, area);
         // The eye's own cell is no wall to it, which makes corners of its own.
         corners.extend(lattice.sides(from.position.cell).map(|side| side[0]));
-        corners.extend(
-            self.shape_corners(lattice.to_ground(from.position.point), area).iter().map(|it| it.0),
-        );
-        self.shapes.visit(lattice.ground_rect(area), |placed| {
-            if let Form::Circle { centre, radius } = placed.shape.form {
-                let turns =
-                    (0..CIRCLE_PIECES).map(|step| TAU * f32::from(step) / f32::from(CIRCLE_PIECES));
-                corners.extend(turns.map(|turn| centre + Vec2::from_angle(turn) * radius));
-            }
-        });
+        corners.extend(self.outline_corners_of_shapes(from, area));
         let heights = &self.heights;
         for cell in
             self.cast_area(from.position.cell, area).iter().take_while(|_| !heights.is_flat())
@@ -123,6 +113,22 @@ impl Obstacles {
                 steps.filter(|&(_, &step)| heights.column(cell) > heights.column(cell + step));
             corners.extend(ledges.flat_map(|(side, _)| lattice.side(cell, side)));
         }
+        corners
+    }
+
+    /// The same for shapes alone.
+    pub(super) fn outline_corners_of_shapes(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
+        const CIRCLE_PIECES: u8 = 48;
+        let lattice = self.shape.lattice();
+        let ends = self.shape_corners(lattice.to_ground(from.position.point), area);
+        let mut corners: Vec<_> = ends.iter().map(|it| it.0).collect();
+        self.shapes.visit(lattice.ground_rect(area), |placed| {
+            if let Form::Circle { centre, radius } = placed.shape.form {
+                let turns =
+                    (0..CIRCLE_PIECES).map(|step| TAU * f32::from(step) / f32::from(CIRCLE_PIECES));
+                corners.extend(turns.map(|turn| centre + Vec2::from_angle(turn) * radius));
+            }
+        });
         corners
     }
 
@@ -145,9 +151,21 @@ impl Obstacles {
             let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
             visit(Border { distance: to_face / direction.dot(normal), normal });
         }
+        self.for_each_border_of_shapes(from, direction, reach, area, visit);
+    }
+
+    /// The same for shapes alone.
+    pub(super) fn for_each_border_of_shapes(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        area: Bounds,
+        mut visit: impl FnMut(Border),
+    ) {
         // An edge that is out of reach here may be within it a little to one side.
-        let (line, area) =
-            (self.line_towards(from, direction, 2.0 * reach), lattice.ground_rect(area));
+        let line = self.line_towards(from, direction, 2.0 * reach);
+        let area = self.shape.lattice().ground_rect(area);
         self.shapes.any(
             line.rect,
             |rect| line.points_at(rect, 0.0),
@@ -182,10 +200,12 @@ impl Obstacles {
 
         let (mut stretches, mut near, mut horizon) =
             (Vec::<[Border; 2]>::new(), square(0.0), f32::MIN);
+        // The shadow of a straight fence ends in a line that runs along it.
+        let mut horizon_normal = direction;
         for Change { border: far, slope, ground: next_ground } in changes {
             // Its top is in view where `rise >= horizon * distance`.
             let rise = ground + height - eye;
-            let limit = square(rise / horizon);
+            let limit = Border { distance: rise / horizon, normal: horizon_normal };
             let stretch = match horizon {
                 _ if lowered(ground) > self.highest_ground(eye, Some(height)) => None,
                 0.0 => (rise >= 0.0).then_some([near, far]),
@@ -204,6 +224,9 @@ impl Obstacles {
                     last[1] = far
                 }
                 (stretch, _) => stretches.extend(stretch),
+            }
+            if slope > horizon {
+                horizon_normal = if next_ground.is_none() { far.normal } else { direction };
             }
             (near, horizon, ground) = (far, horizon.max(slope), next_ground.unwrap_or(ground));
         }

@@ -8,6 +8,8 @@ use bevy::{
     render::render_asset::RenderAssetBytesPerFrame,
 };
 
+use super::audience::Audience;
+
 #[derive(Component)]
 pub(super) struct Drawing;
 
@@ -22,6 +24,7 @@ pub(super) struct Appearance {
     pub transform: Transform,
     pub is_drawn: bool,
     pub layers: RenderLayers,
+    pub audience: Audience,
 }
 
 /// One drawing for each owner, with some state `T`.
@@ -40,6 +43,7 @@ type DrawingParts = (
     &'static Transform,
     &'static Visibility,
     Option<&'static RenderLayers>,
+    Option<&'static Audience>,
     Option<&'static mut Mesh2d>,
 );
 
@@ -59,7 +63,7 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
     pub fn show<B: Bundle>(
         &mut self,
         owner: Owner,
-        Appearance { mut transform, is_drawn, layers }: Appearance,
+        Appearance { mut transform, is_drawn, layers, audience }: Appearance,
         make: impl FnOnce() -> (B, T),
     ) -> &mut T {
         let (drawing, state) = self.by_owner.entry(owner).or_insert_with(|| {
@@ -72,7 +76,7 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             false => (Visibility::Hidden, InheritedVisibility::HIDDEN),
         };
 
-        if let Ok((old_transform, old_visibility, old_layers, mesh)) =
+        if let Ok((old_transform, old_visibility, old_layers, old_audience, mesh)) =
             self.drawings.get_mut(*drawing)
         {
             // Bevy sorts a mesh by z only when it changes, and overlooks one whose upload had to wait.
@@ -80,13 +84,14 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             if let Some(mut mesh) = mesh.filter(|_| has_budget || *old_transform != transform) {
                 mesh.set_changed();
             }
-            if (old_transform, old_visibility, old_layers)
-                == (&transform, &visibility, Some(&layers))
+            if (old_transform, old_visibility, old_layers, old_audience)
+                == (&transform, &visibility, Some(&layers), Some(&audience))
             {
                 return state;
             }
         }
-        let placed = (transform, GlobalTransform::from(transform), visibility, inherited, layers);
+        let placed =
+            (transform, GlobalTransform::from(transform), visibility, inherited, layers, audience);
         self.commands.entity(*drawing).try_insert(placed);
         state
     }
@@ -102,14 +107,14 @@ pub(super) fn despawn_orphans(
     }
 }
 
-/// A mesh of triangles whose corners are given in the world, each with its texture coordinates.
-pub(super) fn flat_mesh(corners: impl Iterator<Item = (Vec2, Vec2)>) -> Mesh {
-    let (mut positions, mut uvs): (Vec<_>, Vec<_>) =
-        corners.map(|(at, uv)| (at.extend(0.0), uv)).unzip();
+/// A mesh of triangles whose corners are given in the world, each with its alpha.
+pub(super) fn flat_mesh(corners: &[(Vec2, f32)]) -> Mesh {
+    let (mut positions, mut colors): (Vec<_>, Vec<_>) =
+        corners.iter().map(|&(at, alpha)| (at.extend(0.0), Vec3::ONE.extend(alpha))).unzip();
     // Bevy cannot allocate a mesh with no vertices.
     positions.resize(positions.len().max(3), Vec3::ZERO);
-    uvs.resize(positions.len(), Vec2::ZERO);
+    colors.resize(positions.len(), Vec4::ZERO);
     Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
-        .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, uvs)
+        .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
 }

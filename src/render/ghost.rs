@@ -6,15 +6,17 @@ use bevy::{
 };
 
 use super::{
+    audience::Audience,
     drawings::{Appearance, Drawings},
     screen::DrawnMaps,
 };
 use crate::{
-    sight::{Team, Teams},
+    display::Cameras,
+    sight::Team,
     stealth::{LastSeen, Remembered, Sighting},
 };
 
-/// Draws a sprite where the local team last saw this target, for as long as it remembers that.
+/// Draws a sprite where the team on screen last saw this target, for as long as it remembers that.
 ///
 /// It is drawn while its map is present, hidden or not, on the target's `RenderLayers`.
 #[derive(Component, Clone, Debug, Default, Reflect)]
@@ -99,8 +101,8 @@ impl Looks {
 
 pub(super) fn draw_ghosts(
     ghosts: Query<LookInputs>,
-    (last_seen, teams, maps): (Res<LastSeen>, Res<Teams>, DrawnMaps),
-    mut drawings: Drawings<(Team, Duration)>,
+    (last_seen, cameras, maps): (Res<LastSeen>, Res<Cameras>, DrawnMaps),
+    mut drawings: Drawings<Duration, (Team, Entity)>,
     mut looks: ResMut<Looks>,
 ) {
     let looks = looks.bypass_change_detection();
@@ -111,11 +113,13 @@ pub(super) fn draw_ghosts(
         looks.remember(&last_seen);
     }
 
-    let (team, is_restored) = (teams.local, std::mem::take(&mut looks.is_restored));
-    drawings.retain(|target, &drawn| {
-        !is_restored && last_seen.get(team, target).is_some_and(|it| (team, it.lost_at) == drawn)
+    let is_restored = std::mem::take(&mut looks.is_restored);
+    drawings.retain(|(team, target), &lost_at| {
+        let is_same = last_seen.get(team, target).is_some_and(|it| it.lost_at == lost_at);
+        is_same && !is_restored && cameras.teams.contains(team)
     });
-    for memory in last_seen.iter(team) {
+    let memories_of = |team| last_seen.iter(team).map(move |memory| (team, memory));
+    for (team, memory) in cameras.teams.iter().flat_map(memories_of) {
         let Some((_, look)) = looks.remembered.get(&(team, memory.target)) else { continue };
         let appearance = Appearance {
             transform: memory
@@ -123,9 +127,10 @@ pub(super) fn draw_ghosts(
                 .with_translation(memory.pose.translation + memory.position.extend(0.0)),
             is_drawn: memory.map_in(&maps.maps).and_then(|map| maps.get(map)).is_some(),
             layers: looks.last_frame.get(&memory.target).unwrap_or(look).layers.clone(),
+            audience: Audience::team(team, &cameras),
         };
-        drawings.show(memory.target, appearance, || {
-            ((look.sprite.clone(), look.anchor), (team, memory.lost_at))
+        drawings.show((team, memory.target), appearance, || {
+            ((look.sprite.clone(), look.anchor), memory.lost_at)
         });
     }
 }

@@ -1,29 +1,34 @@
 //! Hides entities through `InheritedVisibility`, which leaves the user's `Visibility` alone.
 
 use bevy::{
-    ecs::{entity::EntityHashSet, entity_disabling::Disabled},
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
+    },
     prelude::*,
 };
 
 use crate::{
+    display::Cameras,
     fog::Explored,
     map::{Hierarchy, Maps},
     placement::{Extent, Placement},
-    sight::{Target, Teams, Visible},
+    sight::{SeenBy, Target, Team, TeamMask, Visible},
 };
 
 /// Keeps a target and its descendants from being drawn while it is not [`Visible`].
 ///
 /// Your own `Visibility` is never changed, and still applies while the target is seen. It works on
-/// a tile of a tilemap too, through `TileVisible`.
+/// a tile of a tilemap too, through `TileVisible`. A camera with a [`CameraTeam`](crate::CameraTeam)
+/// goes by what that team sees.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target, Visibility)]
 #[type_path = "bevy_sightline"]
 pub struct HideWhenUnseen;
 
-/// Keeps an entity and its descendants from being drawn until the local team has explored its
-/// tile, or any that it [`Covers`](crate::Covers). It is for fixtures, such as stairs.
+/// Keeps an entity and its descendants from being drawn until the team on screen has explored
+/// its tile, or any that it [`Covers`](crate::Covers). It is for fixtures, such as stairs.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement, Visibility)]
@@ -32,40 +37,72 @@ pub struct HideWhenUnexplored;
 
 #[derive(Resource, Default)]
 pub(crate) struct HiddenEntities {
+    /// Those that no camera shows.
     now: EntityHashSet,
     before: EntityHashSet,
+    /// Those that only some teams of a split screen see, with those teams.
+    partly: EntityHashMap<TeamMask>,
     unvisited: Vec<Entity>,
 }
 
 impl HiddenEntities {
     #[cfg(feature = "tilemap")]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.now.contains(&entity)
+    pub fn is_hidden_from(&self, entity: Entity, team: Team) -> bool {
+        self.now.contains(&entity) || !self.teams_shown(entity).contains(team)
+    }
+
+    /// The teams that are shown an entity, if any is.
+    pub(super) fn teams_shown(&self, entity: Entity) -> TeamMask {
+        self.partly.get(&entity).copied().unwrap_or(TeamMask::ALL)
+    }
+
+    pub(super) fn partly(&self) -> impl Iterator<Item = (Entity, TeamMask)> {
+        self.partly.iter().map(|(&entity, &teams)| (entity, teams))
     }
 }
 
 pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
+    targets: Query<(Entity, Option<&SeenBy>), (With<HideWhenUnseen>, Allow<Disabled>)>,
     fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (maps, teams, explored): (Res<Maps>, Res<Teams>, Res<Explored>),
+    (maps, explored, cameras): (Res<Maps>, Res<Explored>, Res<Cameras>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
     mut hidden: ResMut<HiddenEntities>,
 ) {
-    let HiddenEntities { now, before, unvisited } = hidden.bypass_change_detection();
+    let HiddenEntities { now, before, partly, unvisited } = hidden.bypass_change_detection();
     std::mem::swap(now, before);
     now.clear();
+    partly.clear();
 
-    unvisited.extend(&unseen);
+    let mut limited = Vec::new();
+    let mut show_only_to = |entity, shown: TeamMask| match shown.0 & cameras.teams.0 {
+        0 => unvisited.push(entity),
+        _ if shown.covers(cameras.teams) => {}
+        _ => limited.push((entity, shown)),
+    };
+    if cameras.is_split() {
+        for (target, seen_by) in &targets {
+            show_only_to(target, seen_by.copied().unwrap_or_default().0);
+        }
+    } else {
+        unseen.iter().for_each(|target| show_only_to(target, default()));
+    }
     for (fixture, placement, extent) in &fixtures {
-        let is_known = placement.pose(&maps).is_some_and(|pose| {
-            let tiles = extent.tiles(pose, &maps);
-            let mut cells = tiles.cells(maps[pose.map].layout.shape());
-            // Outside the map there is no fog.
-            tiles.is_empty()
-                || cells.any(|cell| explored.contains_cell(&maps, pose.map, teams.local, cell))
-        });
-        unvisited.extend((!is_known).then_some(fixture));
+        let place = placement.pose(&maps).map(|pose| (pose.map, extent.tiles(pose, &maps)));
+        let knows_it = |&team: &Team| {
+            place.is_some_and(|(map, tiles)| {
+                let mut cells = tiles.cells(maps[map].layout.shape());
+                // Outside the map there is no fog.
+                tiles.is_empty() || cells.any(|cell| explored.contains_cell(&maps, map, team, cell))
+            })
+        };
+        show_only_to(fixture, cameras.teams.iter().filter(knows_it).collect());
+    }
+    while let Some((entity, shown)) = limited.pop() {
+        partly.entry(entity).or_insert(TeamMask::ALL).0 &= shown.0;
+        let children = drawn.get(entity).ok().and_then(|it| it.1);
+        limited.extend(children.into_iter().flatten().map(|&child| (child, shown)));
     }
     while let Some(entity) = unvisited.pop() {
         if let Ok((inherited, children)) = drawn.get_mut(entity)

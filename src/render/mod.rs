@@ -1,67 +1,102 @@
 //! All that is drawn, or kept from being drawn, apart from tile tints.
 
+mod audience;
+mod beams;
 mod cone;
 mod drawings;
 mod ghost;
 mod gizmos;
 mod hide;
 mod image;
+mod light;
+mod mask;
 mod overlay;
-mod overlay_material;
-mod overlay_texture;
+mod panels;
 mod remembered_walls;
 mod screen;
+mod shade;
 mod texture;
 
-use bevy::prelude::*;
+use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 
-pub use cone::DrawCone;
+pub use cone::{ConeStyle, DrawCone};
 pub use ghost::Ghost;
 pub use gizmos::SightGizmos;
 pub use hide::{HideWhenUnexplored, HideWhenUnseen};
 pub use image::FogImage;
-pub use overlay::FogOverlay;
+pub use light::{DrawLight, LightColor};
+pub use mask::SightMask;
+pub use overlay::{FogCover, FogOverlay, FogStyle};
 pub use texture::FogTexture;
 
 pub(crate) use ghost::{Look, Looks};
-#[cfg(feature = "tilemap")]
 pub(crate) use hide::HiddenEntities;
-pub(crate) use overlay::OverlaidMaps;
+pub(crate) use panels::OverlaidMaps;
 pub(crate) use remembered_walls::RememberedWalls;
 
 use crate::{
+    display::CameraTeam,
     public_resources,
     schedule::{Presentation, SightStep, Stage},
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    overlay_material::plugin(app);
-    overlay_texture::plugin(app);
+    shade::plugin(app);
+    overlay::plugin(app);
+    light::plugin(app);
+    mask::plugin(app);
     public_resources::init::<SightGizmos>(app);
-    app.init_resource::<hide::HiddenEntities>()
+    let shades = (
+        panels::choose_sheets,
+        panels::update_panels,
+        overlay::draw_overlays,
+        overlay::desaturate_cameras,
+        light::check_light,
+        light::draw_light,
+        mask::check_masks,
+        mask::draw_masks,
+    );
+    let drawings = (
+        hide::hide,
+        drawings::despawn_orphans,
+        screen::check_plane.run_if(not(screen::is_2d)),
+        ghost::draw_ghosts.run_if(screen::is_2d),
+        (cone::check_styles, cone::draw_cones)
+            .chain_ignore_deferred()
+            .run_if(resource_exists::<Assets<ColorMaterial>>)
+            .run_if(screen::is_2d),
+        (image::draw_fog_images, texture::draw_fog_textures)
+            .chain()
+            .run_if(resource_exists::<Assets<Image>>),
+        shades.chain_ignore_deferred().run_if(can_draw_shades).run_if(screen::is_2d),
+        gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
+    );
+    app.init_resource::<HiddenEntities>()
         .init_resource::<Looks>()
-        .init_resource::<overlay::OverlaidMaps>()
-        .add_systems(SightStep, remembered_walls::remember_walls.in_set(Stage::Display))
+        .init_resource::<OverlaidMaps>()
+        .init_resource::<panels::Panels>()
+        .add_systems(
+            SightStep,
+            (remembered_walls::remember_walls, panels::note_changes).in_set(Stage::Display),
+        )
         .add_systems(
             PostUpdate,
             (
-                hide::hide,
-                drawings::despawn_orphans,
-                screen::check_plane.run_if(not(screen::is_2d)),
-                ghost::draw_ghosts.run_if(screen::is_2d),
-                cone::draw_cones
-                    .run_if(resource_exists::<Assets<ColorMaterial>>)
-                    .run_if(screen::is_2d),
-                (image::draw_fog_images, texture::draw_fog_textures)
-                    .chain()
-                    .run_if(resource_exists::<Assets<Image>>),
-                (overlay::choose_overlays, overlay::draw_overlays)
-                    .chain()
-                    .run_if(overlay::can_draw)
-                    .run_if(screen::is_2d),
-                gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
-            )
-                .chain()
-                .in_set(Presentation::Draw),
+                drawings.chain().in_set(Presentation::Draw),
+                audience::limit_to_audience.after(VisibilitySystems::CheckVisibility),
+            ),
         );
+}
+
+fn can_draw_shades(
+    materials: Option<Res<Assets<shade::ShadeMaterial>>>,
+    renderer: Option<Res<Assets<ColorMaterial>>>,
+    users: Query<(), Or<(With<FogOverlay>, With<DrawLight>, With<SightMask>, With<CameraTeam>)>>,
+) -> bool {
+    if materials.is_none() && renderer.is_some() && !users.is_empty() {
+        warn_once!(
+            "`FogOverlay`, `DrawLight`, `SightMask` and `CameraTeam` need `SightlinePlugin` added after `DefaultPlugins`, so only tiles are tinted."
+        );
+    }
+    materials.is_some()
 }

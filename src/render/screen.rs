@@ -6,7 +6,7 @@ use bevy::{
     render::renderer::RenderDevice,
 };
 
-use super::{DrawCone, FogOverlay, Ghost};
+use super::{DrawCone, DrawLight, FogOverlay, Ghost, SightMask};
 use crate::{
     map::{Map, MapGrid, MapId, Maps, SightPlane, SightWorld},
     warnings::{Fault, Warnings, check, describe},
@@ -19,6 +19,7 @@ pub(super) struct DrawnMaps<'w, 's> {
     pub maps: Res<'w, Maps>,
     grids: Query<'w, 's, (), With<MapGrid>>,
     worlds: Query<'w, 's, (), (With<SightWorld>, Allow<Disabled>)>,
+    visibilities: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
 }
 
 impl DrawnMaps<'_, '_> {
@@ -29,6 +30,19 @@ impl DrawnMaps<'_, '_> {
             || map.world.as_ref().is_some_and(|world| self.worlds.contains(world.root));
         is_there.then_some(map)
     }
+
+    /// False if the game has hidden an entity.
+    pub fn is_shown(&self, entity: Entity) -> bool {
+        self.visibilities.get(entity).ok().is_none_or(|it| it.get())
+    }
+
+    /// False if a map or a world has gone, or the game has hidden it.
+    pub fn is_space_shown(&self, space: MapId) -> bool {
+        self.get(space).is_some_and(|map| match &map.world {
+            Some(world) => self.is_shown(world.root),
+            None => space == MapId::OPEN_GROUND || map.layers.iter().any(|&it| self.is_shown(it)),
+        })
+    }
 }
 
 pub(super) fn is_2d(maps: Res<Maps>) -> bool {
@@ -38,19 +52,24 @@ pub(super) fn is_2d(maps: Res<Maps>) -> bool {
 /// Warns about what is drawn only in 2D, in a game that is not.
 pub(super) fn check_plane(
     new: Query<
-        (Entity, Has<FogOverlay>, Has<DrawCone>),
-        Or<(Added<FogOverlay>, Added<DrawCone>, Added<Ghost>)>,
+        (Entity, Has<DrawLight>, Has<SightMask>, Has<FogOverlay>, Has<DrawCone>),
+        Or<(Added<DrawLight>, Added<SightMask>, Added<FogOverlay>, Added<DrawCone>, Added<Ghost>)>,
     >,
     maps: Res<Maps>,
     mut warnings: Warnings,
 ) {
-    for (entity, is_overlay, is_cone) in &new {
-        let (fault, so) = match (is_overlay, is_cone) {
-            (true, _) => (
+    for (entity, is_light, is_mask, is_overlay, is_cone) in &new {
+        let (fault, so) = match (is_light, is_mask, is_overlay, is_cone) {
+            (true, ..) => ("a DrawLight in a 3D game", "it draws nothing. Use Bevy's own lights"),
+            (_, true, ..) => (
+                "a SightMask in a 3D game",
+                "it hides nothing. Make a mesh of `Sight::visibility_polygon`",
+            ),
+            (.., true, _) => (
                 "a FogOverlay in a 3D game",
                 "it draws nothing. Give your materials a `FogTexture`",
             ),
-            (_, true) => (
+            (.., true) => (
                 "a DrawCone in a 3D game",
                 "it draws nothing. Make a mesh of `Sight::cone_triangles`",
             ),
@@ -73,5 +92,4 @@ pub(super) fn check_texture_size(size: UVec2, gpu: Option<&RenderDevice>) -> Res
 }
 
 /// What follows when [`check_texture_size`] fails.
-pub(super) const TOO_LARGE: &str =
-    "it has no FogOverlay or FogImage, and its tiles are tinted. Split it into smaller maps";
+pub(super) const TOO_LARGE: &str = "it has no FogImage. Split it into smaller maps";

@@ -29,6 +29,11 @@ pub(crate) use rule::{Environment, Vision};
 pub(crate) use senses::{Hearer, Maker, PendingNoises};
 pub(crate) use targets::TargetState;
 pub(crate) use team::{TeamMask, Teams};
+#[cfg(feature = "render")]
+pub(crate) use {
+    query::{Piece, view_polygon, wedges},
+    rule::Rule,
+};
 
 use crate::{
     clock::is_restoring,

@@ -118,7 +118,7 @@ impl FromIterator<Team> for TeamMask {
 }
 
 impl TeamMask {
-    #[cfg(feature = "tilemap")]
+    #[cfg(any(feature = "tilemap", feature = "render"))]
     pub const ALL: Self = Self(u64::MAX);
 
     #[inline]

@@ -1,9 +1,11 @@
-//! Writes the fog to tiles: their colours, and for bevy_ecs_tilemap their textures and visibility.
+//! Writes the fog to sprites and tiles: their colours, and for bevy_ecs_tilemap their textures and visibility.
 
 #[cfg(feature = "render")]
 mod chunks;
 #[cfg(feature = "tilemap")]
 mod color;
+#[cfg(feature = "render")]
+mod sprites;
 mod style;
 #[cfg(feature = "tilemap")]
 mod texture;
@@ -16,6 +18,8 @@ mod writes;
 
 use bevy::prelude::*;
 
+#[cfg(feature = "render")]
+pub use sprites::FogTint;
 #[cfg(all(feature = "tilemap", feature = "render"))]
 pub use visible::TileBaseVisible;
 #[cfg(feature = "tilemap")]
@@ -34,6 +38,12 @@ pub(crate) fn plugin(app: &mut App) {
         PostUpdate,
         (chunks::tint_chunks.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint))
             .run_if(resource_exists::<Assets<bevy::sprite_render::TilemapChunkMaterial>>),
+    )
+    .init_resource::<sprites::TintedSprites>()
+    .add_systems(First, sprites::restore_sprites)
+    .add_systems(
+        PostUpdate,
+        sprites::tint_sprites.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint),
     );
 }
 

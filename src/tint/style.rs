@@ -23,7 +23,8 @@ pub(super) struct TintStyle {
     palette: Palette,
     pub size: UVec2,
     fit: Fit,
-    is_overlaid: bool,
+    /// If an overlay draws the fog, the tint that unexplored tiles still get.
+    overlaid: Option<Vec4>,
 }
 
 /// How a tilemap's tiles relate to its map's.
@@ -63,9 +64,11 @@ impl TintStyle {
 
     pub fn tint(&self, tile: UVec2, fog: &DisplayedFog) -> Vec4 {
         let levels = self.levels(tile, fog);
-        // An overlay does the tinting, but it would let tall pictures stick out of the dark.
-        let stays_dark = levels.explored == 0.0 && self.palette.unexplored.xyz() == Vec3::ZERO;
-        if self.is_overlaid && !stays_dark { Vec4::ONE } else { self.palette.tint(levels) }
+        match self.overlaid {
+            Some(unexplored) if levels.explored == 0.0 => unexplored,
+            Some(_) => Vec4::ONE,
+            None => self.palette.tint(levels),
+        }
     }
 
     /// Visits the tilemap's own tiles whose fog changed in this frame.
@@ -113,9 +116,9 @@ impl TintStyles<'_, '_> {
                 .and(maps.held_by(holder))
         };
         #[cfg(feature = "render")]
-        let is_overlaid = map.is_some_and(|map| self.overlaid.contains(map));
+        let overlaid = map.and_then(|map| Some(self.overlaid.get(&map)?.unexplored));
         #[cfg(not(feature = "render"))]
-        let is_overlaid = false;
+        let overlaid = None;
         let fit = match layer.map(|layer| layer.layout).zip(map.map(|map| maps[map].layout)) {
             None => Fit::Unknown,
             Some((layer, map)) if layer.lines_up_with(&map) && size.cmple(map.grid.size).all() => {
@@ -124,6 +127,6 @@ impl TintStyles<'_, '_> {
             Some((layer, map)) => Fit::Other { layer, map },
         };
         let (is_enabled, palette) = (fog.enabled, fog.palette());
-        Some((TintStyle { holder, map, is_enabled, palette, size, fit, is_overlaid }, displayed))
+        Some((TintStyle { holder, map, is_enabled, palette, size, fit, overlaid }, displayed))
     }
 }

@@ -4,7 +4,10 @@ use bevy::{ecs::system::SystemChangeTick, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
 use super::writes::TileWrites;
-use crate::render::{HiddenEntities, HideWhenUnexplored, HideWhenUnseen};
+use crate::{
+    render::{HiddenEntities, HideWhenUnexplored, HideWhenUnseen},
+    sight::Teams,
+};
 
 /// A tile's own `TileVisible`, while [`HideWhenUnseen`] or [`HideWhenUnexplored`] keeps that false.
 ///
@@ -20,7 +23,7 @@ pub(super) fn hide_tiles(
         (Entity, &TilemapId, &mut TileVisible, Option<&mut TileBaseVisible>),
         Or<(With<HideWhenUnseen>, With<HideWhenUnexplored>, With<TileBaseVisible>)>,
     >,
-    (hidden, tilemaps): (Res<HiddenEntities>, Query<(), With<TilemapSize>>),
+    (hidden, teams, tilemaps): (Res<HiddenEntities>, Res<Teams>, Query<(), With<TilemapSize>>),
     mut writes: ResMut<TileWrites>,
     ticks: SystemChangeTick,
     mut commands: Commands,
@@ -32,7 +35,7 @@ pub(super) fn hide_tiles(
                 && visible.last_changed().is_newer_than(base.last_changed(), ticks.this_run())
         };
         let own = base.as_ref().filter(|base| !is_assigned(base)).map_or(visible.0, |base| base.0);
-        let is_hidden = hidden.contains(tile);
+        let is_hidden = hidden.is_hidden_from(tile, teams.local);
         if !tilemaps.contains(tilemap.0) {
             continue;
         }

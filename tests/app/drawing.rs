@@ -50,16 +50,15 @@ fn a_cone_is_rebuilt_only_when_its_shape_changes_and_goes_with_its_owner() {
 }
 
 #[test]
-fn an_overlay_takes_over_from_tints_except_on_hexes() {
-    for (kind, tints, warning_count) in [(TILEMAP_TYPES[0], "VV.", 0), (TILEMAP_TYPES[3], "eV.", 1)]
-    {
+fn an_overlay_takes_over_from_tints() {
+    for kind in [TILEMAP_TYPES[0], TILEMAP_TYPES[3]] {
         let mut game = Game::with_assets();
         let tiles = game.tilemap(&["..."], (FogOverlay::default(), kind));
         let player = game.add((Observer::new(0.0), at(0, 0)));
         game.update();
         game.set(player, at(1, 0));
         game.run(2);
-        assert_eq!((game.tints(&tiles), warnings().len()), (vec![tints.into()], warning_count));
+        assert_eq!((game.tints(&tiles), warnings().len()), (vec!["VV.".into()], 0));
         game.unset::<FogOverlay>(tiles.map);
         game.update();
         assert_eq!(game.tints(&tiles), ["eV."]);
@@ -87,6 +86,79 @@ fn the_cone_of_a_hidden_guards_child_is_hidden() {
 }
 
 #[test]
-fn the_shader_has_no_preprocessor_directives() {
-    assert!(!include_str!("../../src/render/overlay.wgsl").contains('#'));
+fn the_shaders_have_no_preprocessor_directives() {
+    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/render")).unwrap();
+    let files = folders
+        .flat_map(|it| std::fs::read_dir(it.unwrap().path()))
+        .flatten()
+        .map(|it| it.unwrap().path());
+    let shaders: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|it| it == "wgsl")).collect();
+    assert!(!shaders.is_empty());
+    for path in shaders {
+        assert!(!std::fs::read_to_string(&path).unwrap().contains('#'), "{path:?}");
+    }
+}
+
+#[test]
+fn a_sprite_has_the_tint_of_its_tile_only_while_it_is_drawn() {
+    let mut game = Game::with_assets();
+    game.tilemap(&["...."], FogOfWar::default());
+    let player = game.add((Observer::new(0.0), at(0, 0)));
+    let props = [0, 1, 2, 9].map(|x| game.add((Sprite::default(), FogTint, at(x, 0))));
+    let colors =
+        move |sprites: Query<&Sprite>| props.map(|it| sprites.get(it).unwrap().color.to_linear());
+    let assert_own = |colors: In<[LinearRgba; 4]>| assert_eq!(*colors, [LinearRgba::WHITE; 4]);
+    game.app.add_systems(Update, colors.pipe(assert_own));
+    game.update();
+    game.set(player, at(1, 0));
+    game.run(3);
+    let expected = [FogOfWar::default().explored, Color::WHITE, Color::BLACK, Color::WHITE];
+    assert_eq!(
+        props.map(|it| game.the::<Sprite>(it).color.to_linear()),
+        expected.map(|it| it.to_linear())
+    );
+}
+
+#[test]
+fn a_look_that_cannot_work_gets_one_warning() {
+    let cases: [(fn(&mut Game) -> Entity, &str); 9] = [
+        (|game| game.add(SightMask::default()), "no 2D camera"),
+        (|game| game.add(CameraTeam(Team(1))), "no camera"),
+        (|game| game.add((Camera2d, CameraTeam(Team(64)))), "64 teams"),
+        (|game| game.add((FogTint, at(0, 0))), "no Sprite"),
+        (|game| game.add((MapGrid::new(UVec2::ONE), DrawLight::default())), "no Ambient"),
+        (
+            |game| {
+                game.add((MapGrid::new(UVec2::ONE), FogStyle::default().with_softness(f32::NAN)))
+            },
+            "softness",
+        ),
+        (
+            |game| game.add((Observer::new(1.0), ConeStyle::default().with_fade(2.0), at(0, 0))),
+            "fade",
+        ),
+        (
+            |game| {
+                game.add((Observer::new(1.0), ConeStyle::default().with_zone_height(0.5), at(0, 0)))
+            },
+            "no colour",
+        ),
+        (
+            |game| {
+                game.add((
+                    Observer::new(1.0),
+                    ConeStyle::default().with_awareness(Srgba::RED),
+                    at(0, 0),
+                ))
+            },
+            "no Awareness",
+        ),
+    ];
+    for (spawn, words) in cases {
+        let mut game = Game::with_assets();
+        let entity = spawn(&mut game);
+        game.run(5);
+        assert_one_warning(&[&entity.to_string(), words]);
+    }
 }

@@ -6,6 +6,7 @@ mod bad_input;
 mod bodies;
 mod cases;
 mod closed_rooms;
+mod cones;
 mod counting_allocator;
 mod drawing;
 mod exact_sight;

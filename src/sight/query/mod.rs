@@ -18,6 +18,11 @@ pub use point::SightPoint;
 pub use ray::RayHit;
 
 pub(crate) use point::Coordinates;
+#[cfg(feature = "render")]
+pub(crate) use {
+    outline::polygon as view_polygon,
+    wedge::{Piece, wedges},
+};
 
 use super::{
     Environment, Hearer, ObserverState, TargetState, Team, Teams, rule::Rule, senses::SenseState,

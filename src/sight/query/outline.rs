@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::wedge::{Polygon, wedges};
 use crate::{
-    geometry::Lattice,
+    geometry::{Lattice, USUAL_HEIGHT},
     sight::{Environment, ObserverState, rule::Rule},
 };
 
@@ -30,7 +30,7 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
     }
 
     let mut part = Polygon::default();
-    for piece in wedges(rule).flatten().flat_map(|wedge| wedge.pieces(rule)) {
+    for piece in wedges(rule).flatten().flat_map(|wedge| wedge.pieces(rule, USUAL_HEIGHT)) {
         if !rule.modifiers.varies_range() {
             add_convex(vision.point(), &piece.shape.corners);
             continue;
@@ -43,12 +43,12 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
     triangles
 }
 
-pub(super) fn polygon(rule: Rule) -> Vec<Vec2> {
+pub(crate) fn polygon(rule: Rule) -> Vec<Vec2> {
     let (vision, layout) = (rule.vision, rule.around.layout);
     // They are on the ground, and relative to the eye.
     let mut points = Vec::new();
     for wedge in wedges(rule) {
-        match wedge.and_then(|wedge| wedge.pieces(rule).into_iter().next()) {
+        match wedge.and_then(|wedge| wedge.pieces(rule, USUAL_HEIGHT).into_iter().next()) {
             Some(nearest) => points.extend(nearest.shape.corners.iter().skip(1)),
             None => points.push(Vec2::ZERO),
         }

@@ -7,7 +7,7 @@ use std::f32::consts::{PI, TAU};
 use bevy::prelude::*;
 
 use crate::{
-    geometry::{Bounds, Lattice, Metric, USUAL_HEIGHT},
+    geometry::{Bounds, Lattice, Metric},
     obstacles::Border,
     sight::rule::Rule,
 };
@@ -16,7 +16,7 @@ use crate::{
 const ARC_PIECES: u16 = 168;
 
 /// Every slice from -π to π. It is `None` where the observer does not look.
-pub(super) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
+pub(crate) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
     let vision = rule.vision;
     let eye = vision.lattice.to_ground(vision.point());
     let arc = (0..=ARC_PIECES).map(|step| f32::from(step) / f32::from(ARC_PIECES) * TAU - PI);
@@ -28,7 +28,7 @@ pub(super) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
     (1..angles.len()).map(move |index| Wedge::new(rule, angles[index - 1], angles[index]))
 }
 
-pub(super) struct Wedge {
+pub(crate) struct Wedge {
     /// The slice's sides, scaled to a distance of 1 by the eye's metric.
     sides: [Vec2; 2],
     /// A unit vector.
@@ -68,15 +68,14 @@ impl Wedge {
         Some(Self { sides, middle, reach, in_cone, shape })
     }
 
-    /// The parts that heights leave of it for a plain target, nearest first. The first starts at the eye.
-    pub fn pieces(self, rule: Rule) -> Vec<Piece> {
+    /// The parts that heights leave of it for a target of some height, nearest first.
+    pub fn pieces(self, rule: Rule, height: f32) -> Vec<Piece> {
         let Self { sides, middle, reach, in_cone, shape } = self;
         let obstacles = rule.around.obstacles;
         if obstacles.is_plain() {
             return vec![Piece { sides, in_cone, shape }];
         }
-        let stretches =
-            obstacles.stretches_in_view(&rule.vision.viewpoint, middle, reach, USUAL_HEIGHT);
+        let stretches = obstacles.stretches_in_view(&rule.vision.viewpoint, middle, reach, height);
         let cut = |[near, far]: [Border; 2]| {
             let mut shape = shape.clone();
             shape.clip(far.normal, far.normal.dot(middle) * far.distance);
@@ -90,9 +89,9 @@ impl Wedge {
 }
 
 /// A convex part of a slice.
-pub(super) struct Piece {
-    sides: [Vec2; 2],
-    in_cone: bool,
+pub(crate) struct Piece {
+    pub sides: [Vec2; 2],
+    pub in_cone: bool,
     pub shape: Polygon,
 }
 
@@ -126,27 +125,32 @@ impl Piece {
             let reach = rule.reach(cell, 0.0);
             let range =
                 if self.in_cone { reach.range.max(reach.near_range) } else { reach.near_range };
-            let outwards = self.sides[0].midpoint(self.sides[1]);
-            let across = match vision.metric {
-                Metric::Euclidean => outwards,
-                Metric::Manhattan => outwards.signum(),
-                Metric::Chebyshev => Vec2::AXES[outwards.abs().max_position()] * outwards.signum(),
-            };
-            part.clip(across, across.dot(self.sides[0]) * range);
+            part.clip(self.outwards(vision.metric), range);
         }
+    }
+
+    /// On squares, its dot product with a point of the slice is that point's distance by the metric.
+    pub fn outwards(&self, metric: Metric) -> Vec2 {
+        let middle = self.sides[0].midpoint(self.sides[1]);
+        let across = match metric {
+            Metric::Euclidean => middle,
+            Metric::Manhattan => middle.signum(),
+            Metric::Chebyshev => Vec2::AXES[middle.abs().max_position()] * middle.signum(),
+        };
+        across / across.dot(self.sides[0])
     }
 }
 
 /// A convex polygon.
 #[derive(Clone, Default)]
-pub(super) struct Polygon {
+pub(crate) struct Polygon {
     pub corners: Vec<Vec2>,
     spare: Vec<Vec2>,
 }
 
 impl Polygon {
     /// Keeps the part where `normal · point <= limit`.
-    fn clip(&mut self, normal: Vec2, limit: f32) {
+    pub fn clip(&mut self, normal: Vec2, limit: f32) {
         std::mem::swap(&mut self.corners, &mut self.spare);
         self.corners.clear();
         for (index, &from) in self.spare.iter().enumerate() {

@@ -1,22 +1,15 @@
-//! What really gets drawn. It needs a GPU or a software driver: `cargo test pixels -- --ignored`.
+//! Tints and the overlay on a row of real tiles.
 
 use bevy::{
-    app::PluginsState,
     camera::{Hdr, RenderTarget, visibility::RenderLayers},
-    log::LogPlugin,
     render::{
-        RenderPlugin,
-        pipelined_rendering::PipelinedRenderingPlugin,
         render_asset::RenderAssetBytesPerFrame,
         render_resource::{Extent3d, TextureDimension, TextureFormat},
-        settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority},
-        view::screenshot::{Screenshot, ScreenshotCaptured},
     },
     sprite_render::{TilemapChunk, TilemapChunkTileData},
-    window::ExitCondition,
-    winit::WinitPlugin,
 };
 
+use super::studio::{game_with_gpu, screenshot};
 use crate::harness::*;
 
 const TILE: u32 = 16;
@@ -52,33 +45,8 @@ fn red_dot() -> Sprite {
 }
 
 impl Stage {
-    /// The GPU has the limits of WebGL2.
     fn new() -> Self {
-        let mut app = App::new();
-        let window = WindowPlugin {
-            primary_window: None,
-            exit_condition: ExitCondition::DontExit,
-            ..default()
-        };
-        let limits = WgpuLimits::downlevel_webgl2_defaults();
-        let render_creation =
-            WgpuSettings { priority: WgpuSettingsPriority::WebGL2, limits, ..default() }.into();
-        let render =
-            RenderPlugin { synchronous_pipeline_compilation: true, render_creation, ..default() };
-        let bevy =
-            DefaultPlugins.set(window).set(render).disable::<WinitPlugin>().disable::<LogPlugin>();
-        app.add_plugins((
-            bevy.disable::<PipelinedRenderingPlugin>(),
-            TilemapPlugin,
-            SightlinePlugin::default(),
-        ));
-        while app.plugins_state() == PluginsState::Adding {
-            bevy::tasks::tick_global_task_pools_on_main_thread();
-        }
-        app.finish();
-        app.cleanup();
-        let mut game = Game { app };
-
+        let mut game = game_with_gpu();
         let mut images = game.resource_mut::<Assets<Image>>();
         let target = images.add(Image::new_target_texture(
             TILE * TILES,
@@ -111,14 +79,7 @@ impl Stage {
 
     /// The colours along the middle of the picture, `offset` pixels right of each tile's centre.
     fn photograph(&mut self, offset: u32) -> Vec<[u8; 3]> {
-        let shots = self.game.record(|shot: &ScreenshotCaptured| shot.image.clone());
-        self.game.run(12);
-        self.game.spawn(Screenshot::image(self.target.clone()));
-        let mut frames = (0..500).map(|_| {
-            self.game.update();
-            shots.take().pop()
-        });
-        let image = frames.find_map(|shot| shot).expect("no screenshot came back");
+        let image = screenshot(&mut self.game, &self.target);
         let pixel = |x| image.get_color_at(x * TILE + TILE / 2 + offset, TILE / 2).unwrap();
         (0..TILES).map(|x| pixel(x).to_srgba().to_u8_array_no_alpha()).collect()
     }
@@ -162,7 +123,7 @@ fn tints_hiding_and_the_overlay_reach_the_screen() {
     stage.game.set(stage.level, FogOverlay::default());
     stage.game.add((Sprite::from_color(Color::WHITE, Vec2::splat(16.0)), on_tile(6, 1.0)));
     stage.assert_shows("?e??V?...");
-    let edge = stage.photograph(4)[5][0];
+    let edge = stage.photograph(0)[5][0];
     assert!((20..235).contains(&edge), "the edge is soft, but has a brightness of {edge}");
 }
 
@@ -275,12 +236,12 @@ fn the_overlay_keeps_up_under_an_upload_budget() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
-fn a_map_too_large_for_a_texture_is_tinted() {
+fn a_map_too_large_for_a_texture_has_an_overlay_but_no_image() {
     let mut stage = Stage::new();
     let image = stage.game.resource::<Assets<Image>>().reserve_handle();
     stage.game.set(stage.level, (FogOverlay::default(), FogImage::new(image)));
     stage.game.set(stage.tiles.map, TilemapSize::new(2049, 1));
-    stage.assert_shows("...VVV...");
+    stage.assert_shows("...?V?...");
     assert!(stage.game.app.should_exit().is_none());
 }
 

@@ -1,0 +1,234 @@
+// Finds how much of a beam gets to a pixel. `texture.rs` has the layout.
+// A function `strength` completes it. Points are on the ground, and relative to the beam's source.
+
+@group(2) @binding(4) var beams: texture_2d<u32>;
+
+struct Beam {
+    // Where the pixel is, and how large.
+    point: vec2<f32>,
+    pixel_size: f32,
+    distance: f32,
+    facing: vec2<f32>,
+    opening: vec2<f32>,
+    range: f32,
+    near_range: f32,
+    fade: f32,
+    softness: f32,
+    color: vec4<f32>,
+    // The source's place within its cell.
+    origin: vec2<f32>,
+    is_hex: bool,
+    shadows: u32,
+    // The number of sectors, the start and the number of shadow edges, and the start of the cells.
+    parts: vec4<u32>,
+    cells: vec4<i32>,
+    elsewhere: u32,
+}
+
+fn beam_texel(index: u32) -> vec4<u32> {
+    return textureLoad(beams, vec2(index % 1024u, index / 1024u), 0);
+}
+
+fn beam_floats(index: u32) -> vec4<f32> {
+    return bitcast<vec4<f32>>(beam_texel(index));
+}
+
+fn cross_2d(a: vec2<f32>, b: vec2<f32>) -> f32 {
+    return a.x * b.y - a.y * b.x;
+}
+
+fn read_beam(header: u32, pixel: Pixel) -> Beam {
+    let to_beam = beam_floats(header + 1u);
+    let aim = beam_floats(header + 2u);
+    let sizes = beam_floats(header + 3u);
+    let rest = beam_texel(header + 5u);
+    let point = times(to_beam, pixel.world - beam_floats(header).xy);
+    let away = abs(point);
+    var by_metric = array(
+        length(point),
+        max(away.x + away.y / HEX_ROW / 2.0, away.y / HEX_ROW),
+        away.x + away.y,
+        max(away.x, away.y),
+    );
+    return Beam(
+        point,
+        pixel.size * length(to_beam) * 0.7071,
+        by_metric[rest.w >> 1u],
+        aim.xy,
+        aim.zw,
+        sizes.x,
+        sizes.y,
+        sizes.z,
+        sizes.w,
+        beam_floats(header + 4u),
+        bitcast<vec2<f32>>(rest.xy),
+        (rest.w & 1u) != 0u,
+        rest.z,
+        beam_texel(rest.z),
+        bitcast<vec4<i32>>(beam_texel(rest.z + 1u)),
+        beam_texel(rest.z + 2u).x,
+    );
+}
+
+fn within(beam: Beam, range: f32) -> f32 {
+    return saturate((range - beam.distance) / max(beam.fade, beam.pixel_size));
+}
+
+fn in_cone(beam: Beam) -> f32 {
+    if beam.opening.y == 0.0 {
+        return 1.0;
+    }
+    let turned = vec2(dot(beam.point, beam.facing), abs(cross_2d(beam.facing, beam.point)));
+    let aside = cross_2d(turned, beam.opening);
+    let depth = select(sign(aside) * length(turned), aside, dot(turned, beam.opening) > 0.0);
+    // The edges of a narrow cone must not meet in its middle.
+    let widest = length(turned) * select(0.3, min(0.3, 0.7 * beam.opening.y), beam.opening.x > 0.0);
+    return smoothstep(0.0, max(min(beam.softness, widest), beam.pixel_size), depth);
+}
+
+// It falls from 1 to 0 across a line of the fan.
+fn before(beam: Beam, line: vec2<f32>, point: vec2<f32>) -> f32 {
+    return saturate(0.5 + (1.0 - dot(line, point)) / max(length(line) * beam.pixel_size, 1e-20));
+}
+
+// A soft edge lies on the clear side of a shadow, and starts sharp at the corner that casts it.
+fn beside_shadows(beam: Beam, next_edge: u32, point: vec2<f32>) -> f32 {
+    let count = beam.parts.z;
+    var clear = 1.0;
+    for (var way = 0u; way < 2u; way++) {
+        let side = select(-1.0, 1.0, way == 1u);
+        for (var passed = 0u; passed < min(count, 8u); passed++) {
+            let index = select(next_edge + passed, next_edge + count - 1u - passed, way == 1u) % count;
+            let edge = beam_floats(beam.shadows + beam.parts.y + index);
+            let gap = cross_2d(edge.xy, point) * side;
+            let along = dot(edge.xy, point);
+            if along < 0.0 || gap < -beam.pixel_size || gap > max(beam.softness, beam.pixel_size) {
+                break;
+            }
+            if edge.w == side && along > edge.z {
+                let width = max(min(beam.softness, 0.3 * (along - edge.z)), beam.pixel_size);
+                clear = min(clear, smoothstep(0.0, width, gap));
+            }
+        }
+    }
+    return clear;
+}
+
+fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
+    let angle = atan2(point.y, select(point.x, 1e-10, point.x == 0.0));
+    let sectors = beam.shadows + 3u;
+    var low = 0u;
+    var high = beam.parts.x;
+    while high - low > 1u {
+        let middle = (low + high) / 2u;
+        if beam_floats(sectors + 2u * middle).z <= angle {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    var clear = before(beam, beam_floats(sectors + 2u * low).xy, point);
+    if clear == 0.0 {
+        return 0.0;
+    }
+    let more = beam_texel(sectors + 2u * low + 1u);
+    for (var index = more.x; index < more.y; index++) {
+        let gap = beam_floats(beam.shadows + index);
+        clear *= max(before(beam, gap.xy, point), 1.0 - before(beam, gap.zw, point));
+    }
+    return clear * beside_shadows(beam, more.z, point);
+}
+
+// Its two shares, and in z whether it is a wall.
+fn beam_cell(beam: Beam, cell: vec2<i32>) -> vec3<f32> {
+    var bits = beam.elsewhere;
+    if all(cell >= beam.cells.xy) && all(cell <= beam.cells.zw) {
+        let at = cell - beam.cells.xy;
+        let index = u32(at.y * (beam.cells.z - beam.cells.x + 1) + at.x);
+        var texel = beam_texel(beam.shadows + beam.parts.w + index / 8u);
+        bits = (texel[index / 2u % 4u] >> (index % 2u * 16u)) & 0xffffu;
+    }
+    return vec3(f32(bits >> 7u) / 511.0, f32((bits >> 1u) & 63u) / 63.0, f32(bits & 1u));
+}
+
+// The shares of the floor around a point, blurred but not through walls.
+fn shares_at(beam: Beam, point: vec2<f32>) -> vec2<f32> {
+    let at = from_ground(point, beam.is_hex) + beam.origin;
+    let cell = cell_at(at, beam.is_hex);
+    if beam.cells.x > beam.cells.z {
+        return beam_cell(beam, cell).xy;
+    }
+    let radius = select(1.5, 1.15, beam.is_hex);
+    var sum = vec3(0.0);
+    for (var index = 0; index < 9; index++) {
+        let step = vec2(index % 3, index / 3) - 1;
+        let offset = to_ground(at - vec2<f32>(cell + step), beam.is_hex);
+        let nearness = 1.0 - dot(offset, offset) / (radius * radius);
+        if nearness > 0.0 {
+            var other = beam_cell(beam, cell + step);
+            if other.z == 0.0 && index % 2 == 0 && !beam.is_hex {
+                other.z = beam_cell(beam, cell + vec2(step.x, 0)).z * beam_cell(beam, cell + vec2(0, step.y)).z;
+            }
+            sum += vec3(other.xy, 1.0) * nearness * nearness * (1.0 - other.z);
+        }
+    }
+    return sum.xy / max(sum.z, 1e-6);
+}
+
+// `step` leads from the pixel's cell to that of the point.
+fn floor_strength(beam: Beam, pixel: Pixel, point: vec2<f32>, step: vec2<i32>) -> f32 {
+    let clear = in_fan(beam, point);
+    if clear == 0.0 {
+        return 0.0;
+    }
+    return clear * strength(beam, shares_at(beam, point), pixel.cell + step);
+}
+
+// A wall shows whole, as the floor before its faces does. The corner of a room has only a corner to go by.
+fn beam_strength(beam: Beam, pixel: Pixel) -> f32 {
+    if beam.distance >= max(beam.range * ceil(in_cone(beam)), beam.near_range) {
+        return 0.0;
+    }
+    let cell = cell_at(from_ground(beam.point, beam.is_hex) + beam.origin, beam.is_hex);
+    let is_wall = beam_cell(beam, cell).z != 0.0;
+    let centre = to_ground(vec2<f32>(cell) - beam.origin, beam.is_hex);
+    var most = 0.0;
+    for (var index = select(4, 0, is_wall); index < select(5, 9, is_wall); index++) {
+        let step = vec2(index % 3, index / 3) - 1;
+        var point = beam.point;
+        if is_wall {
+            let normal = to_ground(vec2<f32>(step), beam.is_hex);
+            let is_corner = dot(normal, normal) > 1.5;
+            if beam_cell(beam, cell + step).z != 0.0 || dot(normal, centre) > -0.5 || is_corner && beam.is_hex {
+                continue;
+            }
+            let along = vec2(-normal.y, normal.x);
+            let half_side = select(0.49, 0.28, beam.is_hex);
+            point = centre + normal * 0.505;
+            if !is_corner {
+                point += along * clamp(dot(beam.point - centre, along), -half_side, half_side);
+            } else if beam_cell(beam, cell + vec2(step.x, 0)).z * beam_cell(beam, cell + vec2(0, step.y)).z == 0.0 {
+                continue;
+            }
+        }
+        most = max(most, floor_strength(beam, pixel, point, step));
+    }
+    return most;
+}
+
+// The header of the next beam that may reach a pixel, or past the last one `NO_BEAM`.
+const NO_BEAM: u32 = 0xffffffffu;
+const HEADER_SIZE: u32 = 6u;
+
+fn next_beam(first: u32, pixel: Pixel) -> u32 {
+    for (var header = first; header < 256u * HEADER_SIZE; header += HEADER_SIZE) {
+        let area = beam_floats(header);
+        if area.z == 0.0 {
+            break;
+        }
+        if all(abs(pixel.world - area.xy) <= area.zw) {
+            return header;
+        }
+    }
+    return NO_BEAM;
+}

@@ -1,0 +1,189 @@
+//! The inside of a drawn cone, as triangles with an alpha at each corner.
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use crate::{
+    geometry::Lattice,
+    map::MapPoint,
+    obstacles::Aim,
+    sight::{Piece, Rule, TargetState, wedges},
+};
+
+/// Where range varies, a slice is cut into bands of this depth in tiles, but no more than so many.
+const BAND: f32 = 0.25;
+const MOST_BANDS: f32 = 128.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Fill {
+    pub height: f32,
+    pub concealment: f32,
+    /// The share of the range at which it ends.
+    pub extent: f32,
+    pub fade: f32,
+    pub faint: f32,
+}
+
+impl Fill {
+    /// `detected` is from 0 to 1.
+    fn alpha(&self, share_of_range: f32, detected: f32) -> f32 {
+        let left = if self.fade > 0.0 {
+            ((1.0 - share_of_range) / self.fade).clamp(0.0, 1.0)
+        } else {
+            1.0
+        };
+        left * self.faint.lerp(1.0, detected)
+    }
+
+    pub fn triangles(&self, rule: Rule) -> Vec<(Vec2, f32)> {
+        let mut corners = Vec::new();
+        let mut add_convex = |shape: &[(Vec2, f32)]| {
+            if shape.iter().any(|it| it.1 > 0.0) {
+                corners
+                    .extend((2..shape.len()).flat_map(|it| [shape[0], shape[it - 1], shape[it]]));
+            }
+        };
+        if rule.vision.lattice == Lattice::Hex {
+            self.fill_hexes(rule, &mut add_convex);
+        } else {
+            let mut detection =
+                Detection { rule, concealment: self.concealment, ranges: default() };
+            for piece in wedges(rule).flatten().flat_map(|wedge| wedge.pieces(rule, self.height)) {
+                self.fill_piece(&piece, &mut detection, &mut add_convex);
+            }
+        }
+        corners
+    }
+
+    fn fill_hexes(&self, rule: Rule, add_convex: &mut impl FnMut(&[(Vec2, f32)])) {
+        let (vision, range) = (rule.vision, rule.vision.range.max(rule.vision.near_range).max(0.5));
+        let distance =
+            |point: Vec2| vision.metric.length(Lattice::Hex, point - vision.cell().as_vec2());
+        for cell in
+            hexes_in_view(rule).filter(|it| distance(it.as_vec2()) <= self.extent * range + 1e-3)
+        {
+            let (position, height, concealment) =
+                (MapPoint::centre_of(cell), self.height, self.concealment);
+            let target =
+                TargetState { position, height, concealment, layers: u32::MAX, ..default() };
+            let detected = rule.sees(&target).into();
+            let corners = Lattice::Hex.sides(cell).map(|[corner, _]| {
+                let share = distance(Lattice::Hex.lift(corner)) / (range + 0.6);
+                (rule.around.layout.ground_to_world(corner), self.alpha(share, detected))
+            });
+            add_convex(&corners.collect::<Vec<_>>());
+        }
+    }
+
+    fn fill_piece(
+        &self,
+        piece: &Piece,
+        detection: &mut Detection,
+        add_convex: &mut impl FnMut(&[(Vec2, f32)]),
+    ) {
+        let Rule { vision, around, modifiers, .. } = detection.rule;
+        let range =
+            if piece.in_cone { vision.range.max(vision.near_range) } else { vision.near_range };
+        let outwards = piece.outwards(vision.metric);
+        let depths = piece.shape.corners.iter().map(|corner| corner.dot(outwards));
+        let (near, far) =
+            depths.fold((f32::MAX, 0.0_f32), |(near, far), it| (near.min(it), far.max(it)));
+        let (mut far, mut cuts) = (far.min(self.extent * range), vec![near]);
+        if modifiers.varies_range() {
+            let corners = around.obstacles.bounds().grown(2).corners();
+            let off_map = corners
+                .map(|it| it.as_vec2().distance(vision.point()))
+                .into_iter()
+                .fold(0.0, f32::max);
+            let end = far.min(off_map.max(16.0));
+            let band = BAND.max(end / MOST_BANDS);
+            cuts.extend(
+                (1..=(end / band) as u32).map(|it| it as f32 * band).filter(|&it| it > near),
+            );
+            // A cut between two that are like it changes nothing.
+            let samples: Vec<_> = (cuts.iter().chain([&far]))
+                .map(|&depth| {
+                    piece.sides.map(|side| detection.at(side * depth, depth, piece.in_cone))
+                })
+                .collect();
+            let mut matters = samples.windows(3).map(|it| it[0] != it[1] || it[1] != it[2]);
+            cuts.retain(|&depth| depth == near || matters.next() == Some(true));
+        } else {
+            far = far.min(detection.range_on(vision.cell(), piece.in_cone));
+        }
+        cuts.extend([(1.0 - self.fade) * range].into_iter().filter(|&it| it > near));
+        cuts.retain(|&depth| depth < far);
+        cuts.sort_by(f32::total_cmp);
+        cuts.push(far);
+
+        let (mut band, mut corners) = (piece.shape.clone(), Vec::new());
+        for pair in cuts.windows(2) {
+            band.corners.clone_from(&piece.shape.corners);
+            band.clip(-outwards, -pair[0]);
+            band.clip(outwards, pair[1]);
+            corners.clear();
+            corners.extend(band.corners.iter().map(|&corner| {
+                let depth = corner.dot(outwards);
+                let detected = if modifiers.varies_range() {
+                    detection.at(corner, depth, piece.in_cone)
+                } else {
+                    1.0
+                };
+                (
+                    around.layout.to_world(vision.point() + corner),
+                    self.alpha(depth / range, detected),
+                )
+            }));
+            add_convex(&corners);
+        }
+    }
+}
+
+/// The hexes that an observer would see in full light and clear air.
+pub(super) fn hexes_in_view(rule: Rule) -> impl Iterator<Item = IVec2> {
+    let (obstacles, best) = (rule.around.obstacles, rule.reach_through(0.0, 1.0, 0.0));
+    rule.open.iter().filter(move |&cell| {
+        (obstacles.is_world() || rule.around.layout.tile_of(cell).is_some())
+            && obstacles.is_loaded(cell)
+            && rule.reaches_tile(&best, cell)
+            && obstacles.is_unshaded(&rule.vision.viewpoint, &Aim::tile(cell))
+    })
+}
+
+/// How surely a target is detected at a point, smoothed between the squares around it.
+struct Detection<'a> {
+    rule: Rule<'a>,
+    concealment: f32,
+    /// By cell, the range that is left outside the cone and inside it.
+    ranges: HashMap<IVec2, [f32; 2]>,
+}
+
+impl Detection<'_> {
+    fn range_on(&mut self, cell: IVec2, in_cone: bool) -> f32 {
+        let ranges = self.ranges.entry(cell).or_insert_with(|| {
+            let reach = self.rule.reach(cell, self.concealment);
+            let is_hidden = self.rule.foliage_before(cell).is_some();
+            if is_hidden {
+                [-1.0; 2]
+            } else {
+                [reach.near_range, reach.range.max(reach.near_range)]
+            }
+        });
+        ranges[usize::from(in_cone)]
+    }
+
+    /// `offset` is from the eye, and `depth` is its length by the metric.
+    fn at(&mut self, offset: Vec2, depth: f32, in_cone: bool) -> f32 {
+        let (vision, obstacles) = (self.rule.vision, self.rule.around.obstacles);
+        let point = vision.point() + offset;
+        let (mut found, mut total) = (0.0, 0.0);
+        for step in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
+            let cell = point.floor().as_ivec2() + step;
+            let nearness = (1.0 - (point - cell.as_vec2()).abs()).element_product();
+            // A wall has a light of its own, which must not show on the floor.
+            let weight = (nearness + 1e-6) * if obstacles.is_wall(cell) { 1e-3 } else { 1.0 };
+            found += weight * ((self.range_on(cell, in_cone) - depth) / BAND + 1.0).clamp(0.0, 1.0);
+            total += weight;
+        }
+        (found / total * 64.0).round() / 64.0
+    }
+}

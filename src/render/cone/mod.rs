@@ -1,0 +1,207 @@
+//! Draws what an observer sees, as one mesh for each colour.
+
+mod components;
+mod fill;
+mod outline;
+
+use bevy::{
+    camera::visibility::{NoFrustumCulling, RenderLayers},
+    ecs::query::QueryData,
+    prelude::*,
+    sprite_render::AlphaMode2d,
+};
+
+pub use components::{ConeStyle, DrawCone};
+
+use fill::Fill;
+
+use super::{
+    audience::Audience,
+    drawings::{Appearance, Drawings, flat_mesh},
+    hide::HiddenEntities,
+    screen::DrawnMaps,
+};
+use crate::{
+    geometry::USUAL_HEIGHT,
+    placement::Roster,
+    sight::{Environment, Flare, Observer, ObserverState, Target, TargetState},
+    stealth::Awareness,
+    warnings::{Warnings, describe},
+};
+
+/// The parts of a cone, from the bottom up.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Layer {
+    Whole,
+    Zone,
+    Awareness,
+    Outline,
+}
+
+/// All that a layer's mesh depends on, beside the observer.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Empty,
+    Fill(Fill),
+    Outline { width: f32 },
+}
+
+pub(super) struct DrawnLayer {
+    mesh: Handle<Mesh>,
+    material: Handle<ColorMaterial>,
+    /// The update whose shape it has.
+    made_from: Option<(u32, Form)>,
+    corners: Vec<(Vec2, f32)>,
+}
+
+#[derive(QueryData)]
+pub(super) struct Cone {
+    entity: Entity,
+    look: &'static DrawCone,
+    style: Option<&'static ConeStyle>,
+    awareness: Option<&'static Awareness>,
+    transform: Option<&'static GlobalTransform>,
+    inherited: Option<&'static InheritedVisibility>,
+    layers: Option<&'static RenderLayers>,
+}
+
+impl ConeItem<'_, '_> {
+    /// `None` for a layer that it does not have.
+    fn color_of(&self, layer: Layer) -> Option<Color> {
+        let color = match layer {
+            Layer::Whole => return Some(self.look.color),
+            Layer::Zone => self.style?.zone,
+            Layer::Awareness => self.style?.awareness,
+            Layer::Outline => self.style?.outline,
+        };
+        (color.alpha() > 0.0).then_some(color)
+    }
+
+    fn form_of(
+        &self,
+        layer: Layer,
+        style: &ConeStyle,
+        observer: &ObserverState,
+        targets: &Roster<TargetState>,
+    ) -> Form {
+        let whole = Fill {
+            height: USUAL_HEIGHT,
+            concealment: 0.0,
+            extent: 1.0,
+            fade: style.fade,
+            faint: style.faint,
+        };
+        let fill = match layer {
+            Layer::Outline => return Form::Outline { width: style.outline_width },
+            Layer::Whole => Some(whole),
+            Layer::Zone => {
+                let target =
+                    style.zone_target.map_or(Some(default()), |it| targets.get(it).copied());
+                target.filter(|it| observer.vision.attention.notices(it.layers)).map(|target| {
+                    let height = style.zone_height.unwrap_or(target.height);
+                    Fill { height, concealment: target.concealment, faint: 0.0, ..whole }
+                })
+            }
+            Layer::Awareness => {
+                let values = self
+                    .awareness
+                    .into_iter()
+                    .flat_map(|it| it.targets().map(|target| it.value(target)));
+                values.filter(|&it| it > 0.0).reduce(f32::max).map(|extent| Fill {
+                    extent,
+                    fade: 0.0,
+                    ..whole
+                })
+            }
+        };
+        fill.map_or(Form::Empty, Form::Fill)
+    }
+}
+
+pub(super) fn draw_cones(
+    cones: Query<Cone, Or<(With<Observer>, With<Flare>)>>,
+    (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
+    (environment, maps, hidden): (Environment, DrawnMaps, Res<HiddenEntities>),
+    (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<ColorMaterial>>),
+    mut drawings: Drawings<DrawnLayer, (Entity, Layer)>,
+    mut warnings: Warnings,
+) {
+    drawings
+        .retain(|(owner, layer), _| cones.get(owner).is_ok_and(|it| it.color_of(layer).is_some()));
+    let plain = ConeStyle::default();
+    for cone in &cones {
+        let style = cone.style.and_then(|it| {
+            warnings.accept(cone.entity, it.check(), "its cone has the default shape")
+        });
+        let observer = observers.get(cone.entity).filter(|it| maps.get(it.vision.map).is_some());
+        let observer = observer.filter(|_| cone.inherited.is_none_or(|it| it.get()));
+        let z = cone.transform.map_or(0.0, |it| it.translation().z) + cone.look.z_offset;
+
+        for layer in [Layer::Whole, Layer::Zone, Layer::Awareness, Layer::Outline] {
+            let Some(color) = cone.color_of(layer) else { continue };
+            let appearance = Appearance {
+                transform: Transform::from_xyz(
+                    0.0,
+                    0.0,
+                    (0..layer as u8).fold(z, |z, _| z.next_up()),
+                ),
+                is_drawn: observer.is_some(),
+                layers: cone.layers.cloned().unwrap_or_default(),
+                audience: Audience::Teams(hidden.teams_shown(cone.entity)),
+            };
+            let drawn = drawings.show((cone.entity, layer), appearance, || {
+                let mesh = meshes.add(flat_mesh(&[]));
+                let material =
+                    materials.add(ColorMaterial { alpha_mode: AlphaMode2d::Blend, ..default() });
+                let bundle =
+                    (Mesh2d(mesh.clone()), MeshMaterial2d(material.clone()), NoFrustumCulling);
+                (bundle, DrawnLayer { mesh, material, made_from: None, corners: Vec::new() })
+            });
+            if let Some(mut material) = materials.get_mut(&drawn.material)
+                && material.color != color
+            {
+                material.color = color;
+            }
+
+            let Some(observer) = observer else { continue };
+            let form = cone.form_of(layer, style.unwrap_or(&plain), observer, &targets);
+            if drawn.made_from.replace((observer.changed_in, form))
+                == Some((observer.changed_in, form))
+            {
+                continue;
+            }
+            let corners = match form {
+                Form::Empty => Vec::new(),
+                Form::Fill(fill) => fill.triangles(observer.rule(&environment)),
+                Form::Outline { width } => outline::triangles(observer.rule(&environment), width),
+            };
+            if let Some(mut mesh) = meshes.get_mut(&drawn.mesh).filter(|_| corners != drawn.corners)
+            {
+                (*mesh, drawn.corners) = (flat_mesh(&corners), corners);
+            }
+        }
+    }
+}
+
+pub(super) fn check_styles(
+    styles: Query<(Entity, &ConeStyle, Has<Awareness>), Changed<ConeStyle>>,
+    no_targets: Query<(), Without<Target>>,
+    mut warnings: Warnings,
+) {
+    for (entity, style, has_meters) in &styles {
+        if style.awareness.alpha() > 0.0 && !has_meters {
+            let fault =
+                describe("an awareness colour in its ConeStyle, but no Awareness", style.awareness);
+            warnings.report(entity, fault, "its cone never fills. Add an `Awareness`");
+        }
+        if style.zone.alpha() == 0.0 && (style.zone_target.is_some() || style.zone_height.is_some())
+        {
+            let fault = describe("a cone zone with no colour", style.zone);
+            warnings.report(entity, fault, "that does not show. Set one with `with_zone`");
+        }
+        if let Some(target) = style.zone_target.filter(|&it| no_targets.contains(it)) {
+            let fault = describe("a cone zone for an entity that is no Target", target);
+            warnings.report(entity, fault, "the zone is empty. Give that entity a `Target`");
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Draws the light that decides what is seen.
+
+mod components;
+mod shadows;
+
+use bevy::{
+    asset::uuid_handle, ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*,
+};
+
+pub use components::{DrawLight, LightColor};
+
+use shadows::LampShadows;
+
+use super::{
+    audience::Audience,
+    beams::{BEAMS_WGSL, Beam, BeamTexture, world_area},
+    panels::{PanelKey, Panels, TILES_WGSL},
+    shade::{Shade, ShadeMaterial, Shades, TextureWrites, add_shader},
+};
+use crate::{
+    display::Cameras,
+    geometry::{Metric, rects_touch},
+    light::{Ambient, Lamp},
+    map::{MapId, Maps},
+    placement::Roster,
+    schedule::{SightStep, Stage},
+    sight::{Environment, TeamMask},
+    warnings::{Warnings, check, describe},
+};
+
+const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c03");
+
+/// The least width of an edge of the light, in tiles.
+const SOFTNESS: f32 = 0.7;
+
+/// The shader mixes square roots.
+fn root_of(color: Color) -> Vec3 {
+    color.to_linear().to_vec3().max(Vec3::ZERO).min(Vec3::splat(1e4)).powf(0.5)
+}
+
+pub(super) fn draw_light(
+    (looks, colors): (Query<&DrawLight, Allow<Disabled>>, Query<&LightColor>),
+    (panels, cameras, lamps): (Res<Panels>, Res<Cameras>, Res<Roster<Lamp>>),
+    (environment, mut shadows): (Environment, ResMut<LampShadows>),
+    (mut shades, mut writes): (Shades<PanelKey>, Option<ResMut<TextureWrites>>),
+    mut textures: Local<HashMap<(Entity, MapId), BeamTexture>>,
+    mut warnings: Warnings,
+) {
+    let (shadows, mut old_textures) =
+        (shadows.bypass_change_detection(), std::mem::take(&mut *textures));
+    let mut drawn = Vec::new();
+    for sheet in &panels.sheets {
+        let Ok(look) = looks.get(sheet.holder) else { continue };
+        let (key, around) = ((sheet.holder, sheet.space), environment.of(sheet.space));
+        let views: Vec<_> = cameras.views(TeamMask::ALL, &sheet.layers).collect();
+        let on_screen =
+            lamps.iter().take_while(|_| around.light.has_darkness()).filter(|(_, lamp)| {
+                let area =
+                    || world_area(around.layout, lamp.viewpoint.position, lamp.range + SOFTNESS);
+                lamp.map == sheet.space && views.iter().any(|&view| rects_touch(view, area()))
+            });
+        let beams = on_screen.map(|(entity, lamp)| {
+            let fade = lamp.range * lamp.falloff;
+            Beam {
+                layout: around.layout,
+                source: lamp.viewpoint.position,
+                aim: lamp.aim,
+                metric: Metric::Euclidean,
+                range: lamp.range + (SOFTNESS - fade).max(0.0) / 2.0,
+                near_range: 0.0,
+                fade: fade.max(SOFTNESS),
+                softness: SOFTNESS,
+                color: root_of(colors.get(entity).map_or(Color::WHITE, |it| it.0))
+                    .extend(lamp.intensity),
+                shadows: shadows.get(entity, lamp, around.layout.lattice(), around.obstacles),
+            }
+        });
+        let texture = textures.entry(key).or_insert(old_textures.remove(&key).unwrap_or_default());
+        let (beams, fits) =
+            texture.write(&beams.collect::<Vec<_>>(), &mut shades.images, &mut writes);
+        warnings.accept(sheet.holder, fits, "some lights are not drawn");
+
+        let dark = root_of(look.dark);
+        let ambient = dark.lerp(root_of(look.ambient), around.light.ambient);
+        let colors = [dark, ambient, Vec3::splat(sheet.has_fog.into())].map(|it| it.extend(0.0));
+        for (key, panel) in panels.of(sheet, around.layout, look.z) {
+            let shade = Shade {
+                material: ShadeMaterial {
+                    colors,
+                    beams: Some(beams.clone()),
+                    shader: SHADER,
+                    ..panel
+                },
+                needs_second_pass: false,
+                layers: sheet.layers.clone(),
+                audience: key.team.map_or(Audience::ALL, |team| Audience::team(team, &cameras)),
+            };
+            drawn.push((key, shade));
+        }
+    }
+    shadows.forget_unused();
+    shades.draw(drawn);
+}
+
+/// Warns about a `DrawLight` that would draw nothing, or twice.
+pub(super) fn check_light(
+    holders: Query<Entity, With<DrawLight>>,
+    ambients: Query<Entity, (With<Ambient>, Allow<Disabled>)>,
+    (panels, maps): (Res<Panels>, Res<Maps>),
+    mut warnings: Warnings,
+) {
+    let lit = || panels.sheets.iter().filter(|sheet| holders.contains(sheet.holder));
+    for sheet in lit() {
+        if !ambients.iter().any(|it| maps.space_held_by(it) == Some(sheet.space)) {
+            let fault = describe("a DrawLight on a map with no Ambient", &maps[sheet.space].name);
+            warnings.report(
+                sheet.holder,
+                fault,
+                "all is fully lit. Add one such as `Ambient(0.1)`",
+            );
+        }
+        let other = lit().find(|it| it.space == sheet.space && it.holder < sheet.holder);
+        let is_only = check(
+            other.is_none(),
+            "a second DrawLight for one map or world",
+            other.map(|it| it.holder),
+        );
+        if let Err(fault) = is_only {
+            const SO: &str =
+                "light is drawn more than once. Keep one, on the level or the `SightWorld`";
+            warnings.report_for_group(maps[sheet.space].entity(), sheet.holder, fault, SO);
+        }
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    add_shader(app, &SHADER, "light", &[TILES_WGSL, BEAMS_WGSL, include_str!("light.wgsl")]);
+    app.init_resource::<LampShadows>()
+        .add_systems(SightStep, shadows::forget_stale_shadows.in_set(Stage::Display));
+}

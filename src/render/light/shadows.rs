@@ -1,0 +1,86 @@
+//! The shadows of the lamps that are on screen.
+//!
+//! The rule lights whole tiles, so what walls and heights hide is taken from its cells. Only shapes
+//! of full height have exact shadows.
+
+use std::sync::Arc;
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+use crate::{
+    geometry::{BitGrid, Bounds, Disc, Lattice, Metric},
+    light::Lamp,
+    map::{MapId, Maps, PerMap},
+    obstacles::{CastBuffers, FanOf, Obstacles, Viewpoint},
+    render::beams::{Shadows, within_cell_reach},
+};
+
+/// The blur at the rim of the light reads cells this far past its range.
+const MARGIN: f32 = 3.0;
+
+#[derive(Resource, Default)]
+pub(crate) struct LampShadows {
+    by_lamp: EntityHashMap<Cast>,
+    buffers: CastBuffers,
+}
+
+struct Cast {
+    of: (MapId, Viewpoint, f32),
+    window: Bounds,
+    shadows: Arc<Shadows>,
+    is_used: bool,
+}
+
+impl LampShadows {
+    pub(super) fn get(
+        &mut self,
+        entity: Entity,
+        lamp: &Lamp,
+        lattice: Lattice,
+        obstacles: &Obstacles,
+    ) -> Arc<Shadows> {
+        let of @ (_, from, range) = (lamp.map, lamp.viewpoint, lamp.range + MARGIN);
+        if let Some(cast) = self.by_lamp.get_mut(&entity).filter(|cast| cast.of == of) {
+            cast.is_used = true;
+            return cast.shadows.clone();
+        }
+        let (source, disc) = (from.position, Disc::new(lattice, Metric::Euclidean, range));
+        let window = Bounds::around(source.cell, disc.extent());
+        let fan = obstacles.fan(&from, range, window, FanOf::Shapes);
+        let (mut open, mut unshaded) = (BitGrid::default(), BitGrid::default());
+        obstacles.cast(&from, disc, window, &mut self.buffers, &mut open);
+        unshaded.copy_from(&open, open.bounds());
+        obstacles.drop_shaded_cells(&from, &mut unshaded);
+
+        let cell = |offset: IVec2| {
+            let cell = source.cell + offset;
+            let is_left_to_fan = || !fan.reaches(lattice.to_ground(cell.as_vec2() - source.point));
+            let is_lit = unshaded.contains(cell) || open.contains(cell) && is_left_to_fan();
+            // Like a wall, a cell off the map must not dim the floor beside it.
+            let is_wall = obstacles.is_wall_for(cell, &from) || !obstacles.bounds().contains(cell);
+            (Vec2::X * f32::from(is_lit), is_wall && offset != IVec2::ZERO)
+        };
+        let cells = within_cell_reach(window.intersect(obstacles.bounds().grown(1)), source);
+        let shadows = Arc::new(Shadows::new(&fan, cells.shifted(-source.cell), cell, Vec2::ZERO));
+        self.by_lamp.insert(entity, Cast { of, window, shadows: shadows.clone(), is_used: true });
+        shadows
+    }
+
+    pub(super) fn forget_unused(&mut self) {
+        self.by_lamp.retain(|_, cast| std::mem::take(&mut cast.is_used));
+    }
+}
+
+/// Runs in every sight update, so that a frame with many misses none.
+pub(crate) fn forget_stale_shadows(
+    (maps, obstacles): (Res<Maps>, Res<PerMap<Obstacles>>),
+    mut shadows: ResMut<LampShadows>,
+) {
+    shadows.bypass_change_detection().by_lamp.retain(
+        |_, &mut Cast { of: (map, ..), window, .. }| {
+            maps.contains(map)
+                && !maps.added.contains(&map)
+                && !obstacles[map].has_changed_in(window)
+        },
+    );
+}

@@ -1,0 +1,160 @@
+//! Covers all that some observers do not see.
+
+mod component;
+
+use std::sync::Arc;
+
+use bevy::{
+    asset::uuid_handle,
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    prelude::*,
+};
+
+pub use component::SightMask;
+
+use super::{
+    audience::Audience,
+    beams::{BEAMS_WGSL, Beam, BeamTexture, Shadows, within_cell_reach, world_area},
+    screen::DrawnMaps,
+    shade::{Area, Shade, ShadeMaterial, Shades, TextureWrites, add_shader},
+};
+use crate::{
+    display::Cameras,
+    geometry::{Metric, rects_touch},
+    obstacles::{FanOf, WallTest},
+    placement::Roster,
+    sight::{Environment, Flare, Observer, ObserverState, Rule, Teams},
+    warnings::{Warnings, describe},
+};
+
+const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c04");
+
+#[derive(Default)]
+pub(super) struct Masks {
+    by_camera: EntityHashMap<BeamTexture>,
+    /// By observer, with the update that they are of.
+    shadows: EntityHashMap<(u32, Arc<Shadows>)>,
+}
+
+fn shadows_of(rule: Rule) -> Shadows {
+    let Rule { vision, around, .. } = rule;
+    let (from, obstacles, ranges) =
+        (&vision.viewpoint, around.obstacles, vec2(vision.range, vision.near_range));
+    let corner = if vision.metric == Metric::Chebyshev { std::f32::consts::SQRT_2 } else { 1.0 };
+    let fan =
+        obstacles.fan(from, corner * ranges.max_element(), vision.window(), FanOf::Everything);
+
+    let shares = |range, near_range| vec2(range, near_range) / ranges.max(Vec2::splat(1e-6));
+    let cell = |offset: IVec2| {
+        let cell = vision.cell() + offset;
+        let reach = Some(rule.reach(cell, 0.0)).filter(|_| rule.foliage_before(cell).is_none());
+        let is_wall = offset != IVec2::ZERO
+            && from.wall_test != WallTest::Skipped
+            && obstacles.is_wall_for(cell, from);
+        (reach.map_or(Vec2::ZERO, |it| shares(it.range, it.near_range)), is_wall)
+    };
+    let wanted = vision.window().intersect(obstacles.bounds().grown(1));
+    let cells = within_cell_reach(wanted, from.position);
+    let elsewhere = match rule.modifiers {
+        it if it.varies_range() && cells != wanted => Vec2::ZERO,
+        it if it.is_dark => shares(vision.range_in(around.light.ambient), vision.near_range),
+        _ => Vec2::ONE,
+    };
+    Shadows::new(&fan, cells.shifted(-vision.cell()), cell, elsewhere)
+}
+
+pub(super) fn draw_masks(
+    masks: Query<&SightMask>,
+    (cameras, teams, observers): (Res<Cameras>, Res<Teams>, Res<Roster<ObserverState>>),
+    (environment, maps): (Environment, DrawnMaps),
+    (mut shades, mut writes): (Shades<Entity>, Option<ResMut<TextureWrites>>),
+    mut kept: Local<Masks>,
+    mut warnings: Warnings,
+) {
+    let (mut old, mut drawn) = (std::mem::take(&mut *kept), Vec::new());
+    for camera in &cameras.all {
+        let (Ok(mask), Some(view)) = (masks.get(camera.entity), camera.view) else { continue };
+        let side = teams.alliances.side_of(camera.team);
+        let chosen: Vec<_> = match &mask.observers {
+            Some(listed) => {
+                listed.iter().filter_map(|&it| Some((it, observers.get(it)?))).collect()
+            }
+            None => observers.iter().filter(|it| side.contains(it.1.vision.team)).collect(),
+        };
+        let mut beams = Vec::new();
+        for (entity, observer) in chosen {
+            let rule @ Rule { vision, around, .. } = observer.rule(&environment);
+            let (layout, source) = (around.layout, vision.viewpoint.position);
+            let area = world_area(layout, source, vision.range.max(vision.near_range));
+            if !rects_touch(area, view) || !maps.is_space_shown(vision.map) {
+                continue;
+            }
+            let softness =
+                mask.softness.in_tiles(layout, "a negative or non-finite SightMask softness");
+            let softness =
+                warnings.accept(camera.entity, softness, "its edges are sharp").unwrap_or(0.0);
+            let (_, shadows) = kept.shadows.entry(entity).or_insert_with(|| {
+                let known = old.shadows.remove(&entity).filter(|it| it.0 == observer.changed_in);
+                known.unwrap_or_else(|| (observer.changed_in, Arc::new(shadows_of(rule))))
+            });
+            beams.push(Beam {
+                layout,
+                source,
+                aim: vision.cone.map(|_| [vision.facing, vision.opening]),
+                metric: vision.metric,
+                range: vision.range,
+                near_range: vision.near_range.max(0.0),
+                fade: softness,
+                softness,
+                color: Vec4::ONE,
+                shadows: shadows.clone(),
+            });
+        }
+        let mut texture = old.by_camera.remove(&camera.entity).unwrap_or_default();
+        let (beams, fits) = texture.write(&beams, &mut shades.images, &mut writes);
+        warnings.accept(camera.entity, fits, "its SightMask leaves some out");
+        kept.by_camera.insert(camera.entity, texture);
+
+        let color = mask.color.to_linear().to_vec4();
+        let area = Area::new(&default(), Area::EVERYWHERE, mask.z);
+        let shade = Shade {
+            material: ShadeMaterial {
+                area,
+                colors: [color; 3],
+                beams: Some(beams),
+                shader: SHADER,
+                ..default()
+            },
+            needs_second_pass: color.xyz() != Vec3::ZERO,
+            layers: camera.layers.clone(),
+            audience: Audience::Camera(camera.entity),
+        };
+        drawn.push((camera.entity, shade));
+    }
+    shades.draw(drawn);
+}
+
+pub(super) fn check_masks(
+    masks: Query<(Entity, &SightMask, Has<Camera2d>), Changed<SightMask>>,
+    blind: Query<(), (Without<Observer>, Without<Flare>, Allow<Disabled>)>,
+    mut warnings: Warnings,
+) {
+    for (entity, mask, is_camera) in &masks {
+        if !is_camera {
+            let fault = describe("a SightMask, but is no 2D camera", &mask.observers);
+            warnings.report(entity, fault, "it hides nothing. Put it beside the `Camera2d`");
+        }
+        if let Some(listed) = mask.observers.iter().flatten().find(|&&it| blind.contains(it)) {
+            let fault = describe("a SightMask of an entity that is no Observer", listed);
+            warnings.report(
+                entity,
+                fault,
+                "that shows nothing. List the entity with the `Observer`",
+            );
+        }
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    add_shader(app, &SHADER, "mask", &[BEAMS_WGSL, include_str!("mask.wgsl")]);
+}

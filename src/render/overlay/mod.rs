@@ -1,0 +1,131 @@
+//! Fog that is drawn over the scene, with round edges.
+
+mod custom_shader;
+mod desaturate;
+mod outside;
+mod style;
+
+use bevy::{asset::uuid_handle, ecs::entity_disabling::Disabled, prelude::*};
+
+pub use style::{FogCover, FogStyle};
+
+pub(super) use desaturate::desaturate_cameras;
+
+use custom_shader::CustomShaders;
+
+use super::{
+    audience::Audience,
+    panels::{PanelKey, Panels, TILES_WGSL},
+    shade::{Area, Shade, ShadeMaterial, Shades, add_shader},
+};
+use crate::{
+    display::{Cameras, DrawsFog, FogOfWar, Palette},
+    map::{MapId, Maps},
+    sight::Team,
+    warnings::Warnings,
+};
+
+const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c01");
+const OVERLAY_WGSL: &str = include_str!("overlay.wgsl");
+
+/// Draws [`FogOfWar`] with round, soft edges, over tiles and sprites alike, in place of tinting each tile.
+///
+/// The soft edge lies on explored tiles, so nothing unexplored shows, and a wall that was seen shows
+/// whole. It multiplies what is under it by the tints' colours, and ignores their alpha. A
+/// [`FogStyle`] adds mist, textures and more.
+///
+/// It works on every layout, and across the seams of a [`SightWorld`](crate::SightWorld). It needs
+/// [`SightlinePlugin`](crate::SightlinePlugin) to be added after `DefaultPlugins`.
+///
+/// It is drawn on the `RenderLayers` of the map's tilemaps, or on those of a level entity that has some.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(FogOfWar, DrawsFog)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct FogOverlay {
+    /// Its world z. What has a higher z is drawn clear of the fog. The default is 900.
+    ///
+    /// It only orders the overlay, which shows also where it is outside a camera's range.
+    pub z: f32,
+}
+
+impl Default for FogOverlay {
+    fn default() -> Self {
+        Self { z: 900.0 }
+    }
+}
+
+impl FogOverlay {
+    /// Sets [`z`](Self::z).
+    pub fn with_z(self, z: f32) -> Self {
+        Self { z }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Panel(PanelKey),
+    /// One of the rectangles that the panels leave out.
+    Outside {
+        holder: Entity,
+        space: MapId,
+        team: Team,
+        index: usize,
+    },
+}
+
+pub(super) fn draw_overlays(
+    fogs: Query<(&FogOfWar, Option<&FogStyle>), Allow<Disabled>>,
+    (panels, maps, cameras): (Res<Panels>, Res<Maps>, Res<Cameras>),
+    (mut shades, mut shaders): (Shades<Part>, CustomShaders),
+    time: Option<Res<Time>>,
+    mut warnings: Warnings,
+) {
+    let (mut drawn, plain) = (Vec::new(), FogStyle::default());
+    let seconds = time.map_or(0.0, |time| time.elapsed_secs_f64());
+    for sheet in &panels.sheets {
+        let (Some(z), Ok((fog, style))) = (sheet.overlay, fogs.get(sheet.holder)) else { continue };
+        let (holder, space, layout) = (sheet.holder, sheet.space, &maps[sheet.space].layout);
+        let style = style
+            .and_then(|it| warnings.accept(holder, it.check(), "its fog has the default style"));
+        let style = style.unwrap_or(&plain);
+        let shader = style.shader.as_ref().and_then(|it| shaders.get(it, holder, &mut warnings));
+        let Palette { unexplored, explored, visible } = fog.palette();
+        let look = ShadeMaterial {
+            colors: [unexplored, explored, visible],
+            shader: shader.unwrap_or(SHADER),
+            ..style.material(seconds, &shades.images)
+        };
+        let shade = |area, tiles, team| Shade {
+            material: ShadeMaterial { area, tiles, ..look.clone() },
+            needs_second_pass: style.needs_second_pass(),
+            layers: sheet.layers.clone(),
+            audience: Audience::team(team, &cameras),
+        };
+
+        for (key, panel) in panels.of(sheet, layout, z) {
+            drawn.push((
+                Part::Panel(key),
+                shade(panel.area, panel.tiles, key.team.unwrap_or_default()),
+            ));
+        }
+        for team in cameras.teams.iter().filter(|_| style.covers_outside) {
+            let inside = sheet.panels.iter().filter(|key| key.team == Some(team));
+            for (index, cells) in
+                outside::around(inside.map(|key| key.cells()).collect()).into_iter().enumerate()
+            {
+                let part = Part::Outside { holder, space, team, index };
+                drawn.push((part, shade(Area::new(layout, cells, z), None, team)));
+            }
+        }
+    }
+    shaders.forget_unused();
+    shades.draw(drawn);
+}
+
+pub(super) fn plugin(app: &mut App) {
+    const PLAIN: &str = "fn fog(pixel: FogPixel) -> Shade { return styled(pixel); }";
+    add_shader(app, &SHADER, "overlay", &[TILES_WGSL, OVERLAY_WGSL, PLAIN]);
+    desaturate::plugin(app);
+}

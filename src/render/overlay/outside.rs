@@ -1,0 +1,32 @@
+//! What lies outside the panels of an overlay.
+
+use bevy::prelude::*;
+
+use crate::{geometry::Bounds, render::shade::Area};
+
+/// Rectangles that hold every cell outside some squares of one grid, each cell once.
+///
+/// ```text
+/// 6 6 6 6 6
+/// 4 4 # 5 5
+/// 1 # 2 # 3
+/// 0 0 0 0 0
+/// ```
+pub(super) fn around(mut squares: Vec<Bounds>) -> Vec<Bounds> {
+    let Bounds { min, max } = Area::EVERYWHERE;
+    squares.sort_unstable_by_key(|square| (square.min.y, square.min.x));
+    let (mut rest, mut y) = (Vec::new(), min.y);
+    for row in squares.chunk_by(|a, b| a.min.y == b.min.y) {
+        let (bottom, top, mut x) = (row[0].min.y, row[0].max.y, min.x);
+        rest.push(Bounds::new(min.with_y(y), max.with_y(bottom - 1)));
+        for square in row {
+            rest.push(Bounds::new(ivec2(x, bottom), ivec2(square.min.x - 1, top)));
+            x = square.max.x + 1;
+        }
+        rest.push(Bounds::new(ivec2(x, bottom), max.with_y(top)));
+        y = top + 1;
+    }
+    rest.push(Bounds::new(min.with_y(y), max));
+    rest.retain(|cells| !cells.is_empty());
+    rest
+}

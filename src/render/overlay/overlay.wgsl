@@ -1,0 +1,80 @@
+// The look of the fog. `colors` has the tints for unexplored, explored and visible ground.
+// A function `fog` completes it, which is the game's own or just calls `styled`.
+
+struct FogPixel {
+    world: vec2<f32>,
+    // In tiles, along the axes of the map.
+    grid: vec2<f32>,
+    // Both go from 0 to 1 across their edge.
+    explored: f32,
+    visible: f32,
+    seconds: f32,
+}
+
+struct FogCover {
+    color: vec4<f32>,
+    repeats: vec4<f32>,
+    flags: vec4<u32>,
+}
+
+struct FogStyle {
+    covers: array<FogCover, 3>,
+    softness: f32,
+    saturation: f32,
+    covers_outside: u32,
+    seconds: f32,
+}
+
+@group(2) @binding(2) var<uniform> style: FogStyle;
+@group(2) @binding(5) var unexplored_image: texture_2d<f32>;
+@group(2) @binding(6) var explored_image: texture_2d<f32>;
+@group(2) @binding(7) var visible_image: texture_2d<f32>;
+
+// It filters by hand, since the image's own sampler may not repeat.
+fn cover_color(cover: FogCover, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f32> {
+    if cover.flags.x == 0u {
+        return cover.color;
+    }
+    let size = vec2<i32>(textureDimensions(image));
+    let repeat = fract((world * cover.repeats.xy - cover.repeats.zw) * vec2(1.0, -1.0));
+    let at = repeat * vec2<f32>(size) - 0.5;
+    let low = (vec2<i32>(floor(at)) + size) % size;
+    let high = (low + 1) % size;
+    let share = select(step(vec2(0.5), fract(at)), fract(at), cover.flags.y != 0u);
+    let top = mix(textureLoad(image, low, 0), textureLoad(image, vec2(high.x, low.y), 0), share.x);
+    let bottom = mix(textureLoad(image, vec2(low.x, high.y), 0), textureLoad(image, high, 0), share.x);
+    return cover.color * mix(top, bottom, share.y);
+}
+
+fn covered(tint: vec4<f32>, cover: vec4<f32>, saturation: f32) -> Shade {
+    let alpha = saturate(cover.a);
+    return Shade(tint.rgb * (1.0 - alpha), cover.rgb * alpha, saturation);
+}
+
+// An edge looks even if the share of the brighter side grows as a square. That side may be the fog.
+fn blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
+    let paleness = saturate(dot(foggy.add, vec3(0.6)));
+    let even = mix(share * share, share * (2.0 - share), paleness);
+    return Shade(
+        mix(foggy.keep, clear.keep, even),
+        mix(foggy.add, clear.add, even),
+        mix(foggy.saturation, clear.saturation, even),
+    );
+}
+
+fn styled(pixel: FogPixel) -> Shade {
+    let unexplored = covered(colors[0], cover_color(style.covers[0], unexplored_image, pixel.world), 1.0);
+    let explored = covered(colors[1], cover_color(style.covers[1], explored_image, pixel.world), style.saturation);
+    let visible = covered(colors[2], cover_color(style.covers[2], visible_image, pixel.world), 1.0);
+    return blend(unexplored, blend(explored, visible, pixel.visible), pixel.explored);
+}
+
+fn shade(pixel: Pixel) -> Shade {
+    if style.covers_outside == 0u && !tile_at(pixel.cell).is_there {
+        return Shade(vec3(1.0), vec3(0.0), 1.0);
+    }
+    let levels = fog_levels(pixel, style.softness);
+    var result = fog(FogPixel(pixel.world, pixel.point, levels.explored, levels.visible, style.seconds));
+    result.saturation = select(1.0, result.saturation, style.saturation < 1.0);
+    return result;
+}

@@ -1,0 +1,138 @@
+//! Chooses the maps on which fog and light are drawn in this frame.
+
+use bevy::{
+    camera::visibility::RenderLayers,
+    ecs::entity_disabling::Disabled,
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+};
+
+use super::{PanelKey, Panels};
+use crate::{
+    display::{Cameras, DisplayedFog, FogOfWar},
+    map::MapId,
+    render::{DrawLight, FogOverlay, FogStyle, screen::DrawnMaps},
+};
+
+/// The maps of one space that one entity draws on.
+pub(crate) struct Sheet {
+    pub holder: Entity,
+    pub space: MapId,
+    pub maps: Vec<MapId>,
+    pub layers: RenderLayers,
+    /// The z of its overlay, if it has one.
+    pub overlay: Option<f32>,
+    /// Some `FogOfWar` is shown on it, in any way.
+    pub has_fog: bool,
+    /// Those that are near a camera.
+    pub(in crate::render) panels: Vec<PanelKey>,
+}
+
+/// The maps whose fog an overlay draws in this frame, so that their tiles need no tint.
+#[derive(Resource, Default, Deref)]
+pub(crate) struct OverlaidMaps(HashMap<MapId, Overlaid>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Overlaid {
+    pub z: f32,
+    /// The tint that keeps a tall picture on an unexplored tile from sticking out of the fog.
+    pub unexplored: Vec4,
+    /// The unexplored is under an opaque cover.
+    pub is_covered: bool,
+}
+
+impl Overlaid {
+    fn new(z: f32, fog: &FogOfWar, style: Option<&FogStyle>, cameras: &Cameras) -> Self {
+        let tint = fog.palette().unexplored;
+        let is_black = tint.xyz() == Vec3::ZERO;
+        let is_covered = style.map(|style| &style.unexplored).is_some_and(|cover| {
+            let alpha = cover.color.alpha();
+            is_black && alpha > 0.0 || alpha >= 1.0 && cover.image.is_none()
+        });
+        let unexplored = match (cameras.is_split(), is_covered, is_black) {
+            (false, true, _) => Vec4::ZERO,
+            (false, false, true) => tint,
+            _ => Vec4::ONE,
+        };
+        Self { z, unexplored, is_covered }
+    }
+}
+
+pub(crate) fn choose_sheets(
+    holders: Query<
+        (
+            Entity,
+            &DisplayedFog,
+            Option<&FogOfWar>,
+            Option<&FogOverlay>,
+            Option<&FogStyle>,
+            Has<DrawLight>,
+        ),
+        Allow<Disabled>,
+    >,
+    (maps, cameras): (DrawnMaps, Res<Cameras>),
+    layers: Query<&RenderLayers, Allow<Disabled>>,
+    (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
+) {
+    let (sheets, overlaid) =
+        (&mut panels.bypass_change_detection().sheets, &mut overlaid.bypass_change_detection().0);
+    sheets.clear();
+    overlaid.clear();
+    let mut drawing: Vec<_> =
+        holders.iter().filter(|it| it.3.is_some() || it.5 || cameras.is_split()).collect();
+    // A map gets an overlay for a split screen only if it has none of its own.
+    drawing.sort_by_key(|it| (it.3.is_none(), it.0));
+    let mut fogged = HashSet::<MapId>::new();
+    if drawing.iter().any(|it| it.5) {
+        let enabled = holders.iter().filter(|it| it.2.is_some_and(|fog| fog.enabled));
+        fogged.extend(enabled.flat_map(|it| it.1.keys()));
+    }
+
+    let layers_of = |entity| layers.get(entity).cloned().unwrap_or_default();
+    let has_camera =
+        |wanted: &&RenderLayers| cameras.all.iter().any(|it| it.layers.intersects(wanted));
+    for (holder, displayed, fog, overlay, style, is_lit) in drawing {
+        let needs_overlay =
+            || cameras.is_split() && displayed.keys().any(|map| !overlaid.contains_key(map));
+        let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
+        let overlay = (overlay.zip(fog.filter(|fog| fog.enabled)))
+            .map(|(overlay, fog)| Overlaid::new(overlay.z, fog, style, &cameras));
+        if overlay.is_none() && !is_lit || !maps.is_shown(holder) {
+            continue;
+        }
+        let first = sheets.len();
+        for (id, map) in displayed.keys().filter_map(|&id| Some((id, maps.get(id)?))) {
+            // A floor that the game has hidden must not darken the one that it shows.
+            if map.space != id && !map.layers.iter().any(|&layer| maps.is_shown(layer)) {
+                continue;
+            }
+            let own = layers
+                .get(holder)
+                .ok()
+                .filter(|_| !map.layers.contains(&holder))
+                .filter(has_camera);
+            let of_map = || {
+                map.layers.iter().fold(RenderLayers::none(), |all, &it| all.union(&layers_of(it)))
+            };
+            let index = (first..sheets.len())
+                .find(|&it| sheets[it].space == map.space)
+                .unwrap_or_else(|| {
+                    sheets.push(Sheet {
+                        holder,
+                        space: map.space,
+                        maps: Vec::new(),
+                        layers: RenderLayers::none(),
+                        overlay: overlay.map(|it| it.z),
+                        has_fog: overlay.is_some(),
+                        panels: Vec::new(),
+                    });
+                    sheets.len() - 1
+                });
+            let sheet = &mut sheets[index];
+            sheet.maps.push(id);
+            sheet.layers = sheet.layers.union(&own.cloned().unwrap_or_else(of_map));
+            sheet.has_fog |= fogged.contains(&id);
+            overlaid.extend(overlay.map(|overlay| (id, overlay)));
+        }
+    }
+}

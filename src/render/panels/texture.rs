@@ -1,0 +1,219 @@
+//! The texture of a panel, which has a texel for each cell.
+//!
+//! The shader finds a round contour by blurring the cells around a pixel. Each cell has a weight in
+//! that blur, so that the fog behind a wall does not reach over it:
+//!
+//! ```text
+//! ? ? ? ? ?     0 0 0 0 0     The unexplored cells (?) count only beside open floor (.),
+//! # # # ? ?     0 0 0 1 0     and known walls (#) do not count at all. A sliver of floor with
+//! . . . ? ?     1 1 1 1 0     fog on both sides counts more, or the blur would wipe it out.
+//! ```
+
+use bevy::{
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+};
+
+use crate::{
+    display::{DisplayedMap, FogLevels},
+    geometry::{BitGrid, Bounds, Lattice},
+    map::{Footprint, MapId},
+    obstacles::Obstacles,
+    render::shade::{PatchedTexture, TextureWrites},
+};
+
+/// A patch has 2⁵ cells a side.
+const PATCH_BITS: i32 = 5;
+
+/// The top bit of a weight's byte says that there is a tile, or that it is a wall.
+const FLAG: u8 = 128;
+
+/// One texel. `tiles.wgsl` reads the same.
+#[derive(Clone, Copy, Default)]
+struct Tile {
+    /// How explored and how visible it is, out of 255.
+    levels: [u8; 2],
+    /// For each of those, 31 times the square root of its weight.
+    weights: [u8; 2],
+    is_there: bool,
+    is_wall: bool,
+}
+
+impl From<[u8; 4]> for Tile {
+    #[inline]
+    fn from([explored, visible, a, b]: [u8; 4]) -> Self {
+        Self {
+            levels: [explored, visible],
+            weights: [a % FLAG, b % FLAG],
+            is_there: a >= FLAG,
+            is_wall: b >= FLAG,
+        }
+    }
+}
+
+impl From<Tile> for [u8; 4] {
+    #[inline]
+    fn from(Tile { levels, weights: [a, b], is_there, is_wall }: Tile) -> Self {
+        [levels[0], levels[1], a + FLAG * u8::from(is_there), b + FLAG * u8::from(is_wall)]
+    }
+}
+
+pub(super) struct PanelTexture {
+    texture: PatchedTexture<4>,
+    cells: Bounds,
+    lattice: Lattice,
+    /// The maps that are drawn on it.
+    maps: HashMap<MapId, Footprint>,
+    /// The patches in which an obstacle changed since the last frame.
+    rebuilt: HashSet<IVec2>,
+    /// The cells whose weights are stale.
+    unweighed: BitGrid,
+}
+
+impl PanelTexture {
+    pub fn new(cells: Bounds, lattice: Lattice, images: &mut Assets<Image>) -> Self {
+        let texture = PatchedTexture::new(cells.size(), IVec2::splat(PATCH_BITS), images);
+        Self {
+            texture,
+            cells,
+            lattice,
+            maps: default(),
+            rebuilt: default(),
+            unweighed: BitGrid::new(cells.grown(1)),
+        }
+    }
+
+    pub fn cells(&self) -> Bounds {
+        self.cells
+    }
+
+    pub fn image(&self) -> Handle<Image> {
+        self.texture.image.clone()
+    }
+
+    fn cells_of(patch: IVec2) -> Bounds {
+        Bounds::new(patch << PATCH_BITS, ((patch + 1) << PATCH_BITS) - 1)
+    }
+
+    pub fn note_changes(&mut self, obstacles: &Obstacles) {
+        if obstacles.has_changed() {
+            let patches = Bounds::new(self.cells.min >> PATCH_BITS, self.cells.max >> PATCH_BITS);
+            self.rebuilt
+                .extend(patches.iter().filter(|&it| obstacles.has_changed_in(Self::cells_of(it))));
+        }
+    }
+
+    /// Follows some maps, each with its fog if it has any. It must be called in every frame.
+    pub fn update(
+        &mut self,
+        maps: &HashMap<MapId, (Footprint, Option<&DisplayedMap>)>,
+        obstacles: &Obstacles,
+        writes: &mut Option<ResMut<TextureWrites>>,
+    ) {
+        let (mut drawn, cells) = (std::mem::take(&mut self.maps), self.cells);
+        let tiles_of = |it: Footprint| it.tiles_among(cells).iter().map(|tile| tile.as_uvec2());
+        for (_, gone) in drawn.extract_if(|id, old| maps.get(id).is_none_or(|it| it.0 != *old)) {
+            tiles_of(gone).for_each(|tile| self.set(gone.cell_of(tile), default()));
+        }
+        for (&id, &(footprint, fog)) in maps {
+            let draw = |tile| {
+                let FogLevels { explored, visible } =
+                    fog.map_or(FogLevels::FULL, |fog| fog.levels(tile));
+                self.draw(
+                    footprint.cell_of(tile),
+                    [explored, visible].map(|it| (it * 255.0) as u8),
+                    obstacles,
+                );
+            };
+            if drawn.insert(id, footprint).is_none() || fog.is_some_and(|fog| fog.is_renewed) {
+                tiles_of(footprint).for_each(draw);
+            } else if let Some(fog) = fog {
+                fog.changed_near(footprint.tiles_among(cells)).for_each(draw);
+            }
+        }
+        self.maps = drawn;
+        for patch in std::mem::take(&mut self.rebuilt) {
+            for cell in Self::cells_of(patch).intersect(cells).iter() {
+                let tile = self.get(cell);
+                if tile.is_there {
+                    self.draw(cell, tile.levels, obstacles);
+                    self.unweighed.set(cell, true);
+                }
+            }
+        }
+
+        let mut unweighed = std::mem::take(&mut self.unweighed);
+        for cell in unweighed.iter() {
+            let tile = Tile {
+                weights: [0, 1].map(|level| self.weight(cell, level, obstacles)),
+                ..self.get(cell)
+            };
+            self.texture.set(cell - cells.min, tile.into());
+        }
+        unweighed.words_mut().fill(0);
+        self.unweighed = unweighed;
+        self.texture.upload(writes);
+    }
+
+    #[inline]
+    fn get(&self, cell: IVec2) -> Tile {
+        self.texture.get(cell - self.cells.min).into()
+    }
+
+    #[inline]
+    fn draw(&mut self, cell: IVec2, levels: [u8; 2], obstacles: &Obstacles) {
+        let old = self.get(cell);
+        // A door that opens out of sight must not change the shape of the fog.
+        let is_wall = levels[0] > 0 && (obstacles.is_wall(cell) || old.is_wall && levels[1] == 0);
+        self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
+    }
+
+    #[inline]
+    fn set(&mut self, cell: IVec2, tile: Tile) {
+        let old = self.get(cell);
+        if self.texture.set(cell - self.cells.min, tile.into()) {
+            let matters_to_others = old.levels[0] > 0 || tile.levels[0] > 0;
+            for near in Bounds::around(cell, matters_to_others.into()).iter() {
+                self.unweighed.set(near, true);
+            }
+        }
+    }
+
+    /// For the level `explored` (0) or `visible` (1).
+    fn weight(&self, cell: IVec2, level: usize, obstacles: &Obstacles) -> u8 {
+        let tile = self.get(cell);
+        let share = |tile: Tile| f32::from(tile.levels[level]) / 255.0;
+        let is_floor = |tile: Tile| tile.is_there && !tile.is_wall;
+        if !tile.is_there {
+            return 0;
+        }
+        let is_open =
+            |from: IVec2, to: IVec2| is_floor(self.get(to)) && !obstacles.has_thin_wall(from, to);
+        let leads_to = |step: IVec2| match step {
+            IVec2 { x: 0, .. } | IVec2 { y: 0, .. } => is_open(cell, cell + step),
+            _ if self.lattice == Lattice::Hex => is_open(cell, cell + step),
+            _ => [step.with_x(0), step.with_y(0)]
+                .iter()
+                .any(|&side| is_open(cell, cell + side) && is_open(cell + side, cell + step)),
+        };
+
+        let mut exposure = share(tile);
+        for &step in self.lattice.neighbours() {
+            let beside = share(self.get(cell + step));
+            if beside > exposure && leads_to(step) {
+                exposure = beside;
+            }
+        }
+        let gap = |step: IVec2| {
+            let gap = share(tile) - share(self.get(cell + step));
+            if gap > 0.0 && leads_to(step) { gap } else { 0.0 }
+        };
+        let axes = &self.lattice.steps()[..self.lattice.steps().len() / 2];
+        let (least, most) = (axes.iter().map(|&step| gap(step).min(gap(-step))))
+            .fold((1.0_f32, 0.0_f32), |(least, most), thinness| {
+                (least.min(thinness), most.max(thinness))
+            });
+        let as_floor = if tile.is_wall { 1.0 - f32::from(tile.levels[0]) / 255.0 } else { 1.0 };
+        (31.0 * ((exposure + 3.0 * most + 12.0 * least) * as_floor).sqrt()) as u8
+    }
+}

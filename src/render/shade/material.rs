@@ -1,0 +1,162 @@
+//! What the shaders of shades are given, and how their results are blended.
+
+use bevy::{
+    mesh::MeshVertexBufferLayoutRef,
+    prelude::*,
+    render::render_resource::{
+        AsBindGroup, BlendComponent, BlendFactor, BlendOperation, BlendState,
+        RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
+    },
+    sprite_render::{AlphaMode2d, Material2d, Material2dKey, Material2dPlugin, Mesh2dPipelineKey},
+};
+
+use crate::{
+    geometry::{Bounds, Lattice},
+    map::Layout,
+};
+
+/// Each shader declares the bindings that it reads. WebGL2 wants uniforms in multiples of 16 bytes.
+#[derive(Asset, AsBindGroup, TypePath, Clone, Default, PartialEq)]
+#[bind_group_data(PipelineKey)]
+pub(crate) struct ShadeMaterial {
+    /// Lavapipe 22 crashes if a branch reads a pipeline's fourth uniform buffer. That is one of
+    /// these two, by the GPU's limits, so no shader uses them.
+    #[uniform(0)]
+    pub first_spacer: Vec4,
+    #[uniform(1)]
+    pub second_spacer: Vec4,
+    #[uniform(8)]
+    pub area: Area,
+    /// Each shader says what they are for.
+    #[uniform(9)]
+    pub colors: [Vec4; 3],
+    #[uniform(2)]
+    pub fog: FogUniform,
+    #[texture(3, sample_type = "u_int")]
+    pub tiles: Option<Handle<Image>>,
+    #[texture(4, sample_type = "u_int")]
+    pub beams: Option<Handle<Image>>,
+    #[texture(5, filterable = false)]
+    pub unexplored_image: Option<Handle<Image>>,
+    #[texture(6, filterable = false)]
+    pub explored_image: Option<Handle<Image>>,
+    #[texture(7, filterable = false)]
+    pub visible_image: Option<Handle<Image>>,
+    pub shader: Handle<Shader>,
+    pub pass: Pass,
+}
+
+/// Where a shade is.
+#[derive(ShaderType, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Area {
+    world_from_grid: Vec4,
+    grid_from_world: Vec4,
+    /// The first and the last cell that it covers.
+    cells: IVec4,
+    origin: Vec2,
+    /// The cell of the first texel of `tiles`.
+    pub first_tile: IVec2,
+    pub z: f32,
+    is_hex: u32,
+    padding: Vec2,
+}
+
+impl Area {
+    /// More cells than any camera shows.
+    pub const EVERYWHERE: Bounds = Bounds::new(IVec2::splat(-1 << 30), IVec2::splat(1 << 30));
+
+    pub fn new(layout: &Layout, cells: Bounds, z: f32) -> Self {
+        let placed = layout.world_from_lattice();
+        Self {
+            world_from_grid: placed.matrix2.to_cols_array().into(),
+            grid_from_world: placed.matrix2.inverse().to_cols_array().into(),
+            cells: (cells.min, cells.max).into(),
+            origin: placed.translation,
+            z,
+            is_hex: (layout.lattice() == Lattice::Hex).into(),
+            ..default()
+        }
+    }
+}
+
+/// A `FogStyle`, as `overlay.wgsl` reads it.
+#[derive(ShaderType, Clone, Copy, Default, PartialEq)]
+pub(crate) struct FogUniform {
+    pub covers: [CoverUniform; 3],
+    pub softness: f32,
+    pub saturation: f32,
+    pub covers_outside: u32,
+    pub seconds: f32,
+}
+
+#[derive(ShaderType, Clone, Copy, Default, PartialEq)]
+pub(crate) struct CoverUniform {
+    pub color: Vec4,
+    /// Repeats of its image for each world unit, and then how far that has drifted.
+    pub repeats: Vec4,
+    /// Whether it has an image, and whether that is filtered.
+    pub flags: UVec4,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Pass {
+    #[default]
+    Multiply,
+    Add,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct PipelineKey(Handle<Shader>, Pass);
+
+impl From<&ShadeMaterial> for PipelineKey {
+    fn from(material: &ShadeMaterial) -> Self {
+        Self(material.shader.clone(), material.pass)
+    }
+}
+
+impl Material2d for ShadeMaterial {
+    fn alpha_mode(&self) -> AlphaMode2d {
+        AlphaMode2d::Blend
+    }
+
+    fn specialize(
+        descriptor: &mut RenderPipelineDescriptor,
+        _: &MeshVertexBufferLayoutRef,
+        Material2dKey { mesh_key, bind_group_data: PipelineKey(shader, pass) }: Material2dKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        use BlendFactor::{One, Src, SrcAlpha, Zero};
+        // What is under a shade is in the camera's compositing space, so the shade must be too.
+        let space = match mesh_key {
+            key if key.contains(Mesh2dPipelineKey::OKLAB_COMPOSITING) => "oklab",
+            key if key.contains(Mesh2dPipelineKey::SRGB_COMPOSITING) => "srgb",
+            _ => "linear",
+        };
+        let (verb, color, alpha) = match pass {
+            Pass::Multiply if space == "oklab" => ("multiply", (One, SrcAlpha), (Zero, One)),
+            Pass::Multiply => ("multiply", (Zero, Src), (Zero, One)),
+            Pass::Add => ("add", (One, One), (Zero, SrcAlpha)),
+        };
+        let [color, alpha] = [color, alpha].map(|(src_factor, dst_factor)| BlendComponent {
+            src_factor,
+            dst_factor,
+            operation: BlendOperation::Add,
+        });
+        descriptor.vertex.shader = shader.clone();
+        if let Some(fragment) = &mut descriptor.fragment {
+            (fragment.shader, fragment.entry_point) =
+                (shader, Some(format!("{verb}_{space}").into()));
+            for target in fragment.targets.iter_mut().flatten() {
+                target.blend = Some(BlendState { color, alpha });
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    if app.world().contains_resource::<Assets<ColorMaterial>>()
+        && app.is_plugin_added::<AssetPlugin>()
+    {
+        app.add_plugins(Material2dPlugin::<ShadeMaterial>::default());
+    }
+}

@@ -1,0 +1,88 @@
+//! Tints sprites with the fog of their tile.
+
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+
+use crate::{
+    display::{DisplayedFog, FogLevels, FogOfWar},
+    map::Maps,
+    placement::{Extent, Placement},
+    render::OverlaidMaps,
+    warnings::{Warnings, describe},
+};
+
+/// Dims a `Sprite` with its tile, as [`FogOfWar`] does the tile itself. It is for stairs, trees and other props.
+///
+/// One that [`Covers`](crate::Covers) several tiles goes by the clearest. The colour that your own
+/// systems read and write stays yours: it is tinted at the end of `PostUpdate`, and put back in `First`.
+/// A sprite under a [`FogOverlay`](crate::FogOverlay) is left to that, so it is never dimmed twice.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Placement)]
+#[type_path = "bevy_sightline"]
+pub struct FogTint;
+
+/// The sprites that are tinted now, each with its own colour and the one that it got.
+#[derive(Resource, Default)]
+pub(super) struct TintedSprites(Vec<(Entity, Color, Color)>);
+
+pub(super) fn tint_sprites(
+    mut sprites: Query<
+        (Entity, Option<&mut Sprite>, &Placement, Extent, Option<&GlobalTransform>),
+        With<FogTint>,
+    >,
+    fogs: Query<(&FogOfWar, &DisplayedFog), Allow<Disabled>>,
+    (maps, overlaid): (Res<Maps>, Res<OverlaidMaps>),
+    mut tinted: ResMut<TintedSprites>,
+    mut warnings: Warnings,
+) {
+    for (entity, sprite, placement, extent, transform) in &mut sprites {
+        let Some(mut sprite) = sprite else {
+            let fault = describe("a FogTint, but no Sprite", FogTint);
+            warnings.report(
+                entity,
+                fault,
+                "nothing is tinted. Put it on each entity with a `Sprite`",
+            );
+            continue;
+        };
+        let Some(pose) = placement.pose_even_if_waiting(&maps) else { continue };
+        let cells = extent.tiles(pose, &maps).cells(maps[pose.map].layout.shape());
+        let under = cells.filter_map(|cell| {
+            let (map, tile) = maps.tile_at(pose.map, cell)?;
+            let (fog, shown) =
+                fogs.iter().find_map(|(fog, shown)| Some((fog, shown.get(&map)?)))?;
+            Some((map, fog, shown.levels(tile)))
+        });
+        let clearest = under.reduce(|(map, fog, a), (.., b)| (map, fog, FogLevels::max(a, b)));
+        let Some((map, fog, levels)) = clearest else { continue };
+        let z = transform.map_or(0.0, |it| it.translation().z);
+        let tint = match overlaid.get(&map) {
+            Some(overlay) if z < overlay.z && levels.explored == 0.0 => overlay.unexplored,
+            Some(overlay) if z < overlay.z => Vec4::ONE,
+            // It would stand out against the mist.
+            Some(overlay) if overlay.is_covered => {
+                fog.palette().tint(levels).with_w(levels.explored)
+            }
+            _ => fog.palette().tint(levels),
+        };
+        if tint != Vec4::ONE {
+            let color = &mut sprite.bypass_change_detection().color;
+            let own = std::mem::replace(
+                color,
+                LinearRgba::from_vec4(color.to_linear().to_vec4() * tint).into(),
+            );
+            tinted.bypass_change_detection().0.push((entity, own, *color));
+        }
+    }
+}
+
+pub(super) fn restore_sprites(
+    mut sprites: Query<&mut Sprite, Allow<Disabled>>,
+    mut tinted: ResMut<TintedSprites>,
+) {
+    for (entity, own, given) in tinted.bypass_change_detection().0.drain(..).rev() {
+        if let Some(mut sprite) = sprites.get_mut(entity).ok().filter(|it| it.color == given) {
+            sprite.bypass_change_detection().color = own;
+        }
+    }
+}

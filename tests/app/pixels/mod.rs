@@ -1,0 +1,8 @@
+//! What really gets drawn. It needs a GPU or a software driver: `cargo test pixels -- --ignored`.
+
+mod cameras;
+mod light;
+mod mask;
+mod overlay;
+mod studio;
+mod tiles;

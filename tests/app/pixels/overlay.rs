@@ -1,0 +1,203 @@
+//! The contours and the styles of the overlay.
+
+use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
+
+use super::studio::*;
+use crate::harness::*;
+
+const MIST: Srgba = Srgba::rgb(0.8, 0.85, 0.9);
+
+/// A plain of which the west was explored, the middle is in sight and the east was never seen.
+fn plain() -> (Studio, Entity) {
+    let mut studio = Studio::looking_at(9.0, 9.0);
+    let map = studio.add((MapGrid::new(uvec2(19, 19)), FogStyle::default()));
+    let player = studio.add((Observer::new(4.0), at(2, 9)));
+    studio.update();
+    studio.set(player, at(9, 9));
+    (studio, map)
+}
+
+const EXPLORED: (f32, f32) = (2.0, 9.0);
+const VISIBLE: (f32, f32) = (9.0, 9.0);
+const UNEXPLORED: (f32, f32) = (16.0, 9.0);
+const OUTSIDE: (f32, f32) = (19.2, 9.0);
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn nothing_unexplored_shows_and_seen_walls_are_whole_on_each_layout() {
+    use GridShape::*;
+    let layouts =
+        [(Square, 1.0), (Diamond, 0.6), (Staggered, 0.6), (HexRow, 1.15), (HexColumnOdd, 0.87)];
+    let (mut studio, mut rng) = (Studio::looking_at(0.0, 0.0), Rng::with_seed(3));
+    for (shape, height) in layouts {
+        let grid =
+            MapGrid::new(UVec2::splat(40)).with_shape(shape).with_tile_size(vec2(1.0, height));
+        let walls = MapWalls::from_fn(UVec2::splat(40), |it| {
+            it.chebyshev_distance(UVec2::splat(20)) > 2 && rng.f32() < 0.12
+        });
+        let style =
+            FogStyle::default().with_unexplored(FogCover::color(MIST)).with_covers_outside(true);
+        let map = studio.add((SightMap::named(format!("{shape:?}")), grid, walls, style));
+        studio.update();
+        let middle = studio.sight(|sight| sight.tile_center(UVec2::splat(20))).unwrap();
+        let (player, camera) =
+            (studio.add((Observer::new(8.0), at(middle.x, middle.y))), studio.camera);
+        studio.set(camera, at(middle.x, middle.y));
+        studio.with_each_camera(|studio, picture| {
+            picture.assert_at(middle, Color::WHITE);
+            let pixels: Vec<_> = picture.pixels().collect();
+            let (mut unexplored, mut walls) = (0, 0);
+            let is_wall: Vec<_> = studio.sight(|sight| {
+                pixels
+                    .iter()
+                    .map(|it| around(it.0, 0.01).all(|at| sight.is_wall(at) == Ok(true)))
+                    .collect()
+            });
+            studio.ask_fog(|fog| {
+                for (&(world, color), is_wall) in pixels.iter().zip(is_wall) {
+                    let is_seen = |at| fog.state_at(at) == Some(TileState::Visible);
+                    if !around(world, 0.01).any(is_seen) {
+                        assert!(is_close(color, MIST), "{color:?} at {world} on {shape:?}");
+                        unexplored += 1;
+                    } else if is_wall && around(world, 0.01).all(is_seen) {
+                        assert!(is_close(color, Color::WHITE), "{color:?} on a wall at {world}");
+                        walls += 1;
+                    }
+                }
+            });
+            assert!(unexplored > 10_000 && walls > 100, "{unexplored} and {walls}");
+        });
+        studio.despawn(map);
+        studio.despawn(player);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_corridor_keeps_its_width() {
+    let mut studio = Studio::looking_at(6.0, 2.0);
+    let map = studio.map(&[
+        ".............",
+        "#############",
+        ".............",
+        "#############",
+        ".............",
+    ]);
+    studio.set(map, FogOverlay::default());
+    studio.add((Observer::new(20.0), at(6, 2)));
+    let picture = studio.photograph();
+    let across = [0.4, 0.6, 1.55, 2.0, 2.45, 3.4, 3.6].map(|y| picture.at((6.0, y))[0]);
+    assert_eq!(across, [0, 255, 255, 255, 255, 255, 0]);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn the_contour_of_a_disc_is_round_and_as_soft_as_asked() {
+    let mut studio = Studio::looking_at(12.0, 12.0);
+    let map = studio.add(MapGrid::new(UVec2::splat(25)));
+    studio.add((Observer::new(9.5), at(12, 12)));
+    let soft_pixels = [0.0, 1.0].map(|softness| {
+        studio.set(map, FogStyle::default().with_softness(softness));
+        let picture = studio.photograph();
+        let radii = |is_lit| {
+            picture
+                .pixels()
+                .filter(move |it| (it.1[0] > 127) == is_lit)
+                .map(|it| it.0.distance(Vec2::splat(12.0)))
+        };
+        // The tiles' own outline swings by 1.3.
+        let swing = radii(true).fold(0.0, f32::max) - radii(false).fold(99.0, f32::min);
+        assert!(swing < 0.5, "{swing} at a softness of {softness}");
+        picture.pixels().filter(|it| (10..245).contains(&it.1[0])).count()
+    });
+    assert!(soft_pixels[0] < 1000 && soft_pixels[1] > 3000, "{soft_pixels:?}");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn each_state_has_its_cover() {
+    let (mut studio, map) = plain();
+    let [red, blue] = [Srgba::RED, Srgba::BLUE].map(FogCover::color);
+    let style = FogStyle::default().with_unexplored(FogCover::color(MIST)).with_explored(red);
+    studio.set(map, style.with_visible(blue));
+    studio.with_each_camera(|_, picture| {
+        for (place, color) in [
+            (UNEXPLORED, MIST),
+            (EXPLORED, Srgba::RED),
+            (VISIBLE, Srgba::BLUE),
+            (OUTSIDE, Srgba::WHITE),
+        ] {
+            picture.assert_at(place, color);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn explored_ground_loses_its_colour_but_not_what_is_above_the_fog() {
+    let (mut studio, map) = plain();
+    let (ground, fog) = (studio.ground, FogOfWar::default().with_explored(Color::WHITE));
+    studio.get_mut::<Sprite>(ground).unwrap().color = Srgba::RED.into();
+    studio.set(map, (fog, FogStyle::default().with_saturation(0.0)));
+    studio.add((Sprite::from_color(Srgba::BLUE, Vec2::ONE), Transform::from_xyz(2.0, 8.0, 950.0)));
+    studio.with_each_camera(|_, picture| {
+        let [red, green, blue] = picture.at(EXPLORED);
+        assert!(
+            red > 40 && red.abs_diff(green) < 4 && green.abs_diff(blue) < 4,
+            "{:?}",
+            [red, green, blue]
+        );
+        picture.assert_at(VISIBLE, Srgba::RED);
+        picture.assert_at((2.0, 8.0), Srgba::BLUE);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn an_image_repeats_and_drifts() {
+    let (mut studio, map) = plain();
+    let (size, pixels) = (Extent3d { width: 2, ..default() }, vec![255, 0, 0, 255, 0, 0, 255, 255]);
+    let stripes =
+        Image::new(size, TextureDimension::D2, pixels, TextureFormat::Rgba8UnormSrgb, default());
+    let stripes = FogCover::image(studio.resource_mut::<Assets<Image>>().add(stripes));
+    let stripes = stripes.with_size(Vec2::splat(2.0)).with_smooth(false).with_drift(Vec2::X);
+    studio.set(map, FogStyle::default().with_unexplored(stripes).with_covers_outside(true));
+    studio.set_frame_time(seconds(0.0));
+    for (elapsed, colors) in [(0.0, [Srgba::RED, Srgba::BLUE]), (1.0, [Srgba::BLUE, Srgba::RED])] {
+        studio.insert_resource(Time::<Virtual>::default());
+        studio.resource_mut::<Time<Virtual>>().advance_by(seconds(elapsed));
+        let picture = studio.photograph();
+        for x in 16..21_u8 {
+            picture.assert_at((f32::from(x) + 0.5, 9.0), colors[usize::from(x % 2)]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_game_can_give_its_own_shader() {
+    let (mut studio, map) = plain();
+    let source = "\u{feff}fn fog(pixel: FogPixel) -> Shade {\r\n\
+        return Shade(vec3(0.0), vec3(pixel.explored, pixel.visible, 0.0), 1.0); }";
+    let shader = studio.resource_mut::<Assets<Shader>>().add(Shader::from_wgsl(source, "own.wgsl"));
+    studio.set(map, FogStyle::default().with_shader(shader));
+    let picture = studio.photograph();
+    picture.assert_at(UNEXPLORED, Color::BLACK);
+    picture.assert_at(EXPLORED, Srgba::RED);
+    picture.assert_at(VISIBLE, Srgba::rgb(1.0, 1.0, 0.0));
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_sprite_is_dimmed_once_above_the_overlay_or_under_it() {
+    let (mut studio, _) = plain();
+    for (y, z) in [(8.0, 1.0), (10.0, 950.0)] {
+        studio.add((
+            Sprite::from_color(Color::WHITE, Vec2::ONE),
+            FogTint,
+            Transform::from_xyz(2.0, y, z),
+        ));
+    }
+    let picture = studio.photograph();
+    [8.0, 10.0].into_iter().for_each(|y| picture.assert_at((2.0, y), FogOfWar::default().explored));
+}
