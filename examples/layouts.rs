@@ -1,4 +1,4 @@
-//! One meadow on every kind of tilemap. The code for sight is the same for all of them.
+//! One meadow on every kind of tilemap, under every kind of fog. The code for sight is the same for all of them.
 
 mod common;
 
@@ -6,15 +6,14 @@ use std::time::Duration;
 
 use bevy::{prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogOverlay, Observer, SightGizmos, prelude::*};
+use bevy_sightline::{FogCover, FogStyle, Observer, SightGizmos, prelude::*};
 use common::{
     art::{Art, Sheet},
     hud::{self, Status},
     plan::scatter,
 };
 
-const HELP: &str = "WASD or arrows: walk   Tab: next layout   C: cone   \
-                    O: soft fog (not on hexes)   G: gizmos";
+const HELP: &str = "WASD or arrows: walk   Tab: next layout   O: next fog   C: cone   G: gizmos";
 const SIDE: u32 = 33;
 
 /// A tilemap type, with its pictures and grid size.
@@ -36,10 +35,36 @@ const LAYOUTS: [Layout; 9] = {
     ]
 };
 
+const LOOKS: [&str; 6] = ["clouds", "parchment", "night", "mist", "embers", "tints"];
+
+/// With no style and no `FogOverlay`, each tile is tinted.
+fn style_of(look: &str, assets: &AssetServer) -> Option<FogStyle> {
+    let style = FogStyle::default().with_covers_outside(true);
+    Some(match look {
+        "clouds" => {
+            let clouds = FogCover::image(assets.load("clouds.png")).with_size(Vec2::splat(420.0));
+            let clouds = clouds.with_drift(vec2(9.0, 3.0));
+            let wisps = clouds.clone().with_color(Color::WHITE.with_alpha(0.08));
+            style.with_unexplored(clouds).with_explored(wisps)
+        }
+        "parchment" => {
+            let paper = FogCover::image(assets.load("parchment.png"));
+            let sketch = paper.clone().with_color(Color::WHITE.with_alpha(0.25));
+            style.with_unexplored(paper).with_explored(sketch).with_softness(0.2)
+        }
+        "night" => style.with_saturation(0.1),
+        "mist" => {
+            style.with_unexplored(FogCover::color(Color::srgb(0.8, 0.85, 0.88))).with_softness(1.5)
+        }
+        "embers" => style.with_shader(assets.load("embers.wgsl")),
+        _ => return None,
+    })
+}
+
 #[derive(Resource, Default)]
 struct Choice {
     layout: usize,
-    soft_edges: bool,
+    look: usize,
 }
 
 fn main() -> AppExit {
@@ -75,7 +100,7 @@ fn choose(
                 choice.layout = (choice.layout + 1) % LAYOUTS.len();
                 transform.translation *= Vec3::Z;
             }
-            KeyCode::KeyO => choice.soft_edges ^= true,
+            KeyCode::KeyO => choice.look = (choice.look + 1) % LOOKS.len(),
             KeyCode::KeyG => gizmos.enabled ^= true,
             KeyCode::KeyC => {
                 *observer =
@@ -95,7 +120,7 @@ fn build(
     old_maps.iter().for_each(|map| commands.entity(map).despawn());
 
     let Layout(map_type, pictures, grid_size) = LAYOUTS[choice.layout];
-    status.0 = format!("{map_type:?}");
+    status.0 = format!("{map_type:?} under {}", LOOKS[choice.look]);
     let tilemap = TilemapBundle {
         map_type,
         size: TilemapSize::new(SIDE, SIDE),
@@ -108,11 +133,10 @@ fn build(
         ..default()
     };
     let fog = FogOfWar::default().with_fade(Duration::from_millis(200));
-    let has_overlay = choice.soft_edges && !matches!(map_type, TilemapType::Hexagon(_));
-    let map = commands
-        .spawn((tilemap, SightMap::named(&status.0), fog))
-        .insert_if(FogOverlay::default(), || has_overlay)
-        .id();
+    let map = commands.spawn((tilemap, SightMap::named(format!("{map_type:?}")), fog)).id();
+    if let Some(style) = style_of(LOOKS[choice.look], &assets) {
+        commands.entity(map).insert(style);
+    }
 
     for at in (0..SIDE * SIDE).map(|index| uvec2(index % SIDE, index / SIDE)) {
         let picture = match at.chebyshev_distance(UVec2::splat(SIDE / 2)) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogImage, LastSeenTexture, prelude::*};
+use bevy_sightline::{FogImage, FogTint, LastSeenTexture, prelude::*};
 
 use crate::{
     common::{
@@ -114,8 +114,9 @@ fn build(
 
     for (at, symbol) in plan.tiles() {
         let mut tile = commands.spawn(plan::tile(floor, at, ground(plan, at)));
-        let fixture =
-            |art| (sheet.sprite(art), on_tile(at, 1.0), HideWhenUnexplored, ChildOf(floor));
+        let fixture = |art| {
+            (sheet.sprite(art), on_tile(at, 1.0), HideWhenUnexplored, FogTint, ChildOf(floor))
+        };
         let monster = |art| (monster(&sheet, art, at), ChildOf(floor));
         match symbol {
             '#' | 'o' => _ = tile.insert(Opaque),

@@ -11,7 +11,7 @@ use crate::{
 };
 
 const HELP: &str = "WASD or arrows: walk, open doors   Space: shut doors   C: cone   F: fog   \
-                    O: soft fog   G: gizmos   F5: save   F9: load";
+                    O: fog by tile   G: gizmos   F5: save   F9: load";
 
 /// The side of a tile on the minimap, in pixels.
 const DOT: u32 = 5;

@@ -7,7 +7,7 @@ use bevy_sightline::{FogOverlay, Observer, SightGizmos, prelude::*};
 struct Options {
     cone: bool,
     no_fog: bool,
-    soft_edges: bool,
+    tile_fog: bool,
 }
 
 pub fn plugin(app: &mut App) {
@@ -23,7 +23,7 @@ fn toggle(
         match key {
             KeyCode::KeyC => options.cone ^= true,
             KeyCode::KeyF => options.no_fog ^= true,
-            KeyCode::KeyO => options.soft_edges ^= true,
+            KeyCode::KeyO => options.tile_fog ^= true,
             KeyCode::KeyG => gizmos.enabled ^= true,
             _ => {}
         }
@@ -42,9 +42,9 @@ fn apply(
     }
     **observer = observer.with_fov_degrees(if options.cone { 100.0 } else { 360.0 });
     fog.enabled = !options.no_fog;
-    if options.soft_edges {
-        commands.entity(floor).insert(FogOverlay::default());
-    } else {
+    if options.tile_fog {
         commands.entity(floor).remove::<FogOverlay>();
+    } else {
+        commands.entity(floor).insert(FogOverlay::default());
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use bevy_sightline::{DarkRange, DrawCone, ExactSight, Height, Observer, prelude::*};
+use bevy_sightline::{DarkRange, ExactSight, Height, Observer, prelude::*};
 
 use crate::{
     GUARDS, Play,
@@ -28,7 +28,7 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) -> Result {
     commands.spawn((
         (Saved, Sweep(0.0), sheet.sprite(Art::Camera), on_tile(corner, 2.0), Height(2.0)),
         (Observer::new(10.0).with_fov_degrees(40.0), ExactSight, DarkRange::new(2.5), GUARDS),
-        (Awareness::new(Duration::from_millis(200)), DrawCone::default()),
+        Awareness::new(Duration::from_millis(200)),
     ));
     Ok(())
 }

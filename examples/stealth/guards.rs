@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy_sightline::{
-    Clue, DarkRange, DrawCone, ExactSight, Heard, Hearing, LightCone, LightSource, NearSense,
-    Observer, prelude::*,
+    Clue, DarkRange, ExactSight, Heard, Hearing, LightCone, LightSource, NearSense, Observer,
+    prelude::*,
 };
 
 use crate::{
@@ -55,7 +55,7 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
                 (Saved, guard, sheet.sprite(Art::Guard), on_tile(round[0], 2.0)),
                 (Observer::new(7.5).with_fov_degrees(75.0), Facing::default(), GUARDS),
                 (ExactSight, NearSense::new(0.9), DarkRange::new(3.0), Hearing::default()),
-                (Awareness::new(Duration::from_millis(550)), DrawCone::default()),
+                Awareness::new(Duration::from_millis(550)),
             ))
             .insert_if((LightSource::new(7.5).with_falloff(0.3), LightCone::degrees(50.0)), || {
                 index == 0

@@ -2,7 +2,7 @@
 //! and their reasons.
 
 use bevy::{color::palettes::tailwind::*, prelude::*, sprite::Anchor};
-use bevy_sightline::{DrawCone, prelude::*};
+use bevy_sightline::{ConeStyle, DrawCone, prelude::*};
 
 use crate::{
     Heist, Play,
@@ -12,7 +12,7 @@ use crate::{
     },
     guards::Guard,
     saves::SaveNews,
-    thief::Thief,
+    thief::{CROUCHED, Thief},
     tricks::{Bomb, Coin},
 };
 
@@ -63,6 +63,12 @@ fn show_banner(heist: Res<Heist>, banner: Single<(&mut Text, &mut Visibility), W
 }
 
 fn spawn_meter(added: On<Add, Awareness>, sheet: Res<Sheet>, mut commands: Commands) {
+    // Outside the zone, one who crouches is safe.
+    let style = ConeStyle::default().with_zone(SKY_100.with_alpha(0.1)).with_zone_height(CROUCHED);
+    let cone = DrawCone::new(SKY_300.with_alpha(0.08));
+    commands
+        .entity(added.entity)
+        .insert((cone, style.with_fade(0.15).with_outline(Color::NONE, 0.5)));
     commands.spawn((
         (Meter(added.entity), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
         children![(
@@ -79,7 +85,7 @@ fn spawn_meter(added: On<Add, Awareness>, sheet: Res<Sheet>, mut commands: Comma
 
 fn show_awareness(
     thief: Single<Entity, With<Thief>>,
-    mut observers: Query<(&Transform, &Awareness, &mut DrawCone), Without<Meter>>,
+    mut observers: Query<(&Transform, &Awareness, &mut ConeStyle), Without<Meter>>,
     mut meters: Query<(&Meter, &mut Transform, &mut Sprite, &mut Visibility)>,
 ) -> Result {
     for (meter, mut transform, mut bar, mut visibility) in &mut meters {
@@ -90,7 +96,8 @@ fn show_awareness(
             Alertness::Alerted => RED_500,
         };
         let value = awareness.value(*thief);
-        cone.color = color.with_alpha(0.14 + 0.2 * value).into();
+        (cone.outline, cone.awareness) =
+            (color.with_alpha(0.3).into(), color.with_alpha(0.25).into());
         (bar.color, bar.custom_size) = (color.into(), Some(METER * vec2(value, 1.0)));
         transform.translation = observer.translation + vec3(-METER.x / 2.0, 11.0, 5.0);
         *visibility = if value > 0.0 { Visibility::Visible } else { Visibility::Hidden };

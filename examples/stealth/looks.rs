@@ -1,8 +1,7 @@
-//! Shows the state of the manor: its light, doors, smoke and noises, and how the thief stands.
+//! Shows the state of the manor: its doors, smoke and noises, and how the thief stands.
 
 use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Concealment, prelude::*};
+use bevy_sightline::Concealment;
 
 use crate::{
     Play,
@@ -11,7 +10,7 @@ use crate::{
         art::{Art, Sheet, TILE},
     },
     doors::Door,
-    manor::{Furniture, Gem, MANOR},
+    manor::{Gem, MANOR},
     thief::Thief,
     tricks::{Bomb, Ripple},
 };
@@ -23,7 +22,7 @@ const RIPPLE_SECONDS: f32 = 0.7;
 struct Ripples(Vec<(Vec2, f32, f32)>);
 
 pub fn plugin(app: &mut App) {
-    let show = (shade_tiles, shade_furniture, show_doors, show_thief, show_smoke, show_ripples);
+    let show = (show_doors, show_thief, show_smoke, show_ripples);
     app.init_resource::<Ripples>()
         .add_systems(Startup, spawn_camera)
         .add_systems(Update, show.after(Play::Manor))
@@ -38,27 +37,9 @@ fn spawn_camera(mut commands: Commands) {
     commands.spawn((common::camera(size + Vec2::Y * 2.5 * TILE), middle));
 }
 
-fn shade(light: f32) -> Color {
-    Color::srgb(0.34, 0.37, 0.56).mix(&Color::srgb(1.0, 0.96, 0.82), light)
-}
-
-/// The plugin draws no light. Asking it keeps what the player sees true to what the guards see.
-fn shade_tiles(sight: Sight, mut tiles: Query<(&TilePos, &mut TileColor)>) {
-    for (&tile, color) in &mut tiles {
-        let light = sight.light_at(tile).unwrap_or(0.0);
-        color.map_unchanged(|color| &mut color.0).set_if_neq(shade(light));
-    }
-}
-
-fn shade_furniture(sight: Sight, mut sprites: Query<(&Transform, &mut Sprite), With<Furniture>>) {
-    for (transform, mut sprite) in &mut sprites {
-        sprite.color = shade(sight.light_at(transform.translation.xy()).unwrap_or(0.0).max(0.15));
-    }
-}
-
 fn show_doors(sheet: Res<Sheet>, mut doors: Query<(&Door, &mut Sprite)>) {
     for (door, mut sprite) in &mut doors {
-        *sprite = sheet.tinted(if door.0 > 0.0 { Art::OpenDoor } else { Art::Door }, shade(0.6));
+        *sprite = sheet.sprite(if door.0 > 0.0 { Art::OpenDoor } else { Art::Door });
     }
 }
 

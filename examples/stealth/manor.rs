@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use bevy::prelude::*;
-use bevy_sightline::{Ambient, Haze, Height, LightSource, prelude::*};
+use bevy_sightline::{Ambient, DrawLight, Haze, Height, LightColor, LightSource, prelude::*};
 
 use crate::{
     common::{
@@ -37,6 +37,9 @@ pub const MANOR: Plan = Plan(&[
     "T,,,,@,,**,,#..........#...............#",
     "TTTTTTTTTTTT############################",
 ]);
+
+/// What is above this, such as people and cones, is not darkened.
+const LIGHT_Z: f32 = 1.5;
 
 #[derive(Component)]
 pub struct Gem;
@@ -77,7 +80,8 @@ pub fn next_waypoint(from: Vec2, goal: Vec2) -> Vec2 {
 }
 
 fn build(sheet: Res<Sheet>, mut commands: Commands) {
-    let map = commands.spawn((MANOR.tilemap(&sheet), SightMap::default(), Ambient(0.0))).id();
+    let light = DrawLight::default().with_dark(Color::srgb(0.32, 0.35, 0.54)).with_z(LIGHT_Z);
+    let map = commands.spawn((MANOR.tilemap(&sheet), Ambient(0.0), light)).id();
     for (at, symbol) in MANOR.tiles() {
         let ground = match symbol {
             '#' => MANOR.wall_art(at),
@@ -100,21 +104,20 @@ fn build(sheet: Res<Sheet>, mut commands: Commands) {
 fn furnish(sheet: Res<Sheet>, mut commands: Commands) {
     for (at, symbol) in MANOR.tiles() {
         let prop = |art| (sheet.sprite(art), on_tile(at, 1.0));
+        let bright = |art| (sheet.sprite(art), on_tile(at, LIGHT_Z + 0.1));
         let light = LightSource::new(6.0).with_falloff(0.6);
         match symbol {
-            'T' => commands.spawn((prop(Art::Tree), Furniture)),
-            'x' => commands.spawn((prop(Art::Crate), Furniture)),
-            '*' => commands.spawn((prop(Art::Bush), Furniture)),
-            'L' => commands.spawn((prop(Art::Lamp), Furniture, light)),
-            'V' => commands.spawn((prop(Art::Lamp), Furniture, light, VaultLamp, Saved)),
-            's' => commands.spawn(prop(Art::Switch)),
-            '@' => commands.spawn(prop(Art::Exit)),
-            '$' => commands.spawn((prop(Art::Gem), Gem)),
+            'T' => commands.spawn(prop(Art::Tree)),
+            'x' => commands.spawn(prop(Art::Crate)),
+            '*' => commands.spawn(prop(Art::Bush)),
+            'L' => {
+                commands.spawn((bright(Art::Lamp), light, LightColor(Color::srgb(1.0, 0.88, 0.62))))
+            }
+            'V' => commands.spawn((bright(Art::Lamp), light, VaultLamp, Saved)),
+            's' => commands.spawn(bright(Art::Switch)),
+            '@' => commands.spawn(bright(Art::Exit)),
+            '$' => commands.spawn((bright(Art::Gem), Gem)),
             _ => continue,
         };
     }
 }
-
-/// It is as dark as the floor under it.
-#[derive(Component)]
-pub struct Furniture;

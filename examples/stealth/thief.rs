@@ -17,6 +17,9 @@ use crate::{
     tricks::make_noise,
 };
 
+/// The height of one who crouches.
+pub const CROUCHED: f32 = 0.4;
+
 // In tiles a second.
 const RUN: f32 = 4.2;
 pub const SNEAK: f32 = 2.5;
@@ -72,7 +75,7 @@ fn hide(thief: Single<(&Thief, &Transform, &mut Concealment, &mut Height, &mut C
     let (thief, transform, mut concealment, mut height, mut conspicuous) = thief.into_inner();
     let in_bush = MANOR.symbol(tile_under(transform.translation.xy())) == '*';
     concealment.set_if_neq(Concealment(if in_bush { 0.75 } else { 0.0 }));
-    height.set_if_neq(Height(if thief.is_crouching { 0.4 } else { 1.0 }));
+    height.set_if_neq(Height(if thief.is_crouching { CROUCHED } else { 1.0 }));
     conspicuous.set_if_neq(Conspicuous(if thief.is_crouching { 1.0 } else { 2.0 }));
 }
 
