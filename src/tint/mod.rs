@@ -40,7 +40,7 @@ pub(crate) fn plugin(app: &mut App) {
             .run_if(resource_exists::<Assets<bevy::sprite_render::TilemapChunkMaterial>>),
     )
     .init_resource::<sprites::TintedSprites>()
-    .add_systems(First, sprites::restore_sprites)
+    .add_systems(First, sprites::restore_sprites.ambiguous_with_all())
     .add_systems(
         PostUpdate,
         sprites::tint_sprites.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint),

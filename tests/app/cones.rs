@@ -101,3 +101,41 @@ fn on_hexes_whole_tiles_are_faint_or_not() {
         [1.0, 0.35, 0.35, 0.0]
     );
 }
+
+#[test]
+fn in_mixed_light_the_whole_cone_is_what_full_light_would_show() {
+    let (mut rng, mut seen, mut wrong) = (Rng::with_seed(4), 0, 0);
+    for _ in 0..12 {
+        let (mut game, map, guard) = guard_in_a_yard(());
+        game.despawn(map);
+        let map = game.map(&strs(&random_rows(&mut rng, UVec2::splat(20), 0.04)));
+        let mut place = || at(rng.f32() * 19.0, rng.f32() * 19.0);
+        for index in 0..12 {
+            let wall = game.add((Opaque, Height(0.75), place()));
+            if index % 2 == 0 {
+                game.unset::<Opaque>(wall);
+                game.set(wall, (Occluder::rectangle(vec2(2.0, 0.3)), Height(1.5)));
+            }
+        }
+        game.add((LightSource::new(5.0), place()));
+        game.set(guard, (Observer::new(12.0).with_fov_degrees(250.0), ExactSight, EyeHeight(2.0)));
+        game.set(guard, (DarkRange::new(2.0), DrawCone::new(Srgba::RED), place()));
+        game.set(map, Ambient(0.0));
+        game.run(2);
+        let points: [_; 100] = std::array::from_fn(|_| place().translation.xy().into());
+        let drawn = alphas(&mut game, Srgba::RED, points);
+        game.set(map, Ambient(1.0));
+        game.update();
+        game.sight(|sight| {
+            let floor =
+                points.iter().zip(drawn).filter(|it| sight.is_wall(Vec2::from(*it.0)) == Ok(false));
+            for (&point, alpha) in floor {
+                let is_seen = !sight.who_would_see(Vec2::from(point), None).unwrap().is_empty();
+                seen += u32::from(is_seen);
+                wrong += u32::from(is_seen != (alpha > 0.0));
+            }
+        });
+    }
+    // A cone stops at the face of a shape, though what stands inside it is seen.
+    assert!(seen > 200 && wrong * 50 < seen, "{wrong} wrong, and {seen} seen");
+}

@@ -88,7 +88,9 @@ fn in_cone(beam: Beam) -> f32 {
 
 // It falls from 1 to 0 across a line of the fan.
 fn before(beam: Beam, line: vec2<f32>, point: vec2<f32>) -> f32 {
-    return saturate(0.5 + (1.0 - dot(line, point)) / max(length(line) * beam.pixel_size, 1e-20));
+    // A line that points at the source passes close to pixels that are far before it.
+    let slope = min(length(line), 2.0 / max(length(point), 1e-10));
+    return saturate(0.5 + (1.0 - dot(line, point)) / max(slope * beam.pixel_size, 1e-20));
 }
 
 // A soft edge lies on the clear side of a shadow, and starts sharp at the corner that casts it.
@@ -106,8 +108,9 @@ fn beside_shadows(beam: Beam, next_edge: u32, point: vec2<f32>) -> f32 {
                 break;
             }
             if edge.w == side && along > edge.z {
-                let width = max(min(beam.softness, 0.3 * (along - edge.z)), beam.pixel_size);
-                clear = min(clear, smoothstep(0.0, width, gap));
+                let spread = 0.4 * (along - edge.z);
+                let width = beam.softness * spread / (beam.softness + spread);
+                clear = min(clear, smoothstep(0.0, max(width, beam.pixel_size), gap));
             }
         }
     }
@@ -192,6 +195,9 @@ fn beam_strength(beam: Beam, pixel: Pixel) -> f32 {
     let cell = cell_at(from_ground(beam.point, beam.is_hex) + beam.origin, beam.is_hex);
     let is_wall = beam_cell(beam, cell).z != 0.0;
     let centre = to_ground(vec2<f32>(cell) - beam.origin, beam.is_hex);
+    // The floor before a face is less than a pixel from the end of the fan, which must not dim it.
+    var probe = beam;
+    probe.pixel_size = select(beam.pixel_size, 0.002, is_wall);
     var most = 0.0;
     for (var index = select(4, 0, is_wall); index < select(5, 9, is_wall); index++) {
         let step = vec2(index % 3, index / 3) - 1;
@@ -211,7 +217,7 @@ fn beam_strength(beam: Beam, pixel: Pixel) -> f32 {
                 continue;
             }
         }
-        most = max(most, floor_strength(beam, pixel, point, step));
+        most = max(most, floor_strength(probe, pixel, point, step));
     }
     return most;
 }

@@ -88,6 +88,9 @@ impl Fill {
         let (near, far) =
             depths.fold((f32::MAX, 0.0_f32), |(near, far), it| (near.min(it), far.max(it)));
         let (mut far, mut cuts) = (far.min(self.extent * range), vec![near]);
+        if near >= far {
+            return;
+        }
         if modifiers.varies_range() {
             let corners = around.obstacles.bounds().grown(2).corners();
             let off_map = corners

@@ -52,10 +52,16 @@ impl LampShadows {
         unshaded.copy_from(&open, open.bounds());
         obstacles.drop_shaded_cells(&from, &mut unshaded);
 
+        let from_source = |cell: IVec2| lattice.to_ground(cell.as_vec2() - source.point);
+        let is_reached = |cell| {
+            unshaded.contains(cell) || open.contains(cell) && !fan.reaches(from_source(cell))
+        };
+        let is_in_range = |cell: &IVec2| from_source(*cell).length() <= lamp.range;
         let cell = |offset: IVec2| {
             let cell = source.cell + offset;
-            let is_left_to_fan = || !fan.reaches(lattice.to_ground(cell.as_vec2() - source.point));
-            let is_lit = unshaded.contains(cell) || open.contains(cell) && is_left_to_fan();
+            // A cell past the range only rounds off the light of those beside it.
+            let inner = lattice.neighbours().iter().map(|step| cell + step).filter(is_in_range);
+            let is_lit = is_reached(cell) && (is_in_range(&cell) || inner.clone().any(is_reached));
             // Like a wall, a cell off the map must not dim the floor beside it.
             let is_wall = obstacles.is_wall_for(cell, &from) || !obstacles.bounds().contains(cell);
             (Vec2::X * f32::from(is_lit), is_wall && offset != IVec2::ZERO)

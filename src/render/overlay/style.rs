@@ -27,6 +27,9 @@ use crate::{
 pub struct FogStyle {
     /// The width of an edge, from 0 (sharp, and still round) to 2 tiles. The default is 0.6.
     pub softness: f32,
+    /// Whether a wall that is seen shows whole, with sharp sides, as it does by default. Turn it off
+    /// where the walls are lone trees and rocks, and the edge runs over them as it does over floor.
+    pub whole_walls: bool,
     /// What lies over tiles never seen. Nothing by default.
     pub unexplored: FogCover,
     /// What lies over tiles seen before. Nothing by default.
@@ -82,6 +85,7 @@ impl Default for FogStyle {
         let [unexplored, explored, visible] = default();
         Self {
             softness: 0.6,
+            whole_walls: true,
             unexplored,
             explored,
             visible,
@@ -96,6 +100,11 @@ impl FogStyle {
     /// Sets [`softness`](Self::softness).
     pub fn with_softness(self, softness: f32) -> Self {
         Self { softness, ..self }
+    }
+
+    /// Sets [`whole_walls`](Self::whole_walls).
+    pub fn with_whole_walls(self, whole_walls: bool) -> Self {
+        Self { whole_walls, ..self }
     }
 
     /// Sets [`unexplored`](Self::unexplored).

@@ -128,9 +128,12 @@ pub(super) fn update_panels(
         for (key, shown) in wanted {
             let cells = key.cells().grown(BORDER);
             let cells = space.extent().map_or(cells, |extent| extent.intersect(cells));
-            let texture = old.remove(&key).filter(|texture| texture.cells() == cells);
-            let mut texture = texture
-                .unwrap_or_else(|| PanelTexture::new(cells, space.layout.lattice(), &mut images));
+            let texture = old
+                .remove(&key)
+                .filter(|it| it.cells() == cells && it.has_whole_walls == sheet.has_whole_walls);
+            let mut texture = texture.unwrap_or_else(|| {
+                PanelTexture::new(cells, space.layout.lattice(), sheet.has_whole_walls, &mut images)
+            });
             let shown = shown.into_iter().map(|map| {
                 (map, (maps[map].footprint(), key.team.and_then(|team| fog.of(map, team))))
             });

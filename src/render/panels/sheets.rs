@@ -24,6 +24,7 @@ pub(crate) struct Sheet {
     pub overlay: Option<f32>,
     /// Some `FogOfWar` is shown on it, in any way.
     pub has_fog: bool,
+    pub has_whole_walls: bool,
     /// Those that are near a camera.
     pub(in crate::render) panels: Vec<PanelKey>,
 }
@@ -124,6 +125,7 @@ pub(crate) fn choose_sheets(
                         layers: RenderLayers::none(),
                         overlay: overlay.map(|it| it.z),
                         has_fog: overlay.is_some(),
+                        has_whole_walls: style.is_none_or(|it| it.whole_walls),
                         panels: Vec::new(),
                     });
                     sheets.len() - 1

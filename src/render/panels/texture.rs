@@ -62,6 +62,8 @@ pub(super) struct PanelTexture {
     texture: PatchedTexture<4>,
     cells: Bounds,
     lattice: Lattice,
+    /// Without this, a wall is drawn as floor is.
+    pub has_whole_walls: bool,
     /// The maps that are drawn on it.
     maps: HashMap<MapId, Footprint>,
     /// The patches in which an obstacle changed since the last frame.
@@ -71,12 +73,18 @@ pub(super) struct PanelTexture {
 }
 
 impl PanelTexture {
-    pub fn new(cells: Bounds, lattice: Lattice, images: &mut Assets<Image>) -> Self {
+    pub fn new(
+        cells: Bounds,
+        lattice: Lattice,
+        has_whole_walls: bool,
+        images: &mut Assets<Image>,
+    ) -> Self {
         let texture = PatchedTexture::new(cells.size(), IVec2::splat(PATCH_BITS), images);
         Self {
             texture,
             cells,
             lattice,
+            has_whole_walls,
             maps: default(),
             rebuilt: default(),
             unweighed: BitGrid::new(cells.grown(1)),
@@ -164,7 +172,9 @@ impl PanelTexture {
     fn draw(&mut self, cell: IVec2, levels: [u8; 2], obstacles: &Obstacles) {
         let old = self.get(cell);
         // A door that opens out of sight must not change the shape of the fog.
-        let is_wall = levels[0] > 0 && (obstacles.is_wall(cell) || old.is_wall && levels[1] == 0);
+        let is_wall = self.has_whole_walls
+            && levels[0] > 0
+            && (obstacles.is_wall(cell) || old.is_wall && levels[1] == 0);
         self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
     }
 
@@ -213,7 +223,8 @@ impl PanelTexture {
             .fold((1.0_f32, 0.0_f32), |(least, most), thinness| {
                 (least.min(thinness), most.max(thinness))
             });
+        let weight = exposure + 5.0 * most + 10.0 * least;
         let as_floor = if tile.is_wall { 1.0 - f32::from(tile.levels[0]) / 255.0 } else { 1.0 };
-        (31.0 * ((exposure + 3.0 * most + 12.0 * least) * as_floor).sqrt()) as u8
+        (31.0 * (weight * as_floor).sqrt()) as u8
     }
 }

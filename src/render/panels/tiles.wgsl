@@ -30,11 +30,16 @@ fn tile_at(cell: vec2<i32>) -> Tile {
     return Tile(vec2<f32>(texel.xy) / 255.0, roots * roots, texel.z > 127u, texel.w > 127u);
 }
 
-// How far a point is from a cell. `offset` is on the ground, from the cell's centre.
-fn gap_to_cell(offset: vec2<f32>, is_hex: bool) -> f32 {
-    let away = abs(offset);
-    let to_hex = max(away.x, away.x / 2.0 + away.y * HEX_ROW) - 0.5;
-    return select(length(max(away - 0.5, vec2(0.0))), max(to_hex, 0.0), is_hex);
+// The higher this is, the less the discs of `clear_of_discs` melt together.
+const CRISPNESS: f32 = 7.0;
+
+// A blur would wipe out a speck of fog, and cut off its corners. So each foggy cell also has a disc
+// around it. `discs` is their sum at a point, and `pull` the same sum of the directions to them.
+fn clear_of_discs(discs: f32, pull: vec2<f32>, width: f32) -> f32 {
+    let sum = discs + 1e-12;
+    // Between two discs the edges are narrower, so that the gap still shows.
+    let steepness = length(vec3(pull / sum, 0.4));
+    return smoothstep(0.0, width * steepness, -log(sum) / CRISPNESS);
 }
 
 // `softness` is the width of an edge, in tiles.
@@ -45,34 +50,50 @@ fn fog_levels(pixel: Pixel, softness: f32) -> FogLevels {
     }
     let is_hex = pixel.is_hex;
     let radius = select(2.5, 2.0, is_hex);
-    let width = max(softness, 1.5 * pixel.size * length(area.grid_from_world.xy));
+    let to_corner = select(0.7071, 0.5774, is_hex);
+    let least_width = 1.5 * pixel.size * length(area.grid_from_world.xy);
+    let width = max(softness, least_width);
     let inside = pixel.point - vec2<f32>(pixel.cell);
 
     // The blur gives the share of the cells around that are explored, visible, and visible among
     // the explored. Unexplored cells have their own edge, and must not dim what is in sight twice.
-    var found = vec3(0.0);
-    var missed = vec3(0.0);
-    var most = own.levels;
+    var found = vec3(1e-5);
+    var missed = vec3(1e-5);
+    var discs = vec2(0.0);
+    var pull = vec4(0.0);
+    var near_visible = 0.0;
     for (var y = -2; y <= 2; y++) {
         for (var x = -2; x <= 2; x++) {
             let offset = to_ground(inside - vec2(f32(x), f32(y)), is_hex);
-            let nearness = 1.0 - dot(offset, offset) / (radius * radius);
+            let away = length(offset);
+            let nearness = 1.0 - away * away / (radius * radius);
             if nearness > 0.0 {
                 let tile = tile_at(pixel.cell + vec2(x, y));
-                let weights = nearness * nearness * tile.weights.xyy;
+                let kernel = nearness * nearness;
+                let weights = kernel * vec3(tile.weights, min(tile.weights.y, 2.5));
                 found += weights * tile.levels.xyy;
-                missed += weights * (vec3(1.0, 1.0, tile.levels.x) - tile.levels.xyy);
-                // Where the contour cuts a corner too closely, this keeps it from ending in a step.
-                let clear = smoothstep(0.0, min(width, 0.25), gap_to_cell(offset, is_hex));
-                most = min(most, mix(tile.levels, vec2(1.0), max(vec2(clear), 1.0 - saturate(tile.weights))));
+                missed += weights * max(vec3(1.0, 1.0, tile.levels.x) - tile.levels.xyy, vec3(0.0));
+
+                // As a cell fades in, its disc shrinks.
+                let fog = 1.0 - tile.levels;
+                let falloff = 1.4 * kernel * kernel * exp(CRISPNESS * (to_corner - away));
+                let disc = falloff * fog * fog * fog * saturate(tile.weights);
+                discs += disc;
+                pull += disc.xxyy * offset.xyxy / max(away, 1e-3);
+
+                // Only the cells beside a visible one have weights, so its glow ends within them.
+                let glow = max(1.0 - away * away / select(2.25, 1.33, is_hex), 0.0);
+                near_visible += tile.levels.y * glow * glow;
             }
         }
     }
     // Across a straight edge, the logarithm of the odds grows nearly as the distance does.
-    let depth = select(0.53, 0.42, is_hex) * log((found + 1e-5) / (max(missed, vec3(0.0)) + 1e-5));
+    let depth = select(0.53, 0.42, is_hex) * log(found / missed);
     // The steps of a slanted edge reach this far past its middle line.
-    let steps = select(0.35, 0.28, is_hex);
-    let inner = min(most, smoothstep(vec2(0.0), vec2(width), depth.xy - steps));
-    let visible = smoothstep(-width, width, depth.z) * saturate(own.weights.y);
+    let steps = select(0.32, 0.26, is_hex);
+    let disc_width = max(0.55 * softness, least_width);
+    let clear = vec2(clear_of_discs(discs.x, pull.xy, disc_width), clear_of_discs(discs.y, pull.zw, disc_width));
+    let inner = min(own.levels, clear * smoothstep(vec2(0.0), vec2(width), depth.xy - steps));
+    let visible = smoothstep(0.0, 0.5, near_visible) * smoothstep(-width, width, depth.z) * saturate(own.weights.y);
     return FogLevels(inner.x, visible, inner.y);
 }

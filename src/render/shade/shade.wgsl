@@ -136,7 +136,7 @@ fn to_oklab(color: vec3<f32>) -> vec3<f32> {
 
 // The saturation waits in the alpha channel for `desaturate.wgsl`, where 0 means empty.
 fn with_saturation(color: vec3<f32>, saturation: f32) -> vec4<f32> {
-    return vec4(color, clamp(saturation, 0.01, 1.0));
+    return vec4(color, clamp(saturation, 1.0 / 255.0, 1.0));
 }
 
 @fragment

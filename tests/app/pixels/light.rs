@@ -13,12 +13,13 @@ fn assert_is_lit_as_by_the_rule(studio: &mut Studio, picture: &Picture) {
     studio.sight(|sight| {
         for (world, [shown, ..]) in picture.pixels().filter(|it| sight.tile_at(it.0).is_ok()) {
             let is_lit = |at| sight.light_at(at).unwrap() > 0.0;
-            let near =
-                |radius: f32| (1..=4).flat_map(move |it| around(world, radius * it as f32 / 4.0));
-            assert!(shown < 40 || near(1.0).any(is_lit), "{shown} at {world}, which is dark");
+            assert!(
+                shown < 40 || disc(world, 1.0).any(is_lit),
+                "{shown} at {world}, which is dark"
+            );
             let is_lit_floor = |at| is_lit(at) && sight.is_wall(at) == Ok(false);
             assert!(
-                shown > 127 || !near(1.5).all(is_lit_floor),
+                shown > 127 || !disc(world, 1.5).all(is_lit_floor),
                 "{shown} at {world}, which is lit"
             );
             counts[usize::from(shown > 127)] += 1;
@@ -43,8 +44,7 @@ fn what_looks_lit_is_lit_to_within_a_tile_on_each_layout() {
         studio.update();
         let Vec2 { x, y } = studio.sight(|sight| sight.tile_center(UVec2::splat(20))).unwrap();
         let lamp = studio.add((LightSource::new(8.0), at(x + 0.2, y - 0.1)));
-        let flashlight = (LightSource::new(9.0), LightCone::degrees(60.0), Facing(Vec2::X));
-        let (flashlight, camera) = (studio.add((flashlight, at(x - 5.0, y + 7.0))), studio.camera);
+        let camera = studio.camera;
         studio.set(camera, at(x, y));
         studio.with_each_camera(|studio, picture| assert_is_lit_as_by_the_rule(studio, &picture));
 
@@ -54,7 +54,13 @@ fn what_looks_lit_is_lit_to_within_a_tile_on_each_layout() {
         assert_is_lit_as_by_the_rule(&mut studio, &picture);
         picture.assert_at((x + 1.1, y), Color::WHITE);
         picture.assert_at((x + 1.5, y), Color::BLACK);
-        [map, lamp, flashlight, screen].into_iter().for_each(|it| _ = studio.despawn(it));
+
+        studio.despawn(screen);
+        let flashlight = (LightSource::new(14.0), LightCone::degrees(70.0), Facing(Vec2::X));
+        studio.set(lamp, (flashlight, at(x - 2.0, y)));
+        let picture = studio.photograph();
+        assert_is_lit_as_by_the_rule(&mut studio, &picture);
+        [map, lamp].into_iter().for_each(|it| _ = studio.despawn(it));
     }
 }
 

@@ -25,13 +25,10 @@ fn assert_shows_what_is_seen(studio: &mut Studio, picture: &Picture, margin: f32
     studio.sight(|sight| {
         let is_seen = |at: Vec2| !sight.who_would_see(at, None).unwrap().is_empty();
         for (world, [shown, ..]) in picture.pixels() {
-            let is_right = |at| if is_seen(at) { shown > 250 } else { shown < 5 };
-            let near = (1..=4).flat_map(|it| around(world, margin * it as f32 / 4.0));
-            let is_on_edge = || {
-                near.clone()
-                    .any(|at| is_seen(at) != is_seen(world) || sight.is_wall(at) == Ok(true))
-            };
-            assert!(is_right(world) || is_on_edge(), "{shown} at {world}");
+            let is_seen_here = is_seen(world);
+            let differs = |at| is_seen(at) != is_seen_here || sight.is_wall(at) == Ok(true);
+            let error = shown.abs_diff(255 * u8::from(is_seen_here));
+            assert!(error < 5 || disc(world, margin).any(differs), "{shown} at {world}");
             counts[usize::from(shown > 127)] += 1;
         }
     });
@@ -126,6 +123,6 @@ fn a_wall_that_faces_the_eye_shows_whole() {
     studio.add((Observer::new(9.0), at(1.3, 2.2)));
     for (world, [shown, ..]) in studio.photograph().pixels() {
         let from_middle = (world - 2.0).abs().max_element();
-        assert!(if from_middle < 2.5 { shown > 100 } else { shown == 0 }, "{shown} at {world}");
+        assert!(if from_middle < 2.5 { shown > 250 } else { shown == 0 }, "{shown} at {world}");
     }
 }

@@ -92,6 +92,28 @@ fn a_corridor_keeps_its_width() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn a_speck_of_fog_is_round_and_a_tree_can_fade_with_the_floor() {
+    let mut studio = Studio::looking_at(6.0, 6.0);
+    let mut rows = ["............."; 13];
+    rows[6] = "..........#..";
+    let map = studio.map(&rows);
+    studio.set(map, FogStyle::default().with_softness(0.0));
+    studio.set(map, FogOfWar::default().with_explored(Color::WHITE));
+    studio.update();
+    let tiles = (0..11).flat_map(|x| (0..13).map(move |y| uvec2(x, y)));
+    for tile in tiles.filter(|&it| it != uvec2(4, 6)) {
+        studio.resource_mut::<Explored>().reveal(Area::Rect(tile, tile));
+    }
+    let picture = studio.photograph();
+    assert!(around(vec2(4.0, 6.0), 0.62).all(|it| picture.at(it)[0] < 127));
+    around(vec2(4.0, 6.0), 1.2).take(8).for_each(|it| picture.assert_at(it, Color::WHITE));
+    picture.assert_at((10.4, 6.0), Color::WHITE);
+    studio.set(map, FogStyle::default().with_softness(0.0).with_whole_walls(false));
+    studio.photograph().assert_at((10.4, 6.0), Color::BLACK);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn the_contour_of_a_disc_is_round_and_as_soft_as_asked() {
     let mut studio = Studio::looking_at(12.0, 12.0);
     let map = studio.add(MapGrid::new(UVec2::splat(25)));
@@ -138,8 +160,11 @@ fn explored_ground_loses_its_colour_but_not_what_is_above_the_fog() {
     let (mut studio, map) = plain();
     let (ground, fog) = (studio.ground, FogOfWar::default().with_explored(Color::WHITE));
     studio.get_mut::<Sprite>(ground).unwrap().color = Srgba::RED.into();
-    studio.set(map, (fog, FogStyle::default().with_saturation(0.0)));
-    studio.add((Sprite::from_color(Srgba::BLUE, Vec2::ONE), Transform::from_xyz(2.0, 8.0, 950.0)));
+    studio.set(
+        map,
+        (fog, FogOverlay::default().with_z(5.0), FogStyle::default().with_saturation(0.0)),
+    );
+    studio.add((Sprite::from_color(Srgba::BLUE, Vec2::ONE), Transform::from_xyz(2.0, 8.0, 10.0)));
     studio.with_each_camera(|_, picture| {
         let [red, green, blue] = picture.at(EXPLORED);
         assert!(

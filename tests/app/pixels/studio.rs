@@ -172,3 +172,9 @@ pub fn around(point: Vec2, radius: f32) -> impl Iterator<Item = Vec2> + Clone {
     let turns = (0..8_u8).map(|it| Vec2::from_angle(f32::from(it) * std::f32::consts::FRAC_PI_4));
     turns.map(move |it| point + it * radius).chain([point])
 }
+
+/// Points all over a disc, close enough together to find the tip of a thin shadow.
+pub fn disc(centre: Vec2, radius: f32) -> impl Iterator<Item = Vec2> {
+    let spiral = (0..2000_u16).map(f32::from);
+    spiral.map(move |it| centre + Vec2::from_angle(it * 2.399_963) * radius * (it / 2000.0).sqrt())
+}
