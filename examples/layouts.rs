@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use bevy::{prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogCover, FogStyle, Observer, SightGizmos, prelude::*};
+use bevy_sightline::{FogCover, FogOverlay, FogStyle, Observer, SightGizmos, prelude::*};
 use common::{
     art::{Art, Sheet},
     hud::{self, Status},
     plan::scatter,
 };
 
-const HELP: &str = "WASD or arrows: walk   Tab: next layout   O: next fog   C: cone   G: gizmos";
+const HELP: &str =
+    "WASD or arrows: walk   Tab: next layout   O: next fog   C: cone   G: gizmos   Wheel: zoom";
 const SIDE: u32 = 33;
 
 /// A tilemap type, with its pictures and grid size.
@@ -39,7 +40,7 @@ const LOOKS: [&str; 6] = ["clouds", "parchment", "night", "mist", "embers", "tin
 
 /// With no style and no `FogOverlay`, each tile is tinted.
 fn style_of(look: &str, assets: &AssetServer) -> Option<FogStyle> {
-    let style = FogStyle::default().with_covers_outside(true);
+    let style = FogStyle::default().with_whole_walls(false).with_covers_outside(true);
     Some(match look {
         "clouds" => {
             let clouds = FogCover::image(assets.load("clouds.png")).with_size(Vec2::splat(420.0));
@@ -49,7 +50,7 @@ fn style_of(look: &str, assets: &AssetServer) -> Option<FogStyle> {
         }
         "parchment" => {
             let paper = FogCover::image(assets.load("parchment.png"));
-            let sketch = paper.clone().with_color(Color::WHITE.with_alpha(0.25));
+            let sketch = paper.clone().with_color(Color::WHITE.with_alpha(0.3));
             style.with_unexplored(paper).with_explored(sketch).with_softness(0.2)
         }
         "night" => style.with_saturation(0.1),
@@ -62,17 +63,21 @@ fn style_of(look: &str, assets: &AssetServer) -> Option<FogStyle> {
 }
 
 #[derive(Resource, Default)]
-struct Choice {
-    layout: usize,
-    look: usize,
-}
+struct ChosenLayout(usize);
+
+#[derive(Resource, Default)]
+struct ChosenLook(usize);
 
 fn main() -> AppExit {
     App::new()
         .add_plugins((common::window("layouts"), TilemapPlugin, SightlinePlugin::default()))
-        .init_resource::<Choice>()
+        .init_resource::<ChosenLayout>()
+        .init_resource::<ChosenLook>()
         .add_systems(Startup, (setup, hud::spawn(HELP)))
-        .add_systems(Update, (choose, build.run_if(resource_changed::<Choice>), walk).chain())
+        .add_systems(
+            Update,
+            (choose, build.run_if(resource_changed::<ChosenLayout>), dress, walk).chain(),
+        )
         .run()
 }
 
@@ -83,24 +88,25 @@ fn setup(sheet: Res<Sheet>, mut commands: Commands) {
             Anchor(vec2(0.0, -0.3)),
             Transform::from_xyz(0.0, 0.0, 100.0),
         ),
-        (Observer::new(7.5), Facing::default()),
-        children![common::camera(vec2(853.0, 480.0))],
+        (Observer::new(5.5), Facing::default()),
+        children![common::camera(vec2(640.0, 360.0))],
     ));
 }
 
 fn choose(
     keys: Res<ButtonInput<KeyCode>>,
-    (mut choice, mut gizmos): (ResMut<Choice>, ResMut<SightGizmos>),
+    (mut layout, mut look): (ResMut<ChosenLayout>, ResMut<ChosenLook>),
+    mut gizmos: ResMut<SightGizmos>,
     player: Single<(&mut Observer, &mut Transform)>,
 ) {
     let (mut observer, mut transform) = player.into_inner();
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::Tab => {
-                choice.layout = (choice.layout + 1) % LAYOUTS.len();
+                layout.0 = (layout.0 + 1) % LAYOUTS.len();
                 transform.translation *= Vec3::Z;
             }
-            KeyCode::KeyO => choice.look = (choice.look + 1) % LOOKS.len(),
+            KeyCode::KeyO => look.0 = (look.0 + 1) % LOOKS.len(),
             KeyCode::KeyG => gizmos.enabled ^= true,
             KeyCode::KeyC => {
                 *observer =
@@ -112,15 +118,13 @@ fn choose(
 }
 
 fn build(
-    (choice, assets): (Res<Choice>, Res<AssetServer>),
+    (layout, assets): (Res<ChosenLayout>, Res<AssetServer>),
     old_maps: Query<Entity, With<SightMap>>,
-    mut status: Single<&mut Text, With<Status>>,
     mut commands: Commands,
 ) {
     old_maps.iter().for_each(|map| commands.entity(map).despawn());
 
-    let Layout(map_type, pictures, grid_size) = LAYOUTS[choice.layout];
-    status.0 = format!("{map_type:?} under {}", LOOKS[choice.look]);
+    let Layout(map_type, pictures, grid_size) = LAYOUTS[layout.0];
     let tilemap = TilemapBundle {
         map_type,
         size: TilemapSize::new(SIDE, SIDE),
@@ -132,11 +136,10 @@ fn build(
         render_settings: TilemapRenderSettings { render_chunk_size: uvec2(SIDE, 1), y_sort: true },
         ..default()
     };
-    let fog = FogOfWar::default().with_fade(Duration::from_millis(200));
+    let fog = FogOfWar::default()
+        .with_explored(Color::srgb(0.55, 0.6, 0.7))
+        .with_fade(Duration::from_millis(200));
     let map = commands.spawn((tilemap, SightMap::named(format!("{map_type:?}")), fog)).id();
-    if let Some(style) = style_of(LOOKS[choice.look], &assets) {
-        commands.entity(map).insert(style);
-    }
 
     for at in (0..SIDE * SIDE).map(|index| uvec2(index % SIDE, index / SIDE)) {
         let picture = match at.chebyshev_distance(UVec2::splat(SIDE / 2)) {
@@ -147,6 +150,22 @@ fn build(
         let (position, texture_index) = (at.into(), TileTextureIndex(picture));
         let tile = TileBundle { position, texture_index, tilemap_id: TilemapId(map), ..default() };
         commands.spawn((tile, ChildOf(map))).insert_if(Opaque, || picture >= 2);
+    }
+}
+
+fn dress(
+    (look, assets): (Res<ChosenLook>, Res<AssetServer>),
+    map: Single<(Entity, Ref<TilemapType>)>,
+    mut status: Single<&mut Text, With<Status>>,
+    mut commands: Commands,
+) {
+    let (map, map_type) = map.into_inner();
+    if look.is_changed() || map_type.is_added() {
+        status.0 = format!("{:?} under {}", *map_type, LOOKS[look.0]);
+        match style_of(LOOKS[look.0], &assets) {
+            Some(style) => commands.entity(map).insert(style),
+            None => commands.entity(map).remove::<(FogStyle, FogOverlay)>(),
+        };
     }
 }
 

@@ -10,7 +10,6 @@ use bevy::{
     asset::RenderAssetUsages,
     color::palettes::tailwind::*,
     diagnostic::DiagnosticsStore,
-    input::mouse::AccumulatedMouseScroll,
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };
@@ -119,11 +118,11 @@ fn march(
 }
 
 fn steer_camera(
-    (keys, wheel, time): (Res<ButtonInput<KeyCode>>, Res<AccumulatedMouseScroll>, Res<Time<Real>>),
+    (keys, time): (Res<ButtonInput<KeyCode>>, Res<Time<Real>>),
     mut camera: Single<&mut Transform, With<Camera>>,
 ) {
     let held = f32::from(keys.pressed(KeyCode::KeyQ)) - f32::from(keys.pressed(KeyCode::KeyE));
-    let zoom = (held * 1.5 * time.delta_secs() - wheel.delta.y.clamp(-1.0, 1.0) * 0.15).exp();
+    let zoom = (held * 1.5 * time.delta_secs()).exp();
     let scale = (camera.scale.x * zoom).clamp(0.2, 5.0);
     let pan = common::steering(&keys).as_vec2() * 120.0 * scale * time.delta_secs();
     camera.scale = vec3(scale, scale, 1.0);

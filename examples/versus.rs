@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bevy::{camera::Viewport, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{CameraTeam, Ghost, Observer, SealedCorners, prelude::*};
+use bevy_sightline::{CameraTeam, FogOverlay, Ghost, Observer, SealedCorners, prelude::*};
 use common::{
     art::{Art, Sheet, TILE},
     hud::{self, Status},
@@ -21,8 +21,8 @@ const GARDEN: Plan = Plan(&[
     "##############################",
     "#$,,,,T,,,,,,,#......#,,,,,,$#",
     "#,,,,,T,,,T,,,#......#,,TT,,,#",
-    "#,,T,,,,,,T,,,,..$...,,,,,,,,#",
-    "#,,T,,,,,,,,,,#......#,,,,,T,#",
+    "#,,T,,,,,,T,,,,......,,,,,,,,#",
+    "#,,T,,,,,,,,,$#......#,,,,,T,#",
     "#,,,,,####,####......####,,,,#",
     "#,,,,,#......,,,,,,,,,,,#,,,,#",
     "#TT,,,#......,,,T,,,,,,,,,,TT#",
@@ -58,7 +58,10 @@ fn spawn_players(sheet: Res<Sheet>, mut commands: Commands) {
         (Team(1), '1', Art::Guard, [ArrowRight, ArrowLeft, ArrowUp, ArrowDown]),
     ];
     for (order, (team, start, art, keys)) in (0..).zip(players) {
-        let camera = (common::camera(Vec2::splat(17.0 * TILE)), Camera { order, ..default() });
+        // The cameras share one picture, so only the first may clear it.
+        let clear_color = if order == 0 { default() } else { ClearColorConfig::None };
+        let camera = Camera { order, clear_color, ..default() };
+        let camera = (common::camera(Vec2::splat(20.0 * TILE)), camera);
         commands.spawn((
             (Player(keys), sheet.sprite(art), on_tile(GARDEN.find(start).unwrap_or_default(), 2.0)),
             (Observer::new(7.5), team, HideWhenUnseen),
@@ -75,7 +78,9 @@ fn spawn_players(sheet: Res<Sheet>, mut commands: Commands) {
 
 fn plant_garden(sheet: Res<Sheet>, mut commands: Commands) {
     let fog = FogOfWar::default().with_fade(Duration::from_millis(150));
-    let map = commands.spawn((GARDEN.tilemap(&sheet), fog, SealedCorners)).id();
+    // The players are above it, so that one at the edge of the fog shows whole.
+    let overlay = FogOverlay::default().with_z(1.5);
+    let map = commands.spawn((GARDEN.tilemap(&sheet), fog, overlay, SealedCorners)).id();
     for (at, symbol) in GARDEN.tiles() {
         let ground = match symbol {
             '#' => GARDEN.wall_art(at),

@@ -6,7 +6,7 @@ pub mod art;
 pub mod hud;
 pub mod plan;
 
-use bevy::{camera::ScalingMode, prelude::*};
+use bevy::{camera::ScalingMode, input::mouse::AccumulatedMouseScroll, prelude::*};
 
 /// Bevy's default plugins, set up for pixel art on black.
 pub fn window(title: &str) -> impl Plugin + use<> {
@@ -16,7 +16,25 @@ pub fn window(title: &str) -> impl Plugin + use<> {
         let window = WindowPlugin { primary_window, ..default() };
         app.add_plugins(DefaultPlugins.set(window).set(ImagePlugin::default_nearest()))
             .insert_resource(ClearColor(Color::BLACK))
-            .init_resource::<art::Sheet>();
+            .init_resource::<art::Sheet>()
+            .add_systems(Update, zoom);
+    }
+}
+
+/// Each turn of the wheel, or a press of + or -, doubles or halves the size. So pixels stay square.
+fn zoom(
+    (keys, wheel): (Res<ButtonInput<KeyCode>>, Res<AccumulatedMouseScroll>),
+    mut projections: Query<&mut Projection>,
+) {
+    let factor = match wheel.delta.y {
+        turn if turn > 0.0 || keys.just_pressed(KeyCode::Equal) => 0.5,
+        turn if turn < 0.0 || keys.just_pressed(KeyCode::Minus) => 2.0,
+        _ => return,
+    };
+    for mut projection in &mut projections {
+        if let Projection::Orthographic(view) = &mut *projection {
+            view.scale = (view.scale * factor).clamp(0.25, 4.0);
+        }
     }
 }
 

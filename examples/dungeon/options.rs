@@ -45,6 +45,7 @@ fn apply(
     if options.tile_fog {
         commands.entity(floor).remove::<FogOverlay>();
     } else {
-        commands.entity(floor).insert(FogOverlay::default());
+        // Monsters are above it, so that one at the edge of the fog shows whole.
+        commands.entity(floor).insert(FogOverlay::default().with_z(1.5));
     }
 }

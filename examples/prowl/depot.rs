@@ -74,10 +74,11 @@ fn furnish(
 ) {
     for ends in WALLS.iter().flat_map(|wall| wall.windows(2)) {
         let [from, to] = [ends[0], ends[1]].map(Vec2::from);
-        let (size, middle) = (vec2(from.distance(to) + 0.3, 0.5) * TILE, from.midpoint(to));
-        let transform = place(middle.x, middle.y, 3.0)
+        let (size, middle) = (vec2(from.distance(to) + 0.2, 0.4) * TILE, from.midpoint(to));
+        // Above the mask, the walls are a floor plan that always shows.
+        let transform = place(middle.x, middle.y, 920.0)
             .with_rotation(Quat::from_rotation_z((to - from).to_angle()));
-        commands.spawn((Occluder::rectangle(size), Sprite::from_color(SLATE_300, size), transform));
+        commands.spawn((Occluder::rectangle(size), Sprite::from_color(SLATE_600, size), transform));
     }
     for (x, y, side, angle) in BOXES {
         let size = Vec2::splat(side * TILE);

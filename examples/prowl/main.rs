@@ -13,7 +13,7 @@ use bevy_sightline::prelude::*;
 use common::hud;
 
 const HELP: &str =
-    "WASD or arrows: walk   Mouse: aim   F: flashlight   Tab: sharp or soft shadows   Z: zoom";
+    "WASD or arrows: walk   Mouse: aim   F: flashlight   Tab: sharp or soft shadows   Wheel: zoom";
 
 /// Doors open for it.
 #[derive(Component)]

@@ -27,9 +27,8 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    let mask = SightMask::default()
-        .with_softness(SOFTNESS)
-        .with_color(Color::srgba(0.0, 0.0, 0.02, 0.985));
+    let mask =
+        SightMask::default().with_softness(SOFTNESS).with_color(Color::srgb(0.03, 0.04, 0.08));
     commands.spawn((
         (
             Prowler,
@@ -70,20 +69,13 @@ fn aim(window: Single<&Window>, mut facing: Single<&mut Facing, With<Prowler>>) 
 fn press_switches(
     keys: Res<ButtonInput<KeyCode>>,
     mut flashlight: Single<&mut LightSource, With<Prowler>>,
-    camera: Single<(&mut SightMask, &mut Projection)>,
+    mut mask: Single<&mut SightMask>,
 ) {
-    let (mut mask, mut projection) = camera.into_inner();
-    for key in keys.get_just_pressed() {
-        match (key, &mut *projection) {
-            (KeyCode::KeyF, _) => flashlight.enabled ^= true,
-            (KeyCode::Tab, _) => {
-                mask.softness = if mask.softness == 0.0.into() { SOFTNESS } else { 0.0 }.into()
-            }
-            (KeyCode::KeyZ, Projection::Orthographic(view)) => {
-                view.scale = if view.scale > 1.0 { 1.0 } else { 1.7 }
-            }
-            _ => {}
-        }
+    if keys.just_pressed(KeyCode::KeyF) {
+        flashlight.enabled ^= true;
+    }
+    if keys.just_pressed(KeyCode::Tab) {
+        mask.softness = if mask.softness == 0.0.into() { SOFTNESS } else { 0.0 }.into();
     }
 }
 
