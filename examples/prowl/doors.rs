@@ -24,7 +24,7 @@ fn spawn(mut commands: Commands) {
     for (x, y, shut) in
         [(6., 12., Vec2::X), (14., 4., Vec2::Y), (31., 21., Vec2::Y), (38., 15., Vec2::X)]
     {
-        let size = vec2(WIDTH, 4.0);
+        let size = vec2(WIDTH, 7.0);
         let leaf =
             (Occluder::rectangle(size), Sprite::from_color(RED_700, size), place(1.0, 0.0, 0.0));
         commands.spawn((
