@@ -3,23 +3,27 @@
 //! Blending cannot mix one channel into another. So the overlay leaves each pixel's saturation in
 //! the alpha channel, and a pass over the camera's picture applies it. What is drawn above the
 //! overlay makes alpha 1 again, and so keeps its colours.
+//!
+//! It is no `FullscreenMaterial`, since Bevy cannot run two kinds of those, and a game may have its own.
 
 use bevy::{
     asset::uuid_handle,
-    core_pipeline::{
-        Core2dSystems,
-        fullscreen_material::{FullscreenMaterial, FullscreenMaterialPlugin},
-        schedule::Core2d,
-        tonemapping::tonemapping,
-    },
-    ecs::{
-        entity_disabling::Disabled,
-        schedule::{ScheduleConfigs, ScheduleLabel},
-        system::BoxedSystem,
-    },
+    core_pipeline::{Core2dSystems, FullscreenShader, schedule::Core2d, tonemapping::tonemapping},
+    ecs::entity_disabling::Disabled,
+    platform::collections::HashMap,
     prelude::*,
-    render::{RenderApp, extract_component::ExtractComponent, render_resource::ShaderType},
-    shader::ShaderRef,
+    render::{
+        RenderApp,
+        extract_component::{ExtractComponent, ExtractComponentPlugin},
+        render_resource::{
+            BindGroupEntries, BindGroupLayoutDescriptor, BindGroupLayoutEntries,
+            CachedRenderPipelineId, FragmentState, PipelineCache, RenderPassColorAttachment,
+            RenderPassDescriptor, RenderPipelineDescriptor, ShaderStages, TextureFormat,
+            TextureSampleType, binding_types::texture_2d,
+        },
+        renderer::{RenderContext, RenderDevice, ViewQuery},
+        view::{ExtractedView, ViewTarget},
+    },
 };
 
 use super::FogStyle;
@@ -30,26 +34,12 @@ use crate::{
 
 const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c02");
 
-#[derive(Component, ExtractComponent, ShaderType, Clone, Copy, Default, PartialEq)]
+const LABEL: &str = "sightline_desaturate";
+
+#[derive(Component, ExtractComponent, Clone, Copy, PartialEq, Eq, Hash)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct Desaturate {
-    /// In x. WebGL2 wants 16 bytes.
-    is_oklab: UVec4,
-}
-
-impl FullscreenMaterial for Desaturate {
-    fn fragment_shader() -> ShaderRef {
-        SHADER.into()
-    }
-
-    fn schedule() -> impl ScheduleLabel + Clone {
-        Core2d
-    }
-
-    /// It comes before the game's own effects, which may overwrite alpha.
-    fn schedule_configs(system: ScheduleConfigs<BoxedSystem>) -> ScheduleConfigs<BoxedSystem> {
-        system.in_set(Core2dSystems::EarlyPostProcess).before(tonemapping)
-    }
+    is_oklab: bool,
 }
 
 pub(crate) fn desaturate_cameras(
@@ -65,8 +55,7 @@ pub(crate) fn desaturate_cameras(
                 && sheet.layers.intersects(&camera.layers)
                 && styles.get(sheet.holder).is_ok_and(|style| style.saturation < 1.0)
         });
-        let new =
-            Desaturate { is_oklab: UVec4::splat((space == Some(&CompositingSpace::Oklab)).into()) };
+        let new = Desaturate { is_oklab: space == Some(&CompositingSpace::Oklab) };
         if is_needed && old != Some(&new) {
             commands.entity(camera.entity).try_insert(new);
         } else if !is_needed && old.is_some() {
@@ -75,11 +64,53 @@ pub(crate) fn desaturate_cameras(
     }
 }
 
+fn desaturate(
+    camera: ViewQuery<(&ViewTarget, &ExtractedView, &Desaturate)>,
+    (cache, device, fullscreen): (Res<PipelineCache>, Res<RenderDevice>, Res<FullscreenShader>),
+    mut pipelines: Local<HashMap<(TextureFormat, Desaturate), CachedRenderPipelineId>>,
+    mut context: RenderContext,
+) {
+    let (target, view, &settings) = camera.into_inner();
+    let picture = texture_2d(TextureSampleType::Float { filterable: false });
+    let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, picture);
+    let layout = BindGroupLayoutDescriptor::new(LABEL, &entries);
+    let id = pipelines.entry((view.target_format, settings)).or_insert_with(|| {
+        cache.queue_render_pipeline(RenderPipelineDescriptor {
+            label: Some(LABEL.into()),
+            layout: vec![layout.clone()],
+            vertex: fullscreen.to_vertex_state(),
+            fragment: Some(FragmentState {
+                shader: SHADER,
+                entry_point: Some(if settings.is_oklab { "in_oklab" } else { "in_rgb" }.into()),
+                targets: vec![Some(view.target_format.into())],
+                ..default()
+            }),
+            ..default()
+        })
+    });
+    let Some(pipeline) = cache.get_render_pipeline(*id) else { return };
+
+    let pictures = target.post_process_write();
+    let layout = cache.get_bind_group_layout(&layout);
+    let source =
+        device.create_bind_group(LABEL, &layout, &BindGroupEntries::single(pictures.source));
+    let (view, ops) = (pictures.destination, default());
+    let output = RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+    let color_attachments = &[Some(output)];
+    let descriptor = RenderPassDescriptor { label: Some(LABEL), color_attachments, ..default() };
+    let mut pass = context.command_encoder().begin_render_pass(&descriptor);
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, &source, &[]);
+    pass.draw(0..3, 0..1);
+}
+
 pub(super) fn plugin(app: &mut App) {
-    if app.get_sub_app(RenderApp).is_some() {
-        let shader =
-            Shader::from_wgsl(include_str!("desaturate.wgsl"), "bevy_sightline/desaturate.wgsl");
-        _ = app.world_mut().resource_mut::<Assets<Shader>>().insert(&SHADER, shader);
-        app.add_plugins(FullscreenMaterialPlugin::<Desaturate>::default());
-    }
+    let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
+    // It comes before the game's own effects, which may overwrite alpha.
+    let pass = desaturate.in_set(Core2dSystems::EarlyPostProcess).before(tonemapping);
+    render_app.add_systems(Core2d, pass);
+    let shader =
+        Shader::from_wgsl(include_str!("desaturate.wgsl"), "bevy_sightline/desaturate.wgsl");
+    _ = app.world_mut().resource_mut::<Assets<Shader>>().insert(&SHADER, shader);
+    app.add_plugins(ExtractComponentPlugin::<Desaturate>::default());
 }
