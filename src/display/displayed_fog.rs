@@ -52,11 +52,12 @@ pub(crate) struct DisplayedFog {
     #[deref]
     local: HashMap<MapId, DisplayedMap>,
     others: HashMap<(MapId, Team), DisplayedMap>,
+    /// The teams of `others`.
+    pub other_teams: TeamMask,
 }
 
 impl DisplayedFog {
     /// That of the local team, or of one that a camera shows.
-    #[cfg(feature = "render")]
     pub fn of(&self, map: MapId, team: Team) -> Option<&DisplayedMap> {
         self.others.get(&(map, team)).or(self.local.get(&map))
     }
@@ -80,7 +81,7 @@ pub(crate) struct DisplayedMap {
     fading: HashMap<UVec2, FogLevels>,
     /// The tiles whose look changed in this frame, by block.
     changed: Vec<(IVec2, u64)>,
-    /// The map is another one in this frame, so any tile may have changed.
+    /// The map or the team is another one in this frame, so any tile may have changed.
     pub is_renewed: bool,
 }
 
@@ -207,7 +208,8 @@ pub(super) fn find_maps(
     shown.dedup();
 
     for (holder, mut fog) in &mut all {
-        let DisplayedFog { local, others } = fog.bypass_change_detection();
+        let DisplayedFog { local, others, other_teams } = fog.bypass_change_detection();
+        *other_teams = teams.0;
         local.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
         others.retain(|(map, team), _| local.contains_key(map) && teams.0.contains(*team));
         let own = shown[shown.partition_point(|it| it.0 < holder)..].iter();
@@ -231,19 +233,15 @@ pub(super) fn catch_up(
             let Some((name, size)) = fog.map.clone() else { continue };
 
             let last_team = std::mem::replace(&mut fog.team, team);
+            // A fade from one team's view to the next would give the first away.
+            fog.is_renewed |= last_team != team;
             let scope = (&*name, fog.team);
             // A save that was loaded since the last sight update may be for another size.
             let explored = Some(explored.of(scope)).filter(|record| record.map_size() == size);
-            // A fade from one team's view to the next would give the first away.
-            let fade =
-                look.map(|look| look.fade).filter(|fade| !fade.is_zero() && last_team == fog.team);
+            let fade = look.map(|look| look.fade).filter(|fade| !fade.is_zero() && !fog.is_renewed);
             let step =
                 fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
-            fog.catch_up(
-                visible.of(scope),
-                explored.unwrap_or(&default()),
-                step.is_some() && !fog.is_renewed,
-            );
+            fog.catch_up(visible.of(scope), explored.unwrap_or(&default()), step.is_some());
             fog.fade(step.unwrap_or(1.0));
         }
     }

@@ -15,7 +15,10 @@ pub use fog_of_war::FogOfWar;
 pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels, mark_all_stale};
 pub(crate) use fog_of_war::Palette;
 #[cfg(feature = "render")]
-pub(crate) use {cameras::Cameras, checks::DrawsFog};
+pub(crate) use {
+    cameras::{ActiveCamera, Cameras},
+    checks::DrawsFog,
+};
 
 use displayed_fog::OtherTeams;
 

@@ -3,7 +3,7 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use crate::{
-    display::{DisplayedFog, FogLevels, FogOfWar},
+    display::{Cameras, DisplayedFog, FogLevels, FogOfWar},
     map::Maps,
     placement::{Extent, Placement},
     render::OverlaidMaps,
@@ -31,7 +31,7 @@ pub(super) fn tint_sprites(
         With<FogTint>,
     >,
     fogs: Query<(&FogOfWar, &DisplayedFog), Allow<Disabled>>,
-    (maps, overlaid): (Res<Maps>, Res<OverlaidMaps>),
+    (maps, overlaid, cameras): (Res<Maps>, Res<OverlaidMaps>, Res<Cameras>),
     mut tinted: ResMut<TintedSprites>,
     mut warnings: Warnings,
 ) {
@@ -57,7 +57,9 @@ pub(super) fn tint_sprites(
         let Some((map, fog, levels)) = clearest else { continue };
         let z = transform.map_or(0.0, |it| it.translation().z);
         let tint = match overlaid.get(&map) {
-            Some(overlay) if z < overlay.z && levels.explored == 0.0 => overlay.unexplored,
+            Some(overlay) if z < overlay.z && levels.explored == 0.0 && !cameras.is_split() => {
+                overlay.unexplored
+            }
             Some(overlay) if z < overlay.z => Vec4::ONE,
             // It would stand out against the mist.
             Some(overlay) if overlay.is_covered => {

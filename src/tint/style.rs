@@ -9,6 +9,7 @@ use crate::{
     display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, Palette},
     geometry::MAX_MAP_SIDE,
     map::{Hierarchy, Layout, MapId, Maps},
+    sight::TeamMask,
     warnings::{Warnings, check},
 };
 
@@ -25,6 +26,8 @@ pub(super) struct TintStyle {
     fit: Fit,
     /// If an overlay draws the fog, the tint that unexplored tiles still get.
     overlaid: Option<Vec4>,
+    /// The teams that the overlay shows beside the local one. A tile must be clear for each.
+    other_teams: TeamMask,
 }
 
 /// How a tilemap's tiles relate to its map's.
@@ -40,18 +43,18 @@ enum Fit {
 }
 
 impl TintStyle {
-    fn shown_in<'a>(&self, fog: &'a DisplayedFog) -> Option<&'a DisplayedMap> {
-        fog.get(&self.map?)
+    fn shown_in<'a>(&self, fog: &'a DisplayedFog) -> impl Iterator<Item = &'a DisplayedMap> {
+        let others = self.other_teams.iter().filter_map(|team| fog.of(self.map?, team));
+        self.map.and_then(|map| fog.get(&map)).into_iter().chain(others)
     }
 
     /// Whether any tile may have changed in this frame.
     pub fn is_renewed(&self, fog: &DisplayedFog) -> bool {
-        self.shown_in(fog).is_some_and(|shown| shown.is_renewed)
+        self.shown_in(fog).any(|shown| shown.is_renewed)
     }
 
     /// A tile that spans several of the map's takes the best of them.
-    fn levels(&self, tile: UVec2, fog: &DisplayedFog) -> FogLevels {
-        let Some(fog) = self.shown_in(fog) else { return default() };
+    fn levels(&self, tile: UVec2, fog: &DisplayedMap) -> FogLevels {
         match &self.fit {
             Fit::Unknown => FogLevels::default(),
             Fit::Same => fog.levels(tile),
@@ -63,7 +66,8 @@ impl TintStyle {
     }
 
     pub fn tint(&self, tile: UVec2, fog: &DisplayedFog) -> Vec4 {
-        let levels = self.levels(tile, fog);
+        let levels = self.shown_in(fog).map(|shown| self.levels(tile, shown));
+        let levels = levels.fold(FogLevels::default(), FogLevels::max);
         match self.overlaid {
             Some(unexplored) if levels.explored == 0.0 => unexplored,
             Some(_) => Vec4::ONE,
@@ -73,7 +77,7 @@ impl TintStyle {
 
     /// Visits the tilemap's own tiles whose fog changed in this frame.
     pub fn for_each_changed(&self, fog: &DisplayedFog, mut visit: impl FnMut(UVec2)) {
-        for map_tile in self.shown_in(fog).into_iter().flat_map(DisplayedMap::changed) {
+        for map_tile in self.shown_in(fog).flat_map(DisplayedMap::changed) {
             match &self.fit {
                 Fit::Unknown => {}
                 Fit::Same => visit(map_tile),
@@ -127,6 +131,10 @@ impl TintStyles<'_, '_> {
             Some((layer, map)) => Fit::Other { layer, map },
         };
         let (is_enabled, palette) = (fog.enabled, fog.palette());
-        Some((TintStyle { holder, map, is_enabled, palette, size, fit, overlaid }, displayed))
+        let other_teams = if overlaid.is_some() { displayed.other_teams } else { default() };
+        Some((
+            TintStyle { holder, map, is_enabled, palette, size, fit, overlaid, other_teams },
+            displayed,
+        ))
     }
 }

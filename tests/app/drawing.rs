@@ -162,3 +162,23 @@ fn a_look_that_cannot_work_gets_one_warning() {
         assert_one_warning(&[&entity.to_string(), words]);
     }
 }
+
+#[test]
+fn a_split_screen_keeps_the_tiles_dark_that_no_team_on_it_has_seen() {
+    let mut game = Game::with_assets();
+    let tiles = game.tilemap(&["...."], FogOfWar::default());
+    let camera = game.add((Camera2d, CameraTeam(Team(1))));
+    let [_, scout, _] =
+        [0, 1, 2].map(|team| game.add((Observer::new(0.0), Team(team), at(team, 0))));
+    game.run(2);
+    assert_eq!(game.tints(&tiles), ["VV.."]);
+    game.set(scout, at(3, 0));
+    game.update();
+    assert_eq!(game.tints(&tiles), ["VV.V"]);
+    game.set(camera, CameraTeam(Team(2)));
+    game.update();
+    assert_eq!(game.tints(&tiles), ["V.V."]);
+    game.despawn(camera);
+    game.update();
+    assert_eq!(game.tints(&tiles), ["V..."]);
+}

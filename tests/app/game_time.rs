@@ -99,6 +99,7 @@ fn nothing_stays_drawn_over_a_menu_once_the_map_is_gone() {
     let mut game = Game::with_assets();
     game.app.configure_sets(PostUpdate, SightSystems::Simulate.run_if(resource_exists::<Playing>));
     game.insert_resource(Playing);
+    game.add((Camera2d, Camera { viewport: Some(default()), ..default() }));
     let level = game.add((FogOverlay::default(), at(0, 0)));
     let tiles = game.tilemap(&["......"], ChildOf(level));
     let player = game.add((Observer::new(1.0), DrawCone::default(), at(0, 0)));

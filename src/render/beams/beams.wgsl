@@ -151,7 +151,8 @@ fn beam_cell(beam: Beam, cell: vec2<i32>) -> vec3<f32> {
         var texel = beam_texel(beam.shadows + beam.parts.w + index / 8u);
         bits = (texel[index / 2u % 4u] >> (index % 2u * 16u)) & 0xffffu;
     }
-    return vec3(f32(bits >> 7u) / 511.0, f32((bits >> 1u) & 63u) / 63.0, f32(bits & 1u));
+    let roots = vec2(f32(bits >> 7u) / 511.0, f32((bits >> 1u) & 63u) / 63.0);
+    return vec3(roots * roots, f32(bits & 1u));
 }
 
 // The shares of the floor around a point, blurred but not through walls.

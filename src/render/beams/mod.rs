@@ -19,7 +19,7 @@ use crate::{
 pub(super) const BEAMS_WGSL: &str = include_str!("beams.wgsl");
 
 /// How far from its source a beam has cells.
-const CELL_REACH: i32 = 256;
+pub(super) const CELL_REACH: i32 = 256;
 
 /// Lengths are in tiles.
 pub(super) struct Beam<'a> {

@@ -43,8 +43,9 @@ impl Shadows {
         elsewhere: Vec2,
     ) -> Self {
         let pack = |(shares, is_wall): (Vec2, bool)| {
-            let steps =
-                (shares.clamp(Vec2::ZERO, Vec2::ONE) * vec2(511.0, 63.0)).round().as_uvec2();
+            // As square roots, the small shares of a long range stay precise.
+            let roots = shares.clamp(Vec2::ZERO, Vec2::ONE).map(f32::sqrt);
+            let steps = (roots * vec2(511.0, 63.0)).round().as_uvec2();
             steps.x << 7 | steps.y << 1 | u32::from(is_wall)
         };
         let edges_start = 3 + 2 * fan.sectors.len() as u32;

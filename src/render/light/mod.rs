@@ -109,7 +109,8 @@ pub(super) fn check_light(
     (panels, maps): (Res<Panels>, Res<Maps>),
     mut warnings: Warnings,
 ) {
-    let lit = || panels.sheets.iter().filter(|sheet| holders.contains(sheet.holder));
+    let lit =
+        || panels.sheets.iter().filter(|it| holders.contains(it.holder) && !it.maps.is_empty());
     for sheet in lit() {
         if !ambients.iter().any(|it| maps.space_held_by(it) == Some(sheet.space)) {
             let fault = describe("a DrawLight on a map with no Ambient", &maps[sheet.space].name);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bevy::{
     asset::uuid_handle,
+    camera::visibility::RenderLayers,
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
     prelude::*,
 };
@@ -14,12 +15,12 @@ pub use component::SightMask;
 
 use super::{
     audience::Audience,
-    beams::{BEAMS_WGSL, Beam, BeamTexture, Shadows, within_cell_reach, world_area},
+    beams::{BEAMS_WGSL, Beam, BeamTexture, CELL_REACH, Shadows, within_cell_reach, world_area},
     screen::DrawnMaps,
     shade::{Area, Shade, ShadeMaterial, Shades, TextureWrites, add_shader},
 };
 use crate::{
-    display::Cameras,
+    display::{ActiveCamera, Cameras},
     geometry::{Metric, rects_touch},
     obstacles::{FanOf, WallTest},
     placement::Roster,
@@ -36,10 +37,15 @@ pub(super) struct Masks {
     shadows: EntityHashMap<(u32, Arc<Shadows>)>,
 }
 
+/// Its range and that of its near sense. Where those vary, they are drawn only as far as cells go.
+fn drawn_ranges(Rule { vision, modifiers, .. }: Rule) -> Vec2 {
+    let most = if modifiers.varies_range() { CELL_REACH as f32 } else { f32::MAX };
+    vec2(vision.range, vision.near_range).clamp(Vec2::ZERO, Vec2::splat(most))
+}
+
 fn shadows_of(rule: Rule) -> Shadows {
     let Rule { vision, around, .. } = rule;
-    let (from, obstacles, ranges) =
-        (&vision.viewpoint, around.obstacles, vec2(vision.range, vision.near_range));
+    let (from, obstacles, ranges) = (&vision.viewpoint, around.obstacles, drawn_ranges(rule));
     let corner = if vision.metric == Metric::Chebyshev { std::f32::consts::SQRT_2 } else { 1.0 };
     let fan =
         obstacles.fan(from, corner * ranges.max_element(), vision.window(), FanOf::Everything);
@@ -56,7 +62,6 @@ fn shadows_of(rule: Rule) -> Shadows {
     let wanted = vision.window().intersect(obstacles.bounds().grown(1));
     let cells = within_cell_reach(wanted, from.position);
     let elsewhere = match rule.modifiers {
-        it if it.varies_range() && cells != wanted => Vec2::ZERO,
         it if it.is_dark => shares(vision.range_in(around.light.ambient), vision.near_range),
         _ => Vec2::ONE,
     };
@@ -66,7 +71,7 @@ fn shadows_of(rule: Rule) -> Shadows {
 pub(super) fn draw_masks(
     masks: Query<&SightMask>,
     (cameras, teams, observers): (Res<Cameras>, Res<Teams>, Res<Roster<ObserverState>>),
-    (environment, maps): (Environment, DrawnMaps),
+    (environment, maps, layers): (Environment, DrawnMaps, Query<&RenderLayers>),
     (mut shades, mut writes): (Shades<Entity>, Option<ResMut<TextureWrites>>),
     mut kept: Local<Masks>,
     mut warnings: Warnings,
@@ -75,11 +80,22 @@ pub(super) fn draw_masks(
     for camera in &cameras.all {
         let (Ok(mask), Some(view)) = (masks.get(camera.entity), camera.view) else { continue };
         let side = teams.alliances.side_of(camera.team);
+        // Floors may lie over each other, each on the layers of its own camera.
+        let is_for_another_camera = |ObserverState { vision, .. }: &ObserverState| {
+            let map = maps.maps.tile_at(vision.map, vision.cell()).map_or(vision.map, |it| it.0);
+            let of_map =
+                || maps.maps[map].layers.iter().map(|&it| layers.get(it).unwrap_or_default());
+            let draws = |camera: &ActiveCamera| of_map().any(|it| it.intersects(&camera.layers));
+            !draws(camera) && cameras.all.iter().any(|it| masks.contains(it.entity) && draws(it))
+        };
         let chosen: Vec<_> = match &mask.observers {
             Some(listed) => {
                 listed.iter().filter_map(|&it| Some((it, observers.get(it)?))).collect()
             }
-            None => observers.iter().filter(|it| side.contains(it.1.vision.team)).collect(),
+            None => observers
+                .iter()
+                .filter(|it| side.contains(it.1.vision.team) && !is_for_another_camera(it.1))
+                .collect(),
         };
         let mut beams = Vec::new();
         for (entity, observer) in chosen {
@@ -102,8 +118,8 @@ pub(super) fn draw_masks(
                 source,
                 aim: vision.cone.map(|_| [vision.facing, vision.opening]),
                 metric: vision.metric,
-                range: vision.range,
-                near_range: vision.near_range.max(0.0),
+                range: drawn_ranges(rule).x,
+                near_range: drawn_ranges(rule).y,
                 fade: softness,
                 softness,
                 color: Vec4::ONE,

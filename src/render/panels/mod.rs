@@ -10,7 +10,7 @@ use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prel
 pub(crate) use sheets::OverlaidMaps;
 pub(super) use sheets::{Sheet, choose_sheets};
 
-use texture::PanelTexture;
+use texture::{PanelTexture, Place};
 
 use super::shade::{Area, ShadeMaterial, TextureWrites};
 use crate::{
@@ -135,7 +135,9 @@ pub(super) fn update_panels(
                 PanelTexture::new(cells, space.layout.lattice(), sheet.has_whole_walls, &mut images)
             });
             let shown = shown.into_iter().map(|map| {
-                (map, (maps[map].footprint(), key.team.and_then(|team| fog.of(map, team))))
+                let place =
+                    Place { footprint: maps[map].footprint(), is_loading: maps[map].is_loading };
+                (map, (place, key.team.and_then(|team| fog.of(map, team))))
             });
             texture.update(&shown.collect(), &obstacles[sheet.space], &mut writes);
             textures.insert(key, texture);

@@ -10,7 +10,7 @@ use bevy::{
 use super::{PanelKey, Panels};
 use crate::{
     display::{Cameras, DisplayedFog, FogOfWar},
-    map::MapId,
+    map::{MapId, SightWorld},
     render::{DrawLight, FogOverlay, FogStyle, screen::DrawnMaps},
 };
 
@@ -43,16 +43,16 @@ pub(crate) struct Overlaid {
 }
 
 impl Overlaid {
-    fn new(z: f32, fog: &FogOfWar, style: Option<&FogStyle>, cameras: &Cameras) -> Self {
+    fn new(z: f32, fog: &FogOfWar, style: Option<&FogStyle>) -> Self {
         let tint = fog.palette().unexplored;
         let is_black = tint.xyz() == Vec3::ZERO;
         let is_covered = style.map(|style| &style.unexplored).is_some_and(|cover| {
             let alpha = cover.color.alpha();
             is_black && alpha > 0.0 || alpha >= 1.0 && cover.image.is_none()
         });
-        let unexplored = match (cameras.is_split(), is_covered, is_black) {
-            (false, true, _) => Vec4::ZERO,
-            (false, false, true) => tint,
+        let unexplored = match (is_covered, is_black) {
+            (true, _) => Vec4::ZERO,
+            (false, true) => tint,
             _ => Vec4::ONE,
         };
         Self { z, unexplored, is_covered }
@@ -72,7 +72,7 @@ pub(crate) fn choose_sheets(
         Allow<Disabled>,
     >,
     (maps, cameras): (DrawnMaps, Res<Cameras>),
-    layers: Query<&RenderLayers, Allow<Disabled>>,
+    (layers, worlds): (Query<&RenderLayers, Allow<Disabled>>, Query<(), With<SightWorld>>),
     (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
 ) {
     let (sheets, overlaid) =
@@ -97,9 +97,23 @@ pub(crate) fn choose_sheets(
             || cameras.is_split() && displayed.keys().any(|map| !overlaid.contains_key(map));
         let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
         let overlay = (overlay.zip(fog.filter(|fog| fog.enabled)))
-            .map(|(overlay, fog)| Overlaid::new(overlay.z, fog, style, &cameras));
+            .map(|(overlay, fog)| Overlaid::new(overlay.z, fog, style));
         if overlay.is_none() && !is_lit || !maps.is_shown(holder) {
             continue;
+        }
+        let empty_sheet = |space, layers| Sheet {
+            holder,
+            space,
+            maps: Vec::new(),
+            layers,
+            overlay: overlay.map(|it| it.z),
+            has_fog: overlay.is_some(),
+            has_whole_walls: style.is_none_or(|it| it.whole_walls),
+            panels: Vec::new(),
+        };
+        // With no chunk loaded, everything is outside.
+        if displayed.is_empty() && worlds.contains(holder) {
+            sheets.push(empty_sheet(MapId::OPEN_GROUND, layers_of(holder)));
         }
         let first = sheets.len();
         for (id, map) in displayed.keys().filter_map(|&id| Some((id, maps.get(id)?))) {
@@ -118,16 +132,7 @@ pub(crate) fn choose_sheets(
             let index = (first..sheets.len())
                 .find(|&it| sheets[it].space == map.space)
                 .unwrap_or_else(|| {
-                    sheets.push(Sheet {
-                        holder,
-                        space: map.space,
-                        maps: Vec::new(),
-                        layers: RenderLayers::none(),
-                        overlay: overlay.map(|it| it.z),
-                        has_fog: overlay.is_some(),
-                        has_whole_walls: style.is_none_or(|it| it.whole_walls),
-                        panels: Vec::new(),
-                    });
+                    sheets.push(empty_sheet(map.space, RenderLayers::none()));
                     sheets.len() - 1
                 });
             let sheet = &mut sheets[index];

@@ -58,6 +58,13 @@ impl From<Tile> for [u8; 4] {
     }
 }
 
+/// When any of this changes, a map is drawn anew, with its walls as they are then.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Place {
+    pub footprint: Footprint,
+    pub is_loading: bool,
+}
+
 pub(super) struct PanelTexture {
     texture: PatchedTexture<4>,
     cells: Bounds,
@@ -65,7 +72,7 @@ pub(super) struct PanelTexture {
     /// Without this, a wall is drawn as floor is.
     pub has_whole_walls: bool,
     /// The maps that are drawn on it.
-    maps: HashMap<MapId, Footprint>,
+    maps: HashMap<MapId, Place>,
     /// The patches in which an obstacle changed since the last frame.
     rebuilt: HashSet<IVec2>,
     /// The cells whose weights are stale.
@@ -114,16 +121,18 @@ impl PanelTexture {
     /// Follows some maps, each with its fog if it has any. It must be called in every frame.
     pub fn update(
         &mut self,
-        maps: &HashMap<MapId, (Footprint, Option<&DisplayedMap>)>,
+        maps: &HashMap<MapId, (Place, Option<&DisplayedMap>)>,
         obstacles: &Obstacles,
         writes: &mut Option<ResMut<TextureWrites>>,
     ) {
         let (mut drawn, cells) = (std::mem::take(&mut self.maps), self.cells);
         let tiles_of = |it: Footprint| it.tiles_among(cells).iter().map(|tile| tile.as_uvec2());
-        for (_, gone) in drawn.extract_if(|id, old| maps.get(id).is_none_or(|it| it.0 != *old)) {
+        for (_, Place { footprint: gone, .. }) in
+            drawn.extract_if(|id, old| maps.get(id).is_none_or(|it| it.0 != *old))
+        {
             tiles_of(gone).for_each(|tile| self.set(gone.cell_of(tile), default()));
         }
-        for (&id, &(footprint, fog)) in maps {
+        for (&id, &(place @ Place { footprint, .. }, fog)) in maps {
             let draw = |tile| {
                 let FogLevels { explored, visible } =
                     fog.map_or(FogLevels::FULL, |fog| fog.levels(tile));
@@ -133,7 +142,7 @@ impl PanelTexture {
                     obstacles,
                 );
             };
-            if drawn.insert(id, footprint).is_none() || fog.is_some_and(|fog| fog.is_renewed) {
+            if drawn.insert(id, place).is_none() || fog.is_some_and(|fog| fog.is_renewed) {
                 tiles_of(footprint).for_each(draw);
             } else if let Some(fog) = fog {
                 fog.changed_near(footprint.tiles_among(cells)).for_each(draw);
@@ -143,9 +152,9 @@ impl PanelTexture {
         for patch in std::mem::take(&mut self.rebuilt) {
             for cell in Self::cells_of(patch).intersect(cells).iter() {
                 let tile = self.get(cell);
-                if tile.is_there {
+                if tile.levels[1] > 0 {
                     self.draw(cell, tile.levels, obstacles);
-                    self.unweighed.set(cell, true);
+                    Bounds::around(cell, 1).iter().for_each(|near| self.unweighed.set(near, true));
                 }
             }
         }
@@ -171,10 +180,10 @@ impl PanelTexture {
     #[inline]
     fn draw(&mut self, cell: IVec2, levels: [u8; 2], obstacles: &Obstacles) {
         let old = self.get(cell);
-        // A door that opens out of sight must not change the shape of the fog.
-        let is_wall = self.has_whole_walls
-            && levels[0] > 0
-            && (obstacles.is_wall(cell) || old.is_wall && levels[1] == 0);
+        // A door that opens or shuts out of sight must not change the shape of the fog.
+        let is_known = levels[1] > 0 || old.levels[0] == 0;
+        let is_wall = if is_known { obstacles.is_wall(cell) } else { old.is_wall };
+        let is_wall = is_wall && self.has_whole_walls && levels[0] > 0;
         self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
     }
 

@@ -50,6 +50,12 @@ fn each_camera_shows_its_own_team() {
         pictures.iter().zip(colors).for_each(|(picture, color)| picture.assert_at((5.0, y), color));
     }
 
+    // Each keeps its team when the local one changes, also in the frame of a move.
+    studio.insert_resource(LocalTeam(Team(1)));
+    studio.set(north, at(8, 20));
+    studio.photograph_with(cameras[1]).assert_at((2.6, 20.0), FogOfWar::default().explored);
+    studio.set(north, at(5, 20));
+
     studio.set(cameras[1], SightMask::default().with_color(Srgba::RED));
     let pictures = cameras.map(|camera| studio.photograph_with(camera));
     pictures[0].assert_at((5.0, 13.0), black);

@@ -126,3 +126,16 @@ fn a_wall_that_faces_the_eye_shows_whole() {
         assert!(if from_middle < 2.5 { shown > 250 } else { shown == 0 }, "{shown} at {world}");
     }
 }
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn an_endless_range_leaves_the_dark_range_as_it_is() {
+    let mut studio = Studio::looking_at(12.0, 12.0);
+    let camera = studio.camera;
+    studio.set(camera, SightMask::default());
+    studio.add((MapGrid::new(UVec2::splat(25)), Ambient(0.0)));
+    studio.add((Observer::new(1e6), DarkRange::new(5.0), at(12, 12)));
+    let picture = studio.photograph();
+    picture.assert_at((16.75, 12.0), Color::WHITE);
+    picture.assert_at((17.25, 12.0), Color::BLACK);
+}

@@ -226,3 +226,22 @@ fn a_sprite_is_dimmed_once_above_the_overlay_or_under_it() {
     let picture = studio.photograph();
     [8.0, 10.0].into_iter().for_each(|y| picture.assert_at((2.0, y), FogOfWar::default().explored));
 }
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn what_is_built_out_of_sight_changes_no_pixel() {
+    let (mut studio, _) = plain();
+    let before = studio.photograph();
+    studio.add((Opaque, at(2, 13)));
+    studio.add((Occluder::edge(bevy::math::CompassQuadrant::South), at(2, 5)));
+    assert!(studio.photograph().pixels().eq(before.pixels()));
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn a_world_with_no_chunk_is_covered() {
+    let mut studio = Studio::looking_at(0.0, 0.0);
+    let style = FogStyle::default().with_unexplored(FogCover::color(MIST));
+    studio.add((SightWorld::default(), style.with_covers_outside(true), at(0, 0)));
+    studio.photograph().assert_at(Vec2::ZERO, MIST);
+}
