@@ -43,7 +43,7 @@ impl FogLevels {
 
 /// The teams that cameras show beside the local one.
 #[derive(Resource, Default)]
-pub(super) struct OtherTeams(pub TeamMask);
+pub(crate) struct OtherTeams(pub TeamMask);
 
 /// The fog on the map of this entity, or on each chunk under it. It reads as the local team's.
 #[derive(Component, Default, Deref)]
@@ -52,8 +52,6 @@ pub(crate) struct DisplayedFog {
     #[deref]
     local: HashMap<MapId, DisplayedMap>,
     others: HashMap<(MapId, Team), DisplayedMap>,
-    /// The teams of `others`.
-    pub other_teams: TeamMask,
 }
 
 impl DisplayedFog {
@@ -208,8 +206,7 @@ pub(super) fn find_maps(
     shown.dedup();
 
     for (holder, mut fog) in &mut all {
-        let DisplayedFog { local, others, other_teams } = fog.bypass_change_detection();
-        *other_teams = teams.0;
+        let DisplayedFog { local, others } = fog.bypass_change_detection();
         local.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
         others.retain(|(map, team), _| local.contains_key(map) && teams.0.contains(*team));
         let own = shown[shown.partition_point(|it| it.0 < holder)..].iter();

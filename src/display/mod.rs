@@ -12,15 +12,13 @@ use bevy::prelude::*;
 pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
 
-pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels, mark_all_stale};
+pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels, OtherTeams, mark_all_stale};
 pub(crate) use fog_of_war::Palette;
 #[cfg(feature = "render")]
 pub(crate) use {
     cameras::{ActiveCamera, Cameras},
     checks::DrawsFog,
 };
-
-use displayed_fog::OtherTeams;
 
 use crate::schedule::{Presentation, SightStep, Stage};
 

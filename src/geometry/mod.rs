@@ -36,6 +36,7 @@ mod relief;
 mod segment;
 mod shadow;
 mod shape;
+mod slices;
 mod stencils;
 mod strips;
 mod walls;
@@ -63,6 +64,7 @@ pub(crate) use relief::{
 pub(crate) use segment::Segment;
 pub(crate) use shadow::for_each_cell_behind;
 pub(crate) use shape::{Edge, Form, Passage, Shape, grown};
+pub(crate) use slices::slice_angles;
 pub(crate) use stencils::Stencils;
 pub(crate) use words::{set_bits, span_bits};
 

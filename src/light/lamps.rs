@@ -17,7 +17,6 @@ pub(crate) struct Lamp {
     pub map: MapId,
     pub viewpoint: Viewpoint,
     disc: Disc,
-    cone: Option<Cone>,
     /// If it has a cone, its facing and the [`Cone::opening`] around that.
     pub aim: Option<[Vec2; 2]>,
     pub range: f32,
@@ -52,11 +51,9 @@ impl Lamp {
             let facing = facing.ok_or_else(|| describe("a zero or non-finite facing", pose.facing));
             facing.map(|facing| [facing, opening])
         });
-        let aim = aim.transpose()?;
         Ok(Self {
             map: pose.map,
-            cone: aim.map(|[facing, opening]| Cone::new(layout.lattice(), facing, opening)),
-            aim,
+            aim: aim.transpose()?,
             viewpoint,
             disc: Disc::new(layout.lattice(), Metric::Euclidean, range),
             range,
@@ -94,7 +91,8 @@ impl Lamp {
     ) {
         let LampBuffers { cast, open } = buffers;
         obstacles.cast(&self.viewpoint, self.disc, self.window(), cast, open);
-        if let Some(cone) = self.cone.map(|cone| cone.rows()) {
+        if let Some([facing, opening]) = self.aim {
+            let cone = Cone::new(layout.lattice(), facing, opening).rows();
             open.intersect_rows(|at| cone(at - self.viewpoint.position.cell));
         }
         if obstacles.near(self.window()).has_shapes {

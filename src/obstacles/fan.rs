@@ -2,16 +2,14 @@
 //!
 //! All points here are on the ground, and relative to the eye.
 
-use std::f32::consts::{PI, TAU};
-
 use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Border, Obstacles, Viewpoint};
-use crate::geometry::{Bounds, USUAL_HEIGHT};
+use crate::geometry::{Bounds, USUAL_HEIGHT, slice_angles};
 
 /// No sector is wider than this share of a circle, so that one ray finds all that crosses it.
-const LEAST_SECTORS: u8 = 48;
+const LEAST_SECTORS: u16 = 48;
 
 /// A border that steps back by this share of its distance casts a shadow with an edge.
 const LEAST_STEP: f32 = 0.02;
@@ -65,11 +63,7 @@ impl Obstacles {
             FanOf::Shapes => self.outline_corners_of_shapes(from, area),
             FanOf::Everything => self.outline_corners(from, area),
         };
-        let arc = (0..=LEAST_SECTORS).map(|it| f32::from(it) / f32::from(LEAST_SECTORS) * TAU - PI);
-        let mut angles: Vec<_> =
-            arc.chain(corners.iter().map(|it| (it - eye).to_angle())).collect();
-        angles.sort_by(f32::total_cmp);
-        angles.dedup_by(|a, b| *a - *b < 1e-5);
+        let angles = slice_angles(LEAST_SECTORS, corners.iter().map(|it| it - eye), 1e-5);
 
         let (reach, mut sectors) = (1.2 * range + 1.5, Vec::<Sector>::new());
         for pair in angles.windows(2) {

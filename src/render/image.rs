@@ -9,10 +9,7 @@ use bevy::{
     },
 };
 
-use super::{
-    remembered_walls::RememberedWalls,
-    screen::{TOO_LARGE, check_texture_size},
-};
+use super::{remembered_walls::RememberedWalls, screen::check_texture_size};
 use crate::{
     display::{DisplayedFog, FogLevels, FogOfWar, Palette},
     map::{Maps, SightMap},
@@ -142,7 +139,8 @@ pub(super) fn draw_fog_images(
             continue;
         };
         let fits = check_texture_size(size, gpu.as_deref());
-        if warnings.accept(holder, fits, TOO_LARGE).is_none() {
+        if warnings.accept(holder, fits, "it has no FogImage. Split it into smaller maps").is_none()
+        {
             continue;
         }
 

@@ -1,6 +1,7 @@
 //! What can be drawn in this frame.
 
 use bevy::{
+    camera::visibility::RenderLayers,
     ecs::{entity_disabling::Disabled, system::SystemParam},
     prelude::*,
     render::renderer::RenderDevice,
@@ -20,6 +21,7 @@ pub(super) struct DrawnMaps<'w, 's> {
     grids: Query<'w, 's, (), With<MapGrid>>,
     worlds: Query<'w, 's, (), (With<SightWorld>, Allow<Disabled>)>,
     visibilities: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
+    pub render_layers: Query<'w, 's, &'static RenderLayers, Allow<Disabled>>,
 }
 
 impl DrawnMaps<'_, '_> {
@@ -36,11 +38,22 @@ impl DrawnMaps<'_, '_> {
         self.visibilities.get(entity).ok().is_none_or(|it| it.get())
     }
 
+    /// False if the game has hidden every layer of a map.
+    pub fn is_map_shown(&self, map: &Map) -> bool {
+        map.layers.iter().any(|&it| self.is_shown(it))
+    }
+
+    /// Those on which any of a map's tilemaps is drawn.
+    pub fn render_layers_of(&self, map: &Map) -> RenderLayers {
+        let each = map.layers.iter().map(|&it| self.render_layers.get(it).unwrap_or_default());
+        each.fold(RenderLayers::none(), |all, layers| all.union(layers))
+    }
+
     /// False if a map or a world has gone, or the game has hidden it.
     pub fn is_space_shown(&self, space: MapId) -> bool {
         self.get(space).is_some_and(|map| match &map.world {
             Some(world) => self.is_shown(world.root),
-            None => space == MapId::OPEN_GROUND || map.layers.iter().any(|&it| self.is_shown(it)),
+            None => space == MapId::OPEN_GROUND || self.is_map_shown(map),
         })
     }
 }
@@ -90,6 +103,3 @@ pub(super) fn check_texture_size(size: UVec2, gpu: Option<&RenderDevice>) -> Res
     check(size.max_element() <= limit, FAULT, format_args!("{size} against {limit} a side"))
         .map(drop)
 }
-
-/// What follows when [`check_texture_size`] fails.
-pub(super) const TOO_LARGE: &str = "it has no FogImage. Split it into smaller maps";

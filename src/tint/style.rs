@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use crate::{
-    display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, Palette},
+    display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, OtherTeams, Palette},
     geometry::MAX_MAP_SIDE,
     map::{Hierarchy, Layout, MapId, Maps},
     sight::TeamMask,
@@ -92,6 +92,7 @@ pub(super) struct TintStyles<'w, 's> {
     fogs: Query<'w, 's, (Entity, &'static FogOfWar, &'static DisplayedFog), Allow<Disabled>>,
     #[cfg(feature = "render")]
     overlaid: Res<'w, crate::render::OverlaidMaps>,
+    other_teams: Res<'w, OtherTeams>,
     maps: Res<'w, Maps>,
     hierarchy: Hierarchy<'w, 's>,
 }
@@ -131,7 +132,7 @@ impl TintStyles<'_, '_> {
             Some((layer, map)) => Fit::Other { layer, map },
         };
         let (is_enabled, palette) = (fog.enabled, fog.palette());
-        let other_teams = if overlaid.is_some() { displayed.other_teams } else { default() };
+        let other_teams = if overlaid.is_some() { self.other_teams.0 } else { default() };
         Some((
             TintStyle { holder, map, is_enabled, palette, size, fit, overlaid, other_teams },
             displayed,

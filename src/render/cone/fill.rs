@@ -165,11 +165,7 @@ impl Detection<'_> {
         let ranges = self.ranges.entry(cell).or_insert_with(|| {
             let reach = self.rule.reach(cell, self.concealment);
             let is_hidden = self.rule.foliage_before(cell).is_some();
-            if is_hidden {
-                [-1.0; 2]
-            } else {
-                [reach.near_range, reach.range.max(reach.near_range)]
-            }
+            if is_hidden { [-1.0; 2] } else { [false, true].map(|in_cone| reach.longest(in_cone)) }
         });
         ranges[usize::from(in_cone)]
     }

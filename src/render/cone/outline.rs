@@ -13,8 +13,9 @@ pub(super) fn triangles(rule: Rule, width: f32) -> Vec<(Vec2, f32)> {
     // Each stroke is the left and the right side of its start, and then those of its end.
     let mut strokes = Vec::<[Vec2; 4]>::new();
     if rule.vision.lattice == Lattice::Hex {
-        let cells: HashSet<_> = hexes_in_view(rule).collect();
-        for cell in hexes_in_view(rule) {
+        let in_order: Vec<_> = hexes_in_view(rule).collect();
+        let cells: HashSet<_> = in_order.iter().copied().collect();
+        for cell in in_order {
             for (side, _) in
                 (0..).zip(Lattice::Hex.steps()).filter(|it| !cells.contains(&(cell + it.1)))
             {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use bevy::{
     asset::uuid_handle,
-    camera::visibility::RenderLayers,
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
     prelude::*,
 };
@@ -61,9 +60,10 @@ fn shadows_of(rule: Rule) -> Shadows {
     };
     let wanted = vision.window().intersect(obstacles.bounds().grown(1));
     let cells = within_cell_reach(wanted, from.position);
-    let elsewhere = match rule.modifiers {
-        it if it.is_dark => shares(vision.range_in(around.light.ambient), vision.near_range),
-        _ => Vec2::ONE,
+    let elsewhere = if rule.modifiers.is_dark {
+        shares(vision.range_in(around.light.ambient), vision.near_range)
+    } else {
+        Vec2::ONE
     };
     Shadows::new(&fan, cells.shifted(-vision.cell()), cell, elsewhere)
 }
@@ -71,7 +71,7 @@ fn shadows_of(rule: Rule) -> Shadows {
 pub(super) fn draw_masks(
     masks: Query<&SightMask>,
     (cameras, teams, observers): (Res<Cameras>, Res<Teams>, Res<Roster<ObserverState>>),
-    (environment, maps, layers): (Environment, DrawnMaps, Query<&RenderLayers>),
+    (environment, maps): (Environment, DrawnMaps),
     (mut shades, mut writes): (Shades<Entity>, Option<ResMut<TextureWrites>>),
     mut kept: Local<Masks>,
     mut warnings: Warnings,
@@ -83,9 +83,8 @@ pub(super) fn draw_masks(
         // Floors may lie over each other, each on the layers of its own camera.
         let is_for_another_camera = |ObserverState { vision, .. }: &ObserverState| {
             let map = maps.maps.tile_at(vision.map, vision.cell()).map_or(vision.map, |it| it.0);
-            let of_map =
-                || maps.maps[map].layers.iter().map(|&it| layers.get(it).unwrap_or_default());
-            let draws = |camera: &ActiveCamera| of_map().any(|it| it.intersects(&camera.layers));
+            let layers = maps.render_layers_of(&maps.maps[map]);
+            let draws = |camera: &ActiveCamera| layers.intersects(&camera.layers);
             !draws(camera) && cameras.all.iter().any(|it| masks.contains(it.entity) && draws(it))
         };
         let chosen: Vec<_> = match &mask.observers {
@@ -113,13 +112,14 @@ pub(super) fn draw_masks(
                 let known = old.shadows.remove(&entity).filter(|it| it.0 == observer.changed_in);
                 known.unwrap_or_else(|| (observer.changed_in, Arc::new(shadows_of(rule))))
             });
+            let Vec2 { x: range, y: near_range } = drawn_ranges(rule);
             beams.push(Beam {
                 layout,
                 source,
                 aim: vision.cone.map(|_| [vision.facing, vision.opening]),
                 metric: vision.metric,
-                range: drawn_ranges(rule).x,
-                near_range: drawn_ranges(rule).y,
+                range,
+                near_range,
                 fade: softness,
                 softness,
                 color: Vec4::ONE,

@@ -2,7 +2,7 @@
 
 use bevy::{
     camera::visibility::RenderLayers,
-    ecs::entity_disabling::Disabled,
+    ecs::{entity_disabling::Disabled, query::QueryData},
     platform::collections::{HashMap, HashSet},
     prelude::*,
 };
@@ -59,40 +59,41 @@ impl Overlaid {
     }
 }
 
+#[derive(QueryData)]
+pub(crate) struct Holder {
+    entity: Entity,
+    displayed: &'static DisplayedFog,
+    fog: Option<&'static FogOfWar>,
+    overlay: Option<&'static FogOverlay>,
+    style: Option<&'static FogStyle>,
+    is_lit: Has<DrawLight>,
+}
+
 pub(crate) fn choose_sheets(
-    holders: Query<
-        (
-            Entity,
-            &DisplayedFog,
-            Option<&FogOfWar>,
-            Option<&FogOverlay>,
-            Option<&FogStyle>,
-            Has<DrawLight>,
-        ),
-        Allow<Disabled>,
-    >,
+    holders: Query<Holder, Allow<Disabled>>,
     (maps, cameras): (DrawnMaps, Res<Cameras>),
-    (layers, worlds): (Query<&RenderLayers, Allow<Disabled>>, Query<(), With<SightWorld>>),
+    worlds: Query<(), With<SightWorld>>,
     (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
 ) {
     let (sheets, overlaid) =
         (&mut panels.bypass_change_detection().sheets, &mut overlaid.bypass_change_detection().0);
     sheets.clear();
     overlaid.clear();
-    let mut drawing: Vec<_> =
-        holders.iter().filter(|it| it.3.is_some() || it.5 || cameras.is_split()).collect();
+    let mut drawing: Vec<_> = holders
+        .iter()
+        .filter(|it| it.overlay.is_some() || it.is_lit || cameras.is_split())
+        .collect();
     // A map gets an overlay for a split screen only if it has none of its own.
-    drawing.sort_by_key(|it| (it.3.is_none(), it.0));
+    drawing.sort_by_key(|it| (it.overlay.is_none(), it.entity));
     let mut fogged = HashSet::<MapId>::new();
-    if drawing.iter().any(|it| it.5) {
-        let enabled = holders.iter().filter(|it| it.2.is_some_and(|fog| fog.enabled));
-        fogged.extend(enabled.flat_map(|it| it.1.keys()));
+    if drawing.iter().any(|it| it.is_lit) {
+        let enabled = holders.iter().filter(|it| it.fog.is_some_and(|fog| fog.enabled));
+        fogged.extend(enabled.flat_map(|it| it.displayed.keys()));
     }
 
-    let layers_of = |entity| layers.get(entity).cloned().unwrap_or_default();
     let has_camera =
         |wanted: &&RenderLayers| cameras.all.iter().any(|it| it.layers.intersects(wanted));
-    for (holder, displayed, fog, overlay, style, is_lit) in drawing {
+    for HolderItem { entity: holder, displayed, fog, overlay, style, is_lit } in drawing {
         let needs_overlay =
             || cameras.is_split() && displayed.keys().any(|map| !overlaid.contains_key(map));
         let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
@@ -111,24 +112,19 @@ pub(crate) fn choose_sheets(
             has_whole_walls: style.is_none_or(|it| it.whole_walls),
             panels: Vec::new(),
         };
+        let own_layers = maps.render_layers.get(holder).ok();
         // With no chunk loaded, everything is outside.
         if displayed.is_empty() && worlds.contains(holder) {
-            sheets.push(empty_sheet(MapId::OPEN_GROUND, layers_of(holder)));
+            sheets.push(empty_sheet(MapId::OPEN_GROUND, own_layers.cloned().unwrap_or_default()));
         }
         let first = sheets.len();
         for (id, map) in displayed.keys().filter_map(|&id| Some((id, maps.get(id)?))) {
             // A floor that the game has hidden must not darken the one that it shows.
-            if map.space != id && !map.layers.iter().any(|&layer| maps.is_shown(layer)) {
+            if map.space != id && !maps.is_map_shown(map) {
                 continue;
             }
-            let own = layers
-                .get(holder)
-                .ok()
-                .filter(|_| !map.layers.contains(&holder))
-                .filter(has_camera);
-            let of_map = || {
-                map.layers.iter().fold(RenderLayers::none(), |all, &it| all.union(&layers_of(it)))
-            };
+            let own = own_layers.filter(|_| !map.layers.contains(&holder)).filter(has_camera);
+            let layers = own.cloned().unwrap_or_else(|| maps.render_layers_of(map));
             let index = (first..sheets.len())
                 .find(|&it| sheets[it].space == map.space)
                 .unwrap_or_else(|| {
@@ -137,7 +133,7 @@ pub(crate) fn choose_sheets(
                 });
             let sheet = &mut sheets[index];
             sheet.maps.push(id);
-            sheet.layers = sheet.layers.union(&own.cloned().unwrap_or_else(of_map));
+            sheet.layers = sheet.layers.union(&layers);
             sheet.has_fog |= fogged.contains(&id);
             overlaid.extend(overlay.map(|overlay| (id, overlay)));
         }

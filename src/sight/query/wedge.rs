@@ -2,12 +2,10 @@
 //!
 //! All points here are on the ground, and relative to the eye.
 
-use std::f32::consts::{PI, TAU};
-
 use bevy::prelude::*;
 
 use crate::{
-    geometry::{Bounds, Lattice, Metric},
+    geometry::{Bounds, Lattice, Metric, slice_angles},
     obstacles::Border,
     sight::rule::Rule,
 };
@@ -19,12 +17,9 @@ const ARC_PIECES: u16 = 168;
 pub(crate) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
     let vision = rule.vision;
     let eye = vision.lattice.to_ground(vision.point());
-    let arc = (0..=ARC_PIECES).map(|step| f32::from(step) / f32::from(ARC_PIECES) * TAU - PI);
     let corners = rule.around.obstacles.outline_corners(&vision.viewpoint, vision.window());
     let corners = corners.into_iter().map(|corner| corner - eye);
-    let mut angles: Vec<_> = arc.chain(corners.chain(vision.edges()).map(Vec2::to_angle)).collect();
-    angles.sort_by(f32::total_cmp);
-    angles.dedup_by(|a, b| *a - *b < 1e-6);
+    let angles = slice_angles(ARC_PIECES, corners.chain(vision.edges()), 1e-6);
     (1..angles.len()).map(move |index| Wedge::new(rule, angles[index - 1], angles[index]))
 }
 
@@ -122,9 +117,7 @@ impl Piece {
             part.corners.clear();
         }
         if !part.corners.is_empty() {
-            let reach = rule.reach(cell, 0.0);
-            let range =
-                if self.in_cone { reach.range.max(reach.near_range) } else { reach.near_range };
+            let range = rule.reach(cell, 0.0).longest(self.in_cone);
             part.clip(self.outwards(vision.metric), range);
         }
     }

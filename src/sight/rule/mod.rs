@@ -85,6 +85,13 @@ pub(crate) struct Reach {
     pub concealment: f32,
 }
 
+impl Reach {
+    /// How far it sees inside its cone, or outside it.
+    pub fn longest(&self, in_cone: bool) -> f32 {
+        if in_cone { self.range.max(self.near_range) } else { self.near_range }
+    }
+}
+
 /// The tests of range and cone, for one point.
 #[derive(Clone, Copy)]
 pub(crate) struct Verdict {
