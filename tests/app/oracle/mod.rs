@@ -3,7 +3,9 @@
 //! It reads a world's public components and shares no code with the crate. It works in `f64`, and
 //! leaves open only what lies so near an edge that `f32` could go either way.
 
+mod answer;
 mod grid;
+mod look;
 mod obstacles;
 mod rays;
 mod rule;
@@ -14,8 +16,9 @@ mod shapes;
 use bevy::prelude::*;
 use bevy_sightline::geometry::{Lattice, Metric};
 
+pub use answer::Answer;
 pub use grid::cell_of;
-pub use rule::{Answer, Oracle};
+pub use rule::Oracle;
 pub use shadowcasting::unobstructed;
 pub use shapes::Drawing;
 
