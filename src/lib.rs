@@ -1,6 +1,7 @@
 #![doc = include_str!("tutorial.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod changes;
 mod clock;
 mod diagnostics;
 #[cfg(any(feature = "tilemap", feature = "render"))]
@@ -21,6 +22,7 @@ mod sight;
 mod sight_layers;
 mod snapshot;
 mod stealth;
+mod threads;
 #[cfg(feature = "tilemap")]
 mod tilemap;
 #[cfg(feature = "render")]

@@ -47,6 +47,7 @@ impl Plugin for SightlinePlugin {
     fn build(&self, app: &mut App) {
         crate::schedule::configure(app, self.schedule);
         app.init_resource::<crate::warnings::GivenWarnings>();
+        app.insert_resource(crate::threads::Threads::new(self.parallel));
         #[cfg(feature = "tilemap")]
         crate::tilemap::plugin(app);
         #[cfg(feature = "render")]
@@ -56,7 +57,7 @@ impl Plugin for SightlinePlugin {
         crate::sight_layers::plugin(app);
         crate::obstacles::plugin(app);
         crate::light::plugin(app);
-        crate::sight::plugin(app, self.parallel);
+        crate::sight::plugin(app);
         crate::fog::plugin(app);
         crate::stealth::plugin(app);
         #[cfg(any(feature = "tilemap", feature = "render"))]

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use bevy::{
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
-    platform::time::Instant,
     prelude::*,
 };
 
 use crate::{
     clock::{self, Clock, Step},
+    diagnostics::{Part, Stopwatch},
     listeners, public_resources,
 };
 
@@ -59,7 +59,8 @@ pub fn step_sight(world: &mut World, delta: Duration) {
 
 /// False without the plugin, and during an update, which is when the handlers of its events run.
 pub(crate) fn can_run_step(world: &World) -> bool {
-    world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep))
+    world.contains_resource::<Clock>()
+        && world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep))
 }
 
 /// What must wait until the update that is running has ended.
@@ -71,13 +72,11 @@ pub(crate) fn run_step(world: &mut World, step: Step) {
         warn_once!("`update_sight` needs `SightlinePlugin`, and cannot run inside itself.");
         return;
     }
-    let started = Instant::now();
+    Stopwatch::start(world);
     restore_what_was_removed(world);
     world.resource_mut::<Clock>().bypass_change_detection().step = step;
     world.run_schedule(SightStep);
-    if let Some(mut busy) = world.get_resource_mut::<BusyTime>() {
-        busy.bypass_change_detection().0 += started.elapsed();
-    }
+    Stopwatch::stop(world, Part::Events);
     if let Some(AfterStep(work)) = world.remove_resource() {
         work(world);
     }
@@ -101,29 +100,32 @@ pub(crate) enum Stage {
     Placement,
     Obstacles,
     Light,
-    Sight,
+    Views,
+    Detection,
     Fog,
     Stealth,
     /// Keeps what presentation needs of each update, since a frame can have many.
     Display,
 }
 
-/// The parts of [`SightSystems::Present`], in order.
+/// The presentation of one frame.
+#[cfg(any(feature = "tilemap", feature = "render"))]
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PresentStep;
+
+/// The parts of a [`PresentStep`], in order.
 #[cfg(any(feature = "tilemap", feature = "render"))]
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Presentation {
-    Restore,
     Fade,
     Draw,
     Tint,
 }
 
-/// Real time spent in sight updates since it was last taken. It is measured only while present.
-#[derive(Resource, Default)]
-pub(crate) struct BusyTime(pub Duration);
-
 pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) {
-    let mut step = Schedule::new(SightStep);
+    // The diagnostics may have added to it already.
+    let mut schedules = app.world_mut().resource_mut::<Schedules>();
+    let step = schedules.entry(SightStep);
     step.set_executor(SingleThreadedExecutor::new());
     step.configure_sets((Stage::Clock, Stage::Tilemap, Stage::Map).chain());
     // From here commands wait for the end, so that an event's handler finds everything up to date.
@@ -132,14 +134,15 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
         Stage::Placement,
         Stage::Obstacles,
         Stage::Light,
-        Stage::Sight,
+        Stage::Views,
+        Stage::Detection,
         Stage::Fog,
         Stage::Stealth,
         Stage::Display,
     );
     step.configure_sets(stages.chain_ignore_deferred());
     step.add_systems(clock::advance.in_set(Stage::Clock));
-    app.add_schedule(step).init_resource::<Clock>();
+    app.init_resource::<Clock>();
 
     if let Some(schedule) = schedule {
         app.add_systems(
@@ -153,22 +156,34 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
     app.configure_sets(PostUpdate, SightSystems::Simulate.after(TransformSystems::Propagate));
 
     #[cfg(any(feature = "tilemap", feature = "render"))]
-    app.configure_sets(
-        PostUpdate,
-        (
+    configure_presentation(app);
+}
+
+#[cfg(any(feature = "tilemap", feature = "render"))]
+fn configure_presentation(app: &mut App) {
+    use bevy::camera::{CameraUpdateSystems, visibility::VisibilitySystems};
+
+    let present = |world: &mut World| {
+        Stopwatch::start(world);
+        restore_what_was_removed(world);
+        world.run_schedule(PresentStep);
+        Stopwatch::stop(world, Part::Tints);
+    };
+    let mut schedules = app.world_mut().resource_mut::<Schedules>();
+    let step = schedules.entry(PresentStep);
+    step.set_executor(SingleThreadedExecutor::new());
+    step.configure_sets(
+        (Presentation::Fade, Presentation::Draw, Presentation::Tint).chain_ignore_deferred(),
+    );
+    app.add_systems(PostUpdate, present.in_set(SightSystems::Present).ambiguous_with_all())
+        .configure_sets(
+            PostUpdate,
             SightSystems::Present
                 .after(SightSystems::Simulate)
                 .after(TransformSystems::Propagate)
+                .after(CameraUpdateSystems)
+                .after(VisibilitySystems::VisibilityPropagate)
                 .before(bevy::asset::AssetEventSystems)
-                .before(bevy::camera::visibility::VisibilitySystems::CheckVisibility)
-                .after(bevy::camera::visibility::VisibilitySystems::VisibilityPropagate),
-            (Presentation::Restore, Presentation::Fade, Presentation::Draw, Presentation::Tint)
-                .chain_ignore_deferred()
-                .in_set(SightSystems::Present),
-        ),
-    )
-    .add_systems(
-        PostUpdate,
-        restore_what_was_removed.in_set(Presentation::Restore).ambiguous_with_all(),
-    );
+                .before(VisibilitySystems::CheckVisibility),
+        );
 }

@@ -1,7 +1,9 @@
 //! Whole updates of a real `App`.
 
-use bevy::{prelude::*, tasks::ComputeTaskPool};
-use bevy_sightline::{Ambient, ExactSight, LightSource, Observer, prelude::*};
+use bevy::{diagnostic::DiagnosticsStore, prelude::*};
+use bevy_sightline::{
+    Ambient, ExactSight, LightSource, Observer, SightDiagnosticsPlugin, prelude::*,
+};
 
 use crate::{
     Ratio,
@@ -29,16 +31,43 @@ pub fn against_baselines() -> Vec<Ratio> {
     check_baselines();
     let mut still = armies(1024, 10_000, one_thread());
     still.is_paused = true;
-    let [plain, careful, ours, threaded, idle] = measure([
+    let [plain, careful, ours, threaded, few, idle] = measure([
         ("plain baseline", best_baseline(Strategy::Plain)),
         ("careful baseline", best_baseline(Strategy::Careful)),
         ("ours, one thread", armies(1024, 10_000, one_thread())),
-        ("ours, all cores", armies(1024, 10_000, SightlinePlugin::default())),
+        ("ours, a pool of two", armies(1024, 10_000, SightlinePlugin::default())),
+        ("ours, 1% moving", armies(1024, 10_000, one_thread()).with_few_walking(100)),
         ("ours, nothing moving", still),
     ]);
-    let threads = ComputeTaskPool::get().thread_num();
-    println!("gain from all cores ({threads} in Bevy's compute pool): {:.2}", ours / threaded);
-    vec![("frame_plain", plain / ours), ("frame_careful", careful / ours), ("idle", plain / idle)]
+    vec![
+        ("frame_plain", plain / ours),
+        ("frame_careful", careful / ours),
+        ("frame_few", ours / few),
+        ("idle", plain / idle),
+        ("threads", ours / threaded),
+    ]
+}
+
+/// Where the time of the main update goes, by the plugin's own diagnostics.
+pub fn stages() -> Vec<Ratio> {
+    let mut games = [
+        armies(1024, 10_000, one_thread()),
+        armies(1024, 10_000, SightlinePlugin::default()),
+        armies(1024, 10_000, one_thread()).with_few_walking(100),
+    ];
+    games.iter_mut().for_each(|game| _ = game.app.add_plugins(SightDiagnosticsPlugin::default()));
+    race(&mut games, 15, Game::lap);
+    println!("µs with one thread, with a pool of two, and with 1% moving");
+    for path in SightDiagnosticsPlugin::stage_times().chain([SightDiagnosticsPlugin::UPDATE_TIME]) {
+        let times = games.each_ref().map(|game| {
+            let diagnostics = game.app.world().resource::<DiagnosticsStore>();
+            let mut times: Vec<_> = diagnostics.get(&path).unwrap().values().copied().collect();
+            times.sort_by(f64::total_cmp);
+            times[times.len() / 2] * 1e3
+        });
+        println!("{times:>7.0?}  {path}");
+    }
+    Vec::new()
 }
 
 /// A baseline with the peer that makes it fastest.

@@ -2,7 +2,10 @@
 
 use std::{f32::consts::TAU, time::Duration};
 
-use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy::{
+    ecs::schedule::SingleThreadedExecutor, mesh::MeshPlugin, prelude::*,
+    sprite_render::ColorMaterialPlugin,
+};
 use bevy_sightline::{MapGrid, MapWalls, Observer, SightWorld, prelude::*};
 use fastrand::Rng;
 
@@ -18,6 +21,7 @@ const TICK: f32 = 1.0 / 60.0;
 struct Walker {
     velocity: Vec2,
     turns: bool,
+    stands: bool,
     /// Its own, so that its walk does not depend on the order of a query.
     rng: Rng,
 }
@@ -37,6 +41,9 @@ pub struct Game {
     /// The chunks that may be unloaded, and the world with the one that is.
     streamed: Vec<(IVec2, Entity)>,
     unloaded: Option<(Entity, Option<IVec2>)>,
+    /// What else the game does in each update, which it gets the number of.
+    script: Box<dyn FnMut(&mut World, u32)>,
+    updates: u32,
     rng: Rng,
 }
 
@@ -58,8 +65,41 @@ impl Game {
             doors_each_update: 0,
             streamed,
             unloaded,
+            script: Box::new(|_, _| {}),
+            updates: 0,
             rng,
         }
+    }
+
+    pub fn with(mut self, bundle: impl Bundle) -> Self {
+        self.app.world_mut().spawn(bundle);
+        self
+    }
+
+    pub fn with_script(self, script: impl FnMut(&mut World, u32) + 'static) -> Self {
+        Self { script: Box::new(script), ..self }
+    }
+
+    /// Of the walkers so far, only every `nth` goes on walking. The rest stand still.
+    pub fn with_few_walking(mut self, nth: usize) -> Self {
+        let world = self.app.world_mut();
+        let mut walkers = world.query::<&mut Walker>();
+        let mut walkers: Vec<_> = walkers.iter_mut(world).collect();
+        self.rng.shuffle(&mut walkers);
+        let count = walkers.len() / nth;
+        walkers[count..].iter_mut().for_each(|walker| walker.stands = true);
+        self
+    }
+
+    /// Spawns entities that stand still, all over the map.
+    pub fn with_props<B: Bundle>(mut self, count: usize, bundle: impl Fn(usize) -> B) -> Self {
+        for index in 0..count {
+            let at = self.terrain.random_floor(self.terrain.area(), &mut self.rng).as_vec2();
+            let heading = Quat::from_rotation_z(self.rng.f32() * TAU);
+            let transform = Transform::from_translation(at.extend(0.0)).with_rotation(heading);
+            self.app.world_mut().spawn((transform, bundle(index)));
+        }
+        self
     }
 
     pub fn with_map(mut self, extras: impl Bundle) -> Self {
@@ -123,6 +163,7 @@ impl Game {
                 Walker {
                     velocity: Vec2::from_angle(heading) * 4.0,
                     turns: turning && has_cone(index),
+                    stands: false,
                     rng: self.rng.fork(),
                 },
                 bundle(index),
@@ -150,10 +191,13 @@ impl Game {
     pub fn play(&mut self) {
         self.stream();
         let world = self.app.world_mut();
-        world.resource_mut::<Time>().advance_by(Duration::from_secs_f32(TICK));
-        for (mut transform, mut walker) in
-            world.query::<(&mut Transform, &mut Walker)>().iter_mut(world)
-        {
+        let tick = Duration::from_secs_f32(TICK);
+        world.resource_mut::<Time>().advance_by(tick);
+        world.get_resource_or_init::<Time<Real>>().advance_by(tick);
+        self.updates += 1;
+        (self.script)(world, self.updates);
+        let mut walkers = world.query::<(&mut Transform, &mut Walker)>();
+        for (mut transform, mut walker) in walkers.iter_mut(world).filter(|it| !it.1.stands) {
             let next = transform.translation.xy() + walker.velocity * TICK;
             if self.terrain.blocks(tile_at(next)) {
                 walker.velocity = Vec2::from_angle(walker.rng.f32() * TAU) * 4.0;
@@ -235,4 +279,17 @@ pub fn armies(side: i32, count: usize, plugin: SightlinePlugin) -> Game {
 
 pub fn one_thread() -> SightlinePlugin {
     SightlinePlugin::default().single_threaded()
+}
+
+/// The plugin, with the assets that it draws into. Nothing is rendered.
+pub fn drawing() -> impl Plugin {
+    |app: &mut App| {
+        let assets =
+            (AssetPlugin::default(), ImagePlugin::default(), MeshPlugin, ColorMaterialPlugin);
+        app.add_plugins((assets, one_thread()));
+    }
+}
+
+pub fn at(x: f32, y: f32) -> Transform {
+    Transform::from_xyz(x, y, 0.0)
 }

@@ -3,6 +3,8 @@
 //! `cargo bench` runs everything, and `cargo bench -- fov frame` only those parts.
 
 mod baselines;
+mod cliffs;
+mod features;
 mod fov;
 mod frame;
 mod game;
@@ -16,14 +18,20 @@ mod timing;
 mod tints;
 mod worlds;
 
+use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
+
 /// A named ratio for the summary.
 type Ratio = (&'static str, f64);
 
 fn main() {
-    let parts: [(&str, fn() -> Vec<Ratio>); 12] = [
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(2).build());
+    let parts: [(&str, fn() -> Vec<Ratio>); 15] = [
         ("fov", fov::squares),
         ("hex", fov::hexes),
         ("frame", frame::against_baselines),
+        ("stages", frame::stages),
+        ("cliffs", cliffs::ratios),
+        ("features", features::report),
         ("growth", frame::growth),
         ("stealth", frame::stealth),
         ("hearing", hearing::growth),

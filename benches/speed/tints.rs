@@ -13,18 +13,27 @@ use crate::{
 
 const SIDE: u32 = 512;
 
+/// Spawns a tilemap whose tiles are `tile_size` wide. `extras` gives each tile more.
+pub fn spawn_tilemap(
+    world: &mut World,
+    (side, tile_size): (u32, f32),
+    bundle: impl Bundle,
+    extras: impl Fn(UVec2, &mut EntityWorldMut),
+) -> Entity {
+    let grid = (TilemapSize::new(side, side), TilemapGridSize::new(tile_size, tile_size));
+    let tilemap = world.spawn((grid, bundle)).id();
+    for tile in (0..side * side).map(|index| uvec2(index % side, index / side)) {
+        let (position, tilemap_id) = (tile.into(), TilemapId(tilemap));
+        extras(tile, &mut world.spawn(TileBundle { position, tilemap_id, ..default() }));
+    }
+    tilemap
+}
+
 fn tilemap(terrain: &Terrain, plugin: impl Plugin, look: impl Bundle) -> Game {
     let mut game = Game::new(terrain, plugin);
-    let world = game.app.world_mut();
     let walls = MapWalls::from_fn(UVec2::splat(SIDE), |tile| terrain.blocks(tile.as_ivec2()));
-    let grid = (TilemapSize::new(SIDE, SIDE), TilemapGridSize::new(1.0, 1.0));
-    let tilemap_id = TilemapId(world.spawn((grid, SightMap::default(), walls, look)).id());
-    let tile = move |index| TileBundle {
-        position: TilePos::new(index % SIDE, index / SIDE),
-        tilemap_id,
-        ..default()
-    };
-    world.spawn_batch((0..SIDE * SIDE).map(tile));
+    let map = (SightMap::default(), walls, look);
+    spawn_tilemap(game.app.world_mut(), (SIDE, 1.0), map, |_, _| {});
     game.with_walkers(100, terrain.area(), true, observer)
 }
 

@@ -4,42 +4,13 @@ use std::sync::Arc;
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-use super::FogOfWar;
+use super::{FogLevels, FogOfWar, fades::Fades};
 use crate::{
     fog::{Explored, TeamExplored, TeamVisible, VisibleTiles},
     geometry::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
     map::{Hierarchy, Map, MapId, Maps},
     sight::{Team, TeamMask, Teams},
 };
-
-/// More tiles than this change at once without a fade, which would cost more than it is worth.
-const MOST_FADING: usize = 1 << 20;
-
-/// How far a tile is on its way to each state, from 0 to 1.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct FogLevels {
-    pub explored: f32,
-    pub visible: f32,
-}
-
-impl FogLevels {
-    pub const FULL: Self = Self { explored: 1.0, visible: 1.0 };
-
-    pub fn max(self, other: Self) -> Self {
-        Self {
-            explored: self.explored.max(other.explored),
-            visible: self.visible.max(other.visible),
-        }
-    }
-
-    fn towards(self, goal: Self, step: f32) -> Self {
-        let approach = |from: f32, to: f32| to.clamp(from - step, from + step);
-        Self {
-            explored: approach(self.explored, goal.explored),
-            visible: approach(self.visible, goal.visible),
-        }
-    }
-}
 
 /// The teams that cameras show beside the local one.
 #[derive(Resource, Default)]
@@ -76,7 +47,7 @@ pub(crate) struct DisplayedMap {
     explored: BitGrid,
     /// The blocks that the simulation has touched since the last frame.
     stale: DirtyBlocks,
-    fading: HashMap<UVec2, FogLevels>,
+    fades: Fades,
     /// The tiles whose look changed in this frame, by block.
     changed: Vec<(IVec2, u64)>,
     /// The map or the team is another one in this frame, so any tile may have changed.
@@ -84,13 +55,23 @@ pub(crate) struct DisplayedMap {
 }
 
 impl DisplayedMap {
+    #[inline]
     pub fn levels(&self, tile: UVec2) -> FogLevels {
-        self.fading.get(&tile).copied().unwrap_or_else(|| self.goal(tile))
+        let tile = tile.as_ivec2();
+        let Some(index) = self.visible.index_of(tile >> 3) else { return default() };
+        let bit = bit_of(tile).trailing_zeros() as usize;
+        self.fades.get(index, bit).unwrap_or_else(|| FogLevels::settled(self.words(index), bit))
     }
 
-    fn goal(&self, tile: UVec2) -> FogLevels {
-        let share = |tiles: &BitGrid| f32::from(tiles.contains(tile.as_ivec2()));
-        FogLevels { explored: share(&self.explored), visible: share(&self.visible) }
+    #[inline]
+    fn words(&self, index: usize) -> [u64; 2] {
+        [self.explored.words()[index], self.visible.words()[index]]
+    }
+
+    /// How many tiles changed their look in this frame.
+    #[cfg(feature = "tilemap")]
+    pub fn changed_count(&self) -> usize {
+        self.changed.iter().map(|(_, tiles)| tiles.count_ones() as usize).sum()
     }
 
     pub fn changed(&self) -> impl Iterator<Item = UVec2> + '_ {
@@ -133,13 +114,10 @@ impl DisplayedMap {
             if differences == 0 {
                 continue;
             }
-            let block = self.visible.block_at(index);
-            if fades && self.fading.len() < MOST_FADING {
-                for tile in block_tiles(block, differences).map(|tile| tile.as_uvec2()) {
-                    self.fading.insert(tile, self.levels(tile));
-                }
+            if fades && self.fades.has_room() {
+                self.fades.start(index, differences, self.words(index));
             } else {
-                self.changed.push((block, differences));
+                self.changed.push((self.visible.block_at(index), differences));
             }
             self.visible.words_mut()[index] = visible;
             self.explored.words_mut()[index] = explored;
@@ -149,13 +127,10 @@ impl DisplayedMap {
     }
 
     fn fade(&mut self, step: f32) {
-        let mut fading = std::mem::take(&mut self.fading);
-        fading.retain(|&tile, levels| {
-            self.changed.push((tile.as_ivec2() >> 3, bit_of(tile.as_ivec2())));
-            *levels = levels.towards(self.goal(tile), step);
-            *levels != self.goal(tile)
+        self.fades.advance(step, |index, tiles| {
+            self.changed.push((self.visible.block_at(index), tiles));
+            [self.explored.words()[index], self.visible.words()[index]]
         });
-        self.fading = fading;
     }
 }
 

@@ -4,6 +4,7 @@
 mod cameras;
 mod checks;
 mod displayed_fog;
+mod fades;
 mod fog_of_war;
 
 use bevy::prelude::*;
@@ -12,7 +13,8 @@ use bevy::prelude::*;
 pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
 
-pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, FogLevels, OtherTeams, mark_all_stale};
+pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, OtherTeams, mark_all_stale};
+pub(crate) use fades::FogLevels;
 pub(crate) use fog_of_war::Palette;
 #[cfg(feature = "render")]
 pub(crate) use {
@@ -20,21 +22,20 @@ pub(crate) use {
     checks::DrawsFog,
 };
 
-use crate::schedule::{Presentation, SightStep, Stage};
+use crate::schedule::{PresentStep, Presentation, SightStep, Stage};
 
 pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "render")]
     app.init_resource::<Cameras>().add_systems(
-        PostUpdate,
+        PresentStep,
         cameras::read_cameras
             .in_set(Presentation::Fade)
-            .after(bevy::camera::CameraUpdateSystems)
             .before_ignore_deferred(displayed_fog::find_maps),
     );
     app.init_resource::<OtherTeams>()
         .add_systems(SightStep, displayed_fog::note_changes.in_set(Stage::Display))
         .add_systems(
-            PostUpdate,
+            PresentStep,
             (displayed_fog::find_maps, displayed_fog::catch_up, checks::check_fogs)
                 .chain_ignore_deferred()
                 .in_set(Presentation::Fade),

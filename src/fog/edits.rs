@@ -1,8 +1,14 @@
 //! Revealing and forgetting tiles, also on a map that is still to come.
 
-use std::sync::Arc;
+use std::{
+    hash::{Hash, Hasher},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
-use bevy::prelude::*;
+use bevy::{platform::collections::HashSet, prelude::*};
 
 use super::{Area, Explored, FogScope, TeamExplored, records::MapRecords};
 use crate::{
@@ -55,21 +61,70 @@ struct Edit {
     reveals: bool,
 }
 
+/// An edit with a NaN equals no other, which only keeps it from being dropped as a repeat.
+impl Eq for Edit {}
+
+impl Hash for Edit {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let bits = |position: &Vec2| (position + 0.0).to_array().map(f32::to_bits);
+        (&self.map, self.team).hash(hasher);
+        match &self.area {
+            Area::All => {}
+            Area::Rect(a, b) => (a, b).hash(hasher),
+            Area::Circle(centre, _) => centre.hash(hasher),
+            Area::Tiles(tiles) => tiles.hash(hasher),
+            Area::Positions(positions) => positions.iter().for_each(|it| bits(it).hash(hasher)),
+            Area::Around(centre, _) => bits(centre).hash(hasher),
+        }
+    }
+}
+
 /// The edits that the next sight update must look at.
 #[derive(Clone, Default)]
 pub(super) struct Edits {
     /// Those for maps that are not present.
     waiting: Vec<Edit>,
+    /// How many of those have been through an update. They come first.
+    tried: usize,
     /// Those made since the last update, with the name and size of the map that got each.
     recent: Vec<(Edit, Arc<str>, UVec2)>,
     follow_reset: bool,
     /// One of `waiting` will be made in the next update, so later edits must be made again after it.
     are_overtaking: bool,
+    has_new: bool,
+    /// Tells the update that these follow from every other, in any app. It is 0 if there is none.
+    stamp: usize,
 }
 
 impl Edits {
     pub fn after_reset() -> Self {
         Self { follow_reset: true, ..default() }
+    }
+
+    /// Whether these are all that was done to `Explored` since the last call, which had the same `stamp`.
+    pub fn are_the_only_change(&mut self, stamp: &mut usize) -> bool {
+        static NEXT_STAMP: AtomicUsize = AtomicUsize::new(1);
+        let are_all = self.has_new && self.stamp == *stamp && *stamp != 0;
+        *stamp = NEXT_STAMP.fetch_add(1, Ordering::Relaxed);
+        self.stamp = *stamp;
+        are_all
+    }
+
+    /// For a value that takes the place of another.
+    pub fn forget_stamp(&mut self) {
+        self.stamp = 0;
+    }
+
+    fn wait(&mut self, edit: Edit) {
+        // Only the last of equal edits counts, so a game that repeats one does not fill the memory.
+        if self.waiting.len() == self.waiting.capacity() {
+            let is_new = |later: &mut HashSet<_>, edit| Some(later.insert(edit));
+            let mut is_last: Vec<_> = self.waiting.iter().rev().scan(default(), is_new).collect();
+            self.tried = is_last.iter().rev().take(self.tried).filter(|&&it| it).count();
+            self.waiting.retain(|_| is_last.pop() == Some(true));
+            self.waiting.reserve(self.waiting.len());
+        }
+        self.waiting.push(edit);
     }
 }
 
@@ -82,10 +137,11 @@ impl Explored {
             return;
         }
         edit.team = edit.team.or(self.is_bound.then_some(team));
+        self.edits.has_new = true;
 
         if edit.area.is_by_position() || records.world_in(name).is_some() {
             self.edits.are_overtaking = true;
-            return self.edits.waiting.push(edit);
+            return self.edits.wait(edit);
         }
 
         let id = records.id_of(name);
@@ -105,13 +161,19 @@ impl Explored {
             }
         }
         // The map may yet come with another size. Making the edits again in order does no harm.
-        self.edits.waiting.retain(|earlier| *earlier != edit);
-        self.edits.waiting.push(edit);
+        self.edits.wait(edit);
     }
 
     /// Makes the edits that waited, and moves those that went to a map which was already replaced.
-    pub(super) fn finish_edits(&mut self, maps: &Maps) {
-        let Edits { waiting, recent, follow_reset, .. } = std::mem::take(&mut self.edits);
+    pub(super) fn finish_edits(&mut self, maps: &Maps, is_replaced: bool) {
+        let Edits { mut waiting, mut tried, recent, follow_reset, stamp, .. } =
+            std::mem::take(&mut self.edits);
+        // An edit that was tried before gives nothing new until a map comes.
+        if !maps.added.is_empty() || is_replaced {
+            tried = 0;
+        }
+        let untried = waiting.split_off(tried);
+        self.edits.waiting = waiting;
         let mut misplaced = Vec::new();
         for (edit, name, size) in recent {
             let namesake = self.records.id_of(Some(&name)).and_then(|id| self.records.on(id));
@@ -121,13 +183,13 @@ impl Explored {
                 misplaced.push(edit);
             }
         }
-        for edit in misplaced.into_iter().chain(waiting) {
+        for edit in misplaced.into_iter().chain(untried) {
             if !self.apply_by_cells(&edit, maps) {
                 self.apply(edit);
             }
         }
-        self.edits.recent.clear();
-        self.edits.are_overtaking = false;
+        let waiting = std::mem::take(&mut self.edits.waiting);
+        self.edits = Edits { tried: waiting.len(), waiting, stamp, ..default() };
     }
 
     /// Makes an edit if it is for a world or goes by positions, and its map is there. Says whether it did.
@@ -185,12 +247,13 @@ fn set_cells(
     if !cells.any_near(footprint.cells()) {
         return;
     }
-    let mut tiles = BitGrid::new(footprint.tiles());
+    let area = cells.pages().cells().intersect(footprint.cells());
+    let mut tiles = BitGrid::new(footprint.tiles_among(area));
     for (block, word) in tiles.blocks().iter().zip(tiles.words_mut()) {
         *word = footprint.tile_word(block, |block| cells.word(block));
     }
     records.get_mut(team).set(&tiles, edit.reveals);
-    for block in footprint.cells().blocks().iter() {
+    for block in area.blocks().iter() {
         if cells.word(block) != 0 {
             cells.set_word(block, cells.word(block) & !footprint.own_cells(block));
         }

@@ -97,6 +97,7 @@ impl Explored {
         let local_team = self.records.local_team;
         *self = Self { next_update: self.next_update, ..earlier };
         self.records.local_team = local_team;
+        self.edits.forget_stamp();
     }
 
     /// The teams that have a record on a map, with what each has explored there.
@@ -106,13 +107,13 @@ impl Explored {
     }
 
     /// Matches the records to the maps that are present, and makes the edits that waited for them.
-    pub(super) fn bind(&mut self, maps: &Maps) {
+    pub(super) fn bind(&mut self, maps: &Maps, is_replaced: bool) {
         self.mismatches = self.find_mismatches(maps);
         self.records
             .bind(maps, |it| !self.unloaded.take_in(it) && it.explored_teams().next().is_some());
         self.place_records(maps);
         self.is_bound = true;
-        self.finish_edits(maps);
+        self.finish_edits(maps, is_replaced);
     }
 
     fn find_mismatches(&self, maps: &Maps) -> Vec<SizeMismatch> {

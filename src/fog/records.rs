@@ -91,6 +91,10 @@ impl<R: Record> MapRecords<R> {
         self.owners.iter().copied().zip(&mut self.records[1..])
     }
 
+    pub fn records(&self) -> &[R] {
+        &self.records[1..]
+    }
+
     pub fn records_mut(&mut self) -> &mut [R] {
         &mut self.records[1..]
     }

@@ -3,7 +3,7 @@ use std::fmt;
 use bevy::prelude::*;
 
 use super::{TeamVisible, lazy_tiles::LazyTiles, records::Record, tile_set::TileSet};
-use crate::geometry::{BitGrid, block_tiles};
+use crate::geometry::{BitGrid, Bounds, block_tiles};
 
 /// The tiles that one team has explored on one map.
 #[derive(Clone, Default)]
@@ -16,8 +16,8 @@ pub struct TeamExplored {
     newly: Vec<(usize, u64)>,
     /// How many of those were revealed and not seen. They come first, in order.
     newly_revealed: usize,
-    /// What was revealed since, which counts for the next update. Empty if nothing was.
-    revealed: BitGrid,
+    /// Each block that was edited since, by index, with what that revealed. It counts for the next update.
+    edits: Vec<(usize, u64)>,
 }
 
 impl Record for TeamExplored {
@@ -94,25 +94,39 @@ impl TeamExplored {
     }
 
     pub(super) fn set(&mut self, area: &BitGrid, reveals: bool) {
-        let (tiles, revealed) = (self.tiles.get_mut(self.size), &mut self.revealed);
-        if reveals && revealed.words().is_empty() {
-            revealed.reset(tiles.bounds());
-        }
-        for (block, &mask) in area.blocks().iter().zip(area.words()) {
+        let tiles = self.tiles.get_mut(self.size);
+        for (block, mask) in area.occupied() {
             let Some(index) = tiles.index_of(block) else { continue };
             let word = &mut tiles.words_mut()[index];
             let old = std::mem::replace(word, if reveals { *word | mask } else { *word & !mask });
-            if let Some(revealed) = revealed.words_mut().get_mut(index) {
-                *revealed = (*revealed | !old) & *word;
+            if old != *word {
+                self.edits.push((index, *word & !old));
             }
         }
+        // Edits with no update between them must not pile up.
+        if self.edits.len() > 2 * tiles.words().len() {
+            self.merge_edits();
+        }
+    }
+
+    fn merge_edits(&mut self) {
+        self.edits.sort_by_key(|edit| edit.0);
+        self.edits.dedup_by(|later, kept| {
+            kept.1 |= later.1 * u64::from(later.0 == kept.0);
+            later.0 == kept.0
+        });
+    }
+
+    /// The tiles of each block that was edited since the last update.
+    pub(super) fn edited_areas(&self) -> impl Iterator<Item = Bounds> {
+        let blocks = self.edits.iter().map(|edit| self.tiles().bits.block_at(edit.0));
+        blocks.map(|block| Bounds::new(block * 8, block * 8 + 7))
     }
 
     /// Takes back what was revealed since the last update.
     pub(super) fn undo_reveals(&mut self) {
-        let revealed = std::mem::take(&mut self.revealed);
-        if !revealed.words().is_empty() {
-            self.set(&revealed, false);
+        for (index, revealed) in self.edits.drain(..) {
+            self.tiles.get_mut(self.size).words_mut()[index] &= !revealed;
         }
     }
 
@@ -122,9 +136,11 @@ impl TeamExplored {
             self.newly = Vec::new();
         }
         self.newly.clear();
-        let revealed = std::mem::take(&mut self.revealed);
-        self.newly
-            .extend(revealed.words().iter().copied().enumerate().filter(|&(_, word)| word != 0));
+        self.merge_edits();
+        for (index, revealed) in std::mem::take(&mut self.edits) {
+            let kept = revealed & self.tiles().word(index);
+            self.newly.extend((kept != 0).then_some((index, kept)));
+        }
         self.newly_revealed = self.newly.len();
     }
 

@@ -12,18 +12,21 @@ use crate::{
     geometry::Bounds,
     map::{MapId, Maps, PerMap},
     placement::Roster,
-    sight::{Alliances, ObserverState, SightChanges, Team, Teams},
+    sight::{Alliances, ObserverIndex, ObserverState, SightChanges, Team, Teams},
 };
 
 pub(super) fn update_fog(
     (mut visible, mut explored): (ResMut<VisibleTiles>, ResMut<Explored>),
     (maps, teams, changes): (Res<Maps>, Res<Teams>, Res<SightChanges>),
-    observers: Res<Roster<ObserverState>>,
+    (observers, mut index): (Res<Roster<ObserverState>>, ResMut<ObserverIndex>),
     mut walls: WallMemory,
     (mut worlds, mut grown): (Local<PerMap<WorldViews>>, Local<Vec<(MapId, Team)>>),
+    (mut stamp, mut near): (Local<usize>, Local<Vec<u32>>),
 ) {
     // A system's own writes do not count as changes, so these are the game's.
     let is_edited = visible.is_changed() || explored.is_changed();
+    let has_only_edits = explored.bypass_change_detection().edits.are_the_only_change(&mut stamp);
+    let is_replaced = visible.is_changed() || is_edited && !has_only_edits;
     let have_maps_changed = !maps.added.is_empty() || !maps.removed.is_empty();
     let (now, ever) = (visible.bypass_change_detection(), explored.bypass_change_detection());
 
@@ -31,12 +34,16 @@ pub(super) fn update_fog(
     // A copy that the game has put back is a load too.
     now.follows_load =
         std::mem::replace(&mut ever.next_update, changes.update.wrapping_add(1)) != changes.update;
-    now.was_redone = is_edited || teams.have_alliances_changed;
+    now.was_redone = is_replaced || teams.have_alliances_changed;
     if is_edited || have_maps_changed {
         now.records.bind(&maps, |_| false);
-        ever.bind(&maps);
+        ever.bind(&maps, is_replaced);
     }
     now.records.all_mut().for_each(|view| view.dirty.clear());
+    worlds.follow(&maps, |_, _| default());
+    if is_edited && !is_replaced {
+        mark_edits(ever, now, &maps, &mut worlds);
+    }
     if is_edited || have_maps_changed {
         ever.records.all_mut().for_each(TeamExplored::begin_update);
         grown.clear();
@@ -44,7 +51,6 @@ pub(super) fn update_fog(
     for (map, team) in grown.drain(..) {
         ever.records.on_mut(map).into_iter().for_each(|it| it.get_mut(team).begin_update());
     }
-    worlds.follow(&maps, |_, _| default());
     for (world, _) in maps.worlds() {
         walls.changed_in(world).for_each(|cells| worlds[world].unsettle(cells));
     }
@@ -54,6 +60,7 @@ pub(super) fn update_fog(
     let have_views_changed =
         !changes.vacated_views.is_empty() || !changes.refreshed_observers.is_empty();
     if now.was_redone
+        || is_edited
         || have_maps_changed
         || have_views_changed
         || have_walls_changed
@@ -66,7 +73,9 @@ pub(super) fn update_fog(
             alliances: &teams.alliances,
         };
         views.mark_dirty(&changes, observers.members(), now.was_redone);
-        views.redraw(observers.members(), now.was_redone);
+        index.bypass_change_detection().find(observers.members(), views.dirty_cells(), &mut near);
+        let near = near.iter().map(|&slot| &observers.members()[slot as usize]);
+        views.redraw(near, now.was_redone);
         (has_moved, has_grown) = views.hand_on(&mut ever.records, &walls.actual, &mut grown);
     }
 
@@ -76,6 +85,27 @@ pub(super) fn update_fog(
     }
     if has_grown || has_new_meaning {
         explored.set_changed();
+    }
+}
+
+/// Has fog redone where it was edited, so that it is drawn, and what is in sight is explored again.
+fn mark_edits(
+    explored: &mut Explored,
+    visible: &mut VisibleTiles,
+    maps: &Maps,
+    worlds: &mut PerMap<WorldViews>,
+) {
+    for (id, map) in maps.iter() {
+        let Some((records, views)) = explored.records.on_mut(id).zip(visible.records.on_mut(id))
+        else {
+            continue;
+        };
+        for (team, record) in records.iter_mut() {
+            for tiles in record.edited_areas() {
+                views.get_mut(team).dirty.mark(tiles);
+                worlds[map.space].unsettle(map.layout.shape().cells_of(tiles).shifted(map.offset));
+            }
+        }
     }
 }
 
@@ -120,8 +150,18 @@ impl Views<'_> {
         }
     }
 
-    /// Redoes the maps of their own, and the pages of the worlds.
-    fn redraw(&mut self, observers: &[ObserverState], everywhere: bool) {
+    /// Where any team's view is to be redone, in the cells of each space.
+    fn dirty_cells(&self) -> impl Iterator<Item = (MapId, Bounds)> {
+        self.maps.spaces().flat_map(move |(id, space)| {
+            let views = self.records.on(id).into_iter().flat_map(|map| map.records());
+            let tiles = views.flat_map(|view| view.dirty.areas());
+            let cells = tiles.map(|tiles| space.layout.shape().cells_of(tiles));
+            cells.chain(self.worlds[id].dirty_cells()).map(move |cells| (id, cells))
+        })
+    }
+
+    /// Redoes the maps of their own, and the pages of the worlds, from the observers near what is dirty.
+    fn redraw<'a>(&mut self, observers: impl Iterator<Item = &'a ObserverState>, everywhere: bool) {
         for (space, _) in self.maps.spaces() {
             let views = self.records.on_mut(space).into_iter().flat_map(|map| map.records_mut());
             for TeamVisible { now, before, dirty } in views {

@@ -65,6 +65,11 @@ impl WorldViews {
         }
     }
 
+    /// The cells of the pages that were emptied.
+    pub fn dirty_cells(&self) -> impl Iterator<Item = Bounds> {
+        self.dirty.iter().map(|&(_, page)| page_cells(page))
+    }
+
     /// Notes that the walls in some cells have changed, or the chunk that has them.
     pub fn unsettle(&mut self, cells: Bounds) {
         for pages in &self.teams {

@@ -13,6 +13,12 @@ pub(crate) struct DirtyAreas {
     block_shift: u32,
 }
 
+impl Default for DirtyAreas {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
 impl DirtyAreas {
     /// Its blocks are about `block_size` cells wide, and at least 8.
     pub fn new(block_size: i32) -> Self {

@@ -17,6 +17,8 @@ use bevy::prelude::*;
 use super::{
     BitGrid, Bounds, Disc, Walls,
     lattice::{Sector, WHOLE},
+    near_scan::{MAX_DEPTH, NearScan},
+    onward_scan::OnwardScan,
     set_bits, span_bits,
     strips::{Rows, Strips},
     words::{BITS_UP_TO, sealed_floors},
@@ -24,6 +26,9 @@ use super::{
 
 /// The most tiles that are read or marked at once, which leaves a bit for a carry.
 const PIECE: i32 = 63;
+
+/// Lets whole blocks be copied out, and the onward scan write without checking where it is.
+const MARGIN: i32 = 24;
 
 /// Even from the furthest origin, the column at which a slope crosses a row is off by less than
 /// this, and one that is not a tie misses one by twice as much. So every rounding is the exact one.
@@ -93,13 +98,13 @@ impl Beam {
 }
 
 /// One sector, seen from one tile. If its rows run along y, all of it has x and y swapped.
-struct Scan<'a, R> {
-    walls: &'a R,
-    origin: IVec2,
-    sector: Sector,
+pub(super) struct Scan<'a, R> {
+    pub walls: &'a R,
+    pub origin: IVec2,
+    pub sector: Sector,
     /// The grid is all that can block, so only this part of the sector is read.
-    area: Bounds,
-    has_sealed_corners: bool,
+    pub area: Bounds,
+    pub has_sealed_corners: bool,
 }
 
 impl<'a, R: Rows> Scan<'a, R> {
@@ -125,12 +130,12 @@ impl<'a, R: Rows> Scan<'a, R> {
         }
     }
 
-    fn depths(&self) -> (i32, i32) {
+    pub fn depths(&self) -> (i32, i32) {
         self.sector.depths_in(self.area, self.origin)
     }
 
     /// The sealed floors among the 64 tiles from `start`, which is in the column `first`.
-    fn sealed_floors(&self, start: IVec2, first: i32) -> u64 {
+    pub fn sealed_floors(&self, start: IVec2, first: i32) -> u64 {
         debug_assert_eq!(self.sector.along, IVec2::X);
         let (left, right) = (span_bits(0, -first - 1), span_bits(1 - first, 63));
         let inner =
@@ -189,23 +194,34 @@ pub(super) struct FarScan {
     columns: Strips,
     /// The beams of one row and of the next.
     beams: [Vec<Beam>; 2],
+    onward: OnwardScan,
 }
 
 impl FarScan {
-    pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
+    /// It goes on from a `near` scan of the same walls, origin and disc if there is one.
+    pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc, near: Option<&NearScan>) {
         debug_assert!(disc.lattice == walls.lattice() && walls.pages.is_none());
         let area = Bounds::around(origin, disc.extent()).intersect(walls.bounds());
-        // The margin lets whole blocks be copied out.
-        self.rows.reset(area, 7);
-        self.columns.reset(area.transposed(), 7);
-        if area.contains(origin) {
+        self.rows.reuse(self.reached, area, MARGIN);
+        self.columns.reuse(self.reached.transposed(), area.transposed(), MARGIN);
+        let mut deepest = 0;
+        if let Some(near) = near {
+            let [rows, columns] = near.lines();
+            rows.for_each(|line| self.rows.insert_within(area, line));
+            columns.for_each(|line| self.columns.insert_within(area.transposed(), line));
+            deepest = MAX_DEPTH;
+        } else if area.contains(origin) {
             self.rows.insert(origin, 1);
         }
 
-        let mut deepest = 0;
         for sector in walls.lattice().sectors().filter(|_| !area.is_empty()) {
             let scan = Scan::new(walls, [&walls.rows, &walls.columns], origin, sector, area);
             let seen = if sector.along == IVec2::Y { &mut self.columns } else { &mut self.rows };
+            if let Some(near) = near {
+                let beams = near.survivors(sector.outward);
+                deepest = deepest.max(self.onward.sweep(&scan, disc, beams, seen));
+                continue;
+            }
             self.beams[0].clear();
             self.beams[0].push(Beam { start: sector.first_slope.into(), end: 1.0 });
             let (mut depth, last_depth) = scan.depths();
@@ -224,12 +240,6 @@ impl FarScan {
     #[inline]
     pub fn contains(&self, tile: IVec2) -> bool {
         self.reached.contains(tile) && (self.rows.get(tile) || self.columns.get(tile.yx()))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        // A tile on the edge of a sector can be in both.
-        let sideways = self.columns.iter().map(IVec2::yx).filter(|&tile| !self.rows.get(tile));
-        self.rows.iter().chain(sideways)
     }
 
     pub fn copy_to(&self, grid: &mut BitGrid) {

@@ -36,13 +36,14 @@ impl FieldOfView {
     #[inline]
     pub(crate) fn cast_in(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
         self.grid = walls.bounds();
-        self.is_near = walls.lattice() == Lattice::Square
-            && (1..=MAX_DEPTH).contains(&disc.extent())
-            && self.grid.contains(origin);
-        if self.is_near {
+        let starts_near =
+            walls.lattice() == Lattice::Square && disc.extent() >= 1 && self.grid.contains(origin);
+        if starts_near {
             self.near.cast(walls, origin, disc);
-        } else {
-            self.far.cast(walls, origin, disc);
+        }
+        self.is_near = starts_near && !self.near.has_survivors();
+        if !self.is_near {
+            self.far.cast(walls, origin, disc, starts_near.then_some(&self.near));
         }
     }
 
@@ -55,18 +56,20 @@ impl FieldOfView {
 
     /// Each tile seen, once, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        let near = self.is_near.then(|| self.near.iter()).into_iter().flatten();
-        let far = (!self.is_near).then(|| self.far.iter()).into_iter().flatten();
-        near.filter(|&tile| self.grid.contains(tile)).chain(far)
+        let mut tiles = BitGrid::default();
+        self.copy_to(&mut tiles, Bounds::EMPTY);
+        tiles.into_tiles()
     }
 
     /// A small grid is padded to `usual`, since loops over grids of one shape miss no branches.
     pub(crate) fn copy_to(&self, grid: &mut BitGrid, usual: Bounds) {
-        if self.is_near {
-            self.near.copy_to(grid, usual, self.grid);
-        } else {
-            self.far.copy_to(grid);
+        if !self.is_near {
+            return self.far.copy_to(grid);
         }
+        let padding = if usual.size().x <= 2 * MAX_DEPTH + 1 { usual } else { Bounds::EMPTY };
+        grid.reset(self.near.reached().union(padding).intersect(self.grid));
+        self.near.add_to(grid);
+        grid.clip(self.grid);
     }
 }
 

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::{Bounds, Edge};
+use super::{Bounds, Edge, Metric};
 
 /// How the tiles of a grid neighbour one another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,6 +94,13 @@ impl Lattice {
                 vec2(ground.x - row / 2.0, row)
             }
         }
+    }
+
+    /// How far the line to the cell at `offset` goes from one row of cells to the next.
+    #[inline]
+    pub(crate) fn step_length(self, offset: IVec2) -> f32 {
+        let length = |metric: Metric| metric.length(self, offset.as_vec2());
+        length(Metric::Euclidean) / length(Metric::Chebyshev)
     }
 
     /// A rectangle on the ground around the whole of some cells.

@@ -17,11 +17,19 @@ pub(crate) fn tiles_between(
         let depths = corners.map(|corner| sector.locate(corner - from).0);
         let (nearest, furthest) =
             depths.iter().fold((i32::MAX, -1), |(min, max), &d| (min.min(d), max.max(d)));
-        (nearest.max(0)..=furthest.min(length)).map(move |depth| {
-            let length = i64::from(length.max(1));
-            let halves = 2 * i64::from(column) * i64::from(depth) + length;
-            [halves - 1, halves]
-                .map(|halves| from + sector.offset(depth, halves.div_euclid(2 * length) as i32))
+        // The line crosses each row `rest / whole` of a tile past the low edge of `tile`.
+        let (first, run, whole) =
+            (nearest.max(0), 2 * i64::from(column), 2 * i64::from(length.max(1)));
+        let crossing = run * i64::from(first) + whole / 2;
+        let tile = from + sector.offset(first, crossing.div_euclid(whole) as i32);
+        let start = (tile, crossing.rem_euclid(whole));
+        (first..furthest.min(length) + 1).scan(start, move |(tile, rest), _| {
+            let pair = [*tile - sector.along * i32::from(*rest == 0), *tile];
+            *rest += run;
+            let carry = i32::from(*rest >= whole) - i32::from(*rest < 0);
+            *rest -= i64::from(carry) * whole;
+            *tile += sector.offset(1, carry);
+            Some(pair)
         })
     })
 }

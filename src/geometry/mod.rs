@@ -16,6 +16,7 @@
 
 mod bit_grid;
 mod bounds;
+mod cell_marks;
 mod cone;
 mod dirty_areas;
 mod dirty_blocks;
@@ -26,7 +27,9 @@ mod far_scan;
 mod field_of_view;
 mod lattice;
 mod line;
+mod line_sums;
 mod near_scan;
+mod onward_scan;
 mod paged_rows;
 mod pages;
 mod ray;
@@ -49,12 +52,14 @@ pub use walls::{TooLarge, Walls};
 
 pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, word_from};
 pub(crate) use bounds::Bounds;
+pub(crate) use cell_marks::{CellMarks, MarkKey};
 pub(crate) use cone::Cone;
 pub(crate) use dirty_areas::DirtyAreas;
 pub(crate) use dirty_blocks::DirtyBlocks;
 pub(crate) use dirty_cells::DirtyCells;
 pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
+pub(crate) use line_sums::LineSums;
 pub(crate) use pages::{CellSet, Grids, Pages, index_in_page, page_cells, page_of};
 pub(crate) use ray::{Crossing, Hit, crossings};
 pub(crate) use rect_index::{RectIndex, rects_touch};

@@ -11,13 +11,14 @@
 //!                   @
 //! ```
 //!
-//! A row is one word, so a beam marks all that it sees there with two masks and an OR.
+//! A row is one word, so a beam marks all that it sees there with two masks and an OR. At longer
+//! ranges, the beams that get to the last row are handed on to the onward scan.
 
 use bevy::prelude::*;
 
 use super::{
     BitGrid, Bounds, Disc, Walls, span_bits,
-    words::{BITS_FROM, BITS_UP_TO, sealed_floors, set_bits},
+    words::{BITS_FROM, BITS_UP_TO, sealed_floors},
 };
 
 /// The greatest depth whose row fits in a word.
@@ -31,6 +32,9 @@ const MIDDLE: i32 = 31;
 const FRACTION_BITS: i32 = 24;
 const ONE: i32 = 1 << FRACTION_BITS;
 const NUDGE: i32 = ONE >> 8;
+
+/// In a beam that may be handed on, these bits of a slope hold the depth of the wall that made it.
+const DEPTH_BITS: i32 = 31;
 
 /// `1 / (2 * depth)`, by depth.
 const HALF_TILE_SLOPE: [i32; 32] = {
@@ -73,6 +77,8 @@ pub(super) struct NearScan {
     seen: [u64; 256],
     /// A ring. Beams are parted by shadows at least 1/31 wide, so a quadrant has 63 at most.
     beams: [Beam; 256],
+    /// Those that got to the row at `MAX_DEPTH`, if the range goes further.
+    survivors: Vec<Beam>,
 }
 
 impl Default for NearScan {
@@ -84,14 +90,16 @@ impl Default for NearScan {
             walls: [0; 256],
             seen: [0; 256],
             beams: [Beam::default(); 256],
+            survivors: Vec::new(),
         }
     }
 }
 
 impl NearScan {
-    /// `origin` must be on the grid, and the disc's extent from 1 to [`MAX_DEPTH`].
+    /// `origin` must be on the grid, and the disc's extent at least 1. If that is more than
+    /// [`MAX_DEPTH`], the rows from that depth on are left to the [survivors](Self::survivors).
     pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
-        debug_assert!(walls.bounds().contains(origin) && (1..=MAX_DEPTH).contains(&disc.extent()));
+        debug_assert!(walls.bounds().contains(origin) && disc.extent() >= 1);
         if self.disc != Some(disc) {
             self.disc = Some(disc);
             self.seen.fill(0);
@@ -101,18 +109,53 @@ impl NearScan {
             }
         }
         self.origin = origin;
-        let depth = disc.extent();
+        self.survivors.clear();
+        let depth = self.last_depth();
         self.load(walls, depth);
         if walls.has_sealed_corners {
-            self.sweep_sealed(depth as u8);
+            self.sweep_sealed(depth as u8, disc.extent() > depth);
+        } else if disc.extent() > depth {
+            self.sweep_and_hand_on();
         } else {
-            self.sweep(depth as u8);
+            self.sweep::<false>(depth as u8);
+        }
+    }
+
+    #[inline]
+    fn last_depth(&self) -> i32 {
+        self.disc.map_or(0, |disc| disc.extent().min(MAX_DEPTH))
+    }
+
+    #[inline]
+    pub fn has_survivors(&self) -> bool {
+        !self.survivors.is_empty()
+    }
+
+    /// The exact slopes of the beams that got to the row at [`MAX_DEPTH`] in one direction.
+    /// Each is a number of half tiles, at a depth.
+    pub fn survivors(&self, outward: IVec2) -> impl Iterator<Item = [(i32, i32); 2]> {
+        let (middle, step) = if outward.x == 0 { (ROWS, outward.y) } else { (COLUMNS, outward.x) };
+        let line = line_at(middle, step as i8, MAX_DEPTH as u8);
+        let exact = |slope: i32| {
+            // The edges of a quadrant have no depth, and are whole numbers.
+            let depth = (slope & DEPTH_BITS).max(1);
+            ((slope * depth + ONE / 4) >> (FRACTION_BITS - 1), depth)
+        };
+        let beams = self.survivors.iter().filter(move |beam| usize::from(beam.line) == line);
+        beams.map(move |beam| [beam.start, beam.end].map(exact))
+    }
+
+    #[inline(never)]
+    fn sweep_and_hand_on(&mut self) {
+        self.sweep::<true>(MAX_DEPTH as u8);
+        for (middle, step) in QUADRANTS {
+            self.seen[line_at(middle, step, MAX_DEPTH as u8)] = 0;
         }
     }
 
     /// Sweeps with the sealed floors as walls, and then takes them out of what was seen.
     #[inline(never)]
-    fn sweep_sealed(&mut self, last_depth: u8) {
+    fn sweep_sealed(&mut self, last_depth: u8, hands_on: bool) {
         let (left, right) = (span_bits(0, MIDDLE - 1), span_bits(MIDDLE + 1, 63));
         let mut sealed = [[0; 32]; 4];
         for ((middle, step), sealed) in QUADRANTS.into_iter().zip(&mut sealed) {
@@ -128,7 +171,11 @@ impl NearScan {
                 (sealed[usize::from(depth)], self.walls[line]) = (floors, walls | floors);
             }
         }
-        self.sweep(last_depth);
+        if hands_on {
+            self.sweep_and_hand_on()
+        } else {
+            self.sweep::<false>(last_depth)
+        }
         for ((middle, step), sealed) in QUADRANTS.into_iter().zip(sealed) {
             (1..=last_depth).for_each(|depth| {
                 self.seen[line_at(middle, step, depth)] &= !sealed[usize::from(depth)]
@@ -150,7 +197,7 @@ impl NearScan {
 
     /// Runs each beam down its rows until it meets a wall, and queues what gets past.
     #[inline(always)]
-    fn sweep(&mut self, last_depth: u8) {
+    fn sweep<const HANDS_ON: bool>(&mut self, last_depth: u8) {
         for (beam, (line, step)) in self.beams.iter_mut().zip(QUADRANTS) {
             *beam = Beam { depth: 0, line, step, start: -ONE, end: ONE };
         }
@@ -159,9 +206,14 @@ impl NearScan {
             let mut beam = self.beams[usize::from(head)];
             head = head.wrapping_add(1);
             let mut open = self.run(&mut beam, last_depth);
+            if HANDS_ON && beam.depth == last_depth {
+                self.survivors.push(beam);
+            }
             let edge = |tiles: u64| {
                 let bit = (tiles | 1 << 63).trailing_zeros() as i32;
-                (2 * (bit - MIDDLE) - 1) * HALF_TILE_SLOPE[usize::from(beam.depth % 32)]
+                let slope =
+                    (2 * (bit - MIDDLE) - 1) * HALF_TILE_SLOPE[usize::from(beam.depth % 32)];
+                if HANDS_ON { slope & !DEPTH_BITS | i32::from(beam.depth) } else { slope }
             };
             // Whether there is a first gap cannot be predicted, so it is written and not counted.
             loop {
@@ -178,7 +230,7 @@ impl NearScan {
     }
 
     /// Moves a beam on to its first wall and marks what it sees. Gives the floors it touches there.
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, beam: &mut Beam, last_depth: u8) -> u64 {
         debug_assert!(beam.depth < last_depth && -ONE <= beam.start && beam.end <= ONE);
         let [mut left, mut right] =
@@ -218,37 +270,35 @@ impl NearScan {
                 || has(self.line(COLUMNS, offset.x), offset.y))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        let offsets = |middle| {
-            (-MAX_DEPTH..=MAX_DEPTH).flat_map(move |line| {
-                set_bits(self.line(middle, line)).map(move |bit| ivec2(bit - MIDDLE, line))
-            })
-        };
-        // A tile on a diagonal can be in two quadrants.
-        let sideways = offsets(COLUMNS)
-            .map(IVec2::yx)
-            .filter(|offset| self.line(ROWS, offset.y) >> (offset.x + MIDDLE) & 1 == 0);
-        offsets(ROWS).chain(sideways).map(|offset| offset + self.origin)
+    /// A rectangle around what was seen.
+    #[inline]
+    pub fn reached(&self) -> Bounds {
+        let (rows, columns) = (self.offsets_seen(ROWS), self.offsets_seen(COLUMNS).transposed());
+        Bounds::new(rows.min.min(columns.min), rows.max.max(columns.max)).shifted(self.origin)
     }
 
-    /// The grid covers `least`, and any more of `within` that was seen.
-    pub fn copy_to(&self, grid: &mut BitGrid, least: Bounds, within: Bounds) {
-        let (rows, columns) = (self.offsets_seen(ROWS), self.offsets_seen(COLUMNS).transposed());
-        let (min, max) =
-            (rows.min.min(columns.min) + self.origin, rows.max.max(columns.max) + self.origin);
-        grid.reset(Bounds::new(min.min(least.min), max.max(least.max)).intersect(within));
+    /// Adds what was seen, also off the map, to a grid that is no more than 63 from the origin.
+    #[inline]
+    pub fn add_to(&self, grid: &mut BitGrid) {
         let word = |middle, start: IVec2| {
             let (line, skipped) = (self.line(middle, start.y), start.x + MIDDLE);
             line.unbounded_shr(skipped as u32) | line.unbounded_shl(-skipped as u32)
         };
         grid.union_rows(|start| word(ROWS, start - self.origin));
         grid.union_columns(|start| word(COLUMNS, (start - self.origin).yx()));
-        grid.clip(within);
+    }
+
+    /// The rows of what was seen, and then the columns with x and y swapped, each by its first tile.
+    pub fn lines(&self) -> [impl Iterator<Item = (IVec2, u64)>; 2] {
+        [(ROWS, self.origin), (COLUMNS, self.origin.yx())].map(|(middle, origin)| {
+            let offsets = -MAX_DEPTH..MAX_DEPTH + 1;
+            offsets.map(move |y| (origin + ivec2(-MIDDLE, y), self.line(middle, y)))
+        })
     }
 
     /// The columns (x) and lines (y) reached in a pair of opposite quadrants.
     fn offsets_seen(&self, middle: u8) -> Bounds {
-        let depth = self.disc.map_or(0, Disc::extent);
+        let depth = self.last_depth();
         let (columns, lines) =
             self.seen[around(middle, depth)].iter().fold((0, 0), |(columns, lines), &line| {
                 (columns | line, lines << 1 | u64::from(line != 0))

@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec2, prelude::*};
 
-use super::{Bounds, Lattice, Walls};
+use super::{Bounds, Lattice, Walls, set_bits, span_bits};
 
 /// Where a segment first meets a wall.
 #[derive(Clone, Copy, Debug)]
@@ -110,21 +110,28 @@ impl Walls {
         None
     }
 
-    /// The corners of the walls in `area`, at which a shadow can begin or end.
+    /// The corners of the walls in `area` that are `wanted`. A shadow can begin or end only at a corner.
     /// They are on the ground.
-    pub(crate) fn corners(&self, area: Bounds) -> Vec<Vec2> {
+    pub(crate) fn corners(&self, area: Bounds, wanted: impl Fn(Vec2) -> bool) -> Vec<Vec2> {
         let area = area.intersect(self.bounds());
         if self.lattice() == Lattice::Hex {
             let walls = area.iter().filter(|&tile| self.contains(tile));
-            return walls.flat_map(|tile| Lattice::Hex.sides(tile).map(|side| side[0])).collect();
+            let corners = walls.flat_map(|tile| Lattice::Hex.sides(tile).map(|side| side[0]));
+            return corners.filter(|&it| wanted(it)).collect();
         }
-        let corners = Bounds::new(area.min, area.max + 1).iter().filter_map(|tile| {
-            let around = Bounds::new(tile - 1, tile).corners().map(|tile| self.contains(tile));
-            let count = around.iter().filter(|&&wall| wall).count();
-            let is_corner = count % 2 == 1 || count == 2 && around[0] == around[2];
-            is_corner.then(|| tile.as_vec2() - 0.5)
-        });
-        corners.collect()
+        let mut corners = Vec::new();
+        for y in (area.min.y..=area.max.y + 1).filter(|_| !area.is_empty()) {
+            for x in (area.min.x..=area.max.x + 1).step_by(63) {
+                // A corner is where the border between two rows begins, ends or changes sides.
+                let [below, above] = [y - 1, y].map(|y| self.word(ivec2(x - 1, y)));
+                let (border, steps) = (below ^ above, above ^ above >> 1);
+                let found = (border ^ border >> 1 | border & border >> 1 & steps)
+                    & span_bits(0, (area.max.x + 1 - x).min(62));
+                let points = set_bits(found).map(|bit| ivec2(x + bit, y).as_vec2() - 0.5);
+                corners.extend(points.filter(|&it| wanted(it)));
+            }
+        }
+        corners
     }
 
     /// The points at which the faces of the walls in `area` cross a circle.

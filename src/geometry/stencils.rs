@@ -37,7 +37,7 @@ impl Stencils {
         if source.blocks() == window.blocks() && disc.extent() <= MAX_EXTENT {
             tiles.copy_masked(source, self.get(disc, centre & 7).words());
         } else {
-            tiles.copy_from(source, window.intersect(within));
+            tiles.copy_from(source, window.intersect(within).intersect(source.bounds()));
             self.cut(tiles, centre, disc);
         }
     }

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::{Bounds, set_bits};
+use super::Bounds;
 
 /// What a scan reads walls from.
 pub(super) trait Rows {
@@ -17,7 +17,7 @@ pub(super) trait Rows {
 pub(super) struct Strips {
     corner: IVec2,
     height: usize,
-    words: Vec<u64>,
+    pub words: Vec<u64>,
 }
 
 impl Strips {
@@ -33,6 +33,19 @@ impl Strips {
         (self.corner, self.height) = (tiles.min - margin, padded.y);
         self.words.clear();
         self.words.resize((padded.x / 64 + 2) * padded.y, 0);
+    }
+
+    /// [`Self::reset`] for rows that have tiles only in `used`. It costs no more if they are large.
+    pub fn reuse(&mut self, used: Bounds, tiles: Bounds, margin: i32) {
+        if !used.is_empty() {
+            let [first, last] = [used.min, used.min.with_x(used.max.x)].map(|it| self.locate(it).0);
+            for start in (first..=last).step_by(self.height) {
+                self.words[start..][..used.size().y as usize].fill(0);
+            }
+        }
+        let padded = (tiles.size() + 2 * margin).as_usizevec2();
+        (self.corner, self.height) = (tiles.min - margin, padded.y);
+        self.words.resize(self.words.len().max((padded.x / 64 + 2) * padded.y), 0);
     }
 
     #[inline]
@@ -62,6 +75,23 @@ impl Strips {
         self.words[index + self.height] |= bits >> 1 >> (63 - shift);
     }
 
+    /// The two words that hold the 64 tiles rightwards from `start`, and how far they are shifted.
+    /// The indices of those in the next row are one higher.
+    #[inline]
+    pub fn window(&self, start: IVec2) -> ([usize; 2], u32) {
+        let (index, shift) = self.locate(start);
+        ([index, index + self.height], shift)
+    }
+
+    /// The same for those of them that lie in `area`.
+    #[inline]
+    pub fn insert_within(&mut self, area: Bounds, (start, bits): (IVec2, u64)) {
+        let (bits, skipped) = (bits & area.row_bits(start), (area.min.x - start.x).max(0));
+        if bits != 0 {
+            self.insert(start + IVec2::X * skipped, bits >> skipped);
+        }
+    }
+
     /// [`Self::insert`] for some rows upwards from `start`.
     #[inline]
     pub fn insert_rows(&mut self, start: IVec2, rows: impl Iterator<Item = u64>) {
@@ -80,14 +110,6 @@ impl Strips {
                 self.insert(start, source.word(start) & tiles.row_bits(start));
             }
         }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        (0..).zip(self.words.chunks(self.height.max(1))).flat_map(move |(strip, rows)| {
-            (0..).zip(rows).flat_map(move |(y, &word)| {
-                set_bits(word).map(move |bit| self.corner + ivec2(64 * strip + bit, y))
-            })
-        })
     }
 }
 

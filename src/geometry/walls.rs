@@ -91,6 +91,15 @@ impl Walls {
         }
     }
 
+    /// The 64 tiles rightwards from one that is in or beside the bounds.
+    #[inline]
+    pub(super) fn word(&self, start: IVec2) -> u64 {
+        match &self.pages {
+            None => self.rows.word(start),
+            Some(pages) => pages[0].word(start),
+        }
+    }
+
     /// Makes a tile a wall or a floor. Does nothing outside the grid.
     pub fn set(&mut self, tile: IVec2, wall: bool) {
         if let Some([rows, columns]) = self.pages.as_deref_mut() {

@@ -251,6 +251,14 @@ impl Maps {
             || !self.changed_chunks.is_empty() && self.spaces.len() > 1
     }
 
+    /// Rectangles in the world around the maps that came or changed, or `None` if they are many.
+    pub fn changed_places(&self) -> Option<Vec<Rect>> {
+        let changed = self.changed.iter().chain(&self.changed_chunks).map(|&id| &self[id]);
+        let present = changed.filter(|map| map.name.is_some());
+        let places: Vec<_> = present.map(|map| map.layout.world_rect()).take(17).collect();
+        (places.len() <= 16).then_some(places)
+    }
+
     /// The space of the oldest map that contains a world position, or else of the nearest. If a
     /// second one contains it too, that is given beside it.
     #[inline]

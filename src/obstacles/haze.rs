@@ -58,8 +58,8 @@ pub(super) fn stamp_haze(
     roster.bypass_change_detection().sync_values(&maps, changed, |change, hazy| {
         let steps = if change == ValueChange::Added { hazy.steps } else { -hazy.steps };
         let shape = maps[hazy.map].layout.shape();
-        hazy.tiles
-            .cells(shape)
-            .for_each(|cell| obstacles[hazy.map].haze.add(cell, steps, hazy.layers));
+        let haze = &mut obstacles[hazy.map].haze;
+        haze.add(hazy.tiles.blocks(shape), steps, hazy.layers);
+        haze.mark(hazy.tiles.cell_bounds(shape));
     });
 }

@@ -1,9 +1,9 @@
 //! The haze and the foliage on each cell of one map.
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::{math::I64Vec3, prelude::*};
 
-use super::foliage::FoliageMap;
-use crate::geometry::{Bounds, CellSet, DirtyCells, Metric, Walls, block_tiles, tiles_between};
+use super::{Obstacles, Viewpoint, foliage_map::FoliageMap, haze_amounts::Amounts};
+use crate::geometry::{BitGrid, Bounds, CellSet, DirtyCells, LineSums, tiles_between};
 
 /// Haze is summed in whole steps, so that taking some away leaves exactly what was there.
 pub(super) const STEPS_PER_TILE: f32 = 4096.0;
@@ -11,15 +11,22 @@ pub(super) const STEPS_PER_TILE: f32 = 4096.0;
 /// It takes no room until the map has haze.
 #[derive(Default)]
 pub(super) struct HazeMap {
-    steps: HashMap<IVec2, i64>,
-    /// The keys of `steps`, which most cells need not be looked up in.
+    steps: Amounts,
+    /// The cells that have steps, so that most need not be looked up.
     cells: CellSet,
     /// The parts of `steps` that have layers, by those.
-    layered: HashMap<IVec2, Vec<(u32, i64)>>,
+    layered: Vec<(u32, Amounts)>,
     pub foliage: FoliageMap,
     extent: Option<Bounds>,
     pub changed: DirtyCells,
     is_in_use: bool,
+}
+
+/// One thread's buffers for the haze and the foliage in a whole view.
+#[derive(Default)]
+pub(crate) struct HazeBuffers {
+    haze: LineSums<i64>,
+    pub(super) foliage: LineSums<I64Vec3>,
 }
 
 impl HazeMap {
@@ -33,38 +40,43 @@ impl HazeMap {
         self.cells.pages().cells().union(self.foliage.paged_area())
     }
 
-    pub fn mark(&mut self, cell: IVec2) {
+    pub fn mark(&mut self, cells: Bounds) {
         if !std::mem::replace(&mut self.is_in_use, true) {
             self.changed = DirtyCells::new(self.extent);
         }
-        self.changed.mark(Bounds::around(cell, 0));
+        self.changed.mark(cells);
     }
 
-    pub fn add(&mut self, cell: IVec2, steps: i64, layers: u32) {
-        self.mark(cell);
-        let total = self.steps.entry(cell).or_default();
-        *total += steps;
-        self.cells.set(cell, *total != 0);
-        if *total == 0 {
-            self.steps.remove(&cell);
+    /// Adds to some cells, which are given by block.
+    pub fn add(&mut self, blocks: impl Iterator<Item = (IVec2, u64)>, steps: i64, layers: u32) {
+        if layers != 0 && self.layered.iter().all(|part| part.0 != layers) {
+            self.layered.push((layers, default()));
         }
-        if layers != 0 {
-            let parts = self.layered.entry(cell).or_default();
-            match parts.iter().position(|&part| part == (layers, -steps)) {
-                Some(index) => _ = parts.swap_remove(index),
-                None => parts.push((layers, steps)),
-            }
-            if parts.is_empty() {
-                self.layered.remove(&cell);
-            }
+        let mut part = self.layered.iter_mut().find(|part| part.0 == layers);
+        for (block, cells) in blocks {
+            self.cells.set_word(block, self.steps.add(block, cells, steps));
+            part.as_mut().map(|(_, part)| part.add(block, cells, steps));
         }
+        self.layered.retain(|(_, part)| !part.is_empty());
     }
 
+    /// Gives the steps on a cell for a viewer. It is fastest for neighbours in turn.
     #[inline]
-    fn steps_on(&self, cell: IVec2, sees_through: u32) -> i64 {
-        let parts =
-            (sees_through != 0).then(|| self.layered.get(&cell)).flatten().into_iter().flatten();
-        self.steps[&cell] - parts.filter(|it| it.0 & sees_through != 0).map(|it| it.1).sum::<i64>()
+    fn reader(&self, sees_through: u32) -> impl FnMut(IVec2) -> i64 {
+        let mut last = (IVec2::MAX, None);
+        move |cell| {
+            let block = cell >> 3;
+            if block != last.0 {
+                last = (
+                    block,
+                    (self.cells.word(block) != 0).then(|| self.steps.block(block)).flatten(),
+                );
+            }
+            last.1.map_or(0, |block| {
+                let passed = self.layered.iter().filter(|part| part.0 & sees_through != 0);
+                block.on(cell) - passed.map(|(_, part)| part.on(cell)).sum::<i64>()
+            })
+        }
     }
 
     #[inline]
@@ -77,37 +89,51 @@ impl HazeMap {
     pub fn is_near(&self, area: Bounds) -> bool {
         !self.is_empty() && self.cells.any_near(area)
     }
+}
 
-    /// More than [`Self::between`] gives for any two cells of `area`.
-    pub fn ceiling(&self, area: Bounds) -> f32 {
-        let mut sum = 0;
-        self.cells.any_grid(area, |grid| {
-            let blocks = area.blocks().intersect(grid.blocks()).iter();
-            let cells = blocks.flat_map(|block| block_tiles(block, grid.word(block)));
-            sum += cells.map(|cell| i128::from(self.steps[&cell])).sum::<i128>();
-            false
-        });
-        sum as f32 * 2.0 / STEPS_PER_TILE
+impl Obstacles {
+    #[inline]
+    pub fn has_haze(&self) -> bool {
+        !self.haze.is_empty()
     }
 
-    /// The extra range used up between two centres. It is the same in both directions.
-    pub fn between(&self, grid: &Walls, from: IVec2, to: IVec2, sees_through: u32) -> f32 {
-        if from == to || self.is_empty() {
+    /// The extra range that haze uses up between two centres. It is the same in both directions.
+    pub fn haze_between(&self, viewer: &Viewpoint, to: IVec2) -> f32 {
+        let from = viewer.position.cell;
+        // For a short line, a look at the blocks around it is faster than a walk along it.
+        let around = Bounds::new(from.min(to), from.max(to));
+        if from == to || around.area() <= 1024 && !self.haze.is_near(around) {
             return 0.0;
         }
         // Where the line runs between two cells each counts half, and so do the ends.
-        let quarters: i64 = tiles_between(grid, from, to)
-            .flatten()
-            .filter(|&cell| self.cells.contains(cell))
-            .map(|cell| {
-                self.steps_on(cell, sees_through) * if cell == from || cell == to { 1 } else { 2 }
-            })
-            .sum();
-        if quarters == 0 {
+        let mut steps_on = self.haze.reader(viewer.sees_through);
+        let cells = tiles_between(&self.walls, from, to).flatten();
+        let quarters = cells.map(|it| steps_on(it) * if it == from || it == to { 1 } else { 2 });
+        self.range_used(quarters.sum(), to - from)
+    }
+
+    /// Drops the cells of a view that fail `keep`, which gets their [`Self::haze_between`]. The cells
+    /// for which that is 0 may stay without a test.
+    pub fn retain_through_haze(
+        &self,
+        viewer: &Viewpoint,
+        buffers: &mut HazeBuffers,
+        cells: &mut BitGrid,
+        keep: impl Fn(IVec2, f32) -> bool,
+    ) {
+        let (from, mut steps_on) = (viewer.position.cell, self.haze.reader(viewer.sees_through));
+        let at_start = steps_on(from);
+        let keep = |cell, at_end, [low, high]: [i64; 2]| {
+            keep(cell, self.range_used(2 * (at_start + low + high + at_end), cell - from))
+        };
+        buffers.haze.retain(self.shape.lattice(), from, cells, |cell, _| steps_on(cell), keep);
+    }
+
+    #[inline]
+    fn range_used(&self, quarter_steps: i64, offset: IVec2) -> f32 {
+        if quarter_steps == 0 {
             return 0.0;
         }
-        let length = |metric: Metric| metric.length(grid.lattice(), (to - from).as_vec2());
-        let step = length(Metric::Euclidean) / length(Metric::Chebyshev);
-        quarters as f32 / (4.0 * STEPS_PER_TILE) * step
+        quarter_steps as f32 / (4.0 * STEPS_PER_TILE) * self.shape.lattice().step_length(offset)
     }
 }

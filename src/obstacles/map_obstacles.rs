@@ -224,31 +224,6 @@ impl Obstacles {
         low.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
     }
 
-    #[inline]
-    pub fn has_haze(&self) -> bool {
-        !self.haze.is_empty()
-    }
-
-    /// The extra range that haze uses up between two centres.
-    pub fn haze_between(&self, from: &Viewpoint, to: IVec2) -> f32 {
-        self.haze.between(&self.walls, from.position.cell, to, from.sees_through)
-    }
-
-    #[inline]
-    pub fn has_foliage(&self) -> bool {
-        !self.haze.foliage.is_empty()
-    }
-
-    /// If foliage hides a cell, the nearest that is in the way, with its entity.
-    pub fn foliage_between(&self, from: &Viewpoint, to: IVec2) -> Option<(IVec2, Entity)> {
-        self.haze.foliage.between(&self.walls, from.position.cell, to, from.sees_through)
-    }
-
-    /// More than [`Self::haze_between`] gives for any two cells of `area`.
-    pub fn haze_ceiling(&self, area: Bounds) -> f32 {
-        self.haze.ceiling(area)
-    }
-
     /// Where a wall or a height changed in this update.
     #[inline]
     pub fn changed_walls(&self) -> &DirtyCells {
@@ -289,7 +264,7 @@ impl Obstacles {
         self.have_casts_changed_in(cells) || self.shapes.has_changed_in(cells)
     }
 
-    /// Where anything but a shape changed in this update.
+    /// Where a wall, a height, haze or foliage changed in this update.
     pub fn changed_areas(&self) -> impl Iterator<Item = Bounds> {
         self.changed_walls.areas().chain(self.haze.changed.areas())
     }

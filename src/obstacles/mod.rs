@@ -4,8 +4,10 @@ mod checks;
 #[cfg(feature = "render")]
 mod fan;
 mod foliage;
+mod foliage_map;
 mod grid_sources;
 mod haze;
+mod haze_amounts;
 mod haze_map;
 mod heights;
 mod held_grids;
@@ -40,6 +42,7 @@ pub use shapes::{MapEdges, Occluder};
 
 #[cfg(feature = "render")]
 pub(crate) use fan::{Fan, FanOf};
+pub(crate) use haze_map::HazeBuffers;
 pub(crate) use heights::{Stature, check_height};
 pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
 pub(crate) use lines::CastBuffers;

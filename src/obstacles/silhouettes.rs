@@ -33,10 +33,15 @@ impl Border {
 }
 
 impl Obstacles {
-    /// The corners of the walls in `area`, past which an exact line can turn from clear to blocked.
-    pub fn wall_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
+    /// The `wanted` corners of the walls in `area`, past which an exact line can turn from clear to blocked.
+    pub fn wall_corners(
+        &self,
+        from: &Viewpoint,
+        area: Bounds,
+        wanted: impl Fn(Vec2) -> bool,
+    ) -> Vec<Vec2> {
         let area = self.cast_area(from.position.cell, area);
-        self.walls_seen(from, area).corners(area)
+        self.walls_seen(from, area).corners(area, wanted)
     }
 
     /// The points at which a circle goes into a wall. `area` holds the circle, and is of squares.
@@ -100,7 +105,7 @@ impl Obstacles {
     /// All the points in `area` between whose directions the outline of a view is close to straight.
     pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
         let lattice = self.shape.lattice();
-        let mut corners = self.wall_corners(from, area);
+        let mut corners = self.wall_corners(from, area, |_| true);
         // The eye's own cell is no wall to it, which makes corners of its own.
         corners.extend(lattice.sides(from.position.cell).map(|side| side[0]));
         corners.extend(self.outline_corners_of_shapes(from, area));

@@ -84,15 +84,14 @@ impl Obstacles {
         is_cut
     }
 
-    /// How large a cast is worth making room for in advance.
-    #[inline]
-    pub fn largest_cast(&self) -> IVec2 {
-        if self.is_world() { IVec2::splat(128) } else { self.bounds().size() }
+    /// Whether the bounds are others than in the update before.
+    pub fn have_bounds_changed(&self) -> bool {
+        self.ground_of_world.as_ref().is_some_and(|world| world.old_bounds.is_some())
     }
 
     /// Whether a cast over some cells would cover others now than in the update before.
     #[inline]
-    pub(super) fn have_bounds_changed_in(&self, cells: Bounds) -> bool {
+    pub fn have_bounds_changed_in(&self, cells: Bounds) -> bool {
         let old = self.ground_of_world.as_ref().and_then(|world| world.old_bounds);
         old.is_some_and(|old| {
             let [old, new] = [old, self.bounds()].map(|bounds| bounds.intersect(cells));

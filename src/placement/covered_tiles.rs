@@ -4,7 +4,7 @@ use bevy::{ecs::query::QueryData, math::U16Vec2, prelude::*};
 
 use super::{Covers, MapPose};
 use crate::{
-    geometry::{Bounds, MAX_COORDINATE, MAX_MAP_SIDE},
+    geometry::{Bounds, MAX_COORDINATE, MAX_MAP_SIDE, bit_of, block_tiles},
     map::{GridShape, Maps, TilePosition},
 };
 
@@ -57,6 +57,19 @@ impl CoveredTiles {
 
     pub fn cells(self, shape: GridShape) -> impl Iterator<Item = IVec2> {
         self.tiles().iter().map(move |tile| shape.cell_at(tile))
+    }
+
+    /// Its cells, as the words of their blocks.
+    pub fn blocks(self, shape: GridShape) -> impl Iterator<Item = (IVec2, u64)> {
+        let bounds = self.cell_bounds(shape);
+        let word_of = move |block| {
+            let near = bounds.block_bits(block);
+            if !shape.is_sheared() {
+                return near;
+            }
+            block_tiles(block, near).filter(|&it| self.contains_cell(it, shape)).map(bit_of).sum()
+        };
+        bounds.blocks().iter().map(move |block| (block, word_of(block))).filter(|it| it.1 != 0)
     }
 
     /// A rectangle around its cells.

@@ -1,13 +1,20 @@
 //! Works out each entity's `Placement` from its transform, its tile and its ancestors.
 
-use bevy::{ecs::query::QueryData, math::Affine3A, prelude::*};
+use bevy::{
+    ecs::{query::QueryData, system::SystemChangeTick},
+    math::Affine3A,
+    prelude::*,
+};
 
 use super::{
     Covers, Facing, MapPose, Placement, SightOffset,
     inheritance::{Inheritance, Parents},
+    plain_movers::{Plain, PlainInputs, PlainMovers},
 };
 use crate::{
-    map::{Hierarchy, MapId, Maps, OnMap, SightPlane, TilePosition, is_in_reach},
+    changes::{Changes, NewTicks},
+    map::{Hierarchy, MapId, Maps, OnMap, TilePosition, is_in_reach},
+    threads::Threads,
     warnings::{Fault, Warnings, describe},
 };
 
@@ -26,25 +33,13 @@ pub(super) struct Inputs {
 const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
 const LEFT_OUT: &str = "it neither sees nor is seen";
 
-// Most movers are roots with only a transform, and get a short path of their own.
-type Plain = (Without<ChildOf>, Without<TilePosition>, Without<OnMap>, Without<SightOffset>);
 type NotPlain =
     Or<(Without<Transform>, With<ChildOf>, With<TilePosition>, With<OnMap>, With<SightOffset>)>;
-type PlainlyEdited = Or<(Changed<Transform>, Changed<Placement>, Changed<Facing>)>;
 
 /// A tile of a coarse layer can lie on several of the map's.
 type MaybeLarge = Or<(With<Covers>, With<TilePosition>)>;
 
-type Edited = Or<(
-    Changed<Placement>,
-    Changed<Transform>,
-    (Without<Transform>, Changed<GlobalTransform>),
-    Changed<TilePosition>,
-    Changed<OnMap>,
-    Changed<Facing>,
-    Changed<SightOffset>,
-    Changed<ChildOf>,
-)>;
+type Edited = (Placement, Transform, TilePosition, OnMap, Facing, SightOffset, ChildOf);
 
 /// Has the entities read again whose map, layer or ancestors changed.
 pub(super) fn mark_stale(
@@ -84,9 +79,12 @@ pub(super) fn mark_stale(
 
 /// Has an entity read whole when the tiles that it covers may have changed, also by a mere move.
 pub(super) fn mark_large_entities(
-    mut large: Query<&mut Placement, (MaybeLarge, Or<(Changed<Placement>, Changed<Covers>)>)>,
+    mut large: ParamSet<(Changes<(Placement, Covers), MaybeLarge>, Query<&mut Placement>)>,
+    mut edited: Local<Vec<Entity>>,
 ) {
-    large.iter_mut().for_each(Placement::reread);
+    large.p0().list(&mut edited);
+    let mut placements = large.p1();
+    edited.drain(..).for_each(|entity| _ = placements.get_mut(entity).map(Placement::reread));
 }
 
 /// Siblings tend to lie together, so most of them need no lookup of their own.
@@ -103,11 +101,14 @@ pub(crate) fn remember_last(mut ask: impl FnMut(Entity) -> bool) -> impl FnMut(E
 pub(super) fn locate(
     mut placements: ParamSet<(
         Query<(&mut Placement, Inputs)>,
-        Query<(&mut Placement, Inputs), (NotPlain, Edited)>,
-        Query<(Entity, &mut Placement, &Transform, Option<&Facing>), (Plain, PlainlyEdited)>,
+        Query<PlainInputs, Plain>,
+        Changes<Edited, (With<Placement>, NotPlain)>,
+        Changes<(GlobalTransform,), (With<Placement>, Without<Transform>)>,
+        Changes<Edited, (With<Placement>, With<Transform>, Plain)>,
     )>,
     (maps, mut parents): (Res<Maps>, ResMut<Parents>),
-    hierarchy: Hierarchy,
+    (hierarchy, threads, ticks): (Hierarchy, Res<Threads>, SystemChangeTick),
+    (mut plain, mut edited): (Local<PlainMovers>, Local<Vec<Entity>>),
     mut warnings: Warnings,
 ) {
     let (maps, parents) = (&*maps, parents.bypass_change_detection());
@@ -118,39 +119,23 @@ pub(super) fn locate(
         Placement::update(&mut placement, pose, maps);
     };
     if maps.have_borders_changed() {
-        // Any entity may be nearer to another map now. Only those that are count as changed.
-        return placements.p0().iter_mut().for_each(place);
+        let changed = maps.changed_places();
+        let is_settled = |(placement, inputs): &(Mut<Placement>, InputsItem)| {
+            let goes_by_position =
+                inputs.on_map.is_none() && inputs.tile_position.is_none_or(|it| it.layer.is_some());
+            goes_by_position && changed.as_ref().is_some_and(|it| placement.is_clear_of(it, maps))
+        };
+        // Of the others, only those that end up in another place count as changed.
+        placements.p0().iter_mut().filter(|it| !is_settled(it)).for_each(&mut place);
     }
-    placements.p1().iter_mut().for_each(&mut place);
-    placements.p2().iter_mut().for_each(|(entity, mut placement, transform, facing)| {
-        let pose = plain_pose(entity, transform, facing, maps, &mut warnings);
-        Placement::update(&mut placement, pose, maps);
-    });
-}
-
-/// What [`InputsItem::pose`] comes to for a root with only a transform.
-#[inline]
-fn plain_pose(
-    entity: Entity,
-    transform: &Transform,
-    facing: Option<&Facing>,
-    maps: &Maps,
-    warnings: &mut Warnings,
-) -> Option<MapPose> {
-    let world = maps.plane.project(transform.translation);
-    let map = map_under(entity, world, maps, warnings);
-    let layout = &maps[map].layout;
-    let point = layout.to_lattice(world);
-    if !is_in_reach(point) {
-        warnings.report(entity, describe(BAD_POSITION, world), LEFT_OUT);
-        return None;
+    placements.p2().list(&mut edited);
+    placements.p3().list(&mut edited);
+    if plain.place_all(placements.p1(), maps, NewTicks::of(&ticks), &threads, &mut edited).is_err()
+    {
+        placements.p4().list(&mut edited);
     }
-    let forward = || match maps.plane {
-        SightPlane::XY => Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x,
-        plane => plane.forward(&transform.compute_affine()),
-    };
-    let facing = layout.direction_on_ground(facing.map_or_else(forward, |facing| facing.0));
-    Some(MapPose { map, origin: point, body: point, eye: point, facing })
+    let mut all = placements.p0();
+    edited.drain(..).for_each(|entity| _ = all.get_mut(entity).map(&mut place));
 }
 
 #[inline]

@@ -4,6 +4,7 @@ mod components;
 mod covered_tiles;
 mod inheritance;
 mod locate;
+mod plain_movers;
 mod pose;
 mod roster;
 

@@ -77,6 +77,17 @@ impl Placement {
         self.pose.is_some_and(|pose| maps[pose.map].has_changed)
     }
 
+    /// Whether it stands on a tile of a loaded map, and outside some rectangles of the world.
+    #[inline]
+    pub(super) fn is_clear_of(&self, places: &[Rect], maps: &Maps) -> bool {
+        self.pose(maps).is_some_and(|MapPose { map, origin, .. }| {
+            let layout = &maps[map].layout;
+            let world = layout.to_world(origin);
+            !places.iter().any(|place| place.contains(world))
+                && maps.tile_at(map, layout.snap(origin).cell).is_some()
+        })
+    }
+
     /// Has everything about the entity read again.
     pub fn reread(mut placement: Mut<Self>) {
         placement.last_change = Change::Other;
@@ -84,15 +95,27 @@ impl Placement {
 
     #[inline(always)]
     pub(super) fn update(placement: &mut Mut<Self>, pose: Option<MapPose>, maps: &Maps) {
-        let is_waiting = pose.is_some_and(|pose| maps.is_loading_at(pose.map, pose.origin));
-        if placement.pose != pose || placement.is_waiting != is_waiting {
-            let is_simple = !(placement.is_changed() | placement.is_waiting | is_waiting);
-            let last_change = match placement.pose.zip(pose).filter(|_| is_simple) {
-                Some((old, new)) if (old.map, old.facing) == (new.map, new.facing) => Change::Move,
-                Some((old, new)) if old.map == new.map => Change::Turn,
-                _ => Change::Other,
-            };
-            **placement = Self { pose, last_change, is_waiting };
+        let was_changed = placement.is_changed();
+        if placement.bypass_change_detection().set(pose, was_changed, maps) {
+            placement.set_changed();
         }
+    }
+
+    /// Says whether that made a difference. `was_changed` is whether it counts as changed already.
+    #[inline(always)]
+    pub(super) fn set(&mut self, pose: Option<MapPose>, was_changed: bool, maps: &Maps) -> bool {
+        let is_waiting = pose.is_some_and(|pose| maps.is_loading_at(pose.map, pose.origin));
+        let differs = self.pose != pose || self.is_waiting != is_waiting;
+        if differs {
+            let is_simple = !(was_changed | self.is_waiting | is_waiting);
+            let last_change = match self.pose.zip(pose).filter(|_| is_simple) {
+                Some((old, new)) if old.map != new.map => Change::Other,
+                Some((old, new)) if old.facing == new.facing => Change::Move,
+                Some(_) => Change::Turn,
+                None => Change::Other,
+            };
+            *self = Self { pose, last_change, is_waiting };
+        }
+        differs
     }
 }

@@ -1,12 +1,13 @@
 //! Packed copies of what was last read from each entity of one kind.
 
 use bevy::{
-    ecs::{entity::EntityGeneration, entity_disabling::Disabled},
+    ecs::{entity::EntityGeneration, entity_disabling::Disabled, query::ArchetypeFilter},
     prelude::*,
 };
 
 use super::Placement;
 use crate::{
+    changes::ChangedValues,
     listeners,
     map::{MapId, MapPoint, Maps},
 };
@@ -43,11 +44,14 @@ pub(crate) struct Roster<T: Member> {
     slots: Vec<(EntityGeneration, u32)>,
     /// Entities that lost their component, were disabled or despawned. They may be back since.
     leaving: Vec<Entity>,
+    /// Changes whenever a member comes or goes.
+    version: u64,
 }
 
 impl<T: Member> Default for Roster<T> {
     fn default() -> Self {
-        Self { entities: default(), members: default(), slots: default(), leaving: default() }
+        let (entities, members, slots, leaving) = default();
+        Self { entities, members, slots, leaving, version: 0 }
     }
 }
 
@@ -95,19 +99,20 @@ impl<T: Member> Roster<T> {
     ///
     /// `move_to` gets the new position, and the new facing if there was a turn.
     #[inline]
-    pub fn move_members<'a>(
+    pub fn move_members(
         &mut self,
         maps: &Maps,
-        moved: impl Iterator<Item = (Entity, &'a Placement)>,
+        moved: &ChangedValues<Placement, impl ArchetypeFilter>,
         unread: &mut Vec<Entity>,
-        mut move_to: impl FnMut(&mut T, MapPoint, Option<Vec2>),
+        mut move_to: impl FnMut(Entity, &mut T, MapPoint, Option<Vec2>),
     ) {
-        moved.for_each(|(entity, placement)| {
-            match (placement.simple_move(maps), self.get_mut(entity)) {
-                (Some((position, turn)), Some(member)) => move_to(member, position, turn),
+        moved.for_each(
+            #[inline(always)]
+            |entity, placement| match (placement.simple_move(maps), self.get_mut(entity)) {
+                (Some((position, turn)), Some(member)) => move_to(entity, member, position, turn),
                 _ => unread.push(entity),
-            }
-        });
+            },
+        );
     }
 
     /// Reads every member in order, which brings them into the cache several times as fast as a
@@ -159,6 +164,10 @@ impl<T: Member> Roster<T> {
         self.slot(entity).map(|slot| &mut self.members[slot])
     }
 
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
     pub fn entities(&self) -> &[Entity] {
         &self.entities
     }
@@ -189,6 +198,7 @@ impl<T: Member> Roster<T> {
         debug_assert_eq!(self.slots[index].1, NO_SLOT, "a despawned entity is still a member");
         self.slots[index] = (entity.generation(), self.entities.len() as u32);
         self.entities.push(entity);
+        self.version += 1;
         if self.members.len() == self.members.capacity() {
             // Members are large, so doubling would waste most of what they cost.
             self.members.reserve_exact(self.members.len() / 8 + 8);
@@ -200,6 +210,7 @@ impl<T: Member> Roster<T> {
     fn remove(&mut self, entity: Entity) -> Option<T> {
         let slot = self.slot(entity)?;
         self.entities.swap_remove(slot);
+        self.version += 1;
         self.slots[entity.index_u32() as usize].1 = NO_SLOT;
         if let Some(moved) = self.entities.get(slot) {
             self.slots[moved.index_u32() as usize].1 = slot as u32;

@@ -146,8 +146,14 @@ pub(super) fn draw_fog_images(
 
         let palettes = palettes([source.unexplored, source.explored, source.visible, source.walls]);
         let walls = walls.of(teams.local);
-        let pixel = |tile: UVec2| {
-            pixel_of(&palettes[usize::from(walls.contains(tile.as_ivec2()))], fog.levels(tile))
+        // Neighbours mostly look alike, and the way to sRGB is slow.
+        let mut last = [FogLevels::FULL; 2].map(|levels| (levels, None));
+        let mut pixel = |tile: UVec2| {
+            let (kind, levels) = (usize::from(walls.contains(tile.as_ivec2())), fog.levels(tile));
+            if last[kind].0 != levels {
+                last[kind] = (levels, None);
+            }
+            *last[kind].1.get_or_insert_with(|| pixel_of(&palettes[kind], levels))
         };
         let is_drawn =
             |image: &Image| image.size() == size && image.texture_descriptor.format == FORMAT;
@@ -155,15 +161,16 @@ pub(super) fn draw_fog_images(
             changed_walls.filter(|_| !fog.is_renewed && !source.is_changed())
             && let Some(mut image) = images.get_mut(&source.image).filter(|image| is_drawn(image))
         {
-            // The image counts as modified only if a pixel differs.
-            for tile in fog.changed().chain(changed_walls) {
-                let start = ((size.y - 1 - tile.y) * size.x + tile.x) as usize * 4;
-                let (bytes, pixel) = (start..start + 4, pixel(tile));
-                if image.data.as_ref().is_some_and(|data| data[bytes.clone()] != pixel)
-                    && let Some(data) = &mut image.data
-                {
-                    data[bytes].copy_from_slice(&pixel);
-                }
+            let mut has_changed = false;
+            if let Some(data) = &mut image.bypass_change_detection().data {
+                let pixels = data.as_chunks_mut().0;
+                fog.changed().chain(changed_walls).for_each(|tile| {
+                    let (index, pixel) = ((size.y - 1 - tile.y) * size.x + tile.x, pixel(tile));
+                    has_changed |= std::mem::replace(&mut pixels[index as usize], pixel) != pixel;
+                });
+            }
+            if has_changed {
+                image.into_inner();
             }
             continue;
         }
@@ -172,7 +179,7 @@ pub(super) fn draw_fog_images(
     }
 }
 
-pub(super) fn draw_whole(size: UVec2, pixel: impl Fn(UVec2) -> [u8; 4]) -> Image {
+pub(super) fn draw_whole(size: UVec2, pixel: impl FnMut(UVec2) -> [u8; 4]) -> Image {
     let tiles = (0..size.y).rev().flat_map(|y| (0..size.x).map(move |x| uvec2(x, y)));
     let extent = Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
     let data = tiles.flat_map(pixel).collect();

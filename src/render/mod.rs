@@ -37,7 +37,7 @@ pub(crate) use remembered_walls::RememberedWalls;
 use crate::{
     display::CameraTeam,
     public_resources,
-    schedule::{Presentation, SightStep, Stage},
+    schedule::{PresentStep, Presentation, SightStep, Stage},
 };
 
 pub(crate) fn plugin(app: &mut App) {
@@ -79,12 +79,10 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (remembered_walls::remember_walls, panels::note_changes).in_set(Stage::Display),
         )
+        .add_systems(PresentStep, drawings.chain().in_set(Presentation::Draw))
         .add_systems(
             PostUpdate,
-            (
-                drawings.chain().in_set(Presentation::Draw),
-                audience::limit_to_audience.after(VisibilitySystems::CheckVisibility),
-            ),
+            audience::limit_to_audience.after(VisibilitySystems::CheckVisibility),
         );
 }
 

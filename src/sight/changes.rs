@@ -2,13 +2,19 @@
 
 use bevy::prelude::*;
 
-use super::{Environment, ObserverState, Team, Teams};
+use super::{Environment, ObserverState, TargetState, Team, Teams};
 use crate::{
     clock::Clock,
-    geometry::{Bounds, DirtyAreas},
-    map::MapId,
+    geometry::{Bounds, CellMarks, DirtyAreas, MarkKey},
+    map::{MapId, Maps},
     placement::Roster,
 };
+
+/// Following one change costs about as much as redoing this many observers and targets blindly.
+const COST_OF_A_MARK: usize = 16;
+
+/// So many changes are always followed one by one, since rays and haze can make few units expensive.
+const LEAST_MARKS: usize = 128;
 
 #[derive(Resource, Default)]
 pub(crate) struct SightChanges {
@@ -25,83 +31,158 @@ pub(crate) struct SightChanges {
     pub refreshed_observers: Vec<u32>,
     /// The targets that came, went or were read whole.
     pub(super) reread_targets: Vec<Entity>,
-    areas: ChangedAreas,
+
+    /// When this runs out, so much has changed that everything is redone. The fields below are then
+    /// incomplete.
+    marks_left: usize,
+    /// Where a target may be seen differently now.
+    areas: DirtyAreas,
+    /// The same, more closely, for the targets that are seen as their tile is.
+    cells: CellMarks,
+    /// Where obstacles or light changed, or `None` if that is not known for all of them.
+    pub(super) changed_surroundings: Option<Vec<(MapId, Bounds)>>,
+    /// The observers that moved or were read whole.
+    pub(super) edited_observers: Vec<Entity>,
+    /// Where a target was that has moved, changed or gone.
+    pub(super) vacated_places: Vec<(MapId, Bounds)>,
 }
 
 impl SightChanges {
-    /// Notes that a target in these cells may be seen differently now.
     #[inline]
-    pub(super) fn mark(&mut self, map: MapId, cells: Bounds) {
-        if !self.is_everywhere() {
-            self.has_any = true;
-            self.areas.marks_left -= 1;
-            self.areas.marked.mark(map.index(), cells);
-        }
+    pub fn is_everywhere(&self) -> bool {
+        self.marks_left == 0
     }
 
     fn mark_all(&mut self) {
-        (self.has_any, self.areas.marks_left) = (true, 0);
+        (self.has_any, self.marks_left) = (true, 0);
+    }
+
+    /// Notes that a target in these cells may be seen differently now.
+    #[inline]
+    pub(super) fn mark(&mut self, map: MapId, cells: Bounds) {
+        // The open ground has no tiles.
+        if self.mark_all_but_tiles(map, cells) && map != MapId::OPEN_GROUND {
+            self.cells.mark(map.index(), cells);
+        }
+    }
+
+    /// The same, except for the targets that are seen as their tile is. False if everything is marked.
+    #[inline]
+    pub(super) fn mark_all_but_tiles(&mut self, map: MapId, cells: Bounds) -> bool {
+        let is_followed = !self.is_everywhere();
+        if is_followed {
+            (self.has_any, self.marks_left) = (true, self.marks_left - 1);
+            self.areas.mark(map.index(), cells);
+        }
+        is_followed
+    }
+
+    /// Marks all that an observer may see, as of its last cast.
+    #[inline]
+    pub(super) fn mark_view(&mut self, observer: &ObserverState) {
+        if self.is_everywhere() {
+            return;
+        }
+        let map = observer.vision.map;
+        if observer.modifiers.sees_only_open_cells {
+            self.mark_all_but_tiles(map, observer.window());
+            self.cells.mark_grid(map.index(), &observer.open);
+        } else {
+            self.mark(map, observer.window());
+        }
     }
 
     #[inline]
-    pub(super) fn is_everywhere(&self) -> bool {
-        self.areas.marks_left == 0
+    pub(super) fn note_edited_observer(&mut self, observer: Entity) {
+        if !self.is_everywhere() {
+            self.edited_observers.push(observer);
+        }
+    }
+
+    /// Has a target judged again.
+    #[inline]
+    pub(super) fn mark_target(&mut self, target: &TargetState, maps: &Maps) {
+        if !self.is_everywhere() {
+            self.mark(target.map, target.cells(maps));
+        }
+    }
+
+    /// Has a target taken off the lists of those that saw it here.
+    #[inline]
+    pub(super) fn vacate_place(&mut self, target: &TargetState, maps: &Maps) {
+        if !self.is_everywhere() {
+            let cells = target.cells(maps);
+            self.has_any = true;
+            self.areas.mark(target.map.index(), cells);
+            self.vacated_places.push((target.map, cells));
+        }
+    }
+
+    /// False only if every target is as it was.
+    pub(super) fn have_targets_changed(&self) -> bool {
+        self.is_everywhere() || !self.vacated_places.is_empty() || !self.reread_targets.is_empty()
     }
 
     /// False only if nothing was marked in these cells.
     #[inline]
-    pub(super) fn touches(&self, map: MapId, cells: Bounds) -> bool {
-        self.is_everywhere() || self.areas.marked.touches(map.index(), cells)
+    pub fn touches(&self, map: MapId, cells: Bounds) -> bool {
+        self.is_everywhere() || self.areas.touches(map.index(), cells)
     }
-}
 
-/// The marks of one update, which all maps share.
-struct ChangedAreas {
-    marked: DirtyAreas,
-    /// When this runs out, so much has changed that everything is redone.
-    marks_left: u32,
-}
-
-impl ChangedAreas {
-    fn new(block_size: i32) -> Self {
-        Self { marked: DirtyAreas::new(block_size), marks_left: 1024 }
-    }
-}
-
-impl Default for ChangedAreas {
-    fn default() -> Self {
-        Self::new(0)
+    /// False only if every observer sees a target as it did in the update before.
+    #[inline]
+    pub fn may_affect(&self, target: &TargetState, environment: &Environment) -> bool {
+        if target.is_like_its_tile(environment) {
+            self.is_everywhere()
+                | self.cells.has(MarkKey::new(target.map.index(), target.position.cell))
+        } else {
+            self.touches(target.map, target.cells(&environment.maps))
+        }
     }
 }
 
 /// Starts from what the stages before this one have changed.
 pub(super) fn begin_update(
     mut changes: ResMut<SightChanges>,
-    (teams, observers): (Res<Teams>, Res<Roster<ObserverState>>),
-    (environment, clock): (Environment, Res<Clock>),
+    (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
+    (environment, teams, clock): (Environment, Res<Teams>, Res<Clock>),
 ) {
     let changes = changes.bypass_change_detection();
     changes.update = changes.update.wrapping_add(1);
     changes.vacated_views.clear();
     changes.refreshed_observers.clear();
     changes.reread_targets.clear();
+    changes.edited_observers.clear();
+    changes.vacated_places.clear();
+    changes.cells.clear();
     // With no map a cell is often a pixel, so the blocks follow how far observers see.
     let mapless = observers.members().first().filter(|it| it.vision.map == MapId::OPEN_GROUND);
-    changes.areas = ChangedAreas::new(mapless.map_or(0, |it| it.window().size().x / 2));
+    changes.areas = DirtyAreas::new(mapless.map_or(0, |it| it.window().size().x / 2));
+    let count = observers.members().len() + targets.members().len();
+    changes.marks_left = (count / COST_OF_A_MARK).max(LEAST_MARKS);
     changes.has_any = !environment.maps.changed.is_empty() || teams.has_local_changed;
-    changes.has_any |= environment.of(MapId::OPEN_GROUND).obstacles.have_shapes_changed();
     changes.follows_restore = std::mem::replace(&mut changes.is_restoring, clock.is_restoring());
     if teams.have_alliances_changed || changes.follows_restore {
         changes.mark_all();
     }
-    for (map, _) in environment.maps.spaces() {
+
+    let (mut surroundings, mut is_complete) =
+        (changes.changed_surroundings.take().unwrap_or_default(), true);
+    surroundings.clear();
+    for map in environment.maps.space_ids() {
         let around = environment.of(map);
-        // Each observer near a changed shape marks all that it may see.
-        changes.has_any |= around.obstacles.have_shapes_changed();
+        // Each observer near one of these marks all that it may see.
+        if around.obstacles.have_shapes_changed() || around.obstacles.have_bounds_changed() {
+            (changes.has_any, is_complete) = (true, false);
+        }
         if around.light.has_ambient_changed {
             changes.mark_all();
         }
         let areas = around.obstacles.changed_areas().chain(around.light.changed.areas());
-        areas.for_each(|cells| changes.mark(map, cells));
+        for cells in areas.take(changes.marks_left) {
+            changes.mark(map, cells);
+            surroundings.push((map, cells));
+        }
     }
+    changes.changed_surroundings = is_complete.then_some(surroundings);
 }

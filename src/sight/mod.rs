@@ -22,18 +22,15 @@ pub use team::{Alliances, LocalTeam, Team};
 
 pub(crate) use attention::{Attention, AttentionInputs};
 pub(crate) use changes::SightChanges;
-pub(crate) use detection::{Announced, BandIndex, TargetSearch};
-pub(crate) use observers::{FlarePhase, ObserverState};
+pub(crate) use detection::{Announced, BandIndex, SearchInputs, TargetSearch};
+pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState};
 pub(crate) use query::Coordinates;
-pub(crate) use rule::{Environment, Vision};
+#[cfg(feature = "render")]
+pub(crate) use query::{Piece, view_polygon, wedges};
+pub(crate) use rule::{Environment, Rule, Vision};
 pub(crate) use senses::{Hearer, Maker, PendingNoises};
 pub(crate) use targets::TargetState;
 pub(crate) use team::{TeamMask, Teams};
-#[cfg(feature = "render")]
-pub(crate) use {
-    query::{Piece, view_polygon, wedges},
-    rule::Rule,
-};
 
 use crate::{
     clock::is_restoring,
@@ -42,13 +39,13 @@ use crate::{
     schedule::{SightStep, Stage},
 };
 
-pub(crate) fn plugin(app: &mut App, is_parallel: bool) {
+pub(crate) fn plugin(app: &mut App) {
     public_resources::init::<LocalTeam>(app);
     public_resources::init::<Alliances>(app);
     app.init_resource::<Teams>()
         .init_resource::<SightChanges>()
+        .init_resource::<ObserverIndex>()
         .init_resource::<detection::Lists>()
-        .insert_resource(observers::Threads { is_parallel })
         .add_systems(
             SightStep,
             (
@@ -57,6 +54,13 @@ pub(crate) fn plugin(app: &mut App, is_parallel: bool) {
                 observers::count_down_flares.run_if(not(is_restoring)),
                 observers::read_observers,
                 observers::refresh_observers,
+            )
+                .chain_ignore_deferred()
+                .in_set(Stage::Views),
+        )
+        .add_systems(
+            SightStep,
+            (
                 targets::read_targets,
                 detection::detect_targets,
                 detection::announce_changes.run_if(not(is_restoring)),
@@ -67,7 +71,7 @@ pub(crate) fn plugin(app: &mut App, is_parallel: bool) {
                 checks::check_teams_of_children,
             )
                 .chain_ignore_deferred()
-                .in_set(Stage::Sight),
+                .in_set(Stage::Detection),
         );
     detection::plugin(app);
     senses::plugin(app);

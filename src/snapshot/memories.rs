@@ -111,6 +111,7 @@ impl SavedSighting {
             time: self.time.min(clock.elapsed),
             age: clock.now.saturating_sub(self.lost_at),
             lost_at: self.lost_at,
+            is_judged: false,
             map: self.map.as_deref().map(Into::into),
             world: self.world.as_deref().map(Into::into),
             state: TargetState {
@@ -170,5 +171,6 @@ pub(super) fn restore(saved: Restored, clock: Res<Clock>, mut last_seen: ResMut<
         glimpses: saved.glimpses.iter().map(|it| (it.target.0, it.restored(&clock))).collect(),
         unplaced: saved.memories.iter().filter(|it| it.is_unplaced).map(key).collect(),
         times: (clock.now, clock.elapsed),
+        ..default()
     };
 }

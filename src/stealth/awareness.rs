@@ -218,8 +218,7 @@ impl Awareness {
 
     pub(super) fn meter(&mut self, target: Entity) -> &mut Meter {
         let index = self.find(target).unwrap_or_else(|index| {
-            let (level, unseen_for) = default();
-            self.meters.insert(index, Meter { target, value: 0.0, level, unseen_for });
+            self.meters.insert(index, Meter::empty(target));
             index
         });
         &mut self.meters[index]

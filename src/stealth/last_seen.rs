@@ -49,6 +49,8 @@ pub struct LastSeen {
     pub(crate) unplaced: Vec<(Team, Entity)>,
     /// The simulation's clock, and the elapsed game time, at the last update.
     pub(crate) times: (Duration, Duration),
+    /// The number of that update. It shows when a game has put back a value that it kept aside.
+    pub(crate) update: u32,
 }
 
 impl LastSeen {
@@ -77,8 +79,16 @@ impl LastSeen {
         let known = self.glimpses.get(&target).or(self.memories.get(&(team, target)));
         let known = known.cloned().unwrap_or_else(|| Sighting::blank(target));
         let ((lost_at, time), age) = (self.times, Duration::ZERO);
-        let memory =
-            Sighting { position, tile: None, time, lost_at, age, is_watched: true, ..known };
+        let memory = Sighting {
+            position,
+            tile: None,
+            time,
+            lost_at,
+            age,
+            is_watched: true,
+            is_judged: false,
+            ..known
+        };
         self.memories.insert((team, target), memory);
         self.unplaced.push((team, target));
     }
@@ -131,6 +141,8 @@ pub struct Sighting {
     pub(crate) rules: Remembered,
     /// The team has had the place in sight ever since.
     pub(crate) is_watched: bool,
+    /// Its `state` has the id of its map, and the teams that saw its place in the last update.
+    pub(crate) is_judged: bool,
     /// Its transform then, relative to `position`.
     pub(crate) pose: Transform,
 }
@@ -152,6 +164,7 @@ impl Sighting {
             state,
             rules,
             is_watched,
+            is_judged: false,
             pose,
         }
     }

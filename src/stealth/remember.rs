@@ -7,7 +7,11 @@ use crate::{
     clock::Clock,
     map::{Hierarchy, MapId, Maps, TilePosition},
     placement::Roster,
-    sight::{Environment, ObserverState, SightChanges, TargetSearch, TargetState, TeamMask, Teams},
+    sight::{
+        Environment, ObserverIndex, ObserverState, SearchInputs, SightChanges, TargetSearch,
+        TargetState, TeamMask, Teams,
+    },
+    threads::Threads,
 };
 
 impl Sighting {
@@ -58,7 +62,7 @@ pub(super) fn make_memories(
     remembered: Query<(Entity, Ref<Remembered>, Has<TilePosition>)>,
     hierarchy: Hierarchy,
 ) {
-    let LastSeen { memories, glimpses, unplaced, times } = last_seen.bypass_change_detection();
+    let LastSeen { memories, glimpses, unplaced, times, .. } = last_seen.bypass_change_detection();
     let mut has_changed = !unplaced.is_empty();
     *times = (clock.now, clock.elapsed);
     let glimpse_of = |target, state, rules, is_on_tile: bool| {
@@ -148,37 +152,54 @@ pub(super) fn end_memories(
     mut last_seen: ResMut<LastSeen>,
     (clock, changes, teams): (Res<Clock>, Res<SightChanges>, Res<Teams>),
     (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
-    environment: Environment,
+    (environment, threads, mut index): (Environment, Res<Threads>, ResMut<ObserverIndex>),
     (mut search, mut stand_ins): (Local<TargetSearch>, Local<Vec<TargetState>>),
 ) {
-    let is_edited = last_seen.is_changed();
-    let (memories, maps) = (&mut last_seen.bypass_change_detection().memories, &*environment.maps);
+    let may_have_news = changes.has_any || last_seen.is_changed();
+    let (LastSeen { memories, update, .. }, maps) =
+        (last_seen.bypass_change_detection(), &*environment.maps);
+    if std::mem::replace(update, changes.update) != changes.update.wrapping_sub(1) {
+        memories.values_mut().for_each(|memory| memory.is_judged = false);
+    }
     let mut has_changed = false;
-    if (changes.has_any || is_edited) && !memories.is_empty() {
-        let stand_in = |memory: &Sighting| {
-            // The index of an entity that has gone may pass to another.
-            let owner = memory.state.owner.filter(|_| targets.get(memory.target).is_some());
-            Some(TargetState { map: memory.map_in(maps)?, owner, ..memory.state })
-        };
-        stand_ins.clear();
-        stand_ins.extend(memories.values().filter_map(stand_in));
-        search.probe(&environment, &teams.alliances, observers.members(), &mut stand_ins);
-
-        // Ground that is not loaded may be seen as a wall, which says nothing about who is there.
-        let is_real_place = |it: &&TargetState| {
-            let (obstacles, cell) = (environment.of(it.map).obstacles, it.position.cell);
-            obstacles.is_loaded(cell) || !obstacles.is_wall(cell)
-        };
-        let mut stand_ins = stand_ins.iter();
-        for memory in memories.values_mut() {
-            let stand_in = memory.map_in(maps).and_then(|_| stand_ins.next());
-            memory.state.seen_by =
-                stand_in.filter(is_real_place).map(|it| it.seen_by).unwrap_or_default();
-            if let Some(map) = stand_in.map(|it| &maps[it.map]).filter(|map| map.has_changed) {
-                memory.position = map.layout.to_world(memory.state.position.point);
+    let mut stale = Vec::new();
+    stand_ins.clear();
+    for memory in memories.values_mut().take_while(|_| may_have_news) {
+        if !memory.is_judged || !maps.changed.is_empty() {
+            let map = memory.map_in(maps);
+            memory.is_judged &= map.is_some_and(|map| !maps[map].has_changed);
+            let Some(map) = map else {
+                memory.state.seen_by = default();
+                continue;
+            };
+            memory.state.map = map;
+            if maps[map].has_changed {
+                memory.position = maps[map].layout.to_world(memory.state.position.point);
                 has_changed = true;
             }
         }
+        if !memory.is_judged || changes.may_affect(&memory.state, &environment) {
+            // The index of an entity that has gone may pass to another.
+            let owner = memory.state.owner.filter(|_| targets.get(memory.target).is_some());
+            stand_ins.push(TargetState { owner, ..memory.state });
+            stale.push(memory);
+        }
+    }
+    let (mut searchers, mut seen_by) = (Vec::new(), vec![default(); stand_ins.len()]);
+    if !stand_ins.is_empty() {
+        let (observers, alliances) = (observers.members(), &teams.alliances);
+        let places = stand_ins.iter().map(|it| (it.map, it.cells(maps)));
+        index.bypass_change_detection().find(observers, places, &mut searchers);
+        let inputs =
+            SearchInputs { environment: &environment, alliances, observers, threads: &threads };
+        search.run(inputs, &searchers, &stand_ins, &mut seen_by, |_, _| None);
+    }
+    for ((memory, stand_in), seen_by) in stale.into_iter().zip(&*stand_ins).zip(seen_by) {
+        // Ground that is not loaded may be seen as a wall, which says nothing about who is there.
+        let (obstacles, cell) = (environment.of(stand_in.map).obstacles, stand_in.position.cell);
+        let is_real_place = obstacles.is_loaded(cell) || !obstacles.is_wall(cell);
+        memory.state.seen_by = if is_real_place { seen_by } else { default() };
+        memory.is_judged = true;
     }
 
     memories.retain(|&(team, target), memory| {

@@ -55,12 +55,14 @@ pub(super) fn tint_chunks(
             !new.is_edited && old.as_ref() == Some(&new) && !style.is_renewed(fog)
         }) {
             Some((style, fog)) => style
-                .for_each_changed(fog, |tile| tiles.extend(tile.cmplt(size).all().then_some(tile))),
+                .on(fog)
+                .for_each_changed(|tile| tiles.extend(tile.cmplt(size).all().then_some(tile))),
             None => tiles.extend(Bounds::of_size(size).iter().map(|tile| tile.as_uvec2())),
         }
         let index_of = |tile: UVec2| (tile.y * size.x + tile.x) as usize;
+        let tints = fog.as_ref().map(|(style, fog)| style.on(fog));
         let pack = |&tile: &UVec2| {
-            let tint = fog.map_or(Vec4::ONE, |(style, fog)| style.tint(tile, fog));
+            let tint = tints.as_ref().map_or(Vec4::ONE, |tints| tints.of(tile));
             PackedTileData::from(data[index_of(tile)].map(|own| multiply(own, tint)))
         };
         if !tiles.is_empty()

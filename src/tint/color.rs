@@ -1,15 +1,20 @@
 //! Writes `TileColor`, which is the author's input as well as our output.
 
 use bevy::{
-    ecs::{
-        change_detection::Tick, entity::EntityHashSet, entity_disabling::Disabled, query::QueryData,
-    },
+    ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use super::{tilemaps::TintedTilemaps, writes::TileWrites};
-use crate::{display::DisplayedFog, placement::remember_last};
+use super::{
+    tilemaps::{TintedTilemap, TintedTilemaps},
+    writes::TileWrites,
+};
+use crate::{
+    changes::{Changes, EvenDisabled},
+    display::DisplayedFog,
+    placement::remember_last,
+};
 
 /// A tile's own colour, while [`FogOfWar`](crate::FogOfWar) drives its `TileColor`.
 ///
@@ -35,44 +40,9 @@ pub(super) struct Tile {
     written: Option<&'static mut WrittenColor>,
 }
 
-/// The inputs of a tint, for their change ticks. Naming `Disabled` lets disabled tiles in.
-type Inputs<'a> = (
-    Entity,
-    Ref<'a, TileColor>,
-    Ref<'a, TilePos>,
-    Ref<'a, TilemapId>,
-    Option<Ref<'a, TileBaseColor>>,
-    Has<Disabled>,
-);
-
-/// Lists the tiles with a changed input. It is several times as fast as a `Changed` filter, since
-/// whole runs of ticks are compared at once. `None` if the query cannot be read in runs.
-fn find_edited(tiles: Query<Inputs>, edited: &mut Vec<Entity>) -> Option<()> {
-    const RUN: usize = 256;
-    for (entities, color, position, tilemap, base, _) in tiles.contiguous_iter().ok()? {
-        let (last_run, this_run) = (color.last_run_tick(), color.this_run_tick());
-        let age = |tick: Tick| this_run.get().wrapping_sub(tick.get());
-        let is_new = |&tick: &Tick| age(tick) < age(last_run);
-        let base = base.as_ref().map_or(&[][..], |base| base.changed_ticks_slice());
-        for ticks in [
-            color.changed_ticks_slice(),
-            position.changed_ticks_slice(),
-            tilemap.changed_ticks_slice(),
-            base,
-        ] {
-            for (ticks, entities) in ticks.chunks(RUN).zip(entities.chunks(RUN)) {
-                if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
-                    edited.extend(
-                        ticks.iter().zip(entities).filter(|tile| is_new(tile.0)).map(|tile| tile.1),
-                    );
-                }
-            }
-        }
-    }
-    edited.sort_unstable();
-    edited.dedup();
-    Some(())
-}
+/// The tiles with a changed input.
+type Edited<'w, 's> = Changes<'w, 's, (TileColor, TilePos, TilemapId, TileBaseColor), IsTile>;
+type IsTile = (With<TileColor>, With<TilePos>, With<TilemapId>, EvenDisabled);
 
 impl TileItem<'_, '_> {
     /// The tile's own colour, with any assignment to `TileColor` taken in.
@@ -91,6 +61,7 @@ impl TileItem<'_, '_> {
         base.0
     }
 
+    #[inline]
     fn paint(&mut self, base: Color, tint: Vec4, writes: &mut TileWrites) {
         let color = multiply(base, tint);
         if self.color.0 != color {
@@ -104,6 +75,7 @@ impl TileItem<'_, '_> {
     }
 }
 
+#[inline]
 fn multiply(base: Color, tint: Vec4) -> Color {
     if tint == Vec4::ONE {
         return base;
@@ -124,7 +96,7 @@ fn is_same_bits(a: Color, b: Color) -> bool {
 
 pub(super) fn tint_tiles(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
-    mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Query<Inputs>)>,
+    mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Edited)>,
     (fogs, tilemaps): (Query<&DisplayedFog, Allow<Disabled>>, Query<(), With<TilemapSize>>),
     owners: Query<(Entity, &TilemapId), Allow<Disabled>>,
     mut writes: ResMut<TileWrites>,
@@ -139,23 +111,24 @@ pub(super) fn tint_tiles(
 
     let stale: EntityHashSet =
         tinted_tilemaps.iter().filter(|it| it.1.is_stale).map(|it| *it.0).collect();
-    let visits_all = std::mem::take(any_released)
-        || stale.len() == tinted_tilemaps.len()
-        || find_edited(tiles.p1(), &mut edited).is_none();
+    let visits_all = std::mem::take(any_released) || stale.len() == tinted_tilemaps.len();
+    if !visits_all {
+        tiles.p1().list(&mut edited);
+    }
     if !visits_all && !stale.is_empty() {
         // A chunk that streams in must not have the whole world painted again.
         let mut is_stale = remember_last(|tilemap| stale.contains(&tilemap));
         edited.extend(owners.iter().filter(|(_, tilemap)| is_stale(tilemap.0)).map(|it| it.0));
-        edited.sort_unstable();
-        edited.dedup();
     }
+    edited.sort_unstable();
+    edited.dedup();
     let (mut tiles, writes) = (tiles.p0(), writes.bypass_change_detection());
     let mut adopt = |mut tile: TileItem| {
         let base = tile.take_base();
         if let Some(tinted) = tinted_tilemaps.get_mut(&tile.tilemap.0) {
             let Ok(fog) = fogs.get(tinted.style.holder) else { return };
             tinted.place(tile.entity, tile.position.into());
-            tile.paint(base, tinted.style.tint(tile.position.into(), fog), writes);
+            tile.paint(base, tinted.style.on(fog).of(tile.position.into()), writes);
             if tile.written.is_none() || tile.base.is_none() {
                 commands
                     .entity(tile.entity)
@@ -182,17 +155,33 @@ pub(super) fn tint_tiles(
             tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
         });
         if let Some(fog) = fogs.get(tinted.style.holder).ok().filter(|_| !visits_all) {
-            tinted.style.for_each_changed(fog, |at| {
-                for entity in tinted.entities_at(at) {
-                    // One with no base colour yet was painted just now.
-                    if let Ok(mut tile) = tiles.get_mut(entity)
-                        && is_at((tile.position, tile.tilemap), at)
-                        && let Some(&TileBaseColor(base)) = tile.base.as_deref()
-                    {
-                        tile.paint(base, tinted.style.tint(at, fog), writes);
-                    }
-                }
-            });
+            repaint(tilemap, tinted, fog, &mut tiles, writes);
         }
     }
+}
+
+/// Paints the tiles of a tilemap whose fog changed. One with no base colour yet was painted just now.
+fn repaint(
+    tilemap: Entity,
+    tinted: &TintedTilemap,
+    fog: &DisplayedFog,
+    tiles: &mut Query<Tile, Allow<Disabled>>,
+    writes: &mut TileWrites,
+) {
+    let tints = tinted.style.on(fog);
+    let mut paint = |mut tile: TileItem| {
+        if let Some(&TileBaseColor(base)) = tile.base.as_deref()
+            && tile.tilemap.0 == tilemap
+        {
+            tile.paint(base, tints.of(tile.position.into()), writes);
+        }
+    };
+    // A pass over all tiles beats looking up a good part of them.
+    let changed_count = tints.changed_count().min(tinted.style.size.element_product() as usize);
+    if changed_count > 1024 && changed_count > tiles.count() / 3 {
+        return tiles.iter_mut().for_each(paint);
+    }
+    tints.for_each_changed(|at| {
+        tinted.entities_at(at).for_each(|entity| _ = tiles.get_mut(entity).map(&mut paint));
+    });
 }

@@ -28,21 +28,21 @@ pub use {color::TileBaseColor, texture::LastSeenTexture};
 #[cfg(feature = "tilemap")]
 pub(crate) use texture::TextureMemory;
 
-use crate::schedule::Presentation;
+use crate::schedule::{PresentStep, Presentation};
 
 pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "tilemap")]
     tint_tile_entities(app);
     #[cfg(feature = "render")]
     app.add_systems(
-        PostUpdate,
+        PresentStep,
         (chunks::tint_chunks.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint))
             .run_if(resource_exists::<Assets<bevy::sprite_render::TilemapChunkMaterial>>),
     )
     .init_resource::<sprites::TintedSprites>()
     .add_systems(First, sprites::restore_sprites.ambiguous_with_all())
     .add_systems(
-        PostUpdate,
+        PresentStep,
         sprites::tint_sprites.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint),
     );
 }
@@ -63,7 +63,7 @@ fn tint_tile_entities(app: &mut App) {
     );
     app.init_resource::<tilemaps::TintedTilemaps>()
         .add_systems(SightStep, texture::remember_textures.in_set(Stage::Display))
-        .add_systems(PostUpdate, systems.chain_ignore_deferred().in_set(Presentation::Tint));
+        .add_systems(PresentStep, systems.chain_ignore_deferred().in_set(Presentation::Tint));
     listeners::on_remove::<bevy::ecs::entity_disabling::Disabled>(app, tilemaps::note_enabled);
     listeners::on_remove::<LastSeenTexture>(app, texture::restore_texture);
     writes::plugin(app);

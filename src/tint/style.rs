@@ -2,8 +2,10 @@
 
 use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
+    platform::collections::HashSet,
     prelude::*,
 };
+use smallvec::SmallVec;
 
 use crate::{
     display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, OtherTeams, Palette},
@@ -53,38 +55,66 @@ impl TintStyle {
         self.shown_in(fog).any(|shown| shown.is_renewed)
     }
 
-    /// A tile that spans several of the map's takes the best of them.
-    fn levels(&self, tile: UVec2, fog: &DisplayedMap) -> FogLevels {
-        match &self.fit {
+    /// This style on the fog of its holder.
+    pub fn on<'a>(&'a self, fog: &'a DisplayedFog) -> Tints<'a> {
+        Tints { style: self, shown: self.shown_in(fog).collect() }
+    }
+}
+
+/// The tint of each tile of a tilemap in this frame.
+pub(super) struct Tints<'a> {
+    style: &'a TintStyle,
+    shown: SmallVec<[&'a DisplayedMap; 2]>,
+}
+
+impl Tints<'_> {
+    #[inline]
+    pub fn of(&self, tile: UVec2) -> Vec4 {
+        let levels = self.shown.iter().map(|shown| match &self.style.fit {
             Fit::Unknown => FogLevels::default(),
-            Fit::Same => fog.levels(tile),
-            // Outside the map there is no fog.
-            Fit::Other { layer, map } => (layer.overlaps(tile, map).map(|tile| fog.levels(tile)))
-                .reduce(FogLevels::max)
-                .unwrap_or(FogLevels::FULL),
+            Fit::Same => shown.levels(tile),
+            Fit::Other { layer, map } => clearest(layer.overlaps(tile, map), shown),
+        });
+        let levels = levels.fold(FogLevels::default(), FogLevels::max);
+        match self.style.overlaid {
+            Some(unexplored) if levels.explored == 0.0 => unexplored,
+            Some(_) => Vec4::ONE,
+            None => self.style.palette.tint(levels),
         }
     }
 
-    pub fn tint(&self, tile: UVec2, fog: &DisplayedFog) -> Vec4 {
-        let levels = self.shown_in(fog).map(|shown| self.levels(tile, shown));
-        let levels = levels.fold(FogLevels::default(), FogLevels::max);
-        match self.overlaid {
-            Some(unexplored) if levels.explored == 0.0 => unexplored,
-            Some(_) => Vec4::ONE,
-            None => self.palette.tint(levels),
-        }
+    /// How many of the map's tiles changed their fog in this frame.
+    #[cfg(feature = "tilemap")]
+    pub fn changed_count(&self) -> usize {
+        self.shown.iter().map(|shown| shown.changed_count()).sum()
     }
 
     /// Visits the tilemap's own tiles whose fog changed in this frame.
-    pub fn for_each_changed(&self, fog: &DisplayedFog, mut visit: impl FnMut(UVec2)) {
-        for map_tile in self.shown_in(fog).flat_map(DisplayedMap::changed) {
-            match &self.fit {
-                Fit::Unknown => {}
-                Fit::Same => visit(map_tile),
-                Fit::Other { layer, map } => map.overlaps(map_tile, layer).for_each(&mut visit),
+    pub fn for_each_changed(&self, visit: impl FnMut(UVec2)) {
+        let changed = self.shown.iter().flat_map(|shown| shown.changed());
+        match &self.style.fit {
+            Fit::Unknown => {}
+            Fit::Same => changed.for_each(visit),
+            // Many of the map's tiles lie under one tile of a coarse layer, which is slow to tint.
+            Fit::Other { layer, map } => {
+                let mut visited = HashSet::new();
+                let tiles = changed.flat_map(|tile| map.overlaps(tile, layer));
+                tiles.filter(|&tile| visited.insert(tile)).for_each(visit);
             }
         }
     }
+}
+
+/// A tile that spans several of the map's takes the best of them. Outside the map there is no fog.
+#[inline(never)]
+fn clearest(tiles: impl Iterator<Item = UVec2>, fog: &DisplayedMap) -> FogLevels {
+    let mut best = None;
+    for levels in tiles.map(|tile| fog.levels(tile)) {
+        if *best.insert(levels.max(best.unwrap_or_default())) == FogLevels::FULL {
+            break;
+        }
+    }
+    best.unwrap_or(FogLevels::FULL)
 }
 
 #[derive(SystemParam)]

@@ -6,6 +6,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::{tilemaps::TintedTilemaps, writes::TileWrites};
 use crate::{
+    changes::{Changes, EvenDisabled},
     fog::{Explored, VisibleTiles},
     map::{MapId, Maps},
     sight::{TeamMask, Teams},
@@ -105,17 +106,38 @@ fn teams_that_see(visible: &VisibleTiles, map: MapId, tile: UVec2) -> TeamMask {
         .collect()
 }
 
+/// The tiles whose texture or memory changed.
+type Edited<'w, 's> =
+    Changes<'w, 's, (TileTextureIndex, LastSeenTexture, TextureMemory), HasMemory>;
+type HasMemory = (With<LastSeenTexture>, With<TextureMemory>, EvenDisabled);
+
+/// Adds them to the tiles that a system is not done with. Most tiles are up to date and need no look.
+fn list_edited(edited: Edited, unsettled: &mut Vec<Entity>) {
+    edited.list(unsettled);
+    unsettled.sort_unstable();
+    unsettled.dedup();
+}
+
 /// Runs in every sight update, so that no team's glance is missed.
 pub(super) fn remember_textures(
-    mut tiles: Query<(
-        &mut TextureMemory,
-        &LastSeenTexture,
-        Ref<TileTextureIndex>,
-        (&TilePos, &TilemapId),
+    mut queries: ParamSet<(
+        Edited,
+        Query<(
+            &mut TextureMemory,
+            &LastSeenTexture,
+            Ref<TileTextureIndex>,
+            (&TilePos, &TilemapId),
+        )>,
     )>,
     (maps, visible, explored): (Res<Maps>, Res<VisibleTiles>, Res<Explored>),
+    (mut unsettled, existing): (Local<Vec<Entity>>, Query<(), HasMemory>),
 ) {
-    for (mut memory, &saved, texture, place) in &mut tiles {
+    list_edited(queries.p0(), &mut unsettled);
+    let mut tiles = queries.p1();
+    unsettled.retain(|&tile| {
+        let Ok((mut memory, &saved, texture, place)) = tiles.get_mut(tile) else {
+            return existing.contains(tile);
+        };
         let memory = memory.bypass_change_detection();
         memory.read(saved, &texture);
         if !memory.outdated.is_empty() {
@@ -128,22 +150,32 @@ pub(super) fn remember_textures(
                     .collect()
             }));
         }
-    }
+        !memory.outdated.is_empty()
+    });
 }
 
 pub(super) fn show_textures(
-    mut tiles: Query<(
-        Entity,
-        &mut TextureMemory,
-        &mut LastSeenTexture,
-        &mut TileTextureIndex,
-        (&TilePos, &TilemapId),
+    mut queries: ParamSet<(
+        Edited,
+        Query<(
+            &mut TextureMemory,
+            &mut LastSeenTexture,
+            &mut TileTextureIndex,
+            (&TilePos, &TilemapId),
+        )>,
     )>,
     (maps, teams, visible): (Res<Maps>, Res<Teams>, Res<VisibleTiles>),
     (tinted, tilemaps): (Res<TintedTilemaps>, Query<(), With<TilemapSize>>),
+    (mut unsettled, existing): (Local<Vec<Entity>>, Query<(), HasMemory>),
     mut writes: ResMut<TileWrites>,
 ) {
-    for (tile, mut memory, mut saved, mut texture, place @ (_, tilemap)) in &mut tiles {
+    list_edited(queries.p0(), &mut unsettled);
+    let mut tiles = queries.p1();
+    unsettled.retain(|&tile| {
+        let Ok((mut memory, mut saved, mut texture, place @ (_, tilemap))) = tiles.get_mut(tile)
+        else {
+            return existing.contains(tile);
+        };
         let memory = memory.bypass_change_detection();
         memory.read(*saved, &texture);
         let mut shown = memory.actual;
@@ -168,7 +200,8 @@ pub(super) fn show_textures(
         }
         memory.published = LastSeenTexture { shown: Some(texture.0), actual: Some(memory.actual) };
         saved.set_if_neq(memory.published);
-    }
+        !memory.outdated.is_empty() || texture.0 != shown
+    });
 }
 
 pub(super) fn restore_texture(mut world: DeferredWorld, tile: Entity) {

@@ -100,6 +100,32 @@ fn squares_agree_with_the_symmetric_shadowcasting_crate() {
     }
 }
 
+/// Sparse walls let thin beams get far, and an empty map leaves wide ones.
+#[test]
+fn long_ranges_agree_with_the_symmetric_shadowcasting_crate() {
+    let mut view = FieldOfView::default();
+    for seed in 0..steps(24) {
+        let rng = &mut Rng::with_seed(seed);
+        let size = [ivec2(260, 240), ivec2(3000, 24), ivec2(40, 900)][seed as usize % 3];
+        let mut walls = Walls::new(Lattice::Square, size.as_uvec2()).unwrap();
+        for _ in 0..rng.choice([0, 20, 200, 2000]).unwrap() {
+            walls.set(ivec2(rng.i32(0..size.x), rng.i32(0..size.y)), true);
+        }
+        let grid = Grid { lattice: Lattice::Square, size, walls };
+        let (origin, range) = (grid.random_tile(0, rng), rng.choice([33, 100, 4000]).unwrap());
+        let tile = |(x, y): (isize, isize)| ivec2(x as i32, y as i32);
+        let counts = |at: IVec2| grid.holds(at) && at.distance_squared(origin) <= range * range;
+        let mut expected = HashSet::new();
+        symmetric_shadowcasting::compute_fov(
+            (origin.x as isize, origin.y as isize),
+            &mut |at| !counts(tile(at)) || grid.walls.contains(tile(at)),
+            &mut |at| expected.extend(Some(tile(at)).filter(|&at| counts(at))),
+        );
+        let seen = grid.seen_from(origin, range as f32, Metric::Euclidean, &mut view);
+        assert!(seen == expected, "seed {seed}");
+    }
+}
+
 #[test]
 fn floors_see_each_other_or_neither_does_and_lines_agree() {
     let mut view = FieldOfView::default();

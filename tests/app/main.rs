@@ -8,6 +8,7 @@ mod cases;
 mod closed_rooms;
 mod cones;
 mod counting_allocator;
+mod crowds;
 mod drawing;
 mod exact_sight;
 mod fog;

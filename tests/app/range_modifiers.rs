@@ -171,3 +171,37 @@ fn a_carried_lamp_lights_every_wall_that_its_bearer_could_see() {
         assert_eq!(game.fog(), by_day, "seed {seed}");
     }
 }
+
+/// Fog sums haze and foliage in one sweep over the view, while a query walks each line.
+#[test]
+fn fog_among_bushes_agrees_with_the_line_to_each_tile_at_long_range() {
+    let (mut seen, mut hidden) = (0, 0);
+    for seed in 0..steps(8) {
+        let (mut game, rng) = (Game::new(), &mut Rng::with_seed(seed));
+        let shape = if seed % 4 < 3 { GridShape::Square } else { GridShape::HexRow };
+        let size = uvec2(90, 80);
+        game.add((SightMap::default(), MapGrid::new(size).with_shape(shape)));
+        let mut random_tile = || TilePos::new(rng.u32(..size.x), rng.u32(..size.y));
+        let tiles: Vec<_> = (0..40).map(|_| random_tile()).collect();
+        for &tile in &tiles {
+            let bush = game.add((tile, Covers(uvec2(rng.u32(1..9), rng.u32(1..9)))));
+            match rng.u8(..if seed % 2 == 0 { 6 } else { 7 }) {
+                0..5 => game.set(bush, Haze(rng.f32() * 3.0)),
+                5 => game.set(bush, (Opaque, Covers(UVec2::ONE))),
+                _ => game.set(bush, Foliage(rng.u8(1..8).into())),
+            }
+        }
+        game.add((Observer::new(70.0), tiles[0]));
+        game.update();
+        let fog = game.fog();
+        game.sight(|sight| {
+            for tile in (0..size.element_product()).map(|at| uvec2(at % size.x, at / size.x)) {
+                let is_seen = fog[tile.y as usize].as_bytes()[tile.x as usize] == b'V';
+                let by_line = !sight.who_would_see(tile, None).unwrap().is_empty();
+                assert_eq!(is_seen, by_line, "seed {seed}, {tile}");
+                *if is_seen { &mut seen } else { &mut hidden } += 1;
+            }
+        });
+    }
+    assert!(seen > 5000 && hidden > 5000, "{seen} and {hidden}");
+}

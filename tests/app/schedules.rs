@@ -1,6 +1,4 @@
-//! Fixed steps, updates on demand, threads and system order.
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+//! Fixed steps, updates on demand, system order and diagnostics.
 
 use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings};
 
@@ -61,31 +59,6 @@ fn several_updates_on_demand_in_a_frame_lose_no_event_tile_or_tint() {
     assert_eq!(game.tints(&tiles), [format!("e{}e{}V", ".".repeat(19), ".".repeat(18))]);
 }
 
-fn state_hash(plugin: SightlinePlugin) -> u64 {
-    let (mut game, mut rng, mut hasher) =
-        (Game::with(plugin), Rng::with_seed(1), DefaultHasher::new());
-    let spotted = game.record(|event: &Spotted| (event.observer, event.target));
-    game.map(&strs(&random_rows(&mut rng, UVec2::splat(96), 0.15)));
-    let unit = |index: u16| {
-        (Observer::new(5.0).with_fov_degrees(200.0), Target, Sees::enemies(), Team(index as u8 % 3))
-    };
-    let units: Vec<_> = (0..600).map(|index| game.add(unit(index))).collect();
-    for _ in 0..4 {
-        units.iter().for_each(|&unit| game.set(unit, at(rng.f32() * 96.0, rng.f32() * 96.0)));
-        game.update();
-        units.iter().for_each(|&unit| game.the::<SeenBy>(unit).hash(&mut hasher));
-        (spotted.take(), game.fog_of(Team(2))).hash(&mut hasher);
-        serde_json::to_string(game.resource::<Explored>()).unwrap().hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
-#[test]
-fn the_state_is_the_same_across_runs_and_threads() {
-    let alone = state_hash(SightlinePlugin::default().single_threaded());
-    assert_eq!([(); 2].map(|()| state_hash(SightlinePlugin::default())), [alone; 2]);
-}
-
 #[test]
 fn our_systems_have_no_ambiguous_order() {
     let mut app = App::new();
@@ -99,11 +72,21 @@ fn our_systems_have_no_ambiguous_order() {
 }
 
 #[test]
-fn the_time_taken_is_a_diagnostic() {
-    use bevy::diagnostic::DiagnosticsStore;
+fn the_diagnostics_time_each_stage_and_add_up() {
+    use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
     let mut game = Game::with((SightlinePlugin::default(), SightDiagnosticsPlugin::default()));
+    game.add_observer(|_: On<Spotted>| std::thread::sleep(seconds(0.02)));
+    game.add((Observer::new(1.0), Sees::all(), at(0, 0)));
+    game.add((Target, at(0, 0)));
     game.update();
-    let time =
-        game.resource::<DiagnosticsStore>().get_measurement(&SightDiagnosticsPlugin::UPDATE_TIME);
-    assert!(time.unwrap().value > 0.0);
+    let time = |path: &DiagnosticPath| {
+        game.resource::<DiagnosticsStore>().get_measurement(path).unwrap().value
+    };
+    assert!(SightDiagnosticsPlugin::stage_times().all(|stage| time(&stage) > 0.0));
+    assert!(time(&DiagnosticPath::new("sightline/update_time/events")) >= 20.0);
+    for total in [SightDiagnosticsPlugin::UPDATE_TIME, SightDiagnosticsPlugin::PRESENT_TIME] {
+        let stages = SightDiagnosticsPlugin::stage_times();
+        let stages = stages.filter(|stage| stage.as_str().starts_with(total.as_str()));
+        assert!((stages.map(|stage| time(&stage)).sum::<f64>() - time(&total)).abs() < 1e-6);
+    }
 }

@@ -133,10 +133,29 @@ impl BitGrid {
         self.blocks().iter().zip(&self.words).flat_map(|(block, &word)| block_tiles(block, word))
     }
 
+    pub fn into_tiles(self) -> impl Iterator<Item = IVec2> {
+        let (blocks, mut next) = (self.blocks(), self.first_block);
+        self.words.into_iter().flat_map(move |word| {
+            let block = next;
+            next = if block.x < blocks.max.x {
+                block + IVec2::X
+            } else {
+                ivec2(blocks.min.x, block.y + 1)
+            };
+            block_tiles(block, word)
+        })
+    }
+
     /// The blocks that have tiles, with their words.
     #[inline]
     pub fn occupied(&self) -> impl Iterator<Item = (IVec2, u64)> + '_ {
         self.blocks().iter().zip(self.words.iter().copied()).filter(|&(_, word)| word != 0)
+    }
+
+    /// A rectangle around those blocks.
+    pub fn occupied_bounds(&self) -> Bounds {
+        let blocks = Bounds::enclosing(self.occupied().map(|(block, _)| block));
+        Bounds::new(blocks.min * 8, blocks.max * 8 + 7)
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(IVec2) -> bool) {

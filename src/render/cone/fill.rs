@@ -1,7 +1,9 @@
 //! The inside of a drawn cone, as triangles with an alpha at each corner.
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::prelude::*;
+use smallvec::{SmallVec, smallvec};
 
+use super::detection::{BAND, Detection};
 use crate::{
     geometry::Lattice,
     map::MapPoint,
@@ -9,8 +11,7 @@ use crate::{
     sight::{Piece, Rule, TargetState, wedges},
 };
 
-/// Where range varies, a slice is cut into bands of this depth in tiles, but no more than so many.
-const BAND: f32 = 0.25;
+/// Where range varies, a slice is cut into bands as deep as [`BAND`], but no more than so many.
 const MOST_BANDS: f32 = 128.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,8 +46,7 @@ impl Fill {
         if rule.vision.lattice == Lattice::Hex {
             self.fill_hexes(rule, &mut add_convex);
         } else {
-            let mut detection =
-                Detection { rule, concealment: self.concealment, ranges: default() };
+            let mut detection = Detection::new(rule, self.concealment);
             for piece in wedges(rule).flatten().flat_map(|wedge| wedge.pieces(rule, self.height)) {
                 self.fill_piece(&piece, &mut detection, &mut add_convex);
             }
@@ -87,7 +87,8 @@ impl Fill {
         let depths = piece.shape.corners.iter().map(|corner| corner.dot(outwards));
         let (near, far) =
             depths.fold((f32::MAX, 0.0_f32), |(near, far), it| (near.min(it), far.max(it)));
-        let (mut far, mut cuts) = (far.min(self.extent * range), vec![near]);
+        let mut far = far.min(self.extent * range);
+        let mut cuts: SmallVec<[f32; 16]> = smallvec![near];
         if near >= far {
             return;
         }
@@ -99,28 +100,31 @@ impl Fill {
                 .fold(0.0, f32::max);
             let end = far.min(off_map.max(16.0));
             let band = BAND.max(end / MOST_BANDS);
-            cuts.extend(
-                (1..=(end / band) as u32).map(|it| it as f32 * band).filter(|&it| it > near),
-            );
+            let depths =
+                (1..=(end / band) as u32).map(|it| it as f32 * band).filter(|&it| it > near);
+            let mut sample = |depth: f32| {
+                piece.sides.map(|side| detection.at(side * depth, depth, piece.in_cone))
+            };
             // A cut between two that are like it changes nothing.
-            let samples: Vec<_> = (cuts.iter().chain([&far]))
-                .map(|&depth| {
-                    piece.sides.map(|side| detection.at(side * depth, depth, piece.in_cone))
-                })
-                .collect();
-            let mut matters = samples.windows(3).map(|it| it[0] != it[1] || it[1] != it[2]);
-            cuts.retain(|&depth| depth == near || matters.next() == Some(true));
+            let (mut before, mut last) = (sample(near), None);
+            for depth in depths.chain([far]) {
+                let next = sample(depth);
+                if let Some((cut, here)) = last.replace((depth, next)) {
+                    cuts.extend((before != here || here != next).then_some(cut));
+                    before = here;
+                }
+            }
         } else {
-            far = far.min(detection.range_on(vision.cell(), piece.in_cone));
+            far = far.min(detection.ranges_on(vision.cell())[usize::from(piece.in_cone)]);
         }
         cuts.extend([(1.0 - self.fade) * range].into_iter().filter(|&it| it > near));
-        cuts.retain(|&depth| depth < far);
+        cuts.retain(|depth| *depth < far);
         cuts.sort_by(f32::total_cmp);
         cuts.push(far);
 
-        let (mut band, mut corners) = (piece.shape.clone(), Vec::new());
+        let mut corners = SmallVec::<[_; 8]>::new();
         for pair in cuts.windows(2) {
-            band.corners.clone_from(&piece.shape.corners);
+            let mut band = piece.shape.clone();
             band.clip(-outwards, -pair[0]);
             band.clip(outwards, pair[1]);
             corners.clear();
@@ -150,39 +154,4 @@ pub(super) fn hexes_in_view(rule: Rule) -> impl Iterator<Item = IVec2> {
             && rule.reaches_tile(&best, cell)
             && obstacles.is_unshaded(&rule.vision.viewpoint, &Aim::tile(cell))
     })
-}
-
-/// How surely a target is detected at a point, smoothed between the squares around it.
-struct Detection<'a> {
-    rule: Rule<'a>,
-    concealment: f32,
-    /// By cell, the range that is left outside the cone and inside it.
-    ranges: HashMap<IVec2, [f32; 2]>,
-}
-
-impl Detection<'_> {
-    fn range_on(&mut self, cell: IVec2, in_cone: bool) -> f32 {
-        let ranges = self.ranges.entry(cell).or_insert_with(|| {
-            let reach = self.rule.reach(cell, self.concealment);
-            let is_hidden = self.rule.foliage_before(cell).is_some();
-            if is_hidden { [-1.0; 2] } else { [false, true].map(|in_cone| reach.longest(in_cone)) }
-        });
-        ranges[usize::from(in_cone)]
-    }
-
-    /// `offset` is from the eye, and `depth` is its length by the metric.
-    fn at(&mut self, offset: Vec2, depth: f32, in_cone: bool) -> f32 {
-        let (vision, obstacles) = (self.rule.vision, self.rule.around.obstacles);
-        let point = vision.point() + offset;
-        let (mut found, mut total) = (0.0, 0.0);
-        for step in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
-            let cell = point.floor().as_ivec2() + step;
-            let nearness = (1.0 - (point - cell.as_vec2()).abs()).element_product();
-            // A wall has a light of its own, which must not show on the floor.
-            let weight = (nearness + 1e-6) * if obstacles.is_wall(cell) { 1e-3 } else { 1.0 };
-            found += weight * ((self.range_on(cell, in_cone) - depth) / BAND + 1.0).clamp(0.0, 1.0);
-            total += weight;
-        }
-        (found / total * 64.0).round() / 64.0
-    }
 }

@@ -1,6 +1,7 @@
 //! Draws what an observer sees, as one mesh for each colour.
 
 mod components;
+mod detection;
 mod fill;
 mod outline;
 

@@ -14,7 +14,7 @@ pub(crate) struct BandIndex {
     classes: Vec<SizeClass>,
     /// The logarithm of a bucket's side.
     bucket_shift: u32,
-    is_filled: bool,
+    count: usize,
 }
 
 /// A hash table of buckets, in which those of one band follow each other. So a search reads one run
@@ -52,7 +52,7 @@ impl BandIndex {
             class.unsorted.clear();
             class.longest_side = 0;
         }
-        (self.bucket_shift, self.is_filled) = ((height * 2 / 3).max(1).ilog2(), false);
+        (self.bucket_shift, self.count) = ((height * 2 / 3).max(1).ilog2(), 0);
     }
 
     pub fn push(&mut self, slot: u32, map: MapId, cells: Bounds) {
@@ -62,7 +62,7 @@ impl BandIndex {
         let class = &mut self.classes[index];
         class.unsorted.push(Entry { cells, map, band: cells.min.y >> self.bucket_shift, slot });
         class.longest_side = class.longest_side.max(side);
-        self.is_filled = true;
+        self.count += 1;
     }
 
     /// Sorts by counting the entries of each place.
@@ -85,8 +85,8 @@ impl BandIndex {
     }
 
     #[inline]
-    pub fn is_empty(&self) -> bool {
-        !self.is_filled
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     /// Lists the slots of the targets that reach into `window`.

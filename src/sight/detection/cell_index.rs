@@ -6,7 +6,7 @@ use super::occupancy::Occupancy;
 use crate::{
     geometry::{bit_of, block_tiles},
     map::MapId,
-    sight::{Environment, ObserverState, TargetState, TeamMask},
+    sight::{Environment, ObserverState, TargetState},
 };
 
 const END: u32 = u32::MAX;
@@ -20,8 +20,8 @@ pub(super) struct CellIndex {
     heads: Vec<u32>,
     /// By target.
     next: Vec<u32>,
-    /// By the first target of a cell: the teams known to see all of them.
-    seen_by_all: Vec<TeamMask>,
+    /// By target, its position if it is plain and alone on its cell, or else NaN.
+    plain_points: Vec<Vec2>,
 }
 
 impl CellIndex {
@@ -46,15 +46,10 @@ impl CellIndex {
         self.occupied_blocks.resize(targets.len(), default());
         let mut block_count = 0;
         for (slot, target) in (0..).zip(targets) {
-            let (cell, obstacles) = (target.position.cell, environment.of(target.map).obstacles);
-            let bounds = obstacles.bounds();
-            let occupancy = &mut self.maps[target.map.index()];
-            // Open cells say where the top of a tile is in view, and nothing about other heights.
-            let is_like_tile = target.is_point()
-                && bounds.contains(cell)
-                && obstacles.hides_like_its_tile(cell, target.height);
-            let Some(block) = is_like_tile.then(|| occupancy.make_room(cell, bounds)).flatten()
-            else {
+            let (cell, occupancy) = (target.position.cell, &mut self.maps[target.map.index()]);
+            let make_room =
+                || occupancy.make_room(cell, environment.obstacles(target.map).bounds());
+            let Some(block) = target.is_like_its_tile(environment).then(make_room).flatten() else {
                 reject(slot, target);
                 self.next.push(END);
                 continue;
@@ -75,14 +70,15 @@ impl CellIndex {
         }
         self.heads.clear();
         self.heads.resize(targets.len(), END);
-        self.seen_by_all.clear();
-        self.seen_by_all.resize(targets.len(), default());
+        self.plain_points.clear();
         for ((slot, target), next) in (0..).zip(targets).zip(&mut self.next) {
             if *next != END {
                 let head = self.maps[target.map.index()]
                     .head_of(*next as usize, bit_of(target.position.cell));
                 *next = std::mem::replace(&mut self.heads[head], slot);
             }
+            let is_plain = target.is_plain() & (*next == END);
+            self.plain_points.push(if is_plain { target.position.point } else { Vec2::NAN });
         }
     }
 
@@ -90,7 +86,7 @@ impl CellIndex {
     /// observer's slot and the cell's first target.
     pub fn find(&self, observers: &[ObserverState], batch: &[u32], pairs: &mut Vec<(u32, u32)>) {
         pairs.clear();
-        for &slot in batch {
+        for &slot in batch.iter().take_while(|_| !self.occupied_blocks.is_empty()) {
             let observer @ ObserverState { vision, modifiers, open, .. } =
                 &observers[slot as usize];
             debug_assert_eq!(observer.window(), vision.window(), "its cast is out of date");
@@ -124,11 +120,16 @@ impl CellIndex {
         self.next[head as usize] != END
     }
 
-    /// The teams known to see a whole crowd, and the slots of its targets.
+    /// The position of the first target of a cell if it is plain and alone there, or else NaN.
     #[inline]
-    pub fn crowd(&mut self, head: u32) -> (&mut TeamMask, impl Iterator<Item = usize>) {
+    pub fn plain_point(&self, head: u32) -> Vec2 {
+        self.plain_points[head as usize]
+    }
+
+    /// The targets of a cell.
+    #[inline]
+    pub fn crowd(&self, head: u32) -> impl Iterator<Item = usize> {
         let next = |&slot: &u32| Some(self.next[slot as usize]).filter(|&next| next != END);
-        let members = std::iter::successors(Some(head), next).map(|slot| slot as usize);
-        (&mut self.seen_by_all[head as usize], members)
+        std::iter::successors(Some(head), next).map(|slot| slot as usize)
     }
 }

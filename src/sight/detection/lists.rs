@@ -1,46 +1,35 @@
+use std::ops::Range;
+
 use bevy::prelude::*;
 
 /// The targets that each observer lists, for the observers that searched in this update.
 #[derive(Resource, Default)]
 pub(crate) struct Lists {
-    /// An observer's slot and a target, in the order in which they were found.
-    pairs: Vec<(u32, Entity)>,
-    /// By observer, and sorted within each.
     targets: Vec<Entity>,
-    /// By slot, where an observer's targets start. It is empty if nobody lists anything.
-    starts: Vec<u32>,
+    /// By slot. It is empty if nobody with a list searched.
+    ranges: Vec<Option<Range<u32>>>,
 }
 
 impl Lists {
-    #[inline]
-    pub(super) fn push(&mut self, observer_slot: usize, target: Entity) {
-        self.pairs.push((observer_slot as u32, target));
+    pub(super) fn replace<'a>(
+        &mut self,
+        observer_count: usize,
+        lists: impl Iterator<Item = (u32, &'a [Entity])>,
+    ) {
+        self.targets.clear();
+        self.ranges.clear();
+        for (slot, list) in lists {
+            let start = self.targets.len() as u32;
+            self.targets.extend(list);
+            self.ranges.resize(observer_count, None);
+            self.ranges[slot as usize] = Some(start..self.targets.len() as u32);
+        }
     }
 
-    /// Replaces the lists with the pairs that were pushed since the last time.
-    pub(super) fn finish(&mut self, observer_count: usize) {
-        let Self { pairs, targets, starts } = self;
-        starts.clear();
-        if pairs.is_empty() {
-            return;
-        }
-        starts.resize(observer_count + 1, 0);
-        pairs.iter().for_each(|&(slot, _)| starts[slot as usize] += 1);
-        (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
-        targets.resize(pairs.len(), Entity::PLACEHOLDER);
-        for (slot, target) in pairs.drain(..) {
-            starts[slot as usize] -= 1;
-            targets[starts[slot as usize] as usize] = target;
-        }
-        starts
-            .windows(2)
-            .for_each(|ends| targets[ends[0] as usize..ends[1] as usize].sort_unstable());
-    }
-
+    /// The sorted list of an observer, or `None` if it is as before.
     #[inline]
-    pub(super) fn of(&self, slot: usize) -> &[Entity] {
-        self.starts
-            .get(slot..slot + 2)
-            .map_or(&[], |ends| &self.targets[ends[0] as usize..ends[1] as usize])
+    pub(super) fn of(&self, slot: usize) -> Option<&[Entity]> {
+        let Range { start, end } = self.ranges.get(slot)?.clone()?;
+        Some(&self.targets[start as usize..end as usize])
     }
 }

@@ -8,6 +8,7 @@ mod lists;
 mod occupancy;
 mod search;
 mod sees;
+mod selection;
 mod tags;
 mod team_changes;
 
@@ -18,7 +19,8 @@ pub use team_changes::SeenByChanged;
 
 pub(crate) use band_index::BandIndex;
 pub(crate) use lists::Lists;
-pub(crate) use search::TargetSearch;
+pub(crate) use search::{SearchInputs, TargetSearch};
+use selection::Selection;
 pub(crate) use team_changes::Announced;
 pub(super) use {
     sees::list_targets,
@@ -27,88 +29,56 @@ pub(super) use {
 };
 
 use super::{
-    Environment, ObserverState, SightChanges, TargetState, TeamMask, Teams, Vision,
+    Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask, Teams, Vision,
     observers::Listing,
 };
-use crate::{map::Maps, placement::Roster};
-
-impl SightChanges {
-    /// Whether an observer searches for targets in this update.
-    #[inline]
-    fn reaches(&self, observer: &ObserverState) -> bool {
-        self.is_everywhere() || self.touches(observer.vision.map, observer.window())
-    }
-}
+use crate::{placement::Roster, threads::Threads};
 
 pub(super) fn detect_targets(
     (mut targets, observers): (ResMut<Roster<TargetState>>, Res<Roster<ObserverState>>),
-    (mut changes, mut lists, mut stale): (
-        ResMut<SightChanges>,
-        ResMut<Lists>,
-        ResMut<tags::StaleTags>,
-    ),
-    (environment, teams): (Environment, Res<Teams>),
-    (mut search, mut searching, mut before): (
-        Local<TargetSearch>,
-        Local<Vec<u32>>,
-        Local<Vec<TeamMask>>,
-    ),
+    (mut index, mut lists): (ResMut<ObserverIndex>, ResMut<Lists>),
+    (changes, mut stale): (Res<SightChanges>, ResMut<tags::StaleTags>),
+    (environment, teams, threads): (Environment, Res<Teams>, Res<Threads>),
+    (mut search, mut selection): (Local<TargetSearch>, Local<Selection>),
+    mut seen_by: Local<Vec<TeamMask>>,
 ) {
     if !changes.has_any {
         return;
     }
-    let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
-    forget_changed(targets.members_mut(), changes, &environment.maps, &mut before);
-    searching.clear();
-    for (slot, (entity, observer)) in (0..).zip(observers.iter()) {
-        if let Some(own_body) = targets.get_mut(entity) {
-            own_body.seen_by.0 |= teams.alliances.side_of(observer.vision.team).0;
-        }
-        searching.extend(changes.reaches(observer).then_some(slot));
-    }
+    let (entities, all) = targets.bypass_change_detection().split_mut();
+    selection.choose(&changes, &environment, &observers, index.bypass_change_detection(), all);
+    let (searchers, targets, slots) = selection.split(all);
 
-    let (entities, targets) = targets.split_mut();
-    let is_listed = |observer_slot: usize, slot: usize, target: &TargetState| {
-        let observer = &observers.members()[observer_slot];
-        let Vision { team, attention, .. } = observer.vision;
-        let is_wanted =
-            |listing| listing == Listing::All || attention.is_enemy(team, target, &teams.alliances);
-        observer.listing.is_some_and(is_wanted)
-            && observers.slot(entities[slot]) != Some(observer_slot)
+    // A team sees its own observers.
+    let own_side = |&slot: &u32| {
+        let observer = observers.get(entities[slot as usize]);
+        observer.map(|it| teams.alliances.side_of(it.vision.team)).unwrap_or_default()
     };
-    let lists = lists.bypass_change_detection();
-    let inputs = search::Inputs {
+    seen_by.clear();
+    seen_by.extend(slots.iter().map(own_side));
+
+    let listed_as = |observer_slot: usize, index: usize| {
+        let (observer, entity) =
+            (&observers.members()[observer_slot], entities[slots[index] as usize]);
+        let Vision { team, attention, .. } = observer.vision;
+        let is_wanted = |listing| {
+            listing == Listing::All || attention.is_enemy(team, &targets[index], &teams.alliances)
+        };
+        let is_listed = observer.listing.is_some_and(is_wanted);
+        (is_listed & (observers.entities()[observer_slot] != entity)).then_some(entity)
+    };
+    let inputs = SearchInputs {
         environment: &environment,
         alliances: &teams.alliances,
         observers: observers.members(),
+        threads: &threads,
     };
-    search.run(inputs, &searching, targets, is_listed, |observer_slot, slot| {
-        lists.push(observer_slot, entities[slot]);
-    });
-    lists.finish(observers.members().len());
+    search.run(inputs, searchers, targets, &mut seen_by, listed_as);
+    lists.bypass_change_detection().replace(observers.members().len(), search.lists());
 
-    let results = entities.iter().zip(targets.iter().zip(&*before));
-    let changed = results.filter(|(_, (target, before))| target.seen_by != **before);
-    stale.bypass_change_detection().targets.extend(changed.map(|(&entity, _)| entity));
-}
-
-/// Marks the targets in changed areas as unseen, and keeps who saw each target `before`.
-fn forget_changed(
-    targets: &mut [TargetState],
-    changes: &mut SightChanges,
-    maps: &Maps,
-    before: &mut Vec<TeamMask>,
-) {
-    before.clear();
-    if changes.is_everywhere() {
-        return before.extend(targets.iter_mut().map(|target| std::mem::take(&mut target.seen_by)));
+    for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {
+        if std::mem::replace(&mut all[slot as usize].seen_by, now) != now {
+            stale.bypass_change_detection().targets.push(entities[slot as usize]);
+        }
     }
-    before.extend(targets.iter().map(|target| target.seen_by));
-    let mut large = Vec::new();
-    for target in targets.iter_mut().filter(|it| changes.touches(it.map, it.cells(maps))) {
-        target.seen_by = TeamMask::default();
-        large.extend((!target.is_point()).then(|| (target.map, target.cells(maps))));
-    }
-    // All who can see a large target must look again, also those at its unchanged end.
-    large.into_iter().for_each(|(map, cells)| changes.mark(map, cells));
 }

@@ -13,138 +13,214 @@
 //!
 //! The other targets are found through a [`BandIndex`], and always get the whole rule.
 
+use bevy::prelude::*;
+
 use super::{band_index::BandIndex, cell_index::CellIndex};
-use crate::sight::{Alliances, Environment, ObserverState, TargetState, TeamMask, Vision};
+use crate::{
+    sight::{Alliances, Environment, ObserverState, TargetState, TeamMask, Vision},
+    threads::Threads,
+};
 
 /// How many observers are searched together.
 const BATCH: usize = 64;
+
+// About how many nanoseconds it takes to search for one observer, and to apply the whole rule.
+const WORK_PER_SEARCHER: usize = 40;
+const WORK_PER_TEST: usize = 40;
 
 /// The indices and buffers of a search. Each run fills them anew.
 #[derive(Default)]
 pub(crate) struct TargetSearch {
     by_cell: CellIndex,
     by_band: BandIndex,
+    /// The searchers with neighbours together, from [`sort_by_place`].
+    by_place: Vec<u64>,
+    sorted_searchers: Vec<u32>,
+    buffers: Vec<SearchBuffers>,
+    /// In the last run. It is the best guide to how much work the next one is.
+    tests_per_searcher: usize,
+}
+
+/// One thread's buffers and results.
+#[derive(Default)]
+struct SearchBuffers {
+    /// By target. It is empty until the thread has a job.
+    seen_by: Vec<TeamMask>,
+    /// By the first target of a cell: the teams known to see all of them.
+    seen_by_all: Vec<TeamMask>,
     /// For one batch: an observer's slot, and the first target of a cell.
     candidates: Vec<(u32, u32)>,
-    /// The observers that search, from [`sort_by_place`].
-    by_place: Vec<u64>,
-    /// For one observer: the slots of the targets from `by_band`.
+    /// For one observer: the targets from `by_band`.
     in_window: Vec<u32>,
+    /// The lists of some observers, one after another, and each one's slot and length.
+    listed: Vec<Entity>,
+    lists: Vec<(u32, usize)>,
+    test_count: usize,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Inputs<'a> {
+pub(crate) struct SearchInputs<'a> {
     pub environment: &'a Environment<'a>,
     pub alliances: &'a Alliances,
     pub observers: &'a [ObserverState],
+    pub threads: &'a Threads,
 }
 
 impl TargetSearch {
-    /// Sets `seen_by` for stand-ins that are no entities.
-    pub fn probe(
-        &mut self,
-        environment: &Environment,
-        alliances: &Alliances,
-        observers: &[ObserverState],
-        stand_ins: &mut [TargetState],
-    ) {
-        stand_ins.iter_mut().for_each(|target| target.seen_by = TeamMask::default());
-        let all: Vec<_> = (0..observers.len() as u32).collect();
-        self.run(
-            Inputs { environment, alliances, observers },
-            &all,
-            stand_ins,
-            |_, _, _| false,
-            |_, _| {},
-        );
-    }
-
-    /// Adds to each target's `seen_by` the sides of the `searching` observers that see it.
+    /// Adds to `seen_by`, for each of `targets`, the sides of the `searchers` that see it.
     ///
-    /// A target that an observer's side already sees is skipped, unless it `is_listed` by that
-    /// observer. The listed ones that are seen go to `list`. Both get the observer's slot, then the
-    /// target's.
-    pub(super) fn run(
+    /// A target that an observer's side already sees is skipped, unless it is `listed_as` an entity by
+    /// that observer. That gets the observer's slot, then the target's index.
+    pub fn run(
         &mut self,
-        inputs: Inputs,
-        searching: &[u32],
-        targets: &mut [TargetState],
-        is_listed: impl Fn(usize, usize, &TargetState) -> bool,
-        mut list: impl FnMut(usize, usize),
+        inputs: SearchInputs,
+        searchers: &[u32],
+        targets: &[TargetState],
+        seen_by: &mut [TeamMask],
+        listed_as: impl Fn(usize, usize) -> Option<Entity> + Sync,
     ) {
-        let Inputs { environment, alliances, observers } = inputs;
-        let Some(&typical) = searching.get(searching.len() / 2).filter(|_| !targets.is_empty())
-        else {
-            return;
-        };
-        self.by_band.reset(observers[typical as usize].window().size().y);
-        self.by_cell.fill(environment, targets, |slot, target| {
-            self.by_band.push(slot, target.map, target.cells(&environment.maps));
+        let SearchInputs { environment, observers, threads, .. } = inputs;
+        let Self { by_cell, by_band, by_place, sorted_searchers, buffers, .. } = self;
+        buffers.iter_mut().for_each(SearchBuffers::clear);
+        let Some(&typical) = searchers.get(searchers.len() / 2) else { return };
+        let (typical, count) = (&observers[typical as usize], searchers.len());
+        by_band.reset(typical.window().size().y);
+        by_cell.fill(environment, targets, |index, target| {
+            by_band.push(index, target.map, target.cells(&environment.maps));
         });
-        self.by_band.sort();
+        by_band.sort();
+        let mut searchers = searchers;
+        if by_band.count() > count / 4 {
+            environment.obstacles(typical.vision.map).warm_up(count);
+            sort_by_place(observers, searchers, by_place);
+            sorted_searchers.clear();
+            sorted_searchers.extend(by_place.iter().map(|&key| key as u32));
+            searchers = sorted_searchers;
+        }
 
-        let mut test = |observer_slot: usize, slot: usize, target: &mut TargetState| {
-            let observer = &observers[observer_slot];
-            let side = alliances.side_of(observer.vision.team);
-            let is_listed = observer.listing.is_some() && is_listed(observer_slot, slot, target);
-            if is_listed || !target.seen_by.covers(side) {
-                let is_seen = observer.rule(environment).sees(target);
-                target.seen_by.0 |= side.0 * u64::from(is_seen);
-                if is_listed && is_seen {
-                    list(observer_slot, slot);
-                }
+        let search = Search { inputs, by_cell, by_band, targets, listed_as };
+        let work = count * (WORK_PER_SEARCHER + self.tests_per_searcher * WORK_PER_TEST);
+        let jobs = searchers.chunks(threads.share_of(count, work));
+        threads.run(work, jobs, buffers, |buffers, share| {
+            if buffers.seen_by.is_empty() {
+                buffers.seen_by.extend(&*seen_by);
+                buffers.seen_by_all.resize(targets.len(), default());
             }
-            target.seen_by
-        };
+            share.chunks(BATCH).for_each(|batch| search.run_batch(batch, buffers));
+        });
+        for found in buffers.iter().map(|it| &it.seen_by) {
+            seen_by.iter_mut().zip(found).for_each(|(all, found)| all.0 |= found.0);
+        }
+        self.tests_per_searcher = buffers.iter().map(|it| it.test_count).sum::<usize>() / count;
+    }
 
-        for batch in searching.chunks(BATCH) {
-            self.by_cell.find(observers, batch, &mut self.candidates);
-            self.settle_plain_pairs(inputs, targets);
-            for &(observer_slot, first) in &self.candidates {
-                let (observer_slot, observer) =
-                    (observer_slot as usize, &observers[observer_slot as usize]);
+    /// The slot of each searcher that has a `Sees`, and what it listed in the last run, sorted.
+    pub(super) fn lists(&self) -> impl Iterator<Item = (u32, &[Entity])> {
+        self.buffers.iter().flat_map(|SearchBuffers { listed, lists, .. }| {
+            let mut rest = &listed[..];
+            lists
+                .iter()
+                .map(move |&(slot, count)| (slot, rest.split_off(..count).unwrap_or_default()))
+        })
+    }
+}
+
+impl SearchBuffers {
+    fn clear(&mut self) {
+        self.seen_by.clear();
+        self.seen_by_all.clear();
+        self.listed.clear();
+        self.lists.clear();
+        self.test_count = 0;
+    }
+}
+
+/// What all threads of one run read.
+struct Search<'a, ListedAs> {
+    inputs: SearchInputs<'a>,
+    by_cell: &'a CellIndex,
+    by_band: &'a BandIndex,
+    targets: &'a [TargetState],
+    listed_as: ListedAs,
+}
+
+impl<ListedAs: Fn(usize, usize) -> Option<Entity>> Search<'_, ListedAs> {
+    fn run_batch(&self, batch: &[u32], buffers: &mut SearchBuffers) {
+        let SearchInputs { environment, alliances, observers, .. } = self.inputs;
+        self.by_cell.find(observers, batch, &mut buffers.candidates);
+        self.settle_plain_pairs(buffers);
+        let SearchBuffers {
+            seen_by,
+            seen_by_all,
+            candidates,
+            in_window,
+            listed,
+            lists,
+            test_count,
+        } = buffers;
+        let mut candidates = candidates.iter().peekable();
+        for &slot in batch {
+            let observer @ ObserverState { vision, modifiers, listing, .. } =
+                &observers[slot as usize];
+            let has_candidates = candidates.peek().is_some_and(|pair| pair.0 == slot);
+            if !(has_candidates | listing.is_some() | (self.by_band.count() > 0)) {
+                continue;
+            }
+            let (rule, side) = (observer.rule(environment), alliances.side_of(vision.team));
+            let first_listed = listed.len();
+            let mut test = |index: usize, is_on_open_cell: bool| {
+                let entity = listing.and_then(|_| (self.listed_as)(slot as usize, index));
+                if entity.is_some() || !seen_by[index].covers(side) {
+                    let target = &self.targets[index];
+                    let distance_squared = target.position.point.distance_squared(vision.point());
+                    let is_seen = is_on_open_cell
+                        & target.is_plain()
+                        & (distance_squared < modifiers.sure_distance_squared)
+                        || rule.sees(target);
+                    seen_by[index].0 |= side.0 * u64::from(is_seen);
+                    listed.extend(entity.filter(|_| is_seen));
+                    *test_count += 1;
+                }
+                seen_by[index].0
+            };
+            while let Some(&(_, first)) = candidates.next_if(|pair| pair.0 == slot) {
                 if !self.by_cell.is_crowd(first) {
-                    test(observer_slot, first as usize, &mut targets[first as usize]);
-                } else if observer.vision.may_reach(targets[first as usize].position.cell) {
-                    let (seen_by_all, crowd) = self.by_cell.crowd(first);
-                    let side = alliances.side_of(observer.vision.team);
-                    if observer.listing.is_some() || !seen_by_all.covers(side) {
-                        let seen_by =
-                            crowd.map(|slot| test(observer_slot, slot, &mut targets[slot]).0);
-                        seen_by_all.0 = seen_by.fold(u64::MAX, |all, teams| all & teams);
-                    }
+                    test(first as usize, true);
+                } else if (listing.is_some() || !seen_by_all[first as usize].covers(side))
+                    && vision.may_reach(self.targets[first as usize].position.cell)
+                {
+                    let teams = self.by_cell.crowd(first).map(|index| test(index, true));
+                    seen_by_all[first as usize].0 = teams.fold(u64::MAX, |all, teams| all & teams);
                 }
             }
-        }
-        if self.by_band.is_empty() {
-            return;
-        }
-        environment.of(observers[typical as usize].vision.map).obstacles.warm_up(searching.len());
-        sort_by_place(observers, searching, &mut self.by_place);
-        for observer_slot in self.by_place.iter().map(|&key| key as u32) {
-            let observer = &observers[observer_slot as usize];
-            self.by_band.find(observer.vision.map, observer.window(), &mut self.in_window);
-            drop_far_points(&observer.vision, targets, &mut self.in_window);
-            for &slot in &self.in_window {
-                test(observer_slot as usize, slot as usize, &mut targets[slot as usize]);
+            if self.by_band.count() > 0 {
+                self.by_band.find(vision.map, observer.window(), in_window);
+                drop_far_targets(vision, self.targets, in_window);
+                in_window.iter().for_each(|&index| _ = test(index as usize, false));
+            }
+            if listing.is_some() {
+                listed[first_listed..].sort_unstable();
+                lists.push((slot, listed.len() - first_listed));
             }
         }
     }
 
-    /// Leaves only the candidates that need the whole rule. With no branch to mispredict, this also
-    /// brings all their targets into the cache at once.
-    fn settle_plain_pairs(&mut self, inputs: Inputs, targets: &mut [TargetState]) {
-        let (pairs, mut kept) = (&mut self.candidates, 0);
+    /// Leaves only the candidates that need more than a distance, with no branch to mispredict.
+    fn settle_plain_pairs(&self, buffers: &mut SearchBuffers) {
+        let (pairs, mut kept) = (&mut buffers.candidates, 0);
         for index in 0..pairs.len() {
             let pair @ (observer_slot, first) = pairs[index];
             let ObserverState { vision, modifiers, listing, .. } =
-                &inputs.observers[observer_slot as usize];
-            let target = &mut targets[first as usize];
-            let distance_squared = target.position.point.distance_squared(vision.point());
-            let is_seen = target.is_plain() & (distance_squared < modifiers.sure_distance_squared);
-            target.seen_by.0 |= inputs.alliances.side_of(vision.team).0 * u64::from(is_seen);
+                &self.inputs.observers[observer_slot as usize];
+            let distance_squared = self.by_cell.plain_point(first).distance_squared(vision.point());
+            let is_seen = distance_squared < modifiers.sure_distance_squared;
+            let (seen_by, side) =
+                (&mut buffers.seen_by[first as usize], self.inputs.alliances.side_of(vision.team));
+            seen_by.0 |= side.0 * u64::from(is_seen);
             pairs[kept] = pair;
-            kept += usize::from(!is_seen | listing.is_some() | self.by_cell.is_crowd(first));
+            kept += usize::from(
+                !seen_by.covers(side) | listing.is_some() | self.by_cell.is_crowd(first),
+            );
         }
         pairs.truncate(kept);
     }
@@ -161,14 +237,14 @@ fn sort_by_place(observers: &[ObserverState], slots: &[u32], keys: &mut Vec<u64>
     keys.sort_unstable();
 }
 
-/// Drops the points that are plainly out of range or behind a cone. With no branch to
+/// Drops the targets that are plainly out of range or behind a cone. With no branch to
 /// mispredict, that is much faster than leaving them to the rule.
-fn drop_far_points(vision: &Vision, targets: &[TargetState], slots: &mut Vec<u32>) {
+fn drop_far_targets(vision: &Vision, targets: &[TargetState], indices: &mut Vec<u32>) {
     let (may_see, mut kept) = (vision.rough_test(), 0);
-    for index in 0..slots.len() {
-        let target = &targets[slots[index] as usize];
-        slots[kept] = slots[index];
-        kept += usize::from(!target.is_point() | may_see(&target.position));
+    for index in 0..indices.len() {
+        let target = &targets[indices[index] as usize];
+        indices[kept] = indices[index];
+        kept += usize::from(!target.covered.is_empty() | may_see(&target.position, target.radius));
     }
-    slots.truncate(kept);
+    indices.truncate(kept);
 }

@@ -109,19 +109,18 @@ pub(crate) fn list_targets(
         return;
     }
     for (observer, mut sees) in &mut all {
-        let now = match observers.slot(observer) {
-            Some(slot) if changes.reaches(&observers.members()[slot]) => lists.of(slot),
-            Some(_) => continue,
-            None => &[],
-        };
-        if sees.targets == now {
-            continue;
-        }
-        for target in sees.iter().filter(|target| now.binary_search(target).is_err()) {
-            events.push((observer, false, target));
-        }
-        for &target in now.iter().filter(|&&target| !sees.contains(target)) {
-            events.push((observer, true, target));
+        let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.of(slot));
+        let Some(now) = now.filter(|&now| sees.targets != now) else { continue };
+        for (list, other, is_seen) in [(&sees.targets[..], now, false), (now, &sees.targets, true)]
+        {
+            // Both are sorted, so one pass finds what only the first has.
+            let mut others = other.iter().peekable();
+            for target in list {
+                while others.next_if(|&other| other < target).is_some() {}
+                if others.next_if_eq(&target).is_none() {
+                    events.push((observer, is_seen, *target));
+                }
+            }
         }
         now.clone_into(&mut sees.targets);
     }

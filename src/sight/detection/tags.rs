@@ -7,7 +7,6 @@ use bevy::{
 
 use crate::{
     listeners,
-    map::Maps,
     placement::Roster,
     sight::{SeenBy, SightChanges, Target, TargetState, TeamMask, Teams, Visible},
 };
@@ -45,7 +44,7 @@ pub(crate) struct Tags {
 }
 
 pub(crate) fn tag_targets(
-    (changes, teams, maps): (Res<SightChanges>, Res<Teams>, Res<Maps>),
+    (changes, teams): (Res<SightChanges>, Res<Teams>),
     (targets, mut stale): (Res<Roster<TargetState>>, ResMut<StaleTags>),
     mut tagged: Query<Tags, (Or<(With<Target>, With<SeenBy>, With<Visible>)>, Allow<Disabled>)>,
     mut commands: Commands,
@@ -62,8 +61,7 @@ pub(crate) fn tag_targets(
         }
     };
     let stale = stale.bypass_change_detection();
-    let has_new_meaning = teams.has_local_changed || !maps.changed.is_empty();
-    if std::mem::take(&mut stale.is_edited) || has_new_meaning {
+    if std::mem::take(&mut stale.is_edited) || teams.has_local_changed {
         tagged.iter_mut().for_each(write);
     } else {
         stale.targets.extend(&changes.reread_targets);

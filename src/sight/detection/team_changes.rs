@@ -4,7 +4,6 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use super::tags::StaleTags;
 use crate::{
-    map::Maps,
     placement::Roster,
     sight::{SightChanges, TargetState, Team, TeamMask},
 };
@@ -39,13 +38,13 @@ pub struct SeenByChanged {
 pub(crate) struct Announced(pub EntityHashMap<TeamMask>);
 
 pub(crate) fn announce_changes(
-    (changes, maps, stale): (Res<SightChanges>, Res<Maps>, Res<StaleTags>),
+    (changes, stale): (Res<SightChanges>, Res<StaleTags>),
     (targets, mut announced): (Res<Roster<TargetState>>, ResMut<Announced>),
     mut messages: MessageWriter<SeenByChanged>,
     mut candidates: Local<Vec<Entity>>,
 ) {
     let Announced(announced) = announced.bypass_change_detection();
-    if changes.follows_restore || !maps.changed.is_empty() {
+    if changes.follows_restore {
         candidates.extend(announced.keys().copied().chain(targets.iter().map(|it| it.0)));
     } else {
         candidates.extend(stale.targets.iter().chain(&changes.reread_targets));

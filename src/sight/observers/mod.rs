@@ -2,6 +2,7 @@
 
 mod components;
 mod flare;
+mod index;
 mod read;
 mod refresh;
 mod state;
@@ -11,10 +12,8 @@ pub use components::{DarkRange, Detector, ExactSight, NearSense, Observer};
 pub use flare::Flare;
 
 pub(crate) use flare::FlarePhase;
+pub(crate) use index::ObserverIndex;
 pub(crate) use state::ObserverState;
 pub(super) use {
-    flare::count_down_flares,
-    read::read_observers,
-    refresh::{Threads, refresh_observers},
-    state::Listing,
+    flare::count_down_flares, read::read_observers, refresh::refresh_observers, state::Listing,
 };

@@ -7,6 +7,7 @@ use super::{
     flare::FlarePhase,
 };
 use crate::{
+    changes::{ChangedValues, Changes},
     geometry::{Cone, Lattice},
     map::{Layout, Maps},
     obstacles::{Optics, Positions, Viewpoint, WallTest},
@@ -34,17 +35,7 @@ pub(crate) struct Inputs {
 
 type CanSee = Or<(With<Observer>, With<Flare>)>;
 
-type Edited = Or<(
-    Changed<Observer>,
-    Changed<Flare>,
-    Changed<Team>,
-    Changed<Sees>,
-    Changed<NearSense>,
-    Changed<DarkRange>,
-    Added<ExactSight>,
-    Added<Detector>,
-    Added<Facing>,
-)>;
+type Edited = (Observer, Flare, Team, Sees, NearSense, DarkRange, ExactSight, Detector);
 
 impl InputsItem<'_, '_> {
     /// `Ok(None)` when all it had was a flare, now spent.
@@ -112,24 +103,33 @@ impl InputsItem<'_, '_> {
 pub(crate) fn read_observers(
     (mut observers, targets): (ResMut<Roster<ObserverState>>, Res<Roster<TargetState>>),
     (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
-    moved: Query<(Entity, &Placement), (CanSee, Changed<Placement>)>,
-    (all, edited): (Query<Inputs>, Query<Entity, (CanSee, Edited)>),
-    mut positions: Positions,
+    moved: ChangedValues<Placement, CanSee>,
+    (all, edited): (Query<Inputs>, Changes<Edited, CanSee>),
+    newly_facing: Query<Entity, (CanSee, Added<Facing>)>,
+    (mut positions, mut warnings): (Positions, Warnings),
     mut unread: Local<Vec<Entity>>,
-    mut warnings: Warnings,
 ) {
     let (observers, changes) =
         (observers.bypass_change_detection(), changes.bypass_change_detection());
-    observers.move_members(&maps, moved.iter(), &mut unread, |observer, position, turn| {
-        observer.move_to(position, turn, changes)
+    observers.move_members(&maps, &moved, &mut unread, |entity, observer, position, turn| {
+        changes.note_edited_observer(entity);
+        observer.move_to(position, turn, changes);
     });
-    edited.iter().for_each(|entity| unread.push(entity));
+    edited.list(&mut unread);
+    unread.extend(&newly_facing);
+    // A team sees its observers, wherever their bodies are.
+    let mark_body = |changes: &mut SightChanges, observer| {
+        let body = targets.get(observer).filter(|it| maps.contains(it.map));
+        body.inspect(|it| changes.mark_target(it, &maps));
+    };
     observers.sync(
         &maps,
         unread.drain(..).filter_map(|entity| Some((entity, all.get(entity).ok()?))),
         changes,
         |changes, entity, inputs, known| {
             changes.has_any = true;
+            changes.note_edited_observer(entity);
+            mark_body(changes, entity);
             let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
             let (map, old) = (&maps[pose.map], known.as_ref().map(|known| &known.vision));
             let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
@@ -152,10 +152,7 @@ pub(crate) fn read_observers(
         },
         |changes, entity, mut old| {
             old.vacate(changes);
-            // Its team saw it for being an observer, wherever its body is.
-            if let Some(target) = targets.get(entity) {
-                changes.mark(target.map, target.cells(&maps));
-            }
+            mark_body(changes, entity);
         },
     );
 }

@@ -1,36 +1,49 @@
 //! Finds the observers whose views are stale, and shares them out among threads.
 
-use bevy::{prelude::*, tasks::ComputeTaskPool};
+use bevy::prelude::*;
 
-use super::{ObserverState, state::Stale, view::ViewBuffers};
+use super::{ObserverIndex, ObserverState, state::Stale, view::ViewBuffers};
 use crate::{
     placement::Roster,
     sight::{Environment, SightChanges, rule::Surroundings},
+    threads::Threads,
 };
-
-/// With fewer observers to redo, waking other threads costs more than it saves.
-const WORTH_SHARING: usize = 256;
-
-#[derive(Resource)]
-pub(crate) struct Threads {
-    pub is_parallel: bool,
-}
 
 impl ObserverState {
     /// Makes stale whatever a change in its window calls for.
     #[inline]
-    fn look_around(&mut self, around: Surroundings, changes: &mut SightChanges) {
-        let (window, relit) = (self.window(), &around.light.changed);
-        if self.stale == Stale::Cast || around.obstacles.have_casts_changed_in(window) {
-            self.vacate(changes);
-            self.extent = self.vision.cast_disc().extent();
-            changes.mark(self.vision.map, self.window());
-        } else if around.light.has_ambient_changed
-            || around.obstacles.changed_haze().touches(window)
-            || around.obstacles.have_shapes_changed_in(window)
-        {
+    fn look_around(
+        &mut self,
+        around: Surroundings,
+        changes: &mut SightChanges,
+        buffers: &mut ViewBuffers,
+    ) {
+        let (window, obstacles, relit) = (self.window(), around.obstacles, &around.light.changed);
+        let have_masks_changed = || {
+            around.light.has_ambient_changed
+                || obstacles.changed_haze().touches(window)
+                || obstacles.have_shapes_changed_in(window)
+        };
+        if self.stale == Stale::Cast || obstacles.have_casts_changed_in(window) {
+            // Most doors that move are behind another wall. Finding that out saves redoing fog and
+            // targets, unless those are redone anyway.
+            let is_hidden = !changes.is_everywhere()
+                && self.stale == Stale::Nothing
+                && self.modifiers.goes_only_by_cast()
+                && !(have_masks_changed() || obstacles.have_bounds_changed_in(window))
+                && buffers.casts_the_same(self, around);
+            if is_hidden {
+                changes.mark_all_but_tiles(self.vision.map, window);
+            } else {
+                self.vacate(changes);
+                self.extent = self.vision.cast_disc().extent();
+                if obstacles.have_bounds_changed() {
+                    changes.mark(self.vision.map, self.window());
+                }
+            }
+        } else if have_masks_changed() {
             self.stale = Stale::View;
-            changes.mark(self.vision.map, window);
+            changes.mark_view(self);
         } else if relit.touches(window) {
             if self.open.occupied().any(|(block, _)| relit.has(block)) {
                 self.stale = Stale::View;
@@ -40,44 +53,86 @@ impl ObserverState {
         }
         self.changed_in = changes.update;
     }
+
+    /// About how many nanoseconds its refresh takes.
+    #[inline]
+    fn work(&self) -> usize {
+        let blocks = (self.extent as usize / 4 + 1).min(64).pow(2);
+        let is_by_cell = self.modifiers.varies_range() | self.modifiers.is_shaded;
+        blocks * (8 + 16 * usize::from(self.stale == Stale::Cast) + 64 * usize::from(is_by_cell))
+    }
 }
 
 pub(crate) fn refresh_observers(
-    mut observers: ResMut<Roster<ObserverState>>,
+    (mut observers, mut index): (ResMut<Roster<ObserverState>>, ResMut<ObserverIndex>),
     mut changes: ResMut<SightChanges>,
     (environment, threads): (Environment, Res<Threads>),
-    mut buffers: Local<Vec<ViewBuffers>>,
+    (mut buffers, mut candidates): (Local<Vec<ViewBuffers>>, Local<Vec<u32>>),
+    mut recast: Local<Vec<u32>>,
 ) {
     if !changes.has_any {
         return;
     }
-    let observers = observers.bypass_change_detection().members_mut();
+    let (roster, index) = (observers.bypass_change_detection(), index.bypass_change_detection());
     let (changes, environment) = (changes.bypass_change_detection(), &environment);
-    for (slot, observer) in (0..).zip(&mut *observers) {
-        observer.look_around(environment.of(observer.vision.map), changes);
+    list_candidates(roster, index, changes, &mut candidates);
+
+    let (observers, mut work) = (roster.members_mut(), 0);
+    if buffers.is_empty() {
+        buffers.push(default());
+    }
+    recast.clear();
+    for &slot in &*candidates {
+        let observer = &mut observers[slot as usize];
+        observer.look_around(environment.of(observer.vision.map), changes, &mut buffers[0]);
         if observer.stale != Stale::Nothing {
             changes.refreshed_observers.push(slot);
+            work += observer.work();
+            if !changes.is_everywhere() && observer.stale == Stale::Cast {
+                recast.push(slot);
+            }
         }
     }
 
-    let stale = &changes.refreshed_observers;
-    let pool =
-        ComputeTaskPool::try_get().filter(|_| threads.is_parallel && stale.len() >= WORTH_SHARING);
-    // The calling thread works too.
-    let thread_count = pool.map_or(1, |pool| pool.thread_num() + 1);
-    let buffer_count = buffers.len().max(thread_count);
-    buffers.resize_with(buffer_count, default);
-    let Some(pool) = pool else {
-        return stale
-            .iter()
-            .for_each(|&slot| buffers[0].refresh(&mut observers[slot as usize], environment));
-    };
-    pool.scope(|scope| {
-        let shares = observers.chunks_mut(observers.len().div_ceil(thread_count));
-        for (share, buffers) in shares.zip(&mut *buffers) {
-            scope.spawn(
-                async move { share.iter_mut().for_each(|it| buffers.refresh(it, environment)) },
-            );
+    // Each job has the stretch of the roster that its slots lie in.
+    let (stale, mut rest, mut first) = (&changes.refreshed_observers, &mut *observers, 0);
+    let jobs = stale.chunks(threads.share_of(stale.len(), work)).map(|slots| {
+        let end = slots[slots.len() - 1] as usize + 1;
+        let stretch = rest.split_off_mut(..end - first).expect("the slots are in order");
+        (slots, stretch, std::mem::replace(&mut first, end))
+    });
+    threads.run(work, jobs, &mut buffers, |buffers, (slots, stretch, first)| {
+        for &slot in slots {
+            buffers.refresh(&mut stretch[slot as usize - first], environment);
         }
     });
+
+    recast.iter().for_each(|&slot| changes.mark_view(&observers[slot as usize]));
+    if changes.is_everywhere() {
+        index.discard();
+    } else {
+        recast.iter().for_each(|&slot| index.place(slot as usize, &observers[slot as usize]));
+    }
+}
+
+/// The slots, in order, of the observers that changed or may have a change in their window.
+fn list_candidates(
+    observers: &Roster<ObserverState>,
+    index: &mut ObserverIndex,
+    changes: &SightChanges,
+    slots: &mut Vec<u32>,
+) {
+    if !changes.is_everywhere() {
+        index.follow(observers);
+    }
+    let Some(places) = changes.changed_surroundings.as_ref().filter(|_| !changes.is_everywhere())
+    else {
+        slots.clear();
+        return slots.extend(0..observers.members().len() as u32);
+    };
+    index.find(observers.members(), places.iter().copied(), slots);
+    let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
+    slots.extend(edited.map(|slot| slot as u32));
+    slots.sort();
+    slots.dedup();
 }

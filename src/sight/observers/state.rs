@@ -86,14 +86,14 @@ impl ObserverState {
     pub(super) fn vacate(&mut self, changes: &mut SightChanges) {
         if self.stale != Stale::Cast {
             changes.vacated_views.push(self.view_area());
-            changes.mark(self.vision.map, self.window());
+            changes.mark_view(self);
             self.stale = Stale::Cast;
         }
     }
 
     #[inline]
     fn shift_within_cell(&mut self, changes: &mut SightChanges) {
-        changes.mark(self.vision.map, self.window());
+        changes.mark_view(self);
         if self.modifiers.is_shaded {
             self.stale = self.stale.max(Stale::View);
         }

@@ -6,9 +6,9 @@ use super::{ObserverState, state::Stale};
 use crate::{
     geometry::{BitGrid, Bounds, Stencils},
     map::MapId,
-    obstacles::CastBuffers,
+    obstacles::{CastBuffers, HazeBuffers},
     sight::{
-        Environment,
+        Environment, Vision,
         rule::{Modifiers, Rule, Surroundings},
     },
 };
@@ -17,8 +17,8 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct ViewBuffers {
     cast: CastBuffers,
-    /// The view as cells, where those are not its tiles.
-    sheared: BitGrid,
+    /// For a view as cells where those are not its tiles, or for a cast on trial.
+    spare: BitGrid,
     masks: MaskBuffers,
 }
 
@@ -28,6 +28,7 @@ struct MaskBuffers {
     lit: BitGrid,
     /// The light on each cell of `lit`.
     levels: Vec<f32>,
+    haze: HazeBuffers,
 }
 
 impl ViewBuffers {
@@ -48,9 +49,9 @@ impl ViewBuffers {
         *modifiers = Modifiers::new(vision, window, around);
         let (rule, layout) = (Rule { vision, modifiers: *modifiers, open, around }, around.layout);
         if layout.shape().is_sheared() && !around.obstacles.is_world() {
-            self.masks.find_seen_cells(rule, &mut self.sheared);
-            view.reset(layout.shape().tiles_of(self.sheared.bounds()).intersect(layout.tiles()));
-            for tile in self.sheared.iter().filter_map(|cell| layout.tile_of(cell)) {
+            self.masks.find_seen_cells(rule, &mut self.spare);
+            view.reset(layout.shape().tiles_of(self.spare.bounds()).intersect(layout.tiles()));
+            for tile in self.spare.iter().filter_map(|cell| layout.tile_of(cell)) {
                 view.set(tile.as_ivec2(), true);
             }
         } else {
@@ -59,19 +60,38 @@ impl ViewBuffers {
     }
 
     fn cast(&mut self, observer: &mut ObserverState, around: Surroundings) {
-        let window = observer.window();
-        let ObserverState { vision, open, view, .. } = observer;
-        let usual = Bounds::around(vision.cell(), vision.best_disc().extent());
-        let largest = around.obstacles.largest_cast();
-        open.reserve(window.size().min(largest));
-        view.reserve(usual.size().min(largest));
-        around.obstacles.cast(&vision.viewpoint, vision.cast_disc(), usual, &mut self.cast, open);
+        let size = observer.window().size().min(IVec2::splat(LARGEST_RESERVED));
+        observer.open.reserve(size);
+        observer.view.reserve(usual_area(&observer.vision).size().min(size));
+        cast_into(&mut observer.open, &observer.vision, around, &mut self.cast);
+    }
+
+    /// Whether a new cast would leave an observer's open cells as they are.
+    pub(super) fn casts_the_same(
+        &mut self,
+        observer: &ObserverState,
+        around: Surroundings,
+    ) -> bool {
+        cast_into(&mut self.spare, &observer.vision, around, &mut self.cast);
+        self.spare == observer.open
     }
 }
 
+/// A window that is wider than this is seldom open all over, so no room is made for it in advance.
+const LARGEST_RESERVED: i32 = 64;
+
+fn usual_area(vision: &Vision) -> Bounds {
+    Bounds::around(vision.cell(), vision.best_disc().extent())
+}
+
+fn cast_into(open: &mut BitGrid, vision: &Vision, around: Surroundings, buffers: &mut CastBuffers) {
+    let (from, disc) = (&vision.viewpoint, vision.cast_disc());
+    around.obstacles.cast(from, disc, usual_area(vision), buffers, open);
+}
+
 impl MaskBuffers {
-    /// The open cells that pass [`Rule::sees_open_tile`] and that no shape hides, found a word at a
-    /// time as far as the observer's modifiers allow.
+    /// The open cells that pass [`Rule::reaches_tile`] and that no foliage or shape hides, found a
+    /// word at a time as far as the observer's modifiers allow.
     #[inline]
     fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
         let Rule { vision, modifiers, open, around } = rule;
@@ -95,22 +115,20 @@ impl MaskBuffers {
             sees_only_open_cells: _,
             sure_distance_squared: _,
         } = modifiers;
-        if is_hazed {
-            // A range that all the haze in the window cannot use up needs no line to each cell.
-            let ceiling = around.obstacles.haze_ceiling(Bounds::around(origin, best.extent()));
-            let at_worst = |cell| rule.reach_through(ceiling, rule.light_at(cell), 0.0);
-            cells.retain(|cell| {
-                ceiling < vision.range && rule.reaches_tile(&at_worst(cell), cell)
-                    || rule.sees_open_tile(cell)
-            });
-        } else if is_dark {
+        let (from, obstacles) = (&vision.viewpoint, around.obstacles);
+        if is_dark {
             self.drop_dark_cells(rule, cells);
         }
+        if is_hazed {
+            obstacles.retain_through_haze(from, &mut self.haze, cells, |cell, haze| {
+                rule.reaches_tile(&rule.reach_through(haze, rule.light_at(cell), 0.0), cell)
+            });
+        }
         if has_foliage {
-            cells.retain(|cell| rule.foliage_before(cell).is_none());
+            obstacles.drop_cells_behind_foliage(from, &mut self.haze, cells);
         }
         if is_shaded {
-            around.obstacles.drop_shaded_cells(&vision.viewpoint, cells);
+            obstacles.drop_shaded_cells(from, cells);
         }
     }
 

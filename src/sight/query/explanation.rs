@@ -144,6 +144,17 @@ impl Attempt {
     }
 }
 
+impl Rule<'_> {
+    /// The light, haze and concealment that an [`Explanation`] has, with none of the rest.
+    #[inline]
+    pub fn conditions_of(&self, target: &TargetState) -> Reach {
+        if target.covered.is_empty() {
+            return self.reach(target.position.cell, target.concealment);
+        }
+        Attempt::best(*self, target).reach
+    }
+}
+
 impl Explanation {
     pub(super) fn new(
         rule: Rule,

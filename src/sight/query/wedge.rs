@@ -3,6 +3,7 @@
 //! All points here are on the ground, and relative to the eye.
 
 use bevy::prelude::*;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{
     geometry::{Bounds, Lattice, Metric, slice_angles},
@@ -18,7 +19,15 @@ pub(crate) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
     let vision = rule.vision;
     let eye = vision.lattice.to_ground(vision.point());
     let corners = rule.around.obstacles.outline_corners(&vision.viewpoint, vision.window());
-    let corners = corners.into_iter().map(|corner| corner - eye);
+    // A corner that it cannot see up to would only cut the slices finer.
+    let is_within = |corner: Vec2, range: f32| {
+        vision.disc(1.1 * range + 3.0).contains(vision.lattice.lift(corner)) && range > 0.0
+    };
+    let corners = corners.into_iter().map(|corner| corner - eye).filter(|&corner| {
+        let is_ahead =
+            vision.cone.is_none_or(|it| it.comes_near(vision.lattice.lift(corner), 0.01));
+        is_ahead && is_within(corner, vision.range) || is_within(corner, vision.near_range)
+    });
     let angles = slice_angles(ARC_PIECES, corners.chain(vision.edges()), 1e-6);
     (1..angles.len()).map(move |index| Wedge::new(rule, angles[index - 1], angles[index]))
 }
@@ -64,11 +73,11 @@ impl Wedge {
     }
 
     /// The parts that heights leave of it for a target of some height, nearest first.
-    pub fn pieces(self, rule: Rule, height: f32) -> Vec<Piece> {
+    pub fn pieces(self, rule: Rule, height: f32) -> SmallVec<[Piece; 1]> {
         let Self { sides, middle, reach, in_cone, shape } = self;
         let obstacles = rule.around.obstacles;
         if obstacles.is_plain() {
-            return vec![Piece { sides, in_cone, shape }];
+            return smallvec![Piece { sides, in_cone, shape }];
         }
         let stretches = obstacles.stretches_in_view(&rule.vision.viewpoint, middle, reach, height);
         let cut = |[near, far]: [Border; 2]| {
@@ -109,7 +118,7 @@ impl Piece {
         if self.sides[0].perp_dot(centre) < -1.0 || self.sides[1].perp_dot(centre) > 1.0 {
             return;
         }
-        part.corners.extend(&self.shape.corners);
+        part.corners.extend_from_slice(&self.shape.corners);
         for normal in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             part.clip(normal, normal.dot(centre) + 0.5);
         }
@@ -137,17 +146,17 @@ impl Piece {
 /// A convex polygon.
 #[derive(Clone, Default)]
 pub(crate) struct Polygon {
-    pub corners: Vec<Vec2>,
-    spare: Vec<Vec2>,
+    pub corners: SmallVec<[Vec2; 6]>,
 }
 
 impl Polygon {
     /// Keeps the part where `normal · point <= limit`.
     pub fn clip(&mut self, normal: Vec2, limit: f32) {
-        std::mem::swap(&mut self.corners, &mut self.spare);
-        self.corners.clear();
-        for (index, &from) in self.spare.iter().enumerate() {
-            let to = self.spare[(index + 1) % self.spare.len()];
+        if self.corners.iter().all(|&corner| normal.dot(corner) - limit <= 0.0) {
+            return;
+        }
+        let old = std::mem::take(&mut self.corners);
+        for (&from, &to) in old.iter().zip(old[1..].iter().chain(&old[..1])) {
             let (from_past, to_past) = (normal.dot(from) - limit, normal.dot(to) - limit);
             if from_past <= 0.0 {
                 self.corners.push(from);

@@ -37,6 +37,11 @@ pub(crate) struct Surroundings<'a> {
 
 impl Environment<'_> {
     #[inline]
+    pub fn obstacles(&self, map: MapId) -> &Obstacles {
+        &self.obstacles[map]
+    }
+
+    #[inline]
     pub fn of(&self, map: MapId) -> Surroundings<'_> {
         Surroundings {
             layout: &self.maps[map].layout,
@@ -135,12 +140,6 @@ impl Rule<'_> {
             && self.foliage_before(part.cell).is_none()
     }
 
-    /// Whether it sees a tile that nothing hides.
-    #[inline]
-    pub fn sees_open_tile(&self, cell: IVec2) -> bool {
-        self.reaches_tile(&self.reach(cell, 0.0), cell)
-    }
-
     /// The foliage that hides a cell, if any.
     #[inline(always)]
     pub fn foliage_before(&self, cell: IVec2) -> Option<(IVec2, Entity)> {
@@ -153,6 +152,7 @@ impl Rule<'_> {
         if is_near { obstacles.foliage_between(&vision.viewpoint, cell) } else { None }
     }
 
+    /// Whether it sees a tile that nothing hides.
     #[inline(always)]
     pub fn reaches_tile(&self, reach: &Reach, cell: IVec2) -> bool {
         let tile = self.tile_part(cell);

@@ -59,7 +59,13 @@ impl Rule<'_> {
             return true;
         }
         if vision.viewpoint.is_exact() {
-            let corners = obstacles.wall_corners(&vision.viewpoint, between).into_iter();
+            let width = radius + 1e-3 * (centre.length() + 1.0);
+            let is_in_line = |corner: Vec2| {
+                (corner - eye).perp_dot(centre).powi(2)
+                    <= width * width * corner.distance_squared(eye)
+            };
+            let corners =
+                obstacles.wall_corners(&vision.viewpoint, between, is_in_line).into_iter();
             let shadows = corners.chain(obstacles.wall_crossings(cells, disc.centre, radius));
             if shadows.flat_map(|point| either_side(point - eye)).flat_map(on_rim).any(&mut *test) {
                 return true;

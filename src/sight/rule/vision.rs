@@ -85,9 +85,9 @@ impl Vision {
         [self.opening, self.opening * vec2(1.0, -1.0)].map(|edge| self.facing.rotate(edge))
     }
 
-    /// Gives a quick test with no branch, which fails only for points that it surely does not see.
+    /// Gives a quick test with no branch, which fails only for the discs that it surely does not see.
     #[inline]
-    pub fn rough_test(&self) -> impl Fn(&MapPoint) -> bool + use<> {
+    pub fn rough_test(&self) -> impl Fn(&MapPoint, f32) -> bool + use<> {
         let (eye, facing, is_square) =
             (self.viewpoint.position, self.facing, self.lattice == Lattice::Square);
         // A circle in lattice coordinates must hold the corners of the other shapes of range.
@@ -95,10 +95,15 @@ impl Vision {
         let range = self.range.max(self.near_range) + 0.01 + 2.0 * eye.rounding_error;
         let is_narrow = is_square && self.opening.x > 0.0 && self.near_range < 0.0;
         let least_forward = if is_narrow { -1.0 } else { f32::MIN };
-        move |target| {
-            let (offset, limit) =
-                (target.point - eye.point, (range + 2.0 * target.rounding_error) * stretch);
-            (offset.length_squared() <= limit * limit) & (offset.dot(facing) >= least_forward)
+        move |target, radius| {
+            // A hex's lattice coordinates, and rounding, make a disc look larger than it is.
+            let margin = 1.5 * radius;
+            let (offset, limit) = (
+                target.point - eye.point,
+                (range + 2.0 * target.rounding_error) * stretch + margin,
+            );
+            (offset.length_squared() <= limit * limit)
+                & (offset.dot(facing) + margin >= least_forward)
         }
     }
 
@@ -174,6 +179,12 @@ impl Modifiers {
                 && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window),
             sure_distance_squared: if is_plain { 0.99 * range * range } else { -1.0 },
         }
+    }
+
+    /// Whether its open cells, its range and its cone settle all that it sees of tiles.
+    #[inline]
+    pub fn goes_only_by_cast(self) -> bool {
+        self.sees_only_open_cells & !self.varies_range() & !self.is_shaded
     }
 
     /// Whether its range can differ from cell to cell.

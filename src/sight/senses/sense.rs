@@ -1,7 +1,7 @@
 use std::f32::consts::TAU;
 
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::QueryData},
+    ecs::{entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
 
@@ -163,7 +163,8 @@ pub(in crate::sight) struct SenseBuffers {
     index: BandIndex,
     slots: Vec<u32>,
     found: Vec<Entity>,
-    sensed_by: EntityHashMap<TeamMask>,
+    /// By the slot of a target.
+    sensed_by: Vec<TeamMask>,
 }
 
 pub(in crate::sight) fn sense_targets(
@@ -177,52 +178,72 @@ pub(in crate::sight) fn sense_targets(
 ) {
     let (senses, maps, mut has_changed) =
         (senses.bypass_change_detection(), &*environment.maps, false);
-    let mut is_edited = false;
-    let edited = all.iter_mut().filter(|it| !it.is_disabled && it.is_edited()).map(|inputs| {
+    let mut edited = Vec::new();
+    let states = all.iter_mut().filter(|it| !it.is_disabled && it.is_edited()).map(|inputs| {
         let state = inputs.placement.pose(maps).map(|pose| inputs.state(pose, maps));
-        is_edited = true;
+        edited.push(inputs.entity);
         (
             inputs.entity,
             state.and_then(|it| warnings.accept(inputs.entity, it, "it senses nothing")),
         )
     });
-    senses.sync_values(maps, edited, |_, _| has_changed = true);
-    if !(has_changed
-        || is_edited
-        || changes.has_any
-        || tagged.iter_mut().any(|it| it.1.is_changed()))
-    {
+    senses.sync_values(maps, states, |_, _| has_changed = true);
+    edited.sort_unstable();
+    let have_targets_changed = changes.have_targets_changed();
+    if has_changed || have_targets_changed || !edited.is_empty() || !maps.changed.is_empty() {
+        let SenseBuffers { index, slots, found, .. } = &mut *buffers;
+        let (entities, states, mut is_indexed) = (targets.entities(), targets.members(), false);
+        for InputsItem { entity, mut sense, .. } in &mut all {
+            found.clear();
+            if let Some(state @ SenseState(vision)) = senses.get(entity) {
+                let is_near_change =
+                    have_targets_changed && changes.touches(vision.map, vision.window());
+                if !is_near_change && edited.binary_search(&entity).is_err() {
+                    continue;
+                }
+                if !std::mem::replace(&mut is_indexed, true) {
+                    index.reset(vision.window().size().y);
+                    (0..)
+                        .zip(states)
+                        .for_each(|(slot, it)| index.push(slot, it.map, it.cells(maps)));
+                    index.sort();
+                }
+                index.find(vision.map, vision.window(), slots);
+                state.with_rule(&environment, |rule| {
+                    slots.retain(|&slot| rule.sees(&states[slot as usize]))
+                });
+                let others = slots.iter().map(|&slot| entities[slot as usize]);
+                found.extend(others.filter(|&it| it != entity));
+                found.sort_unstable();
+            }
+            if sense.targets != *found {
+                sense.targets.clone_from(found);
+                has_changed = true;
+            }
+        }
+    }
+
+    let are_tags_stale = has_changed
+        || !edited.is_empty()
+        || !changes.reread_targets.is_empty()
+        || teams.have_alliances_changed
+        || teams.has_local_changed
+        || changes.follows_restore
+        || tagged.iter_mut().any(|it| it.1.is_changed());
+    if !are_tags_stale {
         return;
     }
-
-    let SenseBuffers { index, slots, found, sensed_by } = &mut *buffers;
-    let (entities, states) = (targets.entities(), targets.members());
-    if let Some(SenseState(typical)) = senses.members().first() {
-        index.reset(typical.window().size().y);
-        (0..).zip(states).for_each(|(slot, it)| index.push(slot, it.map, it.cells(maps)));
-        index.sort();
+    let sensed_by = &mut buffers.sensed_by;
+    sensed_by.clear();
+    for InputsReadOnlyItem { entity, sense, .. } in &all {
+        let Some(SenseState(vision)) = senses.get(entity) else { continue };
+        sensed_by.resize(targets.members().len(), default());
+        let side = teams.alliances.side_of(vision.team);
+        sense.iter().filter_map(|it| targets.slot(it)).for_each(|slot| sensed_by[slot].0 |= side.0);
     }
-    for InputsItem { entity, mut sense, .. } in &mut all {
-        found.clear();
-        if let Some(state @ SenseState(vision)) = senses.get(entity) {
-            index.find(vision.map, vision.window(), slots);
-            state.with_rule(&environment, |rule| {
-                slots.retain(|&slot| rule.sees(&states[slot as usize]))
-            });
-            found.extend(
-                slots.iter().map(|&slot| entities[slot as usize]).filter(|&it| it != entity),
-            );
-            found.sort_unstable();
-            let side = teams.alliances.side_of(vision.team);
-            found.iter().for_each(|&target| sensed_by.entry(target).or_default().0 |= side.0);
-        }
-        if sense.targets != *found {
-            sense.targets.clone_from(found);
-        }
-    }
-
     for (target, mut old, has_tag) in &mut tagged {
-        let Some(now) = sensed_by.remove(&target) else {
+        let now = targets.slot(target).and_then(|slot| sensed_by.get_mut(slot)).map(std::mem::take);
+        let Some(now) = now.filter(|&now| now != default()) else {
             commands.entity(target).try_remove::<(Sensed, SensedBy)>();
             continue;
         };
@@ -233,10 +254,10 @@ pub(in crate::sight) fn sense_targets(
             _ => {}
         }
     }
-    for (target, now) in sensed_by.drain() {
-        commands
-            .entity(target)
-            .try_insert(SensedBy(now))
-            .try_insert_if(Sensed, || now.contains(teams.local));
+    for (&target, &now) in targets.entities().iter().zip(&*sensed_by) {
+        if now != default() {
+            let mut target = commands.entity(target);
+            target.try_insert(SensedBy(now)).try_insert_if(Sensed, || now.contains(teams.local));
+        }
     }
 }

@@ -9,7 +9,7 @@ pub use components::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRa
 
 pub(super) use read::read_targets;
 
-use super::{Team, TeamMask};
+use super::{Environment, Team, TeamMask};
 use crate::{
     geometry::{Bounds, USUAL_HEIGHT},
     map::{MapId, MapPoint, Maps},
@@ -69,6 +69,15 @@ impl TargetState {
     #[inline]
     pub fn is_point(&self) -> bool {
         (self.radius == 0.0) & self.covered.is_empty()
+    }
+
+    /// Whether it is on a cell that an observer's open cells answer for. They say where the top of a
+    /// tile is in view, and nothing about other heights.
+    #[inline]
+    pub fn is_like_its_tile(&self, environment: &Environment) -> bool {
+        let (cell, obstacles) = (self.position.cell, environment.obstacles(self.map));
+        self.is_point() & obstacles.bounds().contains(cell)
+            && obstacles.hides_like_its_tile(cell, self.height)
     }
 
     /// Whether a point has nothing that modifies the rule. It names every field, so one that is

@@ -4,6 +4,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{Concealment, Conspicuous, Neutral, Target, TargetRadius, TargetState};
 use crate::{
+    changes::{ChangedValues, Changes},
     map::{MapPoint, Maps},
     obstacles::{Positions, Stature},
     placement::{Extent, MapPose, Placement, Reading, Roster},
@@ -26,14 +27,7 @@ pub(crate) struct Inputs {
     stature: Stature,
 }
 
-type Edited = Or<(
-    Added<Target>,
-    Changed<Team>,
-    Changed<TargetRadius>,
-    Changed<Concealment>,
-    Changed<Conspicuous>,
-    Added<Neutral>,
-)>;
+type Edited = (Target, Team, TargetRadius, Concealment, Conspicuous, Neutral);
 
 impl InputsItem<'_, '_> {
     fn state(&self, pose: MapPose, position: MapPoint, maps: &Maps) -> Result<TargetState, Fault> {
@@ -62,28 +56,27 @@ impl InputsItem<'_, '_> {
 pub(crate) fn read_targets(
     mut targets: ResMut<Roster<TargetState>>,
     (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
-    moved: Query<(Entity, &Placement), (With<Target>, Changed<Placement>)>,
-    (all, edited): (Query<Inputs>, Query<Entity, (With<Target>, Edited)>),
+    moved: ChangedValues<Placement, With<Target>>,
+    (all, edited): (Query<Inputs>, Changes<Edited, With<Target>>),
     mut positions: Positions,
     mut unread: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {
     let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
-    let mark = |changes: &mut SightChanges, target: &TargetState| {
-        if !changes.is_everywhere() {
-            changes.mark(target.map, target.cells(&maps));
-        }
-    };
+    if !maps.changed.is_empty() {
+        let on_lost_maps = targets.iter().filter(|(_, target)| !maps.contains(target.map));
+        changes.reread_targets.extend(on_lost_maps.map(|(entity, _)| entity));
+    }
     // `Visible` moves targets between tables, so a query has them in another order than the roster.
     if changes.is_everywhere() {
         targets.warm_up();
     }
-    targets.move_members(&maps, moved.iter(), &mut unread, |target, position, _| {
-        mark(changes, target);
+    targets.move_members(&maps, &moved, &mut unread, |_, target, position, _| {
+        changes.vacate_place(target, &maps);
         target.position = position;
-        mark(changes, target);
+        changes.mark_target(target, &maps);
     });
-    edited.iter().for_each(|entity| unread.push(entity));
+    edited.list(&mut unread);
     targets.sync(
         &maps,
         unread.drain(..).filter_map(|entity| Some((entity, all.get(entity).ok()?))),
@@ -95,11 +88,13 @@ pub(crate) fn read_targets(
             let position = positions.body(entity, &pose);
             let target =
                 warnings.accept(entity, inputs.state(pose, position, &maps), "it is not seen");
-            target.inspect(|target| mark(changes, target)).map_or(Reading::Unusable, Reading::New)
+            target
+                .inspect(|it| changes.mark_target(it, &maps))
+                .map_or(Reading::Unusable, Reading::New)
         },
         |changes, entity, old| {
             changes.reread_targets.push(entity);
-            mark(changes, &old);
+            changes.vacate_place(&old, &maps);
         },
     );
 }

@@ -1,0 +1,143 @@
+//! The foliage on each cell of one map, and what it hides.
+
+use bevy::{math::I64Vec3, platform::collections::HashMap, prelude::*};
+use smallvec::SmallVec;
+
+use super::{HazeBuffers, Obstacles, Viewpoint};
+use crate::geometry::{BitGrid, Bounds, CellSet, tiles_between};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Plant {
+    pub entity: Entity,
+    pub depth: f32,
+    pub layers: u32,
+}
+
+/// It takes no room until the map has foliage.
+#[derive(Default)]
+pub(super) struct FoliageMap {
+    plants: HashMap<IVec2, SmallVec<[Plant; 1]>>,
+    /// The keys of `plants`, which most cells need not be looked up in.
+    cells: CellSet,
+}
+
+impl FoliageMap {
+    pub fn new(extent: Option<Bounds>) -> Self {
+        Self { cells: CellSet::new(extent), ..default() }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.plants.is_empty()
+    }
+
+    #[inline]
+    pub fn is_near(&self, area: Bounds) -> bool {
+        !self.is_empty() && self.cells.any_near(area)
+    }
+
+    pub fn paged_area(&self) -> Bounds {
+        self.cells.pages().cells()
+    }
+
+    pub fn set(&mut self, cell: IVec2, plant: Plant, is_there: bool) {
+        let plants = self.plants.entry(cell).or_default();
+        if is_there {
+            plants.push(plant);
+        } else if let Some(index) = plants.iter().position(|&other| other == plant) {
+            plants.swap_remove(index);
+        }
+        self.cells.set(cell, !plants.is_empty());
+        if plants.is_empty() {
+            self.plants.remove(&cell);
+        }
+    }
+
+    /// The densest on a cell that a viewer does not see through.
+    #[inline]
+    fn plant_on(&self, cell: IVec2, sees_through: u32) -> Option<&Plant> {
+        let plants = self.cells.contains(cell).then(|| &self.plants[&cell])?;
+        let plants = plants.iter().filter(|plant| plant.layers & sees_through == 0);
+        plants.min_by(|a, b| a.depth.total_cmp(&b.depth).then(a.entity.cmp(&b.entity)))
+    }
+}
+
+impl Obstacles {
+    #[inline]
+    pub fn has_foliage(&self) -> bool {
+        !self.haze.foliage.is_empty()
+    }
+
+    /// If foliage hides a cell, the nearest that is in the way, with its entity.
+    pub fn foliage_between(&self, viewer: &Viewpoint, to: IVec2) -> Option<(IVec2, Entity)> {
+        let plant_on = |cell| self.haze.foliage.plant_on(cell, viewer.sees_through);
+        let from = viewer.position.cell;
+        let step = self.shape.lattice().step_length(to - from);
+        let starts_inside = plant_on(from).is_some();
+        let on_side = |side: usize| {
+            let (mut first, mut used) = (None, 0.0);
+            // Whether it has been in the open, and the foliage that it went into after that.
+            let (mut was_outside, mut entered) = (!starts_inside, None);
+            for cell in tiles_between(&self.walls, from, to).map(|pair| pair[side]) {
+                let Some(plant) = plant_on(cell) else {
+                    was_outside = true;
+                    if entered.is_some() {
+                        return entered;
+                    }
+                    continue;
+                };
+                if cell != from && cell != to {
+                    let here = Some((cell, plant.entity));
+                    (first, entered) = (first.or(here), entered.or(here.filter(|_| was_outside)));
+                    used += step / plant.depth;
+                    if used > 0.9999 {
+                        return first;
+                    }
+                }
+            }
+            // The line is followed only as far as the map goes.
+            entered.filter(|_| plant_on(to).is_none())
+        };
+        // As with walls, ties break all to one side or all to the other.
+        on_side(0).filter(|_| on_side(1).is_some())
+    }
+
+    /// Drops the cells of a view for which [`Self::foliage_between`] finds any. Sums along the lines
+    /// settle most of them, and only the rest are walked.
+    pub fn drop_cells_behind_foliage(
+        &self,
+        viewer: &Viewpoint,
+        buffers: &mut HazeBuffers,
+        cells: &mut BitGrid,
+    ) {
+        /// The density of a plant that is seen one tile deep.
+        const DENSEST: f32 = (1 << 24) as f32;
+
+        let plant_on = |cell| self.haze.foliage.plant_on(cell, viewer.sees_through);
+        let (from, lattice) = (viewer.position.cell, self.shape.lattice());
+        let starts_inside = plant_on(from).is_some();
+        let value_of = |cell, row: i32| {
+            let density = |plant: &Plant| (DENSEST / plant.depth) as i64;
+            plant_on(cell).map_or(I64Vec3::ZERO, |it| I64Vec3::new(1, row.into(), density(it)))
+        };
+        let keep = |cell: IVec2, at_end: I64Vec3, sums: [I64Vec3; 2]| {
+            let step = lattice.step_length(cell - from);
+            let is_hidden = sums.map(|I64Vec3 { x: count, y: rows, z: density }| {
+                // Plants in the first rows, with no gap, are the patch that the viewer stands in.
+                let has_entered = count > 0 && !(starts_inside && 2 * rows == count * (count + 1));
+                let used = density as f32 / DENSEST * step;
+                if used > 1.005 || has_entered && at_end == I64Vec3::ZERO {
+                    Some(true)
+                } else {
+                    (used < 0.995 && !has_entered).then_some(false)
+                }
+            });
+            match is_hidden {
+                [Some(false), _] | [_, Some(false)] => true,
+                [Some(true), Some(true)] => false,
+                _ => self.foliage_between(viewer, cell).is_none(),
+            }
+        };
+        buffers.foliage.retain(lattice, from, cells, value_of, keep);
+    }
+}
