@@ -51,7 +51,9 @@ impl NewTicks {
                     rows |= ticks.iter().rev().fold(0, add);
                 }
             }
-            set_bits(rows).for_each(|row| visit(first + row as usize));
+            for row in set_bits(rows) {
+                visit(first + row as usize);
+            }
         }
     }
 }
@@ -128,7 +130,12 @@ impl<C: Component, F: ArchetypeFilter> ChangedValues<'_, '_, C, F> {
         let new = NewTicks::of(&self.ticks);
         for (entities, values) in tables {
             let ticks = [values.changed_ticks_slice()];
-            new.for_each_row(entities.len(), &ticks, |row| visit(entities[row], &values[row]));
+            new.for_each_row(
+                entities.len(),
+                &ticks,
+                #[inline(always)]
+                |row| visit(entities[row], &values[row]),
+            );
         }
     }
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("tutorial.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod cache;
 mod changes;
 mod clock;
 mod diagnostics;

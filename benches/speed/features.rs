@@ -11,7 +11,7 @@ use bevy_sightline::{
 
 use crate::{
     Ratio,
-    cliffs::{ease_ambient, heist, replace_small_map, town},
+    cliffs::{ease_ambient, guard, heist, replace_small_map, town},
     game::{Game, RANGE, at, drawing, observer, one_thread, team},
     terrain::Terrain,
     timing::race,
@@ -22,8 +22,32 @@ use crate::{
 type Scene = (&'static str, usize, fn(usize) -> Game);
 
 const SCENES: &[Scene] = &[
+    ("TMPall", 1000, |n| {
+        crate::game::armies(
+            if n > 1000 { 1024 } else { 64 },
+            if n > 1000 { n } else { 1 },
+            one_thread(),
+        )
+    }),
+    ("TMPtwo", 1000, |n| {
+        crate::game::armies(
+            if n > 1000 { 1024 } else { 64 },
+            if n > 1000 { n } else { 1 },
+            default(),
+        )
+    }),
+    ("TMPfew", 1000, |n| {
+        crate::game::armies(
+            if n > 1000 { 1024 } else { 64 },
+            if n > 1000 { n } else { 1 },
+            one_thread(),
+        )
+        .with_few_walking(100)
+    }),
+    ("guards with cones, drawn, who walk in the dark", 3, walking_cones),
     ("guards with turning cones, drawn, in the dark", 3, turning_cones),
-    ("units against as many, with Awareness, on 40²", 40, melee),
+    ("units against as many, with Awareness, on 40²", 40, |count| melee(count, one_thread())),
+    ("of those with Awareness, with a pool of two", 40, |count| melee(count, default())),
     ("exact guards of range 60, and as many discs", 5, long_exact_sight),
     ("tiles of range among 40 bushes", 20, |range| bushes(range, Haze(1.0))),
     ("tiles of range among 40 groves", 20, |range| bushes(range, Foliage(2.0))),
@@ -62,7 +86,10 @@ pub fn report() -> Vec<Ratio> {
     for &(name, count, make) in SCENES.iter().filter(|it| it.0.contains(&wanted)) {
         let mut games = [count, 10 * count].map(make);
         games.iter_mut().for_each(|game| _ = game.lap());
-        let times = race(&mut games, 5, |game| game.lap() * 1e6);
+        let times =
+            race(&mut games, std::env::var("LAPS").map_or(5, |it| it.parse().unwrap()), |game| {
+                game.lap() * 1e6
+            });
         println!("{times:>8.0?}  {count} {name}");
     }
     Vec::new()
@@ -91,15 +118,17 @@ fn turning_cones(guards: usize) -> Game {
     })
 }
 
-fn melee(count: usize) -> Game {
+fn walking_cones(guards: usize) -> Game {
+    let game = heist(guards, ());
+    let area = game.terrain.area();
+    let look = (DrawCone::default(), InheritedVisibility::VISIBLE);
+    game.with_walkers(guards, area, true, |_| (guard(), look.clone()))
+}
+
+fn melee(count: usize, plugin: SightlinePlugin) -> Game {
     let terrain = Terrain::scattered(40, 0.0);
     let unit = |index| (Observer::new(RANGE), Target, Team(index as u8 % 2), Awareness::default());
-    Game::new(&terrain, one_thread()).with_map(()).with_walkers(
-        2 * count,
-        terrain.area(),
-        false,
-        unit,
-    )
+    Game::new(&terrain, plugin).with_map(()).with_walkers(2 * count, terrain.area(), false, unit)
 }
 
 fn long_exact_sight(count: usize) -> Game {

@@ -53,7 +53,7 @@ fn ours_written_out(terrain: &Terrain, range: f32) -> Runner<'static> {
     let mut seen = vec![false; terrain.walls.len()];
     Box::new(move |origin| {
         view.cast(&walls, origin, black_box(range), Metric::Euclidean);
-        let seen = black_box(&mut seen);
+        let seen = black_box(&mut seen[..]);
         view.iter().for_each(|tile| seen[(tile.y * SIDE + tile.x) as usize] = true);
     })
 }

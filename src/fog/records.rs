@@ -91,8 +91,9 @@ impl<R: Record> MapRecords<R> {
         self.owners.iter().copied().zip(&mut self.records[1..])
     }
 
-    pub fn records(&self) -> &[R] {
-        &self.records[1..]
+    /// The same, to read.
+    pub fn iter(&self) -> impl Iterator<Item = (Team, &R)> {
+        self.owners.iter().copied().zip(&self.records[1..])
     }
 
     pub fn records_mut(&mut self) -> &mut [R] {
@@ -118,6 +119,12 @@ pub(super) struct FogRecords<R> {
 }
 
 impl<R: Record> FogRecords<R> {
+    /// The records of each map that is present.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (MapId, &mut MapRecords<R>)> {
+        let ids = (0..).map(MapId::from_index);
+        ids.zip(&mut self.present).filter_map(|(id, records)| Some((id, records.as_mut()?)))
+    }
+
     #[inline]
     pub fn on(&self, map: MapId) -> Option<&MapRecords<R>> {
         self.present.get(map.index())?.as_ref()

@@ -148,19 +148,21 @@ impl TeamExplored {
     pub(super) fn absorb(&mut self, view: &TeamVisible) -> bool {
         let (ever, newly) = (self.tiles.get_mut(self.size), &mut self.newly);
         let (ever, now) = (ever.words_mut(), view.now.bits.words());
-        let mut differences = 0;
+        let mut differs = false;
         for run in view.dirty.runs() {
-            let words =
-                now[run.clone()].iter().zip(&view.before[run.clone()]).zip(&mut ever[run.clone()]);
-            for (index, ((now, before), ever)) in run.zip(words) {
-                differences |= now ^ before;
-                if now & !*ever != 0 {
-                    newly.push((index, now & !*ever));
-                    *ever |= now;
+            differs = differs || now[run.clone()] != view.before[run.clone()];
+            let parts = now[run.clone()].chunks(8).zip(ever[run.clone()].chunks_mut(8));
+            for (first, (now, ever)) in run.step_by(8).zip(parts) {
+                // Most parts have nothing new, which one test tells for several words.
+                if now.iter().zip(&*ever).fold(0, |new, (now, ever)| new | now & !ever) != 0 {
+                    for (index, (now, ever)) in (first..).zip(now.iter().zip(ever)) {
+                        newly.extend((now & !*ever != 0).then_some((index, now & !*ever)));
+                        *ever |= now;
+                    }
                 }
             }
         }
-        differences != 0
+        differs
     }
 }
 

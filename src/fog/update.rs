@@ -12,14 +12,18 @@ use crate::{
     geometry::Bounds,
     map::{MapId, Maps, PerMap},
     placement::Roster,
-    sight::{Alliances, ObserverIndex, ObserverState, SightChanges, Team, Teams},
+    sight::{Alliances, ObserverIndex, ObserverState, SightChanges, Team, TeamMask, Teams},
+    threads::Threads,
 };
+
+/// About how many nanoseconds it takes to lay one view.
+const WORK_PER_VIEW: usize = 30;
 
 pub(super) fn update_fog(
     (mut visible, mut explored): (ResMut<VisibleTiles>, ResMut<Explored>),
     (maps, teams, changes): (Res<Maps>, Res<Teams>, Res<SightChanges>),
     (observers, mut index): (Res<Roster<ObserverState>>, ResMut<ObserverIndex>),
-    mut walls: WallMemory,
+    (mut walls, threads): (WallMemory, Res<Threads>),
     (mut worlds, mut grown): (Local<PerMap<WorldViews>>, Local<Vec<(MapId, Team)>>),
     (mut stamp, mut near): (Local<usize>, Local<Vec<u32>>),
 ) {
@@ -73,9 +77,10 @@ pub(super) fn update_fog(
             alliances: &teams.alliances,
         };
         views.mark_dirty(&changes, observers.members(), now.was_redone);
-        index.bypass_change_detection().find(observers.members(), views.dirty_cells(), &mut near);
-        let near = near.iter().map(|&slot| &observers.members()[slot as usize]);
-        views.redraw(near, now.was_redone);
+        let index = index.bypass_change_detection();
+        index.find(views.dirty_cells(), &mut near);
+        views.redraw(observers.members(), index, &near, &threads);
+        views.mark_chunks(now.was_redone);
         (has_moved, has_grown) = views.hand_on(&mut ever.records, &walls.actual, &mut grown);
     }
 
@@ -139,10 +144,11 @@ impl Views<'_> {
             return self.records.all_mut().for_each(|view| view.dirty.mark_all());
         }
         changes.vacated_views.iter().copied().for_each(&mut mark);
-        changes
-            .refreshed_observers
-            .iter()
-            .for_each(|&slot| mark(observers[slot as usize].view_area()));
+        for batch in changes.refreshed_observers.chunks(ObserverState::BATCH) {
+            let states = batch.iter().map(|&slot| &observers[slot as usize]);
+            ObserverState::warm_up(states.clone(), |_| []);
+            states.map(ObserverState::view_area).for_each(&mut mark);
+        }
         // A map that only changed its shape or its place has kept its records.
         for &map in self.maps.added.iter().chain(&self.maps.changed_chunks) {
             let views = self.records.on_mut(map).into_iter().flat_map(|map| map.records_mut());
@@ -150,43 +156,49 @@ impl Views<'_> {
         }
     }
 
-    /// Where any team's view is to be redone, in the cells of each space.
-    fn dirty_cells(&self) -> impl Iterator<Item = (MapId, Bounds)> {
+    /// Where a view is to be redone, in the cells of a space, and the teams whose observers add to it.
+    fn dirty_cells(&self) -> impl Iterator<Item = (MapId, Bounds, TeamMask)> {
         self.maps.spaces().flat_map(move |(id, space)| {
-            let views = self.records.on(id).into_iter().flat_map(|map| map.records());
-            let tiles = views.flat_map(|view| view.dirty.areas());
-            let cells = tiles.map(|tiles| space.layout.shape().cells_of(tiles));
-            cells.chain(self.worlds[id].dirty_cells()).map(move |cells| (id, cells))
+            let views = self.records.on(id).into_iter().flat_map(|map| map.iter());
+            let on_map = views.flat_map(move |(team, view)| {
+                view.dirty.areas().map(move |tiles| (team, space.layout.shape().cells_of(tiles)))
+            });
+            let dirty = on_map.chain(self.worlds[id].dirty_cells());
+            dirty.map(move |(team, cells)| (id, cells, self.alliances.side_of(team)))
         })
     }
 
-    /// Redoes the maps of their own, and the pages of the worlds, from the observers near what is dirty.
-    fn redraw<'a>(&mut self, observers: impl Iterator<Item = &'a ObserverState>, everywhere: bool) {
-        for (space, _) in self.maps.spaces() {
-            let views = self.records.on_mut(space).into_iter().flat_map(|map| map.records_mut());
-            for TeamVisible { now, before, dirty } in views {
-                let (now, before) = (now.bits.words_mut(), &mut before[..]);
-                for run in dirty.runs() {
-                    for (before, now) in before[run.clone()].iter_mut().zip(&mut now[run]) {
-                        *before = std::mem::take(now);
-                    }
+    /// Redoes the maps of their own, and the pages of the worlds, from the observers `near` what is dirty.
+    fn redraw(
+        &mut self,
+        observers: &[ObserverState],
+        index: &ObserverIndex,
+        near: &[u32],
+        threads: &Threads,
+    ) {
+        for batch in near.chunks(ObserverState::BATCH) {
+            let is_in_world = |slot| self.maps[index.map_and_team(slot).0].world.is_some();
+            if is_in_world(batch[0]) {
+                let states = batch.iter().map(|&slot| &observers[slot as usize]);
+                ObserverState::warm_up(states, |it| [&it.view]);
+            }
+            for &slot in batch {
+                let (space, team) = index.map_and_team(slot);
+                let (side, view) = (self.alliances.side_of(team), &observers[slot as usize].view);
+                match self.records.on_mut(space) {
+                    Some(all) => side.iter().for_each(|team| all.get_mut(team).sources.push(slot)),
+                    None => side.iter().for_each(|team| self.worlds[space].stamp(team, view)),
                 }
             }
         }
-        for ObserverState { vision, view: tiles, .. } in observers {
-            let side = self.alliances.side_of(vision.team).iter();
-            let Some(records) = self.records.on_mut(vision.map) else {
-                side.for_each(|team| self.worlds[vision.map].stamp(team, tiles));
-                continue;
-            };
-            for team in side {
-                let view = records.get_mut(team);
-                if view.dirty.touches(tiles.bounds()) {
-                    view.now.bits.stamp(tiles);
-                }
-            }
-        }
+        let on_maps = self.records.iter_mut().filter(|&(id, _)| self.maps[id].space == id);
+        let views = on_maps.flat_map(|(_, records)| records.records_mut());
+        let work = near.len() * WORK_PER_VIEW;
+        threads.run(work, views, &mut Vec::new(), |(), view| view.redraw(observers));
+    }
 
+    /// Marks the chunks of each world as dirty where its pages were.
+    fn mark_chunks(&mut self, everywhere: bool) {
         for (world, _) in self.maps.worlds() {
             self.worlds[world].finish(world, self.maps, self.records);
         }

@@ -7,7 +7,10 @@ use super::{
     records::{FogRecords, Record},
     tile_set::TileSet,
 };
-use crate::geometry::{Bounds, DirtyBlocks, block_tiles};
+use crate::{
+    geometry::{Bounds, DirtyBlocks, block_tiles},
+    sight::ObserverState,
+};
 
 /// The tiles in sight as of the last sight update, for each map and team.
 ///
@@ -59,6 +62,8 @@ pub struct TeamVisible {
     pub(super) before: Vec<u64>,
     /// The blocks that the last update redid.
     pub(crate) dirty: DirtyBlocks,
+    /// During an update, the slots of the observers whose views may lie on those.
+    pub(super) sources: Vec<u32>,
 }
 
 impl Record for TeamVisible {
@@ -68,6 +73,7 @@ impl Record for TeamVisible {
             before: now.bits.words().to_vec(),
             now,
             dirty: DirtyBlocks::new(Bounds::of_size(size)),
+            sources: Vec::new(),
         }
     }
 
@@ -105,6 +111,25 @@ impl TeamVisible {
     /// The tiles that went out of sight in the last sight update.
     pub fn left(&self) -> impl Iterator<Item = UVec2> + '_ {
         self.changes(|now, before| before & !now)
+    }
+
+    /// Makes the dirty blocks anew from the views of its sources. The rest have those views already.
+    pub(super) fn redraw(&mut self, observers: &[ObserverState]) {
+        let Self { now: TileSet { bits, .. }, before, dirty, sources } = self;
+        if dirty.is_everywhere() {
+            bits.take_words(before);
+        }
+        for run in dirty.runs().take_while(|_| !dirty.is_everywhere()) {
+            for (before, now) in before[run.clone()].iter_mut().zip(&mut bits.words_mut()[run]) {
+                *before = std::mem::take(now);
+            }
+        }
+        for batch in sources.chunks(ObserverState::BATCH).take_while(|_| !dirty.is_clean()) {
+            let states = batch.iter().map(|&slot| &observers[slot as usize]);
+            ObserverState::warm_up(states.clone(), |it| [&it.view]);
+            states.for_each(|observer| bits.stamp(&observer.view));
+        }
+        sources.clear();
     }
 
     fn changes(&self, pick: fn(u64, u64) -> u64) -> impl Iterator<Item = UVec2> + '_ {

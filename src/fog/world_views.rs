@@ -65,9 +65,9 @@ impl WorldViews {
         }
     }
 
-    /// The cells of the pages that were emptied.
-    pub fn dirty_cells(&self) -> impl Iterator<Item = Bounds> {
-        self.dirty.iter().map(|&(_, page)| page_cells(page))
+    /// The team and the cells of each page that was emptied.
+    pub fn dirty_cells(&self) -> impl Iterator<Item = (Team, Bounds)> {
+        self.dirty.iter().map(|&(team, page)| (team, page_cells(page)))
     }
 
     /// Notes that the walls in some cells have changed, or the chunk that has them.
@@ -155,7 +155,7 @@ impl WorldViews {
         team: Team,
         footprint: Option<Footprint>,
     ) -> bool {
-        let TeamVisible { now, before, dirty } = view;
+        let TeamVisible { now, before, dirty, .. } = view;
         let width = now.bits.blocks().size().x as usize;
         if let Some(first) = footprint.and_then(first_block_on_one_page) {
             // Each of its blocks is one of the page's. Those that are not dirty stay the same.

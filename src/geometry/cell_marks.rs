@@ -78,6 +78,23 @@ impl CellMarks {
         self.is_full | (self.words[key as usize / 64 % BLOCK_COUNT] >> (key % 64) & 1 != 0)
     }
 
+    pub fn words(&self) -> &[u64] {
+        &self.words[..]
+    }
+
+    /// Lists the index of each key that it [has](Self::has).
+    pub fn find_marked(&self, keys: &[MarkKey], indices: &mut Vec<u32>) {
+        let count = if self.written.is_empty() && !self.is_full { 0 } else { keys.len() };
+        // Which ones count cannot be predicted, so each is written and only some are kept.
+        indices.resize(count, 0);
+        let mut kept = 0;
+        for (index, &key) in (0..).zip(&keys[..count]) {
+            indices[kept] = index;
+            kept += usize::from(self.has(key));
+        }
+        indices.truncate(kept);
+    }
+
     pub fn clear(&mut self) {
         self.written.drain(..).for_each(|index| self.words[usize::from(index)] = 0);
         self.is_full = false;

@@ -35,6 +35,11 @@ impl DirtyBlocks {
     }
 
     #[inline]
+    pub fn is_everywhere(&self) -> bool {
+        self.everywhere
+    }
+
+    #[inline]
     pub fn mark(&mut self, tiles: Bounds) {
         if self.everywhere {
             return;

@@ -245,7 +245,9 @@ impl FarScan {
     pub fn copy_to(&self, grid: &mut BitGrid) {
         grid.reset(self.reached);
         grid.union_rows(|start| self.rows.word(start));
-        grid.union_columns(|start| self.columns.word(start.yx()));
+        grid.union_column_groups(|start| {
+            std::array::from_fn(|x| self.columns.word(start.yx() + IVec2::Y * x as i32))
+        });
     }
 }
 

@@ -55,10 +55,14 @@ impl FieldOfView {
     }
 
     /// Each tile seen, once, in no particular order.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        let mut tiles = BitGrid::default();
-        self.copy_to(&mut tiles, Bounds::EMPTY);
-        tiles.into_tiles()
+        let far = (!self.is_near).then(|| {
+            let mut tiles = BitGrid::default();
+            self.far.copy_to(&mut tiles);
+            tiles.into_tiles()
+        });
+        self.near.tiles(if self.is_near { self.grid } else { Bounds::EMPTY }, far)
     }
 
     /// A small grid is padded to `usual`, since loops over grids of one shape miss no branches.

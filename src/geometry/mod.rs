@@ -36,6 +36,7 @@ mod ray;
 mod rect_index;
 mod rect_list;
 mod relief;
+mod seen_tiles;
 mod segment;
 mod shadow;
 mod shape;

@@ -17,7 +17,9 @@
 use bevy::prelude::*;
 
 use super::{
-    BitGrid, Bounds, Disc, Walls, span_bits,
+    BitGrid, Bounds, Disc, Walls,
+    seen_tiles::SeenTiles,
+    span_bits,
     words::{BITS_FROM, BITS_UP_TO, sealed_floors},
 };
 
@@ -79,6 +81,8 @@ pub(super) struct NearScan {
     beams: [Beam; 256],
     /// Those that got to the row at `MAX_DEPTH`, if the range goes further.
     survivors: Vec<Beam>,
+    /// No beam got further than this.
+    deepest: u8,
 }
 
 impl Default for NearScan {
@@ -91,6 +95,7 @@ impl Default for NearScan {
             seen: [0; 256],
             beams: [Beam::default(); 256],
             survivors: Vec::new(),
+            deepest: 0,
         }
     }
 }
@@ -201,11 +206,12 @@ impl NearScan {
         for (beam, (line, step)) in self.beams.iter_mut().zip(QUADRANTS) {
             *beam = Beam { depth: 0, line, step, start: -ONE, end: ONE };
         }
-        let (mut head, mut tail) = (0_u8, 4_u8);
+        let (mut head, mut tail, mut deepest) = (0_u8, 4_u8, 0);
         while head != tail {
             let mut beam = self.beams[usize::from(head)];
             head = head.wrapping_add(1);
             let mut open = self.run(&mut beam, last_depth);
+            deepest = beam.depth.max(deepest);
             if HANDS_ON && beam.depth == last_depth {
                 self.survivors.push(beam);
             }
@@ -227,6 +233,7 @@ impl NearScan {
                 }
             }
         }
+        self.deepest = deepest;
     }
 
     /// Moves a beam on to its first wall and marks what it sees. Gives the floors it touches there.
@@ -273,19 +280,43 @@ impl NearScan {
     /// A rectangle around what was seen.
     #[inline]
     pub fn reached(&self) -> Bounds {
-        let (rows, columns) = (self.offsets_seen(ROWS), self.offsets_seen(COLUMNS).transposed());
-        Bounds::new(rows.min.min(columns.min), rows.max.max(columns.max)).shifted(self.origin)
+        let [rows, columns] = [ROWS, COLUMNS].map(|middle| self.offsets_seen(middle));
+        rows.union(columns.transposed()).shifted(self.origin)
     }
 
-    /// Adds what was seen, also off the map, to a grid that is no more than 63 from the origin.
+    /// Each tile that was seen in `area`, once, and then the `rest`.
+    #[inline(always)]
+    pub fn tiles(
+        &self,
+        area: Bounds,
+        rest: Option<impl Iterator<Item = IVec2>>,
+    ) -> impl Iterator<Item = IVec2> {
+        let (origin, first) = (self.origin, self.origin - MIDDLE);
+        let Bounds { min, max } = area.intersect(Bounds::around(origin, self.deepest.into()));
+        let [along_x, along_y] =
+            [0, 1].map(|axis| span_bits(min[axis] - first[axis], max[axis] - first[axis]));
+        let row = move |y| self.line(ROWS, y - origin.y) & along_x;
+        let column = move |x: i32| {
+            // A tile on a diagonal can be in two quadrants.
+            let x = x - origin.x;
+            let twice = |y: i32| (self.line(ROWS, y) >> (x + MIDDLE) & 1) << (y + MIDDLE);
+            self.line(COLUMNS, x) & along_y & !(twice(x) | twice(-x))
+        };
+        let (rows, columns) = ((min.y..max.y + 1, row), (min.x..max.x + 1, column));
+        SeenTiles { rows, columns, first, rest, begun: default() }
+    }
+
+    /// Adds what was seen, also off the map, to a grid that is no more than 56 from the origin.
     #[inline]
     pub fn add_to(&self, grid: &mut BitGrid) {
-        let word = |middle, start: IVec2| {
-            let (line, skipped) = (self.line(middle, start.y), start.x + MIDDLE);
-            line.unbounded_shr(skipped as u32) | line.unbounded_shl(-skipped as u32)
+        let lines = |middle: u8, start: IVec2| {
+            let first = usize::from(middle.wrapping_add(start.y as u8)).min(248);
+            let (right, left) = ((start.x + MIDDLE).max(0), (-start.x - MIDDLE).max(0));
+            let lines: [u64; 8] = std::array::from_fn(|it| self.seen[first + it]);
+            lines.map(|line| line >> right << left)
         };
-        grid.union_rows(|start| word(ROWS, start - self.origin));
-        grid.union_columns(|start| word(COLUMNS, (start - self.origin).yx()));
+        grid.union_row_groups(|start| lines(ROWS, start - self.origin));
+        grid.union_column_groups(|start| lines(COLUMNS, (start - self.origin).yx()));
     }
 
     /// The rows of what was seen, and then the columns with x and y swapped, each by its first tile.
@@ -298,7 +329,7 @@ impl NearScan {
 
     /// The columns (x) and lines (y) reached in a pair of opposite quadrants.
     fn offsets_seen(&self, middle: u8) -> Bounds {
-        let depth = self.last_depth();
+        let depth = i32::from(self.deepest);
         let (columns, lines) =
             self.seen[around(middle, depth)].iter().fold((0, 0), |(columns, lines), &line| {
                 (columns | line, lines << 1 | u64::from(line != 0))

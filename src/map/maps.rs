@@ -27,6 +27,10 @@ impl MapId {
     /// The endless floor that entities stand on while there is no map. It has no tiles and no name.
     pub const OPEN_GROUND: Self = Self(0);
 
+    pub fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize

@@ -7,6 +7,7 @@ use bevy::{
 
 use super::Placement;
 use crate::{
+    cache,
     changes::ChangedValues,
     listeners,
     map::{MapId, MapPoint, Maps},
@@ -115,11 +116,10 @@ impl<T: Member> Roster<T> {
         );
     }
 
-    /// Reads every member in order, which brings them into the cache several times as fast as a
-    /// pass in any other order would.
+    /// For a pass over many members in another order than theirs.
     pub fn warm_up(&self) {
-        std::hint::black_box(self.members.iter().fold(0, |all, member| all ^ member.map().index()));
-        std::hint::black_box(self.slots.iter().step_by(8).fold(0, |all, entry| all ^ entry.1));
+        cache::warm_up_slice(&self.members, |member| member.map().index() as u64);
+        cache::warm_up_slice(&self.slots, |entry| entry.1.into());
     }
 
     /// [`Self::sync`] for members that are plain values. `apply` gets a new value before the old one

@@ -3,8 +3,12 @@
 use std::hash::Hash;
 
 use bevy::{
-    asset::RenderAssetUsages, camera::visibility::RenderLayers, ecs::system::SystemParam,
-    mesh::PrimitiveTopology, platform::collections::HashMap, prelude::*,
+    asset::RenderAssetUsages,
+    camera::visibility::RenderLayers,
+    ecs::{entity::EntityHashSet, system::SystemParam},
+    mesh::PrimitiveTopology,
+    platform::collections::HashMap,
+    prelude::*,
     render::render_asset::RenderAssetBytesPerFrame,
 };
 
@@ -35,6 +39,7 @@ pub(super) struct Appearance {
 pub(super) struct Drawings<'w, 's, T: Send + 'static, Owner: Send + 'static = Entity> {
     by_owner: Local<'s, HashMap<Owner, (Entity, T)>>,
     drawings: Query<'w, 's, DrawingParts, With<Drawing>>,
+    despawned: RemovedComponents<'w, 's, Drawing>,
     upload_budget: Option<Res<'w, RenderAssetBytesPerFrame>>,
     commands: Commands<'w, 's>,
 }
@@ -57,6 +62,22 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             }
             stays
         });
+    }
+
+    pub fn despawn_if(&mut self, owner: Owner, is_unwanted: impl FnOnce(&T) -> bool) {
+        if let Some(&(drawing, _)) = self.by_owner.get(&owner).filter(|it| is_unwanted(&it.1)) {
+            self.by_owner.remove(&owner);
+            self.commands.entity(drawing).try_despawn();
+        }
+    }
+
+    /// Forgets the drawings that others despawned, and lists their owners.
+    pub fn forget_despawned(&mut self, owners: &mut Vec<Owner>) {
+        if !self.despawned.is_empty() {
+            let despawned: EntityHashSet = self.despawned.read().collect();
+            let gone = self.by_owner.extract_if(|_, (drawing, _)| despawned.contains(drawing));
+            owners.extend(gone.map(|(owner, _)| owner));
+        }
     }
 
     /// Puts an owner's drawing in place, making it if need be, and gives its state.
@@ -109,11 +130,11 @@ pub(super) fn despawn_orphans(
 
 /// A mesh of triangles whose corners are given in the world, each with its alpha.
 pub(super) fn flat_mesh(corners: &[(Vec2, f32)]) -> Mesh {
-    let (mut positions, mut colors): (Vec<_>, Vec<_>) =
-        corners.iter().map(|&(at, alpha)| (at.extend(0.0), Vec3::ONE.extend(alpha))).unzip();
+    let mut positions: Vec<_> = corners.iter().map(|&(at, _)| [at.x, at.y, 0.0]).collect();
+    let mut colors: Vec<_> = corners.iter().map(|&(_, alpha)| [1.0, 1.0, 1.0, alpha]).collect();
     // Bevy cannot allocate a mesh with no vertices.
-    positions.resize(positions.len().max(3), Vec3::ZERO);
-    colors.resize(positions.len(), Vec4::ZERO);
+    positions.resize(positions.len().max(3), [0.0; 3]);
+    colors.resize(positions.len(), [0.0; 4]);
     Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
         .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)

@@ -72,7 +72,7 @@ pub(crate) fn plugin(app: &mut App) {
         gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
     );
     app.init_resource::<HiddenEntities>()
-        .init_resource::<Looks>()
+        .add_plugins(ghost::plugin)
         .init_resource::<OverlaidMaps>()
         .init_resource::<panels::Panels>()
         .add_systems(

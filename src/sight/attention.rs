@@ -21,10 +21,14 @@ impl Attention {
         self.notices & layers != 0
     }
 
+    pub fn has_suspects(self) -> bool {
+        self.suspects != 0
+    }
+
     #[inline]
     pub fn is_enemy(self, team: Team, target: &TargetState, alliances: &Alliances) -> bool {
-        self.suspects & target.layers != 0
-            || !target.is_neutral && !alliances.are_allied(team, target.team)
+        (self.suspects & target.layers != 0)
+            | !(target.is_neutral | alliances.are_allied(team, target.team))
     }
 }
 

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{Environment, ObserverState, TargetState, Team, Teams};
 use crate::{
+    cache,
     clock::Clock,
     geometry::{Bounds, CellMarks, DirtyAreas, MarkKey},
     map::{MapId, Maps},
@@ -31,18 +32,21 @@ pub(crate) struct SightChanges {
     pub refreshed_observers: Vec<u32>,
     /// The targets that came, went or were read whole.
     pub(super) reread_targets: Vec<Entity>,
+    /// Where obstacles or light changed, or `None` if that is not known for all of them.
+    pub(super) changed_surroundings: Option<Vec<(MapId, Bounds)>>,
+    /// The observers that moved or were read whole. If everything is redone, it may have only those
+    /// whose views are stale.
+    pub(super) edited_observers: Vec<Entity>,
 
     /// When this runs out, so much has changed that everything is redone. The fields below are then
     /// incomplete.
     marks_left: usize,
+    /// How many were asked for. If there were too many, the next update does not even begin to mark.
+    mark_count: usize,
     /// Where a target may be seen differently now.
     areas: DirtyAreas,
     /// The same, more closely, for the targets that are seen as their tile is.
     cells: CellMarks,
-    /// Where obstacles or light changed, or `None` if that is not known for all of them.
-    pub(super) changed_surroundings: Option<Vec<(MapId, Bounds)>>,
-    /// The observers that moved or were read whole.
-    pub(super) edited_observers: Vec<Entity>,
     /// Where a target was that has moved, changed or gone.
     pub(super) vacated_places: Vec<(MapId, Bounds)>,
 }
@@ -57,8 +61,12 @@ impl SightChanges {
         (self.has_any, self.marks_left) = (true, 0);
     }
 
-    /// Notes that a target in these cells may be seen differently now.
     #[inline]
+    fn count_mark(&mut self) {
+        (self.has_any, self.mark_count) = (true, self.mark_count + 1);
+    }
+
+    /// Notes that a target in these cells may be seen differently now.
     pub(super) fn mark(&mut self, map: MapId, cells: Bounds) {
         // The open ground has no tiles.
         if self.mark_all_but_tiles(map, cells) && map != MapId::OPEN_GROUND {
@@ -67,21 +75,22 @@ impl SightChanges {
     }
 
     /// The same, except for the targets that are seen as their tile is. False if everything is marked.
-    #[inline]
+    #[inline(never)]
     pub(super) fn mark_all_but_tiles(&mut self, map: MapId, cells: Bounds) -> bool {
         let is_followed = !self.is_everywhere();
+        self.count_mark();
         if is_followed {
-            (self.has_any, self.marks_left) = (true, self.marks_left - 1);
+            self.marks_left -= 1;
             self.areas.mark(map.index(), cells);
         }
         is_followed
     }
 
     /// Marks all that an observer may see, as of its last cast.
-    #[inline]
+    #[inline(always)]
     pub(super) fn mark_view(&mut self, observer: &ObserverState) {
         if self.is_everywhere() {
-            return;
+            return self.count_mark();
         }
         let map = observer.vision.map;
         if observer.modifiers.sees_only_open_cells {
@@ -93,44 +102,51 @@ impl SightChanges {
     }
 
     #[inline]
-    pub(super) fn note_edited_observer(&mut self, observer: Entity) {
-        if !self.is_everywhere() {
+    pub(super) fn note_edited_observer(&mut self, observer: Entity, is_stale: bool) {
+        if is_stale | !self.is_everywhere() {
             self.edited_observers.push(observer);
         }
     }
 
     /// Has a target judged again.
-    #[inline]
+    #[inline(always)]
     pub(super) fn mark_target(&mut self, target: &TargetState, maps: &Maps) {
-        if !self.is_everywhere() {
-            self.mark(target.map, target.cells(maps));
+        if self.is_everywhere() {
+            return self.count_mark();
         }
+        self.mark(target.map, target.cells(maps));
     }
 
     /// Has a target taken off the lists of those that saw it here.
-    #[inline]
+    #[inline(always)]
     pub(super) fn vacate_place(&mut self, target: &TargetState, maps: &Maps) {
+        self.has_any = true;
         if !self.is_everywhere() {
-            let cells = target.cells(maps);
-            self.has_any = true;
-            self.areas.mark(target.map.index(), cells);
-            self.vacated_places.push((target.map, cells));
+            self.note_vacated(target.map, target.cells(maps));
         }
+    }
+
+    #[inline(never)]
+    fn note_vacated(&mut self, map: MapId, cells: Bounds) {
+        self.areas.mark(map.index(), cells);
+        self.vacated_places.push((map, cells));
     }
 
     /// False only if every target is as it was.
     pub(super) fn have_targets_changed(&self) -> bool {
-        self.is_everywhere() || !self.vacated_places.is_empty() || !self.reread_targets.is_empty()
+        self.has_any && self.is_everywhere()
+            || !self.vacated_places.is_empty()
+            || !self.reread_targets.is_empty()
     }
 
     /// False only if nothing was marked in these cells.
-    #[inline]
+    #[inline(never)]
     pub fn touches(&self, map: MapId, cells: Bounds) -> bool {
         self.is_everywhere() || self.areas.touches(map.index(), cells)
     }
 
     /// False only if every observer sees a target as it did in the update before.
-    #[inline]
+    #[inline(always)]
     pub fn may_affect(&self, target: &TargetState, environment: &Environment) -> bool {
         if target.is_like_its_tile(environment) {
             self.is_everywhere()
@@ -159,7 +175,12 @@ pub(super) fn begin_update(
     let mapless = observers.members().first().filter(|it| it.vision.map == MapId::OPEN_GROUND);
     changes.areas = DirtyAreas::new(mapless.map_or(0, |it| it.window().size().x / 2));
     let count = observers.members().len() + targets.members().len();
-    changes.marks_left = (count / COST_OF_A_MARK).max(LEAST_MARKS);
+    let most_marks = (count / COST_OF_A_MARK).max(LEAST_MARKS);
+    let was_busy = std::mem::take(&mut changes.mark_count) > most_marks;
+    changes.marks_left = if was_busy { 0 } else { most_marks };
+    if changes.marks_left > LEAST_MARKS {
+        cache::warm_up_slice(changes.cells.words(), |&word| word);
+    }
     changes.has_any = !environment.maps.changed.is_empty() || teams.has_local_changed;
     changes.follows_restore = std::mem::replace(&mut changes.is_restoring, clock.is_restoring());
     if teams.have_alliances_changed || changes.follows_restore {
@@ -177,12 +198,14 @@ pub(super) fn begin_update(
         }
         if around.light.has_ambient_changed {
             changes.mark_all();
+            is_complete = false;
         }
         let areas = around.obstacles.changed_areas().chain(around.light.changed.areas());
-        for cells in areas.take(changes.marks_left) {
+        for cells in areas.take(most_marks + 1 - surroundings.len()) {
             changes.mark(map, cells);
             surroundings.push((map, cells));
         }
     }
-    changes.changed_surroundings = is_complete.then_some(surroundings);
+    changes.changed_surroundings =
+        (is_complete && surroundings.len() <= most_marks).then_some(surroundings);
 }

@@ -26,7 +26,7 @@ pub(crate) use detection::{Announced, BandIndex, SearchInputs, TargetSearch};
 pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState};
 pub(crate) use query::Coordinates;
 #[cfg(feature = "render")]
-pub(crate) use query::{Piece, view_polygon, wedges};
+pub(crate) use query::{Piece, Slice, Wedge, slices, view_polygon};
 pub(crate) use rule::{Environment, Rule, Vision};
 pub(crate) use senses::{Hearer, Maker, PendingNoises};
 pub(crate) use targets::TargetState;

@@ -118,7 +118,6 @@ impl FromIterator<Team> for TeamMask {
 }
 
 impl TeamMask {
-    #[cfg(any(feature = "tilemap", feature = "render"))]
     pub const ALL: Self = Self(u64::MAX);
 
     #[inline]

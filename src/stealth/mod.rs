@@ -4,8 +4,9 @@ mod awareness;
 mod hear;
 mod last_known;
 mod last_seen;
-mod meters;
+mod meter;
 mod remember;
+mod watch;
 
 use bevy::prelude::*;
 
@@ -13,7 +14,7 @@ pub use awareness::{Alertness, AlertnessChanged, Awareness};
 pub use last_known::{Clue, LastKnown};
 pub use last_seen::{LastSeen, Remembered, Sighting};
 
-pub(crate) use meters::Meter;
+pub(crate) use meter::Meter;
 
 use crate::{
     clock::is_restoring,
@@ -25,7 +26,7 @@ pub(crate) fn plugin(app: &mut App) {
     crate::listeners::on_remove::<Remembered>(app, remember::describe_before_despawn);
     app.add_systems(
         SightStep,
-        (remember::make_memories, remember::end_memories, hear::hear_noises, meters::fill_meters)
+        (remember::make_memories, remember::end_memories, hear::hear_noises, watch::fill_meters)
             .chain_ignore_deferred()
             .run_if(not(is_restoring))
             .in_set(Stage::Stealth),

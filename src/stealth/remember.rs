@@ -187,12 +187,12 @@ pub(super) fn end_memories(
     }
     let (mut searchers, mut seen_by) = (Vec::new(), vec![default(); stand_ins.len()]);
     if !stand_ins.is_empty() {
-        let (observers, alliances) = (observers.members(), &teams.alliances);
-        let places = stand_ins.iter().map(|it| (it.map, it.cells(maps)));
-        index.bypass_change_detection().find(observers, places, &mut searchers);
+        let (observers, alliances) = (&*observers, &teams.alliances);
+        let places = stand_ins.iter().map(|it| (it.map, it.cells(maps), TeamMask::ALL));
+        index.bypass_change_detection().find(places, &mut searchers);
         let inputs =
             SearchInputs { environment: &environment, alliances, observers, threads: &threads };
-        search.run(inputs, &searchers, &stand_ins, &mut seen_by, |_, _| None);
+        search.run(inputs, &searchers, (&stand_ins, &[]), &mut seen_by);
     }
     for ((memory, stand_in), seen_by) in stale.into_iter().zip(&*stand_ins).zip(seen_by) {
         // Ground that is not loaded may be seen as a wall, which says nothing about who is there.

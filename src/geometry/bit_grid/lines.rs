@@ -20,20 +20,28 @@ impl BitGrid {
     /// Adds the tiles set in `row(start)`.
     #[inline]
     pub fn union_rows(&mut self, row: impl Fn(IVec2) -> u64) {
+        self.union_row_groups(|start| std::array::from_fn(|y| row(start + IVec2::Y * y as i32)));
+    }
+
+    /// The same, where `rows` gives eight rows upwards from `start`.
+    #[inline]
+    pub fn union_row_groups(&mut self, rows: impl Fn(IVec2) -> [u64; 8]) {
         self.for_each_strip(|start, words| {
-            let blocks = lines_to_blocks(|line| row(start + IVec2::Y * line));
+            let rows = rows(start);
+            let blocks = lines_to_blocks(|line| rows[line as usize]);
             words.iter_mut().zip(blocks).for_each(|(word, added)| *word |= added);
         });
     }
 
-    /// Adds the tiles set in `column(start)`, which gives at least 32 tiles upwards from `start`.
+    /// Adds the tiles set in `columns(start)`, which gives eight columns rightwards from `start`, of
+    /// at least 32 tiles upwards.
     #[inline]
-    pub fn union_columns(&mut self, column: impl Fn(IVec2) -> u64) {
+    pub fn union_column_groups(&mut self, columns: impl Fn(IVec2) -> [u64; 8]) {
         let IVec2 { x: width, y: height } = self.block_count;
         for y in (0..height).step_by(4) {
             for x in 0..width {
-                let start = (self.first_block + IVec2::new(x, y)) * 8;
-                let blocks = lines_to_blocks(|line| column(start + IVec2::X * line));
+                let columns = columns((self.first_block + IVec2::new(x, y)) * 8);
+                let blocks = lines_to_blocks(|line| columns[line as usize]);
                 for (y, block) in (y..height).zip(blocks.map(transpose_bits)) {
                     self.words[(y * width + x) as usize] |= block;
                 }

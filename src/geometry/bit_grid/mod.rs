@@ -78,6 +78,20 @@ impl BitGrid {
         &self.words
     }
 
+    /// Reads a word from each cache line of a small grid.
+    #[inline]
+    pub fn touch(&self) -> u64 {
+        let word = |index: usize| self.words.get(index).copied().unwrap_or(0);
+        word(0) ^ word(self.words.len() / 2) ^ word(self.words.len().wrapping_sub(1))
+    }
+
+    /// Empties the grid, and leaves its words in a list of the same length.
+    pub fn take_words(&mut self, words: &mut Vec<u64>) {
+        debug_assert_eq!(self.words.len(), words.len());
+        std::mem::swap(&mut self.words, words);
+        self.words.fill(0);
+    }
+
     pub fn words_mut(&mut self) -> &mut [u64] {
         &mut self.words
     }

@@ -2,13 +2,13 @@
 
 use bevy::prelude::*;
 
-use crate::sight::Rule;
+use crate::{geometry::Lattice, sight::Rule};
 
 /// Detection fades over this depth, in tiles.
 pub(super) const BAND: f32 = 0.25;
 
 /// The side of the caches, which wrap round.
-const SIDE: i32 = 32;
+const SIDE: i32 = 16;
 
 const STEPS: [IVec2; 4] = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE];
 
@@ -21,16 +21,20 @@ pub(super) struct Detection<'a> {
     quads: Vec<(IVec2, [Vec4; 2])>,
 }
 
+/// `Vec2::floor` is a library call on plain x86-64.
+#[inline]
+fn floor(point: Vec2) -> IVec2 {
+    Lattice::Square.tile_at(point - 0.5)
+}
+
+#[inline]
 fn place_of(cell: IVec2) -> usize {
     (cell & (SIDE - 1)).dot(ivec2(1, SIDE)) as usize
 }
 
 impl<'a> Detection<'a> {
     pub fn new(rule: Rule<'a>, concealment: f32) -> Self {
-        let size = if rule.modifiers.varies_range() { (SIDE * SIDE) as usize } else { 0 };
-        let (ranges, quads) =
-            (vec![(IVec2::MAX, default()); size], vec![(IVec2::MAX, default()); size]);
-        Self { rule, concealment, ranges, quads }
+        Self { rule, concealment, ranges: Vec::new(), quads: Vec::new() }
     }
 
     /// The range that is left on a cell, outside the cone and inside it.
@@ -42,6 +46,8 @@ impl<'a> Detection<'a> {
 
     #[cold]
     fn fill_quad(&mut self, first: IVec2) {
+        self.ranges.resize((SIDE * SIDE) as usize, (IVec2::MAX, default()));
+        self.quads.resize((SIDE * SIDE) as usize, (IVec2::MAX, default()));
         let ranges = STEPS.map(|step| {
             let (cell, place) = (first + step, place_of(first + step));
             if self.ranges[place].0 != cell {
@@ -52,16 +58,38 @@ impl<'a> Detection<'a> {
         self.quads[place_of(first)] = (first, [0, 1].map(|side| ranges.map(|it| it[side]).into()));
     }
 
+    /// The depth up to which detection stays as it is at `depth` along a side, and that value.
+    #[inline]
+    pub fn along(&mut self, side: Vec2, depth: f32, in_cone: bool) -> (f32, f32) {
+        let point = self.rule.vision.point() + side * depth;
+        let first = floor(point);
+        let ranges = self.quad(first)[usize::from(in_cone)];
+        let ways_out =
+            Vec2::select(side.cmpgt(Vec2::ZERO), Vec2::ONE, Vec2::ZERO) + first.as_vec2() - point;
+        let leaves = depth + (ways_out / side).abs().min_element().min(1.5) - 1e-3;
+        if ranges.min_element() >= leaves.max(depth) {
+            (leaves, 1.0)
+        } else if ranges.max_element() + BAND <= depth {
+            (leaves, 0.0)
+        } else {
+            (depth, self.at(side * depth, depth, in_cone))
+        }
+    }
+
+    #[inline]
+    fn quad(&mut self, first: IVec2) -> [Vec4; 2] {
+        if self.quads.get(place_of(first)).is_none_or(|quad| quad.0 != first) {
+            self.fill_quad(first);
+        }
+        self.quads[place_of(first)].1
+    }
+
     /// From 0 to 1, where the range varies. `offset` is from the eye, and `depth` is its length by the metric.
     #[inline]
     pub fn at(&mut self, offset: Vec2, depth: f32, in_cone: bool) -> f32 {
         let point = self.rule.vision.point() + offset;
-        // `floor` is a library call on plain x86-64.
-        let first = point.as_ivec2() - IVec2::from(point.as_ivec2().as_vec2().cmpgt(point));
-        if self.quads[place_of(first)].0 != first {
-            self.fill_quad(first);
-        }
-        let shares = (self.quads[place_of(first)].1[usize::from(in_cone)] - depth) / BAND + 1.0;
+        let first = floor(point);
+        let shares = (self.quad(first)[usize::from(in_cone)] - depth) / BAND + 1.0;
         if shares.cmpge(Vec4::ONE).all() {
             1.0
         } else if shares.cmple(Vec4::ZERO).all() {

@@ -1,5 +1,7 @@
 //! The inside of a drawn cone, as triangles with an alpha at each corner.
 
+use std::ops::Range;
+
 use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
@@ -8,7 +10,7 @@ use crate::{
     geometry::Lattice,
     map::MapPoint,
     obstacles::Aim,
-    sight::{Piece, Rule, TargetState, wedges},
+    sight::{Piece, Rule, Slice, TargetState, Wedge, slices},
 };
 
 /// Where range varies, a slice is cut into bands as deep as [`BAND`], but no more than so many.
@@ -24,6 +26,27 @@ pub(super) struct Fill {
     pub faint: f32,
 }
 
+#[derive(Default)]
+pub(super) struct Triangles {
+    pub corners: Vec<(Vec2, f32)>,
+    /// In order, each slice of a fill on squares, with the indices of its corners.
+    pub slices: Vec<(Slice, Range<usize>)>,
+}
+
+impl Triangles {
+    fn add_convex(&mut self, shape: &[(Vec2, f32)]) {
+        for pair in shape.windows(2).skip(1).filter(|_| shape.iter().any(|it| it.1 > 0.0)) {
+            self.corners.extend([shape[0], pair[0], pair[1]]);
+        }
+    }
+
+    fn corners_of(&self, slice: Slice) -> Option<&[(Vec2, f32)]> {
+        let index = self.slices.partition_point(|it| it.0.from < slice.from);
+        let (_, range) = self.slices.get(index).filter(|it| it.0 == slice)?;
+        Some(&self.corners[range.clone()])
+    }
+}
+
 impl Fill {
     /// `detected` is from 0 to 1.
     fn alpha(&self, share_of_range: f32, detected: f32) -> f32 {
@@ -35,23 +58,27 @@ impl Fill {
         left * self.faint.lerp(1.0, detected)
     }
 
-    pub fn triangles(&self, rule: Rule) -> Vec<(Vec2, f32)> {
-        let mut corners = Vec::new();
-        let mut add_convex = |shape: &[(Vec2, f32)]| {
-            if shape.iter().any(|it| it.1 > 0.0) {
-                corners
-                    .extend((2..shape.len()).flat_map(|it| [shape[0], shape[it - 1], shape[it]]));
-            }
-        };
+    /// `old` is a fill that differs only by a turn. The slices that both have are taken from there.
+    pub fn triangles(&self, rule: Rule, old: Option<&Triangles>) -> Triangles {
+        let mut new = Triangles::default();
         if rule.vision.lattice == Lattice::Hex {
-            self.fill_hexes(rule, &mut add_convex);
-        } else {
-            let mut detection = Detection::new(rule, self.concealment);
-            for piece in wedges(rule).flatten().flat_map(|wedge| wedge.pieces(rule, self.height)) {
-                self.fill_piece(&piece, &mut detection, &mut add_convex);
-            }
+            self.fill_hexes(rule, &mut |shape| new.add_convex(shape));
+            return new;
         }
-        corners
+        let mut detection = Detection::new(rule, self.concealment);
+        new.corners.reserve(old.map_or(0, |old| old.corners.len() * 9 / 8));
+        for slice in slices(rule) {
+            let first = new.corners.len();
+            if let Some(known) = old.and_then(|old| old.corners_of(slice)) {
+                new.corners.extend_from_slice(known);
+            } else if let Some(wedge) = Wedge::new(rule, slice) {
+                for piece in wedge.pieces(rule, self.height) {
+                    self.fill_piece(&piece, &mut detection, &mut |shape| new.add_convex(shape));
+                }
+            }
+            new.slices.push((slice, first..new.corners.len()));
+        }
+        new
     }
 
     fn fill_hexes(&self, rule: Rule, add_convex: &mut impl FnMut(&[(Vec2, f32)])) {
@@ -102,8 +129,14 @@ impl Fill {
             let band = BAND.max(end / MOST_BANDS);
             let depths =
                 (1..=(end / band) as u32).map(|it| it as f32 * band).filter(|&it| it > near);
+            // Each side keeps a value for as far as it is known to last.
+            let mut known = [(f32::MIN, 0.0); 2];
             let mut sample = |depth: f32| {
-                piece.sides.map(|side| detection.at(side * depth, depth, piece.in_cone))
+                for (known, &side) in known.iter_mut().zip(&piece.sides).filter(|it| it.0.0 < depth)
+                {
+                    *known = detection.along(side, depth, piece.in_cone);
+                }
+                known.map(|it| it.1)
             };
             // A cut between two that are like it changes nothing.
             let (mut before, mut last) = (sample(near), None);

@@ -14,7 +14,7 @@ use bevy::{
 
 pub use components::{ConeStyle, DrawCone};
 
-use fill::Fill;
+use fill::{Fill, Triangles};
 
 use super::{
     audience::Audience,
@@ -50,9 +50,9 @@ enum Form {
 pub(super) struct DrawnLayer {
     mesh: Handle<Mesh>,
     material: Handle<ColorMaterial>,
-    /// The update whose shape it has.
-    made_from: Option<(u32, Form)>,
-    corners: Vec<(Vec2, f32)>,
+    /// The observer's `changed_in` and `moved_in` for the shape that it has.
+    made_from: Option<(u32, u32, Form)>,
+    triangles: Triangles,
 }
 
 #[derive(QueryData)]
@@ -156,7 +156,7 @@ pub(super) fn draw_cones(
                     materials.add(ColorMaterial { alpha_mode: AlphaMode2d::Blend, ..default() });
                 let bundle =
                     (Mesh2d(mesh.clone()), MeshMaterial2d(material.clone()), NoFrustumCulling);
-                (bundle, DrawnLayer { mesh, material, made_from: None, corners: Vec::new() })
+                (bundle, DrawnLayer { mesh, material, made_from: None, triangles: default() })
             });
             if let Some(mut material) = materials.get_mut(&drawn.material)
                 && material.color != color
@@ -166,20 +166,27 @@ pub(super) fn draw_cones(
 
             let Some(observer) = observer else { continue };
             let form = cone.form_of(layer, style.unwrap_or(&plain), observer, &targets);
-            if drawn.made_from.replace((observer.changed_in, form))
-                == Some((observer.changed_in, form))
-            {
+            let before = drawn.made_from.replace((observer.changed_in, observer.moved_in, form));
+            if before == drawn.made_from {
                 continue;
             }
-            let corners = match form {
-                Form::Empty => Vec::new(),
-                Form::Fill(fill) => fill.triangles(observer.rule(&environment)),
-                Form::Outline { width } => outline::triangles(observer.rule(&environment), width),
+            let has_only_turned =
+                before.is_some_and(|it| (it.1, it.2) == (observer.moved_in, form));
+            let rule = observer.rule(&environment);
+            let triangles = match form {
+                Form::Empty => default(),
+                Form::Fill(fill) => {
+                    fill.triangles(rule, has_only_turned.then_some(&drawn.triangles))
+                }
+                Form::Outline { width } => {
+                    Triangles { corners: outline::triangles(rule, width), ..default() }
+                }
             };
-            if let Some(mut mesh) = meshes.get_mut(&drawn.mesh).filter(|_| corners != drawn.corners)
-            {
-                (*mesh, drawn.corners) = (flat_mesh(&corners), corners);
+            let is_new = triangles.corners != drawn.triangles.corners;
+            if let Some(mut mesh) = meshes.get_mut(&drawn.mesh).filter(|_| is_new) {
+                *mesh = flat_mesh(&triangles.corners);
             }
+            drawn.triangles = triangles;
         }
     }
 }

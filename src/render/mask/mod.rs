@@ -109,8 +109,8 @@ pub(super) fn draw_masks(
             let softness =
                 warnings.accept(camera.entity, softness, "its edges are sharp").unwrap_or(0.0);
             let (_, shadows) = kept.shadows.entry(entity).or_insert_with(|| {
-                let known = old.shadows.remove(&entity).filter(|it| it.0 == observer.changed_in);
-                known.unwrap_or_else(|| (observer.changed_in, Arc::new(shadows_of(rule))))
+                let known = old.shadows.remove(&entity).filter(|it| it.0 == observer.moved_in);
+                known.unwrap_or_else(|| (observer.moved_in, Arc::new(shadows_of(rule))))
             });
             let Vec2 { x: range, y: near_range } = drawn_ranges(rule);
             beams.push(Beam {

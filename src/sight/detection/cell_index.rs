@@ -4,24 +4,34 @@ use bevy::prelude::*;
 
 use super::occupancy::Occupancy;
 use crate::{
+    cache,
     geometry::{bit_of, block_tiles},
     map::MapId,
-    sight::{Environment, ObserverState, TargetState},
+    sight::{Environment, ObserverState, TargetState, Team},
 };
 
-const END: u32 = u32::MAX;
+const NOWHERE: u32 = u32::MAX;
 
-/// The targets that are points on a map, by cell. Those on one cell form a list.
+/// The occupied cells are numbered, block by block and in the order of their bits.
 #[derive(Default)]
 pub(super) struct CellIndex {
     maps: Vec<Occupancy>,
     occupied_blocks: Vec<(MapId, u32)>,
-    /// The first target of each occupied cell, in the order of the bits of its block.
-    heads: Vec<u32>,
-    /// By target.
-    next: Vec<u32>,
-    /// By target, its position if it is plain and alone on its cell, or else NaN.
-    plain_points: Vec<Vec2>,
+    /// By target: first its block, and then the number of its cell.
+    places: Vec<u32>,
+    /// By that number, where a cell's occupants start. The last one is where they all end.
+    starts: Vec<u32>,
+    occupants: Vec<Occupant>,
+}
+
+/// All that most tests need of a target.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Occupant {
+    pub point: Vec2,
+    pub index: u32,
+    pub is_plain: bool,
+    pub team: Team,
+    pub is_neutral: bool,
 }
 
 impl CellIndex {
@@ -41,62 +51,74 @@ impl CellIndex {
             self.maps[id.index()].prepare(space.extent());
         }
 
-        // Until the lists are linked, `next` holds each target's block.
-        self.next.clear();
+        self.places.clear();
         self.occupied_blocks.resize(targets.len(), default());
-        let mut block_count = 0;
-        for (slot, target) in (0..).zip(targets) {
+        let (mut block_count, mut count) = (0, 0);
+        for (index, target) in (0..).zip(targets) {
             let (cell, occupancy) = (target.position.cell, &mut self.maps[target.map.index()]);
             let make_room =
                 || occupancy.make_room(cell, environment.obstacles(target.map).bounds());
             let Some(block) = target.is_like_its_tile(environment).then(make_room).flatten() else {
-                reject(slot, target);
-                self.next.push(END);
+                reject(index, target);
+                self.places.push(NOWHERE);
                 continue;
             };
             let word = occupancy.word_mut(block);
             self.occupied_blocks[block_count] = (target.map, block as u32);
             block_count += usize::from(*word == 0);
             *word |= bit_of(cell);
-            self.next.push(block as u32);
+            self.places.push(block as u32);
+            count += 1;
         }
         self.occupied_blocks.truncate(block_count);
 
         let mut cell_count = 0;
         for &(map, block) in &self.occupied_blocks {
             let occupancy = &mut self.maps[map.index()];
-            occupancy.first_head[block as usize] = cell_count;
+            occupancy.first_number[block as usize] = cell_count;
             cell_count += occupancy.word_mut(block as usize).count_ones();
         }
-        self.heads.clear();
-        self.heads.resize(targets.len(), END);
-        self.plain_points.clear();
-        for ((slot, target), next) in (0..).zip(targets).zip(&mut self.next) {
-            if *next != END {
-                let head = self.maps[target.map.index()]
-                    .head_of(*next as usize, bit_of(target.position.cell));
-                *next = std::mem::replace(&mut self.heads[head], slot);
+        // They are sorted by counting those of each cell.
+        self.starts.clear();
+        self.starts.resize(cell_count as usize + 1, 0);
+        for (target, place) in targets.iter().zip(&mut self.places).filter(|it| *it.1 != NOWHERE) {
+            let occupancy = &self.maps[target.map.index()];
+            *place = occupancy.number_of(*place as usize, bit_of(target.position.cell));
+            self.starts[*place as usize] += 1;
+        }
+        (1..self.starts.len()).for_each(|number| self.starts[number] += self.starts[number - 1]);
+        self.occupants.resize(count, default());
+        for ((index, target), &place) in (0..).zip(targets).zip(&self.places) {
+            if let Some(start) = self.starts.get_mut(place as usize) {
+                *start -= 1;
+                let &TargetState { position, team, is_neutral, .. } = target;
+                self.occupants[*start as usize] = Occupant {
+                    point: position.point,
+                    index,
+                    is_plain: target.is_plain(),
+                    team,
+                    is_neutral,
+                };
             }
-            let is_plain = target.is_plain() & (*next == END);
-            self.plain_points.push(if is_plain { target.position.point } else { Vec2::NAN });
         }
     }
 
     /// Lists the occupied cells on which the observers of a batch may see something, as the
-    /// observer's slot and the cell's first target.
+    /// observer's slot and the cell's number.
     pub fn find(&self, observers: &[ObserverState], batch: &[u32], pairs: &mut Vec<(u32, u32)>) {
         pairs.clear();
-        for &slot in batch.iter().take_while(|_| !self.occupied_blocks.is_empty()) {
+        if self.occupied_blocks.is_empty() {
+            return;
+        }
+        ObserverState::warm_up(batch.iter().map(|&it| &observers[it as usize]), |it| [&it.open]);
+        for &slot in batch {
             let observer @ ObserverState { vision, modifiers, open, .. } =
                 &observers[slot as usize];
             debug_assert_eq!(observer.window(), vision.window(), "its cast is out of date");
             let occupancy = &self.maps[vision.map.index()];
             let mut note = |block: usize, mut cells: u64| {
                 while cells != 0 {
-                    pairs.push((
-                        slot,
-                        occupancy.head_of(block, cells & cells.wrapping_neg()) as u32,
-                    ));
+                    pairs.push((slot, occupancy.number_of(block, cells & cells.wrapping_neg())));
                     cells &= cells - 1;
                 }
             };
@@ -110,26 +132,20 @@ impl CellIndex {
                 occupancy.for_each_overlap(open, note);
             }
         }
-        // In a pass of their own, these scattered loads overlap.
-        pairs.iter_mut().for_each(|(_, head)| *head = self.heads[*head as usize]);
+        cache::warm_up(pairs.iter().map(|&(_, cell)| self.starts[cell as usize].into()));
+        let first_on = |cell: u32| &self.occupants[self.starts[cell as usize] as usize];
+        cache::warm_up(pairs.iter().map(|&(_, cell)| first_on(cell).index.into()));
     }
 
-    /// Whether the first target of a cell has company.
-    #[inline]
-    pub fn is_crowd(&self, head: u32) -> bool {
-        self.next[head as usize] != END
+    /// How many cells are occupied.
+    pub fn cell_count(&self) -> usize {
+        self.starts.len() - 1
     }
 
-    /// The position of the first target of a cell if it is plain and alone there, or else NaN.
+    /// The targets on a cell. There is at least one.
     #[inline]
-    pub fn plain_point(&self, head: u32) -> Vec2 {
-        self.plain_points[head as usize]
-    }
-
-    /// The targets of a cell.
-    #[inline]
-    pub fn crowd(&self, head: u32) -> impl Iterator<Item = usize> {
-        let next = |&slot: &u32| Some(self.next[slot as usize]).filter(|&next| next != END);
-        std::iter::successors(Some(head), next).map(|slot| slot as usize)
+    pub fn occupants(&self, number: u32) -> &[Occupant] {
+        let ends = &self.starts[number as usize..][..2];
+        &self.occupants[ends[0] as usize..ends[1] as usize]
     }
 }

@@ -6,6 +6,7 @@ mod band_index;
 mod cell_index;
 mod lists;
 mod occupancy;
+mod pairs;
 mod search;
 mod sees;
 mod selection;
@@ -29,8 +30,7 @@ pub(super) use {
 };
 
 use super::{
-    Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask, Teams, Vision,
-    observers::Listing,
+    Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask, Teams,
 };
 use crate::{placement::Roster, threads::Threads};
 
@@ -46,34 +46,30 @@ pub(super) fn detect_targets(
         return;
     }
     let (entities, all) = targets.bypass_change_detection().split_mut();
-    selection.choose(&changes, &environment, &observers, index.bypass_change_detection(), all);
-    let (searchers, targets, slots) = selection.split(all);
+    selection.choose(
+        &changes,
+        &environment,
+        &observers,
+        index.bypass_change_detection(),
+        (all, entities),
+    );
+    let (searchers, targets, chosen) = selection.split(all, entities);
 
     // A team sees its own observers.
-    let own_side = |&slot: &u32| {
-        let observer = observers.get(entities[slot as usize]);
+    let own_side = |&target: &Entity| {
+        let observer = observers.get(target);
         observer.map(|it| teams.alliances.side_of(it.vision.team)).unwrap_or_default()
     };
     seen_by.clear();
-    seen_by.extend(slots.iter().map(own_side));
+    seen_by.extend(chosen.iter().map(own_side));
 
-    let listed_as = |observer_slot: usize, index: usize| {
-        let (observer, entity) =
-            (&observers.members()[observer_slot], entities[slots[index] as usize]);
-        let Vision { team, attention, .. } = observer.vision;
-        let is_wanted = |listing| {
-            listing == Listing::All || attention.is_enemy(team, &targets[index], &teams.alliances)
-        };
-        let is_listed = observer.listing.is_some_and(is_wanted);
-        (is_listed & (observers.entities()[observer_slot] != entity)).then_some(entity)
-    };
     let inputs = SearchInputs {
         environment: &environment,
         alliances: &teams.alliances,
-        observers: observers.members(),
+        observers: &observers,
         threads: &threads,
     };
-    search.run(inputs, searchers, targets, &mut seen_by, listed_as);
+    search.run(inputs, searchers, (targets, chosen), &mut seen_by);
     lists.bypass_change_detection().replace(observers.members().len(), search.lists());
 
     for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {

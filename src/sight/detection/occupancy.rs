@@ -11,8 +11,8 @@ pub(super) struct Occupancy {
     cells: BitGrid,
     /// The index of each page's first block. A map has none.
     pages: Option<Pages<u32>>,
-    /// Where each occupied block's cells start in `CellIndex::heads`.
-    pub first_head: Vec<u32>,
+    /// The number of each occupied block's first cell.
+    pub first_number: Vec<u32>,
 }
 
 impl Occupancy {
@@ -33,15 +33,15 @@ impl Occupancy {
     #[inline]
     pub fn make_room(&mut self, cell: IVec2, bounds: Bounds) -> Option<usize> {
         let Some(pages) = &mut self.pages else {
-            if self.first_head.is_empty() {
+            if self.first_number.is_empty() {
                 self.cells = BitGrid::new(bounds);
-                self.first_head = vec![0; self.cells.words().len()];
+                self.first_number = vec![0; self.cells.words().len()];
             }
             return self.cells.index_of(cell >> 3);
         };
         let next = 64 * (pages.len() as u32 + 1);
         let first = *pages.entry(page_of(cell)).or_insert(next) as usize;
-        if first == self.first_head.len() {
+        if first == self.first_number.len() {
             self.add_pages();
         }
         Some(first + index_in_page(cell >> 3))
@@ -49,10 +49,10 @@ impl Occupancy {
 
     #[cold]
     fn add_pages(&mut self) {
-        let rows = 2 * self.first_head.len() as i32 + 64;
+        let rows = 2 * self.first_number.len() as i32 + 64;
         let mut larger = BitGrid::new(Bounds::new(IVec2::ZERO, ivec2(63, rows - 1)));
         larger.union_with(&self.cells);
-        self.first_head.resize(larger.words().len(), 0);
+        self.first_number.resize(larger.words().len(), 0);
         self.cells = larger;
     }
 
@@ -62,8 +62,8 @@ impl Occupancy {
     }
 
     #[inline]
-    pub fn head_of(&self, block: usize, bit: u64) -> usize {
-        (self.first_head[block] + (self.cells.words()[block] & (bit - 1)).count_ones()) as usize
+    pub fn number_of(&self, block: usize, bit: u64) -> u32 {
+        self.first_number[block] + (self.cells.words()[block] & (bit - 1)).count_ones()
     }
 
     /// Visits each block of `area` that has room, with its index and its word.

@@ -1,9 +1,11 @@
 //! Chooses the targets that are judged again in one update, and the observers that search for them.
 
+use bevy::prelude::*;
+
 use crate::{
     geometry::{CellMarks, MarkKey},
     placement::Roster,
-    sight::{Environment, ObserverIndex, ObserverState, SightChanges, TargetState},
+    sight::{Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask},
 };
 
 #[derive(Default)]
@@ -12,8 +14,8 @@ pub(crate) struct Selection {
     /// The slots of the stale targets. After them come those that only a searcher's `Sees` needs.
     slots: Vec<u32>,
     stale_count: usize,
-    /// The targets in those slots, unless they are all.
-    copies: Option<Vec<TargetState>>,
+    /// The targets in those slots and their entities, unless they are all.
+    copies: Option<(Vec<TargetState>, Vec<Entity>)>,
     /// The windows of the searchers with a `Sees`.
     listed: CellMarks,
 }
@@ -28,7 +30,7 @@ impl Selection {
         environment: &Environment,
         observers: &Roster<ObserverState>,
         index: &mut ObserverIndex,
-        targets: &[TargetState],
+        (targets, entities): (&[TargetState], &[Entity]),
     ) {
         self.slots.clear();
         if changes.is_everywhere() {
@@ -45,7 +47,7 @@ impl Selection {
         let places = self.slots.iter().map(|&slot| &targets[slot as usize]);
         let places = places.map(|target| (target.map, target.cells(&environment.maps)));
         let places = places.chain(changes.vacated_places.iter().copied());
-        index.find(observers.members(), places, &mut self.searchers);
+        index.find(places.map(|(map, cells)| (map, cells, TeamMask::ALL)), &mut self.searchers);
         // One that has gone away from all that it listed is near none of those places.
         let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
         self.searchers.extend(edited.map(|slot| slot as u32));
@@ -54,8 +56,9 @@ impl Selection {
         self.add_listed(changes, environment, observers.members(), targets);
 
         let copies = self.copies.get_or_insert_default();
-        copies.clear();
-        copies.extend(self.slots.iter().map(|&slot| targets[slot as usize]));
+        copies.0.clear();
+        copies.1.clear();
+        copies.extend(self.slots.iter().map(|&it| (targets[it as usize], entities[it as usize])));
     }
 
     /// A list is made anew, so it needs every target that its observer may see.
@@ -88,12 +91,16 @@ impl Selection {
         self.listed.clear();
     }
 
-    /// The slots of the searchers, the targets that they search among, and the slots of those.
+    /// The slots of the searchers, the targets that they search among, and the entities of those.
     pub fn split<'a>(
         &'a self,
-        all: &'a [TargetState],
-    ) -> (&'a [u32], &'a [TargetState], &'a [u32]) {
-        (&self.searchers, self.copies.as_deref().unwrap_or(all), &self.slots)
+        targets: &'a [TargetState],
+        entities: &'a [Entity],
+    ) -> (&'a [u32], &'a [TargetState], &'a [Entity]) {
+        match &self.copies {
+            Some((targets, entities)) => (&self.searchers, targets, entities),
+            None => (&self.searchers, targets, entities),
+        }
     }
 
     pub fn stale_slots(&self) -> &[u32] {

@@ -4,12 +4,17 @@ use bevy::prelude::*;
 
 use super::ObserverState;
 use crate::{
-    geometry::{Bounds, CellMarks, MarkKey},
+    cache,
+    geometry::{Bounds, CellMarks, MarkKey, set_bits},
     map::MapId,
     placement::Roster,
+    sight::{Team, TeamMask},
 };
 
-/// Four bytes for each observer, which say where it stands.
+/// So many observers read most of the marks.
+const MANY: usize = 2048;
+
+/// Where each observer stands, in a few bytes.
 ///
 /// A search grows each place by how far observers see, marks it, and reads one bit for each observer.
 /// They are in *classes* by range, so that one that sees far does not widen the search for the rest.
@@ -17,74 +22,69 @@ use crate::{
 pub(crate) struct ObserverIndex {
     /// By slot.
     keys: Vec<MarkKey>,
-    /// By class, the longest reach of a window.
-    extents: [Option<i32>; 32],
-    /// That of the roster that the keys are for. They are not kept while most observers change.
-    version: Option<u64>,
+    owners: Vec<(MapId, Team)>,
+    /// By class, the longest reach of a window, and the teams that have one.
+    classes: [(i32, TeamMask); 32],
+    classes_in_use: u64,
+    /// That of the roster that all this is for.
+    version: u64,
     marks: CellMarks,
 }
 
-/// The plane of one class on one map, and how much coarser than cells it is marked.
+/// The plane of one class and team on one map, and how much coarser than cells it is marked.
 #[inline]
-fn plane_of(map: MapId, class: usize) -> (usize, i32) {
-    (map.index() * 33 + class, (class as i32 - 1).max(0))
+fn plane_of(map: MapId, class: usize, team: Team) -> (usize, i32) {
+    (map.index() * 33 + class * 7 + usize::from(team.0), (class as i32 - 1).max(0))
 }
 
 impl ObserverIndex {
-    pub(super) fn discard(&mut self) {
-        self.version = None;
-    }
-
+    /// Takes in the observers that came or went.
     pub(super) fn follow(&mut self, observers: &Roster<ObserverState>) {
-        if self.version.replace(observers.version()) != Some(observers.version()) {
-            self.extents = default();
+        if std::mem::replace(&mut self.version, observers.version()) != observers.version() {
+            (self.classes, self.classes_in_use) = default();
             self.keys.resize(observers.members().len(), default());
+            self.owners.resize(observers.members().len(), default());
             observers.members().iter().enumerate().for_each(|(slot, it)| self.place(slot, it));
         }
     }
 
-    /// Takes in that an observer has a new window.
+    /// Takes in that an observer has a new window or team.
     #[inline]
     pub(super) fn place(&mut self, slot: usize, observer: &ObserverState) {
-        let class = observer.extent.max(1).ilog2() as usize;
-        let (plane, shift) = plane_of(observer.vision.map, class);
-        self.extents[class] = self.extents[class].max(Some(observer.extent.max(0)));
-        self.keys[slot] = MarkKey::new(plane, observer.vision.cell() >> shift);
+        let (class, vision) = (observer.extent.max(1).ilog2() as usize, &observer.vision);
+        let (plane, shift) = plane_of(vision.map, class, vision.team);
+        let (extent, teams) = &mut self.classes[class];
+        (*extent, teams.0) = (observer.extent.max(*extent), teams.0 | TeamMask::of(vision.team).0);
+        self.classes_in_use |= 1 << class;
+        self.keys[slot] = MarkKey::new(plane, vision.cell() >> shift);
+        self.owners[slot] = (vision.map, vision.team);
+    }
+
+    #[inline]
+    pub fn map_and_team(&self, slot: u32) -> (MapId, Team) {
+        self.owners[slot as usize]
     }
 
     /// Lists, in order, the slots of the observers whose windows touch any of `places`, and of some more.
+    /// Each place is for the observers of some teams.
     pub fn find(
         &mut self,
-        observers: &[ObserverState],
-        places: impl Iterator<Item = (MapId, Bounds)>,
+        places: impl Iterator<Item = (MapId, Bounds, TeamMask)>,
         slots: &mut Vec<u32>,
     ) {
-        slots.clear();
-        if self.version.is_none() {
-            return slots.extend(0..observers.len() as u32);
+        if self.keys.len() > MANY {
+            cache::warm_up_slice(self.marks.words(), |&word| word);
         }
-        debug_assert_eq!(self.keys.len(), observers.len());
-        let classes = self.extents.iter().enumerate();
-        let classes: smallvec::SmallVec<[_; 8]> =
-            classes.filter_map(|(class, &extent)| Some((class, extent?))).collect();
-        let mut has_any = false;
-        places.filter(|(_, cells)| !cells.is_empty()).for_each(|(map, cells)| {
-            for &(class, extent) in &classes {
-                let ((plane, shift), near) = (plane_of(map, class), cells.grown(extent));
-                self.marks.mark(plane, Bounds::new(near.min >> shift, near.max >> shift));
+        places.filter(|place| !place.1.is_empty()).for_each(|(map, cells, wanted)| {
+            for class in set_bits(self.classes_in_use).map(|class| class as usize) {
+                let (extent, teams) = self.classes[class];
+                for team in TeamMask(teams.0 & wanted.0).iter() {
+                    let ((plane, shift), near) = (plane_of(map, class, team), cells.grown(extent));
+                    self.marks.mark(plane, Bounds::new(near.min >> shift, near.max >> shift));
+                }
             }
-            has_any = true;
         });
-        if has_any {
-            // Which ones count cannot be predicted, so each is written and only some are kept.
-            slots.resize(self.keys.len(), 0);
-            let mut count = 0;
-            for (slot, &key) in (0..).zip(&self.keys) {
-                slots[count] = slot;
-                count += usize::from(self.marks.has(key));
-            }
-            slots.truncate(count);
-            self.marks.clear();
-        }
+        self.marks.find_marked(&self.keys, slots);
+        self.marks.clear();
     }
 }

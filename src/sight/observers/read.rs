@@ -4,7 +4,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{
     DarkRange, Detector, ExactSight, Flare, Listing, NearSense, Observer, ObserverState,
-    flare::FlarePhase,
+    flare::FlarePhase, state::Stale,
 };
 use crate::{
     changes::{ChangedValues, Changes},
@@ -111,10 +111,16 @@ pub(crate) fn read_observers(
 ) {
     let (observers, changes) =
         (observers.bypass_change_detection(), changes.bypass_change_detection());
-    observers.move_members(&maps, &moved, &mut unread, |entity, observer, position, turn| {
-        changes.note_edited_observer(entity);
-        observer.move_to(position, turn, changes);
-    });
+    observers.move_members(
+        &maps,
+        &moved,
+        &mut unread,
+        #[inline(always)]
+        |entity, observer, position, turn| {
+            observer.move_to(position, turn, changes);
+            changes.note_edited_observer(entity, observer.stale != Stale::Nothing);
+        },
+    );
     edited.list(&mut unread);
     unread.extend(&newly_facing);
     // A team sees its observers, wherever their bodies are.
@@ -128,7 +134,7 @@ pub(crate) fn read_observers(
         changes,
         |changes, entity, inputs, known| {
             changes.has_any = true;
-            changes.note_edited_observer(entity);
+            changes.note_edited_observer(entity, true);
             mark_body(changes, entity);
             let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
             let (map, old) = (&maps[pose.map], known.as_ref().map(|known| &known.vision));
@@ -146,7 +152,7 @@ pub(crate) fn read_observers(
             known.change_to(vision, changes);
             known.listing = inputs.listing();
             if map.has_changed {
-                known.changed_in = changes.update;
+                (known.changed_in, known.moved_in) = (changes.update, changes.update);
             }
             Reading::Kept
         },

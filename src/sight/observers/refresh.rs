@@ -4,8 +4,9 @@ use bevy::prelude::*;
 
 use super::{ObserverIndex, ObserverState, state::Stale, view::ViewBuffers};
 use crate::{
+    geometry::Bounds,
     placement::Roster,
-    sight::{Environment, SightChanges, rule::Surroundings},
+    sight::{Environment, SightChanges, TeamMask, rule::Surroundings},
     threads::Threads,
 };
 
@@ -30,10 +31,17 @@ impl ObserverState {
             let is_hidden = !changes.is_everywhere()
                 && self.stale == Stale::Nothing
                 && self.modifiers.goes_only_by_cast()
+                && !around.layout.shape().is_sheared()
                 && !(have_masks_changed() || obstacles.have_bounds_changed_in(window))
                 && buffers.casts_the_same(self, around);
             if is_hidden {
                 changes.mark_all_but_tiles(self.vision.map, window);
+                // A tile in view may have become a wall all the same, which memories must learn.
+                let seen = self.view.occupied().filter(|it| obstacles.changed_walls().has(it.0));
+                let tiles = seen.map(|(block, _)| Bounds::new(block * 8, block * 8 + 7));
+                changes
+                    .vacated_views
+                    .extend(tiles.map(|it| (self.vision.map, self.vision.team, it)));
             } else {
                 self.vacate(changes);
                 self.extent = self.vision.cast_disc().extent();
@@ -51,7 +59,7 @@ impl ObserverState {
         } else {
             return;
         }
-        self.changed_in = changes.update;
+        (self.changed_in, self.moved_in) = (changes.update, changes.update);
     }
 
     /// About how many nanoseconds its refresh takes.
@@ -82,13 +90,17 @@ pub(crate) fn refresh_observers(
         buffers.push(default());
     }
     recast.clear();
-    for &slot in &*candidates {
-        let observer = &mut observers[slot as usize];
-        observer.look_around(environment.of(observer.vision.map), changes, &mut buffers[0]);
-        if observer.stale != Stale::Nothing {
-            changes.refreshed_observers.push(slot);
-            work += observer.work();
-            if !changes.is_everywhere() && observer.stale == Stale::Cast {
+    for batch in candidates.chunks(ObserverState::BATCH) {
+        ObserverState::warm_up(batch.iter().map(|&slot| &observers[slot as usize]), |_| []);
+        for &slot in batch {
+            let observer = &mut observers[slot as usize];
+            observer.look_around(environment.of(observer.vision.map), changes, &mut buffers[0]);
+            if observer.stale != Stale::Nothing {
+                changes.refreshed_observers.push(slot);
+                work += observer.work();
+            }
+            if observer.stale == Stale::Cast {
+                index.place(slot as usize, observer);
                 recast.push(slot);
             }
         }
@@ -102,17 +114,16 @@ pub(crate) fn refresh_observers(
         (slots, stretch, std::mem::replace(&mut first, end))
     });
     threads.run(work, jobs, &mut buffers, |buffers, (slots, stretch, first)| {
-        for &slot in slots {
-            buffers.refresh(&mut stretch[slot as usize - first], environment);
+        for batch in slots.chunks(ObserverState::BATCH) {
+            let states = batch.iter().map(|&slot| &stretch[slot as usize - first]);
+            ObserverState::warm_up(states, |it| [&it.open, &it.view]);
+            for &slot in batch {
+                buffers.refresh(&mut stretch[slot as usize - first], environment);
+            }
         }
     });
 
     recast.iter().for_each(|&slot| changes.mark_view(&observers[slot as usize]));
-    if changes.is_everywhere() {
-        index.discard();
-    } else {
-        recast.iter().for_each(|&slot| index.place(slot as usize, &observers[slot as usize]));
-    }
 }
 
 /// The slots, in order, of the observers that changed or may have a change in their window.
@@ -122,17 +133,15 @@ fn list_candidates(
     changes: &SightChanges,
     slots: &mut Vec<u32>,
 ) {
-    if !changes.is_everywhere() {
-        index.follow(observers);
-    }
-    let Some(places) = changes.changed_surroundings.as_ref().filter(|_| !changes.is_everywhere())
-    else {
+    index.follow(observers);
+    let Some(places) = &changes.changed_surroundings else {
         slots.clear();
         return slots.extend(0..observers.members().len() as u32);
     };
-    index.find(observers.members(), places.iter().copied(), slots);
+    index.find(places.iter().map(|&(map, cells)| (map, cells, TeamMask::ALL)), slots);
     let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
     slots.extend(edited.map(|slot| slot as u32));
+    // These are a few runs that are in order already, which the stable sort is fastest on.
     slots.sort();
     slots.dedup();
 }

@@ -18,6 +18,8 @@ pub(crate) struct ObserverState {
     pub modifiers: Modifiers,
     /// The last update in which it or anything in its window changed.
     pub changed_in: u32,
+    /// The same, but a turn does not count.
+    pub moved_in: u32,
     /// How far its window reaches along each axis, as of its last cast.
     pub(super) extent: i32,
     pub(super) stale: Stale,
@@ -51,6 +53,22 @@ impl Member for ObserverState {
 }
 
 impl ObserverState {
+    /// How many are [warmed up](Self::warm_up) together.
+    pub const BATCH: usize = 64;
+
+    /// Brings some states and their `grids` into the cache.
+    #[inline]
+    pub fn warm_up<'a, const N: usize>(
+        states: impl Iterator<Item = &'a Self>,
+        grids: impl Fn(&Self) -> [&BitGrid; N],
+    ) {
+        let touch = |it: &Self| {
+            let own = it.extent ^ it.vision.range.to_bits() as i32 ^ it.open.blocks().min.x;
+            grids(it).iter().fold(own as u64, |all, grid| all ^ grid.touch())
+        };
+        crate::cache::warm_up(states.map(touch));
+    }
+
     pub(super) fn new(vision: Vision, listing: Option<Listing>, changes: &SightChanges) -> Self {
         Self {
             vision,
@@ -58,6 +76,7 @@ impl ObserverState {
             open: BitGrid::default(),
             view: BitGrid::default(),
             changed_in: changes.update,
+            moved_in: changes.update,
             listing,
             extent: 0,
             stale: Stale::Cast,
@@ -111,6 +130,9 @@ impl ObserverState {
         } else {
             self.vacate(changes);
         }
+        if position != self.vision.viewpoint.position {
+            self.moved_in = changes.update;
+        }
         (self.vision.viewpoint.position, self.changed_in) = (position, changes.update);
         let Some(facing) = turn else { return };
         let Vision { lattice, opening, cone, .. } = self.vision;
@@ -133,6 +155,9 @@ impl ObserverState {
             if (Vision { viewpoint: old.viewpoint, facing: old.facing, ..new }) != old {
                 self.stale = self.stale.max(Stale::View);
             }
+        }
+        if (Vision { facing: old.facing, cone: old.cone, ..new }) != old {
+            self.moved_in = changes.update;
         }
         if new != old {
             (self.vision, self.changed_in) = (new, changes.update);

@@ -21,7 +21,7 @@ pub(crate) use point::Coordinates;
 #[cfg(feature = "render")]
 pub(crate) use {
     outline::polygon as view_polygon,
-    wedge::{Piece, wedges},
+    wedge::{Piece, Slice, Wedge, slices},
 };
 
 use super::{

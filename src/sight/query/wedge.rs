@@ -16,6 +16,18 @@ const ARC_PIECES: u16 = 168;
 
 /// Every slice from -π to π. It is `None` where the observer does not look.
 pub(crate) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
+    slices(rule).map(move |slice| Wedge::new(rule, slice))
+}
+
+/// The angles of a slice, and whether it is in the cone. A turn leaves the rest of it as it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Slice {
+    pub from: f32,
+    to: f32,
+    in_cone: bool,
+}
+
+pub(crate) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     let vision = rule.vision;
     let eye = vision.lattice.to_ground(vision.point());
     let corners = rule.around.obstacles.outline_corners(&vision.viewpoint, vision.window());
@@ -29,7 +41,11 @@ pub(crate) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
         is_ahead && is_within(corner, vision.range) || is_within(corner, vision.near_range)
     });
     let angles = slice_angles(ARC_PIECES, corners.chain(vision.edges()), 1e-6);
-    (1..angles.len()).map(move |index| Wedge::new(rule, angles[index - 1], angles[index]))
+    (1..angles.len()).map(move |index| {
+        let (from, to) = (angles[index - 1], angles[index]);
+        let middle = || vision.lattice.lift(Vec2::from_angle(from.midpoint(to)));
+        Slice { from, to, in_cone: vision.cone.is_none_or(|cone| cone.contains(middle())) }
+    })
 }
 
 pub(crate) struct Wedge {
@@ -45,14 +61,13 @@ pub(crate) struct Wedge {
 }
 
 impl Wedge {
-    fn new(rule: Rule, from: f32, to: f32) -> Option<Self> {
+    pub fn new(rule: Rule, Slice { from, to, in_cone }: Slice) -> Option<Self> {
         let (vision, lattice) = (rule.vision, rule.vision.lattice);
-        let middle = Vec2::from_angle(from.midpoint(to));
-        let in_cone = vision.cone.is_none_or(|cone| cone.contains(lattice.lift(middle)));
         let range = if in_cone { vision.range.max(vision.near_range) } else { vision.near_range };
         if range <= 0.0 {
             return None;
         }
+        let middle = Vec2::from_angle(from.midpoint(to));
         let unit =
             |direction: Vec2| direction / vision.metric.length(lattice, lattice.lift(direction));
         let sides = [from, to].map(|angle| unit(Vec2::from_angle(angle)));

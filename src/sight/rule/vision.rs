@@ -107,6 +107,15 @@ impl Vision {
         }
     }
 
+    /// Whether a point, which may be off by rounding, could pass the range and cone tests.
+    #[inline]
+    pub fn may_see(&self, point: Vec2) -> bool {
+        let offset = point - self.point();
+        let within = |range: f32| self.disc(range + 0.41).contains(offset);
+        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, 0.21))
+            | (self.near_range >= 0.0 && within(self.near_range))
+    }
+
     /// Whether anything in a cell could pass the range and cone tests.
     #[inline]
     pub fn may_reach(&self, cell: IVec2) -> bool {
@@ -129,7 +138,7 @@ pub(crate) struct Modifiers {
     pub is_shaded: bool,
     /// Its open cells hold every point that it can see.
     pub sees_only_open_cells: bool,
-    /// A plain target on an open cell is surely seen if the square of its distance is below this.
+    /// A plain target on an open cell and in its cone is surely seen if the square of its distance is below this.
     pub sure_distance_squared: f32,
 }
 
@@ -139,12 +148,12 @@ impl Modifiers {
     pub fn new(vision: &Vision, window: Bounds, around: Surroundings) -> Self {
         let &Vision {
             viewpoint,
-            cone,
             range,
             lattice,
             metric,
             attention,
-            // These only count through the fields above.
+            // Each shortcut tests the cone itself, and the rest only count through the fields above.
+            cone: _,
             facing: _,
             opening: _,
             fov: _,
@@ -161,8 +170,7 @@ impl Modifiers {
         let is_hazed = !viewpoint.is_flare && has_haze;
         let has_foliage = !viewpoint.is_flare && has_foliage;
         let is_shaded = has_shapes && viewpoint.wall_test != WallTest::Skipped;
-        let holds_circle =
-            cone.is_none() && lattice == Lattice::Square && metric != Metric::Manhattan;
+        let holds_circle = lattice == Lattice::Square && metric != Metric::Manhattan;
         let is_plain = holds_circle
             && attention.notices(SightLayers::DEFAULT.0)
             && !has_foliage

@@ -73,7 +73,7 @@ impl TargetState {
 
     /// Whether it is on a cell that an observer's open cells answer for. They say where the top of a
     /// tile is in view, and nothing about other heights.
-    #[inline]
+    #[inline(always)]
     pub fn is_like_its_tile(&self, environment: &Environment) -> bool {
         let (cell, obstacles) = (self.position.cell, environment.obstacles(self.map));
         self.is_point() & obstacles.bounds().contains(cell)

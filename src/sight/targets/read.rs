@@ -68,14 +68,20 @@ pub(crate) fn read_targets(
         changes.reread_targets.extend(on_lost_maps.map(|(entity, _)| entity));
     }
     // `Visible` moves targets between tables, so a query has them in another order than the roster.
-    if changes.is_everywhere() {
+    if changes.has_any && changes.is_everywhere() {
         targets.warm_up();
     }
-    targets.move_members(&maps, &moved, &mut unread, |_, target, position, _| {
-        changes.vacate_place(target, &maps);
-        target.position = position;
-        changes.mark_target(target, &maps);
-    });
+    targets.move_members(
+        &maps,
+        &moved,
+        &mut unread,
+        #[inline(always)]
+        |_, target, position, _| {
+            changes.vacate_place(target, &maps);
+            target.position = position;
+            changes.mark_target(target, &maps);
+        },
+    );
     edited.list(&mut unread);
     targets.sync(
         &maps,
