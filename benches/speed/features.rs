@@ -22,28 +22,6 @@ use crate::{
 type Scene = (&'static str, usize, fn(usize) -> Game);
 
 const SCENES: &[Scene] = &[
-    ("TMPall", 1000, |n| {
-        crate::game::armies(
-            if n > 1000 { 1024 } else { 64 },
-            if n > 1000 { n } else { 1 },
-            one_thread(),
-        )
-    }),
-    ("TMPtwo", 1000, |n| {
-        crate::game::armies(
-            if n > 1000 { 1024 } else { 64 },
-            if n > 1000 { n } else { 1 },
-            default(),
-        )
-    }),
-    ("TMPfew", 1000, |n| {
-        crate::game::armies(
-            if n > 1000 { 1024 } else { 64 },
-            if n > 1000 { n } else { 1 },
-            one_thread(),
-        )
-        .with_few_walking(100)
-    }),
     ("guards with cones, drawn, who walk in the dark", 3, walking_cones),
     ("guards with turning cones, drawn, in the dark", 3, turning_cones),
     ("units against as many, with Awareness, on 40²", 40, |count| melee(count, one_thread())),
@@ -86,10 +64,7 @@ pub fn report() -> Vec<Ratio> {
     for &(name, count, make) in SCENES.iter().filter(|it| it.0.contains(&wanted)) {
         let mut games = [count, 10 * count].map(make);
         games.iter_mut().for_each(|game| _ = game.lap());
-        let times =
-            race(&mut games, std::env::var("LAPS").map_or(5, |it| it.parse().unwrap()), |game| {
-                game.lap() * 1e6
-            });
+        let times = race(&mut games, 5, |game| game.lap() * 1e6);
         println!("{times:>8.0?}  {count} {name}");
     }
     Vec::new()

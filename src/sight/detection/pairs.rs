@@ -230,7 +230,7 @@ impl Search<'_> {
             });
             let first = buffers.listed.len();
             buffers.listed.extend(seen.iter().map(|&index| self.entities[index as usize]));
-            buffers.listed[first..].sort_unstable_by_key(|entity| entity.to_bits());
+            buffers.listed[first..].sort_unstable();
             buffers.lists.push((slot, seen.len()));
         }
     }

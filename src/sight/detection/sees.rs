@@ -111,21 +111,22 @@ pub(crate) fn list_targets(
     for (observer, mut sees) in &mut all {
         let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.of(slot));
         let Some(now) = now.filter(|&now| sees.targets != now) else { continue };
-        for (list, other, is_seen) in [(&sees.targets[..], now, false), (now, &sees.targets, true)]
-        {
-            // Both are sorted, so one pass finds what only the first has.
-            let mut others = other.iter().peekable();
-            for target in list {
-                while others.next_if(|&other| other < target).is_some() {}
-                if others.next_if_eq(&target).is_none() {
-                    events.push((observer, is_seen, *target));
-                }
-            }
+        // Both are sorted, so one pass finds what only one of them has.
+        let (mut old, mut new) = (&sees.targets[..], now);
+        loop {
+            let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+            (old, new) = (&old[same..], &new[same..]);
+            let is_seen = old.first().is_none_or(|old| new.first().is_some_and(|new| new < old));
+            let Some(&target) = (if is_seen { &mut new } else { &mut old }).split_off_first()
+            else {
+                break;
+            };
+            events.push((observer, is_seen, target));
         }
         now.clone_into(&mut sees.targets);
     }
     // The order of a query depends on the past, which a rollback does not repeat.
-    events.sort_by_key(|event| event.0);
+    events.sort_by_key(|event| (event.0, event.1));
     for (observer, is_seen, target) in events.drain(..) {
         if is_seen {
             commands.trigger(Spotted { observer, target });
