@@ -41,23 +41,21 @@ type MaybeLarge = Or<(With<Covers>, With<TilePosition>)>;
 
 type Edited = (Placement, Transform, TilePosition, OnMap, Facing, SightOffset, ChildOf);
 
-/// Has the entities read again whose map, layer or ancestors changed.
+/// Has the entities read again whose map or layer changed.
 pub(super) fn mark_stale(
     mut placements: ParamSet<(
         Query<&mut Placement>,
         Query<(&mut Placement, &TilePosition)>,
-        Query<(&mut Placement, &ChildOf)>,
         Query<&mut Placement, With<OnMap>>,
     )>,
-    (maps, mut parents): (Res<Maps>, ResMut<Parents>),
-    hierarchy: Hierarchy,
+    maps: Res<Maps>,
 ) {
     if !maps.changed.is_empty() {
         let mut all = placements.p0();
         all.iter_mut().filter(|it| it.is_on_changed_map(&maps)).for_each(Placement::reread);
     }
     if !maps.changed_chunks.is_empty() {
-        placements.p3().iter_mut().for_each(Placement::reread);
+        placements.p2().iter_mut().for_each(Placement::reread);
     }
     if !maps.changed_layers.is_empty() {
         let mut has_changed = remember_last(|layer| maps.changed_layers.contains(&layer));
@@ -67,14 +65,6 @@ pub(super) fn mark_stale(
             }
         });
     }
-    let parents = parents.bypass_change_detection();
-    parents.begin_update();
-    let mut has_changed = remember_last(|parent| parents.has_changed(parent, &hierarchy, &maps));
-    placements.p2().iter_mut().for_each(|(placement, child_of)| {
-        if has_changed(child_of.parent()) {
-            Placement::reread(placement);
-        }
-    });
 }
 
 /// Has an entity read whole when the tiles that it covers may have changed, also by a mere move.

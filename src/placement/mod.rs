@@ -30,11 +30,16 @@ use crate::{
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(
         SightStep,
-        (locate::mark_stale, locate::locate, locate::mark_large_entities)
+        (
+            locate::mark_stale,
+            inheritance::reread_descendants,
+            locate::locate,
+            locate::mark_large_entities,
+        )
             .chain_ignore_deferred()
             .in_set(Stage::Placement),
     )
-    .init_resource::<inheritance::Parents>();
+    .add_plugins(inheritance::plugin);
     reread_on_removal::<(Transform, GlobalTransform, ChildOf, Disabled)>(app);
     reread_on_removal::<(TilePosition, OnMap, Facing, SightOffset, Covers)>(app);
     // `remove_with_requires` of one of our components takes `Placement` from the others too.

@@ -29,6 +29,7 @@ mod noise_paths;
 mod noticing;
 mod oracle;
 mod outlines;
+mod parents;
 mod pixels;
 mod range_modifiers;
 mod rays;
