@@ -30,6 +30,7 @@ const SCENES: &[Scene] = &[
     ("tiles of range among 40 bushes", 20, |range| bushes(range, Haze(1.0))),
     ("tiles of range among 40 groves", 20, |range| bushes(range, Foliage(2.0))),
     ("tiles a side of haze that changes", 100, changing_haze),
+    ("tiles a side of a wall that moves", 100, moving_wall),
     ("lamps at dusk", 500, |lamps| town(lamps).with_script(ease_ambient)),
     ("lamps that flicker", 50, flickering_lamps),
     ("tiles that fade in, tinted", 26_000, |tiles| fading(tinted(tiles, |_| {}))),
@@ -130,6 +131,15 @@ fn changing_haze(side: usize) -> Game {
     let mist = game.app.world_mut().spawn(mist).id();
     with_scout(game).with_script(move |world, update| {
         world.entity_mut(mist).insert(Haze(0.2 + update as f32 * 1e-3));
+    })
+}
+
+fn moving_wall(side: usize) -> Game {
+    let mut game = Game::new(&Terrain::scattered(side as i32 + 40, 0.0), one_thread()).with_map(());
+    let wall = game.app.world_mut().spawn((Opaque, Covers(UVec2::splat(side as u32)))).id();
+    with_scout(game).with_script(move |world, update| {
+        let middle = side as f32 / 2.0;
+        world.entity_mut(wall).insert(at(middle + (update % 30) as f32, middle));
     })
 }
 

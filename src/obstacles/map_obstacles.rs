@@ -13,6 +13,9 @@ use crate::{
     placement::CoveredTiles,
 };
 
+/// An entity that covers more cells than this is not listed on each.
+const MOST_LISTED_CELLS: usize = 4096;
+
 /// The walls, shapes, heights and haze of one map or world. Nothing outside this folder knows how
 /// they are stored.
 ///
@@ -23,7 +26,9 @@ pub(crate) struct Obstacles {
     /// For each cell that more than one thing blocks, how many more.
     pub(super) extra_blockers: HashMap<IVec2, u32>,
     /// The walls that are entities or not solid, by cell.
-    pub(super) listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
+    listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
+    /// The entities that cover too many cells to be listed on each.
+    large_walls: Vec<(CoveredTiles, Wall)>,
     /// The cells with a wall that some observers may see through.
     layered: CellSet,
     pub(super) changed_walls: DirtyCells,
@@ -70,6 +75,7 @@ impl Default for Obstacles {
             walls: Walls::endless(Lattice::Square, false),
             extra_blockers: default(),
             listed_walls: default(),
+            large_walls: default(),
             layered: default(),
             changed_walls: default(),
             shapes: default(),
@@ -136,7 +142,13 @@ impl Obstacles {
 
     /// Those of them that are listed.
     pub(super) fn full_walls(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
-        self.listed_walls.get(&cell).into_iter().flatten().filter(|it| it.material.height.is_none())
+        self.walls_on(cell).filter(|it| it.material.height.is_none())
+    }
+
+    /// The listed walls on a cell, full or low.
+    fn walls_on(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
+        let large = self.large_walls.iter().filter(move |it| it.0.contains_cell(cell, self.shape));
+        self.listed_walls.get(&cell).into_iter().flatten().chain(large.map(|it| &it.1))
     }
 
     /// Whether a viewer may see through a wall in or just around `area`.
@@ -219,7 +231,7 @@ impl Obstacles {
 
     /// The height and the entity of the highest low wall on a cell that a line does not pass.
     pub(super) fn low_wall(&self, cell: IVec2, passing: Passing) -> Option<(f32, Option<Entity>)> {
-        let walls = self.listed_walls.get(&cell)?.iter().filter(|wall| !passing.passes(wall));
+        let walls = self.walls_on(cell).filter(|wall| !passing.passes(wall));
         let low = walls.filter_map(|wall| Some((wall.material.height?, wall.entity)));
         low.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
     }
@@ -284,20 +296,37 @@ impl Obstacles {
             } else if let Some(index) = walls.iter().position(|&other| other == wall) {
                 walls.swap_remove(index);
             }
-            if wall.material.layers != 0 {
-                self.layered.set(cell, walls.iter().any(|wall| wall.material.layers != 0));
-            }
             if walls.is_empty() {
                 self.listed_walls.remove(&cell);
             }
         }
-        match wall.material.height {
+        self.stamp(cell, wall.material, is_there);
+        // Also a wall that adds nothing counts, since the first one's owner no longer sees past it.
+        self.changed_walls.mark(Bounds::around(cell, 0));
+    }
+
+    /// The same for all the tiles of one entity.
+    pub(super) fn set_walls(&mut self, tiles: CoveredTiles, wall: Wall, is_there: bool) {
+        if tiles.count() <= MOST_LISTED_CELLS {
+            return tiles.cells(self.shape).for_each(|cell| self.set_wall(cell, wall, is_there));
+        }
+        self.large_walls.retain(|&other| other != (tiles, wall));
+        self.large_walls.extend(is_there.then_some((tiles, wall)));
+        tiles.cells(self.shape).for_each(|cell| self.stamp(cell, wall.material, is_there));
+        self.changed_walls.mark(tiles.cell_bounds(self.shape));
+    }
+
+    /// Brings the grids in line with the lists, after a wall came or went.
+    fn stamp(&mut self, cell: IVec2, material: Material, is_there: bool) {
+        if material.layers != 0 {
+            let is_layered = self.walls_on(cell).any(|wall| wall.material.layers != 0);
+            self.layered.set(cell, is_layered);
+        }
+        match material.height {
             Some(_) => self.measure(cell),
             None if is_there => self.block(cell),
             None => self.unblock(cell),
         }
-        // Also a wall that adds nothing counts, since the first one's owner no longer sees past it.
-        self.changed_walls.mark(Bounds::around(cell, 0));
     }
 
     pub(super) fn block(&mut self, cell: IVec2) {

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{MaterialInputs, Obstacles, Wall};
 use crate::{
     map::{MapId, Maps, PerMap},
-    placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
+    placement::{CoveredTiles, Extent, Member, Placement, Reading, Roster},
     warnings::Warnings,
 };
 
@@ -55,9 +55,29 @@ pub(super) fn stamp_opaque(
             pose.map(|pose| OpaqueTiles { map: pose.map, tiles: extent.tiles(pose, &maps), wall }),
         )
     });
-    roster.bypass_change_detection().sync_values(&maps, changed, |change, opaque| {
-        for cell in opaque.tiles.cells(maps[opaque.map].layout.shape()) {
-            obstacles[opaque.map].set_wall(cell, opaque.wall, change == ValueChange::Added);
-        }
-    });
+    let stamp = |obstacles: &mut PerMap<Obstacles>, opaque: &OpaqueTiles, is_there| {
+        obstacles[opaque.map].set_walls(opaque.tiles, opaque.wall, is_there);
+    };
+    roster.bypass_change_detection().sync(
+        &maps,
+        changed,
+        obstacles,
+        |obstacles, _, new, known| match (new, known) {
+            (None, _) => Reading::Unusable,
+            (Some(new), None) => {
+                stamp(obstacles, &new, true);
+                Reading::New(new)
+            }
+            (Some(new), Some(known)) => {
+                // The old walls go first, or each cell that stays covered would be blocked twice.
+                if *known != new {
+                    stamp(obstacles, known, false);
+                    stamp(obstacles, &new, true);
+                    *known = new;
+                }
+                Reading::Kept
+            }
+        },
+        |obstacles, _, old| stamp(obstacles, &old, false),
+    );
 }

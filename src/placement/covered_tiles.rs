@@ -51,6 +51,10 @@ impl CoveredTiles {
         self.size.x == 0
     }
 
+    pub fn count(self) -> usize {
+        self.size.as_uvec2().element_product() as usize
+    }
+
     fn tiles(self) -> Bounds {
         Bounds::new(self.first, self.first + self.size.as_ivec2() - 1)
     }

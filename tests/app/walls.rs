@@ -58,6 +58,43 @@ fn covers_blocks_a_rectangle_cut_to_the_map() {
 }
 
 #[test]
+fn a_huge_wall_blocks_as_its_single_tiles_do() {
+    const GLASS: u32 = 2;
+    let dress: [fn(&mut Game, Entity); 3] = [
+        |_, _| {},
+        |game, wall| game.set(wall, Height(1.5)),
+        |game, wall| game.set(wall, SightLayers(GLASS)),
+    ];
+    for dress in dress {
+        let [mut whole, mut tiled] = [(); 2].map(|()| {
+            let mut game = Game::new();
+            game.add((SightMap::default(), MapGrid::new(uvec2(100, 100))));
+            game.add((Observer::new(20.0), at(3, 12)));
+            game.add((Observer::new(20.0), SeesThrough(GLASS), Height(3.0), at(85, 70)));
+            game.add((Opaque, at(78, 70)));
+            game
+        });
+        let wall = whole.add((Opaque, Covers(uvec2(71, 71))));
+        dress(&mut whole, wall);
+        for centre in [45, 47] {
+            whole.set(wall, at(centre, 45));
+            let tiles = (centre - 35..=centre + 35).flat_map(|x| (10..=80).map(move |y| (x, y)));
+            let tiles: Vec<_> = tiles.map(|(x, y)| tiled.add((Opaque, at(x, y)))).collect();
+            tiles.iter().for_each(|&tile| dress(&mut tiled, tile));
+            whole.update();
+            tiled.update();
+            assert_eq!(whole.fog(), tiled.fog());
+            let hit = whole.sight(|sight| sight.cast_ray(vec2(3.0, 40.0), vec2(30.0, 40.0)));
+            assert_eq!(hit.unwrap().and_then(|hit| hit.entity), Some(wall));
+            tiles.into_iter().for_each(|tile| _ = tiled.despawn(tile));
+        }
+        whole.despawn(wall);
+        assert_eq!(walls(&mut whole), walls(&mut tiled));
+        assert_eq!(whole.fog(), tiled.fog());
+    }
+}
+
+#[test]
 fn map_walls_can_be_edited_and_add_to_entities() {
     let mut game = Game::new();
     let map = game.map(&[".#.."]);
