@@ -342,3 +342,15 @@ fn what_is_for_one_map_or_a_whole_world_gets_a_warning_on_the_other() {
         assert_one_warning(&[&format!("Entity {entity} "), cure]);
     }
 }
+
+#[test]
+fn walls_still_hide_targets_from_a_range_that_is_past_the_limit() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (0, 0), &["..#.."]);
+    game.chunk(world, (9000, 0), &["....."]);
+    game.add((Observer::new(10_000.0), at(0, 0)));
+    let [near, hidden] = [1, 3].map(|x| game.add((Target, at(x, 0))));
+    game.update();
+    assert_eq!((game.is_visible(near), game.is_visible(hidden)), (true, false));
+}

@@ -171,20 +171,21 @@ impl Modifiers {
         let has_foliage = !viewpoint.is_flare && has_foliage;
         let is_shaded = has_shapes && viewpoint.wall_test != WallTest::Skipped;
         let holds_circle = lattice == Lattice::Square && metric != Metric::Manhattan;
+        let sees_only_open_cells = !viewpoint.is_exact()
+            && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window);
         let is_plain = holds_circle
             && attention.notices(SightLayers::DEFAULT.0)
             && !has_foliage
             && !is_dark
             && !is_hazed
             && !is_shaded
-            && !viewpoint.is_exact();
+            && sees_only_open_cells;
         Self {
             is_dark,
             is_hazed,
             has_foliage,
             is_shaded,
-            sees_only_open_cells: !viewpoint.is_exact()
-                && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window),
+            sees_only_open_cells,
             sure_distance_squared: if is_plain { 0.99 * range * range } else { -1.0 },
         }
     }
