@@ -78,7 +78,7 @@ pub(super) fn update_fog(
         };
         views.mark_dirty(&changes, observers.members(), now.was_redone);
         let index = index.bypass_change_detection();
-        index.find(views.dirty_cells(), &mut near);
+        views.find_near(observers.members(), index, &mut near);
         views.redraw(observers.members(), index, &near, &threads);
         views.mark_chunks(now.was_redone);
         (has_moved, has_grown) = views.hand_on(&mut ever.records, &walls.actual, &mut grown);
@@ -166,6 +166,27 @@ impl Views<'_> {
             let dirty = on_map.chain(self.worlds[id].dirty_cells());
             dirty.map(move |(team, cells)| (id, cells, self.alliances.side_of(team)))
         })
+    }
+
+    /// Lists the slots of the observers whose views may touch what is dirty.
+    fn find_near(
+        &self,
+        observers: &[ObserverState],
+        index: &mut ObserverIndex,
+        near: &mut Vec<u32>,
+    ) {
+        // With few observers, a look at each one costs less than a search from each dirty block.
+        if self.dirty_cells().nth(observers.len()).is_none() {
+            return index.find(self.dirty_cells(), near);
+        }
+        let is_near = |(space, team, tiles): (MapId, Team, Bounds)| {
+            let side = self.alliances.side_of(team);
+            self.records.on(space).is_none_or(|views| {
+                views.iter().any(|(team, view)| side.contains(team) && view.dirty.touches(tiles))
+            })
+        };
+        near.clear();
+        near.extend((0..).zip(observers).filter(|it| is_near(it.1.view_area())).map(|it| it.0));
     }
 
     /// Redoes the maps of their own, and the pages of the worlds, from the observers `near` what is dirty.
