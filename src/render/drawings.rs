@@ -3,19 +3,28 @@
 use std::hash::Hash;
 
 use bevy::{
-    asset::RenderAssetUsages,
-    camera::visibility::RenderLayers,
-    ecs::{entity::EntityHashSet, system::SystemParam},
-    mesh::PrimitiveTopology,
-    platform::collections::HashMap,
-    prelude::*,
+    asset::RenderAssetUsages, camera::visibility::RenderLayers, ecs::system::SystemParam,
+    mesh::PrimitiveTopology, platform::collections::HashMap, prelude::*,
     render::render_asset::RenderAssetBytesPerFrame,
 };
 
 use super::audience::Audience;
+use crate::listeners;
 
 #[derive(Component)]
 pub(super) struct Drawing;
+
+/// Changes whenever a drawing is despawned.
+#[derive(Resource, Default)]
+struct Despawns;
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Despawns>();
+    listeners::on_remove::<Drawing>(app, |mut world, _| {
+        world.resource_mut::<Despawns>().set_changed();
+    });
+    listeners::on_missed_events(app, |world| world.resource_mut::<Despawns>().set_changed());
+}
 
 /// The z scale of every drawing, which changes nothing about a flat picture.
 ///
@@ -39,7 +48,7 @@ pub(super) struct Appearance {
 pub(super) struct Drawings<'w, 's, T: Send + 'static, Owner: Send + 'static = Entity> {
     by_owner: Local<'s, HashMap<Owner, (Entity, T)>>,
     drawings: Query<'w, 's, DrawingParts, With<Drawing>>,
-    despawned: RemovedComponents<'w, 's, Drawing>,
+    despawns: Res<'w, Despawns>,
     upload_budget: Option<Res<'w, RenderAssetBytesPerFrame>>,
     commands: Commands<'w, 's>,
 }
@@ -73,9 +82,9 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
 
     /// Forgets the drawings that others despawned, and lists their owners.
     pub fn forget_despawned(&mut self, owners: &mut Vec<Owner>) {
-        if !self.despawned.is_empty() {
-            let despawned: EntityHashSet = self.despawned.read().collect();
-            let gone = self.by_owner.extract_if(|_, (drawing, _)| despawned.contains(drawing));
+        if self.despawns.is_changed() {
+            let gone =
+                self.by_owner.extract_if(|_, (drawing, _)| !self.drawings.contains(*drawing));
             owners.extend(gone.map(|(owner, _)| owner));
         }
     }

@@ -72,7 +72,7 @@ pub(crate) fn plugin(app: &mut App) {
         gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
     );
     app.init_resource::<HiddenEntities>()
-        .add_plugins(ghost::plugin)
+        .add_plugins((drawings::plugin, ghost::plugin))
         .init_resource::<OverlaidMaps>()
         .init_resource::<panels::Panels>()
         .add_systems(

@@ -156,3 +156,25 @@ fn a_sprite_with_no_depth_has_a_ghost_in_its_pose() {
         );
     }
 }
+
+#[test]
+fn a_ghost_that_is_despawned_while_drawing_is_paused_comes_back() {
+    #[derive(Resource)]
+    struct Paused;
+    let mut game = Game::new();
+    let is_running = not(resource_exists::<Paused>);
+    game.app.configure_sets(PostUpdate, SightSystems::Present.run_if(is_running));
+    let player = game.add((Observer::new(2.0), at(0, 0)));
+    game.add((Ghost::default(), at(1, 0)));
+    game.update();
+    game.set(player, at(9, 0));
+    game.run(2);
+
+    game.insert_resource(Paused);
+    let ghost = game.all_with::<Sprite>()[0];
+    game.despawn(ghost);
+    game.run(4);
+    game.remove_resource::<Paused>();
+    game.update();
+    assert_eq!(game.all_with::<Sprite>().len(), 1);
+}

@@ -302,3 +302,16 @@ fn each_bad_value_gets_one_warning_and_the_rest_carry_on() {
         }
     }
 }
+
+#[test]
+fn the_tags_of_a_sense_come_back_if_the_game_removes_them() {
+    let mut game = Game::new();
+    game.add((Sense::new(5.0), at(0, 0)));
+    let target = game.add((Target, at(2, 0)));
+    for remove in [Game::unset::<Sensed>, Game::unset::<SensedBy>] {
+        game.run(3);
+        remove(&mut game, target);
+        game.update();
+        assert_eq!([game.all_with::<Sensed>(), game.all_with::<SensedBy>()], [[target]; 2]);
+    }
+}

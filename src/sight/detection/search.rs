@@ -84,7 +84,8 @@ impl TargetSearch {
         }
 
         let search = Search { inputs, by_cell, by_band, targets, entities };
-        let work = count * (WORK_PER_SEARCHER + self.tests_per_searcher * WORK_PER_TEST);
+        let work =
+            count.saturating_mul(WORK_PER_SEARCHER + self.tests_per_searcher * WORK_PER_TEST);
         let jobs = searchers.chunks(threads.share_of(count, work));
         threads.run(work, jobs, buffers, |buffers, share| {
             buffers.start_from(seen_by, search.by_cell.cell_count());

@@ -97,7 +97,7 @@ pub(crate) fn refresh_observers(
             observer.look_around(environment.of(observer.vision.map), changes, &mut buffers[0]);
             if observer.stale != Stale::Nothing {
                 changes.refreshed_observers.push(slot);
-                work += observer.work();
+                work = observer.work().saturating_add(work);
             }
             if observer.stale == Stale::Cast {
                 index.place(slot as usize, observer);

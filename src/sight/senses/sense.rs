@@ -165,6 +165,8 @@ pub(in crate::sight) struct SenseBuffers {
     found: Vec<Entity>,
     /// By the slot of a target.
     sensed_by: Vec<TeamMask>,
+    /// How many targets were given a `SensedBy`. With fewer, the game has removed one.
+    tag_count: usize,
 }
 
 pub(in crate::sight) fn sense_targets(
@@ -229,11 +231,12 @@ pub(in crate::sight) fn sense_targets(
         || teams.have_alliances_changed
         || teams.has_local_changed
         || changes.follows_restore
-        || tagged.iter_mut().any(|it| it.1.is_changed());
+        || tagged.count() != buffers.tag_count
+        || tagged.iter_mut().any(|it| it.1.is_changed() || it.2 != it.1.contains(teams.local));
     if !are_tags_stale {
         return;
     }
-    let sensed_by = &mut buffers.sensed_by;
+    let SenseBuffers { sensed_by, tag_count, .. } = &mut *buffers;
     sensed_by.clear();
     for InputsReadOnlyItem { entity, sense, .. } in &all {
         let Some(SenseState(vision)) = senses.get(entity) else { continue };
@@ -241,6 +244,7 @@ pub(in crate::sight) fn sense_targets(
         let side = teams.alliances.side_of(vision.team);
         sense.iter().filter_map(|it| targets.slot(it)).for_each(|slot| sensed_by[slot].0 |= side.0);
     }
+    *tag_count = sensed_by.iter().filter(|&&teams| teams != default()).count();
     for (target, mut old, has_tag) in &mut tagged {
         let now = targets.slot(target).and_then(|slot| sensed_by.get_mut(slot)).map(std::mem::take);
         let Some(now) = now.filter(|&now| now != default()) else {
