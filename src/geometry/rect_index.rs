@@ -74,6 +74,12 @@ pub(crate) fn rects_touch(a: Rect, b: Rect) -> bool {
     (a.min.cmple(b.max) & a.max.cmpge(b.min)).all()
 }
 
+/// No level has buckets for an infinite rectangle, so it would be put in millions of them.
+fn finite(Rect { min, max }: Rect) -> Rect {
+    let limit = |value: f32| if value.is_nan() { 0.0 } else { value.clamp(-1e30, 1e30) };
+    Rect { min: min.map(limit), max: max.map(limit) }
+}
+
 impl<T> Default for RectIndex<T> {
     fn default() -> Self {
         Self { slots: vec![], levels: vec![], smallest_bucket: 1.0, count: 0, tuned_count: 0 }
@@ -92,6 +98,7 @@ impl<T: Copy + PartialEq> RectIndex<T> {
     }
 
     pub fn insert(&mut self, rect: Rect, item: T) {
+        let rect = finite(rect);
         if self.count >= 2 * self.tuned_count {
             let mut all = self.take_all();
             all.push((rect, item));
@@ -103,6 +110,7 @@ impl<T: Copy + PartialEq> RectIndex<T> {
 
     /// `rect` is the one that the item was inserted with.
     pub fn remove(&mut self, rect: Rect, item: T) {
+        let rect = finite(rect);
         let level = self.count_on_level(rect, -1);
         for (key, tag) in level.buckets(rect) {
             let slot = self.slot_of(key);

@@ -83,3 +83,14 @@ fn memory_stays_flat_while_entities_and_maps_come_and_go() {
     println!("{growth} bytes more after the second part");
     assert!(growth < 32 << 10, "{growth} bytes");
 }
+
+#[test]
+fn a_map_too_large_for_f32_leaves_the_others_working() {
+    let mut game = Game::new();
+    game.map(&["..."]);
+    let grid = MapGrid::new(uvec2(12, 5)).with_tile_size(vec2(1e38, 1.0));
+    game.add((SightMap::named("vast"), grid, at(0, 50)));
+    game.add((Observer::new(1.0), at(0, 0)));
+    game.update();
+    assert_eq!(game.fog(), ["VV."]);
+}
