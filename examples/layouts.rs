@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bevy::{prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogCover, FogOverlay, FogStyle, Observer, SightGizmos, prelude::*};
+use bevy_sightline::{FogFill, FogOverlay, FogStyle, Observer, SightGizmos, prelude::*};
 use common::{
     art::{Art, Sheet},
     hud::{self, Status},
@@ -40,22 +40,22 @@ const LOOKS: [&str; 6] = ["clouds", "parchment", "night", "mist", "embers", "tin
 
 /// With no style and no `FogOverlay`, each tile is tinted.
 fn style_of(look: &str, assets: &AssetServer) -> Option<FogStyle> {
-    let style = FogStyle::default().with_whole_walls(false).with_covers_outside(true);
+    let style = FogStyle::default().with_whole_walls(false).with_fills_outside(true);
     Some(match look {
         "clouds" => {
-            let clouds = FogCover::image(assets.load("clouds.png")).with_size(Vec2::splat(420.0));
+            let clouds = FogFill::image(assets.load("clouds.png")).with_size(Vec2::splat(420.0));
             let clouds = clouds.with_drift(vec2(9.0, 3.0));
             let wisps = clouds.clone().with_color(Color::WHITE.with_alpha(0.08));
             style.with_unexplored(clouds).with_explored(wisps)
         }
         "parchment" => {
-            let paper = FogCover::image(assets.load("parchment.png"));
+            let paper = FogFill::image(assets.load("parchment.png"));
             let sketch = paper.clone().with_color(Color::WHITE.with_alpha(0.3));
             style.with_unexplored(paper).with_explored(sketch).with_softness(0.2)
         }
         "night" => style.with_saturation(0.1),
         "mist" => {
-            style.with_unexplored(FogCover::color(Color::srgb(0.8, 0.85, 0.88))).with_softness(1.5)
+            style.with_unexplored(FogFill::color(Color::srgb(0.8, 0.85, 0.88))).with_softness(1.5)
         }
         "embers" => style.with_shader(assets.load("embers.wgsl")),
         _ => return None,

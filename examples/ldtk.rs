@@ -36,13 +36,14 @@ fn glue(app: &mut App) {
         ..default()
     })
     .register_ldtk_int_cell_for_layer::<Wall>("Walls", 1)
-    // Levels need no name. With one, `Sight::map_of` says which level the player is in.
-    .add_observer(
-        |level: On<Add, LevelIid>, ids: Query<&LevelIid>, mut commands: Commands| -> Result {
-            commands.entity(level.entity).insert(SightMap::named(ids.get(level.entity)?.as_str()));
-            Ok(())
-        },
-    );
+    .add_systems(Update, name_levels);
+}
+
+/// Levels need no name. With one, `Sight::map_of` says which level the player is in.
+fn name_levels(levels: Query<(Entity, &LevelIid), Added<LevelIid>>, mut commands: Commands) {
+    for (level, id) in &levels {
+        commands.entity(level).insert(SightMap::named(id.as_str()));
+    }
 }
 
 fn setup(assets: Res<AssetServer>, sheet: Res<Sheet>, mut commands: Commands) {

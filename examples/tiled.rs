@@ -37,7 +37,8 @@ fn find_walls(
     mut commands: Commands,
 ) {
     for tile in &tiles {
-        if layers.iter_many(parents.iter_ancestors(tile)).any(|layer| layer.0 == "Walls") {
+        if parents.iter_ancestors(tile).any(|it| layers.get(it).is_ok_and(|name| name.0 == "Walls"))
+        {
             commands.entity(tile).insert(Opaque);
         }
     }

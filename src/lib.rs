@@ -13,6 +13,7 @@ mod light;
 mod listeners;
 mod map;
 mod obstacles;
+mod perception;
 mod placement;
 mod plugin;
 mod public_resources;
@@ -22,7 +23,6 @@ mod schedule;
 mod sight;
 mod sight_layers;
 mod snapshot;
-mod stealth;
 mod threads;
 #[cfg(feature = "tilemap")]
 mod tilemap;
@@ -30,27 +30,24 @@ mod tilemap;
 mod tilemap_chunk;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod tint;
+mod topics;
 mod warnings;
 
 pub use diagnostics::SightDiagnosticsPlugin;
-#[cfg(any(feature = "tilemap", feature = "render"))]
-pub use display::*;
-pub use fog::*;
-pub use geometry::Metric;
-pub use light::*;
-pub use map::*;
-pub use obstacles::*;
-pub use placement::*;
 pub use plugin::SightlinePlugin;
-#[cfg(feature = "render")]
-pub use render::*;
 pub use schedule::{SightSystems, step_sight, update_sight};
-pub use sight::*;
-pub use sight_layers::{Notices, SeesThrough, SightLayers, Suspects};
-pub use snapshot::SightSnapshot;
-pub use stealth::*;
 #[cfg(any(feature = "tilemap", feature = "render"))]
-pub use tint::*;
+pub use topics::drawing;
+pub use topics::{fog_of_war, maps, saving, stealth, vision, walls, worlds};
+#[cfg(doc)]
+pub use topics::{performance, recipes};
+
+// Each item is documented in its topic, and can be named without it.
+#[cfg(any(feature = "tilemap", feature = "render"))]
+#[doc(no_inline)]
+pub use drawing::*;
+#[doc(no_inline)]
+pub use {fog_of_war::*, maps::*, saving::*, stealth::*, vision::*, walls::*, worlds::*};
 
 /// What most games need. It can be glob-imported beside Bevy's prelude.
 ///

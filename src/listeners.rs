@@ -6,6 +6,15 @@
 
 use bevy::{ecs::world::DeferredWorld, prelude::*};
 
+#[cfg(not(bevy_0_20))]
+type OnAdd<'w, 't, B> = On<'w, 't, Add, B>;
+#[cfg(not(bevy_0_20))]
+type OnRemove<'w, 't, B> = On<'w, 't, Remove, B>;
+#[cfg(bevy_0_20)]
+type OnAdd<'w, 't, B> = On<'w, 't, Add<B>>;
+#[cfg(bevy_0_20)]
+type OnRemove<'w, 't, B> = On<'w, 't, Remove<B>>;
+
 /// What to do about the entity whose component came or went.
 pub(crate) type Reaction = fn(DeferredWorld, Entity);
 
@@ -24,7 +33,7 @@ struct Listener {
 pub(crate) fn on_add<B: Bundle>(app: &mut App, react: Reaction) {
     listen(app, move |world| {
         world
-            .add_observer(move |event: On<Add, B>, world: DeferredWorld| react(world, event.entity))
+            .add_observer(move |event: OnAdd<B>, world: DeferredWorld| react(world, event.entity))
             .id()
     });
 }
@@ -33,7 +42,7 @@ pub(crate) fn on_add<B: Bundle>(app: &mut App, react: Reaction) {
 pub(crate) fn on_remove<B: Bundle>(app: &mut App, react: Reaction) {
     listen(app, move |world| {
         world
-            .add_observer(move |event: On<Remove, B>, world: DeferredWorld| {
+            .add_observer(move |event: OnRemove<B>, world: DeferredWorld| {
                 react(world, event.entity)
             })
             .id()

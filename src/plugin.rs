@@ -8,6 +8,15 @@ use crate::map::SightPlane;
 /// Adds sight, fog and stealth to an app.
 ///
 /// By default it updates once a frame in `PostUpdate`, after everything has moved.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// App::new().add_plugins((MinimalPlugins, SightlinePlugin::default()));
+///
+/// // For a game with a fixed time step:
+/// App::new().add_plugins((MinimalPlugins, SightlinePlugin::new(FixedPostUpdate)));
+/// ```
 #[derive(Clone, Debug)]
 pub struct SightlinePlugin {
     schedule: Option<InternedScheduleLabel>,
@@ -37,7 +46,7 @@ impl SightlinePlugin {
         Self { plane, ..self }
     }
 
-    /// Stays off Bevy's task pool. The results are the same either way.
+    /// Does not use Bevy's task pool. The results are the same either way.
     pub fn single_threaded(self) -> Self {
         Self { parallel: false, ..self }
     }
@@ -59,7 +68,7 @@ impl Plugin for SightlinePlugin {
         crate::light::plugin(app);
         crate::sight::plugin(app);
         crate::fog::plugin(app);
-        crate::stealth::plugin(app);
+        crate::perception::plugin(app);
         #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::display::plugin(app);
         #[cfg(feature = "render")]

@@ -23,7 +23,7 @@ fn random_shape(index: usize) -> (Occluder, Collider) {
     match index % 3 {
         0 => (Occluder::segment(Vec2::ZERO, size), Collider::segment(size)),
         1 => (Occluder::rectangle(size), Collider::rectangle(size)),
-        _ => (Occluder::circle(size.y / 2.0), Collider::circle(size.y / 2.0)),
+        _ => (Occluder::ground_circle(size.y / 2.0), Collider::circle(size.y / 2.0)),
     }
 }
 

@@ -5,16 +5,22 @@
 pub mod art;
 pub mod hud;
 pub mod plan;
+pub mod storage;
 
-use bevy::{camera::ScalingMode, input::mouse::AccumulatedMouseScroll, prelude::*};
+use bevy::{
+    asset::AssetMetaCheck, camera::ScalingMode, input::mouse::AccumulatedMouseScroll, prelude::*,
+};
 
 /// Bevy's default plugins, set up for pixel art on black.
 pub fn window(title: &str) -> impl Plugin + use<> {
     let title = format!("bevy_sightline: {title}");
     move |app: &mut App| {
-        let primary_window = Some(Window { title: title.clone(), ..default() });
+        let primary_window =
+            Some(Window { title: title.clone(), fit_canvas_to_parent: true, ..default() });
         let window = WindowPlugin { primary_window, ..default() };
-        app.add_plugins(DefaultPlugins.set(window).set(ImagePlugin::default_nearest()))
+        // In a browser, each missing `.meta` file would be an error in the console.
+        let assets = AssetPlugin { meta_check: AssetMetaCheck::Never, ..default() };
+        app.add_plugins(DefaultPlugins.set(window).set(assets).set(ImagePlugin::default_nearest()))
             .insert_resource(ClearColor(Color::BLACK))
             .init_resource::<art::Sheet>()
             .add_systems(Update, zoom);

@@ -1,6 +1,6 @@
 //! `Explored` goes into a save like any other serde value, and loading replaces the resource.
 
-use std::fs;
+use std::error::Error;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -8,6 +8,7 @@ use bevy_sightline::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    common::storage,
     floor::{Depth, FLOORS},
     hud::News,
     player::Player,
@@ -48,12 +49,12 @@ fn save_or_load(
     }
 }
 
-fn write(save: &Save) -> std::io::Result<()> {
-    fs::write(FILE, serde_json::to_string_pretty(save)?)
+fn write(save: &Save) -> Result<(), Box<dyn Error>> {
+    storage::write(FILE, &serde_json::to_string_pretty(save)?)
 }
 
-fn read() -> Result<Save, Box<dyn std::error::Error>> {
-    let save: Save = serde_json::from_str(&encoding_rs::UTF_8.decode(&fs::read(FILE)?).0)?;
+fn read() -> Result<Save, Box<dyn Error>> {
+    let save: Save = serde_json::from_str(&storage::read(FILE)?)?;
     match FLOORS.get(save.floor) {
         Some((_, plan)) if plan.symbol(save.player.as_ivec2()) != '#' => Ok(save),
         _ => Err("the player is on no floor".into()),

@@ -32,10 +32,13 @@ struct Verdict(Entity);
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, (hud::spawn(HELP), spawn_signs))
-        .add_systems(Update, (write_status, show_verdicts))
-        .add_observer(|added: On<Add, Sentry>, mut commands: Commands| {
-            commands.spawn((Verdict(added.entity), sign("", Vec2::ZERO)));
-        });
+        .add_systems(Update, (write_status, (spawn_verdicts, show_verdicts).chain()));
+}
+
+fn spawn_verdicts(sentries: Query<Entity, Added<Sentry>>, mut commands: Commands) {
+    for sentry in &sentries {
+        commands.spawn((Verdict(sentry), sign("", Vec2::ZERO)));
+    }
 }
 
 /// Text is laid out large and scaled down, to stay sharp under the zoomed camera.

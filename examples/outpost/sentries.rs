@@ -49,9 +49,11 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
             (Observer::new(range).with_fov_degrees(55.0), ExactSight, Facing::default(), ENEMY),
             (Awareness::new(Duration::from_millis(700)), DrawCone::new(RED_300.with_alpha(0.14))),
             // One who crouches is seen only in the darker zone.
-            (ConeStyle::default().with_zone(RED_500.with_alpha(0.2)).with_zone_height(CROUCHING.0))
-                .with_outline(RED_300.with_alpha(0.4), 0.5)
-                .with_awareness(AMBER_300.with_alpha(0.3)),
+            (ConeStyle::default()
+                .with_zone_color(RED_500.with_alpha(0.2))
+                .with_zone_height(CROUCHING.0))
+            .with_outline(RED_300.with_alpha(0.4), 0.5)
+            .with_awareness_color(AMBER_300.with_alpha(0.3)),
             (
                 HideWhenUnseen,
                 Ghost::new(sheet.tinted(Art::Skeleton, Color::WHITE.with_alpha(0.45))),

@@ -101,7 +101,7 @@ fn furnish(
     for (x, y) in PILLARS {
         let [base, top] = circles.clone();
         commands.spawn((
-            Occluder::circle(0.75),
+            Occluder::ground_circle(0.75),
             base,
             place(x, y, 2.0),
             children![(top, place(0.0, 0.0, 0.1))],

@@ -29,7 +29,8 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    let style = ConeStyle::default().with_fade(0.4).with_awareness(RED_500.with_alpha(0.35));
+    let style =
+        ConeStyle::default().with_falloff(0.4).with_awareness_color(RED_500.with_alpha(0.35));
     for round in ROUNDS {
         commands.spawn((
             (
@@ -72,6 +73,6 @@ fn catch(
 ) {
     if change.to == Alertness::Alerted {
         prowler.translation = START.extend(prowler.translation.z);
-        minds.iter_mut().for_each(|mut mind| mind.forget(change.target));
+        minds.iter_mut().for_each(|mut mind| mind.forget_position(change.target));
     }
 }

@@ -1,4 +1,4 @@
-//! The scenario file format, which docs/rules.md describes.
+//! The scenario file format, which docs/scenarios.md describes.
 
 use std::{collections::BTreeMap, error::Error, path::Path};
 

@@ -252,7 +252,7 @@ fn occluder(spec: &ShapeSpec, to_local: impl Fn(Vec2) -> Vec2) -> Occluder {
     let occluder = match (&spec.line, &spec.polygon) {
         (Some(points), _) => Occluder::polyline(in_world(points)),
         (_, Some(points)) => Occluder::polygon(in_world(points)),
-        _ => Occluder::circle(spec.circle.unwrap_or_default().z),
+        _ => Occluder::ground_circle(spec.circle.unwrap_or_default().z),
     };
     if spec.one_way { occluder.one_way() } else { occluder }
 }

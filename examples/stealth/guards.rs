@@ -104,7 +104,7 @@ fn follow_thief(
         {
             guard.lead = Some((known.position, SEARCH_SECONDS));
             if known.clue != Clue::Seen || !known.age.is_zero() {
-                mind.forget(*thief);
+                mind.forget_position(*thief);
             }
         }
     }

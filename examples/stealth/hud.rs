@@ -39,8 +39,7 @@ pub fn plugin(app: &mut App) {
     let show = (show_awareness, show_beliefs, show_banner, write_status);
     app.init_resource::<News>()
         .add_systems(Startup, (hud::spawn(HELP), spawn_banner))
-        .add_systems(Update, show.after(Play::Manor))
-        .add_observer(spawn_meter)
+        .add_systems(Update, (spawn_meters, show).chain().after(Play::Manor))
         .add_observer(|new: On<SaveNews>, time: Res<Time>, mut news: ResMut<News>| {
             *news = News(new.0, time.elapsed_secs() + 2.0);
         });
@@ -62,25 +61,29 @@ fn show_banner(heist: Res<Heist>, banner: Single<(&mut Text, &mut Visibility), W
     text.set_if_neq(Text(format!("{outcome}\nR: play again   F9: load")));
 }
 
-fn spawn_meter(added: On<Add, Awareness>, sheet: Res<Sheet>, mut commands: Commands) {
-    // Outside the zone, one who crouches is safe.
-    let style = ConeStyle::default().with_zone(SKY_100.with_alpha(0.1)).with_zone_height(CROUCHED);
-    let cone = DrawCone::new(SKY_300.with_alpha(0.08));
-    commands
-        .entity(added.entity)
-        .insert((cone, style.with_fade(0.15).with_outline(Color::NONE, 0.5)));
-    commands.spawn((
-        (Meter(added.entity), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
-        children![(
-            Sprite::from_color(GRAY_950, METER + 2.0),
-            Transform::from_xyz(METER.x / 2.0, 0.0, -0.1)
-        )],
-    ));
-    commands.spawn((
-        Belief(added.entity),
-        sheet.tinted(Art::Thief, RED_400.with_alpha(0.4)),
-        Visibility::Hidden,
-    ));
+fn spawn_meters(added: Query<Entity, Added<Awareness>>, sheet: Res<Sheet>, mut commands: Commands) {
+    for observer in &added {
+        // Outside the zone, one who crouches is safe.
+        let style = ConeStyle::default()
+            .with_zone_color(SKY_100.with_alpha(0.1))
+            .with_zone_height(CROUCHED);
+        let cone = DrawCone::new(SKY_300.with_alpha(0.08));
+        commands
+            .entity(observer)
+            .insert((cone, style.with_falloff(0.15).with_outline(Color::NONE, 0.5)));
+        commands.spawn((
+            (Meter(observer), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
+            children![(
+                Sprite::from_color(GRAY_950, METER + 2.0),
+                Transform::from_xyz(METER.x / 2.0, 0.0, -0.1)
+            )],
+        ));
+        commands.spawn((
+            Belief(observer),
+            sheet.tinted(Art::Thief, RED_400.with_alpha(0.4)),
+            Visibility::Hidden,
+        ));
+    }
 }
 
 fn show_awareness(
@@ -96,7 +99,7 @@ fn show_awareness(
             Alertness::Alerted => RED_500,
         };
         let value = awareness.value(*thief);
-        (cone.outline, cone.awareness) =
+        (cone.outline_color, cone.awareness_color) =
             (color.with_alpha(0.3).into(), color.with_alpha(0.25).into());
         (bar.color, bar.custom_size) = (color.into(), Some(METER * vec2(value, 1.0)));
         transform.translation = observer.translation + vec3(-METER.x / 2.0, 11.0, 5.0);

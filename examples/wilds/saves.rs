@@ -1,12 +1,12 @@
 //! `Explored` holds the fog and the remembered walls of the whole world, loaded or not.
 
-use std::{error::Error, fs};
+use std::error::Error;
 
 use bevy::prelude::*;
 use bevy_sightline::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{News, Player};
+use crate::{News, Player, common::storage};
 
 const FILE: &str = "wilds-save.json";
 
@@ -43,13 +43,13 @@ fn save_or_load(
     }
 }
 
-fn write(save: &Save) -> std::io::Result<usize> {
+fn write(save: &Save) -> Result<usize, Box<dyn Error>> {
     let text = serde_json::to_string_pretty(save)?;
-    fs::write(FILE, &text).map(|()| text.len())
+    storage::write(FILE, &text).map(|()| text.len())
 }
 
 fn read() -> Result<Save, Box<dyn Error>> {
-    let save: Save = serde_json::from_str(&encoding_rs::UTF_8.decode(&fs::read(FILE)?).0)?;
+    let save: Save = serde_json::from_str(&storage::read(FILE)?)?;
     if save.player.length() < 1e7 {
         Ok(save)
     } else {

@@ -16,7 +16,7 @@ use crate::{
 #[derive(Resource, Default)]
 pub(crate) struct OtherTeams(pub TeamMask);
 
-/// The fog on the map of this entity, or on each chunk under it. It reads as the local team's.
+/// The fog on the map of this entity, or on each chunk under it. It dereferences to the local team's.
 #[derive(Component, Default, Deref)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct DisplayedFog {

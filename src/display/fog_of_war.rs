@@ -8,8 +8,19 @@ use crate::map::SightMap;
 /// Draws the local team's fog on a tilemap or one of Bevy's `TilemapChunk`s, or on all of those
 /// under a level entity or a [`SightWorld`](crate::SightWorld).
 ///
-/// It adds only the look: walls and [`Explored`](crate::Explored) come from the [`SightMap`] that
+/// It only draws: walls and [`Explored`](crate::Explored) come from the [`SightMap`] that
 /// it requires, so outside a world each named map needs its own. Each tint multiplies a tile's own colour.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, tilemap: Entity) {
+/// let fog = FogOfWar::default().with_explored(Color::srgb(0.3, 0.3, 0.3));
+/// commands.entity(tilemap).insert(fog.with_fade(Duration::from_millis(200)));
+/// # }
+/// ```
+#[doc(alias = "shroud", alias = "FOW")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap, DisplayedFog)]

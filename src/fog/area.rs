@@ -9,11 +9,11 @@ use crate::{
 /// walls. What lies off the map is left out.
 ///
 /// In a [world](crate::SightWorld) an area crosses seams, and covers ground that is not loaded too.
-/// Its tiles count from the one at the world's entity, unless the edit names one map.
+/// Tile (0, 0) is the one at the world's entity, unless the edit names one map.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Area {
-    /// The whole map. To reveal a world, it is each map that is loaded or known by name.
+    /// The whole map. In a world, it reveals each map that is loaded or known by name.
     All,
     /// The tiles between two corners, both included.
     Rect(UVec2, UVec2),

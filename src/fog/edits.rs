@@ -24,8 +24,8 @@ use crate::{
 /// save until then.
 ///
 /// In the frame in which a game swaps its map, an edit is for the new map if that has the name of
-/// the old one, or if the edit follows an [`Explored::reset`]. The old map has by then
-/// forgotten what it was told to, but keeps nothing that was revealed.
+/// the old one, or if the edit follows an [`Explored::reset`]. The old map then
+/// gets the `forget` edits too, but not the `reveal` edits.
 #[derive(Debug)]
 pub struct ExploredMut<'a> {
     explored: &'a mut Explored,

@@ -13,7 +13,7 @@ use crate::{geometry::BitGrid, map::Maps, sight::Team};
 
 /// The tiles that have ever been seen, kept by map name, map size and team.
 ///
-/// It outlives its maps, holds every visible tile, and shrinks only when you ask. It reads as the
+/// It outlives its maps, holds every visible tile, and loses tiles only when you forget, reset or load. It dereferences to the
 /// local team's [`TeamExplored`] on the main map; [`of`](Self::of) gives another. To load a save,
 /// replace it.
 ///
@@ -29,6 +29,7 @@ use crate::{geometry::BitGrid, map::Maps, sight::Team};
 ///     info!("{} tiles here, {} below", explored.count(), explored.of("cellar").count());
 /// }
 /// ```
+#[doc(alias = "shroud", alias = "revealed", alias = "discovered")]
 #[derive(Resource, Clone, Default, Reflect)]
 #[reflect(opaque)]
 #[reflect(Resource, Default, Clone, PartialEq, Serialize, Deserialize)]

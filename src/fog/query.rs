@@ -23,7 +23,15 @@ pub enum TileState {
     Visible,
 }
 
-/// Reads [`VisibleTiles`] and [`Explored`] together.
+/// Tells you whether a tile is visible, explored or unexplored. It reads [`VisibleTiles`] and [`Explored`] together.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn can_travel_to(fog: &Fog, tile: UVec2) -> bool {
+///     matches!(fog.state(tile), Some(TileState::Explored | TileState::Visible))
+/// }
+/// ```
 #[derive(SystemParam)]
 pub struct Fog<'w> {
     // A game may remove either, and it is not back until the next sight update.
@@ -114,7 +122,7 @@ impl fmt::Debug for TeamFog<'_> {
 }
 
 impl<'a> TeamFog<'a> {
-    /// The state of a tile, or `None` off the map. The tiles of a world count from the one at its entity.
+    /// The state of a tile, or `None` off the map. In a world, tile (0, 0) is the one at its entity.
     pub fn state(self, tile: impl Into<UVec2>) -> Option<TileState> {
         let (tile, maps) = (tile.into(), &self.fog.maps);
         if let Some(map) = self.map.filter(|&map| maps[maps[map].space].world.is_some()) {

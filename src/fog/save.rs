@@ -89,7 +89,7 @@ pub(super) struct SavedTeam {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
-    /// It comes from a later release, or from none.
+    /// Its version is from a later release, or is invalid.
     #[error("the saved fog has version {0}, and this release reads {PLAIN} and {WITH_DETAILS}")]
     UnknownVersion(u32),
     /// The list of maps is missing, or the details that its version has.

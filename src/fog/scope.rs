@@ -2,7 +2,7 @@ use crate::sight::Team;
 
 /// Whose fog is meant, and on which map: a [`Team`], the name of a map or a world, or `(name, team)`.
 ///
-/// What is left out is the [`LocalTeam`](crate::LocalTeam), and the main map: the one with the
+/// The team defaults to the [`LocalTeam`](crate::LocalTeam), and the map to the main map: the one with the
 /// default name, or else the oldest. Both are as of the last sight update. An [`Explored`] that was
 /// loaded since knows neither, so give both, or ask [`Fog`](crate::Fog).
 ///

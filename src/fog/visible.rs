@@ -14,7 +14,16 @@ use crate::{
 
 /// The tiles in sight as of the last sight update, for each map and team.
 ///
-/// It reads as the local team's [`TeamVisible`] on the main map; [`of`](Self::of) gives another.
+/// It dereferences to the local team's [`TeamVisible`] on the main map; [`of`](Self::of) gives another.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn report(visible: Res<VisibleTiles>) {
+///     info!("you see {} tiles, and team 1 sees {}", visible.count(), visible.of(Team(1)).count());
+/// }
+/// ```
+#[doc(alias = "viewshed")]
 #[derive(Resource, Default)]
 pub struct VisibleTiles {
     pub(super) records: FogRecords<TeamVisible>,

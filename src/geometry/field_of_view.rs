@@ -8,9 +8,10 @@ use super::{
     near_scan::{MAX_DEPTH, NearScan},
 };
 
-/// The tiles that can be seen from one tile, by symmetric shadowcasting.
+/// The tiles that can be seen from one tile, by symmetric shadowcasting. The [module](super) has an example.
 ///
 /// Keep one and [`cast`](Self::cast) with it again and again: it reuses its buffers.
+#[doc(alias = "FOV", alias = "shadowcasting", alias = "viewshed")]
 #[derive(Clone, Default)]
 pub struct FieldOfView {
     grid: Bounds,

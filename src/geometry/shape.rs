@@ -22,7 +22,7 @@ pub(crate) enum Form {
     Line,
     /// Each edge is clear from its left.
     OneWayLine,
-    /// Where it crosses itself, what lies inside an even number of times is outside.
+    /// Where it crosses itself, the even-odd rule decides what is inside.
     Polygon,
     Circle {
         centre: Vec2,

@@ -29,10 +29,10 @@ impl Strips {
 
     /// Empties the rows and moves them to cover `tiles`, keeping their buffer.
     pub fn reset(&mut self, tiles: Bounds, margin: i32) {
-        let padded = (tiles.size() + 2 * margin).as_usizevec2();
-        (self.corner, self.height) = (tiles.min - margin, padded.y);
+        let [width, height] = (tiles.size() + 2 * margin).to_array().map(|side| side as usize);
+        (self.corner, self.height) = (tiles.min - margin, height);
         self.words.clear();
-        self.words.resize((padded.x / 64 + 2) * padded.y, 0);
+        self.words.resize((width / 64 + 2) * height, 0);
     }
 
     /// [`Self::reset`] for rows that have tiles only in `used`. It costs no more if they are large.
@@ -43,9 +43,9 @@ impl Strips {
                 self.words[start..][..used.size().y as usize].fill(0);
             }
         }
-        let padded = (tiles.size() + 2 * margin).as_usizevec2();
-        (self.corner, self.height) = (tiles.min - margin, padded.y);
-        self.words.resize(self.words.len().max((padded.x / 64 + 2) * padded.y), 0);
+        let [width, height] = (tiles.size() + 2 * margin).to_array().map(|side| side as usize);
+        (self.corner, self.height) = (tiles.min - margin, height);
+        self.words.resize(self.words.len().max((width / 64 + 2) * height), 0);
     }
 
     #[inline]

@@ -6,9 +6,18 @@ use crate::{
     warnings::{Warnings, check_fraction, describe},
 };
 
-/// How lit a map is where no [`LightSource`](crate::LightSource) shines, from 0 (dark) to 1 (the default).
+/// Makes a map dark. It is the light where no [`LightSource`](crate::LightSource) shines, from 0 (dark) to 1 (the default).
 ///
 /// It goes on the entity of a map or a world. Of several, the darkest counts.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::Ambient;
+/// # fn setup(mut commands: Commands, tilemap: Entity) {
+/// commands.entity(tilemap).insert(Ambient(0.2));
+/// # }
+/// ```
+#[doc(alias = "darkness", alias = "night")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(SightMap)]

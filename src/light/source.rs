@@ -6,6 +6,16 @@ use crate::{map::Length, placement::Placement};
 ///
 /// It changes what is seen. To draw it too, give the map a `DrawLight`. Where lights overlap, the brightest counts. A wall
 /// is lit only on the side that the light is on.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::LightSource;
+/// # fn setup(mut commands: Commands) {
+/// let torch = LightSource::new(6.0).with_falloff(0.5);
+/// commands.spawn((torch, Transform::from_xyz(64.0, 32.0, 0.0)));
+/// # }
+/// ```
+#[doc(alias = "torch", alias = "lamp")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(Placement)]
@@ -16,7 +26,7 @@ pub struct LightSource {
     pub range: Length,
     /// How lit it makes a tile, from 0 to 1.
     pub intensity: f32,
-    /// The outer share of the range over which it fades to nothing, from 0 to 1.
+    /// The outer fraction of the range over which it fades to nothing, from 0 to 1.
     pub falloff: f32,
     /// Whether it is switched on.
     pub enabled: bool,

@@ -7,6 +7,14 @@ use bevy::{ecs::entity::EntityHashSet, prelude::*};
 ///
 /// Tilemaps of one name are layers of one map. What was explored is kept under the name, so give
 /// each level its own. Sight crosses from one map to another only in a [`SightWorld`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, tilemap: Entity) {
+/// commands.entity(tilemap).insert(SightMap::named("cellar"));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[non_exhaustive]
@@ -72,6 +80,16 @@ impl SightWorld {
 ///
 /// Without it an entity is on its ancestor's map, else the one that contains it, else the nearest.
 /// While the named map is absent, the entity neither sees nor is seen.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, player: Entity) {
+/// // Taking the stairs:
+/// commands.entity(player).insert(OnMap::new("attic"));
+/// # }
+/// ```
+#[doc(alias = "floor")]
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
@@ -84,13 +102,23 @@ impl OnMap {
     }
 }
 
-/// Holds a map back while its walls are still arriving, so that nothing is explored through them.
+/// Keeps a map out of sight updates while its walls are still arriving, so that nothing is explored through them.
 ///
 /// Put it on the map's entity or an ancestor, and remove it when the level is complete. Until then
 /// the entities on the map neither see nor are seen, and in a world it blocks sight.
 ///
 /// Only a level that is built over several frames needs it. Walls that are added in the `Update`
 /// after a loader has spawned their tilemap are in time, also with a fixed schedule.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::MapLoading;
+/// # fn setup(mut commands: Commands, level: Entity) {
+/// commands.entity(level).insert(MapLoading);
+/// // Some frames later, when the last wall is there:
+/// commands.entity(level).remove::<MapLoading>();
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]

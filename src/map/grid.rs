@@ -7,6 +7,15 @@ use crate::geometry::{Bounds, Lattice};
 ///
 /// Tilemaps get one by themselves. Add it next to a [`SightMap`](crate::SightMap) to build a map
 /// with no tilemap, as a server does.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{MapGrid, prelude::*};
+/// # fn setup(mut commands: Commands) {
+/// let grid = MapGrid::new(uvec2(64, 48)).with_tile_size(Vec2::splat(16.0));
+/// commands.spawn((SightMap::default(), grid));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[non_exhaustive]

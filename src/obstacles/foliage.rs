@@ -10,7 +10,7 @@ use crate::{
     warnings::{Warnings, check_amount},
 };
 
-/// Forest or tall grass, which is seen this many tiles deep and never through, at any range.
+/// Forest or tall grass, which an observer sees this many tiles into, at any range. Nothing behind it is seen.
 ///
 /// ```text
 /// @ . . F F F . .     With `Foliage(2.0)`, the first two F are seen, and nothing behind them.
@@ -19,6 +19,14 @@ use crate::{
 /// It works both ways, so those near its edge see out. [`Covers`](crate::Covers) makes it larger. For
 /// a flyer that sees over it, give it [`SightLayers`] and the flyer [`SeesThrough`](crate::SeesThrough).
 /// Light, noise and [rays](crate::Sight::cast_ray) pass it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::Foliage;
+/// # fn setup(mut commands: Commands, tree_tile: Entity) {
+/// commands.entity(tree_tile).insert(Foliage(2.0));
+/// # }
+/// ```
 #[doc(alias = "forest")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]

@@ -10,9 +10,18 @@ use crate::{
     warnings::{Warnings, check_amount},
 };
 
-/// Smoke or foliage: each tile of sight through it uses up this many extra tiles of range.
+/// Smoke or mist, which shortens sight. Each tile of it uses up this many extra tiles of range.
 ///
 /// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Covers, Haze};
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Haze(2.0), Covers(uvec2(3, 3)), Transform::from_xyz(64.0, 32.0, 0.0)));
+/// # }
+/// ```
+#[doc(alias = "smoke")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(Placement)]

@@ -12,10 +12,20 @@ use crate::{
     warnings::Warnings,
 };
 
-/// Walls with no entity each, for a map built by hand or one too large for them.
+/// Gives a map all its walls at once, with no entity for each. Use it for large maps, or with no tilemap.
 ///
 /// It goes on the map's entity, has the map's size, and adds to the map's [`Opaque`](crate::Opaque) entities.
 /// A [`Height`](crate::Height) next to it makes all of them low.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{MapGrid, MapWalls};
+/// # fn setup(mut commands: Commands) {
+/// let size = uvec2(256, 256);
+/// let pillars = MapWalls::from_fn(size, |tile| tile.x % 5 == 0 && tile.y % 5 == 0);
+/// commands.spawn((MapGrid::new(size), pillars));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap)]
@@ -33,7 +43,7 @@ impl MapWalls {
         Self { size, tiles: BitGrid::new(Bounds::of_size(size)) }
     }
 
-    /// Asks of each tile whether it is a wall.
+    /// Calls a function for each tile, which says whether it is a wall.
     pub fn from_fn(size: UVec2, mut is_wall: impl FnMut(UVec2) -> bool) -> Self {
         let mut walls = Self::new(size);
         for tile in Bounds::of_size(walls.size).iter() {

@@ -12,8 +12,16 @@ use crate::{
 /// Lets [`Noise`](crate::Noise) through a wall or a shape, which takes this many tiles off its loudness.
 ///
 /// Put it on a door, next to [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder). Without it
-/// noise must go round. On a map's entity it is for all of its [`MapWalls`](crate::MapWalls) and
+/// noise must go around. On a map's entity it is for all of its [`MapWalls`](crate::MapWalls) and
 /// [`MapEdges`](crate::MapEdges).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Muffles, prelude::*};
+/// # fn setup(mut commands: Commands, door: Entity) {
+/// commands.entity(door).insert((Opaque, Muffles(3.0)));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_sightline"]

@@ -13,6 +13,17 @@ use crate::{
 ///
 /// Add, remove, move or despawn it at any time. [`Covers`](crate::Covers) makes it larger, and
 /// a [`Height`](crate::Height) makes it low cover.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, door: Entity) {
+/// commands.entity(door).insert(Opaque);
+/// // Later, to open it:
+/// commands.entity(door).remove::<Opaque>();
+/// # }
+/// ```
+#[doc(alias = "wall", alias = "blocker")]
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]

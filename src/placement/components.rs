@@ -6,6 +6,15 @@ use bevy::prelude::*;
 /// or its forward direction in the [XZ plane](crate::SightPlane).
 ///
 /// It may have any length but zero.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Observer, prelude::*};
+/// # fn setup(mut commands: Commands) {
+/// // This art looks up, and is never rotated.
+/// commands.spawn((Observer::new(6.0).with_fov_degrees(90.0), Facing(Vec2::Y), Sprite::default()));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
@@ -21,6 +30,15 @@ impl Default for Facing {
 ///
 /// An offset that ends inside a wall stops at that wall's face, so nobody sees through a wall by
 /// standing against it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::SightOffset;
+/// # fn setup(mut commands: Commands, hero: Entity) {
+/// // The sprite is 32 pixels high, and stands on its lower edge.
+/// commands.entity(hero).insert(SightOffset::new(vec2(0.0, -12.0)));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[non_exhaustive]
@@ -54,6 +72,15 @@ impl SightOffset {
 /// [`Opaque`](crate::Opaque) and [`Haze`](crate::Haze) spread over all of them, and a
 /// [`Target`](crate::Target) is seen when any of them is. They do not stop the entity's own sight or
 /// light. On a tile's centre, an even side reaches one tile further towards the higher index.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Covers, prelude::*};
+/// # fn setup(mut commands: Commands, house: Entity) {
+/// commands.entity(house).insert((Opaque, Target, Covers(uvec2(3, 2))));
+/// # }
+/// ```
+#[doc(alias = "footprint")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_sightline"]

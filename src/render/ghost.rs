@@ -21,13 +21,22 @@ use crate::{
     display::Cameras,
     listeners,
     map::MapId,
+    perception::{LastSeen, Remembered, Sighting},
     sight::{Team, TeamMask},
-    stealth::{LastSeen, Remembered, Sighting},
 };
 
 /// Draws a sprite where the team on screen last saw this target, for as long as it remembers that.
 ///
 /// It is drawn while its map is present, hidden or not, on the target's `RenderLayers`.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Ghost, prelude::*};
+/// # fn setup(mut commands: Commands, sprite: Sprite) {
+/// let ghost = Ghost::new(Sprite { color: Color::srgba(1.0, 1.0, 1.0, 0.4), ..sprite.clone() });
+/// commands.spawn((sprite, HideWhenUnseen, ghost));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[require(Remembered)]

@@ -12,6 +12,15 @@ use crate::{
 };
 
 /// Outlines every observer's range, cone and near sense, and every shape, with Bevy's gizmos, for debugging.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::SightGizmos;
+/// # fn setup(mut commands: Commands) {
+/// commands.insert_resource(SightGizmos::default().with_enabled(true));
+/// # }
+/// ```
+#[doc(alias = "debug")]
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[non_exhaustive]

@@ -21,6 +21,14 @@ use crate::{
 /// Your own `Visibility` is never changed, and still applies while the target is seen. It works on
 /// a tile of a tilemap too, through `TileVisible`. A camera with a [`CameraTeam`](crate::CameraTeam)
 /// goes by what that team sees.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Sprite::default(), Target, HideWhenUnseen));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target, Visibility)]
@@ -28,7 +36,15 @@ use crate::{
 pub struct HideWhenUnseen;
 
 /// Keeps an entity and its descendants from being drawn until the team on screen has explored
-/// its tile, or any that it [`Covers`](crate::Covers). It is for fixtures, such as stairs.
+/// its tile, or any that it [`Covers`](crate::Covers). It is for things that never move, such as stairs.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Sprite::default(), HideWhenUnexplored));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement, Visibility)]

@@ -34,6 +34,7 @@ pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 ///     commands.spawn((ImageNode::new(image), Node { width: px(160), ..default() }));
 /// }
 /// ```
+#[doc(alias = "minimap")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(SightMap, DisplayedFog, RememberedWalls)]

@@ -26,7 +26,7 @@ pub use hide::{HideWhenUnexplored, HideWhenUnseen};
 pub use image::FogImage;
 pub use light::{DrawLight, LightColor};
 pub use mask::SightMask;
-pub use overlay::{FogCover, FogOverlay, FogStyle};
+pub use overlay::{FogFill, FogOverlay, FogStyle};
 pub use texture::FogTexture;
 
 pub(crate) use ghost::{Look, Looks};

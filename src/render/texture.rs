@@ -46,7 +46,7 @@ pub struct FogTexture {
     /// The image to draw into. A saved world does not keep it, so give it a new one after loading.
     pub image: Handle<Image>,
     /// How many tiles it shows, with the entity's tile in the middle. By default it shows the whole
-    /// map. A world has no whole, so there it needs a size.
+    /// map. A world has no bounds, so there you must set a size.
     pub size: Option<UVec2>,
     /// Whether the image is sampled with a linear filter, which gives soft edges. By default it is not.
     pub smooth: bool,

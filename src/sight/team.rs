@@ -5,6 +5,16 @@ use crate::warnings::{Fault, check};
 /// The side that an entity is on, from 0 to 63. Without it, an entity is on team 0.
 ///
 /// Each team has its own fog, and sees through all of its observers.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Observer, prelude::*};
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Observer::new(8.5), Target, Team(0)));
+/// commands.spawn((Observer::new(6.0), Target, Team(1)));
+/// # }
+/// ```
+#[doc(alias = "faction", alias = "player")]
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
@@ -28,6 +38,14 @@ impl Team {
 }
 
 /// The team whose view is shown: it decides [`Visible`](crate::Visible), hiding and the fog drawn.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn end_turn(mut local: ResMut<LocalTeam>) {
+///     local.0 = if local.0 == Team(0) { Team(1) } else { Team(0) };
+/// }
+/// ```
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_sightline"]
@@ -36,7 +54,16 @@ pub struct LocalTeam(pub Team);
 /// Which teams share their sight. Allies do not count one another as enemies.
 ///
 /// An alliance is mutual, and does not pass on to an ally's allies. What a team saw through an
-/// ally stays explored after they part.
+/// ally stays explored after the alliance ends.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Alliances, prelude::*};
+/// fn make_peace(mut alliances: ResMut<Alliances>) {
+///     alliances.set(Team(0), Team(2), true);
+/// }
+/// ```
+#[doc(alias = "shared vision")]
 #[derive(Resource, Clone, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_sightline"]
@@ -51,7 +78,7 @@ impl Default for Alliances {
 }
 
 impl Alliances {
-    /// Makes two teams allies, or parts them.
+    /// Makes two teams allies, or ends their alliance.
     pub fn set(&mut self, a: Team, b: Team, allied: bool) {
         if !a.is_valid() || !b.is_valid() {
             warn!(

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 #[cfg(feature = "render")]
 use {
     crate::{
+        perception::LastSeen,
         render::{Ghost, Look, Looks},
-        stealth::LastSeen,
     },
     bevy::{camera::visibility::RenderLayers, prelude::*, sprite::Anchor},
 };

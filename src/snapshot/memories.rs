@@ -13,9 +13,9 @@ use crate::{
     clock::Clock,
     geometry::ENDLESS_RANGE,
     map::{MapPoint, is_in_reach},
+    perception::{LastSeen, Remembered, Sighting},
     placement::CoveredTiles,
     sight::TargetState,
-    stealth::{LastSeen, Remembered, Sighting},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -61,8 +61,8 @@ pub(super) fn capture(world: &World) -> Vec<SavedNoise> {
         maker_team: SavedTeam(noise.made_by.team),
         maker_layers: noise.made_by.layers.0,
         is_maker_neutral: noise.made_by.is_neutral,
-        raise: noise.raise,
-        ceiling: noise.ceiling,
+        raise: noise.awareness_gain,
+        ceiling: noise.max_awareness,
     });
     saved.filter(SavedNoise::is_sound).collect()
 }
@@ -84,8 +84,8 @@ pub(super) fn restore(saved: &[SavedNoise], world: &mut World) {
             layers: SightLayers(noise.maker_layers),
             is_neutral: noise.is_maker_neutral,
         },
-        raise: noise.raise,
-        ceiling: noise.ceiling,
+        awareness_gain: noise.raise,
+        max_awareness: noise.ceiling,
     });
     world.resource_mut::<PendingNoises>().0 = noises.collect();
 }

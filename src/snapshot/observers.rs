@@ -10,8 +10,8 @@ use super::{
     format::{Id, TeamList, are_finite},
 };
 use crate::{
+    perception::{Alertness, Awareness, Clue, LastKnown, Meter},
     sight::{Announced, Sees},
-    stealth::{Alertness, Awareness, Clue, LastKnown, Meter},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

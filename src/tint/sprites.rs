@@ -12,9 +12,17 @@ use crate::{
 
 /// Dims a `Sprite` with its tile, as [`FogOfWar`] does the tile itself. It is for stairs, trees and other props.
 ///
-/// One that [`Covers`](crate::Covers) several tiles goes by the clearest. The colour that your own
+/// One that [`Covers`](crate::Covers) several tiles uses the least fogged one. The colour that your own
 /// systems read and write stays yours: it is tinted at the end of `PostUpdate`, and put back in `First`.
 /// A sprite under a [`FogOverlay`](crate::FogOverlay) is left to that, so it is never dimmed twice.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::FogTint;
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Sprite::default(), FogTint));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]

@@ -19,6 +19,17 @@ use crate::{
 /// reveal. Until then
 /// `TileTextureIndex` reads as the old one, and [`actual`](Self::actual) as the new. So assign
 /// without comparing: `set_if_neq` would miss a change back to the old one.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_sightline::LastSeenTexture;
+/// # fn setup(mut commands: Commands, door_tile: Entity) {
+/// commands.entity(door_tile).insert(LastSeenTexture::default());
+/// // A monster opens it. The player learns that on the next look.
+/// commands.entity(door_tile).insert(TileTextureIndex(7));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(TextureMemory)]

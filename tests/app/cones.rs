@@ -51,7 +51,7 @@ fn the_part_that_cannot_detect_is_fainter() {
 #[test]
 fn a_cone_fades_and_has_an_outline() {
     let (mut game, ..) =
-        guard_in_a_yard(ConeStyle::default().with_fade(0.5).with_outline(Srgba::RED, 0.4));
+        guard_in_a_yard(ConeStyle::default().with_falloff(0.5).with_outline(Srgba::RED, 0.4));
     let points = [4.0, 7.5, 9.9, 10.1, 10.3].map(|x| (x, 5.01));
     assert_eq!(alphas(&mut game, Srgba::WHITE, points), [1.0, 0.5, 0.02, 0.0, 0.0]);
     assert_eq!(alphas(&mut game, Srgba::RED, points), [0.0, 0.0, 1.0, 1.0, 0.0]);
@@ -59,8 +59,10 @@ fn a_cone_fades_and_has_an_outline() {
 
 #[test]
 fn a_cone_fills_as_far_as_the_fullest_meter() {
-    let (mut game, _, guard) =
-        guard_in_a_yard((Awareness::default(), ConeStyle::default().with_awareness(Srgba::RED)));
+    let (mut game, _, guard) = guard_in_a_yard((
+        Awareness::default(),
+        ConeStyle::default().with_awareness_color(Srgba::RED),
+    ));
     let points = [1.0, 5.9, 6.1].map(|x| (x, 5.01));
     assert_eq!(alphas(&mut game, Srgba::RED, points), [0.0; 3]);
     for amount in [0.6, 0.2] {
@@ -76,7 +78,7 @@ fn the_zone_is_where_its_target_would_be_seen() {
     let (mut game, _, guard) = guard_in_a_yard(());
     game.add((Occluder::segment(vec2(-1.0, -2.0), vec2(1.0, 2.0)), Height(0.75), at(3, 5)));
     let thief = game.add((Target, Height(0.5), Concealment(0.1), at(0, 0)));
-    game.set(guard, ConeStyle::default().with_zone(Srgba::RED).with_zone_target(thief));
+    game.set(guard, ConeStyle::default().with_zone_color(Srgba::RED).with_zone_target(thief));
     game.update();
     let mut rng = Rng::with_seed(1);
     let points = [(); 1500].map(|()| (rng.f32() * 11.0, rng.f32() * 11.0));

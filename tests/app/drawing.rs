@@ -87,7 +87,8 @@ fn the_cone_of_a_hidden_guards_child_is_hidden() {
 
 #[test]
 fn the_shaders_have_no_preprocessor_directives() {
-    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/render")).unwrap();
+    // For Bevy 0.20, `tests` is a link, and this path leads through it to the source.
+    let folders = std::fs::read_dir("tests/../src/render").unwrap();
     let files = folders
         .flat_map(|it| std::fs::read_dir(it.unwrap().path()))
         .flatten()
@@ -135,7 +136,7 @@ fn a_look_that_cannot_work_gets_one_warning() {
             "softness",
         ),
         (
-            |game| game.add((Observer::new(1.0), ConeStyle::default().with_fade(2.0), at(0, 0))),
+            |game| game.add((Observer::new(1.0), ConeStyle::default().with_falloff(2.0), at(0, 0))),
             "fade",
         ),
         (
@@ -148,7 +149,7 @@ fn a_look_that_cannot_work_gets_one_warning() {
             |game| {
                 game.add((
                     Observer::new(1.0),
-                    ConeStyle::default().with_awareness(Srgba::RED),
+                    ConeStyle::default().with_awareness_color(Srgba::RED),
                     at(0, 0),
                 ))
             },

@@ -247,11 +247,15 @@ impl Game {
 
     /// It needs `AssetPlugin`.
     pub fn load(&mut self, text: &str) {
+        self.try_load(text).unwrap();
+    }
+
+    pub fn try_load(&mut self, text: &str) -> Result {
         let registry = self.resource::<AppTypeRegistry>().clone();
         let load_from_path = &mut self.resource::<AssetServer>().clone();
         let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path };
-        let saved = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
-        saved.write_to_world(self, &mut default()).unwrap();
+        let saved = reader.deserialize(&mut ron::Deserializer::from_str(text)?)?;
+        Ok(saved.write_to_world(self, &mut default())?)
     }
 
     pub fn all_with<C: Component>(&mut self) -> Vec<Entity> {

@@ -141,7 +141,9 @@ fn footsteps_make_a_guard_suspicious_and_a_shot_alerts() {
         game.update();
     }
     assert_eq!(mind(&game), (0.6, Alertness::Suspicious));
-    game.trigger(Noise::new(thief, 30.0).by(thief).with_raise(4.0).with_ceiling(1.0));
+    game.trigger(
+        Noise::new(thief, 30.0).by(thief).with_awareness_gain(4.0).with_max_awareness(1.0),
+    );
     game.trigger(Noise::new(thief, 8.0).by(thief));
     game.update();
     assert_eq!(mind(&game), (1.0, Alertness::Alerted));
@@ -216,7 +218,7 @@ fn a_noise_that_cannot_be_heard_gets_one_warning() {
     let noises = [
         (Noise::new(Vec2::ZERO, f32::NAN), "loudness"),
         (Noise::new(Vec2::NAN, 5.0), "place"),
-        (Noise::new(Vec2::ZERO, 5.0).with_ceiling(2.0), "ceiling"),
+        (Noise::new(Vec2::ZERO, 5.0).with_max_awareness(2.0), "max_awareness outside"),
         (Noise::new(coin, 5.0), "its position"),
     ];
     for (noise, fault) in noises {

@@ -138,20 +138,6 @@ fn it_survives_world_serialisation() {
     assert_eq!(other.tints(&tiles)[0], "ee........");
 }
 
-/// Its map is `..#..`, with a guard and a spy on one side of the wall, and a spy on the other.
-#[test]
-fn a_version_1_world_with_every_component_opens_and_works() {
-    let text = include_str!("../fixtures/world-v1.ron");
-    let mut game = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
-    game.load(text);
-    game.update();
-    assert_eq!(game.fog_of("yard"), ["VVV.e"]);
-    let mut spies = game.query_filtered::<(&Transform, Has<Visible>), With<Remembered>>();
-    let seen: Vec<_> =
-        spies.iter(&game).filter(|spy| spy.1).map(|spy| spy.0.translation.x).collect();
-    assert_eq!((seen, warnings()), (vec![1.0], vec![]));
-}
-
 /// Mutates the text, and the bytes under the base64 and the zlib, so that every check is reached.
 #[test]
 fn mutated_saves_never_panic_or_allocate_past_their_size() {

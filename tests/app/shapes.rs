@@ -36,8 +36,8 @@ fn a_door_follows_its_hinge_its_scale_and_its_own_changes() {
         (&|game| game.set(door, at(0, 0).with_scale(vec3(1.0, 1.1, 1.0))), false),
         (&|game| game.set(door, Disabled), true),
         (&|game| game.unset::<Disabled>(door), false),
-        (&|game| game.set(door, Occluder::circle(0.9)), true),
-        (&|game| game.set(door, Occluder::circle(Length::World(1.1))), false),
+        (&|game| game.set(door, Occluder::ground_circle(0.9)), true),
+        (&|game| game.set(door, Occluder::ground_circle(Length::World(1.1))), false),
         (&|game| _ = game.despawn(hinge), true),
     ];
     for (index, (act, is_seen)) in steps.into_iter().enumerate() {
@@ -92,7 +92,7 @@ fn touching_blocks_and_a_hundredth_of_a_tile_is_clear_also_far_from_the_origin()
             let thief = game.add((Target, at(10, 0), ChildOf(stage)));
             let shape = game.add((at(3.3, 1.0 + gap), ChildOf(stage)));
             for occluder in [
-                Occluder::circle(1.0),
+                Occluder::ground_circle(1.0),
                 Occluder::rectangle(Vec2::splat(2.0)),
                 Occluder::segment(Vec2::Y, -Vec2::Y),
             ] {
@@ -303,7 +303,7 @@ fn a_shape_that_moves_redraws_only_the_cones_near_it() {
         for x in [0.0, 60.0] {
             game.add((Observer::new(5.0 * unit), DrawCone::default(), at(x * unit, 0)));
         }
-        let rock = game.add((Occluder::circle(unit), at(3.0 * unit, 0)));
+        let rock = game.add((Occluder::ground_circle(unit), at(3.0 * unit, 0)));
         game.run(2);
         game.set(rock, at(0, 3.0 * unit));
         assert_eq!(crate::drawing::uploads::<Mesh>(&mut game), 1);
@@ -320,8 +320,8 @@ fn a_bad_shape_gets_one_warning_and_the_rest_carry_on() {
         (Occluder::polygon([Vec2::Y, -Vec2::Y]), Vec3::ONE, "too few points"),
         (Occluder::edges([North; 0]), Vec3::ONE, "too few points"),
         (Occluder::polyline(std::iter::repeat(Vec2::ZERO)), Vec3::ONE, "over 16384"),
-        (Occluder::circle(-1.0), Vec3::ONE, "radius"),
-        (Occluder::circle(f32::MAX), Vec3::ONE, "radius"),
+        (Occluder::ground_circle(-1.0), Vec3::ONE, "radius"),
+        (Occluder::ground_circle(f32::MAX), Vec3::ONE, "radius"),
         (Circle::new(f32::INFINITY).into(), Vec3::ONE, "radius"),
         (Arc2d::new(1.0, f32::NAN).into(), Vec3::ONE, "not finite"),
         (line(), vec3(0.0, 1.0, 1.0), "scale"),
@@ -343,7 +343,7 @@ fn a_bad_shape_gets_one_warning_and_the_rest_carry_on() {
 #[test]
 fn a_set_up_that_cannot_work_gets_a_warning() {
     let (mut game, _, thief) = duel();
-    let rock = game.add((Occluder::circle(1.0).one_way(), at(5, 0)));
+    let rock = game.add((Occluder::ground_circle(1.0).one_way(), at(5, 0)));
     game.run(2);
     assert_one_warning(&[&rock.to_string(), "one-way", "polyline"]);
     assert!(!game.is_visible(thief));

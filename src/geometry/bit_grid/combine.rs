@@ -13,11 +13,11 @@ impl BitGrid {
         else {
             return;
         };
-        let size = shared.size().as_usizevec2();
+        let [width, height] = shared.size().to_array().map(|side| side as usize);
         let ours = self.words[ours..].chunks_mut(self.block_count.x as usize);
         let theirs = other.words[theirs..].chunks(other.block_count.x as usize);
-        for (ours, theirs) in ours.zip(theirs).take(size.y) {
-            ours.iter_mut().zip(&theirs[..size.x]).for_each(|(word, added)| *word |= added);
+        for (ours, theirs) in ours.zip(theirs).take(height) {
+            ours.iter_mut().zip(&theirs[..width]).for_each(|(word, added)| *word |= added);
         }
     }
 

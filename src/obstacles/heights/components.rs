@@ -23,6 +23,7 @@ use crate::{map::SightMap, placement::Placement};
 /// ```
 ///
 /// Heights never change range or cone, which are measured on the ground.
+#[doc(alias = "cover", alias = "crouch")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_sightline"]
@@ -43,6 +44,15 @@ pub struct EyeHeight(pub f32);
 /// [`MapElevation`](crate::MapElevation) gives a whole map its ground at once.
 ///
 /// The lowest ground is at 0. For a pit, raise what is around it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::Elevation;
+/// # fn setup(mut commands: Commands, tower_tile: Entity) {
+/// commands.entity(tower_tile).insert(Elevation(3.0));
+/// # }
+/// ```
+#[doc(alias = "hill", alias = "cliff")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(Placement)]

@@ -23,6 +23,7 @@ use crate::{
 /// commands.entity(tilemap).insert(MapElevation::from_fn(uvec2(64, 64), hills));
 /// # }
 /// ```
+#[doc(alias = "heightmap")]
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap)]
@@ -37,7 +38,7 @@ impl MapElevation {
         Self::from_fn(size, |_| 0.0)
     }
 
-    /// Asks of each tile how high its ground is.
+    /// Calls a function for each tile, which gives the height of its ground.
     pub fn from_fn(size: UVec2, height_of: impl FnMut(UVec2) -> f32) -> Self {
         Self { heights: TileValues::from_fn(size, height_of) }
     }

@@ -43,7 +43,7 @@ impl MapEdges {
         Self { sides: TileValues::from_fn(size, |_| 0) }
     }
 
-    /// Asks of each tile which of its sides have a wall. The answer can be an `Option` or a list.
+    /// Calls a function for each tile, which gives the sides that have a wall as an `Option` or a list.
     pub fn from_fn<Sides: IntoIterator<Item: Into<Dir2>>>(
         size: UVec2,
         mut sides_of: impl FnMut(UVec2) -> Sides,

@@ -23,6 +23,7 @@ use crate::{map::Length, placement::Placement};
 ///
 /// A shape hides what is behind it. It does not hide what stands in it, and an observer in it sees
 /// out. An entity's own shape never stops its sight or its light, and never hides it.
+#[doc(alias = "collider", alias = "shadow caster")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[require(Placement)]
@@ -49,7 +50,7 @@ impl Occluder {
     /// The most points that a line or a polygon may have. Split a longer outline among entities.
     pub const MAX_POINTS: usize = 16_384;
 
-    pub(super) fn new(outline: Outline) -> Self {
+    fn new(outline: Outline) -> Self {
         Self { outline, is_one_way: false }
     }
 
@@ -76,11 +77,15 @@ impl Occluder {
         Self::new(Outline::Polygon(bounded(points)))
     }
 
-    /// A solid circle on the ground around the entity. Like every length, a plain number is in
-    /// **tiles**, and the entity's scale does not change it.
+    /// A solid circle around the entity. Like the other shapes it is in local units, and scales as a mesh does.
+    pub fn circle(radius: f32) -> Self {
+        Self::new(Outline::LocalCircle(radius))
+    }
+
+    /// A solid circle that lies on the ground, so on an isometric map it is an ellipse on the screen.
     ///
-    /// For a circle in local units that scales as its mesh does, use `Occluder::from(Circle::new(..))`.
-    pub fn circle(radius: impl Into<Length>) -> Self {
+    /// A plain number is in **tiles**, and the entity's scale does not change it.
+    pub fn ground_circle(radius: impl Into<Length>) -> Self {
         Self::new(Outline::GroundCircle(radius.into()))
     }
 

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use bevy::prelude::*;
 
-use super::{Occluder, occluder::Outline};
+use super::Occluder;
 
 /// How many straight pieces stand in for a full curve. They stray by 0.12% of its radius.
 const CURVE_PIECES: f32 = 64.0;
@@ -35,7 +35,7 @@ occluders_from! {
     Segment2d => |segment| Self::polyline(segment.vertices);
     Polyline2d => |line| Self::polyline(line.vertices);
     Arc2d => |arc| Self::polyline(points_of(arc));
-    Circle => |circle| Self::new(Outline::LocalCircle(circle.radius));
+    Circle => |circle| Self::circle(circle.radius);
     Ellipse => |ellipse| Self::polygon(arc(0.0, TAU).map(|point| point * ellipse.half_size));
     CircularSector => |sector| Self::polygon(points_of(sector.arc).chain([Vec2::ZERO]));
     CircularSegment => |segment| Self::polygon(points_of(segment.arc));

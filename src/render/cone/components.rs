@@ -10,6 +10,16 @@ use crate::{
 /// The part in which darkness, haze or foliage keeps it from seeing is fainter. The rest is
 /// [`Sight::cone_triangles`](crate::Sight::cone_triangles), smoothed. It is hidden whenever the
 /// observer is, and a [`ConeStyle`] adds to its look.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{DrawCone, Observer};
+/// # fn setup(mut commands: Commands) {
+/// let cone = DrawCone::new(Color::srgba(1.0, 0.9, 0.2, 0.3));
+/// commands.spawn((Observer::new(7.0).with_fov_degrees(75.0), cone, Sprite::default()));
+/// # }
+/// ```
+#[doc(alias = "vision cone", alias = "view cone")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Visibility)]
@@ -41,16 +51,16 @@ impl DrawCone {
     }
 }
 
-/// More of a look for a [`DrawCone`]: a fade, an outline, a meter, and a zone for one target.
+/// More styling for a [`DrawCone`]: a fade, an outline, a meter, and a zone for one target.
 ///
 /// ```
 /// # use bevy::{color::palettes::css::*, prelude::*};
 /// # use bevy_sightline::ConeStyle;
 /// # fn setup(mut commands: Commands, guard: Entity) {
-/// let style = ConeStyle::default().with_fade(0.5).with_outline(YELLOW, 1.0);
-/// // One who crouches to a height of 0.4 is safe outside the orange zone.
-/// let style = style.with_zone(ORANGE.with_alpha(0.2)).with_zone_height(0.4);
-/// commands.entity(guard).insert(style.with_awareness(RED.with_alpha(0.3)));
+/// let style = ConeStyle::default().with_falloff(0.5).with_outline(YELLOW, 1.0);
+/// // A unit that crouches to a height of 0.4 is safe outside the orange zone.
+/// let style = style.with_zone_color(ORANGE.with_alpha(0.2)).with_zone_height(0.4);
+/// commands.entity(guard).insert(style.with_awareness_color(RED.with_alpha(0.3)));
 /// # }
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
@@ -59,19 +69,19 @@ impl DrawCone {
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct ConeStyle {
-    /// The outer share of the range over which the cone fades to nothing, from 0 (the default) to 1.
-    pub fade: f32,
-    /// How much of its alpha the part keeps that cannot detect, from 0 to 1. The default is 0.35.
-    pub faint: f32,
+    /// The outer fraction of the range over which the cone fades to nothing, from 0 (the default) to 1.
+    pub falloff: f32,
+    /// Multiplies the alpha of the part where the observer cannot see targets, from 0 to 1. The default is 0.35.
+    pub faint_alpha: f32,
     /// The colour of a line around it. None by default.
-    pub outline: Color,
+    pub outline_color: Color,
     /// The width of that line, in world units.
     pub outline_width: f32,
     /// The colour that fills it from the eye outwards, as far as the observer's fullest
     /// [`Awareness`](crate::Awareness) meter. None by default.
-    pub awareness: Color,
+    pub awareness_color: Color,
     /// The colour of a second zone on top, where one kind of target is seen. None by default.
-    pub zone: Color,
+    pub zone_color: Color,
     /// The target whose height, concealment and layers the zone is for. By default it is a plain one.
     #[entities]
     pub zone_target: Option<Entity>,
@@ -82,12 +92,12 @@ pub struct ConeStyle {
 impl Default for ConeStyle {
     fn default() -> Self {
         Self {
-            fade: 0.0,
-            faint: 0.35,
-            outline: Color::NONE,
+            falloff: 0.0,
+            faint_alpha: 0.35,
+            outline_color: Color::NONE,
             outline_width: 1.0,
-            awareness: Color::NONE,
-            zone: Color::NONE,
+            awareness_color: Color::NONE,
+            zone_color: Color::NONE,
             zone_target: None,
             zone_height: None,
         }
@@ -95,29 +105,29 @@ impl Default for ConeStyle {
 }
 
 impl ConeStyle {
-    /// Sets [`fade`](Self::fade).
-    pub fn with_fade(self, fade: f32) -> Self {
-        Self { fade, ..self }
+    /// Sets [`falloff`](Self::falloff).
+    pub fn with_falloff(self, falloff: f32) -> Self {
+        Self { falloff, ..self }
     }
 
-    /// Sets [`faint`](Self::faint).
-    pub fn with_faint(self, faint: f32) -> Self {
-        Self { faint, ..self }
+    /// Sets [`faint_alpha`](Self::faint_alpha).
+    pub fn with_faint_alpha(self, faint_alpha: f32) -> Self {
+        Self { faint_alpha, ..self }
     }
 
-    /// Sets [`outline`](Self::outline) and [`outline_width`](Self::outline_width).
+    /// Sets [`outline_color`](Self::outline_color) and [`outline_width`](Self::outline_width).
     pub fn with_outline(self, color: impl Into<Color>, width: f32) -> Self {
-        Self { outline: color.into(), outline_width: width, ..self }
+        Self { outline_color: color.into(), outline_width: width, ..self }
     }
 
-    /// Sets [`awareness`](Self::awareness).
-    pub fn with_awareness(self, color: impl Into<Color>) -> Self {
-        Self { awareness: color.into(), ..self }
+    /// Sets [`awareness_color`](Self::awareness_color).
+    pub fn with_awareness_color(self, color: impl Into<Color>) -> Self {
+        Self { awareness_color: color.into(), ..self }
     }
 
-    /// Sets [`zone`](Self::zone).
-    pub fn with_zone(self, color: impl Into<Color>) -> Self {
-        Self { zone: color.into(), ..self }
+    /// Sets [`zone_color`](Self::zone_color).
+    pub fn with_zone_color(self, color: impl Into<Color>) -> Self {
+        Self { zone_color: color.into(), ..self }
     }
 
     /// Sets [`zone_target`](Self::zone_target).
@@ -131,8 +141,8 @@ impl ConeStyle {
     }
 
     pub(super) fn check(&self) -> Result<&Self, Fault> {
-        check_fraction("a cone fade outside 0 to 1", self.fade)?;
-        check_fraction("a cone faintness outside 0 to 1", self.faint)?;
+        check_fraction("a cone falloff outside 0 to 1", self.falloff)?;
+        check_fraction("a cone faint_alpha outside 0 to 1", self.faint_alpha)?;
         check_amount("a negative or non-finite cone outline", self.outline_width)?;
         check_height("a negative or non-finite zone height", self.zone_height.unwrap_or(0.0))?;
         Ok(self)

@@ -22,7 +22,7 @@ pub(super) struct Fill {
     pub concealment: f32,
     /// The share of the range at which it ends.
     pub extent: f32,
-    pub fade: f32,
+    pub falloff: f32,
     pub faint: f32,
 }
 
@@ -50,8 +50,8 @@ impl Triangles {
 impl Fill {
     /// `detected` is from 0 to 1.
     fn alpha(&self, share_of_range: f32, detected: f32) -> f32 {
-        let left = if self.fade > 0.0 {
-            ((1.0 - share_of_range) / self.fade).clamp(0.0, 1.0)
+        let left = if self.falloff > 0.0 {
+            ((1.0 - share_of_range) / self.falloff).clamp(0.0, 1.0)
         } else {
             1.0
         };
@@ -150,7 +150,7 @@ impl Fill {
         } else {
             far = far.min(detection.ranges_on(vision.cell())[usize::from(piece.in_cone)]);
         }
-        cuts.extend([(1.0 - self.fade) * range].into_iter().filter(|&it| it > near));
+        cuts.extend([(1.0 - self.falloff) * range].into_iter().filter(|&it| it > near));
         cuts.retain(|depth| *depth < far);
         cuts.sort_by(f32::total_cmp);
         cuts.push(far);

@@ -24,9 +24,9 @@ use super::{
 };
 use crate::{
     geometry::USUAL_HEIGHT,
+    perception::Awareness,
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Target, TargetState},
-    stealth::Awareness,
     warnings::{Warnings, describe},
 };
 
@@ -71,9 +71,9 @@ impl ConeItem<'_, '_> {
     fn color_of(&self, layer: Layer) -> Option<Color> {
         let color = match layer {
             Layer::Whole => return Some(self.look.color),
-            Layer::Zone => self.style?.zone,
-            Layer::Awareness => self.style?.awareness,
-            Layer::Outline => self.style?.outline,
+            Layer::Zone => self.style?.zone_color,
+            Layer::Awareness => self.style?.awareness_color,
+            Layer::Outline => self.style?.outline_color,
         };
         (color.alpha() > 0.0).then_some(color)
     }
@@ -89,8 +89,8 @@ impl ConeItem<'_, '_> {
             height: USUAL_HEIGHT,
             concealment: 0.0,
             extent: 1.0,
-            fade: style.fade,
-            faint: style.faint,
+            falloff: style.falloff,
+            faint: style.faint_alpha,
         };
         let fill = match layer {
             Layer::Outline => return Form::Outline { width: style.outline_width },
@@ -110,7 +110,7 @@ impl ConeItem<'_, '_> {
                     .flat_map(|it| it.targets().map(|target| it.value(target)));
                 values.filter(|&it| it > 0.0).reduce(f32::max).map(|extent| Fill {
                     extent,
-                    fade: 0.0,
+                    falloff: 0.0,
                     ..whole
                 })
             }
@@ -197,14 +197,17 @@ pub(super) fn check_styles(
     mut warnings: Warnings,
 ) {
     for (entity, style, has_meters) in &styles {
-        if style.awareness.alpha() > 0.0 && !has_meters {
-            let fault =
-                describe("an awareness colour in its ConeStyle, but no Awareness", style.awareness);
+        if style.awareness_color.alpha() > 0.0 && !has_meters {
+            let fault = describe(
+                "an awareness colour in its ConeStyle, but no Awareness",
+                style.awareness_color,
+            );
             warnings.report(entity, fault, "its cone never fills. Add an `Awareness`");
         }
-        if style.zone.alpha() == 0.0 && (style.zone_target.is_some() || style.zone_height.is_some())
+        if style.zone_color.alpha() == 0.0
+            && (style.zone_target.is_some() || style.zone_height.is_some())
         {
-            let fault = describe("a cone zone with no colour", style.zone);
+            let fault = describe("a cone zone with no colour", style.zone_color);
             warnings.report(entity, fault, "that does not show. Set one with `with_zone`");
         }
         if let Some(target) = style.zone_target.filter(|&it| no_targets.contains(it)) {

@@ -57,7 +57,7 @@ impl DrawLight {
 
 /// The colour in which [`DrawLight`] shows a [`LightSource`]. Without one that is white.
 ///
-/// It changes nothing about what is seen. On an HDR camera it can be brighter than white.
+/// The colour changes nothing about what is seen. On an HDR camera it can be brighter than white.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(LightSource::new(8.5))]

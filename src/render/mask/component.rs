@@ -8,7 +8,7 @@ use crate::map::Length;
 /// # use bevy::prelude::*;
 /// # use bevy_sightline::SightMask;
 /// # fn setup(mut commands: Commands, player: Entity) {
-/// commands.spawn((Camera2d, SightMask::of([player]).with_softness(0.5)));
+/// commands.spawn((Camera2d, SightMask::from_observers([player]).with_softness(0.5)));
 /// # }
 /// ```
 ///
@@ -39,7 +39,7 @@ impl Default for SightMask {
 
 impl SightMask {
     /// Shows what these observers see, whatever their teams.
-    pub fn of(observers: impl IntoIterator<Item = Entity>) -> Self {
+    pub fn from_observers(observers: impl IntoIterator<Item = Entity>) -> Self {
         Self { observers: Some(observers.into_iter().collect()), ..default() }
     }
 

@@ -38,6 +38,7 @@ const LABEL: &str = "sightline_desaturate";
 
 #[derive(Component, ExtractComponent, Clone, Copy, PartialEq, Eq, Hash)]
 #[component(clone_behavior = Ignore)]
+#[cfg_attr(bevy_0_20, extract_app(RenderApp))]
 pub(crate) struct Desaturate {
     is_oklab: bool,
 }

@@ -7,7 +7,7 @@ mod style;
 
 use bevy::{asset::uuid_handle, ecs::entity_disabling::Disabled, prelude::*};
 
-pub use style::{FogCover, FogStyle};
+pub use style::{FogFill, FogStyle};
 
 pub(super) use desaturate::desaturate_cameras;
 
@@ -30,7 +30,7 @@ const OVERLAY_WGSL: &str = include_str!("overlay.wgsl");
 
 /// Draws [`FogOfWar`] with round, soft edges, over tiles and sprites alike, in place of tinting each tile.
 ///
-/// The soft edge lies on explored tiles, so nothing unexplored shows, and a wall that was seen shows
+/// The soft edge lies on explored tiles, so a black tint hides all that is unexplored, and a wall that was seen shows
 /// whole. It multiplies what is under it by the tints' colours, and ignores their alpha. A
 /// [`FogStyle`] adds mist, textures and more.
 ///
@@ -38,6 +38,15 @@ const OVERLAY_WGSL: &str = include_str!("overlay.wgsl");
 /// [`SightlinePlugin`](crate::SightlinePlugin) to be added after `DefaultPlugins`.
 ///
 /// It is drawn on the `RenderLayers` of the map's tilemaps, or on those of a level entity that has some.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{FogOverlay, prelude::*};
+/// # fn setup(mut commands: Commands, tilemap: Entity) {
+/// commands.entity(tilemap).insert((FogOfWar::default(), FogOverlay::default()));
+/// # }
+/// ```
+#[doc(alias = "shroud", alias = "smooth fog")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(FogOfWar, DrawsFog)]
@@ -46,7 +55,7 @@ const OVERLAY_WGSL: &str = include_str!("overlay.wgsl");
 pub struct FogOverlay {
     /// Its world z. What has a higher z is drawn clear of the fog. The default is 900.
     ///
-    /// It only orders the overlay, which shows also where it is outside a camera's range.
+    /// It sets only the draw order. The overlay is drawn even outside a camera's near and far planes.
     pub z: f32,
 }
 
@@ -110,7 +119,7 @@ pub(super) fn draw_overlays(
                 shade(panel.area, panel.tiles, key.team.unwrap_or_default()),
             ));
         }
-        for team in cameras.teams.iter().filter(|_| style.covers_outside) {
+        for team in cameras.teams.iter().filter(|_| style.fills_outside) {
             let inside = sheet.panels.iter().filter(|key| key.team == Some(team));
             for (index, cells) in
                 outside::around(inside.map(|key| key.cells()).collect()).into_iter().enumerate()

@@ -11,17 +11,17 @@ struct FogPixel {
     seconds: f32,
 }
 
-struct FogCover {
+struct FogFill {
     color: vec4<f32>,
     repeats: vec4<f32>,
     flags: vec4<u32>,
 }
 
 struct FogStyle {
-    covers: array<FogCover, 3>,
+    fills: array<FogFill, 3>,
     softness: f32,
     saturation: f32,
-    covers_outside: u32,
+    fills_outside: u32,
     seconds: f32,
 }
 
@@ -31,24 +31,24 @@ struct FogStyle {
 @group(2) @binding(7) var visible_image: texture_2d<f32>;
 
 // It filters by hand, since the image's own sampler may not repeat.
-fn cover_color(cover: FogCover, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f32> {
-    if cover.flags.x == 0u {
-        return cover.color;
+fn fill_color(fill: FogFill, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f32> {
+    if fill.flags.x == 0u {
+        return fill.color;
     }
     let size = vec2<i32>(textureDimensions(image));
-    let repeat = fract((world * cover.repeats.xy - cover.repeats.zw) * vec2(1.0, -1.0));
+    let repeat = fract((world * fill.repeats.xy - fill.repeats.zw) * vec2(1.0, -1.0));
     let at = repeat * vec2<f32>(size) - 0.5;
     let low = (vec2<i32>(floor(at)) + size) % size;
     let high = (low + 1) % size;
-    let share = select(step(vec2(0.5), fract(at)), fract(at), cover.flags.y != 0u);
+    let share = select(step(vec2(0.5), fract(at)), fract(at), fill.flags.y != 0u);
     let top = mix(textureLoad(image, low, 0), textureLoad(image, vec2(high.x, low.y), 0), share.x);
     let bottom = mix(textureLoad(image, vec2(low.x, high.y), 0), textureLoad(image, high, 0), share.x);
-    return cover.color * mix(top, bottom, share.y);
+    return fill.color * mix(top, bottom, share.y);
 }
 
-fn covered(tint: vec4<f32>, cover: vec4<f32>, saturation: f32) -> Shade {
-    let alpha = saturate(cover.a);
-    return Shade(tint.rgb * (1.0 - alpha), cover.rgb * alpha, saturation);
+fn filled(tint: vec4<f32>, fill: vec4<f32>, saturation: f32) -> Shade {
+    let alpha = saturate(fill.a);
+    return Shade(tint.rgb * (1.0 - alpha), fill.rgb * alpha, saturation);
 }
 
 // An edge looks even if the share of the brighter side grows as a square. That side may be the fog.
@@ -63,14 +63,14 @@ fn blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
 }
 
 fn styled(pixel: FogPixel) -> Shade {
-    let unexplored = covered(colors[0], cover_color(style.covers[0], unexplored_image, pixel.world), 1.0);
-    let explored = covered(colors[1], cover_color(style.covers[1], explored_image, pixel.world), style.saturation);
-    let visible = covered(colors[2], cover_color(style.covers[2], visible_image, pixel.world), 1.0);
+    let unexplored = filled(colors[0], fill_color(style.fills[0], unexplored_image, pixel.world), 1.0);
+    let explored = filled(colors[1], fill_color(style.fills[1], explored_image, pixel.world), style.saturation);
+    let visible = filled(colors[2], fill_color(style.fills[2], visible_image, pixel.world), 1.0);
     return blend(unexplored, blend(explored, visible, pixel.visible), pixel.explored);
 }
 
 fn shade(pixel: Pixel) -> Shade {
-    if style.covers_outside == 0u && !tile_at(pixel.cell).is_there {
+    if style.fills_outside == 0u && !tile_at(pixel.cell).is_there {
         return Shade(vec3(1.0), vec3(0.0), 1.0);
     }
     let levels = fog_levels(pixel, style.softness);

@@ -2,21 +2,21 @@ use bevy::prelude::*;
 
 use super::FogOverlay;
 use crate::{
-    render::shade::{CoverUniform, FogUniform, ShadeMaterial},
+    render::shade::{FillUniform, FogUniform, ShadeMaterial},
     warnings::{Fault, check, check_fraction},
 };
 
-/// The look of a [`FogOverlay`]: its softness, mist or a texture over each state, and grey memories.
+/// The style of a [`FogOverlay`]: its softness, mist or a texture over each state, and grey explored areas.
 ///
-/// The ground is first multiplied by the tint of [`FogOfWar`](crate::FogOfWar), and then gets the cover of its state.
+/// The ground is first multiplied by the tint of [`FogOfWar`](crate::FogOfWar), and then gets the fill of its state.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{FogCover, FogStyle};
+/// # use bevy_sightline::{FogFill, FogStyle};
 /// # fn setup(mut commands: Commands, assets: Res<AssetServer>, map: Entity) {
-/// let clouds = FogCover::image(assets.load("clouds.png")).with_drift(vec2(6.0, 2.0));
+/// let clouds = FogFill::image(assets.load("clouds.png")).with_drift(vec2(6.0, 2.0));
 /// let style = FogStyle::default().with_unexplored(clouds).with_saturation(0.2);
-/// commands.entity(map).insert(style.with_covers_outside(true));
+/// commands.entity(map).insert(style.with_fills_outside(true));
 /// # }
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
@@ -31,18 +31,18 @@ pub struct FogStyle {
     /// where the walls are lone trees and rocks, and the edge runs over them as it does over floor.
     pub whole_walls: bool,
     /// What lies over tiles never seen. Nothing by default.
-    pub unexplored: FogCover,
+    pub unexplored: FogFill,
     /// What lies over tiles seen before. Nothing by default.
-    pub explored: FogCover,
+    pub explored: FogFill,
     /// What lies over tiles in sight. Nothing by default.
-    pub visible: FogCover,
-    /// How much colour the tiles seen before keep, with their tint and cover: from 0 (grey) to 1 (the default).
+    pub visible: FogFill,
+    /// How much colour the tiles seen before keep, with their tint and fill: from 0 (grey) to 1 (the default).
     ///
     /// Below 1 it costs each camera a pass over its picture, and makes half-transparent pixels of that opaque.
     pub saturation: f32,
     /// Whether all that is off the map looks unexplored, such as image layers and chunks that are not
     /// loaded. By default it is left alone.
-    pub covers_outside: bool,
+    pub fills_outside: bool,
     /// A WGSL file of your own with `fn fog(pixel: FogPixel) -> Shade`. It needs no imports:
     ///
     /// ```wgsl
@@ -67,7 +67,7 @@ pub struct FogStyle {
 #[reflect(Default)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
-pub struct FogCover {
+pub struct FogFill {
     /// Its alpha says how much it hides. It multiplies the image, and stands in while that loads.
     pub color: Color,
     /// It repeats without end, whatever its sampler says. Its alpha counts too.
@@ -90,7 +90,7 @@ impl Default for FogStyle {
             explored,
             visible,
             saturation: 1.0,
-            covers_outside: false,
+            fills_outside: false,
             shader: None,
         }
     }
@@ -108,17 +108,17 @@ impl FogStyle {
     }
 
     /// Sets [`unexplored`](Self::unexplored).
-    pub fn with_unexplored(self, unexplored: FogCover) -> Self {
+    pub fn with_unexplored(self, unexplored: FogFill) -> Self {
         Self { unexplored, ..self }
     }
 
     /// Sets [`explored`](Self::explored).
-    pub fn with_explored(self, explored: FogCover) -> Self {
+    pub fn with_explored(self, explored: FogFill) -> Self {
         Self { explored, ..self }
     }
 
     /// Sets [`visible`](Self::visible).
-    pub fn with_visible(self, visible: FogCover) -> Self {
+    pub fn with_visible(self, visible: FogFill) -> Self {
         Self { visible, ..self }
     }
 
@@ -127,9 +127,9 @@ impl FogStyle {
         Self { saturation, ..self }
     }
 
-    /// Sets [`covers_outside`](Self::covers_outside).
-    pub fn with_covers_outside(self, covers_outside: bool) -> Self {
-        Self { covers_outside, ..self }
+    /// Sets [`fills_outside`](Self::fills_outside).
+    pub fn with_fills_outside(self, fills_outside: bool) -> Self {
+        Self { fills_outside, ..self }
     }
 
     /// Sets [`shader`](Self::shader).
@@ -137,7 +137,7 @@ impl FogStyle {
         Self { shader: Some(shader), ..self }
     }
 
-    fn covers(&self) -> [&FogCover; 3] {
+    fn fills(&self) -> [&FogFill; 3] {
         [&self.unexplored, &self.explored, &self.visible]
     }
 
@@ -148,15 +148,15 @@ impl FogStyle {
             self.softness,
         )?;
         check_fraction("a fog saturation outside 0 to 1", self.saturation)?;
-        for cover in self.covers() {
+        for fill in self.fills() {
             let is_sound =
-                cover.size.is_none_or(|size| size.is_finite() && size.min_element() > 0.0);
-            check(is_sound, "a FogCover whose size is not positive and finite", cover.size)?;
-            check(cover.drift.is_finite(), "a FogCover with a non-finite drift", cover.drift)?;
+                fill.size.is_none_or(|size| size.is_finite() && size.min_element() > 0.0);
+            check(is_sound, "a FogFill whose size is not positive and finite", fill.size)?;
+            check(fill.drift.is_finite(), "a FogFill with a non-finite drift", fill.drift)?;
             check(
-                cover.color.to_linear().to_vec4().is_finite(),
-                "a FogCover with a non-finite colour",
-                cover.color,
+                fill.color.to_linear().to_vec4().is_finite(),
+                "a FogFill with a non-finite colour",
+                fill.color,
             )?;
         }
         Ok(self)
@@ -165,33 +165,33 @@ impl FogStyle {
     pub(super) fn needs_second_pass(&self) -> bool {
         self.saturation < 1.0
             || self.shader.is_some()
-            || self.covers().iter().any(|it| it.color.alpha() > 0.0)
+            || self.fills().iter().any(|it| it.color.alpha() > 0.0)
     }
 
     /// It changes with the time only if something moves.
     pub(super) fn material(&self, seconds: f64, images: &Assets<Image>) -> ShadeMaterial {
-        let covers = self.covers().map(|cover| cover.uniform(seconds, images));
+        let fills = self.fills().map(|fill| fill.uniform(seconds, images));
         let fog = FogUniform {
-            covers: covers.each_ref().map(|it| it.0),
+            fills: fills.each_ref().map(|it| it.0),
             softness: self.softness,
             saturation: self.saturation,
-            covers_outside: self.covers_outside.into(),
+            fills_outside: self.fills_outside.into(),
             // It starts again each hour, as Bevy's own does, to stay precise.
             seconds: if self.shader.is_some() { (seconds % 3600.0) as f32 } else { 0.0 },
         };
-        let [unexplored_image, explored_image, visible_image] = covers.map(|it| it.1);
+        let [unexplored_image, explored_image, visible_image] = fills.map(|it| it.1);
         ShadeMaterial { fog, unexplored_image, explored_image, visible_image, ..default() }
     }
 }
 
-impl Default for FogCover {
+impl Default for FogFill {
     /// It covers nothing.
     fn default() -> Self {
         Self::color(Color::NONE)
     }
 }
 
-impl FogCover {
+impl FogFill {
     /// A plain colour, such as a pale mist.
     pub fn color(color: impl Into<Color>) -> Self {
         Self { color: color.into(), image: None, size: None, drift: Vec2::ZERO, smooth: true }
@@ -227,11 +227,11 @@ impl FogCover {
         &self,
         seconds: f64,
         images: &Assets<Image>,
-    ) -> (CoverUniform, Option<Handle<Image>>) {
+    ) -> (FillUniform, Option<Handle<Image>>) {
         let image = self.image.as_ref().and_then(|handle| Some((handle, images.get(handle)?)));
         let size = self.size.or(image.map(|it| it.1.size_f32())).unwrap_or(Vec2::ONE);
         let drifted = (self.drift.as_dvec2() * seconds / size.as_dvec2()).fract().as_vec2();
-        let uniform = CoverUniform {
+        let uniform = FillUniform {
             color: self.color.to_linear().to_vec4(),
             repeats: image.map_or(Vec4::ZERO, |_| (size.recip(), drifted).into()),
             flags: uvec4(image.is_some().into(), self.smooth.into(), 0, 0),

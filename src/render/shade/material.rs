@@ -82,15 +82,15 @@ impl Area {
 /// A `FogStyle`, as `overlay.wgsl` reads it.
 #[derive(ShaderType, Clone, Copy, Default, PartialEq)]
 pub(crate) struct FogUniform {
-    pub covers: [CoverUniform; 3],
+    pub fills: [FillUniform; 3],
     pub softness: f32,
     pub saturation: f32,
-    pub covers_outside: u32,
+    pub fills_outside: u32,
     pub seconds: f32,
 }
 
 #[derive(ShaderType, Clone, Copy, Default, PartialEq)]
-pub(crate) struct CoverUniform {
+pub(crate) struct FillUniform {
     pub color: Vec4,
     /// Repeats of its image for each world unit, and then how far that has drifted.
     pub repeats: Vec4,
@@ -120,6 +120,7 @@ impl Material2d for ShadeMaterial {
     }
 
     fn specialize(
+        #[cfg(bevy_0_20)] _: &bevy::sprite_render::Material2dPipeline,
         descriptor: &mut RenderPipelineDescriptor,
         _: &MeshVertexBufferLayoutRef,
         Material2dKey { mesh_key, bind_group_data: PipelineKey(shader, pass) }: Material2dKey<Self>,

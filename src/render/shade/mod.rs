@@ -15,7 +15,7 @@ use bevy::{
     prelude::*,
 };
 
-pub(super) use material::{Area, CoverUniform, FogUniform, ShadeMaterial};
+pub(super) use material::{Area, FillUniform, FogUniform, ShadeMaterial};
 pub(super) use patches::{PatchedTexture, TextureWrites};
 
 use material::Pass;

@@ -16,6 +16,18 @@ use crate::{
 ///
 /// It costs a test for each pair in view, so leave it off units that need only fog and
 /// [`Visible`](crate::Visible). An observer never lists itself.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn aim(turrets: Query<(Entity, &Sees)>) {
+///     for (turret, sees) in &turrets {
+///         if let Some(target) = sees.iter().next() {
+///             info!("{turret} fires at {target}");
+///         }
+///     }
+/// }
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[component(clone_behavior = Custom(clone_empty))]
@@ -78,6 +90,16 @@ fn clone_empty(source: &SourceComponent, context: &mut ComponentCloneCtx) {
 }
 
 /// Triggered on an observer when a target joins its [`Sees`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, guard: Entity) {
+/// commands.entity(guard).insert(Sees::enemies()).observe(|spotted: On<Spotted>| {
+///     info!("{} shouts at {}", spotted.observer, spotted.target);
+/// });
+/// # }
+/// ```
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Spotted {

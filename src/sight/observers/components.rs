@@ -15,6 +15,13 @@ use crate::{geometry::Metric, map::Length, placement::Placement};
 /// let player = Observer::new(8.5);
 /// let guard = Observer::new(Length::World(96.0)).with_fov_degrees(90.0);
 /// ```
+#[doc(
+    alias = "FOV",
+    alias = "field of view",
+    alias = "viewshed",
+    alias = "vision",
+    alias = "viewer"
+)]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]
@@ -37,7 +44,7 @@ impl Default for Observer {
 }
 
 impl Observer {
-    /// Sees all round, in a circle.
+    /// Sees in all directions.
     pub fn new(range: impl Into<Length>) -> Self {
         Self { range: range.into(), metric: Metric::Euclidean, fov: TAU }
     }
@@ -57,14 +64,32 @@ impl Observer {
 /// corner matters. Walls are whole tiles, and nothing leaks between two that touch at a corner.
 ///
 /// Its fog still goes from tile to tile. It works on square and isometric maps.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{ExactSight, TargetRadius};
+/// # fn setup(mut commands: Commands, guard: Entity, thief: Entity) {
+/// commands.entity(guard).insert(ExactSight);
+/// // The thief is seen as soon as a shoulder sticks out.
+/// commands.entity(thief).insert(TargetRadius::new(0.25));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct ExactSight;
 
-/// Gives an observer a radius all round itself, beside its cone.
+/// Lets an observer notice what is very close in any direction, also outside its cone.
 ///
 /// Walls, haze and concealment work against it; darkness does not.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{NearSense, Observer};
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Observer::new(7.0).with_fov_degrees(75.0), NearSense::new(1.0)));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_sightline"]
@@ -84,6 +109,7 @@ impl NearSense {
 pub struct Detector;
 
 /// How far an observer sees places that are fully dark. Without it, that is 1.5 tiles.
+#[doc(alias = "darkvision", alias = "night vision")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]

@@ -50,6 +50,7 @@ use crate::{
 ///     }
 /// }
 /// ```
+#[doc(alias = "LOS", alias = "line of sight")]
 #[derive(SystemParam)]
 pub struct Sight<'w> {
     environment: Environment<'w>,
@@ -79,7 +80,7 @@ impl Sight<'_> {
         Ok(explanation)
     }
 
-    /// The same for the [`Sense`](crate::Sense) of an entity, which need have no eyes. Here
+    /// The same for the [`Sense`](crate::Sense) of an entity, which need not be an observer. Here
     /// [`is_seen`](Explanation::is_seen) says whether the sense finds the target.
     pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
         let sense = self.senses.get(entity).ok_or(SightError::NotAnObserver(entity))?;
@@ -102,6 +103,7 @@ impl Sight<'_> {
     /// [`ExactSight`](crate::ExactSight) would find. Walls, heights and foliage are tested from tile to tile.
     ///
     /// For "can I shoot?", use [`cast_ray`](Self::cast_ray).
+    #[doc(alias = "LOS")]
     pub fn line_of_sight<'a>(
         &self,
         from: impl Into<SightPoint<'a>>,
@@ -142,7 +144,7 @@ impl Sight<'_> {
         name.map(|name| &**name).ok_or(SightError::NoSuchPlace)
     }
 
-    /// The name of the map that a working observer or target is on.
+    /// The name of the map that an observer or a target is on, if it took part in the last sight update.
     pub fn map_of(&self, entity: Entity) -> Option<&str> {
         self.map_at(entity).ok()
     }
@@ -239,7 +241,7 @@ impl Sight<'_> {
     /// The area in which an observer sees a plain target, as triangles in the world.
     ///
     /// With [`ExactSight`](crate::ExactSight), a point on the floor is inside exactly when it is
-    /// seen. For others on a square grid, obstacles cut it as if they had it; on hexes it is their tiles.
+    /// seen. Without `ExactSight`, a square grid gives that same area, and hexes give the tiles that are seen.
     pub fn cone_triangles(&self, observer: Entity) -> Result<Vec<Triangle2d>, SightError> {
         Ok(outline::triangles(self.observer(observer)?, &self.environment))
     }

@@ -13,11 +13,11 @@ use crate::{
 pub struct NoiseExplanation {
     /// Whether the hearer would get a [`Heard`].
     pub is_heard: bool,
-    /// The loudness that is left, or `None` if the noise dies on every way there.
+    /// The loudness that is left, or `None` if no path gets there.
     pub loudness: Option<f32>,
     /// How much of what it lost went to obstacles that [muffle](crate::Muffles) it.
     pub muffling: f32,
-    /// Its way in the world: its place, each bend, and the hearer. It is empty if there is none.
+    /// Its path in the world: its place, each bend, and the hearer. It is empty if there is none.
     pub path: Vec<Vec2>,
 }
 

@@ -15,7 +15,7 @@ use crate::{
 ///
 /// A position is on the map that contains it, or the nearest. A tile is on the main map: the one
 /// with the default name, or else the oldest. [`on_map`](Self::on_map) chooses another. Where that is
-/// a world, tiles count from the one at the world's entity.
+/// a world, tile (0, 0) is the one at the world's entity.
 ///
 /// A line from an entity starts at its eye, and a line to one ends at its top. Its own body is not in
 /// the way.

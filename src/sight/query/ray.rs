@@ -41,6 +41,7 @@ impl Sight<'_> {
     ///     Ok(())
     /// }
     /// ```
+    #[doc(alias = "raycast")]
     pub fn cast_ray<'a>(
         &self,
         from: impl Into<SightPoint<'a>>,

@@ -9,7 +9,18 @@ use crate::{
 
 /// Makes an entity hear each [`Noise`](crate::Noise) that reaches it, with a [`Heard`] event.
 ///
-/// It needs no eyes. With [`Awareness`](crate::Awareness), the noise of an enemy raises its meter too.
+/// It need not be an observer. With [`Awareness`](crate::Awareness), the noise of an enemy raises its meter too.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Heard, Hearing};
+/// # fn setup(mut commands: Commands, sleeper: Entity) {
+/// let hearing = Hearing::default().with_threshold(2.0);
+/// commands.entity(sleeper).insert(hearing).observe(|heard: On<Heard>| {
+///     info!("{} wakes, and looks towards {}", heard.hearer, heard.direction);
+/// });
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]

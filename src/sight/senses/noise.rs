@@ -10,10 +10,10 @@ use crate::{
 /// More noises than this between two sight updates mean that sight is not running.
 const MOST_PENDING: usize = 1 << 16;
 
-/// A sound that goes round corners. Trigger it, and those with [`Hearing`](crate::Hearing) hear it in
+/// A sound that goes around corners. Trigger it, and those with [`Hearing`](crate::Hearing) hear it in
 /// the next sight update.
 ///
-/// Its loudness is how far it carries. Each tile of the shortest way round walls and shapes takes 1
+/// Its loudness is how far it carries. Each tile of the shortest path around walls and shapes takes 1
 /// off it, and a door with [`Muffles`](crate::Muffles) takes more.
 ///
 /// ```
@@ -26,7 +26,7 @@ const MOST_PENDING: usize = 1 << 16;
 ///
 /// // Footsteps make a guard suspicious, a shot alerts, and a coin only draws attention.
 /// commands.trigger(Noise::new(thief, 5.0).by(thief));
-/// commands.trigger(Noise::new(thief, 30.0).by(thief).with_raise(4.0).with_ceiling(1.0));
+/// commands.trigger(Noise::new(thief, 30.0).by(thief).with_awareness_gain(4.0).with_max_awareness(1.0));
 /// commands.trigger(Noise::new(coin_at, 8.0));
 /// # }
 /// ```
@@ -36,12 +36,12 @@ const MOST_PENDING: usize = 1 << 16;
 pub struct Noise {
     /// How far it carries in the open.
     pub loudness: Length,
-    /// Who made it. The maker does not hear it, and is whom it makes others aware of.
+    /// Who made it. The maker does not hear it, and hearers become aware of the maker.
     pub maker: Option<Entity>,
     /// How much it adds to the [`Awareness`](crate::Awareness) of a hearer right next to it. The default is 0.5.
-    pub raise: f32,
+    pub awareness_gain: f32,
     /// The value above which it raises no meter, from 0 to 1. The default is 0.6.
-    pub ceiling: f32,
+    pub max_awareness: f32,
     pub(crate) at: Coordinates,
     pub(crate) map: Option<String>,
     /// Where the entity that it is at stood when it was made, in case that is not found later.
@@ -65,8 +65,8 @@ impl Noise {
         Self {
             loudness,
             maker: None,
-            raise: 0.5,
-            ceiling: 0.6,
+            awareness_gain: 0.5,
+            max_awareness: 0.6,
             at,
             map,
             fallback: None,
@@ -79,14 +79,14 @@ impl Noise {
         Self { maker: Some(maker), ..self }
     }
 
-    /// Sets [`raise`](Self::raise).
-    pub fn with_raise(self, raise: f32) -> Self {
-        Self { raise, ..self }
+    /// Sets [`awareness_gain`](Self::awareness_gain).
+    pub fn with_awareness_gain(self, awareness_gain: f32) -> Self {
+        Self { awareness_gain, ..self }
     }
 
-    /// Sets [`ceiling`](Self::ceiling).
-    pub fn with_ceiling(self, ceiling: f32) -> Self {
-        Self { ceiling, ..self }
+    /// Sets [`max_awareness`](Self::max_awareness).
+    pub fn with_max_awareness(self, max_awareness: f32) -> Self {
+        Self { max_awareness, ..self }
     }
 
     pub(crate) fn place(&self) -> SightPoint<'_> {

@@ -17,10 +17,10 @@ use crate::{
     warnings::{Fault, Warnings},
 };
 
-/// Finds targets all round, through walls and in the dark, and reveals no tiles: telepathy or radar.
+/// Finds targets in all directions, through walls and in the dark, and reveals no tiles: telepathy or radar.
 ///
 /// It works alone or beside an [`Observer`](crate::Observer). What it finds is [`Sensed`], which is
-/// apart from being seen: it makes nothing [`Visible`](crate::Visible), and fills no meter.
+/// separate from being seen: it makes nothing [`Visible`](crate::Visible), and fills no meter.
 ///
 /// ```
 /// # use bevy::prelude::*;

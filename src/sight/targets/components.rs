@@ -7,15 +7,31 @@ use crate::{
 };
 
 /// Makes an entity something that observers can see. It gets [`SeenBy`] and [`Visible`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Sprite::default(), Target));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement, SeenBy)]
 #[type_path = "bevy_sightline"]
 pub struct Target;
 
-/// On each [`Target`] that the [`LocalTeam`](crate::LocalTeam) sees.
+/// Tells you that the player sees a [`Target`]. It is on each one that the [`LocalTeam`](crate::LocalTeam) sees.
 ///
 /// It is inserted and removed only when that changes, so `Added<Visible>` works.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn announce(newcomers: Query<&Name, Added<Visible>>) {
+///     newcomers.iter().for_each(|name| info!("You see {name}."));
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[component(clone_behavior = Ignore)]
@@ -26,6 +42,15 @@ pub struct Visible;
 ///
 /// A target that is also an observer is seen by its own team. Any other, such as a mine, is not, so
 /// a server should check its [`Team`] too.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn count_threats(enemies: Query<&SeenBy>) {
+///     info!("team 1 sees {}", enemies.iter().filter(|seen_by| seen_by.contains(Team(1))).count());
+/// }
+/// ```
+#[doc(alias = "interest management")]
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[component(clone_behavior = Ignore)]
@@ -64,7 +89,18 @@ impl TargetRadius {
     }
 }
 
-/// The share of every observer's range that a target takes away, from 0 to 1.
+/// Makes a target harder to see. It is the fraction of every observer's range that is lost, from 0 to 1.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::Concealment;
+/// # fn setup(mut commands: Commands, sniper: Entity, spy: Entity) {
+/// // A guard with a range of 10 sees the sniper only within 3 tiles.
+/// commands.entity(sniper).insert(Concealment(0.7));
+/// commands.entity(spy).insert(Concealment::CLOAKED);
+/// # }
+/// ```
+#[doc(alias = "camouflage", alias = "invisibility", alias = "cloak")]
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
@@ -85,8 +121,8 @@ impl Concealment {
 #[type_path = "bevy_sightline"]
 pub struct Neutral;
 
-/// Multiplies how fast a target fills [`Awareness`](crate::Awareness) by sight: above 1 for one who
-/// runs, below 1 for one who blends in. It does not change whether the target is seen.
+/// Multiplies how fast a target fills [`Awareness`](crate::Awareness) by sight: above 1 when it
+/// runs, below 1 when it blends in. It does not change whether the target is seen.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]

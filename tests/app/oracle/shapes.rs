@@ -21,7 +21,7 @@ impl Drawing {
             Self::Line(points) => Occluder::polyline(points),
             Self::OneWayLine(points) => Occluder::polyline(points).one_way(),
             Self::Polygon(points) => Occluder::polygon(points),
-            Self::Circle(radius) => Occluder::circle(radius),
+            Self::Circle(radius) => Occluder::ground_circle(radius),
             Self::Edges(sides) => Occluder::edges(sides),
         };
         (self, occluder)

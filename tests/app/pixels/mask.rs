@@ -7,7 +7,7 @@ fn scatter_shapes(studio: &mut Studio, rng: &mut Rng) {
     for index in 0..24 {
         let place = Vec2::from_angle(rng.f32() * 6.3) * (3.0 + rng.f32() * 8.0) + 12.0;
         let shape = match index % 3 {
-            0 => Occluder::circle(0.2 + rng.f32() * 0.6),
+            0 => Occluder::ground_circle(0.2 + rng.f32() * 0.6),
             1 => Occluder::rectangle(vec2(rng.f32(), rng.f32()) + 0.3),
             _ => Occluder::segment(Vec2::ZERO, Vec2::X * 2.0),
         };
@@ -92,7 +92,7 @@ fn a_soft_mask_shows_no_more_than_a_sharp_one_and_a_room_has_no_cracks() {
         |index: u8| Vec2::from_angle(f32::from(index % 7) * std::f32::consts::TAU / 7.0) * 10.0;
     (0..7)
         .for_each(|it| _ = studio.add((Occluder::segment(corner(it), corner(it + 1)), at(12, 12))));
-    let mask = SightMask::of([player]).with_color(Srgba::BLUE);
+    let mask = SightMask::from_observers([player]).with_color(Srgba::BLUE);
     studio.set(camera, mask.clone().with_softness(1.0));
     for (world, color) in studio.photograph().pixels() {
         let distance = world.distance(Vec2::splat(12.0));
@@ -100,7 +100,7 @@ fn a_soft_mask_shows_no_more_than_a_sharp_one_and_a_room_has_no_cracks() {
         assert!(distance < 10.1 || is_close(color, Srgba::BLUE), "{color:?} at {world}");
     }
 
-    studio.add((Occluder::circle(1.0), at(14, 12)));
+    studio.add((Occluder::ground_circle(1.0), at(14, 12)));
     let soft = studio.photograph();
     studio.set(camera, mask);
     let sharp = studio.photograph();

@@ -36,7 +36,7 @@ fn nothing_unexplored_shows_and_seen_walls_are_whole_on_each_layout() {
             it.chebyshev_distance(UVec2::splat(20)) > 2 && rng.f32() < 0.12
         });
         let style =
-            FogStyle::default().with_unexplored(FogCover::color(MIST)).with_covers_outside(true);
+            FogStyle::default().with_unexplored(FogFill::color(MIST)).with_fills_outside(true);
         let map = studio.add((SightMap::named(format!("{shape:?}")), grid, walls, style));
         studio.update();
         let middle = studio.sight(|sight| sight.tile_center(UVec2::splat(20))).unwrap();
@@ -139,8 +139,8 @@ fn the_contour_of_a_disc_is_round_and_as_soft_as_asked() {
 #[ignore = "needs a GPU or a software driver"]
 fn each_state_has_its_cover() {
     let (mut studio, map) = plain();
-    let [red, blue] = [Srgba::RED, Srgba::BLUE].map(FogCover::color);
-    let style = FogStyle::default().with_unexplored(FogCover::color(MIST)).with_explored(red);
+    let [red, blue] = [Srgba::RED, Srgba::BLUE].map(FogFill::color);
+    let style = FogStyle::default().with_unexplored(FogFill::color(MIST)).with_explored(red);
     studio.set(map, style.with_visible(blue));
     studio.with_each_camera(|_, picture| {
         for (place, color) in [
@@ -184,9 +184,9 @@ fn an_image_repeats_and_drifts() {
     let (size, pixels) = (Extent3d { width: 2, ..default() }, vec![255, 0, 0, 255, 0, 0, 255, 255]);
     let stripes =
         Image::new(size, TextureDimension::D2, pixels, TextureFormat::Rgba8UnormSrgb, default());
-    let stripes = FogCover::image(studio.resource_mut::<Assets<Image>>().add(stripes));
+    let stripes = FogFill::image(studio.resource_mut::<Assets<Image>>().add(stripes));
     let stripes = stripes.with_size(Vec2::splat(2.0)).with_smooth(false).with_drift(Vec2::X);
-    studio.set(map, FogStyle::default().with_unexplored(stripes).with_covers_outside(true));
+    studio.set(map, FogStyle::default().with_unexplored(stripes).with_fills_outside(true));
     studio.set_frame_time(seconds(0.0));
     for (elapsed, colors) in [(0.0, [Srgba::RED, Srgba::BLUE]), (1.0, [Srgba::BLUE, Srgba::RED])] {
         studio.insert_resource(Time::<Virtual>::default());
@@ -241,7 +241,7 @@ fn what_is_built_out_of_sight_changes_no_pixel() {
 #[ignore = "needs a GPU or a software driver"]
 fn a_world_with_no_chunk_is_covered() {
     let mut studio = Studio::looking_at(0.0, 0.0);
-    let style = FogStyle::default().with_unexplored(FogCover::color(MIST));
-    studio.add((SightWorld::default(), style.with_covers_outside(true), at(0, 0)));
+    let style = FogStyle::default().with_unexplored(FogFill::color(MIST));
+    studio.add((SightWorld::default(), style.with_fills_outside(true), at(0, 0)));
     studio.photograph().assert_at(Vec2::ZERO, MIST);
 }

@@ -46,9 +46,10 @@ impl Minds<'_, '_> {
         }
         awareness.learn(maker, heard.position, Clue::Heard);
         let left = if loudness > 0.0 { heard.loudness / loudness } else { 1.0 };
-        let raise = noise.raise * awareness.at_range.lerp(1.0, left) * awareness.rate(maker);
+        let raise =
+            noise.awareness_gain * awareness.at_range.lerp(1.0, left) * awareness.rate(maker);
         if raise > 0.0 {
-            let room = (noise.ceiling - awareness.value(maker)).max(0.0);
+            let room = (noise.max_awareness - awareness.value(maker)).max(0.0);
             awareness.raise(maker, raise.min(room));
         }
     }
@@ -64,9 +65,11 @@ pub(super) fn hear_noises(
     let HearingBuffers { index, slots, ears, search } = &mut *buffers;
     let (entities, states, mut is_indexed) = (hearers.entities(), hearers.members(), false);
     for noise in pending.bypass_change_detection().0.drain(..) {
-        if !(0.0..f32::INFINITY).contains(&noise.raise) || !(0.0..=1.0).contains(&noise.ceiling) {
+        if !(0.0..f32::INFINITY).contains(&noise.awareness_gain)
+            || !(0.0..=1.0).contains(&noise.max_awareness)
+        {
             warn_once!(
-                "{noise:?} has a negative or non-finite raise, or a ceiling outside 0 to 1, so nobody hears it."
+                "{noise:?} has a negative or non-finite awareness_gain, or a max_awareness outside 0 to 1, so nobody hears it."
             );
             continue;
         }

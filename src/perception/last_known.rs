@@ -13,15 +13,15 @@ pub(super) const KEPT_FOR: Duration = Duration::from_secs(30);
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LastKnown {
-    /// In the world. For a noise it is where the noise was made.
+    /// In the world. For a noise it is where the noise was made. It does not move with its map.
     pub position: Vec2,
-    /// How it was learnt.
+    /// How the observer found out.
     pub clue: Clue,
     /// The game time since then, which is zero while the target is in view.
     pub age: Duration,
 }
 
-/// How an observer learnt where a target is.
+/// How an observer learned where a target is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Clue {
@@ -52,8 +52,8 @@ impl Awareness {
         }
     }
 
-    /// Drops the last known position of a target, as after a search that found nothing.
-    pub fn forget(&mut self, target: Entity) {
+    /// Drops the last known position of a target, as after a search that found nothing. Its meter stays.
+    pub fn forget_position(&mut self, target: Entity) {
         self.positions.retain(|it| it.0 != target);
     }
 

@@ -28,6 +28,7 @@ use crate::sight::Sees;
 /// );
 /// # }
 /// ```
+#[doc(alias = "detection meter", alias = "suspicion")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Sees::enemies())]
@@ -41,11 +42,11 @@ pub struct Awareness {
     pub drain_delay: Duration,
     /// How long a full meter then takes to empty. The default is 4 s.
     pub drain_time: Duration,
-    /// The share of the filling speed that is left at the end of the range. The default is 0.25.
+    /// The fraction of the filling speed that is left at the end of the range. The default is 0.25.
     pub at_range: f32,
-    /// The share that is left at the edge of the cone. The default is 0.5.
+    /// The fraction that is left at the edge of the cone. The default is 0.5.
     pub at_edge: f32,
-    /// The share that is left in full darkness. The default is 0.5.
+    /// The fraction that is left in full darkness. The default is 0.5.
     pub in_dark: f32,
     /// The value at which the observer turns suspicious. The default is 0.3.
     pub suspicious_at: f32,
@@ -64,7 +65,7 @@ pub struct Awareness {
     pub(crate) rates: Vec<(Entity, f32)>,
 }
 
-/// How an observer stands towards one target.
+/// How alarmed an observer is about one target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[type_path = "bevy_sightline"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
@@ -74,7 +75,7 @@ pub enum Alertness {
     Unaware,
     /// It has noticed something.
     Suspicious,
-    /// It knows.
+    /// It is sure of the target.
     Alerted,
 }
 
@@ -82,10 +83,10 @@ pub enum Alertness {
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AlertnessChanged {
-    /// Whose meter it is.
+    /// The observer that has the meter.
     #[event_target]
     pub observer: Entity,
-    /// Whom it is for. It may have been despawned.
+    /// The target of the meter. It may have been despawned.
     pub target: Entity,
     /// The level before.
     pub from: Alertness,

@@ -8,6 +8,15 @@ use crate::sight::{Target, TargetState, Team};
 ///
 /// The memory does not follow the target, and outlives it. It ends when the team sees the target
 /// again, sees its place empty, or has held it for [`duration`](Self::duration).
+///
+/// ```
+/// # use std::time::Duration;
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::Remembered;
+/// # fn setup(mut commands: Commands, thief: Entity) {
+/// commands.entity(thief).insert(Remembered::default().with_duration(Duration::from_secs(20)));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target)]
@@ -40,6 +49,17 @@ impl Remembered {
 }
 
 /// Where and when each team last saw the [`Remembered`] targets that it does not see now.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{LastSeen, prelude::*};
+/// fn plan_search(last_seen: Res<LastSeen>) {
+///     for sighting in last_seen.iter(Team(1)) {
+///         info!("look for {} at {}", sighting.target, sighting.position);
+///     }
+/// }
+/// ```
+#[doc(alias = "last known position")]
 #[derive(Resource, Debug, Default)]
 pub struct LastSeen {
     pub(crate) memories: BTreeMap<(Team, Entity), Sighting>,

@@ -1,0 +1,44 @@
+//! Fog, light, cones and minimaps on the screen. None of it changes what is seen.
+//!
+//! | To get | Add | Put it on |
+//! |---|---|---|
+//! | A tint on each tile | [`FogOfWar`] | The map, level or world |
+//! | Fog with round, soft edges | [`FogOverlay`] | The same |
+//! | Mist, clouds, grey explored areas or your own shader | [`FogStyle`] | The same |
+//! | Coloured light with shadows | [`DrawLight`], [`LightColor`] | The same, and each light |
+//! | Monsters that are hidden in the fog | [`HideWhenUnseen`] | A target |
+//! | Stairs that show once they are found | [`HideWhenUnexplored`] | Any entity |
+//! | Props that dim with their tile | [`FogTint`] | A sprite |
+//! | A minimap | [`FogTexture`] | The player, or any entity on the map |
+//! | Only what is in line of sight, to the pixel | [`SightMask`] | A camera |
+//! | A split screen | [`CameraTeam`] | Each camera |
+//! | A vision cone | [`DrawCone`], [`ConeStyle`] | An observer |
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_sightline::{DrawCone, FogOverlay, prelude::*};
+//!
+//! fn dress(mut commands: Commands, tilemap: Entity, guard: Entity) {
+//!     commands.entity(tilemap).insert((FogOfWar::default(), FogOverlay::default()));
+//!     commands.entity(guard).insert((HideWhenUnseen, DrawCone::new(Color::srgba(1.0, 1.0, 0.0, 0.3))));
+//! }
+//! ```
+#![doc = include_str!("links.md")]
+#![doc = include_str!("../../docs/drawing.md")]
+
+pub use crate::display::FogOfWar;
+#[cfg(all(feature = "tilemap", feature = "render"))]
+pub use crate::tint::TileBaseVisible;
+#[cfg(feature = "tilemap")]
+pub use crate::tint::{LastSeenTexture, TileBaseColor};
+#[cfg(doc)]
+use crate::*;
+#[cfg(feature = "render")]
+pub use crate::{
+    display::CameraTeam,
+    render::{
+        ConeStyle, DrawCone, DrawLight, FogFill, FogImage, FogOverlay, FogStyle, FogTexture, Ghost,
+        HideWhenUnexplored, HideWhenUnseen, LightColor, SightGizmos, SightMask,
+    },
+    tint::FogTint,
+};

@@ -1,0 +1,44 @@
+//! Darkness, camouflage, noise, and guards that take time to notice.
+//!
+//! | To get | Add |
+//! |---|---|
+//! | Leaning around corners | [`ExactSight`], [`TargetRadius`] |
+//! | A guard who notices what is right behind | [`NearSense`] |
+//! | Shadows to hide in | [`Ambient`], [`LightSource`], [`DarkRange`] |
+//! | A flashlight | [`LightCone`] |
+//! | Camouflage, smoke and forests | [`Concealment`], [`Detector`], [`Haze`], [`Foliage`] |
+//! | A detection meter | [`Awareness`], [`Conspicuous`] |
+//! | Footsteps, and a coin to throw | [`Noise`], [`Hearing`], [`Muffles`] |
+//! | An enemy's last known position, shared between guards | [`Awareness::last_known`], [`Awareness::tell`] |
+//! | A team's memory of where someone was | [`Remembered`], [`LastSeen`], [`Ghost`] |
+//! | Loot, disguises, bodies and glass | [`Neutral`], [`SightLayers`] |
+//! | Radar or telepathy | [`Sense`] |
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_sightline::{Hearing, Observer, prelude::*};
+//!
+//! fn spawn_guard(mut commands: Commands) {
+//!     let eyes = Observer::new(7.5).with_fov_degrees(75.0);
+//!     commands
+//!         .spawn((eyes, Hearing::default(), Awareness::default(), Team(1), Transform::default()))
+//!         .observe(|change: On<AlertnessChanged>| info!("the guard is now {:?}", change.to));
+//! }
+//! ```
+#![doc = include_str!("links.md")]
+#![doc = include_str!("../../docs/stealth.md")]
+
+#[cfg(doc)]
+use crate::*;
+pub use crate::{
+    light::{Ambient, LightCone, LightSource},
+    obstacles::{Foliage, Haze, Muffles},
+    perception::{
+        Alertness, AlertnessChanged, Awareness, Clue, LastKnown, LastSeen, Remembered, Sighting,
+    },
+    sight::{
+        Concealment, Conspicuous, DarkRange, Detector, Heard, Hearing, NearSense, Neutral, Noise,
+        NoiseExplanation, Sense, Sensed, SensedBy,
+    },
+    sight_layers::{Notices, SeesThrough, SightLayers, Suspects},
+};

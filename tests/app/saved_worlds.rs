@@ -1,0 +1,162 @@
+//! Worlds that were saved through Bevy's world serialisation by each release.
+
+use bevy::{
+    math::CompassQuadrant::*,
+    reflect::{TypeRegistration, TypeRegistry},
+};
+
+use crate::harness::*;
+
+const FIRST_RELEASE: &str = include_str!("../fixtures/world-v1.ron");
+const SECOND_RELEASE: &str = include_str!("../fixtures/world-v2.ron");
+
+fn loaded(text: &str) -> Game {
+    let mut game = Game::with_assets();
+    game.load(text);
+    game
+}
+
+/// Our types that a saved world can hold.
+fn saved_types(registry: &TypeRegistry) -> impl Iterator<Item = &TypeRegistration> {
+    let is_ours = |it: &&TypeRegistration| it.type_info().type_path().starts_with("bevy_sightline");
+    registry.iter().filter(is_ours).filter(|it| it.contains::<ReflectComponent>())
+}
+
+/// What `world-v2.ron` was saved from. Hardly any value in it is the default.
+fn second_release_game() -> Game {
+    let mut game = Game::with_assets();
+    let mut add = |name: &'static str, (x, y): (f32, f32), dress: &dyn Fn(&mut EntityWorldMut)| {
+        let mut entity = game.spawn((Name::new(name), at(x, y)));
+        dress(&mut entity);
+        entity.id()
+    };
+    let (red, size) = (Color::srgb(1.0, 0.0, 0.0), uvec2(12, 5));
+    let vale = add("vale", (0.0, 0.0), &|it| {
+        let mist = FogFill::color(red).with_size(vec2(3.0, 4.0)).with_drift(Vec2::X);
+        it.insert(SightWorld::named("vale").with_open_when_unloaded(true))
+            .insert((Ambient(0.7), SealedCorners, HighGround::default().with_flying_height(4.0)))
+            .insert(FogStyle::default().with_explored(mist).with_softness(1.5))
+            .insert(DrawLight::default().with_dark(red));
+    });
+    add("chunk", (0.0, 0.0), &|it| {
+        it.insert((ChildOf(vale), MapGrid::new(size), GroundOffset(Vec2::ZERO), Muffles(2.0)))
+            .insert(MapWalls::from_fn(size, |tile| tile == uvec2(3, 4)))
+            .insert(MapEdges::from_fn(size, |tile| (tile == uvec2(2, 0)).then_some(East)))
+            .insert(MapElevation::from_fn(size, |tile| if tile.x > 9 { 2.5 } else { 0.0 }));
+    });
+    let guard = add("guard", (0.0, 2.0), &|it| {
+        it.insert((Observer::new(14.0), Sees::enemies(), Awareness::default(), EyeHeight(1.5)))
+            .insert((Notices(3), Suspects(2), SeesThrough(4), Sense::new(6.0).with_layers(2)))
+            .insert((Hearing::default().with_threshold(1.0), LightColor(red)))
+            .insert((LightCone::degrees(40.0), ConeStyle::default().with_outline(red, 2.0)))
+            .insert(FogTexture::new(default()).with_size(uvec2(9, 7)).with_smooth(true));
+    });
+    add("thief", (4.0, 2.0), &|it| {
+        it.insert((Target, SightLayers(2), Height(0.5), Conspicuous(2.0)))
+            .insert(Ghost::new(Sprite::from_color(red, Vec2::ONE)));
+    });
+    add("loot", (5.0, 0.0), &|it| _ = it.insert((Target, Neutral, FogTint)));
+    add("glass", (2.0, 2.0), &|it| {
+        it.insert((Occluder::segment(Vec2::NEG_Y, Vec2::Y).one_way(), SightLayers(4)));
+    });
+    add("crate", (6.0, 3.0), &|it| _ = it.insert((Occluder::rectangle(Vec2::ONE), Height(1.4))));
+    add("rock", (7.0, 1.0), &|it| _ = it.insert(Occluder::ground_circle(0.4)));
+    add("pillar", (1.0, 4.0), &|it| _ = it.insert(Occluder::circle(0.3)));
+    add("fence", (8.0, 2.0), &|it| _ = it.insert(Occluder::edges([North, East])));
+    add("grove", (5.0, 4.0), &|it| _ = it.insert((Foliage(1.0), Elevation(0.5))));
+    add("camera", (0.0, 0.0), &|it| {
+        it.insert((CameraTeam(Team(1)), SightMask::from_observers([guard]).with_softness(0.5)));
+    });
+    add("cellar", (50.0, 0.0), &|it| {
+        it.insert((SightMap::named("cellar"), MapGrid::new(size), MapLoading))
+            .insert((FogImage::new(default()).with_walls(red), OpaqueIndices::new([4, 5])));
+    });
+    add("tile", (60.0, 0.0), &|it| _ = it.insert(TileBaseVisible(true)));
+    game.update();
+    game
+}
+
+/// Our components on each named entity, as text.
+fn contents(game: &mut Game) -> Vec<String> {
+    let registry = game.resource::<AppTypeRegistry>().clone();
+    let mut lines = Vec::new();
+    for (entity, name) in game.query::<(EntityRef, &Name)>().iter(game) {
+        for kind in saved_types(&registry.read()) {
+            let value = kind.data::<ReflectComponent>().unwrap().reflect(entity);
+            lines.extend(value.map(|value| format!("{name}: {value:?}")));
+        }
+    }
+    lines.sort();
+    lines
+}
+
+/// Its map is `..#..`, with a guard and a spy on one side of the wall, and a spy on the other.
+#[test]
+fn a_world_of_the_first_release_opens_and_works() {
+    let mut game = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
+    game.load(FIRST_RELEASE);
+    game.update();
+    assert_eq!(game.fog_of("yard"), ["VVV.e"]);
+    let mut spies = game.query_filtered::<(&Transform, Has<Visible>), With<Remembered>>();
+    let seen: Vec<_> =
+        spies.iter(&game).filter(|spy| spy.1).map(|spy| spy.0.translation.x).collect();
+    assert_eq!((seen, warnings()), (vec![1.0], vec![]));
+}
+
+#[test]
+fn a_world_of_the_second_release_opens_whole_and_works() {
+    let mut games = [loaded(SECOND_RELEASE), second_release_game()];
+    let [loaded, built] = games.each_mut().map(|game| {
+        game.update();
+        // Entities have new ids after a load, so the one that is referred to is compared by name.
+        let mask = game.query::<&mut SightMask>().single_mut(game).unwrap().observers.take();
+        let masked = game.the::<Name>(mask.unwrap()[0]).clone();
+        (masked, game.fog_of("vale@0,0"), contents(game))
+    });
+    assert_eq!(loaded, built);
+    assert!(built.1.concat().contains('V') && built.1.concat().contains('.'));
+}
+
+#[test]
+fn every_type_that_can_be_saved_is_in_a_fixture() {
+    let registry = Game::new().resource::<AppTypeRegistry>().clone();
+    let registry = registry.read();
+    let paths = saved_types(&registry).map(|it| it.type_info().type_path());
+    let is_saved = |path: &&str| {
+        [FIRST_RELEASE, SECOND_RELEASE].iter().any(|text| text.contains(&format!("\"{path}\"")))
+    };
+    let (saved, missing): (Vec<_>, Vec<_>) = paths.partition(is_saved);
+    assert!(saved.len() > 70);
+    assert_eq!(missing, [""; 0]);
+}
+
+#[test]
+fn a_world_with_any_numbers_changed_fails_to_load_or_can_be_played() {
+    const EXTREMES: &str = "0 1 2 7 63 64 255 -1 300 8193 65535 16000000 2147483647 -2147483648 \
+                            4294967295 18446744073709551615 0.001 1e-30 1e9 1e38 inf -inf NaN";
+    let extremes: Vec<_> = EXTREMES.split_whitespace().collect();
+    let mut played = 0;
+    for seed in 0..steps(150) {
+        let mut rng = Rng::with_seed(seed);
+        let text = rng.choice([FIRST_RELEASE, SECOND_RELEASE]).unwrap();
+        let mut words: Vec<_> = text.split_inclusive([' ', '(', ')', '[', ']', ',']).collect();
+        let numbers = (0..words.len())
+            .filter(|&index| words[index].trim_end_matches([')', ']', ',']).parse::<f64>().is_ok());
+        let numbers: Vec<_> = numbers.collect();
+        let edits = [(); 3].map(|()| {
+            let index = rng.choice(&numbers).copied().unwrap();
+            let end = &words[index][words[index].len() - 1..];
+            (index, format!("{}{end}", rng.choice(&extremes).unwrap()))
+        });
+        edits[..rng.usize(1..=3)].iter().for_each(|(index, word)| words[*index] = word);
+
+        let mut game = Game::with_assets();
+        if game.try_load(&words.concat()).is_ok() {
+            let play = std::panic::AssertUnwindSafe(|| game.run(2));
+            std::panic::catch_unwind(play).unwrap_or_else(|_| panic!("seed {seed}"));
+            played += 1;
+        }
+        warnings();
+    }
+    assert!(played > 30, "{played}");
+}
