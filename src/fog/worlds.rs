@@ -74,6 +74,8 @@ impl Explored {
     }
 
     /// How many tiles a team has explored in a whole world, loaded or not, or on one map.
+    ///
+    /// For the main map or world, write `explored.total(Team(0))`.
     pub fn total<'a>(&self, scope: impl Into<FogScope<'a>>) -> usize {
         let scope = scope.into();
         let (world, team) = (

@@ -88,7 +88,7 @@ pub(super) fn report_misfit(base: Entity, misfit: Misfit, maps: &Maps, warnings:
                 "tiles that overlap another map of its world",
                 maps[other].name.as_deref().unwrap_or_default(),
             ),
-            "If they are layers, give them one parent. If they are floors, put a `SightWorld::named` on it",
+            "Check its `Transform`, which is in world units. If they are layers, give them one parent. If they are floors, put a `SightWorld::named` on it",
         ),
     };
     let so = format!("it is a separate map, and sight does not cross into it. {cure}");

@@ -39,7 +39,7 @@ impl SightMap {
 /// # use bevy_ecs_tilemap::prelude::*;
 /// # use bevy_sightline::{SightWorld, prelude::*};
 /// # fn setup(mut commands: Commands, chunk: TilemapBundle) {
-/// let world = commands.spawn((SightWorld::default(), FogOfWar::default(), Visibility::default())).id();
+/// let world = commands.spawn((SightWorld::default(), FogOfWar::default())).id();
 /// // Spawn and despawn chunks at any time. They need no name, and keep their fog.
 /// commands.spawn((chunk, ChildOf(world)));
 /// # }
@@ -54,6 +54,7 @@ impl SightMap {
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap, Transform)]
+#[cfg_attr(any(feature = "tilemap", feature = "render"), require(Visibility))]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct SightWorld {

@@ -53,8 +53,8 @@ use format::{Id, Saved, SavedClock};
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 ///
-/// If your entities have new ids since, as in another run, call `map_entities` with an
-/// `EntityHashMap` from the old ids to the new ones before you restore it.
+/// In another run your entities have new ids. So save the id of every observer and every target too, and
+/// call [`map_entities`](MapEntities::map_entities) before you restore it. The [recipes](crate::recipes) show how.
 ///
 /// A save that is damaged, or from a later release, fails to deserialise, and so changes nothing.
 /// Every later release opens what this one saves.
@@ -114,6 +114,7 @@ impl SightSnapshot {
                 .insert_resource(AfterStep(Box::new(move |world| snapshot.restore(world))));
         }
         let Self(mut saved) = snapshot;
+        observers::check_targets(&saved, world);
         keep_despawned_apart(&mut saved, world);
         flares::restore(&saved, world);
         run_step(world, Step::Restoring);

@@ -6,11 +6,12 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Restored,
+    Restored, Saved,
     format::{Id, TeamList, are_finite},
 };
 use crate::{
     perception::{Alertness, Awareness, Clue, LastKnown, Meter},
+    placement::Placement,
     sight::{Announced, Sees},
 };
 
@@ -135,6 +136,20 @@ pub(super) fn capture(
         .map(|(it, sees, mind)| SavedObserver::new(it, sees, mind.unwrap_or(&unaware)));
     let observers = observers.filter(|it| !it.sees.is_empty() || it.has_thoughts());
     (by_target(seen_by, |it| it.0.0), by_target(observers, |it| it.entity.0))
+}
+
+/// Warns about meters for entities that take no part in sight now. Missing observers have a warning of their own.
+pub(super) fn check_targets(saved: &Saved, world: &World) {
+    let present = saved.observers.iter().filter(|it| world.get::<Awareness>(it.entity.0).is_some());
+    let mut targets = present.flat_map(|it| it.meters.iter().map(|meter| meter.target));
+    let is_missing =
+        |id: &Id| !saved.despawned.contains(id) && world.get::<Placement>(id.0).is_none();
+    if let Some(Id(target)) = targets.find(is_missing) {
+        warn!(
+            "Entity {target} has a meter in a snapshot, but is no `Target` now. Spawn it before `restore`, \
+             and give `map_entities` the new id of every target."
+        );
+    }
 }
 
 pub(super) fn restore(

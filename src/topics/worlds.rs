@@ -9,8 +9,7 @@
 //! use bevy_sightline::{SightWorld, prelude::*};
 //!
 //! fn join(mut commands: Commands, chunks: [Entity; 2]) {
-//!     let world = (SightWorld::default(), FogOfWar::default(), Visibility::default());
-//!     commands.spawn(world).add_children(&chunks);
+//!     commands.spawn((SightWorld::default(), FogOfWar::default())).add_children(&chunks);
 //! }
 //!
 //! fn has_been_to_the_tower(fog: Fog) -> bool {

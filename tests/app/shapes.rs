@@ -378,3 +378,13 @@ fn repeated_points_and_tangled_polygons_of_the_largest_size_do_no_harm() {
         assert!(game.fog()[0].ends_with("...."));
     }
 }
+
+#[test]
+fn an_edge_on_the_border_between_two_tiles_gets_a_warning() {
+    let mut game = Game::new();
+    game.map(&["...."]);
+    game.add((Occluder::edge(Dir2::X), at(0.4, 0)));
+    let door = game.add((Occluder::edge(Dir2::X), at(1.5, 0)));
+    game.run(2);
+    assert_one_warning(&[&door.to_string(), "Occluder::segment"]);
+}

@@ -341,6 +341,19 @@ fn a_ghost_of_the_dead_comes_back_from_its_file_and_its_part_of_an_atlas() {
 }
 
 #[test]
+fn a_target_that_was_not_given_its_new_id_gets_a_warning() {
+    let mut game = Game::new();
+    game.add((Observer::new(5.0), Team(1), Awareness::default(), at(0, 0)));
+    let thief = game.add((Target, at(1, 0)));
+    game.run(2);
+    let snapshot = SightSnapshot::capture(&mut game);
+    game.despawn(thief);
+    game.add((Target, at(1, 0)));
+    snapshot.restore(&mut game);
+    assert_one_warning(&[&thief.to_string(), "the new id of every target"]);
+}
+
+#[test]
 fn restoring_before_the_level_is_there_says_so() {
     let (_, snapshot) = chase_so_far();
     snapshot.restore(&mut Game::new());

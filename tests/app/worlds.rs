@@ -354,3 +354,18 @@ fn walls_still_hide_targets_from_a_range_that_is_past_the_limit() {
     game.update();
     assert_eq!((game.is_visible(near), game.is_visible(hidden)), (true, false));
 }
+
+#[test]
+fn an_explanation_names_a_position_and_bad_hills_warn_once_for_all_chunks() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    for (x, row) in [(0, "..."), (3, ".#.")] {
+        let chunk = game.chunk(world, (x, 0), &[row]);
+        game.set(chunk, MapElevation::from_fn(uvec2(3, 1), |_| -1.0));
+    }
+    let (scout, rat) = (game.add((Observer::new(9.0), at(0, 0))), game.add((Target, at(5, 0))));
+    game.update();
+    assert!(game.explain(scout, rat).to_string().ends_with("blocked at the position (4.0, 0.0)"));
+    assert_one_warning(&["MapElevation"]);
+    assert!(game.get::<Visibility>(world).is_some(), "Bevy warns about chunks under one without");
+}

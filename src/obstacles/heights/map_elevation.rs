@@ -13,7 +13,7 @@ use crate::{
 /// The height of the ground on every tile of a map, in tiles, with no entity each.
 ///
 /// It goes on the map's entity, and has the map's size. Where a tile also has an
-/// [`Elevation`](crate::Elevation), the higher counts.
+/// [`Elevation`](crate::Elevation), the higher counts. No height may be below 0.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -75,7 +75,10 @@ impl GridSource for MapElevation {
         stamped.follow(&self.heights, |tile, height| {
             let height =
                 check_height("a negative or non-finite height in its MapElevation", height);
-            let height = warnings.accept(holder, height, "such a tile is at 0").unwrap_or(0.0);
+            // The chunks of a world all come from one generator, so one warning is for them all.
+            const SO: &str = "such a tile is at 0. For a pit, raise all the other ground";
+            let warn = |fault| warnings.report_for_group(None, holder, fault, SO);
+            let height = height.map_err(warn).unwrap_or(0.0);
             obstacles.set_grid_elevation(holder, footprint, tile, height);
         });
     }

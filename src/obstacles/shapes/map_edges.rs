@@ -27,7 +27,8 @@ use crate::{
 /// ```
 ///
 /// Each tile keeps its own sides. So take a wall away from the tile that it was put on, and not
-/// from that tile's neighbour.
+/// from that tile's neighbour. For a door that is an entity, leave a gap, and put an
+/// [`Occluder::segment`](crate::Occluder::segment) in it.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(SightMap)]

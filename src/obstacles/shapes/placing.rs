@@ -6,7 +6,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{Occluder, PlacedShape, occluder::Outline, primitives::arc};
 use crate::{
-    geometry::{Form, Shape, set_bits},
+    geometry::{Form, Lattice, Shape, set_bits},
     map::{Hierarchy, Layout, MapId, Maps, PerMap, SightMap, TilePosition, is_in_reach},
     obstacles::{MaterialInputs, Obstacles},
     placement::{Member, Placement, Reading, Roster},
@@ -173,6 +173,13 @@ impl InputsItem<'_, '_> {
             );
         }
         let cell = is_edge.then(|| layout.snap(pose.body).cell);
+        let is_on_border = |cell: IVec2| (pose.body - cell.as_vec2()).abs().max_element() > 0.499;
+        if layout.lattice() == Lattice::Square && cell.is_some_and(is_on_border) {
+            const SO: &str =
+                "its wall may be a tile off. Put it on a tile's centre, or use `Occluder::segment`";
+            let fault = describe("an `Occluder::edge`, but stands between two tiles", pose.body);
+            warnings.report(entity, fault, SO);
+        }
         let material = self.material.read(warnings);
         Some((pose.map, PlacedShape { shape, material, entity: Some(entity), cell }))
     }

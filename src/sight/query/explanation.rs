@@ -60,6 +60,7 @@ pub struct Explanation {
     pub is_sensed: bool,
     within_full_range: bool,
     is_too_dark: bool,
+    is_in_world: bool,
     /// It means nothing while the way is clear.
     obstacle: Reason,
 }
@@ -205,6 +206,7 @@ impl Explanation {
             haze: reach.haze,
             concealment: reach.concealment,
             within_full_range: rule.judge(&at_best, &part, point).in_range,
+            is_in_world: around.obstacles.is_world(),
             is_too_dark: reach.light < 1.0 && vision.dark_range < vision.range,
         }
     }
@@ -271,6 +273,10 @@ impl fmt::Display for Explanation {
             Reason::HighGround => "on high ground",
             _ => "blocked",
         };
+        // A tile of a chunk does not say which chunk that is.
+        if let Some(Vec2 { x, y }) = self.blocking_position.filter(|_| self.is_in_world) {
+            return write!(f, ", {blocked} at the position ({x:.1}, {y:.1})");
+        }
         match (self.blocking_tile, self.blocking_entity) {
             (Some(tile), _) => write!(f, ", {blocked} at ({}, {})", tile.x, tile.y),
             (None, Some(entity)) => write!(f, ", {blocked} at entity {entity}"),
