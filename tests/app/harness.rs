@@ -315,6 +315,11 @@ pub fn steps(default: u64) -> u64 {
     std::env::var("SIGHTLINE_STEPS").map_or(default, |steps| steps.parse().unwrap())
 }
 
+/// Where a long run starts, so that `SIGHTLINE_SEED` can repeat one that failed.
+pub fn first_seed() -> u64 {
+    std::env::var("SIGHTLINE_SEED").map_or(0, |seed| seed.parse().unwrap())
+}
+
 thread_local! {
     static WARNINGS: RefCell<Vec<String>> = default();
 }

@@ -136,12 +136,14 @@ fn a_world_with_any_numbers_changed_fails_to_load_or_can_be_played() {
                             4294967295 18446744073709551615 0.001 1e-30 1e9 1e38 inf -inf NaN";
     let extremes: Vec<_> = EXTREMES.split_whitespace().collect();
     let mut played = 0;
-    for seed in 0..steps(150) {
+    for seed in (first_seed()..).take(steps(150) as usize) {
         let mut rng = Rng::with_seed(seed);
         let text = rng.choice([FIRST_RELEASE, SECOND_RELEASE]).unwrap();
         let mut words: Vec<_> = text.split_inclusive([' ', '(', ')', '[', ']', ',']).collect();
-        let numbers = (0..words.len())
-            .filter(|&index| words[index].trim_end_matches([')', ']', ',']).parse::<f64>().is_ok());
+        // The ids of entities are left alone, since Bevy itself panics at a broken hierarchy.
+        let is_number = |word: &str| word.trim_end_matches([')', ']', ',']).parse::<f64>().is_ok();
+        let numbers =
+            (0..words.len()).filter(|&it| is_number(words[it]) && !words[it].starts_with("429496"));
         let numbers: Vec<_> = numbers.collect();
         let edits = [(); 3].map(|()| {
             let index = rng.choice(&numbers).copied().unwrap();

@@ -159,9 +159,13 @@ fn play(seed: u64, scale: Scale) -> u64 {
 
 fn play_seeds(scale: Scale, default_steps: u64) {
     let seeds = steps(default_steps) / scale.steps_per_seed;
-    let judged = (0..seeds).map(|seed| {
-        std::panic::catch_unwind(|| play(seed, scale)).unwrap_or_else(|_| panic!("seed {seed}"))
-    });
+    let first = first_seed();
+    let results: Vec<_> = (first..first + seeds)
+        .map(|seed| std::panic::catch_unwind(|| play(seed, scale)).map_err(|_| seed))
+        .inspect(|result| _ = result.inspect_err(|seed| eprintln!("seed {seed} failed")))
+        .collect();
+    assert_eq!(Vec::from_iter(results.iter().filter_map(|it| it.err())), [0; 0], "failed seeds");
+    let judged = results.into_iter().flatten();
     assert!(
         judged.sum::<u64>() * 10 >= seeds * scale.steps_per_seed * 9,
         "the oracle must judge most steps"
