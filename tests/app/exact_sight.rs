@@ -180,3 +180,14 @@ fn the_drawn_shape_fills_a_closed_room_however_long_the_range() {
         assert!((area - 15.0).abs() < 1e-3, "{area} at range {range}");
     }
 }
+
+#[test]
+fn an_eye_on_the_corner_of_a_wall_does_not_see_a_disc_through_another() {
+    let mut game = Game::new();
+    game.map(&["..#...", "..#..#", "..#..."]);
+    game.add((Observer::new(9.0), ExactSight, at(4.5, 1.5)));
+    game.add((Elevation(0.1), at(1, 0)));
+    let thief = game.add((Target, TargetRadius::new(0.2), at(0, 1)));
+    game.update();
+    assert!(!game.is_visible(thief));
+}

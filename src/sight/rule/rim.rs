@@ -50,7 +50,9 @@ impl Rule<'_> {
             let depth = (radius * radius - aside * aside).sqrt();
             let distances =
                 [along - depth, along + depth].into_iter().take(1 + usize::from(has_far_side));
-            distances.filter(|&it| it > 0.0).map(move |it| eye + lattice.lift(direction * it))
+            // A corner that the eye stands on lies in no direction.
+            let distances = distances.filter(move |&it| it > 0.0 && direction != Vec2::ZERO);
+            distances.map(move |it| eye + lattice.lift(direction * it))
         };
 
         if on_rim(centre.normalize()).any(&mut *test)

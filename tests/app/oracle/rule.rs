@@ -204,9 +204,9 @@ impl<'w> Oracle<'w> {
             return Answer::No;
         }
         let to_tiles =
-            target.covered.iter().map(|&cell| grid.centre(cell - unit.body.cell).length());
+            target.covered.iter().map(|&cell| grid.centre(cell - unit.free_body.cell).length());
         let distance = to_tiles
-            .fold(unit.body.point.distance(target.body.point) - radius_of(target), f64::min);
+            .fold(unit.free_body.point.distance(target.body.point) - radius_of(target), f64::min);
         Answer::within(2e-3, |margin| distance <= tiles(sense.range) * (1.0 - concealment) + margin)
     }
 

@@ -123,6 +123,8 @@ pub struct Unit<'w> {
     pub map: usize,
     pub body: Position,
     pub eye: Position,
+    /// Its body before any wall moves it, which is where a `Sense` works from.
+    pub free_body: Position,
     pub facing: DVec2,
     /// The cells of its `Covers`.
     pub covered: Vec<IVec2>,
@@ -264,7 +266,18 @@ impl<'w> Scene<'w> {
         }
         let facing = entity.get::<Facing>().map_or(turned(Vec2::X), |it| grid.direction(it.0));
         let axes = Vec2::AXES.map(turned);
-        Some(Unit { entity, map, axes, origin, body, eye, facing, covered, is_on_edge })
+        Some(Unit {
+            entity,
+            map,
+            axes,
+            origin,
+            body,
+            free_body: body,
+            eye,
+            facing,
+            covered,
+            is_on_edge,
+        })
     }
 }
 
