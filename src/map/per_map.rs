@@ -19,6 +19,10 @@ impl<T: Default + Send + Sync> PerMap<T> {
     /// called in every update.
     pub fn follow(&mut self, maps: &Maps, make: impl Fn(MapId, &Map) -> T) {
         self.0.resize_with(maps.id_limit(), T::default);
+        // The open ground goes when the first map comes, and takes along what stood on it.
+        if !maps.added.is_empty() {
+            self[MapId::OPEN_GROUND] = T::default();
+        }
         maps.removed.iter().for_each(|&id| self[id] = T::default());
         maps.added.iter().for_each(|&id| self[id] = make(id, &maps[id]));
     }

@@ -388,3 +388,17 @@ fn an_edge_on_the_border_between_two_tiles_gets_a_warning() {
     game.run(2);
     assert_one_warning(&[&door.to_string(), "Occluder::segment"]);
 }
+
+#[test]
+fn a_shape_that_went_while_there_was_a_map_is_gone_when_there_is_none_again() {
+    let mut game = Game::new();
+    game.add((Observer::new(9.0), at(0, 0)));
+    let (rock, rat) = (game.add((Occluder::circle(0.4), at(2, 0))), game.add((Target, at(4, 0))));
+    game.update();
+    let map = game.map(&["....."]);
+    game.update();
+    game.despawn(rock);
+    game.despawn(map);
+    game.update();
+    assert!(game.is_visible(rat));
+}
