@@ -83,13 +83,14 @@ impl Obstacles {
                 .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
         let [from_rim, from_middle] = [rim, middle].map(|it| Viewpoint {
             height: Self::ABOVE_ALL,
-            owner: centre.owner,
+            owner: from.owner,
             sees_through: from.sees_through,
             ..Viewpoint::at(it)
         });
         // The first test finds one-way lines and jambs, and the second a point that is in a shape.
+        // Both pass the viewer's own shape, and the target's.
         self.is_unshaded(&from_rim, &Aim { height: Some(Self::ABOVE_ALL), ..*centre })
-            && self.first_shape_entered(&from_middle, rim).is_none()
+            && self.first_shape_entered(&from_middle, rim, centre.owner).is_none()
             && !self.ends_on_shape(from, point, centre)
     }
 

@@ -106,7 +106,7 @@ impl Positions<'_> {
         path.iter().fold(origin, |from, &to| {
             let to = obstacles.reach_towards(from, layout.snap(to), own);
             let start = Viewpoint { owner: Some(entity.index()), ..Viewpoint::at(from) };
-            let Some(share) = obstacles.first_shape_entered(&start, to) else { return to };
+            let Some(share) = obstacles.first_shape_entered(&start, to, None) else { return to };
             let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
             obstacles.reach_towards(from, layout.snap(from.point.lerp(to.point, stop)), own)
         })

@@ -402,3 +402,19 @@ fn a_shape_that_went_while_there_was_a_map_is_gone_when_there_is_none_again() {
     game.update();
     assert!(game.is_visible(rat));
 }
+
+#[test]
+fn an_observers_own_shape_does_not_part_a_disc() {
+    let mut game = Game::new();
+    let spear = Occluder::segment(Vec2::ZERO, vec2(9.0, 0.0));
+    game.add((
+        Observer::new(9.0).with_fov_degrees(10.0),
+        ExactSight,
+        Facing(vec2(5.0, 0.6)),
+        spear,
+        at(0, 0),
+    ));
+    let thief = game.add((Target, TargetRadius::new(1.0), at(5, -0.4)));
+    game.update();
+    assert!(game.is_visible(thief));
+}

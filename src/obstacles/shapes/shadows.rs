@@ -200,16 +200,18 @@ impl Obstacles {
         )
     }
 
-    /// The share of the way at which a move from one point to another would first go into a shape.
+    /// The share of the way at which a move from one point to another would first go into a shape,
+    /// other than that of the mover or of `owner`.
     pub(in crate::obstacles) fn first_shape_entered(
         &self,
         from: &Viewpoint,
         to: MapPoint,
+        owner: Option<EntityIndex>,
     ) -> Option<f32> {
         if self.shapes.is_empty() {
             return None;
         }
-        let aim = Aim { is_stopped_by_its_place: true, ..Aim::point(to, Self::ABOVE_ALL) };
+        let aim = Aim { is_stopped_by_its_place: true, owner, ..Aim::point(to, Self::ABOVE_ALL) };
         let from = Viewpoint { height: Self::ABOVE_ALL, ..*from };
         self.first_shape(&from, &aim, false).map(|blocker| blocker.share)
     }
