@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 
 use super::{Obstacles, Viewpoint, WallTest, shapes::tangent_points};
-use crate::geometry::{Bounds, Edge, Form, Segment, crossings, lowered, rects_touch};
+use crate::geometry::{Bounds, Edge, Form, Lattice, Segment, crossings, lowered, rects_touch};
 
 /// A straight border across a direction of view.
 #[derive(Clone, Copy)]
@@ -41,7 +41,17 @@ impl Obstacles {
         wanted: impl Fn(Vec2) -> bool,
     ) -> Vec<Vec2> {
         let area = self.cast_area(from.position.cell, area);
-        self.walls_seen(from, area).corners(area, wanted)
+        let mut corners = self.walls_seen(from, area).corners(area, &wanted);
+        corners.extend(self.corners_of_passed_wall(from.position.cell).filter(|&it| wanted(it)));
+        corners
+    }
+
+    /// The corners of a cell, if it is a square wall. A line passes the walls at its own ends, so a
+    /// neighbour's shadow begins at these, also where the outline of the two has no corner.
+    pub fn corners_of_passed_wall(&self, cell: IVec2) -> impl Iterator<Item = Vec2> + use<> {
+        let has_any = self.shape.lattice() == Lattice::Square && self.is_wall(cell);
+        let corners = Bounds::new(cell, cell + 1).corners().map(|it| it.as_vec2() - 0.5);
+        corners.into_iter().filter(move |_| has_any)
     }
 
     /// The points at which a circle goes into a wall. `area` holds the circle, and is of squares.

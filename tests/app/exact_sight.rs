@@ -191,3 +191,21 @@ fn an_eye_on_the_corner_of_a_wall_does_not_see_a_disc_through_another() {
     game.update();
     assert!(!game.is_visible(thief));
 }
+
+#[test]
+fn a_disc_shows_past_a_wall_that_touches_an_opaque_body_at_either_end() {
+    let scenes = [
+        ((6, 7), (6.0, 6.0), (5.276, 8.527), 1.43, true),
+        ((6, 5), (7.974, 6.215), (6.245, 4.266), 0.105, false),
+    ];
+    for (wall, eye, disc, radius, is_observer_opaque) in scenes {
+        let mut game = Game::new();
+        game.map(&["............"; 12]);
+        game.add((Opaque, at(wall.0, wall.1)));
+        let guard = game.add((Observer::new(5.5), ExactSight, at(eye.0, eye.1)));
+        let thief = game.add((Target, TargetRadius::new(radius), at(disc.0, disc.1)));
+        game.set(if is_observer_opaque { guard } else { thief }, Opaque);
+        game.update();
+        assert!(game.is_visible(thief));
+    }
+}

@@ -17,6 +17,7 @@ use crate::{
     light::LightMap,
     map::{Layout, MapId, Maps, PerMap},
     obstacles::{Aim, Obstacles, WallTest},
+    placement::CoveredTiles,
 };
 
 /// Every map, with its obstacles and its light.
@@ -67,6 +68,8 @@ pub(crate) struct Part {
     pub cell: IVec2,
     pub centre: Vec2,
     pub radius: f32,
+    /// The tiles of its target, which are no walls before it.
+    pub covered: CoveredTiles,
     /// Where range and cone are measured from.
     pub origin: Vec2,
     pub rounding_error: f32,
@@ -163,7 +166,7 @@ impl Rule<'_> {
     #[inline(always)]
     fn tile_part(&self, cell: IVec2) -> Part {
         let (centre, origin) = (cell.as_vec2(), self.vision.cell().as_vec2());
-        Part { cell, centre, radius: 0.0, origin, rounding_error: 0.0 }
+        Part { cell, centre, radius: 0.0, covered: CoveredTiles::NONE, origin, rounding_error: 0.0 }
     }
 
     /// Tries the target itself, and then the tiles that it covers.
@@ -172,8 +175,14 @@ impl Rule<'_> {
         let (eye, body) = (self.vision.viewpoint.position, target.position);
         let rounding_error = eye.rounding_error + body.rounding_error;
         let (cell, centre, radius) = (body.cell, body.point, target.radius);
-        test(&Part { cell, centre, radius, origin: eye.point, rounding_error })
-            || !target.covered.is_empty() && self.any_covered_tile(target, &mut test)
+        test(&Part {
+            cell,
+            centre,
+            radius,
+            covered: target.covered,
+            origin: eye.point,
+            rounding_error,
+        }) || !target.covered.is_empty() && self.any_covered_tile(target, &mut test)
     }
 
     #[cold]
