@@ -61,6 +61,10 @@ impl Copy {
                 LightCone,
                 Sense
             );
+            // A `LightCone` brings a light along, which the original may have lost since.
+            if !from.contains::<LightSource>() {
+                to.remove::<LightSource>();
+            }
             if let Some(parent) = from.get::<ChildOf>() {
                 to.insert(ChildOf(entities[&parent.0]));
             }
