@@ -65,7 +65,10 @@ fn distance_to([a, b]: [DVec2; 2], point: DVec2) -> f64 {
 fn crossing([from, to]: [DVec2; 2], [a, b]: [DVec2; 2]) -> Option<f64> {
     let [share, on_edge] =
         [b - a, to - from].map(|it| (a - from).perp_dot(it) / (to - from).perp_dot(b - a));
-    ((0.0..=1.0).contains(&share) && (0.0..=1.0).contains(&on_edge)).then_some(share)
+    // For two that lie on one line, both are rounding noise.
+    let is_parallel = (to - from).perp_dot(b - a).abs() < 1e-12;
+    (!is_parallel && (0.0..=1.0).contains(&share) && (0.0..=1.0).contains(&on_edge))
+        .then_some(share)
 }
 
 impl Shape {
@@ -174,6 +177,15 @@ impl Shape {
             };
         }
         let mut shares = self.crossings(line);
+        // A hairline crack inside a polygon that crosses itself may count as closed.
+        let is_crack = |pair: &[f64]| {
+            (pair[1] - pair[0]) * line[0].distance(line[1]) < 3e-3
+                && !self.contains(line[0].lerp(line[1], pair[0].midpoint(pair[1])))
+                && self.contains(line[0].lerp(line[1], 2.0 * pair[0] - pair[1]))
+        };
+        if shares.windows(2).any(is_crack) {
+            return Answer::Either;
+        }
         if self.contains(line[1]) {
             shares.pop();
         }
