@@ -137,7 +137,7 @@ fn a_look_that_cannot_work_gets_one_warning() {
         ),
         (
             |game| game.add((Observer::new(1.0), ConeStyle::default().with_falloff(2.0), at(0, 0))),
-            "fade",
+            "falloff",
         ),
         (
             |game| {
