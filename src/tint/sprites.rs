@@ -16,6 +16,8 @@ use crate::{
 /// systems read and write stays yours: it is tinted at the end of `PostUpdate`, and put back in `First`.
 /// A sprite under a [`FogOverlay`](crate::FogOverlay) is left to that, so it is never dimmed twice.
 ///
+/// On Bevy 0.20 it has no effect, since that version reads a sprite's colour before it is tinted.
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_sightline::FogTint;

@@ -3,6 +3,7 @@
 use bevy::{
     app::PluginsState,
     camera::{Hdr, RenderTarget, ScalingMode},
+    core_pipeline::tonemapping::Tonemapping,
     log::LogPlugin,
     render::{
         RenderPlugin,
@@ -85,7 +86,15 @@ impl Studio {
         let projection =
             OrthographicProjection { scaling_mode, ..OrthographicProjection::default_2d() };
         let target = RenderTarget::from(self.target.clone());
-        self.add((Camera2d, Msaa::Off, target, Projection::from(projection), extras))
+        // The default of Bevy 0.20 clamps the negative channels of Oklab, which turns colours grey.
+        self.add((
+            Camera2d,
+            Tonemapping::None,
+            Msaa::Off,
+            target,
+            Projection::from(projection),
+            extras,
+        ))
     }
 
     pub fn photograph(&mut self) -> Picture {

@@ -2,6 +2,7 @@
 
 use bevy::{
     camera::{Hdr, RenderTarget, visibility::RenderLayers},
+    core_pipeline::tonemapping::Tonemapping,
     render::{
         render_asset::RenderAssetBytesPerFrame,
         render_resource::{Extent3d, TextureDimension, TextureFormat},
@@ -216,7 +217,7 @@ fn the_overlay_has_its_colours_in_each_compositing_space() {
     stage.game.add((Sprite::from_color(Color::WHITE, vec2(400.0, 16.0)), on_tile(4, 1.0)));
     stage.game.set(stage.camera, CompositingSpace::Srgb);
     stage.assert_shows("ee??V?...");
-    stage.game.set(stage.camera, (Hdr, CompositingSpace::Oklab));
+    stage.game.set(stage.camera, (Hdr, Tonemapping::None, CompositingSpace::Oklab));
     stage.assert_shows("ee??V?...");
 }
 
