@@ -208,7 +208,7 @@ pub(super) fn check_styles(
             && (style.zone_target.is_some() || style.zone_height.is_some())
         {
             let fault = describe("a cone zone with no colour", style.zone_color);
-            warnings.report(entity, fault, "that does not show. Set one with `with_zone`");
+            warnings.report(entity, fault, "that does not show. Set one with `with_zone_color`");
         }
         if let Some(target) = style.zone_target.filter(|&it| no_targets.contains(it)) {
             let fault = describe("a cone zone for an entity that is no Target", target);
