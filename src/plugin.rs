@@ -76,4 +76,9 @@ impl Plugin for SightlinePlugin {
         #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::tint::plugin(app);
     }
+
+    #[cfg(all(feature = "render", bevy_0_20))]
+    fn finish(&self, app: &mut App) {
+        crate::tint::present_before_sprite_materials(app);
+    }
 }

@@ -4,6 +4,8 @@
 mod chunks;
 #[cfg(feature = "tilemap")]
 mod color;
+#[cfg(all(feature = "render", bevy_0_20))]
+mod sprite_materials;
 #[cfg(feature = "render")]
 mod sprites;
 mod style;
@@ -25,6 +27,8 @@ pub use visible::TileBaseVisible;
 #[cfg(feature = "tilemap")]
 pub use {color::TileBaseColor, texture::LastSeenTexture};
 
+#[cfg(all(feature = "render", bevy_0_20))]
+pub(crate) use sprite_materials::present_before_sprite_materials;
 #[cfg(feature = "tilemap")]
 pub(crate) use texture::TextureMemory;
 
@@ -43,7 +47,14 @@ pub(crate) fn plugin(app: &mut App) {
     .add_systems(First, sprites::restore_sprites.ambiguous_with_all())
     .add_systems(
         PresentStep,
-        sprites::tint_sprites.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint),
+        (
+            sprites::tint_sprites,
+            #[cfg(bevy_0_20)]
+            sprite_materials::mark_new_tints,
+        )
+            .chain_ignore_deferred()
+            .in_set(Presentation::Tint)
+            .ambiguous_with(Presentation::Tint),
     );
 }
 

@@ -16,7 +16,7 @@ use crate::{
 /// systems read and write stays yours: it is tinted at the end of `PostUpdate`, and put back in `First`.
 /// A sprite under a [`FogOverlay`](crate::FogOverlay) is left to that, so it is never dimmed twice.
 ///
-/// On Bevy 0.20 it has no effect, since that version reads a sprite's colour before it is tinted.
+/// On Bevy 0.20 the `Sprite` counts as changed when its tint does, and one with a `SpriteMaterial` may not be dimmed.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -33,7 +33,7 @@ pub struct FogTint;
 
 /// The sprites that are tinted now, each with its own colour and the one that it got.
 #[derive(Resource, Default)]
-pub(super) struct TintedSprites(Vec<(Entity, Color, Color)>);
+pub(super) struct TintedSprites(pub Vec<(Entity, Color, Color)>);
 
 pub(super) fn tint_sprites(
     mut sprites: Query<

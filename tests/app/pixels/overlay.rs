@@ -229,6 +229,22 @@ fn a_sprite_is_dimmed_once_above_the_overlay_or_under_it() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn a_sprite_that_is_never_edited_follows_the_fog() {
+    let (mut studio, _) = plain();
+    let sprite = Sprite::from_color(Color::WHITE, Vec2::ONE);
+    let prop = studio.add((sprite, FogTint, Transform::from_xyz(2.0, 9.0, 950.0)));
+    let dim = FogOfWar::default().explored;
+    studio.photograph().assert_at(EXPLORED, dim);
+    let scout = studio.add((Observer::new(3.0), at(2, 9)));
+    studio.photograph().assert_at(EXPLORED, Color::WHITE);
+    studio.despawn(scout);
+    studio.photograph().assert_at(EXPLORED, dim);
+    studio.unset::<FogTint>(prop);
+    studio.photograph().assert_at(EXPLORED, Color::WHITE);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn what_is_built_out_of_sight_changes_no_pixel() {
     let (mut studio, _) = plain();
     let before = studio.photograph();
