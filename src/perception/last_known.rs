@@ -2,9 +2,14 @@
 
 use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::Awareness;
+use crate::{
+    clock::Clock,
+    map::{Layout, Maps, PerMap},
+    placement::Placement,
+};
 
 /// How long a position is kept once its meter is empty, counted from when it was learnt.
 pub(super) const KEPT_FOR: Duration = Duration::from_secs(30);
@@ -13,7 +18,7 @@ pub(super) const KEPT_FOR: Duration = Duration::from_secs(30);
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LastKnown {
-    /// In the world. For a noise it is where the noise was made. It does not move with its map.
+    /// In the world. For a noise it is where the noise was made. If the observer's map moves, this moves with it.
     pub position: Vec2,
     /// How the observer found out.
     pub clue: Clue,
@@ -44,6 +49,8 @@ impl Awareness {
     }
 
     /// Says where a target is, as a radio call does. To alert the observer too, [`raise`](Self::raise) its meter.
+    ///
+    /// On a map that moves, give the position as of the last sight update.
     pub fn tell(&mut self, target: Entity, position: Vec2) {
         if position.is_finite() {
             self.learn(target, position, Clue::Told);
@@ -68,6 +75,33 @@ impl Awareness {
             Err(index) => {
                 self.positions.insert(index, (target, new));
                 true
+            }
+        }
+    }
+}
+
+/// Keeps each known position on the same ground when a map or a world moves.
+pub(super) fn move_with_maps(
+    (maps, clock): (Res<Maps>, Res<Clock>),
+    mut all: Query<(&mut Awareness, &Placement), Allow<Disabled>>,
+    mut layouts: Local<PerMap<Layout>>,
+) {
+    layouts.follow(&maps, |_, map| map.layout);
+    for &map in maps.changed.iter().filter(|&&map| maps.contains(map)) {
+        let now = maps[map].layout;
+        let before = std::mem::replace(&mut layouts[map], now);
+        // The positions of a snapshot go with the maps as they are when it is restored.
+        if before == now || clock.is_restoring() {
+            continue;
+        }
+        for (mut awareness, placement) in &mut all {
+            if !awareness.positions.is_empty()
+                && placement.pose_even_if_waiting(&maps).is_some_and(|it| it.map == map)
+            {
+                awareness.positions.retain_mut(|(_, known)| {
+                    known.position = now.to_world(before.to_lattice(known.position));
+                    known.position.is_finite()
+                });
             }
         }
     }

@@ -24,11 +24,12 @@ use crate::{
 pub(crate) fn plugin(app: &mut App) {
     crate::public_resources::init::<LastSeen>(app);
     crate::listeners::on_remove::<Remembered>(app, remember::describe_before_despawn);
+    let perceive =
+        (remember::make_memories, remember::end_memories, hear::hear_noises, watch::fill_meters);
     app.add_systems(
         SightStep,
-        (remember::make_memories, remember::end_memories, hear::hear_noises, watch::fill_meters)
+        (last_known::move_with_maps, perceive.chain_ignore_deferred().run_if(not(is_restoring)))
             .chain_ignore_deferred()
-            .run_if(not(is_restoring))
             .in_set(Stage::Stealth),
     );
 }

@@ -211,6 +211,35 @@ fn a_guard_keeps_the_latest_position_from_sight_sound_or_radio() {
 }
 
 #[test]
+fn a_last_known_position_moves_with_a_floating_origin_and_a_restore_takes_it_back() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (0, 0), &["..#.."]);
+    game.add((SightMap::named("far"), MapGrid::new(uvec2(3, 1)), at(0, 500)));
+    let guards = [(at(0, 0), Some(world)), (at(0, 500), None)].map(|(place, parent)| {
+        let guard = game.add((Observer::new(1.0), Awareness::default(), place));
+        parent.inspect(|&parent| game.set(guard, ChildOf(parent)));
+        guard
+    });
+    let thief = game.add((Target, Team(1), at(4, 0), ChildOf(world)));
+    game.update();
+    for guard in guards {
+        game.get_mut::<Awareness>(guard).unwrap().tell(thief, vec2(4.0, 0.0));
+    }
+    let known = |game: &mut Game| {
+        game.update();
+        guards.map(|it| game.the::<Awareness>(it).last_known(thief).unwrap().position)
+    };
+    assert_eq!(known(&mut game), [vec2(4.0, 0.0); 2]);
+    let before = SightSnapshot::capture(&mut game);
+    game.set(world, at(-64, 32));
+    assert_eq!(known(&mut game), [vec2(-60.0, 32.0), vec2(4.0, 0.0)]);
+    game.set(world, at(0, 0));
+    before.restore(&mut game);
+    assert_eq!(known(&mut game), [vec2(4.0, 0.0); 2]);
+}
+
+#[test]
 fn a_noise_that_cannot_be_heard_gets_one_warning() {
     let (mut game, guard, _) = guard_behind_a_wall();
     let log = game.record(|heard: &Heard| heard.hearer);
