@@ -39,7 +39,8 @@ pub(super) struct Stamp<'a> {
     pub material: Material,
     /// That of the holder's map, which may be a chunk.
     pub footprint: Footprint,
-    /// Those of its space.
+    /// The entity of its space, and that space's layout and obstacles.
+    pub root: Option<Entity>,
     pub layout: &'a Layout,
     pub obstacles: &'a mut Obstacles,
 }
@@ -63,10 +64,11 @@ impl<C: GridSource> Stamped<C> {
         warnings: &mut Warnings,
     ) {
         let Self { space, footprint, material, .. } = *self;
-        let (layout, obstacles) = (&maps[space].layout, &mut obstacles[space]);
+        let (root, layout, obstacles) =
+            (maps[space].entity(), &maps[space].layout, &mut obstacles[space]);
         source.restamp(
             &mut self.contents,
-            Stamp { holder, material, footprint, layout, obstacles },
+            Stamp { holder, material, footprint, root, layout, obstacles },
             warnings,
         );
     }

@@ -367,5 +367,9 @@ fn an_explanation_names_a_position_and_bad_hills_warn_once_for_all_chunks() {
     game.update();
     assert!(game.explain(scout, rat).to_string().ends_with("blocked at the position (4.0, 0.0)"));
     assert_one_warning(&["MapElevation"]);
+    let pit = MapElevation::from_fn(uvec2(3, 1), |_| -1.0);
+    game.add((SightMap::named("mine"), MapGrid::new(uvec2(3, 1)), pit, at(0, 50)));
+    game.update();
+    assert_one_warning(&["MapElevation"]);
     assert!(game.get::<Visibility>(world).is_some(), "Bevy warns about chunks under one without");
 }

@@ -71,13 +71,13 @@ impl GridSource for MapElevation {
     }
 
     fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, footprint, obstacles, .. } = onto;
+        let Stamp { holder, footprint, root, obstacles, .. } = onto;
         stamped.follow(&self.heights, |tile, height| {
             let height =
                 check_height("a negative or non-finite height in its MapElevation", height);
             // The chunks of a world all come from one generator, so one warning is for them all.
             const SO: &str = "such a tile is at 0. For a pit, raise all the other ground";
-            let warn = |fault| warnings.report_for_group(None, holder, fault, SO);
+            let warn = |fault| warnings.report_for_group(root, holder, fault, SO);
             let height = height.map_err(warn).unwrap_or(0.0);
             obstacles.set_grid_elevation(holder, footprint, tile, height);
         });

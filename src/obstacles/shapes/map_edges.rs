@@ -81,7 +81,7 @@ impl GridSource for MapEdges {
     }
 
     fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, material, footprint, layout, obstacles } = onto;
+        let Stamp { holder, material, footprint, layout, obstacles, .. } = onto;
         stamped.follow(&self.sides, |tile, sides| {
             let steps = TileSides(sides).steps(footprint.shape);
             let steps =
