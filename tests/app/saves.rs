@@ -142,7 +142,7 @@ fn it_survives_world_serialisation() {
 #[test]
 fn mutated_saves_never_panic_or_allocate_past_their_size() {
     use base64::{Engine, prelude::BASE64_STANDARD};
-    let (mut rng, mut loaded) = (Rng::with_seed(1), 0);
+    let (mut rng, mut loaded) = (Rng::with_seed(1 + first_seed()), 0);
     let sides = [0, 1, 3, 8, 9, 10, 16, 64, 1000, 8192, 8193, u32::MAX];
     let mutate = |bytes: &mut Vec<u8>, rng: &mut Rng| {
         let index = rng.usize(..bytes.len());

@@ -265,7 +265,7 @@ fn a_save_with_any_number_changed_fails_to_load_or_can_be_played() {
         }
     }
     let (mut chase, snapshot) = chase_so_far();
-    let (mut rng, mut loaded) = (Rng::with_seed(1), 0);
+    let (mut rng, mut loaded) = (Rng::with_seed(1 + first_seed()), 0);
     let extremes =
         json!([0, 1, 63, -1, 65_535, 16_000_000, i32::MAX, u32::MAX - 1, u64::MAX, 1e30, 1e300]);
     for _ in 0..steps(300) {

@@ -170,7 +170,8 @@ fn each_kind_of_damage_to_the_details_has_its_error() {
 #[test]
 fn mutated_pages_never_panic_and_what_loads_can_be_played() {
     use base64::{Engine, prelude::BASE64_STANDARD};
-    let (fixture, mut rng) = (serde_json::from_str::<Value>(VERSION_3).unwrap(), Rng::with_seed(1));
+    let (fixture, mut rng) =
+        (serde_json::from_str::<Value>(VERSION_3).unwrap(), Rng::with_seed(1 + first_seed()));
     let packed = BASE64_STANDARD.decode(fixture["details"]["worlds"][0]["pages"].as_str().unwrap());
     let sound = miniz_oxide::inflate::decompress_to_vec_zlib(&packed.unwrap()).unwrap();
     let (mut game, mut loaded) = (Game::new(), 0);
