@@ -34,24 +34,24 @@ impl Border {
 
 impl Obstacles {
     /// The `wanted` corners of the walls in `area`, past which an exact line can turn from clear to blocked.
+    /// `ends` are the cells of what it goes to.
     pub fn wall_corners(
         &self,
         from: &Viewpoint,
+        ends: impl IntoIterator<Item = IVec2>,
         area: Bounds,
         wanted: impl Fn(Vec2) -> bool,
     ) -> Vec<Vec2> {
         let area = self.cast_area(from.position.cell, area);
         let mut corners = self.walls_seen(from, area).corners(area, &wanted);
-        corners.extend(self.corners_of_passed_wall(from.position.cell).filter(|&it| wanted(it)));
+        // A line passes the walls at its own ends, so a neighbour's shadow begins at their corners,
+        // also where the outline of the two has none.
+        let passed = std::iter::once(from.position.cell).chain(ends);
+        let passed =
+            passed.filter(|&cell| self.shape.lattice() == Lattice::Square && self.is_wall(cell));
+        let own = passed.flat_map(|cell| Bounds::new(cell, cell + 1).corners());
+        corners.extend(own.map(|it| it.as_vec2() - 0.5).filter(|&it| wanted(it)));
         corners
-    }
-
-    /// The corners of a cell, if it is a square wall. A line passes the walls at its own ends, so a
-    /// neighbour's shadow begins at these, also where the outline of the two has no corner.
-    pub fn corners_of_passed_wall(&self, cell: IVec2) -> impl Iterator<Item = Vec2> + use<> {
-        let has_any = self.shape.lattice() == Lattice::Square && self.is_wall(cell);
-        let corners = Bounds::new(cell, cell + 1).corners().map(|it| it.as_vec2() - 0.5);
-        corners.into_iter().filter(move |_| has_any)
     }
 
     /// The points at which a circle goes into a wall. `area` holds the circle, and is of squares.
@@ -115,7 +115,7 @@ impl Obstacles {
     /// All the points in `area` between whose directions the outline of a view is close to straight.
     pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
         let lattice = self.shape.lattice();
-        let mut corners = self.wall_corners(from, area, |_| true);
+        let mut corners = self.wall_corners(from, [], area, |_| true);
         // The eye's own cell is no wall to it, which makes corners of its own.
         corners.extend(lattice.sides(from.position.cell).map(|side| side[0]));
         corners.extend(self.outline_corners_of_shapes(from, area));

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashSet, entity_disabling::Disabled},
+    prelude::*,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -142,8 +145,8 @@ pub(super) fn capture(
 pub(super) fn check_targets(saved: &Saved, world: &World) {
     let present = saved.observers.iter().filter(|it| world.get::<Awareness>(it.entity.0).is_some());
     let mut targets = present.flat_map(|it| it.meters.iter().map(|meter| meter.target));
-    let is_missing =
-        |id: &Id| !saved.despawned.contains(id) && world.get::<Placement>(id.0).is_none();
+    let despawned = EntityHashSet::from_iter(saved.despawned.iter().map(|id| id.0));
+    let is_missing = |id: &Id| !despawned.contains(&id.0) && world.get::<Placement>(id.0).is_none();
     if let Some(Id(target)) = targets.find(is_missing) {
         warn!(
             "Entity {target} has a meter in a snapshot, but is no `Target` now. Spawn it before `restore`, \

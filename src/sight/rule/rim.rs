@@ -66,12 +66,11 @@ impl Rule<'_> {
                 (corner - eye).perp_dot(centre).powi(2)
                     <= width * width * corner.distance_squared(eye)
             };
-            let corners =
-                obstacles.wall_corners(&vision.viewpoint, between, is_in_line).into_iter();
             let own_cells =
                 disc.covered.cells_in(between, self.around.layout.shape()).chain([disc.cell]);
-            let own_corners = own_cells.flat_map(|cell| obstacles.corners_of_passed_wall(cell));
-            let corners = corners.chain(own_corners.filter(|&it| is_in_line(it)));
+            let corners = obstacles
+                .wall_corners(&vision.viewpoint, own_cells, between, is_in_line)
+                .into_iter();
             let shadows = corners.chain(obstacles.wall_crossings(cells, disc.centre, radius));
             if shadows.flat_map(|point| either_side(point - eye)).flat_map(on_rim).any(&mut *test) {
                 return true;

@@ -110,18 +110,20 @@ impl Vision {
     /// Whether a point, which may be off by rounding, could pass the range and cone tests.
     #[inline]
     pub fn may_see(&self, point: Vec2) -> bool {
-        let offset = point - self.point();
-        let within = |range: f32| self.disc(range + 0.41).contains(offset);
-        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, 0.21))
-            | (self.near_range >= 0.0 && within(self.near_range))
+        self.comes_near(point, 0.41, 0.21)
     }
 
     /// Whether anything in a cell could pass the range and cone tests.
     #[inline]
     pub fn may_reach(&self, cell: IVec2) -> bool {
-        let offset = cell.as_vec2() - self.point();
-        let within = |range: f32| self.disc(range + 1.5).contains(offset);
-        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, 1.0))
+        self.comes_near(cell.as_vec2(), 1.5, 1.0)
+    }
+
+    #[inline(always)]
+    fn comes_near(&self, point: Vec2, range_margin: f32, cone_margin: f32) -> bool {
+        let offset = point - self.point();
+        let within = |range: f32| self.disc(range + range_margin).contains(offset);
+        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, cone_margin))
             | (self.near_range >= 0.0 && within(self.near_range))
     }
 }
