@@ -8,9 +8,13 @@ use super::{Model, tile_set};
 use crate::harness::*;
 
 macro_rules! copy {
-    ($from:expr, $to:expr, $($component:ty),*) => {
+    ($from:ident => $to:ident: $($component:ident)*) => {
         $(if let Some(value) = $from.get::<$component>() {
             $to.insert(value.clone());
+        })*
+        // Some bring others along, which the original may have lost since.
+        $(if !$from.contains::<$component>() {
+            $to.remove::<$component>();
         })*
     };
 }
@@ -43,27 +47,13 @@ impl Copy {
         for original in originals {
             let (from, mut to) =
                 (model.game.entity(*original), game.entity_mut(entities[original]));
-            copy!(from, to, SightMap, TilemapSize, TilemapGridSize, TilemapType, MapWalls);
-            copy!(from, to, Ambient, SealedCorners, MapEdges, MapElevation, HighGround);
-            copy!(from, to, Occluder, Height, EyeHeight, Elevation);
-            copy!(from, to, Transform, TilePos, Facing, SightOffset, OnMap, Disabled, Team);
-            copy!(from, to, Opaque, Covers, Haze, LightSource, Target, Concealment, TargetRadius);
-            copy!(from, to, Observer, Flare, ExactSight, NearSense, Detector, DarkRange, Sees);
-            copy!(
-                from,
-                to,
-                SightLayers,
-                Notices,
-                Suspects,
-                SeesThrough,
-                Neutral,
-                Foliage,
-                LightCone,
-                Sense
-            );
-            // A `LightCone` brings a light along, which the original may have lost since.
-            if !from.contains::<LightSource>() {
-                to.remove::<LightSource>();
+            copy! { from => to:
+                SightMap TilemapSize TilemapGridSize TilemapType MapWalls Ambient SealedCorners
+                MapEdges MapElevation HighGround Occluder Height EyeHeight Elevation
+                Transform TilePos Facing SightOffset OnMap Disabled Team
+                Opaque Covers Haze LightSource LightCone Target Concealment TargetRadius
+                Observer Flare ExactSight NearSense Detector DarkRange Sees
+                SightLayers Notices Suspects SeesThrough Neutral Foliage Sense
             }
             if let Some(parent) = from.get::<ChildOf>() {
                 to.insert(ChildOf(entities[&parent.0]));
