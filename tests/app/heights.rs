@@ -248,3 +248,17 @@ fn a_height_on_a_bare_tile_and_a_hill_with_no_map_get_a_warning() {
     game.run(3);
     assert_one_warning(&["Height", "`Elevation` for a hill"]);
 }
+
+#[test]
+fn a_viewers_own_low_wall_raises_no_tile_over_a_fence() {
+    let mut game = Game::new();
+    game.map(&["....."]);
+    game.add((Occluder::polyline([vec2(0.0, -1.0), vec2(0.0, 1.0)]), Height(1.75), at(1.5, 0)));
+    let eye = SightOffset::default().with_eye(vec2(-2.0, 0.0));
+    let giant = game.add((Observer::new(9.0), Height(2.0), eye, at(2, 0)));
+    for is_wall in [false, true] {
+        game.set_if(is_wall, giant, Opaque);
+        game.update();
+        assert_eq!(game.fog(), ["VV..."]);
+    }
+}

@@ -35,11 +35,10 @@ impl Obstacles {
     #[inline]
     pub fn line_heights(&self, from: &Viewpoint, to: &Aim) -> [f32; 2] {
         let ground = self.ground(to.cell);
-        let passing = Passing { layers: from.sees_through, ..default() };
         [
             self.ground(from.position.cell) + from.height,
             to.height.map_or_else(
-                || tile_top([ground, self.top(to.cell, passing)]),
+                || tile_top([ground, self.top(to.cell, from.passing(None))]),
                 |height| ground + height,
             ),
         ]
@@ -81,10 +80,7 @@ impl Obstacles {
         to: &Aim,
     ) -> Option<Blocker> {
         let passing = from.passing_by_cells();
-        let [start, mut end] = self.line_heights(from, to);
-        if to.height.is_none() {
-            end = tile_top([self.ground(to.cell), self.top(to.cell, passing)]);
-        }
+        let [start, end] = self.line_heights(from, to);
         let ends = [(from.position.cell, start), (to.cell, end)];
         let rise = first_rise_between(&self.walls, ends, |cell| self.top(cell, passing));
         rise.map(|(cell, share, height)| self.rise(cell, share, height, passing))

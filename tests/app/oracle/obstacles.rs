@@ -50,15 +50,7 @@ impl<'a> Lines<'a> {
             viewer.entity.get::<EyeHeight>().map(|eye| eye.0.into()).or(height_of(viewer.entity));
         let start = map.ground(from.cell) + eye.unwrap_or(1.0);
         let height = target.map(|target| height_of(target.entity).unwrap_or(1.0));
-        // The tile of a viewer that is a low wall on just that tile is as high as that wall.
-        let is_own_cover = cell == from.cell
-            && cell == viewer.body.cell
-            && viewer.entity.contains::<Opaque>()
-            && (!viewer.entity.contains::<Covers>() || viewer.covered == [cell])
-            && map.grid.tile(cell).is_some();
-        let own_cover = height_of(viewer.entity).filter(|_| is_own_cover).unwrap_or(0.0);
-        let end =
-            map.ground(cell) + height.unwrap_or(map.cover(cell, &[id]).max(own_cover).max(1.0));
+        let end = map.ground(cell) + height.unwrap_or(map.cover(cell, &[id]).max(1.0));
         let hides = |flying: f64| {
             map.ground(cell) > start + 1e-9 && height.is_none_or(|height| height < flying)
         };
