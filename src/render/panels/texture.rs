@@ -8,6 +8,8 @@
 //! # # # ? ?     0 0 0 1 0     and known walls (#) do not count at all. A sliver of floor with
 //! . . . ? ?     1 1 1 1 0     fog on both sides counts more, or the blur would wipe it out.
 //! ```
+//!
+//! On squares a texel also says where thin walls are, so that a pixel can leave out the cells behind one.
 
 use bevy::{
     platform::collections::{HashMap, HashSet},
@@ -25,36 +27,39 @@ use crate::{
 /// A patch has 2⁵ cells a side.
 const PATCH_BITS: i32 = 5;
 
-/// The top bit of a weight's byte says that there is a tile, or that it is a wall.
+/// Each byte of a texel is a value, with a flag in its top bit.
 const FLAG: u8 = 128;
+const FULL_LEVEL: f32 = 127.0;
 
 /// One texel. `tiles.wgsl` reads the same.
 #[derive(Clone, Copy, Default)]
 struct Tile {
-    /// How explored and how visible it is, out of 255.
+    /// How explored and how visible it is, out of [`FULL_LEVEL`].
     levels: [u8; 2],
     /// For each of those, 31 times the square root of its weight.
     weights: [u8; 2],
     is_there: bool,
     is_wall: bool,
+    /// Whether a thin wall parts it from the next cell along x, and along y.
+    has_thin_wall: [bool; 2],
 }
 
 impl From<[u8; 4]> for Tile {
     #[inline]
-    fn from([explored, visible, a, b]: [u8; 4]) -> Self {
-        Self {
-            levels: [explored, visible],
-            weights: [a % FLAG, b % FLAG],
-            is_there: a >= FLAG,
-            is_wall: b >= FLAG,
-        }
+    fn from(texel: [u8; 4]) -> Self {
+        let [explored, visible, a, b] = texel.map(|byte| byte % FLAG);
+        let [along_x, along_y, is_there, is_wall] = texel.map(|byte| byte >= FLAG);
+        let (levels, weights, has_thin_wall) = ([explored, visible], [a, b], [along_x, along_y]);
+        Self { levels, weights, is_there, is_wall, has_thin_wall }
     }
 }
 
 impl From<Tile> for [u8; 4] {
     #[inline]
-    fn from(Tile { levels, weights: [a, b], is_there, is_wall }: Tile) -> Self {
-        [levels[0], levels[1], a + FLAG * u8::from(is_there), b + FLAG * u8::from(is_wall)]
+    fn from(Tile { levels, weights, is_there, is_wall, has_thin_wall }: Tile) -> Self {
+        let values = [levels[0], levels[1], weights[0], weights[1]];
+        let flags = [has_thin_wall[0], has_thin_wall[1], is_there, is_wall];
+        std::array::from_fn(|index| values[index] + FLAG * u8::from(flags[index]))
     }
 }
 
@@ -138,7 +143,7 @@ impl PanelTexture {
                     fog.map_or(FogLevels::FULL, |fog| fog.levels(tile));
                 self.draw(
                     footprint.cell_of(tile),
-                    [explored, visible].map(|it| (it * 255.0) as u8),
+                    [explored, visible].map(|it| (it * FULL_LEVEL) as u8),
                     obstacles,
                 );
             };
@@ -163,6 +168,9 @@ impl PanelTexture {
         for cell in unweighed.iter() {
             let tile = Tile {
                 weights: [0, 1].map(|level| self.weight(cell, level, obstacles)),
+                has_thin_wall: IVec2::AXES.map(|step| {
+                    self.lattice == Lattice::Square && obstacles.has_thin_wall(cell, cell + step)
+                }),
                 ..self.get(cell)
             };
             self.texture.set(cell - cells.min, tile.into());
@@ -201,7 +209,7 @@ impl PanelTexture {
     /// For the level `explored` (0) or `visible` (1).
     fn weight(&self, cell: IVec2, level: usize, obstacles: &Obstacles) -> u8 {
         let tile = self.get(cell);
-        let share = |tile: Tile| f32::from(tile.levels[level]) / 255.0;
+        let share = |tile: Tile| f32::from(tile.levels[level]) / FULL_LEVEL;
         let is_floor = |tile: Tile| tile.is_there && !tile.is_wall;
         if !tile.is_there {
             return 0;
@@ -233,7 +241,8 @@ impl PanelTexture {
                 (least.min(thinness), most.max(thinness))
             });
         let weight = exposure + 5.0 * most + 10.0 * least;
-        let as_floor = if tile.is_wall { 1.0 - f32::from(tile.levels[0]) / 255.0 } else { 1.0 };
+        let as_floor =
+            if tile.is_wall { 1.0 - f32::from(tile.levels[0]) / FULL_LEVEL } else { 1.0 };
         (31.0 * (weight * as_floor).sqrt()) as u8
     }
 }

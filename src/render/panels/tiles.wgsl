@@ -9,6 +9,8 @@ struct Tile {
     weights: vec2<f32>,
     is_there: bool,
     is_wall: bool,
+    // Whether a thin wall parts it from the next cell along x, and along y.
+    has_thin_wall: vec2<bool>,
 }
 
 struct FogLevels {
@@ -26,8 +28,28 @@ fn tile_at(cell: vec2<i32>) -> Tile {
     if all(at >= vec2(0)) && all(at < vec2<i32>(textureDimensions(tiles))) {
         texel = textureLoad(tiles, at, 0);
     }
-    let roots = vec2<f32>(texel.zw & vec2(127u)) / 31.0;
-    return Tile(vec2<f32>(texel.xy) / 255.0, roots * roots, texel.z > 127u, texel.w > 127u);
+    let values = vec4<f32>(texel & vec4(127u));
+    let flags = texel > vec4(127u);
+    let roots = values.zw / 31.0;
+    return Tile(values.xy / 127.0, roots * roots, flags.z, flags.w, flags.xy);
+}
+
+fn has_thin_wall(cell: vec2<i32>, side: vec2<i32>) -> bool {
+    return any(tile_at(min(cell, cell + side)).has_thin_wall & (side != vec2(0)));
+}
+
+// How much the cells past one side of a pixel's cell count for it. Beside a thin wall they do not. They
+// come back towards the far side of the cell and the end of the wall, so that no seam shows.
+fn openness(cell: vec2<i32>, inside: vec2<f32>, side: vec2<i32>) -> f32 {
+    if !has_thin_wall(cell, side) {
+        return 1.0;
+    }
+    let sideways = dot(inside, vec2<f32>(side.yx));
+    let along = side.yx * select(-1, 1, sideways > 0.0);
+    let next = tile_at(cell + along);
+    let is_closed = next.is_wall || !next.is_there || has_thin_wall(cell, along);
+    let from_end = select(1.0 - 2.0 * abs(sideways), 1.0, is_closed || has_thin_wall(cell + along, side));
+    return 1.0 - smoothstep(-0.5, 0.1, dot(inside, vec2<f32>(side))) * from_end * from_end;
 }
 
 // The higher this is, the less the discs of `clear_of_discs` melt together.
@@ -55,6 +77,9 @@ fn fog_levels(pixel: Pixel, softness: f32) -> FogLevels {
     let width = max(softness, least_width);
     let inside = pixel.point - vec2<f32>(pixel.cell);
 
+    let before = vec2(openness(pixel.cell, inside, vec2(-1, 0)), openness(pixel.cell, inside, vec2(0, -1)));
+    let after = vec2(openness(pixel.cell, inside, vec2(1, 0)), openness(pixel.cell, inside, vec2(0, 1)));
+
     // The blur gives the share of the cells around that are explored, visible, and visible among
     // the explored. Unexplored cells have their own edge, and must not dim what is in sight twice.
     var found = vec3(1e-5);
@@ -69,7 +94,9 @@ fn fog_levels(pixel: Pixel, softness: f32) -> FogLevels {
             let nearness = 1.0 - away * away / (radius * radius);
             if nearness > 0.0 {
                 let tile = tile_at(pixel.cell + vec2(x, y));
-                let kernel = nearness * nearness;
+                let sides = select(select(before, after, vec2(x, y) > vec2(0)), vec2(1.0), vec2(x, y) == vec2(0));
+                let open = sides.x * sides.y;
+                let kernel = nearness * nearness * open;
                 let weights = kernel * vec3(tile.weights, min(tile.weights.y, 2.5));
                 found += weights * tile.levels.xyy;
                 missed += weights * max(vec3(1.0, 1.0, tile.levels.x) - tile.levels.xyy, vec3(0.0));
@@ -83,7 +110,7 @@ fn fog_levels(pixel: Pixel, softness: f32) -> FogLevels {
 
                 // Only the cells beside a visible one have weights, so its glow ends within them.
                 let glow = max(1.0 - away * away / select(2.25, 1.33, is_hex), 0.0);
-                near_visible += tile.levels.y * glow * glow;
+                near_visible += tile.levels.y * glow * glow * open;
             }
         }
     }

@@ -214,6 +214,34 @@ fn a_game_can_give_its_own_shader() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn the_fog_behind_a_thin_wall_stays_there_beside_a_doorway() {
+    use bevy::math::CompassQuadrant::*;
+    let mut studio = Studio::looking_at(9.0, 9.0);
+    let size = uvec2(19, 19);
+    for (side, ahead) in
+        [(North, IVec2::Y), (East, IVec2::X), (South, -IVec2::Y), (West, -IVec2::X)]
+    {
+        let edges = MapEdges::from_fn(size, |tile| {
+            let offset = tile.as_ivec2() - 9;
+            let is_wall = offset.dot(ahead) == 0 && (1..=4).contains(&offset.perp_dot(ahead).abs());
+            is_wall.then_some(side)
+        });
+        let map =
+            (SightMap::named(format!("{side:?}")), MapGrid::new(size), edges, FogStyle::default());
+        let place = |forward: f32, left: f32| 9.0 + ahead.as_vec2().rotate(vec2(forward, left));
+        let eye = place(-2.0, 0.0);
+        let scene = [studio.add(map), studio.add((Observer::new(12.0), at(eye.x, eye.y)))];
+        let picture = studio.photograph();
+        for left in [-3.5, -2.0, -1.2, 1.2, 2.0, 3.5] {
+            picture.assert_at(place(0.4, left), Color::WHITE);
+            picture.assert_at(place(0.6, left), Color::BLACK);
+        }
+        scene.into_iter().for_each(|entity| _ = studio.despawn(entity));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn a_sprite_is_dimmed_once_above_the_overlay_or_under_it() {
     let (mut studio, _) = plain();
     for (y, z) in [(8.0, 1.0), (10.0, 950.0)] {
