@@ -192,10 +192,17 @@ fn every_update_on_large_maps_with_shapes_and_heights_is_right() {
     play_seeds(Scale { has_shapes_and_heights: true, steps_per_seed: 50, ..LARGE }, 150);
 }
 
+fn with_senses(scale: Scale) -> Scale {
+    Scale { has_layers_and_senses: true, steps_per_seed: 100, ..scale }
+}
+
 #[test]
-fn every_update_with_layers_and_senses_is_right() {
-    let senses = |scale| Scale { has_layers_and_senses: true, steps_per_seed: 100, ..scale };
-    play_seeds(senses(SMALL), 400);
-    play_seeds(senses(Scale { has_shapes_and_heights: true, ..SMALL }), 400);
-    play_seeds(senses(LARGE), 100);
+fn every_update_on_small_maps_with_layers_and_senses_is_right() {
+    play_seeds(with_senses(SMALL), 400);
+    play_seeds(with_senses(Scale { has_shapes_and_heights: true, ..SMALL }), 400);
+}
+
+#[test]
+fn every_update_on_large_maps_with_layers_and_senses_is_right() {
+    play_seeds(with_senses(LARGE), 100);
 }
