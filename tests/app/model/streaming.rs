@@ -42,6 +42,16 @@ struct Streaming {
     explored: BTreeMap<(u8, [u32; 2]), bool>,
 }
 
+/// A point that equals those near it, since the two games round from different origins.
+#[derive(Debug)]
+struct Roughly(Vec2);
+
+impl PartialEq for Roughly {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.abs_diff_eq(other.0, 0.005)
+    }
+}
+
 fn tiles_in(area: URect) -> impl Iterator<Item = UVec2> {
     (area.min.y..area.max.y).flat_map(move |y| (area.min.x..area.max.x).map(move |x| uvec2(x, y)))
 }
@@ -311,7 +321,7 @@ impl Streaming {
                 let lists = Vec::from_iter(pairs().map(|(a, b)| {
                     (game.get::<Sees>(a).map(|it| it.contains(b)), game.get::<SeenBy>(b).copied())
                 }));
-                let place = |hit: RayHit| (hit.point * 50.0 + 0.123).round();
+                let place = |hit: RayHit| Roughly(hit.point);
                 let answers = game.sight(|sight| {
                     let ask = |(a, b)| {
                         (
