@@ -427,7 +427,7 @@ fn play(seed: u64, nudge: f32) {
 #[test]
 fn a_world_that_streams_gives_the_results_of_one_large_map() {
     for seed in (first_seed()..).take((steps(320) / SCALE.steps_per_seed) as usize) {
-        // In about 3 games of 100, some line grazes a shape so closely that rounding decides. A fault
+        // In about 1 game of 100, some line grazes a shape so closely that rounding decides. A fault
         // is still there after a nudge.
         let passes = |nudge| std::panic::catch_unwind(|| play(seed, nudge)).is_ok();
         assert!(passes(0.0) || passes(0.002), "seed {seed}");
