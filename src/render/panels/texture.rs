@@ -168,9 +168,6 @@ impl PanelTexture {
         for cell in unweighed.iter() {
             let tile = Tile {
                 weights: [0, 1].map(|level| self.weight(cell, level, obstacles)),
-                has_thin_wall: IVec2::AXES.map(|step| {
-                    self.lattice == Lattice::Square && obstacles.has_thin_wall(cell, cell + step)
-                }),
                 ..self.get(cell)
             };
             self.texture.set(cell - cells.min, tile.into());
@@ -193,13 +190,38 @@ impl PanelTexture {
         let is_wall = if is_known { obstacles.is_wall(cell) } else { old.is_wall };
         let is_wall = is_wall && self.has_whole_walls && levels[0] > 0;
         self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
+        let is_news = levels[1] > 0 || !old.is_there || old.levels[0] == 0 && levels[0] > 0;
+        if is_news && self.lattice == Lattice::Square {
+            self.learn_thin_walls(cell, obstacles);
+        }
+    }
+
+    /// Notes those on the sides of a square that have explored ground beside them.
+    fn learn_thin_walls(&mut self, cell: IVec2, obstacles: &Obstacles) {
+        for (axis, step) in IVec2::AXES.into_iter().enumerate() {
+            for from in [cell - step, cell] {
+                let mut tile = self.get(from);
+                let is_known = tile.levels[0] > 0 || self.get(from + step).levels[0] > 0;
+                tile.has_thin_wall[axis] = is_known && obstacles.has_thin_wall(from, from + step);
+                self.set(from, tile);
+            }
+        }
+    }
+
+    /// On squares it goes by what was seen.
+    fn has_thin_wall(&self, from: IVec2, to: IVec2, obstacles: &Obstacles) -> bool {
+        match self.lattice {
+            Lattice::Square => self.get(from.min(to)).has_thin_wall[usize::from(from.x == to.x)],
+            Lattice::Hex => obstacles.has_thin_wall(from, to),
+        }
     }
 
     #[inline]
     fn set(&mut self, cell: IVec2, tile: Tile) {
         let old = self.get(cell);
         if self.texture.set(cell - self.cells.min, tile.into()) {
-            let matters_to_others = old.levels[0] > 0 || tile.levels[0] > 0;
+            let matters_to_others =
+                old.levels[0] > 0 || tile.levels[0] > 0 || old.has_thin_wall != tile.has_thin_wall;
             for near in Bounds::around(cell, matters_to_others.into()).iter() {
                 self.unweighed.set(near, true);
             }
@@ -214,8 +236,9 @@ impl PanelTexture {
         if !tile.is_there {
             return 0;
         }
-        let is_open =
-            |from: IVec2, to: IVec2| is_floor(self.get(to)) && !obstacles.has_thin_wall(from, to);
+        let is_open = |from: IVec2, to: IVec2| {
+            is_floor(self.get(to)) && !self.has_thin_wall(from, to, obstacles)
+        };
         let leads_to = |step: IVec2| match step {
             IVec2 { x: 0, .. } | IVec2 { y: 0, .. } => is_open(cell, cell + step),
             _ if self.lattice == Lattice::Hex => is_open(cell, cell + step),

@@ -278,6 +278,9 @@ fn what_is_built_out_of_sight_changes_no_pixel() {
     let before = studio.photograph();
     studio.add((Opaque, at(2, 13)));
     studio.add((Occluder::edge(bevy::math::CompassQuadrant::South), at(2, 5)));
+    // These are beside tiles in sight, but are not their sides.
+    studio.add((Occluder::edge(bevy::math::CompassQuadrant::North), at(14, 9)));
+    studio.add((Occluder::edge(bevy::math::CompassQuadrant::North), at(5, 11)));
     assert!(studio.photograph().pixels().eq(before.pixels()));
 }
 
