@@ -8,6 +8,10 @@ use crate::{
     warnings::{Warnings, describe},
 };
 
+/// All that a game's shader can use of ours.
+const PUBLIC_NAMES: [&str; 3] = ["FogPixel", "Shade", "styled"];
+const PRIVATE_PREFIX: &str = "sightline_";
+
 #[derive(SystemParam)]
 pub(crate) struct CustomShaders<'w, 's> {
     shaders: Option<ResMut<'w, Assets<Shader>>>,
@@ -46,7 +50,8 @@ impl CustomShaders<'_, '_> {
         };
         if self.joined.get(&part.id()).is_none_or(|joined| joined.source != source) {
             // The game's part comes first, so that an error gives its own line numbers.
-            let whole = [source, "\n", SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat();
+            let ours = with_private_names(&[SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat());
+            let whole = [source, "\n", &ours].concat();
             let (source, whole) = (
                 source.to_owned(),
                 Shader::from_wgsl(whole, format!("{} in FogStyle", loaded.path)),
@@ -62,4 +67,21 @@ impl CustomShaders<'_, '_> {
     pub fn forget_unused(&mut self) {
         self.joined.retain(|_, joined| std::mem::take(&mut joined.is_used));
     }
+}
+
+/// Prefixes all other global names, so that a game's own never clash with them. WGSL has no namespaces.
+fn with_private_names(wgsl: &str) -> String {
+    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    let declared = wgsl.lines().filter(|line| !line.starts_with([' ', '/'])).filter_map(|line| {
+        let mut words = line.split(is_gap).filter(|word| !["", "uniform"].contains(word));
+        words.find(|word| ["fn", "struct", "const", "var"].contains(word))?;
+        words
+            .next()
+            .filter(|name| !PUBLIC_NAMES.contains(name) && !name.starts_with(PRIVATE_PREFIX))
+    });
+    let private = Vec::from_iter(declared);
+    let prefix = |piece: &str| {
+        if private.contains(&piece.trim_end_matches(is_gap)) { PRIVATE_PREFIX } else { "" }
+    };
+    wgsl.split_inclusive(is_gap).flat_map(|piece| [prefix(piece), piece]).collect()
 }

@@ -57,7 +57,7 @@ pub struct FogStyle {
     ///
     /// A pixel becomes `under * keep + add` in linear colour, and `styled` gives what this style would
     /// draw. A shade's saturation counts only while [`saturation`](Self::saturation) is below 1.
-    /// A saved world does not keep the shader.
+    /// The file may declare any other name that does not start with `sightline_`. A saved world does not keep the shader.
     #[reflect(ignore, clone)]
     pub shader: Option<Handle<Shader>>,
 }

@@ -145,7 +145,7 @@ impl Material2d for ShadeMaterial {
         descriptor.vertex.shader = shader.clone();
         if let Some(fragment) = &mut descriptor.fragment {
             (fragment.shader, fragment.entry_point) =
-                (shader, Some(format!("{verb}_{space}").into()));
+                (shader, Some(format!("sightline_{verb}_{space}").into()));
             for target in fragment.targets.iter_mut().flatten() {
                 target.blend = Some(BlendState { color, alpha });
             }

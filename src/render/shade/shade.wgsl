@@ -140,39 +140,39 @@ fn with_saturation(color: vec3<f32>, saturation: f32) -> vec4<f32> {
 }
 
 @fragment
-fn multiply_linear(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
+fn sightline_multiply_linear(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
     return vec4(shade_at(at.xy).keep, 1.0);
 }
 
 @fragment
-fn add_linear(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
+fn sightline_add_linear(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
     let it = shade_at(at.xy);
     return with_saturation(it.add, it.saturation);
 }
 
 // In the other two spaces the result is exact over black and over white, and close in between.
 @fragment
-fn multiply_srgb(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
+fn sightline_multiply_srgb(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
     let it = shade_at(at.xy);
     return vec4(to_srgb(it.keep + it.add) - to_srgb(it.add), 1.0);
 }
 
 @fragment
-fn add_srgb(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
+fn sightline_add_srgb(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
     let it = shade_at(at.xy);
     return with_saturation(to_srgb(it.add), it.saturation);
 }
 
 // Blending cannot multiply in Oklab. So the lightness scales what is drawn, and the hue is added.
 @fragment
-fn multiply_oklab(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
+fn sightline_multiply_oklab(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
     let it = shade_at(at.xy);
     let lab = to_oklab(it.keep + it.add) - to_oklab(it.add);
     return vec4(0.0, lab.yz, lab.x);
 }
 
 @fragment
-fn add_oklab(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
+fn sightline_add_oklab(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
     let it = shade_at(at.xy);
     return with_saturation(to_oklab(it.add), it.saturation);
 }

@@ -200,10 +200,11 @@ fn an_image_repeats_and_drifts() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
-fn a_game_can_give_its_own_shader() {
+fn a_game_can_give_its_own_shader_with_any_names() {
     let (mut studio, map) = plain();
     let source = "\u{feff}fn fog(pixel: FogPixel) -> Shade {\r\n\
-        return Shade(vec3(0.0), vec3(pixel.explored, pixel.visible, 0.0), 1.0); }";
+        return Shade(vec3(area), vec3(pixel.explored, pixel.visible, blend()), 1.0); }\r\n\
+        const area = 0.0; struct Tile { a: f32 } fn blend() -> f32 { return 0.0; }";
     let shader = studio.resource_mut::<Assets<Shader>>().add(Shader::from_wgsl(source, "own.wgsl"));
     studio.set(map, FogStyle::default().with_shader(shader));
     let picture = studio.photograph();
