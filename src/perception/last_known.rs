@@ -18,7 +18,7 @@ pub(super) const KEPT_FOR: Duration = Duration::from_secs(30);
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LastKnown {
-    /// In the world. For a noise it is where the noise was made. If the observer's map moves, this moves with it.
+    /// In the world. For a noise it is where the noise was made. It moves with the map that the observer is on.
     pub position: Vec2,
     /// How the observer found out.
     pub clue: Clue,
@@ -42,7 +42,7 @@ impl Awareness {
     /// The latest that this observer has seen, heard or been told of where an enemy is.
     ///
     /// It follows a target that is in view, and outlives one that is despawned. It is dropped once the
-    /// meter is empty and it is 30 s old.
+    /// meter is empty and the position is 30 s old.
     pub fn last_known(&self, target: Entity) -> Option<LastKnown> {
         let index = self.positions.binary_search_by_key(&target, |it| it.0).ok()?;
         Some(self.positions[index].1)

@@ -13,10 +13,10 @@ use crate::{
 /// Dims a `Sprite` with its tile, as [`FogOfWar`] does the tile itself. It is for stairs, trees and other props.
 ///
 /// One that [`Covers`](crate::Covers) several tiles uses the least fogged one. The colour that your own
-/// systems read and write stays yours: it is tinted at the end of `PostUpdate`, and put back in `First`.
+/// systems read and write stays yours: it is tinted in [`SightSystems::Present`](crate::SightSystems::Present), and put back in `First`.
 /// A sprite under a [`FogOverlay`](crate::FogOverlay) is left to that, so it is never dimmed twice.
 ///
-/// On Bevy 0.20 the `Sprite` counts as changed when its tint does, and one with a `SpriteMaterial` may not be dimmed.
+/// On Bevy 0.20 the `Sprite` counts as changed when its tint does, and one with a `SpriteMaterial` might stay undimmed.
 ///
 /// ```
 /// # use bevy::prelude::*;
