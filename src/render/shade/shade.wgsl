@@ -84,7 +84,7 @@ fn point_at(world: vec2<f32>) -> vec2<f32> {
 
 // It covers the part of the area that is in view, and a little more.
 @vertex
-fn vertex(@location(0) corner: vec3<f32>) -> @builtin(position) vec4<f32> {
+fn sightline_vertex(@location(0) corner: vec3<f32>) -> @builtin(position) vec4<f32> {
     let middle = point_at(world_at(vec2(0.0)));
     var reach = vec2(0.0);
     for (var index = 0; index < 4; index++) {
