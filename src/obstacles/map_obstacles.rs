@@ -207,6 +207,11 @@ impl Obstacles {
             )
     }
 
+    #[cfg(feature = "render")]
+    pub fn has_shapes(&self) -> bool {
+        !self.shapes.is_empty()
+    }
+
     /// Whether a line of full height runs along the side between two neighbouring cells.
     #[cfg(feature = "render")]
     pub fn has_thin_wall(&self, from: IVec2, to: IVec2) -> bool {

@@ -76,6 +76,8 @@ pub(super) struct PanelTexture {
     lattice: Lattice,
     /// Without this, a wall is drawn as floor is.
     pub has_whole_walls: bool,
+    /// Until its space has had a shape, there is no thin wall to learn or to forget.
+    has_met_shapes: bool,
     /// The maps that are drawn on it.
     maps: HashMap<MapId, Place>,
     /// The patches in which an obstacle changed since the last frame.
@@ -97,6 +99,7 @@ impl PanelTexture {
             cells,
             lattice,
             has_whole_walls,
+            has_met_shapes: false,
             maps: default(),
             rebuilt: default(),
             unweighed: BitGrid::new(cells.grown(1)),
@@ -130,6 +133,7 @@ impl PanelTexture {
         obstacles: &Obstacles,
         writes: &mut Option<ResMut<TextureWrites>>,
     ) {
+        self.has_met_shapes |= obstacles.has_shapes();
         let (mut drawn, cells) = (std::mem::take(&mut self.maps), self.cells);
         let tiles_of = |it: Footprint| it.tiles_among(cells).iter().map(|tile| tile.as_uvec2());
         for (_, Place { footprint: gone, .. }) in
@@ -191,7 +195,7 @@ impl PanelTexture {
         let is_wall = is_wall && self.has_whole_walls && levels[0] > 0;
         self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
         let is_news = levels[1] > 0 || !old.is_there || old.levels[0] == 0 && levels[0] > 0;
-        if is_news && self.lattice == Lattice::Square {
+        if is_news && self.has_met_shapes && self.lattice == Lattice::Square {
             self.learn_thin_walls(cell, obstacles);
         }
     }
