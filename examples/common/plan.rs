@@ -67,5 +67,7 @@ pub fn tile_under(position: Vec2) -> IVec2 {
 
 /// One of `choices`, always the same for a tile.
 pub fn scatter<T: Copy>(tile: IVec2, choices: &[T]) -> T {
-    choices[fastrand::Rng::with_seed((tile.x * 4099 + tile.y) as u64).usize(..choices.len())]
+    let mut rng = fastrand::Rng::with_seed((tile.x * 4099 + tile.y) as u64);
+    // A random `usize` would differ in a browser, where it has 32 bits.
+    choices[rng.u64(..choices.len() as u64) as usize]
 }
