@@ -7,7 +7,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use super::Awareness;
 use crate::{
     clock::Clock,
-    map::{Layout, Maps, PerMap},
+    map::{Layout, MapId, Maps, PerMap},
     placement::Placement,
 };
 
@@ -87,22 +87,18 @@ pub(super) fn move_with_maps(
     mut layouts: Local<PerMap<Layout>>,
 ) {
     layouts.follow(&maps, |_, map| map.layout);
-    for &map in maps.changed.iter().filter(|&&map| maps.contains(map)) {
-        let now = maps[map].layout;
-        let before = std::mem::replace(&mut layouts[map], now);
-        // The positions of a snapshot go with the maps as they are when it is restored.
-        if before == now || clock.is_restoring() {
-            continue;
-        }
-        for (mut awareness, placement) in &mut all {
-            if !awareness.positions.is_empty()
-                && placement.pose_even_if_waiting(&maps).is_some_and(|it| it.map == map)
-            {
-                awareness.positions.retain_mut(|(_, known)| {
-                    known.position = now.to_world(before.to_lattice(known.position));
-                    known.position.is_finite()
-                });
-            }
+    let has_moved = |map: MapId| maps.contains(map) && layouts[map] != maps[map].layout;
+    // The positions of a snapshot go with the maps as they are when it is restored.
+    if !clock.is_restoring() && maps.changed.iter().any(|&map| has_moved(map)) {
+        for (mut awareness, placement) in all.iter_mut().filter(|it| !it.0.positions.is_empty()) {
+            let pose = placement.pose_even_if_waiting(&maps).filter(|it| has_moved(it.map));
+            let Some(pose) = pose else { continue };
+            let (before, now) = (layouts[pose.map], maps[pose.map].layout);
+            awareness.positions.retain_mut(|(_, known)| {
+                known.position = now.to_world(before.to_lattice(known.position));
+                known.position.is_finite()
+            });
         }
     }
+    maps.changed.iter().for_each(|&map| layouts[map] = maps[map].layout);
 }
