@@ -49,8 +49,8 @@ impl Obstacles {
         let passed = std::iter::once(from.position.cell).chain(ends);
         let passed =
             passed.filter(|&cell| self.shape.lattice() == Lattice::Square && self.is_wall(cell));
-        let own = passed.flat_map(|cell| Bounds::new(cell, cell + 1).corners());
-        corners.extend(own.map(|it| it.as_vec2() - 0.5).filter(|&it| wanted(it)));
+        let own = passed.flat_map(|cell| Lattice::Square.sides(cell).map(|side| side[0]));
+        corners.extend(own.filter(|&it| wanted(it)));
         corners
     }
 
