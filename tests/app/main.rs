@@ -34,6 +34,7 @@ mod parents;
 mod pixels;
 mod range_modifiers;
 mod rays;
+mod released_saves;
 mod remembered_terrain;
 mod saved_worlds;
 mod saves;
