@@ -2,6 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use bevy::tasks::ComputeTaskPool;
+
 use crate::harness::*;
 
 struct Crowd {
@@ -103,6 +105,8 @@ impl Crowd {
 fn the_results_are_the_same_on_any_number_of_threads() {
     let play = |plugin| {
         let mut crowd = Crowd::new(Game::with(plugin), 9000, 128, 1);
+        let threads = ComputeTaskPool::get().thread_num();
+        assert_eq!(threads, POOL_THREADS, "another test started the pool with no `Game`");
         [(); 3].map(|()| {
             (0..crowd.units.len()).for_each(|unit| crowd.step(unit));
             crowd.update()

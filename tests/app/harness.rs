@@ -13,6 +13,7 @@ use bevy::{
     log::tracing_subscriber,
     mesh::MeshPlugin,
     sprite_render::ColorMaterialPlugin,
+    tasks::{ComputeTaskPool, TaskPoolBuilder},
     time::TimeUpdateStrategy,
     world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
 };
@@ -84,6 +85,7 @@ impl Game {
     /// The same with no transform propagation, which hands allocations to other threads.
     pub fn bare<M>(plugins: impl bevy::app::Plugins<M>) -> Self {
         capture_warnings();
+        start_thread_pool();
         let mut app = App::new();
         app.add_plugins(MinimalPlugins).add_plugins(plugins);
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
@@ -318,6 +320,15 @@ pub fn steps(default: u64) -> u64 {
 /// Where a long run starts, so that `SIGHTLINE_SEED` can repeat one that failed.
 pub fn first_seed() -> u64 {
     std::env::var("SIGHTLINE_SEED").map_or(0, |seed| seed.parse().unwrap())
+}
+
+/// How many threads Bevy's compute pool has in the tests, on any machine.
+pub const POOL_THREADS: usize = 3;
+
+/// All tests share one pool, and the first app to start would size it by the machine's cores. On a
+/// small machine that is one thread. So this must run before an app gets Bevy's plugins.
+pub fn start_thread_pool() {
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(POOL_THREADS).build());
 }
 
 thread_local! {
