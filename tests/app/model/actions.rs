@@ -41,12 +41,19 @@ impl Model {
             (_, Some(unit)) => self.edit_unit(unit),
         }
         self.units.retain(|&unit| self.game.get_entity(unit).is_ok());
+        self.put_units_on_floors();
     }
 
-    /// Starts with a map and many units on it.
+    /// Starts with a map, or with every floor, and many units.
     pub fn populate(&mut self) {
         self.spawn_level(0);
+        if self.scale.has_floors {
+            for index in 1..NAMES.len() {
+                self.spawn_level(index);
+            }
+        }
         (10..self.scale.most_units).for_each(|_| self.spawn_unit());
+        self.put_units_on_floors();
     }
 
     fn random_place(&mut self) -> Transform {
@@ -80,6 +87,7 @@ impl Model {
         let place = self.random_place();
         self.game.set(unit, place);
         self.game.unset::<ChildOf>(unit);
+        self.put_units_on_floors();
     }
 
     fn spawn_unit(&mut self) {
@@ -155,7 +163,7 @@ impl Model {
             ),
             11 => toggle(entity, even, Facing(Vec2::from_angle(rng.f32() * 7.0))),
             12 => toggle(entity, seldom, TilePos::new(rng.u32(..14), rng.u32(..14))),
-            13 => toggle(entity, seldom, OnMap::new(rng.choice(NAMES).unwrap())),
+            13 => toggle(entity, seldom, OnMap::new(*rng.choice(self.scale.map_names()).unwrap())),
             14 => toggle(entity, even, ExactSight),
             15 => toggle(entity, even, (NearSense::new(rng.f32() * 4.0), Detector)),
             16 => toggle(entity, even, DarkRange::new(rng.f32() * 4.0)),
@@ -170,7 +178,7 @@ impl Model {
 
     /// Despawns a map, and mostly spawns one of its name again, of the same size or another.
     fn replace_map(&mut self) {
-        let index = self.rng.usize(..2);
+        let index = self.rng.usize(..self.scale.map_names().len());
         if let Some(old) = self.levels[index].take() {
             old.tiles
                 .into_iter()
@@ -194,12 +202,15 @@ impl Model {
             self.game.add((SightMap::named(NAMES[index]), FogOfWar::default(), grid, place));
         self.game.set_if(self.rng.u8(..3) != 0, tilemap, Ambient(0.4));
         self.game.set_if(self.rng.bool(), tilemap, SealedCorners);
+        if self.scale.has_loading && self.rng.bool() {
+            self.game.set(tilemap, MapLoading);
+        }
         self.levels[index] = Some(Level { tilemap, size: UVec2::ZERO, tiles: Vec::new() });
         self.lay_tiles(index);
     }
 
     fn resize_map(&mut self) {
-        let index = self.rng.usize(..2);
+        let index = self.rng.usize(..self.scale.map_names().len());
         self.lay_tiles(index);
     }
 
@@ -220,9 +231,17 @@ impl Model {
         }
     }
 
+    /// Picks a level about as often as units stand on it.
+    pub fn level_to_edit(&mut self) -> usize {
+        if self.scale.has_floors {
+            return self.rng.usize(..NAMES.len());
+        }
+        usize::from(self.rng.usize(..=self.scale.clusters.len()) == 0)
+    }
+
     fn edit_map(&mut self) {
+        let index = self.level_to_edit();
         let (game, rng) = (&mut self.game, &mut self.rng);
-        let index = usize::from(rng.usize(..=self.scale.clusters.len()) == 0);
         let Some(level) = &self.levels[index] else { return self.spawn_level(index) };
         let (tilemap, tile) = (level.tilemap, *rng.choice(&level.tiles).unwrap());
         let cluster = rng.choice(self.scale.clusters).unwrap().as_uvec2();

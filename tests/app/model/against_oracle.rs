@@ -1,14 +1,31 @@
 //! Tags, lists, explanations, fog and light, each against the oracle.
 
-use std::collections::HashMap;
-
-use bevy::ecs::system::SystemState;
+use bevy::{ecs::system::SystemState, platform::collections::HashMap};
 
 use super::{Model, TEAMS};
 use crate::{
     harness::*,
-    oracle::{Answer, Oracle},
+    oracle::{Answer, Oracle, Tally},
 };
+
+/// The oracle's answers of each kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tallies {
+    /// Whether one unit sees or senses another.
+    pub targets: Tally,
+    /// Whether a team sees a tile.
+    pub tiles: Tally,
+    /// How lit a tile near a lamp is.
+    pub light: Tally,
+}
+
+impl Tallies {
+    pub fn add(&mut self, other: Self) {
+        self.targets.add(other.targets);
+        self.tiles.add(other.tiles);
+        self.light.add(other.light);
+    }
+}
 
 impl Model {
     /// Gives the units that stand too near a border for the oracle to judge this step.
@@ -24,19 +41,24 @@ impl Model {
         });
         let mut sight = SystemState::<Sight>::new(&mut self.game);
         let oracle = Oracle::new(&self.game);
+        let mut tallies = Tallies::default();
         if oracle.on_edge().is_empty() {
             for pair @ (observer, target) in pairs() {
                 let answer = oracle.sees(observer, target);
+                if observer != target {
+                    tallies.targets.count(answer);
+                }
                 assert!(
                     answer.allows(explained[&pair]),
                     "{observer} and {target}: the oracle says {answer:?}"
                 );
             }
             self.check_tags_and_lists(&oracle, &explained);
-            self.check_senses(&oracle);
-            self.check_views(&oracle);
+            self.check_senses(&oracle, &mut tallies.targets);
+            self.check_views(&oracle, &mut tallies.tiles);
             let sight = sight.get(&self.game).unwrap();
             for (map, tile, [least, most]) in oracle.light_levels() {
+                tallies.light.count(if least == most { Answer::Yes } else { Answer::Either });
                 let level = sight.light_at(SightPoint::on_map(map, tile)).unwrap();
                 assert!(
                     (least - 1e-4..most + 1e-4).contains(&level.into()),
@@ -44,6 +66,7 @@ impl Model {
                 );
             }
         }
+        self.tallies.add(tallies);
         oracle.on_edge()
     }
 
@@ -78,12 +101,13 @@ impl Model {
         }
     }
 
-    fn check_senses(&self, oracle: &Oracle) {
+    fn check_senses(&self, oracle: &Oracle, tally: &mut Tally) {
         let (game, alliances) = (&self.game, self.game.resource::<Alliances>());
         let finds = |unit, target| game.get::<Sense>(unit).is_some_and(|it| it.contains(target));
         for &target in &self.units {
             for &unit in &self.units {
                 let answer = oracle.senses(unit, target);
+                tally.count(answer);
                 assert!(
                     answer.allows(finds(unit, target)),
                     "{unit} senses {target}: the oracle says {answer:?}"
@@ -106,7 +130,7 @@ impl Model {
         }
     }
 
-    fn check_views(&self, oracle: &Oracle) {
+    fn check_views(&self, oracle: &Oracle, tally: &mut Tally) {
         let views: Vec<_> = self
             .units
             .iter()
@@ -123,6 +147,9 @@ impl Model {
                             .or_insert(answer);
                     }
                 }
+            }
+            for &answer in expected.values() {
+                tally.count(answer);
             }
             let visible = self.game.resource::<VisibleTiles>().of(scope);
             for tile in visible.iter().chain(expected.keys().copied()) {

@@ -49,7 +49,7 @@ impl Copy {
                 (model.game.entity(*original), game.entity_mut(entities[original]));
             copy! { from => to:
                 SightMap TilemapSize TilemapGridSize TilemapType MapWalls Ambient SealedCorners
-                MapEdges MapElevation HighGround Occluder Height EyeHeight Elevation
+                MapLoading MapEdges MapElevation HighGround Occluder Height EyeHeight Elevation
                 Transform TilePos Facing SightOffset OnMap Disabled Team
                 Opaque Covers Haze LightSource LightCone Target Concealment TargetRadius
                 Observer Flare ExactSight NearSense Detector DarkRange Sees
@@ -67,6 +67,8 @@ impl Copy {
 
     pub fn check(&mut self, model: &Model) {
         self.rebuild(model);
+        // The copy makes the same mistakes as the model, whose own warnings have been checked.
+        warnings();
         let (game, fresh) = (&model.game, &self.game);
         for (&unit, copy) in model.units.iter().map(|unit| (unit, self.entities[unit])) {
             let teams =

@@ -3,17 +3,25 @@
 
 mod actions;
 mod against_oracle;
+mod floors;
+mod frame_rate;
 mod from_scratch;
 mod history;
+mod loading_cases;
 mod obstacles;
+mod play;
 mod senses;
 mod streaming;
+mod warnings;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use crate::harness::*;
 
-const NAMES: [&str; 2] = ["", "cellar"];
+const NAMES: [&str; 3] = ["", "cellar", "attic"];
 const TEAMS: u8 = 3;
 
 type TileSet = BTreeSet<[u32; 2]>;
@@ -34,6 +42,16 @@ struct Scale {
     /// Without them, a game stays on the paths for flat maps of whole tiles.
     has_shapes_and_heights: bool,
     has_layers_and_senses: bool,
+    /// All maps lie over each other, and `OnMap` says which one a unit is on.
+    has_floors: bool,
+    /// Maps have `MapLoading` for some updates at a time.
+    has_loading: bool,
+}
+
+impl Scale {
+    fn map_names(&self) -> &'static [&'static str] {
+        if self.has_floors { &NAMES } else { &NAMES[..2] }
+    }
 }
 
 /// Any change makes most of a map dirty, and everything meets everything else.
@@ -46,6 +64,8 @@ const SMALL: Scale = Scale {
     steps_per_seed: 200,
     has_shapes_and_heights: false,
     has_layers_and_senses: false,
+    has_floors: false,
+    has_loading: false,
 };
 
 /// A change leaves most of a map alone, and a few views are too large for the short paths.
@@ -64,6 +84,18 @@ const LARGE: Scale = Scale {
     steps_per_seed: 100,
     has_shapes_and_heights: false,
     has_layers_and_senses: false,
+    has_floors: false,
+    has_loading: false,
+};
+
+/// Three small maps in one place, which come, go and load.
+const FLOORS: Scale = Scale {
+    second_map: 0.0,
+    most_units: 24,
+    steps_per_seed: 100,
+    has_floors: true,
+    has_loading: true,
+    ..SMALL
 };
 
 /// A tilemap. On a large one only some tiles have an entity.
@@ -78,7 +110,7 @@ struct Model {
     rng: Rng,
     scale: Scale,
     units: Vec<Entity>,
-    levels: [Option<Level>; 2],
+    levels: [Option<Level>; NAMES.len()],
     explored: Records,
     visible: Records,
     save: Option<(String, Records)>,
@@ -86,6 +118,7 @@ struct Model {
     pairs: BTreeSet<(Entity, Entity)>,
     /// The same for targets and teams.
     seen_by_messages: BTreeSet<(Entity, Team)>,
+    tallies: against_oracle::Tallies,
 }
 
 fn tile_set(tiles: impl Iterator<Item = UVec2>) -> TileSet {
@@ -94,18 +127,18 @@ fn tile_set(tiles: impl Iterator<Item = UVec2>) -> TileSet {
 
 impl Model {
     fn new(game: Game, seed: u64, scale: Scale) -> Self {
-        let (units, levels, explored, visible, save, pairs, seen_by_messages) = default();
         Self {
             game,
             rng: Rng::with_seed(seed),
             scale,
-            units,
-            levels,
-            explored,
-            visible,
-            save,
-            pairs,
-            seen_by_messages,
+            units: default(),
+            levels: default(),
+            explored: default(),
+            visible: default(),
+            save: default(),
+            pairs: default(),
+            seen_by_messages: default(),
+            tallies: default(),
         }
     }
 
@@ -116,93 +149,16 @@ impl Model {
     }
 }
 
-/// Gives how many steps the oracle could judge.
-fn play(seed: u64, scale: Scale) -> u64 {
-    let is_on_demand = seed % 2 == 1;
-    let mut game = Game::with(if is_on_demand { SightlinePlugin::on_demand() } else { default() });
-    let spotted = game.record(|event: &Spotted| (event.observer, event.target));
-    let lost = game.record(|event: &Lost| (event.observer, event.target));
-    let mut model = Model::new(game, seed, scale);
-    let (mut fresh, mut judged) = (from_scratch::Copy::new(), 0);
-    if scale.most_units > SMALL.most_units {
-        model.populate();
+/// Plays some games, and names every seed that fails so that `SIGHTLINE_SEED` can repeat it.
+fn for_each_seed(count: u64, mut play: impl FnMut(u64)) {
+    let mut failed = Vec::new();
+    for seed in first_seed()..first_seed() + count {
+        if catch_unwind(AssertUnwindSafe(|| play(seed))).is_err() {
+            eprintln!("seed {seed} failed");
+            failed.push(seed);
+            // The next game must not be blamed for the warnings of this one.
+            warnings();
+        }
     }
-
-    for _ in 0..scale.steps_per_seed {
-        (0..model.rng.u8(..5)).for_each(|_| model.act());
-        if is_on_demand {
-            (0..model.rng.u8(..4).saturating_sub(1)).for_each(|_| model.game.update());
-            update_sight(&mut model.game);
-        } else {
-            model.game.update();
-        }
-        model.check_events(lost.take(), spotted.take());
-        model.check_team_messages();
-        model.check_fog_history();
-        fresh.check(&model);
-        let on_edge = model.check_against_oracle();
-        if !is_on_demand || model.rng.bool() {
-            if is_on_demand {
-                model.game.update();
-            }
-            model.check_tints();
-        }
-        if scale.has_layers_and_senses && model.rng.u8(..8) == 0 {
-            model.save_and_restore();
-        }
-        judged += u64::from(on_edge.is_empty());
-        on_edge.into_iter().for_each(|unit| model.teleport(unit));
-        warnings();
-    }
-    judged
-}
-
-fn play_seeds(scale: Scale, default_steps: u64) {
-    let seeds = steps(default_steps) / scale.steps_per_seed;
-    let first = first_seed();
-    let results: Vec<_> = (first..first + seeds)
-        .map(|seed| std::panic::catch_unwind(|| play(seed, scale)).map_err(|_| seed))
-        .inspect(|result| _ = result.inspect_err(|seed| eprintln!("seed {seed} failed")))
-        .collect();
-    assert_eq!(Vec::from_iter(results.iter().filter_map(|it| it.err())), [0; 0], "failed seeds");
-    let judged = results.into_iter().flatten();
-    assert!(
-        judged.sum::<u64>() * 10 >= seeds * scale.steps_per_seed * 9,
-        "the oracle must judge most steps"
-    );
-}
-
-#[test]
-fn every_update_on_small_maps_is_right() {
-    play_seeds(SMALL, 1200);
-}
-
-#[test]
-fn every_update_on_large_maps_is_right() {
-    play_seeds(LARGE, 300);
-}
-
-#[test]
-fn every_update_on_small_maps_with_shapes_and_heights_is_right() {
-    play_seeds(Scale { has_shapes_and_heights: true, ..SMALL }, 800);
-}
-
-#[test]
-fn every_update_on_large_maps_with_shapes_and_heights_is_right() {
-    play_seeds(Scale { has_shapes_and_heights: true, steps_per_seed: 50, ..LARGE }, 150);
-}
-
-fn with_senses(scale: Scale) -> Scale {
-    Scale { has_layers_and_senses: true, steps_per_seed: 100, ..scale }
-}
-
-#[test]
-fn every_update_on_small_maps_with_layers_and_senses_is_right() {
-    play_seeds(with_senses(SMALL), 400);
-    play_seeds(with_senses(Scale { has_shapes_and_heights: true, ..SMALL }), 400);
-}
-
-#[test]
-fn every_update_on_large_maps_with_layers_and_senses_is_right() {
-    play_seeds(with_senses(LARGE), 100);
+    assert!(failed.is_empty(), "the seeds {failed:?} failed");
 }

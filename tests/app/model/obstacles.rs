@@ -51,7 +51,7 @@ impl Model {
     }
 
     pub fn edit_the_ground(&mut self) {
-        let index = usize::from(self.rng.usize(..=self.scale.clusters.len()) == 0);
+        let index = self.level_to_edit();
         if self.rng.usize(..self.scale.most_units) == 0 {
             return self.shape_the_ground(index);
         }

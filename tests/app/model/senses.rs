@@ -1,5 +1,7 @@
 //! The things that a game can do with layers, senses, foliage and snapshots.
 
+use std::collections::BTreeSet;
+
 use super::{Model, actions::toggle};
 use crate::harness::*;
 
@@ -40,8 +42,17 @@ impl Model {
                 told.remove(&(target, team))
             });
         }
+        assert_eq!(self.seen_by_messages, self.seen_by_components());
+    }
+
+    /// Drops the messages so far, and follows them from the present state on.
+    pub fn skip_team_messages(&mut self) {
+        self.game.resource_mut::<Messages<SeenByChanged>>().clear();
+        self.seen_by_messages = self.seen_by_components();
+    }
+
+    fn seen_by_components(&self) -> BTreeSet<(Entity, Team)> {
         let teams_of = |unit| self.game.get::<SeenBy>(unit).into_iter().flat_map(SeenBy::iter);
-        let seen = self.units.iter().flat_map(|&unit| teams_of(unit).map(move |team| (unit, team)));
-        assert_eq!(self.seen_by_messages, seen.collect());
+        self.units.iter().flat_map(|&unit| teams_of(unit).map(move |team| (unit, team))).collect()
     }
 }

@@ -1,11 +1,11 @@
 //! What one observer sees of a tile or a body.
 
-use std::{
-    collections::{HashMap, HashSet},
-    f64::consts::TAU,
-};
+use std::f64::consts::TAU;
 
-use bevy::math::DVec2;
+use bevy::{
+    math::DVec2,
+    platform::collections::{HashMap, HashSet},
+};
 
 use super::{
     Answer, Oracle,

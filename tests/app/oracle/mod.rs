@@ -4,6 +4,7 @@
 //! leaves open only what lies so near an edge that `f32` could go either way.
 
 mod answer;
+mod grazing;
 mod grid;
 mod look;
 mod obstacles;
@@ -16,7 +17,7 @@ mod shapes;
 use bevy::prelude::*;
 use bevy_sightline::geometry::{Lattice, Metric};
 
-pub use answer::Answer;
+pub use answer::{Answer, Tally};
 pub use grid::cell_of;
 pub use rule::Oracle;
 pub use shadowcasting::unobstructed;

@@ -1,11 +1,11 @@
 //! Who sees what in a scene.
 
-use std::{
-    collections::{HashMap, HashSet},
-    f64::consts::TAU,
-};
+use std::f64::consts::TAU;
 
-use bevy::math::DVec2;
+use bevy::{
+    math::DVec2,
+    platform::collections::{HashMap, HashSet},
+};
 use bevy_sightline::geometry::Lattice;
 
 use super::{
@@ -22,10 +22,10 @@ pub struct Oracle<'w> {
     pub(super) scene: Scene<'w>,
     /// By map and cell, each lamp that may reach it, its level there, and whether it surely does.
     pub(super) light: HashMap<(usize, IVec2), Vec<(usize, f64, bool)>>,
-    eyes: HashMap<Entity, Eye>,
+    pub(super) eyes: HashMap<Entity, Eye>,
 }
 
-fn tiles(length: Length) -> f64 {
+pub(super) fn tiles(length: Length) -> f64 {
     let Length::Tiles(tiles) = length else { panic!("the oracle takes lengths in tiles") };
     tiles.into()
 }
@@ -222,7 +222,7 @@ impl<'w> Oracle<'w> {
         tiles.filter(|&(_, answer)| answer != Answer::No).collect()
     }
 
-    fn look<'a>(&'a self, eye: &'a Eye) -> Look<'a> {
+    pub(super) fn look<'a>(&'a self, eye: &'a Eye) -> Look<'a> {
         let unit = &self.scene.units[eye.unit];
         Look { oracle: self, eye, unit, map: &self.scene.maps[unit.map] }
     }

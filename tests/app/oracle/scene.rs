@@ -1,8 +1,9 @@
 //! Reads a world: its maps, and where everything stands on them.
 
-use std::collections::{HashMap, HashSet};
-
-use bevy::math::{CompassOctant, DVec2};
+use bevy::{
+    math::{CompassOctant, DVec2},
+    platform::collections::{HashMap, HashSet},
+};
 use bevy_sightline::geometry::Lattice;
 
 use super::{
@@ -20,6 +21,7 @@ pub struct Map<'w> {
     pub grid: Grid,
     pub ambient: f64,
     pub is_sealed: bool,
+    is_loading: bool,
     map_walls: Option<&'w MapWalls>,
     /// The entities that block each cell.
     opaque: HashMap<IVec2, Vec<Entity>>,
@@ -151,7 +153,7 @@ fn world_transform(world: &World, entity: Entity) -> Transform {
 }
 
 impl<'w> Scene<'w> {
-    /// Each map must be one tilemap, and no two may overlap.
+    /// Each map must be one tilemap, and where maps overlap each entity must name its own.
     pub fn read(world: &'w World) -> Self {
         let enabled = || world.iter_entities().filter(|it| !it.contains::<Disabled>());
         let map = |name, grid, tilemap: Option<EntityRef<'w>>| Map {
@@ -159,6 +161,7 @@ impl<'w> Scene<'w> {
             grid,
             ambient: tilemap.and_then(|it| it.get::<Ambient>()).map_or(1.0, |it| it.0.into()),
             is_sealed: tilemap.is_some_and(|it| it.contains::<SealedCorners>()),
+            is_loading: tilemap.is_some_and(|tilemap| tilemap.contains::<MapLoading>()),
             map_walls: tilemap.and_then(|it| it.get()),
             opaque: default(),
             haze: default(),
@@ -234,6 +237,9 @@ impl<'w> Scene<'w> {
     fn place(&self, world: &World, entity: EntityRef<'w>) -> Option<Unit<'w>> {
         let transform = world_transform(world, entity.id());
         let map = self.choose_map(world, entity, transform.translation.xy())?;
+        if self.maps[map].is_loading {
+            return None;
+        }
         let grid = &self.maps[map].grid;
         let origin = match entity.get::<TilePos>() {
             Some(tile) => grid.centre(grid.cell(tile.into())),

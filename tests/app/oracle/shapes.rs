@@ -1,9 +1,15 @@
 //! Shapes, and whether a line passes through one, by counting where it crosses the outline.
 
+use std::ops::Range;
+
 use bevy::math::{CompassOctant, DVec2};
 
 use super::{Answer, grid::Grid};
 use crate::harness::*;
+
+/// The gaps between a line and a shape at which rounding decides whether they touch, in tiles. A
+/// line that is nearer must always count as touching.
+const GRAZING_GAPS: Range<f64> = 1e-4..1e-3;
 
 /// What an `Occluder` was made from, since its fields are private. Points are in local space.
 #[derive(Component, Clone, Debug)]
@@ -145,6 +151,18 @@ impl Shape {
             .map(|&corner| distance_to(line, corner))
             .chain(to_rim)
             .fold(f64::MAX, f64::min)
+    }
+
+    /// Whether a line passes it, or ends beside it, at about the distance at which touching ends.
+    pub fn is_grazed_by(&self, line: [DVec2; 2]) -> bool {
+        let mut gaps = Vec::from(line.map(|end| self.distance_to_outline(end)));
+        for &corner in self.edges.iter().flatten() {
+            gaps.push(distance_to(line, corner));
+        }
+        if let Some((centre, radius)) = self.circle {
+            gaps.push((distance_to(line, centre) - radius).abs());
+        }
+        gaps.iter().any(|gap| GRAZING_GAPS.contains(gap))
     }
 
     /// Whether its outline comes within `reach` of a line.
