@@ -1,4 +1,6 @@
 //! One meadow on every kind of tilemap, under every kind of fog. The code for sight is the same for all of them.
+//!
+//! The first is a globe of hexes: walk east or west, and you come back to where you started.
 
 mod common;
 
@@ -6,7 +8,7 @@ use std::time::Duration;
 
 use bevy::{prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogFill, FogOverlay, FogStyle, Observer, SightGizmos, prelude::*};
+use bevy_sightline::{FogFill, FogOverlay, FogStyle, MapWrap, Observer, SightGizmos, prelude::*};
 use common::{
     art::{Art, Sheet},
     hud::{self, Status},
@@ -17,22 +19,35 @@ const HELP: &str =
     "WASD or arrows: walk   Tab: next layout   O: next fog   C: cone   G: gizmos   Wheel: zoom";
 const SIDE: u32 = 33;
 
-/// A tilemap type, with its pictures and grid size.
-#[derive(Clone, Copy)]
-struct Layout(TilemapType, &'static str, Vec2);
+/// The globe is narrower than the screen, so that you can see it repeat.
+const GLOBE: UVec2 = uvec2(18, 15);
+const GLOBE_WIDTH: f32 = GLOBE.x as f32 * 28.0;
 
-const LAYOUTS: [Layout; 9] = {
+#[derive(Clone, Copy)]
+struct Layout {
+    map_type: TilemapType,
+    pictures: &'static str,
+    grid_size: Vec2,
+    is_globe: bool,
+}
+
+const fn flat(map_type: TilemapType, pictures: &'static str, grid_size: Vec2) -> Layout {
+    Layout { map_type, pictures, grid_size, is_globe: false }
+}
+
+const LAYOUTS: [Layout; 10] = {
     use {HexCoordSystem::*, IsoCoordSystem::*, TilemapType::*};
     [
-        Layout(Square, "meadow_square.png", vec2(32.0, 32.0)),
-        Layout(Isometric(Diamond), "meadow_isometric.png", vec2(32.0, 16.0)),
-        Layout(Hexagon(RowOdd), "meadow_hex_row.png", vec2(28.0, 32.0)),
-        Layout(Hexagon(ColumnOdd), "meadow_hex_column.png", vec2(32.0, 28.0)),
-        Layout(Isometric(Staggered), "meadow_isometric.png", vec2(32.0, 16.0)),
-        Layout(Hexagon(RowEven), "meadow_hex_row.png", vec2(28.0, 32.0)),
-        Layout(Hexagon(ColumnEven), "meadow_hex_column.png", vec2(32.0, 28.0)),
-        Layout(Hexagon(Row), "meadow_hex_row.png", vec2(28.0, 32.0)),
-        Layout(Hexagon(Column), "meadow_hex_column.png", vec2(32.0, 28.0)),
+        Layout { is_globe: true, ..flat(Hexagon(RowOdd), "meadow_hex_row.png", vec2(28.0, 32.0)) },
+        flat(Square, "meadow_square.png", vec2(32.0, 32.0)),
+        flat(Isometric(Diamond), "meadow_isometric.png", vec2(32.0, 16.0)),
+        flat(Hexagon(RowOdd), "meadow_hex_row.png", vec2(28.0, 32.0)),
+        flat(Hexagon(ColumnOdd), "meadow_hex_column.png", vec2(32.0, 28.0)),
+        flat(Isometric(Staggered), "meadow_isometric.png", vec2(32.0, 16.0)),
+        flat(Hexagon(RowEven), "meadow_hex_row.png", vec2(28.0, 32.0)),
+        flat(Hexagon(ColumnEven), "meadow_hex_column.png", vec2(32.0, 28.0)),
+        flat(Hexagon(Row), "meadow_hex_row.png", vec2(28.0, 32.0)),
+        flat(Hexagon(Column), "meadow_hex_column.png", vec2(32.0, 28.0)),
     ]
 };
 
@@ -124,10 +139,11 @@ fn build(
 ) {
     old_maps.iter().for_each(|map| commands.entity(map).despawn());
 
-    let Layout(map_type, pictures, grid_size) = LAYOUTS[layout.0];
+    let Layout { map_type, pictures, grid_size, is_globe } = LAYOUTS[layout.0];
+    let size = if is_globe { GLOBE } else { UVec2::splat(SIDE) };
     let tilemap = TilemapBundle {
         map_type,
-        size: TilemapSize::new(SIDE, SIDE),
+        size: size.into(),
         grid_size: grid_size.into(),
         tile_size: TilemapTileSize::new(32.0, 32.0),
         texture: TilemapTexture::Single(assets.load(pictures)),
@@ -139,29 +155,51 @@ fn build(
     let fog = FogOfWar::default()
         .with_explored(Color::srgb(0.55, 0.6, 0.7))
         .with_fade(Duration::from_millis(200));
-    let map = commands.spawn((tilemap, SightMap::named(format!("{map_type:?}")), fog)).id();
+    let name = if is_globe { "A globe of hexes".into() } else { format!("{map_type:?}") };
+    let map = commands.spawn((tilemap.clone(), SightMap::named(name), fog)).id();
+    lay_tiles(map, size, is_globe, &mut commands);
+    if is_globe {
+        commands.entity(map).insert(MapWrap::X);
+        // The plugin draws the fog on every copy of the map. The ground is the game's to repeat.
+        for laps in [-2.0, -1.0, 1.0, 2.0] {
+            let beside = Transform::from_xyz(laps * GLOBE_WIDTH, 0.0, 0.0);
+            let copy = commands
+                .spawn((TilemapBundle { transform: beside, ..tilemap.clone() }, ChildOf(map)))
+                .id();
+            lay_tiles(copy, size, is_globe, &mut commands);
+        }
+    }
+}
 
-    for at in (0..SIDE * SIDE).map(|index| uvec2(index % SIDE, index / SIDE)) {
-        let picture = match at.chebyshev_distance(UVec2::splat(SIDE / 2)) {
-            0..=2 => 0,
-            distance if distance == SIDE / 2 => 3,
-            _ => scatter(at.as_ivec2(), &[&[0; 16][..], &[1, 1, 1, 1, 2, 3]].concat()),
+fn lay_tiles(map: Entity, size: UVec2, is_globe: bool, commands: &mut Commands) {
+    for at in (0..size.element_product()).map(|index| uvec2(index % size.x, index / size.x)) {
+        let is_edge = at.cmpeq(UVec2::ZERO) | at.cmpeq(size - 1);
+        let picture = if is_edge.y || is_edge.x && !is_globe {
+            3
+        } else if at.chebyshev_distance(size / 2) <= 2 {
+            0
+        } else {
+            scatter(at.as_ivec2(), &[&[0; 16][..], &[1, 1, 1, 1, 2, 3]].concat())
         };
-        let (position, texture_index) = (at.into(), TileTextureIndex(picture));
-        let tile = TileBundle { position, texture_index, tilemap_id: TilemapId(map), ..default() };
+        let tile = TileBundle {
+            position: at.into(),
+            texture_index: TileTextureIndex(picture),
+            tilemap_id: TilemapId(map),
+            ..default()
+        };
         commands.spawn((tile, ChildOf(map))).insert_if(Opaque, || picture >= 2);
     }
 }
 
 fn dress(
     (look, assets): (Res<ChosenLook>, Res<AssetServer>),
-    map: Single<(Entity, Ref<TilemapType>)>,
+    map: Single<(Entity, Ref<SightMap>)>,
     mut status: Single<&mut Text, With<Status>>,
     mut commands: Commands,
 ) {
-    let (map, map_type) = map.into_inner();
-    if look.is_changed() || map_type.is_added() {
-        status.0 = format!("{:?} under {}", *map_type, LOOKS[look.0]);
+    let (map, sight_map) = map.into_inner();
+    if look.is_changed() || sight_map.is_added() {
+        status.0 = format!("{} under {}", sight_map.name, LOOKS[look.0]);
         match style_of(LOOKS[look.0], &assets) {
             Some(style) => commands.entity(map).insert(style),
             None => commands.entity(map).remove::<(FogStyle, FogOverlay)>(),
@@ -172,11 +210,16 @@ fn dress(
 fn walk(
     (keys, time, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Sight),
     player: Single<(&mut Transform, &mut Facing)>,
+    layout: Res<ChosenLayout>,
 ) {
     let (mut transform, mut facing) = player.into_inner();
     if let Some(direction) = common::steering(&keys).as_vec2().try_normalize() {
         facing.0 = direction;
         let step = direction * 110.0 * time.delta_secs();
         common::slide(&mut transform, step, 2.0, |at| sight.is_wall(at) == Ok(true));
+    }
+    if LAYOUTS[layout.0].is_globe {
+        // Every copy looks the same, so nobody notices the jump back to the middle one.
+        transform.translation.x -= (transform.translation.x / GLOBE_WIDTH).round() * GLOBE_WIDTH;
     }
 }

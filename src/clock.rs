@@ -4,72 +4,95 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-/// No menu is open for so short a time, so a gap up to this always counts.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
-
-/// Game time as the simulation sees it. Several updates in a frame count that frame's time once.
+/// The clock of sight: `Time<SightClock>` has the time that meters, flares and memories go by.
 ///
-/// A run condition on `SightSystems::Simulate` is either a throttle, whose skipped time must count,
-/// or a pause, whose time must not. Only their rhythm tells them apart:
+/// Pause it through [`SightTime`]. Sight and fog are still updated then, and no time passes for them.
 ///
-/// ```text
-/// throttle   U....U....U....U    The gaps repeat, so they count.
-/// pause      UUUU..........UUUU  One gap stands alone, so it does not.
+/// ```
+/// # use bevy::prelude::*;
+/// use bevy_sightline::{SightClock, SightTime};
+///
+/// fn open_menu(mut time: ResMut<Time<SightClock>>) {
+///     time.pause();
+/// }
 /// ```
 ///
-/// The first gap of a throttle looks like a pause, so it is held back and counted one update late.
+/// | Update | Counts |
+/// |---|---|
+/// | The plugin's own | The delta of its frame or fixed step. One that a run condition skips is not made up for. |
+/// | [`update_sight`](crate::update_sight) | With [`on_demand`](crate::SightlinePlugin::on_demand), all the time since the last update. Else at most one frame or fixed step. |
+/// | [`step_sight`](crate::step_sight) | The time that you give it. |
+///
+/// Several updates in one frame count that frame's time once.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SightClock {
+    is_paused: bool,
+}
+
+/// Pauses and resumes [`Time<SightClock>`](SightClock).
+pub trait SightTime {
+    /// Stops time for meters, flares and memories.
+    fn pause(&mut self);
+
+    /// Lets time run again. The length of the pause is never counted.
+    fn unpause(&mut self);
+
+    /// Whether time stands still.
+    fn is_paused(&self) -> bool;
+}
+
+impl SightTime for Time<SightClock> {
+    fn pause(&mut self) {
+        self.context_mut().is_paused = true;
+    }
+
+    fn unpause(&mut self) {
+        self.context_mut().is_paused = false;
+    }
+
+    fn is_paused(&self) -> bool {
+        self.context().is_paused
+    }
+}
+
+/// Who asked for an update, which decides the time that it counts.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// The plugin's own schedule.
+    #[default]
+    Scheduled,
+    /// The game, with Bevy's time.
+    OnDemand,
+    /// The game, with a time of its own.
+    Given(Duration),
+    /// A snapshot that is being restored. The update only catches up with the world: it counts no
+    /// time, triggers no event, and teaches nobody anything.
+    Restoring,
+}
+
+/// What the plugin keeps beside `Time<SightClock>`, which a game may replace.
 #[derive(Resource, Default)]
 pub(crate) struct Clock {
     /// The time that this update counts.
     pub delta: Duration,
     /// The sum of all deltas.
     pub now: Duration,
-    /// What `Time::elapsed` gave in the update before this one.
-    pub previous_elapsed: Duration,
+    /// What `Time::elapsed` gave in this update.
     pub elapsed: Duration,
-    /// How the update that is running, or else the last one, got its time.
+    /// What it gave in the update before.
+    pub previous_elapsed: Duration,
+    /// The update that is running, or else the last one.
     pub step: Step,
-    frame_time: Timeline,
-    fixed_time: Timeline,
-    /// How far along the timelines the last update was.
+    /// The plugin also updates in a schedule of its own.
+    pub has_schedule: bool,
+    /// The length of a fixed step.
+    timestep: Duration,
+    /// The moment of frame time up to which all time has been counted or skipped.
     reached: Duration,
-    /// The time since then in which the scheduled update did not run.
-    skipped: Duration,
-    last_interval: Duration,
-    /// The usual interval, which a pause leaves as it is.
-    period: Duration,
-    held_back: Duration,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Step {
-    /// From Bevy's `Time`.
-    #[default]
-    Timed,
-    /// From the game.
-    Given(Duration),
-    /// It only catches up with the world, for a snapshot that is being restored. It counts no time,
-    /// triggers no event, and leaves meters and memories alone.
-    Restoring,
-}
-
-pub(crate) fn is_restoring(clock: Res<Clock>) -> bool {
-    clock.is_restoring()
-}
-
-/// Follows one of Bevy's clocks, and keeps going forwards if the game restarts it.
-#[derive(Default)]
-struct Timeline {
-    elapsed: Duration,
-    total: Duration,
-}
-
-impl Timeline {
-    fn follow(&mut self, time: &Time) -> Duration {
-        self.total += time.elapsed().checked_sub(self.elapsed).unwrap_or(time.delta());
-        self.elapsed = time.elapsed();
-        self.total
-    }
+    /// An update on demand has counted time that the next scheduled one would count again.
+    is_ahead: bool,
+    /// The frame time when it was last read. It goes back only if the game restarts its clocks.
+    last_frame_time: Duration,
 }
 
 impl Clock {
@@ -77,63 +100,127 @@ impl Clock {
         self.step == Step::Restoring
     }
 
-    /// The time since the last update. Fixed time lags frame time, and both may drive updates.
-    fn interval(&mut self, time: &Time, frame: Option<&Time<Virtual>>) -> Duration {
-        let is_frame_time = frame.is_none_or(|frame| frame.elapsed() == time.elapsed());
-        let timeline = if is_frame_time { &mut self.frame_time } else { &mut self.fixed_time };
-        timeline.follow(time).saturating_sub(self.reached)
+    /// Starts again from `moment` if the game has restarted Bevy's clocks.
+    fn follow_restart(&mut self, frame_time: Duration, moment: Duration) {
+        if frame_time < self.last_frame_time {
+            self.reached = moment;
+            self.is_ahead = false;
+        }
+        self.last_frame_time = frame_time;
     }
 
-    /// The part of an interval that counts, with any time that was held back and now counts too.
-    fn count(&mut self, interval: Duration) -> Duration {
-        let skipped = std::mem::take(&mut self.skipped).min(interval);
-        if interval.is_zero() {
-            return interval;
-        }
-        let is_like = |other: Duration| interval.abs_diff(other) <= interval.min(other) / 4;
-        let repeats = !skipped.is_zero() && is_like(self.last_interval);
-        let late = if repeats { self.held_back } else { Duration::ZERO };
-        if repeats || skipped.is_zero() {
-            self.period = interval;
-        }
-        self.held_back = if is_like(self.period) || skipped <= SHORTEST_PAUSE {
-            Duration::ZERO
-        } else {
-            skipped
+    /// The time that an update at `moment` counts, in a frame or fixed step that took `frame_delta`.
+    fn count(&mut self, moment: Duration, frame_delta: Duration) -> Duration {
+        let uncounted = moment.saturating_sub(self.reached);
+        let delta = match self.step {
+            Step::Given(delta) => delta,
+            Step::Scheduled if self.is_ahead => uncounted.min(frame_delta),
+            Step::Scheduled => frame_delta,
+            // A longer gap means that the game has stopped the plugin's schedule, as for a menu.
+            Step::OnDemand if self.has_schedule => uncounted.min(frame_delta.max(self.timestep)),
+            Step::OnDemand | Step::Restoring => uncounted,
         };
-        self.last_interval = interval;
-        interval - self.held_back + late
+        if self.step != Step::Scheduled {
+            self.is_ahead = true;
+        } else if moment >= self.reached {
+            self.is_ahead = false;
+        }
+        self.reached = self.reached.max(moment);
+        delta
     }
+}
+
+pub(crate) fn is_restoring(clock: Res<Clock>) -> bool {
+    clock.is_restoring()
+}
+
+/// The present moment in frame time. A fixed step lies as far before the end of its frame as the
+/// steps that are still to come.
+fn moment_of(time: &Time, frame: Option<&Time<Virtual>>, fixed: Option<&Time<Fixed>>) -> Duration {
+    if let (Some(frame), Some(fixed)) = (frame, fixed)
+        && time.elapsed() != frame.elapsed()
+        && time.elapsed() == fixed.elapsed()
+    {
+        return frame.elapsed().saturating_sub(fixed.overstep());
+    }
+    time.elapsed()
 }
 
 pub(crate) fn advance(
     mut clock: ResMut<Clock>,
+    mut sight_time: ResMut<Time<SightClock>>,
     time: Option<Res<Time>>,
     frame: Option<Res<Time<Virtual>>>,
+    fixed: Option<Res<Time<Fixed>>>,
 ) {
-    let clock = clock.bypass_change_detection();
-    let time = time.as_deref().copied().unwrap_or_default();
     if clock.is_restoring() {
+        clock.delta = Duration::ZERO;
         return;
     }
-    let interval = clock.interval(&time, frame.as_deref());
-    clock.reached += interval;
-    let (delta, elapsed) = match clock.step {
-        Step::Given(delta) => (delta, clock.elapsed.saturating_add(delta)),
-        _ => (clock.count(interval), time.elapsed()),
+    let time = time.as_deref().copied().unwrap_or_default();
+    let moment = moment_of(&time, frame.as_deref(), fixed.as_deref());
+    clock.timestep = fixed.map(|fixed| fixed.timestep()).unwrap_or_default();
+    let frame_time = frame.map_or(moment, |frame| frame.elapsed());
+    clock.follow_restart(frame_time, moment.saturating_sub(time.delta()));
+
+    let counted = clock.count(moment, time.delta());
+    clock.delta = if sight_time.is_paused() { Duration::ZERO } else { counted };
+    clock.now = clock.now.saturating_add(clock.delta);
+    clock.previous_elapsed = clock.elapsed;
+    clock.elapsed = match clock.step {
+        Step::Given(_) => clock.elapsed.saturating_add(clock.delta),
+        _ => time.elapsed(),
     };
-    (clock.delta, clock.now) = (delta, clock.now.saturating_add(delta));
-    clock.previous_elapsed = std::mem::replace(&mut clock.elapsed, elapsed);
+    // `advance_by` panics on an overflow, and a game may step by any duration.
+    let room = Duration::MAX - sight_time.elapsed();
+    sight_time.advance_by(clock.delta.min(room));
 }
 
-/// Runs after the scheduled update, whether that ran or not. If it did, no time is left to skip.
-pub(crate) fn note_skipped_time(
+/// Skips the time of a paused frame, so that an update on demand does not count it later.
+pub(crate) fn skip_paused_frame(
     mut clock: ResMut<Clock>,
+    sight_time: Option<Res<Time<SightClock>>>,
     time: Option<Res<Time>>,
-    frame: Option<Res<Time<Virtual>>>,
 ) {
-    let clock = clock.bypass_change_detection();
-    if let Some(time) = time {
-        clock.skipped = clock.interval(&time, frame.as_deref());
+    if let (Some(sight_time), Some(time)) = (sight_time, time)
+        && sight_time.is_paused()
+    {
+        clock.reached = time.elapsed().min(clock.reached + time.delta()).max(clock.reached);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The milliseconds that an update counts at a moment, in frames of 10.
+    fn count(clock: &mut Clock, step: Step, moment: u64) -> u128 {
+        clock.step = step;
+        clock.count(Duration::from_millis(moment), Duration::from_millis(10)).as_millis()
+    }
+
+    #[test]
+    fn a_frame_is_counted_once() {
+        let mut clock = Clock::default();
+        assert_eq!(count(&mut clock, Step::OnDemand, 10), 10);
+        assert_eq!(count(&mut clock, Step::Scheduled, 10), 0);
+        assert_eq!(count(&mut clock, Step::OnDemand, 10), 0);
+        assert_eq!(count(&mut clock, Step::Scheduled, 20), 10);
+    }
+
+    #[test]
+    fn only_an_update_on_demand_makes_up_for_a_gap() {
+        let mut clock = Clock::default();
+        assert_eq!(count(&mut clock, Step::Scheduled, 500), 10);
+        assert_eq!(count(&mut clock, Step::OnDemand, 800), 300);
+    }
+
+    #[test]
+    fn fixed_steps_catch_up_with_an_update_that_was_ahead_of_them() {
+        let mut clock = Clock::default();
+        assert_eq!(count(&mut clock, Step::OnDemand, 14), 14);
+        assert_eq!(count(&mut clock, Step::Scheduled, 10), 0);
+        assert_eq!(count(&mut clock, Step::Scheduled, 20), 6);
+        assert_eq!(count(&mut clock, Step::Scheduled, 30), 10);
     }
 }

@@ -123,7 +123,8 @@ impl Plugin for SightDiagnosticsPlugin {
             (Part::Obstacles, Stage::Obstacles, Stage::Light),
             (Part::Light, Stage::Light, Stage::Views),
             (Part::Views, Stage::Views, Stage::Detection),
-            (Part::Detection, Stage::Detection, Stage::Fog),
+            (Part::Detection, Stage::Detection, Stage::Hearing),
+            (Part::Stealth, Stage::Hearing, Stage::Fog),
             (Part::Fog, Stage::Fog, Stage::Stealth),
             (Part::Stealth, Stage::Stealth, Stage::Display),
         ] {

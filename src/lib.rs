@@ -7,32 +7,30 @@ mod clock;
 mod diagnostics;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod display;
-mod fog;
 pub mod geometry;
+mod grid;
+mod hearing;
+mod knowledge;
 mod light;
-mod listeners;
-mod map;
 mod obstacles;
-mod perception;
 mod placement;
 mod plugin;
 mod public_resources;
 #[cfg(feature = "render")]
 mod render;
+mod save;
 mod schedule;
 mod sight;
 mod sight_layers;
-mod snapshot;
+mod space;
+mod team_check;
 mod threads;
-#[cfg(feature = "tilemap")]
-mod tilemap;
-#[cfg(feature = "render")]
-mod tilemap_chunk;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod tint;
 mod topics;
 mod warnings;
 
+pub use clock::{SightClock, SightTime};
 pub use diagnostics::SightDiagnosticsPlugin;
 pub use plugin::SightlinePlugin;
 pub use schedule::{SightSystems, step_sight, update_sight};

@@ -3,7 +3,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::map::SightPlane;
+use crate::space::SightPlane;
 
 /// Adds sight, fog and stealth to an app.
 ///
@@ -55,20 +55,19 @@ impl SightlinePlugin {
 impl Plugin for SightlinePlugin {
     fn build(&self, app: &mut App) {
         crate::schedule::configure(app, self.schedule);
+        crate::changes::plugin(app);
         app.init_resource::<crate::warnings::GivenWarnings>();
         app.insert_resource(crate::threads::Threads::new(self.parallel));
-        #[cfg(feature = "tilemap")]
-        crate::tilemap::plugin(app);
-        #[cfg(feature = "render")]
-        crate::tilemap_chunk::plugin(app);
-        crate::map::plugin(app, self.plane);
+
+        crate::space::plugin(app, self.plane);
         crate::placement::plugin(app);
         crate::sight_layers::plugin(app);
         crate::obstacles::plugin(app);
         crate::light::plugin(app);
         crate::sight::plugin(app);
-        crate::fog::plugin(app);
-        crate::perception::plugin(app);
+        crate::hearing::plugin(app);
+        crate::team_check::plugin(app);
+        crate::knowledge::plugin(app);
         #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::display::plugin(app);
         #[cfg(feature = "render")]
@@ -77,8 +76,12 @@ impl Plugin for SightlinePlugin {
         crate::tint::plugin(app);
     }
 
-    #[cfg(all(feature = "render", bevy_0_20))]
+    #[cfg(any(feature = "tilemap", all(feature = "render", bevy_0_20)))]
     fn finish(&self, app: &mut App) {
+        // A plugin that was added later may have put its own schedule in between.
+        #[cfg(feature = "tilemap")]
+        crate::schedule::run_after(app, PreUpdate, crate::schedule::AfterLoaders);
+        #[cfg(all(feature = "render", bevy_0_20))]
         crate::tint::present_before_sprite_materials(app);
     }
 }

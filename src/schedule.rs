@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use bevy::{
+    app::MainScheduleOrder,
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
     prelude::*,
 };
 
 use crate::{
-    clock::{self, Clock, Step},
+    changes,
+    clock::{self, Clock, SightClock, Step},
     diagnostics::{Part, Stopwatch},
-    listeners, public_resources,
+    public_resources,
 };
 
 /// Where the plugin's work sits among your own systems.
@@ -19,9 +21,8 @@ use crate::{
 pub enum SightSystems {
     /// Works out who sees what, in the schedule that the plugin was given.
     ///
-    /// A run condition can pause it or throttle it. Meters, flares and memories go on from where
-    /// they were after a pause, and get all the time that a regular throttle skips. To count
-    /// long, irregular gaps too, call [`update_sight`] yourself.
+    /// A run condition on it is a pause: meters, flares and memories go on from where they were.
+    /// To update less often with no loss of time, run [`update_sight`] on a timer instead.
     Simulate,
     /// Brings tints, hiding and all else that is drawn up to date, in `PostUpdate`.
     #[cfg(any(feature = "tilemap", feature = "render"))]
@@ -45,7 +46,11 @@ pub enum SightSystems {
 /// The plugin's own update still runs, unless it is [`on_demand`](crate::SightlinePlugin::on_demand).
 /// So read the tiles that entered, left or were newly explored straight after this one.
 pub fn update_sight(world: &mut World) {
-    run_step(world, Step::Timed);
+    run_step(world, Step::OnDemand);
+}
+
+fn update_on_schedule(world: &mut World) {
+    run_step(world, Step::Scheduled);
 }
 
 /// [`update_sight`] with a delta time of your own, for turns, replays and rollback. Bevy's `Time`
@@ -73,8 +78,9 @@ pub(crate) fn run_step(world: &mut World, step: Step) {
         return;
     }
     Stopwatch::start(world);
-    restore_what_was_removed(world);
-    world.resource_mut::<Clock>().bypass_change_detection().step = step;
+    public_resources::restore(world);
+    changes::begin_update(world);
+    world.resource_mut::<Clock>().step = step;
     world.run_schedule(SightStep);
     Stopwatch::stop(world, Part::Events);
     if let Some(AfterStep(work)) = world.remove_resource() {
@@ -82,9 +88,24 @@ pub(crate) fn run_step(world: &mut World, step: Step) {
     }
 }
 
-pub(crate) fn restore_what_was_removed(world: &mut World) {
-    public_resources::restore(world);
-    listeners::restore(world);
+/// Runs straight after `PreUpdate`, which is when map loaders spawn their tilemaps.
+#[cfg(feature = "tilemap")]
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AfterLoaders;
+
+/// Runs after `Last`, so that it misses nothing that the game does in a frame.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct EndOfFrame;
+
+/// Makes `schedule` the next to run after one of Bevy's, also if it had another place before.
+pub(crate) fn run_after(app: &mut App, earlier: impl ScheduleLabel, schedule: impl ScheduleLabel) {
+    let schedule = schedule.intern();
+    let world = app.world_mut();
+    world.resource_mut::<Schedules>().entry(schedule).set_executor(SingleThreadedExecutor::new());
+    if let Some(mut order) = world.get_resource_mut::<MainScheduleOrder>() {
+        order.labels.retain(|&label| label != schedule);
+        order.insert_after(earlier, schedule);
+    }
 }
 
 /// One update of the simulation.
@@ -102,6 +123,7 @@ pub(crate) enum Stage {
     Light,
     Views,
     Detection,
+    Hearing,
     Fog,
     Stealth,
     /// Keeps what presentation needs of each update, since a frame can have many.
@@ -136,6 +158,7 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
         Stage::Light,
         Stage::Views,
         Stage::Detection,
+        Stage::Hearing,
         Stage::Fog,
         Stage::Stealth,
         Stage::Display,
@@ -143,15 +166,13 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
     step.configure_sets(stages.chain_ignore_deferred());
     step.add_systems(clock::advance.in_set(Stage::Clock));
     app.init_resource::<Clock>();
+    public_resources::init::<Time<SightClock>>(app);
 
+    run_after(app, Last, EndOfFrame);
+    app.add_systems(EndOfFrame, clock::skip_paused_frame.ambiguous_with_all());
     if let Some(schedule) = schedule {
-        app.add_systems(
-            schedule,
-            (
-                update_sight.in_set(SightSystems::Simulate),
-                clock::note_skipped_time.after_ignore_deferred(SightSystems::Simulate),
-            ),
-        );
+        app.world_mut().resource_mut::<Clock>().has_schedule = true;
+        app.add_systems(schedule, update_on_schedule.in_set(SightSystems::Simulate));
     }
     app.configure_sets(PostUpdate, SightSystems::Simulate.after(TransformSystems::Propagate));
 
@@ -165,7 +186,7 @@ fn configure_presentation(app: &mut App) {
 
     let present = |world: &mut World| {
         Stopwatch::start(world);
-        restore_what_was_removed(world);
+        public_resources::restore(world);
         world.run_schedule(PresentStep);
         Stopwatch::stop(world, Part::Tints);
     };

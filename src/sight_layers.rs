@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::placement::{Placement, reread_on_removal};
+use crate::changes::watch_removal;
 
 /// The kinds of thing that an entity is, as bits of your own choosing: people, loot, glass.
 ///
@@ -71,14 +71,5 @@ pub struct Suspects(pub u32);
 pub struct SeesThrough(pub u32);
 
 pub(crate) fn plugin(app: &mut App) {
-    reread_on_removal::<(SightLayers, Notices, Suspects, SeesThrough)>(app);
-}
-
-pub(crate) fn reread_changed_layers(
-    mut edited: Query<
-        &mut Placement,
-        Or<(Changed<SightLayers>, Changed<Notices>, Changed<Suspects>, Changed<SeesThrough>)>,
-    >,
-) {
-    edited.iter_mut().for_each(Placement::reread);
+    watch_removal::<(SightLayers, Notices, Suspects, SeesThrough)>(app);
 }

@@ -15,19 +15,21 @@ const WORTH_A_THREAD: usize = 60_000;
 
 #[derive(Resource)]
 pub(crate) struct Threads {
-    most: usize,
+    is_parallel: bool,
+    cores: usize,
 }
 
 impl Threads {
     pub fn new(is_parallel: bool) -> Self {
-        Self { most: if is_parallel { available_parallelism() } else { 1 } }
+        Self { is_parallel, cores: available_parallelism() }
     }
 
     /// How many threads share work that takes about this many nanoseconds.
     pub fn count_for(&self, work: usize) -> usize {
-        // The calling thread works too.
-        let available = ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num() + 1);
-        (work / WORTH_A_THREAD).clamp(1, available.min(self.most))
+        let Some(pool) = ComputeTaskPool::try_get().filter(|_| self.is_parallel) else { return 1 };
+        // The calling thread works too, if there is a core for it.
+        let available = pool.thread_num() + usize::from(pool.thread_num() < self.cores);
+        (work / WORTH_A_THREAD).clamp(1, available)
     }
 
     /// How many of `count` items make one job. Jobs are short, so that threads end together even

@@ -25,7 +25,7 @@ type Ratio = (&'static str, f64);
 
 fn main() {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(2).build());
-    let parts: [(&str, fn() -> Vec<Ratio>); 15] = [
+    let parts: [(&str, fn() -> Vec<Ratio>); 16] = [
         ("fov", fov::squares),
         ("hex", fov::hexes),
         ("frame", frame::against_baselines),
@@ -39,6 +39,7 @@ fn main() {
         ("heights", obstacles::heights),
         ("seams", worlds::seams),
         ("walk", worlds::walk),
+        ("long_walk", worlds::steady_walk),
         ("memory", memory::report),
         ("tints", tints::report),
     ];

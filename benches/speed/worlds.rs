@@ -1,7 +1,7 @@
 //! Updates in a world of chunks, and what a long walk through one leaves behind.
 
 use bevy::{platform::collections::HashMap, prelude::*};
-use bevy_sightline::{Observer, SightWorld, prelude::*};
+use bevy_sightline::{FogTexture, Ghost, LastSeen, Observer, SightWorld, prelude::*};
 use fastrand::Rng;
 
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
     game::{CHUNK, Game, RANGE, TEAMS, armies, chunk, observer, one_thread},
     memory::Usage,
     terrain::Terrain,
+    timing::{race, time},
 };
 
 fn armies_in_chunks(streams: bool) -> Game {
@@ -34,34 +35,93 @@ pub fn seams() -> Vec<Ratio> {
 }
 
 /// A straight road through woods, with the 3 × 3 chunks around the walker loaded.
-pub fn walk() -> Vec<Ratio> {
-    const DISTANCE: i32 = 100_000;
-    let mut app = Game::new(&Terrain::scattered(1, 0.0), one_thread()).app;
-    let world = app.world_mut().spawn(SightWorld::default()).id();
-    let walker = app.world_mut().spawn((Observer::new(RANGE), Transform::IDENTITY)).id();
-    let is_tree =
-        |tile: IVec2| tile.y != 16 && Rng::with_seed((tile.x * 4099 + tile.y) as u64).f32() < 0.05;
-    let (mut loaded, mut at_start) = (HashMap::new(), Usage::now());
-    for x in 0..DISTANCE {
-        let middle = ivec2(x / CHUNK, 0);
-        for (_, chunk) in loaded.extract_if(|at: &IVec2, _| at.x < middle.x - 1) {
-            app.world_mut().despawn(chunk);
+struct Walk {
+    app: App,
+    world: Entity,
+    walker: Entity,
+    loaded: HashMap<IVec2, Entity>,
+    x: i32,
+    /// The chunks have names, and monsters with ghosts. The walker has an automap.
+    is_furnished: bool,
+}
+
+impl Walk {
+    fn new(is_furnished: bool) -> Self {
+        let mut app = Game::new(&Terrain::scattered(1, 0.0), one_thread()).app;
+        let world = app.world_mut().spawn(SightWorld::default()).id();
+        let walker = app.world_mut().spawn((Observer::new(RANGE), Transform::IDENTITY)).id();
+        if is_furnished {
+            let image = app
+                .init_resource::<Assets<Image>>()
+                .world()
+                .resource::<Assets<Image>>()
+                .reserve_handle();
+            let automap = FogTexture::new(image).with_size(uvec2(97, 65)).with_walls(Color::BLACK);
+            app.world_mut().entity_mut(walker).insert(automap);
         }
-        for at in (0..9).map(|index| middle + ivec2(index % 3, index / 3) - 1) {
-            loaded
-                .entry(at)
-                .or_insert_with(|| app.world_mut().spawn(chunk(world, at, is_tree)).id());
+        Self { app, world, walker, loaded: HashMap::new(), x: 0, is_furnished }
+    }
+
+    fn load(&mut self, at: IVec2) {
+        let is_tree = |tile: IVec2| {
+            tile.y != 16 && Rng::with_seed((tile.x * 4099 + tile.y) as u64).f32() < 0.05
+        };
+        let mut chunk = self.app.world_mut().spawn(chunk(self.world, at, is_tree));
+        if self.is_furnished {
+            chunk.insert(SightMap::named(format!("wood {at}")));
+            for x in (0..CHUNK).step_by(4) {
+                chunk.with_child((Ghost::default(), Transform::from_xyz(x as f32, 16.0, 0.0)));
+            }
         }
-        app.world_mut().entity_mut(walker).insert(Transform::from_xyz(x as f32, 16.0, 0.0));
-        app.update();
-        if x == 0 {
-            at_start = Usage::now();
+        self.loaded.insert(at, chunk.id());
+    }
+
+    fn walk(&mut self, tiles: i32) {
+        for _ in 0..tiles {
+            let middle = ivec2(self.x / CHUNK, 0);
+            for (_, chunk) in self.loaded.extract_if(|at, _| at.x < middle.x - 1) {
+                self.app.world_mut().despawn(chunk);
+            }
+            for at in (0..9).map(|index| middle + ivec2(index % 3, index / 3) - 1) {
+                if !self.loaded.contains_key(&at) {
+                    self.load(at);
+                }
+            }
+            let place = Transform::from_xyz(self.x as f32, 16.0, 0.0);
+            self.app.world_mut().entity_mut(self.walker).insert(place);
+            self.app.update();
+            self.x += 1;
         }
     }
+}
+
+/// Whether a frame late in a walk takes longer than one near its start.
+pub fn steady_walk() -> Vec<Ratio> {
+    const LAP: i32 = 4 * CHUNK;
+    let mut walks = [1_000, 30_000].map(|head_start| {
+        let mut walk = Walk::new(true);
+        walk.walk(head_start);
+        walk
+    });
+    let laps = race(&mut walks, 15, |walk| time(|| walk.walk(LAP)));
+    for (walk, lap) in walks.iter().zip(&laps) {
+        let ghosts = walk.app.world().resource::<LastSeen>().iter(Team(0)).count();
+        let micros = lap * 1e6 / f64::from(LAP);
+        println!("after {} tiles, with {ghosts} ghosts: {micros:.1} µs a frame", walk.x);
+    }
+    vec![("long_walk", laps[1] / laps[0])]
+}
+
+pub fn walk() -> Vec<Ratio> {
+    const DISTANCE: i32 = 100_000;
+    let mut walk = Walk::new(false);
+    walk.walk(1);
+    let at_start = Usage::now();
+    walk.walk(DISTANCE - 1);
     let held = (Usage::now().held - at_start.held) as f64;
-    let explored = app.world().resource::<Explored>();
-    let (saved, visited) =
-        (serde_json::to_vec(explored).unwrap().len() as f64, f64::from(DISTANCE * CHUNK));
+    let explored = walk.app.world().resource::<Explored>();
+    let saved = serde_json::to_vec(explored).unwrap().len() as f64;
+    let visited = f64::from(DISTANCE * CHUNK);
     println!(
         "a walk of {DISTANCE} tiles explores {} of the {visited} in its chunks",
         explored.total(Team(0))

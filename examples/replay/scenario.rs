@@ -13,11 +13,20 @@ pub struct Scenario {
     pub map: Option<Vec<String>>,
     #[serde(default)]
     pub sealed: bool,
+    pub wrap: Option<Wrap>,
     /// Rows of digits, each the height of a tile's ground.
     pub ground: Option<Vec<String>>,
     #[serde(default)]
     pub cover: Vec<CoverSpec>,
     pub steps: Vec<Step>,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "lowercase")]
+pub enum Wrap {
+    X,
+    Y,
+    Xy,
 }
 
 #[derive(Deserialize, Default)]
@@ -115,6 +124,7 @@ impl Scenario {
         }
         let needs_map = [
             ("sealed", self.sealed),
+            ("wrap", self.wrap.is_some()),
             ("ground", self.ground.is_some()),
             ("cover", !self.cover.is_empty()),
         ];

@@ -5,13 +5,13 @@ use std::{collections::BTreeMap, f32::consts::FRAC_PI_2, num::NonZeroU32};
 use bevy::{ecs::system::RunSystemOnce, math::Affine2, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::{
-    Elevation, EyeHeight, Height, Observer, Occluder, SealedCorners, SightPlane, SightWorld,
-    prelude::*,
+    Elevation, EyeHeight, Height, MapWrap, Observer, Occluder, SealedCorners, SightPlane,
+    SightWorld, prelude::*,
 };
 
 use super::{
     outcome::Outcome,
-    scenario::{Scenario, ShapeSpec, Step},
+    scenario::{Scenario, ShapeSpec, Step, Wrap},
 };
 
 const MAP_OFFSET: Vec2 = vec2(-301.0, 123.5);
@@ -72,6 +72,9 @@ pub struct Stage {
 
 /// Runs every step.
 pub fn play(scenario: &Scenario, staging: Staging) -> Result<Vec<Outcome>> {
+    if scenario.wrap.is_some() && staging.chunks.is_some() {
+        return Err("wrap: a world of chunks cannot wrap, so leave out --chunks".into());
+    }
     let mut stage = Stage::new(scenario, staging);
     let mut outcomes = Vec::new();
     for (index, step) in scenario.steps.iter().enumerate() {
@@ -105,6 +108,13 @@ impl Stage {
             let world = stage.app.world_mut();
             if scenario.sealed {
                 world.entity_mut(level).insert(SealedCorners);
+            }
+            if let Some(wrap) = scenario.wrap {
+                world.entity_mut(level).insert(match wrap {
+                    Wrap::X => MapWrap::X,
+                    Wrap::Y => MapWrap::Y,
+                    Wrap::Xy => MapWrap::XY,
+                });
             }
             for (&(tile, _), symbol) in stage.tiles.iter().flatten().zip(rows.concat().chars()) {
                 if symbol == '#' {

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::{DisplayedFog, FogOfWar};
 use crate::{
-    map::{Hierarchy, LOADING_TIME, Maps, NO_TILEMAP},
+    space::{Hierarchy, LOADING_TIME, NO_TILEMAP, Spaces},
     warnings::{Warnings, describe},
 };
 
@@ -18,7 +18,7 @@ pub(crate) struct DrawsFog;
 pub(super) fn check_fogs(
     new: Query<Entity, Added<FogOfWar>>,
     fogs: Query<(&DisplayedFog, Has<DrawsFog>), With<FogOfWar>>,
-    (maps, hierarchy): (Res<Maps>, Hierarchy),
+    (spaces, hierarchy): (Res<Spaces>, Hierarchy),
     mut unchecked: Local<Vec<(Entity, Duration)>>,
     time: Option<Res<Time<Real>>>,
     mut warnings: Warnings,
@@ -28,13 +28,13 @@ pub(super) fn check_fogs(
         let Ok((shown, draws_fog)) = fogs.get(holder) else { return false };
         let is_under = |entity| hierarchy.upwards(entity).any(|ancestor| ancestor == holder);
         let has_tilemap =
-            |layer: &Entity| maps.layers[layer].layout.grid.has_pictures() && is_under(*layer);
-        if shown.keys().any(|&map| draws_fog || maps[map].layers.iter().any(has_tilemap)) {
+            |layer: &Entity| spaces.layers[layer].layout.grid.has_pictures() && is_under(*layer);
+        if shown.keys().any(|&map| draws_fog || spaces[map].layers.iter().any(has_tilemap)) {
             return false;
         }
         // Its tilemaps may still be loading, while an old level of that name is shown.
         let is_late =
-            maps.layers.contains_key(&holder) || now.saturating_sub(since) >= LOADING_TIME;
+            spaces.layers.contains_key(&holder) || now.saturating_sub(since) >= LOADING_TIME;
         if shown.is_empty() || !is_late {
             return true;
         }

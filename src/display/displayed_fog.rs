@@ -6,10 +6,10 @@ use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prel
 
 use super::{FogLevels, FogOfWar, fades::Fades};
 use crate::{
-    fog::{Explored, TeamExplored, TeamVisible, VisibleTiles},
-    geometry::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
-    map::{Hierarchy, Map, MapId, Maps},
+    grid::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
+    knowledge::{Explored, FogChanges, TeamExplored, VisibleTiles},
     sight::{Team, TeamMask, Teams},
+    space::{Hierarchy, Map, MapId, Spaces},
 };
 
 /// The teams that cameras show beside the local one.
@@ -45,6 +45,8 @@ pub(crate) struct DisplayedMap {
     team: Team,
     visible: BitGrid,
     explored: BitGrid,
+    /// The explored tiles that the team remembers as walls.
+    walls: BitGrid,
     /// The blocks that the simulation has touched since the last frame.
     stale: DirtyBlocks,
     fades: Fades,
@@ -61,6 +63,13 @@ impl DisplayedMap {
         let Some(index) = self.visible.index_of(tile >> 3) else { return default() };
         let bit = bit_of(tile).trailing_zeros() as usize;
         self.fades.get(index, bit).unwrap_or_else(|| FogLevels::settled(self.words(index), bit))
+    }
+
+    /// Whether the team remembers a tile as a wall.
+    #[cfg(feature = "render")]
+    #[inline]
+    pub fn is_wall(&self, tile: UVec2) -> bool {
+        self.walls.contains(tile.as_ivec2())
     }
 
     #[inline]
@@ -87,15 +96,21 @@ impl DisplayedMap {
             .map(|tile| tile.as_uvec2())
     }
 
+    fn shows(&self, map: &Map) -> bool {
+        self.map
+            .as_ref()
+            .is_some_and(|(name, size)| *name == map.name && *size == map.footprint.size)
+    }
+
     fn bind(&mut self, map: &Map) {
-        let key = map.name.as_ref().zip(Some(map.layout.grid.size));
-        self.is_renewed = key != self.map.as_ref().map(|(name, size)| (name, *size));
+        self.is_renewed = !self.shows(map);
         if self.is_renewed {
-            let tiles = key.map_or(Bounds::EMPTY, |(_, size)| Bounds::of_size(size));
+            let tiles = map.footprint.tiles();
             *self = Self {
-                map: key.map(|(name, size)| (name.clone(), size)),
+                map: Some((map.name.clone(), map.footprint.size)),
                 visible: BitGrid::new(tiles),
                 explored: BitGrid::new(tiles),
+                walls: BitGrid::new(tiles),
                 stale: DirtyBlocks::new(tiles),
                 is_renewed: true,
                 ..default()
@@ -104,11 +119,25 @@ impl DisplayedMap {
         }
     }
 
-    fn catch_up(&mut self, visible: &TeamVisible, explored: &TeamExplored, fades: bool) {
+    /// `visible_in` gives the tiles in sight of a block.
+    fn catch_up(
+        &mut self,
+        visible_in: impl Fn(IVec2) -> u64,
+        explored: &TeamExplored,
+        fades: bool,
+    ) {
         let mut stale = std::mem::take(&mut self.stale);
         for index in stale.iter() {
-            let visible = visible.now.word(index);
-            let explored = visible | explored.tiles().word(index);
+            let block = self.visible.block_at(index);
+            let visible = visible_in(block);
+            let [explored, walls] = explored.tile_words(block);
+            let explored = explored | visible;
+            let changed_walls = (std::mem::replace(&mut self.walls.words_mut()[index], walls)
+                ^ walls)
+                & self.explored.words()[index];
+            if changed_walls != 0 {
+                self.changed.push((block, changed_walls));
+            }
             let differences =
                 visible ^ self.visible.words()[index] | explored ^ self.explored.words()[index];
             if differences == 0 {
@@ -136,44 +165,45 @@ impl DisplayedMap {
 
 /// Runs in every sight update, so that a frame with many misses none.
 pub(super) fn note_changes(
-    (maps, teams, visible): (Res<Maps>, Res<Teams>, Res<VisibleTiles>),
+    spaces: Res<Spaces>,
+    teams: Res<Teams>,
+    visible: Res<VisibleTiles>,
+    changes: Res<FogChanges>,
     mut all: Query<&mut DisplayedFog, Allow<Disabled>>,
 ) {
     for mut fog in &mut all {
         for (id, wanted, shown) in fog.bypass_change_detection().iter_mut(teams.local) {
-            let DisplayedMap { map, team, stale, .. } = shown;
-            let now = maps[id].name.as_ref().zip(Some(maps[id].layout.grid.size));
-            let is_same = now == map.as_ref().map(|(name, size)| (name, *size))
-                && !(maps[id].has_changed && maps.added.contains(&id));
-            if visible.was_redone || *team != wanted || !is_same {
-                stale.mark_all();
-            } else if let Some((name, _)) = now {
-                stale.merge(&visible.of((&**name, wanted)).dirty);
+            let map = &spaces[id];
+            if changes.was_redone
+                || shown.team != wanted
+                || !shown.shows(map)
+                || spaces.added_maps.contains(&id)
+            {
+                shown.stale.mark_all();
+            } else if let Some(seen) = visible.in_space(map.space, wanted) {
+                let footprint = map.footprint;
+                seen.for_each_dirty_area(footprint.cells(), |cells| {
+                    shown.stale.mark(footprint.tiles_among(cells))
+                });
             }
         }
-    }
-}
-
-/// For fog that was replaced outside a sight update.
-pub(crate) fn mark_all_stale(mut all: Query<&mut DisplayedFog, Allow<Disabled>>) {
-    for mut fog in &mut all {
-        fog.iter_mut(default()).for_each(|(.., map)| map.stale.mark_all());
     }
 }
 
 /// Gives each `DisplayedFog` the maps that it shows.
 pub(super) fn find_maps(
     mut all: Query<(Entity, &mut DisplayedFog), Allow<Disabled>>,
-    (maps, hierarchy, teams): (Res<Maps>, Hierarchy, Res<OtherTeams>),
+    (spaces, hierarchy, teams): (Res<Spaces>, Hierarchy, Res<OtherTeams>),
     mut shown: Local<Vec<(Entity, MapId)>>,
 ) {
     if all.is_empty() {
         return;
     }
     shown.clear();
-    let held = all.iter().filter_map(|(holder, _)| Some((holder, maps.held_by(holder)?)));
-    shown.extend(held.filter(|&(_, map)| maps[map].world.is_none()));
-    for (id, map) in maps.iter().filter(|&(id, map)| map.space != id || maps.is_left_out(id)) {
+    shown.extend(all.iter().filter_map(|(holder, _)| Some((holder, spaces.map_held_by(holder)?))));
+    let is_under_world =
+        |&(_, map): &(MapId, &Map)| spaces[map.space].is_world() || spaces.is_left_out(map.space);
+    for (id, map) in spaces.maps().filter(is_under_world) {
         let above = map.layers.iter().flat_map(|&layer| hierarchy.upwards(layer));
         shown.extend(above.filter(|&holder| all.contains(holder)).map(|holder| (holder, id)));
     }
@@ -186,9 +216,9 @@ pub(super) fn find_maps(
         others.retain(|(map, team), _| local.contains_key(map) && teams.0.contains(*team));
         let own = shown[shown.partition_point(|it| it.0 < holder)..].iter();
         for &(_, map) in own.take_while(|it| it.0 == holder) {
-            local.entry(map).or_default().bind(&maps[map]);
+            local.entry(map).or_default().bind(&spaces[map]);
             for team in teams.0.iter() {
-                others.entry((map, team)).or_default().bind(&maps[map]);
+                others.entry((map, team)).or_default().bind(&spaces[map]);
             }
         }
     }
@@ -197,23 +227,28 @@ pub(super) fn find_maps(
 pub(super) fn catch_up(
     mut all: Query<(&mut DisplayedFog, Option<&FogOfWar>), Allow<Disabled>>,
     (teams, visible, explored): (Res<Teams>, Res<VisibleTiles>, Res<Explored>),
+    spaces: Res<Spaces>,
     time: Option<Res<Time<Real>>>,
 ) {
     for (mut fogs, look) in &mut all {
-        for (_, team, fog) in fogs.bypass_change_detection().iter_mut(teams.local) {
+        for (id, team, fog) in fogs.bypass_change_detection().iter_mut(teams.local) {
             fog.changed.clear();
-            let Some((name, size)) = fog.map.clone() else { continue };
 
             let last_team = std::mem::replace(&mut fog.team, team);
             // A fade from one team's view to the next would give the first away.
             fog.is_renewed |= last_team != team;
-            let scope = (&*name, fog.team);
-            // A save that was loaded since the last sight update may be for another size.
-            let explored = Some(explored.of(scope)).filter(|record| record.map_size() == size);
+
             let fade = look.map(|look| look.fade).filter(|fade| !fade.is_zero() && !fog.is_renewed);
             let step =
                 fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
-            fog.catch_up(visible.of(scope), explored.unwrap_or(&default()), step.is_some());
+            if !fog.stale.is_clean() {
+                let map = &spaces[id];
+                let seen = visible.in_space(map.space, team);
+                let visible_in = |block| {
+                    seen.map_or(0, |seen| map.footprint.tile_word(block, |block| seen.word(block)))
+                };
+                fog.catch_up(visible_in, &explored.on_map(map, team, &spaces), step.is_some());
+            }
             fog.fade(step.unwrap_or(1.0));
         }
     }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::geometry::set_bits;
+use crate::grid::set_bits;
 
 /// More tiles than this change at once without a fade, which would cost more than it is worth.
 const MOST_FADING: usize = 1 << 20;

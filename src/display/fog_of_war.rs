@@ -3,7 +3,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 
 use super::{DisplayedFog, FogLevels};
-use crate::map::SightMap;
+use crate::space::SightMap;
 
 /// Draws the local team's fog on a tilemap or one of Bevy's `TilemapChunk`s, or on all of those
 /// under a level entity or a [`SightWorld`](crate::SightWorld).

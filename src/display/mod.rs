@@ -13,7 +13,7 @@ use bevy::prelude::*;
 pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
 
-pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, OtherTeams, mark_all_stale};
+pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, OtherTeams};
 pub(crate) use fades::FogLevels;
 pub(crate) use fog_of_war::Palette;
 #[cfg(feature = "render")]

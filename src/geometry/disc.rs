@@ -1,6 +1,7 @@
 use bevy::prelude::*;
 
-use super::{ENDLESS_RANGE, Lattice, span_bits};
+use super::{ENDLESS_RANGE, Lattice};
+use crate::grid::span_bits;
 
 /// How distance is measured against a range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]

@@ -15,14 +15,14 @@
 use bevy::prelude::*;
 
 use super::{
-    BitGrid, Bounds, Disc, Walls,
+    DenseWalls, Disc, Walls,
     lattice::{Sector, WHOLE},
     near_scan::{MAX_DEPTH, NearScan},
     onward_scan::OnwardScan,
-    set_bits, span_bits,
     strips::{Rows, Strips},
-    words::{BITS_UP_TO, sealed_floors},
+    walls::sealed_floors,
 };
+use crate::grid::{BITS_UP_TO, BitGrid, Bounds, set_bits, span_bits};
 
 /// The most tiles that are read or marked at once, which leaves a bit for a carry.
 const PIECE: i32 = 63;
@@ -109,13 +109,12 @@ pub(super) struct Scan<'a, R> {
 
 impl<'a, R: Rows> Scan<'a, R> {
     fn new(
-        walls: &Walls,
+        has_sealed_corners: bool,
         [rows, columns]: [&'a R; 2],
         origin: IVec2,
         sector: Sector,
         area: Bounds,
     ) -> Self {
-        let has_sealed_corners = walls.has_sealed_corners;
         if sector.along == IVec2::Y {
             let sector = Sector { outward: sector.outward.yx(), along: IVec2::X, ..sector };
             Self {
@@ -199,9 +198,9 @@ pub(super) struct FarScan {
 
 impl FarScan {
     /// It goes on from a `near` scan of the same walls, origin and disc if there is one.
-    pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc, near: Option<&NearScan>) {
-        debug_assert!(disc.lattice == walls.lattice() && walls.pages.is_none());
-        let area = Bounds::around(origin, disc.extent()).intersect(walls.bounds());
+    pub fn cast(&mut self, walls: DenseWalls, origin: IVec2, disc: Disc, near: Option<&NearScan>) {
+        debug_assert!(disc.lattice == walls.lattice);
+        let area = Bounds::around(origin, disc.extent()).intersect(walls.bounds);
         self.rows.reuse(self.reached, area, MARGIN);
         self.columns.reuse(self.reached.transposed(), area.transposed(), MARGIN);
         let mut deepest = 0;
@@ -214,8 +213,9 @@ impl FarScan {
             self.rows.insert(origin, 1);
         }
 
-        for sector in walls.lattice().sectors().filter(|_| !area.is_empty()) {
-            let scan = Scan::new(walls, [&walls.rows, &walls.columns], origin, sector, area);
+        for sector in walls.lattice.sectors().filter(|_| !area.is_empty()) {
+            let lines = [walls.rows, walls.columns];
+            let scan = Scan::new(walls.has_sealed_corners, lines, origin, sector, area);
             let seen = if sector.along == IVec2::Y { &mut self.columns } else { &mut self.rows };
             if let Some(near) = near {
                 let beams = near.survivors(sector.outward);
@@ -253,15 +253,10 @@ impl FarScan {
 
 /// Whether any light from `origin` falls on a part of `tile`, which is how a wall is seen.
 pub(super) fn is_partly_lit(walls: &Walls, origin: IVec2, tile: IVec2) -> bool {
-    match &walls.pages {
-        None => is_partly_lit_in(walls, [&walls.rows, &walls.columns], origin, tile),
-        Some(pages) => is_partly_lit_in(walls, pages.each_ref(), origin, tile),
-    }
-}
-
-fn is_partly_lit_in(walls: &Walls, lines: [&impl Rows; 2], origin: IVec2, tile: IVec2) -> bool {
+    let lines = walls.lines();
     walls.lattice().sectors_holding(tile - origin).any(|(sector, depth, column)| {
-        let scan = Scan::new(walls, lines, origin, sector, walls.bounds());
+        let scan =
+            Scan::new(walls.has_sealed_corners, lines.each_ref(), origin, sector, walls.bounds());
         let start = slope_before(depth.into(), column).max(sector.first_slope.into());
         let end = slope_before(depth.into(), column + 1).min(1.0);
         let mut beams = [vec![Beam { start, end }], Vec::new()];

@@ -3,10 +3,11 @@ use std::fmt;
 use bevy::prelude::*;
 
 use super::{
-    BitGrid, Bounds, Disc, Lattice, MAX_COORDINATE, Metric, Walls,
+    DenseWalls, Disc, Lattice, MAX_COORDINATE, Metric, Walls,
     far_scan::FarScan,
     near_scan::{MAX_DEPTH, NearScan},
 };
+use crate::grid::{BitGrid, Bounds};
 
 /// The tiles that can be seen from one tile, by symmetric shadowcasting. The [module](super) has an example.
 ///
@@ -30,15 +31,17 @@ impl FieldOfView {
         let in_reach = Bounds::around(IVec2::ZERO, MAX_COORDINATE).contains(origin);
         let range = if in_reach && range >= 0.0 { range } else { -1.0 };
         let disc = Disc::new(walls.lattice(), metric, range);
-        self.cast_in(walls, if in_reach { origin } else { IVec2::ZERO }, disc);
+        let origin = if in_reach { origin } else { IVec2::ZERO };
+        let walls = walls.dense(walls.bounds()).expect("`Walls::new` makes a bounded grid");
+        self.cast_in(walls, origin, disc);
     }
 
     /// `origin` must be within [`MAX_COORDINATE`].
     #[inline]
-    pub(crate) fn cast_in(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
-        self.grid = walls.bounds();
+    pub(crate) fn cast_in(&mut self, walls: DenseWalls, origin: IVec2, disc: Disc) {
+        self.grid = walls.bounds;
         let starts_near =
-            walls.lattice() == Lattice::Square && disc.extent() >= 1 && self.grid.contains(origin);
+            walls.lattice == Lattice::Square && disc.extent() >= 1 && self.grid.contains(origin);
         if starts_near {
             self.near.cast(walls, origin, disc);
         }

@@ -1,6 +1,7 @@
 use bevy::prelude::*;
 
-use super::{Bounds, Edge, Metric};
+use super::{Edge, Metric};
+use crate::grid::Bounds;
 
 /// How the tiles of a grid neighbour one another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -2,7 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::{Bounds, MAX_COORDINATE, Walls, far_scan::is_partly_lit};
+use super::{MAX_COORDINATE, Walls, far_scan::is_partly_lit};
+use crate::grid::Bounds;
 
 /// The tiles under the line between two centres, from `from` to `to` inclusive, at each depth at
 /// which it can meet the grid. Where the line runs between two tiles, the pair differs.

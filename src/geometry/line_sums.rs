@@ -17,7 +17,8 @@ use std::ops::{AddAssign, Sub};
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Lattice};
+use super::Lattice;
+use crate::grid::{BitGrid, Bounds};
 
 #[derive(Default)]
 pub(crate) struct LineSums<T> {

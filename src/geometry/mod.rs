@@ -14,13 +14,8 @@
 //! # Ok::<(), bevy_sightline::geometry::TooLarge>(())
 //! ```
 
-mod bit_grid;
-mod bounds;
-mod cell_marks;
 mod cone;
-mod dirty_areas;
-mod dirty_blocks;
-mod dirty_cells;
+
 mod disc;
 mod edge_tree;
 mod far_scan;
@@ -30,11 +25,9 @@ mod line;
 mod line_sums;
 mod near_scan;
 mod onward_scan;
-mod paged_rows;
-mod pages;
+
 mod ray;
-mod rect_index;
-mod rect_list;
+
 mod relief;
 mod seen_tiles;
 mod segment;
@@ -44,26 +37,17 @@ mod slices;
 mod stencils;
 mod strips;
 mod walls;
-mod words;
 
 pub use disc::Metric;
 pub use field_of_view::FieldOfView;
 pub use lattice::Lattice;
 pub use walls::{TooLarge, Walls};
 
-pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, word_from};
-pub(crate) use bounds::Bounds;
-pub(crate) use cell_marks::{CellMarks, MarkKey};
 pub(crate) use cone::Cone;
-pub(crate) use dirty_areas::DirtyAreas;
-pub(crate) use dirty_blocks::DirtyBlocks;
-pub(crate) use dirty_cells::DirtyCells;
 pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
 pub(crate) use line_sums::LineSums;
-pub(crate) use pages::{CellSet, Grids, Pages, index_in_page, page_cells, page_of};
 pub(crate) use ray::{Crossing, Hit, crossings};
-pub(crate) use rect_index::{RectIndex, rects_touch};
 pub(crate) use relief::{
     Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, first_rise_between, lowered, tile_top,
 };
@@ -72,7 +56,7 @@ pub(crate) use shadow::for_each_cell_behind;
 pub(crate) use shape::{Edge, Form, Passage, Shape, grown};
 pub(crate) use slices::slice_angles;
 pub(crate) use stencils::Stencils;
-pub(crate) use words::{set_bits, span_bits};
+pub(crate) use walls::DenseWalls;
 
 /// The most tiles along one side of a map.
 pub const MAX_MAP_SIDE: u32 = 8192;

@@ -16,12 +16,8 @@
 
 use bevy::prelude::*;
 
-use super::{
-    BitGrid, Bounds, Disc, Walls,
-    seen_tiles::SeenTiles,
-    span_bits,
-    words::{BITS_FROM, BITS_UP_TO, sealed_floors},
-};
+use super::{DenseWalls, Disc, seen_tiles::SeenTiles, walls::sealed_floors};
+use crate::grid::{BITS_FROM, BITS_UP_TO, BitGrid, Bounds, span_bits};
 
 /// The greatest depth whose row fits in a word.
 pub(super) const MAX_DEPTH: i32 = 31;
@@ -103,8 +99,8 @@ impl Default for NearScan {
 impl NearScan {
     /// `origin` must be on the grid, and the disc's extent at least 1. If that is more than
     /// [`MAX_DEPTH`], the rows from that depth on are left to the [survivors](Self::survivors).
-    pub fn cast(&mut self, walls: &Walls, origin: IVec2, disc: Disc) {
-        debug_assert!(walls.bounds().contains(origin) && disc.extent() >= 1);
+    pub fn cast(&mut self, walls: DenseWalls, origin: IVec2, disc: Disc) {
+        debug_assert!(walls.bounds.contains(origin) && disc.extent() >= 1);
         if self.disc != Some(disc) {
             self.disc = Some(disc);
             self.seen.fill(0);
@@ -188,9 +184,9 @@ impl NearScan {
         }
     }
 
-    fn load(&mut self, walls: &Walls, depth: i32) {
+    fn load(&mut self, walls: DenseWalls, depth: i32) {
         for (lines, origin, middle) in
-            [(&walls.rows, self.origin, ROWS), (&walls.columns, self.origin.yx(), COLUMNS)]
+            [(walls.rows, self.origin, ROWS), (walls.columns, self.origin.yx(), COLUMNS)]
         {
             let span = around(middle, depth);
             let words = lines.words(origin - ivec2(MIDDLE, depth), span.len());

@@ -11,10 +11,9 @@ use super::{
     Disc,
     far_scan::Scan,
     near_scan::MAX_DEPTH,
-    span_bits,
     strips::{Strips, join},
-    words::{BITS_FROM, BITS_UP_TO},
 };
+use crate::grid::{BITS_FROM, BITS_UP_TO, span_bits};
 
 // Up to the largest map's side, the error of a crossing stays far below `NUDGE`, and one that is not
 // a tie misses one by far more. So every rounding is the exact one.

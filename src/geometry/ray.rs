@@ -2,7 +2,8 @@
 
 use bevy::{math::DVec2, prelude::*};
 
-use super::{Bounds, Lattice, Walls, set_bits, span_bits};
+use super::{Lattice, Walls};
+use crate::grid::{Bounds, set_bits, span_bits};
 
 /// Where a segment first meets a wall.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bevy::prelude::*;
 
-use super::set_bits;
+use crate::grid::set_bits;
 
 /// Tiles that are given as words along rows, then as words along columns, and then one by one.
 ///

@@ -2,7 +2,8 @@
 
 use bevy::{math::DVec2, prelude::*};
 
-use super::{Bounds, Edge, Lattice};
+use super::{Edge, Lattice};
+use crate::grid::Bounds;
 
 /// Visits each cell of `area` to whose centre the line from `eye` may come within `slack` of an edge.
 ///

@@ -13,7 +13,8 @@
 use bevy::{math::DVec2, prelude::*};
 use smallvec::SmallVec;
 
-use super::{Segment, edge_tree::EdgeTree, rects_touch};
+use super::{Segment, edge_tree::EdgeTree};
+use crate::grid::rects_touch;
 
 pub(crate) type Edge = [Vec2; 2];
 

@@ -2,7 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Disc};
+use super::Disc;
+use crate::grid::{BitGrid, Bounds};
 
 /// Larger discs are too rare to be worth their room.
 const MAX_EXTENT: i32 = 31;

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::Bounds;
+use crate::grid::Bounds;
 
 /// What a scan reads walls from.
 pub(super) trait Rows {
@@ -21,12 +21,6 @@ pub(super) struct Strips {
 }
 
 impl Strips {
-    pub fn new(tiles: Bounds, margin: i32) -> Self {
-        let mut strips = Self::default();
-        strips.reset(tiles, margin);
-        strips
-    }
-
     /// Empties the rows and moves them to cover `tiles`, keeping their buffer.
     pub fn reset(&mut self, tiles: Bounds, margin: i32) {
         let [width, height] = (tiles.size() + 2 * margin).to_array().map(|side| side as usize);
@@ -92,19 +86,8 @@ impl Strips {
         }
     }
 
-    /// [`Self::insert`] for some rows upwards from `start`.
-    #[inline]
-    pub fn insert_rows(&mut self, start: IVec2, rows: impl Iterator<Item = u64>) {
-        let (index, shift) = self.locate(start);
-        let (left, right) = self.words[index..].split_at_mut(self.height);
-        for ((left, right), bits) in left.iter_mut().zip(right).zip(rows) {
-            *left |= bits << shift;
-            *right |= bits >> 1 >> (63 - shift);
-        }
-    }
-
     /// Adds what `source` has in `tiles`.
-    pub fn copy_from(&mut self, source: &Self, tiles: Bounds) {
+    pub fn copy_from(&mut self, source: &impl Rows, tiles: Bounds) {
         for y in (tiles.min.y..).take(tiles.size().y as usize) {
             for start in (tiles.min.x..=tiles.max.x).step_by(64).map(|x| ivec2(x, y)) {
                 self.insert(start, source.word(start) & tiles.row_bits(start));

@@ -1,26 +1,58 @@
+//! The walls of a grid, stored for the scans that read them.
+
 use bevy::prelude::*;
 
 use super::{
-    Bounds, Lattice, MAX_MAP_SIDE,
-    paged_rows::PagedRows,
+    Lattice, MAX_MAP_SIDE,
     strips::{Rows, Strips},
 };
+use crate::grid::{Bounds, Grid};
 
 /// Lets the near scan read past the edge without checking where it is.
 const MARGIN: i32 = 32;
+
+/// A page of endless walls repeats this many cells of its neighbours. So a word, or a view of up to
+/// this range, always lies on one page.
+const OVERLAP: i32 = 32;
 
 /// The tiles of a grid that block sight. Everything outside the grid is open floor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Walls {
     lattice: Lattice,
     bounds: Bounds,
-    pub(super) rows: Strips,
-    /// The transpose, so that a column is read as cheaply as a row.
-    pub(super) columns: Strips,
-    /// In a world the rows and the columns are here instead. A cast needs a copy of a part.
-    pub(super) pages: Option<Box<[PagedRows; 2]>>,
+    pages: Grid<Page>,
+    /// What the cells are that no page has.
+    is_solid_elsewhere: bool,
     /// No line steps diagonally between two walls. Only squares have such steps.
     pub(super) has_sealed_corners: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Page {
+    cells: Bounds,
+    rows: Strips,
+    /// The transpose, so that a column is read as cheaply as a row.
+    columns: Strips,
+    /// How many cells were set to differ from those that no page has.
+    edited_count: isize,
+}
+
+impl Page {
+    fn filled(cells: Bounds, is_solid: bool) -> Self {
+        let mut page = Self::default();
+        page.reset(cells);
+        if is_solid {
+            page.rows.words.fill(u64::MAX);
+            page.columns.words.fill(u64::MAX);
+        }
+        page
+    }
+
+    fn reset(&mut self, cells: Bounds) {
+        self.cells = cells;
+        self.rows.reset(cells, MARGIN);
+        self.columns.reset(cells.transposed(), MARGIN);
+    }
 }
 
 /// A side of a grid is longer than [`MAX_MAP_SIDE`].
@@ -28,34 +60,67 @@ pub struct Walls {
 #[error("the size {0} is past the limit of {MAX_MAP_SIDE} tiles a side")]
 pub struct TooLarge(UVec2);
 
+/// Walls that lie on one page, which is what a cast needs.
+#[derive(Clone, Copy)]
+pub(crate) struct DenseWalls<'a> {
+    pub(super) lattice: Lattice,
+    pub(super) bounds: Bounds,
+    pub(super) rows: &'a Strips,
+    pub(super) columns: &'a Strips,
+    pub(super) has_sealed_corners: bool,
+}
+
 impl Walls {
     /// An open grid with tiles from (0, 0) up to, but not including, `size`.
     pub fn new(lattice: Lattice, size: UVec2) -> Result<Self, TooLarge> {
-        let fits = size.max_element() <= MAX_MAP_SIDE;
-        fits.then(|| Self::covering(lattice, Bounds::of_size(size))).ok_or(TooLarge(size))
+        if size.max_element() > MAX_MAP_SIDE {
+            return Err(TooLarge(size));
+        }
+        Ok(Self::covering(lattice, Bounds::of_size(size)))
     }
 
     pub(crate) fn covering(lattice: Lattice, bounds: Bounds) -> Self {
-        let [rows, columns] = [bounds, bounds.transposed()].map(|tiles| Strips::new(tiles, MARGIN));
-        Self { lattice, bounds, rows, columns, pages: None, has_sealed_corners: false }
+        let mut pages = Grid::new(Some(bounds));
+        pages.at_or_make(bounds.min, |cells| Page::filled(cells, false));
+        Self { lattice, bounds, pages, is_solid_elsewhere: false, has_sealed_corners: false }
     }
 
-    /// The walls of a world, all there or all missing to begin with. Lines are tested only within
-    /// its [bounds](Self::set_bounds).
+    /// Walls with no end, all there or all missing to begin with. Lines are tested only within their
+    /// [bounds](Self::set_bounds).
     pub(crate) fn endless(lattice: Lattice, is_solid: bool) -> Self {
-        let (bounds, rows, columns) = default();
-        let pages = Some(Box::new([is_solid; 2].map(PagedRows::filled_with)));
-        Self { lattice, bounds, rows, columns, pages, has_sealed_corners: false }
+        Self {
+            lattice,
+            bounds: Bounds::EMPTY,
+            pages: Grid::default(),
+            is_solid_elsewhere: is_solid,
+            has_sealed_corners: false,
+        }
     }
 
     pub(crate) fn set_bounds(&mut self, bounds: Bounds) {
-        debug_assert!(self.pages.is_some());
+        debug_assert!(self.pages.extent().is_none());
         self.bounds = bounds;
     }
 
     /// A rectangle around all that is no longer as [`Self::endless`] made it.
     pub(crate) fn edited_area(&self) -> Bounds {
-        self.pages.as_ref().map_or(self.bounds, |pages| pages[0].pages.cells())
+        self.pages.covered()
+    }
+
+    /// The walls in `area`, if they lie on one page. Those of a bounded grid always do.
+    #[inline]
+    pub(crate) fn dense(&self, area: Bounds) -> Option<DenseWalls<'_>> {
+        let page = self.pages.at(area.min + (area.max - area.min) / 2)?;
+        if self.pages.extent().is_none() && !page.cells.encloses(area) {
+            return None;
+        }
+        Some(DenseWalls {
+            lattice: self.lattice,
+            bounds: page.cells.intersect(self.bounds),
+            rows: &page.rows,
+            columns: &page.columns,
+            has_sealed_corners: self.has_sealed_corners,
+        })
     }
 
     /// A copy of the part in `area`, as [`Self::crop_into`] makes it.
@@ -65,49 +130,79 @@ impl Walls {
         part
     }
 
-    /// Makes `part` a grid that covers just `area`. On a map, that must lie within the bounds.
+    /// Makes `part` a bounded grid that covers just `area`, and reuses its buffers.
     pub(crate) fn crop_into(&self, area: Bounds, part: &mut Self) {
-        (part.lattice, part.bounds, part.pages) = (self.lattice, area, None);
-        part.has_sealed_corners = self.has_sealed_corners;
-        let lines = [
-            (&mut part.rows, &self.rows, area),
-            (&mut part.columns, &self.columns, area.transposed()),
-        ];
-        for (axis, (copy, source, area)) in lines.into_iter().enumerate() {
-            copy.reset(area, MARGIN);
-            match &self.pages {
-                None => copy.copy_from(source, area),
-                Some(pages) => pages[axis].copy_to(copy, area),
+        let mut copy = part.pages.at_mut(area.min).map(std::mem::take).unwrap_or_default();
+        copy.reset(area);
+        match self.dense(area) {
+            Some(source) => {
+                copy.rows.copy_from(source.rows, area);
+                copy.columns.copy_from(source.columns, area.transposed());
+            }
+            None => {
+                let [rows, columns] = self.lines();
+                copy.rows.copy_from(&rows, area);
+                copy.columns.copy_from(&columns, area.transposed());
             }
         }
+        let mut pages = Grid::new(Some(area));
+        pages.at_or_make(area.min, |_| copy);
+        *part = Self { bounds: area, pages, is_solid_elsewhere: false, ..*self };
     }
 
     /// Whether a tile blocks sight.
     #[inline]
     pub fn contains(&self, tile: IVec2) -> bool {
-        match &self.pages {
-            None => self.bounds.contains(tile) && self.rows.get(tile),
-            Some(pages) => pages[0].get(tile),
+        match self.pages.at(tile) {
+            Some(page) => page.cells.contains(tile) && page.rows.get(tile),
+            None => self.is_solid_elsewhere,
         }
     }
 
     /// The 64 tiles rightwards from one that is in or beside the bounds.
     #[inline]
     pub(super) fn word(&self, start: IVec2) -> u64 {
-        match &self.pages {
-            None => self.rows.word(start),
-            Some(pages) => pages[0].word(start),
+        self.lines()[0].word(start)
+    }
+
+    /// The walls among the 8 × 8 tiles of a block, as its word.
+    pub(crate) fn block(&self, block: IVec2) -> u64 {
+        let Some(page) = self.pages.at(block * 8) else {
+            return if self.is_solid_elsewhere { u64::MAX } else { 0 };
+        };
+        if !page.cells.overlaps(Bounds::of_block(block)) {
+            return 0;
         }
+        let rows = page.rows.words(block * 8, 8).enumerate();
+        rows.fold(0, |word, (y, row)| word | (row & 0xff) << (8 * y))
+    }
+
+    /// Its rows and its columns, across all pages.
+    #[inline]
+    pub(super) fn lines(&self) -> [Lines<'_>; 2] {
+        [false, true].map(|is_transposed| Lines { walls: self, is_transposed })
     }
 
     /// Makes a tile a wall or a floor. Does nothing outside the grid.
     pub fn set(&mut self, tile: IVec2, wall: bool) {
-        if let Some([rows, columns]) = self.pages.as_deref_mut() {
-            rows.set(tile, wall);
-            columns.set(tile.yx(), wall);
-        } else if self.bounds.contains(tile) {
-            self.rows.set(tile, wall);
-            self.columns.set(tile.yx(), wall);
+        let is_outside = self.pages.extent().is_some_and(|extent| !extent.contains(tile));
+        if is_outside || self.contains(tile) == wall {
+            return;
+        }
+        let is_solid = self.is_solid_elsewhere;
+        let near = Bounds::around(tile, OVERLAP);
+        let mut has_emptied_page = false;
+        let make = |cells: Bounds| Page::filled(cells.grown(OVERLAP), is_solid);
+        self.pages.cover(near, make, |page| {
+            page.rows.set(tile, wall);
+            page.columns.set(tile.yx(), wall);
+            page.edited_count += if wall == is_solid { -1 } else { 1 };
+            has_emptied_page |= page.edited_count == 0;
+        });
+        if has_emptied_page {
+            for corner in near.corners() {
+                self.pages.release(corner, |page| page.edited_count == 0);
+            }
         }
     }
 
@@ -133,5 +228,87 @@ impl Walls {
     #[inline]
     pub(crate) fn bounds(&self) -> Bounds {
         self.bounds
+    }
+}
+
+/// The rows of some walls, or their columns with x and y swapped.
+pub(super) struct Lines<'a> {
+    walls: &'a Walls,
+    is_transposed: bool,
+}
+
+impl Lines<'_> {
+    #[inline]
+    fn page_at(&self, tile: IVec2) -> Option<&Strips> {
+        if self.is_transposed {
+            self.walls.pages.at(tile.yx()).map(|page| &page.columns)
+        } else {
+            self.walls.pages.at(tile).map(|page| &page.rows)
+        }
+    }
+}
+
+impl Rows for Lines<'_> {
+    #[inline]
+    fn get(&self, tile: IVec2) -> bool {
+        self.page_at(tile).map_or(self.walls.is_solid_elsewhere, |page| page.get(tile))
+    }
+
+    #[inline]
+    fn word(&self, start: IVec2) -> u64 {
+        match self.page_at(start + IVec2::X * OVERLAP) {
+            Some(page) => page.word(start),
+            None if self.walls.is_solid_elsewhere => u64::MAX,
+            None => 0,
+        }
+    }
+}
+
+/// The floors of a row that sealed corners keep light out of, which then cast shadows as walls do.
+///
+/// Light only moves away from column 0. So it comes to a tile from the tile before it in the row
+/// nearer to the origin, or diagonally. If that tile and the inner neighbour are walls, neither is open:
+///
+/// ```text
+/// row       . # s .     s is sealed off from @.
+/// nearer    . . # .
+///           @
+/// ```
+///
+/// `inner_walls` has, at each tile's bit, whether its neighbour towards column 0 is a wall.
+#[inline]
+pub(super) fn sealed_floors(walls: u64, nearer_walls: u64, inner_walls: u64) -> u64 {
+    !walls & nearer_walls & inner_walls
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::bit_of;
+
+    #[test]
+    fn endless_walls_read_the_same_across_the_corners_of_pages() {
+        let area = Bounds::around(IVec2::ZERO, 50);
+        for is_solid in [false, true] {
+            let mut rng = fastrand::Rng::with_seed(3);
+            let edited: Vec<_> = area.iter().filter(|_| rng.u8(..) < 40).collect();
+            let mut walls = Walls::endless(Lattice::Square, is_solid);
+            for &tile in &edited {
+                walls.set(tile, !is_solid);
+            }
+            let copy = walls.cropped(area);
+            for tile in area.iter() {
+                let is_wall = edited.contains(&tile) != is_solid;
+                assert_eq!(walls.contains(tile), is_wall);
+                assert_eq!(copy.contains(tile), is_wall);
+                assert_eq!(walls.word(tile - IVec2::X * 63) >> 63 == 1, is_wall);
+                assert_eq!(walls.lines()[1].word(tile.yx()) & 1 == 1, is_wall);
+                assert_eq!(walls.block(tile >> 3) & bit_of(tile) != 0, is_wall);
+            }
+            for &tile in &edited {
+                walls.set(tile, is_solid);
+            }
+            assert_eq!(walls.pages.page_count(), 0);
+        }
     }
 }

@@ -2,7 +2,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::LightMap;
 use crate::{
-    map::{Maps, PerMap, SightMap, SightWorld},
+    space::{MapOrWorld, PerSpace, SightMap, SightWorld, Spaces},
     warnings::{Warnings, check_fraction, describe},
 };
 
@@ -25,30 +25,30 @@ use crate::{
 pub struct Ambient(pub f32);
 
 pub(super) fn read_ambient(
-    (maps, mut lights): (Res<Maps>, ResMut<PerMap<LightMap>>),
+    (spaces, mut lights): (Res<Spaces>, ResMut<PerSpace<LightMap>>),
     sources: Query<(Entity, &Ambient), Allow<Disabled>>,
     worlds: Query<(), (With<SightWorld>, Allow<Disabled>)>,
     mut darkest: Local<Vec<f32>>,
     mut warnings: Warnings,
 ) {
     darkest.clear();
-    darkest.resize(maps.id_limit(), 1.0);
+    darkest.resize(spaces.id_limit(), 1.0);
     for (holder, &Ambient(level)) in &sources {
-        let Some(map) = maps.held_by(holder) else { continue };
-        if maps[map].space != map && !worlds.contains(holder) {
+        let Some(MapOrWorld { space, map }) = spaces.held_by(holder) else { continue };
+        if map.is_some() && spaces[space].is_world() && !worlds.contains(holder) {
             let fault = describe("an Ambient, but is only a part of its world", level);
             const SO: &str = "it darkens all of that while it is loaded. Put it on the `SightWorld`, and light the rest with a `LightSource`";
-            warnings.report_for_group(maps[maps[map].space].entity(), holder, fault, SO);
+            warnings.report_for_group(spaces.entity_of(space), holder, fault, SO);
         }
-        let map = maps[map].space;
+
         let level = check_fraction("an Ambient outside 0 to 1", level);
         let level = warnings.accept(holder, level, "it darkens nothing").unwrap_or(1.0);
-        darkest[map.index()] = darkest[map.index()].min(level);
+        darkest[space.index()] = darkest[space.index()].min(level);
     }
 
     let lights = lights.bypass_change_detection();
-    lights.follow(&maps, |_, _| LightMap::default());
-    for (id, map) in maps.spaces() {
+    lights.follow(&spaces, |_| LightMap::default());
+    for (id, map) in spaces.iter() {
         lights[id].begin_update(darkest[id.index()], map);
     }
 }

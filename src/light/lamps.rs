@@ -4,17 +4,19 @@ use bevy::prelude::*;
 
 use super::{LightCone, LightMap, LightSource, sides::Sides};
 use crate::{
-    geometry::{BitGrid, Bounds, Cone, Disc, Metric, block_tiles},
-    map::{Layout, MapId, Maps, PerMap},
-    obstacles::{CastBuffers, Obstacles, Optics, Positions, Viewpoint},
-    placement::{MapPose, Member, Placement, Reading, Roster},
+    changes::{Changes, Edits},
+    geometry::{Cone, Disc, Metric},
+    grid::{BitGrid, Bounds, block_tiles},
+    obstacles::{CastBuffers, Obstacles, Optics, OpticsInputs, Positions, Viewpoint},
+    placement::{Member, Placement, Pose, Reading, Roster},
+    space::{Layout, PerSpace, Space, SpaceId, Spaces},
     warnings::{Fault, Warnings, check_amount, check_fraction, describe},
 };
 
 /// A `LightSource` that is on, with lengths in tiles.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Lamp {
-    pub map: MapId,
+    pub space: SpaceId,
     pub viewpoint: Viewpoint,
     disc: Disc,
     /// If it has a cone, its facing and the [`Cone::opening`] around that.
@@ -25,8 +27,8 @@ pub(crate) struct Lamp {
 }
 
 impl Member for Lamp {
-    fn map(&self) -> MapId {
-        self.map
+    fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool {
+        !spaces.contains(self.space)
     }
 }
 
@@ -40,7 +42,7 @@ impl Lamp {
     fn new(
         source: &LightSource,
         cone: Option<&LightCone>,
-        pose: &MapPose,
+        pose: &Pose,
         viewpoint: Viewpoint,
         layout: &Layout,
     ) -> Result<Self, Fault> {
@@ -52,7 +54,7 @@ impl Lamp {
             facing.map(|facing| [facing, opening])
         });
         Ok(Self {
-            map: pose.map,
+            space: pose.space,
             aim: aim.transpose()?,
             viewpoint,
             disc: Disc::new(layout.lattice(), Metric::Euclidean, range),
@@ -85,68 +87,93 @@ impl Lamp {
     fn shine(
         &self,
         light: &mut LightMap,
-        layout: &Layout,
+        space: &Space,
         obstacles: &Obstacles,
         buffers: &mut LampBuffers,
     ) {
         let LampBuffers { cast, open } = buffers;
         obstacles.cast(&self.viewpoint, self.disc, self.window(), cast, open);
         if let Some([facing, opening]) = self.aim {
-            let cone = Cone::new(layout.lattice(), facing, opening).rows();
+            let cone = Cone::new(space.layout.lattice(), facing, opening).rows();
             open.intersect_rows(|at| cone(at - self.viewpoint.position.cell));
         }
         if obstacles.near(self.window()).has_shapes {
             obstacles.drop_shaded_cells(&self.viewpoint, open);
         }
-        let (origin, lattice) = (self.viewpoint.position.cell, layout.lattice());
+        let origin = self.viewpoint.position.cell;
+        space.layout.keep_within_lap(origin, open);
+        obstacles.keep_loaded(open);
+
+        let lattice = space.layout.lattice();
         let is_floor = |cell| cell == origin || !obstacles.is_wall_for(cell, &self.viewpoint);
         for (block, word) in open.occupied() {
-            if !light.changed.has(block) {
+            if !space.layout.wraps() && !light.changed.has(block) {
                 continue;
             }
-            let cells = block_tiles(block, word & obstacles.loaded_cells(block));
-            for cell in cells.filter(|&cell| obstacles.is_world() || layout.tile_of(cell).is_some())
-            {
+            for cell in block_tiles(block, word) {
                 let sides = if is_floor(cell) {
                     Sides::ALL
                 } else {
                     Sides::facing(lattice, origin - cell, |step| is_floor(cell + step))
                 };
-                let distance = Metric::Euclidean.length(lattice, (cell - origin).as_vec2());
-                light.brighten(cell, sides, self.level_at(distance));
+                let level =
+                    self.level_at(Metric::Euclidean.length(lattice, (cell - origin).as_vec2()));
+                if !space.layout.wraps() {
+                    light.brighten(cell, sides, level);
+                    continue;
+                }
+                for lap in space.laps_in_extent(Bounds::around(cell, 0)) {
+                    if light.changed.has((cell + lap) >> 3) {
+                        light.brighten(cell + lap, sides, level);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Has the light redone wherever it may shine.
+    fn mark(&self, light: &mut LightMap, space: &Space) {
+        if light.has_darkness() {
+            for lap in space.laps_in_extent(self.window()) {
+                light.changed.mark(self.window().shifted(lap));
             }
         }
     }
 }
 
 pub(super) fn read_lamps(
-    (maps, mut lights, mut lamps): (Res<Maps>, ResMut<PerMap<LightMap>>, ResMut<Roster<Lamp>>),
-    edited: Query<
-        (Entity, (&LightSource, Option<&LightCone>, &Placement, Optics)),
-        Or<(Changed<LightSource>, Changed<LightCone>, Changed<Placement>)>,
-    >,
-    (mut positions, obstacles): (Positions, Res<PerMap<Obstacles>>),
+    (spaces, mut lights, mut lamps): (
+        Res<Spaces>,
+        ResMut<PerSpace<LightMap>>,
+        ResMut<Roster<Lamp>>,
+    ),
+    sources: Query<(&LightSource, Option<&LightCone>, &Placement, Optics)>,
+    edits: Edits<(LightSource, LightCone, Placement), With<LightSource>>,
+    optics_changes: Changes<OpticsInputs, With<LightSource>>,
+    mut edited: Local<Vec<Entity>>,
+    (mut positions, obstacles): (Positions, Res<PerSpace<Obstacles>>),
     mut warnings: Warnings,
 ) {
-    let mark = |lights: &mut PerMap<LightMap>, lamp: &Lamp| {
-        if lights[lamp.map].has_darkness() {
-            lights[lamp.map].changed.mark(lamp.window());
-        }
+    let mark = |lights: &mut PerSpace<LightMap>, lamp: &Lamp| {
+        lamp.mark(&mut lights[lamp.space], &spaces[lamp.space]);
     };
-    lamps.bypass_change_detection().sync(
-        &maps,
-        edited.iter(),
+    edits.list(&mut edited);
+    optics_changes.list(&mut edited);
+    lamps.sync(
+        &spaces,
+        edited.drain(..).map(|entity| (entity, sources.get(entity).ok())),
         lights.bypass_change_detection(),
         |lights, entity, (source, cone, placement, optics), known| {
-            let lamp = placement.pose(&maps).filter(|_| source.enabled).and_then(|pose| {
+            let lamp = placement.pose(&spaces).filter(|_| source.enabled).and_then(|pose| {
                 let from = positions.viewpoint(entity, &pose, &optics);
-                let lamp = from
-                    .and_then(|from| Lamp::new(source, cone, &pose, from, &maps[pose.map].layout));
+                let lamp = from.and_then(|from| {
+                    Lamp::new(source, cone, &pose, from, &spaces[pose.space].layout)
+                });
                 warnings.accept(entity, lamp, "it gives no light")
             });
             let Some(lamp) = lamp else { return Reading::Unusable };
             if let Some(known) =
-                known.filter(|known| known.shines_like(&lamp, &obstacles[lamp.map]))
+                known.filter(|known| known.shines_like(&lamp, &obstacles[lamp.space]))
             {
                 *known = lamp;
                 return Reading::Kept;
@@ -159,27 +186,31 @@ pub(super) fn read_lamps(
 }
 
 pub(super) fn relight(
-    (maps, obstacles, lamps): (Res<Maps>, Res<PerMap<Obstacles>>, Res<Roster<Lamp>>),
-    mut lights: ResMut<PerMap<LightMap>>,
+    (spaces, obstacles, lamps): (Res<Spaces>, Res<PerSpace<Obstacles>>, Res<Roster<Lamp>>),
+    mut lights: ResMut<PerSpace<LightMap>>,
     mut buffers: Local<LampBuffers>,
 ) {
     let lights = lights.bypass_change_detection();
-    if maps.spaces().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {
+    if spaces.iter().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {
         for lamp in lamps.members() {
-            let light = &mut lights[lamp.map];
-            if light.has_darkness() && obstacles[lamp.map].has_changed_in(lamp.window()) {
-                light.changed.mark(lamp.window());
+            let light = &mut lights[lamp.space];
+            if light.has_darkness() && obstacles[lamp.space].has_changed_in(lamp.window()) {
+                lamp.mark(light, &spaces[lamp.space]);
             }
         }
     }
-    if maps.spaces().all(|(id, _)| lights[id].changed.is_clean()) {
+    if spaces.iter().all(|(id, _)| lights[id].changed.is_clean()) {
         return;
     }
-    maps.spaces().for_each(|(id, _)| lights[id].clear_changed());
+    spaces.iter().for_each(|(id, _)| lights[id].clear_changed());
     for lamp in lamps.members() {
-        let light = &mut lights[lamp.map];
-        if light.changed.touches(lamp.window()) {
-            lamp.shine(light, &maps[lamp.map].layout, &obstacles[lamp.map], &mut buffers);
+        let light = &mut lights[lamp.space];
+        let space = &spaces[lamp.space];
+        if space
+            .laps_in_extent(lamp.window())
+            .any(|lap| light.changed.touches(lamp.window().shifted(lap)))
+        {
+            lamp.shine(light, space, &obstacles[lamp.space], &mut buffers);
         }
     }
 }

@@ -4,8 +4,9 @@ use bevy::prelude::*;
 
 use super::sides::Sides;
 use crate::{
-    geometry::{BitGrid, Bounds, DirtyCells, Grids, Lattice, bit_of},
-    map::Map,
+    geometry::Lattice,
+    grid::{BitGrid, Bounds, Dirty, Grid, bit_of},
+    space::Space,
 };
 
 /// It takes no room until the map is dark.
@@ -13,9 +14,9 @@ pub(crate) struct LightMap {
     pub ambient: f32,
     pub has_ambient_changed: bool,
     /// Where the light of lamps changed in this update.
-    pub changed: DirtyCells,
+    pub changed: Dirty,
     lattice: Lattice,
-    lamplight: Grids<Lamplight>,
+    lamplight: Grid<Lamplight>,
 }
 
 /// The light of lamps on a map, or on one page of a world.
@@ -73,17 +74,17 @@ impl LightMap {
         level.max(self.ambient)
     }
 
-    pub(super) fn begin_update(&mut self, ambient: f32, space: &Map) {
+    pub(super) fn begin_update(&mut self, ambient: f32, space: &Space) {
         self.changed.clear();
         self.has_ambient_changed = ambient != self.ambient;
         let had_darkness = self.has_darkness();
         self.ambient = ambient;
         // Lamps are not followed while they make no difference.
         if self.has_darkness() != had_darkness {
-            (self.lattice, self.lamplight) = (space.layout.lattice(), Grids::new(space.extent()));
+            (self.lattice, self.lamplight) = (space.layout.lattice(), Grid::new(space.extent));
         }
         if self.has_darkness() && !had_darkness {
-            self.changed = DirtyCells::new(space.extent());
+            self.changed = Dirty::new(space.extent);
             self.changed.mark_all();
         }
     }

@@ -8,6 +8,13 @@ mod source;
 
 use bevy::prelude::*;
 
+use crate::{
+    changes::watch_removal,
+    placement::track,
+    schedule::{SightStep, Stage},
+    space::PerSpace,
+};
+
 pub use ambient::Ambient;
 pub use source::{LightCone, LightSource};
 
@@ -15,19 +22,13 @@ pub use source::{LightCone, LightSource};
 pub(crate) use lamps::Lamp;
 pub(crate) use light_map::LightMap;
 
-use crate::{
-    map::PerMap,
-    placement::{reread_on_removal, track},
-    schedule::{SightStep, Stage},
-};
-
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<PerMap<LightMap>>().add_systems(
+    app.init_resource::<PerSpace<LightMap>>().add_systems(
         SightStep,
         (ambient::read_ambient, lamps::read_lamps, lamps::relight)
             .chain_ignore_deferred()
             .in_set(Stage::Light),
     );
     track::<LightSource, lamps::Lamp>(app);
-    reread_on_removal::<LightCone>(app);
+    watch_removal::<LightCone>(app);
 }

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::{map::Length, placement::Placement};
+use crate::{placement::Placement, space::Length};
 
 /// Lights the tiles around an entity that no wall shades, on a map with a low [`Ambient`](crate::Ambient).
 ///

@@ -6,21 +6,21 @@ use bevy::prelude::*;
 
 use super::{Elevation, Foliage, Haze, Height, Opaque};
 use crate::{
-    map::{MapId, Maps, SightMap, TilePosition},
     placement::{Extent, Placement},
+    space::{SightMap, SpaceId, Spaces, TilePosition},
     warnings::{Warnings, describe},
 };
 
 /// Looks at each one in a frame after the one it came in, since its map may be a frame behind it. One that
 /// leaves its map later, as a cart may, is no mistake.
 pub(super) fn check_new_obstacles(
-    maps: Res<Maps>,
+    spaces: Res<Spaces>,
     new: Query<Entity, Or<(Added<Opaque>, Added<Haze>, Added<Foliage>, Added<Elevation>)>>,
     obstacles: Query<
         (&Placement, Extent, Option<&TilePosition>),
         Or<(With<Opaque>, With<Haze>, With<Foliage>, With<Elevation>)>,
     >,
-    expected_maps: Query<(), With<SightMap>>,
+
     mut unchecked: Local<Vec<(Entity, Option<Duration>)>>,
     time: Option<Res<Time<Real>>>,
     mut warnings: Warnings,
@@ -31,23 +31,24 @@ pub(super) fn check_new_obstacles(
             return true;
         }
         let Ok((placement, extent, tile)) = obstacles.get(entity) else { return false };
-        let Some(pose) = placement.pose(&maps) else { return false };
-        let (map, layer) = (&maps[pose.map], tile.and_then(|tile| tile.layer));
+        let Some(pose) = placement.pose(&spaces) else {
+            // Its map has been announced, and is still to come.
+            return !spaces.contains(SpaceId::OPEN_GROUND) && spaces.iter().next().is_none();
+        };
+        let (map, layer) = (&spaces[pose.space], tile.and_then(|tile| tile.layer));
         let world = map.layout.to_world(pose.body);
-        if pose.map == MapId::OPEN_GROUND {
-            if !expected_maps.is_empty() {
-                return true;
-            }
+        if pose.space == SpaceId::OPEN_GROUND {
+
             const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
                 the tilemap, or spawn a `SightMap` with a `MapGrid`";
             warnings.report_for_group(None, entity, describe("Opaque, Haze, Foliage or Elevation but no map", world), SO);
-        } else if map.world.is_none() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
-            && extent.tiles(pose, &maps).is_empty()
-            && !layer.is_some_and(|layer| has_own_warning(layer, pose.map, &maps))
+        } else if !map.is_world() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
+            && extent.tiles(pose, IVec2::ZERO, &spaces).is_empty()
+            && !layer.is_some_and(|layer| has_own_warning(layer, pose.space, &spaces))
         {
             let fault = describe("Opaque, Haze, Foliage or Elevation outside its map", world);
             const SO: &str = "it blocks nothing there. Move it onto the map, or make the map larger";
-            warnings.report_for_group(map.entity(), entity, fault, SO);
+            warnings.report_for_group(spaces.entity_of(pose.space), entity, fault, SO);
         }
         false
     });
@@ -57,9 +58,9 @@ pub(super) fn check_new_obstacles(
 }
 
 /// Whether a layer lies beside the map that it is part of.
-fn has_own_warning(layer: Entity, map: MapId, maps: &Maps) -> bool {
-    maps.layers.get(&layer).is_some_and(|layer| {
-        layer.map_name.is_some() && layer.layout.lies_beside(&maps[map].layout)
+fn has_own_warning(layer: Entity, map: SpaceId, spaces: &Spaces) -> bool {
+    spaces.layers.get(&layer).is_some_and(|layer| {
+        layer.map_name.is_some() && layer.layout.lies_beside(&spaces[map].layout)
     })
 }
 

@@ -6,7 +6,10 @@ use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Border, Obstacles, Viewpoint};
-use crate::geometry::{Bounds, USUAL_HEIGHT, slice_angles};
+use crate::{
+    geometry::{USUAL_HEIGHT, slice_angles},
+    grid::Bounds,
+};
 
 /// No sector is wider than this share of a circle, so that one ray finds all that crosses it.
 const LEAST_SECTORS: u16 = 48;

@@ -2,11 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::{Obstacles, foliage_map::Plant};
+use super::{
+    Obstacles,
+    foliage_map::Plant,
+    stamping::{Site, TileObstacle},
+};
 use crate::{
-    map::{MapId, Maps, PerMap},
-    placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
-    sight_layers::SightLayers,
+    placement::{CoveredTiles, Placement},
     warnings::{Warnings, check_amount},
 };
 
@@ -34,45 +36,20 @@ use crate::{
 #[type_path = "bevy_sightline"]
 pub struct Foliage(pub f32);
 
-/// The foliage of one entity.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct FoliageTiles {
-    map: MapId,
-    tiles: CoveredTiles,
-    plant: Plant,
-}
+impl TileObstacle for Foliage {
+    type Filling = Plant;
 
-impl Member for FoliageTiles {
-    fn map(&self) -> MapId {
-        self.map
+    fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Plant> {
+        let entity = site.inputs.entity;
+        let depth = check_amount("a negative or non-finite Foliage", self.0);
+        let depth = warnings.accept(entity, depth, "it hides nothing")?;
+        Some(Plant { entity, depth: depth.max(1.0), layers: site.inputs.material.layers() })
     }
-}
 
-pub(super) fn stamp_foliage(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
-    mut roster: ResMut<Roster<FoliageTiles>>,
-    edited: Query<
-        (Entity, &Placement, Extent, &Foliage, Option<&SightLayers>),
-        Or<(Changed<Placement>, Changed<Foliage>)>,
-    >,
-    mut warnings: Warnings,
-) {
-    let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent, &Foliage(depth), layers)| {
-        let depth = check_amount("a negative or non-finite Foliage", depth);
-        let depth = warnings.accept(entity, depth, "it hides nothing");
-        let foliage = placement.pose(&maps).zip(depth).map(|(pose, depth)| FoliageTiles {
-            map: pose.map,
-            tiles: extent.tiles(pose, &maps),
-            plant: Plant { entity, depth: depth.max(1.0), layers: layers.map_or(0, |it| it.0) },
-        });
-        (entity, foliage)
-    });
-    roster.bypass_change_detection().sync_values(&maps, changed, |change, foliage| {
-        let (haze, shape) = (&mut obstacles[foliage.map].haze, maps[foliage.map].layout.shape());
-        for cell in foliage.tiles.cells(shape) {
-            haze.foliage.set(cell, foliage.plant, change == ValueChange::Added);
+    fn fill(tiles: CoveredTiles, plant: Plant, is_there: bool, obstacles: &mut Obstacles) {
+        for cell in tiles.cells(obstacles.shape) {
+            obstacles.haze.foliage.set(cell, plant, is_there);
         }
-        haze.mark(foliage.tiles.cell_bounds(shape));
-    });
+        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
+    }
 }

@@ -4,7 +4,10 @@ use bevy::{math::I64Vec3, platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
 
 use super::{HazeBuffers, Obstacles, Viewpoint};
-use crate::geometry::{BitGrid, Bounds, CellSet, tiles_between};
+use crate::{
+    geometry::tiles_between,
+    grid::{BitGrid, Bounds, CellSet},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Plant {
@@ -36,8 +39,8 @@ impl FoliageMap {
         !self.is_empty() && self.cells.any_near(area)
     }
 
-    pub fn paged_area(&self) -> Bounds {
-        self.cells.pages().cells()
+    pub fn covered(&self) -> Bounds {
+        self.cells.covered()
     }
 
     pub fn set(&mut self, cell: IVec2, plant: Plant, is_there: bool) {

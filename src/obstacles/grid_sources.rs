@@ -4,11 +4,14 @@ use bevy::{
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, system::SystemParam},
     prelude::*,
 };
+use smallvec::SmallVec;
 
-use super::{Material, MaterialInputs, Obstacles};
+use super::{Height, Material, MaterialInputs, Muffles, Obstacles};
 use crate::{
-    map::{Footprint, Layout, MapGrid, MapId, Maps, PerMap},
-    warnings::{Warnings, check, describe},
+    changes::{Edits, EvenDisabled},
+    sight_layers::SightLayers,
+    space::{Footprint, Layout, Map, MapGrid, MapId, PerSpace, SpaceId, Spaces},
+    warnings::{Warnings, describe},
 };
 
 /// A component on a map's entity, with something for each tile.
@@ -48,93 +51,121 @@ pub(super) struct Stamp<'a> {
 /// What one holder has put on its map. A chunk's part must be taken off its world when the chunk goes.
 struct Stamped<C: GridSource> {
     map: MapId,
-    space: MapId,
-    footprint: Footprint,
+    space: SpaceId,
     material: Material,
-    contents: C::Stamped,
+    /// One for the map, and if it wraps one for each copy.
+    copies: SmallVec<[(Footprint, C::Stamped); 1]>,
 }
 
 impl<C: GridSource> Stamped<C> {
+    fn new(map: MapId, material: Material, spaces: &Spaces) -> Self {
+        let Map { space, footprint, .. } = spaces[map];
+        let laps = spaces[space].laps_in_extent(footprint.cells());
+        let copies = laps.map(|lap| footprint.shifted(lap));
+        let copies = copies
+            .filter(|copy| spaces[space].extent.is_none_or(|extent| extent.overlaps(copy.cells())));
+        let copies = copies.map(|copy| (copy, C::nothing_stamped(copy))).collect();
+        Self { map, space, material, copies }
+    }
+
+    /// Changes the map from what was stamped to `source`.
     fn follow(
         &mut self,
         source: &C,
         holder: Entity,
-        maps: &Maps,
-        obstacles: &mut PerMap<Obstacles>,
+        spaces: &Spaces,
+        obstacles: &mut PerSpace<Obstacles>,
         warnings: &mut Warnings,
     ) {
-        let Self { space, footprint, material, .. } = *self;
-        let (root, layout, obstacles) =
-            (maps[space].entity(), &maps[space].layout, &mut obstacles[space]);
-        source.restamp(
-            &mut self.contents,
-            Stamp { holder, material, footprint, root, layout, obstacles },
-            warnings,
-        );
+        for (footprint, stamped) in &mut self.copies {
+            let onto = Stamp {
+                holder,
+                material: self.material,
+                footprint: *footprint,
+                root: spaces.entity_of(self.space),
+                layout: &spaces[self.space].layout,
+                obstacles: &mut obstacles[self.space],
+            };
+            source.restamp(stamped, onto, warnings);
+        }
     }
 }
 
 #[derive(SystemParam)]
 pub(super) struct GridSources<'w, 's, C: GridSource> {
-    maps: Res<'w, Maps>,
-    obstacles: ResMut<'w, PerMap<Obstacles>>,
-    sources: Query<'w, 's, (Entity, Ref<'static, C>, MaterialInputs), Allow<Disabled>>,
+    spaces: Res<'w, Spaces>,
+    obstacles: ResMut<'w, PerSpace<Obstacles>>,
+    edits: Edits<'w, 's, (C, Height, SightLayers, Muffles), (With<C>, EvenDisabled)>,
+    sources: Query<'w, 's, (&'static C, MaterialInputs), Allow<Disabled>>,
     gridless: Query<'w, 's, (), (Without<MapGrid>, Without<Children>)>,
     warnings: Warnings<'w>,
     stamped: Local<'s, EntityHashMap<Stamped<C>>>,
 }
 
-pub(super) fn stamp_grids<C: GridSource>(inputs: GridSources<C>) {
-    let GridSources { maps, mut obstacles, sources, gridless, mut warnings, mut stamped } = inputs;
-    let obstacles = obstacles.bypass_change_detection();
-    stamped.retain(|&holder, old| {
-        let source = sources.get(holder).ok().filter(|(_, source, _)| source.is_in_use());
-        let material = source.map(|(.., material)| material.read(&mut warnings));
-        let stays = maps.held_by(holder) == Some(old.map) && material == Some(old.material);
-        if !stays && maps.contains(old.space) {
-            old.follow(&C::default(), holder, &maps, obstacles, &mut warnings);
+impl<C: GridSource> GridSources<'_, '_, C> {
+    /// Takes a holder's grid off its map, unless it only has to be brought up to date there.
+    fn erase_if_outdated(&mut self, holder: Entity) {
+        let Some(old) = self.stamped.get_mut(&holder) else { return };
+        let source = self.sources.get(holder).ok().filter(|(source, _)| source.is_in_use());
+        let material = source.map(|(_, material)| material.read(&mut self.warnings));
+        if self.spaces.map_held_by(holder) == Some(old.map) && material == Some(old.material) {
+            return;
         }
-        stays
-    });
-    for (holder, source, material) in sources.iter().filter(|(_, source, _)| source.is_in_use()) {
-        if !source.is_changed() && stamped.contains_key(&holder) {
-            continue;
+        if self.spaces.contains(old.space) {
+            old.follow(
+                &C::default(),
+                holder,
+                &self.spaces,
+                &mut self.obstacles,
+                &mut self.warnings,
+            );
         }
-        let Some(map) = maps.held_by(holder) else {
-            if gridless.contains(holder) {
+        self.stamped.remove(&holder);
+    }
+
+    fn stamp(&mut self, holder: Entity) {
+        let Self { spaces, warnings, .. } = self;
+        let Ok((source, material)) = self.sources.get(holder) else { return };
+        if !source.is_in_use() {
+            return;
+        }
+        let Some(held) = spaces.held_by(holder) else {
+            if self.gridless.contains(holder) {
                 warnings.report(
                     holder,
                     describe(C::WITH_NO_MAP, source.size()),
                     "it blocks nothing",
                 );
             }
-            continue;
+            return;
         };
-        if maps[map].world.is_some() {
+        let Some(map) = held.map else {
             let fault = describe("a grid of walls or heights, but is a world", source.size());
-            warnings.report(holder, fault, "that does nothing. Give each chunk its own");
-            continue;
-        }
-        let (footprint, material) = (maps[map].footprint(), material.read(&mut warnings));
-        let sizes = (source.size(), footprint.size);
-        warnings.accept(
-            holder,
-            check(sizes.0 == sizes.1, C::OF_ANOTHER_SIZE, sizes),
-            "only the tiles that both have count",
-        );
-        let new = || Stamped {
-            map,
-            space: maps[map].space,
-            footprint,
-            material,
-            contents: C::nothing_stamped(footprint),
+            return warnings.report(holder, fault, "that does nothing. Give each chunk its own");
         };
-        stamped.entry(holder).or_insert_with(new).follow(
-            &source,
-            holder,
-            &maps,
-            obstacles,
-            &mut warnings,
-        );
+        let map_size = spaces[map].footprint.size;
+        if source.size() != map_size {
+            let fault = describe(C::OF_ANOTHER_SIZE, (source.size(), map_size));
+            warnings.report(holder, fault, "only the tiles that both have count");
+        }
+        let material = material.read(warnings);
+        let stamped =
+            self.stamped.entry(holder).or_insert_with(|| Stamped::new(map, material, spaces));
+        stamped.follow(source, holder, spaces, &mut self.obstacles, warnings);
     }
+}
+
+pub(super) fn stamp_grids<C: GridSource>(
+    mut sources: GridSources<C>,
+    mut edited: Local<Vec<Entity>>,
+) {
+    sources.edits.list(&mut edited);
+    edited.extend(&sources.spaces.changed_holders);
+    for &holder in edited.iter() {
+        sources.erase_if_outdated(holder);
+    }
+    for holder in edited.drain(..) {
+        sources.stamp(holder);
+    }
+    edited.shrink_to(1024);
 }

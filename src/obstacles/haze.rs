@@ -2,11 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::{Obstacles, haze_map::STEPS_PER_TILE};
+use super::{
+    Obstacles,
+    haze_map::STEPS_PER_TILE,
+    stamping::{Site, TileObstacle},
+};
 use crate::{
-    map::{MapId, Maps, PerMap},
-    placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
-    sight_layers::SightLayers,
+    placement::{CoveredTiles, Placement},
     warnings::{Warnings, check_amount},
 };
 
@@ -28,47 +30,26 @@ use crate::{
 #[type_path = "bevy_sightline"]
 pub struct Haze(pub f32);
 
-/// The haze that one entity adds.
+/// The haze that one entity adds to each of its tiles.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct HazyTiles {
-    map: MapId,
-    tiles: CoveredTiles,
+pub(super) struct Cloud {
     steps: i64,
     layers: u32,
 }
 
-impl Member for HazyTiles {
-    fn map(&self) -> MapId {
-        self.map
-    }
-}
+impl TileObstacle for Haze {
+    type Filling = Cloud;
 
-pub(super) fn stamp_haze(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
-    mut roster: ResMut<Roster<HazyTiles>>,
-    edited: Query<
-        (Entity, &Placement, Extent, &Haze, Option<&SightLayers>),
-        Or<(Changed<Placement>, Changed<Haze>)>,
-    >,
-    mut warnings: Warnings,
-) {
-    let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent, &Haze(cost), layers)| {
-        let cost = check_amount("a negative or non-finite Haze", cost);
-        let cost = warnings.accept(entity, cost, "it hides nothing");
-        let hazy = placement.pose(&maps).zip(cost).map(|(pose, cost)| HazyTiles {
-            map: pose.map,
-            tiles: extent.tiles(pose, &maps),
-            steps: (cost.min(1e6) * STEPS_PER_TILE).round() as i64,
-            layers: layers.map_or(0, |layers| layers.0),
-        });
-        (entity, hazy)
-    });
-    roster.bypass_change_detection().sync_values(&maps, changed, |change, hazy| {
-        let steps = if change == ValueChange::Added { hazy.steps } else { -hazy.steps };
-        let shape = maps[hazy.map].layout.shape();
-        let haze = &mut obstacles[hazy.map].haze;
-        haze.add(hazy.tiles.blocks(shape), steps, hazy.layers);
-        haze.mark(hazy.tiles.cell_bounds(shape));
-    });
+    fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Cloud> {
+        let cost = check_amount("a negative or non-finite Haze", self.0);
+        let cost = warnings.accept(site.inputs.entity, cost, "it hides nothing")?;
+        let steps = (cost.min(1e6) * STEPS_PER_TILE).round() as i64;
+        Some(Cloud { steps, layers: site.inputs.material.layers() })
+    }
+
+    fn fill(tiles: CoveredTiles, cloud: Cloud, is_there: bool, obstacles: &mut Obstacles) {
+        let steps = if is_there { cloud.steps } else { -cloud.steps };
+        obstacles.haze.add(tiles.blocks(obstacles.shape), steps, cloud.layers);
+        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
+    }
 }

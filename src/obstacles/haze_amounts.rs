@@ -2,7 +2,7 @@
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use crate::geometry::{bit_of, set_bits};
+use crate::grid::{bit_of, set_bits};
 
 #[derive(Default)]
 pub(super) struct Amounts(HashMap<IVec2, Block>);

@@ -3,7 +3,10 @@
 use bevy::{math::I64Vec3, prelude::*};
 
 use super::{Obstacles, Viewpoint, foliage_map::FoliageMap, haze_amounts::Amounts};
-use crate::geometry::{BitGrid, Bounds, CellSet, DirtyCells, LineSums, tiles_between};
+use crate::{
+    geometry::{LineSums, tiles_between},
+    grid::{BitGrid, Bounds, CellSet, Dirty},
+};
 
 /// Haze is summed in whole steps, so that taking some away leaves exactly what was there.
 pub(super) const STEPS_PER_TILE: f32 = 4096.0;
@@ -17,9 +20,7 @@ pub(super) struct HazeMap {
     /// The parts of `steps` that have layers, by those.
     layered: Vec<(u32, Amounts)>,
     pub foliage: FoliageMap,
-    extent: Option<Bounds>,
-    pub changed: DirtyCells,
-    is_in_use: bool,
+    pub changed: Dirty,
 }
 
 /// One thread's buffers for the haze and the foliage in a whole view.
@@ -32,19 +33,17 @@ pub(crate) struct HazeBuffers {
 impl HazeMap {
     /// `extent` is the cells of a map, or `None` for a world.
     pub fn new(extent: Option<Bounds>) -> Self {
-        Self { cells: CellSet::new(extent), foliage: FoliageMap::new(extent), extent, ..default() }
+        Self {
+            cells: CellSet::new(extent),
+            foliage: FoliageMap::new(extent),
+            changed: Dirty::new(extent),
+            ..default()
+        }
     }
 
     /// A rectangle around the haze of a world.
-    pub fn paged_area(&self) -> Bounds {
-        self.cells.pages().cells().union(self.foliage.paged_area())
-    }
-
-    pub fn mark(&mut self, cells: Bounds) {
-        if !std::mem::replace(&mut self.is_in_use, true) {
-            self.changed = DirtyCells::new(self.extent);
-        }
-        self.changed.mark(cells);
+    pub fn covered(&self) -> Bounds {
+        self.cells.covered().union(self.foliage.covered())
     }
 
     /// Adds to some cells, which are given by block.

@@ -1,15 +1,18 @@
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{platform::collections::HashMap, prelude::*};
 
-use crate::geometry::{Bounds, RectIndex};
+use crate::grid::{Bounds, RectIndex};
 
 /// Up to this many are searched one by one.
 const FEW: usize = 4;
 
+/// An entity that holds a grid, and the first cell of the map or copy that the grid is on.
+pub(super) type Holder = (Entity, IVec2);
+
 /// A grid for each entity that holds one. A map has one or two, and a world has some for each chunk.
 pub(super) struct HeldGrids<T> {
-    grids: Vec<(Entity, Bounds, T)>,
-    slots: EntityHashMap<usize>,
-    by_place: RectIndex<Entity>,
+    grids: Vec<(Holder, Bounds, T)>,
+    slots: HashMap<Holder, usize>,
+    by_place: RectIndex<Holder>,
 }
 
 impl<T> Default for HeldGrids<T> {
@@ -27,7 +30,7 @@ impl<T> HeldGrids<T> {
     /// The grid of a holder, which is made for `cells` if it has none.
     pub fn get_or_make(
         &mut self,
-        holder: Entity,
+        holder: Holder,
         cells: Bounds,
         make: impl FnOnce() -> T,
     ) -> &mut T {
@@ -39,11 +42,11 @@ impl<T> HeldGrids<T> {
         &mut self.grids[slot].2
     }
 
-    pub fn contains(&self, holder: Entity) -> bool {
+    pub fn contains(&self, holder: Holder) -> bool {
         self.slots.contains_key(&holder)
     }
 
-    pub fn remove(&mut self, holder: Entity) {
+    pub fn remove(&mut self, holder: Holder) {
         let Some(slot) = self.slots.remove(&holder) else { return };
         self.by_place.remove(self.grids.swap_remove(slot).1.to_rect(), holder);
         self.slots.extend(self.grids.get(slot).map(|moved| (moved.0, slot)));

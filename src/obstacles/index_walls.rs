@@ -11,8 +11,8 @@ use super::{
     grid_sources::{GridSource, Stamp},
 };
 use crate::{
-    geometry::BitGrid,
-    map::{Footprint, SightMap},
+    grid::BitGrid,
+    space::{Footprint, SightMap},
     warnings::{Warnings, describe},
 };
 
@@ -43,6 +43,7 @@ impl OpaqueIndices {
 
 /// The walls that `OpaqueIndices` comes to.
 #[derive(Component, Default, PartialEq)]
+#[component(on_remove = crate::changes::note_removal)]
 pub(super) struct IndexWalls(MapWalls);
 
 impl GridSource for IndexWalls {

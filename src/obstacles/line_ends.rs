@@ -3,7 +3,7 @@
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use super::Passing;
-use crate::{geometry::USUAL_HEIGHT, map::MapPoint, placement::CoveredTiles};
+use crate::{geometry::USUAL_HEIGHT, placement::CoveredTiles, space::MapPoint};
 
 /// Where something sees or shines from, and what obstacles do to it.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,8 +6,9 @@ use bevy::prelude::*;
 
 use super::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest};
 use crate::{
-    geometry::{BitGrid, Bounds, Disc, FieldOfView, Hit, Metric, ReliefScan, Walls},
-    map::MapPoint,
+    geometry::{Disc, FieldOfView, Hit, Metric, ReliefScan, Walls},
+    grid::{BitGrid, Bounds},
+    space::MapPoint,
 };
 
 /// One thread's buffers for [`Obstacles::cast`].
@@ -15,7 +16,7 @@ use crate::{
 pub(crate) struct CastBuffers {
     field: FieldOfView,
     relief: ReliefScan,
-    /// The walls in the window, copied from the pages of a world.
+    /// A copy of the walls in the window, if they differ for the viewer or lie on several pages.
     window: Option<Walls>,
 }
 
@@ -39,12 +40,15 @@ impl Obstacles {
             open.reset(area);
             return open.union_rows(|start| area.row_bits(start));
         }
-        if self.is_world() {
-            let walls = buffers.window.get_or_insert_with(|| Walls::endless(disc.lattice, false));
-            self.copy_window(from, window, walls);
-            buffers.field.cast_in(walls, from.position.cell, disc);
-        } else {
-            buffers.field.cast_in(&self.walls_seen(from, window), from.position.cell, disc);
+        let cell = from.position.cell;
+        match self.walls.dense(window).filter(|_| self.has_usual_walls(from, window)) {
+            Some(walls) => buffers.field.cast_in(walls, cell, disc),
+            None => {
+                let walls =
+                    buffers.window.get_or_insert_with(|| Walls::endless(disc.lattice, false));
+                self.copy_window(from, window, walls);
+                buffers.field.cast_in(walls.dense(window).expect("a copy is one page"), cell, disc);
+            }
         }
         buffers.field.copy_to(open, usual);
         if self.heights.is_near(window) {
@@ -165,13 +169,18 @@ impl Obstacles {
         self.walls_seen(from, Bounds::new(own_cell.min(cell), own_cell.max(cell)))
     }
 
+    /// Whether the walls in and around `area` are the same to a viewer as to any other.
+    #[inline]
+    fn has_usual_walls(&self, from: &Viewpoint, area: Bounds) -> bool {
+        from.own_tiles.is_empty()
+            && !self.is_buried(from.position.cell)
+            && !self.may_see_through(from, area.grown(1))
+    }
+
     /// The walls in and around `area`, as they are to one viewer.
     #[inline]
     pub(super) fn walls_seen(&self, from: &Viewpoint, area: Bounds) -> Cow<'_, Walls> {
-        if from.own_tiles.is_empty()
-            && !self.is_buried(from.position.cell)
-            && !self.may_see_through(from, area.grown(1))
-        {
+        if self.has_usual_walls(from, area) {
             Cow::Borrowed(&self.walls)
         } else {
             Cow::Owned(self.walls_of_its_own(from, area.grown(1)))
@@ -187,13 +196,13 @@ impl Obstacles {
             area.intersect(self.bounds())
         };
         // A long line can span far more of a world than is loaded.
-        let is_huge = self.is_world() && area.size().max_element() > 1024;
+        let is_huge = area.area() > 1 << 20 && self.walls.dense(area).is_none();
         let mut walls = if is_huge { self.walls.clone() } else { self.walls.cropped(area) };
         self.open_for(from, area, &mut walls);
         walls
     }
 
-    /// Makes `walls` the part of a world that a cast needs, as it is to one viewer.
+    /// Makes `walls` the part that a cast needs, as it is to one viewer.
     #[inline(never)]
     fn copy_window(&self, from: &Viewpoint, window: Bounds, walls: &mut Walls) {
         let cell = from.position.cell;

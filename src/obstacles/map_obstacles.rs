@@ -4,13 +4,13 @@ use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*}
 use smallvec::SmallVec;
 
 use super::{
-    Material, Viewpoint, haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap,
-    world_ground::WorldGround,
+    Material, Viewpoint, ground::Ground, haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap,
 };
 use crate::{
-    geometry::{Bounds, CellSet, DirtyCells, Lattice, Walls, block_tiles},
-    map::{GridShape, Map},
+    geometry::{Lattice, Walls},
+    grid::{Bounds, CellSet, Dirty, block_tiles},
     placement::CoveredTiles,
+    space::{GridShape, Space},
 };
 
 /// An entity that covers more cells than this is not listed on each.
@@ -31,11 +31,11 @@ pub(crate) struct Obstacles {
     large_walls: Vec<(CoveredTiles, Wall)>,
     /// The cells with a wall that some observers may see through.
     layered: CellSet,
-    pub(super) changed_walls: DirtyCells,
+    pub(super) changed_walls: Dirty,
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
     pub(super) haze: HazeMap,
-    pub(super) ground_of_world: Option<Box<WorldGround>>,
+    pub(super) ground: Ground,
 }
 
 /// One thing that stands on a cell and blocks it.
@@ -47,13 +47,13 @@ pub(super) struct Wall {
 
 /// The walls that a line passes: the bodies at its ends, and the layers that its viewer sees through.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Passing {
+pub(crate) struct Passing {
     pub owners: [Option<EntityIndex>; 2],
     pub layers: u32,
 }
 
 impl Passing {
-    pub fn passes(self, wall: &Wall) -> bool {
+    pub(super) fn passes(self, wall: &Wall) -> bool {
         wall.material.layers & self.layers != 0
             || wall.entity.is_some_and(|it| self.owners.contains(&Some(it.index())))
     }
@@ -81,26 +81,27 @@ impl Default for Obstacles {
             shapes: default(),
             heights: default(),
             haze: default(),
-            ground_of_world: None,
+            ground: default(),
         }
     }
 }
 
 impl Obstacles {
-    pub(super) fn new(space: &Map) -> Self {
-        let (lattice, extent) = (space.layout.lattice(), space.extent());
+    pub(super) fn new(space: &Space) -> Self {
+        let lattice = space.layout.lattice();
+        let extent = space.extent;
         Self {
             shape: space.layout.shape(),
-            walls: match &space.world {
-                Some(world) => Walls::endless(lattice, !world.is_open),
-                None => Walls::covering(lattice, space.layout.cells()),
+            walls: match extent {
+                Some(cells) => Walls::covering(lattice, cells),
+                None => Walls::endless(lattice, space.is_solid_outside()),
             },
             layered: CellSet::new(extent),
-            changed_walls: DirtyCells::new(extent),
+            changed_walls: Dirty::new(extent),
             shapes: ShapeMap::new(lattice),
             heights: HeightMap::new(extent),
             haze: HazeMap::new(extent),
-            ground_of_world: space.world.as_ref().map(|it| Box::new(WorldGround::new(it.is_open))),
+            ground: Ground::new(space),
             ..default()
         }
     }
@@ -114,6 +115,12 @@ impl Obstacles {
     #[inline]
     pub fn is_wall(&self, cell: IVec2) -> bool {
         self.walls.contains(cell)
+    }
+
+    /// The walls among the cells of a block, as its word.
+    #[inline]
+    pub fn walls_in(&self, block: IVec2) -> u64 {
+        self.walls.block(block)
     }
 
     /// Whether a cell is a wall to an entity that itself blocks the tiles `own`.
@@ -132,6 +139,39 @@ impl Obstacles {
         let owner = from.owner.filter(|_| from.own_tiles.contains_cell(cell, self.shape));
         let passing = Passing { owners: [owner, None], layers: from.sees_through };
         self.full_walls(cell).filter(|wall| passing.passes(wall)).count() < self.blocker_count(cell)
+    }
+
+    /// What the thickest wall on a cell takes off a noise. It is infinite if none gets through.
+    #[inline]
+    pub fn muffling_on(&self, cell: IVec2, passing: Passing) -> f32 {
+        if !self.is_wall(cell) {
+            return 0.0;
+        }
+        let mut listed_count = 0;
+        let mut muffling = 0_f32;
+        for wall in self.full_walls(cell) {
+            listed_count += 1;
+            if !passing.passes(wall) {
+                muffling = muffling.max(wall.material.muffling);
+            }
+        }
+        // A wall that is not listed is solid.
+        if listed_count < self.blocker_count(cell) { f32::INFINITY } else { muffling }
+    }
+
+    #[inline]
+    pub fn lattice(&self) -> Lattice {
+        self.shape.lattice()
+    }
+
+    #[inline]
+    pub fn walls(&self) -> &Walls {
+        &self.walls
+    }
+
+    #[inline]
+    pub fn shapes(&self) -> &ShapeMap {
+        &self.shapes
     }
 
     /// How many things make a cell a wall.
@@ -162,10 +202,9 @@ impl Obstacles {
         let mut open = |cell| walls.set(cell, self.is_wall_for(cell, from));
         from.own_tiles.cells_in(area, self.shape).for_each(&mut open);
         if from.sees_through != 0 {
-            self.layered.any_grid(area, |grid| {
+            self.layered.for_each_under(area, |_, grid| {
                 let blocks = area.blocks().intersect(grid.blocks()).iter();
                 blocks.flat_map(|block| block_tiles(block, grid.word(block))).for_each(&mut open);
-                false
             });
         }
     }
@@ -243,7 +282,7 @@ impl Obstacles {
 
     /// Where a wall or a height changed in this update.
     #[inline]
-    pub fn changed_walls(&self) -> &DirtyCells {
+    pub fn changed_walls(&self) -> &Dirty {
         &self.changed_walls
     }
 
@@ -255,7 +294,7 @@ impl Obstacles {
 
     /// Where haze or foliage changed in this update.
     #[inline]
-    pub fn changed_haze(&self) -> &DirtyCells {
+    pub fn changed_haze(&self) -> &Dirty {
         &self.haze.changed
     }
 
@@ -289,6 +328,7 @@ impl Obstacles {
     pub(super) fn begin_update(&mut self) {
         self.changed_walls.clear();
         self.haze.changed.clear();
+        self.ground.changed.clear();
         self.shapes.begin_update();
     }
 

@@ -7,8 +7,9 @@ use super::{
     grid_sources::{GridSource, Stamp},
 };
 use crate::{
-    geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles},
-    map::{Footprint, SightMap},
+    geometry::MAX_MAP_SIDE,
+    grid::{BitGrid, Bounds, block_tiles},
+    space::{Footprint, SightMap},
     warnings::Warnings,
 };
 
@@ -89,11 +90,14 @@ impl GridSource for MapWalls {
                 block_tiles(block, *old ^ word).filter(|&tile| footprint.tiles().contains(tile))
             {
                 let cell = footprint.cell_of(tile.as_uvec2());
-                obstacles.set_wall(
-                    cell,
-                    Wall { entity: None, material },
-                    self.tiles.contains(tile),
-                );
+                // The furthest copies of a map that wraps are only partly in its space.
+                if obstacles.stores(cell) {
+                    obstacles.set_wall(
+                        cell,
+                        Wall { entity: None, material },
+                        self.tiles.contains(tile),
+                    );
+                }
             }
             *old = word;
         }

@@ -4,7 +4,6 @@ use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{Height, heights::obstacle_height};
 use crate::{
-    placement::Placement,
     sight_layers::SightLayers,
     warnings::{Warnings, check_amount},
 };
@@ -28,7 +27,7 @@ use crate::{
 pub struct Muffles(pub f32);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Material {
+pub(crate) struct Material {
     /// Its top above the ground, if it is low. Then it is no wall to shadowcasting or to noise.
     pub height: Option<f32>,
     /// Those who see through any of these pass it.
@@ -50,6 +49,11 @@ pub(super) struct MaterialInputs {
 }
 
 impl MaterialInputsItem<'_, '_> {
+    /// Those who see through any of these pass it.
+    pub fn layers(&self) -> u32 {
+        self.layers.map_or(0, |layers| layers.0)
+    }
+
     pub fn read(&self, warnings: &mut Warnings) -> Material {
         let muffling = self.muffles.and_then(|&Muffles(loss)| {
             let loss = check_amount("a negative or non-finite Muffles", loss);
@@ -57,12 +61,8 @@ impl MaterialInputsItem<'_, '_> {
         });
         Material {
             height: obstacle_height(self.entity, self.height, warnings),
-            layers: self.layers.map_or(0, |layers| layers.0),
+            layers: self.layers(),
             muffling: muffling.unwrap_or(f32::INFINITY),
         }
     }
-}
-
-pub(super) fn reread_changed_muffling(mut edited: Query<&mut Placement, Changed<Muffles>>) {
-    edited.iter_mut().for_each(Placement::reread);
 }

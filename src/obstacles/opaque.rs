@@ -2,10 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{MaterialInputs, Obstacles, Wall};
+use super::{
+    Obstacles, Wall,
+    stamping::{Site, TileObstacle},
+};
 use crate::{
-    map::{MapId, Maps, PerMap},
-    placement::{CoveredTiles, Extent, Member, Placement, Reading, Roster},
+    placement::{CoveredTiles, Placement},
     warnings::Warnings,
 };
 
@@ -30,65 +32,17 @@ use crate::{
 #[type_path = "bevy_sightline"]
 pub struct Opaque;
 
-/// The tiles that one `Opaque` entity blocks.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct OpaqueTiles {
-    map: MapId,
-    pub tiles: CoveredTiles,
-    pub wall: Wall,
-}
+impl TileObstacle for Opaque {
+    type Filling = Wall;
 
-impl OpaqueTiles {
-    /// Those that it makes walls of. A low one makes none.
-    pub fn walls(&self) -> CoveredTiles {
-        if self.wall.material.height.is_none() { self.tiles } else { CoveredTiles::NONE }
+    fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Wall> {
+        Some(Wall {
+            entity: Some(site.inputs.entity),
+            material: site.inputs.material.read(warnings),
+        })
     }
-}
 
-impl Member for OpaqueTiles {
-    fn map(&self) -> MapId {
-        self.map
+    fn fill(tiles: CoveredTiles, wall: Wall, is_there: bool, obstacles: &mut Obstacles) {
+        obstacles.set_walls(tiles, wall, is_there);
     }
-}
-
-pub(super) fn stamp_opaque(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
-    mut roster: ResMut<Roster<OpaqueTiles>>,
-    edited: Query<(Entity, &Placement, Extent, MaterialInputs), (With<Opaque>, Changed<Placement>)>,
-    mut warnings: Warnings,
-) {
-    let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent, material)| {
-        let wall = Wall { entity: Some(entity), material: material.read(&mut warnings) };
-        let pose = placement.pose(&maps);
-        (
-            entity,
-            pose.map(|pose| OpaqueTiles { map: pose.map, tiles: extent.tiles(pose, &maps), wall }),
-        )
-    });
-    let stamp = |obstacles: &mut PerMap<Obstacles>, opaque: &OpaqueTiles, is_there| {
-        obstacles[opaque.map].set_walls(opaque.tiles, opaque.wall, is_there);
-    };
-    roster.bypass_change_detection().sync(
-        &maps,
-        changed,
-        obstacles,
-        |obstacles, _, new, known| match (new, known) {
-            (None, _) => Reading::Unusable,
-            (Some(new), None) => {
-                stamp(obstacles, &new, true);
-                Reading::New(new)
-            }
-            (Some(new), Some(known)) => {
-                // The old walls go first, or each cell that stays covered would be blocked twice.
-                if *known != new {
-                    stamp(obstacles, known, false);
-                    stamp(obstacles, &new, true);
-                    *known = new;
-                }
-                Reading::Kept
-            }
-        },
-        |obstacles, _, old| stamp(obstacles, &old, false),
-    );
 }

@@ -1,7 +1,7 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::Obstacles;
-use crate::map::{MapId, Maps, PerMap, SightMap};
+use crate::space::{PerSpace, SightMap, SpaceId, Spaces};
 
 /// Closes the gaps in a diagonal wall, for sight, fog and light.
 ///
@@ -23,14 +23,14 @@ use crate::map::{MapId, Maps, PerMap, SightMap};
 pub struct SealedCorners;
 
 pub(super) fn seal_corners(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
+    (spaces, mut obstacles): (Res<Spaces>, ResMut<PerSpace<Obstacles>>),
     holders: Query<Entity, (With<SealedCorners>, Allow<Disabled>)>,
-    mut sealed: Local<Vec<MapId>>,
+    mut sealed: Local<Vec<SpaceId>>,
 ) {
     sealed.clear();
-    sealed.extend(holders.iter().filter_map(|holder| maps.space_held_by(holder)));
+    sealed.extend(holders.iter().filter_map(|holder| spaces.space_held_by(holder)));
     sealed.sort_unstable();
-    for (map, _) in maps.spaces() {
+    for (map, _) in spaces.iter() {
         obstacles.bypass_change_detection()[map].seal_corners(sealed.binary_search(&map).is_ok());
     }
 }

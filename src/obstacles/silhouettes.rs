@@ -7,7 +7,10 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 
 use super::{Obstacles, Viewpoint, WallTest, shapes::tangent_points};
-use crate::geometry::{Bounds, Edge, Form, Lattice, Segment, crossings, lowered, rects_touch};
+use crate::{
+    geometry::{Edge, Form, Lattice, Segment, crossings, lowered},
+    grid::{Bounds, rects_touch},
+};
 
 /// A straight border across a direction of view.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::geometry::{Bounds, MAX_MAP_SIDE};
+use crate::{geometry::MAX_MAP_SIDE, grid::Bounds};
 
 /// A value for each tile of a map, row by row. It is saved, so its fields must stay.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]

@@ -15,19 +15,22 @@
 use bevy::{
     ecs::{
         entity::{Entities, EntityHashMap},
-        entity_disabling::Disabled,
         query::QueryData,
         system::SystemParam,
     },
     prelude::*,
 };
 
-use super::{Obstacles, Stature, Viewpoint, opaque::OpaqueTiles};
+use super::{
+    EyeHeight, Height, Obstacles, Opaque, Stature, Viewpoint, map_obstacles::Wall, stamping::Stamps,
+};
 use crate::{
-    geometry::{Bounds, Lattice},
-    map::{MapId, MapPoint, Maps, PerMap},
-    placement::{CoveredTiles, MapPose, Placement, Roster},
+    changes::Rereads,
+    geometry::Lattice,
+    grid::Bounds,
+    placement::{CoveredTiles, Pose, Roster},
     sight_layers::SeesThrough,
+    space::{MapPoint, PerSpace, SpaceId, Spaces},
     warnings::Fault,
 };
 
@@ -36,7 +39,7 @@ const SHAPE_CLEARANCE: f32 = 0.02;
 
 /// The entities whose position depends on the walls, with the cells that decide it.
 #[derive(Resource, Default)]
-pub(super) struct WallContacts(EntityHashMap<(MapId, Bounds)>);
+pub(super) struct WallContacts(EntityHashMap<(SpaceId, Bounds)>);
 
 /// What makes the viewpoint of an observer or a light, beside its pose.
 #[derive(QueryData)]
@@ -45,12 +48,15 @@ pub(crate) struct Optics {
     sees_through: Option<&'static SeesThrough>,
 }
 
+/// The components that [`Positions::viewpoint`] depends on, beside the pose.
+pub(crate) type OpticsInputs = (Height, EyeHeight, SeesThrough, Opaque);
+
 /// Turns a pose into the points at which its entity sees and is seen.
 #[derive(SystemParam)]
 pub(crate) struct Positions<'w> {
-    maps: Res<'w, Maps>,
-    obstacles: Res<'w, PerMap<Obstacles>>,
-    opaque: Res<'w, Roster<OpaqueTiles>>,
+    spaces: Res<'w, Spaces>,
+    obstacles: Res<'w, PerSpace<Obstacles>>,
+    opaque: Res<'w, Roster<Stamps<Opaque>>>,
     contacts: ResMut<'w, WallContacts>,
     entities: &'w Entities,
 }
@@ -58,8 +64,9 @@ pub(crate) struct Positions<'w> {
 impl Positions<'_> {
     /// Where an entity is seen.
     #[inline]
-    pub fn body(&mut self, entity: Entity, pose: &MapPose) -> MapPoint {
-        pose.simple_position(&self.maps).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
+    pub fn body(&mut self, entity: Entity, pose: &Pose) -> MapPoint {
+        pose.simple_position(&self.spaces)
+            .unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
     }
 
     /// Where an entity sees or shines from.
@@ -67,19 +74,20 @@ impl Positions<'_> {
     pub fn viewpoint(
         &mut self,
         entity: Entity,
-        pose: &MapPose,
+        pose: &Pose,
         optics: &OpticsItem,
     ) -> Result<Viewpoint, Fault> {
-        let position = (pose.simple_position(&self.maps))
+        let position = (pose.simple_position(&self.spaces))
             .unwrap_or_else(|| self.settle(entity, pose, &[pose.body, pose.eye]));
         // The cell that it stands on never blocks it, so a body of just that cell needs no care.
-        let shape = self.maps[pose.map].layout.shape();
-        let is_larger =
-            |own: &&OpaqueTiles| own.tiles.cell_bounds(shape) != Bounds::around(position.cell, 0);
-        let body = self.opaque.get(entity).filter(is_larger);
+        let shape = self.spaces[pose.space].layout.shape();
+        let is_larger = |(tiles, _): &&(CoveredTiles, Wall)| {
+            tiles.cell_bounds(shape) != Bounds::around(position.cell, 0)
+        };
+        let body = self.opaque.get(entity).map(Stamps::own).filter(is_larger);
         Ok(Viewpoint {
-            own_tiles: body.map(OpaqueTiles::walls).unwrap_or_default(),
-            has_low_body: body.is_some_and(|body| body.wall.material.height.is_some()),
+            own_tiles: full_walls_of(body),
+            has_low_body: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
             height: optics.stature.eye()?,
             sees_through: optics.sees_through.map_or(0, |it| it.0),
             owner: Some(entity.index()),
@@ -89,19 +97,17 @@ impl Positions<'_> {
 
     /// Goes from the entity's origin to each point of `path` in turn.
     #[inline(never)]
-    fn settle(&mut self, entity: Entity, pose: &MapPose, path: &[Vec2]) -> MapPoint {
-        let layout = &self.maps[pose.map].layout;
+    fn settle(&mut self, entity: Entity, pose: &Pose, path: &[Vec2]) -> MapPoint {
+        let layout = &self.spaces[pose.space].layout;
         let cells = [pose.origin, pose.body, pose.eye].map(|point| layout.snap(point).cell);
         let contacts = &mut self.contacts.bypass_change_detection().0;
         if contacts.len() == contacts.capacity() {
             contacts.retain(|&entity, _| self.entities.contains(entity));
         }
-        contacts.insert(entity, (pose.map, Bounds::enclosing(cells).grown(1)));
+        contacts.insert(entity, (pose.space, Bounds::enclosing(cells).grown(1)));
 
-        let (obstacles, own) = (
-            &self.obstacles[pose.map],
-            self.opaque.get(entity).map(OpaqueTiles::walls).unwrap_or_default(),
-        );
+        let obstacles = &self.obstacles[pose.space];
+        let own = full_walls_of(self.opaque.get(entity).map(Stamps::own));
         let origin = obstacles.off_wall_face(layout.snap(pose.origin), own);
         path.iter().fold(origin, |from, &to| {
             let to = obstacles.reach_towards(from, layout.snap(to), own);
@@ -110,6 +116,14 @@ impl Positions<'_> {
             let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
             obstacles.reach_towards(from, layout.snap(from.point.lerp(to.point, stop)), own)
         })
+    }
+}
+
+/// The tiles that an `Opaque` body makes walls of. A low one makes none.
+fn full_walls_of(body: Option<&(CoveredTiles, Wall)>) -> CoveredTiles {
+    match body {
+        Some((tiles, wall)) if wall.material.height.is_none() => *tiles,
+        _ => CoveredTiles::NONE,
     }
 }
 
@@ -152,18 +166,18 @@ fn just_inside(lattice: Lattice, cell: IVec2, position: MapPoint) -> MapPoint {
 }
 
 pub(super) fn reread_near_changed_walls(
-    (maps, obstacles): (Res<Maps>, Res<PerMap<Obstacles>>),
+    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
     mut contacts: ResMut<WallContacts>,
-    mut placements: Query<&mut Placement, Allow<Disabled>>,
+    mut rereads: ResMut<Rereads>,
 ) {
-    if maps.space_ids().all(|id| !obstacles[id].has_changed()) {
+    if spaces.ids().all(|id| !obstacles[id].has_changed()) {
         return;
     }
     // Reading an entity again lists it again, if it is still in contact.
     contacts.bypass_change_detection().0.retain(|&entity, &mut (map, cells)| {
         let is_stale = obstacles[map].has_changed_in(cells);
-        if is_stale && let Ok(placement) = placements.get_mut(entity) {
-            Placement::reread(placement);
+        if is_stale {
+            rereads.push(entity);
         }
         !is_stale
     });

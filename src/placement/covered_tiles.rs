@@ -2,10 +2,11 @@
 
 use bevy::{ecs::query::QueryData, math::U16Vec2, prelude::*};
 
-use super::{Covers, MapPose};
+use super::{Covers, Pose};
 use crate::{
-    geometry::{Bounds, MAX_COORDINATE, MAX_MAP_SIDE, bit_of, block_tiles},
-    map::{GridShape, Maps, TilePosition},
+    geometry::{MAX_COORDINATE, MAX_MAP_SIDE},
+    grid::{Bounds, bit_of, block_tiles},
+    space::{GridShape, Space, Spaces, TilePosition},
 };
 
 /// A map cuts a `Covers` to its own size, and a world cuts it to this.
@@ -21,16 +22,21 @@ pub(crate) struct CoveredTiles {
 impl CoveredTiles {
     pub const NONE: Self = Self { first: IVec2::ZERO, size: U16Vec2::ZERO };
 
-    /// `tiles` are cut to the map, if the space is one.
-    fn new(tiles: Bounds, pose: MapPose, maps: &Maps) -> Self {
-        let space = &maps[pose.map];
+    /// Those of `tiles` that a space stores anything for. The open ground stores nothing.
+    fn new(tiles: Bounds, space: &Space) -> Self {
         let tiles =
-            if space.world.is_some() { tiles } else { tiles.intersect(space.layout.tiles()) };
+            if space.is_world() { tiles } else { tiles.intersect(space.layout.tiles_with_laps()) };
         if tiles.is_empty() {
             return Self::NONE;
         }
         debug_assert!(tiles.size().max_element() <= u16::MAX.into());
         Self { first: tiles.min, size: tiles.size().as_u16vec2() }
+    }
+
+    /// The same tiles, some cells further on.
+    pub fn shifted(self, offset: IVec2, shape: GridShape) -> Self {
+        let first = shape.tile_at(shape.cell_at(self.first) + offset);
+        if self.is_empty() { self } else { Self { first, ..self } }
     }
 
     /// Its first tile and its size, for a save.
@@ -100,47 +106,61 @@ pub(crate) struct Extent {
 }
 
 impl ExtentItem<'_, '_> {
-    /// The tiles that it lies on, cut to the map.
-    pub fn tiles(&self, pose: MapPose, maps: &Maps) -> CoveredTiles {
-        self.rectangle(pose, maps).unwrap_or_else(|| {
-            let layout = &maps[pose.map].layout;
-            let tile = layout.shape().tile_at(layout.snap(pose.body).cell);
-            CoveredTiles::new(Bounds::around(tile, 0), pose, maps)
-        })
+    /// The tiles that it lies on, on the copy of the map that is `lap` away.
+    pub fn tiles(&self, pose: Pose, lap: IVec2, spaces: &Spaces) -> CoveredTiles {
+        let space = &spaces[pose.space];
+        let tiles = self.all_tiles(pose, spaces).shifted(space.layout.shape().tile_at(lap));
+        CoveredTiles::new(tiles, space)
     }
 
     /// The same if it has `Covers` or is a tile of a coarser layer, and else `None`.
-    pub fn rectangle(&self, pose: MapPose, maps: &Maps) -> Option<CoveredTiles> {
-        let space = &maps[pose.map];
-        let (shape, body) = (space.layout.shape(), space.layout.snap(pose.body));
-        let tiles = if let Some(Covers(size)) = self.covers {
-            let largest = if space.world.is_some() { LARGEST_IN_WORLD } else { 1 << 28 };
-            if space.world.is_some() && size.max_element() > largest {
-                warn_once!(
-                    "A `Covers` of {size} is past the limit in a world, so it is cut to {largest} a side."
-                );
-            }
-            let size = size.min(UVec2::splat(largest)).as_ivec2();
-            let leans_low = body.point.cmplt(body.cell.as_vec2());
-            let first = shape.tile_at(body.cell)
-                - (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
-            Bounds::new(first, first + size - 1)
-        } else {
-            let position = self.tile_position?;
-            let layer = maps.layers.get(&position.layer?)?;
-            let own_map = || maps.map_of_layer(layer).filter(|&map| maps[map].space == pose.map);
-            let map = match space.world {
-                None => space,
-                Some(_) => {
-                    &maps[own_map().or_else(|| Some(maps.tile_at(pose.map, body.cell)?.0))?]
-                }
-            };
-            if layer.layout.lines_up_with(&map.layout) {
-                return None;
-            }
-            let tiles = layer.layout.overlaps(position.tile, &map.layout);
-            Bounds::enclosing(tiles.map(|tile| shape.tile_at(map.footprint().cell_of(tile))))
-        };
-        Some(CoveredTiles::new(tiles, pose, maps))
+    pub fn rectangle(&self, pose: Pose, spaces: &Spaces) -> Option<CoveredTiles> {
+        Some(CoveredTiles::new(self.large_tiles(pose, spaces)?, &spaces[pose.space]))
     }
+
+    /// The tiles that it lies on, also those off the map.
+    pub fn all_tiles(&self, pose: Pose, spaces: &Spaces) -> Bounds {
+        self.large_tiles(pose, spaces).unwrap_or_else(|| {
+            let layout = &spaces[pose.space].layout;
+            Bounds::around(layout.shape().tile_at(layout.snap(pose.body).cell), 0)
+        })
+    }
+
+    fn large_tiles(&self, pose: Pose, spaces: &Spaces) -> Option<Bounds> {
+        let space = &spaces[pose.space];
+        let shape = space.layout.shape();
+        let body = space.layout.snap(pose.body);
+        if let Some(&Covers(size)) = self.covers {
+            let size = usable_size(size, space).as_ivec2();
+            let leans_low = body.point.cmplt(body.cell.as_vec2());
+            let below = (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
+            let first = shape.tile_at(body.cell) - below;
+            return Some(Bounds::new(first, first + size - 1));
+        }
+
+        let position = self.tile_position?;
+        let layer = spaces.layers.get(&position.layer?)?;
+        let own_map = || spaces.map_of_layer(layer).filter(|&map| spaces[map].space == pose.space);
+        let map_under = || Some(spaces.tile_at(pose.space, body.cell)?.0);
+        let map = &spaces[space.only_map().or_else(own_map).or_else(map_under)?];
+        if layer.layout.lines_up_with(&map.layout) {
+            return None;
+        }
+        let tiles = layer.layout.overlaps(position.tile, &map.layout);
+        Some(Bounds::enclosing(tiles.map(|tile| shape.tile_at(map.footprint.cell_of(tile)))))
+    }
+}
+
+/// The size of a `Covers`, cut to the limit of its space.
+fn usable_size(size: UVec2, space: &Space) -> UVec2 {
+    if !space.is_world() {
+        let largest = if space.layout.wraps() { MAX_MAP_SIDE } else { 1 << 26 };
+        return size.min(UVec2::splat(largest));
+    }
+    if size.max_element() > LARGEST_IN_WORLD {
+        warn_once!(
+            "A `Covers` of {size} is past the limit in a world, so it is cut to {LARGEST_IN_WORLD} a side."
+        );
+    }
+    size.min(UVec2::splat(LARGEST_IN_WORLD))
 }

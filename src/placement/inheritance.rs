@@ -1,31 +1,40 @@
 //! What parents hand down. It is kept until they or their own ancestors change.
 
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    ecs::{
+        entity::{Entities, EntityHashMap},
+        entity_disabling::Disabled,
+    },
     math::Affine3A,
     prelude::*,
 };
 
 use super::Placement;
 use crate::{
-    changes::{Changes, EvenDisabled},
-    listeners,
-    map::{Hierarchy, MapGrid, MapId, Maps, OnMap, SightMap},
+    changes::{Changes, EvenDisabled, Rereads},
+    space::{Hierarchy, MapGrid, MapOrWorld, OnMap, SightMap, Spaces},
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Inheritance {
     pub transform: Affine3A,
+    /// That map is still loading. It is here so that the end of that counts as a change.
+    is_loading: bool,
     /// `Some(None)` is a map that is named but absent.
-    pub map: Option<Option<MapId>>,
+    pub map: Option<Option<MapOrWorld>>,
 }
 
 impl Inheritance {
     /// What an entity that inherits this hands down in turn.
-    fn through(self, entity: Entity, hierarchy: &Hierarchy, maps: &Maps) -> Self {
+    fn through(self, entity: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> Self {
+        let map = hierarchy.map_for_descendants(entity, spaces).or(self.map);
         Self {
             transform: hierarchy.transform_under(self.transform, entity),
-            map: hierarchy.map_for_descendants(entity, maps).or(self.map),
+            is_loading: map
+                .flatten()
+                .and_then(|scope| scope.map)
+                .is_some_and(|map| spaces[map].is_loading),
+            map,
         }
     }
 }
@@ -34,26 +43,15 @@ impl Inheritance {
 pub(super) struct Parents {
     /// The ancestors of the entities that were placed. Those of each one here are here too.
     known: EntityHashMap<Inheritance>,
-    /// Those of them that must be forgotten, with their descendants.
-    stale: Vec<Entity>,
-    unknown: Vec<Entity>,
-}
 
-pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Parents>();
-    type Inputs = (Children, ChildOf, Transform, GlobalTransform, SightMap, OnMap, MapGrid);
-    listeners::on_remove::<Inputs>(app, |mut world, entity| {
-        let mut parents = world.resource_mut::<Parents>();
-        if parents.known.contains_key(&entity) {
-            parents.bypass_change_detection().stale.push(entity);
-        }
-    });
-    listeners::on_missed_events(app, |world| world.resource_mut::<Parents>().known.clear());
+    /// How many were left when the despawned ones were last dropped.
+    living_count: usize,
+    unknown: Vec<Entity>,
 }
 
 impl Parents {
     /// Climbs only to the first ancestor that is known, so a long chain costs no more than its length.
-    pub fn get(&mut self, parent: Entity, hierarchy: &Hierarchy, maps: &Maps) -> Inheritance {
+    pub fn get(&mut self, parent: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> Inheritance {
         let mut inherited = Inheritance::default();
         for ancestor in hierarchy.upwards(parent) {
             if let Some(&known) = self.known.get(&ancestor) {
@@ -63,18 +61,18 @@ impl Parents {
             self.unknown.push(ancestor);
         }
         while let Some(ancestor) = self.unknown.pop() {
-            inherited = inherited.through(ancestor, hierarchy, maps);
+            inherited = inherited.through(ancestor, hierarchy, spaces);
             self.known.insert(ancestor, inherited);
         }
         inherited
     }
 
     /// Looks at the entity alone. A change further up is found there.
-    fn is_out_of_date(&self, entity: Entity, hierarchy: &Hierarchy, maps: &Maps) -> bool {
+    fn is_out_of_date(&self, entity: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> bool {
         self.known.get(&entity).is_some_and(|&known| {
             let parent = hierarchy.upwards(entity).nth(1);
             let inherited = parent.map_or(Some(default()), |it| self.known.get(&it).copied());
-            inherited.is_none_or(|it| it.through(entity, hierarchy, maps) != known)
+            inherited.is_none_or(|it| it.through(entity, hierarchy, spaces) != known)
         })
     }
 }
@@ -84,7 +82,9 @@ type ChoosesMap = Or<(With<SightMap>, With<OnMap>, With<MapGrid>)>;
 
 /// Has the entities read again whose ancestors moved, or put them on another map.
 pub(super) fn reread_descendants(
-    (maps, mut parents, hierarchy): (Res<Maps>, ResMut<Parents>, Hierarchy),
+    (spaces, mut parents, hierarchy): (Res<Spaces>, ResMut<Parents>, Hierarchy),
+    rereads: Res<Rereads>,
+    entities: &Entities,
     (moved, moved_globally, choosers): (
         Changes<(Transform, ChildOf), (With<Children>, EvenDisabled)>,
         Changes<(GlobalTransform,), (With<Children>, Without<Transform>, EvenDisabled)>,
@@ -98,9 +98,13 @@ pub(super) fn reread_descendants(
         moved.list(&mut edited);
         moved_globally.list(&mut edited);
         edited.extend(choosers);
-        edited.retain(|&entity| parents.is_out_of_date(entity, &hierarchy, &maps));
+        edited.retain(|&entity| parents.is_out_of_date(entity, &hierarchy, &spaces));
     }
-    edited.append(&mut parents.stale);
+    edited.extend(rereads.iter().filter(|&entity| parents.known.contains_key(entity)));
+    if parents.known.len() >= 2 * parents.living_count.max(64) {
+        parents.known.retain(|&entity, _| entities.contains(entity));
+        parents.living_count = parents.known.len();
+    }
     while let Some(parent) = edited.pop() {
         let children = parents.known.remove(&parent).and_then(|_| children.get(parent).ok());
         forgotten.extend(children.map(|_| parent));
@@ -110,5 +114,5 @@ pub(super) fn reread_descendants(
         }
     }
     // They must stay known also while a game's own disabling component hides their children.
-    forgotten.drain(..).for_each(|parent| _ = parents.get(parent, &hierarchy, &maps));
+    forgotten.drain(..).for_each(|parent| _ = parents.get(parent, &hierarchy, &spaces));
 }

@@ -7,13 +7,13 @@ use bevy::{
 };
 
 use super::{
-    Covers, Facing, MapPose, Placement, SightOffset,
+    Covers, Facing, Placement, Pose, SightOffset,
     inheritance::{Inheritance, Parents},
     plain_movers::{Plain, PlainInputs, PlainMovers},
 };
 use crate::{
-    changes::{Changes, NewTicks},
-    map::{Hierarchy, MapId, Maps, OnMap, TilePosition, is_in_reach},
+    changes::{Changes, NewTicks, Rereads},
+    space::{Hierarchy, OnMap, SpaceId, Spaces, TilePosition, is_in_reach},
     threads::Threads,
     warnings::{Fault, Warnings, describe},
 };
@@ -48,17 +48,24 @@ pub(super) fn mark_stale(
         Query<(&mut Placement, &TilePosition)>,
         Query<&mut Placement, With<OnMap>>,
     )>,
-    maps: Res<Maps>,
+    spaces: Res<Spaces>,
+    rereads: Res<Rereads>,
 ) {
-    if !maps.changed.is_empty() {
-        let mut all = placements.p0();
-        all.iter_mut().filter(|it| it.is_on_changed_map(&maps)).for_each(Placement::reread);
+    let mut all = placements.p0();
+    for &entity in rereads.iter() {
+        if let Ok(placement) = all.get_mut(entity) {
+            Placement::reread(placement);
+        }
     }
-    if !maps.changed_chunks.is_empty() {
+    if !spaces.changed_spaces.is_empty() {
+        let mut all = placements.p0();
+        all.iter_mut().filter(|it| it.is_on_changed_map(&spaces)).for_each(Placement::reread);
+    }
+    if spaces.have_maps_changed() {
         placements.p2().iter_mut().for_each(Placement::reread);
     }
-    if !maps.changed_layers.is_empty() {
-        let mut has_changed = remember_last(|layer| maps.changed_layers.contains(&layer));
+    if !spaces.changed_layers.is_empty() {
+        let mut has_changed = remember_last(|layer| spaces.changed_layers.contains(&layer));
         placements.p1().iter_mut().for_each(|(placement, tile)| {
             if tile.layer.is_some_and(&mut has_changed) {
                 Placement::reread(placement);
@@ -96,31 +103,33 @@ pub(super) fn locate(
         Changes<(GlobalTransform,), (With<Placement>, Without<Transform>)>,
         Changes<Edited, (With<Placement>, With<Transform>, Plain)>,
     )>,
-    (maps, mut parents): (Res<Maps>, ResMut<Parents>),
+    (spaces, mut parents): (Res<Spaces>, ResMut<Parents>),
     (hierarchy, threads, ticks): (Hierarchy, Res<Threads>, SystemChangeTick),
     (mut plain, mut edited): (Local<PlainMovers>, Local<Vec<Entity>>),
     mut warnings: Warnings,
 ) {
-    let (maps, parents) = (&*maps, parents.bypass_change_detection());
+    let (spaces, parents) = (&*spaces, parents.bypass_change_detection());
     let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
-        let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, maps));
-        let pose = inputs.pose(inherited, maps, &mut warnings);
+        let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, spaces));
+        let pose = inputs.pose(inherited, spaces, &mut warnings);
         let pose = warnings.accept(inputs.entity, pose, LEFT_OUT).flatten();
-        Placement::update(&mut placement, pose, maps);
+        Placement::update(&mut placement, pose, spaces);
     };
-    if maps.have_borders_changed() {
-        let changed = maps.changed_places();
+    if spaces.have_borders_changed() {
+        let changed = spaces.changed_places();
         let is_settled = |(placement, inputs): &(Mut<Placement>, InputsItem)| {
             let goes_by_position =
                 inputs.on_map.is_none() && inputs.tile_position.is_none_or(|it| it.layer.is_some());
-            goes_by_position && changed.as_ref().is_some_and(|it| placement.is_clear_of(it, maps))
+            goes_by_position && changed.as_ref().is_some_and(|it| placement.is_clear_of(it, spaces))
         };
         // Of the others, only those that end up in another place count as changed.
         placements.p0().iter_mut().filter(|it| !is_settled(it)).for_each(&mut place);
     }
     placements.p2().list(&mut edited);
     placements.p3().list(&mut edited);
-    if plain.place_all(placements.p1(), maps, NewTicks::of(&ticks), &threads, &mut edited).is_err()
+    if plain
+        .place_all(placements.p1(), spaces, NewTicks::of(&ticks), &threads, &mut edited)
+        .is_err()
     {
         placements.p4().list(&mut edited);
     }
@@ -129,20 +138,15 @@ pub(super) fn locate(
 }
 
 #[inline]
-fn map_under(entity: Entity, world: Vec2, maps: &Maps, warnings: &mut Warnings) -> MapId {
-    let (map, rival) = maps.at(world);
+fn space_under(entity: Entity, world: Vec2, spaces: &Spaces, warnings: &mut Warnings) -> SpaceId {
+    let (space, rival) = spaces.at(world);
     if let Some(rival) = rival {
-        let names = [map, rival].map(|id| maps[id].name.as_deref().unwrap_or_default());
+        let fault = describe("two maps under it", [space, rival].map(|id| spaces[id].key.name()));
         const SO: &str =
             "it is on the first. To choose, give it `OnMap`, or make it a child of one";
-        warnings.report_for_group(
-            maps[map].entity(),
-            entity,
-            describe("two maps under it", names),
-            SO,
-        );
+        warnings.report_for_group(spaces.entity_of(space), entity, fault, SO);
     }
-    map
+    space
 }
 
 impl InputsItem<'_, '_> {
@@ -156,41 +160,41 @@ impl InputsItem<'_, '_> {
         })
     }
 
-    /// `Ok(None)` when the entity's map is absent or still loading.
+    /// `Ok(None)` when the entity's map is absent.
     fn pose(
         &self,
         inherited: Option<Inheritance>,
-        maps: &Maps,
+        spaces: &Spaces,
         warnings: &mut Warnings,
-    ) -> Result<Option<MapPose>, Fault> {
+    ) -> Result<Option<Pose>, Fault> {
         let transform = self.world_transform(inherited);
         let layer = match self.tile_position.and_then(|position| position.layer) {
-            Some(layer) if !maps.layers.contains_key(&layer) => return Ok(None),
-            layer => layer.map(|layer| &maps.layers[&layer]),
+            Some(layer) if !spaces.layers.contains_key(&layer) => return Ok(None),
+            layer => layer.map(|layer| &spaces.layers[&layer]),
         };
         let world = match layer.zip(self.tile_position) {
             Some((layer, &TilePosition { tile, .. })) => {
                 layer.layout.point_on(tile).map(|centre| layer.layout.to_world(centre.point))
             }
-            None => transform.map(|transform| maps.plane.project(transform.translation.into())),
+            None => transform.map(|transform| spaces.plane.project(transform.translation.into())),
         };
 
-        let named = (self.on_map.map(|name| maps.map_or_world_named(&name.0)))
-            .or_else(|| layer.and_then(|layer| maps.map_of_layer(layer)).map(Some))
+        let of_layer = || Some(Some(spaces.just(spaces.map_of_layer(layer?)?)));
+        let named = (self.on_map.map(|name| spaces.named(&name.0)))
+            .or_else(of_layer)
             .or(inherited.and_then(|parent| parent.map));
-        let map = named.unwrap_or_else(|| match world {
-            Some(world) => Some(map_under(self.entity, world, maps, warnings)),
-            None => Some(maps.main()),
-        });
-        let Some(own_map) = map.map(|map| &maps[map]).filter(|map| !map.is_loading) else {
-            return Ok(None);
+        let scope = match (named, world) {
+            (Some(None), _) => return Ok(None),
+            (Some(Some(scope)), _) => scope,
+            (None, Some(world)) => spaces.all_of(space_under(self.entity, world, spaces, warnings)),
+            (None, None) => spaces.main(),
         };
-        let (map, layout) = (own_map.space, &maps[own_map.space].layout);
-
-        let shares_tiles = layer.is_none_or(|layer| layer.layout.lines_up_with(&own_map.layout));
+        let layout = &spaces[scope.space].layout;
+        let shares_tiles =
+            layer.is_none_or(|layer| layer.layout.lines_up_with(spaces.layout_of(scope)));
         let origin = match (self.tile_position, world) {
             (Some(&TilePosition { tile, .. }), _) if shares_tiles => {
-                own_map.point_on(tile).ok_or_else(|| describe(BAD_POSITION, tile))?.point
+                spaces.point_on(scope, tile).ok_or_else(|| describe(BAD_POSITION, tile))?.point
             }
             (_, Some(world)) => Some(layout.to_lattice(world))
                 .filter(|&point| is_in_reach(point))
@@ -198,8 +202,10 @@ impl InputsItem<'_, '_> {
             (_, None) => return Err(("no position", "no Transform or TilePos".into())),
         };
 
+        let origin = origin - layout.lap_under(origin);
+
         let transform = transform.unwrap_or_default();
-        let axes = maps.plane.flatten(&transform).matrix2;
+        let axes = spaces.plane.flatten(&transform).matrix2;
         let moved = |offset: Vec2| {
             Some(layout.snap(origin).point + layout.offset_to_lattice(axes * offset))
                 .filter(|&point| is_in_reach(point))
@@ -210,8 +216,16 @@ impl InputsItem<'_, '_> {
             None => (origin, origin),
         };
         let facing = layout.direction_on_ground(
-            self.facing.map_or_else(|| maps.plane.forward(&transform), |facing| facing.0),
+            self.facing.map_or_else(|| spaces.plane.forward(&transform), |facing| facing.0),
         );
-        Ok(Some(MapPose { map, origin, body, eye, facing }))
+        Ok(Some(Pose {
+            space: scope.space,
+            goes_by_position: named.is_none(),
+            is_map_loading: scope.map.is_some_and(|map| spaces[map].is_loading),
+            origin,
+            body,
+            eye,
+            facing,
+        }))
     }
 }

@@ -7,10 +7,18 @@ mod locate;
 mod plain_movers;
 mod pose;
 mod roster;
+#[cfg(feature = "tilemap")]
+mod tile_positions;
 
 use bevy::{
-    ecs::{entity_disabling::Disabled, world::DeferredWorld},
+    ecs::{archetype::Archetype, component::ComponentId, entity_disabling::Disabled},
     prelude::*,
+};
+
+use crate::{
+    changes::{Rereads, watch_removal},
+    schedule::{SightStep, Stage},
+    space::{OnMap, TilePosition},
 };
 
 pub use components::{Covers, Facing, SightOffset};
@@ -18,49 +26,53 @@ pub use components::{Covers, Facing, SightOffset};
 pub(crate) use covered_tiles::{CoveredTiles, Extent};
 #[cfg(feature = "tilemap")]
 pub(crate) use locate::remember_last;
-pub(crate) use pose::{MapPose, Placement};
-pub(crate) use roster::{Member, Reading, Roster, ValueChange, track};
+pub(crate) use pose::{Placement, Pose};
+pub(crate) use roster::{Member, Reading, Roster, track};
 
-use crate::{
-    listeners,
-    map::{OnMap, TilePosition},
-    schedule::{SightStep, Stage},
-};
+/// The components that require a [`Placement`].
+#[derive(Resource, Default)]
+struct PlacedKinds(Vec<ComponentId>);
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(
-        SightStep,
-        (
-            locate::mark_stale,
-            inheritance::reread_descendants,
-            locate::locate,
-            locate::mark_large_entities,
-        )
-            .chain_ignore_deferred()
-            .in_set(Stage::Placement),
-    )
-    .add_plugins(inheritance::plugin);
-    reread_on_removal::<(Transform, GlobalTransform, ChildOf, Disabled)>(app);
-    reread_on_removal::<(TilePosition, OnMap, Facing, SightOffset, Covers)>(app);
-    // `remove_with_requires` of one of our components takes `Placement` from the others too.
-    listeners::on_remove::<Placement>(app, |mut world, entity| {
-        world.commands().entity(entity).try_insert(Placement::default());
-    });
-    listeners::on_missed_events(app, |world| {
-        world.query::<&mut Placement>().iter_mut(world).for_each(Placement::reread);
-    });
+    #[cfg(feature = "tilemap")]
+    tile_positions::plugin(app);
+    watch_removal::<(Transform, GlobalTransform, ChildOf, Children)>(app);
+    watch_removal::<(TilePosition, OnMap, Facing, SightOffset, Covers)>(app);
+    app.init_resource::<inheritance::Parents>()
+        .init_resource::<PlacedKinds>()
+        .add_systems(SightStep, restore_placements.in_set(Stage::Clock).ambiguous_with_all())
+        .add_systems(
+            SightStep,
+            (
+                locate::mark_stale,
+                inheritance::reread_descendants,
+                locate::locate,
+                locate::mark_large_entities,
+            )
+                .chain_ignore_deferred()
+                .in_set(Stage::Placement),
+        );
 }
 
-/// Has an entity read again when it loses any component of `B`.
-pub(crate) fn reread_on_removal<B: Bundle>(app: &mut App) {
-    listeners::on_remove::<B>(app, reread);
+/// Notes that `C` requires a [`Placement`], and has an entity read again when it loses `C`.
+pub(crate) fn place_all_with<C: Component>(app: &mut App) {
+    watch_removal::<C>(app);
+    let component = app.world_mut().register_component::<C>();
+    app.world_mut().resource_mut::<PlacedKinds>().0.push(component);
 }
 
-/// Has an entity read again when it gains any component of `B`.
-pub(crate) fn reread_on_add<B: Bundle>(app: &mut App) {
-    listeners::on_add::<B>(app, reread);
-}
-
-fn reread(mut world: DeferredWorld, entity: Entity) {
-    world.get_mut(entity).map(Placement::reread);
+/// `remove_with_requires` of one of our components takes `Placement` from the others too.
+fn restore_placements(
+    rereads: Res<Rereads>,
+    kinds: Res<PlacedKinds>,
+    unplaced: Query<&Archetype, (Without<Placement>, Allow<Disabled>)>,
+    mut commands: Commands,
+) {
+    for &entity in rereads.iter() {
+        if let Ok(archetype) = unplaced.get(entity)
+            && kinds.0.iter().any(|&kind| archetype.contains(kind))
+        {
+            commands.entity(entity).try_insert(Placement::default());
+        }
+    }
 }

@@ -8,10 +8,10 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Facing, MapPose, Placement, SightOffset};
+use super::{Facing, Placement, Pose, SightOffset};
 use crate::{
     changes::NewTicks,
-    map::{Maps, OnMap, SightPlane, TilePosition, is_in_reach},
+    space::{OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
     threads::Threads,
 };
 
@@ -37,7 +37,7 @@ impl PlainMovers {
     pub fn place_all(
         &mut self,
         mut query: Query<PlainInputs, Plain>,
-        maps: &Maps,
+        spaces: &Spaces,
         new: NewTicks,
         threads: &Threads,
         unplaced: &mut Vec<Entity>,
@@ -77,10 +77,10 @@ impl PlainMovers {
                 #[inline(always)]
                 |row| {
                     let facing = facings.as_ref().map(|it| &it[first + row]);
-                    let Some(pose) = plain_pose(&transforms[first + row], facing, maps) else {
+                    let Some(pose) = plain_pose(&transforms[first + row], facing, spaces) else {
                         return unplaced.push(entities[first + row]);
                     };
-                    if placements[row].set(Some(pose), new.contains(ticks[row]), maps) {
+                    if placements[row].set(Some(pose), new.contains(ticks[row]), spaces) {
                         ticks[row] = new.now;
                     }
                     moved += 1;
@@ -97,15 +97,24 @@ impl PlainMovers {
 
 /// What the long path comes to, or `None` if that has something to warn about.
 #[inline(always)]
-fn plain_pose(transform: &Transform, facing: Option<&Facing>, maps: &Maps) -> Option<MapPose> {
-    let world = maps.plane.project(transform.translation);
-    let (map, None) = maps.at(world) else { return None };
-    let layout = &maps[map].layout;
+fn plain_pose(transform: &Transform, facing: Option<&Facing>, spaces: &Spaces) -> Option<Pose> {
+    let world = spaces.plane.project(transform.translation);
+    let (space, None) = spaces.at(world) else { return None };
+    let layout = &spaces[space].layout;
     let point = Some(layout.to_lattice(world)).filter(|&point| is_in_reach(point))?;
-    let forward = || match maps.plane {
+    let forward = || match spaces.plane {
         SightPlane::XY => Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x,
         plane => plane.forward(&transform.compute_affine()),
     };
     let facing = layout.direction_on_ground(facing.map_or_else(forward, |facing| facing.0));
-    Some(MapPose { map, origin: point, body: point, eye: point, facing })
+    let point = point - layout.lap_under(point);
+    Some(Pose {
+        space,
+        goes_by_position: true,
+        is_map_loading: false,
+        origin: point,
+        body: point,
+        eye: point,
+        facing,
+    })
 }

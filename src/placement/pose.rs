@@ -1,16 +1,16 @@
 use bevy::prelude::*;
 
-use crate::map::{MapId, MapPoint, Maps};
+use crate::space::{MapPoint, SpaceId, Spaces, is_in_reach};
 
 /// Where an entity is, if anywhere.
 ///
-/// It counts as changed whenever an input of the entity was removed, so that one filter catches
-/// moves and removals alike.
+/// Only this stage writes it. It also counts as changed when the entity's map or parent did.
 #[derive(Component, Default)]
+#[component(on_remove = crate::changes::note_removal)]
 pub(crate) struct Placement {
-    pose: Option<MapPose>,
+    pose: Option<Pose>,
     last_change: Change,
-    /// It stands on a chunk that is still loading, and so takes no part in sight.
+    /// Its map, or the ground under it, is still loading. It only blocks sight until that ends.
     is_waiting: bool,
 }
 
@@ -27,9 +27,12 @@ enum Change {
 
 /// An entity's position and direction on a map. Points are in lattice coordinates, and in reach.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct MapPose {
-    /// The space that it is in: a map of its own, or a world.
-    pub map: MapId,
+pub(crate) struct Pose {
+    pub space: SpaceId,
+    /// No name, tilemap or ancestor chose that space for it.
+    pub goes_by_position: bool,
+    /// The map that was chosen for it is still loading.
+    pub is_map_loading: bool,
     /// The entity's own position, before any `SightOffset`.
     pub origin: Vec2,
     pub body: Vec2,
@@ -38,12 +41,30 @@ pub(crate) struct MapPose {
     pub facing: Vec2,
 }
 
-impl MapPose {
+impl Pose {
+    /// The same place in the world, as a pose in another space.
+    pub fn moved_to(&self, space: SpaceId, spaces: &Spaces) -> Option<Self> {
+        let from = &spaces[self.space].layout;
+        let to = &spaces[space].layout;
+        let [origin, body, eye] =
+            [self.origin, self.body, self.eye].map(|point| to.to_lattice(from.to_world(point)));
+        let facing = from.ground_to_world(self.facing) - from.ground_to_world(Vec2::ZERO);
+        let facing = to.direction_on_ground(facing);
+        [origin, body, eye].into_iter().all(is_in_reach).then_some(Self {
+            space,
+            origin,
+            body,
+            eye,
+            facing,
+            ..*self
+        })
+    }
+
     /// Where it sees and is seen, unless an offset or a border means that walls have a say.
     #[inline(always)]
-    pub fn simple_position(&self, maps: &Maps) -> Option<MapPoint> {
+    pub fn simple_position(&self, spaces: &Spaces) -> Option<MapPoint> {
         let has_offset = (self.eye != self.origin) | (self.body != self.origin);
-        maps[self.map].layout.snap_inside_cell(self.origin).filter(|_| !has_offset)
+        spaces[self.space].layout.snap_inside_cell(self.origin).filter(|_| !has_offset)
     }
 }
 
@@ -51,65 +72,68 @@ impl Placement {
     /// An entity that the game hid with a disabling component of its own may name a map that has
     /// gone since. It then has no pose.
     #[inline]
-    pub fn pose(&self, maps: &Maps) -> Option<MapPose> {
-        self.pose_even_if_waiting(maps).filter(|_| !self.is_waiting)
+    pub fn pose(&self, spaces: &Spaces) -> Option<Pose> {
+        self.pose_even_if_waiting(spaces).filter(|_| !self.is_waiting)
     }
 
     #[inline]
-    pub fn pose_even_if_waiting(&self, maps: &Maps) -> Option<MapPose> {
-        self.pose.filter(|pose| maps.contains(pose.map))
+    pub fn pose_even_if_waiting(&self, spaces: &Spaces) -> Option<Pose> {
+        self.pose.filter(|pose| spaces.contains(pose.space))
     }
 
     /// Its new position, and its new facing if it turned, if that is all there is to read. Most
     /// changes are of this kind.
     #[inline(always)]
-    pub(super) fn simple_move(&self, maps: &Maps) -> Option<(MapPoint, Option<Vec2>)> {
+    pub(super) fn simple_move(&self, spaces: &Spaces) -> Option<(MapPoint, Option<Vec2>)> {
         let pose = self.pose.as_ref().filter(|_| self.last_change != Change::Other)?;
         let turn = if self.last_change == Change::Turn {
             Some(pose.facing.try_normalize()?)
         } else {
             None
         };
-        Some((pose.simple_position(maps)?, turn))
+        Some((pose.simple_position(spaces)?, turn))
     }
 
-    pub(super) fn is_on_changed_map(&self, maps: &Maps) -> bool {
-        self.pose.is_some_and(|pose| maps[pose.map].has_changed)
+    pub(super) fn is_on_changed_map(&self, spaces: &Spaces) -> bool {
+        self.pose.is_some_and(|pose| spaces[pose.space].has_changed)
     }
 
     /// Whether it stands on a tile of a loaded map, and outside some rectangles of the world.
     #[inline]
-    pub(super) fn is_clear_of(&self, places: &[Rect], maps: &Maps) -> bool {
-        self.pose(maps).is_some_and(|MapPose { map, origin, .. }| {
-            let layout = &maps[map].layout;
+    pub(super) fn is_clear_of(&self, places: &[Rect], spaces: &Spaces) -> bool {
+        self.pose(spaces).is_some_and(|Pose { space, origin, .. }| {
+            let layout = &spaces[space].layout;
             let world = layout.to_world(origin);
             !places.iter().any(|place| place.contains(world))
-                && maps.tile_at(map, layout.snap(origin).cell).is_some()
+                && spaces.tile_at(space, layout.snap(origin).cell).is_some()
         })
     }
 
     /// Has everything about the entity read again.
-    pub fn reread(mut placement: Mut<Self>) {
+    pub(super) fn reread(mut placement: Mut<Self>) {
         placement.last_change = Change::Other;
     }
 
     #[inline(always)]
-    pub(super) fn update(placement: &mut Mut<Self>, pose: Option<MapPose>, maps: &Maps) {
+    pub(super) fn update(placement: &mut Mut<Self>, pose: Option<Pose>, spaces: &Spaces) {
         let was_changed = placement.is_changed();
-        if placement.bypass_change_detection().set(pose, was_changed, maps) {
+        if placement.bypass_change_detection().set(pose, was_changed, spaces) {
             placement.set_changed();
         }
     }
 
     /// Says whether that made a difference. `was_changed` is whether it counts as changed already.
     #[inline(always)]
-    pub(super) fn set(&mut self, pose: Option<MapPose>, was_changed: bool, maps: &Maps) -> bool {
-        let is_waiting = pose.is_some_and(|pose| maps.is_loading_at(pose.map, pose.origin));
+    pub(super) fn set(&mut self, pose: Option<Pose>, was_changed: bool, spaces: &Spaces) -> bool {
+        let is_waiting = pose.is_some_and(|pose| {
+            pose.is_map_loading
+                || spaces.is_loading_at(pose.space, pose.origin, pose.goes_by_position)
+        });
         let differs = self.pose != pose || self.is_waiting != is_waiting;
         if differs {
             let is_simple = !(was_changed | self.is_waiting | is_waiting);
             let last_change = match self.pose.zip(pose).filter(|_| is_simple) {
-                Some((old, new)) if old.map != new.map => Change::Other,
+                Some((old, new)) if old.space != new.space => Change::Other,
                 Some((old, new)) if old.facing == new.facing => Change::Move,
                 Some(_) => Change::Turn,
                 None => Change::Other,

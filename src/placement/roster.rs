@@ -1,7 +1,7 @@
 //! Packed copies of what was last read from each entity of one kind.
 
 use bevy::{
-    ecs::{entity::EntityGeneration, entity_disabling::Disabled, query::ArchetypeFilter},
+    ecs::{entity::EntityGeneration, query::ArchetypeFilter},
     prelude::*,
 };
 
@@ -9,15 +9,15 @@ use super::Placement;
 use crate::{
     cache,
     changes::ChangedValues,
-    listeners,
-    map::{MapId, MapPoint, Maps},
+    space::{MapPoint, Spaces},
 };
 
 const NO_SLOT: u32 = u32::MAX;
 
 /// What a roster keeps for one entity.
 pub(crate) trait Member: Send + Sync + 'static {
-    fn map(&self) -> MapId;
+    /// Whether its space has gone, and has taken along all that it did there.
+    fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool;
 }
 
 /// What came of reading an entity that changed.
@@ -30,12 +30,6 @@ pub(crate) enum Reading<T> {
     Unusable,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ValueChange {
-    Added,
-    Removed,
-}
-
 /// The members of one kind, packed for fast passes. A member's slot is its index among them.
 #[derive(Resource)]
 pub(crate) struct Roster<T: Member> {
@@ -43,73 +37,70 @@ pub(crate) struct Roster<T: Member> {
     members: Vec<T>,
     /// By entity index. The generation is here so that a lookup reads one array only.
     slots: Vec<(EntityGeneration, u32)>,
-    /// Entities that lost their component, were disabled or despawned. They may be back since.
-    leaving: Vec<Entity>,
+
     /// Changes whenever a member comes or goes.
     version: u64,
 }
 
 impl<T: Member> Default for Roster<T> {
     fn default() -> Self {
-        let (entities, members, slots, leaving) = default();
-        Self { entities, members, slots, leaving, version: 0 }
+        Self { entities: Vec::new(), members: Vec::new(), slots: Vec::new(), version: 0 }
     }
 }
 
 impl<T: Member> Roster<T> {
-    /// Drops the members that left, and reads the entities that `changed`. One that left and came
-    /// back is among those.
+    /// Reads the entities that `changed`. One with no input is no longer of this kind, or is disabled
+    /// or despawned, and so loses its member.
     ///
     /// `forget` gets each member that is dropped or replaced, unless its map has gone, which takes
     /// along all that the member did to it.
     #[inline]
     pub fn sync<Input, Context>(
         &mut self,
-        maps: &Maps,
-        changed: impl Iterator<Item = (Entity, Input)>,
+        spaces: &Spaces,
+        changed: impl Iterator<Item = (Entity, Option<Input>)>,
         context: &mut Context,
         mut read: impl FnMut(&mut Context, Entity, Input, Option<&mut T>) -> Reading<T>,
         mut forget: impl FnMut(&mut Context, Entity, T),
     ) {
-        if !maps.changed.is_empty() {
+        if !spaces.changed_spaces.is_empty() {
             for slot in (0..self.members.len()).rev() {
-                if !maps.contains(self.members[slot].map()) {
+                if self.members[slot].is_lost_with_its_space(spaces) {
                     self.remove(self.entities[slot]);
                 }
             }
         }
-        while let Some(entity) = self.leaving.pop() {
-            if let Some(old) = self.remove(entity) {
-                forget(context, entity, old);
-            }
-        }
-        changed.for_each(|(entity, input)| {
-            let old = match read(context, entity, input, self.get_mut(entity)) {
-                Reading::Kept => return,
+        for (entity, input) in changed {
+            let reading = match input {
+                Some(input) => read(context, entity, input, self.get_mut(entity)),
+                None => Reading::Unusable,
+            };
+            let old = match reading {
+                Reading::Kept => continue,
                 Reading::New(member) => self.insert(entity, member),
                 Reading::Unusable => self.remove(entity),
             };
             if let Some(old) = old {
                 forget(context, entity, old);
             }
-        });
+        }
     }
 
     /// The short way for the entities that `moved`, which goes before [`Self::sync`]. Those that it
-    /// cannot take go to `unread`, and must be read whole.
+    /// cannot take are added to `unread`, and must be read whole.
     ///
     /// `move_to` gets the new position, and the new facing if there was a turn.
     #[inline]
     pub fn move_members(
         &mut self,
-        maps: &Maps,
+        spaces: &Spaces,
         moved: &ChangedValues<Placement, impl ArchetypeFilter>,
         unread: &mut Vec<Entity>,
         mut move_to: impl FnMut(Entity, &mut T, MapPoint, Option<Vec2>),
     ) {
         moved.for_each(
             #[inline(always)]
-            |entity, placement| match (placement.simple_move(maps), self.get_mut(entity)) {
+            |entity, placement| match (placement.simple_move(spaces), self.get_mut(entity)) {
                 (Some((position, turn)), Some(member)) => move_to(entity, member, position, turn),
                 _ => unread.push(entity),
             },
@@ -117,35 +108,35 @@ impl<T: Member> Roster<T> {
     }
 
     /// For a pass over many members in another order than theirs.
-    pub fn warm_up(&self) {
-        cache::warm_up_slice(&self.members, |member| member.map().index() as u64);
+    pub fn warm_up(&self, read: impl Fn(&T) -> u64) {
+        cache::warm_up_slice(&self.members, read);
         cache::warm_up_slice(&self.slots, |entry| entry.1.into());
     }
 
-    /// [`Self::sync`] for members that are plain values. `apply` gets a new value before the old one
-    /// that it replaces.
+    /// [`Self::sync`] for members that are plain values. Says whether any came, went or changed.
     pub fn sync_values(
         &mut self,
-        maps: &Maps,
+        spaces: &Spaces,
         changed: impl Iterator<Item = (Entity, Option<T>)>,
-        mut apply: impl FnMut(ValueChange, &T),
-    ) where
+    ) -> bool
+    where
         T: PartialEq,
     {
+        let mut has_changed = false;
         self.sync(
-            maps,
+            spaces,
             changed,
-            &mut apply,
-            |apply, _, new, known| match new {
-                None => Reading::Unusable,
-                Some(new) if known.is_some_and(|known| *known == new) => Reading::Kept,
-                Some(new) => {
-                    apply(ValueChange::Added, &new);
-                    Reading::New(new)
+            &mut has_changed,
+            |has_changed, _, new, known| {
+                if known.is_some_and(|known| *known == new) {
+                    return Reading::Kept;
                 }
+                *has_changed = true;
+                Reading::New(new)
             },
-            |apply, _, old| apply(ValueChange::Removed, &old),
+            |has_changed, _, _| *has_changed = true,
         );
+        has_changed
     }
 
     #[inline]
@@ -221,18 +212,6 @@ impl<T: Member> Roster<T> {
 
 /// Keeps a roster of `T` for the entities with `C`.
 pub(crate) fn track<C: Component, T: Member>(app: &mut App) {
-    let note_leaving: listeners::Reaction = |mut world, entity| {
-        let mut roster = world.resource_mut::<Roster<T>>();
-        if roster.slot(entity).is_some() {
-            roster.bypass_change_detection().leaving.push(entity);
-        }
-    };
     app.init_resource::<Roster<T>>();
-    listeners::on_remove::<C>(app, note_leaving);
-    listeners::on_add::<Disabled>(app, note_leaving);
-    listeners::on_missed_events(app, |world| {
-        let roster = world.resource_mut::<Roster<T>>().into_inner();
-        roster.leaving.clone_from(&roster.entities);
-    });
-    super::reread_on_removal::<C>(app);
+    super::place_all_with::<C>(app);
 }

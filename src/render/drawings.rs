@@ -3,34 +3,45 @@
 use std::hash::Hash;
 
 use bevy::{
-    asset::RenderAssetUsages, camera::visibility::RenderLayers, ecs::system::SystemParam,
-    mesh::PrimitiveTopology, platform::collections::HashMap, prelude::*,
+    asset::RenderAssetUsages,
+    camera::visibility::RenderLayers,
+    ecs::{lifecycle::HookContext, system::SystemParam, world::DeferredWorld},
+    mesh::PrimitiveTopology,
+    platform::collections::HashMap,
+    prelude::*,
     render::render_asset::RenderAssetBytesPerFrame,
 };
 
 use super::audience::Audience;
-use crate::listeners;
 
+/// Marks the entities that the plugin spawns for ghosts, cones, light, masks and overlays.
+///
+/// The plugin makes them again from what it remembers, so a saved world does not need them. Leave
+/// them out of it, or save this component with them: a copy that has it is despawned after loading.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct SightDrawing;
+
+/// On a drawing that this app's plugin owns. It is neither saved nor cloned.
 #[derive(Component)]
+#[component(on_remove = note_despawn)]
 pub(super) struct Drawing;
 
 /// Changes whenever a drawing is despawned.
 #[derive(Resource, Default)]
 struct Despawns;
 
-pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Despawns>();
-    listeners::on_remove::<Drawing>(app, |mut world, _| {
-        world.resource_mut::<Despawns>().set_changed();
-    });
-    listeners::on_missed_events(app, |world| world.resource_mut::<Despawns>().set_changed());
+fn note_despawn(mut world: DeferredWorld, _: HookContext) {
+    if let Some(mut despawns) = world.get_resource_mut::<Despawns>() {
+        despawns.set_changed();
+    }
 }
 
-/// The z scale of every drawing, which changes nothing about a flat picture.
-///
-/// A game that saves all its sprites saves the drawings too, and need not save any marker of ours.
-/// It does save their transforms, so this is how they are known when they are loaded.
-const SIGNATURE: f32 = 1.000_731_3;
+pub(super) fn plugin(app: &mut App) {
+    // Saving a world must find it, also where Bevy registers nothing by itself.
+    app.init_resource::<Despawns>().register_type::<SightDrawing>();
+}
 
 /// Where a drawing is, and who sees it.
 pub(super) struct Appearance {
@@ -93,14 +104,14 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
     pub fn show<B: Bundle>(
         &mut self,
         owner: Owner,
-        Appearance { mut transform, is_drawn, layers, audience }: Appearance,
+        Appearance { transform, is_drawn, layers, audience }: Appearance,
         make: impl FnOnce() -> (B, T),
     ) -> &mut T {
         let (drawing, state) = self.by_owner.entry(owner).or_insert_with(|| {
             let (bundle, state) = make();
-            (self.commands.spawn((Drawing, bundle)).id(), state)
+            (self.commands.spawn((Drawing, SightDrawing, bundle)).id(), state)
         });
-        transform.scale.z = SIGNATURE;
+
         let (visibility, inherited) = match is_drawn {
             true => (Visibility::Visible, InheritedVisibility::VISIBLE),
             false => (Visibility::Hidden, InheritedVisibility::HIDDEN),
@@ -127,13 +138,26 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
     }
 }
 
+/// The z scale of the drawings in worlds that were saved before there was a [`SightDrawing`].
+const UNMARKED_SCALE: f32 = 1.000_731_3;
+
+/// What else all of those drawings have.
+type MayBeUnmarked =
+    (Added<Visibility>, With<RenderLayers>, Or<(With<Sprite>, With<Mesh2d>)>, Without<ChildOf>);
+
 /// Despawns the copies of drawings that came with a saved world, or were cloned.
 pub(super) fn despawn_orphans(
-    new: Query<(Entity, &Transform), (Added<Visibility>, Without<Drawing>)>,
+    marked: Query<Entity, (With<SightDrawing>, Without<Drawing>)>,
+    unmarked: Query<(Entity, &Transform, &Visibility), (MayBeUnmarked, Without<Drawing>)>,
     mut commands: Commands,
 ) {
-    for (orphan, _) in new.iter().filter(|(_, transform)| transform.scale.z == SIGNATURE) {
+    for orphan in &marked {
         commands.entity(orphan).try_despawn();
+    }
+    for (orphan, transform, visibility) in &unmarked {
+        if transform.scale.z == UNMARKED_SCALE && visibility != Visibility::Inherited {
+            commands.entity(orphan).try_despawn();
+        }
     }
 }
 

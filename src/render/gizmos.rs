@@ -5,10 +5,10 @@ use bevy::prelude::*;
 use super::screen::DrawnMaps;
 use crate::{
     geometry::Form,
-    map::{Layout, PerMap},
     obstacles::Obstacles,
     placement::Roster,
     sight::{Flare, Observer, ObserverState, Vision},
+    space::{Layout, PerSpace},
 };
 
 /// Outlines every observer's range, cone and near sense, and every shape, with Bevy's gizmos, for debugging.
@@ -40,8 +40,8 @@ impl SightGizmos {
 pub(super) fn draw_gizmos(
     gizmos: Option<Gizmos>,
     observers: Query<Entity, Or<(With<Observer>, With<Flare>)>>,
-    (states, maps): (Res<Roster<ObserverState>>, DrawnMaps),
-    obstacles: Res<PerMap<Obstacles>>,
+    (states, spaces): (Res<Roster<ObserverState>>, DrawnMaps),
+    obstacles: Res<PerSpace<Obstacles>>,
 ) {
     let Some(mut gizmos) = gizmos else {
         warn_once!(
@@ -49,10 +49,10 @@ pub(super) fn draw_gizmos(
         );
         return;
     };
-    let lift = |point| maps.maps.plane.lift(point);
+    let lift = |point| spaces.spaces.plane.lift(point);
     for ObserverState { vision, .. } in observers.iter().filter_map(|observer| states.get(observer))
     {
-        let Some(layout) = maps.get(vision.map).map(|map| &map.layout) else { continue };
+        let Some(layout) = spaces.get(vision.space).map(|map| &map.layout) else { continue };
         let color = Color::hsl((150.0 + 222.5 * f32::from(vision.team.0)) % 360.0, 0.9, 0.6);
         let apex = vision.cone.map(|_| layout.to_world(vision.point()));
         let rim = arc(vision, layout, vision.range, vision.fov.min(TAU));
@@ -61,8 +61,8 @@ pub(super) fn draw_gizmos(
             gizmos.linestrip(arc(vision, layout, vision.near_range, TAU).map(lift), color);
         }
     }
-    for id in maps.maps.space_ids() {
-        let Some(layout) = maps.get(id).map(|map| &map.layout) else { continue };
+    for id in spaces.spaces.ids() {
+        let Some(layout) = spaces.get(id).map(|map| &map.layout) else { continue };
         obstacles[id].for_each_shape(|shape| {
             let color = Color::srgb(1.0, 0.6, 0.1);
             for &[a, b] in shape.edges() {

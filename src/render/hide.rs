@@ -10,10 +10,10 @@ use bevy::{
 
 use crate::{
     display::Cameras,
-    fog::Explored,
-    map::{Hierarchy, Maps},
+    knowledge::Explored,
     placement::{Extent, Placement},
     sight::{SeenBy, Target, Team, TeamMask, Visible},
+    space::{Hierarchy, Spaces},
 };
 
 /// Keeps a target and its descendants from being drawn while it is not [`Visible`].
@@ -81,7 +81,7 @@ pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
     targets: Query<(Entity, Option<&SeenBy>), (With<HideWhenUnseen>, Allow<Disabled>)>,
     fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (maps, explored, cameras): (Res<Maps>, Res<Explored>, Res<Cameras>),
+    (spaces, explored, cameras): (Res<Spaces>, Res<Explored>, Res<Cameras>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
     mut hidden: ResMut<HiddenEntities>,
@@ -105,12 +105,15 @@ pub(super) fn hide(
         unseen.iter().for_each(|target| show_only_to(target, default()));
     }
     for (fixture, placement, extent) in &fixtures {
-        let place = placement.pose(&maps).map(|pose| (pose.map, extent.tiles(pose, &maps)));
+        let place = placement
+            .pose(&spaces)
+            .map(|pose| (pose.space, extent.tiles(pose, IVec2::ZERO, &spaces)));
         let knows_it = |&team: &Team| {
             place.is_some_and(|(map, tiles)| {
-                let mut cells = tiles.cells(maps[map].layout.shape());
+                let mut cells = tiles.cells(spaces[map].layout.shape());
                 // Outside the map there is no fog.
-                tiles.is_empty() || cells.any(|cell| explored.contains_cell(&maps, map, team, cell))
+                tiles.is_empty()
+                    || cells.any(|cell| explored.contains_cell(&spaces, map, team, cell))
             })
         };
         show_only_to(fixture, cameras.teams.iter().filter(knows_it).collect());

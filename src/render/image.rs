@@ -9,11 +9,10 @@ use bevy::{
     },
 };
 
-use super::{remembered_walls::RememberedWalls, screen::check_texture_size};
+use super::screen::check_texture_size;
 use crate::{
     display::{DisplayedFog, FogLevels, FogOfWar, Palette},
-    map::{Maps, SightMap},
-    sight::Teams,
+    space::{SightMap, Spaces},
     warnings::{Warnings, describe},
 };
 
@@ -37,7 +36,7 @@ pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 #[doc(alias = "minimap")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(SightMap, DisplayedFog, RememberedWalls)]
+#[require(SightMap, DisplayedFog)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogImage {
@@ -50,8 +49,6 @@ pub struct FogImage {
     /// The colour of tiles never seen. Black by default.
     pub unexplored: Color,
     /// Multiplies the colour of a tile that blocked sight when it was last seen. White by default.
-    ///
-    /// Each team's memory starts from the walls as they are when this is added, or a save is loaded.
     pub walls: Color,
 }
 
@@ -117,28 +114,23 @@ pub(super) fn replacement_for(
 }
 
 pub(super) fn draw_fog_images(
-    mut sources: Query<
-        (Entity, &mut FogImage, &DisplayedFog, &mut RememberedWalls),
-        Allow<Disabled>,
-    >,
-    (maps, teams, gpu): (Res<Maps>, Res<Teams>, Option<Res<RenderDevice>>),
+    mut sources: Query<(Entity, &mut FogImage, &DisplayedFog), Allow<Disabled>>,
+    spaces: Res<Spaces>,
+    gpu: Option<Res<RenderDevice>>,
     mut images: ResMut<Assets<Image>>,
     mut warnings: Warnings,
 ) {
-    for (holder, mut source, fog, mut walls) in &mut sources {
+    for (holder, mut source, fog) in &mut sources {
         if let Some(new) = replacement_for(&source.image, holder, &images, &mut warnings) {
             source.image = new;
         }
-        let changed_walls = walls.bypass_change_detection().take_changes();
-        let Some(map) = maps.held_by(holder) else { continue };
-        let (size, Some(fog)) = (maps[map].layout.grid.size, fog.get(&map)) else {
-            let fault = describe(
-                "a FogImage, but is a world",
-                maps[map].name.as_deref().unwrap_or_default(),
-            );
+        let Some(held) = spaces.held_by(holder) else { continue };
+        let Some((map, fog)) = held.map.and_then(|map| Some((map, fog.get(&map)?))) else {
+            let fault = describe("a FogImage, but is a world", spaces[held.space].key.name());
             warnings.report(holder, fault, "it draws nothing. Use a `FogTexture` with a size");
             continue;
         };
+        let size = spaces[map].footprint.size;
         let fits = check_texture_size(size, gpu.as_deref());
         if warnings.accept(holder, fits, "it has no FogImage. Split it into smaller maps").is_none()
         {
@@ -146,11 +138,11 @@ pub(super) fn draw_fog_images(
         }
 
         let palettes = palettes([source.unexplored, source.explored, source.visible, source.walls]);
-        let walls = walls.of(teams.local);
+
         // Neighbours mostly look alike, and the way to sRGB is slow.
         let mut last = [FogLevels::FULL; 2].map(|levels| (levels, None));
         let mut pixel = |tile: UVec2| {
-            let (kind, levels) = (usize::from(walls.contains(tile.as_ivec2())), fog.levels(tile));
+            let (kind, levels) = (usize::from(fog.is_wall(tile)), fog.levels(tile));
             if last[kind].0 != levels {
                 last[kind] = (levels, None);
             }
@@ -158,14 +150,14 @@ pub(super) fn draw_fog_images(
         };
         let is_drawn =
             |image: &Image| image.size() == size && image.texture_descriptor.format == FORMAT;
-        if let Some(changed_walls) =
-            changed_walls.filter(|_| !fog.is_renewed && !source.is_changed())
+        if !fog.is_renewed
+            && !source.is_changed()
             && let Some(mut image) = images.get_mut(&source.image).filter(|image| is_drawn(image))
         {
             let mut has_changed = false;
             if let Some(data) = &mut image.bypass_change_detection().data {
                 let pixels = data.as_chunks_mut().0;
-                fog.changed().chain(changed_walls).for_each(|tile| {
+                fog.changed().for_each(|tile| {
                     let (index, pixel) = ((size.y - 1 - tile.y) * size.x + tile.x, pixel(tile));
                     has_changed |= std::mem::replace(&mut pixels[index as usize], pixel) != pixel;
                 });

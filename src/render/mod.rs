@@ -12,15 +12,22 @@ mod light;
 mod mask;
 mod overlay;
 mod panels;
-mod remembered_walls;
+
 mod screen;
 mod shade;
 mod texture;
 
 use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 
+use crate::{
+    display::CameraTeam,
+    placement::place_all_with,
+    public_resources,
+    schedule::{PresentStep, Presentation, SightStep, Stage},
+};
+
 pub use cone::{ConeStyle, DrawCone};
-pub use ghost::Ghost;
+pub use drawings::SightDrawing;
 pub use gizmos::SightGizmos;
 pub use hide::{HideWhenUnexplored, HideWhenUnseen};
 pub use image::FogImage;
@@ -29,18 +36,12 @@ pub use mask::SightMask;
 pub use overlay::{FogFill, FogOverlay, FogStyle};
 pub use texture::FogTexture;
 
-pub(crate) use ghost::{Look, Looks};
 pub(crate) use hide::HiddenEntities;
 pub(crate) use panels::OverlaidMaps;
-pub(crate) use remembered_walls::RememberedWalls;
-
-use crate::{
-    display::CameraTeam,
-    public_resources,
-    schedule::{PresentStep, Presentation, SightStep, Stage},
-};
 
 pub(crate) fn plugin(app: &mut App) {
+    place_all_with::<HideWhenUnexplored>(app);
+    place_all_with::<FogTexture>(app);
     shade::plugin(app);
     overlay::plugin(app);
     light::plugin(app);
@@ -72,13 +73,10 @@ pub(crate) fn plugin(app: &mut App) {
         gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
     );
     app.init_resource::<HiddenEntities>()
-        .add_plugins((drawings::plugin, ghost::plugin))
+        .add_plugins(drawings::plugin)
         .init_resource::<OverlaidMaps>()
         .init_resource::<panels::Panels>()
-        .add_systems(
-            SightStep,
-            (remembered_walls::remember_walls, panels::note_changes).in_set(Stage::Display),
-        )
+        .add_systems(SightStep, panels::note_changes.in_set(Stage::Display))
         .add_systems(PresentStep, drawings.chain().in_set(Presentation::Draw))
         .add_systems(
             PostUpdate,

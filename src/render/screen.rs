@@ -7,9 +7,10 @@ use bevy::{
     render::renderer::RenderDevice,
 };
 
-use super::{DrawCone, DrawLight, FogOverlay, Ghost, SightMask};
+use super::{DrawCone, DrawLight, FogOverlay, SightMask};
 use crate::{
-    map::{Map, MapGrid, MapId, Maps, SightPlane, SightWorld},
+    knowledge::Ghost,
+    space::{Map, MapGrid, MapId, SightPlane, SightWorld, Space, SpaceId, Spaces},
     warnings::{Fault, Warnings, check, describe},
 };
 
@@ -17,7 +18,7 @@ use crate::{
 /// menu, and what was drawn on a map must go with it all the same.
 #[derive(SystemParam)]
 pub(super) struct DrawnMaps<'w, 's> {
-    pub maps: Res<'w, Maps>,
+    pub spaces: Res<'w, Spaces>,
     grids: Query<'w, 's, (), With<MapGrid>>,
     worlds: Query<'w, 's, (), (With<SightWorld>, Allow<Disabled>)>,
     visibilities: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
@@ -25,12 +26,18 @@ pub(super) struct DrawnMaps<'w, 's> {
 }
 
 impl DrawnMaps<'_, '_> {
-    pub fn get(&self, id: MapId) -> Option<&Map> {
-        let map = &self.maps[id];
-        let is_there = id == MapId::OPEN_GROUND
-            || map.layers.iter().any(|&it| self.grids.contains(it))
-            || map.world.as_ref().is_some_and(|world| self.worlds.contains(world.root));
-        is_there.then_some(map)
+    /// Whether any layer of a map is still there.
+    pub fn is_there(&self, map: MapId) -> bool {
+        self.spaces[map].layers.iter().any(|&layer| self.grids.contains(layer))
+    }
+
+    pub fn get(&self, id: SpaceId) -> Option<&Space> {
+        let space = &self.spaces[id];
+        let is_there = match space.only_map() {
+            Some(map) => self.is_there(map),
+            None => self.spaces.entity_of(id).is_none_or(|root| self.worlds.contains(root)),
+        };
+        (is_there && self.spaces.contains(id)).then_some(space)
     }
 
     /// False if the game has hidden an entity.
@@ -50,16 +57,16 @@ impl DrawnMaps<'_, '_> {
     }
 
     /// False if a map or a world has gone, or the game has hidden it.
-    pub fn is_space_shown(&self, space: MapId) -> bool {
-        self.get(space).is_some_and(|map| match &map.world {
-            Some(world) => self.is_shown(world.root),
-            None => space == MapId::OPEN_GROUND || self.is_map_shown(map),
+    pub fn is_space_shown(&self, id: SpaceId) -> bool {
+        self.get(id).is_some_and(|space| match space.only_map() {
+            Some(map) => self.is_map_shown(&self.spaces[map]),
+            None => self.spaces.entity_of(id).is_none_or(|root| self.is_shown(root)),
         })
     }
 }
 
-pub(super) fn is_2d(maps: Res<Maps>) -> bool {
-    maps.plane == SightPlane::XY
+pub(super) fn is_2d(spaces: Res<Spaces>) -> bool {
+    spaces.plane == SightPlane::XY
 }
 
 /// Warns about what is drawn only in 2D, in a game that is not.
@@ -68,7 +75,7 @@ pub(super) fn check_plane(
         (Entity, Has<DrawLight>, Has<SightMask>, Has<FogOverlay>, Has<DrawCone>),
         Or<(Added<DrawLight>, Added<SightMask>, Added<FogOverlay>, Added<DrawCone>, Added<Ghost>)>,
     >,
-    maps: Res<Maps>,
+    spaces: Res<Spaces>,
     mut warnings: Warnings,
 ) {
     for (entity, is_light, is_mask, is_overlay, is_cone) in &new {
@@ -91,7 +98,7 @@ pub(super) fn check_plane(
                 "it draws nothing. Place a model of your own from `LastSeen`",
             ),
         };
-        warnings.report_for_group(None, entity, describe(fault, maps.plane), so);
+        warnings.report_for_group(None, entity, describe(fault, spaces.plane), so);
     }
 }
 

@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     display::FogLevels,
-    fog::{Explored, ShowsRememberedWalls, VisibleTiles},
-    geometry::{BitGrid, Bounds, MAX_MAP_SIDE, block_tiles},
-    map::{Layout, MapId, Maps},
+    geometry::MAX_MAP_SIDE,
+    grid::{BitGrid, Bounds, block_tiles, word_from},
+    knowledge::{Explored, VisibleTiles},
     placement::Placement,
     sight::{Team, Teams},
+    space::{Layout, SpaceId, Spaces},
     warnings::{Warnings, check, describe},
 };
 
@@ -39,7 +40,7 @@ use crate::{
 #[doc(alias = "automap", alias = "minimap")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
-#[require(Transform, Placement, ShowsRememberedWalls, DrawnTexture)]
+#[require(Transform, Placement, DrawnTexture)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogTexture {
@@ -128,26 +129,26 @@ impl FogTexture {
         &self,
         entity: Entity,
         placement: &Placement,
-        maps: &Maps,
+        spaces: &Spaces,
         warnings: &mut Warnings,
-    ) -> Option<(Option<MapId>, Bounds)> {
-        let pose =
-            placement.pose_even_if_waiting(maps).filter(|pose| pose.map != MapId::OPEN_GROUND);
+    ) -> Option<(Option<SpaceId>, Bounds)> {
+        let pose = placement
+            .pose_even_if_waiting(spaces)
+            .filter(|pose| pose.space != SpaceId::OPEN_GROUND);
         let Some(size) = self.size else {
-            let Some(map) =
-                maps.held_by(entity).or(pose.map(|pose| pose.map)).map(|map| &maps[map])
+            let Some(scope) = spaces.held_by(entity).or(pose.map(|pose| spaces.all_of(pose.space)))
             else {
                 return Some((None, Bounds::of_size(UVec2::ONE)));
             };
-            if map.world.is_some() {
+            let Some(map) = scope.map else {
                 let fault = describe(
                     "a FogTexture with no size, in a world",
-                    map.name.as_deref().unwrap_or_default(),
+                    spaces[scope.space].key.name(),
                 );
                 warnings.report(entity, fault, "it draws nothing. Use `FogTexture::with_size`");
                 return None;
-            }
-            return Some((Some(map.space), map.footprint().cells()));
+            };
+            return Some((Some(scope.space), spaces[map].footprint.cells()));
         };
         let is_usable = size.min_element() > 0 && size.max_element() <= MAX_MAP_SIDE;
         warnings.accept(
@@ -155,9 +156,10 @@ impl FogTexture {
             check(is_usable, "a FogTexture with a side outside 1 to 8192", size),
             "it draws nothing",
         )?;
-        let middle = pose.map_or(IVec2::ZERO, |pose| maps[pose.map].layout.snap(pose.origin).cell);
+        let middle =
+            pose.map_or(IVec2::ZERO, |pose| spaces[pose.space].layout.snap(pose.origin).cell);
         Some((
-            pose.map(|pose| pose.map),
+            pose.map(|pose| pose.space),
             Bounds::of_size(size).shifted(middle - size.as_ivec2() / 2),
         ))
     }
@@ -175,7 +177,7 @@ pub(super) struct DrawnTexture {
 #[derive(Clone, Copy, PartialEq)]
 struct Settings {
     image: AssetId<Image>,
-    space: Option<MapId>,
+    space: Option<SpaceId>,
     window: Bounds,
     team: Team,
     pixels: [[[u8; 4]; 3]; 2],
@@ -187,7 +189,7 @@ pub(super) fn draw_fog_textures(
         (Entity, &mut FogTexture, &mut DrawnTexture, &Placement, Option<&Team>),
         Allow<Disabled>,
     >,
-    (maps, teams, gpu): (Res<Maps>, Res<Teams>, Option<Res<RenderDevice>>),
+    (spaces, teams, gpu): (Res<Spaces>, Res<Teams>, Option<Res<RenderDevice>>),
     (visible, explored): (Res<VisibleTiles>, Res<Explored>),
     mut images: ResMut<Assets<Image>>,
     mut warnings: Warnings,
@@ -196,7 +198,8 @@ pub(super) fn draw_fog_textures(
         if let Some(new) = replacement_for(&texture.image, entity, &images, &mut warnings) {
             texture.image = new;
         }
-        let Some((space, window)) = texture.window(entity, placement, &maps, &mut warnings) else {
+        let Some((space, window)) = texture.window(entity, placement, &spaces, &mut warnings)
+        else {
             continue;
         };
         let size = window.size().as_uvec2();
@@ -211,7 +214,7 @@ pub(super) fn draw_fog_textures(
             continue;
         }
         let uv_from_world =
-            space.map_or(Affine2::ZERO, |space| uv_from_world(&maps[space].layout, window));
+            space.map_or(Affine2::ZERO, |space| uv_from_world(&spaces[space].layout, window));
         texture.reborrow().map_unchanged(|it| &mut it.uv_from_world).set_if_neq(uv_from_world);
 
         let (team, image) = (team.copied().unwrap_or(teams.local), texture.image.id());
@@ -231,10 +234,7 @@ pub(super) fn draw_fog_textures(
         if is_intact && !visible.is_changed() && !explored.is_changed() {
             continue;
         }
-        let cells = space.map(|space| {
-            let [known, walls] = explored.known_cells(&maps, space, team, window);
-            [known, walls, visible_cells(&visible, &maps, space, team, window)]
-        });
+        let cells = space.map(|space| cells_in(window, space, team, &spaces, &visible, &explored));
         let old = std::mem::replace(&mut drawn.cells, cells.unwrap_or_default());
         settings.draw(&drawn.cells, is_intact.then_some(&old), &mut images);
     }
@@ -277,23 +277,29 @@ impl Settings {
     }
 }
 
-fn visible_cells(
-    visible: &VisibleTiles,
-    maps: &Maps,
-    space: MapId,
-    team: Team,
+/// The explored cells, the remembered walls and the cells in sight, in and around a window.
+fn cells_in(
     window: Bounds,
-) -> BitGrid {
-    let mut cells = BitGrid::new(window);
-    maps.for_each_map_in(space, window, |map| {
-        let (footprint, name) =
-            (maps[map].footprint(), maps[map].name.as_deref().unwrap_or_default());
-        let tiles = &visible.of((name, team)).now.bits;
-        for block in footprint.cells().intersect(window).blocks().iter() {
-            cells.add_word(block, footprint.cell_word(block, |block| tiles.word(block)));
-        }
-    });
-    cells
+    id: SpaceId,
+    team: Team,
+    spaces: &Spaces,
+    visible: &VisibleTiles,
+    explored: &Explored,
+) -> [BitGrid; 3] {
+    let layout = &spaces[id].layout;
+    let known = explored.cells_of(&spaces[id].key, team);
+    let seen = visible.in_space(id, team);
+    let sets: [&dyn Fn(IVec2) -> u64; 3] = [
+        &|block| known.map_or(0, |known| known.explored.word(block)),
+        &|block| known.map_or(0, |known| known.walls.word(block)),
+        &|block| seen.map_or(0, |seen| seen.word(block)),
+    ];
+    sets.map(|word_of| {
+        BitGrid::from_words(window, |block| {
+            let laps = layout.laps_onto(Bounds::of_block(block), layout.tiles());
+            laps.fold(0, |word, lap| word | word_from(block * 8 + lap, word_of))
+        })
+    })
 }
 
 fn uv_from_world(layout: &Layout, window: Bounds) -> Affine2 {

@@ -6,9 +6,9 @@ use super::{Environment, ObserverState, TargetState, Team, Teams};
 use crate::{
     cache,
     clock::Clock,
-    geometry::{Bounds, CellMarks, DirtyAreas, MarkKey},
-    map::{MapId, Maps},
+    grid::{Bounds, CellMarks, MarkKey},
     placement::Roster,
+    space::{SpaceId, Spaces},
 };
 
 /// Following one change costs about as much as redoing this many observers and targets blindly.
@@ -26,14 +26,14 @@ pub(crate) struct SightChanges {
     /// The update before this one was that of a restored snapshot, so every result is told anew.
     pub follows_restore: bool,
     is_restoring: bool,
-    /// The tiles under the views that have moved or gone.
-    pub vacated_views: Vec<(MapId, Team, Bounds)>,
+    /// The cells under the views that have moved or gone.
+    pub vacated_views: Vec<(SpaceId, Team, Bounds)>,
     /// The slots of the observers whose views were redone.
     pub refreshed_observers: Vec<u32>,
     /// The targets that came, went or were read whole.
     pub(super) reread_targets: Vec<Entity>,
     /// Where obstacles or light changed, or `None` if that is not known for all of them.
-    pub(super) changed_surroundings: Option<Vec<(MapId, Bounds)>>,
+    pub(super) changed_surroundings: Option<Vec<(SpaceId, Bounds)>>,
     /// The observers that moved or were read whole. If everything is redone, it may have only those
     /// whose views are stale.
     pub(super) edited_observers: Vec<Entity>,
@@ -44,17 +44,24 @@ pub(crate) struct SightChanges {
     /// How many were asked for. If there were too many, the next update does not even begin to mark.
     mark_count: usize,
     /// Where a target may be seen differently now.
-    areas: DirtyAreas,
+    areas: CellMarks,
+    /// A mark in `areas` is a square with a side of 2 to this power.
+    area_bits: u32,
     /// The same, more closely, for the targets that are seen as their tile is.
     cells: CellMarks,
     /// Where a target was that has moved, changed or gone.
-    pub(super) vacated_places: Vec<(MapId, Bounds)>,
+    pub(super) vacated_places: Vec<(SpaceId, Bounds)>,
 }
 
 impl SightChanges {
     #[inline]
     pub fn is_everywhere(&self) -> bool {
         self.marks_left == 0
+    }
+
+    #[inline]
+    fn coarse(&self, cells: Bounds) -> Bounds {
+        Bounds::new(cells.min >> self.area_bits, cells.max >> self.area_bits)
     }
 
     fn mark_all(&mut self) {
@@ -67,21 +74,21 @@ impl SightChanges {
     }
 
     /// Notes that a target in these cells may be seen differently now.
-    pub(super) fn mark(&mut self, map: MapId, cells: Bounds) {
+    pub(super) fn mark(&mut self, map: SpaceId, cells: Bounds) {
         // The open ground has no tiles.
-        if self.mark_all_but_tiles(map, cells) && map != MapId::OPEN_GROUND {
+        if self.mark_all_but_tiles(map, cells) && map != SpaceId::OPEN_GROUND {
             self.cells.mark(map.index(), cells);
         }
     }
 
     /// The same, except for the targets that are seen as their tile is. False if everything is marked.
     #[inline(never)]
-    pub(super) fn mark_all_but_tiles(&mut self, map: MapId, cells: Bounds) -> bool {
+    pub(super) fn mark_all_but_tiles(&mut self, map: SpaceId, cells: Bounds) -> bool {
         let is_followed = !self.is_everywhere();
         self.count_mark();
         if is_followed {
             self.marks_left -= 1;
-            self.areas.mark(map.index(), cells);
+            self.areas.mark(map.index(), self.coarse(cells));
         }
         is_followed
     }
@@ -92,7 +99,7 @@ impl SightChanges {
         if self.is_everywhere() {
             return self.count_mark();
         }
-        let map = observer.vision.map;
+        let map = observer.vision.space;
         if observer.modifiers.sees_only_open_cells {
             self.mark_all_but_tiles(map, observer.window());
             self.cells.mark_grid(map.index(), &observer.open);
@@ -110,25 +117,25 @@ impl SightChanges {
 
     /// Has a target judged again.
     #[inline(always)]
-    pub(super) fn mark_target(&mut self, target: &TargetState, maps: &Maps) {
+    pub(super) fn mark_target(&mut self, target: &TargetState, spaces: &Spaces) {
         if self.is_everywhere() {
             return self.count_mark();
         }
-        self.mark(target.map, target.cells(maps));
+        self.mark(target.space, target.cells(spaces));
     }
 
     /// Has a target taken off the lists of those that saw it here.
     #[inline(always)]
-    pub(super) fn vacate_place(&mut self, target: &TargetState, maps: &Maps) {
+    pub(super) fn vacate_place(&mut self, target: &TargetState, spaces: &Spaces) {
         self.has_any = true;
         if !self.is_everywhere() {
-            self.note_vacated(target.map, target.cells(maps));
+            self.note_vacated(target.space, target.cells(spaces));
         }
     }
 
     #[inline(never)]
-    fn note_vacated(&mut self, map: MapId, cells: Bounds) {
-        self.areas.mark(map.index(), cells);
+    fn note_vacated(&mut self, map: SpaceId, cells: Bounds) {
+        self.areas.mark(map.index(), self.coarse(cells));
         self.vacated_places.push((map, cells));
     }
 
@@ -141,8 +148,8 @@ impl SightChanges {
 
     /// False only if nothing was marked in these cells.
     #[inline(never)]
-    pub fn touches(&self, map: MapId, cells: Bounds) -> bool {
-        self.is_everywhere() || self.areas.touches(map.index(), cells)
+    pub fn touches(&self, map: SpaceId, cells: Bounds) -> bool {
+        self.is_everywhere() || self.areas.touches(map.index(), self.coarse(cells))
     }
 
     /// False only if every observer sees a target as it did in the update before.
@@ -150,9 +157,9 @@ impl SightChanges {
     pub fn may_affect(&self, target: &TargetState, environment: &Environment) -> bool {
         if target.is_like_its_tile(environment) {
             self.is_everywhere()
-                | self.cells.has(MarkKey::new(target.map.index(), target.position.cell))
+                | self.cells.has(MarkKey::new(target.space.index(), target.position.cell))
         } else {
-            self.touches(target.map, target.cells(&environment.maps))
+            self.touches(target.space, target.cells(&environment.spaces))
         }
     }
 }
@@ -172,16 +179,19 @@ pub(super) fn begin_update(
     changes.vacated_places.clear();
     changes.cells.clear();
     // With no map a cell is often a pixel, so the blocks follow how far observers see.
-    let mapless = observers.members().first().filter(|it| it.vision.map == MapId::OPEN_GROUND);
-    changes.areas = DirtyAreas::new(mapless.map_or(0, |it| it.window().size().x / 2));
+    let mapless = observers.members().first().filter(|it| it.vision.space == SpaceId::OPEN_GROUND);
+    changes.areas.clear();
+    changes.area_bits = mapless.map_or(0, |observer| observer.window().size().x / 2).max(8).ilog2();
     let count = observers.members().len() + targets.members().len();
     let most_marks = (count / COST_OF_A_MARK).max(LEAST_MARKS);
     let was_busy = std::mem::take(&mut changes.mark_count) > most_marks;
-    changes.marks_left = if was_busy { 0 } else { most_marks };
+    // Marks do not cross the seam of a map that wraps, so there any change has every target judged.
+    let has_seams = environment.spaces.iter().any(|(_, space)| space.layout.wraps());
+    changes.marks_left = if was_busy || has_seams { 0 } else { most_marks };
     if changes.marks_left > LEAST_MARKS {
         cache::warm_up_slice(changes.cells.words(), |&word| word);
     }
-    changes.has_any = !environment.maps.changed.is_empty() || teams.has_local_changed;
+    changes.has_any = !environment.spaces.changed_spaces.is_empty() || teams.has_local_changed;
     changes.follows_restore = std::mem::replace(&mut changes.is_restoring, clock.is_restoring());
     if teams.have_alliances_changed || changes.follows_restore {
         changes.mark_all();
@@ -190,7 +200,7 @@ pub(super) fn begin_update(
     let (mut surroundings, mut is_complete) =
         (changes.changed_surroundings.take().unwrap_or_default(), true);
     surroundings.clear();
-    for map in environment.maps.space_ids() {
+    for map in environment.spaces.ids() {
         let around = environment.of(map);
         // Each observer near one of these marks all that it may see.
         if around.obstacles.have_shapes_changed() || around.obstacles.have_bounds_changed() {

@@ -2,47 +2,51 @@
 
 mod attention;
 mod changes;
-mod checks;
+
 mod detection;
+mod keys;
 mod observers;
 mod query;
 mod rule;
-mod senses;
+mod sense;
 mod targets;
 mod team;
 
 use bevy::prelude::*;
 
+use crate::{
+    changes::watch_removal,
+    clock::is_restoring,
+    placement::track,
+    public_resources,
+    schedule::{SightStep, Stage},
+};
+
 pub use detection::{Lost, SeenByChanged, Sees, Spotted};
+pub use keys::SightKey;
 pub use observers::{DarkRange, Detector, ExactSight, Flare, NearSense, Observer};
-pub use query::{Explanation, NoiseExplanation, RayHit, Reason, Sight, SightError, SightPoint};
-pub use senses::{Heard, Hearing, Noise, Sense, Sensed, SensedBy};
+pub use query::{Explanation, RayHit, Reason, Sight, SightError, SightPoint};
+pub use sense::{Sense, Sensed, SensedBy};
 pub use targets::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
 
 pub(crate) use attention::{Attention, AttentionInputs};
 pub(crate) use changes::SightChanges;
-pub(crate) use detection::{Announced, BandIndex, SearchInputs, TargetSearch};
+pub(crate) use detection::{BandIndex, SearchInputs, TargetSearch};
+pub(crate) use keys::{Keys, Rank, TargetList};
 pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState};
 pub(crate) use query::Coordinates;
 #[cfg(feature = "render")]
 pub(crate) use query::{Piece, Slice, Wedge, slices, view_polygon};
 pub(crate) use rule::{Environment, Rule, Vision};
-pub(crate) use senses::{Hearer, Maker, PendingNoises};
 pub(crate) use targets::TargetState;
 pub(crate) use team::{TeamMask, Teams};
-
-use crate::{
-    clock::is_restoring,
-    placement::{reread_on_removal, track},
-    public_resources,
-    schedule::{SightStep, Stage},
-};
 
 pub(crate) fn plugin(app: &mut App) {
     public_resources::init::<LocalTeam>(app);
     public_resources::init::<Alliances>(app);
     app.init_resource::<Teams>()
+        .init_resource::<Keys>()
         .init_resource::<SightChanges>()
         .init_resource::<ObserverIndex>()
         .init_resource::<detection::Lists>()
@@ -50,6 +54,7 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 team::read_teams,
+                keys::read_keys,
                 changes::begin_update,
                 observers::count_down_flares.run_if(not(is_restoring)),
                 observers::read_observers,
@@ -63,21 +68,19 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 targets::read_targets,
                 detection::detect_targets,
-                detection::announce_changes.run_if(not(is_restoring)),
+                detection::announce_changes,
                 detection::tag_targets,
                 detection::list_targets.run_if(not(is_restoring)),
-                senses::sense_targets,
-                senses::read_hearers,
-                checks::check_teams_of_children,
+                sense::sense_targets,
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Detection),
         );
     detection::plugin(app);
-    senses::plugin(app);
+    track::<Sense, sense::SenseState>(app);
     track::<Observer, ObserverState>(app);
     track::<Flare, ObserverState>(app);
     track::<Target, TargetState>(app);
-    reread_on_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);
-    reread_on_removal::<(Concealment, TargetRadius, Conspicuous, Neutral)>(app);
+    watch_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);
+    watch_removal::<(Concealment, TargetRadius, Conspicuous, Neutral)>(app);
 }

@@ -164,6 +164,6 @@ impl TeamMask {
 
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = Team> {
-        crate::geometry::set_bits(self.0).map(|bit| Team(bit as u8))
+        crate::grid::set_bits(self.0).map(|bit| Team(bit as u8))
     }
 }

@@ -13,7 +13,7 @@ use bevy::{
 };
 
 use super::style::{TintStyle, TintStyles};
-use crate::{geometry::Bounds, warnings::Warnings};
+use crate::{grid::Bounds, warnings::Warnings};
 
 #[derive(PartialEq)]
 pub(super) struct TintedChunk {

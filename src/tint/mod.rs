@@ -20,17 +20,15 @@ mod writes;
 
 use bevy::prelude::*;
 
+#[cfg(feature = "tilemap")]
+pub use color::TileBaseColor;
 #[cfg(feature = "render")]
 pub use sprites::FogTint;
 #[cfg(all(feature = "tilemap", feature = "render"))]
 pub use visible::TileBaseVisible;
-#[cfg(feature = "tilemap")]
-pub use {color::TileBaseColor, texture::LastSeenTexture};
 
 #[cfg(all(feature = "render", bevy_0_20))]
 pub(crate) use sprite_materials::present_before_sprite_materials;
-#[cfg(feature = "tilemap")]
-pub(crate) use texture::TextureMemory;
 
 use crate::schedule::{PresentStep, Presentation};
 
@@ -60,10 +58,6 @@ pub(crate) fn plugin(app: &mut App) {
 
 #[cfg(feature = "tilemap")]
 fn tint_tile_entities(app: &mut App) {
-    use crate::{
-        listeners,
-        schedule::{SightStep, Stage},
-    };
     let systems = (
         writes::begin_frame,
         tilemaps::find_tinted_tilemaps,
@@ -73,9 +67,7 @@ fn tint_tile_entities(app: &mut App) {
         visible::hide_tiles,
     );
     app.init_resource::<tilemaps::TintedTilemaps>()
-        .add_systems(SightStep, texture::remember_textures.in_set(Stage::Display))
         .add_systems(PresentStep, systems.chain_ignore_deferred().in_set(Presentation::Tint));
-    listeners::on_remove::<bevy::ecs::entity_disabling::Disabled>(app, tilemaps::note_enabled);
-    listeners::on_remove::<LastSeenTexture>(app, texture::restore_texture);
+
     writes::plugin(app);
 }

@@ -4,9 +4,9 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use crate::{
     display::{Cameras, DisplayedFog, FogLevels, FogOfWar},
-    map::Maps,
     placement::{Extent, Placement},
     render::OverlaidMaps,
+    space::Spaces,
     warnings::{Warnings, describe},
 };
 
@@ -41,7 +41,7 @@ pub(super) fn tint_sprites(
         With<FogTint>,
     >,
     fogs: Query<(&FogOfWar, &DisplayedFog), Allow<Disabled>>,
-    (maps, overlaid, cameras): (Res<Maps>, Res<OverlaidMaps>, Res<Cameras>),
+    (spaces, overlaid, cameras): (Res<Spaces>, Res<OverlaidMaps>, Res<Cameras>),
     mut tinted: ResMut<TintedSprites>,
     mut warnings: Warnings,
 ) {
@@ -55,10 +55,11 @@ pub(super) fn tint_sprites(
             );
             continue;
         };
-        let Some(pose) = placement.pose_even_if_waiting(&maps) else { continue };
-        let cells = extent.tiles(pose, &maps).cells(maps[pose.map].layout.shape());
+        let Some(pose) = placement.pose_even_if_waiting(&spaces) else { continue };
+        let cells =
+            extent.tiles(pose, IVec2::ZERO, &spaces).cells(spaces[pose.space].layout.shape());
         let under = cells.filter_map(|cell| {
-            let (map, tile) = maps.tile_at(pose.map, cell)?;
+            let (map, tile) = spaces.tile_at(pose.space, cell)?;
             let (fog, shown) =
                 fogs.iter().find_map(|(fog, shown)| Some((fog, shown.get(&map)?)))?;
             Some((map, fog, shown.levels(tile)))

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 use crate::{
     display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, OtherTeams, Palette},
     geometry::MAX_MAP_SIDE,
-    map::{Hierarchy, Layout, MapId, Maps},
     sight::TeamMask,
+    space::{Hierarchy, Layout, MapId, Spaces},
     warnings::{Warnings, check},
 };
 
@@ -123,7 +123,7 @@ pub(super) struct TintStyles<'w, 's> {
     #[cfg(feature = "render")]
     overlaid: Res<'w, crate::render::OverlaidMaps>,
     other_teams: Res<'w, OtherTeams>,
-    maps: Res<'w, Maps>,
+    spaces: Res<'w, Spaces>,
     hierarchy: Hierarchy<'w, 's>,
 }
 
@@ -135,12 +135,12 @@ impl TintStyles<'_, '_> {
         size: UVec2,
         warnings: &mut Warnings,
     ) -> Option<(TintStyle, &DisplayedFog)> {
-        let Self { maps, hierarchy, .. } = self;
+        let Self { spaces, hierarchy, .. } = self;
         let fog = hierarchy.upwards(tilemap).find_map(|ancestor| self.fogs.get(ancestor).ok());
         let (holder, fog, displayed) = fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)?;
-        let layer = maps.layers.get(&tilemap);
+        let layer = spaces.layers.get(&tilemap);
         let map = if hierarchy.world_of(tilemap).is_some() {
-            layer.and_then(|layer| maps.map_of_layer(layer))
+            layer.and_then(|layer| spaces.map_of_layer(layer))
         } else {
             let [own, fogged] =
                 [tilemap, holder].map(|it| hierarchy.layer_name(it).unwrap_or_default());
@@ -148,13 +148,13 @@ impl TintStyles<'_, '_> {
                 check(own == fogged, "another map name than the FogOfWar above it", (own, fogged));
             warnings
                 .accept(tilemap, names, "it stays dark until its own map has a FogOfWar")
-                .and(maps.held_by(holder))
+                .and(spaces.map_held_by(holder))
         };
         #[cfg(feature = "render")]
         let overlaid = map.and_then(|map| Some(self.overlaid.get(&map)?.unexplored));
         #[cfg(not(feature = "render"))]
         let overlaid = None;
-        let fit = match layer.map(|layer| layer.layout).zip(map.map(|map| maps[map].layout)) {
+        let fit = match layer.map(|layer| layer.layout).zip(map.map(|map| spaces[map].layout)) {
             None => Fit::Unknown,
             Some((layer, map)) if layer.lines_up_with(&map) && size.cmple(map.grid.size).all() => {
                 Fit::Same

@@ -1,7 +1,7 @@
 //! Which tilemaps are under which fog, and which tile entity lies where.
 
 use bevy::{
-    ecs::{entity::EntityHashMap, world::DeferredWorld},
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
     platform::collections::HashMap,
     prelude::*,
 };
@@ -58,20 +58,16 @@ pub(super) struct TintedTilemaps {
     pub any_released: bool,
 }
 
-/// The tiles of a disabled tilemap cannot be written, so it may have lost its fog and kept the tints.
-pub(super) fn note_enabled(mut world: DeferredWorld, entity: Entity) {
-    if world.entity(entity).contains::<TilemapSize>() {
-        world.resource_mut::<TintedTilemaps>().bypass_change_detection().any_released = true;
-    }
-}
-
 pub(super) fn find_tinted_tilemaps(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
     tilemaps: Query<(Entity, &TilemapSize)>,
+    mut enabled: RemovedComponents<Disabled>,
     styles: TintStyles,
     mut warnings: Warnings,
 ) {
     let TintedTilemaps { by_tilemap, any_released } = tinted_tilemaps.bypass_change_detection();
+    // The tiles of a disabled tilemap cannot be written, so it may have lost its fog and kept the tints.
+    *any_released |= enabled.read().any(|entity| tilemaps.contains(entity));
     by_tilemap.retain(|&tilemap, _| tilemaps.contains(tilemap));
     for (tilemap, &size) in &tilemaps {
         let size = UVec2::from(size);

@@ -6,15 +6,14 @@
 use bevy::{
     ecs::{
         change_detection::{MAX_CHANGE_AGE, Tick},
-        component::Mutable,
         entity_disabling::Disabled,
-        world::DeferredWorld,
+        system::SystemChangeTick,
     },
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::listeners;
+use crate::{placement::remember_last, schedule::EndOfFrame};
 
 /// Pairs of a tile and its tilemap.
 #[derive(Resource, Default)]
@@ -32,28 +31,33 @@ impl TileWrites {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<TileWrites>();
-    listeners::on_remove::<TilemapSize>(app, hide_writes);
-    listeners::on_add::<Disabled>(app, hide_writes);
+    app.add_systems(EndOfFrame, hide_writes.ambiguous_with_all());
 }
 
-fn hide_writes(mut world: DeferredWorld, tilemap: Entity) {
-    fn hide_change<C: Component<Mutability = Mutable>>(world: &mut DeferredWorld, tile: Entity) {
-        let long_ago = Tick::new(world.change_tick().get().wrapping_sub(MAX_CHANGE_AGE));
-        if let Some(mut component) = world.get_mut::<C>(tile) {
-            component.set_last_changed(long_ago);
+fn hide_writes(
+    mut writes: ResMut<TileWrites>,
+    tilemaps: Query<(), With<TilemapSize>>,
+    mut tiles: Query<
+        AnyOf<(&mut TileColor, &mut TileTextureIndex, &mut TileVisible)>,
+        Allow<Disabled>,
+    >,
+    ticks: SystemChangeTick,
+) {
+    let long_ago = Tick::new(ticks.this_run().get().wrapping_sub(MAX_CHANGE_AGE));
+    let TileWrites { this_frame, hidden } = &mut *writes;
+    let mut has_gone = remember_last(|tilemap| !tilemaps.contains(tilemap));
+    for (tile, tilemap) in this_frame.extract_if(.., |&mut (_, tilemap)| has_gone(tilemap)) {
+        hidden.push((tile, tilemap));
+        let Ok((color, texture, visible)) = tiles.get_mut(tile) else { continue };
+        if let Some(mut color) = color {
+            color.set_last_changed(long_ago);
         }
-    }
-    if !world.entity(tilemap).contains::<TilemapSize>() {
-        return;
-    }
-    let mut writes = world.resource_mut::<TileWrites>();
-    let TileWrites { this_frame, hidden } = writes.bypass_change_detection();
-    let written: Vec<_> = this_frame.extract_if(.., |write| write.1 == tilemap).collect();
-    hidden.extend(&written);
-    for (tile, _) in written {
-        hide_change::<TileColor>(&mut world, tile);
-        hide_change::<TileTextureIndex>(&mut world, tile);
-        hide_change::<TileVisible>(&mut world, tile);
+        if let Some(mut texture) = texture {
+            texture.set_last_changed(long_ago);
+        }
+        if let Some(mut visible) = visible {
+            visible.set_last_changed(long_ago);
+        }
     }
 }
 

@@ -29,16 +29,17 @@
 pub use crate::display::FogOfWar;
 #[cfg(all(feature = "tilemap", feature = "render"))]
 pub use crate::tint::TileBaseVisible;
-#[cfg(feature = "tilemap")]
-pub use crate::tint::{LastSeenTexture, TileBaseColor};
 #[cfg(doc)]
 use crate::*;
 #[cfg(feature = "render")]
 pub use crate::{
     display::CameraTeam,
+    knowledge::Ghost,
     render::{
-        ConeStyle, DrawCone, DrawLight, FogFill, FogImage, FogOverlay, FogStyle, FogTexture, Ghost,
-        HideWhenUnexplored, HideWhenUnseen, LightColor, SightGizmos, SightMask,
+        ConeStyle, DrawCone, DrawLight, FogFill, FogImage, FogOverlay, FogStyle, FogTexture,
+        HideWhenUnexplored, HideWhenUnseen, LightColor, SightDrawing, SightGizmos, SightMask,
     },
     tint::FogTint,
 };
+#[cfg(feature = "tilemap")]
+pub use crate::{knowledge::LastSeenTexture, tint::TileBaseColor};

@@ -21,7 +21,7 @@
 #![doc = include_str!("links.md")]
 #![doc = include_str!("../../docs/fog.md")]
 
-pub use crate::fog::{
+pub use crate::knowledge::{
     Area, Explored, ExploredMut, Fog, FogScope, TeamExplored, TeamFog, TeamVisible, TileState,
     VisibleTiles,
 };

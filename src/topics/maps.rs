@@ -1,4 +1,4 @@
-//! Maps, their layers, and levels.
+//! Spaces, their layers, and levels.
 //!
 //! A map gives sight its grid: walls stand on its tiles, and lengths count in its tiles. Put a
 //! [`SightMap`] on a tilemap to make it one. [`FogOfWar`] does that too, and also draws the fog.
@@ -21,6 +21,8 @@
 #![doc = include_str!("links.md")]
 #![doc = include_str!("../../docs/maps.md")]
 
-pub use crate::map::{GridShape, GroundOffset, Length, MapGrid, MapLoading, OnMap, SightMap};
+pub use crate::space::{
+    GridShape, GroundLayer, GroundOffset, Length, MapGrid, MapLoading, MapWrap, OnMap, SightMap,
+};
 #[cfg(doc)]
 use crate::*;

@@ -22,6 +22,7 @@
 #[cfg(doc)]
 use crate::*;
 pub use crate::{
-    fog::{LoadError, SavedFog, SizeMismatch},
-    snapshot::SightSnapshot,
+    knowledge::SizeMismatch,
+    save::{LoadError, SavedFog, SightSnapshot},
+    sight::SightKey,
 };

@@ -31,14 +31,14 @@
 #[cfg(doc)]
 use crate::*;
 pub use crate::{
-    light::{Ambient, LightCone, LightSource},
-    obstacles::{Foliage, Haze, Muffles},
-    perception::{
+    hearing::{Heard, Hearing, Noise, NoiseExplanation},
+    knowledge::{
         Alertness, AlertnessChanged, Awareness, Clue, LastKnown, LastSeen, Remembered, Sighting,
     },
+    light::{Ambient, LightCone, LightSource},
+    obstacles::{Foliage, Haze, Muffles},
     sight::{
-        Concealment, Conspicuous, DarkRange, Detector, Heard, Hearing, NearSense, Neutral, Noise,
-        NoiseExplanation, Sense, Sensed, SensedBy,
+        Concealment, Conspicuous, DarkRange, Detector, NearSense, Neutral, Sense, Sensed, SensedBy,
     },
     sight_layers::{Notices, SeesThrough, SightLayers, Suspects},
 };

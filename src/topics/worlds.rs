@@ -19,6 +19,6 @@
 #![doc = include_str!("links.md")]
 #![doc = include_str!("../../docs/worlds.md")]
 
-pub use crate::map::{SightPlane, SightWorld};
+pub use crate::space::{SightPlane, SightWorld};
 #[cfg(doc)]
 use crate::*;

@@ -105,7 +105,7 @@ fn a_half_built_map_works_or_says_what_it_lacks() {
         game.add((Observer::new(5.0), at(0, 0)));
         let spy = game.add((Target, at(2, 0)));
         game.run(3);
-        assert_eq!(game.is_visible(spy), grid.is_none());
+        assert!(!game.is_visible(spy));
         let warnings = warnings();
         assert_eq!(warnings.len(), usize::from(warning.is_some()), "{warnings:?}");
         assert!(warnings.iter().zip(warning).all(|(text, cause)| text.contains(cause)));

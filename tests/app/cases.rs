@@ -22,9 +22,13 @@ fn differences(scenario: &Scenario, staging: Staging) -> Vec<String> {
 fn play_all(staging: Staging) {
     let files: Vec<_> =
         std::fs::read_dir("tests/cases").unwrap().map(|file| file.unwrap().path()).collect();
-    assert!(files.len() >= 41);
+    assert!(files.len() >= 45);
     for file in files {
         let scenario = Scenario::load(&file).unwrap();
+        if scenario.wrap.is_some() && staging.chunks.is_some() {
+            assert!(stage::play(&scenario, staging).is_err(), "a world cannot wrap");
+            continue;
+        }
         assert_eq!(differences(&scenario, staging), [""; 0], "{file:?}: {:?}", scenario.about);
     }
 }

@@ -1,6 +1,6 @@
 //! Pauses, throttles and restarted clocks.
 
-use bevy::time::common_conditions::on_timer;
+use bevy::{ecs::schedule::ScheduleLabel, time::common_conditions::on_timer};
 
 use crate::harness::*;
 
@@ -19,6 +19,12 @@ fn pause(game: &mut Game, frames: usize) {
     game.remove_resource::<Playing>();
     game.run(frames);
     game.insert_resource(Playing);
+}
+
+fn pause_clock(game: &mut Game, frames: usize) {
+    game.resource_mut::<Time<SightClock>>().pause();
+    game.run(frames);
+    game.resource_mut::<Time<SightClock>>().unpause();
 }
 
 #[test]
@@ -48,24 +54,64 @@ fn meters_flares_and_memories_go_on_from_where_a_menu_stopped_them() {
 }
 
 #[test]
-fn a_throttled_update_gets_all_its_time_but_not_that_of_a_menu() {
+fn a_throttled_update_gets_all_its_time_but_not_that_of_a_pause() {
     for period in [2, 5, 20] {
-        let mut game = Game::new();
-        let throttle = on_timer(seconds(0.1) * period);
-        game.app.configure_sets(
-            PostUpdate,
-            SightSystems::Simulate.run_if(resource_exists::<Playing>.and_then(throttle)),
-        );
-        game.insert_resource(Playing);
+        let mut game = Game::with(SightlinePlugin::on_demand());
+        game.app.add_systems(PostUpdate, update_sight.run_if(on_timer(seconds(0.1) * period)));
         let seconds_watched = slow_guard(&mut game);
         game.run(40);
         assert_eq!(seconds_watched(&game), 4.0);
 
-        pause(&mut game, 200);
+        pause_clock(&mut game, 200);
+        assert_eq!(seconds_watched(&game), 4.0);
         game.run(40);
-        let (watched, lost) = (seconds_watched(&game), period as f32 / 10.0);
-        assert!((8.0 - lost..=8.0).contains(&watched), "{watched} with a period of {period}");
+        assert_eq!(seconds_watched(&game), 8.0, "with a period of {period}");
     }
+}
+
+#[test]
+fn sight_goes_on_while_its_clock_is_paused() {
+    let mut game = Game::new();
+    let seconds_watched = slow_guard(&mut game);
+    game.add((Observer::new(3.0), at(9, 0)));
+    game.run(3);
+    let rat = game.add((Target, at(10, 0)));
+    pause_clock(&mut game, 20);
+    assert!(game.is_visible(rat));
+    assert_eq!(seconds_watched(&game), 0.3);
+    assert_eq!(game.resource::<Time<SightClock>>().elapsed(), seconds(0.1) * 3);
+}
+
+#[test]
+fn meters_fill_after_an_update_on_demand_in_a_menu_that_stopped_the_fixed_loop() {
+    let mut game = Game::with(SightlinePlugin::new(FixedPostUpdate));
+    game.app.configure_sets(
+        RunFixedMainLoop,
+        RunFixedMainLoopSystems::FixedMainLoop.run_if(resource_exists::<Playing>),
+    );
+    pause(&mut game, 0);
+    game.run(10);
+    pause(&mut game, 100);
+    update_sight(&mut game);
+    let seconds_watched = slow_guard(&mut game);
+    game.run(50);
+    assert!((seconds_watched(&game) - 5.0).abs() < 0.05, "{}", seconds_watched(&game));
+}
+
+#[test]
+fn an_app_that_denies_ambiguities_may_have_exclusive_systems_after_sight() {
+    use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings};
+    #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+    struct Rollback;
+
+    let mut game = Game::bare(SightlinePlugin::new(Rollback));
+    game.app.add_systems(Rollback, (|_: &mut World| {}).after(SightSystems::Simulate));
+    game.app.add_systems(Update, |world: &mut World| world.run_schedule(Rollback));
+    let strict = ScheduleBuildSettings { ambiguity_detection: LogLevel::Error, ..default() };
+    game.app.edit_schedule(Rollback, |schedule| _ = schedule.set_build_settings(strict.clone()));
+    let seconds_watched = slow_guard(&mut game);
+    game.run(5);
+    assert_eq!(seconds_watched(&game), 0.5);
 }
 
 #[test]

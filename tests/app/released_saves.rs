@@ -89,7 +89,6 @@ fn a_drawn_world_opens_whole_and_the_copies_of_its_drawings_are_despawned() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_drawn_world_opens_with_no_renderer() {
     let mut game = Game::with((AssetPlugin::default(), SightlinePlugin::default()));
     game.load(DRAWN_WORLD);

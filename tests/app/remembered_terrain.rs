@@ -130,12 +130,12 @@ fn what_was_shown_with_the_fog_off_has_been_seen() {
 }
 
 #[test]
-fn a_copy_of_the_fog_that_is_put_back_starts_from_the_walls_as_they_are() {
+fn a_copy_of_the_fog_that_is_put_back_has_the_walls_as_they_were_seen() {
     let mut door = Door::new(default(), 1);
     door.walk(0, 5);
     let other_floor = door.game.resource::<Explored>().clone();
     door.game.run(2);
     door.open();
     door.game.insert_resource(other_floor);
-    assert_eq!(door.as_shown_to(0).1, OPEN.1);
+    assert_eq!(door.as_shown_to(0), SHUT);
 }

@@ -9,6 +9,7 @@ use crate::harness::*;
 
 const FIRST_RELEASE: &str = include_str!("../fixtures/world-v1.ron");
 const SECOND_RELEASE: &str = include_str!("../fixtures/world-v2.ron");
+const THIRD_RELEASE: &str = include_str!("../fixtures/world-v3.ron");
 
 fn loaded(text: &str) -> Game {
     let mut game = Game::with_assets();
@@ -117,13 +118,27 @@ fn a_world_of_the_second_release_opens_whole_and_works() {
     assert!(built.1.concat().contains('V') && built.1.concat().contains('.'));
 }
 
+/// Its map is `..#.....` and wraps, with a scout on the first tile.
+#[test]
+fn a_world_of_the_third_release_opens_whole_and_works() {
+    let mut game = loaded(THIRD_RELEASE);
+    game.update();
+    assert_eq!(game.fog(), ["VVV..VVV"]);
+    assert_eq!(game.query::<&SightKey>().single(&game).unwrap(), &SightKey(7));
+    assert_eq!(game.all_with::<GroundLayer>().len(), 1);
+    assert_eq!(game.all_with::<SightDrawing>(), []);
+    assert_eq!(warnings(), [""; 0]);
+}
+
 #[test]
 fn every_type_that_can_be_saved_is_in_a_fixture() {
     let registry = Game::new().resource::<AppTypeRegistry>().clone();
     let registry = registry.read();
     let paths = saved_types(&registry).map(|it| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FIRST_RELEASE, SECOND_RELEASE].iter().any(|text| text.contains(&format!("\"{path}\"")))
+        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE]
+            .iter()
+            .any(|text| text.contains(&format!("\"{path}\"")))
     };
     let (saved, missing): (Vec<_>, Vec<_>) = paths.partition(is_saved);
     assert!(saved.len() > 70);

@@ -109,7 +109,7 @@ fn a_save_past_the_limit_is_refused_before_anything_is_allocated() {
 }
 
 #[test]
-fn a_well_explored_map_takes_less_than_a_bit_a_tile() {
+fn a_well_explored_map_with_its_walls_takes_less_than_two_bits_a_tile() {
     let (mut game, mut rng) = (Game::new(), Rng::with_seed(1));
     game.map(&strs(&random_rows(&mut rng, UVec2::splat(200), 0.2)));
     for _ in 0..150 {
@@ -119,7 +119,7 @@ fn a_well_explored_map_takes_less_than_a_bit_a_tile() {
     let explored = game.resource::<Explored>();
     let text = ron::to_string(explored).unwrap();
     assert_eq!(&ron::from_str::<Explored>(&text).unwrap(), explored);
-    assert!(explored.count() > 10_000 && text.len() * 8 < 44_000, "{} bytes", text.len());
+    assert!(explored.count() > 10_000 && text.len() * 8 < 80_000, "{} bytes", text.len());
 }
 
 #[test]
@@ -193,7 +193,8 @@ fn a_save_of_many_large_levels_loads_and_takes_room_only_for_those_in_use() {
     let mut save = serde_json::to_value(game.resource::<Explored>()).unwrap();
     let level = save["maps"][0].take();
     let copy = |name: u64| json!({"name": name.to_string(), "width": 8192, "height": 8192, "teams": level["teams"]});
-    save["maps"] = (0..=SavedFog::MAX_TILES / 8192 / 8192).map(copy).collect();
+    let maps: Value = (0..=SavedFog::MAX_TILES / 8192 / 8192).map(copy).collect();
+    let save = json!({"version": 1, "maps": maps});
 
     let before = Usage::now();
     let explored = load(save.clone()).unwrap();

@@ -132,3 +132,28 @@ fn a_loaded_tile_whose_tilemap_id_was_not_mapped() {
     let wall = game.all_with::<Opaque>()[0];
     assert_warns(&mut game, wall, "set it to the new tilemap");
 }
+
+#[test]
+fn a_games_own_entities_are_left_alone() {
+    let mut game = Game::with_assets();
+    let statue = game.add((Sprite::default(), Transform::from_scale(vec3(1.0, 1.0, 1.000_731_3))));
+    game.add((Observer::new(3.0), at(0, 0)));
+    let cleared = game.add((Target, Opaque, at(1, 0)));
+    game.update();
+    game.entity_mut(cleared).clear();
+    game.run(2);
+    assert!(game.get_entity(statue).is_ok());
+    assert_eq!(game.entity(cleared).archetype().components(), []);
+}
+
+#[test]
+fn no_short_type_path_of_ours_is_also_one_of_bevys() {
+    let game = Game::with_assets();
+    let registry = game.resource::<AppTypeRegistry>().read();
+    let paths = registry.iter().map(|registration| registration.type_info().type_path_table());
+    let ours = paths.filter(|path| path.path().starts_with("bevy_sightline"));
+    let ambiguous: Vec<_> =
+        ours.map(|path| path.short_path()).filter(|path| registry.is_ambiguous(path)).collect();
+    assert_eq!(ambiguous, [""; 0]);
+    assert!(registry.get_with_short_type_path("Outline").is_some());
+}

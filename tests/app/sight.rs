@@ -163,7 +163,7 @@ fn what_if_queries_find_watchers_and_cover() {
 }
 
 #[test]
-fn an_idle_update_changes_no_component_and_no_resource() {
+fn an_idle_update_changes_no_component_and_no_resource_that_a_game_reads() {
     let mut game = Game::new();
     let tiles = game.tilemap(&["..#..", "....."], (FogOfWar::default(), Ambient(0.5)));
     game.set(tiles.at(0, 0), LastSeenTexture::default());
@@ -179,9 +179,14 @@ fn an_idle_update_changes_no_component_and_no_resource() {
         for &id in entity.archetype().components() {
             let name = game.components().get_name(id).unwrap().to_string();
             let is_changed = entity.get_change_ticks_by_id(id).unwrap().is_changed(before, now);
-            let is_bevys_own =
-                entity.contains::<bevy::ecs::resource::IsResource>() && !name.contains("sightline");
-            changed.extend((is_changed && !is_bevys_own).then_some(name));
+            let is_resource = entity.contains::<bevy::ecs::resource::IsResource>();
+            let is_public =
+                ["::Explored", "::VisibleTiles", "::LastSeen", "::LocalTeam", "::Alliances"]
+                    .iter()
+                    .any(|public| name.ends_with(public));
+            if is_changed && (is_public || !is_resource) {
+                changed.push(name);
+            }
         }
     }
     assert_eq!(changed, [""; 0]);

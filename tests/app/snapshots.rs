@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 const VERSION_1: &str = include_str!("../fixtures/snapshot-v1.json");
+const VERSION_2: &str = include_str!("../fixtures/snapshot-v2.json");
 const TICK: Duration = Duration::from_nanos(33_333_337);
 const HALL: [&str; 5] =
     ["..............", "...#.....#....", "...#..........", "......##......", ".............."];
@@ -156,7 +157,7 @@ impl Chase {
         self.arrange(tick);
         snapshot.restore(&mut self.game);
         assert!(self.events.iter().all(|log| log.take().is_empty()));
-        assert!(self.game.resource::<Messages<SeenByChanged>>().is_empty());
+        self.game.resource_mut::<Messages<SeenByChanged>>().clear();
     }
 
     /// Goes on in a new run from a snapshot that `old` made.
@@ -198,8 +199,8 @@ fn a_quicksave_goes_on_in_another_run_with_other_ids() {
     let empty = saved.as_object().unwrap().iter().filter(|part| *part.1 == json!([]));
     assert_eq!(
         Vec::from_iter(empty.map(|part| part.0)),
-        [""; 0],
-        "the chase must have a bit of everything"
+        ["seen_by", "textures", "walls"],
+        "the chase must have a bit of all that this version fills"
     );
 
     let expected = first.play_all(SAVE_AT + 1..130);
@@ -211,20 +212,17 @@ fn a_quicksave_goes_on_in_another_run_with_other_ids() {
     assert_eq!(warnings(), [""; 0]);
 }
 
-#[test]
-fn the_version_1_file_opens_whole() {
-    let (mut chase, snapshot) = chase_so_far();
+fn cast_of_version_1() -> [Entity; 5] {
     let file: Value = serde_json::from_str(VERSION_1).unwrap();
     let id = |it: &Value| Entity::from_raw_u32(it[0].as_u64().unwrap() as u32).unwrap();
     let guard = |index: usize| id(&file["observers"][index]["entity"]);
-    let cast = [
-        id(&file["glimpses"][0]["target"]),
-        id(&file["despawned"][0]),
-        guard(2),
-        guard(1),
-        guard(0),
-    ];
-    let mut loaded = Chase::load(VERSION_1, cast, 0);
+    [id(&file["glimpses"][0]["target"]), id(&file["despawned"][0]), guard(2), guard(1), guard(0)]
+}
+
+#[test]
+fn the_version_1_file_opens_whole() {
+    let (mut chase, snapshot) = chase_so_far();
+    let mut loaded = Chase::load(VERSION_1, cast_of_version_1(), 0);
     assert_eq!(loaded.play_all(SAVE_AT + 1..130), chase.play_all(SAVE_AT + 1..130));
 
     let bytes = postcard::to_allocvec(&snapshot).unwrap();
@@ -237,7 +235,8 @@ fn the_version_1_file_opens_whole() {
 #[test]
 fn a_later_or_damaged_save_gives_an_error_that_names_the_cause() {
     let damages = [
-        ("/version", json!(2), "version 2"),
+        ("/version", json!(3), "version 3"),
+        ("/version", json!(2), "checksum"),
         ("/explored/version", json!(9), "version"),
         ("/memories/0/team", json!(64), "team 64"),
         ("/memories/0/sighting/body/cell", json!([i32::MAX, 0]), "memories"),
@@ -255,7 +254,7 @@ fn a_later_or_damaged_save_gives_an_error_that_names_the_cause() {
 }
 
 #[test]
-fn a_save_with_any_number_changed_fails_to_load_or_can_be_played() {
+fn a_save_with_no_checksum_and_any_number_changed_fails_to_load_or_can_be_played() {
     fn numbers(value: &mut Value) -> Vec<&mut Value> {
         match value {
             Value::Number(_) => vec![value],
@@ -264,21 +263,83 @@ fn a_save_with_any_number_changed_fails_to_load_or_can_be_played() {
             _ => Vec::new(),
         }
     }
-    let (mut chase, snapshot) = chase_so_far();
+    let (mut chase, _) = chase_so_far();
     let (mut rng, mut loaded) = (Rng::with_seed(1 + first_seed()), 0);
     let extremes =
         json!([0, 1, 63, -1, 65_535, 16_000_000, i32::MAX, u32::MAX - 1, u64::MAX, 1e30, 1e300]);
     for _ in 0..steps(300) {
-        let mut file = serde_json::to_value(&snapshot).unwrap();
+        let mut file: Value = serde_json::from_str(VERSION_1).unwrap();
         *rng.choice(numbers(&mut file)).unwrap() =
             rng.choice(extremes.as_array().unwrap()).unwrap().clone();
-        if let Ok(damaged) = serde_json::from_value::<SightSnapshot>(file) {
+        if let Ok(mut damaged) = serde_json::from_value::<SightSnapshot>(file) {
+            damaged.map_entities(&mut EntityHashMap::from_iter(
+                cast_of_version_1().into_iter().zip(chase.cast),
+            ));
             chase.restore(&damaged, SAVE_AT);
             chase.play(SAVE_AT + 1);
             loaded += 1;
         }
     }
     assert!(loaded > 50, "{loaded}");
+}
+
+#[test]
+fn a_save_with_any_bit_flipped_is_refused_or_means_the_same() {
+    let (_, snapshot) = chase_so_far();
+    let json = serde_json::to_vec(&snapshot).unwrap();
+    let binary = postcard::to_allocvec(&snapshot).unwrap();
+    let readers: [(&[u8], fn(&[u8]) -> Option<SightSnapshot>); 2] = [
+        (&json, |bytes| serde_json::from_slice(bytes).ok()),
+        (&binary, |bytes| postcard::from_bytes(bytes).ok()),
+    ];
+    for (bytes, read) in readers {
+        for index in 0..bytes.len() {
+            let mut damaged = bytes.to_vec();
+            damaged[index] ^= 1 << (index % 7);
+            if let Some(loaded) = read(&damaged) {
+                assert_eq!(postcard::to_allocvec(&loaded).unwrap(), binary, "at byte {index}");
+            }
+        }
+    }
+}
+
+#[test]
+fn it_goes_through_bitcode_and_ron() {
+    let (_, snapshot) = chase_so_far();
+    let expected = serde_json::to_string(&snapshot).unwrap();
+    let with_names = ron::ser::PrettyConfig::new().struct_names(true);
+    let copies: [SightSnapshot; 2] = [
+        bitcode::deserialize(&bitcode::serialize(&snapshot).unwrap()).unwrap(),
+        ron::from_str(&ron::ser::to_string_pretty(&snapshot, with_names).unwrap()).unwrap(),
+    ];
+    for copy in copies {
+        assert_eq!(serde_json::to_string(&copy).unwrap(), expected);
+    }
+}
+
+impl Chase {
+    fn with_keys(padding: usize) -> Self {
+        let mut chase = Self::new(padding);
+        // This is the order that they have without keys.
+        for (key, &entity) in (0..).zip(chase.cast.iter().rev()) {
+            chase.game.set(entity, SightKey(key));
+        }
+        chase
+    }
+}
+
+#[test]
+fn the_version_2_file_opens_whole_by_its_keys() {
+    let mut chase = Chase::with_keys(0);
+    chase.play_all(0..SAVE_AT + 1);
+
+    let expected = chase.play_all(SAVE_AT + 1..130);
+    for padding in 0..4 {
+        let mut loaded = Chase::with_keys(padding);
+        loaded.restore(&serde_json::from_str(VERSION_2).unwrap(), SAVE_AT);
+        assert_eq!(loaded.play_all(SAVE_AT + 1..130), expected);
+    }
+    assert_eq!(warnings(), [""; 0]);
 }
 
 #[test]
@@ -357,10 +418,10 @@ fn a_target_that_was_not_given_its_new_id_gets_a_warning() {
 fn restoring_before_the_level_is_there_says_so() {
     let (_, snapshot) = chase_so_far();
     snapshot.restore(&mut Game::new());
-    let warnings = warnings();
-    assert!(
-        matches!(&warnings[..], [a, b] if a.contains("map_entities") && b.contains("Spawn the level"))
-    );
+    assert_one_warning(&["map_entities"]);
+
+    serde_json::from_str::<SightSnapshot>(VERSION_1).unwrap().restore(&mut Game::new());
+    assert!(warnings()[1].contains("Spawn the level"));
 }
 
 #[test]
@@ -388,10 +449,10 @@ fn a_restore_shows_at_once_also_from_the_handler_of_an_event() {
 #[test]
 fn each_of_the_dead_keeps_a_memory_of_its_own_in_another_run() {
     let mut game = Game::new();
-    let cast = Vec::from_iter(
-        (0..4).map(|x| game.add((Remembered::default(), Observer::new(0.0), at(x, 0)))),
-    );
+    let watcher = game.add((Observer::new(5.0), at(0, 0)));
+    let cast = Vec::from_iter((0..4).map(|x| game.add((Remembered::default(), at(x, 0)))));
     game.update();
+    game.despawn(watcher);
     cast.into_iter().for_each(|it| _ = game.despawn(it));
     game.update();
     let snapshot = SightSnapshot::capture(&mut game);

@@ -151,6 +151,7 @@ fn drawings_that_were_saved_with_the_sprites_are_cleaned_up() {
         all.deny_all()
             .allow_component::<Sprite>()
             .allow_component::<Transform>()
+            .allow_component::<SightDrawing>()
             .extract_entities(sprites.into_iter())
     });
 

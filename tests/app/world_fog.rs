@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{counting_allocator::Usage, harness::*};
+use base64::{Engine, prelude::BASE64_STANDARD};
 
 const VERSION_3: &str = include_str!("../fixtures/explored-v3.json");
 
@@ -122,13 +123,10 @@ fn the_version_3_file_opens_whole_and_is_what_is_written() {
 
 #[test]
 fn the_levels_of_a_version_1_save_keep_their_fog_when_they_are_joined() {
-    let mut game = Game::new();
-    let inn = game.map(&["...."]);
-    game.set(inn, SightMap::named("inn"));
-    game.add((Observer::new(1.0), at(3, 0)));
-    game.update();
-    let save = serde_json::to_value(game.resource::<Explored>()).unwrap();
-    assert_eq!((&save["version"], save.get("details")), (&json!(1), None));
+    let tiles = BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(&[0b1100], 1));
+    let inn =
+        json!({"name": "inn", "width": 4, "height": 1, "teams": [{"team": 0, "tiles": tiles}]});
+    let save = json!({"version": 1, "maps": [inn]});
 
     let mut game = Game::new();
     game.insert_resource(load(save).unwrap());

@@ -8,7 +8,10 @@
 use bevy::prelude::*;
 
 use super::{Lookout, Relief, lowered, tile_top, wedges};
-use crate::geometry::{BitGrid, Bounds, Disc};
+use crate::{
+    geometry::Disc,
+    grid::{BitGrid, Bounds},
+};
 
 /// A piece of the horizon. It starts where the one before it ends.
 #[derive(Clone, Copy)]

@@ -16,7 +16,8 @@ mod near;
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Disc, Lattice, Metric, Walls, lattice::Sector, tiles_between};
+use super::{Disc, Lattice, Metric, Walls, lattice::Sector, tiles_between};
+use crate::grid::{BitGrid, Bounds};
 
 /// The heights of one cell: that of its ground, and that of its low wall or else its ground again.
 pub(crate) type Column = [f32; 2];

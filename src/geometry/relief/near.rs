@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use bevy::prelude::*;
 
 use super::{Column, Lookout, Relief, lowered, tile_top, wedges};
-use crate::geometry::{BitGrid, Bounds, Disc, set_bits};
+use crate::{
+    geometry::Disc,
+    grid::{BitGrid, Bounds, set_bits},
+};
 
 /// From here on, walking every line costs more than keeping a horizon does.
 pub(super) const MAX_DEPTH: i32 = 31;

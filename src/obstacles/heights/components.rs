@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::{map::SightMap, placement::Placement};
+use crate::{placement::Placement, space::SightMap};
 
 /// How far an entity reaches above the ground, in tiles: low cover, a crouching thief, a flyer.
 ///

@@ -6,15 +6,16 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
 
 use crate::{
-    geometry::{Bounds, CellSet, Column, Grids, Relief, page_of},
-    map::Footprint,
+    geometry::{Column, Relief},
+    grid::{Bounds, CellSet, Grid},
     obstacles::{Obstacles, held_grids::HeldGrids, tile_values::TileValues},
+    space::Footprint,
 };
 
 /// It takes no room until something on the map has a height.
 #[derive(Default)]
 pub(in crate::obstacles) struct HeightMap {
-    reliefs: Grids<Relief>,
+    reliefs: Grid<Relief>,
     /// The cells whose top is above 0.
     raised: CellSet,
     raised_count: usize,
@@ -35,7 +36,7 @@ struct ElevationGrid {
 impl HeightMap {
     /// `extent` is the cells of a map, or `None` for a world.
     pub fn new(extent: Option<Bounds>) -> Self {
-        Self { reliefs: Grids::new(extent), raised: Grids::new(extent), ..default() }
+        Self { reliefs: Grid::new(extent), raised: Grid::new(extent), ..default() }
     }
 
     #[inline]
@@ -56,20 +57,19 @@ impl HeightMap {
 
     /// A relief that holds the heights in `area`.
     pub fn relief_over(&self, area: Bounds) -> Cow<'_, Relief> {
-        self.reliefs.whole().map_or_else(|| Cow::Owned(self.copy_of(area)), Cow::Borrowed)
+        self.reliefs.holding(area).map_or_else(|| Cow::Owned(self.copy_of(area)), Cow::Borrowed)
     }
 
     /// A relief of just `area`.
     pub fn copy_of(&self, area: Bounds) -> Relief {
         let mut copy = Relief::new(area);
-        self.reliefs.whole().inspect(|whole| copy.copy_from(whole));
-        self.reliefs.pages().for_each_under(area, |_, page| copy.copy_from(page));
+        self.reliefs.for_each_under(area, |_, page| copy.copy_from(page));
         copy
     }
 
     /// A rectangle around the heights of a world.
-    pub fn paged_area(&self) -> Bounds {
-        self.reliefs.pages().cells()
+    pub fn covered(&self) -> Bounds {
+        self.reliefs.covered()
     }
 
     fn set(&mut self, cell: IVec2, column: Column) {
@@ -79,7 +79,7 @@ impl HeightMap {
         self.raised.set(cell, is_raised);
         self.reliefs.at_or_make(cell, Relief::new).set(cell, column);
         if !is_raised {
-            self.reliefs.release(cell, |_| !self.raised.pages().contains_key(&page_of(cell)));
+            self.reliefs.release(cell, |_| self.raised.at(cell).is_none());
         }
     }
 }
@@ -106,6 +106,7 @@ impl Obstacles {
         tile: UVec2,
         height: f32,
     ) {
+        let holder = (holder, footprint.offset);
         let grids = &mut self.heights.grids;
         if height == 0.0 && !grids.contains(holder) {
             return;

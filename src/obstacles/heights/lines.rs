@@ -6,9 +6,10 @@ use bevy::prelude::*;
 
 use crate::{
     geometry::{
-        BitGrid, Bounds, Crossing, Disc, Lattice, Lookout, ReliefScan, USUAL_HEIGHT, crossings,
-        first_rise_between, lowered, tile_top,
+        Crossing, Disc, Lattice, Lookout, ReliefScan, USUAL_HEIGHT, crossings, first_rise_between,
+        lowered, tile_top,
     },
+    grid::{BitGrid, Bounds},
     obstacles::{Aim, Blocker, BlockerKind, Obstacles, Passing, Viewpoint},
 };
 

@@ -2,11 +2,11 @@ use bevy::prelude::*;
 
 use super::read::check_height;
 use crate::{
-    map::{Footprint, SightMap},
     obstacles::{
         grid_sources::{GridSource, Stamp},
         tile_values::TileValues,
     },
+    space::{Footprint, SightMap},
     warnings::Warnings,
 };
 
@@ -79,7 +79,9 @@ impl GridSource for MapElevation {
             const SO: &str = "such a tile is at 0. For a pit, raise all the other ground";
             let warn = |fault| warnings.report_for_group(root, holder, fault, SO);
             let height = height.map_err(warn).unwrap_or(0.0);
-            obstacles.set_grid_elevation(holder, footprint, tile, height);
+            if obstacles.stores(footprint.cell_of(tile)) {
+                obstacles.set_grid_elevation(holder, footprint, tile, height);
+            }
         });
     }
 }

@@ -12,7 +12,5 @@ pub use map_elevation::MapElevation;
 pub(crate) use read::{Stature, check_height};
 pub(super) use {
     height_map::HeightMap,
-    read::{
-        RaisedTiles, obstacle_height, read_high_ground, reread_changed_heights, stamp_elevation,
-    },
+    read::{obstacle_height, read_high_ground},
 };

@@ -8,9 +8,12 @@ use bevy::{
 use super::{Elevation, EyeHeight, Height, HighGround};
 use crate::{
     geometry::USUAL_HEIGHT,
-    map::{MapId, Maps, PerMap},
-    obstacles::Obstacles,
-    placement::{CoveredTiles, Extent, Member, Placement, Roster, ValueChange},
+    obstacles::{
+        Obstacles,
+        stamping::{Site, TileObstacle},
+    },
+    placement::CoveredTiles,
+    space::{PerSpace, Spaces},
     warnings::{Fault, Warnings, check_amount},
 };
 
@@ -52,74 +55,39 @@ pub(in crate::obstacles) fn obstacle_height(
     warnings.accept(entity, check_height(BAD_HEIGHT, height?.0), "it blocks at every height")
 }
 
-pub(in crate::obstacles) fn reread_changed_heights(
-    mut edited: Query<&mut Placement, Or<(Changed<Height>, Changed<EyeHeight>)>>,
-) {
-    edited.iter_mut().for_each(Placement::reread);
-}
+impl TileObstacle for Elevation {
+    type Filling = f32;
 
-/// The ground that one `Elevation` entity raises.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::obstacles) struct RaisedTiles {
-    map: MapId,
-    tiles: CoveredTiles,
-    height: f32,
-}
+    fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<f32> {
+        let height = check_height("a negative or non-finite Elevation", self.0);
+        let height = warnings.accept(site.inputs.entity, height, "it raises nothing")?;
+        (height > 0.0).then_some(height)
+    }
 
-impl Member for RaisedTiles {
-    fn map(&self) -> MapId {
-        self.map
+    fn fill(tiles: CoveredTiles, height: f32, is_there: bool, obstacles: &mut Obstacles) {
+        for cell in tiles.cells(obstacles.shape) {
+            obstacles.set_elevation(cell, height, is_there);
+        }
     }
 }
 
-pub(in crate::obstacles) fn stamp_elevation(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
-    mut roster: ResMut<Roster<RaisedTiles>>,
-    edited: Query<
-        (Entity, &Placement, Extent, &Elevation),
-        Or<(Changed<Placement>, Changed<Elevation>)>,
-    >,
-    mut warnings: Warnings,
-) {
-    let obstacles = obstacles.bypass_change_detection();
-    let changed = edited.iter().map(|(entity, placement, extent, &Elevation(height))| {
-        let height = check_height("a negative or non-finite Elevation", height);
-        let height =
-            warnings.accept(entity, height, "it raises nothing").filter(|&height| height > 0.0);
-        let raised = placement.pose(&maps).zip(height);
-        (
-            entity,
-            raised.map(|(pose, height)| RaisedTiles {
-                map: pose.map,
-                tiles: extent.tiles(pose, &maps),
-                height,
-            }),
-        )
-    });
-    roster.bypass_change_detection().sync_values(&maps, changed, |change, raised| {
-        for cell in raised.tiles.cells(maps[raised.map].layout.shape()) {
-            obstacles[raised.map].set_elevation(cell, raised.height, change == ValueChange::Added);
-        }
-    });
-}
-
 pub(in crate::obstacles) fn read_high_ground(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
+    (spaces, mut obstacles): (Res<Spaces>, ResMut<PerSpace<Obstacles>>),
     holders: Query<(Entity, &HighGround), Allow<Disabled>>,
     mut flying_heights: Local<Vec<Option<f32>>>,
     mut warnings: Warnings,
 ) {
     flying_heights.clear();
-    flying_heights.resize(maps.id_limit(), None);
+    flying_heights.resize(spaces.id_limit(), None);
     for (holder, rule) in &holders {
-        let Some(map) = maps.space_held_by(holder) else { continue };
+        let Some(map) = spaces.space_held_by(holder) else { continue };
         let height = check_height("a negative or non-finite flying height", rule.flying_height);
         let height = warnings.accept(holder, height, "nothing flies").unwrap_or(f32::MAX);
         // Of several on one map, the one that hides most counts.
         let highest = &mut flying_heights[map.index()];
         *highest = Some(height.max(highest.unwrap_or(0.0)));
     }
-    for (id, _) in maps.spaces() {
+    for (id, _) in spaces.iter() {
         let (map, height) =
             (&mut obstacles.bypass_change_detection()[id], flying_heights[id.index()]);
         if std::mem::replace(&mut map.heights.flying_height, height) != height {

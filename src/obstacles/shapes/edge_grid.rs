@@ -4,9 +4,10 @@ use bevy::prelude::*;
 
 use super::{PlacedShape, placing::slack_at};
 use crate::{
-    geometry::{BitGrid, Bounds, Form, Lattice, Shape, block_tiles, grown, set_bits},
-    map::Layout,
+    geometry::{Form, Lattice, Shape, grown},
+    grid::{BitGrid, Bounds, block_tiles, set_bits},
     obstacles::Material,
+    space::Layout,
 };
 
 pub(super) struct EdgeGrid {

@@ -2,11 +2,11 @@ use bevy::prelude::*;
 
 use super::{edge_grid::EdgeGrid, tile_sides::TileSides};
 use crate::{
-    map::{Footprint, SightMap},
     obstacles::{
         grid_sources::{GridSource, Stamp},
         tile_values::TileValues,
     },
+    space::{Footprint, SightMap},
     warnings::Warnings,
 };
 

@@ -13,7 +13,6 @@ pub use map_edges::MapEdges;
 pub use occluder::Occluder;
 
 pub(super) use {
-    placing::{ShapeSlot, stamp_occluders},
     shadows::tangent_points,
     shape_map::{PlacedShape, ShapeMap},
 };

@@ -1,7 +1,7 @@
 use bevy::prelude::*;
 
 use super::tile_sides::TileSides;
-use crate::{map::Length, placement::Placement};
+use crate::{placement::Placement, space::Length};
 
 /// Blocks sight and light with a shape: a thin wall, a swinging door, a rock, a physics collider.
 ///
@@ -29,14 +29,14 @@ use crate::{map::Length, placement::Placement};
 #[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Occluder {
-    pub(super) outline: Outline,
+    pub(super) outline: OccluderOutline,
     pub(super) is_one_way: bool,
 }
 
 /// A saved `Occluder` holds these variants, so they must stay.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_sightline::occluder"]
-pub(super) enum Outline {
+pub(super) enum OccluderOutline {
     Line(Vec<Vec2>),
     Polygon(Vec<Vec2>),
     /// It is round on the ground, whatever the transform.
@@ -50,7 +50,7 @@ impl Occluder {
     /// The most points that a line or a polygon may have. Split a longer outline among entities.
     pub const MAX_POINTS: usize = 16_384;
 
-    fn new(outline: Outline) -> Self {
+    fn new(outline: OccluderOutline) -> Self {
         Self { outline, is_one_way: false }
     }
 
@@ -61,7 +61,7 @@ impl Occluder {
 
     /// A line through two or more points. To close a room, end it where it starts.
     pub fn polyline(points: impl IntoIterator<Item = Vec2>) -> Self {
-        Self::new(Outline::Line(bounded(points)))
+        Self::new(OccluderOutline::Line(bounded(points)))
     }
 
     /// A solid rectangle of this width and height, centred on the entity.
@@ -74,19 +74,19 @@ impl Occluder {
     ///
     /// For a room, use a [`polyline`](Self::polyline): whoever is inside a polygon is seen from outside.
     pub fn polygon(points: impl IntoIterator<Item = Vec2>) -> Self {
-        Self::new(Outline::Polygon(bounded(points)))
+        Self::new(OccluderOutline::Polygon(bounded(points)))
     }
 
     /// A solid circle around the entity. Like the other shapes it is in local units, and scales as a mesh does.
     pub fn circle(radius: f32) -> Self {
-        Self::new(Outline::LocalCircle(radius))
+        Self::new(OccluderOutline::LocalCircle(radius))
     }
 
     /// A solid circle that lies on the ground, so on an isometric map it is an ellipse on the screen.
     ///
     /// A plain number is in **tiles**, and the entity's scale does not change it.
     pub fn ground_circle(radius: impl Into<Length>) -> Self {
-        Self::new(Outline::GroundCircle(radius.into()))
+        Self::new(OccluderOutline::GroundCircle(radius.into()))
     }
 
     /// A thin wall on one side of the tile that the entity is on. The side is a `CompassQuadrant`, a
@@ -106,7 +106,7 @@ impl Occluder {
 
     /// The same on several sides.
     pub fn edges(sides: impl IntoIterator<Item = impl Into<Dir2>>) -> Self {
-        Self::new(Outline::TileSides(sides.into_iter().collect()))
+        Self::new(OccluderOutline::TileSides(sides.into_iter().collect()))
     }
 
     /// Makes a line clear from the left of its direction, like one-way glass. It still blocks from

@@ -2,28 +2,19 @@
 
 use std::f32::consts::TAU;
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::prelude::*;
 
-use super::{Occluder, PlacedShape, occluder::Outline, primitives::arc};
+use super::{Occluder, PlacedShape, occluder::OccluderOutline, primitives::arc};
 use crate::{
-    geometry::{Form, Lattice, Shape, set_bits},
-    map::{Hierarchy, Layout, MapId, Maps, PerMap, SightMap, TilePosition, is_in_reach},
-    obstacles::{MaterialInputs, Obstacles},
-    placement::{Member, Placement, Reading, Roster},
+    geometry::{Form, Lattice, Shape},
+    grid::{Bounds, set_bits},
+    obstacles::{
+        Obstacles,
+        stamping::{Obstacle, Site},
+    },
+    space::{Layout, SpaceId, is_in_reach},
     warnings::{Fault, Warnings, check, check_amount, describe},
 };
-
-/// Where an entity's shape is kept.
-pub(in crate::obstacles) struct ShapeSlot {
-    map: MapId,
-    slot: u32,
-}
-
-impl Member for ShapeSlot {
-    fn map(&self) -> MapId {
-        self.map
-    }
-}
 
 /// How much thicker a shape must be to close what rounding may open, this far from the first tile.
 pub(super) fn slack_at(layout: &Layout, furthest: Vec2) -> f32 {
@@ -40,7 +31,25 @@ struct LocalSpace<'a> {
     is_left_handed: bool,
 }
 
-impl LocalSpace<'_> {
+impl<'a> LocalSpace<'a> {
+    fn at(site: &'a Site) -> Self {
+        // A bare tile is in the space of its tilemap.
+        let tilemap = site.inputs.tile_position.and_then(|tile| tile.layer);
+        let owner = tilemap.filter(|_| !site.inputs.has_transform).unwrap_or(site.inputs.entity);
+        let transform = site.hierarchy.transform(owner);
+        let axes = site.spaces.plane.flatten(&transform).matrix2;
+        let layout = &site.space().layout;
+        Self {
+            layout,
+            origin: site.pose.body + site.lap.as_vec2(),
+            ground_from_local: Mat2::from_cols(
+                layout.direction_on_ground(axes.x_axis),
+                layout.direction_on_ground(axes.y_axis),
+            ),
+            is_left_handed: site.spaces.plane.is_upright(&transform),
+        }
+    }
+
     fn shape(&self, occluder: &Occluder) -> Result<Shape, Fault> {
         let line = if occluder.is_one_way { Form::OneWayLine } else { Form::Line };
         let axes = self.ground_from_local;
@@ -49,10 +58,12 @@ impl LocalSpace<'_> {
         check(has_area, "an Occluder with a zero or non-finite scale", [x_axis, y_axis])?;
         const BAD_RADIUS: &str = "an Occluder with a negative or non-finite radius";
         match &occluder.outline {
-            Outline::Line(points) => self.outline(line, points),
-            Outline::Polygon(points) => self.outline(Form::Polygon, points),
-            Outline::GroundCircle(radius) => self.circle(radius.in_tiles(self.layout, BAD_RADIUS)?),
-            &Outline::LocalCircle(radius) => {
+            OccluderOutline::Line(points) => self.outline(line, points),
+            OccluderOutline::Polygon(points) => self.outline(Form::Polygon, points),
+            OccluderOutline::GroundCircle(radius) => {
+                self.circle(radius.in_tiles(self.layout, BAD_RADIUS)?)
+            }
+            &OccluderOutline::LocalCircle(radius) => {
                 let (radius, scale) = (check_amount(BAD_RADIUS, radius)?, x_axis.length());
                 let stretch =
                     (x_axis.perp() - y_axis).length().min((x_axis.perp() + y_axis).length());
@@ -64,7 +75,7 @@ impl LocalSpace<'_> {
                     &Vec::from_iter(arc(0.0, TAU).map(|point| point * radius)),
                 )
             }
-            Outline::TileSides(sides) => {
+            OccluderOutline::TileSides(sides) => {
                 let steps = sides.steps(self.layout.shape())?;
                 check(steps != 0, TOO_FEW_POINTS, 0)?;
                 let (lattice, cell) = (self.layout.lattice(), self.layout.snap(self.origin).cell);
@@ -116,98 +127,67 @@ impl LocalSpace<'_> {
 
 const TOO_FEW_POINTS: &str = "an Occluder with too few points: a line needs 2, and a polygon 3";
 
-#[derive(QueryData)]
-pub(in crate::obstacles) struct Inputs {
-    occluder: &'static Occluder,
-    placement: &'static Placement,
-    material: MaterialInputs,
-    tile_position: Option<&'static TilePosition>,
-    has_transform: Has<Transform>,
-}
+impl Obstacle for Occluder {
+    type Value = PlacedShape;
+    /// Its slot among the shapes of its space.
+    type Stamp = u32;
 
-// A pose has no scale, so a transform can change a shape and leave the placement as it was.
-type Edited = Or<(
-    Changed<Occluder>,
-    Changed<Placement>,
-    Changed<Transform>,
-    (Without<Transform>, Changed<GlobalTransform>),
-)>;
+    const IS_SHAPE: bool = true;
 
-impl InputsItem<'_, '_> {
-    fn place(
-        &self,
-        entity: Entity,
-        maps: &Maps,
-        hierarchy: &Hierarchy,
-        is_map_expected: bool,
-        warnings: &mut Warnings,
-    ) -> Option<(MapId, PlacedShape)> {
-        let pose = self.placement.pose(maps)?;
-        let layout = &maps[pose.map].layout;
-        // A bare tile is in the space of its tilemap.
-        let layer = self.tile_position.and_then(|tile| tile.layer).filter(|_| !self.has_transform);
-        let transform = hierarchy.transform(layer.unwrap_or(entity));
-        let axes = maps.plane.flatten(&transform).matrix2;
-        let [x_axis, y_axis] =
-            [axes.x_axis, axes.y_axis].map(|axis| layout.direction_on_ground(axis));
-        let space = LocalSpace {
-            layout,
-            origin: pose.body,
-            ground_from_local: Mat2::from_cols(x_axis, y_axis),
-            is_left_handed: maps.plane.is_upright(&transform),
-        };
-        let shape = warnings.accept(entity, space.shape(self.occluder), "it blocks nothing")?;
-        if self.occluder.is_one_way && shape.form != Form::OneWayLine {
+    fn read(&self, site: &Site, warnings: &mut Warnings) -> Option<PlacedShape> {
+        let entity = site.inputs.entity;
+        let local_space = LocalSpace::at(site);
+        let shape = warnings.accept(entity, local_space.shape(self), "it blocks nothing")?;
+        if self.is_one_way && shape.form != Form::OneWayLine {
             let fault = ("a one-way Occluder that is no line", "a solid shape".into());
             warnings.report(entity, fault, "it blocks from every side. Use `Occluder::polyline`");
         }
-        let is_edge = matches!(self.occluder.outline, Outline::TileSides(_));
-        if is_edge && pose.map == MapId::OPEN_GROUND && !is_map_expected {
-            const SO: &str =
-                "its tile is one world unit wide. Put `SightMap` or `FogOfWar` on the tilemap";
-            warnings.report_for_group(
-                None,
-                entity,
-                describe("the edge of a tile but no map", pose.body),
-                SO,
-            );
+        let mut cell = None;
+        if matches!(self.outline, OccluderOutline::TileSides(_)) {
+            check_edge(site, warnings);
+            cell = Some(local_space.layout.snap(local_space.origin).cell);
         }
-        let cell = is_edge.then(|| layout.snap(pose.body).cell);
-        let is_on_border = |cell: IVec2| (pose.body - cell.as_vec2()).abs().max_element() > 0.499;
-        if layout.lattice() == Lattice::Square && cell.is_some_and(is_on_border) {
-            const SO: &str =
-                "its wall may be a tile off. Put it on a tile's centre, or use `Occluder::segment`";
-            let fault = describe("an `Occluder::edge`, but stands between two tiles", pose.body);
-            warnings.report(entity, fault, SO);
-        }
-        let material = self.material.read(warnings);
-        Some((pose.map, PlacedShape { shape, material, entity: Some(entity), cell }))
+        let material = site.inputs.material.read(warnings);
+        Some(PlacedShape { shape, material, entity: Some(entity), cell })
+    }
+
+    fn cells(placed: &PlacedShape, site: &Site) -> Bounds {
+        site.space().layout.lattice().cells_under(placed.shape.rect)
+    }
+
+    fn stamp(placed: PlacedShape, obstacles: &mut Obstacles) -> u32 {
+        obstacles.shapes.insert(placed)
+    }
+
+    fn erase(&slot: &u32, obstacles: &mut Obstacles) {
+        obstacles.shapes.remove(slot);
+    }
+
+    fn is_stamped(placed: &PlacedShape, &slot: &u32, obstacles: &Obstacles) -> bool {
+        obstacles.shapes.get(slot) == placed
     }
 }
 
-pub(in crate::obstacles) fn stamp_occluders(
-    (maps, mut obstacles): (Res<Maps>, ResMut<PerMap<Obstacles>>),
-    mut roster: ResMut<Roster<ShapeSlot>>,
-    edited: Query<(Entity, Inputs), Edited>,
-    (hierarchy, expected_maps): (Hierarchy, Query<(), With<SightMap>>),
-    mut warnings: Warnings,
-) {
-    roster.bypass_change_detection().sync(
-        &maps,
-        edited.iter(),
-        obstacles.bypass_change_detection(),
-        |obstacles, entity, inputs, known| {
-            let Some((map, placed)) =
-                inputs.place(entity, &maps, &hierarchy, !expected_maps.is_empty(), &mut warnings)
-            else {
-                return Reading::Unusable;
-            };
-            let shapes = &mut obstacles[map].shapes;
-            if known.is_some_and(|known| known.map == map && *shapes.get(known.slot) == placed) {
-                return Reading::Kept;
-            }
-            Reading::New(ShapeSlot { map, slot: shapes.insert(placed) })
-        },
-        |obstacles, _, old| obstacles[old.map].shapes.remove(old.slot),
-    );
+/// Warns about the edge of a tile whose entity is not plainly on one.
+fn check_edge(site: &Site, warnings: &mut Warnings) {
+    let entity = site.inputs.entity;
+    let body = site.pose.body;
+    if site.pose.space == SpaceId::OPEN_GROUND {
+        const SO: &str =
+            "its tile is one world unit wide. Put `SightMap` or `FogOfWar` on the tilemap";
+        warnings.report_for_group(
+            None,
+            entity,
+            describe("the edge of a tile but no map", body),
+            SO,
+        );
+    }
+    let layout = &site.space().layout;
+    let from_centre = body - layout.snap(body).cell.as_vec2();
+    if layout.lattice() == Lattice::Square && from_centre.abs().max_element() > 0.499 {
+        const SO: &str =
+            "its wall may be a tile off. Put it on a tile's centre, or use `Occluder::segment`";
+        let fault = describe("an `Occluder::edge`, but stands between two tiles", body);
+        warnings.report(entity, fault, SO);
+    }
 }

@@ -12,11 +12,10 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use super::PlacedShape;
 use crate::{
-    geometry::{
-        BitGrid, Bounds, Edge, Form, Passage, Segment, Shape, for_each_cell_behind, grown, lowered,
-    },
-    map::MapPoint,
+    geometry::{Edge, Form, Passage, Segment, Shape, for_each_cell_behind, grown, lowered},
+    grid::{BitGrid, Bounds},
     obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest},
+    space::MapPoint,
 };
 
 /// A shape with more edges than this is tested for each cell in view, and not shadow by shadow.
@@ -27,7 +26,7 @@ const JAMB_REACH: f32 = 1.2;
 
 impl PlacedShape {
     #[inline]
-    pub(in crate::obstacles) fn belongs_to(&self, owner: Option<EntityIndex>) -> bool {
+    pub(crate) fn belongs_to(&self, owner: Option<EntityIndex>) -> bool {
         self.entity.is_some_and(|entity| Some(entity.index()) == owner)
     }
 

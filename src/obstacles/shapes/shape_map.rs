@@ -4,14 +4,15 @@ use bevy::prelude::*;
 
 use super::edge_grid::EdgeGrid;
 use crate::{
-    geometry::{Bounds, DirtyAreas, Lattice, RectIndex, Shape},
-    map::Footprint,
+    geometry::{Lattice, Shape},
+    grid::{Bounds, Dirty, RectIndex},
     obstacles::{Material, held_grids::HeldGrids},
+    space::Footprint,
 };
 
 /// A shape on the ground of its map.
 #[derive(Clone, PartialEq)]
-pub(in crate::obstacles) struct PlacedShape {
+pub(crate) struct PlacedShape {
     pub shape: Shape,
     pub material: Material,
     pub entity: Option<Entity>,
@@ -21,7 +22,7 @@ pub(in crate::obstacles) struct PlacedShape {
 
 /// It takes no room until the map has a shape.
 #[derive(Default)]
-pub(in crate::obstacles) struct ShapeMap {
+pub(crate) struct ShapeMap {
     lattice: Lattice,
     /// By slot. Those in `unused_slots` are left over.
     shapes: Vec<PlacedShape>,
@@ -29,7 +30,7 @@ pub(in crate::obstacles) struct ShapeMap {
     index: RectIndex<u32>,
     edge_grids: HeldGrids<EdgeGrid>,
     /// Where a shape came, went or changed in this update.
-    changed: Option<Box<DirtyAreas>>,
+    changed: Dirty,
 }
 
 impl ShapeMap {
@@ -80,12 +81,12 @@ impl ShapeMap {
 
     #[inline]
     pub fn has_changed(&self) -> bool {
-        self.changed.is_some()
+        !self.changed.is_clean()
     }
 
     #[inline]
     pub fn has_changed_in(&self, cells: Bounds) -> bool {
-        self.changed.as_ref().is_some_and(|changed| changed.touches(0, cells))
+        self.changed.touches(cells)
     }
 
     /// Reads every shape in order if so many observers will test lines that most will be needed. That
@@ -103,7 +104,7 @@ impl ShapeMap {
     }
 
     pub fn begin_update(&mut self) {
-        self.changed = None;
+        self.changed.clear();
     }
 
     pub(super) fn get(&self, slot: u32) -> &PlacedShape {
@@ -118,13 +119,13 @@ impl ShapeMap {
         }
         let slot = slot.unwrap_or(self.shapes.len() as u32 - 1);
         self.index.insert(rect, slot);
-        self.mark(self.lattice.cells_under(rect));
+        self.changed.mark(self.lattice.cells_under(rect));
         slot
     }
 
     pub(super) fn remove(&mut self, slot: u32) {
         let rect = self.get(slot).shape.rect;
-        self.mark(self.lattice.cells_under(rect));
+        self.changed.mark(self.lattice.cells_under(rect));
         self.index.remove(rect, slot);
         self.unused_slots.push(slot);
         if self.index.is_empty() {
@@ -141,6 +142,7 @@ impl ShapeMap {
         steps: u8,
         make: impl FnOnce() -> EdgeGrid,
     ) {
+        let holder = (holder, footprint.offset);
         if steps == 0 && !self.edge_grids.contains(holder) {
             return;
         }
@@ -150,12 +152,6 @@ impl ShapeMap {
         if grid.is_empty() {
             self.edge_grids.remove(holder);
         }
-        self.mark(Bounds::around(cell, 1));
-    }
-
-    fn mark(&mut self, cells: Bounds) {
-        // With no map a cell is often a pixel, so the blocks follow how far apart the shapes lie.
-        let block_size = self.index.spacing().min(64.0) as i32;
-        self.changed.get_or_insert_with(|| Box::new(DirtyAreas::new(block_size))).mark(0, cells);
+        self.changed.mark(Bounds::around(cell, 1));
     }
 }

@@ -3,8 +3,8 @@
 use bevy::{math::CompassOctant, prelude::*};
 
 use crate::{
-    geometry::set_bits,
-    map::GridShape,
+    grid::set_bits,
+    space::GridShape,
     warnings::{Fault, describe},
 };
 

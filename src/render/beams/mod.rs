@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-pub(super) use texture::{BeamTexture, Shadows};
-
 use crate::{
-    geometry::{Bounds, Metric},
-    map::{Layout, MapPoint},
+    geometry::Metric,
+    grid::Bounds,
+    space::{Layout, MapPoint},
 };
+
+pub(super) use texture::{BeamTexture, Shadows};
 
 /// The functions that read a [`BeamTexture`].
 pub(super) const BEAMS_WGSL: &str = include_str!("beams.wgsl");

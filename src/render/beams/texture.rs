@@ -10,7 +10,8 @@ use bevy::prelude::*;
 
 use super::{Beam, world_area, world_from_ground};
 use crate::{
-    geometry::{Bounds, Lattice, Metric},
+    geometry::{Lattice, Metric},
+    grid::Bounds,
     obstacles::Fan,
     render::shade::{PatchedTexture, TextureWrites},
     warnings::{Fault, check},

@@ -8,9 +8,9 @@ use smallvec::{SmallVec, smallvec};
 use super::detection::{BAND, Detection};
 use crate::{
     geometry::Lattice,
-    map::MapPoint,
     obstacles::Aim,
     sight::{Piece, Rule, Slice, TargetState, Wedge, slices},
+    space::MapPoint,
 };
 
 /// Where range varies, a slice is cut into bands as deep as [`BAND`], but no more than so many.
@@ -182,7 +182,7 @@ impl Fill {
 pub(super) fn hexes_in_view(rule: Rule) -> impl Iterator<Item = IVec2> {
     let (obstacles, best) = (rule.around.obstacles, rule.reach_through(0.0, 1.0, 0.0));
     rule.open.iter().filter(move |&cell| {
-        (obstacles.is_world() || rule.around.layout.tile_of(cell).is_some())
+        (rule.around.layout.tiles().is_empty() || rule.around.layout.tile_of(cell).is_some())
             && obstacles.is_loaded(cell)
             && rule.reaches_tile(&best, cell)
             && obstacles.is_unshaded(&rule.vision.viewpoint, &Aim::tile(cell))

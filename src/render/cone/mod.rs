@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     geometry::USUAL_HEIGHT,
-    perception::Awareness,
+    knowledge::Awareness,
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Target, TargetState},
     warnings::{Warnings, describe},
@@ -122,7 +122,7 @@ impl ConeItem<'_, '_> {
 pub(super) fn draw_cones(
     cones: Query<Cone, Or<(With<Observer>, With<Flare>)>>,
     (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
-    (environment, maps, hidden): (Environment, DrawnMaps, Res<HiddenEntities>),
+    (environment, spaces, hidden): (Environment, DrawnMaps, Res<HiddenEntities>),
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<ColorMaterial>>),
     mut drawings: Drawings<DrawnLayer, (Entity, Layer)>,
     mut warnings: Warnings,
@@ -134,7 +134,8 @@ pub(super) fn draw_cones(
         let style = cone.style.and_then(|it| {
             warnings.accept(cone.entity, it.check(), "its cone has the default shape")
         });
-        let observer = observers.get(cone.entity).filter(|it| maps.get(it.vision.map).is_some());
+        let observer =
+            observers.get(cone.entity).filter(|it| spaces.get(it.vision.space).is_some());
         let observer = observer.filter(|_| cone.inherited.is_none_or(|it| it.get()));
         let z = cone.transform.map_or(0.0, |it| it.translation().z) + cone.look.z_offset;
 

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::{display::DisplayedFog, light::LightSource, map::SightMap};
+use crate::{display::DisplayedFog, light::LightSource, space::SightMap};
 
 /// Draws the light of a map or a world: its [`Ambient`](crate::Ambient), and each [`LightSource`] with its shadows.
 ///

@@ -7,10 +7,6 @@ use bevy::{
     asset::uuid_handle, ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*,
 };
 
-pub use components::{DrawLight, LightColor};
-
-use shadows::LampShadows;
-
 use super::{
     audience::Audience,
     beams::{BEAMS_WGSL, Beam, BeamTexture, world_area},
@@ -19,14 +15,18 @@ use super::{
 };
 use crate::{
     display::Cameras,
-    geometry::{Metric, rects_touch},
+    geometry::Metric,
+    grid::rects_touch,
     light::{Ambient, Lamp},
-    map::{MapId, Maps},
     placement::Roster,
     schedule::{SightStep, Stage},
     sight::{Environment, TeamMask},
+    space::{SpaceId, Spaces},
     warnings::{Warnings, check, describe},
 };
+use shadows::LampShadows;
+
+pub use components::{DrawLight, LightColor};
 
 const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c03");
 
@@ -43,7 +43,7 @@ pub(super) fn draw_light(
     (panels, cameras, lamps): (Res<Panels>, Res<Cameras>, Res<Roster<Lamp>>),
     (environment, mut shadows): (Environment, ResMut<LampShadows>),
     (mut shades, mut writes): (Shades<PanelKey>, Option<ResMut<TextureWrites>>),
-    mut textures: Local<HashMap<(Entity, MapId), BeamTexture>>,
+    mut textures: Local<HashMap<(Entity, SpaceId), BeamTexture>>,
     mut warnings: Warnings,
 ) {
     let (shadows, mut old_textures) =
@@ -57,7 +57,7 @@ pub(super) fn draw_light(
             lamps.iter().take_while(|_| around.light.has_darkness()).filter(|(_, lamp)| {
                 let area =
                     || world_area(around.layout, lamp.viewpoint.position, lamp.range + SOFTNESS);
-                lamp.map == sheet.space && views.iter().any(|&view| rects_touch(view, area()))
+                lamp.space == sheet.space && views.iter().any(|&view| rects_touch(view, area()))
             });
         let beams = on_screen.map(|(entity, lamp)| {
             let fade = lamp.range * lamp.falloff;
@@ -106,14 +106,15 @@ pub(super) fn draw_light(
 pub(super) fn check_light(
     holders: Query<Entity, With<DrawLight>>,
     ambients: Query<Entity, (With<Ambient>, Allow<Disabled>)>,
-    (panels, maps): (Res<Panels>, Res<Maps>),
+    (panels, spaces): (Res<Panels>, Res<Spaces>),
     mut warnings: Warnings,
 ) {
     let lit =
         || panels.sheets.iter().filter(|it| holders.contains(it.holder) && !it.maps.is_empty());
     for sheet in lit() {
-        if !ambients.iter().any(|it| maps.space_held_by(it) == Some(sheet.space)) {
-            let fault = describe("a DrawLight on a map with no Ambient", &maps[sheet.space].name);
+        if !ambients.iter().any(|it| spaces.space_held_by(it) == Some(sheet.space)) {
+            let fault =
+                describe("a DrawLight on a map with no Ambient", spaces[sheet.space].key.name());
             warnings.report(
                 sheet.holder,
                 fault,
@@ -129,7 +130,7 @@ pub(super) fn check_light(
         if let Err(fault) = is_only {
             const SO: &str =
                 "light is drawn more than once. Keep one, on the level or the `SightWorld`";
-            warnings.report_for_group(maps[sheet.space].entity(), sheet.holder, fault, SO);
+            warnings.report_for_group(spaces.entity_of(sheet.space), sheet.holder, fault, SO);
         }
     }
 }

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use crate::{
-    geometry::{BitGrid, Bounds, Disc, Lattice, Metric},
+    geometry::{Disc, Lattice, Metric},
+    grid::{BitGrid, Bounds},
     light::Lamp,
-    map::{MapId, Maps, PerMap},
     obstacles::{CastBuffers, FanOf, Obstacles, Viewpoint},
     render::beams::{Shadows, within_cell_reach},
+    space::{PerSpace, SpaceId, Spaces},
 };
 
 /// The blur at the rim of the light reads cells this far past its range.
@@ -25,7 +26,7 @@ pub(crate) struct LampShadows {
 }
 
 struct Cast {
-    of: (MapId, Viewpoint, f32),
+    of: (SpaceId, Viewpoint, f32),
     window: Bounds,
     shadows: Arc<Shadows>,
     is_used: bool,
@@ -39,7 +40,7 @@ impl LampShadows {
         lattice: Lattice,
         obstacles: &Obstacles,
     ) -> Arc<Shadows> {
-        let of @ (_, from, range) = (lamp.map, lamp.viewpoint, lamp.range + MARGIN);
+        let of @ (_, from, range) = (lamp.space, lamp.viewpoint, lamp.range + MARGIN);
         if let Some(cast) = self.by_lamp.get_mut(&entity).filter(|cast| cast.of == of) {
             cast.is_used = true;
             return cast.shadows.clone();
@@ -79,13 +80,13 @@ impl LampShadows {
 
 /// Runs in every sight update, so that a frame with many misses none.
 pub(crate) fn forget_stale_shadows(
-    (maps, obstacles): (Res<Maps>, Res<PerMap<Obstacles>>),
+    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
     mut shadows: ResMut<LampShadows>,
 ) {
     shadows.bypass_change_detection().by_lamp.retain(
         |_, &mut Cast { of: (map, ..), window, .. }| {
-            maps.contains(map)
-                && !maps.added.contains(&map)
+            spaces.contains(map)
+                && !spaces.added_spaces.contains(&map)
                 && !obstacles[map].has_changed_in(window)
         },
     );

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::map::Length;
+use crate::space::Length;
 
 /// Makes a 2D camera show only what some observers see, to the pixel. It needs no map.
 ///

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use bevy::{
     asset::uuid_handle,
+    camera::visibility::RenderLayers,
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
     prelude::*,
 };
-
-pub use component::SightMask;
 
 use super::{
     audience::Audience,
@@ -20,12 +19,15 @@ use super::{
 };
 use crate::{
     display::{ActiveCamera, Cameras},
-    geometry::{Metric, rects_touch},
+    geometry::Metric,
+    grid::rects_touch,
     obstacles::{FanOf, WallTest},
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Rule, Teams},
     warnings::{Warnings, describe},
 };
+
+pub use component::SightMask;
 
 const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c04");
 
@@ -71,7 +73,7 @@ fn shadows_of(rule: Rule) -> Shadows {
 pub(super) fn draw_masks(
     masks: Query<&SightMask>,
     (cameras, teams, observers): (Res<Cameras>, Res<Teams>, Res<Roster<ObserverState>>),
-    (environment, maps): (Environment, DrawnMaps),
+    (environment, spaces): (Environment, DrawnMaps),
     (mut shades, mut writes): (Shades<Entity>, Option<ResMut<TextureWrites>>),
     mut kept: Local<Masks>,
     mut warnings: Warnings,
@@ -82,8 +84,10 @@ pub(super) fn draw_masks(
         let side = teams.alliances.side_of(camera.team);
         // Floors may lie over each other, each on the layers of its own camera.
         let is_for_another_camera = |ObserverState { vision, .. }: &ObserverState| {
-            let map = maps.maps.tile_at(vision.map, vision.cell()).map_or(vision.map, |it| it.0);
-            let layers = maps.render_layers_of(&maps.maps[map]);
+            let under = spaces.spaces.tile_at(vision.space, vision.cell()).map(|(map, _)| map);
+            let map = under.or(spaces.spaces[vision.space].only_map());
+            let layers = map
+                .map_or(RenderLayers::none(), |map| spaces.render_layers_of(&spaces.spaces[map]));
             let draws = |camera: &ActiveCamera| layers.intersects(&camera.layers);
             !draws(camera) && cameras.all.iter().any(|it| masks.contains(it.entity) && draws(it))
         };
@@ -101,7 +105,7 @@ pub(super) fn draw_masks(
             let rule @ Rule { vision, around, .. } = observer.rule(&environment);
             let (layout, source) = (around.layout, vision.viewpoint.position);
             let area = world_area(layout, source, vision.range.max(vision.near_range));
-            if !rects_touch(area, view) || !maps.is_space_shown(vision.map) {
+            if !rects_touch(area, view) || !spaces.is_space_shown(vision.space) {
                 continue;
             }
             let softness =

@@ -7,12 +7,6 @@ mod style;
 
 use bevy::{asset::uuid_handle, ecs::entity_disabling::Disabled, prelude::*};
 
-pub use style::{FogFill, FogStyle};
-
-pub(super) use desaturate::desaturate_cameras;
-
-use custom_shader::CustomShaders;
-
 use super::{
     audience::Audience,
     panels::{PanelKey, Panels, TILES_WGSL},
@@ -20,10 +14,15 @@ use super::{
 };
 use crate::{
     display::{Cameras, DrawsFog, FogOfWar, Palette},
-    map::{MapId, Maps},
     sight::Team,
+    space::{SpaceId, Spaces},
     warnings::Warnings,
 };
+use custom_shader::CustomShaders;
+
+pub use style::{FogFill, FogStyle};
+
+pub(super) use desaturate::desaturate_cameras;
 
 const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c01");
 const OVERLAY_WGSL: &str = include_str!("overlay.wgsl");
@@ -78,7 +77,7 @@ pub(super) enum Part {
     /// One of the rectangles that the panels leave out.
     Outside {
         holder: Entity,
-        space: MapId,
+        space: SpaceId,
         team: Team,
         index: usize,
     },
@@ -86,7 +85,7 @@ pub(super) enum Part {
 
 pub(super) fn draw_overlays(
     fogs: Query<(&FogOfWar, Option<&FogStyle>), Allow<Disabled>>,
-    (panels, maps, cameras): (Res<Panels>, Res<Maps>, Res<Cameras>),
+    (panels, spaces, cameras): (Res<Panels>, Res<Spaces>, Res<Cameras>),
     (mut shades, mut shaders): (Shades<Part>, CustomShaders),
     time: Option<Res<Time>>,
     mut warnings: Warnings,
@@ -95,7 +94,7 @@ pub(super) fn draw_overlays(
     let seconds = time.map_or(0.0, |time| time.elapsed_secs_f64());
     for sheet in &panels.sheets {
         let (Some(z), Ok((fog, style))) = (sheet.overlay, fogs.get(sheet.holder)) else { continue };
-        let (holder, space, layout) = (sheet.holder, sheet.space, &maps[sheet.space].layout);
+        let (holder, space, layout) = (sheet.holder, sheet.space, &spaces[sheet.space].layout);
         let style = style
             .and_then(|it| warnings.accept(holder, it.check(), "its fog has the default style"));
         let style = style.unwrap_or(&plain);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::{geometry::Bounds, render::shade::Area};
+use crate::{grid::Bounds, render::shade::Area};
 
 /// Rectangles that hold every cell outside some squares of one grid, each cell once.
 ///

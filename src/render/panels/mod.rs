@@ -7,19 +7,19 @@ mod texture;
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-pub(crate) use sheets::OverlaidMaps;
-pub(super) use sheets::{Sheet, choose_sheets};
-
-use texture::{PanelTexture, Place};
-
 use super::shade::{Area, ShadeMaterial, TextureWrites};
 use crate::{
     display::{Cameras, DisplayedFog},
-    geometry::{Bounds, Lattice},
-    map::{Layout, MapId, Maps, PerMap},
+    geometry::Lattice,
+    grid::Bounds,
     obstacles::Obstacles,
     sight::Team,
+    space::{Layout, MapId, PerSpace, SpaceId, Spaces},
 };
+use texture::{Ground, MapCopy, PanelTexture, Place};
+
+pub(crate) use sheets::OverlaidMaps;
+pub(super) use sheets::{Sheet, choose_sheets};
 
 /// The functions that read a panel's texture.
 pub(super) const TILES_WGSL: &str = include_str!("tiles.wgsl");
@@ -33,7 +33,7 @@ const BORDER: i32 = 3;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct PanelKey {
     pub holder: Entity,
-    pub space: MapId,
+    pub space: SpaceId,
     /// `None` where there is no fog, so that all teams are shown the same.
     pub team: Option<Team>,
     pub at: IVec2,
@@ -76,11 +76,11 @@ fn cells_in(view: Rect, layout: &Layout) -> Bounds {
 
 /// Runs in every sight update, so that a frame with many misses none.
 pub(super) fn note_changes(
-    (maps, obstacles): (Res<Maps>, Res<PerMap<Obstacles>>),
+    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
     mut panels: ResMut<Panels>,
 ) {
     panels.bypass_change_detection().textures.retain(|key, texture| {
-        let stays = maps.contains(key.space) && !maps.added.contains(&key.space);
+        let stays = spaces.contains(key.space) && !spaces.added_spaces.contains(&key.space);
         if stays && key.team.is_some() {
             texture.note_changes(&obstacles[key.space]);
         }
@@ -90,7 +90,7 @@ pub(super) fn note_changes(
 
 pub(super) fn update_panels(
     fogs: Query<&DisplayedFog, Allow<Disabled>>,
-    (maps, obstacles): (Res<Maps>, Res<PerMap<Obstacles>>),
+    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
     cameras: Res<Cameras>,
     (mut images, mut writes): (ResMut<Assets<Image>>, Option<ResMut<TextureWrites>>),
     mut panels: ResMut<Panels>,
@@ -98,8 +98,8 @@ pub(super) fn update_panels(
     let Panels { sheets, textures } = panels.bypass_change_detection();
     let mut old = std::mem::take(textures);
     for sheet in sheets {
-        let (Ok(fog), space) = (fogs.get(sheet.holder), &maps[sheet.space]) else { continue };
-        let mut wanted = HashMap::<PanelKey, Vec<MapId>>::new();
+        let (Ok(fog), space) = (fogs.get(sheet.holder), &spaces[sheet.space]) else { continue };
+        let mut wanted = HashMap::<PanelKey, Vec<MapCopy>>::new();
         for camera in cameras.all.iter().filter(|it| it.layers.intersects(&sheet.layers)) {
             let Some(view) = camera.view.map(|view| cells_in(view, &space.layout)) else {
                 continue;
@@ -110,36 +110,53 @@ pub(super) fn update_panels(
                 let [min, max] = [cells.min, cells.max].map(|it| it.div_euclid(IVec2::splat(SIDE)));
                 Bounds::new(min, max)
             };
-            for &map in &sheet.maps {
-                let cells = maps[map].footprint().cells().grown(if map == sheet.space {
-                    0
-                } else {
+            // A map that wraps is drawn wherever the camera looks.
+            let copies_of = |&map: &MapId| {
+                space
+                    .layout
+                    .laps_into(spaces[map].footprint.cells(), nearby)
+                    .map(move |lap| (map, lap))
+            };
+            for copy @ (map, lap) in sheet.maps.iter().flat_map(copies_of) {
+                let has_neighbours = space.is_world() || space.layout.wraps();
+                let cells = spaces[map].footprint.shifted(lap).cells().grown(if has_neighbours {
                     BORDER
+                } else {
+                    0
                 });
                 for at in panels_under(cells).intersect(panels_under(nearby)).iter() {
                     let team = sheet.has_fog.then_some(camera.team);
                     let key = PanelKey { holder: sheet.holder, space: sheet.space, team, at };
                     if key.cells().overlaps(view) || old.contains_key(&key) {
-                        wanted.entry(key).or_default().push(map);
+                        wanted.entry(key).or_default().push(copy);
                     }
                 }
             }
         }
         for (key, shown) in wanted {
             let cells = key.cells().grown(BORDER);
-            let cells = space.extent().map_or(cells, |extent| extent.intersect(cells));
+            let cells = space
+                .extent
+                .filter(|_| !space.layout.wraps())
+                .map_or(cells, |extent| extent.intersect(cells));
             let texture = old
                 .remove(&key)
                 .filter(|it| it.cells() == cells && it.has_whole_walls == sheet.has_whole_walls);
             let mut texture = texture.unwrap_or_else(|| {
                 PanelTexture::new(cells, space.layout.lattice(), sheet.has_whole_walls, &mut images)
             });
-            let shown = shown.into_iter().map(|map| {
-                let place =
-                    Place { footprint: maps[map].footprint(), is_loading: maps[map].is_loading };
-                (map, (place, key.team.and_then(|team| fog.of(map, team))))
+            let shown = shown.into_iter().map(|copy @ (map, lap)| {
+                let place = Place {
+                    footprint: spaces[map].footprint.shifted(lap),
+                    is_loading: spaces[map].is_loading,
+                };
+                (copy, (place, key.team.and_then(|team| fog.of(map, team))))
             });
-            texture.update(&shown.collect(), &obstacles[sheet.space], &mut writes);
+            texture.update(
+                &shown.collect(),
+                Ground { obstacles: &obstacles[sheet.space], layout: &space.layout },
+                &mut writes,
+            );
             textures.insert(key, texture);
             sheet.panels.push(key);
         }

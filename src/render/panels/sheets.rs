@@ -10,14 +10,14 @@ use bevy::{
 use super::{PanelKey, Panels};
 use crate::{
     display::{Cameras, DisplayedFog, FogOfWar},
-    map::{MapId, SightWorld},
     render::{DrawLight, FogOverlay, FogStyle, screen::DrawnMaps},
+    space::{MapId, SightWorld, SpaceId},
 };
 
 /// The maps of one space that one entity draws on.
 pub(crate) struct Sheet {
     pub holder: Entity,
-    pub space: MapId,
+    pub space: SpaceId,
     pub maps: Vec<MapId>,
     pub layers: RenderLayers,
     /// The z of its overlay, if it has one.
@@ -71,7 +71,7 @@ pub(crate) struct Holder {
 
 pub(crate) fn choose_sheets(
     holders: Query<Holder, Allow<Disabled>>,
-    (maps, cameras): (DrawnMaps, Res<Cameras>),
+    (spaces, cameras): (DrawnMaps, Res<Cameras>),
     worlds: Query<(), With<SightWorld>>,
     (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
 ) {
@@ -99,7 +99,7 @@ pub(crate) fn choose_sheets(
         let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
         let overlay = (overlay.zip(fog.filter(|fog| fog.enabled)))
             .map(|(overlay, fog)| Overlaid::new(overlay.z, fog, style));
-        if overlay.is_none() && !is_lit || !maps.is_shown(holder) {
+        if overlay.is_none() && !is_lit || !spaces.is_shown(holder) {
             continue;
         }
         let empty_sheet = |space, layers| Sheet {
@@ -112,19 +112,21 @@ pub(crate) fn choose_sheets(
             has_whole_walls: style.is_none_or(|it| it.whole_walls),
             panels: Vec::new(),
         };
-        let own_layers = maps.render_layers.get(holder).ok();
+        let own_layers = spaces.render_layers.get(holder).ok();
         // With no chunk loaded, everything is outside.
         if displayed.is_empty() && worlds.contains(holder) {
-            sheets.push(empty_sheet(MapId::OPEN_GROUND, own_layers.cloned().unwrap_or_default()));
+            sheets.push(empty_sheet(SpaceId::OPEN_GROUND, own_layers.cloned().unwrap_or_default()));
         }
         let first = sheets.len();
-        for (id, map) in displayed.keys().filter_map(|&id| Some((id, maps.get(id)?))) {
+        for (id, map) in
+            displayed.keys().filter(|&&id| spaces.is_there(id)).map(|&id| (id, &spaces.spaces[id]))
+        {
             // A floor that the game has hidden must not darken the one that it shows.
-            if map.space != id && !maps.is_map_shown(map) {
+            if spaces.spaces[map.space].is_world() && !spaces.is_map_shown(map) {
                 continue;
             }
             let own = own_layers.filter(|_| !map.layers.contains(&holder)).filter(has_camera);
-            let layers = own.cloned().unwrap_or_else(|| maps.render_layers_of(map));
+            let layers = own.cloned().unwrap_or_else(|| spaces.render_layers_of(map));
             let index = (first..sheets.len())
                 .find(|&it| sheets[it].space == map.space)
                 .unwrap_or_else(|| {

@@ -18,10 +18,11 @@ use bevy::{
 
 use crate::{
     display::{DisplayedMap, FogLevels},
-    geometry::{BitGrid, Bounds, Lattice},
-    map::{Footprint, MapId},
+    geometry::Lattice,
+    grid::{BitGrid, Bounds},
     obstacles::Obstacles,
     render::shade::{PatchedTexture, TextureWrites},
+    space::{Footprint, Layout, MapId},
 };
 
 /// A patch has 2⁵ cells a side.
@@ -63,7 +64,28 @@ impl From<Tile> for [u8; 4] {
     }
 }
 
-/// When any of this changes, a map is drawn anew, with its walls as they are then.
+/// A map, and the lap of one of its copies.
+pub(super) type MapCopy = (MapId, IVec2);
+
+/// The obstacles of a space, for the cells of any copy of a map.
+#[derive(Clone, Copy)]
+pub(super) struct Ground<'a> {
+    pub obstacles: &'a Obstacles,
+    pub layout: &'a Layout,
+}
+
+impl Ground<'_> {
+    fn is_wall(self, cell: IVec2) -> bool {
+        self.obstacles.is_wall(cell - self.layout.lap_of(cell))
+    }
+
+    fn has_thin_wall(self, from: IVec2, to: IVec2) -> bool {
+        let lap = self.layout.lap_of(from);
+        self.obstacles.has_thin_wall(from - lap, to - lap)
+    }
+}
+
+/// When any of this changes, a map is drawn anew.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Place {
     pub footprint: Footprint,
@@ -79,7 +101,7 @@ pub(super) struct PanelTexture {
     /// Until its space has had a shape, there is no thin wall to learn or to forget.
     has_met_shapes: bool,
     /// The maps that are drawn on it.
-    maps: HashMap<MapId, Place>,
+    maps: HashMap<MapCopy, Place>,
     /// The patches in which an obstacle changed since the last frame.
     rebuilt: HashSet<IVec2>,
     /// The cells whose weights are stale.
@@ -129,11 +151,11 @@ impl PanelTexture {
     /// Follows some maps, each with its fog if it has any. It must be called in every frame.
     pub fn update(
         &mut self,
-        maps: &HashMap<MapId, (Place, Option<&DisplayedMap>)>,
-        obstacles: &Obstacles,
+        maps: &HashMap<MapCopy, (Place, Option<&DisplayedMap>)>,
+        ground: Ground,
         writes: &mut Option<ResMut<TextureWrites>>,
     ) {
-        self.has_met_shapes |= obstacles.has_shapes();
+        self.has_met_shapes |= ground.obstacles.has_shapes();
         let (mut drawn, cells) = (std::mem::take(&mut self.maps), self.cells);
         let tiles_of = |it: Footprint| it.tiles_among(cells).iter().map(|tile| tile.as_uvec2());
         for (_, Place { footprint: gone, .. }) in
@@ -145,10 +167,14 @@ impl PanelTexture {
             let draw = |tile| {
                 let FogLevels { explored, visible } =
                     fog.map_or(FogLevels::FULL, |fog| fog.levels(tile));
+                let cell = footprint.cell_of(tile);
+                // A door that opens or shuts out of sight must not change the shape of the fog.
+                let is_wall = fog.map_or_else(|| ground.is_wall(cell), |fog| fog.is_wall(tile));
                 self.draw(
-                    footprint.cell_of(tile),
-                    [explored, visible].map(|it| (it * FULL_LEVEL) as u8),
-                    obstacles,
+                    cell,
+                    [explored, visible].map(|level| (level * FULL_LEVEL) as u8),
+                    is_wall,
+                    ground,
                 );
             };
             if drawn.insert(id, place).is_none() || fog.is_some_and(|fog| fog.is_renewed) {
@@ -162,7 +188,8 @@ impl PanelTexture {
             for cell in Self::cells_of(patch).intersect(cells).iter() {
                 let tile = self.get(cell);
                 if tile.levels[1] > 0 {
-                    self.draw(cell, tile.levels, obstacles);
+                    // The tile may be fading from sight, and its wall is then as it was.
+                    self.draw(cell, tile.levels, tile.is_wall, ground);
                     Bounds::around(cell, 1).iter().for_each(|near| self.unweighed.set(near, true));
                 }
             }
@@ -171,7 +198,7 @@ impl PanelTexture {
         let mut unweighed = std::mem::take(&mut self.unweighed);
         for cell in unweighed.iter() {
             let tile = Tile {
-                weights: [0, 1].map(|level| self.weight(cell, level, obstacles)),
+                weights: [0, 1].map(|level| self.weight(cell, level, ground)),
                 ..self.get(cell)
             };
             self.texture.set(cell - cells.min, tile.into());
@@ -187,36 +214,33 @@ impl PanelTexture {
     }
 
     #[inline]
-    fn draw(&mut self, cell: IVec2, levels: [u8; 2], obstacles: &Obstacles) {
+    fn draw(&mut self, cell: IVec2, levels: [u8; 2], is_wall: bool, ground: Ground) {
         let old = self.get(cell);
-        // A door that opens or shuts out of sight must not change the shape of the fog.
-        let is_known = levels[1] > 0 || old.levels[0] == 0;
-        let is_wall = if is_known { obstacles.is_wall(cell) } else { old.is_wall };
         let is_wall = is_wall && self.has_whole_walls && levels[0] > 0;
         self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
         let is_news = levels[1] > 0 || !old.is_there || old.levels[0] == 0 && levels[0] > 0;
         if is_news && self.has_met_shapes && self.lattice == Lattice::Square {
-            self.learn_thin_walls(cell, obstacles);
+            self.learn_thin_walls(cell, ground);
         }
     }
 
     /// Notes those on the sides of a square that have explored ground beside them.
-    fn learn_thin_walls(&mut self, cell: IVec2, obstacles: &Obstacles) {
+    fn learn_thin_walls(&mut self, cell: IVec2, ground: Ground) {
         for (axis, step) in IVec2::AXES.into_iter().enumerate() {
             for from in [cell - step, cell] {
                 let mut tile = self.get(from);
                 let is_known = tile.levels[0] > 0 || self.get(from + step).levels[0] > 0;
-                tile.has_thin_wall[axis] = is_known && obstacles.has_thin_wall(from, from + step);
+                tile.has_thin_wall[axis] = is_known && ground.has_thin_wall(from, from + step);
                 self.set(from, tile);
             }
         }
     }
 
     /// On squares it goes by what was seen.
-    fn has_thin_wall(&self, from: IVec2, to: IVec2, obstacles: &Obstacles) -> bool {
+    fn has_thin_wall(&self, from: IVec2, to: IVec2, ground: Ground) -> bool {
         match self.lattice {
             Lattice::Square => self.get(from.min(to)).has_thin_wall[usize::from(from.x == to.x)],
-            Lattice::Hex => obstacles.has_thin_wall(from, to),
+            Lattice::Hex => ground.has_thin_wall(from, to),
         }
     }
 
@@ -233,7 +257,7 @@ impl PanelTexture {
     }
 
     /// For the level `explored` (0) or `visible` (1).
-    fn weight(&self, cell: IVec2, level: usize, obstacles: &Obstacles) -> u8 {
+    fn weight(&self, cell: IVec2, level: usize, ground: Ground) -> u8 {
         let tile = self.get(cell);
         let share = |tile: Tile| f32::from(tile.levels[level]) / FULL_LEVEL;
         let is_floor = |tile: Tile| tile.is_there && !tile.is_wall;
@@ -241,7 +265,7 @@ impl PanelTexture {
             return 0;
         }
         let is_open = |from: IVec2, to: IVec2| {
-            is_floor(self.get(to)) && !self.has_thin_wall(from, to, obstacles)
+            is_floor(self.get(to)) && !self.has_thin_wall(from, to, ground)
         };
         let leads_to = |step: IVec2| match step {
             IVec2 { x: 0, .. } | IVec2 { y: 0, .. } => is_open(cell, cell + step),

@@ -10,14 +10,13 @@ use bevy::{
     sprite_render::{AlphaMode2d, Material2d, Material2dKey, Material2dPlugin, Mesh2dPipelineKey},
 };
 
-use crate::{
-    geometry::{Bounds, Lattice},
-    map::Layout,
-};
+use crate::{geometry::Lattice, grid::Bounds, space::Layout};
 
 /// Each shader declares the bindings that it reads. WebGL2 wants uniforms in multiples of 16 bytes.
 #[derive(Asset, AsBindGroup, TypePath, Clone, Default, PartialEq)]
 #[bind_group_data(PipelineKey)]
+// Saved worlds name it by this path.
+#[type_path = "bevy_sightline::render::shade::material"]
 pub(crate) struct ShadeMaterial {
     /// Lavapipe 22 crashes if a branch reads a pipeline's fourth uniform buffer. That is one of
     /// these two, by the GPU's limits, so no shader uses them.
@@ -155,6 +154,9 @@ impl Material2d for ShadeMaterial {
 }
 
 pub(super) fn plugin(app: &mut App) {
+    // A world that was saved with a renderer must load without one.
+    app.register_type::<MeshMaterial2d<ShadeMaterial>>();
+    app.register_type::<MeshMaterial2d<ColorMaterial>>();
     if app.world().contains_resource::<Assets<ColorMaterial>>()
         && app.is_plugin_added::<AssetPlugin>()
     {

@@ -18,7 +18,7 @@ use bevy::{
     },
 };
 
-use crate::geometry::{BitGrid, Bounds};
+use crate::grid::{BitGrid, Bounds};
 
 /// Its texels have four whole numbers in `BYTES` bytes, and start as zeros.
 pub(crate) struct PatchedTexture<const BYTES: usize> {

@@ -2,7 +2,10 @@
 
 use bevy::prelude::*;
 
-use crate::{geometry::Bounds, map::MapId};
+use crate::{
+    grid::Bounds,
+    space::{Layout, SpaceId},
+};
 
 /// Targets by size, and then in square buckets that form horizontal bands.
 ///
@@ -32,7 +35,7 @@ struct SizeClass {
 #[derive(Clone, Copy)]
 struct Entry {
     cells: Bounds,
-    map: MapId,
+    map: SpaceId,
     /// The band of its lowest corner.
     band: i32,
     slot: u32,
@@ -40,7 +43,7 @@ struct Entry {
 
 /// The place of a bucket in a table whose length is `mask + 1`.
 #[inline]
-fn place_of(map: MapId, bucket: IVec2, mask: usize) -> usize {
+fn place_of(map: SpaceId, bucket: IVec2, mask: usize) -> usize {
     let band = (bucket.y as u64 ^ (map.index() as u64) << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     ((band >> 32) as usize).wrapping_add(bucket.x as usize) & mask
 }
@@ -55,7 +58,7 @@ impl BandIndex {
         (self.bucket_shift, self.count) = ((height * 2 / 3).max(1).ilog2(), 0);
     }
 
-    pub fn push(&mut self, slot: u32, map: MapId, cells: Bounds) {
+    pub fn push(&mut self, slot: u32, map: SpaceId, cells: Bounds) {
         let side = cells.size().max_element();
         let index = side.ilog(4) as usize;
         self.classes.resize_with(self.classes.len().max(index + 1), SizeClass::default);
@@ -89,9 +92,24 @@ impl BandIndex {
         self.count
     }
 
-    /// Lists the slots of the targets that reach into `window`.
-    pub fn find(&self, map: MapId, window: Bounds, slots: &mut Vec<u32>) {
+    /// Lists the slots of the targets that reach into `window`, or have a copy that does.
+    #[inline]
+    pub fn find(&self, space: SpaceId, layout: &Layout, window: Bounds, slots: &mut Vec<u32>) {
         slots.clear();
+        if !layout.wraps() {
+            return self.add_found(space, window, slots);
+        }
+        let longest_side = self.classes.iter().map(|class| class.longest_side).max().unwrap_or(0);
+        let within_lap = layout.tiles_within_lap(window.min + (window.max - window.min) / 2);
+        let window = window.intersect(layout.shape().cells_of(within_lap).grown(longest_side));
+        for lap in layout.laps_onto(window, layout.tiles().grown(longest_side + 1)) {
+            self.add_found(space, window.shifted(lap), slots);
+        }
+        slots.sort_unstable();
+        slots.dedup();
+    }
+
+    fn add_found(&self, map: SpaceId, window: Bounds, slots: &mut Vec<u32>) {
         // Which entries count cannot be predicted, so each is written and only some are kept.
         let mut search = |entries: &[Entry], band: Option<i32>| {
             let mut count = slots.len();

@@ -2,23 +2,22 @@
 
 use bevy::prelude::*;
 
-use super::occupancy::Occupancy;
+use super::occupancy::{BlockIndex, Occupancy};
 use crate::{
     cache,
-    geometry::{bit_of, block_tiles},
-    map::MapId,
+    grid::{bit_of, block_tiles},
     sight::{Environment, ObserverState, TargetState, Team},
 };
 
-const NOWHERE: u32 = u32::MAX;
+const NOWHERE: BlockIndex = BlockIndex { page: u32::MAX, block: u32::MAX };
 
 /// The occupied cells are numbered, block by block and in the order of their bits.
 #[derive(Default)]
 pub(super) struct CellIndex {
-    maps: Vec<Occupancy>,
-    occupied_blocks: Vec<(MapId, u32)>,
-    /// By target: first its block, and then the number of its cell.
-    places: Vec<u32>,
+    occupancy: Occupancy,
+    occupied_blocks: Vec<BlockIndex>,
+    /// By target, its block. Later the number of its cell takes the place of `block`.
+    places: Vec<BlockIndex>,
     /// By that number, where a cell's occupants start. The last one is where they all end.
     starts: Vec<u32>,
     occupants: Vec<Occupant>,
@@ -42,54 +41,49 @@ impl CellIndex {
         targets: &[TargetState],
         mut reject: impl FnMut(u32, &TargetState),
     ) {
-        for (map, block) in self.occupied_blocks.drain(..) {
-            *self.maps[map.index()].word_mut(block as usize) = 0;
-        }
-        self.maps.resize_with(environment.maps.id_limit(), default);
-        // An id may have passed to a map of another size since the last search.
-        for (id, space) in environment.maps.spaces() {
-            self.maps[id.index()].prepare(space.extent());
-        }
-
+        self.occupancy.clear(&self.occupied_blocks, &environment.spaces);
         self.places.clear();
         self.occupied_blocks.resize(targets.len(), default());
-        let (mut block_count, mut count) = (0, 0);
+        let mut block_count = 0;
+        let mut count = 0;
         for (index, target) in (0..).zip(targets) {
-            let (cell, occupancy) = (target.position.cell, &mut self.maps[target.map.index()]);
-            let make_room =
-                || occupancy.make_room(cell, environment.obstacles(target.map).bounds());
-            let Some(block) = target.is_like_its_tile(environment).then(make_room).flatten() else {
+            let cell = target.position.cell;
+            let make_room = || self.occupancy.make_room(target.space, cell);
+            let Some(place) = target.is_like_its_tile(environment).then(make_room).flatten() else {
                 reject(index, target);
                 self.places.push(NOWHERE);
                 continue;
             };
-            let word = occupancy.word_mut(block);
-            self.occupied_blocks[block_count] = (target.map, block as u32);
+            let word = &mut self.occupancy.page_mut(place).cells.words_mut()[place.block as usize];
+            self.occupied_blocks[block_count] = place;
             block_count += usize::from(*word == 0);
             *word |= bit_of(cell);
-            self.places.push(block as u32);
+            self.places.push(place);
             count += 1;
         }
         self.occupied_blocks.truncate(block_count);
 
         let mut cell_count = 0;
-        for &(map, block) in &self.occupied_blocks {
-            let occupancy = &mut self.maps[map.index()];
-            occupancy.first_number[block as usize] = cell_count;
-            cell_count += occupancy.word_mut(block as usize).count_ones();
+        for &place in &self.occupied_blocks {
+            let page = self.occupancy.page_mut(place);
+            page.first_numbers[place.block as usize] = cell_count;
+            cell_count += page.cells.words()[place.block as usize].count_ones();
         }
+
         // They are sorted by counting those of each cell.
         self.starts.clear();
         self.starts.resize(cell_count as usize + 1, 0);
-        for (target, place) in targets.iter().zip(&mut self.places).filter(|it| *it.1 != NOWHERE) {
-            let occupancy = &self.maps[target.map.index()];
-            *place = occupancy.number_of(*place as usize, bit_of(target.position.cell));
-            self.starts[*place as usize] += 1;
+        for (target, place) in targets.iter().zip(&mut self.places) {
+            if place.page != NOWHERE.page {
+                let page = self.occupancy.page_mut(*place);
+                place.block = page.number_of(place.block as usize, bit_of(target.position.cell));
+                self.starts[place.block as usize] += 1;
+            }
         }
         (1..self.starts.len()).for_each(|number| self.starts[number] += self.starts[number - 1]);
         self.occupants.resize(count, default());
         for ((index, target), &place) in (0..).zip(targets).zip(&self.places) {
-            if let Some(start) = self.starts.get_mut(place as usize) {
+            if let Some(start) = self.starts.get_mut(place.block as usize) {
                 *start -= 1;
                 let &TargetState { position, team, is_neutral, .. } = target;
                 self.occupants[*start as usize] = Occupant {
@@ -115,21 +109,17 @@ impl CellIndex {
             let observer @ ObserverState { vision, modifiers, open, .. } =
                 &observers[slot as usize];
             debug_assert_eq!(observer.window(), vision.window(), "its cast is out of date");
-            let occupancy = &self.maps[vision.map.index()];
-            let mut note = |block: usize, mut cells: u64| {
-                while cells != 0 {
-                    pairs.push((slot, occupancy.number_of(block, cells & cells.wrapping_neg())));
-                    cells &= cells - 1;
-                }
-            };
-            if !modifiers.sees_only_open_cells {
-                // A part of a tile can show where its centre does not, so the open cells are no guide.
-                occupancy.for_each_block(observer.window(), |block, index, word| {
-                    let in_reach = |cell| bit_of(cell) * u64::from(vision.may_reach(cell));
-                    note(index, block_tiles(block, word).map(in_reach).sum());
-                });
+            let note = |number| pairs.push((slot, number));
+            if modifiers.sees_only_open_cells {
+                self.occupancy.for_each_overlap(vision.space, open, note);
             } else {
-                occupancy.for_each_overlap(open, note);
+                // A part of a tile can show where its centre does not, so the open cells are no guide.
+                let in_reach = |block, word| {
+                    block_tiles(block, word)
+                        .map(|cell| bit_of(cell) * u64::from(vision.may_reach(cell)))
+                        .sum()
+                };
+                self.occupancy.for_each_in(vision.space, observer.window(), in_reach, note);
             }
         }
         cache::warm_up(pairs.iter().map(|&(_, cell)| self.starts[cell as usize].into()));

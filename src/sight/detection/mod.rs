@@ -22,10 +22,10 @@ pub(crate) use band_index::BandIndex;
 pub(crate) use lists::Lists;
 pub(crate) use search::{SearchInputs, TargetSearch};
 use selection::Selection;
-pub(crate) use team_changes::Announced;
+
 pub(super) use {
     sees::list_targets,
-    tags::{plugin, tag_targets},
+    tags::{note_added_tag, note_removed_tag, plugin, tag_targets},
     team_changes::announce_changes,
 };
 

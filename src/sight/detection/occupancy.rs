@@ -1,109 +1,128 @@
-//! Which cells of a map or a world have targets.
+//! Which cells of each space have targets.
 
 use bevy::prelude::*;
 
-use crate::geometry::{BitGrid, Bounds, Pages, block_tiles, index_in_page, page_cells, page_of};
+use crate::{
+    grid::{BitGrid, Bounds, Grid},
+    space::{SpaceId, Spaces},
+};
 
 /// A word for each block, with the alignment of an observer's open cells.
 #[derive(Default)]
 pub(super) struct Occupancy {
-    /// The cells of a map. For a world it is a column of pages, of which the first stays empty.
-    cells: BitGrid,
-    /// The index of each page's first block. A map has none.
-    pages: Option<Pages<u32>>,
+    /// By space, the index of each page in `pages`.
+    spaces: Vec<Grid<u32>>,
+    pages: Vec<Page>,
+}
+
+pub(super) struct Page {
+    pub cells: BitGrid,
     /// The number of each occupied block's first cell.
-    pub first_number: Vec<u32>,
+    pub first_numbers: Vec<u32>,
+}
+
+impl Page {
+    /// The number of an occupied cell, which is given as its bit in a block.
+    #[inline]
+    pub fn number_of(&self, block: usize, bit: u64) -> u32 {
+        self.first_numbers[block] + (self.cells.words()[block] & (bit - 1)).count_ones()
+    }
+
+    #[inline(always)]
+    fn for_each_number(&self, block: usize, mut cells: u64, visit: &mut impl FnMut(u32)) {
+        while cells != 0 {
+            visit(self.number_of(block, cells & cells.wrapping_neg()));
+            cells &= cells - 1;
+        }
+    }
+}
+
+/// A block, by the index of its page and its index there.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlockIndex {
+    pub page: u32,
+    pub block: u32,
 }
 
 impl Occupancy {
-    /// Suits it to the cells of a map, or with `None` to a world. Its words must all be 0.
-    pub fn prepare(&mut self, extent: Option<Bounds>) {
-        match (extent, &mut self.pages) {
-            (None, Some(pages)) => pages.clear(),
-            (None, None) => {
-                *self = Self { pages: Some(default()), ..default() };
-                self.add_pages();
+    /// Empties the `occupied` blocks, which are all that have targets, and suits it to the spaces.
+    pub fn clear(&mut self, occupied: &[BlockIndex], spaces: &Spaces) {
+        let mut used_pages = 0;
+        let mut is_used = vec![false; if self.pages.len() > 16 { self.pages.len() } else { 0 }];
+        for &BlockIndex { page, block } in occupied {
+            self.pages[page as usize].cells.words_mut()[block as usize] = 0;
+            if let Some(is_used) = is_used.get_mut(page as usize) {
+                used_pages += usize::from(!std::mem::replace(is_used, true));
             }
-            (Some(cells), None) if cells.blocks() == self.cells.blocks() => {}
-            (Some(_), _) => *self = default(),
+        }
+        // An id may have passed to another space since the last search, and units leave pages behind.
+        self.spaces.resize_with(spaces.id_limit(), default);
+        let fits =
+            spaces.iter().all(|(id, space)| self.spaces[id.index()].extent() == space.extent);
+        if !fits || self.pages.len() > 4 * used_pages + 16 {
+            self.pages.clear();
+            self.spaces.fill_with(default);
+            for (id, space) in spaces.iter() {
+                self.spaces[id.index()] = Grid::new(space.extent);
+            }
         }
     }
 
-    /// The index of a cell's block, which is given room if need be. The cell must be within `bounds`.
+    /// The block of a cell, which is given room if need be.
     #[inline]
-    pub fn make_room(&mut self, cell: IVec2, bounds: Bounds) -> Option<usize> {
-        let Some(pages) = &mut self.pages else {
-            if self.first_number.is_empty() {
-                self.cells = BitGrid::new(bounds);
-                self.first_number = vec![0; self.cells.words().len()];
-            }
-            return self.cells.index_of(cell >> 3);
-        };
-        let next = 64 * (pages.len() as u32 + 1);
-        let first = *pages.entry(page_of(cell)).or_insert(next) as usize;
-        if first == self.first_number.len() {
-            self.add_pages();
-        }
-        Some(first + index_in_page(cell >> 3))
-    }
-
-    #[cold]
-    fn add_pages(&mut self) {
-        let rows = 2 * self.first_number.len() as i32 + 64;
-        let mut larger = BitGrid::new(Bounds::new(IVec2::ZERO, ivec2(63, rows - 1)));
-        larger.union_with(&self.cells);
-        self.first_number.resize(larger.words().len(), 0);
-        self.cells = larger;
+    pub fn make_room(&mut self, space: SpaceId, cell: IVec2) -> Option<BlockIndex> {
+        let page = *self.spaces[space.index()].at_or_make(cell, |covered| {
+            let cells = BitGrid::new(covered);
+            self.pages.push(Page { first_numbers: vec![0; cells.words().len()], cells });
+            self.pages.len() as u32 - 1
+        });
+        let block = self.pages[page as usize].cells.index_of(cell >> 3)? as u32;
+        Some(BlockIndex { page, block })
     }
 
     #[inline]
-    pub fn word_mut(&mut self, block: usize) -> &mut u64 {
-        &mut self.cells.words_mut()[block]
+    pub fn page_mut(&mut self, index: BlockIndex) -> &mut Page {
+        &mut self.pages[index.page as usize]
     }
 
+    /// Visits the occupied cells among those that `wanted` gives for each block of `area`, by number.
     #[inline]
-    pub fn number_of(&self, block: usize, bit: u64) -> u32 {
-        self.first_number[block] + (self.cells.words()[block] & (bit - 1)).count_ones()
-    }
-
-    /// Visits each block of `area` that has room, with its index and its word.
-    #[inline]
-    pub fn for_each_block(&self, area: Bounds, mut visit: impl FnMut(IVec2, usize, u64)) {
-        let words = self.cells.words();
-        let Some(pages) = &self.pages else {
-            for block in area.blocks().intersect(self.cells.blocks()).iter() {
-                self.cells.index_of(block).inspect(|&index| visit(block, index, words[index]));
-            }
-            return;
-        };
-        pages.for_each_under(area, |page, &first| {
-            for block in area.intersect(page_cells(page)).blocks().iter() {
-                let index = first as usize + index_in_page(block);
-                visit(block, index, words[index]);
+    pub fn for_each_in(
+        &self,
+        space: SpaceId,
+        area: Bounds,
+        wanted: impl Fn(IVec2, u64) -> u64,
+        mut visit: impl FnMut(u32),
+    ) {
+        self.spaces[space.index()].for_each_under(area, |covered, &page| {
+            let page = &self.pages[page as usize];
+            let blocks = area.blocks().intersect(covered.blocks());
+            for y in blocks.min.y..blocks.max.y + 1 {
+                let Some(first) = page.cells.index_of(blocks.min.with_y(y)) else { continue };
+                for (index, x) in (first..).zip(blocks.min.x..blocks.max.x + 1) {
+                    page.for_each_number(
+                        index,
+                        wanted(ivec2(x, y), page.cells.words()[index]),
+                        &mut visit,
+                    );
+                }
             }
         });
     }
 
-    /// Visits each block in which some of `open` are occupied, with its index and those cells.
+    /// Visits the occupied cells of `open`, by number.
     #[inline]
-    pub fn for_each_overlap(&self, open: &BitGrid, mut visit: impl FnMut(usize, u64)) {
-        let Some(pages) = &self.pages else { return self.cells.for_each_overlap(open, visit) };
-        let words = self.cells.words();
-        let Some(starts) = open.page_starts(|page| pages.get(&page).map_or(0, |&it| it as usize))
-        else {
-            return self.for_each_block(open.bounds(), |block, index, word| {
-                visit(index, word & open.word(block));
-            });
-        };
-        // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
-        let mut overlaps = 0;
-        open.for_each_word(|x, y, word| {
-            overlaps |=
-                u64::from(words[open.paged_index(&starts, x, y)] & word != 0) << (y * 8 + x);
-        });
-        for block in block_tiles(IVec2::ZERO, overlaps) {
-            let index = open.paged_index(&starts, block.x as usize, block.y as usize);
-            visit(index, words[index] & open.word(open.blocks().min + block));
+    pub fn for_each_overlap(&self, space: SpaceId, open: &BitGrid, mut visit: impl FnMut(u32)) {
+        match self.spaces[space.index()].holding(open.bounds()) {
+            Some(&page) => {
+                let page = &self.pages[page as usize];
+                page.cells.for_each_overlap(open, |block, cells| {
+                    page.for_each_number(block, cells, &mut visit)
+                });
+            }
+            None => {
+                self.for_each_in(space, open.bounds(), |block, word| word & open.word(block), visit)
+            }
         }
     }
 }

@@ -196,15 +196,16 @@ impl Search<'_> {
         seen.truncate(seen_count);
 
         unsettled.clear();
+        let layout = &self.inputs.environment.spaces[vision.space].layout;
         if self.by_band.count() > 0 {
-            self.by_band.find(vision.map, observer.window(), unsettled);
+            self.by_band.find(vision.space, layout, observer.window(), unsettled);
         }
         unsettled.extend(nearby.iter().map(|it| it.index));
         *test_count += 2 * unsettled.len();
         let may_see = vision.rough_test();
         keep(unsettled, |index| {
             let target = &self.targets[index as usize];
-            (!target.covered.is_empty() | may_see(&target.position, target.radius))
+            (!target.covered.is_empty() | layout.wraps() | may_see(&target.position, target.radius))
                 & (!seen_by[index as usize].covers(side) | is_listed(index))
         });
         let rule = observer.rule(self.inputs.environment);

@@ -71,12 +71,12 @@ impl TargetSearch {
         let (typical, count) = (&observers[typical as usize], searchers.len());
         by_band.reset(typical.window().size().y);
         by_cell.fill(environment, targets, |index, target| {
-            by_band.push(index, target.map, target.cells(&environment.maps));
+            by_band.push(index, target.space, target.cells(&environment.spaces));
         });
         by_band.sort();
         let mut searchers = searchers;
         if by_band.count() > count / 4 {
-            environment.obstacles(typical.vision.map).warm_up(count);
+            environment.obstacles(typical.vision.space).warm_up(count);
             sort_by_place(observers, searchers, by_place);
             sorted_searchers.clear();
             sorted_searchers.extend(by_place.iter().map(|&key| key as u32));

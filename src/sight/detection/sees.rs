@@ -9,7 +9,7 @@ use bevy::{
 use super::Lists;
 use crate::{
     placement::Roster,
-    sight::{ObserverState, SightChanges},
+    sight::{Keys, ObserverState, SightChanges, TargetList},
 };
 
 /// Lists the targets that one observer sees, and turns on its [`Spotted`] and [`Lost`] events.
@@ -34,9 +34,8 @@ use crate::{
 #[type_path = "bevy_sightline"]
 pub struct Sees {
     enemies_only: bool,
-    /// Sorted.
     #[reflect(ignore)]
-    targets: Vec<Entity>,
+    pub(crate) targets: TargetList,
 }
 
 impl Sees {
@@ -53,28 +52,22 @@ impl Sees {
 
     /// Whether this target is seen.
     pub fn contains(&self, target: Entity) -> bool {
-        self.targets.binary_search(&target).is_ok()
+        self.targets.contains(target)
     }
 
-    /// The targets seen, in the order of their `Entity`.
+    /// The targets seen, in the order of their [`SightKey`](crate::SightKey), or else of their `Entity`.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Entity> + '_ {
-        self.targets.iter().copied()
+        self.targets.in_order().iter().copied()
     }
 
     /// How many targets are seen.
     pub fn len(&self) -> usize {
-        self.targets.len()
+        self.targets.by_id().len()
     }
 
     /// Whether no target is seen.
     pub fn is_empty(&self) -> bool {
-        self.targets.is_empty()
-    }
-
-    pub(crate) fn restore(&mut self, targets: impl Iterator<Item = Entity>) {
-        self.targets = targets.collect();
-        self.targets.sort_unstable();
-        self.targets.dedup();
+        self.targets.by_id().is_empty()
     }
 
     pub(crate) fn lists_only_enemies(&self) -> bool {
@@ -85,7 +78,7 @@ impl Sees {
 /// A cloned entity has seen nothing yet, so it gets a `Spotted` for each target.
 fn clone_empty(source: &SourceComponent, context: &mut ComponentCloneCtx) {
     if let Some(&Sees { enemies_only, .. }) = source.read() {
-        context.write_target_component(Sees { enemies_only, targets: Vec::new() });
+        context.write_target_component(Sees { enemies_only, targets: default() });
     }
 }
 
@@ -124,17 +117,21 @@ pub struct Lost {
 pub(crate) fn list_targets(
     (changes, observers, lists): (Res<SightChanges>, Res<Roster<ObserverState>>, Res<Lists>),
     mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
+    keys: Res<Keys>,
     mut events: Local<Vec<(Entity, bool, Entity)>>,
     mut commands: Commands,
 ) {
+    if keys.have_changed {
+        all.iter_mut().for_each(|(_, mut sees)| sees.targets.reorder(&keys));
+    }
     if !changes.has_any {
         return;
     }
     for (observer, mut sees) in &mut all {
         let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.of(slot));
-        let Some(now) = now.filter(|&now| sees.targets != now) else { continue };
+        let Some(now) = now.filter(|&now| sees.targets.by_id() != now) else { continue };
         // Both are sorted, so one pass finds what only one of them has.
-        let (mut old, mut new) = (&sees.targets[..], now);
+        let (mut old, mut new) = (sees.targets.by_id(), now);
         loop {
             let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
             (old, new) = (&old[same..], &new[same..]);
@@ -145,10 +142,16 @@ pub(crate) fn list_targets(
             };
             events.push((observer, is_seen, target));
         }
-        now.clone_into(&mut sees.targets);
+        sees.targets.set(now, &keys);
     }
     // The order of a query depends on the past, which a rollback does not repeat.
-    events.sort_by_key(|event| (event.0, event.1));
+    if keys.is_empty() {
+        events.sort_by_key(|&(observer, is_seen, _)| (observer, is_seen));
+    } else {
+        events.sort_by_cached_key(|&(observer, is_seen, target)| {
+            (keys.rank(observer), is_seen, keys.rank(target))
+        });
+    }
     for (observer, is_seen, target) in events.drain(..) {
         if is_seen {
             commands.trigger(Spotted { observer, target });

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::{
-    geometry::{CellMarks, MarkKey},
+    grid::{CellMarks, MarkKey},
     placement::Roster,
     sight::{Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask},
 };
@@ -45,7 +45,7 @@ impl Selection {
         self.stale_count = self.slots.len();
 
         let places = self.slots.iter().map(|&slot| &targets[slot as usize]);
-        let places = places.map(|target| (target.map, target.cells(&environment.maps)));
+        let places = places.map(|target| (target.space, target.cells(&environment.spaces)));
         let places = places.chain(changes.vacated_places.iter().copied());
         index.find(places.map(|(map, cells)| (map, cells, TeamMask::ALL)), &mut self.searchers);
         // One that has gone away from all that it listed is near none of those places.
@@ -72,16 +72,16 @@ impl Selection {
         let mut has_any = false;
         for observer in self.searchers.iter().map(|&slot| &observers[slot as usize]) {
             if observer.listing.is_some() {
-                self.listed.mark(observer.vision.map.index(), observer.window().blocks());
+                self.listed.mark(observer.vision.space.index(), observer.window().blocks());
                 has_any = true;
             }
         }
         for (slot, target) in (0..).zip(targets).take_while(|_| has_any) {
-            let has = |block| self.listed.has(MarkKey::new(target.map.index(), block));
+            let has = |block| self.listed.has(MarkKey::new(target.space.index(), block));
             let is_near = if target.is_point() {
                 has(target.position.cell >> COARSER)
             } else {
-                let blocks = target.cells(&environment.maps).blocks();
+                let blocks = target.cells(&environment.spaces).blocks();
                 blocks.area() > 16 || blocks.iter().any(has)
             };
             if is_near && !changes.may_affect(target, environment) {

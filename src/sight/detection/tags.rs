@@ -1,14 +1,15 @@
 //! Writes `SeenBy` and `Visible`.
 
 use bevy::{
-    ecs::{entity_disabling::Disabled, query::QueryData, world::DeferredWorld},
+    ecs::{
+        entity_disabling::Disabled, lifecycle::HookContext, query::QueryData, world::DeferredWorld,
+    },
     prelude::*,
 };
 
 use crate::{
-    listeners,
     placement::Roster,
-    sight::{SeenBy, SightChanges, Target, TargetState, TeamMask, Teams, Visible},
+    sight::{Keys, SeenBy, SightChanges, Target, TargetState, TeamMask, Teams, Visible},
 };
 
 /// Which entities may have the wrong tags.
@@ -22,16 +23,27 @@ pub(crate) struct StaleTags {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<StaleTags>()
-        .init_resource::<super::Announced>()
+        .init_resource::<super::team_changes::Announced>()
         .add_message::<super::SeenByChanged>();
-    listeners::on_add::<Visible>(app, |world, entity| note_edit(world, entity, true));
-    listeners::on_remove::<Visible>(app, |world, entity| note_edit(world, entity, false));
 }
 
+/// The `on_add` hook of [`Visible`].
+pub(crate) fn note_added_tag(world: DeferredWorld, context: HookContext) {
+    note_edit(world, context.entity, true);
+}
+
+/// The `on_remove` hook of [`Visible`].
+pub(crate) fn note_removed_tag(world: DeferredWorld, context: HookContext) {
+    note_edit(world, context.entity, false);
+}
+
+/// Has all tags written again if this one is now wrong, which means that the game changed it.
 fn note_edit(mut world: DeferredWorld, entity: Entity, has_tag: bool) {
-    let target = world.resource::<Roster<TargetState>>().get(entity);
-    if has_tag != target.is_some_and(|it| it.seen_by.contains(world.resource::<Teams>().local)) {
-        world.resource_mut::<StaleTags>().bypass_change_detection().is_edited = true;
+    let Some(targets) = world.get_resource::<Roster<TargetState>>() else { return };
+    let local = world.resource::<Teams>().local;
+    let is_seen = targets.get(entity).is_some_and(|target| target.seen_by.contains(local));
+    if has_tag != is_seen {
+        world.resource_mut::<StaleTags>().is_edited = true;
     }
 }
 
@@ -47,6 +59,7 @@ pub(crate) fn tag_targets(
     (changes, teams): (Res<SightChanges>, Res<Teams>),
     (targets, mut stale): (Res<Roster<TargetState>>, ResMut<StaleTags>),
     mut tagged: Query<Tags, (Or<(With<Target>, With<SeenBy>, With<Visible>)>, Allow<Disabled>)>,
+    keys: Res<Keys>,
     mut commands: Commands,
 ) {
     let mut write = |tags: TagsItem| {
@@ -65,7 +78,7 @@ pub(crate) fn tag_targets(
         tagged.iter_mut().for_each(write);
     } else {
         stale.targets.extend(&changes.reread_targets);
-        stale.targets.sort_unstable();
+        keys.sort(&mut stale.targets);
         stale.targets.dedup();
         stale.targets.iter().for_each(|&target| _ = tagged.get_mut(target).map(&mut write));
     }

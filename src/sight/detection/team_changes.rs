@@ -5,12 +5,13 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use super::tags::StaleTags;
 use crate::{
     placement::Roster,
-    sight::{SightChanges, TargetState, Team, TeamMask},
+    sight::{Keys, SightChanges, TargetState, Team, TeamMask},
 };
 
 /// A team has started or stopped seeing a target: its [`SeenBy`](crate::SeenBy) has changed.
 ///
 /// It needs no [`Sees`](crate::Sees), and also comes when a target in sight is despawned or disabled.
+/// It comes when a snapshot is restored too, for whatever that changes.
 /// So it is all that a server needs to know what to send to whom.
 ///
 /// ```
@@ -35,21 +36,18 @@ pub struct SeenByChanged {
 
 /// The teams that the game has been told see each target. It lists only targets that some team sees.
 #[derive(Resource, Default)]
-pub(crate) struct Announced(pub EntityHashMap<TeamMask>);
+pub(crate) struct Announced(EntityHashMap<TeamMask>);
 
 pub(crate) fn announce_changes(
     (changes, stale): (Res<SightChanges>, Res<StaleTags>),
     (targets, mut announced): (Res<Roster<TargetState>>, ResMut<Announced>),
+    keys: Res<Keys>,
     mut messages: MessageWriter<SeenByChanged>,
     mut candidates: Local<Vec<Entity>>,
 ) {
     let Announced(announced) = announced.bypass_change_detection();
-    if changes.follows_restore {
-        candidates.extend(announced.keys().copied().chain(targets.iter().map(|it| it.0)));
-    } else {
-        candidates.extend(stale.targets.iter().chain(&changes.reread_targets));
-    }
-    candidates.sort_unstable();
+    candidates.extend(stale.targets.iter().chain(&changes.reread_targets));
+    keys.sort(&mut candidates);
     for target in candidates.drain(..) {
         let now = targets.get(target).map(|it| it.seen_by).unwrap_or_default();
         let before = if now == default() {

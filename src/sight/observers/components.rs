@@ -2,7 +2,7 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use crate::{geometry::Metric, map::Length, placement::Placement};
+use crate::{geometry::Metric, placement::Placement, space::Length};
 
 /// Makes an entity see: it reveals tiles and [`Target`](crate::Target)s to its team.
 ///

@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use super::Observer;
-use crate::{clock::Clock, map::Length, placement::Placement, sight::Target};
+use crate::{clock::Clock, placement::Placement, sight::Target, space::Length};
 
 /// Shows an area to a team for a time. It sees tiles and targets like an
 /// observer, whatever the light and haze.
@@ -68,11 +68,11 @@ fn relight(mut world: DeferredWorld, context: HookContext) {
 
 pub(crate) fn count_down_flares(
     clock: Res<Clock>,
-    mut flares: Query<(Entity, &mut Flare, &mut FlarePhase, &mut Placement)>,
+    mut flares: Query<(Entity, &mut Flare, &mut FlarePhase)>,
     lasting: Query<(), Or<(With<Observer>, With<Target>)>>,
     mut commands: Commands,
 ) {
-    for (entity, mut flare, mut phase, placement) in &mut flares {
+    for (entity, mut flare, mut phase) in &mut flares {
         if *phase != FlarePhase::Inserted {
             flare.bypass_change_detection().remaining = flare.remaining.saturating_sub(clock.delta);
         }
@@ -81,7 +81,7 @@ pub(crate) fn count_down_flares(
             continue;
         }
         *phase = FlarePhase::Spent;
-        Placement::reread(placement);
+
         if lasting.contains(entity) {
             commands.entity(entity).try_remove::<(Flare, FlarePhase)>();
         } else {

@@ -5,10 +5,10 @@ use bevy::prelude::*;
 use super::ObserverState;
 use crate::{
     cache,
-    geometry::{Bounds, CellMarks, MarkKey, set_bits},
-    map::MapId,
+    grid::{Bounds, CellMarks, MarkKey, set_bits},
     placement::Roster,
     sight::{Team, TeamMask},
+    space::SpaceId,
 };
 
 /// So many observers read most of the marks.
@@ -22,7 +22,7 @@ const MANY: usize = 2048;
 pub(crate) struct ObserverIndex {
     /// By slot.
     keys: Vec<MarkKey>,
-    owners: Vec<(MapId, Team)>,
+    owners: Vec<(SpaceId, Team)>,
     /// By class, the longest reach of a window, and the teams that have one.
     classes: [(i32, TeamMask); 32],
     classes_in_use: u64,
@@ -31,10 +31,10 @@ pub(crate) struct ObserverIndex {
     marks: CellMarks,
 }
 
-/// The plane of one class and team on one map, and how much coarser than cells it is marked.
+/// The plane of one class and team on one space, and how much coarser than cells it is marked.
 #[inline]
-fn plane_of(map: MapId, class: usize, team: Team) -> (usize, i32) {
-    (map.index() * 33 + class * 7 + usize::from(team.0), (class as i32 - 1).max(0))
+fn plane_of(space: SpaceId, class: usize, team: Team) -> (usize, i32) {
+    (space.index() * 33 + class * 7 + usize::from(team.0), (class as i32 - 1).max(0))
 }
 
 impl ObserverIndex {
@@ -52,16 +52,16 @@ impl ObserverIndex {
     #[inline]
     pub(super) fn place(&mut self, slot: usize, observer: &ObserverState) {
         let (class, vision) = (observer.extent.max(1).ilog2() as usize, &observer.vision);
-        let (plane, shift) = plane_of(vision.map, class, vision.team);
+        let (plane, shift) = plane_of(vision.space, class, vision.team);
         let (extent, teams) = &mut self.classes[class];
         (*extent, teams.0) = (observer.extent.max(*extent), teams.0 | TeamMask::of(vision.team).0);
         self.classes_in_use |= 1 << class;
         self.keys[slot] = MarkKey::new(plane, vision.cell() >> shift);
-        self.owners[slot] = (vision.map, vision.team);
+        self.owners[slot] = (vision.space, vision.team);
     }
 
     #[inline]
-    pub fn map_and_team(&self, slot: u32) -> (MapId, Team) {
+    pub fn space_and_team(&self, slot: u32) -> (SpaceId, Team) {
         self.owners[slot as usize]
     }
 
@@ -69,17 +69,18 @@ impl ObserverIndex {
     /// Each place is for the observers of some teams.
     pub fn find(
         &mut self,
-        places: impl Iterator<Item = (MapId, Bounds, TeamMask)>,
+        places: impl Iterator<Item = (SpaceId, Bounds, TeamMask)>,
         slots: &mut Vec<u32>,
     ) {
         if self.keys.len() > MANY {
             cache::warm_up_slice(self.marks.words(), |&word| word);
         }
-        places.filter(|place| !place.1.is_empty()).for_each(|(map, cells, wanted)| {
+        places.filter(|place| !place.1.is_empty()).for_each(|(space, cells, wanted)| {
             for class in set_bits(self.classes_in_use).map(|class| class as usize) {
                 let (extent, teams) = self.classes[class];
                 for team in TeamMask(teams.0 & wanted.0).iter() {
-                    let ((plane, shift), near) = (plane_of(map, class, team), cells.grown(extent));
+                    let ((plane, shift), near) =
+                        (plane_of(space, class, team), cells.grown(extent));
                     self.marks.mark(plane, Bounds::new(near.min >> shift, near.max >> shift));
                 }
             }

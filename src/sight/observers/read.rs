@@ -7,12 +7,13 @@ use super::{
     flare::FlarePhase, state::Stale,
 };
 use crate::{
-    changes::{ChangedValues, Changes},
+    changes::{ChangedValues, Changes, Edits},
     geometry::{Cone, Lattice},
-    map::{Layout, Maps},
-    obstacles::{Optics, Positions, Viewpoint, WallTest},
-    placement::{Facing, MapPose, Placement, Reading, Roster},
+    obstacles::{Optics, OpticsInputs, Positions, Viewpoint, WallTest},
+    placement::{Facing, Placement, Pose, Reading, Roster},
     sight::{AttentionInputs, Sees, SightChanges, TargetState, Team, Vision},
+    sight_layers::{Notices, Suspects},
+    space::{Layout, Spaces},
     warnings::{Fault, Warnings, check, check_amount},
 };
 
@@ -35,14 +36,26 @@ pub(crate) struct Inputs {
 
 type CanSee = Or<(With<Observer>, With<Flare>)>;
 
-type Edited = (Observer, Flare, Team, Sees, NearSense, DarkRange, ExactSight, Detector);
+type Edited = (
+    Observer,
+    Flare,
+    FlarePhase,
+    Team,
+    Sees,
+    NearSense,
+    DarkRange,
+    ExactSight,
+    Detector,
+    Notices,
+    Suspects,
+);
 
 impl InputsItem<'_, '_> {
     /// `Ok(None)` when all it had was a flare, now spent.
     #[inline]
     fn vision(
         &self,
-        pose: &MapPose,
+        pose: &Pose,
         layout: &Layout,
         old: Option<&Vision>,
         positions: &mut Positions,
@@ -77,7 +90,7 @@ impl InputsItem<'_, '_> {
         let dark_range = self.dark.copied().unwrap_or_default().0;
         let viewpoint = positions.viewpoint(self.entity, pose, &self.optics)?;
         Ok(Some(Vision {
-            map: pose.map,
+            space: pose.space,
             viewpoint: Viewpoint { wall_test, is_flare: flare.is_some(), ..viewpoint },
             facing,
             opening: opening.unwrap_or(Vec2::NEG_X),
@@ -102,17 +115,21 @@ impl InputsItem<'_, '_> {
 
 pub(crate) fn read_observers(
     (mut observers, targets): (ResMut<Roster<ObserverState>>, Res<Roster<TargetState>>),
-    (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
+    (spaces, mut changes): (Res<Spaces>, ResMut<SightChanges>),
     moved: ChangedValues<Placement, CanSee>,
-    (all, edited): (Query<Inputs>, Changes<Edited, CanSee>),
+    all: Query<Inputs, CanSee>,
+    edits: Edits<Edited, CanSee>,
+    optics_changes: Changes<OpticsInputs, CanSee>,
     newly_facing: Query<Entity, (CanSee, Added<Facing>)>,
     (mut positions, mut warnings): (Positions, Warnings),
     mut unread: Local<Vec<Entity>>,
 ) {
     let (observers, changes) =
         (observers.bypass_change_detection(), changes.bypass_change_detection());
+    edits.list(&mut unread);
+    optics_changes.list(&mut unread);
     observers.move_members(
-        &maps,
+        &spaces,
         &moved,
         &mut unread,
         #[inline(always)]
@@ -121,23 +138,22 @@ pub(crate) fn read_observers(
             changes.note_edited_observer(entity, observer.stale != Stale::Nothing);
         },
     );
-    edited.list(&mut unread);
     unread.extend(&newly_facing);
     // A team sees its observers, wherever their bodies are.
     let mark_body = |changes: &mut SightChanges, observer| {
-        let body = targets.get(observer).filter(|it| maps.contains(it.map));
-        body.inspect(|it| changes.mark_target(it, &maps));
+        let body = targets.get(observer).filter(|it| spaces.contains(it.space));
+        body.inspect(|it| changes.mark_target(it, &spaces));
     };
     observers.sync(
-        &maps,
-        unread.drain(..).filter_map(|entity| Some((entity, all.get(entity).ok()?))),
+        &spaces,
+        unread.drain(..).map(|entity| (entity, all.get(entity).ok())),
         changes,
         |changes, entity, inputs, known| {
             changes.has_any = true;
             changes.note_edited_observer(entity, true);
             mark_body(changes, entity);
-            let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
-            let (map, old) = (&maps[pose.map], known.as_ref().map(|known| &known.vision));
+            let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
+            let (map, old) = (&spaces[pose.space], known.as_ref().map(|known| &known.vision));
             let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
             let Some(vision) = warnings.accept(entity, vision, "it sees nothing").flatten() else {
                 return Reading::Unusable;

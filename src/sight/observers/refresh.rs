@@ -4,7 +4,6 @@ use bevy::prelude::*;
 
 use super::{ObserverIndex, ObserverState, state::Stale, view::ViewBuffers};
 use crate::{
-    geometry::Bounds,
     placement::Roster,
     sight::{Environment, SightChanges, TeamMask, rule::Surroundings},
     threads::Threads,
@@ -22,6 +21,7 @@ impl ObserverState {
         let (window, obstacles, relit) = (self.window(), around.obstacles, &around.light.changed);
         let have_masks_changed = || {
             around.light.has_ambient_changed
+                || obstacles.changed_ground().touches(window)
                 || obstacles.changed_haze().touches(window)
                 || obstacles.have_shapes_changed_in(window)
         };
@@ -31,22 +31,15 @@ impl ObserverState {
             let is_hidden = !changes.is_everywhere()
                 && self.stale == Stale::Nothing
                 && self.modifiers.goes_only_by_cast()
-                && !around.layout.shape().is_sheared()
                 && !(have_masks_changed() || obstacles.have_bounds_changed_in(window))
                 && buffers.casts_the_same(self, around);
             if is_hidden {
-                changes.mark_all_but_tiles(self.vision.map, window);
-                // A tile in view may have become a wall all the same, which memories must learn.
-                let seen = self.view.occupied().filter(|it| obstacles.changed_walls().has(it.0));
-                let tiles = seen.map(|(block, _)| Bounds::new(block * 8, block * 8 + 7));
-                changes
-                    .vacated_views
-                    .extend(tiles.map(|it| (self.vision.map, self.vision.team, it)));
+                changes.mark_all_but_tiles(self.vision.space, window);
             } else {
                 self.vacate(changes);
                 self.extent = self.vision.cast_disc().extent();
                 if obstacles.have_bounds_changed() {
-                    changes.mark(self.vision.map, self.window());
+                    changes.mark(self.vision.space, self.window());
                 }
             }
         } else if have_masks_changed() {
@@ -94,7 +87,7 @@ pub(crate) fn refresh_observers(
         ObserverState::warm_up(batch.iter().map(|&slot| &observers[slot as usize]), |_| []);
         for &slot in batch {
             let observer = &mut observers[slot as usize];
-            observer.look_around(environment.of(observer.vision.map), changes, &mut buffers[0]);
+            observer.look_around(environment.of(observer.vision.space), changes, &mut buffers[0]);
             if observer.stale != Stale::Nothing {
                 changes.refreshed_observers.push(slot);
                 work = observer.work().saturating_add(work);

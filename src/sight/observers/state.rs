@@ -3,13 +3,14 @@
 use bevy::prelude::*;
 
 use crate::{
-    geometry::{BitGrid, Bounds, Cone},
-    map::{MapId, MapPoint},
+    geometry::Cone,
+    grid::{BitGrid, Bounds},
     placement::Member,
     sight::{
         Environment, SightChanges, Team, Vision,
         rule::{Modifiers, Rule},
     },
+    space::{MapPoint, SpaceId, Spaces},
 };
 
 /// The fields that every update reads come first. A size of 256 would crowd those into a quarter of the cache.
@@ -26,7 +27,7 @@ pub(crate) struct ObserverState {
     /// What goes into its `Sees`, if it has one.
     pub listing: Option<Listing>,
     pub vision: Vision,
-    /// The tiles that it sees, or in a world the cells.
+    /// The cells that it sees, of the maps that are ready.
     pub view: BitGrid,
     /// The cells that walls leave open, whatever the cone, and a little past the range.
     pub open: BitGrid,
@@ -47,8 +48,8 @@ pub(crate) enum Listing {
 }
 
 impl Member for ObserverState {
-    fn map(&self) -> MapId {
-        self.vision.map
+    fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool {
+        !spaces.contains(self.vision.space)
     }
 }
 
@@ -86,7 +87,7 @@ impl ObserverState {
     #[inline]
     pub fn rule<'a>(&'a self, environment: &'a Environment) -> Rule<'a> {
         let Self { vision, modifiers, open, .. } = self;
-        Rule { vision, modifiers: *modifiers, open, around: environment.of(vision.map) }
+        Rule { vision, modifiers: *modifiers, open, around: environment.of(vision.space) }
     }
 
     /// [`Vision::window`], for an observer whose cast is up to date.
@@ -96,8 +97,8 @@ impl ObserverState {
     }
 
     #[inline]
-    pub fn view_area(&self) -> (MapId, Team, Bounds) {
-        (self.vision.map, self.vision.team, self.view.bounds())
+    pub fn view_area(&self) -> (SpaceId, Team, Bounds) {
+        (self.vision.space, self.vision.team, self.view.bounds())
     }
 
     /// Has fog and targets redone where it has seen so far. Its next cast marks where it sees then.
@@ -146,7 +147,7 @@ impl ObserverState {
     #[inline]
     pub(super) fn change_to(&mut self, new: Vision, changes: &mut SightChanges) {
         let old = self.vision;
-        let cast_of = |it: &Vision| (it.map, it.team, it.range, it.near_range, it.metric);
+        let cast_of = |it: &Vision| (it.space, it.team, it.range, it.near_range, it.metric);
         if cast_of(&new) != cast_of(&old) || !new.viewpoint.casts_like(&old.viewpoint) {
             self.vacate(changes);
         } else {

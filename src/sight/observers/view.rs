@@ -4,20 +4,21 @@ use bevy::prelude::*;
 
 use super::{ObserverState, state::Stale};
 use crate::{
-    geometry::{BitGrid, Bounds, Stencils},
-    map::MapId,
+    geometry::Stencils,
+    grid::{BitGrid, Bounds},
     obstacles::{CastBuffers, HazeBuffers},
     sight::{
         Environment, Vision,
         rule::{Modifiers, Rule, Surroundings},
     },
+    space::SpaceId,
 };
 
 /// One thread's buffers.
 #[derive(Default)]
 pub(crate) struct ViewBuffers {
     cast: CastBuffers,
-    /// For a view as cells where those are not its tiles, or for a cast on trial.
+    /// For a cast on trial.
     spare: BitGrid,
     masks: MaskBuffers,
 }
@@ -33,11 +34,11 @@ struct MaskBuffers {
 
 impl ViewBuffers {
     pub(super) fn refresh(&mut self, observer: &mut ObserverState, environment: &Environment) {
-        let around = environment.of(observer.vision.map);
+        let around = environment.of(observer.vision.space);
         match std::mem::replace(&mut observer.stale, Stale::Nothing) {
             Stale::Nothing => return,
             // The open ground has no cells to see, and no flag that allows a shortcut.
-            _ if observer.vision.map == MapId::OPEN_GROUND => {
+            _ if observer.vision.space == SpaceId::OPEN_GROUND => {
                 (observer.modifiers, observer.open, observer.view) = default();
                 return;
             }
@@ -47,16 +48,7 @@ impl ViewBuffers {
         let window = observer.window();
         let ObserverState { vision, modifiers, open, view, .. } = observer;
         *modifiers = Modifiers::new(vision, window, around);
-        let (rule, layout) = (Rule { vision, modifiers: *modifiers, open, around }, around.layout);
-        if layout.shape().is_sheared() && !around.obstacles.is_world() {
-            self.masks.find_seen_cells(rule, &mut self.spare);
-            view.reset(layout.shape().tiles_of(self.spare.bounds()).intersect(layout.tiles()));
-            for tile in self.spare.iter().filter_map(|cell| layout.tile_of(cell)) {
-                view.set(tile.as_ivec2(), true);
-            }
-        } else {
-            self.masks.find_seen_cells(rule, view);
-        }
+        self.masks.find_seen_cells(Rule { vision, modifiers: *modifiers, open, around }, view);
     }
 
     fn cast(&mut self, observer: &mut ObserverState, around: Surroundings) {
@@ -97,6 +89,8 @@ impl MaskBuffers {
         let Rule { vision, modifiers, open, around } = rule;
         let (origin, best) = (vision.cell(), vision.best_disc());
         self.stencils.copy_cut(cells, open, origin, best, around.obstacles.cast_limits(origin));
+        around.obstacles.keep_loaded(cells);
+        around.layout.keep_within_lap(origin, cells);
         if let Some(cone) = vision.cone.map(|cone| cone.rows()) {
             let near = vision.disc(vision.near_range);
             if vision.near_range < 0.0 {

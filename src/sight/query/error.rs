@@ -17,7 +17,8 @@ pub enum SightError {
     /// Sight does not cross between maps, unless they are in one world.
     #[error("the two are on different maps")]
     DifferentMaps,
-    /// The point is not finite, is a tile off its map, or names a map that is absent.
+    /// The point is not finite, is a tile off its map, or is on a map that is absent. A line
+    /// also has no answer on a map that is still loading.
     #[error("the point is not finite, or its tile or map does not exist")]
     NoSuchPlace,
     /// A length or a height is negative or not finite.

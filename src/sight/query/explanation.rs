@@ -3,12 +3,12 @@ use std::fmt;
 use bevy::prelude::*;
 
 use crate::{
-    map::{Maps, SightPlane},
     obstacles::BlockerKind,
     sight::{
         Alliances, TargetState,
         rule::{Part, Reach, Rule, Verdict},
     },
+    space::{SightPlane, Spaces},
 };
 
 /// Why an observer does or does not see a target, from [`Sight::explain`](crate::Sight::explain).
@@ -160,10 +160,11 @@ impl Explanation {
     pub(super) fn new(
         rule: Rule,
         target: &TargetState,
-        maps: &Maps,
+        spaces: &Spaces,
         alliances: &Alliances,
     ) -> Self {
         let Rule { vision, around, .. } = rule;
+        let target = &*rule.best_copy(target);
         let best @ Attempt { part, point, reach, verdict, .. } = Attempt::best(rule, target);
         let tested = vision.viewpoint.is_exact().then_some(point).into_iter().chain([part.centre]);
         let blocker = (tested.take_while(|_| !best.is_unobstructed)).find_map(|point| {
@@ -182,13 +183,14 @@ impl Explanation {
         let (obstacle, blocking_cell, blocking_entity) =
             foliage.or(obstacle).unwrap_or((Reason::Wall, None, None));
         // Seen from above, z is to the right of x.
-        let is_left_handed = maps.plane == SightPlane::XZ && !around.layout.is_mirrored();
+        let is_left_handed = spaces.plane == SightPlane::XZ && !around.layout.is_mirrored();
         Self {
             in_range: verdict.in_range,
             in_cone: verdict.in_cone,
             unobstructed: best.is_unobstructed,
             in_near_sense: verdict.in_near_sense,
-            blocking_tile: blocking_cell.and_then(|cell| Some(maps.tile_at(vision.map, cell)?.1)),
+            blocking_tile: blocking_cell
+                .and_then(|cell| Some(spaces.tile_at(vision.space, cell)?.1)),
             blocking_position: blocking_cell.map(|cell| around.layout.to_world(cell.as_vec2())),
             blocking_entity,
             obstacle,
@@ -206,7 +208,7 @@ impl Explanation {
             haze: reach.haze,
             concealment: reach.concealment,
             within_full_range: rule.judge(&at_best, &part, point).in_range,
-            is_in_world: around.obstacles.is_world(),
+            is_in_world: spaces[vision.space].is_world(),
             is_too_dark: reach.light < 1.0 && vision.dark_range < vision.range,
         }
     }

@@ -3,9 +3,10 @@
 use bevy::prelude::*;
 
 use crate::{
-    geometry::{Bounds, Disc, Metric},
-    map::{Footprint, MapPoint},
+    geometry::{Disc, Metric},
+    grid::Bounds,
     sight::{Environment, ObserverState, TargetState},
+    space::{Footprint, MapPoint},
 };
 
 /// `target` stands where the search starts, `within` is in tiles, and `maps` are those to search.
@@ -16,9 +17,9 @@ pub(super) fn nearest(
     within: f32,
     maps: &[Footprint],
 ) -> Option<IVec2> {
-    let (around, start) = (environment.of(target.map), target.position);
+    let (around, start) = (environment.of(target.space), target.position);
     let lattice = around.layout.lattice();
-    let size = target.cells(&environment.maps).size().max_element();
+    let size = target.cells(&environment.spaces).size().max_element();
     let offset = |cell: IVec2| cell.as_vec2() - start.point;
     let distance = |cell| Metric::Euclidean.length_squared(lattice, offset(cell));
 
@@ -27,12 +28,16 @@ pub(super) fn nearest(
     loop {
         let disc = Disc::new(lattice, Metric::Euclidean, radius);
         let area = Bounds::around(start.cell, disc.extent() + 1);
+        let may_see = |watcher: &ObserverState, cells| {
+            around.layout.wraps() || watcher.window().overlaps(cells)
+        };
         let near: Vec<_> =
-            watchers.iter().filter(|it| it.window().overlaps(area.grown(size))).collect();
+            watchers.iter().filter(|watcher| may_see(watcher, area.grown(size))).collect();
         let is_seen = |cell| {
             let target = TargetState { position: MapPoint::centre_of(cell), ..*target };
-            let cells = target.cells(&environment.maps);
-            near.iter().any(|it| it.window().overlaps(cells) && it.rule(environment).sees(&target))
+            let cells = target.cells(&environment.spaces);
+            near.iter()
+                .any(|watcher| may_see(watcher, cells) && watcher.rule(environment).sees(&target))
         };
         let cells_of = |&map: &Footprint| {
             area.intersect(map.cells()).iter().filter(move |&it| map.tile_of(it).is_some())

@@ -3,7 +3,7 @@
 mod error;
 mod explanation;
 mod hiding_place;
-mod noise;
+
 mod outline;
 mod point;
 mod ray;
@@ -11,9 +11,19 @@ mod wedge;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
+use super::{
+    Environment, Keys, ObserverState, TargetState, Team, Teams, rule::Rule, sense::SenseState,
+    targets::cells_within,
+};
+use crate::{
+    obstacles::{Viewpoint, WallTest},
+    placement::{CoveredTiles, Roster},
+    space::{Length, MapId, MapPoint, SpaceId},
+};
+
 pub use error::SightError;
 pub use explanation::{Explanation, Reason};
-pub use noise::NoiseExplanation;
+
 pub use point::SightPoint;
 pub use ray::RayHit;
 
@@ -22,16 +32,6 @@ pub(crate) use point::Coordinates;
 pub(crate) use {
     outline::polygon as view_polygon,
     wedge::{Piece, Slice, Wedge, slices},
-};
-
-use super::{
-    Environment, Hearer, ObserverState, TargetState, Team, Teams, rule::Rule, senses::SenseState,
-    targets::cells_within,
-};
-use crate::{
-    map::{Footprint, Length, MapId, MapPoint},
-    obstacles::{Viewpoint, WallTest},
-    placement::{CoveredTiles, Roster},
 };
 
 /// Answers questions about sight, as things stood at the last sight update.
@@ -53,12 +53,13 @@ use crate::{
 #[doc(alias = "LOS", alias = "line of sight")]
 #[derive(SystemParam)]
 pub struct Sight<'w> {
-    environment: Environment<'w>,
+    pub(crate) environment: Environment<'w>,
     teams: Res<'w, Teams>,
     observers: Res<'w, Roster<ObserverState>>,
     targets: Res<'w, Roster<TargetState>>,
     senses: Res<'w, Roster<SenseState>>,
-    hearers: Res<'w, Roster<Hearer>>,
+    pub(crate) hearers: Res<'w, Roster<crate::hearing::Hearer>>,
+    pub(crate) keys: Res<'w, Keys>,
 }
 
 impl Sight<'_> {
@@ -66,7 +67,7 @@ impl Sight<'_> {
     /// [`SeenBy`](crate::SeenBy). An entity sees itself, though its `Sees` leaves it out.
     pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
         let (state, mut body) = (self.observer(observer)?, *self.target(target)?);
-        if state.vision.map != body.map {
+        if state.vision.space != body.space {
             return Err(SightError::DifferentMaps);
         }
         if observer == target {
@@ -74,7 +75,7 @@ impl Sight<'_> {
         }
         let rule = state.rule(&self.environment);
         let mut explanation =
-            Explanation::new(rule, &body, &self.environment.maps, &self.teams.alliances);
+            Explanation::new(rule, &body, &self.environment.spaces, &self.teams.alliances);
         explanation.is_noticed |= observer == target;
         explanation.is_sensed = self.is_sensed(observer, target, &body);
         Ok(explanation)
@@ -84,18 +85,19 @@ impl Sight<'_> {
     /// [`is_seen`](Explanation::is_seen) says whether the sense finds the target.
     pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
         let sense = self.senses.get(entity).ok_or(SightError::NotAnObserver(entity))?;
-        let (body, maps) = (self.target(target)?, &self.environment.maps);
-        if sense.0.map != body.map {
+        let (body, spaces) = (self.target(target)?, &self.environment.spaces);
+        if sense.0.space != body.space {
             return Err(SightError::DifferentMaps);
         }
-        let explain = |rule: Rule| Explanation::new(rule, body, maps, &self.teams.alliances);
+        let explain = |rule: Rule| Explanation::new(rule, body, spaces, &self.teams.alliances);
         let mut explanation = sense.with_rule(&self.environment, explain);
         explanation.is_sensed = self.is_sensed(entity, target, body);
         Ok(explanation)
     }
 
     fn is_sensed(&self, entity: Entity, target: Entity, body: &TargetState) -> bool {
-        let sense = self.senses.get(entity).filter(|it| entity != target && it.0.map == body.map);
+        let sense =
+            self.senses.get(entity).filter(|it| entity != target && it.0.space == body.space);
         sense.is_some_and(|sense| sense.with_rule(&self.environment, |rule| rule.sees(body)))
     }
 
@@ -112,9 +114,11 @@ impl Sight<'_> {
         let (map, from, to) = self.line_between(from.into(), to.into())?;
         let (from, obstacles) =
             (Viewpoint { wall_test: WallTest::Cells, ..from }, self.environment.of(map).obstacles);
-        Ok(obstacles.is_cell_open(&from, &to)
-            && obstacles.is_unshaded(&from, &to)
-            && (!obstacles.has_foliage() || obstacles.foliage_between(&from, to.cell).is_none()))
+        Ok(self.copies_of(map, &from, to).any(|to| {
+            obstacles.is_cell_open(&from, &to)
+                && obstacles.is_unshaded(&from, &to)
+                && (!obstacles.has_foliage() || obstacles.foliage_between(&from, to.cell).is_none())
+        }))
     }
 
     /// How high the ground is at a place, in tiles.
@@ -140,7 +144,7 @@ impl Sight<'_> {
     /// the world's name.
     pub fn map_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<&str, SightError> {
         let (space, position) = self.locate(point)?;
-        let name = self.environment.maps.name_at(space, position.cell);
+        let name = self.environment.spaces.name_at(space, position.cell);
         name.map(|name| &**name).ok_or(SightError::NoSuchPlace)
     }
 
@@ -153,7 +157,7 @@ impl Sight<'_> {
     pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<UVec2, SightError> {
         let (map, position) = self.locate(point)?;
         self.environment
-            .maps
+            .spaces
             .tile_at(map, position.cell)
             .map(|it| it.1)
             .ok_or(SightError::NoSuchPlace)
@@ -162,7 +166,7 @@ impl Sight<'_> {
     /// The world position of the centre of the tile at a place.
     pub fn tile_center<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<Vec2, SightError> {
         let (map, position) = self.locate(point)?;
-        Ok(self.environment.maps[map].layout.to_world(position.cell.as_vec2()))
+        Ok(self.environment.spaces[map].layout.to_world(position.cell.as_vec2()))
     }
 
     /// The observers that would see a target at a place.
@@ -175,12 +179,17 @@ impl Sight<'_> {
         like: Option<Entity>,
     ) -> Result<Vec<Entity>, SightError> {
         let target = self.stand_in(point, like)?;
-        let cells = target.cells(&self.environment.maps);
+        let cells = target.cells(&self.environment.spaces);
+        let wraps = self.environment.spaces[target.space].layout.wraps();
         let sees = |observer: &ObserverState| {
-            observer.window().overlaps(cells) && observer.rule(&self.environment).sees(&target)
+            (wraps || observer.window().overlaps(cells))
+                && observer.rule(&self.environment).sees(&target)
         };
-        let others = self.observers_on(target.map, like);
-        Ok(others.filter(|(_, observer)| sees(observer)).map(|(entity, _)| entity).collect())
+        let others = self.observers_on(target.space, like);
+        let mut seeing: Vec<_> =
+            others.filter(|(_, observer)| sees(observer)).map(|(entity, _)| entity).collect();
+        self.keys.sort(&mut seeing);
+        Ok(seeing)
     }
 
     /// The floor tile nearest to a place, and at most `within` from it, at whose centre a team and
@@ -198,11 +207,11 @@ impl Sight<'_> {
         within: impl Into<Length>,
         like: Option<Entity>,
     ) -> Result<Option<UVec2>, SightError> {
-        let (target, maps) = (self.stand_in(point, like)?, &self.environment.maps);
-        let map = maps.tile_at(target.map, target.position.cell).map_or(target.map, |(map, _)| map);
-        let footprint = maps[map].footprint();
-        let cell = self.nearest_unseen_cell(&target, team, within.into(), like, &[footprint])?;
-        Ok(cell.and_then(|cell| footprint.tile_of(cell)))
+        let (target, spaces) = (self.stand_in(point, like)?, &self.environment.spaces);
+        let under = spaces.tile_at(target.space, target.position.cell).map(|(map, _)| map);
+        let map = under.or(spaces[target.space].only_map());
+        let cell = self.nearest_unseen_cell(&target, team, within.into(), like, map.as_slice())?;
+        Ok(cell.and_then(|cell| Some(spaces.tile_at(target.space, cell)?.1)))
     }
 
     /// The world position of the centre of that tile, on any loaded map of a world.
@@ -213,12 +222,12 @@ impl Sight<'_> {
         within: impl Into<Length>,
         like: Option<Entity>,
     ) -> Result<Option<Vec2>, SightError> {
-        let (target, maps) = (self.stand_in(point, like)?, &self.environment.maps);
-        let (layout, within) = (&maps[target.map].layout, within.into());
+        let (target, spaces) = (self.stand_in(point, like)?, &self.environment.spaces);
+        let (layout, within) = (&spaces[target.space].layout, within.into());
         let reach = cells_within(within.in_tiles(layout, "").unwrap_or(0.0), target.position.cell);
-        let mut footprints = Vec::new();
-        maps.for_each_map_in(target.map, reach, |map| footprints.push(maps[map].footprint()));
-        let cell = self.nearest_unseen_cell(&target, team, within, like, &footprints)?;
+        let mut maps = Vec::new();
+        spaces[target.space].for_each_map_in(reach, |map| maps.push(map));
+        let cell = self.nearest_unseen_cell(&target, team, within, like, &maps)?;
         Ok(cell.map(|cell| layout.to_world(cell.as_vec2())))
     }
 
@@ -228,14 +237,25 @@ impl Sight<'_> {
         team: Team,
         within: Length,
         like: Option<Entity>,
-        maps: &[Footprint],
+        maps: &[MapId],
     ) -> Result<Option<IVec2>, SightError> {
-        let layout = &self.environment.maps[target.map].layout;
+        let layout = &self.environment.spaces[target.space].layout;
         let within = within.in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
         let side = self.teams.alliances.side_of(team);
-        let observers = self.observers_on(target.map, like).map(|(_, observer)| observer);
+        let observers = self.observers_on(target.space, like).map(|(_, observer)| observer);
         let watchers: Vec<_> = observers.filter(|it| side.contains(it.vision.team)).collect();
-        Ok(hiding_place::nearest(&self.environment, &watchers, target, within, maps))
+        let copies = maps.iter().flat_map(|&map| {
+            let footprint = self.environment.spaces[map].footprint;
+            let laps = layout.laps_onto(footprint.cells(), layout.tiles().grown(1));
+            laps.map(move |lap| footprint.shifted(lap))
+        });
+        Ok(hiding_place::nearest(
+            &self.environment,
+            &watchers,
+            target,
+            within,
+            &Vec::from_iter(copies),
+        ))
     }
 
     /// The area in which an observer sees a plain target, as triangles in the world.
@@ -267,12 +287,12 @@ impl Sight<'_> {
 
     fn observers_on(
         &self,
-        map: MapId,
+        map: SpaceId,
         except: Option<Entity>,
     ) -> impl Iterator<Item = (Entity, &ObserverState)> {
         self.observers
             .iter()
-            .filter(move |&(entity, it)| it.vision.map == map && Some(entity) != except)
+            .filter(move |&(entity, it)| it.vision.space == map && Some(entity) != except)
     }
 
     fn stand_in<'a>(
@@ -285,6 +305,6 @@ impl Sight<'_> {
         let model =
             like.map(|target| self.target(target)).transpose()?.copied().unwrap_or_default();
         let height = point.height()?.unwrap_or(model.height);
-        Ok(TargetState { map, position, height, covered: CoveredTiles::NONE, ..model })
+        Ok(TargetState { space: map, position, height, covered: CoveredTiles::NONE, ..model })
     }
 }

@@ -21,9 +21,7 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
         let steps = Lattice::Hex.steps();
         let hexagon: Vec<_> =
             (0..6).map(|i| (steps[i] + steps[(i + 1) % 6]).as_vec2() / 3.0).collect();
-        let (shape, is_world) = (around.layout.shape(), around.obstacles.is_world());
-        let cells = observer.view.iter().map(|it| if is_world { it } else { shape.cell_at(it) });
-        for cell in cells.filter(|&cell| around.obstacles.is_loaded(cell)) {
+        for cell in observer.view.iter() {
             add_convex(cell.as_vec2(), &hexagon);
         }
         return triangles;

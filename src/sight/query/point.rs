@@ -5,9 +5,9 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use super::{Sight, SightError};
 use crate::{
     geometry::USUAL_HEIGHT,
-    map::{MapId, MapPoint},
     obstacles::{Aim, Viewpoint, check_height},
     placement::CoveredTiles,
+    space::{MapPoint, SpaceId},
 };
 
 /// A place to ask [`Sight`](crate::Sight) about: a world position (`Vec2`, `Vec3`), a tile
@@ -121,46 +121,63 @@ impl Sight<'_> {
     pub(crate) fn locate<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
-    ) -> Result<(MapId, MapPoint), SightError> {
-        let (point, maps) = (point.into(), &self.environment.maps);
-        let named = point
-            .map
-            .map(|name| maps.map_or_world_named(name).ok_or(SightError::NoSuchPlace))
-            .transpose()?;
+    ) -> Result<(SpaceId, MapPoint), SightError> {
+        let point = point.into();
+        let spaces = &self.environment.spaces;
+        let named =
+            point.map.map(|name| spaces.named(name).ok_or(SightError::NoSuchPlace)).transpose()?;
         let at_position = |world: Vec2| {
-            let space = named.map_or_else(|| maps.at(world).0, |named| maps[named].space);
-            (space, maps[space].layout.try_snap(maps[space].layout.to_lattice(world)))
+            let space = named.map_or_else(|| spaces.at(world).0, |named| named.space);
+            let layout = &spaces[space].layout;
+            (space, layout.try_snap(layout.to_lattice(world)))
         };
-        let (map, position) = match point.at {
+        let (space, position) = match point.at {
             Coordinates::World(world) => at_position(world),
-            Coordinates::WorldIn3d(world) => at_position(maps.plane.project(world)),
+            Coordinates::WorldIn3d(world) => at_position(spaces.plane.project(world)),
             Coordinates::Tile(tile) => {
-                let map = &maps[named.unwrap_or_else(|| maps.main())];
+                let scope = named.unwrap_or_else(|| spaces.main());
                 // The open ground and a world have no size, and so no tile is off them.
-                let size = map.layout.grid.size;
-                (
-                    map.space,
-                    map.point_on(tile).filter(|_| size == UVec2::ZERO || tile.cmplt(size).all()),
-                )
+                let is_on_map =
+                    scope.map.is_none_or(|map| tile.cmplt(spaces[map].footprint.size).all());
+                (scope.space, spaces.point_on(scope, tile).filter(|_| is_on_map))
             }
             Coordinates::Entity(entity) => {
                 let eye = self
                     .observers
                     .get(entity)
-                    .map(|it| (it.vision.map, it.vision.viewpoint.position));
-                let body = self.target(entity).map(|target| (target.map, target.position));
-                let (map, position) = body.or_else(|error| eye.ok_or(error))?;
-                (map, Some(position).filter(|_| named.is_none_or(|named| maps[named].space == map)))
+                    .map(|state| (state.vision.space, state.vision.viewpoint.position));
+                let body = self.target(entity).map(|target| (target.space, target.position));
+                let (space, position) = body.or_else(|error| eye.ok_or(error))?;
+                let is_on_named = named.is_none_or(|named| named.space == space);
+                return is_on_named.then_some((space, position)).ok_or(SightError::NoSuchPlace);
             }
         };
-        position.map(|position| (map, position)).ok_or(SightError::NoSuchPlace)
+        let position =
+            position.filter(|_| spaces.contains(space)).ok_or(SightError::NoSuchPlace)?;
+        Ok((space, position.shifted(-spaces[space].layout.lap_of(position.cell))))
+    }
+
+    /// The end of a line, or on a map that wraps each of its copies within one lap, nearest first.
+    pub(super) fn copies_of(
+        &self,
+        space: SpaceId,
+        from: &Viewpoint,
+        to: Aim,
+    ) -> impl Iterator<Item = Aim> {
+        let layout = &self.environment.spaces[space].layout;
+        layout.laps_towards(to.cell, from.position.cell).into_iter().map(move |lap| Aim {
+            point: to.point + lap.as_vec2(),
+            cell: to.cell + lap,
+            own_tiles: to.own_tiles.shifted(lap, layout.shape()),
+            ..to
+        })
     }
 
     /// Where an entity would be that stood at a place.
     pub(crate) fn stand_at<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
-    ) -> Result<(MapId, MapPoint), SightError> {
+    ) -> Result<(SpaceId, MapPoint), SightError> {
         let (map, position) = self.locate(point)?;
         Ok((map, self.environment.of(map).obstacles.off_wall_face(position, CoveredTiles::NONE)))
     }
@@ -170,10 +187,14 @@ impl Sight<'_> {
         &self,
         from: SightPoint,
         to: SightPoint,
-    ) -> Result<(MapId, Viewpoint, Aim), SightError> {
+    ) -> Result<(SpaceId, Viewpoint, Aim), SightError> {
         let ((map, start), (other_map, end)) = (self.stand_at(from)?, self.stand_at(to)?);
         if map != other_map {
             return Err(SightError::DifferentMaps);
+        }
+        // Its walls are still to come, so any answer might be a line through one.
+        if self.environment.spaces.is_loading(map) {
+            return Err(SightError::NoSuchPlace);
         }
         let roles = |point: SightPoint| match point.at {
             Coordinates::Entity(entity) => {

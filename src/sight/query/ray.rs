@@ -52,7 +52,12 @@ impl Sight<'_> {
         let from = Viewpoint { wall_test: WallTest::Exact, ..viewpoint };
         let to = Aim { is_stopped_by_its_place: !to.is_entity(), ..aim };
         let around = self.environment.of(map);
-        Ok(around.obstacles.first_blocker(&from, &to).map(|blocker| {
+        let mut nearest_hit = None;
+        for to in self.copies_of(map, &from, to) {
+            let Some(blocker) = around.obstacles.first_blocker(&from, &to) else { return Ok(None) };
+            nearest_hit.get_or_insert((to, blocker));
+        }
+        Ok(nearest_hit.map(|(to, blocker)| {
             let (start, [low, high]) =
                 (from.position.point, around.obstacles.line_heights(&from, &to));
             let offset = (to.point - start) * blocker.share;
@@ -63,7 +68,7 @@ impl Sight<'_> {
                 reason: blocker.kind.into(),
                 tile: blocker
                     .cell
-                    .and_then(|cell| Some(self.environment.maps.tile_at(map, cell)?.1)),
+                    .and_then(|cell| Some(self.environment.spaces.tile_at(map, cell)?.1)),
                 entity: blocker.entity,
             }
         }))

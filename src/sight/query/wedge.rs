@@ -6,7 +6,8 @@ use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
-    geometry::{Bounds, Lattice, Metric, slice_angles},
+    geometry::{Lattice, Metric, slice_angles},
+    grid::Bounds,
     obstacles::Border,
     sight::rule::Rule,
 };

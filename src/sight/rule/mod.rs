@@ -7,25 +7,28 @@
 mod rim;
 mod vision;
 
-use bevy::{ecs::system::SystemParam, prelude::*};
+use std::borrow::Cow;
 
-pub(crate) use vision::{Modifiers, Vision};
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::TargetState;
 use crate::{
-    geometry::{BitGrid, Cone},
+    geometry::Cone,
+    grid::BitGrid,
     light::LightMap,
-    map::{Layout, MapId, Maps, PerMap},
     obstacles::{Aim, Obstacles, WallTest},
     placement::CoveredTiles,
+    space::{Layout, PerSpace, SpaceId, Spaces},
 };
+
+pub(crate) use vision::{Modifiers, Vision};
 
 /// Every map, with its obstacles and its light.
 #[derive(SystemParam)]
 pub(crate) struct Environment<'w> {
-    pub maps: Res<'w, Maps>,
-    obstacles: Res<'w, PerMap<Obstacles>>,
-    lights: Res<'w, PerMap<LightMap>>,
+    pub spaces: Res<'w, Spaces>,
+    obstacles: Res<'w, PerSpace<Obstacles>>,
+    lights: Res<'w, PerSpace<LightMap>>,
 }
 
 /// The same for one map.
@@ -38,14 +41,14 @@ pub(crate) struct Surroundings<'a> {
 
 impl Environment<'_> {
     #[inline]
-    pub fn obstacles(&self, map: MapId) -> &Obstacles {
+    pub fn obstacles(&self, map: SpaceId) -> &Obstacles {
         &self.obstacles[map]
     }
 
     #[inline]
-    pub fn of(&self, map: MapId) -> Surroundings<'_> {
+    pub fn of(&self, map: SpaceId) -> Surroundings<'_> {
         Surroundings {
-            layout: &self.maps[map].layout,
+            layout: &self.spaces[map].layout,
             obstacles: &self.obstacles[map],
             light: &self.lights[map],
         }
@@ -117,15 +120,47 @@ impl Verdict {
 }
 
 impl Rule<'_> {
-    /// Whether it sees a target on its map.
+    /// Whether it sees a target in its space.
     #[inline]
     pub fn sees(&self, target: &TargetState) -> bool {
         self.vision.attention.notices(target.layers)
-            && self.any_part(
-                target,
-                #[inline(always)]
-                |part| self.sees_part(target, part),
-            )
+            && if self.around.layout.wraps() {
+                self.seen_copy(target).is_some()
+            } else {
+                self.sees_copy(target)
+            }
+    }
+
+    #[inline(always)]
+    fn sees_copy(&self, target: &TargetState) -> bool {
+        self.any_part(
+            target,
+            #[inline(always)]
+            |part| self.sees_part(target, part),
+        )
+    }
+
+    /// The copies of a target that are within one lap, nearest first.
+    fn copies(&self, target: &TargetState) -> impl Iterator<Item = TargetState> {
+        let layout = self.around.layout;
+        let laps = layout.laps_towards(target.position.cell, self.vision.cell());
+        laps.into_iter().map(|lap| target.shifted(lap, layout.shape()))
+    }
+
+    #[inline(never)]
+    fn seen_copy(&self, target: &TargetState) -> Option<TargetState> {
+        self.copies(target).find(|copy| self.sees_copy(copy))
+    }
+
+    /// The target, or on a map that wraps its nearest copy that is seen, or else its nearest.
+    #[inline]
+    pub fn best_copy<'t>(&self, target: &'t TargetState) -> Cow<'t, TargetState> {
+        if self.around.layout.wraps()
+            && let Some(copy) = self.seen_copy(target).or_else(|| self.copies(target).next())
+        {
+            return Cow::Owned(copy);
+        }
+        Cow::Borrowed(target)
     }
 
     #[inline(always)]

@@ -5,10 +5,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 
 use super::{Part, Rule};
-use crate::{
-    geometry::{Bounds, Metric},
-    sight::targets::cells_within,
-};
+use crate::{geometry::Metric, grid::Bounds, sight::targets::cells_within};
 
 /// How many points round the rim are tried beside the exact ones, where heights can hide a part.
 const SAMPLES: u8 = 32;

@@ -4,11 +4,12 @@ use bevy::prelude::*;
 
 use super::Surroundings;
 use crate::{
-    geometry::{Bounds, Cone, Disc, Lattice, Metric},
-    map::{MapId, MapPoint},
+    geometry::{Cone, Disc, Lattice, Metric},
+    grid::Bounds,
     obstacles::{NearbyObstacles, Viewpoint, WallTest},
     sight::{Attention, Team},
     sight_layers::SightLayers,
+    space::{MapPoint, SpaceId},
 };
 
 /// An observer's components in the form that the rule works on, with lengths in tiles. What every
@@ -16,7 +17,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub(crate) struct Vision {
-    pub map: MapId,
+    pub space: SpaceId,
     pub team: Team,
     pub lattice: Lattice,
     pub metric: Metric,
@@ -161,7 +162,7 @@ impl Modifiers {
             fov: _,
             dark_range: _,
             // These never hide a plain target.
-            map: _,
+            space: _,
             team: _,
             near_range: _,
             is_detector: _,

@@ -1,9 +1,12 @@
 use bevy::prelude::*;
 
 use crate::{
-    map::Length,
     placement::Placement,
-    sight::{Team, TeamMask},
+    sight::{
+        Team, TeamMask,
+        detection::{note_added_tag, note_removed_tag},
+    },
+    space::Length,
 };
 
 /// Makes an entity something that observers can see. It gets [`SeenBy`] and [`Visible`].
@@ -34,7 +37,7 @@ pub struct Target;
 /// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
-#[component(clone_behavior = Ignore)]
+#[component(clone_behavior = Ignore, on_add = note_added_tag, on_remove = note_removed_tag)]
 #[type_path = "bevy_sightline"]
 pub struct Visible;
 

@@ -5,18 +5,19 @@ mod read;
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-pub use components::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
-
-pub(super) use read::read_targets;
-
 use super::{Environment, Team, TeamMask};
 use crate::{
-    geometry::{Bounds, USUAL_HEIGHT},
-    map::{MapId, MapPoint, Maps},
+    geometry::USUAL_HEIGHT,
+    grid::Bounds,
     obstacles::Aim,
     placement::{CoveredTiles, Member},
     sight_layers::SightLayers,
+    space::{GridShape, MapPoint, SpaceId, Spaces},
 };
+
+pub use components::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
+
+pub(super) use read::read_targets;
 
 /// A target's components in the form that the rule works on, with lengths in tiles. What every
 /// search reads comes first.
@@ -24,7 +25,7 @@ use crate::{
 #[repr(C)]
 pub(crate) struct TargetState {
     pub seen_by: TeamMask,
-    pub map: MapId,
+    pub space: SpaceId,
     pub position: MapPoint,
     pub concealment: f32,
     pub layers: u32,
@@ -44,7 +45,7 @@ impl Default for TargetState {
     fn default() -> Self {
         Self {
             seen_by: default(),
-            map: default(),
+            space: default(),
             position: default(),
             concealment: 0.0,
             layers: SightLayers::DEFAULT.0,
@@ -60,8 +61,8 @@ impl Default for TargetState {
 }
 
 impl Member for TargetState {
-    fn map(&self) -> MapId {
-        self.map
+    fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool {
+        !spaces.contains(self.space)
     }
 }
 
@@ -75,8 +76,10 @@ impl TargetState {
     /// tile is in view, and nothing about other heights.
     #[inline(always)]
     pub fn is_like_its_tile(&self, environment: &Environment) -> bool {
-        let (cell, obstacles) = (self.position.cell, environment.obstacles(self.map));
-        self.is_point() & obstacles.bounds().contains(cell)
+        let (cell, obstacles) = (self.position.cell, environment.obstacles(self.space));
+        self.is_point()
+            & obstacles.bounds().contains(cell)
+            & !environment.spaces[self.space].layout.wraps()
             && obstacles.hides_like_its_tile(cell, self.height)
     }
 
@@ -93,7 +96,7 @@ impl TargetState {
             height: _,
             // These never hide it.
             owner: _,
-            map: _,
+            space: _,
             position: _,
             team: _,
             is_neutral: _,
@@ -101,6 +104,15 @@ impl TargetState {
             seen_by: _,
         } = self;
         (concealment == 0.0) & (layers & SightLayers::DEFAULT.0 != 0)
+    }
+
+    /// The same target, some cells further on.
+    pub fn shifted(&self, offset: IVec2, shape: GridShape) -> Self {
+        Self {
+            position: self.position.shifted(offset),
+            covered: self.covered.shifted(offset, shape),
+            ..*self
+        }
     }
 
     /// The end of a line to its centre.
@@ -111,11 +123,11 @@ impl TargetState {
 
     /// A rectangle around the cells of all its parts.
     #[inline]
-    pub fn cells(&self, maps: &Maps) -> Bounds {
+    pub fn cells(&self, spaces: &Spaces) -> Bounds {
         if self.is_point() {
             return Bounds::around(self.position.cell, 0);
         }
-        let covered = self.covered.cell_bounds(maps[self.map].layout.shape());
+        let covered = self.covered.cell_bounds(spaces[self.space].layout.shape());
         cells_within(self.radius, self.position.cell).union(covered)
     }
 }

@@ -4,12 +4,12 @@ use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{Concealment, Conspicuous, Neutral, Target, TargetRadius, TargetState};
 use crate::{
-    changes::{ChangedValues, Changes},
-    map::{MapPoint, Maps},
-    obstacles::{Positions, Stature},
-    placement::{Extent, MapPose, Placement, Reading, Roster},
+    changes::{ChangedValues, Edits},
+    obstacles::{Height, Opaque, Positions, Stature},
+    placement::{Extent, Placement, Pose, Reading, Roster},
     sight::{SightChanges, Team},
     sight_layers::SightLayers,
+    space::{MapPoint, Spaces},
     warnings::{Fault, Warnings, check_amount, check_fraction},
 };
 
@@ -27,20 +27,21 @@ pub(crate) struct Inputs {
     stature: Stature,
 }
 
-type Edited = (Target, Team, TargetRadius, Concealment, Conspicuous, Neutral);
+type Edited =
+    (Target, Team, TargetRadius, Concealment, Conspicuous, Neutral, SightLayers, Height, Opaque);
 
 impl InputsItem<'_, '_> {
-    fn state(&self, pose: MapPose, position: MapPoint, maps: &Maps) -> Result<TargetState, Fault> {
-        let layout = &maps[pose.map].layout;
+    fn state(&self, pose: Pose, position: MapPoint, spaces: &Spaces) -> Result<TargetState, Fault> {
+        let layout = &spaces[pose.space].layout;
         let radius =
             self.radius.map(|it| it.0.in_tiles(layout, "a negative or non-finite TargetRadius"));
         let concealment = self.concealment.map_or(0.0, |concealment| concealment.0);
         let Conspicuous(conspicuousness) = self.conspicuous.copied().unwrap_or_default();
         Ok(TargetState {
-            map: pose.map,
+            space: pose.space,
             position,
             radius: radius.transpose()?.unwrap_or(0.0),
-            covered: self.extent.rectangle(pose, maps).unwrap_or_default(),
+            covered: self.extent.rectangle(pose, spaces).unwrap_or_default(),
             concealment: check_fraction("a Concealment outside 0 to 1", concealment)?,
             height: self.stature.top()?,
             owner: Some(self.entity.index()),
@@ -55,52 +56,54 @@ impl InputsItem<'_, '_> {
 
 pub(crate) fn read_targets(
     mut targets: ResMut<Roster<TargetState>>,
-    (maps, mut changes): (Res<Maps>, ResMut<SightChanges>),
+    (spaces, mut changes): (Res<Spaces>, ResMut<SightChanges>),
     moved: ChangedValues<Placement, With<Target>>,
-    (all, edited): (Query<Inputs>, Changes<Edited, With<Target>>),
+    all: Query<Inputs, With<Target>>,
+    edits: Edits<Edited, With<Target>>,
     mut positions: Positions,
     mut unread: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {
     let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
-    if !maps.changed.is_empty() {
-        let on_lost_maps = targets.iter().filter(|(_, target)| !maps.contains(target.map));
+    if !spaces.changed_spaces.is_empty() {
+        let on_lost_maps = targets.iter().filter(|(_, target)| !spaces.contains(target.space));
         changes.reread_targets.extend(on_lost_maps.map(|(entity, _)| entity));
     }
     // `Visible` moves targets between tables, so a query has them in another order than the roster.
     if changes.has_any && changes.is_everywhere() {
-        targets.warm_up();
+        targets.warm_up(|target| target.seen_by.0);
     }
+    edits.list(&mut unread);
     targets.move_members(
-        &maps,
+        &spaces,
         &moved,
         &mut unread,
         #[inline(always)]
         |_, target, position, _| {
-            changes.vacate_place(target, &maps);
+            changes.vacate_place(target, &spaces);
             target.position = position;
-            changes.mark_target(target, &maps);
+            changes.mark_target(target, &spaces);
         },
     );
-    edited.list(&mut unread);
+
     targets.sync(
-        &maps,
-        unread.drain(..).filter_map(|entity| Some((entity, all.get(entity).ok()?))),
+        &spaces,
+        unread.drain(..).map(|entity| (entity, all.get(entity).ok())),
         changes,
         |changes, entity, inputs, _| {
             changes.has_any = true;
             changes.reread_targets.push(entity);
-            let Some(pose) = inputs.placement.pose(&maps) else { return Reading::Unusable };
+            let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
             let position = positions.body(entity, &pose);
             let target =
-                warnings.accept(entity, inputs.state(pose, position, &maps), "it is not seen");
+                warnings.accept(entity, inputs.state(pose, position, &spaces), "it is not seen");
             target
-                .inspect(|it| changes.mark_target(it, &maps))
+                .inspect(|it| changes.mark_target(it, &spaces))
                 .map_or(Reading::Unusable, Reading::New)
         },
         |changes, entity, old| {
             changes.reread_targets.push(entity);
-            changes.vacate_place(&old, &maps);
+            changes.vacate_place(&old, &spaces);
         },
     );
 }

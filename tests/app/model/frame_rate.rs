@@ -193,7 +193,6 @@ fn ticks_of_a_fixed_schedule_are_the_same_at_any_frame_rate() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_level_that_is_spawned_on_entering_a_state_plays_the_same_at_any_frame_rate() {
     compare_frame_rates(Driver::Game, Start::OnEnteringAState);
     compare_frame_rates(Driver::Plugin, Start::OnEnteringAState);

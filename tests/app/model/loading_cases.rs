@@ -22,7 +22,6 @@ fn assert_still_hidden(game: &mut Game, target: Entity) {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_shape_goes_on_blocking_while_the_chunk_under_its_entity_loads() {
     let mut game = Game::new();
     let world = game.add(SightWorld::default());
@@ -39,7 +38,6 @@ fn a_shape_goes_on_blocking_while_the_chunk_under_its_entity_loads() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_shape_goes_on_blocking_when_another_map_spawns_under_its_entity() {
     for is_loading in [false, true] {
         let mut game = Game::new();
@@ -70,19 +68,16 @@ fn assert_nothing_is_seen_before_the_ground_of(level: impl Bundle) {
 }
 
 #[test]
-#[ignore = "fault"]
 fn nothing_is_seen_while_a_loading_world_has_no_chunk() {
     assert_nothing_is_seen_before_the_ground_of(SightWorld::default());
 }
 
 #[test]
-#[ignore = "fault"]
 fn nothing_is_seen_while_a_loading_map_has_no_tilemap() {
     assert_nothing_is_seen_before_the_ground_of(SightMap::default());
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_game_plays_on_after_a_restore_while_a_world_has_no_chunk() {
     let mut game = Game::new();
     game.update();
@@ -100,7 +95,6 @@ fn a_game_plays_on_after_a_restore_while_a_world_has_no_chunk() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn the_messages_of_a_rollback_tell_what_is_seen_after_it() {
     let mut game = Game::new();
     let map = game.map(&["....."]);

@@ -8,7 +8,6 @@ struct Run {
     model: Model,
     fresh: from_scratch::Copy,
     is_on_demand: bool,
-    was_rolled_back: bool,
     spotted: Log<(Entity, Entity)>,
     lost: Log<(Entity, Entity)>,
     updates: u64,
@@ -28,16 +27,7 @@ impl Run {
             model.populate();
         }
         let fresh = from_scratch::Copy::new();
-        Self {
-            model,
-            fresh,
-            is_on_demand,
-            was_rolled_back: false,
-            spotted,
-            lost,
-            updates: 0,
-            judged_updates: 0,
-        }
+        Self { model, fresh, is_on_demand, spotted, lost, updates: 0, judged_updates: 0 }
     }
 
     fn step(&mut self) {
@@ -73,12 +63,7 @@ impl Run {
         }
         model.check_warnings();
         model.check_events(self.lost.take(), self.spotted.take());
-        if std::mem::take(&mut self.was_rolled_back) {
-            // The messages about a rollback have a test of their own.
-            model.skip_team_messages();
-        } else {
-            model.check_team_messages();
-        }
+        model.check_team_messages();
         model.check_fog_history();
         let on_edge = model.check_against_oracle();
         if !self.is_on_demand || model.rng.bool() {
@@ -104,7 +89,6 @@ impl Run {
         }
         self.model.start_loading_a_map();
         self.model.roll_back_to(checkpoint);
-        self.was_rolled_back = true;
         assert_eq!(self.spotted.take(), [], "a restore triggers no events");
         assert_eq!(self.lost.take(), [], "a restore triggers no events");
         self.model.check_warnings();

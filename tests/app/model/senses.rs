@@ -45,12 +45,6 @@ impl Model {
         assert_eq!(self.seen_by_messages, self.seen_by_components());
     }
 
-    /// Drops the messages so far, and follows them from the present state on.
-    pub fn skip_team_messages(&mut self) {
-        self.game.resource_mut::<Messages<SeenByChanged>>().clear();
-        self.seen_by_messages = self.seen_by_components();
-    }
-
     fn seen_by_components(&self) -> BTreeSet<(Entity, Team)> {
         let teams_of = |unit| self.game.get::<SeenBy>(unit).into_iter().flat_map(SeenBy::iter);
         self.units.iter().flat_map(|&unit| teams_of(unit).map(move |team| (unit, team))).collect()

@@ -24,6 +24,7 @@ const UNITS: f32 = 24.0;
 
 /// The GPU has the limits of WebGL2.
 pub fn game_with_gpu() -> Game {
+    start_thread_pool();
     let mut app = App::new();
     let window =
         WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };

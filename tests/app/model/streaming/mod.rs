@@ -239,7 +239,6 @@ fn a_world_that_streams_gives_the_results_of_one_large_map() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn obstacles_go_on_blocking_while_the_chunks_under_their_entities_load() {
     play_seeds(ObstaclesOnLoadingChunks::Keep, 480);
 }

@@ -1,0 +1,126 @@
+//! Lists the entities that lost a component, were disabled, or were despawned.
+//!
+//! Bevy keeps its record of removals for only two frames, and a fixed schedule can skip more. So the
+//! record is read at the end of each frame too. Despawns come from hooks on our own components, since
+//! a game despawns far more entities than take part in sight.
+
+use bevy::{
+    ecs::{
+        component::ComponentId,
+        entity_disabling::{DefaultQueryFilters, Disabled},
+        lifecycle::{HookContext, RemovedComponentEntity},
+        message::MessageCursor,
+        world::DeferredWorld,
+    },
+    prelude::*,
+};
+
+use crate::schedule::{EndOfFrame, SightStep, Stage};
+
+/// The entities that must be read again in this update, whatever their change ticks say.
+///
+/// A stage may add an entity for the stages after it.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub(crate) struct Rereads(Vec<Entity>);
+
+/// What has been removed since the last update.
+#[derive(Resource, Default)]
+struct Removals {
+    watched: Vec<(ComponentId, MessageCursor<RemovedComponentEntity>)>,
+    entities: Vec<Entity>,
+}
+
+impl Removals {
+    fn watch(&mut self, component: ComponentId) {
+        if self.watched.iter().all(|(watched, _)| *watched != component) {
+            self.watched.push((component, MessageCursor::default()));
+        }
+    }
+
+    fn add(&mut self, entity: Entity) {
+        // While sight is not updated, the same entities must not fill the memory.
+        if self.entities.len() == self.entities.capacity() {
+            self.entities.sort_unstable();
+            self.entities.dedup();
+            self.entities.reserve(self.entities.len());
+        }
+        self.entities.push(entity);
+    }
+
+    /// Takes in Bevy's record. Says whether some of it was dropped before it could be read.
+    fn read(&mut self, world: &World) -> bool {
+        if let Some(filters) = world.get_resource::<DefaultQueryFilters>() {
+            for component in filters.disabling_ids() {
+                self.watch(component);
+            }
+        }
+        let mut has_missed_some = false;
+        let mut watched = std::mem::take(&mut self.watched);
+        for (component, cursor) in &mut watched {
+            let Some(record) = world.removed_components().get(*component) else { continue };
+            has_missed_some |= cursor.missed_messages(record) > 0;
+            for removal in cursor.read(record) {
+                let entity = Entity::from(removal.clone());
+                if world.entities().contains_spawned(entity) {
+                    self.add(entity);
+                }
+            }
+        }
+        self.watched = watched;
+        has_missed_some
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Rereads>()
+        .init_resource::<Removals>()
+        .add_systems(EndOfFrame, collect_removals.ambiguous_with_all())
+        .add_systems(SightStep, note_disabled.in_set(Stage::Clock).ambiguous_with_all());
+}
+
+/// Has an entity read again when it loses any component of `B` and lives on.
+pub(crate) fn watch_removal<B: Bundle>(app: &mut App) {
+    let world = app.world_mut();
+    let components = world.register_bundle::<B>().explicit_components().to_vec();
+    let mut removals = world.resource_mut::<Removals>();
+    for component in components {
+        removals.watch(component);
+    }
+}
+
+/// The `on_remove` hook of a component whose entity must be read again also when it is despawned.
+pub(crate) fn note_removal(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut removals) = world.get_resource_mut::<Removals>() {
+        removals.add(context.entity);
+    }
+}
+
+fn collect_removals(world: &mut World) {
+    let mut removals = std::mem::take(&mut *world.resource_mut::<Removals>());
+    if removals.read(world) {
+        // The game has called `World::clear_trackers` itself, so anything may have been removed.
+        for entity in world.query_filtered::<Entity, Allow<Disabled>>().iter(world) {
+            removals.add(entity);
+        }
+    }
+    *world.resource_mut::<Removals>() = removals;
+}
+
+/// Makes the removals since the last update the [`Rereads`] of this one.
+pub(crate) fn begin_update(world: &mut World) {
+    collect_removals(world);
+    let mut entities = std::mem::take(&mut world.resource_mut::<Removals>().entities);
+    // A new entity may have the index of a despawned one, which must make room first.
+    entities.sort_unstable_by_key(|&entity| (world.entities().contains_spawned(entity), entity));
+    entities.dedup();
+
+    let mut spare = std::mem::replace(&mut world.resource_mut::<Rereads>().0, entities);
+    spare.clear();
+    // Unloading a level lists every one of its tiles.
+    spare.shrink_to(1024);
+    world.resource_mut::<Removals>().entities = spare;
+}
+
+fn note_disabled(disabled: Query<Entity, Added<Disabled>>, mut rereads: ResMut<Rereads>) {
+    rereads.extend(&disabled);
+}

@@ -1,0 +1,152 @@
+//! The points at which a noise can bend.
+
+use std::f32::consts::{PI, TAU};
+
+use bevy::{ecs::entity::EntityIndex, prelude::*};
+
+use super::loss::Acoustics;
+use crate::{
+    geometry::{Form, Lattice},
+    grid::Bounds,
+    obstacles::Passing,
+};
+
+/// How far from its source a noise goes round wall tiles, along each axis.
+const FURTHEST_WALL: i32 = 256;
+
+/// A noise goes round a circle as it would round a polygon of this many sides.
+const CIRCLE_SIDES: u8 = 24;
+
+/// A point just outside the corner of an obstacle.
+#[derive(Clone, Copy)]
+pub(super) struct Corner {
+    pub point: Vec2,
+    /// Unit vectors along the two sides that meet there, or zero if any line may bend at it.
+    arms: [Vec2; 2],
+    clearance: f32,
+}
+
+impl Corner {
+    pub fn at(point: Vec2) -> Self {
+        Self { point, arms: [Vec2::ZERO; 2], clearance: 0.0 }
+    }
+
+    fn between(vertex: Vec2, arms @ [a, b]: [Vec2; 2], clearance: f32) -> Self {
+        let outwards = -(a + b).normalize();
+        Self { point: vertex + outwards * clearance / outwards.perp_dot(a).abs(), arms, clearance }
+    }
+
+    /// Whether a line through it has both arms on one side. No other is part of a shortest way.
+    #[inline]
+    pub fn is_grazed_by(&self, run: Vec2) -> bool {
+        let [a, b] = self.arms.map(|arm| run.perp_dot(arm));
+        (a * b >= 0.0) | (a.abs().min(b.abs()) <= 3.0 * self.clearance)
+    }
+}
+
+/// How far a way keeps from an obstacle, so that rounding does not put it inside.
+fn clearance_at(point: Vec2) -> f32 {
+    0.01 + 16.0 * f32::EPSILON * point.abs().max_element()
+}
+
+/// One end of an edge.
+struct Arm {
+    /// Edges make a corner together only if they take the same off a noise.
+    key: [u32; 3],
+    vertex: Vec2,
+    angle: f32,
+    clearance: f32,
+}
+
+impl Acoustics<'_> {
+    pub(super) fn find_corners(
+        &self,
+        source: Vec2,
+        area: Rect,
+        maker: Option<EntityIndex>,
+        corners: &mut Vec<Corner>,
+    ) {
+        let lattice = self.lattice();
+        let cells = lattice.cells_under(area).intersect(self.bounds());
+        let near =
+            cells.intersect(Bounds::around(lattice.tile_at(lattice.lift(source)), FURTHEST_WALL));
+        if near != cells && !cells.is_empty() {
+            warn_once!(
+                "A noise is past the limit, so it goes round only the walls within {FURTHEST_WALL} tiles."
+            );
+        }
+        let passing = Passing { owners: [maker, None], layers: 0 };
+        for cell in near.iter().filter(|&cell| self.is_wall(cell)) {
+            self.add_corners_of_wall(cell, passing, corners);
+        }
+        if !self.shapes().is_empty() {
+            self.add_corners_of_shapes(area, maker, corners);
+        }
+    }
+
+    /// A corner counts if every other cell that touches it lets more noise through.
+    fn add_corners_of_wall(&self, cell: IVec2, passing: Passing, corners: &mut Vec<Corner>) {
+        let (lattice, own_loss) = (self.lattice(), self.muffling_on(cell, passing));
+        let (steps, is_quieter) =
+            (lattice.steps(), |step| self.muffling_on(cell + step, passing) < own_loss);
+        for (side, next) in (0..steps.len()).map(|side| (side, (side + 1) % steps.len())) {
+            if is_quieter(steps[side])
+                && is_quieter(steps[next])
+                && (lattice == Lattice::Hex || is_quieter(steps[side] + steps[next]))
+            {
+                let ([before, vertex], [_, after]) =
+                    (lattice.side(IVec2::ZERO, side), lattice.side(IVec2::ZERO, next));
+                let arms = [before, after].map(|end| (end - vertex).normalize());
+                let vertex = vertex + lattice.to_ground(cell.as_vec2());
+                corners.push(Corner::between(vertex, arms, clearance_at(vertex)));
+            }
+        }
+    }
+
+    fn add_corners_of_shapes(
+        &self,
+        area: Rect,
+        maker: Option<EntityIndex>,
+        corners: &mut Vec<Corner>,
+    ) {
+        let mut arms = Vec::new();
+        self.shapes().visit(area, |placed| {
+            if placed.material.height.is_some() || placed.belongs_to(maker) {
+                return;
+            }
+            let clearance = clearance_at(placed.shape.rect.center()) + 4.0 * placed.shape.slack;
+            if let Form::Circle { centre, radius } = placed.shape.form {
+                let half_turn = PI / f32::from(CIRCLE_SIDES);
+                let turns = (0..CIRCLE_SIDES)
+                    .map(|step| Vec2::from_angle(2.0 * half_turn * f32::from(step)));
+                let reach = (radius + clearance) / ops::cos(half_turn);
+                corners.extend(turns.map(|turn| Corner::at(centre + turn * reach)));
+            }
+            placed.shape.any_edge_in(area, |[a, b]| {
+                for (vertex, other) in
+                    [(a, b), (b, a)].into_iter().filter(|it| a != b && area.contains(it.0))
+                {
+                    let key = [placed.material.muffling, vertex.x, vertex.y].map(f32::to_bits);
+                    arms.push(Arm { key, vertex, angle: (other - vertex).to_angle(), clearance });
+                }
+                false
+            });
+        });
+        arms.sort_unstable_by(|a, b| a.key.cmp(&b.key).then(a.angle.total_cmp(&b.angle)));
+        for fan in arms.chunk_by(|a, b| a.key == b.key) {
+            let clearance = fan.iter().map(|arm| arm.clearance).fold(0.0, f32::max);
+            let next_angles = fan[1..].iter().map(|arm| arm.angle).chain([fan[0].angle + TAU]);
+            for (&Arm { vertex, angle, .. }, next) in fan.iter().zip(next_angles) {
+                let arms @ [a, b] = [angle, next].map(Vec2::from_angle);
+                if next - angle > 1.55 * PI {
+                    // One point would lie too far out from a tip that is so sharp.
+                    corners.extend(
+                        [a.perp() - a, -b.perp() - b].map(|it| Corner::at(vertex + it * clearance)),
+                    );
+                } else if next - angle > PI + 1e-3 {
+                    corners.push(Corner::between(vertex, arms, clearance));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+use bevy::prelude::*;
+
+use crate::{
+    changes::Edits,
+    obstacles::{Opaque, Positions},
+    placement::{Member, Placement, Roster},
+    space::{MapPoint, SpaceId, Spaces},
+    warnings::{Warnings, check_amount},
+};
+
+/// Makes an entity hear each [`Noise`](crate::Noise) that reaches it, with a [`Heard`] event.
+///
+/// It need not be an observer. With [`Awareness`](crate::Awareness), the noise of an enemy raises its meter too.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Heard, Hearing};
+/// # fn setup(mut commands: Commands, sleeper: Entity) {
+/// let hearing = Hearing::default().with_threshold(2.0);
+/// commands.entity(sleeper).insert(hearing).observe(|heard: On<Heard>| {
+///     info!("{} wakes, and looks towards {}", heard.hearer, heard.direction);
+/// });
+/// # }
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Placement)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct Hearing {
+    /// The loudness, in tiles, that a noise must have left. It is 0 by default, and more for a sleeper.
+    pub threshold: f32,
+}
+
+impl Hearing {
+    /// Sets [`threshold`](Self::threshold).
+    pub fn with_threshold(self, threshold: f32) -> Self {
+        Self { threshold }
+    }
+}
+
+/// Triggered on an entity with [`Hearing`] for each noise that it hears.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Heard {
+    /// Who hears it.
+    #[event_target]
+    pub hearer: Entity,
+    /// Where it was made, in the world.
+    pub position: Vec2,
+    /// The loudness that it has left, in tiles.
+    pub loudness: f32,
+    /// A unit vector in the world, from the hearer towards the way that it came, such as a doorway.
+    /// It is zero for a noise at the hearer's own place.
+    pub direction: Vec2,
+    /// Who made it. It may have been despawned.
+    pub maker: Option<Entity>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Hearer {
+    pub space: SpaceId,
+    pub position: MapPoint,
+    pub threshold: f32,
+}
+
+impl Member for Hearer {
+    fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool {
+        !spaces.contains(self.space)
+    }
+}
+
+pub(super) fn read_hearers(
+    spaces: Res<Spaces>,
+    mut hearers: ResMut<Roster<Hearer>>,
+    all: Query<(&Hearing, &Placement)>,
+    edits: Edits<(Hearing, Placement, Opaque), With<Hearing>>,
+    mut edited: Local<Vec<Entity>>,
+    mut positions: Positions,
+    mut warnings: Warnings,
+) {
+    let mut read = |entity| {
+        let (hearing, placement) = all.get(entity).ok()?;
+        let threshold =
+            check_amount("a negative or non-finite Hearing threshold", hearing.threshold);
+        let threshold = warnings.accept(entity, threshold, "it hears nothing")?;
+        let pose = placement.pose(&spaces)?;
+        Some(Hearer { space: pose.space, position: positions.body(entity, &pose), threshold })
+    };
+    edits.list(&mut edited);
+    hearers.sync_values(&spaces, edited.drain(..).map(|entity| (entity, read(entity))));
+}

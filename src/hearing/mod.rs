@@ -1,0 +1,39 @@
+//! Noises, who hears them, and the way that they take round walls and shapes.
+//!
+//! A noise waits in [`PendingNoises`] until the next update. There `search.rs` finds its shortest way to
+//! each hearer nearby, by way of the corners from `corners.rs`, and `loss.rs` says what doors take off it.
+
+mod corners;
+mod hearers;
+mod loss;
+mod noise;
+mod query;
+mod search;
+mod spread;
+
+use bevy::prelude::*;
+
+use crate::{
+    clock::is_restoring,
+    placement::track,
+    schedule::{SightStep, Stage},
+};
+
+pub use hearers::{Heard, Hearing};
+pub use noise::Noise;
+pub use query::NoiseExplanation;
+
+pub(crate) use hearers::Hearer;
+pub(crate) use noise::{Maker, PendingNoises};
+pub(crate) use spread::{HeardNoise, HeardNoises};
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<PendingNoises>().init_resource::<HeardNoises>().add_systems(
+        SightStep,
+        (hearers::read_hearers, spread::spread_noises.run_if(not(is_restoring)))
+            .chain_ignore_deferred()
+            .in_set(Stage::Hearing),
+    );
+    noise::spawn_listener(app.world_mut());
+    track::<Hearing, Hearer>(app);
+}

@@ -1,0 +1,108 @@
+use bevy::prelude::*;
+
+use super::{
+    Hearer, Noise,
+    search::{Ear, SoundSearch},
+};
+use crate::{
+    sight::{Sight, SightError},
+    space::{MapPoint, SpaceId},
+};
+
+/// How a noise reaches a hearer, from [`Sight::explain_noise`]. Lengths are in tiles.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NoiseExplanation {
+    /// Whether the hearer would get a [`Heard`].
+    pub is_heard: bool,
+    /// The loudness that is left, or `None` if no path gets there.
+    pub loudness: Option<f32>,
+    /// How much of what it lost went to obstacles that [muffle](crate::Muffles) it.
+    pub muffling: f32,
+    /// Its path in the world: its place, each bend, and the hearer. It is empty if there is none.
+    pub path: Vec<Vec2>,
+}
+
+/// A noise in its space, with its loudness in tiles.
+pub(super) struct PlacedNoise {
+    pub space: SpaceId,
+    pub position: MapPoint,
+    pub loudness: f32,
+    maker: Option<Entity>,
+}
+
+impl Sight<'_> {
+    /// How a noise would reach an entity with [`Hearing`](crate::Hearing), without making it.
+    pub fn explain_noise(
+        &self,
+        noise: &Noise,
+        hearer: Entity,
+    ) -> Result<NoiseExplanation, SightError> {
+        let state = self.hearers.get(hearer).ok_or(SightError::NotAHearer(hearer))?;
+        let noise = self.place_noise(noise)?;
+        if noise.space != state.space {
+            return Err(SightError::DifferentMaps);
+        }
+        let layout = self.environment.of(noise.space).layout;
+        let mut ears = Vec::new();
+        let mut search = SoundSearch::default();
+        self.add_ears(&noise, hearer, &Hearer { threshold: 0.0, ..*state }, &mut ears);
+        self.carry(&noise, &mut ears, &mut search);
+        let Some(ear) = Ear::best(&ears) else {
+            return Ok(NoiseExplanation {
+                is_heard: false,
+                loudness: None,
+                muffling: 0.0,
+                path: Vec::new(),
+            });
+        };
+
+        let mut way: Vec<_> = [ear.point].into_iter().chain(search.way_back(ear)).collect();
+        way.reverse();
+        let length: f32 = way.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+        let is_loud_enough =
+            ear.cost < Ear::new(ear.point, None, noise.loudness - state.threshold).cost;
+        Ok(NoiseExplanation {
+            is_heard: is_loud_enough && noise.maker != Some(hearer),
+            loudness: Some((noise.loudness - ear.cost).max(0.0)),
+            muffling: (ear.cost - length).max(0.0),
+            path: way.into_iter().map(|point| layout.ground_to_world(point)).collect(),
+        })
+    }
+
+    pub(super) fn place_noise(&self, noise: &Noise) -> Result<PlacedNoise, SightError> {
+        let (space, position) = self
+            .stand_at(noise.place())
+            .or_else(|error| self.stand_at(noise.fallback.ok_or(error)?))?;
+        let loudness = noise.loudness.in_tiles(self.environment.of(space).layout, "");
+        let loudness = loudness.map_err(|_| SightError::BadLength)?;
+        Ok(PlacedNoise { space, position, loudness, maker: noise.maker })
+    }
+
+    /// Adds an ear for a hearer, or on a map that wraps one for each of its copies.
+    pub(super) fn add_ears(
+        &self,
+        noise: &PlacedNoise,
+        entity: Entity,
+        hearer: &Hearer,
+        ears: &mut Vec<Ear>,
+    ) {
+        let layout = self.environment.of(noise.space).layout;
+        for lap in layout.laps_towards(hearer.position.cell, noise.position.cell) {
+            let point = layout.lattice().to_ground(hearer.position.shifted(lap).point);
+            ears.push(Ear::new(point, Some(entity.index()), noise.loudness - hearer.threshold));
+        }
+    }
+
+    pub(super) fn carry(&self, noise: &PlacedNoise, ears: &mut [Ear], search: &mut SoundSearch) {
+        let around = self.environment.of(noise.space);
+        let lattice = around.layout.lattice();
+        let source = lattice.to_ground(noise.position.point);
+        let is_on_map =
+            |point| around.layout.tile_of(lattice.tile_at(lattice.lift(point))).is_some();
+        // A wall that runs to the edge of a map must not let noise round its end.
+        let stays_on_map = is_on_map(source);
+        let may_bend_at = |point| !stays_on_map || is_on_map(point);
+        search.run(around.obstacles, source, noise.maker.map(Entity::index), ears, &may_bend_at);
+    }
+}

@@ -1,0 +1,38 @@
+//! Raises the meters of those who heard an enemy.
+
+use bevy::prelude::*;
+
+use crate::{
+    hearing::{HeardNoise, HeardNoises, Maker},
+    knowledge::{Awareness, Clue},
+    sight::{AttentionInputs, TargetState, Team, Teams},
+};
+
+pub(super) fn react_to_noises(
+    noises: Res<HeardNoises>,
+    teams: Res<Teams>,
+    mut hearers: Query<(&mut Awareness, AttentionInputs, Option<&Team>)>,
+) {
+    for noise @ &HeardNoise { maker, heard, .. } in &noises.0 {
+        let Ok((mut awareness, attention, own_team)) = hearers.get_mut(heard.hearer) else {
+            continue;
+        };
+        let attention = attention.read();
+        let own_team = own_team.copied().unwrap_or_default();
+        let Maker { team, layers, is_neutral } = noise.made_by;
+        let body = TargetState { team, layers: layers.0, is_neutral, ..default() };
+        if !attention.notices(body.layers) || !attention.is_enemy(own_team, &body, &teams.alliances)
+        {
+            continue;
+        }
+
+        awareness.learn(maker, heard.position, Some(noise.spot.clone()), Clue::Heard);
+        let gain = noise.awareness_gain
+            * awareness.at_range.lerp(1.0, noise.share_left)
+            * awareness.rate(maker);
+        if gain > 0.0 {
+            let room = (noise.max_awareness - awareness.value(maker)).max(0.0);
+            awareness.raise(maker, gain.min(room));
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! What one observer thinks: a meter for each enemy, and where it believes each to be.
+
+mod component;
+mod hear;
+mod last_known;
+mod meter;
+mod watch;
+
+use bevy::prelude::*;
+
+use crate::{
+    clock::is_restoring,
+    schedule::{SightStep, Stage},
+};
+
+pub use component::{Alertness, AlertnessChanged, Awareness};
+pub use last_known::{Clue, LastKnown};
+
+pub(crate) use last_known::KnownPosition;
+pub(crate) use meter::Meter;
+
+pub(super) fn plugin(app: &mut App) {
+    let perceive = (hear::react_to_noises, watch::fill_meters).chain_ignore_deferred();
+    app.add_systems(
+        SightStep,
+        (last_known::follow_ground, perceive.run_if(not(is_restoring)), component::follow_keys)
+            .chain_ignore_deferred()
+            .in_set(Stage::Stealth)
+            .after_ignore_deferred(super::last_seen::update_memories),
+    );
+}

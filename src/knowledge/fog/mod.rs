@@ -1,0 +1,55 @@
+//! Which cells each team sees now, and which it has ever seen.
+//!
+//! Both are stored once, by space and team, in the cells of that space. A map has no fog of its own:
+//! [`TeamVisible`] and [`TeamExplored`] are windows onto the part that it covers.
+//!
+//! ```text
+//! views of observers --OR--> Seen --what is new--> TeamRecord
+//!                             |                        |
+//!                        TeamVisible              TeamExplored
+//! ```
+
+mod area;
+mod atlas;
+mod by_team;
+mod edits;
+mod explored;
+mod homes;
+mod query;
+mod record;
+mod scope;
+mod seen;
+mod team_explored;
+mod update;
+mod visible;
+mod windows;
+
+use bevy::prelude::*;
+
+use crate::{
+    public_resources,
+    schedule::{SightStep, Stage},
+};
+
+pub use area::Area;
+pub use edits::ExploredMut;
+pub use explored::Explored;
+pub use homes::SizeMismatch;
+pub use query::{Fog, TeamFog, TileState};
+pub use scope::FogScope;
+pub use team_explored::TeamExplored;
+pub use visible::{TeamVisible, VisibleTiles};
+
+pub(crate) use atlas::Place;
+pub(crate) use edits::Edit;
+pub(crate) use homes::{Home, Relocation};
+pub(crate) use record::{KnownCells, TeamRecord};
+pub(crate) use update::{FogChanges, update_fog};
+
+pub(super) fn plugin(app: &mut App) {
+    public_resources::init::<VisibleTiles>(app);
+    public_resources::init::<Explored>(app);
+    // Saving a world must find it, also where Bevy registers nothing by itself.
+    app.register_type::<Explored>();
+    app.init_resource::<FogChanges>().add_systems(SightStep, update_fog.in_set(Stage::Fog));
+}

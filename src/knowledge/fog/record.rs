@@ -1,0 +1,228 @@
+//! What is remembered of one space.
+
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use super::by_team::ByTeam;
+use crate::{
+    grid::{Bounds, Grid, SparseSet},
+    knowledge::{TextureKey, TextureMemory},
+    sight::{Team, TeamMask},
+    space::Footprint,
+};
+
+#[derive(Clone, Default)]
+pub(crate) struct SpaceRecord {
+    /// The cells of its map, or `None` for a world.
+    extent: Option<Bounds>,
+    /// Copies of the fog share a record until one of them changes it.
+    pub teams: ByTeam<Arc<TeamRecord>>,
+    pub textures: Arc<HashMap<TextureKey, TextureMemory>>,
+    /// The named maps of a world, each on every page that it lies on.
+    pub(super) residents: Grid<Vec<(Arc<str>, Footprint)>>,
+    /// It was loaded, and no space of its name has been present since.
+    pub(super) is_unmet: bool,
+}
+
+impl SpaceRecord {
+    pub(super) fn new(extent: Option<Bounds>) -> Self {
+        Self { extent, ..default() }
+    }
+
+    /// `team` must be valid.
+    pub fn team_mut(&mut self, team: Team) -> &mut TeamRecord {
+        let blank = || Arc::new(TeamRecord::from(KnownCells::new(self.extent)));
+        Arc::make_mut(self.teams.get_or_make(team, blank))
+    }
+
+    /// The teams that have explored a cell.
+    pub fn explorers_of(&self, cell: IVec2) -> TeamMask {
+        let explorers =
+            self.teams.iter().filter(|(_, record)| record.cells().explored.contains(cell));
+        explorers.map(|(team, _)| team).collect()
+    }
+}
+
+/// What one team knows of the cells of one space.
+#[derive(Clone)]
+pub(crate) struct KnownCells {
+    pub explored: SparseSet,
+    /// The explored cells that were walls when they were last seen.
+    pub walls: SparseSet,
+    /// The explored cells whose walls are still to be learnt, which happens once their map is ready.
+    pub unsurveyed: SparseSet,
+}
+
+impl KnownCells {
+    pub fn new(extent: Option<Bounds>) -> Self {
+        let empty = SparseSet::new(extent);
+        Self { explored: empty.clone(), walls: empty.clone(), unsurveyed: empty }
+    }
+
+    /// Adds some cells of a block, given as words in the order of the fields. It replaces what was known of the same cells.
+    pub fn add(&mut self, block: IVec2, [explored, walls, unsurveyed]: [u64; 3]) {
+        self.explored.insert(block, explored);
+        self.walls.write(block, explored, walls);
+        self.unsurveyed.write(block, explored, unsurveyed);
+    }
+
+    /// Forgets some cells of a block, and returns those that were explored.
+    pub fn remove(&mut self, block: IVec2, cells: u64) -> u64 {
+        self.walls.remove(block, cells);
+        self.unsurveyed.remove(block, cells);
+        self.explored.remove(block, cells)
+    }
+}
+
+/// Unpacks the cells of a record that was loaded.
+pub(crate) type Unpack = Arc<dyn Fn() -> KnownCells + Send + Sync>;
+
+/// What one team knows of one space, and what of that is news.
+#[derive(Clone)]
+pub(crate) struct TeamRecord {
+    /// A loaded record stays packed until it is first used, so that a large save takes room only for
+    /// the spaces in use.
+    cells: OnceLock<KnownCells>,
+    unpack: Option<Unpack>,
+    /// What the last update added, by block.
+    newly: Vec<(IVec2, u64)>,
+    /// How many of those were revealed and not seen. They come first, in order.
+    revealed_count: usize,
+    /// Each block that was edited since, with what that revealed. It counts for the next update.
+    edited: Vec<(IVec2, u64)>,
+}
+
+impl From<KnownCells> for TeamRecord {
+    fn from(cells: KnownCells) -> Self {
+        Self {
+            cells: cells.into(),
+            unpack: None,
+            newly: Vec::new(),
+            revealed_count: 0,
+            edited: Vec::new(),
+        }
+    }
+}
+
+fn block_order(block: IVec2) -> (i32, i32) {
+    (block.y, block.x)
+}
+
+impl TeamRecord {
+    /// `unpack` must give at least one explored cell.
+    pub fn packed(unpack: Unpack) -> Self {
+        Self { cells: OnceLock::new(), unpack: Some(unpack), ..KnownCells::new(None).into() }
+    }
+
+    #[inline]
+    pub fn cells(&self) -> &KnownCells {
+        self.cells.get_or_init(|| self.unpack.as_ref().expect("it is unpacked or packed")())
+    }
+
+    /// The same, but a record that is packed stays so.
+    pub fn peek(&self) -> Cow<'_, KnownCells> {
+        match (self.cells.get(), &self.unpack) {
+            (None, Some(unpack)) => Cow::Owned(unpack()),
+            _ => Cow::Borrowed(self.cells()),
+        }
+    }
+
+    #[inline]
+    pub fn cells_mut(&mut self) -> &mut KnownCells {
+        self.cells();
+        self.unpack = None;
+        self.cells.get_mut().expect("it was just unpacked")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.unpack.is_none() && self.cells().explored.is_empty()
+    }
+
+    pub(super) fn newly_explored(&self) -> &[(IVec2, u64)] {
+        &self.newly
+    }
+
+    /// Whether a cell was revealed just before the last update.
+    #[cfg(feature = "tilemap")]
+    pub fn is_newly_revealed(&self, cell: IVec2) -> bool {
+        let revealed = &self.newly[..self.revealed_count];
+        let found = revealed
+            .binary_search_by_key(&block_order(cell >> 3), |&(block, _)| block_order(block));
+        found.is_ok_and(|index| revealed[index].1 & crate::grid::bit_of(cell) != 0)
+    }
+
+    /// Adds some cells of a block that are in sight, with the block's `walls`. Says whether that was news.
+    pub(super) fn see(&mut self, block: IVec2, seen: u64, walls: u64) -> bool {
+        let cells = self.cells_mut();
+        let new = cells.explored.insert(block, seen);
+        let changed_walls = cells.walls.write(block, seen, walls);
+        if new != 0 {
+            self.newly.push((block, new));
+        }
+        new | changed_walls != 0
+    }
+
+    /// Reveals or forgets some cells of a block.
+    pub(super) fn edit(&mut self, block: IVec2, mask: u64, reveals: bool) {
+        let cells = self.cells_mut();
+        let changed =
+            if reveals { cells.explored.insert(block, mask) } else { cells.remove(block, mask) };
+        if changed == 0 {
+            return;
+        }
+        let revealed = if reveals { changed } else { 0 };
+        cells.unsurveyed.insert(block, revealed);
+        // PendingEdits with no update between them must not pile up.
+        if self.edited.len() == self.edited.capacity() {
+            self.merge_edits();
+            self.edited.reserve(self.edited.len());
+        }
+        self.edited.push((block, revealed));
+    }
+
+    fn merge_edits(&mut self) {
+        self.edited.sort_by_key(|&(block, _)| block_order(block));
+        self.edited.dedup_by(|(block, revealed), (kept_block, kept)| {
+            if block == kept_block {
+                *kept |= *revealed;
+            }
+            block == kept_block
+        });
+    }
+
+    /// The blocks that were edited since the last update.
+    pub(super) fn edited_blocks(&self) -> impl Iterator<Item = IVec2> {
+        self.edited.iter().map(|&(block, _)| block)
+    }
+
+    /// Takes back what was revealed on a map since the last update.
+    pub(super) fn undo_reveals(&mut self, footprint: Footprint) {
+        for index in 0..self.edited.len() {
+            let (block, revealed) = self.edited[index];
+            self.cells_mut().remove(block, revealed & footprint.own_cells(block));
+        }
+    }
+
+    pub(super) fn has_news(&self) -> bool {
+        !self.newly.is_empty() || !self.edited.is_empty()
+    }
+
+    /// Drops the news of the last update, and makes what was revealed since the news of this one.
+    pub(super) fn begin_update(&mut self) {
+        self.newly.clear();
+        // Revealing a whole map must not hold its room for good.
+        self.newly.shrink_to(4096);
+        self.merge_edits();
+        for (block, revealed) in std::mem::take(&mut self.edited) {
+            let kept = revealed & self.cells().explored.word(block);
+            if kept != 0 {
+                self.newly.push((block, kept));
+            }
+        }
+        self.revealed_count = self.newly.len();
+    }
+}

@@ -1,0 +1,244 @@
+//! The cells that one team sees in one space: the OR of its observers' views.
+//!
+//! Only the blocks in which a view changed are redone, and they are redone from nothing. So no count
+//! can drift.
+
+use bevy::prelude::*;
+
+use crate::{
+    grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from},
+    sight::ObserverState,
+    space::{Footprint, Layout, Space},
+};
+
+#[derive(Clone)]
+pub(crate) struct Seen {
+    pages: Grid<Page>,
+    is_dirty: bool,
+    /// During an update, the slots of the observers whose views may lie on the dirty blocks.
+    pub(super) sources: Vec<u32>,
+}
+
+#[derive(Clone)]
+struct Page {
+    now: BitGrid,
+    /// The words of the update before. Only those of dirty blocks mean anything.
+    before: Vec<u64>,
+    /// The cells that the team has explored, with their walls as they are now. To see only those
+    /// again needs no look at its record.
+    settled: Vec<u64>,
+    /// The blocks that the last update redid.
+    dirty: DirtyBlocks,
+}
+
+impl Page {
+    fn new(cells: Bounds) -> Self {
+        let now = BitGrid::new(cells);
+        let blank = || vec![0; now.words().len()];
+        Self { before: blank(), settled: blank(), now, dirty: DirtyBlocks::new(cells) }
+    }
+
+    /// Moves the dirty blocks to `before`, and leaves them empty.
+    fn empty_dirty_blocks(&mut self) {
+        if self.dirty.is_everywhere() {
+            return self.now.take_words(&mut self.before);
+        }
+        for run in self.dirty.runs() {
+            let now = &mut self.now.words_mut()[run.clone()];
+            for (before, now) in self.before[run].iter_mut().zip(now) {
+                *before = std::mem::take(now);
+            }
+        }
+    }
+}
+
+impl Seen {
+    pub(super) fn new(space: &Space) -> Self {
+        let extent = space.only_map().map(|_| space.layout.cells());
+        Self { pages: Grid::new(extent), is_dirty: false, sources: Vec::new() }
+    }
+
+    /// The same tiles in a space that has taken the place of this one's, all to be redone.
+    pub(super) fn carried_over(&self, from: &Space, to: &Space) -> Self {
+        if to.is_world() {
+            let mut copy = self.clone();
+            copy.mark_all();
+            return copy;
+        }
+        let [from_map, to_map] =
+            [from, to].map(|space| Footprint::of_tiles(space.layout.tiles(), space.layout.shape()));
+        let tile_word = |block| from_map.tile_word(block, |block| self.word(block));
+        let mut copy = Self::new(to);
+        copy.mark(to_map.cells());
+        for (_, page) in copy.pages.pages_mut() {
+            page.now =
+                BitGrid::from_words(to_map.cells(), |block| to_map.cell_word(block, tile_word));
+        }
+        copy
+    }
+
+    #[inline]
+    pub fn word(&self, block: IVec2) -> u64 {
+        self.pages.at(block * 8).map_or(0, |page| page.now.word(block))
+    }
+
+    #[inline]
+    pub fn contains(&self, cell: IVec2) -> bool {
+        self.word(cell >> 3) & bit_of(cell) != 0
+    }
+
+    #[inline]
+    pub(super) fn is_dirty(&self) -> bool {
+        self.is_dirty
+    }
+
+    #[inline]
+    pub(super) fn is_dirty_in(&self, cells: Bounds) -> bool {
+        self.is_dirty && self.pages.any_under(cells, |_, page| page.dirty.touches(cells))
+    }
+
+    /// Rectangles that hold the blocks which the last update redid.
+    pub(super) fn dirty_areas(&self) -> impl Iterator<Item = Bounds> {
+        let pages = self.pages.pages().take_while(|_| self.is_dirty);
+        pages.flat_map(|(_, page)| page.dirty.areas())
+    }
+
+    /// Visits those of them that touch some cells.
+    #[cfg(any(feature = "tilemap", feature = "render"))]
+    pub fn for_each_dirty_area(&self, cells: Bounds, mut visit: impl FnMut(Bounds)) {
+        if self.is_dirty_in(cells) {
+            self.pages.for_each_under(cells, |_, page| {
+                page.dirty.areas().filter(|area| area.overlaps(cells)).for_each(&mut visit);
+            });
+        }
+    }
+
+    /// The redone blocks on the pages under some cells, each with its word now and before.
+    pub(super) fn changes_near(&self, cells: Bounds) -> impl Iterator<Item = (IVec2, u64, u64)> {
+        let pages = self.pages.pages().filter(move |(covered, _)| covered.overlaps(cells));
+        pages.flat_map(|(_, page)| {
+            page.dirty.iter().map(|index| {
+                (page.now.block_at(index), page.now.words()[index], page.before[index])
+            })
+        })
+    }
+
+    pub(super) fn begin_update(&mut self) {
+        if std::mem::take(&mut self.is_dirty) {
+            let is_endless = self.pages.extent().is_none();
+            self.pages.retain(|page| {
+                let has_emptied = is_endless && !page.dirty.is_clean() && page.now.is_empty();
+                page.dirty.clear();
+                !has_emptied
+            });
+        }
+    }
+
+    /// Has some cells redone.
+    #[inline]
+    pub(super) fn mark(&mut self, cells: Bounds) {
+        self.is_dirty = true;
+        self.pages.cover(cells, Page::new, |page| page.dirty.mark(cells));
+    }
+
+    /// Has everything redone, and learnt anew.
+    pub(super) fn mark_all(&mut self) {
+        self.is_dirty = true;
+        for (_, page) in self.pages.pages_mut() {
+            page.dirty.mark_all();
+            page.settled.fill(0);
+        }
+    }
+
+    /// Has some cells learnt anew, now if they are in sight and else when they are next seen.
+    pub(super) fn unsettle(&mut self, cells: Bounds) {
+        self.pages.for_each_under_mut(cells, |covered, page| {
+            for block in cells.intersect(covered).blocks().iter() {
+                let Some(index) = page.now.index_of(block) else { continue };
+                page.settled[index] = 0;
+                if page.now.words()[index] != 0 {
+                    page.dirty.mark(Bounds::of_block(block));
+                    self.is_dirty = true;
+                }
+            }
+        });
+    }
+
+    /// Makes the dirty blocks anew from the views of its sources. The rest have those views already.
+    pub(super) fn redraw(&mut self, observers: &[ObserverState], layout: &Layout) {
+        for (_, page) in self.pages.pages_mut() {
+            page.empty_dirty_blocks();
+        }
+        let sources = std::mem::take(&mut self.sources);
+        for batch in sources.chunks(ObserverState::BATCH) {
+            let states = batch.iter().map(|&slot| &observers[slot as usize]);
+            ObserverState::warm_up(states.clone(), |observer| [&observer.view]);
+            for observer in states {
+                if layout.wraps() {
+                    self.add_folded(&observer.view, layout);
+                } else {
+                    self.add(&observer.view);
+                }
+            }
+        }
+        self.sources = sources;
+        self.sources.clear();
+    }
+
+    #[inline]
+    fn add(&mut self, view: &BitGrid) {
+        let cells = view.bounds();
+        if self.pages.pages_needed(cells) > 1 {
+            self.pages.for_each_under_mut(cells, |_, page| page.now.union_with(view));
+        } else if let Some(page) = self.pages.at_mut(cells.min) {
+            page.now.stamp(view);
+        }
+    }
+
+    /// Adds a view to a map that wraps, wherever on its copies the view lies.
+    fn add_folded(&mut self, view: &BitGrid, layout: &Layout) {
+        let Some(page) = self.pages.at_mut(IVec2::ZERO) else { return };
+        let map = Footprint::of_tiles(layout.tiles(), layout.shape());
+        for lap in layout.laps_onto(view.bounds(), layout.tiles()) {
+            for block in view.bounds().shifted(lap).intersect(map.cells()).blocks().iter() {
+                let cells = word_from(block * 8 - lap, |block| view.word(block));
+                page.now.add_word(block, cells & map.own_cells(block));
+            }
+        }
+    }
+
+    /// Whether it differs from the update before.
+    pub(super) fn has_moved(&self) -> bool {
+        self.pages.pages().any(|(_, page)| {
+            page.dirty.runs().any(|run| page.now.words()[run.clone()] != page.before[run])
+        })
+    }
+
+    /// Visits each redone block that may have news for the team's record, with the cells in sight there.
+    pub(super) fn settle(&mut self, mut learn: impl FnMut(IVec2, u64)) {
+        for (_, Page { now, settled, dirty, .. }) in self.pages.pages_mut() {
+            for run in dirty.runs() {
+                let seen = now.words()[run.clone()].chunks(8);
+                for (first, (seen, settled)) in
+                    run.clone().step_by(8).zip(seen.zip(settled[run].chunks_mut(8)))
+                {
+                    // Most parts have nothing new, which one test tells for several words.
+                    if seen
+                        .iter()
+                        .zip(&*settled)
+                        .fold(0, |news, (seen, settled)| news | seen & !settled)
+                        == 0
+                    {
+                        continue;
+                    }
+                    for (index, (&seen, settled)) in (first..).zip(seen.iter().zip(settled)) {
+                        if seen & !*settled != 0 {
+                            learn(now.block_at(index), seen);
+                            *settled |= seen;
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,372 @@
+//! Brings the fog up to date: follows the maps, makes the game's edits, lays the views together, and
+//! adds what is in sight to what is explored.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+use super::{Relocation, seen::Seen, visible::Store};
+use crate::{
+    clock::Clock,
+    grid::Bounds,
+    knowledge::{Explored, VisibleTiles},
+    obstacles::Obstacles,
+    placement::Roster,
+    sight::{ObserverIndex, ObserverState, SightChanges, Team, Teams},
+    space::{PerSpace, SpaceId, SpaceKey, Spaces},
+    threads::Threads,
+};
+
+/// About how many nanoseconds it takes to lay one view.
+const WORK_PER_VIEW: usize = 30;
+
+/// What happened to the fog in this update, for the other memories and for drawing.
+#[derive(Resource, Default)]
+pub(crate) struct FogChanges {
+    /// The game has reset `Explored`.
+    pub was_reset: bool,
+    /// It has reset it or put another value in its place.
+    pub was_replaced: bool,
+    /// Some ground may be unexplored again.
+    pub may_have_shrunk: bool,
+    /// Everything was worked out afresh, also for the teams that see nothing.
+    pub was_redone: bool,
+    pub relocations: Vec<Relocation>,
+    /// The stamp that `Explored` and `VisibleTiles` were left with.
+    stamp: usize,
+    /// The spaces whose records list news, which the next update must drop.
+    grown: Vec<SpaceKey>,
+}
+
+/// A number above 0 that no other update of any app has.
+fn new_stamp() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Views<'w, 's> {
+    spaces: Res<'w, Spaces>,
+    obstacles: Res<'w, PerSpace<Obstacles>>,
+    teams: Res<'w, Teams>,
+    changes: Res<'w, SightChanges>,
+    observers: Res<'w, Roster<ObserverState>>,
+    index: ResMut<'w, ObserverIndex>,
+    threads: Res<'w, Threads>,
+    near: Local<'s, Vec<u32>>,
+}
+
+pub(crate) fn update_fog(
+    mut visible_tiles: ResMut<VisibleTiles>,
+    mut explored_tiles: ResMut<Explored>,
+    mut fog: ResMut<FogChanges>,
+    mut views: Views,
+    clock: Res<Clock>,
+) {
+    // Both count as changed only if a game would find a difference.
+    let visible = visible_tiles.bypass_change_detection();
+    let explored = explored_tiles.bypass_change_detection();
+    let spaces = &*views.spaces;
+
+    let is_visible_replaced = visible.stamp != fog.stamp || fog.stamp == 0;
+    fog.was_replaced = explored.stamp != fog.stamp || fog.stamp == 0;
+    fog.was_reset = explored.edits.follow_reset;
+    fog.was_redone = fog.was_replaced
+        || is_visible_replaced
+        || views.teams.have_alliances_changed
+        || views.changes.follows_restore;
+    fog.stamp = new_stamp();
+    if is_visible_replaced {
+        *visible = default();
+    }
+    visible.stamp = fog.stamp;
+    visible.atlas.local_team = views.teams.local;
+    visible.atlas.follow(spaces, is_visible_replaced);
+    explored.stamp = fog.stamp;
+    explored.atlas.local_team = views.teams.local;
+    explored.windows.close_all();
+
+    let store = visible.store_mut();
+    begin_update(store, spaces);
+
+    fog.relocations.clear();
+    if fog.was_replaced || spaces.have_maps_changed() {
+        let is_replaced = fog.was_replaced;
+        explored.follow_maps(spaces, is_replaced, &mut fog.relocations);
+    }
+    let mut has_grown = false;
+    if !clock.is_restoring() {
+        has_grown |= views.take_in_edits(explored, store, &mut fog);
+    }
+
+    views.mark_dirty(store, fog.was_redone);
+    views.redraw(store);
+    let spaces = &*views.spaces;
+    let has_moved = spaces
+        .iter()
+        .any(|(id, _)| store[id].iter().any(|(_, seen)| seen.is_dirty() && seen.has_moved()));
+    if !clock.is_restoring() {
+        has_grown |= views.explore(explored, store, &mut fog.grown);
+    }
+
+    let has_new_meaning = !spaces.added_maps.is_empty()
+        || !spaces.removed_maps.is_empty()
+        || views.teams.has_local_changed;
+    if has_moved || has_new_meaning {
+        visible_tiles.set_changed();
+    }
+    if has_grown || has_new_meaning {
+        explored_tiles.set_changed();
+    }
+}
+
+fn begin_update(store: &mut Store, spaces: &Spaces) {
+    // A level that is built again within one update goes on from what was in sight of it.
+    let mut carried = Vec::new();
+    for &old in &spaces.removed_spaces {
+        if let (Some(teams), Some(new)) = (store.get(old), spaces.find(&spaces[old].key)) {
+            carried.extend(
+                teams
+                    .iter()
+                    .map(|(team, seen)| (new, team, seen.carried_over(&spaces[old], &spaces[new]))),
+            );
+        }
+    }
+    store.follow(spaces, |_| default());
+    for (id, _) in spaces.iter() {
+        store[id].iter_mut().for_each(|(_, seen)| seen.begin_update());
+    }
+    for (id, team, seen) in carried {
+        store[id].get_or_make(team, || seen);
+    }
+}
+
+impl Views<'_, '_> {
+    /// Starts the news of this update with what the game has revealed. Says whether it edited anything.
+    fn take_in_edits(
+        &self,
+        explored: &mut Explored,
+        store: &mut Store,
+        fog: &mut FogChanges,
+    ) -> bool {
+        let is_replaced = fog.was_replaced || self.changes.follows_restore;
+        let has_edits = explored.edits.has_new || is_replaced;
+        let may_survey = has_edits || self.spaces.have_maps_changed();
+        let had_waiting = !explored.waiting_edits().is_empty();
+        fog.may_have_shrunk = fog.was_replaced || std::mem::take(&mut explored.edits.has_forgotten);
+        if may_survey {
+            explored.finish_edits(&self.spaces, is_replaced);
+            fog.may_have_shrunk |= std::mem::take(&mut explored.edits.has_forgotten);
+        }
+
+        let mut stale = std::mem::take(&mut fog.grown);
+        if has_edits || may_survey && had_waiting {
+            stale.extend(explored.records.keys().cloned());
+            stale.sort_unstable();
+            stale.dedup();
+        }
+        let mut has_changed = false;
+        for key in &stale {
+            let Some(record) = explored.records.get_mut(key) else { continue };
+            let present = self.spaces.find(key);
+            for (team, known) in record.teams.iter_mut().filter(|(_, known)| known.has_news()) {
+                if let Some(id) = present {
+                    for block in known.edited_blocks() {
+                        // What is in sight must be explored again, and drawing must learn of the edit.
+                        let seen = store[id].get_or_make(team, || Seen::new(&self.spaces[id]));
+                        seen.mark(Bounds::of_block(block));
+                        seen.unsettle(Bounds::of_block(block));
+                        has_changed = true;
+                    }
+                }
+                Arc::make_mut(known).begin_update();
+                if known.has_news() && fog.grown.last() != Some(key) {
+                    fog.grown.push(key.clone());
+                }
+            }
+        }
+        if may_survey {
+            for (id, _) in self.spaces.iter() {
+                has_changed |= self.survey(id, explored, store);
+            }
+        }
+        has_changed
+    }
+
+    /// Learns the walls of what was explored without being seen. Says whether there was any.
+    fn survey(&self, id: SpaceId, explored: &mut Explored, store: &mut Store) -> bool {
+        let space = &self.spaces[id];
+        let obstacles = &self.obstacles[id];
+        let Some(record) = explored.records.get_mut(&space.key) else { return false };
+        let mut has_learnt = false;
+        for (team, known) in record.teams.iter_mut() {
+            if self.spaces.is_loading(id) || known.cells().unsurveyed.is_empty() {
+                continue;
+            }
+            let cells = Arc::make_mut(known).cells_mut();
+            let seen = store[id].get_or_make(team, || Seen::new(space));
+            let unsurveyed = cells.unsurveyed.take();
+            for (block, word) in unsurveyed.blocks() {
+                if cells.walls.write(
+                    block,
+                    word & obstacles.loaded_cells(block),
+                    obstacles.walls_in(block),
+                ) != 0
+                {
+                    seen.mark(Bounds::of_block(block));
+                    has_learnt = true;
+                }
+                // Where a world has no map, the walls stay unknown until they are seen.
+                space.for_each_map_in(Bounds::of_block(block), |map| {
+                    if self.spaces[map].is_loading {
+                        cells
+                            .unsurveyed
+                            .insert(block, word & self.spaces[map].footprint.own_cells(block));
+                    }
+                });
+            }
+        }
+        has_learnt
+    }
+
+    fn mark_dirty(&self, store: &mut Store, is_everywhere: bool) {
+        let observers = self.observers.members();
+        for (id, _) in self.spaces.iter() {
+            let changed_walls = self.obstacles[id].changed_walls();
+            for (_, seen) in store[id].iter_mut() {
+                if is_everywhere {
+                    seen.mark_all();
+                } else {
+                    changed_walls.areas().for_each(|cells| seen.unsettle(cells));
+                }
+            }
+        }
+        if is_everywhere {
+            for observer in observers {
+                self.mark_view(store, observer.view_area());
+            }
+            return;
+        }
+        for &area in &self.changes.vacated_views {
+            self.mark_view(store, area);
+        }
+        for batch in self.changes.refreshed_observers.chunks(ObserverState::BATCH) {
+            let states = batch.iter().map(|&slot| &observers[slot as usize]);
+            ObserverState::warm_up(states.clone(), |_| []);
+            for observer in states {
+                self.mark_view(store, observer.view_area());
+            }
+        }
+    }
+
+    #[inline]
+    fn mark_view(&self, store: &mut Store, (id, team, cells): (SpaceId, Team, Bounds)) {
+        // The open ground has no fog.
+        if id == SpaceId::OPEN_GROUND || !self.spaces.contains(id) {
+            return;
+        }
+        let space = &self.spaces[id];
+        for ally in self.teams.alliances.side_of(team).iter() {
+            let seen = store[id].get_or_make(ally, || Seen::new(space));
+            if !space.layout.wraps() {
+                seen.mark(cells);
+                continue;
+            }
+            for lap in space.layout.laps_onto(cells, space.layout.tiles()) {
+                seen.mark(cells.shifted(lap));
+            }
+        }
+    }
+
+    /// Lists the slots of the observers whose views may touch what is dirty.
+    fn find_near(&mut self, store: &Store) {
+        let observers = self.observers.members();
+        let alliances = &self.teams.alliances;
+        let dirty_areas = || {
+            self.spaces.iter().flat_map(|(id, space)| {
+                store[id].iter().flat_map(move |(team, seen)| {
+                    let copies = |cells| {
+                        space.laps_in_extent(cells).map(move |lap| Bounds::shifted(cells, lap))
+                    };
+                    seen.dirty_areas()
+                        .flat_map(copies)
+                        .map(move |cells| (id, cells, alliances.side_of(team)))
+                })
+            })
+        };
+        // With few observers, a look at each one costs less than a search from each dirty block.
+        if dirty_areas().nth(observers.len()).is_none() {
+            return self.index.find(dirty_areas(), &mut self.near);
+        }
+        self.near.clear();
+        for (slot, observer) in (0..).zip(observers) {
+            let (id, team, cells) = observer.view_area();
+            let side = alliances.side_of(team);
+            let is_dirty =
+                |(ally, seen): (Team, &Seen)| side.contains(ally) && seen.is_dirty_in(cells);
+            if self.spaces[id].layout.wraps() || store[id].iter().any(is_dirty) {
+                self.near.push(slot);
+            }
+        }
+    }
+
+    fn redraw(&mut self, store: &mut Store) {
+        if !self.spaces.iter().any(|(id, _)| store[id].iter().any(|(_, seen)| seen.is_dirty())) {
+            return;
+        }
+        self.find_near(store);
+        for &slot in self.near.iter() {
+            let (id, team) = self.index.space_and_team(slot);
+            for ally in self.teams.alliances.side_of(team).iter() {
+                if let Some(seen) = store[id].get_mut(ally).filter(|seen| seen.is_dirty()) {
+                    seen.sources.push(slot);
+                }
+            }
+        }
+
+        let spaces = &*self.spaces;
+        let observers = self.observers.members();
+        let jobs = store.iter_mut().flat_map(|(id, teams)| {
+            teams.iter_mut().filter(|(_, seen)| seen.is_dirty()).map(move |(_, seen)| (id, seen))
+        });
+        let work = self.near.len() * WORK_PER_VIEW;
+        self.threads.run(work, jobs, &mut Vec::new(), |(), (id, seen)| {
+            seen.redraw(observers, &spaces[id].layout)
+        });
+    }
+
+    /// Adds what is in sight to what is explored, and says whether any of it was news.
+    fn explore(
+        &self,
+        explored: &mut Explored,
+        store: &mut Store,
+        grown: &mut Vec<SpaceKey>,
+    ) -> bool {
+        let mut has_news = false;
+        for (id, space) in self.spaces.iter() {
+            let obstacles = &self.obstacles[id];
+            let mut has_news_here = false;
+            for (team, seen) in store[id].iter_mut().filter(|(_, seen)| seen.is_dirty()) {
+                // A record that a snapshot shares is copied when it is borrowed, so that waits for a need.
+                let mut unborrowed = Some(&mut *explored);
+                let mut known = None;
+                seen.settle(|block, cells| {
+                    if let Some(explored) = unborrowed.take() {
+                        known = Some(explored.record_of(space).team_mut(team));
+                    }
+                    if let Some(known) = &mut known {
+                        has_news_here |= known.see(block, cells, obstacles.walls_in(block));
+                    }
+                });
+            }
+            if has_news_here && !grown.contains(&space.key) {
+                grown.push(space.key.clone());
+            }
+            has_news |= has_news_here;
+        }
+        has_news
+    }
+}

@@ -1,0 +1,139 @@
+use std::{sync::Arc, time::Duration};
+
+use bevy::{math::Affine3A, prelude::*};
+
+use crate::{
+    knowledge::{Explored, Look, Remembered, Sighting, fog::Relocation},
+    sight::{SightKey, TargetState, Team, TeamMask},
+    space::{SpaceId, SpaceKey, Spaces, Spot},
+};
+
+/// A memory, or a glimpse that may become one. A game reads it as a [`Sighting`].
+#[derive(Clone)]
+pub(crate) struct Memory {
+    pub target: Entity,
+    pub key: Option<SightKey>,
+    pub space: SpaceKey,
+    /// The target as it was. Its `seen_by` has the teams that saw its place in the last update.
+    pub body: TargetState,
+    /// These three follow from the space and the body.
+    pub position: Vec2,
+    pub tile: Option<UVec2>,
+    pub map: Option<Arc<str>>,
+    /// Its transform, relative to `position`.
+    pub pose: Transform,
+    #[cfg(feature = "render")]
+    pub look: Option<Arc<Look>>,
+    pub rules: Remembered,
+    /// The teams that it was an observer for.
+    pub own_side: TeamMask,
+    /// The elapsed game time of the last update that saw it.
+    pub time: Duration,
+    /// When the team found it gone, by the simulation's clock.
+    pub lost_at: Duration,
+    /// The team has had the place in sight ever since.
+    pub is_watched: bool,
+    /// Its body has the id of its space, and an up-to-date `seen_by`.
+    pub is_judged: bool,
+}
+
+impl Memory {
+    /// One of a plain target at the origin of a space.
+    pub fn blank(target: Entity, space: SpaceKey) -> Self {
+        Self {
+            target,
+            key: None,
+            space,
+            body: default(),
+            position: Vec2::ZERO,
+            tile: None,
+            map: None,
+            pose: default(),
+            #[cfg(feature = "render")]
+            look: None,
+            rules: default(),
+            own_side: default(),
+            time: Duration::ZERO,
+            lost_at: Duration::ZERO,
+            is_watched: false,
+            is_judged: false,
+        }
+    }
+
+    /// Gives it a body in a space that is present.
+    pub(super) fn set_body(&mut self, body: TargetState, spaces: &Spaces) {
+        let space = &spaces[body.space];
+        let cell = body.position.cell;
+        self.body = body;
+        self.space = space.key.clone();
+        self.position = space.layout.to_world(body.position.point);
+        self.tile = spaces.tile_at(body.space, cell).map(|(_, tile)| tile);
+        self.map = spaces.name_at(body.space, cell).cloned();
+    }
+
+    /// Finds the space of a memory that the game has given a position. `None` if it is too far from any.
+    pub(super) fn placed(mut self, spaces: &Spaces) -> Option<Self> {
+        let has_position = |&id: &SpaceId| {
+            spaces[id].is_world() || spaces[id].layout.tile_under(self.position).is_some()
+        };
+        let space = spaces
+            .find(&self.space)
+            .filter(has_position)
+            .unwrap_or_else(|| spaces.at(self.position).0);
+        let layout = &spaces[space].layout;
+        let position = layout.try_snap(layout.to_lattice(self.position))?;
+        let position = position.shifted(-layout.lap_of(position.cell));
+        let covered =
+            if position.cell == self.body.position.cell { self.body.covered } else { default() };
+        self.set_body(
+            TargetState { space, position, covered, seen_by: default(), ..self.body },
+            spaces,
+        );
+        Some(self)
+    }
+
+    /// Moves it with a named map, if it is on that.
+    pub fn relocate(&mut self, relocation: &Relocation) {
+        let mut spot = Spot { space: self.space.clone(), point: self.body.position.point };
+        if let Some(shift) = relocation.carry(&mut spot) {
+            self.space = spot.space;
+            self.body = self.body.shifted(shift, relocation.to.footprint.shape);
+            self.is_judged = false;
+        }
+    }
+
+    /// Whether it lies on a map or in a world, on ground that the team has not explored.
+    pub(super) fn is_on_unexplored_ground(&self, team: Team, explored: &Explored) -> bool {
+        let Some(size) = self.space.size() else {
+            let cells = explored.cells_of(&self.space, team);
+            return !cells.is_some_and(|cells| cells.explored.contains(self.body.position.cell));
+        };
+        self.tile.is_some_and(|tile| !explored.contains_tile(self.space.name(), size, team, tile))
+    }
+
+    /// When it ends at the latest, by the simulation's clock.
+    pub(super) fn end(&self) -> Option<Duration> {
+        self.lost_at.checked_add(self.rules.duration?)
+    }
+
+    pub(super) fn sighting(&self, now: Duration) -> Sighting {
+        Sighting {
+            target: self.target,
+            position: self.position,
+            tile: self.tile,
+            time: self.time,
+            age: now.saturating_sub(self.lost_at),
+            map: self.map.clone(),
+        }
+    }
+}
+
+/// A transform that draws a sprite as `world` does. Sprites are flat, so their z scale may be 0,
+/// and a matrix like that has no rotation to take from it.
+pub(super) fn flat_transform(mut world: Affine3A) -> Transform {
+    world.matrix3.z_axis = world.matrix3.x_axis.cross(world.matrix3.y_axis).normalize_or_zero();
+    if world.matrix3.z_axis == Vec3A::ZERO {
+        return Transform::from_translation(world.translation.into()).with_scale(Vec3::Z);
+    }
+    GlobalTransform::from(world).compute_transform()
+}

@@ -1,0 +1,47 @@
+//! All that teams and observers remember.
+//!
+//! | Part | Remembers | In |
+//! |---|---|---|
+//! | `fog/` | Explored cells, and their walls as last seen | [`Explored`] |
+//! | `textures/` | The textures of tiles as last seen | [`Explored`] |
+//! | `last_seen/` | Where each team lost sight of a target, and how it looked | [`LastSeen`] |
+//! | `awareness/` | Each observer's meters and last known positions | [`Awareness`] |
+//!
+//! Every memory is kept by [`SpaceKey`](crate::space::SpaceKey) and in cells. So it outlasts its map,
+//! and moves when that does. The fog is updated first, and tells the other parts through
+//! [`FogChanges`] about a reset, a load, or a named map that is somewhere else now.
+
+mod awareness;
+mod fog;
+mod last_seen;
+mod textures;
+
+use bevy::prelude::*;
+
+pub use awareness::{Alertness, AlertnessChanged, Awareness, Clue, LastKnown};
+pub use fog::{
+    Area, Explored, ExploredMut, Fog, FogScope, SizeMismatch, TeamExplored, TeamFog, TeamVisible,
+    TileState, VisibleTiles,
+};
+#[cfg(feature = "render")]
+pub use last_seen::Ghost;
+pub use last_seen::{LastSeen, Remembered, Sighting};
+#[cfg(feature = "tilemap")]
+pub use textures::LastSeenTexture;
+
+pub(crate) use awareness::{KnownPosition, Meter};
+pub(crate) use fog::{Edit, FogChanges, Home, KnownCells, Place, TeamRecord};
+#[cfg(feature = "render")]
+pub(crate) use last_seen::Look;
+pub(crate) use last_seen::{Memory, MemoryId, describe_restored_glimpses};
+#[cfg(feature = "tilemap")]
+pub(crate) use textures::{EditedTextures, TileTexture, place_of_tile};
+pub(crate) use textures::{TextureKey, TextureMemory};
+
+pub(crate) fn plugin(app: &mut App) {
+    fog::plugin(app);
+    #[cfg(feature = "tilemap")]
+    textures::plugin(app);
+    last_seen::plugin(app);
+    awareness::plugin(app);
+}

@@ -1,0 +1,76 @@
+use bevy::prelude::*;
+
+use crate::sight::{Team, TeamMask};
+
+/// Tells a tile from all others in its space, also from one run of a game to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TextureKey {
+    /// A cell under the tile.
+    pub cell: IVec2,
+    /// Which part of that cell it is, if its layer has finer tiles than its map.
+    pub part: [i8; 2],
+    /// The z of its tilemap in thousandths.
+    pub layer: i64,
+    /// Counts the tiles that agree in all of the above.
+    pub twin: u8,
+}
+
+/// What every team knows of one tile's texture.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TextureMemory {
+    /// The texture that the tile had when it was last there.
+    pub actual: u32,
+    /// The teams that last saw another, with that texture.
+    pub outdated: Vec<(TeamMask, u32)>,
+}
+
+#[cfg(feature = "tilemap")]
+impl TextureMemory {
+    pub fn known_to(&self, team: Team) -> u32 {
+        let outdated = self.outdated.iter().find(|(teams, _)| teams.contains(team));
+        outdated.map_or(self.actual, |&(_, texture)| texture)
+    }
+
+    /// The tile has this texture now, which nobody has seen yet.
+    pub fn change_to(&mut self, texture: u32) {
+        let up_to_date =
+            self.outdated.iter().fold(TeamMask::ALL.0, |rest, (teams, _)| rest & !teams.0);
+        let old = std::mem::replace(&mut self.actual, texture);
+        self.outdated.push((TeamMask(up_to_date), old));
+        self.show_to(TeamMask::default());
+    }
+
+    pub fn show_to(&mut self, shown: TeamMask) {
+        self.outdated.retain_mut(|(teams, texture)| {
+            teams.0 &= !shown.0;
+            teams.0 != 0 && *texture != self.actual
+        });
+    }
+
+    /// Makes some teams remember a texture, whatever they saw.
+    pub fn tell(&mut self, teams: TeamMask, texture: u32) {
+        self.show_to(teams);
+        if texture != self.actual {
+            self.outdated.push((teams, texture));
+        }
+    }
+}
+
+#[cfg(all(test, feature = "tilemap"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_team_keeps_what_it_saw_last() {
+        let mut door = TextureMemory { actual: 1, outdated: Vec::new() };
+        door.change_to(2);
+        door.show_to(TeamMask::of(Team(1)));
+        door.change_to(3);
+        door.show_to(TeamMask::of(Team(2)));
+        assert_eq!([0, 1, 2].map(|team| door.known_to(Team(team))), [1, 2, 3]);
+
+        door.change_to(1);
+        door.show_to([Team(1), Team(2)].into_iter().collect());
+        assert_eq!(door.outdated, []);
+    }
+}

@@ -1,0 +1,55 @@
+//! Reads bevy_ecs_tilemap's `TilePos` into the plugin's own `TilePosition`.
+
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::{changes::{Edits, watch_removal}, schedule::{SightStep, Stage}, space::TilePosition, warnings::{Warnings, describe}};
+use super::Placement;
+
+
+pub(super) fn plugin(app: &mut App) {
+    watch_removal::<(TilePos, TilemapId)>(app);
+    app.add_systems(SightStep, read_tile_positions.in_set(Stage::Tilemap).ambiguous_with_all());
+}
+
+fn read_tile_positions(
+    edits: Edits<(TilePos, TilemapId), (With<Placement>, With<TilePos>)>,
+    new: Query<Entity, (With<Placement>, With<TilePos>, Without<TilePosition>)>,
+    mut placed: Query<
+        (Option<&TilePos>, Option<&TilemapId>, Option<&mut TilePosition>),
+        With<Placement>,
+    >,
+    tilemaps: Query<(), (With<TilemapSize>, Allow<Disabled>)>,
+    mut edited: Local<Vec<Entity>>,
+    mut warnings: Warnings,
+    mut commands: Commands,
+) {
+    edits.list(&mut edited);
+    edited.retain(|&entity| !new.contains(entity));
+    edited.extend(&new);
+    for entity in edited.drain(..) {
+        let Ok((tile, tilemap, old)) = placed.get_mut(entity) else { continue };
+        let Some(tile) = tile else {
+            if old.is_some() {
+                commands.entity(entity).try_remove::<TilePosition>();
+            }
+            continue;
+        };
+        let position = TilePosition { tile: tile.into(), layer: tilemap.map(|tilemap| tilemap.0) };
+        if let Some(layer) = position.layer
+            && old.as_ref().is_none_or(|old| old.layer != position.layer)
+            && !tilemaps.contains(layer)
+        {
+            const SO: &str = "it takes no part in sight. Bevy does not map a `TilemapId` when it loads \
+                a world, so set it to the new tilemap yourself";
+            let fault = describe("a TilemapId that is no tilemap", layer);
+            warnings.report_for_group(None, entity, fault, SO);
+        }
+        if let Some(mut old) = old {
+            old.set_if_neq(position);
+        } else {
+            commands.entity(entity).try_insert(position);
+        }
+    }
+    edited.shrink_to(1024);
+}

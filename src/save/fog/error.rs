@@ -1,0 +1,64 @@
+use bevy::prelude::*;
+
+use crate::geometry::MAX_MAP_SIDE;
+use crate::{save::SavedFog, sight::Team};
+
+/// Why a [`SavedFog`] cannot be loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// Its version is from a later release, or is invalid.
+    #[error("the saved fog has version {0}, and this release reads 1, 3 and 4")]
+    UnknownVersion(u32),
+    /// The list of maps is missing, or another part that its version has.
+    #[error("the saved fog lacks its `maps`, or its `details` or `additions`")]
+    NoMaps,
+    /// A map's side is zero, or past [`MAX_MAP_SIDE`].
+    #[error("the saved map {map:?} has the size {size}, and a side must be 1 to {MAX_MAP_SIDE}")]
+    #[non_exhaustive]
+    BadSize {
+        /// The map's name.
+        map: String,
+        /// Its size.
+        size: UVec2,
+    },
+    /// All maps and teams together are past [`SavedFog::MAX_TILES`], and the text is too short for that.
+    #[error(
+        "the saved fog covers more than the limit of {} tiles, and is too short to hold them",
+        SavedFog::MAX_TILES
+    )]
+    TooManyTiles,
+    /// A map is listed twice with one size.
+    #[error("the saved map {0:?} is listed twice")]
+    RepeatedMap(String),
+    /// A team is listed twice on one map, or is past [`Team::COUNT`].
+    #[error(
+        "the saved map {map:?} lists {team:?}, which is repeated or past the limit of 64 teams"
+    )]
+    #[non_exhaustive]
+    BadTeam {
+        /// The map's name.
+        map: String,
+        /// The team.
+        team: Team,
+    },
+    /// A team's tiles are cut short, altered, or not of the map's size.
+    #[error("the saved tiles of {team:?} on map {map:?} are damaged: {cause}")]
+    #[non_exhaustive]
+    DamagedTiles {
+        /// The map's name.
+        map: String,
+        /// The team.
+        team: Team,
+        /// What is wrong with them.
+        cause: String,
+    },
+    /// The details of a map are for one that is not listed, or put it too far from its world.
+    #[error(
+        "the saved details of map {0:?} are for no listed map, or put it too far from its world"
+    )]
+    BadDetails(String),
+    /// It is not as it was written.
+    #[error("the saved fog is damaged: its checksum is wrong")]
+    WrongChecksum,
+}

@@ -1,0 +1,173 @@
+//! All that sight remembers, as one value.
+
+mod flares;
+mod format;
+mod ghosts;
+mod ids;
+mod memories;
+mod noises;
+mod observers;
+mod terrain;
+
+use bevy::{
+    ecs::{
+        entity::{EntityMapper, MapEntities},
+        system::RunSystemOnce,
+    },
+    prelude::*,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    clock::{Clock, Step},
+    knowledge::{Explored, describe_restored_glimpses},
+    public_resources,
+    schedule::{AfterStep, can_run_step, run_step},
+};
+use format::{Saved, SavedClock};
+
+/// All that the plugin remembers, for a quicksave or a rollback: fog, meters, last known positions,
+/// [`LastSeen`](crate::LastSeen) with its ghosts, remembered terrain, flares, and who sees whom.
+///
+/// It holds none of your own state, such as positions and doors. Put that back first, and then
+/// [`restore`](Self::restore) this. The same input then gives the same meters, events and fog, bit for bit.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use bevy::prelude::*;
+/// use bevy_sightline::{Observer, SightSnapshot, prelude::*, step_sight};
+///
+/// let mut app = App::new();
+/// app.add_plugins((MinimalPlugins, SightlinePlugin::on_demand()));
+/// let (world, tick) = (app.world_mut(), Duration::from_millis(100));
+/// let guard = world.spawn((Observer::new(9.0), Team(1), Awareness::default(), Transform::default())).id();
+/// let thief = world.spawn((Target, Transform::from_xyz(3.0, 0.0, 0.0))).id();
+/// step_sight(world, tick);
+///
+/// let text = serde_json::to_string(&SightSnapshot::capture(world))?;
+/// step_sight(world, tick);
+/// let first_time = world.get::<Awareness>(guard).unwrap().value(thief);
+///
+/// serde_json::from_str::<SightSnapshot>(&text)?.restore(world);
+/// step_sight(world, tick);
+/// assert_eq!(world.get::<Awareness>(guard).unwrap().value(thief), first_time);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+///
+/// In another run your entities have new ids. Give each observer and target a
+/// [`SightKey`](crate::SightKey), and the snapshot finds it by that. For one with no key, save its id too, and
+/// call [`map_entities`](MapEntities::map_entities) before you restore. The [recipes](crate::recipes) show how.
+///
+/// A save that is damaged, or from a later release, fails to deserialise, and so changes nothing.
+/// Every later release opens what this one saves.
+#[doc(alias = "quicksave", alias = "rollback")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct SightSnapshot(#[serde(with = "format")] Saved);
+
+impl SightSnapshot {
+    /// Takes what the plugin remembers as of the last sight update. It changes nothing.
+    pub fn capture(world: &mut World) -> Self {
+        let Some(clock) = world.get_resource::<Clock>() else {
+            warn_once!(
+                "`SightSnapshot::capture` needs `SightlinePlugin`, so the snapshot is empty."
+            );
+            return Self(default());
+        };
+        let is_stepped = matches!(clock.step, Step::Given(_));
+        let clock = SavedClock { now: clock.now, elapsed: clock.elapsed, is_stepped };
+        public_resources::restore(world);
+        let mut saved = Saved::default();
+        saved.clock = clock;
+        saved.explored = world.resource::<Explored>().clone();
+        observers::capture(&mut saved, world);
+        memories::capture(&mut saved, world.resource());
+        saved.flares = run(world, flares::capture, ());
+        saved.noises = noises::capture(world);
+        #[cfg(feature = "render")]
+        {
+            saved.ghosts = ghosts::capture(world);
+        }
+        saved.identify_entities(world);
+        saved.sort();
+        Self(saved)
+    }
+
+    /// Puts it all back, in place of what the plugin remembers now. It triggers no events, but
+    /// [`SeenByChanged`](crate::SeenByChanged) follows `SeenBy`.
+    ///
+    /// Call it when your maps and entities are as they were, with their components. It brings
+    /// [`Visible`](crate::Visible) and every query up to date with them, and counts no time. From the
+    /// handler of a sight event, it waits for the end of that update.
+    pub fn restore(&self, world: &mut World) {
+        if !world.contains_resource::<Clock>() {
+            warn_once!("`SightSnapshot::restore` needs `SightlinePlugin`, so it did nothing.");
+            return;
+        }
+        let snapshot = self.clone();
+        if !can_run_step(world) {
+            return world
+                .insert_resource(AfterStep(Box::new(move |world| snapshot.restore(world))));
+        }
+        public_resources::restore(world);
+        let Self(mut saved) = snapshot;
+        saved.find_by_keys(world);
+        observers::check_targets(&saved, world);
+        saved.keep_despawned_apart(world);
+        saved.sort();
+
+        // The update that follows lays these onto the maps as they are now.
+        flares::restore(&saved, world);
+        restore_clock(saved.clock, world);
+        terrain::migrate_walls(&saved.walls, &mut saved.explored);
+        replace_fog(std::mem::take(&mut saved.explored), world);
+        observers::restore_thoughts(&saved, world);
+        run_step(world, Step::Restoring);
+        #[cfg(feature = "tilemap")]
+        if !saved.textures.is_empty() {
+            replace_fog(run(world, terrain::migrate_textures, &saved.textures), world);
+            run_step(world, Step::Restoring);
+        }
+
+        world.resource_mut::<Clock>().step =
+            if saved.clock.is_stepped { Step::Given(default()) } else { Step::Scheduled };
+        run(world, observers::restore_lists, &saved);
+        run(world, memories::restore, &saved);
+        #[cfg(feature = "render")]
+        ghosts::restore(&saved.ghosts, world);
+        run(world, describe_restored_glimpses, ());
+        noises::restore(&saved.noises, world);
+    }
+}
+
+/// Gives the entities their new ids. Those that have a [`SightKey`](crate::SightKey), or were despawned by the
+/// time of the snapshot, need none.
+impl MapEntities for SightSnapshot {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        self.0.map_ids(mapper);
+    }
+}
+
+fn restore_clock(SavedClock { now, elapsed, is_stepped }: SavedClock, world: &mut World) {
+    // `Time` starts again in each run, and no memory may seem to be from its future.
+    let time = world.get_resource::<Time>().filter(|_| !is_stepped);
+    let elapsed = time.map_or(elapsed, |time| time.elapsed().min(elapsed));
+    let mut clock = world.resource_mut::<Clock>();
+    clock.now = now;
+    clock.elapsed = elapsed;
+}
+
+fn replace_fog(mut explored: Explored, world: &mut World) {
+    let mut present = world.resource_mut::<Explored>();
+    explored.take_over_from(&present);
+    *present = explored;
+}
+
+fn run<I: SystemInput, T, M>(
+    world: &mut World,
+    system: impl IntoSystem<I, T, M>,
+    input: I::Inner<'_>,
+) -> T {
+    world.run_system_once_with(system, input).expect("the plugin's resources are there")
+}

@@ -1,0 +1,182 @@
+//! Stable keys, which put entities in an order that is the same in every run and on every peer.
+
+use bevy::{
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
+    },
+    platform::collections::HashMap,
+    prelude::*,
+};
+
+use super::TargetState;
+use crate::{
+    changes::{Edits, EvenDisabled},
+    placement::Roster,
+    warnings::{Warnings, describe},
+};
+
+/// Says who an entity is, whatever its `Entity`. Give each observer, target and hearer its own.
+///
+/// Entity ids depend on all that a game has ever spawned, so two peers or two runs seldom agree on them.
+/// With keys:
+///
+/// - Lists such as [`Sees`](crate::Sees), and events, are in the order of the keys. Entities with no
+///   key come last, in the order of their `Entity`.
+/// - A [`SightSnapshot`](crate::SightSnapshot) is saved with the keys in place of the ids, and finds its
+///   entities by them when it is restored.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Observer, SightKey, prelude::*};
+/// fn spawn_guards(mut commands: Commands) {
+///     for number in 0..4 {
+///         commands.spawn((Observer::new(7.0), Awareness::default(), SightKey(number)));
+///     }
+/// }
+/// ```
+#[doc(alias = "lockstep", alias = "id")]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[reflect(Component)]
+#[component(on_remove = crate::changes::note_removal)]
+#[type_path = "bevy_sightline"]
+pub struct SightKey(pub u64);
+
+/// What entities are sorted by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    Keyed(SightKey, Entity),
+    Unkeyed(Entity),
+}
+
+impl Rank {
+    pub fn new(entity: Entity, key: Option<SightKey>) -> Self {
+        key.map_or(Self::Unkeyed(entity), |key| Self::Keyed(key, entity))
+    }
+}
+
+/// The key of each entity that has one, as of the last update.
+#[derive(Resource, Default)]
+pub(crate) struct Keys {
+    /// A despawned entity keeps its key, since a meter for it may still be draining.
+    by_entity: EntityHashMap<SightKey>,
+    living: HashMap<SightKey, Entity>,
+    /// How many despawned ones were left when the unneeded ones were last dropped.
+    needed_count: usize,
+    /// A target that was there before has another key in this update.
+    pub have_changed: bool,
+}
+
+impl Keys {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.by_entity.is_empty()
+    }
+
+    #[inline]
+    pub fn of(&self, entity: Entity) -> Option<SightKey> {
+        self.by_entity.get(&entity).copied()
+    }
+
+    #[inline]
+    pub fn rank(&self, entity: Entity) -> Rank {
+        Rank::new(entity, self.of(entity))
+    }
+
+    pub fn sort(&self, entities: &mut [Entity]) {
+        if self.is_empty() {
+            entities.sort_unstable();
+        } else {
+            entities.sort_by_cached_key(|&entity| self.rank(entity));
+        }
+    }
+
+    /// Notes the key of an entity that was despawned before a snapshot was taken.
+    pub fn restore_despawned(&mut self, entity: Entity, key: SightKey) {
+        self.by_entity.insert(entity, key);
+    }
+
+    /// Drops the keys of despawned entities that `needed` does not list, if there are many.
+    pub fn drop_unneeded(&mut self, needed: impl FnOnce() -> EntityHashSet) {
+        if self.by_entity.len() > 2 * (self.living.len() + self.needed_count) + 64 {
+            let needed = needed();
+            self.by_entity.retain(|entity, key| {
+                self.living.get(key) == Some(entity) || needed.contains(entity)
+            });
+            self.needed_count = self.by_entity.len().saturating_sub(self.living.len());
+        }
+    }
+}
+
+pub(super) fn read_keys(
+    mut keys: ResMut<Keys>,
+    edits: Edits<(SightKey,), (With<SightKey>, EvenDisabled)>,
+    entities: Query<Option<&SightKey>, Allow<Disabled>>,
+    targets: Res<Roster<TargetState>>,
+    mut edited: Local<Vec<Entity>>,
+    mut warnings: Warnings,
+) {
+    keys.have_changed = false;
+    edits.list(&mut edited);
+    // All give up their keys before any takes one, so that two can swap.
+    for &entity in edited.iter() {
+        if let Some(old) = keys.of(entity)
+            && keys.living.get(&old) == Some(&entity)
+        {
+            keys.living.remove(&old);
+        }
+    }
+    for entity in edited.drain(..) {
+        let Ok(key) = entities.get(entity).map(Option::<&SightKey>::copied) else { continue };
+        let old = match key {
+            Some(key) => keys.by_entity.insert(entity, key),
+            None => keys.by_entity.remove(&entity),
+        };
+        keys.have_changed |= old != key && targets.slot(entity).is_some();
+        if let Some(key) = key
+            && *keys.living.entry(key).or_insert(entity) != entity
+        {
+            const SO: &str = "their order goes by their ids, and a snapshot cannot tell them apart. Give each its own";
+            warnings.report(entity, describe("the SightKey of another entity", key.0), SO);
+        }
+    }
+    edited.shrink_to(1024);
+}
+
+/// A set of targets that is listed in the order of their keys.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TargetList {
+    by_id: Vec<Entity>,
+    /// It is empty in a game with no keys.
+    by_key: Vec<Entity>,
+}
+
+impl TargetList {
+    pub fn contains(&self, target: Entity) -> bool {
+        self.by_id.binary_search(&target).is_ok()
+    }
+
+    pub fn by_id(&self) -> &[Entity] {
+        &self.by_id
+    }
+
+    pub fn in_order(&self) -> &[Entity] {
+        if self.by_key.is_empty() { &self.by_id } else { &self.by_key }
+    }
+
+    /// `targets` are sorted by id.
+    #[inline]
+    pub fn set(&mut self, targets: &[Entity], keys: &Keys) {
+        targets.clone_into(&mut self.by_id);
+        self.reorder(keys);
+    }
+
+    #[inline]
+    pub fn reorder(&mut self, keys: &Keys) {
+        self.by_key.clear();
+        if !keys.is_empty() {
+            self.by_key.extend(&self.by_id);
+            keys.sort(&mut self.by_key);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Names for spaces and places that outlast the maps, an update and the app.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+/// Identifies a space whether or not it is present. All that is remembered is kept under one.
+///
+/// A map of its own is known by its name and its size, and a world by its name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct SpaceKey(Arc<Parts>);
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Parts {
+    name: Arc<str>,
+    size: Option<[u32; 2]>,
+}
+
+impl SpaceKey {
+    pub fn of_map(name: impl Into<Arc<str>>, size: UVec2) -> Self {
+        Self(Arc::new(Parts { name: name.into(), size: Some(size.into()) }))
+    }
+
+    pub fn of_world(name: impl Into<Arc<str>>) -> Self {
+        Self(Arc::new(Parts { name: name.into(), size: None }))
+    }
+
+    /// No map has a size of zero, so this is no map's key.
+    pub fn of_open_ground() -> Self {
+        Self::of_map("", UVec2::ZERO)
+    }
+
+    pub fn name(&self) -> &Arc<str> {
+        &self.0.name
+    }
+
+    /// `None` for a world.
+    pub fn size(&self) -> Option<UVec2> {
+        self.0.size.map(UVec2::from)
+    }
+
+    pub fn is_world(&self) -> bool {
+        self.0.size.is_none()
+    }
+}
+
+/// A point of a space, which stays on the same ground wherever that space is moved.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Spot {
+    pub space: SpaceKey,
+    /// In lattice coordinates.
+    pub point: Vec2,
+}

@@ -1,0 +1,56 @@
+use std::ops::{Index, IndexMut};
+
+use bevy::prelude::*;
+
+use super::{Space, SpaceId, Spaces};
+
+/// A value for each space, which lives as long as that space does.
+#[derive(Resource, Clone)]
+pub(crate) struct PerSpace<T: Send + Sync + 'static>(Vec<T>);
+
+impl<T: Default + Send + Sync> Default for PerSpace<T> {
+    fn default() -> Self {
+        Self(vec![T::default()])
+    }
+}
+
+impl<T: Default + Send + Sync> PerSpace<T> {
+    /// Makes a value for each space that came, and drops those of the spaces that went. It must be
+    /// called in every update. The open ground always starts with the default.
+    pub fn follow(&mut self, spaces: &Spaces, make: impl Fn(&Space) -> T) {
+        self.0.resize_with(spaces.id_limit(), T::default);
+        for &id in &spaces.removed_spaces {
+            self[id] = T::default();
+        }
+        for &id in &spaces.added_spaces {
+            if id != SpaceId::OPEN_GROUND && spaces.contains(id) {
+                self[id] = make(&spaces[id]);
+            }
+        }
+    }
+
+    /// `None` for a space that came after the last call of [`Self::follow`].
+    pub fn get(&self, id: SpaceId) -> Option<&T> {
+        self.0.get(id.index())
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (SpaceId, &mut T)> {
+        (0..).map(SpaceId).zip(&mut self.0)
+    }
+}
+
+impl<T: Send + Sync> Index<SpaceId> for PerSpace<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: SpaceId) -> &T {
+        &self.0[id.index()]
+    }
+}
+
+impl<T: Send + Sync> IndexMut<SpaceId> for PerSpace<T> {
+    #[inline]
+    fn index_mut(&mut self, id: SpaceId) -> &mut T {
+        &mut self.0[id.index()]
+    }
+}

@@ -1,0 +1,324 @@
+//! The spaces and maps that are present, and how to find one.
+
+use std::{ops::Index, sync::Arc};
+
+use bevy::{
+    ecs::entity::{EntityHashMap, EntityHashSet},
+    platform::collections::HashMap,
+    prelude::*,
+};
+use smallvec::SmallVec;
+
+use super::{
+    Layout, Map, MapId, MapOrWorld, MapPoint, SightPlane, Space, SpaceId, SpaceKey, is_in_reach,
+    layers::Layer, parts::Members,
+};
+use crate::grid::{Bounds, RectIndex};
+
+/// It is indexed by [`SpaceId`] and by [`MapId`]. Every list of changes is for this update.
+#[derive(Resource)]
+pub(crate) struct Spaces {
+    pub plane: SightPlane,
+    pub layers: EntityHashMap<Layer>,
+
+    pub added_spaces: Vec<SpaceId>,
+    pub removed_spaces: Vec<SpaceId>,
+    /// Those for which [`Space::has_changed`] is set.
+    pub changed_spaces: Vec<SpaceId>,
+    pub added_maps: Vec<MapId>,
+    pub removed_maps: Vec<MapId>,
+    /// Those that came, went, moved, or began or ended loading.
+    pub changed_maps: Vec<MapId>,
+    /// Those that came, went or changed.
+    pub changed_layers: EntityHashSet,
+    /// The entities with a `SightMap` that hold another map than before, or none.
+    pub changed_holders: Vec<Entity>,
+    pub(super) has_loading_changed: bool,
+
+    pub(super) spaces: Vec<Space>,
+    pub(super) maps: Vec<Map>,
+    /// Oldest first, and without the open ground.
+    pub(super) present_spaces: Vec<SpaceId>,
+    pub(super) present_maps: Vec<MapId>,
+    pub(super) unused_spaces: Vec<SpaceId>,
+    pub(super) unused_maps: Vec<MapId>,
+    pub(super) next_number: u64,
+
+    pub(super) maps_by_name: HashMap<Arc<str>, MapId>,
+    pub(super) worlds_by_name: HashMap<Arc<str>, SpaceId>,
+    pub(super) maps_by_place: RectIndex<MapId>,
+    /// What each entity with a `SightMap` holds, if that is present.
+    pub(super) holders: EntityHashMap<MapOrWorld>,
+    /// A level has `MapLoading` and no map yet, so nobody knows which ground it will cover.
+    pub(super) is_level_awaited: bool,
+}
+
+impl Spaces {
+    pub(super) fn new(plane: SightPlane) -> Self {
+        let open_ground = Space::new(SpaceKey::of_open_ground(), default(), Members::None, 0);
+        Self {
+            plane,
+            layers: default(),
+            added_spaces: default(),
+            removed_spaces: default(),
+            changed_spaces: default(),
+            added_maps: default(),
+            removed_maps: default(),
+            changed_maps: default(),
+            changed_layers: default(),
+            changed_holders: default(),
+            has_loading_changed: false,
+            spaces: vec![open_ground],
+            maps: default(),
+            present_spaces: default(),
+            present_maps: default(),
+            unused_spaces: default(),
+            unused_maps: default(),
+            next_number: 0,
+            maps_by_name: default(),
+            worlds_by_name: default(),
+            maps_by_place: default(),
+            holders: default(),
+            is_level_awaited: false,
+        }
+    }
+
+    /// The spaces that have maps, oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = (SpaceId, &Space)> {
+        self.present_spaces.iter().map(|&id| (id, &self[id]))
+    }
+
+    /// The ids of those, and that of the open ground.
+    pub fn ids(&self) -> impl Iterator<Item = SpaceId> {
+        [SpaceId::OPEN_GROUND].into_iter().chain(self.present_spaces.iter().copied())
+    }
+
+    /// The maps, oldest first.
+    pub fn maps(&self) -> impl Iterator<Item = (MapId, &Map)> {
+        self.present_maps.iter().map(|&id| (id, &self[id]))
+    }
+
+    /// More than the index of any space.
+    pub fn id_limit(&self) -> usize {
+        self.spaces.len()
+    }
+
+    /// Whether a space is there for entities to stand in.
+    #[inline]
+    pub fn contains(&self, id: SpaceId) -> bool {
+        self[id].is_present
+    }
+
+    /// The space of a key, if it is present.
+    pub fn find(&self, key: &SpaceKey) -> Option<SpaceId> {
+        let id = match key.size() {
+            None => self.world_named(key.name())?,
+            Some(UVec2::ZERO) => SpaceId::OPEN_GROUND,
+            Some(_) => self[self.map_named(key.name())?].space,
+        };
+        (self[id].key == *key && self.contains(id)).then_some(id)
+    }
+
+    pub fn map_named(&self, name: &str) -> Option<MapId> {
+        self.maps_by_name.get(name).copied()
+    }
+
+    pub fn world_named(&self, name: &str) -> Option<SpaceId> {
+        self.worlds_by_name.get(name).copied()
+    }
+
+    /// The map of a name, or else the world.
+    pub fn named(&self, name: &str) -> Option<MapOrWorld> {
+        match self.map_named(name) {
+            Some(map) => Some(self.just(map)),
+            None => self.world_named(name).map(MapOrWorld::whole),
+        }
+    }
+
+    pub fn just(&self, map: MapId) -> MapOrWorld {
+        MapOrWorld { space: self[map].space, map: Some(map) }
+    }
+
+    /// A space, as its map if it has only one.
+    pub fn all_of(&self, space: SpaceId) -> MapOrWorld {
+        MapOrWorld { space, map: self[space].only_map() }
+    }
+
+    /// What is meant when nothing is named: that with the default name, or else the oldest space.
+    pub fn main(&self) -> MapOrWorld {
+        let oldest = || self.all_of(self.present_spaces.first().copied().unwrap_or_default());
+        self.named("").unwrap_or_else(oldest)
+    }
+
+    pub fn layout_of(&self, scope: MapOrWorld) -> &Layout {
+        scope.map.map_or(&self[scope.space].layout, |map| &self[map].layout)
+    }
+
+    /// The point of its space at the centre of a tile, which need not be on the map.
+    pub fn point_on(&self, scope: MapOrWorld, tile: UVec2) -> Option<MapPoint> {
+        let offset = scope.map.map_or(IVec2::ZERO, |map| self[map].footprint.offset);
+        let centre = MapPoint::centre_of(self.layout_of(scope).point_on(tile)?.cell + offset);
+        is_in_reach(centre.point).then_some(centre)
+    }
+
+    /// The entity that stands for a space.
+    pub fn entity_of(&self, space: SpaceId) -> Option<Entity> {
+        match &self[space].members {
+            Members::None => None,
+            Members::One(map) => self[*map].layers.first().copied(),
+            Members::World(world) => Some(world.root),
+        }
+    }
+
+    /// The map or world of an entity that has a `SightMap`.
+    pub fn held_by(&self, holder: Entity) -> Option<MapOrWorld> {
+        self.holders.get(&holder).copied()
+    }
+
+    pub fn map_held_by(&self, holder: Entity) -> Option<MapId> {
+        self.held_by(holder)?.map
+    }
+
+    pub fn space_held_by(&self, holder: Entity) -> Option<SpaceId> {
+        Some(self.held_by(holder)?.space)
+    }
+
+    pub fn map_of_layer(&self, layer: &Layer) -> Option<MapId> {
+        self.map_named(layer.map_name.as_deref()?)
+    }
+
+    /// The map that has a cell of a space, and its tile there.
+    pub fn tile_at(&self, space: SpaceId, cell: IVec2) -> Option<(MapId, UVec2)> {
+        let cell = cell - self[space].layout.lap_of(cell);
+        let mut found = None;
+        self[space].for_each_map_in(Bounds::around(cell, 0), |map| {
+            if let Some(tile) = self[map].footprint.tile_of(cell) {
+                found = Some((map, tile));
+            }
+        });
+        found
+    }
+
+    /// The name of the map that has a cell, or else that of the space. The open ground has none.
+    pub fn name_at(&self, space: SpaceId, cell: IVec2) -> Option<&Arc<str>> {
+        match self.tile_at(space, cell) {
+            Some((map, _)) => Some(&self[map].name),
+            None => (space != SpaceId::OPEN_GROUND).then(|| self[space].key.name()),
+        }
+    }
+
+    /// Whether a whole space is one map that is still loading.
+    pub fn is_loading(&self, space: SpaceId) -> bool {
+        self[space].only_map().is_some_and(|map| self[map].is_loading)
+    }
+
+    /// Whether an entity must wait for the ground under it. Its point must be in reach.
+    #[inline]
+    pub fn is_loading_at(&self, space: SpaceId, point: Vec2, goes_by_position: bool) -> bool {
+        let may_be_on_awaited_level = self.is_level_awaited && goes_by_position;
+        if self[space].loading_count == 0 && !may_be_on_awaited_level {
+            return false;
+        }
+        match self.tile_at(space, self[space].layout.snap(point).cell) {
+            Some((map, _)) => self[map].is_loading,
+            None => may_be_on_awaited_level || self.is_loading(space),
+        }
+    }
+
+    /// Whether a name may stand for other ground than before, or for ground that is ready now.
+    pub fn have_maps_changed(&self) -> bool {
+        !self.added_maps.is_empty() || !self.removed_maps.is_empty() || self.has_loading_changed
+    }
+
+    /// Whether an entity that stood still may be in another space now, or in none.
+    pub fn have_borders_changed(&self) -> bool {
+        !self.changed_spaces.is_empty()
+            || self.has_loading_changed
+            || !self.changed_maps.is_empty()
+                && (self.present_spaces.len() > 1 || self.is_level_awaited)
+    }
+
+    /// Rectangles in the world around the maps that changed, or `None` if they are many.
+    pub fn changed_places(&self) -> Option<Vec<Rect>> {
+        let places = self.changed_maps.iter().map(|&id| self[id].layout.world_rect());
+        (self.changed_maps.len() <= 16).then(|| places.collect())
+    }
+
+    /// The space of the oldest map that contains a world position, or else of the nearest. If a
+    /// second one contains it too, that is given beside it.
+    #[inline]
+    pub fn at(&self, world: Vec2) -> (SpaceId, Option<SpaceId>) {
+        match self.present_spaces[..] {
+            [] => (SpaceId::OPEN_GROUND, None),
+            [only] => (only, None),
+            _ => self.search(world),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, world: Vec2) -> (SpaceId, Option<SpaceId>) {
+        let mut under = self.spaces_under(world);
+        under.sort_unstable_by_key(|&space| self[space].number);
+        if let Some(&oldest) = under.first() {
+            // A map that its world has left out has a warning of its own.
+            return (oldest, under.get(1).copied().filter(|&other| !self.is_left_out(other)));
+        }
+        let distances = self.maps().map(|(_, map)| (map.space, map.layout.distance_to(world)));
+        let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1));
+        (nearest.map_or(SpaceId::OPEN_GROUND, |(space, _)| space), None)
+    }
+
+    #[inline]
+    fn spaces_under(&self, world: Vec2) -> SmallVec<[SpaceId; 4]> {
+        let mut under = SmallVec::new();
+        self.maps_by_place.visit(Rect { min: world, max: world }, |map| {
+            let Map { space, layout, .. } = &self[map];
+            if !under.contains(space) && layout.tile_under(world).is_some() {
+                under.push(*space);
+            }
+        });
+        under
+    }
+
+    /// The other spaces that something reaches into from `own`, where it stands at a world position.
+    /// Those that lie under that position are other floors, and are left out.
+    pub fn beside(&self, own: SpaceId, position: Vec2, reach: Rect) -> SmallVec<[SpaceId; 4]> {
+        let mut beside = SmallVec::new();
+        if self.present_spaces.len() > 1 {
+            let under = self.spaces_under(position);
+            self.maps_by_place.visit(reach, |map| {
+                let space = self[map].space;
+                if space != own && !under.contains(&space) && !beside.contains(&space) {
+                    beside.push(space);
+                }
+            });
+            beside.sort_unstable();
+        }
+        beside
+    }
+
+    /// Whether a space is a map that is under a `SightWorld` and yet no part of it.
+    pub fn is_left_out(&self, space: SpaceId) -> bool {
+        let base =
+            self[space].only_map().and_then(|map| self.layers.get(self[map].layers.first()?));
+        base.is_some_and(|base| base.world.is_some())
+    }
+}
+
+impl Index<SpaceId> for Spaces {
+    type Output = Space;
+
+    #[inline]
+    fn index(&self, id: SpaceId) -> &Space {
+        &self.spaces[id.index()]
+    }
+}
+
+impl Index<MapId> for Spaces {
+    type Output = Map;
+
+    #[inline]
+    fn index(&self, id: MapId) -> &Map {
+        &self.maps[id.index()]
+    }
+}

@@ -1,0 +1,127 @@
+//! Reads bevy_ecs_tilemap's grids into the plugin's own components.
+
+use bevy::{ecs::{change_detection::Tick, query::QueryData, system::SystemChangeTick}, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::{changes::Rereads, schedule::{AfterLoaders, SightStep, Stage, run_after}, space::{GridShape, JustLoaded, MapGrid}};
+
+
+
+impl From<TilemapType> for GridShape {
+    fn from(kind: TilemapType) -> Self {
+        match kind {
+            TilemapType::Square => Self::Square,
+            TilemapType::Isometric(IsoCoordSystem::Diamond) => Self::Diamond,
+            TilemapType::Isometric(IsoCoordSystem::Staggered) => Self::Staggered,
+            TilemapType::Hexagon(HexCoordSystem::Row) => Self::HexRow,
+            TilemapType::Hexagon(HexCoordSystem::RowEven) => Self::HexRowEven,
+            TilemapType::Hexagon(HexCoordSystem::RowOdd) => Self::HexRowOdd,
+            TilemapType::Hexagon(HexCoordSystem::Column) => Self::HexColumn,
+            TilemapType::Hexagon(HexCoordSystem::ColumnEven) => Self::HexColumnEven,
+            TilemapType::Hexagon(HexCoordSystem::ColumnOdd) => Self::HexColumnOdd,
+        }
+    }
+}
+
+/// On a tilemap whose `MapGrid` was made here, and must go when it is no tilemap any more.
+#[derive(Component, Clone)]
+struct GridOfTilemap;
+
+/// The tick at which this frame began.
+#[derive(Resource, Default)]
+struct FrameStart(Tick);
+
+pub(super) fn plugin(app: &mut App) {
+    run_after(app, PreUpdate, AfterLoaders);
+
+    app.init_resource::<FrameStart>()
+        .add_systems(First, note_frame_start.ambiguous_with_all())
+        .add_systems(AfterLoaders, hold_back_loaded_tilemaps)
+        .add_systems(SpawnScene, release_loaded_tilemaps.ambiguous_with_all())
+        .add_systems(
+            SightStep,
+            (drop_grids, read_grids).chain_ignore_deferred().in_set(Stage::Tilemap),
+        );
+}
+
+fn note_frame_start(mut start: ResMut<FrameStart>, ticks: SystemChangeTick) {
+    start.0 = ticks.this_run();
+}
+
+/// Finds the tilemaps that were spawned in `PreUpdate`. The game has had no chance to add their walls.
+fn hold_back_loaded_tilemaps(
+    mut loaded: ResMut<JustLoaded>,
+    start: Res<FrameStart>,
+    tilemaps: Query<(Entity, Ref<TilemapSize>), Added<TilemapSize>>,
+    ticks: SystemChangeTick,
+) {
+    for (tilemap, size) in &tilemaps {
+        if size.added().is_newer_than(start.0, ticks.this_run()) {
+            loaded.0.insert(tilemap);
+        }
+    }
+}
+
+/// Runs between `Update` and `PostUpdate`.
+fn release_loaded_tilemaps(mut loaded: ResMut<JustLoaded>) {
+    loaded.0.clear();
+}
+
+fn drop_grids(
+    former_tilemaps: Query<
+        Entity,
+        (With<GridOfTilemap>, Or<(Without<TilemapSize>, Without<TilemapGridSize>)>),
+    >,
+    mut rereads: ResMut<Rereads>,
+    mut commands: Commands,
+) {
+    for entity in &former_tilemaps {
+        commands.entity(entity).try_remove::<(MapGrid, GridOfTilemap)>();
+        rereads.push(entity);
+    }
+}
+
+#[derive(QueryData)]
+struct Tilemap {
+    size: &'static TilemapSize,
+    grid_size: &'static TilemapGridSize,
+    picture_size: Option<&'static TilemapTileSize>,
+    kind: Option<&'static TilemapType>,
+    anchor: Option<&'static TilemapAnchor>,
+}
+
+impl TilemapItem<'_, '_> {
+    fn grid(&self) -> MapGrid {
+        let kind = self.kind.copied().unwrap_or_default();
+        let one_tile = TilemapTileSize::new(self.grid_size.x, self.grid_size.y);
+        let picture_size = self.picture_size.copied().unwrap_or(one_tile);
+        // The anchor's own sums overflow on sizes that are refused later anyway.
+        let is_usable = [self.size.x, self.size.y].iter().all(|side| (1..1 << 24).contains(side));
+        let origin = match self.anchor {
+            Some(anchor) if is_usable => {
+                anchor.as_offset(self.size, self.grid_size, &picture_size, &kind)
+            }
+            _ => Vec2::ZERO,
+        };
+        MapGrid {
+            size: (*self.size).into(),
+            tile_size: (*self.grid_size).into(),
+            shape: kind.into(),
+            origin,
+            art_size: picture_size.into(),
+        }
+    }
+}
+
+fn read_grids(
+    mut tilemaps: Query<(Entity, Tilemap, Option<&mut MapGrid>, Has<GridOfTilemap>)>,
+    mut commands: Commands,
+) {
+    for (entity, tilemap, grid, is_known) in &mut tilemaps {
+        if is_known && let Some(mut grid) = grid {
+            grid.set_if_neq(tilemap.grid());
+        } else {
+            commands.entity(entity).try_insert((tilemap.grid(), GridOfTilemap));
+        }
+    }
+}

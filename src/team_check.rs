@@ -1,0 +1,55 @@
+//! Warns about a child that is not on its parent's team.
+
+use bevy::prelude::*;
+
+use crate::{hearing::Hearing, schedule::{SightStep, Stage}, sight::{Flare, Sense, Target, Team}, space::Hierarchy, warnings::{Warnings, describe}};
+
+
+
+type TeamlessChild = (
+    With<ChildOf>,
+    Without<Team>,
+    Or<(With<Observer>, With<Flare>, With<Target>, With<Sense>, With<Hearing>)>,
+);
+type Joined = Or<(
+    Changed<ChildOf>,
+    Added<Observer>,
+    Added<Flare>,
+    Added<Target>,
+    Added<Sense>,
+    Added<Hearing>,
+)>;
+type EditedParent = (With<Children>, Or<(Changed<Team>, Changed<ChildOf>)>);
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(SightStep, check_teams_of_children.in_set(Stage::Hearing).ambiguous_with_all());
+}
+
+/// Teams are not inherited, so a guard's head with no `Team` would lift the player's fog.
+fn check_teams_of_children(
+    children: Query<Entity, TeamlessChild>,
+    new_children: Query<Entity, (TeamlessChild, Joined)>,
+    edited_parents: Query<Entity, EditedParent>,
+    (teams, hierarchy): (Query<&Team>, Hierarchy),
+    mut warnings: Warnings,
+) {
+    if children.is_empty() {
+        return;
+    }
+    let team_above = |entity| {
+        let nearest = hierarchy.upwards(entity).find_map(|ancestor| teams.get(ancestor).ok());
+        nearest.filter(|&&team| team != Team::default())
+    };
+    let check = |child| {
+        if let Some(team) = team_above(child) {
+            const SO: &str =
+                "it is on team 0. Teams are not inherited: give it a `Team` of its own";
+            warnings.report(child, describe("no Team, but an ancestor with one", team), SO);
+        }
+    };
+    if edited_parents.iter().any(|parent| team_above(parent).is_some()) {
+        children.iter().for_each(check);
+    } else {
+        new_children.iter().for_each(check);
+    }
+}

@@ -1,0 +1,145 @@
+//! Maps that bevy_ecs_tiled loads from files.
+
+use std::{path::PathBuf, time::Instant};
+
+use bevy::{
+    log::LogPlugin,
+    render::{
+        RenderApp, RenderPlugin, pipelined_rendering::PipelinedRenderingPlugin,
+        settings::WgpuSettings,
+    },
+    winit::WinitPlugin,
+};
+use bevy_ecs_tiled::prelude::*;
+
+use crate::harness::*;
+
+const TILESET: &str = r#"name="tiles" tilewidth="16" tileheight="16" tilecount="40" columns="8"><image source="tiles.png" width="128" height="80"/>"#;
+
+/// A map of 8 × 1 tiles with a wall on the fifth. `extras` are further tilesets and layers.
+fn map_file(extras: &str) -> String {
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<map version="1.10" orientation="orthogonal" renderorder="right-down" width="8" height="1" tilewidth="16" tileheight="16" infinite="0">
+<tileset firstgid="1" {TILESET}</tileset>{extras}{}{}</map>"#,
+        layer(1, r#"name="Ground""#, "1,1,1,1,1,1,1,1"),
+        layer(2, r#"name="Walls""#, "0,0,0,0,2,0,0,0"),
+    )
+}
+
+fn layer(id: u8, attributes: &str, tiles: &str) -> String {
+    format!(
+        r#"<layer id="{id}" {attributes} width="8" height="1"><data encoding="csv">{tiles}</data></layer>"#
+    )
+}
+
+/// A folder of assets that lasts as long as this does.
+struct Folder(PathBuf);
+
+impl Folder {
+    fn new(name: &str, files: &[(&str, &str)]) -> Self {
+        let path = std::env::temp_dir().join(format!("sightline-{name}-{}", std::process::id()));
+        std::fs::create_dir_all(&path).unwrap();
+        std::fs::copy("assets/tiles.png", path.join("tiles.png")).unwrap();
+        for (name, text) in files {
+            std::fs::write(path.join(name), text).unwrap();
+        }
+        Self(path)
+    }
+
+    /// A game with the loader and the glue of the `tiled` example, and no GPU.
+    fn game(&self) -> Game {
+        start_thread_pool();
+        let render_creation = WgpuSettings { backends: None, ..default() }.into();
+        let bevy = DefaultPlugins
+            .set(AssetPlugin { file_path: self.0.display().to_string(), ..default() })
+            .set(RenderPlugin { render_creation, ..default() })
+            .disable::<WinitPlugin>()
+            .disable::<LogPlugin>()
+            .disable::<PipelinedRenderingPlugin>();
+        let loader = TiledPlugin(TiledPluginConfig { tiled_types_export_file: None, ..default() });
+        let mut app = App::new();
+        app.add_plugins((bevy, SightlinePlugin::default())).add_systems(Update, find_walls);
+        // bevy_ecs_tilemap cannot be added without a render app, though it runs without one.
+        app.insert_sub_app(RenderApp, SubApp::new());
+        app.add_plugins(loader).remove_sub_app(RenderApp);
+        app.finish();
+        app.cleanup();
+        Game { app }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        _ = std::fs::remove_dir_all(&self.0);
+    }
+}
+
+fn find_walls(tiles: Query<(Entity, &TileTextureIndex), Added<TiledTile>>, mut commands: Commands) {
+    for (tile, texture) in &tiles {
+        commands.entity(tile).insert_if(Opaque, || texture.0 == 1);
+    }
+}
+
+fn run_until_walls(game: &mut Game, count: usize) {
+    let start = Instant::now();
+    while game.all_with::<Opaque>().len() < count {
+        assert!(start.elapsed() < seconds(60.0), "the level did not load");
+        game.update();
+    }
+    game.run(3);
+}
+
+#[test]
+fn an_update_before_the_game_has_found_the_walls_explores_nothing_behind_them() {
+    let folder = Folder::new("early", &[("map.tmx", &map_file(""))]);
+    let mut game = folder.game();
+    game.app.add_systems(Update, update_sight.before(find_walls));
+    let map = game.resource::<AssetServer>().load("map.tmx");
+    game.add((TiledMap(map), FogOfWar::default()));
+    game.add((Observer::new(8.5), TilePos::new(1, 0)));
+    run_until_walls(&mut game, 1);
+    assert_eq!(game.fog(), ["VVVVV..."]);
+}
+
+#[test]
+fn decoration_does_not_move_the_grid_of_a_world() {
+    let sky = "3,3,3,3,3,3,3,3";
+    let decorations = [
+        String::new(),
+        layer(3, r#"name="Sky" parallaxx="0.5""#, sky),
+        layer(3, r#"name="Roofs" offsety="-11""#, sky),
+        format!(
+            r#"<tileset firstgid="41" {}</tileset>"#,
+            TILESET.replace("><image", r#"><tileoffset x="9" y="20"/><image"#)
+        ),
+    ];
+    let maps = (0..3).map(|index| {
+        format!(
+            r#"{{"fileName": "map.tmx", "x": {}, "y": 0, "width": 128, "height": 16}}"#,
+            index * 128
+        )
+    });
+    let world_file =
+        format!(r#"{{"maps": [{}], "type": "world"}}"#, maps.collect::<Vec<_>>().join(","));
+    for decoration in decorations {
+        let folder = Folder::new(
+            "world",
+            &[("map.tmx", &map_file(&decoration)), ("all.world", &world_file)],
+        );
+        let mut game = folder.game();
+        let world = game.resource::<AssetServer>().load("all.world");
+        game.add((TiledWorld(world), TilemapAnchor::BottomLeft, SightWorld::default()));
+        game.add((Camera2d, at(150, 8)));
+        game.add((Observer::new(20.0), at(9.5 * 16.0, 8)));
+        run_until_walls(&mut game, 3);
+
+        let state_at = |fog: &Fog, x: u8| fog.state_at(vec2(f32::from(x) * 16.0 + 8.0, 8.0));
+        let seen = game.ask_fog(|fog| {
+            (0..24)
+                .filter(|&x| state_at(&fog, x) != Some(TileState::Unexplored))
+                .collect::<Vec<_>>()
+        });
+        assert_eq!(seen, Vec::from_iter(4..=12), "with {decoration}");
+    }
+}
