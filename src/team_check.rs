@@ -2,9 +2,13 @@
 
 use bevy::prelude::*;
 
-use crate::{hearing::Hearing, schedule::{SightStep, Stage}, sight::{Flare, Sense, Target, Team}, space::Hierarchy, warnings::{Warnings, describe}};
-
-
+use crate::{
+    hearing::Hearing,
+    schedule::{SightStep, Stage},
+    sight::{Flare, Sense, Target, Team},
+    space::Hierarchy,
+    warnings::{Warnings, describe},
+};
 
 type TeamlessChild = (
     With<ChildOf>,

@@ -54,7 +54,8 @@ impl Threads {
         if others.is_empty() {
             return jobs.for_each(|job| run(own, job));
         }
-        let (jobs, busy) = (Mutex::new(jobs), AtomicUsize::new(0));
+        let jobs = Mutex::new(jobs);
+        let busy = AtomicUsize::new(0);
         let work = |buffers: &mut Buffers| {
             let _busy = Busy::new(&busy);
             let next = || jobs.lock().ok()?.next();

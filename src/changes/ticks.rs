@@ -41,8 +41,11 @@ impl NewTicks {
     pub fn for_each_row(self, count: usize, columns: &[&[Tick]], mut visit: impl FnMut(usize)) {
         for first in (0..count).step_by(RUN) {
             let mut rows = 0;
-            for ticks in columns.iter().filter_map(|it| it.get(first..count.min(first + RUN))) {
-                let new_count = ticks.iter().map(|&it| u32::from(self.contains(it))).sum::<u32>();
+            for ticks in
+                columns.iter().filter_map(|column| column.get(first..count.min(first + RUN)))
+            {
+                let new_count =
+                    ticks.iter().map(|&tick| u32::from(self.contains(tick))).sum::<u32>();
                 if new_count as usize == ticks.len() {
                     rows = (1 << new_count) - 1;
                     break;
@@ -80,8 +83,8 @@ macro_rules! watch {
                 ($first, $($rest),*): <Self::Columns as ContiguousQueryData>::Contiguous<'w, '_>,
             ) -> impl AsRef<[&'w [Tick]]> {
                 [
-                    $first.map_or(&[][..], |it| it.changed_ticks_slice()),
-                    $($rest.map_or(&[][..], |it| it.changed_ticks_slice())),*
+                    $first.map_or(&[][..], |column| column.changed_ticks_slice()),
+                    $($rest.map_or(&[][..], |column| column.changed_ticks_slice())),*
                 ]
             }
         }

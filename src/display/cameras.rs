@@ -53,9 +53,10 @@ impl Cameras {
 
     /// The views of the cameras that draw some layers for some teams.
     pub fn views(&self, teams: TeamMask, layers: &RenderLayers) -> impl Iterator<Item = Rect> {
-        let draws =
-            move |it: &&ActiveCamera| teams.contains(it.team) && it.layers.intersects(layers);
-        self.all.iter().filter(draws).filter_map(|it| it.view)
+        let draws = move |camera: &&ActiveCamera| {
+            teams.contains(camera.team) && camera.layers.intersects(layers)
+        };
+        self.all.iter().filter(draws).filter_map(|camera| camera.view)
     }
 }
 
@@ -87,7 +88,7 @@ pub(super) fn read_cameras(
     let cameras = cameras.bypass_change_detection();
     cameras.all.clear();
     for ((entity, camera, transform), (team, layers, is_2d)) in
-        found.iter().filter(|it| it.0.1.is_active)
+        found.iter().filter(|found_camera| found_camera.0.1.is_active)
     {
         let team = team.and_then(|&CameraTeam(team)| {
             let team = check(team.is_valid(), "a CameraTeam past the limit of 64 teams", team);

@@ -214,8 +214,8 @@ pub(super) fn find_maps(
         let DisplayedFog { local, others } = fog.bypass_change_detection();
         local.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
         others.retain(|(map, team), _| local.contains_key(map) && teams.0.contains(*team));
-        let own = shown[shown.partition_point(|it| it.0 < holder)..].iter();
-        for &(_, map) in own.take_while(|it| it.0 == holder) {
+        let own = shown[shown.partition_point(|pair| pair.0 < holder)..].iter();
+        for &(_, map) in own.take_while(|pair| pair.0 == holder) {
             local.entry(map).or_default().bind(&spaces[map]);
             for team in teams.0.iter() {
                 others.entry((map, team)).or_default().bind(&spaces[map]);

@@ -23,7 +23,8 @@ impl Metric {
     /// The squared length of a lattice offset. It is exact between tile centres.
     #[inline]
     pub(crate) fn length_squared(self, lattice: Lattice, offset: Vec2) -> f64 {
-        let (x, y) = (f64::from(offset.x), f64::from(offset.y));
+        let x = f64::from(offset.x);
+        let y = f64::from(offset.y);
         match (lattice, self) {
             (Lattice::Square, Self::Euclidean) => x * x + y * y,
             (Lattice::Square, Self::Manhattan) => (x.abs() + y.abs()).powi(2),
@@ -90,7 +91,8 @@ impl Disc {
             return NONE;
         }
         let steps = self.limit as i32;
-        let (limit, height) = (f64::from(self.limit), f64::from(y));
+        let limit = f64::from(self.limit);
+        let height = f64::from(y);
         match (self.lattice, self.metric) {
             (Lattice::Square, Metric::Euclidean) => {
                 let half = (limit * limit - height * height).sqrt() as i32;

@@ -66,10 +66,12 @@ impl Beam {
         mut mark: impl FnMut(i32, u64),
     ) {
         debug_assert!(depth >= 1.0 && self.start <= self.end);
-        let (left, right) = (self.start * depth, self.end * depth);
+        let left = self.start * depth;
+        let right = self.end * depth;
         let touched = (nearest(left + NUDGE), nearest(right - NUDGE));
         let centred = (nearest(left + (0.5 - NUDGE)), nearest(right - (0.5 - NUDGE)));
-        let (mut first, last) = (touched.0.max(columns.0), touched.1.min(columns.1));
+        let mut first = touched.0.max(columns.0);
+        let last = touched.1.min(columns.1);
 
         let mut gap_start = touched.0;
         while first <= last {
@@ -136,7 +138,8 @@ impl<'a, R: Rows> Scan<'a, R> {
     /// The sealed floors among the 64 tiles from `start`, which is in the column `first`.
     pub fn sealed_floors(&self, start: IVec2, first: i32) -> u64 {
         debug_assert_eq!(self.sector.along, IVec2::X);
-        let (left, right) = (span_bits(0, -first - 1), span_bits(1 - first, 63));
+        let left = span_bits(0, -first - 1);
+        let right = span_bits(1 - first, 63);
         let inner =
             self.walls.word(start - IVec2::X) & right | self.walls.word(start + IVec2::X) & left;
         sealed_floors(self.walls.word(start), self.walls.word(start - self.sector.outward), inner)
@@ -151,8 +154,10 @@ impl<'a, R: Rows> Scan<'a, R> {
         columns: (i32, i32),
         mut mark: impl FnMut(IVec2, u64),
     ) {
-        let (centre, along) = (self.origin + self.sector.outward * depth, self.sector.along);
-        let (depth, columns) = (f64::from(depth), self.sector.clip(self.area, centre, columns));
+        let centre = self.origin + self.sector.outward * depth;
+        let along = self.sector.along;
+        let depth = f64::from(depth);
+        let columns = self.sector.clip(self.area, centre, columns);
         onward.clear();
         if self.has_sealed_corners {
             let tile = |column| centre + IVec2::X * column;

@@ -55,7 +55,8 @@ impl Sector {
     /// Those of a row's columns that lie in `area`. `centre` is the row's column 0.
     #[inline]
     pub fn clip(self, area: Bounds, centre: IVec2, columns: (i32, i32)) -> (i32, i32) {
-        let (low, high) = (area.min - centre, area.max - centre);
+        let low = area.min - centre;
+        let high = area.max - centre;
         (0..2).fold(columns, |(first, last), axis| match self.along[axis] {
             0 => (first, last),
             1 => (first.max(low[axis]), last.min(high[axis])),
@@ -121,11 +122,12 @@ impl Lattice {
             Self::Hex => {
                 let [top_left, bottom_right] =
                     [area.min.with_y(area.max.y), area.max.with_y(area.min.y)]
-                        .map(|it| self.lift(it));
+                        .map(|corner| self.lift(corner));
                 [top_left.min(bottom_right) - 0.17, top_left.max(bottom_right) + 0.17]
             }
         };
-        let [min, max] = [min, max].map(|it| Self::Square.tile_at(it.clamp(-FURTHEST, FURTHEST)));
+        let [min, max] =
+            [min, max].map(|point| Self::Square.tile_at(point.clamp(-FURTHEST, FURTHEST)));
         Bounds::new(min, max)
     }
 
@@ -152,10 +154,13 @@ impl Lattice {
     pub(crate) fn entry(self, cell: IVec2, [from, to]: Edge, margin: f32) -> Option<f32> {
         let start = from.as_dvec2() - self.to_ground(cell.as_vec2()).as_dvec2();
         let run = to.as_dvec2() - from.as_dvec2();
-        let (mut enters, mut leaves, half) = (0.0_f64, 1.0_f64, 0.5 + f64::from(margin));
+        let mut enters = 0.0_f64;
+        let mut leaves = 1.0_f64;
+        let half = 0.5 + f64::from(margin);
         for step in &self.steps()[..self.steps().len() / 2] {
             let normal = self.to_ground(step.as_vec2()).as_dvec2();
-            let (start, run) = (start.dot(normal), run.dot(normal));
+            let start = start.dot(normal);
+            let run = run.dot(normal);
             if run != 0.0 {
                 let [a, b] = [-half, half].map(|side| (side - start) / run);
                 (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));

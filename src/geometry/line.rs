@@ -19,8 +19,9 @@ pub(crate) fn tiles_between(
         let (nearest, furthest) =
             depths.iter().fold((i32::MAX, -1), |(min, max), &d| (min.min(d), max.max(d)));
         // The line crosses each row `rest / whole` of a tile past the low edge of `tile`.
-        let (first, run, whole) =
-            (nearest.max(0), 2 * i64::from(column), 2 * i64::from(length.max(1)));
+        let first = nearest.max(0);
+        let run = 2 * i64::from(column);
+        let whole = 2 * i64::from(length.max(1));
         let crossing = run * i64::from(first) + whole / 2;
         let tile = from + sector.offset(first, crossing.div_euclid(whole) as i32);
         let start = (tile, crossing.rem_euclid(whole));

@@ -60,9 +60,11 @@ impl<T: Copy + Default + PartialEq + AddAssign + Sub<Output = T>> LineSums<T> {
                 let centre = origin + sector.outward * depth;
                 let (first, last) = sector.clip(area, centre, (sector.first_slope * depth, depth));
                 self.project_edges(depth, first, last);
-                let (mut sums, mut before) = ([zero; 2], zero);
+                let mut sums = [zero; 2];
+                let mut before = zero;
                 let mut add_edge = |column: i32, rise| {
-                    let (column, depth) = (2 * i64::from(column) - 1, 2 * i64::from(depth));
+                    let column = 2 * i64::from(column) - 1;
+                    let depth = 2 * i64::from(depth);
                     self.edges.push(Edge { column, depth, rise });
                 };
                 for (column, rises) in (first..last + 1).zip(&self.rises) {

@@ -157,7 +157,8 @@ impl NearScan {
     /// Sweeps with the sealed floors as walls, and then takes them out of what was seen.
     #[inline(never)]
     fn sweep_sealed(&mut self, last_depth: u8, hands_on: bool) {
-        let (left, right) = (span_bits(0, MIDDLE - 1), span_bits(MIDDLE + 1, 63));
+        let left = span_bits(0, MIDDLE - 1);
+        let right = span_bits(MIDDLE + 1, 63);
         let mut sealed = [[0; 32]; 4];
         for ((middle, step), sealed) in QUADRANTS.into_iter().zip(&mut sealed) {
             // From the outside in, so that each nearer row still has only its real walls.
@@ -202,7 +203,9 @@ impl NearScan {
         for (beam, (line, step)) in self.beams.iter_mut().zip(QUADRANTS) {
             *beam = Beam { depth: 0, line, step, start: -ONE, end: ONE };
         }
-        let (mut head, mut tail, mut deepest) = (0_u8, 4_u8, 0);
+        let mut head = 0_u8;
+        let mut tail = 4_u8;
+        let mut deepest = 0;
         while head != tail {
             let mut beam = self.beams[usize::from(head)];
             head = head.wrapping_add(1);
@@ -220,7 +223,8 @@ impl NearScan {
             // Whether there is a first gap cannot be predicted, so it is written and not counted.
             loop {
                 let carried = open.wrapping_add(open & open.wrapping_neg());
-                let (start, end) = (beam.start.max(edge(open)), beam.end.min(edge(carried)));
+                let start = beam.start.max(edge(open));
+                let end = beam.end.min(edge(carried));
                 self.beams[usize::from(tail)] = Beam { start, end, ..beam };
                 tail = tail.wrapping_add(u8::from(open != 0));
                 open &= carried;
@@ -287,7 +291,8 @@ impl NearScan {
         area: Bounds,
         rest: Option<impl Iterator<Item = IVec2>>,
     ) -> impl Iterator<Item = IVec2> {
-        let (origin, first) = (self.origin, self.origin - MIDDLE);
+        let origin = self.origin;
+        let first = self.origin - MIDDLE;
         let Bounds { min, max } = area.intersect(Bounds::around(origin, self.deepest.into()));
         let [along_x, along_y] =
             [0, 1].map(|axis| span_bits(min[axis] - first[axis], max[axis] - first[axis]));
@@ -298,7 +303,8 @@ impl NearScan {
             let twice = |y: i32| (self.line(ROWS, y) >> (x + MIDDLE) & 1) << (y + MIDDLE);
             self.line(COLUMNS, x) & along_y & !(twice(x) | twice(-x))
         };
-        let (rows, columns) = ((min.y..max.y + 1, row), (min.x..max.x + 1, column));
+        let rows = (min.y..max.y + 1, row);
+        let columns = (min.x..max.x + 1, column);
         SeenTiles { rows, columns, first, rest, begun: default() }
     }
 
@@ -307,8 +313,9 @@ impl NearScan {
     pub fn add_to(&self, grid: &mut BitGrid) {
         let lines = |middle: u8, start: IVec2| {
             let first = usize::from(middle.wrapping_add(start.y as u8)).min(248);
-            let (right, left) = ((start.x + MIDDLE).max(0), (-start.x - MIDDLE).max(0));
-            let lines: [u64; 8] = std::array::from_fn(|it| self.seen[first + it]);
+            let right = (start.x + MIDDLE).max(0);
+            let left = (-start.x - MIDDLE).max(0);
+            let lines: [u64; 8] = std::array::from_fn(|row| self.seen[first + row]);
             lines.map(|line| line >> right << left)
         };
         grid.union_row_groups(|start| lines(ROWS, start - self.origin));
@@ -330,7 +337,8 @@ impl NearScan {
             self.seen[around(middle, depth)].iter().fold((0, 0), |(columns, lines), &line| {
                 (columns | line, lines << 1 | u64::from(line != 0))
             });
-        let (columns, lines) = (columns | 1_u64 << MIDDLE, lines | 1_u64 << depth);
+        let columns = columns | 1_u64 << MIDDLE;
+        let lines = lines | 1_u64 << depth;
         Bounds::new(
             ivec2(columns.trailing_zeros() as i32 - MIDDLE, depth - lines.ilog2() as i32),
             ivec2(columns.ilog2() as i32 - MIDDLE, depth - lines.trailing_zeros() as i32),

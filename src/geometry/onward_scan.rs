@@ -63,7 +63,8 @@ impl OnwardScan {
         }
         let beams = survivors.map(|slopes| slopes.map(slope));
         self.beams.extend(beams.map(|[start, end]| Beam { depth: MAX_DEPTH, start, end }));
-        let (last_depth, mut deepest) = (scan.depths().1, 0);
+        let last_depth = scan.depths().1;
+        let mut deepest = 0;
         while let Some(beam) = self.beams.pop_front() {
             if beam.depth <= last_depth {
                 let end = last_depth.min(beam.depth + STRETCH - 1);
@@ -90,10 +91,12 @@ impl OnwardScan {
         last_depth: i32,
         seen: &mut Strips,
     ) {
-        let (lowest, highest) = (scan.area.min.x - scan.origin.x, scan.area.max.x - scan.origin.x);
+        let lowest = scan.area.min.x - scan.origin.x;
+        let highest = scan.area.max.x - scan.origin.x;
         let column =
             |slope: i64| ((slope * i64::from(beam.depth) + ONE / 2) >> FRACTION_BITS) as i32;
-        let (mut first, last) = (column(beam.start), column(beam.end));
+        let mut first = column(beam.start);
+        let last = column(beam.end);
         let half_width = self.half_widths[beam.depth as usize];
         if first > highest.min(half_width) || last < lowest.max(-half_width) {
             return;
@@ -110,16 +113,18 @@ impl OnwardScan {
         }
 
         let first = first - STRETCH - 1;
-        let (step, in_area) = (scan.sector.outward.y, span_bits(lowest - first, highest - first));
+        let step = scan.sector.outward.y;
+        let in_area = span_bits(lowest - first, highest - first);
         let mut start = scan.origin + ivec2(first, step * beam.depth);
-        let ((mut from, from_shift), (mut to, to_shift)) =
-            (scan.walls.window(start), seen.window(start));
-        let [mut left, mut right] =
-            [beam.start, beam.end].map(|it| it * i64::from(beam.depth) - i64::from(first) * ONE);
+        let (mut from, from_shift) = scan.walls.window(start);
+        let (mut to, to_shift) = seen.window(start);
+        let [mut left, mut right] = [beam.start, beam.end]
+            .map(|slope| slope * i64::from(beam.depth) - i64::from(first) * ONE);
         let is_in_range = (-first).max(first + 63) <= self.half_widths[last_depth as usize];
         let bits_from = |at: i64| BITS_FROM[usize::from((at >> FRACTION_BITS) as u8)];
         let bits_up_to = |at: i64| BITS_UP_TO[usize::from((at >> FRACTION_BITS) as u8)];
-        let (words, seen) = (&scan.walls.words[..], &mut seen.words[..]);
+        let words = &scan.walls.words[..];
+        let seen = &mut seen.words[..];
         let mut open = loop {
             let mut touched =
                 bits_from(left + ONE / 2 + NUDGE) & bits_up_to(right + ONE / 2 - NUDGE) & in_area;
@@ -137,7 +142,8 @@ impl OnwardScan {
                 break touched & !walls;
             }
             (left, right, beam.depth) = (left + beam.start, right + beam.end, beam.depth + 1);
-            [from, to] = [from, to].map(|it| it.map(|it| it.wrapping_add_signed(step as isize)));
+            [from, to] =
+                [from, to].map(|ends| ends.map(|end| end.wrapping_add_signed(step as isize)));
             start.y += step;
         };
 
@@ -146,7 +152,8 @@ impl OnwardScan {
             |tiles: u64| i64::from(2 * (first + tiles.trailing_zeros() as i32) - 1) * half_tile;
         while open != 0 {
             let carried = open.wrapping_add(open & open.wrapping_neg());
-            let (start, end) = (beam.start.max(edge(open)), beam.end.min(edge(carried)));
+            let start = beam.start.max(edge(open));
+            let end = beam.end.min(edge(carried));
             self.beams.push_back(Beam { depth: beam.depth + 1, start, end });
             open &= carried;
         }

@@ -39,7 +39,8 @@ pub(crate) fn crossings(
     from: Vec2,
     to: Vec2,
 ) -> impl Iterator<Item = Crossing> {
-    let (start, direction) = (from.as_dvec2(), to.as_dvec2() - from.as_dvec2());
+    let start = from.as_dvec2();
+    let direction = to.as_dvec2() - from.as_dvec2();
     let inside = clip(area.grown(2), start, direction).filter(|_| !area.is_empty());
     inside.into_iter().flat_map(move |(enters, leaves)| {
         let [from, to] = [enters, leaves].map(|share| (start + direction * share).as_vec2());
@@ -76,13 +77,16 @@ impl Walls {
 
     fn trace_hexes(&self, from: Vec2, to: Vec2) -> Option<Hit> {
         let mut entered = crossings(Lattice::Hex, self.bounds(), from, to).skip(1);
-        let wall = entered.find(|it| it.enter < it.leave && self.contains(it.cell))?;
+        let wall = entered
+            .find(|crossing| crossing.enter < crossing.leave && self.contains(crossing.cell))?;
         Some(Hit { tile: wall.cell, step: wall.cell - wall.neighbours[0] })
     }
 
     fn trace_squares(&self, from: Vec2, to: Vec2) -> Option<Hit> {
-        let (own_tile, last) = (Lattice::Square.tile_at(from), Lattice::Square.tile_at(to));
-        let (start, direction) = (from.as_dvec2(), to.as_dvec2() - from.as_dvec2());
+        let own_tile = Lattice::Square.tile_at(from);
+        let last = Lattice::Square.tile_at(to);
+        let start = from.as_dvec2();
+        let direction = to.as_dvec2() - from.as_dvec2();
         let area = Bounds::new(self.bounds().min - 1, self.bounds().max + 1);
         // Skipping to the grid keeps a long segment as cheap as the grid is small.
         let entry = start + direction * clip(area, start, direction)?.0;
@@ -118,18 +122,19 @@ impl Walls {
         if self.lattice() == Lattice::Hex {
             let walls = area.iter().filter(|&tile| self.contains(tile));
             let corners = walls.flat_map(|tile| Lattice::Hex.sides(tile).map(|side| side[0]));
-            return corners.filter(|&it| wanted(it)).collect();
+            return corners.filter(|&corner| wanted(corner)).collect();
         }
         let mut corners = Vec::new();
         for y in (area.min.y..=area.max.y + 1).filter(|_| !area.is_empty()) {
             for x in (area.min.x..=area.max.x + 1).step_by(63) {
                 // A corner is where the border between two rows begins, ends or changes sides.
                 let [below, above] = [y - 1, y].map(|y| self.word(ivec2(x - 1, y)));
-                let (border, steps) = (below ^ above, above ^ above >> 1);
+                let border = below ^ above;
+                let steps = above ^ above >> 1;
                 let found = (border ^ border >> 1 | border & border >> 1 & steps)
                     & span_bits(0, (area.max.x + 1 - x).min(62));
                 let points = set_bits(found).map(|bit| ivec2(x + bit, y).as_vec2() - 0.5);
-                corners.extend(points.filter(|&it| wanted(it)));
+                corners.extend(points.filter(|&point| wanted(point)));
             }
         }
         corners
@@ -146,8 +151,10 @@ impl Walls {
         let normals = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
         let faces = walls.flat_map(move |tile| normals.map(|normal| (tile.as_vec2(), normal)));
         faces.flat_map(move |(tile, normal)| {
-            let (middle, along) = (tile + normal / 2.0, normal.perp());
-            let (depth, shift) = ((centre - middle).dot(normal), (centre - middle).dot(along));
+            let middle = tile + normal / 2.0;
+            let along = normal.perp();
+            let depth = (centre - middle).dot(normal);
+            let shift = (centre - middle).dot(along);
             let half_chord = (radius * radius - depth * depth).sqrt();
             let on_face = [shift - half_chord, shift + half_chord].into_iter();
             on_face.filter(|shift| shift.abs() <= 0.5).map(move |shift| middle + along * shift)
@@ -157,8 +164,10 @@ impl Walls {
 
 /// The shares of the way at which a segment enters and leaves `area`, unless it misses.
 fn clip(area: Bounds, start: DVec2, direction: DVec2) -> Option<(f64, f64)> {
-    let (min, max) = (area.min.as_dvec2(), area.max.as_dvec2());
-    let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
+    let min = area.min.as_dvec2();
+    let max = area.max.as_dvec2();
+    let mut enters = 0.0_f64;
+    let mut leaves = 1.0_f64;
     for axis in (0..2).filter(|&axis| direction[axis] != 0.0) {
         let [a, b] = [min, max].map(|side| (side[axis] - start[axis]) / direction[axis]);
         enters = enters.max(a.min(b));

@@ -12,7 +12,8 @@ pub(crate) struct Segment {
 impl Segment {
     #[inline]
     pub fn new(from: Vec2, to: Vec2) -> Self {
-        let (start, offset) = (from.as_dvec2(), to.as_dvec2() - from.as_dvec2());
+        let start = from.as_dvec2();
+        let offset = to.as_dvec2() - from.as_dvec2();
         let length = offset.length();
         let direction = if length > 0.0 { offset * length.recip() } else { DVec2::X };
         Self { rect: Rect { min: from.min(to), max: from.max(to) }, length, start, direction }
@@ -37,7 +38,8 @@ impl Segment {
     /// Whether the line, made endless, comes within `margin` of a rectangle along each axis.
     #[inline]
     pub fn points_at(&self, rect: Rect, margin: f64) -> bool {
-        let (min, max) = (rect.min.as_dvec2(), rect.max.as_dvec2());
+        let min = rect.min.as_dvec2();
+        let max = rect.max.as_dvec2();
         let aside = self.direction.perp_dot((min + max) / 2.0 - self.start);
         aside.abs() <= ((max - min) / 2.0 + margin).dot(self.direction.yx().abs())
     }

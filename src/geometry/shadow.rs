@@ -47,7 +47,8 @@ pub(crate) fn for_each_cell_behind(
         (normal.dot(across), normal.dot(across).recip(), normal.dot(up), at_zero)
     });
     for y in area.min.y..=area.max.y {
-        let (mut first, mut last) = (f64::from(area.min.x), f64::from(area.max.x));
+        let mut first = f64::from(area.min.x);
+        let mut last = f64::from(area.max.x);
         for (per_x, inverse, per_y, at_zero) in terms {
             let room = per_y * f64::from(y) + at_zero;
             if per_x > 0.0 {

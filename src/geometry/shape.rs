@@ -91,7 +91,8 @@ impl Shape {
             let end = line.locate(self.edges()[0][1]);
             let (min, max) =
                 points.fold((end, end), |(min, max), point| (min.min(point), max.max(point)));
-            let (min, max) = (min - f64::from(self.slack), max + f64::from(self.slack));
+            let min = min - f64::from(self.slack);
+            let max = max + f64::from(self.slack);
             let is_across = (min.y <= 0.0) & (max.y >= 0.0);
             if !is_across | (min.x > 0.0) & (max.x < line.length) {
                 return is_across;
@@ -101,14 +102,19 @@ impl Shape {
     }
 
     fn blocks_by_contacts(&self, line: &Segment) -> bool {
-        let (mut first, mut last, mut is_touched) = (f64::MAX, f64::MIN, false);
+        let mut first = f64::MAX;
+        let mut last = f64::MIN;
+        let mut is_touched = false;
         self.for_each_contact(line, |contact, _| {
             (first, last) = (first.min(contact.enter), last.max(contact.leave));
             is_touched |= (contact.leave >= 0.0) & (contact.enter <= line.length);
         });
         is_touched
             && (first > 0.0 && last < line.length
-                || self.passages(line).iter().any(|it| it.enter > 0.0 && it.leave < line.length))
+                || self
+                    .passages(line)
+                    .iter()
+                    .any(|passage| passage.enter > 0.0 && passage.leave < line.length))
     }
 
     /// Each stretch of the line, made endless, that lies in or on the shape, in order.
@@ -117,7 +123,8 @@ impl Shape {
         self.for_each_contact(line, |contact, crosses| contacts.push((contact, crosses)));
         contacts.sort_unstable_by(|a, b| a.0.enter.total_cmp(&b.0.enter));
 
-        let (mut passages, mut is_inside) = (SmallVec::<[Passage; 4]>::new(), false);
+        let mut passages = SmallVec::<[Passage; 4]>::new();
+        let mut is_inside = false;
         for (contact, crosses) in contacts {
             match passages.last_mut().filter(|last| is_inside || contact.enter <= last.leave) {
                 Some(last) if contact.leave > last.leave => {
@@ -135,7 +142,7 @@ impl Shape {
     pub fn contains(&self, point: Vec2) -> bool {
         self.passages(&Segment::new(point, point))
             .iter()
-            .any(|it| it.enter <= 0.0 && it.leave >= 0.0)
+            .any(|passage| passage.enter <= 0.0 && passage.leave >= 0.0)
     }
 
     /// Visits each place at which the endless line touches the outline, and says whether it goes
@@ -147,7 +154,8 @@ impl Shape {
             let DVec2 { x: along, y: aside } = line.locate(centre);
             let room = (f64::from(radius) + slack).powi(2) - aside * aside;
             if room >= 0.0 {
-                let (enter, leave) = (along - room.sqrt(), along + room.sqrt());
+                let enter = along - room.sqrt();
+                let leave = along + room.sqrt();
                 let point = line.point_at(leave);
                 visit(
                     Passage { enter, leave, exit: [point, point + (point - centre).perp()] },
@@ -157,7 +165,8 @@ impl Shape {
             return;
         }
         self.edges.any(&|rect| line.points_at(rect, slack), &mut |exit @ [a, b]| {
-            let (a, b) = (line.locate(a), line.locate(b));
+            let a = line.locate(a);
+            let b = line.locate(b);
             let is_clear = a.y.min(b.y) > slack
                 || a.y.max(b.y) < -slack
                 || self.form == Form::OneWayLine && a.perp_dot(b) > slack * a.distance(b);
@@ -171,7 +180,8 @@ impl Shape {
                         end.x + (other.x - end.x) * excess / (end.y - other.y)
                     }
                 });
-                let (enter, leave) = (start.min(end) - slack, start.max(end) + slack);
+                let enter = start.min(end) - slack;
+                let leave = start.max(end) + slack;
                 let crosses = self.form == Form::Polygon && (a.y > 0.0) != (b.y > 0.0);
                 visit(Passage { enter, leave, exit }, crosses);
             }

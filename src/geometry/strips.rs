@@ -32,7 +32,8 @@ impl Strips {
     /// [`Self::reset`] for rows that have tiles only in `used`. It costs no more if they are large.
     pub fn reuse(&mut self, used: Bounds, tiles: Bounds, margin: i32) {
         if !used.is_empty() {
-            let [first, last] = [used.min, used.min.with_x(used.max.x)].map(|it| self.locate(it).0);
+            let [first, last] =
+                [used.min, used.min.with_x(used.max.x)].map(|corner| self.locate(corner).0);
             for start in (first..=last).step_by(self.height) {
                 self.words[start..][..used.size().y as usize].fill(0);
             }
@@ -57,7 +58,8 @@ impl Strips {
     #[inline]
     pub fn words(&self, start: IVec2, count: usize) -> impl Iterator<Item = u64> + '_ {
         let (index, shift) = self.locate(start);
-        let (left, right) = (&self.words[index..], &self.words[index + self.height..]);
+        let left = &self.words[index..];
+        let right = &self.words[index + self.height..];
         left[..count].iter().zip(&right[..count]).map(move |(&l, &r)| join(l, r, shift))
     }
 
@@ -80,7 +82,8 @@ impl Strips {
     /// The same for those of them that lie in `area`.
     #[inline]
     pub fn insert_within(&mut self, area: Bounds, (start, bits): (IVec2, u64)) {
-        let (bits, skipped) = (bits & area.row_bits(start), (area.min.x - start.x).max(0));
+        let bits = bits & area.row_bits(start);
+        let skipped = (area.min.x - start.x).max(0);
         if bits != 0 {
             self.insert(start + IVec2::X * skipped, bits >> skipped);
         }

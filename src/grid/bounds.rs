@@ -117,8 +117,8 @@ impl Bounds {
     /// Which tiles of a block lie inside, as its word.
     #[inline]
     pub fn block_bits(self, block: IVec2) -> u64 {
-        let [min, max] =
-            [self.min, self.max].map(|it| (it - block * 8).clamp(IVec2::NEG_ONE, IVec2::splat(8)));
+        let [min, max] = [self.min, self.max]
+            .map(|corner| (corner - block * 8).clamp(IVec2::NEG_ONE, IVec2::splat(8)));
         ((span_bits(min.x, max.x) & 0xff) * EACH_ROW) & span_bits(8 * min.y, 8 * max.y + 7)
     }
 

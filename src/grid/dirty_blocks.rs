@@ -48,8 +48,8 @@ impl DirtyBlocks {
         if area.is_empty() {
             return;
         }
-        let (first, last) =
-            ((area.min - self.blocks.min) / REGION, (area.max - self.blocks.min) / REGION);
+        let first = (area.min - self.blocks.min) / REGION;
+        let last = (area.max - self.blocks.min) / REGION;
         for region in Bounds::new((first - 1).max(IVec2::ZERO), last).iter() {
             self.mark_region(self.region(region * REGION));
         }
@@ -150,7 +150,9 @@ impl DirtyBlocks {
 #[inline]
 fn indices(blocks: Bounds, tiles: Bounds) -> impl Iterator<Item = Range<usize>> {
     let area = tiles.blocks().intersect(blocks);
-    let (corner, size, stride) = (area.min - blocks.min, area.size(), blocks.size().x);
+    let corner = area.min - blocks.min;
+    let size = area.size();
+    let stride = blocks.size().x;
     (corner.y..corner.y + size.y).map(move |y| {
         let first = (y * stride + corner.x) as usize;
         first..first + size.x as usize

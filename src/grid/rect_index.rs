@@ -128,8 +128,10 @@ impl<T: Copy + PartialEq> RectIndex<T> {
         for &level in &self.levels {
             let keys = level.keys(area);
             if keys.size().as_i64vec2().element_product() > self.slots.len() as i64 {
-                let is_wanted = |it: &Entry<T>| {
-                    it.tag >> 58 == u64::from(level.number) && it.is_first() && is_near(it.rect)
+                let is_wanted = |entry: &Entry<T>| {
+                    entry.tag >> 58 == u64::from(level.number)
+                        && entry.is_first()
+                        && is_near(entry.rect)
                 };
                 if self.slots.iter().any(|slot| slot.any(area, is_wanted, &mut test)) {
                     return true;
@@ -173,7 +175,8 @@ impl<T: Copy + PartialEq> RectIndex<T> {
 
     /// Counts a rectangle that comes or goes, and gives its level.
     fn count_on_level(&mut self, rect: Rect, change: isize) -> Level {
-        let (mut number, mut bucket) = (0, self.smallest_bucket);
+        let mut number = 0;
+        let mut bucket = self.smallest_bucket;
         while rect.size().max_element() > 2.0 * bucket && number < 63 {
             (number, bucket) = (number + 1, bucket * 4.0);
         }
@@ -211,7 +214,8 @@ impl<T: Copy + PartialEq> RectIndex<T> {
         let usual_size = *sizes.select_nth_unstable_by(all.len() / 2, f32::total_cmp).1;
         let occupied_buckets = |bucket: f32| {
             let level = Level { number: 0, buckets_per_unit: bucket.recip(), count: 0 };
-            let mut keys: Vec<_> = all.iter().map(|it| level.key_at(it.0.min).to_array()).collect();
+            let mut keys: Vec<_> =
+                all.iter().map(|entry| level.key_at(entry.0.min).to_array()).collect();
             keys.sort_unstable();
             keys.dedup();
             keys.len()

@@ -27,8 +27,8 @@ struct Group<T> {
 impl<T: Copy> Group<T> {
     #[inline]
     fn get(&self, lane: usize) -> Entry<T> {
-        let (min, max) =
-            (vec2(self.min_x[lane], self.min_y[lane]), vec2(self.max_x[lane], self.max_y[lane]));
+        let min = vec2(self.min_x[lane], self.min_y[lane]);
+        let max = vec2(self.max_x[lane], self.max_y[lane]);
         Entry { rect: Rect { min, max }, tag: self.rest[lane].0, item: self.rest[lane].1 }
     }
 

@@ -86,16 +86,17 @@ impl Acoustics<'_> {
 
     /// A corner counts if every other cell that touches it lets more noise through.
     fn add_corners_of_wall(&self, cell: IVec2, passing: Passing, corners: &mut Vec<Corner>) {
-        let (lattice, own_loss) = (self.lattice(), self.muffling_on(cell, passing));
-        let (steps, is_quieter) =
-            (lattice.steps(), |step| self.muffling_on(cell + step, passing) < own_loss);
+        let lattice = self.lattice();
+        let own_loss = self.muffling_on(cell, passing);
+        let steps = lattice.steps();
+        let is_quieter = |step| self.muffling_on(cell + step, passing) < own_loss;
         for (side, next) in (0..steps.len()).map(|side| (side, (side + 1) % steps.len())) {
             if is_quieter(steps[side])
                 && is_quieter(steps[next])
                 && (lattice == Lattice::Hex || is_quieter(steps[side] + steps[next]))
             {
-                let ([before, vertex], [_, after]) =
-                    (lattice.side(IVec2::ZERO, side), lattice.side(IVec2::ZERO, next));
+                let [before, vertex] = lattice.side(IVec2::ZERO, side);
+                let [_, after] = lattice.side(IVec2::ZERO, next);
                 let arms = [before, after].map(|end| (end - vertex).normalize());
                 let vertex = vertex + lattice.to_ground(cell.as_vec2());
                 corners.push(Corner::between(vertex, arms, clearance_at(vertex)));
@@ -124,7 +125,7 @@ impl Acoustics<'_> {
             }
             placed.shape.any_edge_in(area, |[a, b]| {
                 for (vertex, other) in
-                    [(a, b), (b, a)].into_iter().filter(|it| a != b && area.contains(it.0))
+                    [(a, b), (b, a)].into_iter().filter(|ends| a != b && area.contains(ends.0))
                 {
                     let key = [placed.material.muffling, vertex.x, vertex.y].map(f32::to_bits);
                     arms.push(Arm { key, vertex, angle: (other - vertex).to_angle(), clearance });
@@ -141,7 +142,8 @@ impl Acoustics<'_> {
                 if next - angle > 1.55 * PI {
                     // One point would lie too far out from a tip that is so sharp.
                     corners.extend(
-                        [a.perp() - a, -b.perp() - b].map(|it| Corner::at(vertex + it * clearance)),
+                        [a.perp() - a, -b.perp() - b]
+                            .map(|offset| Corner::at(vertex + offset * clearance)),
                     );
                 } else if next - angle > PI + 1e-3 {
                     corners.push(Corner::between(vertex, arms, clearance));

@@ -33,7 +33,8 @@ impl Acoustics<'_> {
         let lattice = self.lattice();
         let [from, to] = line.map(|point| lattice.lift(point));
         let Some(hit) = self.walls().trace(from, to) else { return 0.0 };
-        let (first, last) = (lattice.tile_at(from), lattice.tile_at(to));
+        let first = lattice.tile_at(from);
+        let last = lattice.tile_at(to);
         let loss_on = |cell| match self.muffling_on(cell, passing) {
             f32::INFINITY if cell == first || ends_at_ear && cell == last => 0.0,
             loss => loss,
@@ -41,8 +42,11 @@ impl Acoustics<'_> {
         if loss_on(hit.tile).is_infinite() {
             return f32::INFINITY;
         }
-        let (mut total, mut level) = (0.0, loss_on(first));
-        for loss in crossings(lattice, self.bounds(), from, to).map(|it| loss_on(it.cell)) {
+        let mut total = 0.0;
+        let mut level = loss_on(first);
+        for loss in
+            crossings(lattice, self.bounds(), from, to).map(|crossing| loss_on(crossing.cell))
+        {
             total += (loss - std::mem::replace(&mut level, loss)).max(0.0);
             if total.is_infinite() {
                 break;
@@ -57,14 +61,15 @@ impl Acoustics<'_> {
         owners: [Option<EntityIndex>; 2],
         ends_at_ear: bool,
     ) -> f32 {
-        let (line, mut entries) = (Segment::new(from, to), SmallVec::<[(f64, f32); 4]>::new());
+        let line = Segment::new(from, to);
+        let mut entries = SmallVec::<[(f64, f32); 4]>::new();
         let is_blocked = self.shapes().any(
             line.rect,
             |rect| line.points_at(rect, 0.0),
             |placed| {
                 let loss = placed.material.muffling;
                 if placed.material.height.is_some()
-                    || owners.iter().any(|&it| placed.belongs_to(it))
+                    || owners.iter().any(|&owner| placed.belongs_to(owner))
                 {
                     return false;
                 }
@@ -73,19 +78,20 @@ impl Acoustics<'_> {
                     // It is one-way only for sight.
                     let back = placed.shape.passages(&Segment::new(to, from)).into_iter();
                     let length = line.length;
-                    passages.extend(back.map(|it| Passage {
-                        enter: length - it.leave,
-                        leave: length - it.enter,
-                        ..it
+                    passages.extend(back.map(|passage| Passage {
+                        enter: length - passage.leave,
+                        leave: length - passage.enter,
+                        ..passage
                     }));
                 }
-                let end_of = |it: &Passage| {
-                    if ends_at_ear && loss.is_infinite() { it.leave } else { it.enter }
+                let end_of = |passage: &Passage| {
+                    if ends_at_ear && loss.is_infinite() { passage.leave } else { passage.enter }
                 };
-                let entered =
-                    passages.iter().filter(|it| it.enter > 0.0 && end_of(it) < line.length);
+                let entered = passages
+                    .iter()
+                    .filter(|passage| passage.enter > 0.0 && end_of(passage) < line.length);
                 let count = entries.len();
-                entries.extend(entered.map(|it| (it.enter, loss)));
+                entries.extend(entered.map(|passage| (passage.enter, loss)));
                 loss.is_infinite() && entries.len() > count
             },
         );
@@ -95,6 +101,6 @@ impl Acoustics<'_> {
         // The joint of two pieces of one wall is crossed once.
         entries.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let places = entries.chunk_by(|a, b| b.0 - a.0 < 0.01);
-        places.map(|pieces| pieces.iter().map(|it| it.1).fold(0.0, f32::max)).sum()
+        places.map(|pieces| pieces.iter().map(|piece| piece.1).fold(0.0, f32::max)).sum()
     }
 }

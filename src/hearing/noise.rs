@@ -64,7 +64,8 @@ impl Noise {
     /// A noise at a world position, on a tile, or where an entity is.
     pub fn new<'a>(place: impl Into<SightPoint<'a>>, loudness: impl Into<Length>) -> Self {
         let (at, map) = place.into().into_parts();
-        let (loudness, map) = (loudness.into(), map.map(str::to_owned));
+        let loudness = loudness.into();
+        let map = map.map(str::to_owned);
         Self {
             loudness,
             maker: None,
@@ -135,13 +136,16 @@ fn note_noise(noise: On<Noise>, mut world: DeferredWorld) {
 }
 
 fn position_of(entity: Entity, world: &World) -> Option<Vec2> {
-    let (spaces, entity) = (world.resource::<Spaces>(), world.get_entity(entity).ok()?);
+    let spaces = world.resource::<Spaces>();
+    let entity = world.get_entity(entity).ok()?;
     let placed = entity.get::<Placement>().and_then(|placement| placement.pose(spaces));
     let own = entity
         .get::<Transform>()
         .filter(|_| !entity.contains::<ChildOf>())
-        .map(|it| it.translation);
+        .map(|transform| transform.translation);
     let translation = own.or(entity.get::<GlobalTransform>().map(GlobalTransform::translation));
     let position = placed.map(|pose| spaces[pose.space].layout.to_world(pose.body));
-    position.or(translation.map(|it| spaces.plane.project(it))).filter(|it| it.is_finite())
+    position
+        .or(translation.map(|translation| spaces.plane.project(translation)))
+        .filter(|position| position.is_finite())
 }

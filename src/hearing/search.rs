@@ -116,8 +116,8 @@ impl SoundSearch {
         ears: &[Ear],
         may_bend_at: &dyn Fn(Vec2) -> bool,
     ) {
-        let (source, shaded) =
-            (self.nodes[0].corner.point, self.shaded.iter().map(|&it| &ears[it]));
+        let source = self.nodes[0].corner.point;
+        let shaded = self.shaded.iter().map(|&index| &ears[index]);
         let around =
             |ear: &Ear| Rect::from_center_size(source.midpoint(ear.point), Vec2::splat(ear.cost));
         let area = shaded.clone().map(around).fold(Rect::EMPTY, |all, rect| all.union(rect));
@@ -149,8 +149,9 @@ impl SoundSearch {
 
     fn take_most_promising(&mut self) -> Option<usize> {
         let nodes = self.unsettled.iter().map(|&node| &self.nodes[node]).enumerate();
-        let totals =
-            nodes.filter(|it| it.1.from.is_some()).map(|(at, it)| (at, it.cost + it.still_to_go));
+        let totals = nodes
+            .filter(|numbered| numbered.1.from.is_some())
+            .map(|(at, node)| (at, node.cost + node.still_to_go));
         let (best, _) = totals.min_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(self.unsettled.swap_remove(best))
     }

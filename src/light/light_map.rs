@@ -53,7 +53,9 @@ impl LightMap {
 
     /// Drops the cells on which no lamp shines.
     pub fn keep_lamplit(&self, cells: &mut BitGrid) {
-        for (block, word) in cells.blocks().iter().zip(cells.words_mut()).filter(|it| *it.1 != 0) {
+        for (block, word) in
+            cells.blocks().iter().zip(cells.words_mut()).filter(|block| *block.1 != 0)
+        {
             *word &= self.lamplight.at(block * 8).map_or(0, |light| light.lit.word(block));
         }
     }
@@ -135,13 +137,15 @@ impl Lamplight {
         let lit = &mut self.lit.words_mut()[index];
         if *lit == 0 {
             self.block_indices[index] = self.unused_blocks.pop().unwrap_or_else(|| {
-                let (levels, sides) = ([0.0; 64], [Sides::ALL; 64]);
+                let levels = [0.0; 64];
+                let sides = [Sides::ALL; 64];
                 self.blocks.push(BlockLight { levels, sides, weaker: Vec::new() });
                 self.blocks.len() as u32 - 1
             });
             self.blocks[self.block_indices[index] as usize].weaker.clear();
         }
-        let (block, slot) = (&mut self.blocks[self.block_indices[index] as usize], slot(cell));
+        let block = &mut self.blocks[self.block_indices[index] as usize];
+        let slot = slot(cell);
         if *lit & bit_of(cell) == 0 {
             (block.levels[slot], block.sides[slot]) = (level, sides);
         } else {
@@ -168,7 +172,7 @@ impl BlockLight {
             return self.levels[slot];
         }
         let weaker =
-            self.weaker.iter().filter(|it| usize::from(it.0) == slot && it.1.overlaps(seen));
+            self.weaker.iter().filter(|lamp| usize::from(lamp.0) == slot && lamp.1.overlaps(seen));
         weaker.map(|&(.., level)| level).fold(0.0, f32::max)
     }
 }

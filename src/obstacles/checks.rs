@@ -35,7 +35,8 @@ pub(super) fn check_new_obstacles(
             // Its map has been announced, and is still to come.
             return !spaces.contains(SpaceId::OPEN_GROUND) && spaces.iter().next().is_none();
         };
-        let (map, layer) = (&spaces[pose.space], tile.and_then(|tile| tile.layer));
+let map = &spaces[pose.space];
+let layer = tile.and_then(|tile| tile.layer);
         let world = map.layout.to_world(pose.body);
         if pose.space == SpaceId::OPEN_GROUND {
 
@@ -73,7 +74,7 @@ pub(super) fn check_new_heights(
     mut warnings: Warnings,
 ) {
     if let Some((entity, height)) =
-        unchecked.drain(..).find_map(|it| Some((it, unused.get(it).ok()?)))
+        unchecked.drain(..).find_map(|entity| Some((entity, unused.get(entity).ok()?)))
     {
         const SO: &str = "it does nothing. Add `Opaque` or an `Occluder` for low cover, or use \
             `Elevation` for a hill";

@@ -53,7 +53,7 @@ pub(crate) enum FanOf {
 impl Fan {
     /// Whether a point is before the end of its sector.
     pub fn reaches(&self, point: Vec2) -> bool {
-        let after = self.sectors.partition_point(|it| it.first_angle <= point.to_angle());
+        let after = self.sectors.partition_point(|sector| sector.first_angle <= point.to_angle());
         self.sectors[after.saturating_sub(1)].end.dot(point) <= 1.0
     }
 }
@@ -66,12 +66,15 @@ impl Obstacles {
             FanOf::Shapes => self.outline_corners_of_shapes(from, area),
             FanOf::Everything => self.outline_corners(from, area),
         };
-        let angles = slice_angles(LEAST_SECTORS, corners.iter().map(|it| it - eye), 1e-5);
+        let angles = slice_angles(LEAST_SECTORS, corners.iter().map(|corner| corner - eye), 1e-5);
 
-        let (reach, mut sectors) = (1.2 * range + 1.5, Vec::<Sector>::new());
+        let reach = 1.2 * range + 1.5;
+        let mut sectors = Vec::<Sector>::new();
         for pair in angles.windows(2) {
             let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
-            let line_of = |it: Border| it.normal / (it.normal.dot(middle) * it.distance).max(1e-9);
+            let line_of = |border: Border| {
+                border.normal / (border.normal.dot(middle) * border.distance).max(1e-9)
+            };
             let (mut lines, mut gaps): (SmallVec<[Line; 8]>, _) = (smallvec![Line::ZERO], vec![]);
             let add = |border| lines.push(line_of(border));
             match kind {
@@ -81,7 +84,8 @@ impl Obstacles {
             if kind == FanOf::Everything && !self.is_plain() {
                 let stretches = self.stretches_in_view(from, middle, reach, USUAL_HEIGHT);
                 for (index, &[_, far]) in stretches.iter().enumerate() {
-                    let next = stretches.get(index + 1).map_or(Line::ZERO, |it| line_of(it[0]));
+                    let next =
+                        stretches.get(index + 1).map_or(Line::ZERO, |stretch| line_of(stretch[0]));
                     gaps.extend((far.distance < reach).then(|| [line_of(far), next]));
                 }
             }
@@ -105,10 +109,11 @@ fn for_each_nearest(lines: &[Line], from: f32, to: f32, mut visit: impl FnMut(f3
     let mut next = nearest.map(|&line| (0.0, line));
     while let Some((share, line)) = next {
         visit(from + first.angle_to(first.lerp(last, share)).clamp(0.0, to - from), line);
-        let crossings = lines.iter().filter(|it| it.dot(last) > line.dot(last)).map(|&other| {
-            let [before, after] = [first, last].map(|side| (other - line).dot(side));
-            ((before / (before - after)).max(share).min(1.0), other)
-        });
+        let crossings =
+            lines.iter().filter(|other| other.dot(last) > line.dot(last)).map(|&other| {
+                let [before, after] = [first, last].map(|side| (other - line).dot(side));
+                ((before / (before - after)).max(share).min(1.0), other)
+            });
         next = crossings.min_by(|a, b| a.0.total_cmp(&b.0));
     }
 }
@@ -118,7 +123,7 @@ fn shadow_edges(sectors: &[Sector]) -> Vec<ShadowEdge> {
     let edges = earlier.zip(sectors).filter_map(|(before, after)| {
         let direction = Vec2::from_angle(after.first_angle);
         // The inverse of the distance at which each ends.
-        let [right, left] = [before, after].map(|it| it.end.dot(direction).max(0.0));
+        let [right, left] = [before, after].map(|border| border.end.dot(direction).max(0.0));
         ((right - left).abs() > LEAST_STEP * right.max(left)).then(|| ShadowEdge {
             angle: after.first_angle,
             start: right.max(left).recip(),

@@ -78,9 +78,11 @@ impl Obstacles {
         let step = self.shape.lattice().step_length(to - from);
         let starts_inside = plant_on(from).is_some();
         let on_side = |side: usize| {
-            let (mut first, mut used) = (None, 0.0);
+            let mut first = None;
+            let mut used = 0.0;
             // Whether it has been in the open, and the foliage that it went into after that.
-            let (mut was_outside, mut entered) = (!starts_inside, None);
+            let mut was_outside = !starts_inside;
+            let mut entered = None;
             for cell in tiles_between(&self.walls, from, to).map(|pair| pair[side]) {
                 let Some(plant) = plant_on(cell) else {
                     was_outside = true;
@@ -117,11 +119,13 @@ impl Obstacles {
         const DENSEST: f32 = (1 << 24) as f32;
 
         let plant_on = |cell| self.haze.foliage.plant_on(cell, viewer.sees_through);
-        let (from, lattice) = (viewer.position.cell, self.shape.lattice());
+        let from = viewer.position.cell;
+        let lattice = self.shape.lattice();
         let starts_inside = plant_on(from).is_some();
         let value_of = |cell, row: i32| {
             let density = |plant: &Plant| (DENSEST / plant.depth) as i64;
-            plant_on(cell).map_or(I64Vec3::ZERO, |it| I64Vec3::new(1, row.into(), density(it)))
+            plant_on(cell)
+                .map_or(I64Vec3::ZERO, |plant| I64Vec3::new(1, row.into(), density(plant)))
         };
         let keep = |cell: IVec2, at_end: I64Vec3, sums: [I64Vec3; 2]| {
             let step = lattice.step_length(cell - from);

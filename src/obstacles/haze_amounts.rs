@@ -65,7 +65,7 @@ impl Block {
             }
             Self::Uneven(amounts) => {
                 set_bits(added_to).for_each(|bit| amounts[bit as usize] += added);
-                amounts.iter().rev().fold(0, |cells, &it| cells << 1 | u64::from(it != 0))
+                amounts.iter().rev().fold(0, |cells, &amount| cells << 1 | u64::from(amount != 0))
             }
         }
     }

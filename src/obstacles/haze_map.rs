@@ -107,7 +107,8 @@ impl Obstacles {
         // Where the line runs between two cells each counts half, and so do the ends.
         let mut steps_on = self.haze.reader(viewer.sees_through);
         let cells = tiles_between(&self.walls, from, to).flatten();
-        let quarters = cells.map(|it| steps_on(it) * if it == from || it == to { 1 } else { 2 });
+        let quarters =
+            cells.map(|cell| steps_on(cell) * if cell == from || cell == to { 1 } else { 2 });
         self.range_used(quarters.sum(), to - from)
     }
 
@@ -120,7 +121,8 @@ impl Obstacles {
         cells: &mut BitGrid,
         keep: impl Fn(IVec2, f32) -> bool,
     ) {
-        let (from, mut steps_on) = (viewer.position.cell, self.haze.reader(viewer.sees_through));
+        let from = viewer.position.cell;
+        let mut steps_on = self.haze.reader(viewer.sees_through);
         let at_start = steps_on(from);
         let keep = |cell, at_end, [low, high]: [i64; 2]| {
             keep(cell, self.range_used(2 * (at_start + low + high + at_end), cell - from))

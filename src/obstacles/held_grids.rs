@@ -58,6 +58,10 @@ impl<T> HeldGrids<T> {
         if self.grids.len() <= FEW {
             return self.grids.iter().any(|(.., grid)| test(grid));
         }
-        self.by_place.any(cells().to_rect(), |_| true, |it| test(&self.grids[self.slots[&it]].2))
+        self.by_place.any(
+            cells().to_rect(),
+            |_| true,
+            |holder| test(&self.grids[self.slots[&holder]].2),
+        )
     }
 }

@@ -96,7 +96,8 @@ pub(crate) struct Aim {
 impl Aim {
     #[inline]
     pub fn tile(cell: IVec2) -> Self {
-        let (point, own_tiles) = (cell.as_vec2(), CoveredTiles::NONE);
+        let point = cell.as_vec2();
+        let own_tiles = CoveredTiles::NONE;
         Self { point, cell, height: None, own_tiles, owner: None, is_stopped_by_its_place: false }
     }
 
@@ -128,7 +129,9 @@ pub(crate) enum BlockerKind {
 impl Blocker {
     /// A tie does not depend on the order in which they were found.
     pub(super) fn nearest(blockers: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        let rank = |it: &Self| (it.kind, it.entity, it.cell.map(|cell| cell.to_array()));
+        let rank = |blocker: &Self| {
+            (blocker.kind, blocker.entity, blocker.cell.map(|cell| cell.to_array()))
+        };
         (blockers.into_iter().flatten())
             .min_by(|a, b| a.share.total_cmp(&b.share).then_with(|| rank(a).cmp(&rank(b))))
     }

@@ -85,11 +85,11 @@ impl Obstacles {
         let [rim, middle] =
             [(point, self.shape.lattice().tile_at(point)), (centre.point, centre.cell)]
                 .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
-        let [from_rim, from_middle] = [rim, middle].map(|it| Viewpoint {
+        let [from_rim, from_middle] = [rim, middle].map(|position| Viewpoint {
             height: Self::ABOVE_ALL,
             owner: from.owner,
             sees_through: from.sees_through,
-            ..Viewpoint::at(it)
+            ..Viewpoint::at(position)
         });
         // The first test finds one-way lines and jambs, and the second a point that is in a shape.
         // Both pass the viewer's own shape, and the target's.
@@ -136,7 +136,8 @@ impl Obstacles {
 
     /// If walls hide a cell, the nearest one that the line to its centre touches.
     fn first_wall_by_cells(&self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
-        let (walls, origin) = (self.walls_towards(from, to.cell), from.position.cell);
+        let walls = self.walls_towards(from, to.cell);
+        let origin = from.position.cell;
         if walls.line_of_sight(origin, to.cell) {
             return None;
         }

@@ -55,7 +55,7 @@ pub(crate) struct Passing {
 impl Passing {
     pub(super) fn passes(self, wall: &Wall) -> bool {
         wall.material.layers & self.layers != 0
-            || wall.entity.is_some_and(|it| self.owners.contains(&Some(it.index())))
+            || wall.entity.is_some_and(|entity| self.owners.contains(&Some(entity.index())))
     }
 }
 
@@ -177,18 +177,25 @@ impl Obstacles {
     /// How many things make a cell a wall.
     pub(super) fn blocker_count(&self, cell: IVec2) -> usize {
         usize::from(self.is_wall(cell))
-            + self.extra_blockers.get(&cell).map_or(0, |&it| it as usize)
+            + self.extra_blockers.get(&cell).map_or(0, |&count| count as usize)
     }
 
     /// Those of them that are listed.
     pub(super) fn full_walls(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
-        self.walls_on(cell).filter(|it| it.material.height.is_none())
+        self.walls_on(cell).filter(|wall| wall.material.height.is_none())
     }
 
     /// The listed walls on a cell, full or low.
     fn walls_on(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
-        let large = self.large_walls.iter().filter(move |it| it.0.contains_cell(cell, self.shape));
-        self.listed_walls.get(&cell).into_iter().flatten().chain(large.map(|it| &it.1))
+        let large = self
+            .large_walls
+            .iter()
+            .filter(move |large_wall| large_wall.0.contains_cell(cell, self.shape));
+        self.listed_walls
+            .get(&cell)
+            .into_iter()
+            .flatten()
+            .chain(large.map(|large_wall| &large_wall.1))
     }
 
     /// Whether a viewer may see through a wall in or just around `area`.
@@ -242,7 +249,7 @@ impl Obstacles {
             || self.shapes.any(
                 Rect { min: centre, max: centre },
                 |_| true,
-                |it| it.shape.contains(centre),
+                |placed| placed.shape.contains(centre),
             )
     }
 
@@ -260,9 +267,9 @@ impl Obstacles {
             && self.shapes.any(
                 Rect { min: middle, max: middle },
                 |_| true,
-                |it| {
-                    let is_line = matches!(it.shape.form, Form::Line | Form::OneWayLine);
-                    is_line && it.material.height.is_none() && it.shape.contains(middle)
+                |placed| {
+                    let is_line = matches!(placed.shape.form, Form::Line | Form::OneWayLine);
+                    is_line && placed.material.height.is_none() && placed.shape.contains(middle)
                 },
             )
     }
@@ -270,7 +277,10 @@ impl Obstacles {
     /// An entity that makes a cell a wall to a viewer.
     pub(super) fn wall_entity(&self, cell: IVec2, from: &Viewpoint) -> Option<Entity> {
         let passing = from.passing(None);
-        self.full_walls(cell).filter(|wall| !passing.passes(wall)).filter_map(|it| it.entity).min()
+        self.full_walls(cell)
+            .filter(|wall| !passing.passes(wall))
+            .filter_map(|wall| wall.entity)
+            .min()
     }
 
     /// The height and the entity of the highest low wall on a cell that a line does not pass.

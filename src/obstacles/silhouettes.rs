@@ -53,7 +53,7 @@ impl Obstacles {
         let passed =
             passed.filter(|&cell| self.shape.lattice() == Lattice::Square && self.is_wall(cell));
         let own = passed.flat_map(|cell| Lattice::Square.sides(cell).map(|side| side[0]));
-        corners.extend(own.filter(|&it| wanted(it)));
+        corners.extend(own.filter(|&corner| wanted(corner)));
         corners
     }
 
@@ -70,7 +70,8 @@ impl Obstacles {
     /// The ends of the shapes' edges in `area`, and the points at which circles end as seen from
     /// `eye`. Each comes with how far a line must pass it to be clear.
     pub fn shape_corners(&self, eye: Vec2, area: Bounds) -> Vec<(Vec2, f32)> {
-        let (area, mut corners) = (self.shape.lattice().ground_rect(area), Vec::new());
+        let area = self.shape.lattice().ground_rect(area);
+        let mut corners = Vec::new();
         self.shapes.visit(area, |placed| {
             let mut add =
                 |ends: Edge| corners.extend(ends.map(|end| (end, 3.0 * placed.shape.slack)));
@@ -87,7 +88,8 @@ impl Obstacles {
 
     /// The points at which a circle crosses the outlines in `area`, with their clearance likewise.
     pub fn shape_crossings(&self, area: Bounds, centre: Vec2, radius: f32) -> Vec<(Vec2, f32)> {
-        let (area, mut points) = (self.shape.lattice().ground_rect(area), Vec::new());
+        let area = self.shape.lattice().ground_rect(area);
+        let mut points = Vec::new();
         self.shapes.visit(area, |placed| {
             // It takes the line that is `depth` from the centre, square to `normal`.
             let mut cut_by = |normal: Vec2, depth: f32| {
@@ -139,7 +141,7 @@ impl Obstacles {
         const CIRCLE_PIECES: u8 = 48;
         let lattice = self.shape.lattice();
         let ends = self.shape_corners(lattice.to_ground(from.position.point), area);
-        let mut corners: Vec<_> = ends.iter().map(|it| it.0).collect();
+        let mut corners: Vec<_> = ends.iter().map(|end| end.0).collect();
         self.shapes.visit(lattice.ground_rect(area), |placed| {
             if let Form::Circle { centre, radius } = placed.shape.form {
                 let turns =
@@ -163,7 +165,8 @@ impl Obstacles {
         if from.wall_test == WallTest::Skipped {
             return;
         }
-        let (lattice, eye) = (self.shape.lattice(), from.position.point);
+        let lattice = self.shape.lattice();
+        let eye = from.position.point;
         if let Some(hit) = self.first_hit(from, eye + lattice.lift(direction * reach)) {
             let normal = lattice.to_ground(hit.step.as_vec2());
             let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
@@ -189,11 +192,15 @@ impl Obstacles {
             |rect| line.points_at(rect, 0.0),
             |placed| {
                 if placed.material.height.is_none() && !placed.is_passed_by(from) {
-                    let first = placed.shape.passages(&line).into_iter().find(|it| it.enter > 0.0);
-                    if let Some(it) = first
-                        .filter(|it| rects_touch(Rect::from_corners(it.exit[0], it.exit[1]), area))
-                    {
-                        visit(Border::along(it.exit, direction, it.leave));
+                    let first = placed
+                        .shape
+                        .passages(&line)
+                        .into_iter()
+                        .find(|passage| passage.enter > 0.0);
+                    if let Some(passage) = first.filter(|passage| {
+                        rects_touch(Rect::from_corners(passage.exit[0], passage.exit[1]), area)
+                    }) {
+                        visit(Border::along(passage.exit, direction, passage.leave));
                     }
                 }
                 false
@@ -216,8 +223,9 @@ impl Obstacles {
         let mut changes = self.changes_along(from, direction, reach, eye);
         changes.push(Change { border: square(reach), slope: f32::MIN, ground: None });
 
-        let (mut stretches, mut near, mut horizon) =
-            (Vec::<[Border; 2]>::new(), square(0.0), f32::MIN);
+        let mut stretches = Vec::<[Border; 2]>::new();
+        let mut near = square(0.0);
+        let mut horizon = f32::MIN;
         // The shadow of a straight fence ends in a line that runs along it.
         let mut horizon_normal = direction;
         for Change { border: far, slope, ground: next_ground } in changes {
@@ -258,7 +266,9 @@ impl Obstacles {
         reach: f32,
         eye: f32,
     ) -> Vec<Change> {
-        let (lattice, start, mut changes) = (self.shape.lattice(), from.position.point, Vec::new());
+        let lattice = self.shape.lattice();
+        let start = from.position.point;
+        let mut changes = Vec::new();
         if from.wall_test == WallTest::Skipped {
             return changes;
         }
@@ -268,8 +278,9 @@ impl Obstacles {
             start,
             start + lattice.lift(direction * reach),
         );
-        for crossing in crossed.filter(|it| it.neighbours[1] != it.cell) {
-            let (cell, next) = (crossing.cell, crossing.neighbours[1]);
+        for crossing in crossed.filter(|crossing| crossing.neighbours[1] != crossing.cell) {
+            let cell = crossing.cell;
+            let next = crossing.neighbours[1];
             let top = self
                 .top_across(crossing, reach, from.passing(None))
                 .filter(|_| cell != from.position.cell);
@@ -297,7 +308,7 @@ impl Obstacles {
                     .shape
                     .passages(&line)
                     .iter()
-                    .filter(|it| it.enter > 0.0 && it.leave < line.length)
+                    .filter(|passage| passage.enter > 0.0 && passage.leave < line.length)
                 {
                     let slope_at = |distance| {
                         (self.top_of_shape(placed, height, line.point_at(distance)) - eye)

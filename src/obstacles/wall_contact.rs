@@ -89,7 +89,7 @@ impl Positions<'_> {
             own_tiles: full_walls_of(body),
             has_low_body: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
             height: optics.stature.eye()?,
-            sees_through: optics.sees_through.map_or(0, |it| it.0),
+            sees_through: optics.sees_through.map_or(0, |through| through.0),
             owner: Some(entity.index()),
             ..Viewpoint::at(position)
         })

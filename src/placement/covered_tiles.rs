@@ -77,9 +77,16 @@ impl CoveredTiles {
             if !shape.is_sheared() {
                 return near;
             }
-            block_tiles(block, near).filter(|&it| self.contains_cell(it, shape)).map(bit_of).sum()
+            block_tiles(block, near)
+                .filter(|&cell| self.contains_cell(cell, shape))
+                .map(bit_of)
+                .sum()
         };
-        bounds.blocks().iter().map(move |block| (block, word_of(block))).filter(|it| it.1 != 0)
+        bounds
+            .blocks()
+            .iter()
+            .map(move |block| (block, word_of(block)))
+            .filter(|block_and_word| block_and_word.1 != 0)
     }
 
     /// A rectangle around its cells.

@@ -71,8 +71,9 @@ impl Parents {
     fn is_out_of_date(&self, entity: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> bool {
         self.known.get(&entity).is_some_and(|&known| {
             let parent = hierarchy.upwards(entity).nth(1);
-            let inherited = parent.map_or(Some(default()), |it| self.known.get(&it).copied());
-            inherited.is_none_or(|it| it.through(entity, hierarchy, spaces) != known)
+            let inherited =
+                parent.map_or(Some(default()), |parent| self.known.get(&parent).copied());
+            inherited.is_none_or(|inherited| inherited.through(entity, hierarchy, spaces) != known)
         })
     }
 }

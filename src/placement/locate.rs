@@ -59,7 +59,9 @@ pub(super) fn mark_stale(
     }
     if !spaces.changed_spaces.is_empty() {
         let mut all = placements.p0();
-        all.iter_mut().filter(|it| it.is_on_changed_map(&spaces)).for_each(Placement::reread);
+        all.iter_mut()
+            .filter(|placement| placement.is_on_changed_map(&spaces))
+            .for_each(Placement::reread);
     }
     if spaces.have_maps_changed() {
         placements.p2().iter_mut().for_each(Placement::reread);
@@ -108,7 +110,8 @@ pub(super) fn locate(
     (mut plain, mut edited): (Local<PlainMovers>, Local<Vec<Entity>>),
     mut warnings: Warnings,
 ) {
-    let (spaces, parents) = (&*spaces, parents.bypass_change_detection());
+    let spaces = &*spaces;
+    let parents = parents.bypass_change_detection();
     let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
         let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, spaces));
         let pose = inputs.pose(inherited, spaces, &mut warnings);
@@ -118,12 +121,13 @@ pub(super) fn locate(
     if spaces.have_borders_changed() {
         let changed = spaces.changed_places();
         let is_settled = |(placement, inputs): &(Mut<Placement>, InputsItem)| {
-            let goes_by_position =
-                inputs.on_map.is_none() && inputs.tile_position.is_none_or(|it| it.layer.is_some());
-            goes_by_position && changed.as_ref().is_some_and(|it| placement.is_clear_of(it, spaces))
+            let goes_by_position = inputs.on_map.is_none()
+                && inputs.tile_position.is_none_or(|tile| tile.layer.is_some());
+            goes_by_position
+                && changed.as_ref().is_some_and(|areas| placement.is_clear_of(areas, spaces))
         };
         // Of the others, only those that end up in another place count as changed.
-        placements.p0().iter_mut().filter(|it| !is_settled(it)).for_each(&mut place);
+        placements.p0().iter_mut().filter(|placement| !is_settled(placement)).for_each(&mut place);
     }
     placements.p2().list(&mut edited);
     placements.p3().list(&mut edited);

@@ -60,14 +60,15 @@ impl PlainMovers {
             });
 
         // As many move as in the last update, more or less.
-        let count: usize = self.results.iter_mut().map(|it| std::mem::take(&mut it.0)).sum();
+        let count: usize =
+            self.results.iter_mut().map(|result| std::mem::take(&mut result.0)).sum();
         threads.run(count * WORK_PER_MOVE, jobs, &mut self.results, |(count, unplaced), job| {
             let ((entities, transforms, facings), (first, (placements, ticks))) = job;
             let mut old_ticks = [Tick::new(0); JOB];
             old_ticks[..ticks.len()].copy_from_slice(ticks);
             let columns = [
                 &transforms.changed_ticks_slice()[first..],
-                facings.as_ref().map_or(&[][..], |it| &it.changed_ticks_slice()[first..]),
+                facings.as_ref().map_or(&[][..], |column| &column.changed_ticks_slice()[first..]),
                 &old_ticks,
             ];
             let mut moved = 0;
@@ -76,7 +77,7 @@ impl PlainMovers {
                 &columns,
                 #[inline(always)]
                 |row| {
-                    let facing = facings.as_ref().map(|it| &it[first + row]);
+                    let facing = facings.as_ref().map(|column| &column[first + row]);
                     let Some(pose) = plain_pose(&transforms[first + row], facing, spaces) else {
                         return unplaced.push(entities[first + row]);
                     };
@@ -89,7 +90,7 @@ impl PlainMovers {
             *count += moved;
         });
         let first = unplaced.len();
-        self.results.iter_mut().for_each(|it| unplaced.append(&mut it.1));
+        self.results.iter_mut().for_each(|result| unplaced.append(&mut result.1));
         unplaced[first..].sort_unstable();
         Ok(())
     }

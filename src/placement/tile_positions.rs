@@ -3,9 +3,13 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{changes::{Edits, watch_removal}, schedule::{SightStep, Stage}, space::TilePosition, warnings::{Warnings, describe}};
 use super::Placement;
-
+use crate::{
+    changes::{Edits, watch_removal},
+    schedule::{SightStep, Stage},
+    space::TilePosition,
+    warnings::{Warnings, describe},
+};
 
 pub(super) fn plugin(app: &mut App) {
     watch_removal::<(TilePos, TilemapId)>(app);

@@ -31,7 +31,12 @@ pub(super) fn limit_to_audience(
     mut limited: Local<EntityHashMap<Audience>>,
 ) {
     limited.clear();
-    limited.extend(drawings.iter().filter(|it| *it.1 != Audience::ALL).map(|it| (it.0, *it.1)));
+    limited.extend(
+        drawings
+            .iter()
+            .filter(|drawing| *drawing.1 != Audience::ALL)
+            .map(|drawing| (drawing.0, *drawing.1)),
+    );
     limited.extend(hidden.partly().map(|(entity, teams)| (entity, Audience::Teams(teams))));
     if limited.is_empty() {
         return;

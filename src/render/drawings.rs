@@ -85,7 +85,8 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
     }
 
     pub fn despawn_if(&mut self, owner: Owner, is_unwanted: impl FnOnce(&T) -> bool) {
-        if let Some(&(drawing, _)) = self.by_owner.get(&owner).filter(|it| is_unwanted(&it.1)) {
+        if let Some(&(drawing, _)) = self.by_owner.get(&owner).filter(|entry| is_unwanted(&entry.1))
+        {
             self.by_owner.remove(&owner);
             self.commands.entity(drawing).try_despawn();
         }
@@ -121,7 +122,8 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             self.drawings.get_mut(*drawing)
         {
             // Bevy sorts a mesh by z only when it changes, and overlooks one whose upload had to wait.
-            let has_budget = self.upload_budget.as_ref().is_some_and(|it| it.max_bytes.is_some());
+            let has_budget =
+                self.upload_budget.as_ref().is_some_and(|budget| budget.max_bytes.is_some());
             if let Some(mut mesh) = mesh.filter(|_| has_budget || *old_transform != transform) {
                 mesh.set_changed();
             }

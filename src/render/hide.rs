@@ -120,7 +120,7 @@ pub(super) fn hide(
     }
     while let Some((entity, shown)) = limited.pop() {
         partly.entry(entity).or_insert(TeamMask::ALL).0 &= shown.0;
-        let children = drawn.get(entity).ok().and_then(|it| it.1);
+        let children = drawn.get(entity).ok().and_then(|parts| parts.1);
         limited.extend(children.into_iter().flatten().map(|&child| (child, shown)));
     }
     while let Some(entity) = unvisited.pop() {

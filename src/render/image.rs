@@ -55,7 +55,8 @@ pub struct FogImage {
 impl FogImage {
     /// Draws into this image, which need not exist yet.
     pub fn new(image: Handle<Image>) -> Self {
-        let (visible, explored) = (Color::WHITE, Color::srgb(0.5, 0.5, 0.5));
+        let visible = Color::WHITE;
+        let explored = Color::srgb(0.5, 0.5, 0.5);
         Self { image, visible, explored, unexplored: Color::BLACK, walls: Color::WHITE }
     }
 
@@ -142,7 +143,8 @@ pub(super) fn draw_fog_images(
         // Neighbours mostly look alike, and the way to sRGB is slow.
         let mut last = [FogLevels::FULL; 2].map(|levels| (levels, None));
         let mut pixel = |tile: UVec2| {
-            let (kind, levels) = (usize::from(fog.is_wall(tile)), fog.levels(tile));
+            let kind = usize::from(fog.is_wall(tile));
+            let levels = fog.levels(tile);
             if last[kind].0 != levels {
                 last[kind] = (levels, None);
             }
@@ -158,7 +160,8 @@ pub(super) fn draw_fog_images(
             if let Some(data) = &mut image.bypass_change_detection().data {
                 let pixels = data.as_chunks_mut().0;
                 fog.changed().for_each(|tile| {
-                    let (index, pixel) = ((size.y - 1 - tile.y) * size.x + tile.x, pixel(tile));
+                    let index = (size.y - 1 - tile.y) * size.x + tile.x;
+                    let pixel = pixel(tile);
                     has_changed |= std::mem::replace(&mut pixels[index as usize], pixel) != pixel;
                 });
             }

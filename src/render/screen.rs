@@ -42,17 +42,18 @@ impl DrawnMaps<'_, '_> {
 
     /// False if the game has hidden an entity.
     pub fn is_shown(&self, entity: Entity) -> bool {
-        self.visibilities.get(entity).ok().is_none_or(|it| it.get())
+        self.visibilities.get(entity).ok().is_none_or(|visibility| visibility.get())
     }
 
     /// False if the game has hidden every layer of a map.
     pub fn is_map_shown(&self, map: &Map) -> bool {
-        map.layers.iter().any(|&it| self.is_shown(it))
+        map.layers.iter().any(|&layer| self.is_shown(layer))
     }
 
     /// Those on which any of a map's tilemaps is drawn.
     pub fn render_layers_of(&self, map: &Map) -> RenderLayers {
-        let each = map.layers.iter().map(|&it| self.render_layers.get(it).unwrap_or_default());
+        let each =
+            map.layers.iter().map(|&layer| self.render_layers.get(layer).unwrap_or_default());
         each.fold(RenderLayers::none(), |all, layers| all.union(layers))
     }
 

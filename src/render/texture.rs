@@ -121,7 +121,7 @@ impl FogTexture {
         let states = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0)]
             .map(|(explored, visible)| FogLevels { explored, visible });
         palettes([self.unexplored, self.explored, self.visible, self.walls])
-            .map(|it| states.map(|state| pixel_of(&it, state)))
+            .map(|color| states.map(|state| pixel_of(&color, state)))
     }
 
     /// The space and the cells that it shows. While it is on no map, it has only a size.
@@ -215,9 +215,13 @@ pub(super) fn draw_fog_textures(
         }
         let uv_from_world =
             space.map_or(Affine2::ZERO, |space| uv_from_world(&spaces[space].layout, window));
-        texture.reborrow().map_unchanged(|it| &mut it.uv_from_world).set_if_neq(uv_from_world);
+        texture
+            .reborrow()
+            .map_unchanged(|texture| &mut texture.uv_from_world)
+            .set_if_neq(uv_from_world);
 
-        let (team, image) = (team.copied().unwrap_or(teams.local), texture.image.id());
+        let team = team.copied().unwrap_or(teams.local);
+        let image = texture.image.id();
         let settings = Settings {
             image,
             space,
@@ -228,9 +232,9 @@ pub(super) fn draw_fog_textures(
         };
         let drawn = drawn.bypass_change_detection();
         let is_intact = drawn.settings.replace(settings) == Some(settings)
-            && images
-                .get(image)
-                .is_some_and(|it| it.size() == size && it.texture_descriptor.format == FORMAT);
+            && images.get(image).is_some_and(|image| {
+                image.size() == size && image.texture_descriptor.format == FORMAT
+            });
         if is_intact && !visible.is_changed() && !explored.is_changed() {
             continue;
         }
@@ -243,7 +247,8 @@ pub(super) fn draw_fog_textures(
 impl Settings {
     /// Draws the pixels that differ from `old`, or with none the whole image.
     fn draw(&self, cells: &[BitGrid; 3], old: Option<&[BitGrid; 3]>, images: &mut Assets<Image>) {
-        let (window, [known, walls, visible]) = (self.window, cells);
+        let window = self.window;
+        let [known, walls, visible] = cells;
         let pixel = |cell: IVec2| {
             let state = if visible.contains(cell) { 2 } else { usize::from(known.contains(cell)) };
             self.pixels[usize::from(walls.contains(cell))][state]

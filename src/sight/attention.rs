@@ -42,8 +42,8 @@ impl AttentionInputsItem<'_, '_> {
     #[inline]
     pub fn read(&self) -> Attention {
         Attention {
-            notices: self.notices.map_or(u32::MAX, |it| it.0),
-            suspects: self.suspects.map_or(0, |it| it.0),
+            notices: self.notices.map_or(u32::MAX, |notices| notices.0),
+            suspects: self.suspects.map_or(0, |suspects| suspects.0),
         }
     }
 }

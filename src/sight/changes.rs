@@ -179,7 +179,10 @@ pub(super) fn begin_update(
     changes.vacated_places.clear();
     changes.cells.clear();
     // With no map a cell is often a pixel, so the blocks follow how far observers see.
-    let mapless = observers.members().first().filter(|it| it.vision.space == SpaceId::OPEN_GROUND);
+    let mapless = observers
+        .members()
+        .first()
+        .filter(|observer| observer.vision.space == SpaceId::OPEN_GROUND);
     changes.areas.clear();
     changes.area_bits = mapless.map_or(0, |observer| observer.window().size().x / 2).max(8).ilog2();
     let count = observers.members().len() + targets.members().len();
@@ -197,8 +200,8 @@ pub(super) fn begin_update(
         changes.mark_all();
     }
 
-    let (mut surroundings, mut is_complete) =
-        (changes.changed_surroundings.take().unwrap_or_default(), true);
+    let mut surroundings = changes.changed_surroundings.take().unwrap_or_default();
+    let mut is_complete = true;
     surroundings.clear();
     for map in environment.spaces.ids() {
         let around = environment.of(map);

@@ -113,7 +113,8 @@ impl Member for SenseState {
 
 impl SenseState {
     pub fn with_rule<T>(&self, environment: &Environment, ask: impl FnOnce(Rule) -> T) -> T {
-        let (vision, around) = (&self.0, environment.of(self.0.space));
+        let vision = &self.0;
+        let around = environment.of(self.0.space);
         ask(Rule { vision, modifiers: default(), open: &BitGrid::default(), around })
     }
 }
@@ -200,7 +201,9 @@ pub(in crate::sight) fn sense_targets(
         || !spaces.changed_spaces.is_empty()
     {
         let SenseBuffers { index, slots, found, .. } = &mut *buffers;
-        let (entities, states, mut is_indexed) = (targets.entities(), targets.members(), false);
+        let entities = targets.entities();
+        let states = targets.members();
+        let mut is_indexed = false;
         for InputsItem { entity, mut sense, .. } in &mut all {
             found.clear();
             if let Some(state @ SenseState(vision)) = senses.get(entity) {
@@ -211,9 +214,9 @@ pub(in crate::sight) fn sense_targets(
                 }
                 if !std::mem::replace(&mut is_indexed, true) {
                     index.reset(vision.window().size().y);
-                    (0..)
-                        .zip(states)
-                        .for_each(|(slot, it)| index.push(slot, it.space, it.cells(spaces)));
+                    (0..).zip(states).for_each(|(slot, state)| {
+                        index.push(slot, state.space, state.cells(spaces))
+                    });
                     index.sort();
                 }
                 index.find(vision.space, &spaces[vision.space].layout, vision.window(), slots);
@@ -221,7 +224,7 @@ pub(in crate::sight) fn sense_targets(
                     slots.retain(|&slot| rule.sees(&states[slot as usize]))
                 });
                 let others = slots.iter().map(|&slot| entities[slot as usize]);
-                found.extend(others.filter(|&it| it != entity));
+                found.extend(others.filter(|&other| other != entity));
                 found.sort_unstable();
             }
             if sense.targets.by_id() != *found {
@@ -238,7 +241,9 @@ pub(in crate::sight) fn sense_targets(
         || teams.has_local_changed
         || changes.follows_restore
         || tagged.count() != buffers.tag_count
-        || tagged.iter_mut().any(|it| it.1.is_changed() || it.2 != it.1.contains(teams.local));
+        || tagged
+            .iter_mut()
+            .any(|tags| tags.1.is_changed() || tags.2 != tags.1.contains(teams.local));
     if !are_tags_stale {
         return;
     }
@@ -248,7 +253,10 @@ pub(in crate::sight) fn sense_targets(
         let Some(SenseState(vision)) = senses.get(entity) else { continue };
         sensed_by.resize(targets.members().len(), default());
         let side = teams.alliances.side_of(vision.team);
-        sense.iter().filter_map(|it| targets.slot(it)).for_each(|slot| sensed_by[slot].0 |= side.0);
+        sense
+            .iter()
+            .filter_map(|target| targets.slot(target))
+            .for_each(|slot| sensed_by[slot].0 |= side.0);
     }
     *tag_count = sensed_by.iter().filter(|&&teams| teams != default()).count();
     for (target, mut old, has_tag) in &mut tagged {

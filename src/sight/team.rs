@@ -88,7 +88,8 @@ impl Alliances {
             return;
         }
         for (team, other) in [(a, b), (b, a)] {
-            let (allies, bit) = (&mut self.allies[usize::from(team.0)], TeamMask::of(other).0);
+            let allies = &mut self.allies[usize::from(team.0)];
+            let bit = TeamMask::of(other).0;
             *allies = if allied { *allies | bit } else { *allies & !bit };
         }
     }
@@ -120,7 +121,8 @@ pub(super) fn read_teams(
     alliances: Res<Alliances>,
     local: Res<LocalTeam>,
 ) {
-    let (teams, LocalTeam(local)) = (teams.bypass_change_detection(), *local);
+    let teams = teams.bypass_change_detection();
+    let LocalTeam(local) = *local;
     teams.have_alliances_changed = alliances.is_changed() && teams.alliances != *alliances;
     if teams.have_alliances_changed {
         teams.alliances = alliances.clone();

@@ -50,7 +50,7 @@ pub(super) fn check_layers(
 
     if choice.scrolls(layers[0])
         && base.claim == Claim::None
-        && !layers.iter().all(|&it| choice.scrolls(it))
+        && !layers.iter().all(|&layer| choice.scrolls(layer))
     {
         let fault = describe(
             "the grid of its map, but scrolls against the other layers",
@@ -109,7 +109,7 @@ pub(super) fn report_misfit(
         Misfit::OtherWorld => (
             describe(
                 "the name of a world that has another SightWorld",
-                layer.world.as_ref().map(|it| &it.world_name),
+                layer.world.as_ref().map(|world| &world.world_name),
             ),
             "Give each `SightWorld` its own name",
         ),

@@ -39,7 +39,7 @@ pub(super) fn name_chunks(mut nameless: Vec<Entity>, layers: &mut EntityHashMap<
     };
     let mut leaders = HashMap::<Arc<str>, Entity>::new();
     for (entity, layer) in
-        layers.iter().filter(|(_, it)| it.world.as_ref().is_some_and(|it| !it.is_named))
+        layers.iter().filter(|(_, layer)| layer.world.as_ref().is_some_and(|world| !world.is_named))
     {
         let Some(name) = &layer.map_name else { continue };
         let leader = leaders.entry(name.clone()).or_insert(*entity);
@@ -49,7 +49,11 @@ pub(super) fn name_chunks(mut nameless: Vec<Entity>, layers: &mut EntityHashMap<
     }
     let mut by_branch = EntityHashMap::<Vec<Entity>>::new();
     for &leader in leaders.values() {
-        let branch = layers[&leader].world.as_ref().map(|it| it.branch).filter(|&it| it != leader);
+        let branch = layers[&leader]
+            .world
+            .as_ref()
+            .map(|world| world.branch)
+            .filter(|&branch| branch != leader);
         branch.inspect(|&branch| by_branch.entry(branch).or_default().push(leader));
     }
 
@@ -61,14 +65,14 @@ pub(super) fn name_chunks(mut nameless: Vec<Entity>, layers: &mut EntityHashMap<
         let by_place: Arc<str> = format!("{}@{x},{y}", place.world_name).into();
         let namesake = leaders.get(&by_place).copied();
 
-        let is_own_branch = |it: Entity| {
-            layers[&it]
+        let is_own_branch = |layer_entity: Entity| {
+            layers[&layer_entity]
                 .world
                 .as_ref()
-                .is_some_and(|theirs| (theirs.root, theirs.branch) == (place.root, it))
+                .is_some_and(|theirs| (theirs.root, theirs.branch) == (place.root, layer_entity))
         };
         let companion =
-            namesake.filter(|&it| is_own_branch(it) && is_own_branch(entity)).or_else(|| {
+            namesake.filter(|&other| is_own_branch(other) && is_own_branch(entity)).or_else(|| {
                 let siblings = by_branch.get(&place.branch).into_iter().flatten().copied();
                 let under = siblings.filter(|sibling| {
                     let sibling = &layers[sibling];
@@ -76,16 +80,20 @@ pub(super) fn name_chunks(mut nameless: Vec<Entity>, layers: &mut EntityHashMap<
                         || sibling.claim == Claim::GroundLayer && layer.claim != Claim::GroundLayer
                         || !sibling.layout.lies_beside(&layer.layout)
                 });
-                under.min_by_key(|it| rank(it, &layers[it]))
+                under.min_by_key(|other| rank(other, &layers[other]))
             });
-        let name = companion.and_then(|it| layers[&it].map_name.clone()).unwrap_or_else(|| {
-            // Two chunks in one place are not merged, so that the second gets a warning.
-            let name =
-                if namesake.is_some() { format!("{by_place} ({entity})").into() } else { by_place };
-            leaders.insert(name.clone(), entity);
-            by_branch.entry(place.branch).or_default().push(entity);
-            name
-        });
+        let name =
+            companion.and_then(|other| layers[&other].map_name.clone()).unwrap_or_else(|| {
+                // Two chunks in one place are not merged, so that the second gets a warning.
+                let name = if namesake.is_some() {
+                    format!("{by_place} ({entity})").into()
+                } else {
+                    by_place
+                };
+                leaders.insert(name.clone(), entity);
+                by_branch.entry(place.branch).or_default().push(entity);
+                name
+            });
         layers.entry(entity).and_modify(|layer| layer.map_name = Some(name));
     }
 }

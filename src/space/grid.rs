@@ -37,7 +37,8 @@ pub struct MapGrid {
 impl MapGrid {
     /// Square tiles of one unit, with tile (0, 0) centred on the entity.
     pub fn new(size: UVec2) -> Self {
-        let (shape, origin) = (GridShape::Square, Vec2::ZERO);
+        let shape = GridShape::Square;
+        let origin = Vec2::ZERO;
         Self { size, tile_size: Vec2::ONE, shape, origin, art_size: Vec2::ZERO }
     }
 

@@ -127,12 +127,13 @@ impl GridChoice {
 
     fn find_scrolling(&mut self, members: &[Entity]) {
         let now = self.update;
-        let stood_still = |it: &LayerHistory| it.moved_in != Some(now) && it.arrived_in != now;
+        let stood_still =
+            |history: &LayerHistory| history.moved_in != Some(now) && history.arrived_in != now;
         if members.iter().any(|member| stood_still(&self.histories[member])) {
             for &member in members {
                 self.histories
                     .entry(member)
-                    .and_modify(|it| it.scrolls |= it.moved_in == Some(now));
+                    .and_modify(|history| history.scrolls |= history.moved_in == Some(now));
             }
         }
     }

@@ -40,7 +40,8 @@ impl Hierarchy<'_, '_> {
     /// The entity, then its ancestors. It ends also where parents form a cycle.
     pub fn upwards(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         // A marker jumps forward at each power of two, so a walk that circles must meet it.
-        let (mut marker, mut steps) = (entity, 0_u64);
+        let mut marker = entity;
+        let mut steps = 0_u64;
         std::iter::successors(Some(entity), move |&child| {
             steps += 1;
             if steps.is_power_of_two() {
@@ -108,7 +109,8 @@ impl Hierarchy<'_, '_> {
         let depth = line.iter().rposition(|&ancestor| self.worlds.contains(ancestor))?;
         let worlds = line.iter().filter_map(|&ancestor| self.worlds.get(ancestor).ok());
         let spaces = line[..depth].iter().filter_map(|&ancestor| self.names.get(ancestor).ok()?.0);
-        let world_name = worlds.clone().map(|world| world.name.as_str()).find(|it| !it.is_empty());
+        let world_name =
+            worlds.clone().map(|world| world.name.as_str()).find(|name| !name.is_empty());
         let loaded_level = self.loaded_level(entity).filter(|level| line[..depth].contains(level));
         Some(WorldLineage {
             root: line[depth],
@@ -122,8 +124,8 @@ impl Hierarchy<'_, '_> {
     /// The transform of an entity in the space of one of its ancestors.
     pub fn transform_in(&self, ancestor: Entity, entity: Entity) -> Affine3A {
         let between = self.upwards(entity).take_while(|&other| other != ancestor);
-        between.fold(Affine3A::IDENTITY, |inner, it| {
-            self.transform_under(Affine3A::IDENTITY, it) * inner
+        between.fold(Affine3A::IDENTITY, |inner, link| {
+            self.transform_under(Affine3A::IDENTITY, link) * inner
         })
     }
 

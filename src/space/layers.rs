@@ -73,8 +73,9 @@ impl LayerInputs<'_, '_> {
         let (&grid, holds_map) = self.grids.get(entity).ok()?;
         let upwards = || self.hierarchy.upwards(entity);
         let lineage = self.hierarchy.world_of(entity);
-        let name =
-            lineage.as_ref().map_or_else(|| self.hierarchy.layer_name(entity), |it| it.map_name);
+        let name = lineage
+            .as_ref()
+            .map_or_else(|| self.hierarchy.layer_name(entity), |lineage| lineage.map_name);
         let offset = upwards().find_map(|ancestor| self.ground_offsets.get(ancestor).ok());
         let grid = grid.with_origin(grid.origin + offset.map_or(Vec2::ZERO, |offset| offset.0));
         let transform = self.hierarchy.transform(entity);
@@ -102,8 +103,9 @@ impl LayerInputs<'_, '_> {
             Box::new(LayerInWorld::new(&lineage, grid, plane, transforms))
         });
 
-        let place =
-            |it: &LayerInWorld| (it.is_named, it.branch, it.world_name.clone(), it.first_cell());
+        let place = |world: &LayerInWorld| {
+            (world.is_named, world.branch, world.world_name.clone(), world.first_cell())
+        };
         let keeps_name = |known: &&Layer| match name {
             Some(name) => known.map_name.as_deref() == Some(name),
             None => {

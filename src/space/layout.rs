@@ -189,7 +189,7 @@ impl Layout {
     #[inline(never)]
     fn snap_off_borders(&self, point: Vec2) -> Option<MapPoint> {
         Some(self.snap(point))
-            .filter(|it| !self.lattice().is_on_border(it.point - it.cell.as_vec2()))
+            .filter(|snapped| !self.lattice().is_on_border(snapped.point - snapped.cell.as_vec2()))
     }
 
     /// How far `f32` rounding may have moved a point.
@@ -257,7 +257,8 @@ impl Layout {
 
     /// Whether each of this layer's tiles is the tile of `other` with the same position.
     pub fn lines_up_with(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.world_from_lattice, other.world_from_lattice);
+        let ours = self.world_from_lattice;
+        let theirs = other.world_from_lattice;
         // Larger pictures move a tilemap's anchor, though they are drawn on the same ground.
         let is_shifted_by_pictures = || {
             let picture = self.grid.art_size.max(other.grid.art_size);

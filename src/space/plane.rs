@@ -61,7 +61,7 @@ impl SightPlane {
         let axes = transform.matrix3;
         let second = if self.is_upright(transform) { axes.z_axis } else { axes.y_axis };
         let [x, y, origin] =
-            [axes.x_axis, second, transform.translation].map(|it| self.project(it.into()));
+            [axes.x_axis, second, transform.translation].map(|axis| self.project(axis.into()));
         Affine2::from_cols(x, y, origin)
     }
 

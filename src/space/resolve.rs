@@ -67,7 +67,8 @@ fn read_layers(
     choice: &mut GridChoice,
     warnings: &mut Warnings,
 ) -> StaleMaps {
-    let (mut stale, mut changed) = (StaleMaps::new(), Vec::new());
+    let mut stale = StaleMaps::new();
+    let mut changed = Vec::new();
     for &entity in touched {
         let new = inputs.read(entity, spaces.layers.get(&entity), spaces.plane, warnings);
         if new.as_ref() == spaces.layers.get(&entity) {
@@ -83,9 +84,13 @@ fn read_layers(
         spaces.layers.insert(entity, new);
     }
 
-    let is_nameless =
-        |it: &Entity| spaces.layers[it].world.is_some() && spaces.layers[it].map_name.is_none();
-    name_chunks(changed.iter().map(|it| it.0).filter(is_nameless).collect(), &mut spaces.layers);
+    let is_nameless = |entity: &Entity| {
+        spaces.layers[entity].world.is_some() && spaces.layers[entity].map_name.is_none()
+    };
+    name_chunks(
+        changed.iter().map(|change| change.0).filter(is_nameless).collect(),
+        &mut spaces.layers,
+    );
     for (entity, has_moved) in changed {
         if let Some(name) = &spaces.layers[&entity].map_name {
             choice.note_layer(entity, name, has_moved);

@@ -1,11 +1,16 @@
 //! Reads bevy_ecs_tilemap's grids into the plugin's own components.
 
-use bevy::{ecs::{change_detection::Tick, query::QueryData, system::SystemChangeTick}, prelude::*};
+use bevy::{
+    ecs::{change_detection::Tick, query::QueryData, system::SystemChangeTick},
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{changes::Rereads, schedule::{AfterLoaders, SightStep, Stage, run_after}, space::{GridShape, JustLoaded, MapGrid}};
-
-
+use crate::{
+    changes::Rereads,
+    schedule::{AfterLoaders, SightStep, Stage, run_after},
+    space::{GridShape, JustLoaded, MapGrid},
+};
 
 impl From<TilemapType> for GridShape {
     fn from(kind: TilemapType) -> Self {

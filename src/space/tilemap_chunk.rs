@@ -23,7 +23,8 @@ fn read_grids(
         rereads.push(entity);
     }
     for (entity, chunk) in &chunks {
-        let (size, tile_size) = (chunk.chunk_size, chunk.tile_display_size.as_vec2());
+        let size = chunk.chunk_size;
+        let tile_size = chunk.tile_display_size.as_vec2();
         // A chunk is centred on its entity.
         let origin = (Vec2::ONE - size.as_vec2()) / 2.0 * tile_size;
         let grid = MapGrid::new(size).with_tile_size(tile_size).with_origin(origin);

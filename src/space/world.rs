@@ -45,9 +45,10 @@ impl LayerInWorld {
         plane: SightPlane,
         [transform, relative, root_transform]: [Affine3A; 3],
     ) -> Self {
-        let (relative, lattice) = (relative.as_daffine3(), grid.local_from_lattice());
+        let relative = relative.as_daffine3();
+        let lattice = grid.local_from_lattice();
         let second_axis = if plane.is_upright(&transform) { DVec3::Z } else { DVec3::Y };
-        let lift = |it: Vec2| DVec3::X * f64::from(it.x) + second_axis * f64::from(it.y);
+        let lift = |point: Vec2| DVec3::X * f64::from(point.x) + second_axis * f64::from(point.y);
         Self {
             root: lineage.root,
             branch: lineage.branch,
@@ -115,7 +116,8 @@ impl World {
         if (place.root, place.is_open) != (self.root, self.is_open) {
             return Err(Misfit::OtherWorld);
         }
-        let (size, cell) = (layer.layout.grid.size, place.origin_in(self.axes) - self.phase);
+        let size = layer.layout.grid.size;
+        let cell = place.origin_in(self.axes) - self.phase;
         let distance = cell.abs().max_element();
         // The far corner must be on the grid too.
         let drift =

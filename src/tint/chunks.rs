@@ -37,7 +37,8 @@ pub(super) fn tint_chunks(
 ) {
     tinted.retain(|&chunk, _| chunks.contains(chunk));
     for (entity, &TilemapChunk { chunk_size: size, .. }, data, material) in &chunks {
-        let (fog, old) = (styles.of(entity, size, &mut warnings), tinted.remove(&entity));
+        let fog = styles.of(entity, size, &mut warnings);
+        let old = tinted.remove(&entity);
         let is_whole = size.as_u64vec2().element_product() == data.len() as u64;
         let Some(material) =
             materials.get(material).filter(|_| is_whole && (fog.is_some() || old.is_some()))
@@ -45,7 +46,7 @@ pub(super) fn tint_chunks(
             continue;
         };
         let new = TintedChunk {
-            style: fog.map(|it| it.0),
+            style: fog.map(|fog| fog.0),
             image: material.tile_data.id(),
             is_edited: data.is_changed(),
         };

@@ -109,8 +109,11 @@ pub(super) fn tint_tiles(
         return;
     }
 
-    let stale: EntityHashSet =
-        tinted_tilemaps.iter().filter(|it| it.1.is_stale).map(|it| *it.0).collect();
+    let stale: EntityHashSet = tinted_tilemaps
+        .iter()
+        .filter(|tilemap| tilemap.1.is_stale)
+        .map(|tilemap| *tilemap.0)
+        .collect();
     let visits_all = std::mem::take(any_released) || stale.len() == tinted_tilemaps.len();
     if !visits_all {
         tiles.p1().list(&mut edited);
@@ -118,11 +121,12 @@ pub(super) fn tint_tiles(
     if !visits_all && !stale.is_empty() {
         // A chunk that streams in must not have the whole world painted again.
         let mut is_stale = remember_last(|tilemap| stale.contains(&tilemap));
-        edited.extend(owners.iter().filter(|(_, tilemap)| is_stale(tilemap.0)).map(|it| it.0));
+        edited.extend(owners.iter().filter(|(_, tilemap)| is_stale(tilemap.0)).map(|tile| tile.0));
     }
     edited.sort_unstable();
     edited.dedup();
-    let (mut tiles, writes) = (tiles.p0(), writes.bypass_change_detection());
+    let mut tiles = tiles.p0();
+    let writes = writes.bypass_change_detection();
     let mut adopt = |mut tile: TileItem| {
         let base = tile.take_base();
         if let Some(tinted) = tinted_tilemaps.get_mut(&tile.tilemap.0) {

@@ -23,7 +23,7 @@ pub(crate) fn present_before_sprite_materials(app: &mut App) {
     let Some(check) = graph.system_sets.get_key(check.intern()) else { return };
     let readers = graph.dependency().neighbors_directed(NodeId::Set(check), Direction::Incoming);
     let readers = readers.filter_map(|node| graph.systems.get(node.as_system()?));
-    for reader in Vec::from_iter(readers.flat_map(|it| it.system().default_system_sets())) {
+    for reader in Vec::from_iter(readers.flat_map(|system| system.system().default_system_sets())) {
         schedule.configure_sets(SightSystems::Present.before(reader));
     }
 }
@@ -38,7 +38,9 @@ pub(super) fn mark_new_tints(
     let [now, before] = &mut *colors;
     now.clear();
     now.extend(tinted.0.iter().map(|&(entity, _, given)| (entity, given)));
-    for entity in now.keys().chain(before.keys()).filter(|&it| now.get(it) != before.get(it)) {
+    for entity in
+        now.keys().chain(before.keys()).filter(|&entity| now.get(entity) != before.get(entity))
+    {
         sprites.get_mut(*entity).into_iter().for_each(|mut sprite| sprite.set_changed());
     }
 }

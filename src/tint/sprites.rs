@@ -66,7 +66,7 @@ pub(super) fn tint_sprites(
         });
         let clearest = under.reduce(|(map, fog, a), (.., b)| (map, fog, FogLevels::max(a, b)));
         let Some((map, fog, levels)) = clearest else { continue };
-        let z = transform.map_or(0.0, |it| it.translation().z);
+        let z = transform.map_or(0.0, |transform| transform.translation().z);
         let tint = match overlaid.get(&map) {
             Some(overlay) if z < overlay.z && levels.explored == 0.0 && !cameras.is_split() => {
                 overlay.unexplored
@@ -94,7 +94,9 @@ pub(super) fn restore_sprites(
     mut tinted: ResMut<TintedSprites>,
 ) {
     for (entity, own, given) in tinted.bypass_change_detection().0.drain(..).rev() {
-        if let Some(mut sprite) = sprites.get_mut(entity).ok().filter(|it| it.color == given) {
+        if let Some(mut sprite) =
+            sprites.get_mut(entity).ok().filter(|sprite| sprite.color == given)
+        {
             sprite.bypass_change_detection().color = own;
         }
     }

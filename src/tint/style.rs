@@ -143,7 +143,7 @@ impl TintStyles<'_, '_> {
             layer.and_then(|layer| spaces.map_of_layer(layer))
         } else {
             let [own, fogged] =
-                [tilemap, holder].map(|it| hierarchy.layer_name(it).unwrap_or_default());
+                [tilemap, holder].map(|entity| hierarchy.layer_name(entity).unwrap_or_default());
             let names =
                 check(own == fogged, "another map name than the FogOfWar above it", (own, fogged));
             warnings
@@ -161,7 +161,8 @@ impl TintStyles<'_, '_> {
             }
             Some((layer, map)) => Fit::Other { layer, map },
         };
-        let (is_enabled, palette) = (fog.enabled, fog.palette());
+        let is_enabled = fog.enabled;
+        let palette = fog.palette();
         let other_teams = if overlaid.is_some() { self.other_teams.0 } else { default() };
         Some((
             TintStyle { holder, map, is_enabled, palette, size, fit, overlaid, other_teams },

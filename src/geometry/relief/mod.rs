@@ -113,7 +113,8 @@ impl Relief {
             .iter()
             .take_while(|_| width > 0)
         {
-            let (to, from) = (self.index_of(start), source.index_of(start));
+            let to = self.index_of(start);
+            let from = source.index_of(start);
             self.columns[to..][..width].copy_from_slice(&source.columns[from..][..width]);
         }
     }
@@ -127,7 +128,8 @@ pub(crate) fn first_rise_between(
     top_of: impl Fn(IVec2) -> f32,
 ) -> Option<(IVec2, f32, f32)> {
     let steps_to = |cell: IVec2| Metric::Chebyshev.length(grid.lattice(), (cell - from).as_vec2());
-    let (line, steps) = (tiles_between(grid, from, to), steps_to(to));
+    let line = tiles_between(grid, from, to);
+    let steps = steps_to(to);
     // Ties must all break to one side, as they must for walls.
     let first_on = |side: usize| {
         line.clone().map(|pair| pair[side]).filter(|&cell| cell != from && cell != to).find_map(
@@ -138,6 +140,7 @@ pub(crate) fn first_rise_between(
             },
         )
     };
-    let (left, right) = (first_on(0)?, first_on(1)?);
+    let left = first_on(0)?;
+    let right = first_on(1)?;
     Some(if left.1 <= right.1 { left } else { right })
 }

@@ -52,11 +52,12 @@ impl NearScan {
         // A hexagon leaves two lanes over, which stay on the eye's own cell.
         let mut axes = [(IVec2::ZERO, IVec2::ZERO); 8];
         (axes.iter_mut().zip(wedges(disc.lattice)))
-            .for_each(|(axes, it)| *axes = (it.outward, it.along));
+            .for_each(|(axes, wedge)| *axes = (wedge.outward, wedge.along));
         let side = 2 * extent + 1;
         let strides =
             axes.map(|(outward, along)| (outward.y * side + outward.x, along.y * side + along.x));
-        let (middle, all_lines) = (extent * side + extent, &LINES[..]);
+        let middle = extent * side + extent;
+        let all_lines = &LINES[..];
         let used_lanes = (1 << wedges(disc.lattice).count()) - 1;
 
         for depth in 1..=extent {
@@ -102,7 +103,8 @@ impl NearScan {
     }
 
     fn load(&mut self, relief: &Relief, window: Bounds) {
-        let (side, part) = (window.size().x, window.intersect(relief.bounds));
+        let side = window.size().x;
+        let part = window.intersect(relief.bounds);
         if part != window {
             self.window.clear();
         }

@@ -68,7 +68,8 @@ impl BitGrid {
     pub fn for_each_overlap(&self, inner: &Self, mut visit: impl FnMut(usize, u64)) {
         let Some(first) = self.index_of(inner.first_block) else { return };
         debug_assert!(inner.words.is_empty() || self.blocks().contains(inner.blocks().max));
-        let (width, stride) = (inner.block_count.x as usize, self.block_count.x as usize);
+        let width = inner.block_count.x as usize;
+        let stride = self.block_count.x as usize;
         if inner.block_count.max_element() > 8 {
             return inner.for_each_row(first, stride, |start, row| {
                 let common =
@@ -81,7 +82,8 @@ impl BitGrid {
         }
         // Few blocks overlap, and which ones cannot be predicted, so a mask of them comes first.
         // It has a byte for each row of blocks.
-        let (mut overlaps, mut shift) = (0, 0);
+        let mut overlaps = 0;
+        let mut shift = 0;
         inner.for_each_row(first, stride, |start, row| {
             let common = self.words[start..][..row.len()].iter().zip(row).rev();
             overlaps |= common
@@ -90,7 +92,8 @@ impl BitGrid {
             shift += 8;
         });
         for bit in set_bits(overlaps) {
-            let (x, y) = (bit as usize % 8, bit as usize / 8);
+            let x = bit as usize % 8;
+            let y = bit as usize / 8;
             let at = first + y * stride + x;
             visit(at, self.words[at] & inner.words[y * width + x]);
         }

@@ -81,9 +81,10 @@ fn lines_to_blocks(line: impl Fn(i32) -> u64) -> [u64; 4] {
         *pair = line(index) & 0xffff_ffff | line(index + 4) << 32;
     }
     let [a, b, c, d] = pairs;
-    let ((a, c), (b, d)) = (swap(a, c, 16, 0xffff_0000_ffff), swap(b, d, 16, 0xffff_0000_ffff));
-    let ((a, b), (c, d)) =
-        (swap(a, b, 8, 0x00ff_00ff_00ff_00ff), swap(c, d, 8, 0x00ff_00ff_00ff_00ff));
+    let (a, c) = swap(a, c, 16, 0xffff_0000_ffff);
+    let (b, d) = swap(b, d, 16, 0xffff_0000_ffff);
+    let (a, b) = swap(a, b, 8, 0x00ff_00ff_00ff_00ff);
+    let (c, d) = swap(c, d, 8, 0x00ff_00ff_00ff_00ff);
     [a, b, c, d]
 }
 

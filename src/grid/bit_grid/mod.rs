@@ -166,7 +166,8 @@ impl BitGrid {
     }
 
     pub fn into_tiles(self) -> impl Iterator<Item = IVec2> {
-        let (blocks, mut next) = (self.blocks(), self.first_block);
+        let blocks = self.blocks();
+        let mut next = self.first_block;
         self.words.into_iter().flat_map(move |word| {
             let block = next;
             next = if block.x < blocks.max.x {
@@ -213,7 +214,8 @@ pub(crate) fn bit_of(tile: IVec2) -> u64 {
 /// The word of the 8 × 8 tiles from `first` on, which need not be the corner of a block.
 #[inline]
 pub(crate) fn word_from(first: IVec2, mut word_of: impl FnMut(IVec2) -> u64) -> u64 {
-    let (block, shift) = (first >> 3_i32, first & 7);
+    let block = first >> 3_i32;
+    let shift = first & 7;
     let mut pair = |left: IVec2| match shift.x {
         0 => word_of(left),
         skipped => {

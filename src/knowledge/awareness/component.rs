@@ -231,15 +231,17 @@ impl Awareness {
             warn_once!("`Awareness::set_rate` got {rate} for entity {target}, so it did nothing.");
             return;
         }
-        self.rates.retain(|it| it.0 != target);
+        self.rates.retain(|rate| rate.0 != target);
         if rate != 1.0 {
-            self.rates.insert(self.rates.partition_point(|it| it.0 < target), (target, rate));
+            self.rates.insert(self.rates.partition_point(|rate| rate.0 < target), (target, rate));
         }
     }
 
     /// What [`set_rate`](Self::set_rate) set for a target, or 1.
     pub fn rate(&self, target: Entity) -> f32 {
-        self.rates.binary_search_by_key(&target, |it| it.0).map_or(1.0, |index| self.rates[index].1)
+        self.rates
+            .binary_search_by_key(&target, |rate| rate.0)
+            .map_or(1.0, |index| self.rates[index].1)
     }
 
     fn find(&self, target: Entity) -> Result<usize, usize> {

@@ -33,7 +33,8 @@ impl Awareness {
     pub(super) fn exposure(&self, rule: &Rule, target: &TargetState) -> f32 {
         let share = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
         let target = &*rule.best_copy(target);
-        let (vision, seen) = (rule.vision, rule.conditions_of(target));
+        let vision = rule.vision;
+        let seen = rule.conditions_of(target);
         let offset = target.position.point - vision.point();
         let aside = vision.cone.map_or(0.0, |_| {
             let on_ground = vision.lattice.to_ground(offset);
@@ -143,7 +144,8 @@ impl Pace {
     /// A test with no branch, since the levels of a crowd cannot be predicted.
     #[inline]
     fn may_change_level(&self, meter: &Meter) -> bool {
-        let ((low, high), value) = (self.steady[meter.level as usize], meter.value as f32);
+        let (low, high) = self.steady[meter.level as usize];
+        let value = meter.value as f32;
         !((low < value) & (value < high))
     }
 

@@ -51,7 +51,9 @@ impl MeterBuffers {
         // Which ones are seen cannot be predicted, so each is written to both and counted in one.
         seen.resize(list.len(), 0);
         unseen.resize(list.len(), 0);
-        let (mut seen_count, firsts, others) = (0, &mut seen[..], &mut unseen[..]);
+        let mut seen_count = 0;
+        let firsts = &mut seen[..];
+        let others = &mut unseen[..];
         for (index, entry) in list.iter().enumerate() {
             (firsts[seen_count], others[index - seen_count]) = (index as u32, index as u32);
             let slot = targets.slot(target_of(entry));
@@ -64,10 +66,12 @@ impl MeterBuffers {
             if seen.len() == self.seen.len() {
                 break;
             } else if seen.get(place).is_none_or(|&at| target_of(&list[at as usize]) != target) {
-                let index = list.partition_point(|it| target_of(it) < target);
+                let index = list.partition_point(|item| target_of(item) < target);
                 list.insert(index, new(target));
                 for later in [&mut seen[place..], unseen] {
-                    later.iter_mut().for_each(|it| *it += u32::from(*it >= index as u32));
+                    later.iter_mut().for_each(|index_of_item| {
+                        *index_of_item += u32::from(*index_of_item >= index as u32)
+                    });
                 }
                 seen.insert(place, index as u32);
             }
@@ -99,7 +103,8 @@ impl Scene<'_> {
                 !vision.attention.is_enemy(vision.team, target, self.alliances)
             })
         };
-        let (bodies, MeterBuffers { seen, is_seen, .. }) = (self.targets.members(), &mut *buffers);
+        let bodies = self.targets.members();
+        let MeterBuffers { seen, is_seen, .. } = &mut *buffers;
         is_seen.resize(is_seen.len().max(bodies.len()), false);
         seen.drain(..).for_each(|(_, slot)| is_seen[slot] = false);
         let listed = sees.targets.by_id();
@@ -110,9 +115,10 @@ impl Scene<'_> {
         let (mut has_changed, has_old_positions) = self.follow(&mut awareness.positions, buffers);
 
         let mut meters = std::mem::take(&mut awareness.meters);
-        buffers.sort_out(&mut meters, self.targets, |it| it.target, Meter::empty);
+        buffers.sort_out(&mut meters, self.targets, |meter| meter.target, Meter::empty);
         let MeterBuffers { seen, sorted: [seen_meters, other_meters], events, .. } = buffers;
-        let (pace, mut has_empty_meters) = (Pace::new(awareness, self.delta), false);
+        let pace = Pace::new(awareness, self.delta);
+        let mut has_empty_meters = false;
         let mut settle = |meter: &mut Meter| awareness.settle(observer, meter, events);
         let mut note = |has_moved: bool, meter: &Meter| {
             has_changed |= has_moved;
@@ -120,7 +126,8 @@ impl Scene<'_> {
         };
         for (&index, &(target, slot)) in seen_meters.iter().zip(&*seen) {
             // A factor of 0 must let a meter drain.
-            let (body, rate) = (&bodies[slot], awareness.rate(target));
+            let body = &bodies[slot];
+            let rate = awareness.rate(target);
             let exposure = (rule.as_ref().filter(|_| body.conspicuousness > 0.0 && rate > 0.0))
                 .map(|rule| (awareness.exposure(rule, body) * rate).min(f32::MAX));
             let meter = &mut meters[index as usize];
@@ -150,7 +157,8 @@ impl Scene<'_> {
         positions: &mut Vec<KnownPosition>,
         buffers: &mut MeterBuffers,
     ) -> (bool, bool) {
-        let (mut has_news, mut has_old) = (false, false);
+        let mut has_news = false;
+        let mut has_old = false;
         let sighting = |position| LastKnown { position, clue: Clue::Seen, age: Duration::ZERO };
         buffers.sort_out(
             positions,
@@ -183,7 +191,8 @@ impl Scene<'_> {
 impl Awareness {
     /// Says whether there were any.
     fn drop_old_positions(&mut self) -> bool {
-        let has_meter = |target| self.meters.binary_search_by_key(&target, |it| it.target).is_ok();
+        let has_meter =
+            |target| self.meters.binary_search_by_key(&target, |meter| meter.target).is_ok();
         let count = self.positions.len();
         self.positions
             .retain(|position| position.known.age < KEPT_FOR || has_meter(position.target));
@@ -201,12 +210,13 @@ pub(super) fn fill_meters(
     mut warnings: Warnings,
     mut commands: Commands,
 ) {
-    let (mut busy, mut work) = (Vec::new(), 0);
+    let mut busy = Vec::new();
+    let mut work = 0;
     for (observer, mut awareness, sees) in &mut all {
         if warnings.accept(observer, awareness.check(), "its meters stand still").is_none() {
             continue;
         }
-        awareness.bypass_change_detection().rates.retain(|it| entities.contains(it.0));
+        awareness.bypass_change_detection().rates.retain(|rate| entities.contains(rate.0));
         let count = sees.len().max(awareness.meters.len()).max(awareness.positions.len());
         work += count * WORK_PER_TARGET;
         busy.extend((count > 0).then_some((observer, awareness, sees)));
@@ -227,7 +237,7 @@ pub(super) fn fill_meters(
         }
     });
     // The order of a query depends on the past, which a rollback does not repeat.
-    buffers.iter_mut().for_each(|it| events.append(&mut it.events));
+    buffers.iter_mut().for_each(|buffer| events.append(&mut buffer.events));
     events.sort_by_key(|event| (keys.rank(event.observer), keys.rank(event.target)));
     events.drain(..).for_each(|event| commands.trigger(event));
 }

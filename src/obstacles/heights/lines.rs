@@ -94,7 +94,8 @@ impl Obstacles {
         from: &Viewpoint,
         to: &Aim,
     ) -> Option<Blocker> {
-        let ([start, end], passing) = (self.line_heights(from, to), from.passing(to.owner));
+        let [start, end] = self.line_heights(from, to);
+        let passing = from.passing(to.owner);
         let length = from.position.point.distance(to.point);
         let mut crossed =
             crossings(self.shape.lattice(), self.bounds(), from.position.point, to.point);

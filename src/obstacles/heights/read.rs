@@ -88,8 +88,8 @@ pub(in crate::obstacles) fn read_high_ground(
         *highest = Some(height.max(highest.unwrap_or(0.0)));
     }
     for (id, _) in spaces.iter() {
-        let (map, height) =
-            (&mut obstacles.bypass_change_detection()[id], flying_heights[id.index()]);
+        let map = &mut obstacles.bypass_change_detection()[id];
+        let height = flying_heights[id.index()];
         if std::mem::replace(&mut map.heights.flying_height, height) != height {
             map.changed_walls.mark_all();
         }

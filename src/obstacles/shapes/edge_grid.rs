@@ -22,8 +22,8 @@ pub(super) struct EdgeGrid {
 
 impl EdgeGrid {
     pub fn new(material: Material, area: Bounds, layout: &Layout) -> Self {
-        let (cells, furthest) =
-            (BitGrid::new(area), area.min.abs().max(area.max.abs()).as_vec2() + 1.0);
+        let cells = BitGrid::new(area);
+        let furthest = area.min.abs().max(area.max.abs()).as_vec2() + 1.0;
         let steps = vec![[0; 64]; cells.words().len()];
         Self { material, slack: slack_at(layout, furthest), cells, count: 0, steps }
     }

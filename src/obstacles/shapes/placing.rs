@@ -53,7 +53,8 @@ impl<'a> LocalSpace<'a> {
     fn shape(&self, occluder: &Occluder) -> Result<Shape, Fault> {
         let line = if occluder.is_one_way { Form::OneWayLine } else { Form::Line };
         let axes = self.ground_from_local;
-        let (x_axis, y_axis) = (axes.x_axis, axes.y_axis);
+        let x_axis = axes.x_axis;
+        let y_axis = axes.y_axis;
         let has_area = axes.is_finite() && x_axis.as_dvec2().perp_dot(y_axis.as_dvec2()) != 0.0;
         check(has_area, "an Occluder with a zero or non-finite scale", [x_axis, y_axis])?;
         const BAD_RADIUS: &str = "an Occluder with a negative or non-finite radius";
@@ -64,7 +65,8 @@ impl<'a> LocalSpace<'a> {
                 self.circle(radius.in_tiles(self.layout, BAD_RADIUS)?)
             }
             &OccluderOutline::LocalCircle(radius) => {
-                let (radius, scale) = (check_amount(BAD_RADIUS, radius)?, x_axis.length());
+                let radius = check_amount(BAD_RADIUS, radius)?;
+                let scale = x_axis.length();
                 let stretch =
                     (x_axis.perp() - y_axis).length().min((x_axis.perp() + y_axis).length());
                 if stretch <= 1e-4 * scale {
@@ -78,7 +80,8 @@ impl<'a> LocalSpace<'a> {
             OccluderOutline::TileSides(sides) => {
                 let steps = sides.steps(self.layout.shape())?;
                 check(steps != 0, TOO_FEW_POINTS, 0)?;
-                let (lattice, cell) = (self.layout.lattice(), self.layout.snap(self.origin).cell);
+                let lattice = self.layout.lattice();
+                let cell = self.layout.snap(self.origin).cell;
                 let edges = set_bits(steps.into()).map(|side| lattice.side(cell, side as usize));
                 Ok(Shape::from_edges(line, edges, self.slack(1.0)))
             }

@@ -88,7 +88,8 @@ impl Obstacles {
         has_jambs: bool,
     ) -> Option<Blocker> {
         let ends @ [start, end] = self.on_ground(from, to);
-        let (line, mut first) = (Segment::new(start, end), None);
+        let line = Segment::new(start, end);
+        let mut first = None;
         self.shapes.any(
             grown(line.rect, JAMB_REACH),
             |rect| line.points_at(rect, JAMB_REACH.into()),
@@ -120,7 +121,8 @@ impl Obstacles {
     /// Drops the cells whose centres are hidden by shapes or their jambs.
     pub fn drop_shaded_cells(&self, from: &Viewpoint, cells: &mut BitGrid) {
         let lattice = self.shape.lattice();
-        let (area, eye) = (cells.bounds(), lattice.to_ground(from.position.point));
+        let area = cells.bounds();
+        let eye = lattice.to_ground(from.position.point);
         if area.is_empty() || from.wall_test == WallTest::Skipped {
             return;
         }
@@ -188,8 +190,9 @@ impl Obstacles {
             Rect { min: end, max: end },
             |_| true,
             |placed| {
-                let is_at_end =
-                    |it: &Passage| it.enter > 0.0 && (it.enter..=it.leave).contains(&line.length);
+                let is_at_end = |passage: &Passage| {
+                    passage.enter > 0.0 && (passage.enter..=passage.leave).contains(&line.length)
+                };
                 placed.material.height.is_none()
                     && !placed.is_passed_by(from)
                     && !placed.belongs_to(centre.owner)
@@ -268,10 +271,11 @@ impl Obstacles {
         height: f32,
         point: Vec2,
     ) -> f32 {
-        let (lattice, reach) = (self.shape.lattice(), 4.0 * placed.shape.slack);
+        let lattice = self.shape.lattice();
+        let reach = 4.0 * placed.shape.slack;
         let corners = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
-        let grounds =
-            corners.map(|it| self.ground(lattice.tile_at(lattice.lift(point + it * reach))));
+        let grounds = corners
+            .map(|corner| self.ground(lattice.tile_at(lattice.lift(point + corner * reach))));
         lowered(grounds.into_iter().fold(0.0, f32::max) + height)
     }
 
@@ -290,8 +294,8 @@ impl Obstacles {
                         a.distance(centre),
                     )
                 });
-                let (nearest, furthest) =
-                    distances.fold((f32::MAX, 0_f32), |all, it| (all.0.min(it.0), all.1.max(it.1)));
+                let (nearest, furthest) = distances
+                    .fold((f32::MAX, 0_f32), |all, span| (all.0.min(span.0), all.1.max(span.1)));
                 (is_centre_in || nearest <= radius + shape.slack)
                     && furthest >= radius - shape.slack
             }
@@ -321,7 +325,8 @@ impl Obstacles {
     fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
         let is_wall = |cell| self.is_wall_for(cell, from);
         let shows = |&step: &IVec2| {
-            let (point, cell) = (wall.cell.as_vec2() + step.as_vec2() * 0.52, wall.cell + step);
+            let point = wall.cell.as_vec2() + step.as_vec2() * 0.52;
+            let cell = wall.cell + step;
             let before =
                 Viewpoint { position: MapPoint { point, cell, rounding_error: 0.0 }, ..*from };
             // A point inside a solid shape would be seen, and would see out on the far side.
@@ -338,7 +343,8 @@ impl Obstacles {
 
 /// The two points of a circle that an eye outside it sees at its very edge.
 pub(in crate::obstacles) fn tangent_points(eye: Vec2, centre: Vec2, radius: f32) -> Option<Edge> {
-    let (to_eye, radius) = (eye.as_dvec2() - centre.as_dvec2(), f64::from(radius));
+    let to_eye = eye.as_dvec2() - centre.as_dvec2();
+    let radius = f64::from(radius);
     let share = radius * radius / to_eye.length_squared();
     let aside = to_eye.perp() * (share * (1.0 - share)).sqrt();
     (share < 1.0).then(|| [aside, -aside].map(|aside| centre + (to_eye * share + aside).as_vec2()))

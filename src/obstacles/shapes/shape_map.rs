@@ -93,8 +93,9 @@ impl ShapeMap {
     /// brings them into the cache several times as fast as the lines would, one by one.
     pub fn warm_up(&self, observer_count: usize) {
         if observer_count >= self.shapes.len() / 8 {
-            let touch = |it: &PlacedShape| {
-                let (edges, height) = (it.shape.edges(), it.material.height.is_some());
+            let touch = |placed: &PlacedShape| {
+                let edges = placed.shape.edges();
+                let height = placed.material.height.is_some();
                 edges.len()
                     + usize::from(height)
                     + edges.first().map_or(0, |edge| edge[0].x.to_bits() as usize)
@@ -112,7 +113,8 @@ impl ShapeMap {
     }
 
     pub(super) fn insert(&mut self, placed: PlacedShape) -> u32 {
-        let (rect, slot) = (placed.shape.rect, self.unused_slots.pop());
+        let rect = placed.shape.rect;
+        let slot = self.unused_slots.pop();
         match slot {
             Some(slot) => self.shapes[slot as usize] = placed,
             None => self.shapes.push(placed),
@@ -146,8 +148,8 @@ impl ShapeMap {
         if steps == 0 && !self.edge_grids.contains(holder) {
             return;
         }
-        let (grid, cell) =
-            (self.edge_grids.get_or_make(holder, footprint.cells(), make), footprint.cell_of(tile));
+        let grid = self.edge_grids.get_or_make(holder, footprint.cells(), make);
+        let cell = footprint.cell_of(tile);
         grid.set(cell, steps);
         if grid.is_empty() {
             self.edge_grids.remove(holder);

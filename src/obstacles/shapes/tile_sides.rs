@@ -42,7 +42,8 @@ fn step_towards(octant: CompassOctant, shape: GridShape) -> Option<usize> {
         HexColumn | HexColumnEven | HexColumnOdd => -30.0,
         _ => 0.0,
     };
-    let (lattice, turn) = (shape.lattice(), Vec2::from_angle(degrees.to_radians()));
+    let lattice = shape.lattice();
+    let turn = Vec2::from_angle(degrees.to_radians());
     let wanted = turn.rotate(*Dir2::from(octant));
     // A hexagon's diagonal side is 15° off, and a corner is at least 30° from any side.
     lattice.steps().iter().position(|step| lattice.to_ground(step.as_vec2()).dot(wanted) > 0.9)

@@ -51,11 +51,13 @@ impl Shadows {
         };
         let edges_start = 3 + 2 * fan.sectors.len() as u32;
         let gaps_start = edges_start + fan.shadow_edges.len() as u32;
-        let (mut texels, mut gaps) = (vec![Texel::default(); 3], Vec::new());
+        let mut texels = vec![Texel::default(); 3];
+        let mut gaps = Vec::new();
         for sector in &fan.sectors {
             let first_gap = gaps_start + gaps.len() as u32;
             gaps.extend(sector.gaps.iter().map(|&[near, far]| floats((near, far))));
-            let next_edge = fan.shadow_edges.partition_point(|it| it.angle <= sector.first_angle);
+            let next_edge =
+                fan.shadow_edges.partition_point(|edge| edge.angle <= sector.first_angle);
             texels.push(floats((sector.end, sector.first_angle, 0.0)));
             texels.push([first_gap, gaps_start + gaps.len() as u32, next_edge as u32, 0]);
         }
@@ -65,7 +67,8 @@ impl Shadows {
         }));
         texels.extend(gaps);
 
-        let [sector_count, cells_start] = [fan.sectors.len(), texels.len()].map(|it| it as u32);
+        let [sector_count, cells_start] =
+            [fan.sectors.len(), texels.len()].map(|count| count as u32);
         texels[0] = [sector_count, edges_start, fan.shadow_edges.len() as u32, cells_start];
         texels[1] = IVec4::from((cells.min, cells.max)).to_array().map(i32::cast_unsigned);
         texels[2] = [pack((elsewhere, false)), 0, 0, 0];
@@ -124,7 +127,8 @@ impl BeamTexture {
         images: &mut Assets<Image>,
         writes: &mut Option<ResMut<TextureWrites>>,
     ) -> (Handle<Image>, Result<usize, Fault>) {
-        let (mut end, mut held) = (HEADER_SIZE * (MOST_BEAMS + 1), Vec::new());
+        let mut end = HEADER_SIZE * (MOST_BEAMS + 1);
+        let mut held = Vec::new();
         for Beam { shadows, .. } in beams.iter().take(MOST_BEAMS) {
             if end + shadows.room() > WIDTH * MOST_ROWS {
                 break;
@@ -133,14 +137,14 @@ impl BeamTexture {
             end += shadows.room();
         }
         let size = ivec2(WIDTH as i32, end.div_ceil(WIDTH).next_power_of_two().max(8) as i32);
-        if self.texture.as_ref().is_some_and(|it| it.size().y < size.y) {
+        if self.texture.as_ref().is_some_and(|texture| texture.size().y < size.y) {
             *self = default();
         }
         let texture =
             self.texture.get_or_insert_with(|| PatchedTexture::new(size, ivec2(7, 0), images));
         let mut put = |start: usize, texels: &[Texel]| {
             for (index, texel) in (start..).zip(texels) {
-                let bytes = std::array::from_fn(|it| texel[it / 4].to_le_bytes()[it % 4]);
+                let bytes = std::array::from_fn(|byte| texel[byte / 4].to_le_bytes()[byte % 4]);
                 texture.set(ivec2((index % WIDTH) as i32, (index / WIDTH) as i32), bytes);
             }
         };

@@ -49,13 +49,15 @@ impl<'a> Detection<'a> {
         self.ranges.resize((SIDE * SIDE) as usize, (IVec2::MAX, default()));
         self.quads.resize((SIDE * SIDE) as usize, (IVec2::MAX, default()));
         let ranges = STEPS.map(|step| {
-            let (cell, place) = (first + step, place_of(first + step));
+            let cell = first + step;
+            let place = place_of(first + step);
             if self.ranges[place].0 != cell {
                 self.ranges[place] = (cell, self.ranges_on(cell));
             }
             self.ranges[place].1
         });
-        self.quads[place_of(first)] = (first, [0, 1].map(|side| ranges.map(|it| it[side]).into()));
+        self.quads[place_of(first)] =
+            (first, [0, 1].map(|side| ranges.map(|range| range[side]).into()));
     }
 
     /// The depth up to which detection stays as it is at `depth` along a side, and that value.

@@ -35,14 +35,14 @@ pub(super) struct Triangles {
 
 impl Triangles {
     fn add_convex(&mut self, shape: &[(Vec2, f32)]) {
-        for pair in shape.windows(2).skip(1).filter(|_| shape.iter().any(|it| it.1 > 0.0)) {
+        for pair in shape.windows(2).skip(1).filter(|_| shape.iter().any(|corner| corner.1 > 0.0)) {
             self.corners.extend([shape[0], pair[0], pair[1]]);
         }
     }
 
     fn corners_of(&self, slice: Slice) -> Option<&[(Vec2, f32)]> {
-        let index = self.slices.partition_point(|it| it.0.from < slice.from);
-        let (_, range) = self.slices.get(index).filter(|it| it.0 == slice)?;
+        let index = self.slices.partition_point(|known_slice| known_slice.0.from < slice.from);
+        let (_, range) = self.slices.get(index).filter(|known_slice| known_slice.0 == slice)?;
         Some(&self.corners[range.clone()])
     }
 }
@@ -82,14 +82,16 @@ impl Fill {
     }
 
     fn fill_hexes(&self, rule: Rule, add_convex: &mut impl FnMut(&[(Vec2, f32)])) {
-        let (vision, range) = (rule.vision, rule.vision.range.max(rule.vision.near_range).max(0.5));
+        let vision = rule.vision;
+        let range = rule.vision.range.max(rule.vision.near_range).max(0.5);
         let distance =
             |point: Vec2| vision.metric.length(Lattice::Hex, point - vision.cell().as_vec2());
-        for cell in
-            hexes_in_view(rule).filter(|it| distance(it.as_vec2()) <= self.extent * range + 1e-3)
+        for cell in hexes_in_view(rule)
+            .filter(|cell| distance(cell.as_vec2()) <= self.extent * range + 1e-3)
         {
-            let (position, height, concealment) =
-                (MapPoint::centre_of(cell), self.height, self.concealment);
+            let position = MapPoint::centre_of(cell);
+            let height = self.height;
+            let concealment = self.concealment;
             let target =
                 TargetState { position, height, concealment, layers: u32::MAX, ..default() };
             let detected = rule.sees(&target).into();
@@ -112,8 +114,8 @@ impl Fill {
             if piece.in_cone { vision.range.max(vision.near_range) } else { vision.near_range };
         let outwards = piece.outwards(vision.metric);
         let depths = piece.shape.corners.iter().map(|corner| corner.dot(outwards));
-        let (near, far) =
-            depths.fold((f32::MAX, 0.0_f32), |(near, far), it| (near.min(it), far.max(it)));
+        let (near, far) = depths
+            .fold((f32::MAX, 0.0_f32), |(near, far), depth| (near.min(depth), far.max(depth)));
         let mut far = far.min(self.extent * range);
         let mut cuts: SmallVec<[f32; 16]> = smallvec![near];
         if near >= far {
@@ -122,24 +124,27 @@ impl Fill {
         if modifiers.varies_range() {
             let corners = around.obstacles.bounds().grown(2).corners();
             let off_map = corners
-                .map(|it| it.as_vec2().distance(vision.point()))
+                .map(|corner| corner.as_vec2().distance(vision.point()))
                 .into_iter()
                 .fold(0.0, f32::max);
             let end = far.min(off_map.max(16.0));
             let band = BAND.max(end / MOST_BANDS);
-            let depths =
-                (1..=(end / band) as u32).map(|it| it as f32 * band).filter(|&it| it > near);
+            let depths = (1..=(end / band) as u32)
+                .map(|step| step as f32 * band)
+                .filter(|&depth| depth > near);
             // Each side keeps a value for as far as it is known to last.
             let mut known = [(f32::MIN, 0.0); 2];
             let mut sample = |depth: f32| {
-                for (known, &side) in known.iter_mut().zip(&piece.sides).filter(|it| it.0.0 < depth)
+                for (known, &side) in
+                    known.iter_mut().zip(&piece.sides).filter(|pair| pair.0.0 < depth)
                 {
                     *known = detection.along(side, depth, piece.in_cone);
                 }
-                known.map(|it| it.1)
+                known.map(|known_side| known_side.1)
             };
             // A cut between two that are like it changes nothing.
-            let (mut before, mut last) = (sample(near), None);
+            let mut before = sample(near);
+            let mut last = None;
             for depth in depths.chain([far]) {
                 let next = sample(depth);
                 if let Some((cut, here)) = last.replace((depth, next)) {
@@ -150,7 +155,7 @@ impl Fill {
         } else {
             far = far.min(detection.ranges_on(vision.cell())[usize::from(piece.in_cone)]);
         }
-        cuts.extend([(1.0 - self.falloff) * range].into_iter().filter(|&it| it > near));
+        cuts.extend([(1.0 - self.falloff) * range].into_iter().filter(|&depth| depth > near));
         cuts.retain(|depth| *depth < far);
         cuts.sort_by(f32::total_cmp);
         cuts.push(far);
@@ -180,7 +185,8 @@ impl Fill {
 
 /// The hexes that an observer would see in full light and clear air.
 pub(super) fn hexes_in_view(rule: Rule) -> impl Iterator<Item = IVec2> {
-    let (obstacles, best) = (rule.around.obstacles, rule.reach_through(0.0, 1.0, 0.0));
+    let obstacles = rule.around.obstacles;
+    let best = rule.reach_through(0.0, 1.0, 0.0);
     rule.open.iter().filter(move |&cell| {
         (rule.around.layout.tiles().is_empty() || rule.around.layout.tile_of(cell).is_some())
             && obstacles.is_loaded(cell)

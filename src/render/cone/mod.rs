@@ -96,19 +96,19 @@ impl ConeItem<'_, '_> {
             Layer::Outline => return Form::Outline { width: style.outline_width },
             Layer::Whole => Some(whole),
             Layer::Zone => {
-                let target =
-                    style.zone_target.map_or(Some(default()), |it| targets.get(it).copied());
-                target.filter(|it| observer.vision.attention.notices(it.layers)).map(|target| {
+                let target = style
+                    .zone_target
+                    .map_or(Some(default()), |zone_target| targets.get(zone_target).copied());
+                target.filter(|body| observer.vision.attention.notices(body.layers)).map(|target| {
                     let height = style.zone_height.unwrap_or(target.height);
                     Fill { height, concealment: target.concealment, faint: 0.0, ..whole }
                 })
             }
             Layer::Awareness => {
-                let values = self
-                    .awareness
-                    .into_iter()
-                    .flat_map(|it| it.targets().map(|target| it.value(target)));
-                values.filter(|&it| it > 0.0).reduce(f32::max).map(|extent| Fill {
+                let values = self.awareness.into_iter().flat_map(|awareness| {
+                    awareness.targets().map(|target| awareness.value(target))
+                });
+                values.filter(|&value| value > 0.0).reduce(f32::max).map(|extent| Fill {
                     extent,
                     falloff: 0.0,
                     ..whole
@@ -127,17 +127,20 @@ pub(super) fn draw_cones(
     mut drawings: Drawings<DrawnLayer, (Entity, Layer)>,
     mut warnings: Warnings,
 ) {
-    drawings
-        .retain(|(owner, layer), _| cones.get(owner).is_ok_and(|it| it.color_of(layer).is_some()));
+    drawings.retain(|(owner, layer), _| {
+        cones.get(owner).is_ok_and(|cone| cone.color_of(layer).is_some())
+    });
     let plain = ConeStyle::default();
     for cone in &cones {
-        let style = cone.style.and_then(|it| {
-            warnings.accept(cone.entity, it.check(), "its cone has the default shape")
+        let style = cone.style.and_then(|own_style| {
+            warnings.accept(cone.entity, own_style.check(), "its cone has the default shape")
         });
         let observer =
-            observers.get(cone.entity).filter(|it| spaces.get(it.vision.space).is_some());
-        let observer = observer.filter(|_| cone.inherited.is_none_or(|it| it.get()));
-        let z = cone.transform.map_or(0.0, |it| it.translation().z) + cone.look.z_offset;
+            observers.get(cone.entity).filter(|state| spaces.get(state.vision.space).is_some());
+        let observer =
+            observer.filter(|_| cone.inherited.is_none_or(|visibility| visibility.get()));
+        let z =
+            cone.transform.map_or(0.0, |transform| transform.translation().z) + cone.look.z_offset;
 
         for layer in [Layer::Whole, Layer::Zone, Layer::Awareness, Layer::Outline] {
             let Some(color) = cone.color_of(layer) else { continue };
@@ -172,7 +175,7 @@ pub(super) fn draw_cones(
                 continue;
             }
             let has_only_turned =
-                before.is_some_and(|it| (it.1, it.2) == (observer.moved_in, form));
+                before.is_some_and(|drawn| (drawn.1, drawn.2) == (observer.moved_in, form));
             let rule = observer.rule(&environment);
             let triangles = match form {
                 Form::Empty => default(),
@@ -211,7 +214,9 @@ pub(super) fn check_styles(
             let fault = describe("a cone zone with no colour", style.zone_color);
             warnings.report(entity, fault, "that does not show. Set one with `with_zone_color`");
         }
-        if let Some(target) = style.zone_target.filter(|&it| no_targets.contains(it)) {
+        if let Some(target) =
+            style.zone_target.filter(|&zone_target| no_targets.contains(zone_target))
+        {
             let fault = describe("a cone zone for an entity that is no Target", target);
             warnings.report(entity, fault, "the zone is empty. Give that entity a `Target`");
         }

@@ -16,11 +16,13 @@ pub(super) fn triangles(rule: Rule, width: f32) -> Vec<(Vec2, f32)> {
         let in_order: Vec<_> = hexes_in_view(rule).collect();
         let cells: HashSet<_> = in_order.iter().copied().collect();
         for cell in in_order {
-            for (side, _) in
-                (0..).zip(Lattice::Hex.steps()).filter(|it| !cells.contains(&(cell + it.1)))
+            for (side, _) in (0..)
+                .zip(Lattice::Hex.steps())
+                .filter(|neighbour| !cells.contains(&(cell + neighbour.1)))
             {
-                let [from, to] =
-                    Lattice::Hex.side(cell, side).map(|it| rule.around.layout.ground_to_world(it));
+                let [from, to] = Lattice::Hex
+                    .side(cell, side)
+                    .map(|corner| rule.around.layout.ground_to_world(corner));
                 let aside = (to - from).perp().normalize_or_zero() * width / 2.0;
                 strokes.push([from + aside, from - aside, to + aside, to - aside]);
             }
@@ -30,7 +32,7 @@ pub(super) fn triangles(rule: Rule, width: f32) -> Vec<(Vec2, f32)> {
         let point = |index: usize| points[index % points.len()];
         let joint = |index: usize| {
             let [before, after] = [index + points.len() - 1, index]
-                .map(|it| (point(it + 1) - point(it)).perp().normalize_or_zero());
+                .map(|at| (point(at + 1) - point(at)).perp().normalize_or_zero());
             // The mitre of a sharp corner is cut short, or it would be a spike.
             let aside = (before + after) / (1.0 + before.dot(after)).max(0.5) * width / 2.0;
             [point(index) + aside, point(index) - aside]
@@ -40,5 +42,9 @@ pub(super) fn triangles(rule: Rule, width: f32) -> Vec<(Vec2, f32)> {
             [a, b, c, d]
         }));
     }
-    strokes.into_iter().flat_map(|[a, b, c, d]| [a, b, c, b, d, c]).map(|it| (it, 1.0)).collect()
+    strokes
+        .into_iter()
+        .flat_map(|[a, b, c, d]| [a, b, c, b, d, c])
+        .map(|corner| (corner, 1.0))
+        .collect()
 }

@@ -46,12 +46,13 @@ pub(super) fn draw_light(
     mut textures: Local<HashMap<(Entity, SpaceId), BeamTexture>>,
     mut warnings: Warnings,
 ) {
-    let (shadows, mut old_textures) =
-        (shadows.bypass_change_detection(), std::mem::take(&mut *textures));
+    let shadows = shadows.bypass_change_detection();
+    let mut old_textures = std::mem::take(&mut *textures);
     let mut drawn = Vec::new();
     for sheet in &panels.sheets {
         let Ok(look) = looks.get(sheet.holder) else { continue };
-        let (key, around) = ((sheet.holder, sheet.space), environment.of(sheet.space));
+        let key = (sheet.holder, sheet.space);
+        let around = environment.of(sheet.space);
         let views: Vec<_> = cameras.views(TeamMask::ALL, &sheet.layers).collect();
         let on_screen =
             lamps.iter().take_while(|_| around.light.has_darkness()).filter(|(_, lamp)| {
@@ -70,7 +71,7 @@ pub(super) fn draw_light(
                 near_range: 0.0,
                 fade: fade.max(SOFTNESS),
                 softness: SOFTNESS,
-                color: root_of(colors.get(entity).map_or(Color::WHITE, |it| it.0))
+                color: root_of(colors.get(entity).map_or(Color::WHITE, |color| color.0))
                     .extend(lamp.intensity),
                 shadows: shadows.get(entity, lamp, around.layout.lattice(), around.obstacles),
             }
@@ -82,7 +83,8 @@ pub(super) fn draw_light(
 
         let dark = root_of(look.dark);
         let ambient = dark.lerp(root_of(look.ambient), around.light.ambient);
-        let colors = [dark, ambient, Vec3::splat(sheet.has_fog.into())].map(|it| it.extend(0.0));
+        let colors =
+            [dark, ambient, Vec3::splat(sheet.has_fog.into())].map(|color| color.extend(0.0));
         for (key, panel) in panels.of(sheet, around.layout, look.z) {
             let shade = Shade {
                 material: ShadeMaterial {
@@ -109,10 +111,14 @@ pub(super) fn check_light(
     (panels, spaces): (Res<Panels>, Res<Spaces>),
     mut warnings: Warnings,
 ) {
-    let lit =
-        || panels.sheets.iter().filter(|it| holders.contains(it.holder) && !it.maps.is_empty());
+    let lit = || {
+        panels
+            .sheets
+            .iter()
+            .filter(|sheet| holders.contains(sheet.holder) && !sheet.maps.is_empty())
+    };
     for sheet in lit() {
-        if !ambients.iter().any(|it| spaces.space_held_by(it) == Some(sheet.space)) {
+        if !ambients.iter().any(|holder| spaces.space_held_by(holder) == Some(sheet.space)) {
             let fault =
                 describe("a DrawLight on a map with no Ambient", spaces[sheet.space].key.name());
             warnings.report(
@@ -121,11 +127,11 @@ pub(super) fn check_light(
                 "all is fully lit. Add one such as `Ambient(0.1)`",
             );
         }
-        let other = lit().find(|it| it.space == sheet.space && it.holder < sheet.holder);
+        let other = lit().find(|other| other.space == sheet.space && other.holder < sheet.holder);
         let is_only = check(
             other.is_none(),
             "a second DrawLight for one map or world",
-            other.map(|it| it.holder),
+            other.map(|other| other.holder),
         );
         if let Err(fault) = is_only {
             const SO: &str =

@@ -45,10 +45,12 @@ impl LampShadows {
             cast.is_used = true;
             return cast.shadows.clone();
         }
-        let (source, disc) = (from.position, Disc::new(lattice, Metric::Euclidean, range));
+        let source = from.position;
+        let disc = Disc::new(lattice, Metric::Euclidean, range);
         let window = Bounds::around(source.cell, disc.extent());
         let fan = obstacles.fan(&from, range, window, FanOf::Shapes);
-        let (mut open, mut unshaded) = (BitGrid::default(), BitGrid::default());
+        let mut open = BitGrid::default();
+        let mut unshaded = BitGrid::default();
         obstacles.cast(&from, disc, window, &mut self.buffers, &mut open);
         unshaded.copy_from(&open, open.bounds());
         obstacles.drop_shaded_cells(&from, &mut unshaded);

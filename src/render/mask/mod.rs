@@ -46,7 +46,9 @@ fn drawn_ranges(Rule { vision, modifiers, .. }: Rule) -> Vec2 {
 
 fn shadows_of(rule: Rule) -> Shadows {
     let Rule { vision, around, .. } = rule;
-    let (from, obstacles, ranges) = (&vision.viewpoint, around.obstacles, drawn_ranges(rule));
+    let from = &vision.viewpoint;
+    let obstacles = around.obstacles;
+    let ranges = drawn_ranges(rule);
     let corner = if vision.metric == Metric::Chebyshev { std::f32::consts::SQRT_2 } else { 1.0 };
     let fan =
         obstacles.fan(from, corner * ranges.max_element(), vision.window(), FanOf::Everything);
@@ -58,7 +60,7 @@ fn shadows_of(rule: Rule) -> Shadows {
         let is_wall = offset != IVec2::ZERO
             && from.wall_test != WallTest::Skipped
             && obstacles.is_wall_for(cell, from);
-        (reach.map_or(Vec2::ZERO, |it| shares(it.range, it.near_range)), is_wall)
+        (reach.map_or(Vec2::ZERO, |ranges| shares(ranges.range, ranges.near_range)), is_wall)
     };
     let wanted = vision.window().intersect(obstacles.bounds().grown(1));
     let cells = within_cell_reach(wanted, from.position);
@@ -78,7 +80,8 @@ pub(super) fn draw_masks(
     mut kept: Local<Masks>,
     mut warnings: Warnings,
 ) {
-    let (mut old, mut drawn) = (std::mem::take(&mut *kept), Vec::new());
+    let mut old = std::mem::take(&mut *kept);
+    let mut drawn = Vec::new();
     for camera in &cameras.all {
         let (Ok(mask), Some(view)) = (masks.get(camera.entity), camera.view) else { continue };
         let side = teams.alliances.side_of(camera.team);
@@ -89,21 +92,25 @@ pub(super) fn draw_masks(
             let layers = map
                 .map_or(RenderLayers::none(), |map| spaces.render_layers_of(&spaces.spaces[map]));
             let draws = |camera: &ActiveCamera| layers.intersects(&camera.layers);
-            !draws(camera) && cameras.all.iter().any(|it| masks.contains(it.entity) && draws(it))
+            !draws(camera)
+                && cameras.all.iter().any(|other| masks.contains(other.entity) && draws(other))
         };
         let chosen: Vec<_> = match &mask.observers {
             Some(listed) => {
-                listed.iter().filter_map(|&it| Some((it, observers.get(it)?))).collect()
+                listed.iter().filter_map(|&entity| Some((entity, observers.get(entity)?))).collect()
             }
             None => observers
                 .iter()
-                .filter(|it| side.contains(it.1.vision.team) && !is_for_another_camera(it.1))
+                .filter(|candidate| {
+                    side.contains(candidate.1.vision.team) && !is_for_another_camera(candidate.1)
+                })
                 .collect(),
         };
         let mut beams = Vec::new();
         for (entity, observer) in chosen {
             let rule @ Rule { vision, around, .. } = observer.rule(&environment);
-            let (layout, source) = (around.layout, vision.viewpoint.position);
+            let layout = around.layout;
+            let source = vision.viewpoint.position;
             let area = world_area(layout, source, vision.range.max(vision.near_range));
             if !rects_touch(area, view) || !spaces.is_space_shown(vision.space) {
                 continue;
@@ -113,7 +120,8 @@ pub(super) fn draw_masks(
             let softness =
                 warnings.accept(camera.entity, softness, "its edges are sharp").unwrap_or(0.0);
             let (_, shadows) = kept.shadows.entry(entity).or_insert_with(|| {
-                let known = old.shadows.remove(&entity).filter(|it| it.0 == observer.moved_in);
+                let known =
+                    old.shadows.remove(&entity).filter(|known| known.0 == observer.moved_in);
                 known.unwrap_or_else(|| (observer.moved_in, Arc::new(shadows_of(rule))))
             });
             let Vec2 { x: range, y: near_range } = drawn_ranges(rule);
@@ -164,7 +172,9 @@ pub(super) fn check_masks(
             let fault = describe("a SightMask, but is no 2D camera", &mask.observers);
             warnings.report(entity, fault, "it hides nothing. Put it beside the `Camera2d`");
         }
-        if let Some(listed) = mask.observers.iter().flatten().find(|&&it| blind.contains(it)) {
+        if let Some(listed) =
+            mask.observers.iter().flatten().find(|&&listed| blind.contains(listed))
+        {
             let fault = describe("a SightMask of an entity that is no Observer", listed);
             warnings.report(
                 entity,

@@ -52,10 +52,8 @@ impl CustomShaders<'_, '_> {
             // The game's part comes first, so that an error gives its own line numbers.
             let ours = with_private_names(&[SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat());
             let whole = [source, "\n", &ours].concat();
-            let (source, whole) = (
-                source.to_owned(),
-                Shader::from_wgsl(whole, format!("{} in FogStyle", loaded.path)),
-            );
+            let source = source.to_owned();
+            let whole = Shader::from_wgsl(whole, format!("{} in FogStyle", loaded.path));
             self.joined
                 .insert(part.id(), Joined { source, shader: shaders.add(whole), is_used: true });
         }

@@ -95,7 +95,8 @@ fn desaturate(
     let layout = cache.get_bind_group_layout(&layout);
     let source =
         device.create_bind_group(LABEL, &layout, &BindGroupEntries::single(pictures.source));
-    let (view, ops) = (pictures.destination, default());
+    let view = pictures.destination;
+    let ops = default();
     let output = RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
     let color_attachments = &[Some(output)];
     let descriptor = RenderPassDescriptor { label: Some(LABEL), color_attachments, ..default() };

@@ -90,15 +90,19 @@ pub(super) fn draw_overlays(
     time: Option<Res<Time>>,
     mut warnings: Warnings,
 ) {
-    let (mut drawn, plain) = (Vec::new(), FogStyle::default());
+    let mut drawn = Vec::new();
+    let plain = FogStyle::default();
     let seconds = time.map_or(0.0, |time| time.elapsed_secs_f64());
     for sheet in &panels.sheets {
         let (Some(z), Ok((fog, style))) = (sheet.overlay, fogs.get(sheet.holder)) else { continue };
-        let (holder, space, layout) = (sheet.holder, sheet.space, &spaces[sheet.space].layout);
+        let holder = sheet.holder;
+        let space = sheet.space;
+        let layout = &spaces[sheet.space].layout;
         let style = style
-            .and_then(|it| warnings.accept(holder, it.check(), "its fog has the default style"));
+            .and_then(|own| warnings.accept(holder, own.check(), "its fog has the default style"));
         let style = style.unwrap_or(&plain);
-        let shader = style.shader.as_ref().and_then(|it| shaders.get(it, holder, &mut warnings));
+        let shader =
+            style.shader.as_ref().and_then(|shader| shaders.get(shader, holder, &mut warnings));
         let Palette { unexplored, explored, visible } = fog.palette();
         let look = ShadeMaterial {
             colors: [unexplored, explored, visible],

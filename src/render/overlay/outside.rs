@@ -15,9 +15,12 @@ use crate::{grid::Bounds, render::shade::Area};
 pub(super) fn around(mut squares: Vec<Bounds>) -> Vec<Bounds> {
     let Bounds { min, max } = Area::EVERYWHERE;
     squares.sort_unstable_by_key(|square| (square.min.y, square.min.x));
-    let (mut rest, mut y) = (Vec::new(), min.y);
+    let mut rest = Vec::new();
+    let mut y = min.y;
     for row in squares.chunk_by(|a, b| a.min.y == b.min.y) {
-        let (bottom, top, mut x) = (row[0].min.y, row[0].max.y, min.x);
+        let bottom = row[0].min.y;
+        let top = row[0].max.y;
+        let mut x = min.x;
         rest.push(Bounds::new(min.with_y(y), max.with_y(bottom - 1)));
         for square in row {
             rest.push(Bounds::new(ivec2(x, bottom), ivec2(square.min.x - 1, top)));

@@ -165,21 +165,21 @@ impl FogStyle {
     pub(super) fn needs_second_pass(&self) -> bool {
         self.saturation < 1.0
             || self.shader.is_some()
-            || self.fills().iter().any(|it| it.color.alpha() > 0.0)
+            || self.fills().iter().any(|fill| fill.color.alpha() > 0.0)
     }
 
     /// It changes with the time only if something moves.
     pub(super) fn material(&self, seconds: f64, images: &Assets<Image>) -> ShadeMaterial {
         let fills = self.fills().map(|fill| fill.uniform(seconds, images));
         let fog = FogUniform {
-            fills: fills.each_ref().map(|it| it.0),
+            fills: fills.each_ref().map(|fill| fill.0),
             softness: self.softness,
             saturation: self.saturation,
             fills_outside: self.fills_outside.into(),
             // It starts again each hour, as Bevy's own does, to stay precise.
             seconds: if self.shader.is_some() { (seconds % 3600.0) as f32 } else { 0.0 },
         };
-        let [unexplored_image, explored_image, visible_image] = fills.map(|it| it.1);
+        let [unexplored_image, explored_image, visible_image] = fills.map(|fill| fill.1);
         ShadeMaterial { fog, unexplored_image, explored_image, visible_image, ..default() }
     }
 }
@@ -229,13 +229,13 @@ impl FogFill {
         images: &Assets<Image>,
     ) -> (FillUniform, Option<Handle<Image>>) {
         let image = self.image.as_ref().and_then(|handle| Some((handle, images.get(handle)?)));
-        let size = self.size.or(image.map(|it| it.1.size_f32())).unwrap_or(Vec2::ONE);
+        let size = self.size.or(image.map(|image| image.1.size_f32())).unwrap_or(Vec2::ONE);
         let drifted = (self.drift.as_dvec2() * seconds / size.as_dvec2()).fract().as_vec2();
         let uniform = FillUniform {
             color: self.color.to_linear().to_vec4(),
             repeats: image.map_or(Vec4::ZERO, |_| (size.recip(), drifted).into()),
             flags: uvec4(image.is_some().into(), self.smooth.into(), 0, 0),
         };
-        (uniform, image.map(|it| it.0.clone()))
+        (uniform, image.map(|image| image.0.clone()))
     }
 }

@@ -60,7 +60,8 @@ impl Panels {
         z: f32,
     ) -> impl Iterator<Item = (PanelKey, ShadeMaterial)> {
         sheet.panels.iter().filter_map(move |&key| {
-            let (texture, mut area) = (self.textures.get(&key)?, Area::new(layout, key.cells(), z));
+            let texture = self.textures.get(&key)?;
+            let mut area = Area::new(layout, key.cells(), z);
             area.first_tile = texture.cells().min;
             Some((key, ShadeMaterial { area, tiles: Some(texture.image()), ..default() }))
         })
@@ -71,7 +72,9 @@ impl Panels {
 fn cells_in(view: Rect, layout: &Layout) -> Bounds {
     let corners = [view.min, view.min.with_x(view.max.x), view.max, view.max.with_x(view.min.x)];
     let points = corners.into_iter().map(|corner| layout.to_lattice(corner));
-    Lattice::Square.cells_under(points.fold(Rect::EMPTY, |all, it| all.union_point(it))).grown(2)
+    Lattice::Square
+        .cells_under(points.fold(Rect::EMPTY, |all, point| all.union_point(point)))
+        .grown(2)
 }
 
 /// Runs in every sight update, so that a frame with many misses none.
@@ -100,14 +103,15 @@ pub(super) fn update_panels(
     for sheet in sheets {
         let (Ok(fog), space) = (fogs.get(sheet.holder), &spaces[sheet.space]) else { continue };
         let mut wanted = HashMap::<PanelKey, Vec<MapCopy>>::new();
-        for camera in cameras.all.iter().filter(|it| it.layers.intersects(&sheet.layers)) {
+        for camera in cameras.all.iter().filter(|camera| camera.layers.intersects(&sheet.layers)) {
             let Some(view) = camera.view.map(|view| cells_in(view, &space.layout)) else {
                 continue;
             };
             // A panel stays until it is well out of view, since it takes a while to fill.
             let nearby = view.grown(SIDE / 2);
             let panels_under = |cells: Bounds| {
-                let [min, max] = [cells.min, cells.max].map(|it| it.div_euclid(IVec2::splat(SIDE)));
+                let [min, max] =
+                    [cells.min, cells.max].map(|corner| corner.div_euclid(IVec2::splat(SIDE)));
                 Bounds::new(min, max)
             };
             // A map that wraps is drawn wherever the camera looks.
@@ -139,9 +143,9 @@ pub(super) fn update_panels(
                 .extent
                 .filter(|_| !space.layout.wraps())
                 .map_or(cells, |extent| extent.intersect(cells));
-            let texture = old
-                .remove(&key)
-                .filter(|it| it.cells() == cells && it.has_whole_walls == sheet.has_whole_walls);
+            let texture = old.remove(&key).filter(|texture| {
+                texture.cells() == cells && texture.has_whole_walls == sheet.has_whole_walls
+            });
             let mut texture = texture.unwrap_or_else(|| {
                 PanelTexture::new(cells, space.layout.lattice(), sheet.has_whole_walls, &mut images)
             });

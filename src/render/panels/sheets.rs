@@ -75,24 +75,24 @@ pub(crate) fn choose_sheets(
     worlds: Query<(), With<SightWorld>>,
     (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
 ) {
-    let (sheets, overlaid) =
-        (&mut panels.bypass_change_detection().sheets, &mut overlaid.bypass_change_detection().0);
+    let sheets = &mut panels.bypass_change_detection().sheets;
+    let overlaid = &mut overlaid.bypass_change_detection().0;
     sheets.clear();
     overlaid.clear();
     let mut drawing: Vec<_> = holders
         .iter()
-        .filter(|it| it.overlay.is_some() || it.is_lit || cameras.is_split())
+        .filter(|holder| holder.overlay.is_some() || holder.is_lit || cameras.is_split())
         .collect();
     // A map gets an overlay for a split screen only if it has none of its own.
-    drawing.sort_by_key(|it| (it.overlay.is_none(), it.entity));
+    drawing.sort_by_key(|holder| (holder.overlay.is_none(), holder.entity));
     let mut fogged = HashSet::<MapId>::new();
-    if drawing.iter().any(|it| it.is_lit) {
-        let enabled = holders.iter().filter(|it| it.fog.is_some_and(|fog| fog.enabled));
-        fogged.extend(enabled.flat_map(|it| it.displayed.keys()));
+    if drawing.iter().any(|holder| holder.is_lit) {
+        let enabled = holders.iter().filter(|holder| holder.fog.is_some_and(|fog| fog.enabled));
+        fogged.extend(enabled.flat_map(|shown| shown.displayed.keys()));
     }
 
     let has_camera =
-        |wanted: &&RenderLayers| cameras.all.iter().any(|it| it.layers.intersects(wanted));
+        |wanted: &&RenderLayers| cameras.all.iter().any(|camera| camera.layers.intersects(wanted));
     for HolderItem { entity: holder, displayed, fog, overlay, style, is_lit } in drawing {
         let needs_overlay =
             || cameras.is_split() && displayed.keys().any(|map| !overlaid.contains_key(map));
@@ -107,9 +107,9 @@ pub(crate) fn choose_sheets(
             space,
             maps: Vec::new(),
             layers,
-            overlay: overlay.map(|it| it.z),
+            overlay: overlay.map(|overlay| overlay.z),
             has_fog: overlay.is_some(),
-            has_whole_walls: style.is_none_or(|it| it.whole_walls),
+            has_whole_walls: style.is_none_or(|style| style.whole_walls),
             panels: Vec::new(),
         };
         let own_layers = spaces.render_layers.get(holder).ok();
@@ -128,7 +128,7 @@ pub(crate) fn choose_sheets(
             let own = own_layers.filter(|_| !map.layers.contains(&holder)).filter(has_camera);
             let layers = own.cloned().unwrap_or_else(|| spaces.render_layers_of(map));
             let index = (first..sheets.len())
-                .find(|&it| sheets[it].space == map.space)
+                .find(|&index| sheets[index].space == map.space)
                 .unwrap_or_else(|| {
                     sheets.push(empty_sheet(map.space, RenderLayers::none()));
                     sheets.len() - 1

@@ -50,7 +50,9 @@ impl From<[u8; 4]> for Tile {
     fn from(texel: [u8; 4]) -> Self {
         let [explored, visible, a, b] = texel.map(|byte| byte % FLAG);
         let [along_x, along_y, is_there, is_wall] = texel.map(|byte| byte >= FLAG);
-        let (levels, weights, has_thin_wall) = ([explored, visible], [a, b], [along_x, along_y]);
+        let levels = [explored, visible];
+        let weights = [a, b];
+        let has_thin_wall = [along_x, along_y];
         Self { levels, weights, is_there, is_wall, has_thin_wall }
     }
 }
@@ -143,8 +145,9 @@ impl PanelTexture {
     pub fn note_changes(&mut self, obstacles: &Obstacles) {
         if obstacles.has_changed() {
             let patches = Bounds::new(self.cells.min >> PATCH_BITS, self.cells.max >> PATCH_BITS);
-            self.rebuilt
-                .extend(patches.iter().filter(|&it| obstacles.has_changed_in(Self::cells_of(it))));
+            self.rebuilt.extend(
+                patches.iter().filter(|&patch| obstacles.has_changed_in(Self::cells_of(patch))),
+            );
         }
     }
 
@@ -156,10 +159,12 @@ impl PanelTexture {
         writes: &mut Option<ResMut<TextureWrites>>,
     ) {
         self.has_met_shapes |= ground.obstacles.has_shapes();
-        let (mut drawn, cells) = (std::mem::take(&mut self.maps), self.cells);
-        let tiles_of = |it: Footprint| it.tiles_among(cells).iter().map(|tile| tile.as_uvec2());
+        let mut drawn = std::mem::take(&mut self.maps);
+        let cells = self.cells;
+        let tiles_of =
+            |footprint: Footprint| footprint.tiles_among(cells).iter().map(|tile| tile.as_uvec2());
         for (_, Place { footprint: gone, .. }) in
-            drawn.extract_if(|id, old| maps.get(id).is_none_or(|it| it.0 != *old))
+            drawn.extract_if(|id, old| maps.get(id).is_none_or(|map| map.0 != *old))
         {
             tiles_of(gone).for_each(|tile| self.set(gone.cell_of(tile), default()));
         }

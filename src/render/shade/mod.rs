@@ -56,7 +56,7 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
             passes.extend(shade.needs_second_pass.then(|| ((key, Pass::Add), shade.clone())));
             passes.push(((key, Pass::Multiply), shade));
         }
-        let wanted: HashSet<_> = passes.iter().map(|it| it.0).collect();
+        let wanted: HashSet<_> = passes.iter().map(|pass| pass.0).collect();
         self.drawings.retain(|key, _| wanted.contains(&key));
 
         for ((key, pass), Shade { mut material, layers, audience, .. }) in passes {

@@ -65,7 +65,7 @@ impl<const BYTES: usize> PatchedTexture<BYTES> {
     /// Says whether that changed anything.
     #[inline]
     pub fn set(&mut self, at: IVec2, texel: [u8; BYTES]) -> bool {
-        let Some(index) = self.index_of(at).filter(|&it| self.texels[it] != texel) else {
+        let Some(index) = self.index_of(at).filter(|&index| self.texels[index] != texel) else {
             return false;
         };
         self.texels[index] = texel;
@@ -78,7 +78,7 @@ impl<const BYTES: usize> PatchedTexture<BYTES> {
         if let Some(writes) = writes {
             for patch in self.dirty_patches.iter() {
                 let [min, end] =
-                    [patch, patch + 1].map(|it| (it << self.patch_bits).min(self.size));
+                    [patch, patch + 1].map(|corner| (corner << self.patch_bits).min(self.size));
                 let row = |y| {
                     &self.texels[(y * self.size.x + min.x) as usize..][..(end.x - min.x) as usize]
                 };
@@ -124,7 +124,8 @@ fn write_textures(
 ) {
     writes.0.retain(|(image, area, bytes)| {
         let Some(image) = images.get(image) else { return true };
-        let (min, size) = (area.min.as_uvec2(), area.size().as_uvec2());
+        let min = area.min.as_uvec2();
+        let size = area.size().as_uvec2();
         let origin = Origin3d { x: min.x, y: min.y, z: 0 };
         let layout =
             TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size.y), ..default() };

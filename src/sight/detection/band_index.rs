@@ -125,7 +125,7 @@ impl BandIndex {
             slots.truncate(count);
         };
         for SizeClass { entries, starts, longest_side, .. } in
-            self.classes.iter().filter(|it| !it.entries.is_empty())
+            self.classes.iter().filter(|class| !class.entries.is_empty())
         {
             let buckets = Bounds::new(
                 (window.min - (longest_side - 1)) >> self.bucket_shift,

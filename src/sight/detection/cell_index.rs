@@ -104,7 +104,9 @@ impl CellIndex {
         if self.occupied_blocks.is_empty() {
             return;
         }
-        ObserverState::warm_up(batch.iter().map(|&it| &observers[it as usize]), |it| [&it.open]);
+        ObserverState::warm_up(batch.iter().map(|&slot| &observers[slot as usize]), |state| {
+            [&state.open]
+        });
         for &slot in batch {
             let observer @ ObserverState { vision, modifiers, open, .. } =
                 &observers[slot as usize];

@@ -58,7 +58,7 @@ pub(super) fn detect_targets(
     // A team sees its own observers.
     let own_side = |&target: &Entity| {
         let observer = observers.get(target);
-        observer.map(|it| teams.alliances.side_of(it.vision.team)).unwrap_or_default()
+        observer.map(|observer| teams.alliances.side_of(observer.vision.team)).unwrap_or_default()
     };
     seen_by.clear();
     seen_by.extend(chosen.iter().map(own_side));

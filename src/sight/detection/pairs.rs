@@ -70,7 +70,8 @@ pub(super) struct Search<'a> {
 /// Keeps the items that pass. Which ones do cannot be predicted, so each is written and only some count.
 #[inline(always)]
 fn keep<T: Copy>(items: &mut Vec<T>, mut passes: impl FnMut(T) -> bool) {
-    let (all, mut kept) = (&mut items[..], 0);
+    let all = &mut items[..];
+    let mut kept = 0;
     for index in 0..all.len() {
         let item = all[index];
         all[kept] = item;
@@ -89,7 +90,8 @@ fn is_surely_in_range(observer: &ObserverState, target: &Occupant) -> bool {
 #[inline(always)]
 fn surely_sees(observer: &ObserverState, target: &Occupant) -> bool {
     let offset = target.point - observer.vision.point();
-    is_surely_in_range(observer, target) & observer.vision.cone.is_none_or(|it| it.contains(offset))
+    is_surely_in_range(observer, target)
+        & observer.vision.cone.is_none_or(|cone| cone.contains(offset))
 }
 
 impl Search<'_> {
@@ -103,7 +105,8 @@ impl Search<'_> {
         }
         let mut rest = &candidates[..];
         for &slot in batch {
-            let (cells, later) = rest.split_at(rest.iter().take_while(|it| it.0 == slot).count());
+            let (cells, later) =
+                rest.split_at(rest.iter().take_while(|candidate| candidate.0 == slot).count());
             let observer = &observers[slot as usize];
             if !cells.is_empty() | observer.listing.is_some() | (self.by_band.count() > 0) {
                 self.judge(slot, observer, cells, buffers);
@@ -116,7 +119,9 @@ impl Search<'_> {
     /// Leaves only the cells that need the whole rule or a list, for all observers of a batch at once.
     fn settle_lone_targets(&self, candidates: &mut Vec<(u32, u32)>, seen_by: &mut [TeamMask]) {
         let first_on = |cell| self.by_cell.occupants(cell)[0];
-        cache::warm_up(candidates.iter().map(|it| seen_by[first_on(it.1).index as usize].0));
+        cache::warm_up(
+            candidates.iter().map(|candidate| seen_by[first_on(candidate.1).index as usize].0),
+        );
         // The first pass settles those that see all round, so in the second most have a cone.
         for tests_cones in [false, true] {
             keep(
@@ -125,9 +130,10 @@ impl Search<'_> {
                 |(slot, cell)| {
                     let observer @ ObserverState { vision, listing, .. } =
                         &self.inputs.observers.members()[slot as usize];
-                    let (occupants, side) =
-                        (self.by_cell.occupants(cell), self.inputs.alliances.side_of(vision.team));
-                    let (first, is_alone) = (&occupants[0], occupants.len() == 1);
+                    let occupants = self.by_cell.occupants(cell);
+                    let side = self.inputs.alliances.side_of(vision.team);
+                    let first = &occupants[0];
+                    let is_alone = occupants.len() == 1;
                     let (is_seen, may_be_seen) = if tests_cones {
                         (surely_sees(observer, first), vision.may_see(first.point))
                     } else {
@@ -140,7 +146,7 @@ impl Search<'_> {
             );
         }
         let target_on = |cell| &self.targets[first_on(cell).index as usize];
-        cache::warm_up(candidates.iter().map(|it| target_on(it.1).layers.into()));
+        cache::warm_up(candidates.iter().map(|candidate| target_on(candidate.1).layers.into()));
     }
 
     fn judge(
@@ -153,10 +159,8 @@ impl Search<'_> {
         let ObserverState { vision, listing, .. } = observer;
         let SearchBuffers { seen_by, seen_by_all, nearby, unsettled, seen, test_count, .. } =
             buffers;
-        let (side, listing) = (
-            self.inputs.alliances.side_of(vision.team),
-            listing.filter(|_| !self.entities.is_empty()),
-        );
+        let side = self.inputs.alliances.side_of(vision.team);
+        let listing = listing.filter(|_| !self.entities.is_empty());
         let is_listed = |index: u32| {
             let is_enemy = || {
                 let target = &self.targets[index as usize];
@@ -180,16 +184,18 @@ impl Search<'_> {
         *test_count += nearby.len();
         let lists_any =
             listing == Some(Listing::All) || listing.is_some() && vision.attention.has_suspects();
-        keep(nearby, |it| {
-            let is_enemy = !(it.is_neutral | side.contains(it.team));
-            lists_any | listing.is_some() & is_enemy | !seen_by[it.index as usize].covers(side)
+        keep(nearby, |candidate| {
+            let is_enemy = !(candidate.is_neutral | side.contains(candidate.team));
+            lists_any
+                | listing.is_some() & is_enemy
+                | !seen_by[candidate.index as usize].covers(side)
         });
         seen.clear();
         seen.resize(nearby.len(), 0);
         let mut seen_count = 0;
-        keep(nearby, |it| {
-            let is_seen = surely_sees(observer, &it);
-            seen[seen_count] = it.index;
+        keep(nearby, |candidate| {
+            let is_seen = surely_sees(observer, &candidate);
+            seen[seen_count] = candidate.index;
             seen_count += usize::from(is_seen);
             !is_seen
         });
@@ -200,7 +206,7 @@ impl Search<'_> {
         if self.by_band.count() > 0 {
             self.by_band.find(vision.space, layout, observer.window(), unsettled);
         }
-        unsettled.extend(nearby.iter().map(|it| it.index));
+        unsettled.extend(nearby.iter().map(|candidate| candidate.index));
         *test_count += 2 * unsettled.len();
         let may_see = vision.rough_test();
         keep(unsettled, |index| {
@@ -215,11 +221,12 @@ impl Search<'_> {
 
         if listing.is_none() {
             for &(_, cell) in cells {
-                let (known, occupants) =
-                    (&mut seen_by_all[cell as usize], self.by_cell.occupants(cell));
+                let known = &mut seen_by_all[cell as usize];
+                let occupants = self.by_cell.occupants(cell);
                 if occupants.len() >= CROWD && !known.covers(side) {
-                    let is_seen =
-                        occupants.iter().all(|it| seen_by[it.index as usize].covers(side));
+                    let is_seen = occupants
+                        .iter()
+                        .all(|occupant| seen_by[occupant.index as usize].covers(side));
                     known.0 |= side.0 * u64::from(is_seen);
                 }
             }

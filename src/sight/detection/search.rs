@@ -63,12 +63,13 @@ impl TargetSearch {
         (targets, entities): (&[TargetState], &[Entity]),
         seen_by: &mut [TeamMask],
     ) {
-        let (SearchInputs { environment, threads, .. }, observers) =
-            (inputs, inputs.observers.members());
+        let SearchInputs { environment, threads, .. } = inputs;
+        let observers = inputs.observers.members();
         let Self { by_cell, by_band, by_place, sorted_searchers, buffers, .. } = self;
         buffers.iter_mut().for_each(SearchBuffers::clear);
         let Some(&typical) = searchers.get(searchers.len() / 2) else { return };
-        let (typical, count) = (&observers[typical as usize], searchers.len());
+        let typical = &observers[typical as usize];
+        let count = searchers.len();
         by_band.reset(typical.window().size().y);
         by_cell.fill(environment, targets, |index, target| {
             by_band.push(index, target.space, target.cells(&environment.spaces));
@@ -91,10 +92,11 @@ impl TargetSearch {
             buffers.start_from(seen_by, search.by_cell.cell_count());
             share.chunks(ObserverState::BATCH).for_each(|batch| search.run_batch(batch, buffers));
         });
-        for found in buffers.iter().map(|it| &it.seen_by) {
+        for found in buffers.iter().map(|buffer| &buffer.seen_by) {
             seen_by.iter_mut().zip(found).for_each(|(all, found)| all.0 |= found.0);
         }
-        self.tests_per_searcher = buffers.iter().map(|it| it.test_count).sum::<usize>() / count;
+        self.tests_per_searcher =
+            buffers.iter().map(|buffer| buffer.test_count).sum::<usize>() / count;
     }
 
     /// The slot of each searcher that has a `Sees`, and what it listed in the last run, sorted.

@@ -131,7 +131,8 @@ pub(crate) fn list_targets(
         let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.of(slot));
         let Some(now) = now.filter(|&now| sees.targets.by_id() != now) else { continue };
         // Both are sorted, so one pass finds what only one of them has.
-        let (mut old, mut new) = (sees.targets.by_id(), now);
+        let mut old = sees.targets.by_id();
+        let mut new = now;
         loop {
             let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
             (old, new) = (&old[same..], &new[same..]);

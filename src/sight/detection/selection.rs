@@ -40,7 +40,8 @@ impl Selection {
             (self.stale_count, self.copies) = (targets.len(), None);
             return;
         }
-        let stale = (0..).zip(targets).filter(|(_, it)| changes.may_affect(it, environment));
+        let stale =
+            (0..).zip(targets).filter(|(_, target)| changes.may_affect(target, environment));
         self.slots.extend(stale.map(|(slot, _)| slot));
         self.stale_count = self.slots.len();
 
@@ -58,7 +59,9 @@ impl Selection {
         let copies = self.copies.get_or_insert_default();
         copies.0.clear();
         copies.1.clear();
-        copies.extend(self.slots.iter().map(|&it| (targets[it as usize], entities[it as usize])));
+        copies.extend(
+            self.slots.iter().map(|&slot| (targets[slot as usize], entities[slot as usize])),
+        );
     }
 
     /// A list is made anew, so it needs every target that its observer may see.

@@ -63,7 +63,7 @@ pub(crate) fn tag_targets(
     mut commands: Commands,
 ) {
     let mut write = |tags: TagsItem| {
-        let seen_by = targets.get(tags.entity).map_or(TeamMask::default(), |it| it.seen_by);
+        let seen_by = targets.get(tags.entity).map_or(TeamMask::default(), |state| state.seen_by);
         if let Some(mut old) = tags.seen_by {
             old.set_if_neq(SeenBy(seen_by));
         }

@@ -49,7 +49,7 @@ pub(crate) fn announce_changes(
     candidates.extend(stale.targets.iter().chain(&changes.reread_targets));
     keys.sort(&mut candidates);
     for target in candidates.drain(..) {
-        let now = targets.get(target).map(|it| it.seen_by).unwrap_or_default();
+        let now = targets.get(target).map(|state| state.seen_by).unwrap_or_default();
         let before = if now == default() {
             announced.remove(&target)
         } else {

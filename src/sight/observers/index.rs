@@ -44,14 +44,19 @@ impl ObserverIndex {
             (self.classes, self.classes_in_use) = default();
             self.keys.resize(observers.members().len(), default());
             self.owners.resize(observers.members().len(), default());
-            observers.members().iter().enumerate().for_each(|(slot, it)| self.place(slot, it));
+            observers
+                .members()
+                .iter()
+                .enumerate()
+                .for_each(|(slot, observer)| self.place(slot, observer));
         }
     }
 
     /// Takes in that an observer has a new window or team.
     #[inline]
     pub(super) fn place(&mut self, slot: usize, observer: &ObserverState) {
-        let (class, vision) = (observer.extent.max(1).ilog2() as usize, &observer.vision);
+        let class = observer.extent.max(1).ilog2() as usize;
+        let vision = &observer.vision;
         let (plane, shift) = plane_of(vision.space, class, vision.team);
         let (extent, teams) = &mut self.classes[class];
         (*extent, teams.0) = (observer.extent.max(*extent), teams.0 | TeamMask::of(vision.team).0);
@@ -79,8 +84,8 @@ impl ObserverIndex {
             for class in set_bits(self.classes_in_use).map(|class| class as usize) {
                 let (extent, teams) = self.classes[class];
                 for team in TeamMask(teams.0 & wanted.0).iter() {
-                    let ((plane, shift), near) =
-                        (plane_of(space, class, team), cells.grown(extent));
+                    let (plane, shift) = plane_of(space, class, team);
+                    let near = cells.grown(extent);
                     self.marks.mark(plane, Bounds::new(near.min >> shift, near.max >> shift));
                 }
             }

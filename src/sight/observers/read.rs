@@ -124,8 +124,8 @@ pub(crate) fn read_observers(
     (mut positions, mut warnings): (Positions, Warnings),
     mut unread: Local<Vec<Entity>>,
 ) {
-    let (observers, changes) =
-        (observers.bypass_change_detection(), changes.bypass_change_detection());
+    let observers = observers.bypass_change_detection();
+    let changes = changes.bypass_change_detection();
     edits.list(&mut unread);
     optics_changes.list(&mut unread);
     observers.move_members(
@@ -141,8 +141,8 @@ pub(crate) fn read_observers(
     unread.extend(&newly_facing);
     // A team sees its observers, wherever their bodies are.
     let mark_body = |changes: &mut SightChanges, observer| {
-        let body = targets.get(observer).filter(|it| spaces.contains(it.space));
-        body.inspect(|it| changes.mark_target(it, &spaces));
+        let body = targets.get(observer).filter(|body| spaces.contains(body.space));
+        body.inspect(|body| changes.mark_target(body, &spaces));
     };
     observers.sync(
         &spaces,
@@ -153,7 +153,8 @@ pub(crate) fn read_observers(
             changes.note_edited_observer(entity, true);
             mark_body(changes, entity);
             let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
-            let (map, old) = (&spaces[pose.space], known.as_ref().map(|known| &known.vision));
+            let map = &spaces[pose.space];
+            let old = known.as_ref().map(|known| &known.vision);
             let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
             let Some(vision) = warnings.accept(entity, vision, "it sees nothing").flatten() else {
                 return Reading::Unusable;

@@ -18,7 +18,9 @@ impl ObserverState {
         changes: &mut SightChanges,
         buffers: &mut ViewBuffers,
     ) {
-        let (window, obstacles, relit) = (self.window(), around.obstacles, &around.light.changed);
+        let window = self.window();
+        let obstacles = around.obstacles;
+        let relit = &around.light.changed;
         let have_masks_changed = || {
             around.light.has_ambient_changed
                 || obstacles.changed_ground().touches(window)
@@ -74,11 +76,14 @@ pub(crate) fn refresh_observers(
     if !changes.has_any {
         return;
     }
-    let (roster, index) = (observers.bypass_change_detection(), index.bypass_change_detection());
-    let (changes, environment) = (changes.bypass_change_detection(), &environment);
+    let roster = observers.bypass_change_detection();
+    let index = index.bypass_change_detection();
+    let changes = changes.bypass_change_detection();
+    let environment = &environment;
     list_candidates(roster, index, changes, &mut candidates);
 
-    let (observers, mut work) = (roster.members_mut(), 0);
+    let observers = roster.members_mut();
+    let mut work = 0;
     if buffers.is_empty() {
         buffers.push(default());
     }
@@ -100,7 +105,9 @@ pub(crate) fn refresh_observers(
     }
 
     // Each job has the stretch of the roster that its slots lie in.
-    let (stale, mut rest, mut first) = (&changes.refreshed_observers, &mut *observers, 0);
+    let stale = &changes.refreshed_observers;
+    let mut rest = &mut *observers;
+    let mut first = 0;
     let jobs = stale.chunks(threads.share_of(stale.len(), work)).map(|slots| {
         let end = slots[slots.len() - 1] as usize + 1;
         let stretch = rest.split_off_mut(..end - first).expect("the slots are in order");
@@ -109,7 +116,7 @@ pub(crate) fn refresh_observers(
     threads.run(work, jobs, &mut buffers, |buffers, (slots, stretch, first)| {
         for batch in slots.chunks(ObserverState::BATCH) {
             let states = batch.iter().map(|&slot| &stretch[slot as usize - first]);
-            ObserverState::warm_up(states, |it| [&it.open, &it.view]);
+            ObserverState::warm_up(states, |state| [&state.open, &state.view]);
             for &slot in batch {
                 buffers.refresh(&mut stretch[slot as usize - first], environment);
             }

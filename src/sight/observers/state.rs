@@ -63,9 +63,10 @@ impl ObserverState {
         states: impl Iterator<Item = &'a Self>,
         grids: impl Fn(&Self) -> [&BitGrid; N],
     ) {
-        let touch = |it: &Self| {
-            let own = it.extent ^ it.vision.range.to_bits() as i32 ^ it.open.blocks().min.x;
-            grids(it).iter().fold(own as u64, |all, grid| all ^ grid.touch())
+        let touch = |state: &Self| {
+            let own =
+                state.extent ^ state.vision.range.to_bits() as i32 ^ state.open.blocks().min.x;
+            grids(state).iter().fold(own as u64, |all, grid| all ^ grid.touch())
         };
         crate::cache::warm_up(states.map(touch));
     }
@@ -147,7 +148,9 @@ impl ObserverState {
     #[inline]
     pub(super) fn change_to(&mut self, new: Vision, changes: &mut SightChanges) {
         let old = self.vision;
-        let cast_of = |it: &Vision| (it.space, it.team, it.range, it.near_range, it.metric);
+        let cast_of = |vision: &Vision| {
+            (vision.space, vision.team, vision.range, vision.near_range, vision.metric)
+        };
         if cast_of(&new) != cast_of(&old) || !new.viewpoint.casts_like(&old.viewpoint) {
             self.vacate(changes);
         } else {

@@ -77,7 +77,8 @@ fn usual_area(vision: &Vision) -> Bounds {
 }
 
 fn cast_into(open: &mut BitGrid, vision: &Vision, around: Surroundings, buffers: &mut CastBuffers) {
-    let (from, disc) = (&vision.viewpoint, vision.cast_disc());
+    let from = &vision.viewpoint;
+    let disc = vision.cast_disc();
     around.obstacles.cast(from, disc, usual_area(vision), buffers, open);
 }
 
@@ -87,7 +88,8 @@ impl MaskBuffers {
     #[inline]
     fn find_seen_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
         let Rule { vision, modifiers, open, around } = rule;
-        let (origin, best) = (vision.cell(), vision.best_disc());
+        let origin = vision.cell();
+        let best = vision.best_disc();
         self.stencils.copy_cut(cells, open, origin, best, around.obstacles.cast_limits(origin));
         around.obstacles.keep_loaded(cells);
         around.layout.keep_within_lap(origin, cells);
@@ -109,7 +111,8 @@ impl MaskBuffers {
             sees_only_open_cells: _,
             sure_distance_squared: _,
         } = modifiers;
-        let (from, obstacles) = (&vision.viewpoint, around.obstacles);
+        let from = &vision.viewpoint;
+        let obstacles = around.obstacles;
         if is_dark {
             self.drop_dark_cells(rule, cells);
         }
@@ -128,7 +131,8 @@ impl MaskBuffers {
 
     /// Only lamplit cells need a test each. The rest share one range.
     fn drop_dark_cells(&mut self, rule: Rule, cells: &mut BitGrid) {
-        let (vision, light) = (rule.vision, rule.around.light);
+        let vision = rule.vision;
+        let light = rule.around.light;
         self.lit.copy_from(cells, cells.bounds());
         light.keep_lamplit(&mut self.lit);
         // In a pass of their own, these scattered loads overlap.

@@ -173,7 +173,7 @@ impl Explanation {
         let at_best = Reach { range: vision.range, ..reach };
         let offset = target.position.point - vision.point();
         let on_ground = vision.lattice.to_ground(offset);
-        let obstacle = blocker.map(|it| (it.kind.into(), it.cell, it.entity));
+        let obstacle = blocker.map(|blocker| (blocker.kind.into(), blocker.cell, blocker.entity));
         let foliage = rule.foliage_before(part.cell).filter(|(cell, _)| {
             let share = (cell - vision.cell()).as_vec2().length()
                 / (part.cell - vision.cell()).as_vec2().length();

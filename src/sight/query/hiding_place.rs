@@ -17,7 +17,8 @@ pub(super) fn nearest(
     within: f32,
     maps: &[Footprint],
 ) -> Option<IVec2> {
-    let (around, start) = (environment.of(target.space), target.position);
+    let around = environment.of(target.space);
+    let start = target.position;
     let lattice = around.layout.lattice();
     let size = target.cells(&environment.spaces).size().max_element();
     let offset = |cell: IVec2| cell.as_vec2() - start.point;
@@ -40,7 +41,7 @@ pub(super) fn nearest(
                 .any(|watcher| may_see(watcher, cells) && watcher.rule(environment).sees(&target))
         };
         let cells_of = |&map: &Footprint| {
-            area.intersect(map.cells()).iter().filter(move |&it| map.tile_of(it).is_some())
+            area.intersect(map.cells()).iter().filter(move |&cell| map.tile_of(cell).is_some())
         };
         let nearest = (maps.iter().flat_map(cells_of))
             .filter(|&cell| disc.contains(offset(cell)))

@@ -66,7 +66,8 @@ impl Sight<'_> {
     /// Each test of the rule of sight for one pair. It agrees with [`Sees`](crate::Sees) and
     /// [`SeenBy`](crate::SeenBy). An entity sees itself, though its `Sees` leaves it out.
     pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
-        let (state, mut body) = (self.observer(observer)?, *self.target(target)?);
+        let state = self.observer(observer)?;
+        let mut body = *self.target(target)?;
         if state.vision.space != body.space {
             return Err(SightError::DifferentMaps);
         }
@@ -85,7 +86,8 @@ impl Sight<'_> {
     /// [`is_seen`](Explanation::is_seen) says whether the sense finds the target.
     pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
         let sense = self.senses.get(entity).ok_or(SightError::NotAnObserver(entity))?;
-        let (body, spaces) = (self.target(target)?, &self.environment.spaces);
+        let body = self.target(target)?;
+        let spaces = &self.environment.spaces;
         if sense.0.space != body.space {
             return Err(SightError::DifferentMaps);
         }
@@ -97,7 +99,7 @@ impl Sight<'_> {
 
     fn is_sensed(&self, entity: Entity, target: Entity, body: &TargetState) -> bool {
         let sense =
-            self.senses.get(entity).filter(|it| entity != target && it.0.space == body.space);
+            self.senses.get(entity).filter(|sense| entity != target && sense.0.space == body.space);
         sense.is_some_and(|sense| sense.with_rule(&self.environment, |rule| rule.sees(body)))
     }
 
@@ -112,8 +114,8 @@ impl Sight<'_> {
         to: impl Into<SightPoint<'a>>,
     ) -> Result<bool, SightError> {
         let (map, from, to) = self.line_between(from.into(), to.into())?;
-        let (from, obstacles) =
-            (Viewpoint { wall_test: WallTest::Cells, ..from }, self.environment.of(map).obstacles);
+        let from = Viewpoint { wall_test: WallTest::Cells, ..from };
+        let obstacles = self.environment.of(map).obstacles;
         Ok(self.copies_of(map, &from, to).any(|to| {
             obstacles.is_cell_open(&from, &to)
                 && obstacles.is_unshaded(&from, &to)
@@ -159,7 +161,7 @@ impl Sight<'_> {
         self.environment
             .spaces
             .tile_at(map, position.cell)
-            .map(|it| it.1)
+            .map(|found| found.1)
             .ok_or(SightError::NoSuchPlace)
     }
 
@@ -207,7 +209,8 @@ impl Sight<'_> {
         within: impl Into<Length>,
         like: Option<Entity>,
     ) -> Result<Option<UVec2>, SightError> {
-        let (target, spaces) = (self.stand_in(point, like)?, &self.environment.spaces);
+        let target = self.stand_in(point, like)?;
+        let spaces = &self.environment.spaces;
         let under = spaces.tile_at(target.space, target.position.cell).map(|(map, _)| map);
         let map = under.or(spaces[target.space].only_map());
         let cell = self.nearest_unseen_cell(&target, team, within.into(), like, map.as_slice())?;
@@ -222,8 +225,10 @@ impl Sight<'_> {
         within: impl Into<Length>,
         like: Option<Entity>,
     ) -> Result<Option<Vec2>, SightError> {
-        let (target, spaces) = (self.stand_in(point, like)?, &self.environment.spaces);
-        let (layout, within) = (&spaces[target.space].layout, within.into());
+        let target = self.stand_in(point, like)?;
+        let spaces = &self.environment.spaces;
+        let layout = &spaces[target.space].layout;
+        let within = within.into();
         let reach = cells_within(within.in_tiles(layout, "").unwrap_or(0.0), target.position.cell);
         let mut maps = Vec::new();
         spaces[target.space].for_each_map_in(reach, |map| maps.push(map));
@@ -243,7 +248,8 @@ impl Sight<'_> {
         let within = within.in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
         let side = self.teams.alliances.side_of(team);
         let observers = self.observers_on(target.space, like).map(|(_, observer)| observer);
-        let watchers: Vec<_> = observers.filter(|it| side.contains(it.vision.team)).collect();
+        let watchers: Vec<_> =
+            observers.filter(|watcher| side.contains(watcher.vision.team)).collect();
         let copies = maps.iter().flat_map(|&map| {
             let footprint = self.environment.spaces[map].footprint;
             let laps = layout.laps_onto(footprint.cells(), layout.tiles().grown(1));
@@ -290,9 +296,9 @@ impl Sight<'_> {
         map: SpaceId,
         except: Option<Entity>,
     ) -> impl Iterator<Item = (Entity, &ObserverState)> {
-        self.observers
-            .iter()
-            .filter(move |&(entity, it)| it.vision.space == map && Some(entity) != except)
+        self.observers.iter().filter(move |&(entity, observer)| {
+            observer.vision.space == map && Some(entity) != except
+        })
     }
 
     fn stand_in<'a>(

@@ -42,7 +42,8 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
 }
 
 pub(crate) fn polygon(rule: Rule) -> Vec<Vec2> {
-    let (vision, layout) = (rule.vision, rule.around.layout);
+    let vision = rule.vision;
+    let layout = rule.around.layout;
     // They are on the ground, and relative to the eye.
     let mut points = Vec::new();
     for wedge in wedges(rule) {
@@ -64,7 +65,8 @@ pub(crate) fn polygon(rule: Rule) -> Vec<Vec2> {
 /// makes it begin at `start`.
 fn without_needless_points(mut points: Vec<Vec2>, start: usize) -> Vec<Vec2> {
     let is_needless = |before: Vec2, point: Vec2, after: Vec2| {
-        let (run, offset) = (after - before, point - before);
+        let run = after - before;
+        let offset = point - before;
         let nearest = run * (offset.dot(run) / run.length_squared().max(1e-20)).clamp(0.0, 1.0);
         nearest.distance(offset) <= 2e-5 * (point.length() + 1.0)
     };

@@ -188,7 +188,8 @@ impl Sight<'_> {
         from: SightPoint,
         to: SightPoint,
     ) -> Result<(SpaceId, Viewpoint, Aim), SightError> {
-        let ((map, start), (other_map, end)) = (self.stand_at(from)?, self.stand_at(to)?);
+        let (map, start) = self.stand_at(from)?;
+        let (other_map, end) = self.stand_at(to)?;
         if map != other_map {
             return Err(SightError::DifferentMaps);
         }
@@ -197,9 +198,10 @@ impl Sight<'_> {
             return Err(SightError::NoSuchPlace);
         }
         let roles = |point: SightPoint| match point.at {
-            Coordinates::Entity(entity) => {
-                (self.observers.get(entity).map(|it| it.vision.viewpoint), self.targets.get(entity))
-            }
+            Coordinates::Entity(entity) => (
+                self.observers.get(entity).map(|observer| observer.vision.viewpoint),
+                self.targets.get(entity),
+            ),
             _ => (None, None),
         };
         let mut viewpoint = match roles(from) {

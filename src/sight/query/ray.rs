@@ -58,8 +58,8 @@ impl Sight<'_> {
             nearest_hit.get_or_insert((to, blocker));
         }
         Ok(nearest_hit.map(|(to, blocker)| {
-            let (start, [low, high]) =
-                (from.position.point, around.obstacles.line_heights(&from, &to));
+            let start = from.position.point;
+            let [low, high] = around.obstacles.line_heights(&from, &to);
             let offset = (to.point - start) * blocker.share;
             RayHit {
                 point: around.layout.to_world(start + offset),

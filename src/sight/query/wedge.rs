@@ -38,12 +38,13 @@ pub(crate) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     };
     let corners = corners.into_iter().map(|corner| corner - eye).filter(|&corner| {
         let is_ahead =
-            vision.cone.is_none_or(|it| it.comes_near(vision.lattice.lift(corner), 0.01));
+            vision.cone.is_none_or(|cone| cone.comes_near(vision.lattice.lift(corner), 0.01));
         is_ahead && is_within(corner, vision.range) || is_within(corner, vision.near_range)
     });
     let angles = slice_angles(ARC_PIECES, corners.chain(vision.edges()), 1e-6);
     (1..angles.len()).map(move |index| {
-        let (from, to) = (angles[index - 1], angles[index]);
+        let from = angles[index - 1];
+        let to = angles[index];
         let middle = || vision.lattice.lift(Vec2::from_angle(from.midpoint(to)));
         Slice { from, to, in_cone: vision.cone.is_none_or(|cone| cone.contains(middle())) }
     })
@@ -63,7 +64,8 @@ pub(crate) struct Wedge {
 
 impl Wedge {
     pub fn new(rule: Rule, Slice { from, to, in_cone }: Slice) -> Option<Self> {
-        let (vision, lattice) = (rule.vision, rule.vision.lattice);
+        let vision = rule.vision;
+        let lattice = rule.vision.lattice;
         let range = if in_cone { vision.range.max(vision.near_range) } else { vision.near_range };
         if range <= 0.0 {
             return None;
@@ -173,7 +175,8 @@ impl Polygon {
         }
         let old = std::mem::take(&mut self.corners);
         for (&from, &to) in old.iter().zip(old[1..].iter().chain(&old[..1])) {
-            let (from_past, to_past) = (normal.dot(from) - limit, normal.dot(to) - limit);
+            let from_past = normal.dot(from) - limit;
+            let to_past = normal.dot(to) - limit;
             if from_past <= 0.0 {
                 self.corners.push(from);
             }

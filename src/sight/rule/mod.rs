@@ -181,7 +181,8 @@ impl Rule<'_> {
     /// The foliage that hides a cell, if any.
     #[inline(always)]
     pub fn foliage_before(&self, cell: IVec2) -> Option<(IVec2, Entity)> {
-        let (vision, obstacles) = (self.vision, self.around.obstacles);
+        let vision = self.vision;
+        let obstacles = self.around.obstacles;
         // As with haze, the flag is only for the window.
         let is_near = self.modifiers.has_foliage
             || obstacles.has_foliage()
@@ -200,16 +201,20 @@ impl Rule<'_> {
     /// A tile is measured from centre to centre.
     #[inline(always)]
     fn tile_part(&self, cell: IVec2) -> Part {
-        let (centre, origin) = (cell.as_vec2(), self.vision.cell().as_vec2());
+        let centre = cell.as_vec2();
+        let origin = self.vision.cell().as_vec2();
         Part { cell, centre, radius: 0.0, covered: CoveredTiles::NONE, origin, rounding_error: 0.0 }
     }
 
     /// Tries the target itself, and then the tiles that it covers.
     #[inline(always)]
     pub fn any_part(&self, target: &TargetState, mut test: impl FnMut(&Part) -> bool) -> bool {
-        let (eye, body) = (self.vision.viewpoint.position, target.position);
+        let eye = self.vision.viewpoint.position;
+        let body = target.position;
         let rounding_error = eye.rounding_error + body.rounding_error;
-        let (cell, centre, radius) = (body.cell, body.point, target.radius);
+        let cell = body.cell;
+        let centre = body.point;
+        let radius = target.radius;
         test(&Part {
             cell,
             centre,
@@ -235,7 +240,8 @@ impl Rule<'_> {
     /// What light, haze and concealment leave of its ranges towards a cell.
     #[inline(always)]
     pub fn reach(&self, cell: IVec2, concealment: f32) -> Reach {
-        let (vision, obstacles) = (self.vision, self.around.obstacles);
+        let vision = self.vision;
+        let obstacles = self.around.obstacles;
         // The centre of a large target can lie outside the window that the flags are for.
         let is_hazed = self.modifiers.is_hazed
             || obstacles.has_haze()
@@ -257,14 +263,16 @@ impl Rule<'_> {
             let is_none = concealment >= 1.0 || range < 0.0;
             if is_none { -1.0 } else { range * (1.0 - concealment) - haze }
         };
-        let (range, near_range) = (self.vision.range_in(light), self.vision.near_range);
+        let range = self.vision.range_in(light);
+        let near_range = self.vision.near_range;
         Reach { range: shorten(range), near_range: shorten(near_range), light, haze, concealment }
     }
 
     /// Tests range and cone for one point of a part.
     #[inline(always)]
     pub fn judge(&self, reach: &Reach, part: &Part, point: Vec2) -> Verdict {
-        let (offset, error) = (point - part.origin, part.rounding_error);
+        let offset = point - part.origin;
+        let error = part.rounding_error;
         let within = |range: f32| self.vision.disc(range + 2.0 * error).contains(offset);
         let in_cone = match self.vision.cone {
             None => true,
@@ -292,7 +300,8 @@ impl Rule<'_> {
     /// The test of obstacles for one point of a part, which only an exact observer makes.
     #[inline]
     pub fn is_point_clear(&self, target: &TargetState, part: &Part, point: Vec2) -> bool {
-        let (from, obstacles) = (&self.vision.viewpoint, self.around.obstacles);
+        let from = &self.vision.viewpoint;
+        let obstacles = self.around.obstacles;
         !from.is_exact()
             || obstacles.is_line_clear(from, &part.aim(target, point))
                 && (point == part.centre
@@ -309,7 +318,8 @@ impl Rule<'_> {
 
     #[inline(never)]
     fn is_aim_clear(&self, aim: &Aim, height: f32) -> bool {
-        let (vision, obstacles) = (self.vision, self.around.obstacles);
+        let vision = self.vision;
+        let obstacles = self.around.obstacles;
         let was_cast = vision.viewpoint.wall_test != WallTest::Skipped
             && obstacles.cast_limits(vision.cell()).contains(aim.cell)
             && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())

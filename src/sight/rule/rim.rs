@@ -26,8 +26,11 @@ impl Rule<'_> {
     /// nearest point, or ends at an edge of the cone, at the corner of an obstacle, or where the rim
     /// goes into one. So those are all to try.
     pub(super) fn any_rim_point(&self, disc: &Part, test: &mut dyn FnMut(Vec2) -> bool) -> bool {
-        let (vision, obstacles) = (self.vision, self.around.obstacles);
-        let (eye, lattice, radius) = (vision.point(), vision.lattice, disc.radius);
+        let vision = self.vision;
+        let obstacles = self.around.obstacles;
+        let eye = vision.point();
+        let lattice = vision.lattice;
+        let radius = disc.radius;
         let centre = lattice.to_ground(disc.centre - eye);
         let cells = cells_within(radius, disc.cell);
         if !vision.window().overlaps(cells) {
@@ -43,13 +46,15 @@ impl Rule<'_> {
             }
         }
         let on_rim = |direction: Vec2| {
-            let (along, aside) = (direction.dot(centre), direction.perp_dot(centre));
+            let along = direction.dot(centre);
+            let aside = direction.perp_dot(centre);
             let depth = (radius * radius - aside * aside).sqrt();
             let distances =
                 [along - depth, along + depth].into_iter().take(1 + usize::from(has_far_side));
             // A corner that the eye stands on lies in no direction.
-            let distances = distances.filter(move |&it| it > 0.0 && direction != Vec2::ZERO);
-            distances.map(move |it| eye + lattice.lift(direction * it))
+            let distances =
+                distances.filter(move |&distance| distance > 0.0 && direction != Vec2::ZERO);
+            distances.map(move |distance| eye + lattice.lift(direction * distance))
         };
 
         if on_rim(centre.normalize()).any(&mut *test)

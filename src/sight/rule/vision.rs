@@ -89,8 +89,9 @@ impl Vision {
     /// Gives a quick test with no branch, which fails only for the discs that it surely does not see.
     #[inline]
     pub fn rough_test(&self) -> impl Fn(&MapPoint, f32) -> bool + use<> {
-        let (eye, facing, is_square) =
-            (self.viewpoint.position, self.facing, self.lattice == Lattice::Square);
+        let eye = self.viewpoint.position;
+        let facing = self.facing;
+        let is_square = self.lattice == Lattice::Square;
         // A circle in lattice coordinates must hold the corners of the other shapes of range.
         let stretch = if is_square && self.metric != Metric::Chebyshev { 1.001 } else { 1.42 };
         let range = self.range.max(self.near_range) + 0.01 + 2.0 * eye.rounding_error;
@@ -99,10 +100,8 @@ impl Vision {
         move |target, radius| {
             // A hex's lattice coordinates, and rounding, make a disc look larger than it is.
             let margin = 1.5 * radius;
-            let (offset, limit) = (
-                target.point - eye.point,
-                (range + 2.0 * target.rounding_error) * stretch + margin,
-            );
+            let offset = target.point - eye.point;
+            let limit = (range + 2.0 * target.rounding_error) * stretch + margin;
             (offset.length_squared() <= limit * limit)
                 & (offset.dot(facing) + margin >= least_forward)
         }

@@ -76,7 +76,8 @@ impl TargetState {
     /// tile is in view, and nothing about other heights.
     #[inline(always)]
     pub fn is_like_its_tile(&self, environment: &Environment) -> bool {
-        let (cell, obstacles) = (self.position.cell, environment.obstacles(self.space));
+        let cell = self.position.cell;
+        let obstacles = environment.obstacles(self.space);
         self.is_point()
             & obstacles.bounds().contains(cell)
             & !environment.spaces[self.space].layout.wraps()

@@ -33,8 +33,9 @@ type Edited =
 impl InputsItem<'_, '_> {
     fn state(&self, pose: Pose, position: MapPoint, spaces: &Spaces) -> Result<TargetState, Fault> {
         let layout = &spaces[pose.space].layout;
-        let radius =
-            self.radius.map(|it| it.0.in_tiles(layout, "a negative or non-finite TargetRadius"));
+        let radius = self
+            .radius
+            .map(|radius| radius.0.in_tiles(layout, "a negative or non-finite TargetRadius"));
         let concealment = self.concealment.map_or(0.0, |concealment| concealment.0);
         let Conspicuous(conspicuousness) = self.conspicuous.copied().unwrap_or_default();
         Ok(TargetState {
@@ -64,7 +65,8 @@ pub(crate) fn read_targets(
     mut unread: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {
-    let (targets, changes) = (targets.bypass_change_detection(), changes.bypass_change_detection());
+    let targets = targets.bypass_change_detection();
+    let changes = changes.bypass_change_detection();
     if !spaces.changed_spaces.is_empty() {
         let on_lost_maps = targets.iter().filter(|(_, target)| !spaces.contains(target.space));
         changes.reread_targets.extend(on_lost_maps.map(|(entity, _)| entity));
@@ -98,7 +100,7 @@ pub(crate) fn read_targets(
             let target =
                 warnings.accept(entity, inputs.state(pose, position, &spaces), "it is not seen");
             target
-                .inspect(|it| changes.mark_target(it, &spaces))
+                .inspect(|body| changes.mark_target(body, &spaces))
                 .map_or(Reading::Unusable, Reading::New)
         },
         |changes, entity, old| {

@@ -89,6 +89,7 @@ impl Run {
         }
         self.model.start_loading_a_map();
         self.model.roll_back_to(checkpoint);
+        self.model.check_team_messages();
         assert_eq!(self.spotted.take(), [], "a restore triggers no events");
         assert_eq!(self.lost.take(), [], "a restore triggers no events");
         self.model.check_warnings();
