@@ -89,6 +89,8 @@ pub(crate) struct Clock {
     timestep: Duration,
     /// The moment of frame time up to which all time has been counted or skipped.
     reached: Duration,
+    /// The moment of the last update, unless a snapshot was restored since.
+    last_moment: Option<Duration>,
     /// An update on demand has counted time that the next scheduled one would count again.
     is_ahead: bool,
     /// The frame time when it was last read. It goes back only if the game restarts its clocks.
@@ -105,6 +107,7 @@ impl Clock {
         if frame_time < self.last_frame_time {
             self.reached = moment;
             self.is_ahead = false;
+            self.last_moment = None;
         }
         self.last_frame_time = frame_time;
     }
@@ -114,6 +117,8 @@ impl Clock {
         let uncounted = moment.saturating_sub(self.reached);
         let delta = match self.step {
             Step::Given(delta) => delta,
+            // A schedule of the game's own may run several times in one frame.
+            Step::Scheduled if self.last_moment == Some(moment) => Duration::ZERO,
             Step::Scheduled if self.is_ahead => uncounted.min(frame_delta),
             Step::Scheduled => frame_delta,
             // A longer gap means that the game has stopped the plugin's schedule, as for a menu.
@@ -126,6 +131,7 @@ impl Clock {
             self.is_ahead = false;
         }
         self.reached = self.reached.max(moment);
+        self.last_moment = Some(moment);
         delta
     }
 }
@@ -155,6 +161,7 @@ pub(crate) fn advance(
 ) {
     if clock.is_restoring() {
         clock.delta = Duration::ZERO;
+        clock.last_moment = None;
         return;
     }
     let time = time.as_deref().copied().unwrap_or_default();

@@ -116,7 +116,7 @@ impl Plugin for SightDiagnosticsPlugin {
             app.register_diagnostic(Diagnostic::new(path).with_suffix("ms"));
         }
         app.insert_resource(Stopwatch { last_reading: Instant::now(), times: default() })
-            .add_systems(Last, measure);
+            .add_systems(Last, measure.ambiguous_with_all());
 
         for (part, stage, next) in [
             (Part::Maps, Stage::Placement, Stage::Obstacles),

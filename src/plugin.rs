@@ -76,12 +76,11 @@ impl Plugin for SightlinePlugin {
         crate::tint::plugin(app);
     }
 
-    #[cfg(any(feature = "tilemap", all(feature = "render", bevy_0_20)))]
+    #[cfg(feature = "render")]
     fn finish(&self, app: &mut App) {
-        // A plugin that was added later may have put its own schedule in between.
-        #[cfg(feature = "tilemap")]
-        crate::schedule::run_after(app, PreUpdate, crate::schedule::AfterLoaders);
-        #[cfg(all(feature = "render", bevy_0_20))]
+        crate::render::add_gizmo_group(app);
+
+        #[cfg(bevy_0_20)]
         crate::tint::present_before_sprite_materials(app);
     }
 }

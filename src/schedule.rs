@@ -88,17 +88,12 @@ pub(crate) fn run_step(world: &mut World, step: Step) {
     }
 }
 
-/// Runs straight after `PreUpdate`, which is when map loaders spawn their tilemaps.
-#[cfg(feature = "tilemap")]
-#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct AfterLoaders;
-
 /// Runs after `Last`, so that it misses nothing that the game does in a frame.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct EndOfFrame;
 
 /// Makes `schedule` the next to run after one of Bevy's, also if it had another place before.
-pub(crate) fn run_after(app: &mut App, earlier: impl ScheduleLabel, schedule: impl ScheduleLabel) {
+fn run_after(app: &mut App, earlier: impl ScheduleLabel, schedule: impl ScheduleLabel) {
     let schedule = schedule.intern();
     let world = app.world_mut();
     world.resource_mut::<Schedules>().entry(schedule).set_executor(SingleThreadedExecutor::new());

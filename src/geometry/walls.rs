@@ -184,9 +184,18 @@ impl Walls {
     }
 
     /// Makes a tile a wall or a floor. Does nothing outside the grid.
+    #[inline]
     pub fn set(&mut self, tile: IVec2, wall: bool) {
-        let is_outside = self.pages.extent().is_some_and(|extent| !extent.contains(tile));
-        if is_outside || self.contains(tile) == wall {
+        let Some(extent) = self.pages.extent() else { return self.set_on_pages(tile, wall) };
+        if let Some(page) = self.pages.at_mut(tile).filter(|_| extent.contains(tile)) {
+            page.rows.set(tile, wall);
+            page.columns.set(tile.yx(), wall);
+        }
+    }
+
+    /// The same for endless walls, where a tile may be on several pages.
+    fn set_on_pages(&mut self, tile: IVec2, wall: bool) {
+        if self.contains(tile) == wall {
             return;
         }
         let is_solid = self.is_solid_elsewhere;

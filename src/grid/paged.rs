@@ -19,7 +19,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Bounds;
 
-/// Pages of type `P`. Those of an endless grid have a side of 2 to the power of `BITS` cells.
+///  Pages of type `P`. Those of an endless grid have a side of 2 to the power of `BITS` cells.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Grid<P, const BITS: i32 = 8> {
     extent: Option<Bounds>,
@@ -88,6 +88,14 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         }
         let square = cell >> BITS;
         self.squares.entry(square).or_insert_with(|| make(Self::cells_of(square)))
+    }
+
+    /// Whether every one of some cells has a page.
+    #[inline]
+    pub fn has_all_under(&self, cells: Bounds) -> bool {
+        let mut count = 0;
+        self.for_each_under(cells, |_, _| count += 1);
+        count == self.pages_needed(cells)
     }
 
     /// The page under some cells, if no other page can hold any of them.

@@ -73,7 +73,7 @@ impl SparseSet {
         Self(Grid::new(extent))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, block: IVec2) -> u64 {
         self.0.at(block * 8).map_or(0, |page| page.word(block))
     }
@@ -86,6 +86,16 @@ impl SparseSet {
     /// Gives the cells of `mask` the values that they have in `values`, and returns those that changed.
     #[inline]
     pub fn write(&mut self, block: IVec2, mask: u64, values: u64) -> u64 {
+        if let Some(Page::Dense(cells)) = self.0.at_mut(block * 8) {
+            let old = cells.word(block);
+            cells.set_word(block, old & !mask | values & mask);
+            return (old ^ values) & mask;
+        }
+        self.write_packed(block, mask, values)
+    }
+
+    /// The same where there is a packed page, or none yet.
+    fn write_packed(&mut self, block: IVec2, mask: u64, values: u64) -> u64 {
         let old = self.word(block);
         let changed = (old ^ values) & mask;
         if changed == 0 {

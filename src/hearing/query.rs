@@ -98,8 +98,11 @@ impl Sight<'_> {
         let around = self.environment.of(noise.space);
         let lattice = around.layout.lattice();
         let source = lattice.to_ground(noise.position.point);
-        let is_on_map =
-            |point| around.layout.tile_of(lattice.tile_at(lattice.lift(point))).is_some();
+        // The walls of a map that wraps end where its stored copies do.
+        let is_on_map = |point| {
+            let tile = around.layout.shape().tile_at(lattice.tile_at(lattice.lift(point)));
+            around.layout.tiles_with_laps().contains(tile)
+        };
         // A wall that runs to the edge of a map must not let noise round its end.
         let stays_on_map = is_on_map(source);
         let may_bend_at = |point| !stays_on_map || is_on_map(point);

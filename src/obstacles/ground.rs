@@ -7,7 +7,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Obstacles;
 use crate::{
-    grid::{BitGrid, Bounds, CellSet, Dirty, block_tiles},
+    grid::{BitGrid, Bounds, CellSet, Dirty, Grid, block_tiles},
     space::{Footprint, Map, MapId, PerSpace, Space, SpaceId, Spaces},
 };
 
@@ -22,6 +22,8 @@ pub(super) struct Ground {
     is_solid_outside: bool,
     /// The cells of the maps that are ready. It is `None` if that is every cell that a cast can reach.
     loaded: Option<CellSet>,
+    /// The pages of `loaded` that have no gap, on which a view needs no mask.
+    whole_pages: Grid<()>,
     /// Where that changed in this update.
     pub changed: Dirty,
     /// A rectangle around those cells and every obstacle. Beyond it all cells are alike.
@@ -50,13 +52,32 @@ impl Ground {
         }
         ground
     }
+
+    /// Brings `whole_pages` up to date under some cells.
+    fn note_whole_pages(&mut self, cells: Bounds) {
+        let Some(loaded) = &self.loaded else { return };
+        self.whole_pages.cover(cells, |_| (), |()| {});
+        let pages = self
+            .whole_pages
+            .pages()
+            .map(|(covered, ())| covered)
+            .filter(|covered| covered.overlaps(cells));
+        for covered in pages.collect::<Vec<_>>() {
+            let is_whole = loaded
+                .at(covered.min)
+                .is_some_and(|page| page.words().iter().all(|&word| word == u64::MAX));
+            self.whole_pages.release(covered.min, |()| !is_whole);
+        }
+    }
 }
 
 impl Obstacles {
     /// Drops the cells that are not those of a map that is ready. They must be within the bounds.
     #[inline]
     pub fn keep_loaded(&self, cells: &mut BitGrid) {
-        if let Some(loaded) = &self.ground.loaded {
+        if let Some(loaded) = &self.ground.loaded
+            && !self.ground.whole_pages.has_all_under(cells.bounds())
+        {
             loaded.mask(cells);
         }
     }
@@ -152,6 +173,7 @@ impl Obstacles {
                 }
             }
         }
+        self.ground.note_whole_pages(chunk.footprint.cells());
         self.changed_walls.mark(chunk.footprint.cells());
         self.ground.changed.mark(chunk.footprint.cells());
     }

@@ -133,7 +133,11 @@ impl ExtentItem<'_, '_> {
         })
     }
 
+    #[inline]
     fn large_tiles(&self, pose: Pose, spaces: &Spaces) -> Option<Bounds> {
+        if self.covers.is_none() && self.tile_position.is_none() {
+            return None;
+        }
         let space = &spaces[pose.space];
         let shape = space.layout.shape();
         let body = space.layout.snap(pose.body);
@@ -154,7 +158,13 @@ impl ExtentItem<'_, '_> {
             return None;
         }
         let tiles = layer.layout.overlaps(position.tile, &map.layout);
-        Some(Bounds::enclosing(tiles.map(|tile| shape.tile_at(map.footprint.cell_of(tile)))))
+        // Over a seam, the tiles must be those of the copy that the body is on.
+        let nearest_copy = |cell| {
+            cell + space.layout.laps_towards(cell, body.cell).first().copied().unwrap_or_default()
+        };
+        Some(Bounds::enclosing(
+            tiles.map(|tile| shape.tile_at(nearest_copy(map.footprint.cell_of(tile)))),
+        ))
     }
 }
 

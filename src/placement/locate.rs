@@ -87,13 +87,13 @@ pub(super) fn mark_large_entities(
 }
 
 /// Siblings tend to lie together, so most of them need no lookup of their own.
-pub(crate) fn remember_last(mut ask: impl FnMut(Entity) -> bool) -> impl FnMut(Entity) -> bool {
-    let mut last = (Entity::PLACEHOLDER, false);
-    move |entity| {
-        if entity != last.0 {
-            last = (entity, ask(entity));
-        }
-        last.1
+pub(crate) fn remember_last<K: Copy + PartialEq, V: Copy>(
+    mut ask: impl FnMut(K) -> V,
+) -> impl FnMut(K) -> V {
+    let mut last = None;
+    move |key| match last {
+        Some((known, value)) if known == key => value,
+        _ => last.insert((key, ask(key))).1,
     }
 }
 

@@ -24,7 +24,7 @@ use crate::{
 pub use components::{Covers, Facing, SightOffset};
 
 pub(crate) use covered_tiles::{CoveredTiles, Extent};
-#[cfg(feature = "tilemap")]
+#[cfg(any(feature = "tilemap", feature = "render"))]
 pub(crate) use locate::remember_last;
 pub(crate) use pose::{Placement, Pose};
 pub(crate) use roster::{Member, Reading, Roster, track};

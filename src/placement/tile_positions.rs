@@ -16,6 +16,7 @@ pub(super) fn plugin(app: &mut App) {
     app.add_systems(SightStep, read_tile_positions.in_set(Stage::Tilemap).ambiguous_with_all());
 }
 
+#[expect(clippy::too_many_arguments)]
 fn read_tile_positions(
     edits: Edits<(TilePos, TilemapId), (With<Placement>, With<TilePos>)>,
     new: Query<Entity, (With<Placement>, With<TilePos>, Without<TilePosition>)>,
@@ -23,6 +24,7 @@ fn read_tile_positions(
         (Option<&TilePos>, Option<&TilemapId>, Option<&mut TilePosition>),
         With<Placement>,
     >,
+    unplaced: Query<(), (With<TilePosition>, Without<Placement>)>,
     tilemaps: Query<(), (With<TilemapSize>, Allow<Disabled>)>,
     mut edited: Local<Vec<Entity>>,
     mut warnings: Warnings,
@@ -32,7 +34,13 @@ fn read_tile_positions(
     edited.retain(|&entity| !new.contains(entity));
     edited.extend(&new);
     for entity in edited.drain(..) {
-        let Ok((tile, tilemap, old)) = placed.get_mut(entity) else { continue };
+        let Ok((tile, tilemap, old)) = placed.get_mut(entity) else {
+            // It would be out of date by the time that the entity takes part again.
+            if unplaced.contains(entity) {
+                commands.entity(entity).try_remove::<TilePosition>();
+            }
+            continue;
+        };
         let Some(tile) = tile else {
             if old.is_some() {
                 commands.entity(entity).try_remove::<TilePosition>();

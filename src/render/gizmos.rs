@@ -20,8 +20,10 @@ use crate::{
 /// commands.insert_resource(SightGizmos::default().with_enabled(true));
 /// # }
 /// ```
+///
+/// It is also a gizmo group, so `GizmoConfigStore` has the width and the render layers of its lines.
 #[doc(alias = "debug")]
-#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[derive(Resource, GizmoConfigGroup, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
@@ -37,8 +39,21 @@ impl SightGizmos {
     }
 }
 
+/// It is tried again once all plugins are there, since ours may come before Bevy's.
+pub(crate) fn add_gizmo_group(app: &mut App) {
+    if app.is_plugin_added::<bevy::gizmos::GizmoPlugin>() {
+        app.init_gizmo_group::<SightGizmos>();
+    }
+}
+
+/// A game may switch them on in the resource, or in the group's copy of it.
+pub(super) fn are_enabled(gizmos: Res<SightGizmos>, groups: Option<Res<GizmoConfigStore>>) -> bool {
+    let group = groups.as_ref().and_then(|groups| groups.get_config::<SightGizmos>());
+    gizmos.enabled || group.is_some_and(|(_, group)| group.enabled)
+}
+
 pub(super) fn draw_gizmos(
-    gizmos: Option<Gizmos>,
+    gizmos: Option<Gizmos<SightGizmos>>,
     observers: Query<Entity, Or<(With<Observer>, With<Flare>)>>,
     (states, spaces): (Res<Roster<ObserverState>>, DrawnMaps),
     obstacles: Res<PerSpace<Obstacles>>,

@@ -10,10 +10,10 @@ use bevy::{
 
 use crate::{
     display::Cameras,
-    knowledge::Explored,
-    placement::{Extent, Placement},
+    knowledge::{Explored, VisibleTiles},
+    placement::{Extent, Placement, remember_last},
     sight::{SeenBy, Target, Team, TeamMask, Visible},
-    space::{Hierarchy, Spaces},
+    space::{Hierarchy, SpaceId, Spaces},
 };
 
 /// Keeps a target and its descendants from being drawn while it is not [`Visible`].
@@ -81,7 +81,8 @@ pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
     targets: Query<(Entity, Option<&SeenBy>), (With<HideWhenUnseen>, Allow<Disabled>)>,
     fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (spaces, explored, cameras): (Res<Spaces>, Res<Explored>, Res<Cameras>),
+    (spaces, cameras): (Res<Spaces>, Res<Cameras>),
+    (explored, visible): (Res<Explored>, Res<VisibleTiles>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
     mut hidden: ResMut<HiddenEntities>,
@@ -104,17 +105,26 @@ pub(super) fn hide(
     } else {
         unseen.iter().for_each(|target| show_only_to(target, default()));
     }
+    let is_in_step = explored.is_in_step_with(&visible);
+    let mut record_in = remember_last(|space: SpaceId| explored.record(&spaces[space].key));
     for (fixture, placement, extent) in &fixtures {
-        let place = placement
-            .pose(&spaces)
-            .map(|pose| (pose.space, extent.tiles(pose, IVec2::ZERO, &spaces)));
+        let Some(pose) = placement.pose(&spaces) else {
+            show_only_to(fixture, default());
+            continue;
+        };
+        let layout = &spaces[pose.space].layout;
+        let tiles = extent.tiles(pose, IVec2::ZERO, &spaces);
+        let record = record_in(pose.space);
+        let has_explored = |team: Team, cell: IVec2| {
+            if !is_in_step {
+                return explored.contains_cell(&spaces, pose.space, team, cell);
+            }
+            let known = record.and_then(|record| record.teams.get(team));
+            known.is_some_and(|known| known.cells().explored.contains(cell - layout.lap_of(cell)))
+        };
+        // Outside the map there is no fog.
         let knows_it = |&team: &Team| {
-            place.is_some_and(|(map, tiles)| {
-                let mut cells = tiles.cells(spaces[map].layout.shape());
-                // Outside the map there is no fog.
-                tiles.is_empty()
-                    || cells.any(|cell| explored.contains_cell(&spaces, map, team, cell))
-            })
+            tiles.is_empty() || tiles.cells(layout.shape()).any(|cell| has_explored(team, cell))
         };
         show_only_to(fixture, cameras.teams.iter().filter(knows_it).collect());
     }

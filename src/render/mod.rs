@@ -36,6 +36,7 @@ pub use mask::SightMask;
 pub use overlay::{FogFill, FogOverlay, FogStyle};
 pub use texture::FogTexture;
 
+pub(crate) use gizmos::add_gizmo_group;
 pub(crate) use hide::HiddenEntities;
 pub(crate) use panels::OverlaidMaps;
 
@@ -47,6 +48,7 @@ pub(crate) fn plugin(app: &mut App) {
     light::plugin(app);
     mask::plugin(app);
     public_resources::init::<SightGizmos>(app);
+    add_gizmo_group(app);
     let shades = (
         panels::choose_sheets,
         panels::update_panels,
@@ -70,7 +72,7 @@ pub(crate) fn plugin(app: &mut App) {
             .chain()
             .run_if(resource_exists::<Assets<Image>>),
         shades.chain_ignore_deferred().run_if(can_draw_shades).run_if(screen::is_2d),
-        gizmos::draw_gizmos.run_if(|gizmos: Res<SightGizmos>| gizmos.enabled),
+        gizmos::draw_gizmos.run_if(gizmos::are_enabled),
     );
     app.init_resource::<HiddenEntities>()
         .add_plugins(drawings::plugin)
@@ -80,7 +82,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(PresentStep, drawings.chain().in_set(Presentation::Draw))
         .add_systems(
             PostUpdate,
-            audience::limit_to_audience.after(VisibilitySystems::CheckVisibility),
+            audience::limit_to_audience
+                .after(VisibilitySystems::CheckVisibility)
+                .ambiguous_with_all(),
         );
 }
 

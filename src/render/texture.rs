@@ -292,7 +292,8 @@ fn cells_in(
     explored: &Explored,
 ) -> [BitGrid; 3] {
     let layout = &spaces[id].layout;
-    let known = explored.cells_of(&spaces[id].key, team);
+    let known = explored.cells_in(id, team, spaces);
+    let known = known.as_deref();
     let seen = visible.in_space(id, team);
     let sets: [&dyn Fn(IVec2) -> u64; 3] = [
         &|block| known.map_or(0, |known| known.explored.word(block)),

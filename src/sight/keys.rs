@@ -45,13 +45,13 @@ pub struct SightKey(pub u64);
 /// What entities are sorted by.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
-    Keyed(SightKey, Entity),
+    Keyed { key: SightKey, is_living: bool, entity: Entity },
     Unkeyed(Entity),
 }
 
 impl Rank {
     pub fn new(entity: Entity, key: Option<SightKey>) -> Self {
-        key.map_or(Self::Unkeyed(entity), |key| Self::Keyed(key, entity))
+        key.map_or(Self::Unkeyed(entity), |key| Self::Keyed { key, is_living: true, entity })
     }
 }
 
@@ -80,7 +80,9 @@ impl Keys {
 
     #[inline]
     pub fn rank(&self, entity: Entity) -> Rank {
-        Rank::new(entity, self.of(entity))
+        let Some(key) = self.of(entity) else { return Rank::Unkeyed(entity) };
+        // A respawned entity may have the key of a dead one whose meter is still draining.
+        Rank::Keyed { key, is_living: self.living.get(&key) == Some(&entity), entity }
     }
 
     pub fn sort(&self, entities: &mut [Entity]) {

@@ -8,7 +8,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Hierarchy, MapId, MapLoading, MapOrWorld, SightMap, Spaces};
+use super::{Hierarchy, MapId, MapLoading, MapOrWorld, SightMap, Spaces, parts::Members};
 
 /// `stale` are the layers and holders that changed. A holder that is a layer depends on nothing else,
 /// so the chunks of a world are left alone while others come and go.
@@ -104,6 +104,16 @@ pub(super) fn wait_for_expected_maps(
 ) {
     let has_no_map = spaces.present_maps.is_empty() && holders.is_empty() && loading.is_empty();
     spaces.set_open_ground(has_no_map);
+
+    let Spaces { spaces: all, present_spaces, has_loading_changed, .. } = &mut *spaces;
+    for id in present_spaces {
+        if let Members::World(world) = &mut all[id.index()].members {
+            let is_loading =
+                hierarchy.upwards(world.root).any(|ancestor| loading.contains(ancestor));
+            *has_loading_changed |=
+                std::mem::replace(&mut world.is_loading, is_loading) != is_loading;
+        }
+    }
 
     let is_awaited = !loading.is_empty() && is_any_awaited(&loading, &spaces, &hierarchy);
     if spaces.is_level_awaited != is_awaited {

@@ -225,9 +225,10 @@ impl Layout {
     /// The world distance from a position off the map to the centre of a tile at its edge.
     pub(super) fn distance_to(&self, world: Vec2) -> f32 {
         self.cell_under(world).map_or(f32::INFINITY, |cell| {
-            let unclamped = self.shape().tiles_of(Bounds::around(cell, 0)).min;
-            let nearest = unclamped.clamp(IVec2::ZERO, self.tiles().max);
-            self.centre_of(nearest.as_uvec2()).distance(world)
+            let lap = self.lap_of(cell);
+            let unclamped = self.shape().tiles_of(Bounds::around(cell - lap, 0)).min;
+            let nearest = self.shape().cell_at(unclamped.clamp(IVec2::ZERO, self.tiles().max));
+            self.to_world((nearest + lap).as_vec2()).distance(world)
         })
     }
 

@@ -24,6 +24,8 @@ mod layer_watch;
 mod layers;
 mod layout;
 mod length;
+#[cfg(feature = "tilemap")]
+mod loaders;
 mod membership;
 mod parts;
 mod per_space;
@@ -63,7 +65,7 @@ use crate::{
 
 pub(crate) fn plugin(app: &mut App, plane: SightPlane) {
     #[cfg(feature = "tilemap")]
-    tilemap::plugin(app);
+    app.add_plugins((loaders::plugin, tilemap::plugin));
     #[cfg(feature = "render")]
     tilemap_chunk::plugin(app);
     watch_removal::<layer_watch::Inputs>(app);

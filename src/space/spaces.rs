@@ -207,9 +207,13 @@ impl Spaces {
         }
     }
 
-    /// Whether a whole space is one map that is still loading.
+    /// Whether all of a space is still loading.
     pub fn is_loading(&self, space: SpaceId) -> bool {
-        self[space].only_map().is_some_and(|map| self[map].is_loading)
+        match &self[space].members {
+            Members::None => false,
+            Members::One(map) => self[*map].is_loading,
+            Members::World(world) => world.is_loading,
+        }
     }
 
     /// Whether an entity must wait for the ground under it. Its point must be in reach.

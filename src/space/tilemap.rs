@@ -1,16 +1,11 @@
 //! Reads bevy_ecs_tilemap's grids into the plugin's own components.
 
-use bevy::{
-    ecs::{change_detection::Tick, query::QueryData, system::SystemChangeTick},
-    prelude::*,
-};
+use bevy::{ecs::query::QueryData, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{
-    changes::Rereads,
-    schedule::{AfterLoaders, SightStep, Stage, run_after},
-    space::{GridShape, JustLoaded, MapGrid},
-};
+use crate::{changes::Rereads, schedule::{SightStep, Stage}, space::{GridShape, MapGrid}};
+
+
 
 impl From<TilemapType> for GridShape {
     fn from(kind: TilemapType) -> Self {
@@ -32,44 +27,11 @@ impl From<TilemapType> for GridShape {
 #[derive(Component, Clone)]
 struct GridOfTilemap;
 
-/// The tick at which this frame began.
-#[derive(Resource, Default)]
-struct FrameStart(Tick);
-
 pub(super) fn plugin(app: &mut App) {
-    run_after(app, PreUpdate, AfterLoaders);
-
-    app.init_resource::<FrameStart>()
-        .add_systems(First, note_frame_start.ambiguous_with_all())
-        .add_systems(AfterLoaders, hold_back_loaded_tilemaps)
-        .add_systems(SpawnScene, release_loaded_tilemaps.ambiguous_with_all())
-        .add_systems(
-            SightStep,
-            (drop_grids, read_grids).chain_ignore_deferred().in_set(Stage::Tilemap),
-        );
-}
-
-fn note_frame_start(mut start: ResMut<FrameStart>, ticks: SystemChangeTick) {
-    start.0 = ticks.this_run();
-}
-
-/// Finds the tilemaps that were spawned in `PreUpdate`. The game has had no chance to add their walls.
-fn hold_back_loaded_tilemaps(
-    mut loaded: ResMut<JustLoaded>,
-    start: Res<FrameStart>,
-    tilemaps: Query<(Entity, Ref<TilemapSize>), Added<TilemapSize>>,
-    ticks: SystemChangeTick,
-) {
-    for (tilemap, size) in &tilemaps {
-        if size.added().is_newer_than(start.0, ticks.this_run()) {
-            loaded.0.insert(tilemap);
-        }
-    }
-}
-
-/// Runs between `Update` and `PostUpdate`.
-fn release_loaded_tilemaps(mut loaded: ResMut<JustLoaded>) {
-    loaded.0.clear();
+    app.add_systems(
+        SightStep,
+        (drop_grids, read_grids).chain_ignore_deferred().in_set(Stage::Tilemap),
+    );
 }
 
 fn drop_grids(

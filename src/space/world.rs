@@ -80,6 +80,8 @@ pub(crate) struct World {
     pub root: Entity,
     /// Ground that is not loaded is open floor.
     pub is_open: bool,
+    /// Its entity or an ancestor has `MapLoading`.
+    pub(super) is_loading: bool,
     lattice: Lattice,
     axes: [DVec3; 2],
     /// Cell (0, 0), in steps from the root.
@@ -103,6 +105,7 @@ impl World {
         Self {
             root: place.root,
             is_open: place.is_open,
+            is_loading: false,
             lattice: layer.layout.lattice(),
             axes: place.axes,
             phase: place.origin_in(place.axes) - place.first_cell().as_dvec2(),

@@ -51,7 +51,10 @@ impl Screen<'_> {
 }
 
 pub(super) fn show_textures(
-    mut queries: ParamSet<(EditedTextures, Query<Tile>)>,
+    mut queries: ParamSet<(
+        EditedTextures<(TileTextureIndex, LastSeenTexture, TileTexture)>,
+        Query<Tile>,
+    )>,
     screen: Screen,
     tilemaps: Query<(), With<TilemapSize>>,
     mut unsettled: Local<Vec<Entity>>,

@@ -177,3 +177,27 @@ fn two_menus_with_one_frame_between_them_are_no_throttle() {
     }
     assert_eq!(seconds_watched(&game), 0.4);
 }
+
+#[test]
+fn a_schedule_that_runs_several_times_in_a_frame_counts_it_once() {
+    #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+    struct Turn;
+
+    let mut game = Game::with(SightlinePlugin::new(Turn));
+    game.app.add_systems(Update, |world: &mut World| (0..3).for_each(|_| world.run_schedule(Turn)));
+    let seconds_watched = slow_guard(&mut game);
+    game.run(4);
+    assert_eq!(seconds_watched(&game), 0.4);
+}
+
+#[test]
+fn the_default_schedule_may_deny_ambiguities_too() {
+    use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings};
+    let mut game = Game::bare(SightlinePlugin::default());
+    game.app.add_systems(PostUpdate, (|_: &mut World| {}).after(SightSystems::Simulate));
+    let strict = ScheduleBuildSettings { ambiguity_detection: LogLevel::Error, ..default() };
+    game.app.edit_schedule(PostUpdate, |schedule| _ = schedule.set_build_settings(strict.clone()));
+    let seconds_watched = slow_guard(&mut game);
+    game.update();
+    assert_eq!(seconds_watched(&game), 0.1);
+}

@@ -138,3 +138,23 @@ fn a_key_that_two_entities_have_gets_a_warning() {
     game.run(3);
     assert_one_warning(&["SightKey", "Give each its own"]);
 }
+
+#[test]
+fn a_target_that_is_absent_at_a_load_costs_nobody_a_meter_in_the_next_save() {
+    let mut first = Peer::new(1);
+    first.tick();
+    let load = |save: &str, seed| {
+        let mut peer = Peer::new(seed);
+        let absent = peer.entity(2);
+        peer.game.despawn(absent);
+        serde_json::from_str::<SightSnapshot>(save).unwrap().restore(&mut peer.game);
+        peer
+    };
+    let mut third = load(&load(&first.save(), 2).save(), 3);
+    let meter = |peer: &mut Peer| {
+        let [guard, thief] = [0, 3].map(|key| peer.entity(key));
+        peer.game.the::<Awareness>(guard).value(thief)
+    };
+    assert!(meter(&mut first) > 0.0);
+    assert_eq!(meter(&mut third), meter(&mut first));
+}

@@ -274,3 +274,102 @@ fn a_long_walk_draws_only_the_ghosts_of_the_loaded_chunks() {
     game.chunk(world, (80, 0), &["........"]);
     assert!(shown_ghosts(&mut game).contains(&81.0));
 }
+
+#[test]
+fn forgetting_ends_only_the_memories_on_that_ground() {
+    let mut game = Game::with_assets();
+    game.map(&["............", "............", "............"]);
+    let player = game.add((Observer::new(2.0), at(0, 1)));
+    // Only its nearest tile is seen, and not the one that it stands on.
+    game.add((Ghost::default(), Covers(uvec2(3, 3)), at(3, 1)));
+    game.update();
+    game.set(player, at(11, 1));
+    assert_eq!(shown_ghosts(&mut game), [3.0]);
+
+    game.resource_mut::<Explored>().forget(Area::Tiles(vec![uvec2(0, 1)]));
+    game.resource_mut::<Explored>().of_mut(Team(1)).forget(Area::All);
+    assert_eq!(shown_ghosts(&mut game), [3.0]);
+    let same = reloaded(&game).resource::<Explored>().clone();
+    game.insert_resource(same);
+    assert_eq!(shown_ghosts(&mut game), [3.0]);
+    game.resource_mut::<Explored>().forget(Area::Tiles(vec![uvec2(2, 1)]));
+    assert_eq!(shown_ghosts(&mut game), [0.0; 0]);
+}
+
+fn through_a_file(game: &mut Game) -> SightSnapshot {
+    serde_json::from_str(&serde_json::to_string(&SightSnapshot::capture(game)).unwrap()).unwrap()
+}
+
+#[test]
+fn a_snapshot_from_the_frame_of_a_reset_or_a_forget_has_no_ghosts() {
+    let edits: [fn(&mut Explored); 2] = [Explored::reset, |explored| explored.forget(Area::All)];
+    for edit in edits {
+        let (mut game, _) = floor_with_a_ghost();
+        edit(&mut game.resource_mut::<Explored>());
+        through_a_file(&mut game).restore(&mut game);
+        assert_eq!(shown_ghosts(&mut game), [0.0; 0]);
+    }
+}
+
+#[test]
+fn a_restored_ghost_follows_its_named_chunk_to_another_place() {
+    let build = |x| {
+        let mut game = Game::with_assets();
+        let world = game.add(SightWorld::default());
+        let inn = game.chunk(world, (x, 0), &["........"]);
+        game.set(inn, SightMap::named("inn"));
+        game.add((Ghost::default(), SightKey(1), ChildOf(inn), at(1, 0)));
+        game
+    };
+    let mut game = build(0);
+    let player = game.add((Observer::new(1.0), at(0, 0)));
+    game.update();
+    game.despawn(player);
+    game.update();
+    let mut moved = build(40);
+    through_a_file(&mut game).restore(&mut moved);
+    assert_eq!(shown_ghosts(&mut moved), [41.0]);
+}
+
+#[test]
+fn a_door_that_opened_unseen_just_before_a_capture_stays_shut() {
+    let mut game = Game::with_assets();
+    let (_, door) = build_level(&mut game, None, false);
+    let player = game.add((Observer::new(1.0), at(2, 0)));
+    game.update();
+    game.set(player, at(7, 0));
+    game.update();
+    game.set(door, TileTextureIndex(2));
+    through_a_file(&mut game).restore(&mut game);
+    game.update();
+    assert_eq!(game.the::<TileTextureIndex>(door).0, 1);
+}
+
+#[test]
+fn a_building_that_goes_blind_before_it_falls_leaves_its_side_no_ghost() {
+    let mut game = Game::with_assets();
+    let barracks = game.add((Observer::new(2.0), Ghost::default(), at(1, 0)));
+    game.update();
+    game.unset::<Observer>(barracks);
+    game.update();
+    game.despawn(barracks);
+    assert_eq!(shown_ghosts(&mut game), [0.0; 0]);
+}
+
+#[test]
+fn an_automap_of_hexes_is_right_straight_after_a_load() {
+    let mut game =
+        Game::with((AssetPlugin::default(), ImagePlugin::default(), SightlinePlugin::on_demand()));
+    game.add((SightMap::default(), MapGrid::new(uvec2(12, 12)).with_shape(GridShape::HexRowOdd)));
+    let image = game.resource::<Assets<Image>>().reserve_handle();
+    game.add((Observer::new(3.0), FogTexture::new(image.clone()), TilePos::new(6, 8)));
+    let pixels = |game: &mut Game| {
+        game.update();
+        game.resource::<Assets<Image>>().get(&image).unwrap().data.clone()
+    };
+    update_sight(&mut game);
+    let expected = pixels(&mut game);
+    let same = reloaded(&game).resource::<Explored>().clone();
+    game.insert_resource(same);
+    assert!(pixels(&mut game) == expected);
+}

@@ -157,3 +157,17 @@ fn no_short_type_path_of_ours_is_also_one_of_bevys() {
     assert_eq!(ambiguous, [""; 0]);
     assert!(registry.get_with_short_type_path("Outline").is_some());
 }
+
+#[test]
+fn a_target_that_comes_back_stands_on_its_new_tile() {
+    let mut game = Game::new();
+    game.map(&["........"]);
+    game.add((Observer::new(2.0), at(0, 0)));
+    let rat = game.add((Target, TilePos::new(1, 0)));
+    game.update();
+    game.entity_mut(rat).remove_with_requires::<Target>().insert(TilePos::new(7, 0));
+    game.update();
+    game.set(rat, Target);
+    game.update();
+    assert!(!game.is_visible(rat));
+}

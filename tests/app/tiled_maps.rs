@@ -48,7 +48,7 @@ impl Folder {
     }
 
     /// A game with the loader and the glue of the `tiled` example, and no GPU.
-    fn game(&self) -> Game {
+    fn game(&self, plugin: SightlinePlugin) -> Game {
         start_thread_pool();
         let render_creation = WgpuSettings { backends: None, ..default() }.into();
         let bevy = DefaultPlugins
@@ -59,7 +59,7 @@ impl Folder {
             .disable::<PipelinedRenderingPlugin>();
         let loader = TiledPlugin(TiledPluginConfig { tiled_types_export_file: None, ..default() });
         let mut app = App::new();
-        app.add_plugins((bevy, SightlinePlugin::default())).add_systems(Update, find_walls);
+        app.add_plugins((bevy, plugin)).add_systems(Update, find_walls);
         // bevy_ecs_tilemap cannot be added without a render app, though it runs without one.
         app.insert_sub_app(RenderApp, SubApp::new());
         app.add_plugins(loader).remove_sub_app(RenderApp);
@@ -93,7 +93,7 @@ fn run_until_walls(game: &mut Game, count: usize) {
 #[test]
 fn an_update_before_the_game_has_found_the_walls_explores_nothing_behind_them() {
     let folder = Folder::new("early", &[("map.tmx", &map_file(""))]);
-    let mut game = folder.game();
+    let mut game = folder.game(default());
     game.app.add_systems(Update, update_sight.before(find_walls));
     let map = game.resource::<AssetServer>().load("map.tmx");
     game.add((TiledMap(map), FogOfWar::default()));
@@ -127,7 +127,7 @@ fn decoration_does_not_move_the_grid_of_a_world() {
             "world",
             &[("map.tmx", &map_file(&decoration)), ("all.world", &world_file)],
         );
-        let mut game = folder.game();
+        let mut game = folder.game(default());
         let world = game.resource::<AssetServer>().load("all.world");
         game.add((TiledWorld(world), TilemapAnchor::BottomLeft, SightWorld::default()));
         game.add((Camera2d, at(150, 8)));
@@ -141,5 +141,24 @@ fn decoration_does_not_move_the_grid_of_a_world() {
                 .collect::<Vec<_>>()
         });
         assert_eq!(seen, Vec::from_iter(4..=12), "with {decoration}");
+    }
+}
+
+#[test]
+fn a_level_shows_its_walls_wherever_sight_runs_in_the_frame_of_its_load() {
+    for runs_in_pre_update in [false, true] {
+        let folder = Folder::new("turns", &[("map.tmx", &map_file(""))]);
+        let mut game = folder.game(SightlinePlugin::on_demand());
+        let has_loaded = |tiles: Query<(), Added<TiledTile>>| !tiles.is_empty();
+        if runs_in_pre_update {
+            game.app.add_systems(PreUpdate, update_sight.after(TiledPreUpdateSystems::Last));
+        } else {
+            game.app.add_systems(Update, update_sight.run_if(has_loaded).after(find_walls));
+        }
+        let map = game.resource::<AssetServer>().load("map.tmx");
+        game.add((TiledMap(map), FogOfWar::default()));
+        game.add((Observer::new(8.5), TilePos::new(1, 0)));
+        run_until_walls(&mut game, 1);
+        assert_eq!(game.fog(), ["VVVVV..."]);
     }
 }

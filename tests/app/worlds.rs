@@ -373,3 +373,17 @@ fn an_explanation_names_a_position_and_bad_hills_warn_once_for_all_chunks() {
     assert_one_warning(&["MapElevation"]);
     assert!(game.get::<Visibility>(world).is_some(), "Bevy warns about chunks under one without");
 }
+
+#[test]
+fn nobody_sees_across_the_gaps_of_an_open_world_that_is_loading() {
+    let mut game = Game::new();
+    let world = game.add((SightWorld::default().with_open_when_unloaded(true), MapLoading));
+    game.chunk(world, (0, 0), &["...."]);
+    game.add((Observer::new(9.0), at(20, 0)));
+    let thief = game.add((Target, at(24, 0)));
+    game.run(2);
+    assert!(!game.is_visible(thief));
+    game.unset::<MapLoading>(world);
+    game.update();
+    assert!(game.is_visible(thief));
+}

@@ -234,3 +234,25 @@ fn edges_that_do_not_fit_get_a_warning() {
     game.run(3);
     assert_one_warning(&["MapWrap"]);
 }
+
+#[test]
+fn one_who_walks_far_round_the_globe_does_not_land_on_another_map() {
+    let (mut game, _) = ring("............");
+    let dungeon = game.map(&["...."]);
+    game.set(dungeon, (SightMap::named("dungeon"), at(40, 0)));
+    game.add((Observer::new(1.0), at(36, 0)));
+    game.update();
+    assert_eq!(game.fog(), ["VV.........V"]);
+}
+
+#[test]
+fn no_noise_gets_round_a_wall_that_circles_the_globe() {
+    let mut game = Game::new();
+    let map = game.map(&["............", "############", "............"]);
+    game.set(map, MapWrap::X);
+    game.add((Hearing::default(), at(0, 2)));
+    let heard = game.record(|heard: &Heard| heard.loudness);
+    game.trigger(Noise::new(Vec2::ZERO, 90.0));
+    game.update();
+    assert_eq!(heard.take(), [0.0; 0]);
+}

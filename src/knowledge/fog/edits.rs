@@ -14,7 +14,7 @@ use crate::{
     space::{Footprint, SpaceId, Spaces},
 };
 
-/// PendingEdits one team's part of [`Explored`] on one map, or in one world.
+/// Edits one team's part of [`Explored`] on one map, or in one world.
 ///
 /// An edit waits for a map that has not spawned yet, or for the first sight update after a load. One
 /// that is for a world, or goes by world positions, waits for the next sight update. A save
@@ -92,7 +92,6 @@ pub(super) struct PendingEdits {
     are_overtaking: bool,
     pub follow_reset: bool,
     pub has_new: bool,
-    pub has_forgotten: bool,
 }
 
 impl PendingEdits {
@@ -135,6 +134,11 @@ impl Edit {
 }
 
 impl Explored {
+    /// Whether the game has reset it since the last update.
+    pub(crate) fn is_reset_pending(&self) -> bool {
+        self.edits.follow_reset
+    }
+
     /// The edits that are still to be made, in order.
     pub(crate) fn waiting_edits(&self) -> &[Edit] {
         &self.edits.waiting
@@ -151,7 +155,7 @@ impl Explored {
             edit.team = Some(team);
         }
         self.edits.has_new = true;
-        self.edits.has_forgotten |= !edit.reveals;
+
         let name = edit.map.as_deref();
         if edit.area.is_by_position() || self.atlas.is_world(name) {
             self.edits.are_overtaking = true;
@@ -206,9 +210,8 @@ impl Explored {
                 self.apply(edit);
             }
         }
-        let PendingEdits { waiting, has_forgotten, .. } = std::mem::take(&mut self.edits);
-        self.edits =
-            PendingEdits { tried_count: waiting.len(), waiting, has_forgotten, ..default() };
+        let waiting = std::mem::take(&mut self.edits.waiting);
+        self.edits = PendingEdits { tried_count: waiting.len(), waiting, ..default() };
     }
 
     fn undo_reveals(&mut self, name: &str, size: UVec2) {
@@ -231,7 +234,7 @@ impl Explored {
         else {
             return false;
         };
-        self.edits.has_forgotten |= !edit.reveals;
+
         if edit.area == Area::All {
             self.edit_whole_world(edit, team, scope.space, spaces);
             return true;

@@ -1,11 +1,14 @@
-use std::{collections::BTreeSet, fmt, ops::Deref, sync::Arc};
+use std::{borrow::Cow, collections::BTreeSet, fmt, ops::Deref, sync::Arc};
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{atlas::Atlas, edits::PendingEdits, record::SpaceRecord, windows::Windows};
 use crate::{
     grid::{BitGrid, Bounds},
-    knowledge::{Area, ExploredMut, FogScope, Home, KnownCells, Place, SizeMismatch, TeamExplored},
+    knowledge::{
+        Area, ExploredMut, FogScope, Home, KnownCells, Place, SizeMismatch, TeamExplored,
+        VisibleTiles,
+    },
     sight::Team,
     space::{Footprint, Map, Space, SpaceId, SpaceKey, Spaces},
 };
@@ -69,7 +72,7 @@ impl Explored {
         }
     }
 
-    /// PendingEdits what one team has explored on one map.
+    /// Edits what one team has explored on one map.
     pub fn of_mut<'a>(&'a mut self, scope: impl Into<FogScope<'a>>) -> ExploredMut<'a> {
         self.windows.close_all();
         ExploredMut::new(self, scope.into())
@@ -88,7 +91,7 @@ impl Explored {
     /// Forgets everything, on every map and for every team, as for a new game.
     ///
     /// The next sight update also ends every memory in [`LastSeen`](crate::LastSeen), and every last
-    /// known position. Those that you add after this call stay.
+    /// known position. Those that you have added since the last update stay.
     pub fn reset(&mut self) {
         let atlas = std::mem::take(&mut self.atlas);
         *self = Self {
@@ -177,6 +180,32 @@ impl Explored {
     pub(crate) fn on_map(&self, map: &Map, team: Team, spaces: &Spaces) -> TeamExplored {
         let (space, footprint) = self.whereabouts(map, spaces);
         self.window(&Place { space: space.clone(), footprint }, team)
+    }
+
+    /// What a team knows of a space that is present, also if this was loaded since the last update.
+    #[cfg(feature = "render")]
+    pub(crate) fn cells_in(
+        &self,
+        space: SpaceId,
+        team: Team,
+        spaces: &Spaces,
+    ) -> Option<Cow<'_, KnownCells>> {
+        if let Some(map) = spaces[space].only_map().map(|map| &spaces[map])
+            && let Some(home) = self.home_of(&map.name, map.footprint.size)
+            && home.place != Place::of(map, spaces)
+        {
+            let (_, tiles) = self.tiles_on(&home.place).find(|&(owner, _)| owner == team)?;
+            let mut cells = KnownCells::new(Some(map.footprint.cells()));
+            cells.add_tiles(map.footprint, &tiles);
+            return Some(Cow::Owned(cells));
+        }
+        self.cells_of(&spaces[space].key, team).map(Cow::Borrowed)
+    }
+
+    /// Whether this is the value that the last update left, whose records all lie where their maps do.
+    #[cfg(feature = "render")]
+    pub(crate) fn is_in_step_with(&self, visible: &VisibleTiles) -> bool {
+        self.stamp == visible.stamp
     }
 
     /// Whether a team has explored a cell of a space that is present.

@@ -260,7 +260,7 @@ impl Explored {
         if has_same_cells {
             return;
         }
-        let relocation = Relocation { from: from.clone(), to: to.clone() };
+        let mut relocation = Relocation { from: from.clone(), to: to.clone() };
         let tiles: Vec<_> = self.tiles_on(from).collect();
         let textures = self.clear(&relocation);
 
@@ -269,8 +269,11 @@ impl Explored {
         for (team, tiles) in tiles {
             record.team_mut(team).cells_mut().add_tiles(to.footprint, &tiles);
         }
-        // To learn the shape of a loaded map moves nothing on the ground.
-        if !home.is_loaded || from.space != to.space {
+        // The other memories always had the cells of a loaded map's real shape.
+        if home.is_loaded && !from.space.is_world() {
+            relocation.from.footprint.shape = to.footprint.shape;
+        }
+        if relocation.from != relocation.to {
             moves.push(relocation);
         }
     }

@@ -9,6 +9,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::by_team::ByTeam;
 use crate::{
+    cache,
     grid::{Bounds, Grid, SparseSet},
     knowledge::{TextureKey, TextureMemory},
     sight::{Team, TeamMask},
@@ -59,8 +60,12 @@ pub(crate) struct KnownCells {
 
 impl KnownCells {
     pub fn new(extent: Option<Bounds>) -> Self {
-        let empty = SparseSet::new(extent);
-        Self { explored: empty.clone(), walls: empty.clone(), unsurveyed: empty }
+        // Few cells are unsurveyed, and not for long, so those are packed also on a map.
+        Self {
+            explored: SparseSet::new(extent),
+            walls: SparseSet::new(extent),
+            unsurveyed: SparseSet::new(None),
+        }
     }
 
     /// Adds some cells of a block, given as words in the order of the fields. It replaces what was known of the same cells.
@@ -94,6 +99,8 @@ pub(crate) struct TeamRecord {
     revealed_count: usize,
     /// Each block that was edited since, with what that revealed. It counts for the next update.
     edited: Vec<(IVec2, u64)>,
+    /// The explored cells that were forgotten since.
+    pub forgotten: SparseSet,
 }
 
 impl From<KnownCells> for TeamRecord {
@@ -104,6 +111,7 @@ impl From<KnownCells> for TeamRecord {
             newly: Vec::new(),
             revealed_count: 0,
             edited: Vec::new(),
+            forgotten: SparseSet::default(),
         }
     }
 }
@@ -155,15 +163,34 @@ impl TeamRecord {
         found.is_ok_and(|index| revealed[index].1 & crate::grid::bit_of(cell) != 0)
     }
 
-    /// Adds some cells of a block that are in sight, with the block's `walls`. Says whether that was news.
-    pub(super) fn see(&mut self, block: IVec2, seen: u64, walls: u64) -> bool {
+    /// Adds some cells that are in sight, by block, with their walls. Says whether any of that was news.
+    pub(super) fn see(&mut self, blocks: &[(IVec2, u64)], walls_in: impl Fn(IVec2) -> u64) -> bool {
+        const BATCH: usize = 32;
+        let mut newly = std::mem::take(&mut self.newly);
         let cells = self.cells_mut();
-        let new = cells.explored.insert(block, seen);
-        let changed_walls = cells.walls.write(block, seen, walls);
-        if new != 0 {
-            self.newly.push((block, new));
+        let mut has_news = false;
+        for batch in blocks.chunks(BATCH) {
+            // In passes of their own, these scattered loads overlap.
+            let mut walls = [0; BATCH];
+            for (walls, &(block, seen)) in walls.iter_mut().zip(batch) {
+                *walls = walls_in(block) & seen;
+            }
+            cache::warm_up(batch.iter().map(|&(block, _)| cells.explored.word(block)));
+
+            for (walls, &(block, seen)) in walls.into_iter().zip(batch) {
+                let new = cells.explored.insert(block, seen);
+                if new != 0 {
+                    newly.push((block, new));
+                    has_news = true;
+                }
+                // A cell that was never explored has no remembered wall to clear.
+                if new != seen || walls != 0 {
+                    has_news |= cells.walls.write(block, seen, walls) != 0;
+                }
+            }
         }
-        new | changed_walls != 0
+        self.newly = newly;
+        has_news
     }
 
     /// Reveals or forgets some cells of a block.
@@ -176,7 +203,8 @@ impl TeamRecord {
         }
         let revealed = if reveals { changed } else { 0 };
         cells.unsurveyed.insert(block, revealed);
-        // PendingEdits with no update between them must not pile up.
+        self.forgotten.insert(block, changed & !revealed);
+        // Edits with no update between them must not pile up.
         if self.edited.len() == self.edited.capacity() {
             self.merge_edits();
             self.edited.reserve(self.edited.len());

@@ -15,6 +15,8 @@ use crate::{
 pub(crate) struct Seen {
     pages: Grid<Page>,
     is_dirty: bool,
+    /// All of it is redone in this update, so no view has marked the pages that it needs.
+    is_all_dirty: bool,
     /// During an update, the slots of the observers whose views may lie on the dirty blocks.
     pub(super) sources: Vec<u32>,
 }
@@ -38,6 +40,12 @@ impl Page {
         Self { before: blank(), settled: blank(), now, dirty: DirtyBlocks::new(cells) }
     }
 
+    fn all_dirty(cells: Bounds) -> Self {
+        let mut page = Self::new(cells);
+        page.dirty.mark_all();
+        page
+    }
+
     /// Moves the dirty blocks to `before`, and leaves them empty.
     fn empty_dirty_blocks(&mut self) {
         if self.dirty.is_everywhere() {
@@ -55,7 +63,7 @@ impl Page {
 impl Seen {
     pub(super) fn new(space: &Space) -> Self {
         let extent = space.only_map().map(|_| space.layout.cells());
-        Self { pages: Grid::new(extent), is_dirty: false, sources: Vec::new() }
+        Self { pages: Grid::new(extent), is_dirty: false, is_all_dirty: false, sources: Vec::new() }
     }
 
     /// The same tiles in a space that has taken the place of this one's, all to be redone.
@@ -63,6 +71,7 @@ impl Seen {
         if to.is_world() {
             let mut copy = self.clone();
             copy.mark_all();
+            copy.unsettle_all();
             return copy;
         }
         let [from_map, to_map] =
@@ -124,6 +133,7 @@ impl Seen {
     }
 
     pub(super) fn begin_update(&mut self) {
+        self.is_all_dirty = false;
         if std::mem::take(&mut self.is_dirty) {
             let is_endless = self.pages.extent().is_none();
             self.pages.retain(|page| {
@@ -141,13 +151,25 @@ impl Seen {
         self.pages.cover(cells, Page::new, |page| page.dirty.mark(cells));
     }
 
-    /// Has everything redone, and learnt anew.
+    /// Has everything redone.
     pub(super) fn mark_all(&mut self) {
         self.is_dirty = true;
+        self.is_all_dirty = true;
         for (_, page) in self.pages.pages_mut() {
             page.dirty.mark_all();
+        }
+    }
+
+    /// Has all that is in sight learnt anew.
+    pub(super) fn unsettle_all(&mut self) {
+        for (_, page) in self.pages.pages_mut() {
             page.settled.fill(0);
         }
+    }
+
+    /// How many blocks its pages have.
+    pub(super) fn block_count(&self) -> usize {
+        self.pages.pages().map(|(_, page)| page.before.len()).sum()
     }
 
     /// Has some cells learnt anew, now if they are in sight and else when they are next seen.
@@ -169,6 +191,9 @@ impl Seen {
         for (_, page) in self.pages.pages_mut() {
             page.empty_dirty_blocks();
         }
+        if let Some(extent) = self.pages.extent() {
+            self.pages.at_or_make(extent.min, Page::all_dirty);
+        }
         let sources = std::mem::take(&mut self.sources);
         for batch in sources.chunks(ObserverState::BATCH) {
             let states = batch.iter().map(|&slot| &observers[slot as usize]);
@@ -185,13 +210,24 @@ impl Seen {
         self.sources.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, view: &BitGrid) {
         let cells = view.bounds();
-        if self.pages.pages_needed(cells) > 1 {
-            self.pages.for_each_under_mut(cells, |_, page| page.now.union_with(view));
-        } else if let Some(page) = self.pages.at_mut(cells.min) {
+        if self.pages.pages_needed(cells) == 1
+            && let Some(page) = self.pages.at_mut(cells.min)
+        {
             page.now.stamp(view);
+        } else {
+            self.add_across_pages(view);
+        }
+    }
+
+    #[inline(never)]
+    fn add_across_pages(&mut self, view: &BitGrid) {
+        if self.is_all_dirty {
+            self.pages.cover(view.bounds(), Page::all_dirty, |page| page.now.union_with(view));
+        } else {
+            self.pages.for_each_under_mut(view.bounds(), |_, page| page.now.union_with(view));
         }
     }
 
@@ -214,8 +250,8 @@ impl Seen {
         })
     }
 
-    /// Visits each redone block that may have news for the team's record, with the cells in sight there.
-    pub(super) fn settle(&mut self, mut learn: impl FnMut(IVec2, u64)) {
+    /// Lists the cells in sight that may be news to the team's record, by block.
+    pub(super) fn settle(&mut self, news: &mut Vec<(IVec2, u64)>) {
         for (_, Page { now, settled, dirty, .. }) in self.pages.pages_mut() {
             for run in dirty.runs() {
                 let seen = now.words()[run.clone()].chunks(8);
@@ -226,14 +262,14 @@ impl Seen {
                     if seen
                         .iter()
                         .zip(&*settled)
-                        .fold(0, |news, (seen, settled)| news | seen & !settled)
+                        .fold(0, |unsettled, (seen, settled)| unsettled | seen & !settled)
                         == 0
                     {
                         continue;
                     }
                     for (index, (&seen, settled)) in (first..).zip(seen.iter().zip(settled)) {
                         if seen & !*settled != 0 {
-                            learn(now.block_at(index), seen);
+                            news.push((now.block_at(index), seen & !*settled));
                             *settled |= seen;
                         }
                     }

@@ -7,21 +7,25 @@ use std::sync::{
 };
 
 use bevy::{ecs::system::SystemParam, prelude::*};
+use smallvec::SmallVec;
 
 use super::{Relocation, seen::Seen, visible::Store};
 use crate::{
     clock::Clock,
-    grid::Bounds,
+    grid::{Bounds, SparseSet},
     knowledge::{Explored, VisibleTiles},
     obstacles::Obstacles,
     placement::Roster,
-    sight::{ObserverIndex, ObserverState, SightChanges, Team, Teams},
+    sight::{ObserverIndex, ObserverState, SightChanges, Team, TeamMask, Teams},
     space::{PerSpace, SpaceId, SpaceKey, Spaces},
     threads::Threads,
 };
 
 /// About how many nanoseconds it takes to lay one view.
 const WORK_PER_VIEW: usize = 30;
+
+/// With fewer changed views than this, their marks always cost little.
+const MANY_VIEWS: usize = 24;
 
 /// What happened to the fog in this update, for the other memories and for drawing.
 #[derive(Resource, Default)]
@@ -30,8 +34,8 @@ pub(crate) struct FogChanges {
     pub was_reset: bool,
     /// It has reset it or put another value in its place.
     pub was_replaced: bool,
-    /// Some ground may be unexplored again.
-    pub may_have_shrunk: bool,
+    /// The explored cells that the game has made a team forget.
+    pub forgotten: Vec<(SpaceKey, Team, SparseSet)>,
     /// Everything was worked out afresh, also for the teams that see nothing.
     pub was_redone: bool,
     pub relocations: Vec<Relocation>,
@@ -57,6 +61,7 @@ pub(crate) struct Views<'w, 's> {
     index: ResMut<'w, ObserverIndex>,
     threads: Res<'w, Threads>,
     near: Local<'s, Vec<u32>>,
+    news: Local<'s, Vec<(IVec2, u64)>>,
 }
 
 pub(crate) fn update_fog(
@@ -93,6 +98,7 @@ pub(crate) fn update_fog(
     begin_update(store, spaces);
 
     fog.relocations.clear();
+    fog.forgotten.clear();
     if fog.was_replaced || spaces.have_maps_changed() {
         let is_replaced = fog.was_replaced;
         explored.follow_maps(spaces, is_replaced, &mut fog.relocations);
@@ -102,7 +108,11 @@ pub(crate) fn update_fog(
         has_grown |= views.take_in_edits(explored, store, &mut fog);
     }
 
-    views.mark_dirty(store, fog.was_redone);
+    if fog.was_redone || views.is_busy(store) {
+        views.mark_all(store, fog.was_redone);
+    } else {
+        views.mark_changes(store);
+    }
     views.redraw(store);
     let spaces = &*views.spaces;
     let has_moved = spaces
@@ -112,13 +122,14 @@ pub(crate) fn update_fog(
         has_grown |= views.explore(explored, store, &mut fog.grown);
     }
 
+    let spaces = &*views.spaces;
     let has_new_meaning = !spaces.added_maps.is_empty()
         || !spaces.removed_maps.is_empty()
         || views.teams.has_local_changed;
     if has_moved || has_new_meaning {
         visible_tiles.set_changed();
     }
-    if has_grown || has_new_meaning {
+    if has_grown || has_new_meaning || fog.was_replaced {
         explored_tiles.set_changed();
     }
 }
@@ -156,13 +167,12 @@ impl Views<'_, '_> {
         let has_edits = explored.edits.has_new || is_replaced;
         let may_survey = has_edits || self.spaces.have_maps_changed();
         let had_waiting = !explored.waiting_edits().is_empty();
-        fog.may_have_shrunk = fog.was_replaced || std::mem::take(&mut explored.edits.has_forgotten);
+
         if may_survey {
             explored.finish_edits(&self.spaces, is_replaced);
-            fog.may_have_shrunk |= std::mem::take(&mut explored.edits.has_forgotten);
         }
 
-        let mut stale = std::mem::take(&mut fog.grown);
+        let mut stale = SmallVec::<[SpaceKey; 8]>::from_iter(fog.grown.drain(..));
         if has_edits || may_survey && had_waiting {
             stale.extend(explored.records.keys().cloned());
             stale.sort_unstable();
@@ -182,7 +192,11 @@ impl Views<'_, '_> {
                         has_changed = true;
                     }
                 }
-                Arc::make_mut(known).begin_update();
+                let known = Arc::make_mut(known);
+                if !known.forgotten.is_empty() {
+                    fog.forgotten.push((key.clone(), team, known.forgotten.take()));
+                }
+                known.begin_update();
                 if known.has_news() && fog.grown.last() != Some(key) {
                     fog.grown.push(key.clone());
                 }
@@ -232,24 +246,51 @@ impl Views<'_, '_> {
         has_learnt
     }
 
-    fn mark_dirty(&self, store: &mut Store, is_everywhere: bool) {
-        let observers = self.observers.members();
+    /// Whether so many views have changed that to mark them would cost more than to redo everything.
+    fn is_busy(&self, store: &Store) -> bool {
+        let changed_count = self.changes.refreshed_observers.len();
+        let all_seen = || self.spaces.iter().flat_map(|(id, _)| store[id].iter());
+        changed_count >= MANY_VIEWS
+            && changed_count * 8 > self.observers.members().len()
+            && changed_count * 32 > all_seen().map(|(_, seen)| seen.block_count()).sum()
+    }
+
+    fn unsettle_changed_walls(&self, store: &mut Store) {
         for (id, _) in self.spaces.iter() {
-            let changed_walls = self.obstacles[id].changed_walls();
             for (_, seen) in store[id].iter_mut() {
-                if is_everywhere {
-                    seen.mark_all();
-                } else {
-                    changed_walls.areas().for_each(|cells| seen.unsettle(cells));
+                self.obstacles[id].changed_walls().areas().for_each(|cells| seen.unsettle(cells));
+            }
+        }
+    }
+
+    /// Has all fog redone from every view. With `is_relearnt`, the records are told all of it again.
+    fn mark_all(&mut self, store: &mut Store, is_relearnt: bool) {
+        self.near.clear();
+        self.near.extend(0..self.observers.members().len() as u32);
+        self.unsettle_changed_walls(store);
+        let mut teams_by_space =
+            SmallVec::<[TeamMask; 8]>::from_elem(default(), self.spaces.id_limit());
+        for &slot in self.near.iter() {
+            let (id, team) = self.index.space_and_team(slot);
+            teams_by_space[id.index()].0 |= self.teams.alliances.side_of(team).0;
+        }
+        for (id, space) in self.spaces.iter() {
+            for team in teams_by_space[id.index()].iter() {
+                store[id].get_or_make(team, || Seen::new(space));
+            }
+            for (_, seen) in store[id].iter_mut() {
+                seen.mark_all();
+                if is_relearnt {
+                    seen.unsettle_all();
                 }
             }
         }
-        if is_everywhere {
-            for observer in observers {
-                self.mark_view(store, observer.view_area());
-            }
-            return;
-        }
+    }
+
+    /// Has the fog redone where a view or a wall has changed.
+    fn mark_changes(&mut self, store: &mut Store) {
+        let observers = self.observers.members();
+        self.unsettle_changed_walls(store);
         for &area in &self.changes.vacated_views {
             self.mark_view(store, area);
         }
@@ -260,6 +301,13 @@ impl Views<'_, '_> {
                 self.mark_view(store, observer.view_area());
             }
         }
+        if self.is_any_dirty(store) {
+            self.find_near(store);
+        }
+    }
+
+    fn is_any_dirty(&self, store: &Store) -> bool {
+        self.spaces.iter().any(|(id, _)| store[id].iter().any(|(_, seen)| seen.is_dirty()))
     }
 
     #[inline]
@@ -314,10 +362,9 @@ impl Views<'_, '_> {
     }
 
     fn redraw(&mut self, store: &mut Store) {
-        if !self.spaces.iter().any(|(id, _)| store[id].iter().any(|(_, seen)| seen.is_dirty())) {
+        if !self.is_any_dirty(store) {
             return;
         }
-        self.find_near(store);
         for &slot in self.near.iter() {
             let (id, team) = self.index.space_and_team(slot);
             for ally in self.teams.alliances.side_of(team).iter() {
@@ -340,7 +387,7 @@ impl Views<'_, '_> {
 
     /// Adds what is in sight to what is explored, and says whether any of it was news.
     fn explore(
-        &self,
+        &mut self,
         explored: &mut Explored,
         store: &mut Store,
         grown: &mut Vec<SpaceKey>,
@@ -350,23 +397,20 @@ impl Views<'_, '_> {
             let obstacles = &self.obstacles[id];
             let mut has_news_here = false;
             for (team, seen) in store[id].iter_mut().filter(|(_, seen)| seen.is_dirty()) {
+                self.news.clear();
+                seen.settle(&mut self.news);
                 // A record that a snapshot shares is copied when it is borrowed, so that waits for a need.
-                let mut unborrowed = Some(&mut *explored);
-                let mut known = None;
-                seen.settle(|block, cells| {
-                    if let Some(explored) = unborrowed.take() {
-                        known = Some(explored.record_of(space).team_mut(team));
-                    }
-                    if let Some(known) = &mut known {
-                        has_news_here |= known.see(block, cells, obstacles.walls_in(block));
-                    }
-                });
+                if !self.news.is_empty() {
+                    let known = explored.record_of(space).team_mut(team);
+                    has_news_here |= known.see(&self.news, |block| obstacles.walls_in(block));
+                }
             }
             if has_news_here && !grown.contains(&space.key) {
                 grown.push(space.key.clone());
             }
             has_news |= has_news_here;
         }
+        self.news.shrink_to(1 << 14);
         has_news
     }
 }

@@ -3,9 +3,10 @@ use std::{sync::Arc, time::Duration};
 use bevy::{math::Affine3A, prelude::*};
 
 use crate::{
+    grid::SparseSet,
     knowledge::{Explored, Look, Remembered, Sighting, fog::Relocation},
     sight::{SightKey, TargetState, Team, TeamMask},
-    space::{SpaceId, SpaceKey, Spaces, Spot},
+    space::{GridShape, SpaceId, SpaceKey, Spaces, Spot},
 };
 
 /// A memory, or a glimpse that may become one. A game reads it as a [`Sighting`].
@@ -102,13 +103,38 @@ impl Memory {
         }
     }
 
-    /// Whether it lies on a map or in a world, on ground that the team has not explored.
-    pub(super) fn is_on_unexplored_ground(&self, team: Team, explored: &Explored) -> bool {
-        let Some(size) = self.space.size() else {
-            let cells = explored.cells_of(&self.space, team);
-            return !cells.is_some_and(|cells| cells.explored.contains(self.body.position.cell));
-        };
-        self.tile.is_some_and(|tile| !explored.contains_tile(self.space.name(), size, team, tile))
+    /// Whether any cell that its target stood on passes a test.
+    fn stood_on_any(&self, shape: GridShape, test: impl Fn(IVec2) -> bool) -> bool {
+        test(self.body.position.cell) || self.body.covered.cells(shape).any(test)
+    }
+
+    /// Whether it lies on some of the cells that were forgotten in its space.
+    pub fn is_among(&self, forgotten: &SparseSet, spaces: &Spaces) -> bool {
+        self.stood_on_any(self.shape(spaces), |cell| forgotten.contains(cell))
+    }
+
+    /// Whether it lies on a map or in a world, and the team has explored none of its cells.
+    pub(super) fn is_on_unexplored_ground(
+        &self,
+        team: Team,
+        explored: &Explored,
+        spaces: &Spaces,
+    ) -> bool {
+        let known = explored.cells_of(&self.space, team);
+        match self.space.size() {
+            // The loaded fog of an absent map is in tiles until that map comes.
+            Some(size) if spaces.find(&self.space).is_none() => self
+                .tile
+                .is_some_and(|tile| !explored.contains_tile(self.space.name(), size, team, tile)),
+            Some(_) if self.tile.is_none() => false,
+            _ => !known.is_some_and(|known| {
+                self.stood_on_any(self.shape(spaces), |cell| known.explored.contains(cell))
+            }),
+        }
+    }
+
+    fn shape(&self, spaces: &Spaces) -> GridShape {
+        spaces.find(&self.space).map(|id| spaces[id].layout.shape()).unwrap_or_default()
     }
 
     /// When it ends at the latest, by the simulation's clock.

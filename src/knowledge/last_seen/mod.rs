@@ -3,6 +3,8 @@
 //! Every update takes a *glimpse* of each remembered target that is in sight. When a team loses the
 //! target, the last glimpse becomes its memory. So a memory holds only what the team really saw.
 
+mod describe;
+mod judge;
 #[cfg(feature = "render")]
 mod look;
 mod memory;
@@ -23,11 +25,11 @@ use crate::{
 pub use look::Ghost;
 pub use resource::{LastSeen, Remembered, Sighting};
 
+pub(crate) use describe::describe_restored_glimpses;
 #[cfg(feature = "render")]
 pub(crate) use look::Look;
 pub(crate) use memory::Memory;
 pub(crate) use store::MemoryId;
-pub(crate) use update::describe_restored_glimpses;
 pub(super) use update::update_memories;
 
 pub(super) fn plugin(app: &mut App) {

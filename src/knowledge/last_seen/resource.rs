@@ -27,7 +27,7 @@ use crate::{
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target)]
-#[component(on_remove = super::update::describe_before_despawn)]
+#[component(on_remove = super::describe::describe_before_despawn)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Remembered {

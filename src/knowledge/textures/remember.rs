@@ -94,6 +94,7 @@ impl Links {
         tile: Entity,
         space: &SpaceKey,
         first: TextureKey,
+        texture: u32,
         explored: &mut Explored,
     ) -> TextureKey {
         if let Some((known_space, known)) = self.by_tile.get(&tile)
@@ -103,7 +104,15 @@ impl Links {
             return *known;
         }
         self.release(tile, explored);
-        let mut key = first;
+        // Twins come in any order, so each takes the memory that has its texture if there is one.
+        let remembered = (0..u8::MAX).map_while(|twin| {
+            let key = TextureKey { twin, ..first };
+            Some((key, explored.record(space)?.textures.get(&key)?.actual))
+        });
+        let mut alike = remembered.filter(|&(key, actual)| {
+            actual == texture && !self.taken.contains(&(space.clone(), key))
+        });
+        let mut key = alike.next().map_or(first, |(key, _)| key);
         while !self.taken.insert((space.clone(), key)) && key.twin < u8::MAX {
             key.twin += 1;
         }
@@ -156,16 +165,18 @@ impl Scene<'_, '_> {
             old.cloned().unwrap_or(TextureMemory { actual: state.actual, outdated: Vec::new() });
         if self.clock.is_restoring() {
             // A game that saves `TileTextureIndex` has put back the remembered texture.
-            if memory.outdated.is_empty() {
-                memory.actual = state.actual;
+            if memory.outdated.is_empty() && memory.actual != state.actual {
+                memory.change_to(state.actual);
             }
             state.actual = memory.actual;
             return memory;
         }
 
         if old.is_none() {
-            // The tile itself does not say whose memory it shows.
-            memory.tell(TeamMask::ALL, state.known);
+            if !self.fog.was_reset {
+                // The tile itself does not say whose memory it shows.
+                memory.tell(TeamMask::ALL, state.known);
+            }
             return memory;
         }
         if memory.actual != state.actual {
@@ -196,7 +207,7 @@ impl Scene<'_, '_> {
         };
         let space = &self.spaces[place.space];
         let first = place.first_key(tile.tilemap, &self.hierarchy);
-        let key = links.link(entity, &space.key, first, explored);
+        let key = links.link(entity, &space.key, first, state.actual, explored);
 
         let old = explored.record(&space.key).and_then(|record| record.textures.get(&key));
         let before = (state.actual, state.known);
@@ -219,7 +230,10 @@ impl Scene<'_, '_> {
 
 /// Runs in every sight update, so that no team's glance is missed.
 fn remember_textures(
-    mut queries: ParamSet<(EditedTextures, Query<Tile>)>,
+    mut queries: ParamSet<(
+        EditedTextures<(TileTextureIndex, LastSeenTexture, TilePos, TilemapId)>,
+        Query<Tile>,
+    )>,
     all: Query<(Entity, &TilemapId), With<LastSeenTexture>>,
     scene: Scene,
     mut explored: ResMut<Explored>,

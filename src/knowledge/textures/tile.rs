@@ -95,13 +95,9 @@ impl TileTexture {
     }
 }
 
-/// The tiles whose texture or place changed.
-pub(crate) type EditedTextures<'w, 's> = Edits<
-    'w,
-    's,
-    (TileTextureIndex, LastSeenTexture, TileTexture, TilePos, TilemapId),
-    (With<LastSeenTexture>, With<TileTexture>, EvenDisabled),
->;
+/// The tiles on which any of some components changed.
+pub(crate) type EditedTextures<'w, 's, Components> =
+    Edits<'w, 's, Components, (With<LastSeenTexture>, With<TileTexture>, EvenDisabled)>;
 
 /// Gives a tile its actual texture back when it is no longer to show the remembered one.
 fn restore_texture(mut world: DeferredWorld, context: HookContext) {

@@ -42,6 +42,8 @@ struct Reader {
     records: BTreeMap<(SpaceKey, Team), LoadedRecord>,
     /// Before version 4, walls were saved only where something drew them.
     has_all_walls: bool,
+    /// The checksum is right. If not, the save is only read for a more telling error.
+    is_intact: bool,
 }
 
 pub(super) fn read(saved: Fields) -> Result<Explored, LoadError> {
@@ -58,7 +60,7 @@ pub(super) fn read(saved: Fields) -> Result<Explored, LoadError> {
         if has_additions { saved.additions.ok_or(LoadError::NoMaps)? } else { default() };
 
     check_outline(&maps)?;
-    let mut reader = Reader { has_all_walls: has_additions, ..default() };
+    let mut reader = Reader { has_all_walls: has_additions, is_intact, ..default() };
     reader.add_maps(maps)?;
     reader.add_details(details.maps)?;
     reader.add_unsurveyed_tiles(additions.unsurveyed_maps)?;
@@ -214,9 +216,18 @@ impl Reader {
             if !team.is_valid() || self.records.contains_key(&(world.clone(), team)) {
                 return Err(LoadError::BadTeam { map: name, team });
             }
+            let is_intact = self.is_intact;
             let ground = &mut self.record(world, team).unnamed_ground;
-            unpack_pages(&pages, |block, [cells, walls]| ground.add(block, [cells, walls, 0]))
-                .map_err(|cause| LoadError::DamagedTiles { map: name, team, cause })?;
+            let add = |block, [cells, walls]: [u64; 2]| {
+                if is_intact {
+                    ground.add(block, [cells, walls, 0]);
+                }
+            };
+            unpack_pages(&pages, add).map_err(|cause| LoadError::DamagedTiles {
+                map: name,
+                team,
+                cause,
+            })?;
         }
         for SavedWorld { name, team, pages } in unsurveyed {
             let team = Team(team);

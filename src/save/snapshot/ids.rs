@@ -119,6 +119,17 @@ impl Saved {
 
     /// One who died unseen keeps its id only in a world that can never give that id out again.
     pub fn keep_despawned_apart(&mut self, world: &mut World) {
+        // One whose key nothing has now counts as despawned, or its id would be taken by the next save.
+        let mut unfound = EntityHashSet::new();
+        self.for_each_id(|&mut Id(entity)| {
+            if entity.generation().to_bits() == KEYED {
+                unfound.insert(entity);
+            }
+        });
+        self.despawned.extend(unfound.into_iter().map(Id));
+        self.despawned.sort_unstable();
+        self.despawned.dedup();
+
         let can_be_given_out = |&Id(entity): &Id| {
             let latest = world.entities().resolve_from_index(entity.index());
             entity.generation().to_bits() == KEYED

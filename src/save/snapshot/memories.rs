@@ -181,23 +181,35 @@ impl SavedSighting {
     }
 }
 
-pub(super) fn capture(saved: &mut Saved, last_seen: &LastSeen) {
+/// Whether the next update will end a memory, because of a reset or a forgotten area that a file does not list.
+fn is_about_to_end(
+    team: Option<TeamNumber>,
+    memory: &Memory,
+    explored: &Explored,
+    spaces: &Spaces,
+) -> bool {
+    let known = team.and_then(|team| explored.record(&memory.space)?.teams.get(team.0));
+    explored.is_reset_pending()
+        || known.is_some_and(|known| memory.is_among(&known.forgotten, spaces))
+}
+
+pub(super) fn capture(saved: &mut Saved, last_seen: &LastSeen, spaces: &Spaces) {
     let unplaced: HashSet<_> = last_seen.unplaced.iter().collect();
     let memories =
         last_seen.memories.iter().map(|((team, _), memory)| (Some(TeamNumber(team)), memory));
     for (team, memory) in memories.chain(last_seen.glimpses.values().map(|glimpse| (None, glimpse)))
     {
         let sighting = SavedSighting::new(memory);
+        let is_unplaced = team.is_some_and(|team| unplaced.contains(&(team.0, memory.target)));
         // A pose can be NaN, and a save with one would not load.
-        if !sighting.is_sound() {
+        if !sighting.is_sound()
+            || !is_unplaced && is_about_to_end(team, memory, &saved.explored, spaces)
+        {
             continue;
         }
         saved.additions.sightings.push(SightingDetails::new(team, memory));
         match team {
-            Some(team) => {
-                let is_unplaced = unplaced.contains(&(team.0, memory.target));
-                saved.memories.push(SavedMemory { team, is_unplaced, sighting });
-            }
+            Some(team) => saved.memories.push(SavedMemory { team, is_unplaced, sighting }),
             None => saved.glimpses.push(sighting),
         }
     }

@@ -82,7 +82,7 @@ impl SightSnapshot {
         saved.clock = clock;
         saved.explored = world.resource::<Explored>().clone();
         observers::capture(&mut saved, world);
-        memories::capture(&mut saved, world.resource());
+        memories::capture(&mut saved, world.resource(), world.resource());
         saved.flares = run(world, flares::capture, ());
         saved.noises = noises::capture(world);
         #[cfg(feature = "render")]

@@ -1,6 +1,6 @@
 //! Who sees whom, and what each observer thinks.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use bevy::{
     ecs::{entity::EntityHashSet, entity_disabling::Disabled},
@@ -156,8 +156,12 @@ pub(super) fn capture(saved: &mut Saved, world: &mut World) {
         world.query_filtered::<(Entity, AnyOf<(&Sees, &Awareness)>), Allow<Disabled>>();
     let unaware = Awareness::default();
     for (entity, (sees, awareness)) in observers.iter(world) {
-        let awareness = awareness.unwrap_or(&unaware);
-        let observer = SavedObserver::new(entity, sees, awareness);
+        let mut awareness = Cow::Borrowed(awareness.unwrap_or(&unaware));
+        if saved.explored.is_reset_pending() {
+            // A file does not say that the next update must drop these.
+            awareness.to_mut().positions.retain(|position| position.spot.is_none());
+        }
+        let observer = SavedObserver::new(entity, sees, &awareness);
         if !observer.sees.is_empty() || observer.has_thoughts() {
             saved.observers.push(observer);
         }

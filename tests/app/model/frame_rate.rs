@@ -123,7 +123,7 @@ fn play(seed: u64, driver: Driver, start: Start, frames: &[u64]) -> Vec<Vec<Stri
         Driver::Game => SightlinePlugin::on_demand(),
         Driver::Plugin => SightlinePlugin::new(FixedPostUpdate),
     };
-    let mut game = Game::with((StatesPlugin, plugin));
+    let mut game = Game::with((plugin, StatesPlugin));
     game.insert_resource(Time::<Fixed>::from_duration(TICK));
     let events = vec![
         game.record(|event: &Spotted| format!("{event:?}")),
