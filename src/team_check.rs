@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::{
     hearing::Hearing,
     schedule::{SightStep, Stage},
-    sight::{Flare, Sense, Target, Team},
+    sight::{Flare, Observer, Sense, Target, Team},
     space::Hierarchy,
     warnings::{Warnings, describe},
 };

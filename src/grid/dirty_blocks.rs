@@ -125,6 +125,18 @@ impl DirtyBlocks {
         self.runs().flatten()
     }
 
+    /// The indices of the marked blocks under some tiles, and perhaps of others.
+    pub fn iter_near(&self, tiles: Bounds) -> impl Iterator<Item = usize> + '_ {
+        // A small chunk must not pay for all the marks of its world.
+        let goes_by_tiles = self.everywhere || tiles.blocks().area() < self.marked.len() as u64;
+        let under =
+            indices(self.blocks, if goes_by_tiles { tiles } else { Bounds::EMPTY }).flatten();
+        let listed = if goes_by_tiles { &[][..] } else { &self.marked[..] };
+        under
+            .filter(|&index| self.everywhere || self.flags[index])
+            .chain(listed.iter().map(|&index| index as usize))
+    }
+
     /// The cells of each marked block, or of all blocks at once if most are marked.
     pub fn areas(&self) -> impl Iterator<Item = Bounds> + '_ {
         let width = self.blocks.size().x;

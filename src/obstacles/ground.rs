@@ -28,6 +28,8 @@ pub(super) struct Ground {
     pub changed: Dirty,
     /// A rectangle around those cells and every obstacle. Beyond it all cells are alike.
     core: Bounds,
+    /// See [`Obstacles::dense_extent`].
+    is_compact: bool,
     /// The bounds of the update before, if they were others.
     old_bounds: Option<Bounds>,
 }
@@ -72,6 +74,13 @@ impl Ground {
 }
 
 impl Obstacles {
+    /// The bounds, unless most of them are far from any loaded ground. What is made anew from the views
+    /// or the targets of a world can then be as dense, and as fast, as on a map.
+    #[inline]
+    pub fn dense_extent(&self) -> Option<Bounds> {
+        (!self.ground.is_world || self.ground.is_compact).then(|| self.bounds())
+    }
+
     /// Drops the cells that are not those of a map that is ready. They must be within the bounds.
     #[inline]
     pub fn keep_loaded(&self, cells: &mut BitGrid) {
@@ -195,6 +204,12 @@ impl Obstacles {
                 .union(self.heights.covered())
                 .union(self.haze.covered())
         };
+        let loaded_area = self
+            .ground
+            .loaded
+            .as_ref()
+            .map_or(0, |loaded| loaded.pages().map(|(cells, _)| cells.area()).sum());
+        self.ground.is_compact = !bounds.is_empty() && bounds.area() <= 3 * loaded_area;
         if bounds != self.bounds() {
             self.ground.old_bounds = Some(self.bounds());
             self.walls.set_bounds(bounds);

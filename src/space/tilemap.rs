@@ -3,9 +3,11 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{changes::Rereads, schedule::{SightStep, Stage}, space::{GridShape, MapGrid}};
-
-
+use crate::{
+    changes::Rereads,
+    schedule::{SightStep, Stage},
+    space::{GridShape, MapGrid},
+};
 
 impl From<TilemapType> for GridShape {
     fn from(kind: TilemapType) -> Self {

@@ -5,11 +5,9 @@
 
 use bevy::prelude::*;
 
-use crate::{
-    grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from},
-    sight::ObserverState,
-    space::{Footprint, Layout, Space},
-};
+use crate::{grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from}, obstacles::Obstacles, sight::ObserverState, space::{Footprint, Layout, Space}};
+
+
 
 #[derive(Clone)]
 pub(crate) struct Seen {
@@ -61,9 +59,24 @@ impl Page {
 }
 
 impl Seen {
-    pub(super) fn new(space: &Space) -> Self {
-        let extent = space.only_map().map(|_| space.layout.cells());
+    /// The cells to store densely in a space, if it is worth it. A map that wraps needs no room for its copies.
+    pub(super) fn extent_of(space: &Space, obstacles: &Obstacles) -> Option<Bounds> {
+        if space.is_world() { obstacles.dense_extent() } else { Some(space.layout.cells()) }
+    }
+
+    pub(super) fn new(extent: Option<Bounds>) -> Self {
         Self { pages: Grid::new(extent), is_dirty: false, is_all_dirty: false, sources: Vec::new() }
+    }
+
+    /// Moves it onto other pages if the extent of its world has changed. All of it is then to be redone.
+    pub(super) fn fit(&mut self, extent: Option<Bounds>) {
+        if self.pages.extent() != extent {
+            let old = std::mem::replace(self, Self::new(extent));
+            for (block, word) in old.pages.pages().flat_map(|(_, page)| page.now.occupied()) {
+                self.pages.at_or_make(block * 8, Page::new).now.add_word(block, word);
+            }
+            self.mark_all();
+        }
     }
 
     /// The same tiles in a space that has taken the place of this one's, all to be redone.
@@ -77,7 +90,7 @@ impl Seen {
         let [from_map, to_map] =
             [from, to].map(|space| Footprint::of_tiles(space.layout.tiles(), space.layout.shape()));
         let tile_word = |block| from_map.tile_word(block, |block| self.word(block));
-        let mut copy = Self::new(to);
+        let mut copy = Self::new(Some(to_map.cells()));
         copy.mark(to_map.cells());
         for (_, page) in copy.pages.pages_mut() {
             page.now =
@@ -117,7 +130,14 @@ impl Seen {
     pub fn for_each_dirty_area(&self, cells: Bounds, mut visit: impl FnMut(Bounds)) {
         if self.is_dirty_in(cells) {
             self.pages.for_each_under(cells, |_, page| {
-                page.dirty.areas().filter(|area| area.overlaps(cells)).for_each(&mut visit);
+                if page.dirty.is_everywhere() {
+                    return visit(page.now.bounds());
+                }
+                let areas = page
+                    .dirty
+                    .iter_near(cells)
+                    .map(|index| Bounds::of_block(page.now.block_at(index)));
+                areas.filter(|area| area.overlaps(cells)).for_each(&mut visit);
             });
         }
     }
@@ -125,8 +145,8 @@ impl Seen {
     /// The redone blocks on the pages under some cells, each with its word now and before.
     pub(super) fn changes_near(&self, cells: Bounds) -> impl Iterator<Item = (IVec2, u64, u64)> {
         let pages = self.pages.pages().filter(move |(covered, _)| covered.overlaps(cells));
-        pages.flat_map(|(_, page)| {
-            page.dirty.iter().map(|index| {
+        pages.flat_map(move |(_, page)| {
+            page.dirty.iter_near(cells).map(|index| {
                 (page.now.block_at(index), page.now.words()[index], page.before[index])
             })
         })
@@ -215,6 +235,7 @@ impl Seen {
         let cells = view.bounds();
         if self.pages.pages_needed(cells) == 1
             && let Some(page) = self.pages.at_mut(cells.min)
+            && page.now.blocks().encloses(view.blocks())
         {
             page.now.stamp(view);
         } else {

@@ -96,6 +96,7 @@ pub(crate) fn update_fog(
 
     let store = visible.store_mut();
     begin_update(store, spaces);
+    views.fit_worlds(store);
 
     fog.relocations.clear();
     fog.forgotten.clear();
@@ -156,6 +157,19 @@ fn begin_update(store: &mut Store, spaces: &Spaces) {
 }
 
 impl Views<'_, '_> {
+    fn blank(&self, id: SpaceId) -> Seen {
+        Seen::new(Seen::extent_of(&self.spaces[id], &self.obstacles[id]))
+    }
+
+    /// Lets the fog of each world follow the ground that is loaded.
+    fn fit_worlds(&self, store: &mut Store) {
+        for (id, space) in self.spaces.iter().filter(|(_, space)| space.is_world()) {
+            for (_, seen) in store[id].iter_mut() {
+                seen.fit(Seen::extent_of(space, &self.obstacles[id]));
+            }
+        }
+    }
+
     /// Starts the news of this update with what the game has revealed. Says whether it edited anything.
     fn take_in_edits(
         &self,
@@ -186,7 +200,7 @@ impl Views<'_, '_> {
                 if let Some(id) = present {
                     for block in known.edited_blocks() {
                         // What is in sight must be explored again, and drawing must learn of the edit.
-                        let seen = store[id].get_or_make(team, || Seen::new(&self.spaces[id]));
+                        let seen = store[id].get_or_make(team, || self.blank(id));
                         seen.mark(Bounds::of_block(block));
                         seen.unsettle(Bounds::of_block(block));
                         has_changed = true;
@@ -221,7 +235,7 @@ impl Views<'_, '_> {
                 continue;
             }
             let cells = Arc::make_mut(known).cells_mut();
-            let seen = store[id].get_or_make(team, || Seen::new(space));
+            let seen = store[id].get_or_make(team, || self.blank(id));
             let unsurveyed = cells.unsurveyed.take();
             for (block, word) in unsurveyed.blocks() {
                 if cells.walls.write(
@@ -274,9 +288,9 @@ impl Views<'_, '_> {
             let (id, team) = self.index.space_and_team(slot);
             teams_by_space[id.index()].0 |= self.teams.alliances.side_of(team).0;
         }
-        for (id, space) in self.spaces.iter() {
+        for (id, _) in self.spaces.iter() {
             for team in teams_by_space[id.index()].iter() {
-                store[id].get_or_make(team, || Seen::new(space));
+                store[id].get_or_make(team, || self.blank(id));
             }
             for (_, seen) in store[id].iter_mut() {
                 seen.mark_all();
@@ -318,7 +332,7 @@ impl Views<'_, '_> {
         }
         let space = &self.spaces[id];
         for ally in self.teams.alliances.side_of(team).iter() {
-            let seen = store[id].get_or_make(ally, || Seen::new(space));
+            let seen = store[id].get_or_make(ally, || self.blank(id));
             if !space.layout.wraps() {
                 seen.mark(cells);
                 continue;

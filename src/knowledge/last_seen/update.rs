@@ -2,10 +2,15 @@
 
 use bevy::prelude::*;
 
-use crate::{clock::Clock, grid::Bounds, knowledge::{Explored, FogChanges, LastSeen, Memory}, placement::Roster, sight::{TargetState, TeamMask}, space::Spaces};
 use super::{describe::Describer, judge::Judge};
-
-
+use crate::{
+    clock::Clock,
+    grid::Bounds,
+    knowledge::{Explored, FogChanges, LastSeen, Memory},
+    placement::Roster,
+    sight::{TargetState, TeamMask},
+    space::Spaces,
+};
 
 impl LastSeen {
     /// Makes a memory for each team that has lost sight of a target. Says whether there was any.

@@ -41,7 +41,7 @@ impl CellIndex {
         targets: &[TargetState],
         mut reject: impl FnMut(u32, &TargetState),
     ) {
-        self.occupancy.clear(&self.occupied_blocks, &environment.spaces);
+        self.occupancy.clear(&self.occupied_blocks, environment);
         self.places.clear();
         self.occupied_blocks.resize(targets.len(), default());
         let mut block_count = 0;

@@ -2,10 +2,11 @@
 
 use bevy::prelude::*;
 
-use crate::{
-    grid::{BitGrid, Bounds, Grid},
-    space::{SpaceId, Spaces},
-};
+use crate::{grid::{BitGrid, Bounds, Grid}, sight::Environment, space::SpaceId};
+
+
+
+
 
 /// A word for each block, with the alignment of an observer's open cells.
 #[derive(Default)]
@@ -46,7 +47,8 @@ pub(super) struct BlockIndex {
 
 impl Occupancy {
     /// Empties the `occupied` blocks, which are all that have targets, and suits it to the spaces.
-    pub fn clear(&mut self, occupied: &[BlockIndex], spaces: &Spaces) {
+    pub fn clear(&mut self, occupied: &[BlockIndex], environment: &Environment) {
+        let spaces = &environment.spaces;
         let mut used_pages = 0;
         let mut is_used = vec![false; if self.pages.len() > 16 { self.pages.len() } else { 0 }];
         for &BlockIndex { page, block } in occupied {
@@ -57,13 +59,13 @@ impl Occupancy {
         }
         // An id may have passed to another space since the last search, and units leave pages behind.
         self.spaces.resize_with(spaces.id_limit(), default);
-        let fits =
-            spaces.iter().all(|(id, space)| self.spaces[id.index()].extent() == space.extent);
+        let extent_of = |id| environment.obstacles(id).dense_extent();
+        let fits = spaces.iter().all(|(id, _)| self.spaces[id.index()].extent() == extent_of(id));
         if !fits || self.pages.len() > 4 * used_pages + 16 {
             self.pages.clear();
             self.spaces.fill_with(default);
-            for (id, space) in spaces.iter() {
-                self.spaces[id.index()] = Grid::new(space.extent);
+            for (id, _) in spaces.iter() {
+                self.spaces[id.index()] = Grid::new(extent_of(id));
             }
         }
     }
