@@ -16,7 +16,6 @@ pub(super) fn plugin(app: &mut App) {
     app.add_systems(SightStep, read_tile_positions.in_set(Stage::Tilemap).ambiguous_with_all());
 }
 
-#[expect(clippy::too_many_arguments)]
 fn read_tile_positions(
     edits: Edits<(TilePos, TilemapId), (With<Placement>, With<TilePos>)>,
     new: Query<Entity, (With<Placement>, With<TilePos>, Without<TilePosition>)>,

@@ -42,6 +42,7 @@ impl Footprint {
 
     /// A rectangle around those of its tiles that are among some cells.
     #[inline]
+    #[cfg(any(feature = "tilemap", feature = "render"))]
     pub fn tiles_among(self, cells: Bounds) -> Bounds {
         self.shape
             .tiles_of(cells.intersect(self.cells()).shifted(-self.offset))

@@ -127,6 +127,7 @@ impl Layout {
     }
 
     /// The laps that may bring some of `cells` onto `area`, which is in cells too.
+    #[cfg(feature = "render")]
     pub fn laps_into(&self, cells: Bounds, area: Bounds) -> impl Iterator<Item = IVec2> + use<> {
         self.laps_onto(cells, self.shape().tiles_of(area))
     }

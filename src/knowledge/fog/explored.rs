@@ -1,14 +1,15 @@
-use std::{borrow::Cow, collections::BTreeSet, fmt, ops::Deref, sync::Arc};
+#[cfg(feature = "render")]
+use std::borrow::Cow;
+use std::{collections::BTreeSet, fmt, ops::Deref, sync::Arc};
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
+#[cfg(feature = "render")]
+use super::VisibleTiles;
 use super::{atlas::Atlas, edits::PendingEdits, record::SpaceRecord, windows::Windows};
 use crate::{
     grid::{BitGrid, Bounds},
-    knowledge::{
-        Area, ExploredMut, FogScope, Home, KnownCells, Place, SizeMismatch, TeamExplored,
-        VisibleTiles,
-    },
+    knowledge::{Area, ExploredMut, FogScope, Home, KnownCells, Place, SizeMismatch, TeamExplored},
     sight::Team,
     space::{Footprint, Map, Space, SpaceId, SpaceKey, Spaces},
 };

@@ -5,9 +5,12 @@
 
 use bevy::prelude::*;
 
-use crate::{grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from}, obstacles::Obstacles, sight::ObserverState, space::{Footprint, Layout, Space}};
-
-
+use crate::{
+    grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from},
+    obstacles::Obstacles,
+    sight::ObserverState,
+    space::{Footprint, Layout, Space},
+};
 
 #[derive(Clone)]
 pub(crate) struct Seen {

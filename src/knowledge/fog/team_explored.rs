@@ -47,7 +47,6 @@ impl TeamExplored {
     }
 
     /// For a block of the map's tiles, those that are explored and those that are remembered as walls.
-
     pub(crate) fn tile_words(&self, block: IVec2) -> [u64; 2] {
         let Some(cells) = self.record.as_ref().map(|record| record.cells()) else { return [0; 2] };
         [&cells.explored, &cells.walls]

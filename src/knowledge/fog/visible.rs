@@ -3,9 +3,11 @@ use std::{fmt, ops::Deref, sync::Arc};
 use bevy::prelude::*;
 
 use super::{atlas::Atlas, by_team::ByTeam, seen::Seen, windows::Windows};
+#[cfg(feature = "tilemap")]
+use crate::sight::TeamMask;
 use crate::{
     knowledge::FogScope,
-    sight::{Team, TeamMask},
+    sight::Team,
     space::{Footprint, PerSpace, SpaceId},
 };
 

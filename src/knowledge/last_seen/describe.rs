@@ -8,11 +8,14 @@ use bevy::{
 };
 
 use super::{memory::flat_transform, store::Memories};
+#[cfg(feature = "render")]
+use crate::changes::Edits;
+#[cfg(feature = "render")]
+use crate::sight::TeamMask;
 use crate::{
-    changes::Edits,
     knowledge::{LastSeen, Memory, MemoryId, Remembered},
     placement::Roster,
-    sight::{Keys, ObserverState, TargetState, TeamMask, Teams},
+    sight::{Keys, ObserverState, TargetState, Teams},
     space::{Hierarchy, Spaces, TilePosition},
 };
 

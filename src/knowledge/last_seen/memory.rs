@@ -2,9 +2,11 @@ use std::{sync::Arc, time::Duration};
 
 use bevy::{math::Affine3A, prelude::*};
 
+#[cfg(feature = "render")]
+use super::Look;
 use crate::{
     grid::SparseSet,
-    knowledge::{Explored, Look, Remembered, Sighting, fog::Relocation},
+    knowledge::{Explored, Remembered, Sighting, fog::Relocation},
     sight::{SightKey, TargetState, Team, TeamMask},
     space::{GridShape, SpaceId, SpaceKey, Spaces, Spot},
 };

@@ -1,6 +1,8 @@
 use bevy::prelude::*;
 
-use crate::sight::{Team, TeamMask};
+#[cfg(feature = "tilemap")]
+use crate::sight::Team;
+use crate::sight::TeamMask;
 
 /// Tells a tile from all others in its space, also from one run of a game to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,11 +2,11 @@
 
 use bevy::prelude::*;
 
-use crate::{grid::{BitGrid, Bounds, Grid}, sight::Environment, space::SpaceId};
-
-
-
-
+use crate::{
+    grid::{BitGrid, Bounds, Grid},
+    sight::Environment,
+    space::SpaceId,
+};
 
 /// A word for each block, with the alignment of an observer's open cells.
 #[derive(Default)]
