@@ -13,7 +13,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NoiseExplanation {
-    /// Whether the hearer would get a [`Heard`].
+    /// Whether the hearer would get a [`Heard`](crate::Heard).
     pub is_heard: bool,
     /// The loudness that is left, or `None` if no path gets there.
     pub loudness: Option<f32>,

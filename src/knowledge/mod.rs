@@ -30,7 +30,7 @@ pub use last_seen::{LastSeen, Remembered, Sighting};
 pub use textures::LastSeenTexture;
 
 pub(crate) use awareness::{KnownPosition, Meter};
-pub(crate) use fog::{Edit, FogChanges, Home, KnownCells, Place, TeamRecord};
+pub(crate) use fog::{Edit, FogChanges, Home, KnownCells, Packed, Place, TeamRecord};
 #[cfg(feature = "render")]
 pub(crate) use last_seen::Look;
 pub(crate) use last_seen::{Memory, MemoryId, describe_restored_glimpses};

@@ -19,7 +19,7 @@ use crate::{
 /// ```
 ///
 /// It works both ways, so those near its edge see out. [`Covers`](crate::Covers) makes it larger. For
-/// a flyer that sees over it, give it [`SightLayers`] and the flyer [`SeesThrough`](crate::SeesThrough).
+/// a flyer that sees over it, give it [`SightLayers`](crate::SightLayers) and the flyer [`SeesThrough`](crate::SeesThrough).
 /// Light, noise and [rays](crate::Sight::cast_ray) pass it.
 ///
 /// ```

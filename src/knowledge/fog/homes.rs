@@ -96,6 +96,23 @@ impl SpaceRecord {
     }
 }
 
+impl TeamRecord {
+    /// The explored tiles of a place, its remembered walls, and its unsurveyed tiles. `None` if none is explored.
+    pub fn tiles_on(&self, Place { space, footprint }: &Place) -> Option<[BitGrid; 3]> {
+        // A world is read once for each of its maps, so it is worth unpacking for good.
+        let cells = if space.is_world() { Cow::Borrowed(self.cells()) } else { self.peek() };
+        let tiles = [&cells.explored, &cells.walls, &cells.unsurveyed].map(|set| {
+            if set.is_empty() {
+                return BitGrid::default();
+            }
+            BitGrid::from_words(footprint.tiles(), |block| {
+                footprint.tile_word(block, |at| set.word(at))
+            })
+        });
+        (!tiles[0].is_empty()).then_some(tiles)
+    }
+}
+
 impl KnownCells {
     /// Adds what [`Explored::tiles_on`] gave, on a footprint of the same size.
     pub fn add_tiles(&mut self, footprint: Footprint, tiles: &[BitGrid; 3]) {
@@ -128,25 +145,10 @@ impl Explored {
         all
     }
 
-    /// For each team that has explored any of a place, in order: its explored tiles, its remembered
-    /// walls, and its unsurveyed tiles.
+    /// [`TeamRecord::tiles_on`] for each team that has explored any of a place, in order.
     pub(crate) fn tiles_on(&self, place: &Place) -> impl Iterator<Item = (Team, [BitGrid; 3])> {
-        let footprint = place.footprint;
         let teams = self.record(&place.space).into_iter().flat_map(|record| record.teams.sorted());
-        teams.filter_map(move |(team, record)| {
-            // A world is read once for each of its maps, so it is worth unpacking for good.
-            let cells =
-                if place.space.is_world() { Cow::Borrowed(record.cells()) } else { record.peek() };
-            let tiles = [&cells.explored, &cells.walls, &cells.unsurveyed].map(|set| {
-                if set.is_empty() {
-                    return BitGrid::default();
-                }
-                BitGrid::from_words(footprint.tiles(), |block| {
-                    footprint.tile_word(block, |at| set.word(at))
-                })
-            });
-            (!tiles[0].is_empty()).then_some((team, tiles))
-        })
+        teams.filter_map(|(team, known)| Some((team, known.tiles_on(place)?)))
     }
 
     /// Whether a named map could lie on a place without covering another.

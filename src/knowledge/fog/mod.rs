@@ -43,7 +43,7 @@ pub use visible::{TeamVisible, VisibleTiles};
 pub(crate) use atlas::Place;
 pub(crate) use edits::Edit;
 pub(crate) use homes::{Home, Relocation};
-pub(crate) use record::{KnownCells, TeamRecord};
+pub(crate) use record::{KnownCells, Packed, TeamRecord};
 pub(crate) use update::{FogChanges, update_fog};
 
 pub(super) fn plugin(app: &mut App) {

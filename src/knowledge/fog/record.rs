@@ -1,6 +1,7 @@
 //! What is remembered of one space.
 
 use std::{
+    any::Any,
     borrow::Cow,
     sync::{Arc, OnceLock},
 };
@@ -83,8 +84,10 @@ impl KnownCells {
     }
 }
 
-/// Unpacks the cells of a record that was loaded.
-pub(crate) type Unpack = Arc<dyn Fn() -> KnownCells + Send + Sync>;
+/// The cells of a record, in the form in which they were loaded.
+pub(crate) trait Packed: Any + Send + Sync {
+    fn unpack(&self) -> KnownCells;
+}
 
 /// What one team knows of one space, and what of that is news.
 #[derive(Clone)]
@@ -92,7 +95,7 @@ pub(crate) struct TeamRecord {
     /// A loaded record stays packed until it is first used, so that a large save takes room only for
     /// the spaces in use.
     cells: OnceLock<KnownCells>,
-    unpack: Option<Unpack>,
+    packed: Option<Arc<dyn Packed>>,
     /// What the last update added, by block.
     newly: Vec<(IVec2, u64)>,
     /// How many of those were revealed and not seen. They come first, in order.
@@ -107,7 +110,7 @@ impl From<KnownCells> for TeamRecord {
     fn from(cells: KnownCells) -> Self {
         Self {
             cells: cells.into(),
-            unpack: None,
+            packed: None,
             newly: Vec::new(),
             revealed_count: 0,
             edited: Vec::new(),
@@ -121,20 +124,24 @@ fn block_order(block: IVec2) -> (i32, i32) {
 }
 
 impl TeamRecord {
-    /// `unpack` must give at least one explored cell.
-    pub fn packed(unpack: Unpack) -> Self {
-        Self { cells: OnceLock::new(), unpack: Some(unpack), ..KnownCells::new(None).into() }
+    /// `packed` must have at least one explored cell.
+    pub fn packed(packed: impl Packed) -> Self {
+        Self {
+            cells: OnceLock::new(),
+            packed: Some(Arc::new(packed)),
+            ..KnownCells::new(None).into()
+        }
     }
 
     #[inline]
     pub fn cells(&self) -> &KnownCells {
-        self.cells.get_or_init(|| self.unpack.as_ref().expect("it is unpacked or packed")())
+        self.cells.get_or_init(|| self.packed.as_ref().expect("it is unpacked or packed").unpack())
     }
 
     /// The same, but a record that is packed stays so.
     pub fn peek(&self) -> Cow<'_, KnownCells> {
-        match (self.cells.get(), &self.unpack) {
-            (None, Some(unpack)) => Cow::Owned(unpack()),
+        match (self.cells.get(), &self.packed) {
+            (None, Some(packed)) => Cow::Owned(packed.unpack()),
             _ => Cow::Borrowed(self.cells()),
         }
     }
@@ -142,12 +149,17 @@ impl TeamRecord {
     #[inline]
     pub fn cells_mut(&mut self) -> &mut KnownCells {
         self.cells();
-        self.unpack = None;
+        self.packed = None;
         self.cells.get_mut().expect("it was just unpacked")
     }
 
+    /// What it was loaded from, if it has not changed since.
+    pub fn as_loaded<P: Packed>(&self) -> Option<&P> {
+        (self.packed.as_deref()? as &dyn Any).downcast_ref()
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.unpack.is_none() && self.cells().explored.is_empty()
+        self.packed.is_none() && self.cells().explored.is_empty()
     }
 
     pub(super) fn newly_explored(&self) -> &[(IVec2, u64)] {

@@ -34,6 +34,10 @@ impl PackedTiles {
         byte_count(size) / BEST_RATIO <= text.len()
     }
 
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
     /// `size` is the one that it was checked with.
     pub fn unpack(&self, size: UVec2) -> BitGrid {
         let mut tiles = BitGrid::new(Bounds::of_size(size));
@@ -99,4 +103,29 @@ fn inflate(text: &str, size: UVec2) -> Result<Vec<u8>, String> {
         return Err(format!("{} bytes where the map needs {length}", bytes.len()));
     }
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_of_the_docs_unpacks_and_packs_again() {
+        let size = uvec2(10, 3);
+        let tiles =
+            PackedTiles::check("eJxjZgACJgAAGgAG".into(), size).unwrap().unwrap().unpack(size);
+        assert!(tiles.iter().eq([ivec2(0, 0), ivec2(1, 0), ivec2(9, 2)]));
+        assert_eq!(inflate(&pack(&tiles, size), size), Ok(vec![3, 0, 0, 0, 0, 2]));
+    }
+
+    #[test]
+    fn a_stream_that_is_cut_anywhere_is_refused() {
+        let packed = BASE64_STANDARD.decode(bytes_to_text(&[7; 24])).unwrap();
+        for length in 0..packed.len() {
+            assert!(
+                inflate(&BASE64_STANDARD.encode(&packed[..length]), uvec2(64, 3)).is_err(),
+                "{length}"
+            );
+        }
+    }
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     geometry::{MAX_COORDINATE, MAX_MAP_SIDE},
     grid::Bounds,
-    knowledge::{Explored, Home, KnownCells, Place, TeamRecord, TextureKey, TextureMemory},
+    knowledge::{Explored, Home, KnownCells, Packed, Place, TeamRecord, TextureKey, TextureMemory},
     sight::Team,
     space::{Footprint, SpaceKey},
 };
@@ -31,7 +31,7 @@ struct LoadedMap {
 }
 
 /// All that a save has for one team in one space.
-struct LoadedRecord {
+pub(super) struct LoadedRecord {
     unnamed_ground: KnownCells,
     maps: Vec<(Footprint, TeamTiles)>,
 }
@@ -272,7 +272,7 @@ impl Reader {
         for ((space, team), record) in self.records {
             let known = match record.maps.is_empty() {
                 true => TeamRecord::from(record.unnamed_ground),
-                false => TeamRecord::packed(Arc::new(move || record.unpack())),
+                false => TeamRecord::packed(record),
             };
             explored.load_record(&space, team, known);
         }
@@ -281,10 +281,24 @@ impl Reader {
 }
 
 impl LoadedRecord {
+    /// The texts of a map's explored tiles, walls and unsurveyed tiles, as they were loaded.
+    pub fn texts_on(&self, footprint: Footprint) -> Option<[Option<String>; 3]> {
+        let (_, tiles) = self.maps.iter().find(|(own, _)| *own == footprint)?;
+        Some(tiles.sets().map(|set| Some(set?.text().to_owned())))
+    }
+}
+
+impl TeamTiles {
+    fn sets(&self) -> [Option<&PackedTiles>; 3] {
+        [Some(&self.explored), self.walls.as_ref(), self.unsurveyed.as_ref()]
+    }
+}
+
+impl Packed for LoadedRecord {
     fn unpack(&self) -> KnownCells {
         let mut cells = self.unnamed_ground.clone();
-        for (footprint, TeamTiles { explored, walls, unsurveyed }) in &self.maps {
-            let sets = [Some(explored), walls.as_ref(), unsurveyed.as_ref()];
+        for (footprint, tiles) in &self.maps {
+            let sets = tiles.sets();
             let tiles =
                 sets.map(|set| set.map(|packed| packed.unpack(footprint.size)).unwrap_or_default());
             cells.add_tiles(*footprint, &tiles);

@@ -10,10 +10,11 @@ use super::{
     },
     packing::pack,
     pages::pack_pages,
+    read::LoadedRecord,
 };
 use crate::{
     grid::SparseSet,
-    knowledge::{Explored, Place},
+    knowledge::{Explored, Place, TeamRecord},
     save::values::TeamList,
     space::SpaceKey,
 };
@@ -53,11 +54,11 @@ impl Writer {
     fn add_map(&mut self, name: &str, place: &Place, explored: &Explored) {
         let footprint = place.footprint;
         let mut lists = [Vec::new(), Vec::new(), Vec::new()];
-        for (team, sets) in explored.tiles_on(place) {
-            for (list, tiles) in lists.iter_mut().zip(&sets) {
-                if !tiles.is_empty() {
-                    list.push(SavedTeam { team: team.0, tiles: pack(tiles, footprint.size) });
-                }
+        for (team, known) in
+            explored.record(&place.space).iter().flat_map(|record| record.teams.sorted())
+        {
+            for (list, text) in lists.iter_mut().zip(texts_on(place, known)) {
+                list.extend(text.map(|tiles| SavedTeam { team: team.0, tiles }));
             }
         }
         let [teams, walls, unsurveyed] = lists;
@@ -100,6 +101,17 @@ impl Writer {
             }
         }
     }
+}
+
+/// A team's explored tiles, walls and unsurveyed tiles on a place. An empty set has no text.
+fn texts_on(place: &Place, known: &TeamRecord) -> [Option<String>; 3] {
+    // A floor that was not visited since it was loaded need not be unpacked.
+    let loaded = known.as_loaded::<LoadedRecord>().filter(|_| !place.space.is_world());
+    if let Some(texts) = loaded.and_then(|loaded| loaded.texts_on(place.footprint)) {
+        return texts;
+    }
+    let sets = known.tiles_on(place).unwrap_or_default();
+    sets.map(|tiles| (!tiles.is_empty()).then(|| pack(&tiles, place.footprint.size)))
 }
 
 /// `None` if no team knows anything of the textures in a space.

@@ -293,3 +293,19 @@ fn a_world_with_no_chunk_is_covered() {
     studio.add((SightWorld::default(), style.with_fills_outside(true), at(0, 0)));
     studio.photograph().assert_at(Vec2::ZERO, MIST);
 }
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn the_fog_of_a_map_that_wraps_is_drawn_across_its_seam() {
+    let mut studio = Studio::looking_at(18.5, 9.0);
+    let style = FogStyle::default().with_unexplored(FogFill::color(MIST));
+    studio.add((MapGrid::new(uvec2(19, 19)), MapWrap::X, style));
+    studio.add((Observer::new(4.0), at(18, 9)));
+    let picture = studio.photograph();
+    for x in [16.0, 18.5, 20.5] {
+        picture.assert_at((x, 9.0), Color::WHITE);
+    }
+    for place in [(11.0, 9.0), (25.0, 9.0), (18.5, 16.0)] {
+        picture.assert_at(place, MIST);
+    }
+}
