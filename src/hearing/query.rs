@@ -105,7 +105,13 @@ impl Sight<'_> {
         };
         // A wall that runs to the edge of a map must not let noise round its end.
         let stays_on_map = is_on_map(source);
-        let may_bend_at = |point| !stays_on_map || is_on_map(point);
+        // The corner of a hex at the edge lies on the border itself, where rounding must not decide.
+        let is_well_on_map = |point: Vec2| {
+            [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
+                .into_iter()
+                .all(|side| is_on_map(point + side * 0.003))
+        };
+        let may_bend_at = |point| !stays_on_map || is_well_on_map(point);
         search.run(around.obstacles, source, noise.maker.map(Entity::index), ears, &may_bend_at);
     }
 }

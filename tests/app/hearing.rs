@@ -259,3 +259,18 @@ fn a_noise_that_cannot_be_heard_gets_one_warning() {
         assert_eq!(log.take(), [guard]);
     }
 }
+
+#[test]
+fn no_noise_gets_round_the_end_of_a_wall_across_a_map_of_hexes() {
+    for wall_x in 2..38 {
+        let mut game = Game::new();
+        let size = uvec2(40, 3);
+        let grid = MapGrid::new(size).with_shape(GridShape::HexColumnOdd);
+        game.add((SightMap::default(), grid, MapWalls::from_fn(size, |tile| tile.x == wall_x)));
+        game.add((Hearing::default(), TilePos::new(wall_x + 2, 1)));
+        let heard = game.record(|heard: &Heard| heard.loudness);
+        game.trigger(Noise::new(uvec2(wall_x - 2, 1), 20.0));
+        game.update();
+        assert_eq!(heard.take(), [0.0; 0], "with the wall at {wall_x}");
+    }
+}
