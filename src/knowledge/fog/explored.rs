@@ -55,22 +55,12 @@ pub struct Explored {
 impl Explored {
     /// What one team has explored on one map. A map that was never seen has no tiles.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamExplored {
-        let FogScope { map, team } = scope.into();
-        let team = team.unwrap_or(self.atlas.local_team);
-        if map.is_none()
-            && let Some(window) = self.windows.main(team)
-        {
-            return window;
-        }
-        if self.atlas.refuses(map) {
-            return self.windows.nowhere();
-        }
-        match self.place_named(map) {
-            Some((name, place)) => {
-                self.windows.open(name, map.is_none(), team, || self.window(place, team))
-            }
-            None => self.windows.nowhere(),
-        }
+        self.windows.of(
+            scope.into(),
+            &self.atlas,
+            |name| self.place_named(name),
+            |place, team| self.window(place, team),
+        )
     }
 
     /// Edits what one team has explored on one map.

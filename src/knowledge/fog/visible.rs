@@ -38,24 +38,17 @@ pub struct VisibleTiles {
 impl VisibleTiles {
     /// What one team sees on one map. A map that is absent has no tiles.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamVisible {
-        let FogScope { map, team } = scope.into();
-        let team = team.unwrap_or(self.atlas.local_team);
-        if map.is_none()
-            && let Some(window) = self.windows.main(team)
-        {
-            return window;
-        }
-        if self.atlas.refuses(map) {
-            return self.windows.nowhere();
-        }
-        let Some((name, space, place)) = self.atlas.map(map) else { return self.windows.nowhere() };
-        let open = || TeamVisible {
+        let find = |name: Option<&str>| {
+            let (name, space, place) = self.atlas.map(name)?;
+            Some((name, (space, place.footprint)))
+        };
+        let open = |(space, footprint), team| TeamVisible {
             store: Some(self.store.clone()),
             space,
             team,
-            footprint: place.footprint,
+            footprint,
         };
-        self.windows.open(name, map.is_none(), team, open)
+        self.windows.of(scope.into(), &self.atlas, find, open)
     }
 
     /// What a team sees in a space, if it has had an observer or an ally there.

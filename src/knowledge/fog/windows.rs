@@ -3,6 +3,7 @@ use std::sync::{Arc, OnceLock};
 use bevy::prelude::*;
 use elsa::sync::FrozenMap;
 
+use super::{FogScope, atlas::Atlas};
 use crate::sight::Team;
 
 /// The windows that a game has asked for since the fog last changed.
@@ -35,25 +36,30 @@ impl<T: Default> Clone for Windows<T> {
 }
 
 impl<T> Windows<T> {
-    pub fn nowhere(&self) -> &T {
-        &self.nowhere
-    }
-
-    /// The window of a team onto the main map, if one is open.
+    /// The window for a scope. `find` gives the name of a map, or of the main one, and what `open` needs of it.
     #[inline]
-    pub fn main(&self, team: Team) -> Option<&T> {
-        self.of_main_map.get(usize::from(team.0))?.get().map(Box::as_ref)
-    }
-
-    /// The window of a team onto a map, which is opened if need be.
-    pub fn open(&self, map: &Arc<str>, is_main: bool, team: Team, open: impl FnOnce() -> T) -> &T {
-        if is_main && let Some(slot) = self.of_main_map.get(usize::from(team.0)) {
-            return slot.get_or_init(|| Box::new(open()));
+    pub fn of<'m, Found>(
+        &self,
+        FogScope { map, team }: FogScope,
+        atlas: &Atlas,
+        find: impl FnOnce(Option<&str>) -> Option<(&'m Arc<str>, Found)>,
+        open: impl FnOnce(Found, Team) -> T,
+    ) -> &T {
+        let team = team.unwrap_or(atlas.local_team);
+        let main_slot = self.of_main_map.get(usize::from(team.0)).filter(|_| map.is_none());
+        if let Some(window) = main_slot.and_then(OnceLock::get) {
+            return window;
         }
-        let key = (map.clone(), team);
-        self.of_named_maps
-            .get(&key)
-            .unwrap_or_else(|| self.of_named_maps.insert(key, Box::new(open())))
+        if atlas.refuses(map) {
+            return &self.nowhere;
+        }
+        let Some((name, found)) = find(map) else { return &self.nowhere };
+        let open = || Box::new(open(found, team));
+        if let Some(slot) = main_slot {
+            return slot.get_or_init(open);
+        }
+        let key = (name.clone(), team);
+        self.of_named_maps.get(&key).unwrap_or_else(|| self.of_named_maps.insert(key, open()))
     }
 
     pub fn close_all(&mut self) {

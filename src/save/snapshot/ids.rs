@@ -34,14 +34,19 @@ impl Saved {
         self.for_each_id(|Id(entity)| *entity = new_ids.get(entity).copied().unwrap_or(*entity));
     }
 
+    fn all_entities(&mut self) -> EntityHashSet {
+        let mut entities = EntityHashSet::new();
+        self.for_each_id(|id| _ = entities.insert(id.0));
+        entities
+    }
+
     fn despawned_set(&self) -> EntityHashSet {
         self.despawned.iter().map(|id| id.0).collect()
     }
 
     /// Lists the entities of a new snapshot that are despawned, and those that have keys.
     pub fn identify_entities(&mut self, world: &mut World) {
-        let mut entities = EntityHashSet::new();
-        self.for_each_id(|id| _ = entities.insert(id.0));
+        let entities = self.all_entities();
         let owners = owners_of_keys(world);
         let last_seen = world.resource::<LastSeen>();
         let memories = last_seen.memories.iter().map(|(_, memory)| memory);
@@ -90,8 +95,7 @@ impl Saved {
     /// Gives some entities new ids. Any other that had one of those gets an id that nothing has.
     fn move_ids(&mut self, mut new_ids: EntityHashMap<Entity>) {
         let taken: EntityHashSet = new_ids.values().copied().collect();
-        let mut all = EntityHashSet::new();
-        self.for_each_id(|id| _ = all.insert(id.0));
+        let all = self.all_entities();
         let mut in_the_way: Vec<_> = all
             .iter()
             .copied()
@@ -120,13 +124,9 @@ impl Saved {
     /// One who died unseen keeps its id only in a world that can never give that id out again.
     pub fn keep_despawned_apart(&mut self, world: &mut World) {
         // One whose key nothing has now counts as despawned, or its id would be taken by the next save.
-        let mut unfound = EntityHashSet::new();
-        self.for_each_id(|&mut Id(entity)| {
-            if entity.generation().to_bits() == KEYED {
-                unfound.insert(entity);
-            }
-        });
-        self.despawned.extend(unfound.into_iter().map(Id));
+        let unfound =
+            self.all_entities().into_iter().filter(|entity| entity.generation().to_bits() == KEYED);
+        self.despawned.extend(unfound.map(Id));
         self.despawned.sort_unstable();
         self.despawned.dedup();
 
