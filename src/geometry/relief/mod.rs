@@ -14,6 +14,8 @@
 mod far;
 mod near;
 
+use std::ops::{Mul, Sub};
+
 use bevy::prelude::*;
 
 use super::{Disc, Lattice, Metric, Walls, lattice::Sector, tiles_between};
@@ -27,7 +29,7 @@ pub(crate) const USUAL_HEIGHT: f32 = 1.0;
 
 /// The height that a line must be below to be blocked. It lets grazing pass after rounding.
 #[inline(always)]
-pub(crate) fn lowered(top: f32) -> f32 {
+pub(crate) fn lowered<T: Mul<f32, Output = T> + Sub<f32, Output = T>>(top: T) -> T {
     top * (1.0 - 1e-6) - 1e-4
 }
 

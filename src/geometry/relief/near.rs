@@ -1,119 +1,199 @@
-//! The cast over a relief at short range. It walks each line, in all wedges at once.
+//! The cast over a relief at short range. It follows each line, in all wedges at once.
+//!
+//! Lines to cells that lie close together start over the same cells. So they are stored as a tree, in
+//! which each *node* is one more cell after its parent, and the steepest slope so far is worked out once
+//! for each node.
 
-use std::sync::LazyLock;
+use std::{array::from_fn, sync::OnceLock};
 
-use bevy::prelude::*;
+use bevy::{platform::collections::HashMap, prelude::*};
+use smallvec::SmallVec;
 
-use super::{Column, Lookout, Relief, lowered, tile_top, wedges};
+use super::{Column, Lookout, Relief, USUAL_HEIGHT, lowered, wedges};
 use crate::{
-    geometry::Disc,
-    grid::{BitGrid, Bounds, set_bits},
+    geometry::{Disc, Lattice},
+    grid::{BitGrid, Bounds},
 };
 
-/// From here on, walking every line costs more than keeping a horizon does.
-pub(super) const MAX_DEPTH: i32 = 31;
+/// From here on, following every line costs more than keeping a horizon does.
+pub(super) const MAX_DEPTH: i32 = 80;
 
-/// A value for each wedge. The compiler turns loops over these into vector instructions.
-type Lanes = [f32; 8];
+/// A value for each wedge.
+type Lanes = [Vec4; 2];
 
 /// Counts the cells of a wedge row by row.
 fn place(depth: i32, column: i32) -> usize {
     (depth * (depth + 1) / 2 + column) as usize
 }
 
-/// By place, the places on the line to it. There is a second line if ties can break either way.
-static LINES: LazyLock<Vec<[Vec<u16>; 2]>> = LazyLock::new(|| {
-    let places = (0..=MAX_DEPTH).flat_map(|depth| (0..=depth).map(move |column| (depth, column)));
-    let lines_to = |(depth, column): (i32, i32)| {
-        let [low, high] = [1, 0].map(|tie| {
-            let under = |step| place(step, (2 * column * step + depth - tie) / (2 * depth)) as u16;
-            Vec::from_iter((1..depth).map(under))
-        });
-        if low == high { [low, Vec::new()] } else { [low, high] }
-    };
-    places.map(lines_to).collect()
-});
+/// The lines to all cells of a wedge up to some depth.
+struct LineTree {
+    /// By depth, each node as the index of its parent one row nearer, and its own column.
+    nodes: Vec<Vec<(u16, u16)>>,
+    /// By place, the node one row nearer on the line to it. The two differ if ties can break either way.
+    last_nodes: Vec<[u16; 2]>,
+}
+
+impl LineTree {
+    /// Its size grows with the cube of the depth, so there is one for every few depths.
+    fn covering(extent: i32) -> &'static Self {
+        const STEP: i32 = 4;
+        const COUNT: usize = (MAX_DEPTH / STEP) as usize + 1;
+        static TREES: [OnceLock<LineTree>; COUNT] = [const { OnceLock::new() }; COUNT];
+        let index = (extent + STEP - 1) / STEP;
+        TREES[index as usize].get_or_init(|| Self::new(index * STEP))
+    }
+
+    fn new(extent: i32) -> Self {
+        let mut nodes = vec![Vec::new(); extent as usize + 1];
+        let mut known = HashMap::new();
+        let mut last_nodes = Vec::new();
+        for depth in 0..=extent {
+            for column in 0..=depth {
+                last_nodes.push([1, 0].map(|tie| {
+                    let mut node = 0;
+                    for step in 1..depth {
+                        let child =
+                            (node, ((2 * column * step + depth - tie) / (2 * depth)) as u16);
+                        let row: &mut Vec<_> = &mut nodes[step as usize];
+                        node = *known.entry((step, child)).or_insert_with(|| {
+                            row.push(child);
+                            row.len() as u16 - 1
+                        });
+                    }
+                    node
+                }));
+            }
+        }
+        Self { nodes, last_nodes }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct NearScan {
-    /// The square around the eye, row by row.
+    /// The square around the eye, row by row, unless the relief holds all of it.
     window: Vec<Column>,
-    /// By place, the slope of each cell's top.
+    /// By column of the present row, the slope of each cell's top.
     slopes: Vec<Lanes>,
+    /// By node of the row before and of the present one, the steepest slope on the way.
+    horizons: [Vec<Lanes>; 2],
+    /// For each cell of the window, whether it is hidden.
+    is_hidden: Vec<u8>,
 }
 
 impl NearScan {
     pub fn cut(&mut self, relief: &Relief, from: Lookout, disc: Disc, open: &mut BitGrid) {
-        let extent = disc.extent();
-        debug_assert!(extent <= MAX_DEPTH);
-        self.load(relief, Bounds::around(from.cell, extent));
-        self.slopes.resize(place(MAX_DEPTH + 1, 0), [0.0; 8]);
+        // Walls may have left far less open than the range holds.
+        let reached = open.occupied_bounds();
+        let furthest = (from.cell - reached.min).max(reached.max - from.cell);
+        let extent = disc.extent().min(furthest.max_element()).max(0);
+        // A row of a hexagon is as deep as the sum of both coordinates can be.
+        let extent =
+            if disc.lattice == Lattice::Hex { disc.extent().min(2 * extent) } else { extent };
+        let tree = LineTree::covering(extent);
+        let window = Bounds::around(from.cell, extent);
+        let (heights, heights_width, heights_middle) = load(relief, window, &mut self.window);
 
-        // A hexagon leaves two lanes over, which stay on the eye's own cell.
-        let mut axes = [(IVec2::ZERO, IVec2::ZERO); 8];
-        (axes.iter_mut().zip(wedges(disc.lattice)))
-            .for_each(|(axes, wedge)| *axes = (wedge.outward, wedge.along));
-        let side = 2 * extent + 1;
-        let strides =
-            axes.map(|(outward, along)| (outward.y * side + outward.x, along.y * side + along.x));
-        let middle = extent * side + extent;
-        let all_lines = &LINES[..];
-        let used_lanes = (1 << wedges(disc.lattice).count()) - 1;
+        // The marks have a margin, so that the blocks under the window are read with no check.
+        let marked = window.grown(8);
+        let marks_width = marked.size().x;
+        self.is_hidden.clear();
+        self.is_hidden.resize(marked.area() as usize, 0);
+        let marks_middle = (extent + 8) * (marks_width + 1);
 
+        // A hexagon leaves two lanes over, which repeat its first wedges.
+        let all_wedges: SmallVec<[_; 8]> = wedges(disc.lattice).collect();
+        let strides = |width: i32| -> [(i32, i32); 8] {
+            from_fn(|lane| {
+                let wedge = all_wedges[lane % all_wedges.len()];
+                (wedge.outward.y * width + wedge.outward.x, wedge.along.y * width + wedge.along.x)
+            })
+        };
+        let height_strides = strides(heights_width);
+        let mark_strides = strides(marks_width);
+
+        let [before, present] = &mut self.horizons;
+        before.clear();
+        before.push([Vec4::MIN; 2]);
         for depth in 1..=extent {
             // Every wedge cuts the disc alike, and this is the one that faces +y.
             let (left, right) = disc.row(depth);
             let per_step = (depth as f32).recip();
+            let slope_of = |height: Vec4| (height - from.height) * per_step;
+            self.slopes.clear();
+            self.slopes.resize(depth as usize + 1, [Vec4::MIN; 2]);
             for column in (-right).max(0)..=(-left).min(depth) {
-                let columns = strides.map(|(outward, along)| {
-                    self.window[(middle + outward * depth + along * column) as usize]
-                });
-                let [line, other_line] = &all_lines[place(depth, column)];
-                let mut horizon = self.steepest(line);
-                if !other_line.is_empty() {
-                    let other = self.steepest(other_line);
-                    horizon = std::array::from_fn(|lane| horizon[lane].min(other[lane]));
-                }
-                self.slopes[place(depth, column)] =
-                    columns.map(|[_, top]| (lowered(top) - from.height) * per_step);
+                let [one_way, other_way] = tree.last_nodes[place(depth, column)].map(usize::from);
+                for half in 0..2 {
+                    let lanes = &height_strides[4 * half..][..4];
+                    let column_in = |lane: usize| {
+                        heights[(heights_middle + lanes[lane].0 * depth + lanes[lane].1 * column)
+                            as usize]
+                    };
+                    let [a, b, c, d] = [column_in(0), column_in(1), column_in(2), column_in(3)];
+                    let ground = vec4(a[0], b[0], c[0], d[0]);
+                    let top = vec4(a[1], b[1], c[1], d[1]);
+                    self.slopes[column as usize][half] = slope_of(lowered(top));
 
-                let is_hidden = |lane: usize| {
-                    let slope = (tile_top(columns[lane]) - from.height) * per_step;
-                    (horizon[lane] > slope) | (lowered(columns[lane][0]) > from.highest_ground)
-                };
-                let hidden: u64 = (0..8).map(|lane| u64::from(is_hidden(lane)) << lane).sum();
-                for (outward, along) in
-                    set_bits(hidden & used_lanes).map(|lane| axes[lane as usize])
-                {
-                    open.set(from.cell + outward * depth + along * column, false);
+                    let horizon = before[one_way][half].min(before[other_way][half]);
+                    let is_below = horizon.cmpgt(slope_of(top.max(ground + USUAL_HEIGHT)));
+                    let hidden = (is_below
+                        | lowered(ground).cmpgt(Vec4::splat(from.highest_ground)))
+                    .bitmask();
+                    for (lane, (outward, along)) in mark_strides[4 * half..][..4].iter().enumerate()
+                    {
+                        self.is_hidden
+                            [(marks_middle + outward * depth + along * column) as usize] |=
+                            (hidden >> lane) as u8 & 1;
+                    }
                 }
             }
+            present.clear();
+            present.extend(tree.nodes[depth as usize].iter().map(|&(parent, column)| {
+                let horizon = &before[usize::from(parent)];
+                let slopes = &self.slopes[usize::from(column)];
+                [horizon[0].max(slopes[0]), horizon[1].max(slopes[1])]
+            }));
+            std::mem::swap(before, present);
         }
-    }
 
-    #[inline]
-    fn steepest(&self, line: &[u16]) -> Lanes {
-        line.iter().fold([f32::MIN; 8], |steepest, &place| {
-            let slopes = &self.slopes[usize::from(place)];
-            // `f32::max` would look out for NaN, which takes three instructions for one.
-            std::array::from_fn(|lane| {
-                if slopes[lane] > steepest[lane] { slopes[lane] } else { steepest[lane] }
-            })
-        })
+        open.intersect_words(|block| {
+            if !window.overlaps(Bounds::of_block(block)) {
+                return u64::MAX;
+            }
+            let first = block * 8 - marked.min;
+            let mut hidden = 0;
+            for y in 0..8 {
+                let row = &self.is_hidden[((first.y + y) * marks_width + first.x) as usize..];
+                let bytes =
+                    u64::from_le_bytes(*row.first_chunk().expect("the marks have a margin"));
+                // The product has the lowest bit of each byte in its highest byte.
+                hidden |= bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * y);
+            }
+            !hidden
+        });
     }
+}
 
-    fn load(&mut self, relief: &Relief, window: Bounds) {
-        let side = window.size().x;
-        let part = window.intersect(relief.bounds);
-        if part != window {
-            self.window.clear();
-        }
-        self.window.resize((side * side) as usize, [0.0; 2]);
-        let width = part.size().x as usize;
-        for start in (0..part.size().y).map(|row| part.min + IVec2::Y * row) {
-            let local = start - window.min;
-            self.window[(local.y * side + local.x) as usize..][..width]
-                .copy_from_slice(&relief.columns[relief.index_of(start)..][..width]);
-        }
+/// The heights in and around a window, with the length of their rows and the index of its middle.
+fn load<'a>(
+    relief: &'a Relief,
+    window: Bounds,
+    copy: &'a mut Vec<Column>,
+) -> (&'a [Column], i32, i32) {
+    let middle = window.min + window.size() / 2;
+    if relief.bounds.encloses(window) {
+        return (&relief.columns, relief.bounds.size().x, relief.index_of(middle) as i32);
     }
+    let side = window.size().x;
+    copy.clear();
+    copy.resize((side * side) as usize, [0.0; 2]);
+    let part = window.intersect(relief.bounds);
+    let width = part.size().x as usize;
+    for start in (0..part.size().y).map(|row| part.min + IVec2::Y * row) {
+        let local = start - window.min;
+        copy[(local.y * side + local.x) as usize..][..width]
+            .copy_from_slice(&relief.columns[relief.index_of(start)..][..width]);
+    }
+    (copy, side, side * side / 2)
 }
