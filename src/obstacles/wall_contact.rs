@@ -26,7 +26,7 @@ use super::{
 };
 use crate::{
     changes::Rereads,
-    geometry::Lattice,
+    geometry::{Crossing, Lattice, crossings},
     grid::Bounds,
     placement::{CoveredTiles, Pose, Roster},
     sight_layers::SeesThrough,
@@ -147,6 +147,12 @@ impl Obstacles {
             return to;
         }
         let lattice = self.shape.lattice();
+        // Outside the bounds of a world all is wall, so a long way back starts where they do.
+        let to = match crossings(lattice, self.bounds(), to.point, from.point).next() {
+            _ if self.bounds().grown(2).contains(to.cell) => to,
+            Some(Crossing { cell, .. }) => MapPoint { point: cell.as_vec2(), cell, ..to },
+            None => return from,
+        };
         let mut way_back = lattice.cells_along(to.point, to.cell, from.point);
         way_back.find(|&(cell, _)| !self.is_wall_to(cell, own)).map_or(from, |(floor, share)| {
             just_inside(lattice, floor, MapPoint { point: to.point.lerp(from.point, share), ..to })

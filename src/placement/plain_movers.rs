@@ -11,7 +11,7 @@ use bevy::{
 use super::{Facing, Placement, Pose, SightOffset};
 use crate::{
     changes::NewTicks,
-    space::{OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
+    space::{Layout, OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
     threads::Threads,
 };
 
@@ -72,19 +72,31 @@ impl PlainMovers {
                 &old_ticks,
             ];
             let mut moved = 0;
+            let only_space = spaces.only_plain_space().map(|space| (space, spaces[space].layout));
             new.for_each_row(
                 placements.len(),
                 &columns,
                 #[inline(always)]
                 |row| {
                     let facing = facings.as_ref().map(|column| &column[first + row]);
-                    let Some(pose) = plain_pose(&transforms[first + row], facing, spaces) else {
+                    let transform = &transforms[first + row];
+                    let was_changed = new.contains(ticks[row]);
+                    moved += 1;
+                    let has_changed = if let Some((space, layout)) = &only_space
+                        && !was_changed
+                        && let Some((point, facing)) =
+                            on_lattice(transform, facing, layout, spaces.plane)
+                        && let Some(has_changed) = placements[row].step(*space, point, facing)
+                    {
+                        has_changed
+                    } else if let Some(pose) = plain_pose(transform, facing, spaces) {
+                        placements[row].set(Some(pose), was_changed, spaces)
+                    } else {
                         return unplaced.push(entities[first + row]);
                     };
-                    if placements[row].set(Some(pose), new.contains(ticks[row]), spaces) {
+                    if has_changed {
                         ticks[row] = new.now;
                     }
-                    moved += 1;
                 },
             );
             *count += moved;
@@ -96,18 +108,31 @@ impl PlainMovers {
     }
 }
 
-/// What the long path comes to, or `None` if that has something to warn about.
+/// The point and the facing of a transform, if it is in reach.
 #[inline(always)]
-fn plain_pose(transform: &Transform, facing: Option<&Facing>, spaces: &Spaces) -> Option<Pose> {
-    let world = spaces.plane.project(transform.translation);
-    let (space, None) = spaces.at(world) else { return None };
-    let layout = &spaces[space].layout;
-    let point = Some(layout.to_lattice(world)).filter(|&point| is_in_reach(point))?;
-    let forward = || match spaces.plane {
-        SightPlane::XY => Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x,
-        plane => plane.forward(&transform.compute_affine()),
+fn on_lattice(
+    transform: &Transform,
+    facing: Option<&Facing>,
+    layout: &Layout,
+    plane: SightPlane,
+) -> Option<(Vec2, Vec2)> {
+    let point = layout.to_lattice(plane.project(transform.translation));
+    let forward = match (facing, plane) {
+        (Some(facing), _) => facing.0,
+        (None, SightPlane::XY) => {
+            Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x
+        }
+        (None, plane) => plane.forward(&transform.compute_affine()),
     };
-    let facing = layout.direction_on_ground(facing.map_or_else(forward, |facing| facing.0));
+    is_in_reach(point).then_some((point, layout.direction_on_ground(forward)))
+}
+
+/// What the long path comes to, or `None` if that has something to warn about.
+#[inline(never)]
+fn plain_pose(transform: &Transform, facing: Option<&Facing>, spaces: &Spaces) -> Option<Pose> {
+    let (space, None) = spaces.at(spaces.plane.project(transform.translation)) else { return None };
+    let layout = &spaces[space].layout;
+    let (point, facing) = on_lattice(transform, facing, layout, spaces.plane)?;
     let point = point - layout.lap_under(point);
     Some(Pose {
         space,

@@ -122,6 +122,20 @@ impl Placement {
         }
     }
 
+    /// [`Self::set`] for an entity with no offset that stays in a space where nothing is loading. It is
+    /// `None` if it was elsewhere.
+    #[inline(always)]
+    pub(super) fn step(&mut self, space: SpaceId, point: Vec2, facing: Vec2) -> Option<bool> {
+        let pose = self.pose.as_mut().filter(|pose| pose.space == space && !self.is_waiting)?;
+        let has_turned = pose.facing != facing;
+        if !has_turned && pose.origin == point {
+            return Some(false);
+        }
+        *pose = Pose { origin: point, body: point, eye: point, facing, ..*pose };
+        self.last_change = if has_turned { Change::Turn } else { Change::Move };
+        Some(true)
+    }
+
     /// Says whether that made a difference. `was_changed` is whether it counts as changed already.
     #[inline(always)]
     pub(super) fn set(&mut self, pose: Option<Pose>, was_changed: bool, spaces: &Spaces) -> bool {

@@ -4,6 +4,7 @@ use std::{ops::Index, sync::Arc};
 
 use bevy::{
     ecs::entity::{EntityHashMap, EntityHashSet},
+    math::FloatOrd,
     platform::collections::HashMap,
     prelude::*,
 };
@@ -229,6 +230,17 @@ impl Spaces {
         }
     }
 
+    /// The space that every position is in, if there is one, and it neither wraps nor is loading.
+    pub fn only_plain_space(&self) -> Option<SpaceId> {
+        let space = match self.present_spaces[..] {
+            [] => SpaceId::OPEN_GROUND,
+            [only] => only,
+            _ => return None,
+        };
+        let is_loading = self[space].loading_count > 0 || self.is_level_awaited;
+        (!is_loading && !self[space].layout.wraps()).then_some(space)
+    }
+
     /// Whether a name may stand for other ground than before, or for ground that is ready now.
     pub fn have_maps_changed(&self) -> bool {
         !self.added_maps.is_empty() || !self.removed_maps.is_empty() || self.has_loading_changed
@@ -267,9 +279,39 @@ impl Spaces {
             // A map that its world has left out has a warning of its own.
             return (oldest, under.get(1).copied().filter(|&other| !self.is_left_out(other)));
         }
-        let distances = self.maps().map(|(_, map)| (map.space, map.layout.distance_to(world)));
-        let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1));
-        (nearest.map_or(SpaceId::OPEN_GROUND, |(space, _)| space), None)
+        (self.nearest_space(world), None)
+    }
+
+    /// The space of the nearest map, and of the oldest space among equals.
+    fn nearest_space(&self, world: Vec2) -> SpaceId {
+        let rank =
+            |id: MapId| (FloatOrd(self[id].layout.distance_to(world)), self[self[id].space].number);
+        let Some(&first) = self.present_maps.first() else { return SpaceId::OPEN_GROUND };
+        // A copy of a map that wraps may be nearer than its rectangle.
+        let has_copies = self.present_spaces.iter().any(|&space| self[space].layout.wraps());
+        if has_copies || self.present_maps.len() <= 8 || !rank(first).0.0.is_finite() {
+            let nearest = self.present_maps.iter().copied().min_by_key(|&map| rank(map));
+            return self[nearest.unwrap_or(first)].space;
+        }
+
+        // It looks in ever larger squares, so that the far chunks of a world cost nothing.
+        let mut nearest = (rank(first), first);
+        let mut reach = 16.0 * self[first].layout.tile_length;
+        loop {
+            self.maps_by_place.visit(
+                Rect::from_center_half_size(world, Vec2::splat(reach)),
+                |map| {
+                    if rank(map) < nearest.0 {
+                        nearest = (rank(map), map);
+                    }
+                },
+            );
+            let FloatOrd(distance) = nearest.0.0;
+            if distance <= reach {
+                return self[nearest.1].space;
+            }
+            reach = distance.min(2.0 * reach);
+        }
     }
 
     #[inline]
