@@ -71,7 +71,7 @@ impl Cone {
         if self.reflex { near(0) | near(1) } else { near(0) & near(1) }
     }
 
-    /// Gives which of the 32 tiles rightwards from an offset lie inside.
+    /// Gives which of the 8 × 8 cells from an offset on lie inside, as the word of a block.
     ///
     /// Each edge crosses a row once, so its inside is all the bits from one column on, or all those
     /// before it. For a cone of 90° that faces +y, on the row y = 2:
@@ -83,22 +83,81 @@ impl Cone {
     /// both          0  1  1  1  1  1  0
     /// ```
     #[inline]
-    pub fn rows(&self) -> impl Fn(IVec2) -> u64 + use<> {
+    pub fn words(&self) -> impl Fn(IVec2) -> u64 + use<> {
         let flip = |flips: bool| if flips { u64::MAX } else { 0 };
         // A reflex cone is what lies outside the overlap of the two outsides.
         let outside = flip(self.reflex);
-        let edges = [0, 1].map(|edge| {
-            let opens_right = self.opens_right[edge];
-            let rounding = ONE as i64 - i64::from(opens_right);
-            (self.slopes[edge] as i64, rounding, flip(!opens_right) ^ outside)
-        });
-        move |start| {
-            let inside = |(slope, rounding, flip): (i64, i64, u64)| {
-                let first = (slope * i64::from(start.y) + rounding) >> FRACTION_BITS;
-                let skipped = (first - i64::from(start.x)).clamp(0, 32);
-                u64::MAX << skipped ^ flip
-            };
-            inside(edges[0]) & inside(edges[1]) ^ outside
+        let flips = self.opens_right.map(|opens_right| flip(!opens_right) ^ outside);
+        let slopes = self.slopes.map(|slope| slope as i64);
+        let roundings = self.opens_right.map(|opens_right| ONE as i64 - i64::from(opens_right));
+        #[inline(always)]
+        move |first| {
+            let mut word = u64::MAX;
+            for edge in 0..2 {
+                let crossing = slopes[edge] * i64::from(first.y) + roundings[edge];
+                word &= right_of(crossing - (i64::from(first.x) << FRACTION_BITS), slopes[edge])
+                    ^ flips[edge];
+            }
+            word ^ outside
+        }
+    }
+}
+
+/// The cells of a block from a line on rightwards. It crosses the first row at `crossing`, and each
+/// next one `slope` further on.
+#[inline(always)]
+fn right_of(crossing: i64, slope: i64) -> u64 {
+    /// The cells of a row from the column `index - 128` on.
+    static FROM_COLUMN: [u8; 256] = {
+        let mut rows = [0; 256];
+        let mut index = 0;
+        while index < 136 {
+            rows[index] = 0xff << index.saturating_sub(128);
+            index += 1;
+        }
+        rows
+    };
+    let mut crossing = crossing + (128 << FRACTION_BITS);
+    let stays_in_table = (crossing | (crossing + 7 * slope)) >> (FRACTION_BITS + 8) == 0;
+    let mut word = 0;
+    if stays_in_table {
+        for row in 0..8 {
+            word |=
+                u64::from(FROM_COLUMN[usize::from((crossing >> FRACTION_BITS) as u8)]) << (8 * row);
+            crossing += slope;
+        }
+    } else {
+        for row in 0..8 {
+            word |= u64::from(FROM_COLUMN[(crossing >> FRACTION_BITS).max(0).min(255) as usize])
+                << (8 * row);
+            crossing += slope;
+        }
+    }
+    word
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::{Bounds, bit_of};
+
+    #[test]
+    fn a_word_has_the_cells_that_the_cone_contains() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for round in 0..20_000 {
+            let lattice = [Lattice::Square, Lattice::Hex][round % 2];
+            // Whole eighths of a turn put edges on the axes and the diagonals.
+            let [heading, fov] = [(); 2].map(|()| {
+                let eighths = if rng.bool() { rng.f32() * 7.9 } else { f32::from(rng.u8(..8)) };
+                eighths * PI / 4.0
+            });
+            let cone = Cone::new(lattice, Vec2::from_angle(heading), Cone::opening(fov).unwrap());
+            let reach = [12, 12, 4000][round % 3];
+            let first = ivec2(rng.i32(-reach..reach), rng.i32(-12..12));
+            let word = cone.words()(first);
+            for cell in Bounds::of_block(IVec2::ZERO).iter() {
+                assert_eq!(word & bit_of(cell) != 0, cone.contains((first + cell).as_vec2()));
+            }
         }
     }
 }

@@ -38,6 +38,22 @@ impl Metric {
         self.length_squared(lattice, offset).sqrt() as f32
     }
 
+    /// The greatest length in this metric of a step of 1 on the ground.
+    #[inline]
+    pub(crate) fn most_per_ground(self, lattice: Lattice) -> f32 {
+        match (lattice, self) {
+            (_, Self::Euclidean) | (Lattice::Square, Self::Chebyshev) => 1.0,
+            (Lattice::Square, Self::Manhattan) => 1.415,
+            (Lattice::Hex, _) => 1.155,
+        }
+    }
+
+    /// The longest step on the ground that has a length of 1 in this metric.
+    #[inline]
+    pub(crate) fn most_ground(self, lattice: Lattice) -> f32 {
+        if (lattice, self) == (Lattice::Square, Self::Chebyshev) { 1.415 } else { 1.0 }
+    }
+
     /// The most by which two points can be nearer to each other than their tiles' centres are.
     pub(crate) fn tile_span(self, lattice: Lattice) -> f32 {
         match (lattice, self) {
@@ -47,6 +63,9 @@ impl Metric {
         }
     }
 }
+
+/// The most by which a coordinate of a hex can be greater than its distance on the ground.
+const HEX_STRETCH: f32 = 1.154_701;
 
 /// Everything within a range of the origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -79,9 +98,30 @@ impl Disc {
     pub fn extent(self) -> i32 {
         match (self.lattice, self.metric) {
             _ if self.limit < 0.0 => -1,
-            (Lattice::Hex, Metric::Euclidean) => (self.limit * 1.154_701) as i32,
+            (Lattice::Hex, Metric::Euclidean) => (self.limit * HEX_STRETCH) as i32,
             _ => self.limit as i32,
         }
+    }
+
+    /// How far its furthest point is on the ground.
+    #[inline]
+    pub fn reach(self) -> f32 {
+        self.limit * self.metric.most_ground(self.lattice)
+    }
+
+    /// A disc that holds every other of its kind and [extent](Self::extent).
+    pub fn widest_alike(self) -> Self {
+        let is_stretched = (self.lattice, self.metric) == (Lattice::Hex, Metric::Euclidean);
+        let stretch = if is_stretched { HEX_STRETCH } else { 1.0 };
+        Self { limit: (self.extent() + 1) as f32 / stretch + 1e-4, ..self }
+    }
+
+    /// The greatest whole square of a length that is inside. Two discs of one kind that agree in it
+    /// hold the same cells.
+    #[inline]
+    pub fn greatest_square(self) -> i64 {
+        let limit = f64::from(self.limit);
+        (limit * limit.abs()) as i64
     }
 
     /// The first and last x inside on row `y`. The first is the greater if there is none.

@@ -3,9 +3,8 @@ use std::fmt;
 use bevy::prelude::*;
 
 use super::{
-    DenseWalls, Disc, Lattice, MAX_COORDINATE, Metric, Walls,
-    far_scan::FarScan,
-    near_scan::{MAX_DEPTH, NearScan},
+    DenseWalls, Disc, Lattice, MAX_COORDINATE, Metric, Walls, far_scan::FarScan,
+    near_scan::NearScan,
 };
 use crate::grid::{BitGrid, Bounds};
 
@@ -69,13 +68,11 @@ impl FieldOfView {
         self.near.tiles(if self.is_near { self.grid } else { Bounds::EMPTY }, far)
     }
 
-    /// A small grid is padded to `usual`, since loops over grids of one shape miss no branches.
-    pub(crate) fn copy_to(&self, grid: &mut BitGrid, usual: Bounds) {
+    pub(crate) fn copy_to(&self, grid: &mut BitGrid) {
         if !self.is_near {
             return self.far.copy_to(grid);
         }
-        let padding = if usual.size().x <= 2 * MAX_DEPTH + 1 { usual } else { Bounds::EMPTY };
-        grid.reset(self.near.reached().union(padding).intersect(self.grid));
+        grid.reset(self.near.reached().intersect(self.grid));
         self.near.add_to(grid);
         grid.clip(self.grid);
     }

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::{Edge, Metric};
+use super::{Edge, Metric, grown};
 use crate::grid::Bounds;
 
 /// How the tiles of a grid neighbour one another.
@@ -129,6 +129,13 @@ impl Lattice {
         let [min, max] =
             [min, max].map(|point| Self::Square.tile_at(point.clamp(-FURTHEST, FURTHEST)));
         Bounds::new(min, max)
+    }
+
+    /// A rectangle around the cells whose centres are within `margin` of an area of the ground.
+    #[inline]
+    pub(crate) fn centres_in(self, area: Rect, margin: f32) -> Bounds {
+        let inset = if self == Self::Square { 0.49 } else { 0.0 };
+        self.cells_under(grown(area, margin - inset))
     }
 
     /// The side of a cell towards the neighbour `steps()[side]`, on the ground, with the cell on its left.

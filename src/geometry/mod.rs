@@ -14,8 +14,8 @@
 //! # Ok::<(), bevy_sightline::geometry::TooLarge>(())
 //! ```
 
+mod batch_scan;
 mod cone;
-
 mod disc;
 mod edge_tree;
 mod far_scan;
@@ -25,9 +25,7 @@ mod line;
 mod line_sums;
 mod near_scan;
 mod onward_scan;
-
 mod ray;
-
 mod relief;
 mod seen_tiles;
 mod segment;
@@ -43,6 +41,7 @@ pub use field_of_view::FieldOfView;
 pub use lattice::Lattice;
 pub use walls::{TooLarge, Walls};
 
+pub(crate) use batch_scan::BatchScan;
 pub(crate) use cone::Cone;
 pub(crate) use disc::Disc;
 pub(crate) use line::tiles_between;
@@ -52,7 +51,7 @@ pub(crate) use relief::{
     Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, first_rise_between, lowered, tile_top,
 };
 pub(crate) use segment::Segment;
-pub(crate) use shadow::for_each_cell_behind;
+pub(crate) use shadow::{ShadowCanvas, ShadowRow};
 pub(crate) use shape::{Edge, Form, Passage, Shape, grown};
 pub(crate) use slices::slice_angles;
 pub(crate) use stencils::Stencils;

@@ -1,69 +1,187 @@
-//! The cells that may lie behind an edge, so that only those need the exact test.
+//! The cells that lie behind an edge, as a span of bits in each row.
+//!
+//! The shadow is what lies inside three half-planes:
+//!
+//! ```text
+//!    ? x x x x x ?
+//!      ? x x x ?        Its sides run from the eye through b and a,
+//!       b-----a         and the edge itself cuts off its tip.
+//!          @
+//! ```
+//!
+//! A centre that is within rounding of a border (`?`) is left to the exact test of a line.
 
-use bevy::{math::DVec2, prelude::*};
+use bevy::prelude::*;
 
 use super::{Edge, Lattice};
-use crate::grid::Bounds;
+use crate::grid::{BITS_FROM, Bounds};
 
-/// Visits each cell of `area` to whose centre the line from `eye` may come within `slack` of an edge.
-///
-/// The shadow is what lies inside three half-planes, so each row of it is one span:
-///
-/// ```text
-///    x x x x x x x
-///      x x x x x        Its sides run from the eye through a and b,
-///       a-----b         and the edge itself cuts off its tip.
-///          @
-/// ```
-#[inline]
-pub(crate) fn for_each_cell_behind(
-    lattice: Lattice,
-    eye: Vec2,
-    edge: Edge,
-    slack: f32,
-    area: Bounds,
-    mut visit: impl FnMut(IVec2),
-) {
-    let eye = eye.as_dvec2();
-    let [mut a, mut b] = edge.map(|point| point.as_dvec2() - eye);
-    if a.perp_dot(b) < 0.0 {
-        std::mem::swap(&mut a, &mut b);
+/// Rows of up to 64 cells, as they lie from an eye. Points are on the ground, and relative to the eye.
+#[derive(Clone, Copy)]
+pub(crate) struct ShadowCanvas {
+    /// The centre of the first cell of the first row.
+    first: Vec2,
+    /// From one row to the next.
+    up: Vec2,
+    row_count: usize,
+    /// No cell that matters is further from the eye.
+    reach: f32,
+}
+
+/// What one row has of a shadow.
+#[derive(Clone, Copy)]
+pub(crate) struct ShadowRow {
+    /// The cells to which the line surely crosses the edge, and is clear of both its ends.
+    pub sure: u64,
+    /// Those, and all to which the line may touch it.
+    pub possible: u64,
+}
+
+/// Where a half-plane ends in each row.
+#[derive(Clone, Copy)]
+struct Border {
+    at_first_row: f32,
+    per_row: f32,
+    /// How many columns its margin is wide.
+    doubt: f32,
+    /// It is 0 if the inside is to the right, and else puts the border far off to the left.
+    as_left: f32,
+    as_right: f32,
+}
+
+impl ShadowCanvas {
+    pub fn new(lattice: Lattice, eye: Vec2, cells: Bounds, reach: f32) -> Self {
+        let up = lattice.to_ground(Vec2::Y);
+        let first = cells.min.as_dvec2();
+        let first = up.as_dvec2() * first.y + first.with_y(0.0) - eye.as_dvec2();
+        Self { first: first.as_vec2(), up, row_count: cells.size().y as usize, reach }
     }
-    let [across, up] = Vec2::AXES.map(|axis| lattice.to_ground(axis).as_dvec2());
-    let offset_of = |cell: IVec2| across * f64::from(cell.x) + up * f64::from(cell.y) - eye;
 
-    // The slack is magnified on its way from the edge to the furthest cell.
-    let share = (-a.dot(b - a) / a.distance_squared(b).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    let furthest =
-        area.corners().map(|cell| offset_of(cell).length_squared()).into_iter().fold(0.0, f64::max);
-    let magnification = (furthest / a.lerp(b, share).length_squared().max(1e-20)).sqrt();
-    let margin = 3.0 * f64::from(slack) * (1.0 + magnification);
+    /// How wide the doubt is at the borders of a shadow. A shape's slack grows on its way from the
+    /// `nearest` point of the shape to the furthest cell.
+    #[inline]
+    pub fn margin(&self, slack: f32, nearest: f32) -> f32 {
+        (3.0 * slack + 2e-6 * self.reach) * (1.0 + self.reach / nearest.max(1e-6))
+    }
 
-    // Each is a normal that points inwards, and a point on its border.
-    let half_planes = [(a.perp(), DVec2::ZERO), (-b.perp(), DVec2::ZERO), ((a - b).perp(), a)];
-    // A cell is inside one if `per_x * x + per_y * y + at_zero >= 0`.
-    let terms = half_planes.map(|(normal, point)| {
-        let at_zero = normal.dot(-eye - point) + margin * normal.abs().element_sum();
-        (normal.dot(across), normal.dot(across).recip(), normal.dot(up), at_zero)
-    });
-    for y in area.min.y..=area.max.y {
-        let mut first = f64::from(area.min.x);
-        let mut last = f64::from(area.max.x);
-        for (per_x, inverse, per_y, at_zero) in terms {
-            let room = per_y * f64::from(y) + at_zero;
-            if per_x > 0.0 {
-                first = first.max(-room * inverse);
-            } else if per_x < 0.0 {
-                last = last.min(-room * inverse);
-            } else if room < 0.0 {
-                last = f64::MIN;
+    /// Visits the rows that the shadow of an edge may lie on, each with its index.
+    #[inline(always)]
+    pub fn cast(&self, [a, b]: Edge, margin: f32, mut visit: impl FnMut(usize, ShadowRow)) {
+        let [a, b] = if a.perp_dot(b) < 0.0 { [b, a] } else { [a, b] };
+        let margin = margin + 1e-6 * (a.abs() + b.abs()).max_element();
+        let borders = [
+            self.border(a.perp(), Vec2::ZERO, margin),
+            self.border(-b.perp(), Vec2::ZERO, margin),
+            self.border((a - b).perp(), a, margin),
+        ];
+        let [first_row, end_row] = self.rows_behind([a, b], margin);
+        for row in (first_row..end_row).step_by(4) {
+            let rows = Vec4::splat(row as f32) + vec4(0.0, 1.0, 2.0, 3.0);
+            let mut sure = [Vec4::splat(-0.25), Vec4::splat(63.25)];
+            let mut possible = sure;
+            for border in borders {
+                let column = rows * border.per_row + border.at_first_row;
+                let before = column - border.doubt;
+                let after = column + border.doubt;
+                sure = [sure[0].max(after + border.as_left), sure[1].min(before + border.as_right)];
+                possible = [
+                    possible[0].max(before + border.as_left),
+                    possible[1].min(after + border.as_right),
+                ];
+            }
+            let sure = spans(sure);
+            let possible = spans(possible);
+            for lane in 0..4.min(end_row - row) {
+                visit(row + lane, ShadowRow { sure: sure[lane], possible: possible[lane] });
             }
         }
-        if first <= last {
-            // Counting from the area's side makes both positive, so that a cast rounds them down.
-            let [first, last] =
-                [first, last].map(|x| (x - f64::from(area.min.x)) as i32 + area.min.x);
-            (first..last + 1).for_each(|x| visit(ivec2(x, y)));
+    }
+
+    /// The half-plane that `inwards` points into from a point of its border.
+    #[inline(always)]
+    fn border(&self, inwards: Vec2, through: Vec2, margin: f32) -> Border {
+        const FAR: f32 = 1e30;
+        let size = inwards.abs().element_sum();
+        // A level border has no column. A tilt far below the margin gives it one.
+        let per_column = inwards.x.abs().max(1e-7 * size + 1e-20).copysign(inwards.x).recip();
+        let is_left = per_column > 0.0;
+        Border {
+            at_first_row: inwards.dot(through - self.first) * per_column,
+            per_row: -inwards.dot(self.up) * per_column,
+            // An edge with no length has no sides, so all is in doubt.
+            doubt: (margin * size + 1e-17) * per_column.abs(),
+            as_left: std::hint::select_unpredictable(is_left, 0.0, -FAR),
+            as_right: std::hint::select_unpredictable(is_left, FAR, 0.0),
         }
+    }
+
+    /// The first row of a shadow within reach, and the one after its last. `b` is anticlockwise from `a`.
+    #[inline(always)]
+    fn rows_behind(&self, [a, b]: Edge, margin: f32) -> [usize; 2] {
+        let heights = vec2(a.y, b.y);
+        let lengths = vec2(a.length(), b.length()).max(Vec2::splat(1e-9));
+        let at_reach = heights * self.reach / lengths;
+        let holds_down = (a.x <= 0.0) & (b.x >= 0.0);
+        let holds_up = (a.x >= 0.0) & (b.x <= 0.0);
+        let lowest = heights.min(at_reach).min_element();
+        let highest = heights.max(at_reach).max_element();
+        let lowest = std::hint::select_unpredictable(holds_down, -self.reach, lowest);
+        let highest = std::hint::select_unpredictable(holds_up, self.reach, highest);
+        let rows = (vec2(lowest - margin, highest + margin) - self.first.y) / self.up.y + 1.0;
+        let rows = rows.max(Vec2::ZERO).min(Vec2::splat(self.row_count as f32)).as_ivec2();
+        [rows.x as usize, rows.y as usize]
+    }
+}
+
+/// The bits between two columns, in four rows.
+#[inline(always)]
+fn spans([left, right]: [Vec4; 2]) -> [u64; 4] {
+    // Adding this to a small float leaves the nearest whole number in its low bits.
+    const WHOLE: f32 = (3 << 22) as f32;
+    let firsts = left.min(Vec4::splat(63.75)) + 0.5 + WHOLE;
+    let ends = right.max(Vec4::splat(-0.75)) + 0.5 + WHOLE;
+    let from = |column: f32| BITS_FROM[usize::from(column.to_bits() as u8)];
+    std::array::from_fn(|lane| from(firsts[lane]) & !from(ends[lane]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shadow_has_the_cells_whose_lines_cross_the_edge() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let cells = Bounds::new(ivec2(-30, -12), ivec2(33, 11));
+        let mut sure_count = 0;
+        let mut doubt_count = 0;
+        for round in 0..600 {
+            let lattice = [Lattice::Square, Lattice::Hex][round % 2];
+            // Points on a grid of halves make level edges, and lines right through their ends.
+            let mut point = |size: f32| {
+                let point = (vec2(rng.f32(), rng.f32()) - 0.5) * size;
+                if round % 3 == 0 { (point * 2.0).round() / 2.0 } else { point }
+            };
+            let eye = point(2.0);
+            let [a, b] = [point(20.0), point(20.0)];
+            let canvas = ShadowCanvas::new(lattice, eye, cells, 45.0);
+            let nearest = Segment2d::new(a, b).closest_point(Vec2::ZERO).length();
+            let mut rows = [ShadowRow { sure: 0, possible: 0 }; 24];
+            canvas.cast([a, b], canvas.margin(2.5e-4, nearest), |row, bits| rows[row] = bits);
+
+            for cell in cells.iter() {
+                let [a, b, end] =
+                    [a, b, lattice.to_ground(cell.as_vec2()) - eye].map(|point| point.as_dvec2());
+                let past_ends = end.perp_dot(a) * end.perp_dot(b);
+                let past_edge = (b - a).perp_dot(-a) * (b - a).perp_dot(end - a);
+                let ShadowRow { sure, possible } = rows[(cell.y + 12) as usize];
+                let [is_sure, is_possible] =
+                    [sure, possible].map(|bits| bits >> (cell.x + 30) & 1 != 0);
+                assert!(!is_sure || past_ends < 0.0 && past_edge < 0.0);
+                assert!(is_possible || past_ends > 0.0 || past_edge >= 0.0);
+                sure_count += usize::from(is_sure);
+                doubt_count += usize::from(is_possible && !is_sure);
+            }
+        }
+        assert!(sure_count > 10 * doubt_count);
     }
 }

@@ -10,6 +10,8 @@
 //!
 //! Every shape is thicker by its `slack`, so shapes that meet leave no crack after rounding.
 
+use std::hint::select_unpredictable;
+
 use bevy::{math::DVec2, prelude::*};
 use smallvec::SmallVec;
 
@@ -37,6 +39,8 @@ pub(crate) struct Shape {
     /// It holds the shape and its slack.
     pub rect: Rect,
     pub slack: f32,
+    /// For a small convex polygon, 1 if it runs anticlockwise and -1 if clockwise. Else 0.
+    convex_turn: f32,
     edges: EdgeTree,
 }
 
@@ -52,17 +56,64 @@ pub(crate) struct Passage {
 impl Shape {
     pub fn from_edges(form: Form, edges: impl Iterator<Item = Edge>, slack: f32) -> Self {
         let (edges, rect) = EdgeTree::new(edges);
-        Self { form, rect: grown(rect, 2.0 * slack), slack, edges }
+        let convex_turn = if form == Form::Polygon { convex_turn(edges.all()) } else { 0.0 };
+        Self { form, rect: grown(rect, 2.0 * slack), slack, convex_turn, edges }
     }
 
     pub fn circle(centre: Vec2, radius: f32, slack: f32) -> Self {
         let rect = grown(Rect { min: centre, max: centre }, radius + 2.0 * slack);
-        Self { form: Form::Circle { centre, radius }, rect, slack, edges: default() }
+        Self {
+            form: Form::Circle { centre, radius },
+            rect,
+            slack,
+            convex_turn: 0.0,
+            edges: default(),
+        }
     }
 
     /// A circle has none.
     pub fn edges(&self) -> &[Edge] {
         self.edges.all()
+    }
+
+    /// Whether it is a circle or a small convex polygon.
+    #[inline]
+    pub fn is_convex(&self) -> bool {
+        self.convex_turn != 0.0 || matches!(self.form, Form::Circle { .. })
+    }
+
+    /// For a [convex](Self::is_convex) shape, how far a point is outside it, or less. Inside, it is negative.
+    #[inline]
+    pub fn distance_outside(&self, point: Vec2) -> f32 {
+        if let Form::Circle { centre, radius } = self.form {
+            return centre.distance(point) - radius;
+        }
+        let mut greatest = f32::MIN;
+        for &[a, b] in self.edges() {
+            let distance =
+                (point - a).perp_dot(b - a) * self.convex_turn / (b - a).abs().element_sum();
+            greatest = if distance > greatest { distance } else { greatest };
+        }
+        greatest
+    }
+
+    /// For a convex shape and an eye outside it, its outermost point on each side, relative to the eye.
+    #[inline]
+    pub fn silhouette(&self, eye: Vec2) -> Edge {
+        if let Form::Circle { centre, radius } = self.form {
+            let centre = centre - eye;
+            let share = radius * radius / centre.length_squared();
+            let aside = centre.perp() * (share * (1.0 - share)).sqrt();
+            return [centre * (1.0 - share) - aside, centre * (1.0 - share) + aside];
+        }
+        let mut right = self.edges()[0][0] - eye;
+        let mut left = right;
+        for edge in &self.edges()[1..] {
+            let corner = edge[0] - eye;
+            right = select_unpredictable(corner.perp_dot(right) > 0.0, corner, right);
+            left = select_unpredictable(corner.perp_dot(left) < 0.0, corner, left);
+        }
+        [right, left]
     }
 
     /// Tries the edges that may touch `area`, until one passes.
@@ -188,6 +239,28 @@ impl Shape {
             false
         });
     }
+}
+
+/// See [`Shape::convex_turn`].
+fn convex_turn(edges: &[Edge]) -> f32 {
+    // A longer outline is better searched for the edges that are near.
+    const MOST_EDGES: usize = 64;
+    if edges.len() > MOST_EDGES {
+        return 0.0;
+    }
+    let runs = || edges.iter().map(|&[a, b]| b.as_dvec2() - a.as_dvec2());
+    let joints = || runs().zip(runs().cycle().skip(1));
+    // A star also turns one way only, but it goes round more than once.
+    let rises = |run: DVec2| run.y > 0.0;
+    if joints().filter(|&(run, next)| rises(run) != rises(next)).count() != 2 {
+        return 0.0;
+    }
+    for turn in [1.0, -1.0] {
+        if joints().all(|(run, next)| run.perp_dot(next) * turn > 0.0) {
+            return turn as f32;
+        }
+    }
+    0.0
 }
 
 /// `Rect::inflate` with no check for a negative margin.

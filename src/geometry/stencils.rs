@@ -1,83 +1,109 @@
-//! Discs as ready-made blocks, since many observers share a few ranges.
+//! The cells of a disc, a block at a time.
+//!
+//! A small disc is drawn once, in upright strips of 8 cells, with a strip for each column that a block
+//! can start in. The word of any block is then eight bytes that follow each other.
 
 use bevy::prelude::*;
 
 use super::Disc;
-use crate::grid::{BitGrid, Bounds};
+use crate::grid::Bounds;
 
 /// Larger discs are too rare to be worth their room.
 const MAX_EXTENT: i32 = 31;
-const MAX_DISCS: usize = 8;
 
+/// The discs that have been drawn.
 #[derive(Default)]
 pub(crate) struct Stencils {
-    discs: Vec<Stencil>,
-    evictions: usize,
+    /// By lattice, metric and [`Disc::greatest_square`]. One that is empty has not been drawn.
+    strips: [[Vec<Box<[u8]>>; 3]; 2],
 }
 
-/// One disc, around each of the 64 tiles of a block.
-struct Stencil {
+/// One disc around (0, 0).
+#[derive(Clone, Copy)]
+pub(crate) struct Stencil<'a> {
     disc: Disc,
-    /// A bit for each of `grids` that has been drawn.
-    drawn: u64,
-    grids: [BitGrid; 64],
+    /// A block that starts further than this from the centre holds none of it.
+    reach: i32,
+    /// They are empty for a large disc.
+    strips: &'a [u8],
 }
 
 impl Stencils {
-    /// Makes `tiles` those of `source` that lie in a disc around `centre`, and in `within`.
     #[inline]
-    pub fn copy_cut(
-        &mut self,
-        tiles: &mut BitGrid,
-        source: &BitGrid,
-        centre: IVec2,
-        disc: Disc,
-        within: Bounds,
-    ) {
-        let window = Bounds::around(centre, disc.extent());
-        if source.blocks() == window.blocks() && disc.extent() <= MAX_EXTENT {
-            tiles.copy_masked(source, self.get(disc, centre & 7).words());
-        } else {
-            tiles.copy_from(source, window.intersect(within).intersect(source.bounds()));
-            self.cut(tiles, centre, disc);
+    pub fn get(&mut self, disc: Disc) -> Stencil<'_> {
+        if !(0..=MAX_EXTENT).contains(&disc.extent()) {
+            return Stencil { disc, reach: 0, strips: &[] };
+        }
+        let square = disc.greatest_square() as usize;
+        let of_its_kind = &mut self.strips[disc.lattice as usize][disc.metric as usize];
+        if of_its_kind.get(square).is_none_or(|strips| strips.is_empty()) {
+            of_its_kind.resize(of_its_kind.len().max(square + 1), default());
+            of_its_kind[square] = draw(disc);
+        }
+        let (reach, strips) = of_its_kind[square].split_first().expect("it was just drawn");
+        Stencil { disc, reach: i32::from(*reach), strips }
+    }
+}
+
+/// Gives the reach of a disc, and then its strips.
+#[cold]
+fn draw(disc: Disc) -> Box<[u8]> {
+    let reach = disc.extent() + 8;
+    let mut bytes = vec![reach as u8];
+    for x in -reach..=reach {
+        for y in -reach..reach + 8 {
+            bytes.push(disc.row_bits(ivec2(x, y)) as u8);
         }
     }
+    bytes.into()
+}
 
-    /// Drops the tiles that lie outside a disc around `centre`.
-    #[inline]
-    pub fn cut(&mut self, tiles: &mut BitGrid, centre: IVec2, disc: Disc) {
-        let is_whole = tiles.blocks() == Bounds::around(centre, disc.extent()).blocks();
-        if is_whole && disc.extent() <= MAX_EXTENT {
-            let stencil = self.get(disc, centre & 7).words();
-            tiles.words_mut().iter_mut().zip(stencil).for_each(|(word, mask)| *word &= mask);
-        } else {
-            tiles.intersect_rows(|start| disc.row_bits(start - centre));
+impl Stencil<'_> {
+    /// Which of the 8 × 8 cells from the offset `first` on lie inside.
+    #[inline(always)]
+    pub fn word(self, first: IVec2) -> u64 {
+        let Self { reach, strips, .. } = self;
+        let x = first.x.max(-reach).min(reach) + reach;
+        let y = first.y.max(-reach).min(reach) + reach;
+        let start = (x * (2 * reach + 8) + y) as usize;
+        match strips.get(start..).and_then(<[u8]>::first_chunk) {
+            Some(&bytes) => u64::from_le_bytes(bytes),
+            None => word_of_large(self.disc, first),
         }
     }
+}
 
-    #[inline]
-    fn get(&mut self, disc: Disc, centre: IVec2) -> &BitGrid {
-        let index = self.discs.iter().position(|stencil| stencil.disc == disc);
-        let index = index.unwrap_or_else(|| self.make_room(disc));
-        let Stencil { drawn, grids, .. } = &mut self.discs[index];
-        let place = (centre.y * 8 + centre.x) as usize;
-        if *drawn & 1 << place == 0 {
-            *drawn |= 1 << place;
-            grids[place].reset(Bounds::around(centre, disc.extent()));
-            grids[place].union_rows(|start| disc.row_bits(start - centre));
-        }
-        &grids[place]
+#[inline(never)]
+fn word_of_large(disc: Disc, first: IVec2) -> u64 {
+    let corners = Bounds::new(first, first + 7).corners();
+    if corners.into_iter().all(|corner| disc.contains(corner.as_vec2())) {
+        return u64::MAX;
     }
+    u64::from_le_bytes(std::array::from_fn(|y| disc.row_bits(first + IVec2::Y * y as i32) as u8))
+}
 
-    #[cold]
-    fn make_room(&mut self, disc: Disc) -> usize {
-        if self.discs.len() < MAX_DISCS {
-            self.discs.push(Stencil { disc, drawn: 0, grids: std::array::from_fn(|_| default()) });
-            return self.discs.len() - 1;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        geometry::{Lattice, Metric},
+        grid::bit_of,
+    };
+
+    #[test]
+    fn a_word_has_the_cells_that_the_disc_contains() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut stencils = Stencils::default();
+        for round in 0..6000 {
+            let lattice = [Lattice::Square, Lattice::Hex][round % 2];
+            let metric = [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev][round % 3];
+            let disc = Disc::new(lattice, metric, rng.f32() * 45.0 - 1.0);
+            let reach = disc.extent() + 12;
+            let first = ivec2(rng.i32(-reach..reach), rng.i32(-reach..reach));
+            let word = stencils.get(disc).word(first);
+            for cell in Bounds::of_block(IVec2::ZERO).iter() {
+                assert_eq!(word & bit_of(cell) != 0, disc.contains((first + cell).as_vec2()));
+            }
         }
-        self.evictions = (self.evictions + 1) % MAX_DISCS;
-        let stencil = &mut self.discs[self.evictions];
-        (stencil.disc, stencil.drawn) = (disc, 0);
-        self.evictions
     }
 }

@@ -6,7 +6,7 @@ use super::{
     Lattice, MAX_MAP_SIDE,
     strips::{Rows, Strips},
 };
-use crate::grid::{Bounds, Grid};
+use crate::grid::{Bounds, Grid, set_bits, span_bits};
 
 /// Lets the near scan read past the edge without checking where it is.
 const MARGIN: i32 = 32;
@@ -64,7 +64,7 @@ pub struct TooLarge(UVec2);
 #[derive(Clone, Copy)]
 pub(crate) struct DenseWalls<'a> {
     pub(super) lattice: Lattice,
-    pub(super) bounds: Bounds,
+    pub bounds: Bounds,
     pub(super) rows: &'a Strips,
     pub(super) columns: &'a Strips,
     pub(super) has_sealed_corners: bool,
@@ -163,6 +163,29 @@ impl Walls {
     #[inline]
     pub(super) fn word(&self, start: IVec2) -> u64 {
         self.lines()[0].word(start)
+    }
+
+    /// The walls in `area`, which must lie in the bounds.
+    #[inline]
+    pub(crate) fn iter_in(&self, area: Bounds) -> impl Iterator<Item = IVec2> {
+        let pieces = Bounds::new(IVec2::ZERO, (area.size() - 1) >> ivec2(6, 0));
+        pieces.iter().flat_map(move |piece| {
+            let start = area.min + piece * ivec2(64, 1);
+            set_bits(self.word(start) & area.row_bits(start)).map(move |bit| start + IVec2::X * bit)
+        })
+    }
+
+    /// Whether there is a wall in `area`, which must lie in the bounds.
+    #[inline]
+    pub(crate) fn has_any_in(&self, area: Bounds) -> bool {
+        if area.max.x - area.min.x >= 64 {
+            return self.iter_in(area).next().is_some();
+        }
+        let mut walls = 0;
+        for y in area.min.y..area.min.y + area.size().y {
+            walls |= self.word(area.min.with_y(y));
+        }
+        walls & span_bits(0, area.max.x - area.min.x) != 0
     }
 
     /// The walls among the 8 × 8 tiles of a block, as its word.

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, bit_of};
+use super::{Bounds, bit_of};
 
 /// The blocks along each side of the grid.
 const SIDE: i32 = 128;
@@ -46,23 +46,27 @@ impl Default for CellMarks {
 impl CellMarks {
     #[inline]
     pub fn mark(&mut self, plane: usize, cells: Bounds) {
-        if self.has_room_for(cells.blocks()) {
+        if self.has_room_for(cells.blocks().area()) {
             cells.blocks().iter().for_each(|at| self.add(plane, at, cells.block_bits(at)));
         }
     }
 
-    pub fn mark_grid(&mut self, plane: usize, cells: &BitGrid) {
-        if self.has_room_for(cells.blocks()) {
-            let first = cells.blocks().min;
-            cells.for_each_word(|x, y, word| {
-                self.add(plane, first + ivec2(x as i32, y as i32), word)
-            });
+    /// Marks some cells of each of some blocks.
+    pub fn mark_blocks(
+        &mut self,
+        plane: usize,
+        blocks: impl ExactSizeIterator<Item = (IVec2, u64)>,
+    ) {
+        if self.has_room_for(blocks.len() as u64) {
+            for (block, word) in blocks {
+                self.add(plane, block, word);
+            }
         }
     }
 
     #[inline]
-    fn has_room_for(&mut self, blocks: Bounds) -> bool {
-        self.is_full |= self.written.len() as u64 + blocks.area() > BLOCK_COUNT as u64;
+    fn has_room_for(&mut self, block_count: u64) -> bool {
+        self.is_full |= self.written.len() as u64 + block_count > BLOCK_COUNT as u64;
         !self.is_full
     }
 

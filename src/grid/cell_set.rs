@@ -36,17 +36,4 @@ impl CellSet {
     pub fn any_near(&self, cells: Bounds) -> bool {
         self.any_under(cells, |_, page| page.any_near(cells))
     }
-
-    /// Drops the cells of `other` that are not in this set.
-    #[inline]
-    pub fn mask(&self, other: &mut BitGrid) {
-        if let Some(page) = self.holding(other.bounds()) {
-            return other.intersect_with(page);
-        }
-        for (block, word) in other.blocks().iter().zip(other.words_mut()) {
-            if *word != 0 {
-                *word &= self.word(block);
-            }
-        }
-    }
 }

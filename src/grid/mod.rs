@@ -15,6 +15,7 @@ mod dirty_blocks;
 mod paged;
 mod rect_index;
 mod rect_list;
+mod sieve;
 mod sparse_set;
 mod words;
 
@@ -26,5 +27,6 @@ pub(crate) use dirty::Dirty;
 pub(crate) use dirty_blocks::DirtyBlocks;
 pub(crate) use paged::Grid;
 pub(crate) use rect_index::{RectIndex, rects_touch};
+pub(crate) use sieve::Sieve;
 pub(crate) use sparse_set::SparseSet;
 pub(crate) use words::{BITS_FROM, BITS_UP_TO, set_bits, span_bits};

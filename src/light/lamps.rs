@@ -6,8 +6,10 @@ use super::{LightCone, LightMap, LightSource, sides::Sides};
 use crate::{
     changes::{Changes, Edits},
     geometry::{Cone, Disc, Metric},
-    grid::{BitGrid, Bounds, block_tiles},
-    obstacles::{CastBuffers, Obstacles, Optics, OpticsInputs, Positions, Viewpoint},
+    grid::{Bounds, block_tiles},
+    obstacles::{
+        Cast, Caster, Obstacles, Optics, OpticsInputs, Positions, ShadowBuffers, Viewpoint,
+    },
     placement::{Member, Placement, Pose, Reading, Roster},
     space::{Layout, PerSpace, Space, SpaceId, Spaces},
     warnings::{Fault, Warnings, check_amount, check_fraction, describe},
@@ -30,12 +32,6 @@ impl Member for Lamp {
     fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool {
         !spaces.contains(self.space)
     }
-}
-
-#[derive(Default)]
-pub(super) struct LampBuffers {
-    cast: CastBuffers,
-    open: BitGrid,
 }
 
 impl Lamp {
@@ -89,20 +85,22 @@ impl Lamp {
         light: &mut LightMap,
         space: &Space,
         obstacles: &Obstacles,
-        buffers: &mut LampBuffers,
+        (caster, shadows): &mut (Caster, ShadowBuffers),
     ) {
-        let LampBuffers { cast, open } = buffers;
-        obstacles.cast(&self.viewpoint, self.disc, self.window(), cast, open);
+        let open = caster.cast(Cast { obstacles, from: &self.viewpoint, disc: self.disc });
         if let Some([facing, opening]) = self.aim {
-            let cone = Cone::new(space.layout.lattice(), facing, opening).rows();
-            open.intersect_rows(|at| cone(at - self.viewpoint.position.cell));
+            let cone = Cone::new(space.layout.lattice(), facing, opening).words();
+            open.intersect_words(|block| cone(block * 8 - self.viewpoint.position.cell));
         }
         if obstacles.near(self.window()).has_shapes {
-            obstacles.drop_shaded_cells(&self.viewpoint, open);
+            obstacles.drop_shaded_cells(&self.viewpoint, self.disc, shadows, open);
         }
         let origin = self.viewpoint.position.cell;
-        space.layout.keep_within_lap(origin, open);
-        obstacles.keep_loaded(open);
+        if space.layout.wraps() || obstacles.has_gaps_in(self.window()) {
+            open.intersect_words(|block| {
+                space.layout.cells_within_lap(origin, block, obstacles.ready_cells(block))
+            });
+        }
 
         let lattice = space.layout.lattice();
         let is_floor = |cell| cell == origin || !obstacles.is_wall_for(cell, &self.viewpoint);
@@ -188,7 +186,7 @@ pub(super) fn read_lamps(
 pub(super) fn relight(
     (spaces, obstacles, lamps): (Res<Spaces>, Res<PerSpace<Obstacles>>, Res<Roster<Lamp>>),
     mut lights: ResMut<PerSpace<LightMap>>,
-    mut buffers: Local<LampBuffers>,
+    mut buffers: Local<(Caster, ShadowBuffers)>,
 ) {
     let lights = lights.bypass_change_detection();
     if spaces.iter().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {

@@ -51,13 +51,10 @@ impl LightMap {
         self.ambient < 1.0
     }
 
-    /// Drops the cells on which no lamp shines.
-    pub fn keep_lamplit(&self, cells: &mut BitGrid) {
-        for (block, word) in
-            cells.blocks().iter().zip(cells.words_mut()).filter(|block| *block.1 != 0)
-        {
-            *word &= self.lamplight.at(block * 8).map_or(0, |light| light.lit.word(block));
-        }
+    /// The cells of a block on which a lamp shines.
+    #[inline]
+    pub fn lamplit_in(&self, block: IVec2) -> u64 {
+        self.lamplight.at(block * 8).map_or(0, |light| light.lit.word(block))
     }
 
     /// How lit a cell looks from another. From itself, a wall has the light of its brightest side.

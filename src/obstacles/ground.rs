@@ -7,7 +7,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Obstacles;
 use crate::{
-    grid::{BitGrid, Bounds, CellSet, Dirty, Grid, block_tiles},
+    grid::{Bounds, CellSet, Dirty, Grid, block_tiles},
     space::{Footprint, Map, MapId, PerSpace, Space, SpaceId, Spaces},
 };
 
@@ -81,14 +81,16 @@ impl Obstacles {
         (!self.ground.is_world || self.ground.is_compact).then(|| self.bounds())
     }
 
-    /// Drops the cells that are not those of a map that is ready. They must be within the bounds.
+    /// Those cells of a block within the bounds that belong to a map that is ready.
     #[inline]
-    pub fn keep_loaded(&self, cells: &mut BitGrid) {
-        if let Some(loaded) = &self.ground.loaded
-            && !self.ground.whole_pages.has_all_under(cells.bounds())
-        {
-            loaded.mask(cells);
-        }
+    pub fn ready_cells(&self, block: IVec2) -> u64 {
+        self.ground.loaded.as_ref().map_or(u64::MAX, |loaded| loaded.word(block))
+    }
+
+    /// False only if all cells of `area` that lie within the bounds are such cells.
+    #[inline]
+    pub fn has_gaps_in(&self, area: Bounds) -> bool {
+        self.ground.loaded.is_some() && !self.ground.whole_pages.has_all_under(area)
     }
 
     /// Whether there is room for an obstacle on a cell.

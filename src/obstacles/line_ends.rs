@@ -7,6 +7,7 @@ use crate::{geometry::USUAL_HEIGHT, placement::CoveredTiles, space::MapPoint};
 
 /// Where something sees or shines from, and what obstacles do to it.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
 pub(crate) struct Viewpoint {
     pub position: MapPoint,
     /// The tiles that the viewer's own body makes walls, which are no walls to it.

@@ -6,57 +6,13 @@ use bevy::prelude::*;
 
 use super::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest};
 use crate::{
-    geometry::{Disc, FieldOfView, Hit, Metric, ReliefScan, Walls},
-    grid::{BitGrid, Bounds},
+    geometry::{Hit, Metric, Walls},
+    grid::Bounds,
     space::MapPoint,
 };
 
-/// One thread's buffers for [`Obstacles::cast`].
-#[derive(Default)]
-pub(crate) struct CastBuffers {
-    field: FieldOfView,
-    relief: ReliefScan,
-    /// A copy of the walls in the window, if they differ for the viewer or lie on several pages.
-    window: Option<Walls>,
-}
-
 impl Obstacles {
-    /// Fills `open` with the map's cells that lie within a disc and whose tiles no wall or height
-    /// hides. Shapes are left to [`Self::drop_shaded_cells`], since they go by the exact position.
-    ///
-    /// `open` is padded to `usual`, since loops over grids of one shape mispredict no branches.
-    #[inline]
-    pub fn cast(
-        &self,
-        from: &Viewpoint,
-        disc: Disc,
-        usual: Bounds,
-        buffers: &mut CastBuffers,
-        open: &mut BitGrid,
-    ) {
-        let window = Bounds::around(from.position.cell, disc.extent());
-        if from.wall_test == WallTest::Skipped || self.bounds().is_empty() {
-            let area = self.cast_area(from.position.cell, window);
-            open.reset(area);
-            return open.union_rows(|start| area.row_bits(start));
-        }
-        let cell = from.position.cell;
-        match self.walls.dense(window).filter(|_| self.has_usual_walls(from, window)) {
-            Some(walls) => buffers.field.cast_in(walls, cell, disc),
-            None => {
-                let walls =
-                    buffers.window.get_or_insert_with(|| Walls::endless(disc.lattice, false));
-                self.copy_window(from, window, walls);
-                buffers.field.cast_in(walls.dense(window).expect("a copy is one page"), cell, disc);
-            }
-        }
-        buffers.field.copy_to(open, usual);
-        if self.heights.is_near(window) {
-            self.drop_hidden_ground(from, disc, &mut buffers.relief, open);
-        }
-    }
-
-    /// The test of walls and heights from cell to cell, at any range. It agrees with [`Self::cast`].
+    /// The test of walls and heights from cell to cell, at any range. It agrees with a cast.
     pub fn is_cell_open(&self, from: &Viewpoint, to: &Aim) -> bool {
         from.wall_test == WallTest::Skipped
             || self.walls_towards(from, to.cell).line_of_sight(from.position.cell, to.cell)
@@ -172,7 +128,7 @@ impl Obstacles {
 
     /// Whether the walls in and around `area` are the same to a viewer as to any other.
     #[inline]
-    fn has_usual_walls(&self, from: &Viewpoint, area: Bounds) -> bool {
+    pub(super) fn has_usual_walls(&self, from: &Viewpoint, area: Bounds) -> bool {
         from.own_tiles.is_empty()
             && !self.is_buried(from.position.cell)
             && !self.may_see_through(from, area.grown(1))
@@ -205,7 +161,7 @@ impl Obstacles {
 
     /// Makes `walls` the part that a cast needs, as it is to one viewer.
     #[inline(never)]
-    fn copy_window(&self, from: &Viewpoint, window: Bounds, walls: &mut Walls) {
+    pub(super) fn copy_window(&self, from: &Viewpoint, window: Bounds, walls: &mut Walls) {
         let cell = from.position.cell;
         let area = if self.is_buried(cell) {
             Bounds::around(cell, 1)

@@ -1,5 +1,6 @@
 //! What is in the way. [`Obstacles`] holds it for one map or world, and answers every question about it.
 
+mod casts;
 mod checks;
 #[cfg(feature = "render")]
 mod fan;
@@ -51,13 +52,14 @@ pub use opaque::Opaque;
 pub use sealed_corners::SealedCorners;
 pub use shapes::{MapEdges, Occluder};
 
+pub(crate) use casts::{Cast, Caster};
 #[cfg(feature = "render")]
 pub(crate) use fan::{Fan, FanOf};
 pub(crate) use haze_map::HazeBuffers;
 pub(crate) use heights::{Stature, check_height};
 pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
-pub(crate) use lines::CastBuffers;
 pub(crate) use map_obstacles::{NearbyObstacles, Obstacles, Passing};
+pub(crate) use shapes::ShadowBuffers;
 pub(crate) use silhouettes::Border;
 
 pub(crate) use wall_contact::{Optics, OpticsInputs, Positions};

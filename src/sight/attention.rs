@@ -5,7 +5,7 @@ use bevy::ecs::query::QueryData;
 use super::{Alliances, TargetState, Team};
 use crate::sight_layers::{Notices, Suspects};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Attention {
     notices: u32,
     suspects: u32,

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Environment, ObserverState, TargetState, Team, Teams};
+use super::{Environment, ObserverState, TargetState, Team, Teams, Views};
 use crate::{
     cache,
     clock::Clock,
@@ -31,7 +31,7 @@ pub(crate) struct SightChanges {
     /// The slots of the observers whose views were redone.
     pub refreshed_observers: Vec<u32>,
     /// The targets that came, went or were read whole.
-    pub(super) reread_targets: Vec<Entity>,
+    pub reread_targets: Vec<Entity>,
     /// Where obstacles or light changed, or `None` if that is not known for all of them.
     pub(super) changed_surroundings: Option<Vec<(SpaceId, Bounds)>>,
     /// The observers that moved or were read whole. If everything is redone, it may have only those
@@ -95,14 +95,15 @@ impl SightChanges {
 
     /// Marks all that an observer may see, as of its last cast.
     #[inline(always)]
-    pub(super) fn mark_view(&mut self, observer: &ObserverState) {
+    pub(super) fn mark_view(&mut self, observer: &ObserverState, views: &Views) {
         if self.is_everywhere() {
             return self.count_mark();
         }
         let map = observer.vision.space;
         if observer.modifiers.sees_only_open_cells {
             self.mark_all_but_tiles(map, observer.window());
-            self.cells.mark_grid(map.index(), &observer.open);
+            let blocks = views.get(observer.view).0.iter();
+            self.cells.mark_blocks(map.index(), blocks.map(|part| (part.block, part.open)));
         } else {
             self.mark(map, observer.window());
         }
@@ -155,7 +156,7 @@ impl SightChanges {
     /// False only if every observer sees a target as it did in the update before.
     #[inline(always)]
     pub fn may_affect(&self, target: &TargetState, environment: &Environment) -> bool {
-        if target.is_like_its_tile(environment) {
+        if target.is_like_its_tile(environment.of(target.space)) {
             self.is_everywhere()
                 | self.cells.has(MarkKey::new(target.space.index(), target.position.cell))
         } else {

@@ -65,6 +65,8 @@ pub(crate) struct Keys {
     needed_count: usize,
     /// A target that was there before has another key in this update.
     pub have_changed: bool,
+    /// Any key came, went or changed in this update, or its entity was despawned.
+    pub were_edited: bool,
 }
 
 impl Keys {
@@ -119,6 +121,7 @@ pub(super) fn read_keys(
     mut warnings: Warnings,
 ) {
     keys.have_changed = false;
+    keys.were_edited = false;
     edits.list(&mut edited);
     // All give up their keys before any takes one, so that two can swap.
     for &entity in edited.iter() {
@@ -126,6 +129,7 @@ pub(super) fn read_keys(
             && keys.living.get(&old) == Some(&entity)
         {
             keys.living.remove(&old);
+            keys.were_edited = true;
         }
     }
     for entity in edited.drain(..) {
@@ -134,6 +138,7 @@ pub(super) fn read_keys(
             Some(key) => keys.by_entity.insert(entity, key),
             None => keys.by_entity.remove(&entity),
         };
+        keys.were_edited |= old.is_some() || key.is_some();
         keys.have_changed |= old != key && targets.slot(entity).is_some();
         if let Some(key) = key
             && *keys.living.entry(key).or_insert(entity) != entity

@@ -34,7 +34,7 @@ pub(crate) use attention::{Attention, AttentionInputs};
 pub(crate) use changes::SightChanges;
 pub(crate) use detection::{BandIndex, SearchInputs, TargetSearch};
 pub(crate) use keys::{Keys, Rank, TargetList};
-pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState};
+pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, ViewBlock, Views};
 pub(crate) use query::Coordinates;
 #[cfg(feature = "render")]
 pub(crate) use query::{Piece, Slice, Wedge, slices, view_polygon};
@@ -49,6 +49,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Keys>()
         .init_resource::<SightChanges>()
         .init_resource::<ObserverIndex>()
+        .init_resource::<Views>()
         .init_resource::<detection::Lists>()
         .add_systems(
             SightStep,

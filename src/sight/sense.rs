@@ -9,7 +9,6 @@ use super::{Keys, TargetList};
 use crate::{
     changes::Edits,
     geometry::Metric,
-    grid::BitGrid,
     obstacles::{Viewpoint, WallTest},
     placement::{Member, Placement, Pose, Roster},
     sight::{
@@ -115,7 +114,7 @@ impl SenseState {
     pub fn with_rule<T>(&self, environment: &Environment, ask: impl FnOnce(Rule) -> T) -> T {
         let vision = &self.0;
         let around = environment.of(self.0.space);
-        ask(Rule { vision, modifiers: default(), open: &BitGrid::default(), around })
+        ask(Rule { vision, modifiers: default(), view: default(), around })
     }
 }
 

@@ -16,7 +16,7 @@ use bevy::{math::FloatOrd, prelude::*};
 use smallvec::SmallVec;
 
 use super::{Layout, Space, is_in_reach};
-use crate::grid::{BitGrid, Bounds};
+use crate::grid::{Bounds, bit_of, block_tiles};
 
 /// Joins the opposite edges of a map, as on the globe of a 4X game. Sight, fog, light, noise and
 /// queries all cross the seam.
@@ -140,15 +140,17 @@ impl Layout {
         Bounds::new(tile - reach, tile + reach)
     }
 
-    /// Drops the cells that are more than one lap from `origin`.
-    #[inline]
-    pub fn keep_within_lap(&self, origin: IVec2, cells: &mut BitGrid) {
-        if self.wraps() {
-            let within = self.tiles_within_lap(origin);
-            if !within.encloses(self.shape().tiles_of(cells.bounds())) {
-                cells.retain(|cell| within.contains(self.shape().tile_at(cell)));
-            }
+    /// Those of some cells of a block that are within one lap of `origin`.
+    pub fn cells_within_lap(&self, origin: IVec2, block: IVec2, word: u64) -> u64 {
+        if !self.wraps() {
+            return word;
         }
+        let within = self.tiles_within_lap(origin);
+        if within.encloses(self.shape().tiles_of(Bounds::of_block(block))) {
+            return word;
+        }
+        let cells = block_tiles(block, word);
+        cells.filter(|&cell| within.contains(self.shape().tile_at(cell))).map(bit_of).sum()
     }
 
     /// The laps that bring `cell` within one lap of `origin`, starting with the one that brings it nearest.

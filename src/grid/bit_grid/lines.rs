@@ -6,6 +6,42 @@ use super::BitGrid;
 use crate::grid::Bounds;
 
 impl BitGrid {
+    /// Becomes the blocks of `tiles`, which are at most 8 wide. `rows` start at the first block's corner.
+    #[inline]
+    pub fn reset_to_rows(&mut self, tiles: Bounds, rows: &[u64]) {
+        let blocks = tiles.blocks();
+        self.first_block = blocks.min;
+        self.block_count = blocks.size();
+        let [width, height] = self.block_count.to_array().map(|side| side as usize);
+        // Each row of blocks is written whole, and the next one covers what is too much.
+        self.words.resize(width * height + 8, 0);
+        for (y, &rows) in rows.as_chunks().0[..height].iter().enumerate() {
+            self.words[y * width..][..8].copy_from_slice(&transpose_bytes(rows));
+        }
+        self.words.truncate(width * height);
+    }
+
+    /// Makes `rows` those of up to 8 columns of blocks, from the column `first` on.
+    #[inline]
+    pub fn copy_rows(&self, first: usize, rows: &mut Vec<u64>) {
+        rows.clear();
+        for words in self.words.chunks_exact(self.block_count.x.max(1) as usize) {
+            let blocks = std::array::from_fn(|x| words.get(first + x).copied().unwrap_or(0));
+            rows.extend(transpose_bytes(blocks));
+        }
+    }
+
+    /// Puts back what [`Self::copy_rows`] gave.
+    #[inline]
+    pub fn paste_rows(&mut self, first: usize, rows: &[u64]) {
+        let width = self.block_count.x.max(1) as usize;
+        for (words, &rows) in self.words.chunks_exact_mut(width).zip(rows.as_chunks().0) {
+            for (word, block) in words[first..].iter_mut().zip(transpose_bytes(rows)) {
+                *word = block;
+            }
+        }
+    }
+
     /// Keeps the tiles set in `row(start)`, which gives at least 32 tiles rightwards from `start`.
     #[inline]
     pub fn intersect_rows(&mut self, row: impl Fn(IVec2) -> u64) {
@@ -67,6 +103,20 @@ impl BitGrid {
             }
         }
     }
+}
+
+/// Regroups eight lines of 64 tiles as eight blocks, or the other way round.
+#[inline(always)]
+fn transpose_bytes(mut words: [u64; 8]) -> [u64; 8] {
+    for (step, low_half) in [(4, 0xffff_ffff), (2, 0xffff_0000_ffff), (1, 0x00ff_00ff_00ff_00ff)] {
+        for pair in 0..4 {
+            let first = pair / step * 2 * step + pair % step;
+            let moved = (words[first] >> (8 * step) ^ words[first + step]) & low_half;
+            words[first] ^= moved << (8 * step);
+            words[first + step] ^= moved;
+        }
+    }
+    words
 }
 
 /// Regroups eight lines of 32 tiles as four blocks, which transposes a matrix of bytes.

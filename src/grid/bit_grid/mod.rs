@@ -46,33 +46,6 @@ impl BitGrid {
         self.words.resize(self.block_count.element_product() as usize, 0);
     }
 
-    /// Becomes the blocks of `tiles`, holding what `source` has there.
-    #[inline]
-    pub fn copy_from(&mut self, source: &Self, tiles: Bounds) {
-        if tiles.blocks() == source.blocks() {
-            (self.first_block, self.block_count) = (source.first_block, source.block_count);
-            self.words.clone_from(&source.words);
-        } else {
-            self.reset(tiles);
-            self.union_with(source);
-        }
-    }
-
-    /// Becomes `source`, with only the tiles in `masks`, which has a word for each of its blocks.
-    #[inline]
-    pub fn copy_masked(&mut self, source: &Self, masks: &[u64]) {
-        debug_assert_eq!(source.words.len(), masks.len());
-        (self.first_block, self.block_count) = (source.first_block, source.block_count);
-        self.words.clear();
-        self.words.extend(source.words.iter().zip(masks).map(|(word, mask)| word & mask));
-    }
-
-    /// Makes room for a rectangle of `size` tiles at any alignment, so that moving never allocates.
-    pub fn reserve(&mut self, size: IVec2) {
-        let words = ((size + 14) / 8).element_product() as usize;
-        self.words.reserve_exact(words.saturating_sub(self.words.len()));
-    }
-
     #[inline]
     pub fn blocks(&self) -> Bounds {
         Bounds::new(self.first_block, self.first_block + self.block_count - 1)
@@ -86,13 +59,6 @@ impl BitGrid {
 
     pub fn words(&self) -> &[u64] {
         &self.words
-    }
-
-    /// Reads a word from each cache line of a small grid.
-    #[inline]
-    pub fn touch(&self) -> u64 {
-        let word = |index: usize| self.words.get(index).copied().unwrap_or(0);
-        word(0) ^ word(self.words.len() / 2) ^ word(self.words.len().wrapping_sub(1))
     }
 
     /// Empties the grid, and leaves its words in a list of the same length.
@@ -189,14 +155,6 @@ impl BitGrid {
     pub fn occupied_bounds(&self) -> Bounds {
         let blocks = Bounds::enclosing(self.occupied().map(|(block, _)| block));
         Bounds::new(blocks.min * 8, blocks.max * 8 + 7)
-    }
-
-    pub fn retain(&mut self, mut keep: impl FnMut(IVec2) -> bool) {
-        for (block, word) in self.blocks().iter().zip(&mut self.words) {
-            for tile in block_tiles(block, *word).filter(|&tile| !keep(tile)) {
-                *word &= !bit_of(tile);
-            }
-        }
     }
 
     /// Whether any block that holds a part of `tiles` has a tile in it.

@@ -3,12 +3,14 @@
 //! Only the blocks in which a view changed are redone, and they are redone from nothing. So no count
 //! can drift.
 
+use std::ops::Range;
+
 use bevy::prelude::*;
 
 use crate::{
     grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from},
     obstacles::Obstacles,
-    sight::ObserverState,
+    sight::{ViewBlock, Views},
     space::{Footprint, Layout, Space},
 };
 
@@ -18,8 +20,8 @@ pub(crate) struct Seen {
     is_dirty: bool,
     /// All of it is redone in this update, so no view has marked the pages that it needs.
     is_all_dirty: bool,
-    /// During an update, the slots of the observers whose views may lie on the dirty blocks.
-    pub(super) sources: Vec<u32>,
+    /// During an update, the stretches of views that may lie on the dirty blocks.
+    pub(super) sources: Vec<Range<usize>>,
 }
 
 #[derive(Clone)]
@@ -210,59 +212,29 @@ impl Seen {
     }
 
     /// Makes the dirty blocks anew from the views of its sources. The rest have those views already.
-    pub(super) fn redraw(&mut self, observers: &[ObserverState], layout: &Layout) {
+    pub(super) fn redraw(&mut self, views: &Views, layout: &Layout) {
         for (_, page) in self.pages.pages_mut() {
             page.empty_dirty_blocks();
         }
-        if let Some(extent) = self.pages.extent() {
-            self.pages.at_or_make(extent.min, Page::all_dirty);
-        }
-        let sources = std::mem::take(&mut self.sources);
-        for batch in sources.chunks(ObserverState::BATCH) {
-            let states = batch.iter().map(|&slot| &observers[slot as usize]);
-            ObserverState::warm_up(states.clone(), |observer| [&observer.view]);
-            for observer in states {
-                if layout.wraps() {
-                    self.add_folded(&observer.view, layout);
-                } else {
-                    self.add(&observer.view);
+        let sources = self.sources.drain(..).map(|source| &views.blocks()[source]);
+        let Some(extent) = self.pages.extent() else {
+            for part in sources.flatten().filter(|part| part.seen != 0) {
+                // Unless all is redone, the views that changed have made the pages that they need.
+                if self.is_all_dirty {
+                    self.pages.at_or_make(part.block * 8, Page::all_dirty);
+                }
+                if let Some(page) = self.pages.at_mut(part.block * 8) {
+                    page.now.add_word(part.block, part.seen);
                 }
             }
-        }
-        self.sources = sources;
-        self.sources.clear();
-    }
-
-    #[inline(always)]
-    fn add(&mut self, view: &BitGrid) {
-        let cells = view.bounds();
-        if self.pages.pages_needed(cells) == 1
-            && let Some(page) = self.pages.at_mut(cells.min)
-            && page.now.blocks().encloses(view.blocks())
-        {
-            page.now.stamp(view);
-        } else {
-            self.add_across_pages(view);
-        }
-    }
-
-    #[inline(never)]
-    fn add_across_pages(&mut self, view: &BitGrid) {
-        if self.is_all_dirty {
-            self.pages.cover(view.bounds(), Page::all_dirty, |page| page.now.union_with(view));
-        } else {
-            self.pages.for_each_under_mut(view.bounds(), |_, page| page.now.union_with(view));
-        }
-    }
-
-    /// Adds a view to a map that wraps, wherever on its copies the view lies.
-    fn add_folded(&mut self, view: &BitGrid, layout: &Layout) {
-        let Some(page) = self.pages.at_mut(IVec2::ZERO) else { return };
-        let map = Footprint::of_tiles(layout.tiles(), layout.shape());
-        for lap in layout.laps_onto(view.bounds(), layout.tiles()) {
-            for block in view.bounds().shifted(lap).intersect(map.cells()).blocks().iter() {
-                let cells = word_from(block * 8 - lap, |block| view.word(block));
-                page.now.add_word(block, cells & map.own_cells(block));
+            return;
+        };
+        let now = &mut self.pages.at_or_make(extent.min, Page::all_dirty).now;
+        for view in sources {
+            if layout.wraps() {
+                add_folded(view, layout, now);
+            } else {
+                now.add_words(view.iter().map(|part| (part.block, part.seen)));
             }
         }
     }
@@ -298,6 +270,20 @@ impl Seen {
                         }
                     }
                 }
+            }
+        }
+    }
+}
+
+/// Adds a view to a map that wraps, wherever on its copies the view lies.
+fn add_folded(view: &[ViewBlock], layout: &Layout, seen: &mut BitGrid) {
+    let map = Footprint::of_tiles(layout.tiles(), layout.shape());
+    for part in view.iter().filter(|part| part.seen != 0) {
+        let cells = Bounds::of_block(part.block);
+        let word_of = |block| if block == part.block { part.seen } else { 0 };
+        for lap in layout.laps_onto(cells, layout.tiles()) {
+            for block in cells.shifted(lap).intersect(map.cells()).blocks().iter() {
+                seen.add_word(block, word_from(block * 8 - lap, word_of) & map.own_cells(block));
             }
         }
     }

@@ -16,13 +16,13 @@ use crate::{
     knowledge::{Explored, VisibleTiles},
     obstacles::Obstacles,
     placement::Roster,
-    sight::{ObserverIndex, ObserverState, SightChanges, Team, TeamMask, Teams},
+    sight::{ObserverIndex, ObserverState, SightChanges, Stretch, Team, TeamMask, Teams, Views},
     space::{PerSpace, SpaceId, SpaceKey, Spaces},
     threads::Threads,
 };
 
-/// About how many nanoseconds it takes to lay one view.
-const WORK_PER_VIEW: usize = 30;
+/// About how many nanoseconds it takes to lay one block of a view.
+const WORK_PER_BLOCK: usize = 1;
 
 /// With fewer changed views than this, their marks always cost little.
 const MANY_VIEWS: usize = 24;
@@ -51,16 +51,19 @@ fn new_stamp() -> usize {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
+/// What the fog is made from.
 #[derive(SystemParam)]
-pub(crate) struct Views<'w, 's> {
+pub(crate) struct Sources<'w, 's> {
     spaces: Res<'w, Spaces>,
     obstacles: Res<'w, PerSpace<Obstacles>>,
     teams: Res<'w, Teams>,
     changes: Res<'w, SightChanges>,
     observers: Res<'w, Roster<ObserverState>>,
+    views: Res<'w, Views>,
     index: ResMut<'w, ObserverIndex>,
     threads: Res<'w, Threads>,
     near: Local<'s, Vec<u32>>,
+    stretches: Local<'s, Vec<Stretch>>,
     news: Local<'s, Vec<(IVec2, u64)>>,
 }
 
@@ -68,35 +71,35 @@ pub(crate) fn update_fog(
     mut visible_tiles: ResMut<VisibleTiles>,
     mut explored_tiles: ResMut<Explored>,
     mut fog: ResMut<FogChanges>,
-    mut views: Views,
+    mut sources: Sources,
     clock: Res<Clock>,
 ) {
     // Both count as changed only if a game would find a difference.
     let visible = visible_tiles.bypass_change_detection();
     let explored = explored_tiles.bypass_change_detection();
-    let spaces = &*views.spaces;
+    let spaces = &*sources.spaces;
 
     let is_visible_replaced = visible.stamp != fog.stamp || fog.stamp == 0;
     fog.was_replaced = explored.stamp != fog.stamp || fog.stamp == 0;
     fog.was_reset = explored.edits.follow_reset;
     fog.was_redone = fog.was_replaced
         || is_visible_replaced
-        || views.teams.have_alliances_changed
-        || views.changes.follows_restore;
+        || sources.teams.have_alliances_changed
+        || sources.changes.follows_restore;
     fog.stamp = new_stamp();
     if is_visible_replaced {
         *visible = default();
     }
     visible.stamp = fog.stamp;
-    visible.atlas.local_team = views.teams.local;
+    visible.atlas.local_team = sources.teams.local;
     visible.atlas.follow(spaces, is_visible_replaced);
     explored.stamp = fog.stamp;
-    explored.atlas.local_team = views.teams.local;
+    explored.atlas.local_team = sources.teams.local;
     explored.windows.close_all();
 
     let store = visible.store_mut();
     begin_update(store, spaces);
-    views.fit_worlds(store);
+    sources.fit_worlds(store);
 
     fog.relocations.clear();
     fog.forgotten.clear();
@@ -106,27 +109,27 @@ pub(crate) fn update_fog(
     }
     let mut has_grown = false;
     if !clock.is_restoring() {
-        has_grown |= views.take_in_edits(explored, store, &mut fog);
+        has_grown |= sources.take_in_edits(explored, store, &mut fog);
     }
 
-    if fog.was_redone || views.is_busy(store) {
-        views.mark_all(store, fog.was_redone);
+    if fog.was_redone || sources.is_busy(store) {
+        sources.mark_all(store, fog.was_redone);
     } else {
-        views.mark_changes(store);
+        sources.mark_changes(store);
     }
-    views.redraw(store);
-    let spaces = &*views.spaces;
+    sources.redraw(store);
+    let spaces = &*sources.spaces;
     let has_moved = spaces
         .iter()
         .any(|(id, _)| store[id].iter().any(|(_, seen)| seen.is_dirty() && seen.has_moved()));
     if !clock.is_restoring() {
-        has_grown |= views.explore(explored, store, &mut fog.grown);
+        has_grown |= sources.explore(explored, store, &mut fog.grown);
     }
 
-    let spaces = &*views.spaces;
+    let spaces = &*sources.spaces;
     let has_new_meaning = !spaces.added_maps.is_empty()
         || !spaces.removed_maps.is_empty()
-        || views.teams.has_local_changed;
+        || sources.teams.has_local_changed;
     if has_moved || has_new_meaning {
         visible_tiles.set_changed();
     }
@@ -156,7 +159,7 @@ fn begin_update(store: &mut Store, spaces: &Spaces) {
     }
 }
 
-impl Views<'_, '_> {
+impl Sources<'_, '_> {
     fn blank(&self, id: SpaceId) -> Seen {
         Seen::new(Seen::extent_of(&self.spaces[id], &self.obstacles[id]))
     }
@@ -279,14 +282,14 @@ impl Views<'_, '_> {
 
     /// Has all fog redone from every view. With `is_relearnt`, the records are told all of it again.
     fn mark_all(&mut self, store: &mut Store, is_relearnt: bool) {
-        self.near.clear();
-        self.near.extend(0..self.observers.members().len() as u32);
+        self.stretches.clear();
+        self.stretches.extend_from_slice(self.views.stretches());
         self.unsettle_changed_walls(store);
         let mut teams_by_space =
             SmallVec::<[TeamMask; 8]>::from_elem(default(), self.spaces.id_limit());
-        for &slot in self.near.iter() {
-            let (id, team) = self.index.space_and_team(slot);
-            teams_by_space[id.index()].0 |= self.teams.alliances.side_of(team).0;
+        for slot in 0..self.observers.members().len() as u32 {
+            let group = self.views.group_of(slot);
+            teams_by_space[group.space.index()].0 |= self.teams.alliances.side_of(group.team).0;
         }
         for (id, _) in self.spaces.iter() {
             for team in teams_by_space[id.index()].iter() {
@@ -308,15 +311,13 @@ impl Views<'_, '_> {
         for &area in &self.changes.vacated_views {
             self.mark_view(store, area);
         }
-        for batch in self.changes.refreshed_observers.chunks(ObserverState::BATCH) {
-            let states = batch.iter().map(|&slot| &observers[slot as usize]);
-            ObserverState::warm_up(states.clone(), |_| []);
-            for observer in states {
-                self.mark_view(store, observer.view_area());
-            }
+        self.views.warm_up(&self.changes.refreshed_observers);
+        for &slot in &self.changes.refreshed_observers {
+            self.mark_view(store, observers[slot as usize].view_area(&self.views));
         }
         if self.is_any_dirty(store) {
             self.find_near(store);
+            self.views.find_stretches(&self.near, &mut self.stretches);
         }
     }
 
@@ -365,7 +366,7 @@ impl Views<'_, '_> {
         }
         self.near.clear();
         for (slot, observer) in (0..).zip(observers) {
-            let (id, team, cells) = observer.view_area();
+            let (id, team, cells) = observer.view_area(&self.views);
             let side = alliances.side_of(team);
             let is_dirty =
                 |(ally, seen): (Team, &Seen)| side.contains(ally) && seen.is_dirty_in(cells);
@@ -379,23 +380,27 @@ impl Views<'_, '_> {
         if !self.is_any_dirty(store) {
             return;
         }
-        for &slot in self.near.iter() {
-            let (id, team) = self.index.space_and_team(slot);
-            for ally in self.teams.alliances.side_of(team).iter() {
-                if let Some(seen) = store[id].get_mut(ally).filter(|seen| seen.is_dirty()) {
-                    seen.sources.push(slot);
+        let mut work = 0;
+        for Stretch { group, blocks } in
+            self.stretches.iter().filter(|stretch| self.spaces.contains(stretch.group.space))
+        {
+            for ally in self.teams.alliances.side_of(group.team).iter() {
+                if let Some(seen) = store[group.space].get_mut(ally).filter(|seen| seen.is_dirty())
+                {
+                    seen.sources.push(blocks.clone());
+                    work += blocks.len() * WORK_PER_BLOCK;
                 }
             }
         }
 
         let spaces = &*self.spaces;
-        let observers = self.observers.members();
+        let views = &*self.views;
         let jobs = store.iter_mut().flat_map(|(id, teams)| {
             teams.iter_mut().filter(|(_, seen)| seen.is_dirty()).map(move |(_, seen)| (id, seen))
         });
-        let work = self.near.len() * WORK_PER_VIEW;
+
         self.threads.run(work, jobs, &mut Vec::new(), |(), (id, seen)| {
-            seen.redraw(observers, &spaces[id].layout)
+            seen.redraw(views, &spaces[id].layout)
         });
     }
 

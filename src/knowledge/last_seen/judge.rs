@@ -96,7 +96,7 @@ impl Judge<'_, '_> {
                 observers: &self.observers,
                 threads: &self.threads,
             };
-            self.search.run(inputs, &searchers, (&stand_ins, &[]), &mut seen_by);
+            self.search.run(inputs, &searchers, &stand_ins, false, &mut seen_by);
         }
 
         for ((id @ (team, _), memory), seen_by) in stale.into_iter().zip(seen_by) {

@@ -5,6 +5,7 @@ mod map_edges;
 mod occluder;
 mod placing;
 mod primitives;
+mod shading;
 mod shadows;
 mod shape_map;
 mod tile_sides;
@@ -12,6 +13,7 @@ mod tile_sides;
 pub use map_edges::MapEdges;
 pub use occluder::Occluder;
 
+pub(crate) use shading::ShadowBuffers;
 pub(super) use {
     shadows::tangent_points,
     shape_map::{PlacedShape, ShapeMap},

@@ -12,14 +12,11 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use super::PlacedShape;
 use crate::{
-    geometry::{Edge, Form, Passage, Segment, Shape, for_each_cell_behind, grown, lowered},
-    grid::{BitGrid, Bounds},
-    obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint, WallTest},
+    geometry::{Edge, Form, Passage, Segment, Shape, grown, lowered},
+    grid::Bounds,
+    obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint},
     space::MapPoint,
 };
-
-/// A shape with more edges than this is tested for each cell in view, and not shadow by shadow.
-const MANY_EDGES: usize = 24;
 
 /// How far from a line a shape can be whose jamb is on it.
 const JAMB_REACH: f32 = 1.2;
@@ -118,63 +115,6 @@ impl Obstacles {
         first
     }
 
-    /// Drops the cells whose centres are hidden by shapes or their jambs.
-    pub fn drop_shaded_cells(&self, from: &Viewpoint, cells: &mut BitGrid) {
-        let lattice = self.shape.lattice();
-        let area = cells.bounds();
-        let eye = lattice.to_ground(from.position.point);
-        if area.is_empty() || from.wall_test == WallTest::Skipped {
-            return;
-        }
-        let around = area.union(Bounds::around(from.position.cell, 0));
-        self.shapes.visit(lattice.ground_rect(around), |placed| {
-            if placed.is_passed_by(from) {
-                return;
-            }
-            let drop_behind = |edge, is_hidden: &dyn Fn(&Aim) -> bool, cells: &mut BitGrid| {
-                for_each_cell_behind(lattice, eye, edge, placed.shape.slack, area, |cell| {
-                    if cells.contains(cell) && is_hidden(&Aim::tile(cell)) {
-                        cells.set(cell, false);
-                    }
-                });
-            };
-            let is_behind_shape = |tile: &Aim| {
-                self.blocks(placed, from, tile, &Segment::new(eye, lattice.to_ground(tile.point)))
-            };
-            match placed.shape.form {
-                Form::Circle { centre, radius } => {
-                    let tangents = tangent_points(eye, centre, radius + placed.shape.slack);
-                    tangents
-                        .into_iter()
-                        .for_each(|chord| drop_behind(chord, &is_behind_shape, cells));
-                }
-                _ if placed.shape.edges().len() > MANY_EDGES => {
-                    cells.retain(|cell| !is_behind_shape(&Aim::tile(cell)))
-                }
-                _ => placed
-                    .shape
-                    .edges()
-                    .iter()
-                    .for_each(|&edge| drop_behind(edge, &is_behind_shape, cells)),
-            }
-
-            for jamb in self.jambs(&placed.shape, from, around) {
-                let is_behind_jamb = |tile: &Aim| {
-                    let line = [eye, lattice.to_ground(tile.point)];
-                    tile.cell != jamb
-                        && lattice.entry(jamb, line, 0.0).is_some()
-                        && !self.shows_a_side(from, tile)
-                };
-                // A line that enters a cell crosses one of the sides that do not face the eye, or ends there.
-                let is_far_side = |&[a, b]: &Edge| (b - a).perp_dot(eye - a) >= 0.0;
-                lattice
-                    .sides(jamb)
-                    .filter(is_far_side)
-                    .for_each(|side| drop_behind(side, &is_behind_jamb, cells));
-            }
-        });
-    }
-
     /// Whether the line to a point of a disc's rim ends in or on a shape that its centre is not in.
     /// Such a shape hides nothing that stands in it, but it does hide what only touches its far side.
     pub(in crate::obstacles) fn ends_on_shape(
@@ -224,7 +164,13 @@ impl Obstacles {
     }
 
     #[inline]
-    fn blocks(&self, placed: &PlacedShape, from: &Viewpoint, to: &Aim, line: &Segment) -> bool {
+    pub(super) fn blocks(
+        &self,
+        placed: &PlacedShape,
+        from: &Viewpoint,
+        to: &Aim,
+        line: &Segment,
+    ) -> bool {
         placed.shape.blocks(line)
             && (placed.material.height.is_none()
                 || self.first_contact(placed, from, to, line).is_some())
@@ -279,12 +225,26 @@ impl Obstacles {
         lowered(grounds.into_iter().fold(0.0, f32::max) + height)
     }
 
+    /// False only if a shape has no jambs.
+    #[inline]
+    pub(super) fn may_have_jambs(&self, shape: &Shape) -> bool {
+        let cells = self.shape.lattice().cells_under(shape.rect).intersect(self.bounds());
+        cells.size().max_element() > 8 || self.walls.has_any_in(cells)
+    }
+
     /// The walls in `area` that a shape's outline touches.
-    fn jambs(&self, shape: &Shape, from: &Viewpoint, area: Bounds) -> impl Iterator<Item = IVec2> {
+    pub(super) fn jambs(
+        &self,
+        shape: &Shape,
+        from: &Viewpoint,
+        area: Bounds,
+    ) -> impl Iterator<Item = IVec2> {
         let lattice = self.shape.lattice();
-        let cells = lattice.cells_under(shape.rect).intersect(area).intersect(self.bounds()).iter();
-        let walls =
-            cells.filter(|&cell| self.is_wall_for(cell, from) && cell != from.position.cell);
+        let cells = lattice.cells_under(shape.rect).intersect(area).intersect(self.bounds());
+        let walls = self
+            .walls
+            .iter_in(cells)
+            .filter(|&cell| self.is_wall_for(cell, from) && cell != from.position.cell);
         walls.filter(move |&cell| match shape.form {
             Form::Circle { centre, radius } => {
                 let is_centre_in = lattice.tile_at(lattice.lift(centre)) == cell;
@@ -312,6 +272,9 @@ impl Obstacles {
         to: &Aim,
         line: Edge,
     ) -> Option<Blocker> {
+        if !self.may_have_jambs(&placed.shape) {
+            return None;
+        }
         let area = Bounds::enclosing([from.position.cell, to.cell]).grown(1);
         let jambs = self.jambs(&placed.shape, from, area).filter(|&jamb| jamb != to.cell);
         let hits = jambs.map(|jamb| {
@@ -322,7 +285,7 @@ impl Obstacles {
 
     /// Whether the aim is a wall with a side in plain view. The line to its centre may well run
     /// through the jamb next to it, which must not leave a hole in the face of a wall.
-    fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
+    pub(super) fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
         let is_wall = |cell| self.is_wall_for(cell, from);
         let shows = |&step: &IVec2| {
             let point = wall.cell.as_vec2() + step.as_vec2() * 0.52;

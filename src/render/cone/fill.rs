@@ -187,7 +187,7 @@ impl Fill {
 pub(super) fn hexes_in_view(rule: Rule) -> impl Iterator<Item = IVec2> {
     let obstacles = rule.around.obstacles;
     let best = rule.reach_through(0.0, 1.0, 0.0);
-    rule.open.iter().filter(move |&cell| {
+    rule.view.open_cells().filter(move |&cell| {
         (rule.around.layout.tiles().is_empty() || rule.around.layout.tile_of(cell).is_some())
             && obstacles.is_loaded(cell)
             && rule.reaches_tile(&best, cell)

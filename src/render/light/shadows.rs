@@ -9,9 +9,9 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use crate::{
     geometry::{Disc, Lattice, Metric},
-    grid::{BitGrid, Bounds},
+    grid::Bounds,
     light::Lamp,
-    obstacles::{CastBuffers, FanOf, Obstacles, Viewpoint},
+    obstacles::{Cast, Caster, FanOf, Obstacles, ShadowBuffers, Viewpoint},
     render::beams::{Shadows, within_cell_reach},
     space::{PerSpace, SpaceId, Spaces},
 };
@@ -21,11 +21,12 @@ const MARGIN: f32 = 3.0;
 
 #[derive(Resource, Default)]
 pub(crate) struct LampShadows {
-    by_lamp: EntityHashMap<Cast>,
-    buffers: CastBuffers,
+    by_lamp: EntityHashMap<Cached>,
+    caster: Caster,
+    buffers: ShadowBuffers,
 }
 
-struct Cast {
+struct Cached {
     of: (SpaceId, Viewpoint, f32),
     window: Bounds,
     shadows: Arc<Shadows>,
@@ -49,11 +50,9 @@ impl LampShadows {
         let disc = Disc::new(lattice, Metric::Euclidean, range);
         let window = Bounds::around(source.cell, disc.extent());
         let fan = obstacles.fan(&from, range, window, FanOf::Shapes);
-        let mut open = BitGrid::default();
-        let mut unshaded = BitGrid::default();
-        obstacles.cast(&from, disc, window, &mut self.buffers, &mut open);
-        unshaded.copy_from(&open, open.bounds());
-        obstacles.drop_shaded_cells(&from, &mut unshaded);
+        let open = &*self.caster.cast(Cast { obstacles, from: &from, disc });
+        let mut unshaded = open.clone();
+        obstacles.drop_shaded_cells(&from, disc, &mut self.buffers, &mut unshaded);
 
         let from_source = |cell: IVec2| lattice.to_ground(cell.as_vec2() - source.point);
         let is_reached = |cell| {
@@ -71,7 +70,7 @@ impl LampShadows {
         };
         let cells = within_cell_reach(window.intersect(obstacles.bounds().grown(1)), source);
         let shadows = Arc::new(Shadows::new(&fan, cells.shifted(-source.cell), cell, Vec2::ZERO));
-        self.by_lamp.insert(entity, Cast { of, window, shadows: shadows.clone(), is_used: true });
+        self.by_lamp.insert(entity, Cached { of, window, shadows: shadows.clone(), is_used: true });
         shadows
     }
 
@@ -86,7 +85,7 @@ pub(crate) fn forget_stale_shadows(
     mut shadows: ResMut<LampShadows>,
 ) {
     shadows.bypass_change_detection().by_lamp.retain(
-        |_, &mut Cast { of: (map, ..), window, .. }| {
+        |_, &mut Cached { of: (map, ..), window, .. }| {
             spaces.contains(map)
                 && !spaces.added_spaces.contains(&map)
                 && !obstacles[map].has_changed_in(window)

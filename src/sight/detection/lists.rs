@@ -1,35 +1,68 @@
-use std::ops::Range;
+//! The targets that each observer lists.
 
 use bevy::prelude::*;
 
-/// The targets that each observer lists, for the observers that searched in this update.
+/// The lists of the observers that searched in this update.
 #[derive(Resource, Default)]
 pub(crate) struct Lists {
     targets: Vec<Entity>,
-    /// By slot. It is empty if nobody with a list searched.
-    ranges: Vec<Option<Range<u32>>>,
+    /// By slot, where its list starts. One more says where the last ends. It is empty if all lists are.
+    starts: Vec<u32>,
+    /// By slot.
+    has_searched: Vec<bool>,
 }
 
 impl Lists {
+    /// Each sighting is the slot of one of the `searchers`, and the index of an entity in `targets`.
     pub(super) fn replace<'a>(
         &mut self,
         observer_count: usize,
-        lists: impl Iterator<Item = (u32, &'a [Entity])>,
+        searchers: &[u32],
+        sightings: impl Iterator<Item = &'a [(u32, u32)]> + Clone,
+        targets: &[Entity],
     ) {
-        self.targets.clear();
-        self.ranges.clear();
-        for (slot, list) in lists {
-            let start = self.targets.len() as u32;
-            self.targets.extend(list);
-            self.ranges.resize(observer_count, None);
-            self.ranges[slot as usize] = Some(start..self.targets.len() as u32);
+        self.has_searched.clear();
+        self.has_searched.resize(observer_count, searchers.len() == observer_count);
+        if searchers.len() < observer_count {
+            for &slot in searchers {
+                self.has_searched[slot as usize] = true;
+            }
+        }
+        self.starts.clear();
+        let count = sightings.clone().map(<[_]>::len).sum();
+        self.targets.resize(count, Entity::PLACEHOLDER);
+        if count == 0 {
+            return;
+        }
+
+        // They are sorted by counting those of each observer.
+        self.starts.resize(observer_count + 1, 0);
+        for &(slot, _) in sightings.clone().flatten() {
+            self.starts[slot as usize] += 1;
+        }
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
+        for &(slot, target) in sightings.flatten() {
+            let start = &mut self.starts[slot as usize];
+            *start -= 1;
+            self.targets[*start as usize] = targets[target as usize];
         }
     }
 
-    /// The sorted list of an observer, or `None` if it is as before.
+    /// The sorted list of an observer, or `None` if it is as before. It does not list itself.
     #[inline]
-    pub(super) fn of(&self, slot: usize) -> Option<&[Entity]> {
-        let Range { start, end } = self.ranges.get(slot)?.clone()?;
-        Some(&self.targets[start as usize..end as usize])
+    pub(super) fn take(&mut self, slot: usize, observer: Entity) -> Option<&[Entity]> {
+        if !self.has_searched[slot] {
+            return None;
+        }
+        let Some(&[start, end]) = self.starts.get(slot..slot + 2) else { return Some(&[]) };
+        let list = &mut self.targets[start as usize..end as usize];
+        list.sort_unstable();
+        let Ok(own_place) = list.binary_search(&observer) else { return Some(list) };
+        list[..=own_place].rotate_right(1);
+        Some(&list[1..])
     }
 }

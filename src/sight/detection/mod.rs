@@ -5,7 +5,7 @@
 mod band_index;
 mod cell_index;
 mod lists;
-mod occupancy;
+
 mod pairs;
 mod search;
 mod sees;
@@ -69,8 +69,8 @@ pub(super) fn detect_targets(
         observers: &observers,
         threads: &threads,
     };
-    search.run(inputs, searchers, (targets, chosen), &mut seen_by);
-    lists.bypass_change_detection().replace(observers.members().len(), search.lists());
+    search.run(inputs, searchers, targets, true, &mut seen_by);
+    lists.replace(observers.members().len(), searchers, search.sightings(), chosen);
 
     for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {
         if std::mem::replace(&mut all[slot as usize].seen_by, now) != now {

@@ -1,59 +1,104 @@
-//! Judges the pairs that a search finds. A distance settles most of them, with no branch to mispredict.
+//! Finds and judges the pairs of observer and target, for one thread.
+//!
+//! Each step is a flat loop over all that the step before has found, with no branch to mispredict:
+//!
+//! 1. A mask says which blocks of some views have open cells on the team's board.
+//! 2. Each of those cells makes a *pair* of an observer and a target.
+//! 3. The observer's [`Limits`](crate::sight::rule::Limits) settle most pairs, and the whole rule gets the rest.
 
 use bevy::prelude::*;
 
 use super::{
     SearchInputs,
     band_index::BandIndex,
-    cell_index::{CellIndex, Occupant},
+    cell_index::{CellIndex, NO_TARGET},
 };
 use crate::{
     cache,
-    sight::{ObserverState, TargetState, TeamMask, observers::Listing},
+    grid::{Sieve, set_bits},
+    sight::{
+        Stretch, TargetState, TeamMask,
+        observers::{Group, Interest},
+        rule::SMALL_RADIUS,
+    },
 };
 
-/// So many targets on one cell are worth a test of the whole cell.
-const CROWD: usize = 4;
+/// Pairs are judged when there are this many. More would make longer loops, but would keep the next
+/// observers of a crowd from learning which cells are settled.
+const PAIRS_AT_ONCE: usize = 64;
+
+/// How many blocks of views are looked at in between.
+const BLOCKS_AT_ONCE: usize = 64;
+
+/// No part of a target on a cell is further than this from the centre of another on the same cell.
+const CELL_SPAN: f32 = 1.42 + SMALL_RADIUS;
 
 /// One thread's buffers and results.
 #[derive(Default)]
 pub(super) struct SearchBuffers {
     /// By target. It is empty until the thread has a job.
     pub seen_by: Vec<TeamMask>,
+    /// What goes into a `Sees`: the slot of an observer, and a target.
+    pub sightings: Sieve<(u32, u32)>,
     pub test_count: usize,
-    /// By cell: the teams known to see all of its occupants.
-    seen_by_all: Vec<TeamMask>,
-    /// For one batch: an observer's slot, and the number of a cell.
-    candidates: Vec<(u32, u32)>,
-    /// For one observer: the targets on its cells, those that need the whole rule, and those that it sees.
-    nearby: Vec<Occupant>,
-    unsettled: Vec<u32>,
-    seen: Vec<u32>,
-    /// The lists of some observers, one after another, and each one's slot and length.
-    listed: Vec<Entity>,
-    lists: Vec<(u32, usize)>,
+    boards: Boards,
+    /// Whose the pairs are.
+    group: Group,
+
+    pairs: Sieve<Pair>,
+    /// The pairs for the whole rule, in the form of sightings.
+    unsettled: Sieve<(u32, u32)>,
+    large_targets: Vec<u32>,
+}
+
+/// A *board* has the cells on which some observers may still find news, by the number of the block. A
+/// cell leaves it once their team sees all that stand there, unless they list one of those.
+#[derive(Default)]
+struct Boards {
+    words: Vec<u64>,
+    /// By team and interest, where its board starts.
+    starts: Vec<Option<usize>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Pair {
+    /// The bit of its cell, until a target there turns out to be of further interest.
+    settled_cell: u64,
+    block: u32,
+    observer: u32,
+    target: u32,
 }
 
 impl SearchBuffers {
     pub fn clear(&mut self) {
         self.seen_by.clear();
-        self.seen_by_all.clear();
-        self.listed.clear();
-        self.lists.clear();
+        self.sightings.clear();
+        self.boards.words.clear();
+        self.boards.starts.clear();
         self.test_count = 0;
     }
 
     /// Does nothing after the thread's first job.
-    pub fn start_from(&mut self, seen_by: &[TeamMask], cell_count: usize) {
+    pub fn start_from(&mut self, seen_by: &[TeamMask]) {
         if self.seen_by.is_empty() {
             self.seen_by.extend(seen_by);
-            self.seen_by_all.resize(cell_count, default());
         }
     }
+}
 
-    pub fn lists(&self) -> impl Iterator<Item = (u32, &[Entity])> {
-        let mut rest = &self.listed[..];
-        self.lists.iter().map(move |&(slot, count)| (slot, rest.split_off(..count).unwrap_or(&[])))
+impl Boards {
+    /// The board of a group. A new one has every occupied cell.
+    #[inline]
+    fn of(&mut self, group: Group, occupied: &[u64]) -> &mut [u64] {
+        let index = usize::from(group.team.0) * 4 + group.interest as usize;
+        if self.starts.len() <= index {
+            self.starts.resize(index + 1, None);
+        }
+        let start = *self.starts[index].get_or_insert_with(|| {
+            self.words.extend(occupied);
+            self.words.len() - occupied.len()
+        });
+        &mut self.words[start..][..occupied.len()]
     }
 }
 
@@ -63,183 +108,204 @@ pub(super) struct Search<'a> {
     pub by_cell: &'a CellIndex,
     pub by_band: &'a BandIndex,
     pub targets: &'a [TargetState],
-    /// By target, or empty if nothing is listed.
-    pub entities: &'a [Entity],
-}
-
-/// Keeps the items that pass. Which ones do cannot be predicted, so each is written and only some count.
-#[inline(always)]
-fn keep<T: Copy>(items: &mut Vec<T>, mut passes: impl FnMut(T) -> bool) {
-    let all = &mut items[..];
-    let mut kept = 0;
-    for index in 0..all.len() {
-        let item = all[index];
-        all[kept] = item;
-        kept += usize::from(passes(item));
-    }
-    items.truncate(kept);
-}
-
-#[inline(always)]
-fn is_surely_in_range(observer: &ObserverState, target: &Occupant) -> bool {
-    let distance_squared = target.point.distance_squared(observer.vision.point());
-    target.is_plain & (distance_squared < observer.modifiers.sure_distance_squared)
-}
-
-/// For a target on one of its open cells.
-#[inline(always)]
-fn surely_sees(observer: &ObserverState, target: &Occupant) -> bool {
-    let offset = target.point - observer.vision.point();
-    is_surely_in_range(observer, target)
-        & observer.vision.cone.is_none_or(|cone| cone.contains(offset))
+    pub makes_lists: bool,
 }
 
 impl Search<'_> {
-    pub fn run_batch(&self, batch: &[u32], buffers: &mut SearchBuffers) {
-        let observers = self.inputs.observers.members();
-        let mut candidates = std::mem::take(&mut buffers.candidates);
-        self.by_cell.find(observers, batch, &mut candidates);
-        // Where many targets are listed, few pairs would be settled.
-        if batch.iter().any(|&slot| observers[slot as usize].listing.is_none()) {
-            self.settle_lone_targets(&mut candidates, &mut buffers.seen_by);
-        }
-        let mut rest = &candidates[..];
-        for &slot in batch {
-            let (cells, later) =
-                rest.split_at(rest.iter().take_while(|candidate| candidate.0 == slot).count());
-            let observer = &observers[slot as usize];
-            if !cells.is_empty() | observer.listing.is_some() | (self.by_band.count() > 0) {
-                self.judge(slot, observer, cells, buffers);
-            }
-            rest = later;
-        }
-        buffers.candidates = candidates;
-    }
-
-    /// Leaves only the cells that need the whole rule or a list, for all observers of a batch at once.
-    fn settle_lone_targets(&self, candidates: &mut Vec<(u32, u32)>, seen_by: &mut [TeamMask]) {
-        let first_on = |cell| self.by_cell.occupants(cell)[0];
-        cache::warm_up(
-            candidates.iter().map(|candidate| seen_by[first_on(candidate.1).index as usize].0),
-        );
-        // The first pass settles those that see all round, so in the second most have a cone.
-        for tests_cones in [false, true] {
-            keep(
-                candidates,
-                #[inline(always)]
-                |(slot, cell)| {
-                    let observer @ ObserverState { vision, listing, .. } =
-                        &self.inputs.observers.members()[slot as usize];
-                    let occupants = self.by_cell.occupants(cell);
-                    let side = self.inputs.alliances.side_of(vision.team);
-                    let first = &occupants[0];
-                    let is_alone = occupants.len() == 1;
-                    let (is_seen, may_be_seen) = if tests_cones {
-                        (surely_sees(observer, first), vision.may_see(first.point))
-                    } else {
-                        (is_surely_in_range(observer, first) & vision.cone.is_none(), true)
-                    };
-                    let seen_by = &mut seen_by[first.index as usize];
-                    seen_by.0 |= side.0 * u64::from(is_seen);
-                    may_be_seen & (!seen_by.covers(side) | listing.is_some()) | !is_alone
-                },
-            );
-        }
-        let target_on = |cell| &self.targets[first_on(cell).index as usize];
-        cache::warm_up(candidates.iter().map(|candidate| target_on(candidate.1).layers.into()));
-    }
-
-    fn judge(
-        &self,
-        slot: u32,
-        observer: &ObserverState,
-        cells: &[(u32, u32)],
-        buffers: &mut SearchBuffers,
-    ) {
-        let ObserverState { vision, listing, .. } = observer;
-        let SearchBuffers { seen_by, seen_by_all, nearby, unsettled, seen, test_count, .. } =
-            buffers;
-        let side = self.inputs.alliances.side_of(vision.team);
-        let listing = listing.filter(|_| !self.entities.is_empty());
-        let is_listed = |index: u32| {
-            let is_enemy = || {
-                let target = &self.targets[index as usize];
-                vision.attention.is_enemy(vision.team, target, self.inputs.alliances)
-            };
-            listing.is_some_and(|listing| listing == Listing::All || is_enemy())
-        };
-
-        // A crowd that its side sees already, or that is behind its cone, is not gone through.
-        nearby.clear();
-        for &(_, cell) in cells {
-            let occupants = self.by_cell.occupants(cell);
-            let first = || &self.targets[occupants[0].index as usize];
-            if occupants.len() < CROWD
-                || (listing.is_some() || !seen_by_all[cell as usize].covers(side))
-                    && vision.may_reach(first().position.cell)
-            {
-                occupants.iter().for_each(|&occupant| nearby.push(occupant));
-            }
-        }
-        *test_count += nearby.len();
-        let lists_any =
-            listing == Some(Listing::All) || listing.is_some() && vision.attention.has_suspects();
-        keep(nearby, |candidate| {
-            let is_enemy = !(candidate.is_neutral | side.contains(candidate.team));
-            lists_any
-                | listing.is_some() & is_enemy
-                | !seen_by[candidate.index as usize].covers(side)
-        });
-        seen.clear();
-        seen.resize(nearby.len(), 0);
-        let mut seen_count = 0;
-        keep(nearby, |candidate| {
-            let is_seen = surely_sees(observer, &candidate);
-            seen[seen_count] = candidate.index;
-            seen_count += usize::from(is_seen);
-            !is_seen
-        });
-        seen.truncate(seen_count);
-
-        unsettled.clear();
-        let layout = &self.inputs.environment.spaces[vision.space].layout;
-        if self.by_band.count() > 0 {
-            self.by_band.find(vision.space, layout, observer.window(), unsettled);
-        }
-        unsettled.extend(nearby.iter().map(|candidate| candidate.index));
-        *test_count += 2 * unsettled.len();
-        let may_see = vision.rough_test();
-        keep(unsettled, |index| {
-            let target = &self.targets[index as usize];
-            (!target.covered.is_empty() | layout.wraps() | may_see(&target.position, target.radius))
-                & (!seen_by[index as usize].covers(side) | is_listed(index))
-        });
-        let rule = observer.rule(self.inputs.environment);
-        keep(unsettled, |index| rule.sees(&self.targets[index as usize]));
-        seen.append(unsettled);
-        seen.iter().for_each(|&index| seen_by[index as usize].0 |= side.0);
-
-        if listing.is_none() {
-            for &(_, cell) in cells {
-                let known = &mut seen_by_all[cell as usize];
-                let occupants = self.by_cell.occupants(cell);
-                if occupants.len() >= CROWD && !known.covers(side) {
-                    let is_seen = occupants
-                        .iter()
-                        .all(|occupant| seen_by[occupant.index as usize].covers(side));
-                    known.0 |= side.0 * u64::from(is_seen);
+    /// Searches the open cells of some views.
+    pub fn search_views(&self, stretches: &[Stretch], buffers: &mut SearchBuffers) {
+        let views = &self.inputs.environment.views;
+        for stretch in stretches.iter().filter(|stretch| stretch.group.sees_only_open_cells) {
+            let Some(numbers) = self.by_cell.numbers_in(stretch.group.space) else { continue };
+            self.turn_to(stretch.group, buffers);
+            let blocks = views.blocks()[stretch.blocks.clone()].chunks(BLOCKS_AT_ONCE);
+            let owners = views.owners()[stretch.blocks.clone()].chunks(BLOCKS_AT_ONCE);
+            for (blocks, owners) in blocks.zip(owners) {
+                let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
+                let mut hits = 0;
+                for part in blocks {
+                    hits = 2 * hits
+                        + u64::from(board[numbers.of(part.block) as usize] & part.open != 0);
+                }
+                for hit in set_bits(hits).map(|bit| blocks.len() - 1 - bit as usize) {
+                    let block = numbers.of(blocks[hit].block);
+                    let cells = board[block as usize] & blocks[hit].open;
+                    self.add_pairs(owners[hit], block, cells, &mut buffers.pairs);
+                }
+                if buffers.pairs.len() >= PAIRS_AT_ONCE {
+                    self.judge(buffers);
                 }
             }
         }
-        if observer.listing.is_some() {
-            let own_entity = self.inputs.observers.entities()[slot as usize];
-            keep(seen, |index| {
-                is_listed(index) & (self.entities.get(index as usize) != Some(&own_entity))
-            });
-            let first = buffers.listed.len();
-            buffers.listed.extend(seen.iter().map(|&index| self.entities[index as usize]));
-            buffers.listed[first..].sort_unstable();
-            buffers.lists.push((slot, seen.len()));
+        self.judge(buffers);
+    }
+
+    /// Searches for what the open cells of the observers in some slots do not answer for.
+    pub fn search_windows(&self, slots: &[u32], buffers: &mut SearchBuffers) {
+        for &slot in slots {
+            let group = self.inputs.environment.views.group_of(slot);
+            if !group.sees_only_open_cells {
+                self.turn_to(group, buffers);
+                self.add_pairs_in_window(slot, buffers);
+                self.judge(buffers);
+            }
+            if self.by_band.count() > 0 {
+                self.add_large_targets(slot, buffers);
+                self.apply_rule(buffers);
+            }
         }
+    }
+
+    /// Makes the pairs from here on those of a group.
+    #[inline]
+    fn turn_to(&self, mut group: Group, buffers: &mut SearchBuffers) {
+        if !self.makes_lists {
+            group.interest = Interest::None;
+        }
+        if group != buffers.group {
+            self.judge(buffers);
+            buffers.group = group;
+        }
+    }
+
+    /// A part of a tile can show where its centre does not, so any cell of the window may count.
+    fn add_pairs_in_window(&self, observer: u32, buffers: &mut SearchBuffers) {
+        let window = self.inputs.observers.members()[observer as usize].window();
+        let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
+        self.by_cell.for_each_block_in(buffers.group.space, window, |block| {
+            if board[block as usize] != 0 {
+                self.add_pairs(observer, block, board[block as usize], &mut buffers.pairs);
+            }
+        });
+    }
+
+    /// Leaves the targets of the band index that may be in reach to the whole rule.
+    fn add_large_targets(&self, slot: u32, buffers: &mut SearchBuffers) {
+        let observer = &self.inputs.observers.members()[slot as usize];
+        let vision = &observer.vision;
+        let layout = &self.inputs.environment.spaces[vision.space].layout;
+        self.by_band.find(vision.space, layout, observer.window(), &mut buffers.large_targets);
+        let may_see = vision.rough_test();
+        let mut unsettled = buffers.unsettled.with_room(buffers.large_targets.len());
+        for &index in &buffers.large_targets {
+            let target = &self.targets[index as usize];
+            let is_anywhere = !target.covered.is_empty() | layout.wraps();
+            unsettled
+                .push_if((slot, index), is_anywhere | may_see(&target.position, target.radius));
+        }
+    }
+
+    /// Pairs an observer with the first target on each of some cells of a block. There is at least one.
+    #[inline(always)]
+    fn add_pairs(&self, observer: u32, block: u32, mut cells: u64, pairs: &mut Sieve<Pair>) {
+        loop {
+            let cell = cells & cells.wrapping_neg();
+            pairs.push(Pair {
+                settled_cell: cell,
+                block,
+                observer,
+                target: self.by_cell.first_target(block, cell),
+            });
+            cells ^= cell;
+            if cells == 0 {
+                return;
+            }
+        }
+    }
+
+    /// Settles all the pairs so far.
+    #[inline(never)]
+    fn judge(&self, buffers: &mut SearchBuffers) {
+        if buffers.pairs.is_empty() {
+            return;
+        }
+        let observers = self.inputs.observers.members();
+        let occupants = self.by_cell.occupants();
+        cache::warm_up(buffers.pairs.iter().map(|pair| {
+            let target = pair.target as usize;
+            u64::from(observers[pair.observer as usize].changed_in ^ occupants[target].next)
+                ^ buffers.seen_by[target].0
+        }));
+        while !buffers.pairs.is_empty() {
+            if buffers.group.interest == Interest::None {
+                self.estimate_pairs::<false>(buffers);
+            } else {
+                self.estimate_pairs::<true>(buffers);
+            }
+        }
+        self.apply_rule(buffers);
+    }
+
+    /// Tests each pair by its limits, and puts the next target of the same cell in its place.
+    #[inline(never)]
+    fn estimate_pairs<const LISTS: bool>(&self, buffers: &mut SearchBuffers) {
+        let SearchBuffers { pairs, unsettled, sightings, boards, seen_by, group, .. } = buffers;
+        let side = self.inputs.alliances.side_of(group.team);
+        let lists_all = group.interest >= Interest::Suspects;
+        let may_be_sure = group.interest != Interest::Suspects;
+        let lattice = self.inputs.environment.spaces[group.space].layout.lattice();
+        let observers = self.inputs.observers.members();
+        let occupants = self.by_cell.occupants();
+        let board = boards.of(*group, self.by_cell.cells());
+        let seen_by = &mut seen_by[..occupants.len()];
+        let all_if = |condition: bool| u64::from(condition).wrapping_neg();
+
+        buffers.test_count += pairs.len();
+        let mut unsettled = unsettled.with_room(pairs.len());
+        let mut sightings = sightings.with_room(if LISTS { pairs.len() } else { 0 });
+        pairs.retain(
+            #[inline(always)]
+            |pair| {
+                let observer = &observers[pair.observer as usize];
+                let occupant = &occupants[pair.target as usize];
+                let offset = lattice.to_ground(occupant.point - observer.vision.point());
+                let estimate = observer.limits.estimate(offset, observer.vision.facing);
+                let is_seen = estimate.is_sure & occupant.is_plain & (!LISTS | may_be_sure);
+                let radius = f32::from(u8::from(occupant.has_radius)) * SMALL_RADIUS;
+                let is_close_call = !is_seen & (estimate.clearance <= radius);
+
+                let seen_by = &mut seen_by[pair.target as usize];
+                seen_by.0 |= side.0 & all_if(is_seen);
+                let is_listed = LISTS && lists_all | TeamMask(!side.0).contains(occupant.team);
+                let is_of_interest = is_listed | !seen_by.covers(side);
+                if LISTS {
+                    sightings.push_if((pair.observer, pair.target), is_seen & is_listed);
+                }
+                unsettled.push_if((pair.observer, pair.target), is_close_call & is_of_interest);
+
+                let is_last = occupant.next == NO_TARGET;
+                pair.settled_cell &= all_if(!is_of_interest);
+                pair.target = occupant.next;
+                board[pair.block as usize] &= !(pair.settled_cell & all_if(is_last));
+                !is_last & (estimate.clearance <= CELL_SPAN)
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn apply_rule(&self, buffers: &mut SearchBuffers) {
+        let SearchInputs { environment, alliances, .. } = self.inputs;
+        let observers = self.inputs.observers.members();
+        cache::warm_up(buffers.unsettled.iter().map(|&(slot, index)| {
+            observers[slot as usize].touch() ^ u64::from(self.targets[index as usize].layers)
+        }));
+        for &(slot, index) in buffers.unsettled.iter() {
+            let observer = &observers[slot as usize];
+            let target = &self.targets[index as usize];
+            let side = alliances.side_of(observer.vision.team);
+            let seen_by = &mut buffers.seen_by[index as usize];
+            let is_listed = self.makes_lists && observer.lists(target, alliances);
+            if !is_listed && seen_by.covers(side) {
+                continue;
+            }
+            buffers.test_count += 4;
+            if observer.rule(environment).sees(target) {
+                seen_by.0 |= side.0;
+                if is_listed {
+                    buffers.sightings.push((slot, index));
+                }
+            }
+        }
+        buffers.unsettled.clear();
     }
 }

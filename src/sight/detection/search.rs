@@ -1,17 +1,19 @@
 //! Finds the targets that each observer sees, so that work follows neighbours and not pairs.
 //!
-//! Targets that are points on a map are a bit grid with the alignment of an observer's open cells.
-//! One AND for each 8 × 8 block then leaves only the cells that are both open and occupied:
+//! Most targets are bits on a *board*, with the alignment of an observer's open cells. One AND for
+//! each 8 × 8 block then leaves only the cells that are both open and occupied:
 //!
 //! ```text
-//! open cells    targets      candidates
+//! open cells    board        candidates
 //! . x x x .     a . . . .    . . . . .     a is out of range, and d is behind the wall.
 //! x x O x x  &  . . . b c =  . . . b c     b is plainly in range, which settles it.
-//! . x # x .     . . . . .    . . . . .     c is near the rim, and gets the whole rule.
+//! . x # x .     . . . . .    . . . . .     c is right on the rim, and gets the whole rule.
 //! . . . . .     . . d . .    . . . . .
 //! ```
 //!
-//! The other targets are found through a [`BandIndex`], and always get the whole rule.
+//! Each team has a board of its own, and strikes off what it has seen. So in an army, the first few
+//! observers do nearly all the work. Large targets, and those off any map, are found through a
+//! [`BandIndex`], and always get the whole rule.
 
 use bevy::prelude::*;
 
@@ -22,13 +24,13 @@ use super::{
 };
 use crate::{
     placement::Roster,
-    sight::{Alliances, Environment, ObserverState, TargetState, TeamMask},
+    sight::{Alliances, Environment, ObserverState, Stretch, TargetState, TeamMask},
     threads::Threads,
 };
 
 // About how many nanoseconds it takes to search for one observer, and to test one pair.
-const WORK_PER_SEARCHER: usize = 40;
-const WORK_PER_TEST: usize = 20;
+const WORK_PER_SEARCHER: usize = 25;
+const WORK_PER_TEST: usize = 12;
 
 /// The indices and buffers of a search. Each run fills them anew.
 #[derive(Default)]
@@ -38,6 +40,7 @@ pub(crate) struct TargetSearch {
     /// The searchers with neighbours together, from [`sort_by_place`].
     by_place: Vec<u64>,
     sorted_searchers: Vec<u32>,
+    stretches: Vec<Stretch>,
     buffers: Vec<SearchBuffers>,
     /// In the last run. It is the best guide to how much work the next one is.
     tests_per_searcher: usize,
@@ -51,21 +54,27 @@ pub(crate) struct SearchInputs<'a> {
     pub threads: &'a Threads,
 }
 
+enum Job<'a> {
+    Views(&'a [Stretch]),
+    Windows(&'a [u32]),
+}
+
 impl TargetSearch {
     /// Adds to `seen_by`, for each of `targets`, the sides of the `searchers` that see it.
     ///
     /// A target that an observer's side already sees is skipped, unless that observer lists it.
-    /// Only targets with `entities` are listed.
+
     pub fn run(
         &mut self,
         inputs: SearchInputs,
         searchers: &[u32],
-        (targets, entities): (&[TargetState], &[Entity]),
+        targets: &[TargetState],
+        makes_lists: bool,
         seen_by: &mut [TeamMask],
     ) {
         let SearchInputs { environment, threads, .. } = inputs;
         let observers = inputs.observers.members();
-        let Self { by_cell, by_band, by_place, sorted_searchers, buffers, .. } = self;
+        let Self { by_cell, by_band, by_place, sorted_searchers, stretches, buffers, .. } = self;
         buffers.iter_mut().for_each(SearchBuffers::clear);
         let Some(&typical) = searchers.get(searchers.len() / 2) else { return };
         let typical = &observers[typical as usize];
@@ -84,24 +93,46 @@ impl TargetSearch {
             searchers = sorted_searchers;
         }
 
-        let search = Search { inputs, by_cell, by_band, targets, entities };
+        let search = Search { inputs, by_cell, by_band, targets, makes_lists };
+        environment.views.find_stretches(searchers, stretches);
+        let has_windows = by_band.count() > 0
+            || stretches.iter().any(|stretch| !stretch.group.sees_only_open_cells);
         let work =
             count.saturating_mul(WORK_PER_SEARCHER + self.tests_per_searcher * WORK_PER_TEST);
-        let jobs = searchers.chunks(threads.share_of(count, work));
-        threads.run(work, jobs, buffers, |buffers, share| {
-            buffers.start_from(seen_by, search.by_cell.cell_count());
-            share.chunks(ObserverState::BATCH).for_each(|batch| search.run_batch(batch, buffers));
+        if threads.count_for(work) > 1 {
+            split_long(stretches);
+        }
+        let views = stretches.chunks(threads.share_of(stretches.len(), work)).map(Job::Views);
+        let searchers = if has_windows { searchers } else { &[] };
+        let windows = searchers.chunks(threads.share_of(count, work)).map(Job::Windows);
+        threads.run(work, views.chain(windows), buffers, |buffers, job| {
+            buffers.start_from(seen_by);
+            match job {
+                Job::Views(stretches) => search.search_views(stretches, buffers),
+                Job::Windows(slots) => search.search_windows(slots, buffers),
+            }
         });
         for found in buffers.iter().map(|buffer| &buffer.seen_by) {
             seen_by.iter_mut().zip(found).for_each(|(all, found)| all.0 |= found.0);
         }
+
         self.tests_per_searcher =
             buffers.iter().map(|buffer| buffer.test_count).sum::<usize>() / count;
     }
 
-    /// The slot of each searcher that has a `Sees`, and what it listed in the last run, sorted.
-    pub(super) fn lists(&self) -> impl Iterator<Item = (u32, &[Entity])> {
-        self.buffers.iter().flat_map(SearchBuffers::lists)
+    /// What the last run listed, each as the slot of an observer and the index of a target.
+    pub(super) fn sightings(&self) -> impl Iterator<Item = &[(u32, u32)]> + Clone {
+        self.buffers.iter().map(|buffers| &buffers.sightings[..])
+    }
+}
+
+/// Cuts stretches into pieces that threads can share.
+fn split_long(stretches: &mut Vec<Stretch>) {
+    const LONGEST: usize = 256;
+    for Stretch { group, blocks } in std::mem::take(stretches) {
+        for start in blocks.clone().step_by(LONGEST) {
+            stretches.push(Stretch { group, blocks: start..blocks.end.min(start + LONGEST) });
+        }
     }
 }
 

@@ -115,7 +115,8 @@ pub struct Lost {
 }
 
 pub(crate) fn list_targets(
-    (changes, observers, lists): (Res<SightChanges>, Res<Roster<ObserverState>>, Res<Lists>),
+    (changes, observers): (Res<SightChanges>, Res<Roster<ObserverState>>),
+    mut lists: ResMut<Lists>,
     mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
     keys: Res<Keys>,
     mut events: Local<Vec<(Entity, bool, Entity)>>,
@@ -128,7 +129,7 @@ pub(crate) fn list_targets(
         return;
     }
     for (observer, mut sees) in &mut all {
-        let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.of(slot));
+        let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.take(slot, observer));
         let Some(now) = now.filter(|&now| sees.targets.by_id() != now) else { continue };
         // Both are sorted, so one pass finds what only one of them has.
         let mut old = sees.targets.by_id();

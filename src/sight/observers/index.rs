@@ -22,7 +22,7 @@ const MANY: usize = 2048;
 pub(crate) struct ObserverIndex {
     /// By slot.
     keys: Vec<MarkKey>,
-    owners: Vec<(SpaceId, Team)>,
+
     /// By class, the longest reach of a window, and the teams that have one.
     classes: [(i32, TeamMask); 32],
     classes_in_use: u64,
@@ -38,18 +38,18 @@ fn plane_of(space: SpaceId, class: usize, team: Team) -> (usize, i32) {
 }
 
 impl ObserverIndex {
-    /// Takes in the observers that came or went.
-    pub(super) fn follow(&mut self, observers: &Roster<ObserverState>) {
-        if std::mem::replace(&mut self.version, observers.version()) != observers.version() {
-            (self.classes, self.classes_in_use) = default();
-            self.keys.resize(observers.members().len(), default());
-            self.owners.resize(observers.members().len(), default());
-            observers
-                .members()
-                .iter()
-                .enumerate()
-                .for_each(|(slot, observer)| self.place(slot, observer));
+    /// Takes in the observers that came or went, and says whether any did.
+    pub(super) fn follow(&mut self, observers: &Roster<ObserverState>) -> bool {
+        if std::mem::replace(&mut self.version, observers.version()) == observers.version() {
+            return false;
         }
+        self.classes = default();
+        self.classes_in_use = 0;
+        self.keys.resize(observers.members().len(), default());
+        for (slot, observer) in observers.members().iter().enumerate() {
+            self.place(slot, observer);
+        }
+        true
     }
 
     /// Takes in that an observer has a new window or team.
@@ -59,15 +59,10 @@ impl ObserverIndex {
         let vision = &observer.vision;
         let (plane, shift) = plane_of(vision.space, class, vision.team);
         let (extent, teams) = &mut self.classes[class];
-        (*extent, teams.0) = (observer.extent.max(*extent), teams.0 | TeamMask::of(vision.team).0);
+        *extent = observer.extent.max(*extent);
+        teams.0 |= TeamMask::of(vision.team).0;
         self.classes_in_use |= 1 << class;
         self.keys[slot] = MarkKey::new(plane, vision.cell() >> shift);
-        self.owners[slot] = (vision.space, vision.team);
-    }
-
-    #[inline]
-    pub fn space_and_team(&self, slot: u32) -> (SpaceId, Team) {
-        self.owners[slot as usize]
     }
 
     /// Lists, in order, the slots of the observers whose windows touch any of `places`, and of some more.

@@ -6,7 +6,8 @@ mod index;
 mod read;
 mod refresh;
 mod state;
-mod view;
+mod viewer;
+mod views;
 
 pub use components::{DarkRange, Detector, ExactSight, NearSense, Observer};
 pub use flare::Flare;
@@ -14,6 +15,7 @@ pub use flare::Flare;
 pub(crate) use flare::FlarePhase;
 pub(crate) use index::ObserverIndex;
 pub(crate) use state::ObserverState;
+pub(crate) use views::{Group, Interest, Stretch, View, ViewBlock, ViewId, Views};
 pub(super) use {
     flare::count_down_flares, read::read_observers, refresh::refresh_observers, state::Listing,
 };

@@ -11,7 +11,7 @@ use crate::{
     geometry::{Cone, Lattice},
     obstacles::{Optics, OpticsInputs, Positions, Viewpoint, WallTest},
     placement::{Facing, Placement, Pose, Reading, Roster},
-    sight::{AttentionInputs, Sees, SightChanges, TargetState, Team, Vision},
+    sight::{AttentionInputs, Sees, SightChanges, TargetState, Team, Views, Vision},
     sight_layers::{Notices, Suspects},
     space::{Layout, Spaces},
     warnings::{Fault, Warnings, check, check_amount},
@@ -116,6 +116,7 @@ impl InputsItem<'_, '_> {
 pub(crate) fn read_observers(
     (mut observers, targets): (ResMut<Roster<ObserverState>>, Res<Roster<TargetState>>),
     (spaces, mut changes): (Res<Spaces>, ResMut<SightChanges>),
+    views: Res<Views>,
     moved: ChangedValues<Placement, CanSee>,
     all: Query<Inputs, CanSee>,
     edits: Edits<Edited, CanSee>,
@@ -134,7 +135,7 @@ pub(crate) fn read_observers(
         &mut unread,
         #[inline(always)]
         |entity, observer, position, turn| {
-            observer.move_to(position, turn, changes);
+            observer.move_to(position, turn, changes, &views);
             changes.note_edited_observer(entity, observer.stale != Stale::Nothing);
         },
     );
@@ -166,15 +167,18 @@ pub(crate) fn read_observers(
             let Some(known) = known else {
                 return Reading::New(ObserverState::new(vision, inputs.listing(), changes));
             };
-            known.change_to(vision, changes);
-            known.listing = inputs.listing();
+            known.change_to(vision, changes, &views);
+            if std::mem::replace(&mut known.listing, inputs.listing()) != known.listing {
+                known.stale = known.stale.max(Stale::View);
+            }
             if map.has_changed {
-                (known.changed_in, known.moved_in) = (changes.update, changes.update);
+                known.changed_in = changes.update;
+                known.moved_in = changes.update;
             }
             Reading::Kept
         },
         |changes, entity, mut old| {
-            old.vacate(changes);
+            old.vacate(changes, &views);
             mark_body(changes, entity);
         },
     );

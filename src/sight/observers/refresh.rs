@@ -2,10 +2,11 @@
 
 use bevy::prelude::*;
 
-use super::{ObserverIndex, ObserverState, state::Stale, view::ViewBuffers};
+use super::{ObserverIndex, ObserverState, Views, state::Stale, viewer::Viewer};
 use crate::{
+    cache,
     placement::Roster,
-    sight::{Environment, SightChanges, TeamMask, rule::Surroundings},
+    sight::{Environment, SightChanges, TeamMask},
     threads::Threads,
 };
 
@@ -14,10 +15,12 @@ impl ObserverState {
     #[inline]
     fn look_around(
         &mut self,
-        around: Surroundings,
+        environment: &Environment,
         changes: &mut SightChanges,
-        buffers: &mut ViewBuffers,
+        viewer: &mut Viewer,
     ) {
+        let around = environment.of(self.vision.space);
+        let views = &*environment.views;
         let window = self.window();
         let obstacles = around.obstacles;
         let relit = &around.light.changed;
@@ -34,11 +37,11 @@ impl ObserverState {
                 && self.stale == Stale::Nothing
                 && self.modifiers.goes_only_by_cast()
                 && !(have_masks_changed() || obstacles.have_bounds_changed_in(window))
-                && buffers.casts_the_same(self, around);
+                && viewer.casts_the_same(self, environment);
             if is_hidden {
                 changes.mark_all_but_tiles(self.vision.space, window);
             } else {
-                self.vacate(changes);
+                self.vacate(changes, views);
                 self.extent = self.vision.cast_disc().extent();
                 if obstacles.have_bounds_changed() {
                     changes.mark(self.vision.space, self.window());
@@ -46,84 +49,101 @@ impl ObserverState {
             }
         } else if have_masks_changed() {
             self.stale = Stale::View;
-            changes.mark_view(self);
+            changes.mark_view(self, views);
         } else if relit.touches(window) {
-            if self.open.occupied().any(|(block, _)| relit.has(block)) {
+            if views.get(self.view).iter().any(|part| relit.has(part.block)) {
                 self.stale = Stale::View;
             }
         } else {
             return;
         }
-        (self.changed_in, self.moved_in) = (changes.update, changes.update);
+        self.changed_in = changes.update;
+        self.moved_in = changes.update;
     }
 
     /// About how many nanoseconds its refresh takes.
     #[inline]
     fn work(&self) -> usize {
-        let blocks = (self.extent as usize / 4 + 1).min(64).pow(2);
+        let blocks = (self.extent as usize / 4).clamp(3, 64).pow(2);
         let is_by_cell = self.modifiers.varies_range() | self.modifiers.is_shaded;
         blocks * (8 + 16 * usize::from(self.stale == Stale::Cast) + 64 * usize::from(is_by_cell))
     }
 }
 
 pub(crate) fn refresh_observers(
-    (mut observers, mut index): (ResMut<Roster<ObserverState>>, ResMut<ObserverIndex>),
+    mut observers: ResMut<Roster<ObserverState>>,
+    mut index: ResMut<ObserverIndex>,
     mut changes: ResMut<SightChanges>,
-    (environment, threads): (Environment, Res<Threads>),
-    (mut buffers, mut candidates): (Local<Vec<ViewBuffers>>, Local<Vec<u32>>),
-    mut recast: Local<Vec<u32>>,
+    mut surroundings: ParamSet<(Environment, ResMut<Views>)>,
+    threads: Res<Threads>,
+    mut viewers: Local<Vec<Viewer>>,
+    (mut candidates, mut turned, mut stale): (Local<Vec<u32>>, Local<Vec<u32>>, Local<Vec<u32>>),
 ) {
     if !changes.has_any {
         return;
     }
-    let roster = observers.bypass_change_detection();
-    let index = index.bypass_change_detection();
-    let changes = changes.bypass_change_detection();
-    let environment = &environment;
-    list_candidates(roster, index, changes, &mut candidates);
-
-    let observers = roster.members_mut();
-    let mut work = 0;
-    if buffers.is_empty() {
-        buffers.push(default());
+    let index = &mut *index;
+    let changes = &mut *changes;
+    if index.follow(&observers) {
+        surroundings
+            .p1()
+            .follow(observers.members_mut().iter_mut().map(|observer| &mut observer.view));
     }
-    recast.clear();
-    for batch in candidates.chunks(ObserverState::BATCH) {
-        ObserverState::warm_up(batch.iter().map(|&slot| &observers[slot as usize]), |_| []);
+    let environment = &surroundings.p0();
+    list_candidates(&observers, index, changes, &mut candidates);
+    let observers = observers.members_mut();
+    if viewers.is_empty() {
+        viewers.push(default());
+    }
+
+    let mut work = 0;
+    turned.clear();
+    stale.clear();
+    for batch in candidates.chunks(64) {
+        cache::warm_up(batch.iter().map(|&slot| observers[slot as usize].touch()));
         for &slot in batch {
             let observer = &mut observers[slot as usize];
-            observer.look_around(environment.of(observer.vision.space), changes, &mut buffers[0]);
-            if observer.stale != Stale::Nothing {
-                changes.refreshed_observers.push(slot);
-                work = observer.work().saturating_add(work);
+            observer.look_around(environment, changes, &mut viewers[0]);
+            match observer.stale {
+                Stale::Nothing => continue,
+                Stale::Cone => turned.push(slot),
+                Stale::View | Stale::Cast => {
+                    stale.push(slot);
+                    work = observer.work().saturating_add(work);
+                }
             }
-            if observer.stale == Stale::Cast {
-                index.place(slot as usize, observer);
-                recast.push(slot);
-            }
+            changes.refreshed_observers.push(slot);
         }
     }
+    // Long jobs fill their batches of casts.
 
-    // Each job has the stretch of the roster that its slots lie in.
-    let stale = &changes.refreshed_observers;
-    let mut rest = &mut *observers;
-    let mut first = 0;
-    let jobs = stale.chunks(threads.share_of(stale.len(), work)).map(|slots| {
-        let end = slots[slots.len() - 1] as usize + 1;
-        let stretch = rest.split_off_mut(..end - first).expect("the slots are in order");
-        (slots, stretch, std::mem::replace(&mut first, end))
+    let share = stale.len().div_ceil(threads.count_for(work)).max(1);
+    threads.run(work, stale.chunks(share), &mut viewers, |viewer, slots| {
+        viewer.refresh(slots, observers, environment);
     });
-    threads.run(work, jobs, &mut buffers, |buffers, (slots, stretch, first)| {
-        for batch in slots.chunks(ObserverState::BATCH) {
-            let states = batch.iter().map(|&slot| &stretch[slot as usize - first]);
-            ObserverState::warm_up(states, |state| [&state.open, &state.view]);
-            for &slot in batch {
-                buffers.refresh(&mut stretch[slot as usize - first], environment);
-            }
+
+    let views = &mut *surroundings.p1();
+    for batch in turned.chunks(64) {
+        views.warm_up(batch);
+        for &slot in batch {
+            let observer = &mut observers[slot as usize];
+            viewers[0].turn(&observer.vision, views.of_slot_mut(slot));
+            observer.stale = Stale::Nothing;
         }
-    });
-
-    recast.iter().for_each(|&slot| changes.mark_view(&observers[slot as usize]));
+    }
+    for viewer in &mut viewers {
+        viewer.take_views(|new, blocks| {
+            let observer = &mut observers[new.slot as usize];
+            observer.modifiers = new.modifiers;
+            observer.limits = new.limits;
+            views.set(new.slot, observer.group(), blocks);
+            if std::mem::replace(&mut observer.stale, Stale::Nothing) == Stale::Cast {
+                index.place(new.slot as usize, observer);
+                changes.mark_view(observer, views);
+            }
+        });
+    }
+    views.pack_if_scattered();
 }
 
 /// The slots, in order, of the observers that changed or may have a change in their window.
@@ -133,7 +153,6 @@ fn list_candidates(
     changes: &SightChanges,
     slots: &mut Vec<u32>,
 ) {
-    index.follow(observers);
     let Some(places) = &changes.changed_surroundings else {
         slots.clear();
         return slots.extend(0..observers.members().len() as u32);

@@ -2,41 +2,42 @@
 
 use bevy::prelude::*;
 
+use super::{Group, Interest, ViewId};
 use crate::{
     geometry::Cone,
-    grid::{BitGrid, Bounds},
+    grid::Bounds,
     placement::Member,
     sight::{
-        Environment, SightChanges, Team, Vision,
-        rule::{Modifiers, Rule},
+        Alliances, Environment, SightChanges, TargetState, Team, Views, Vision,
+        rule::{Limits, Modifiers, Rule},
     },
     space::{MapPoint, SpaceId, Spaces},
 };
 
-/// The fields that every update reads come first. A size of 256 would crowd those into a quarter of the cache.
-#[repr(C, align(32))]
+/// What is kept for an observer. All that a move and most pairs need is in its first 64 bytes.
+#[repr(C, align(64))]
 pub(crate) struct ObserverState {
-    pub modifiers: Modifiers,
     /// The last update in which it or anything in its window changed.
     pub changed_in: u32,
     /// The same, but a turn does not count.
     pub moved_in: u32,
-    /// How far its window reaches along each axis, as of its last cast.
-    pub(super) extent: i32,
     pub(super) stale: Stale,
     /// What goes into its `Sees`, if it has one.
     pub listing: Option<Listing>,
+    pub modifiers: Modifiers,
+    pub limits: Limits,
     pub vision: Vision,
-    /// The cells that it sees, of the maps that are ready.
-    pub view: BitGrid,
-    /// The cells that walls leave open, whatever the cone, and a little past the range.
-    pub open: BitGrid,
+    /// How far its window reaches along each axis, as of its last cast.
+    pub(super) extent: i32,
+    pub view: ViewId,
 }
 
 /// What must be redone. Each includes the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stale {
     Nothing,
+    /// It has only turned, and has no mask but its range and its cone.
+    Cone,
     View,
     Cast,
 }
@@ -54,29 +55,12 @@ impl Member for ObserverState {
 }
 
 impl ObserverState {
-    /// How many are [warmed up](Self::warm_up) together.
-    pub const BATCH: usize = 64;
-
-    /// Brings some states and their `grids` into the cache.
-    #[inline]
-    pub fn warm_up<'a, const N: usize>(
-        states: impl Iterator<Item = &'a Self>,
-        grids: impl Fn(&Self) -> [&BitGrid; N],
-    ) {
-        let touch = |state: &Self| {
-            let own =
-                state.extent ^ state.vision.range.to_bits() as i32 ^ state.open.blocks().min.x;
-            grids(state).iter().fold(own as u64, |all, grid| all ^ grid.touch())
-        };
-        crate::cache::warm_up(states.map(touch));
-    }
-
     pub(super) fn new(vision: Vision, listing: Option<Listing>, changes: &SightChanges) -> Self {
         Self {
             vision,
             modifiers: Modifiers::default(),
-            open: BitGrid::default(),
-            view: BitGrid::default(),
+            limits: Limits::default(),
+            view: ViewId::default(),
             changed_in: changes.update,
             moved_in: changes.update,
             listing,
@@ -87,8 +71,42 @@ impl ObserverState {
 
     #[inline]
     pub fn rule<'a>(&'a self, environment: &'a Environment) -> Rule<'a> {
-        let Self { vision, modifiers, open, .. } = self;
-        Rule { vision, modifiers: *modifiers, open, around: environment.of(vision.space) }
+        Rule {
+            vision: &self.vision,
+            modifiers: self.modifiers,
+            view: environment.views.get(self.view),
+            around: environment.of(self.vision.space),
+        }
+    }
+
+    #[inline]
+    pub(super) fn group(&self) -> Group {
+        let interest = match self.listing {
+            None => Interest::None,
+            Some(Listing::All) => Interest::All,
+            Some(Listing::Enemies) if self.vision.attention.has_suspects() => Interest::Suspects,
+            Some(Listing::Enemies) => Interest::Enemies,
+        };
+        let Vision { space, team, .. } = self.vision;
+        Group { space, team, interest, sees_only_open_cells: self.modifiers.sees_only_open_cells }
+    }
+
+    /// Whether a target goes into its `Sees` when it is seen.
+    #[inline]
+    pub fn lists(&self, target: &TargetState, alliances: &Alliances) -> bool {
+        match self.listing {
+            None => false,
+            Some(Listing::All) => true,
+            Some(Listing::Enemies) => {
+                self.vision.attention.is_enemy(self.vision.team, target, alliances)
+            }
+        }
+    }
+
+    /// Reads from each of its cache lines.
+    #[inline(always)]
+    pub fn touch(&self) -> u64 {
+        (self.changed_in ^ self.vision.viewpoint.sees_through ^ self.extent as u32).into()
     }
 
     /// [`Vision::window`], for an observer whose cast is up to date.
@@ -97,24 +115,32 @@ impl ObserverState {
         Bounds::around(self.vision.cell(), self.extent)
     }
 
+    /// Its space, its team, and a rectangle around the cells that it may see with its last cast.
     #[inline]
-    pub fn view_area(&self) -> (SpaceId, Team, Bounds) {
-        (self.vision.space, self.vision.team, self.view.bounds())
+    pub fn view_area(&self, views: &Views) -> (SpaceId, Team, Bounds) {
+        (
+            self.vision.space,
+            self.vision.team,
+            views.get(self.view).bounds().intersect(self.window()),
+        )
     }
 
     /// Has fog and targets redone where it has seen so far. Its next cast marks where it sees then.
     #[inline]
-    pub(super) fn vacate(&mut self, changes: &mut SightChanges) {
+    pub(super) fn vacate(&mut self, changes: &mut SightChanges, views: &Views) {
         if self.stale != Stale::Cast {
-            changes.vacated_views.push(self.view_area());
-            changes.mark_view(self);
+            // When much has changed, a closer look at the view would cost more than it saves.
+            let cells =
+                if changes.is_everywhere() { self.window() } else { self.view_area(views).2 };
+            changes.vacated_views.push((self.vision.space, self.vision.team, cells));
+            changes.mark_view(self, views);
             self.stale = Stale::Cast;
         }
     }
 
     #[inline]
-    fn shift_within_cell(&mut self, changes: &mut SightChanges) {
-        changes.mark_view(self);
+    fn shift_within_cell(&mut self, changes: &mut SightChanges, views: &Views) {
+        changes.mark_view(self, views);
         if self.modifiers.is_shaded {
             self.stale = self.stale.max(Stale::View);
         }
@@ -126,35 +152,38 @@ impl ObserverState {
         position: MapPoint,
         turn: Option<Vec2>,
         changes: &mut SightChanges,
+        views: &Views,
     ) {
         if position.cell == self.vision.cell() {
-            self.shift_within_cell(changes);
+            self.shift_within_cell(changes, views);
         } else {
-            self.vacate(changes);
+            self.vacate(changes, views);
         }
         if position != self.vision.viewpoint.position {
             self.moved_in = changes.update;
         }
-        (self.vision.viewpoint.position, self.changed_in) = (position, changes.update);
+        self.vision.viewpoint.position = position;
+        self.changed_in = changes.update;
         let Some(facing) = turn else { return };
         let Vision { lattice, opening, cone, .. } = self.vision;
-        (self.vision.facing, self.vision.cone) =
-            (facing, cone.map(|_| Cone::new(lattice, facing, opening)));
+        self.vision.facing = facing;
+        self.vision.cone = cone.map(|_| Cone::new(lattice, facing, opening));
         if self.vision.cone != cone {
-            self.stale = self.stale.max(Stale::View);
+            self.stale =
+                self.stale.max(if self.modifiers.is_masked { Stale::View } else { Stale::Cone });
         }
     }
 
     #[inline]
-    pub(super) fn change_to(&mut self, new: Vision, changes: &mut SightChanges) {
+    pub(super) fn change_to(&mut self, new: Vision, changes: &mut SightChanges, views: &Views) {
         let old = self.vision;
         let cast_of = |vision: &Vision| {
             (vision.space, vision.team, vision.range, vision.near_range, vision.metric)
         };
         if cast_of(&new) != cast_of(&old) || !new.viewpoint.casts_like(&old.viewpoint) {
-            self.vacate(changes);
+            self.vacate(changes, views);
         } else {
-            self.shift_within_cell(changes);
+            self.shift_within_cell(changes, views);
             // Any other difference redoes the view, unless it is known to leave the view alone.
             if (Vision { viewpoint: old.viewpoint, facing: old.facing, ..new }) != old {
                 self.stale = self.stale.max(Stale::View);
@@ -164,7 +193,8 @@ impl ObserverState {
             self.moved_in = changes.update;
         }
         if new != old {
-            (self.vision, self.changed_in) = (new, changes.update);
+            self.vision = new;
+            self.changed_in = changes.update;
         }
     }
 }

@@ -147,7 +147,7 @@ impl Attempt {
 
 impl Rule<'_> {
     /// The light, haze and concealment that an [`Explanation`] has, with none of the rest.
-    #[inline]
+    #[inline(always)]
     pub fn conditions_of(&self, target: &TargetState) -> Reach {
         if target.covered.is_empty() {
             return self.reach(target.position.cell, target.concealment);

@@ -21,7 +21,7 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
         let steps = Lattice::Hex.steps();
         let hexagon: Vec<_> =
             (0..6).map(|i| (steps[i] + steps[(i + 1) % 6]).as_vec2() / 3.0).collect();
-        for cell in observer.view.iter() {
+        for cell in rule.view.seen_cells() {
             add_convex(cell.as_vec2(), &hexagon);
         }
         return triangles;

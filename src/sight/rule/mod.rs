@@ -4,6 +4,7 @@
 //! *points* to try: its centre, and some on its rim if it has a radius. [`Rule::sees`] is the whole
 //! rule, and the rest are its steps.
 
+mod limits;
 mod rim;
 mod vision;
 
@@ -11,24 +12,25 @@ use std::borrow::Cow;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::TargetState;
+use super::{TargetState, Views, observers::View};
 use crate::{
     geometry::Cone,
-    grid::BitGrid,
     light::LightMap,
     obstacles::{Aim, Obstacles, WallTest},
     placement::CoveredTiles,
     space::{Layout, PerSpace, SpaceId, Spaces},
 };
 
+pub(crate) use limits::{Limits, SMALL_RADIUS};
 pub(crate) use vision::{Modifiers, Vision};
 
-/// Every map, with its obstacles and its light.
+/// Every space, with its obstacles, its light and the views of its observers.
 #[derive(SystemParam)]
 pub(crate) struct Environment<'w> {
     pub spaces: Res<'w, Spaces>,
     obstacles: Res<'w, PerSpace<Obstacles>>,
     lights: Res<'w, PerSpace<LightMap>>,
+    pub views: Res<'w, Views>,
 }
 
 /// The same for one map.
@@ -61,7 +63,7 @@ pub(crate) struct Rule<'a> {
     pub vision: &'a Vision,
     pub modifiers: Modifiers,
     /// The result of its last cast.
-    pub open: &'a BitGrid,
+    pub view: View<'a>,
     pub around: Surroundings<'a>,
 }
 
@@ -312,7 +314,7 @@ impl Rule<'_> {
     #[inline]
     pub fn is_part_clear(&self, target: &TargetState, part: &Part) -> bool {
         self.vision.viewpoint.is_exact()
-            || self.around.obstacles.is_plain() && self.open.contains(part.cell)
+            || self.around.obstacles.is_plain() && self.view.is_open(part.cell)
             || self.is_aim_clear(&part.aim(target, part.centre), target.height)
     }
 
@@ -325,7 +327,7 @@ impl Rule<'_> {
             && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())
             && obstacles.hides_like_its_tile(aim.cell, height);
         let is_open = if was_cast {
-            self.open.contains(aim.cell)
+            self.view.is_open(aim.cell)
         } else {
             obstacles.is_cell_open(&vision.viewpoint, aim)
         };

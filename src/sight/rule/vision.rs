@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::Surroundings;
+use super::{SMALL_RADIUS, Surroundings};
 use crate::{
     geometry::{Cone, Disc, Lattice, Metric},
     grid::Bounds,
@@ -17,14 +17,14 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub(crate) struct Vision {
-    pub space: SpaceId,
     pub team: Team,
     pub lattice: Lattice,
     pub metric: Metric,
     pub is_detector: bool,
-    pub viewpoint: Viewpoint,
     /// A unit vector on the ground.
     pub facing: Vec2,
+    pub viewpoint: Viewpoint,
+    pub space: SpaceId,
     /// The left edge of the cone when facing +x.
     pub opening: Vec2,
     pub cone: Option<Cone>,
@@ -58,11 +58,13 @@ impl Vision {
         self.disc(self.range.max(self.near_range))
     }
 
-    /// The disc, between cell centres, that holds the cell of every point that it can see.
+    /// The disc, between cell centres, that holds the cell of every [small](SMALL_RADIUS) target that it can see.
     #[inline]
     pub fn cast_disc(&self) -> Disc {
         let rounding = if self.cell().abs().max_element() < 1 << 14 { 0.0 } else { 0.5 };
-        self.disc(self.range.max(self.near_range) + self.metric.tile_span(self.lattice) + rounding)
+        let radius = SMALL_RADIUS * self.metric.most_per_ground(self.lattice);
+        let margin = self.metric.tile_span(self.lattice) + radius + rounding;
+        self.disc(self.range.max(self.near_range) + margin)
     }
 
     /// The square around [`Self::cast_disc`]. Nothing outside it changes what is seen of a point.
@@ -106,26 +108,6 @@ impl Vision {
                 & (offset.dot(facing) + margin >= least_forward)
         }
     }
-
-    /// Whether a point, which may be off by rounding, could pass the range and cone tests.
-    #[inline]
-    pub fn may_see(&self, point: Vec2) -> bool {
-        self.comes_near(point, 0.41, 0.21)
-    }
-
-    /// Whether anything in a cell could pass the range and cone tests.
-    #[inline]
-    pub fn may_reach(&self, cell: IVec2) -> bool {
-        self.comes_near(cell.as_vec2(), 1.5, 1.0)
-    }
-
-    #[inline(always)]
-    fn comes_near(&self, point: Vec2, range_margin: f32, cone_margin: f32) -> bool {
-        let offset = point - self.point();
-        let within = |range: f32| self.disc(range + range_margin).contains(offset);
-        within(self.range) & self.cone.is_none_or(|cone| cone.comes_near(offset, cone_margin))
-            | (self.near_range >= 0.0 && within(self.near_range))
-    }
 }
 
 /// Which parts of the rule can make a difference within one observer's window.
@@ -140,8 +122,10 @@ pub(crate) struct Modifiers {
     pub is_shaded: bool,
     /// Its open cells hold every point that it can see.
     pub sees_only_open_cells: bool,
-    /// A plain target on an open cell and in its cone is surely seen if the square of its distance is below this.
-    pub sure_distance_squared: f32,
+    /// Only walls, range and cone decide whether it sees a plain target.
+    pub is_plain: bool,
+    /// More than its range and its cone takes something off its open cells.
+    pub is_masked: bool,
 }
 
 impl Modifiers {
@@ -150,20 +134,21 @@ impl Modifiers {
     pub fn new(vision: &Vision, window: Bounds, around: Surroundings) -> Self {
         let &Vision {
             viewpoint,
-            range,
-            lattice,
-            metric,
             attention,
-            // Each shortcut tests the cone itself, and the rest only count through the fields above.
+            // `Limits` has these.
+            range: _,
+            near_range: _,
+            lattice: _,
+            metric: _,
             cone: _,
             facing: _,
             opening: _,
             fov: _,
+            // This only counts in the dark.
             dark_range: _,
             // These never hide a plain target.
             space: _,
             team: _,
-            near_range: _,
             is_detector: _,
         } = vision;
         let NearbyObstacles { has_haze, has_foliage, has_shapes } = around.obstacles.near(window);
@@ -172,23 +157,25 @@ impl Modifiers {
         let is_hazed = !viewpoint.is_flare && has_haze;
         let has_foliage = !viewpoint.is_flare && has_foliage;
         let is_shaded = has_shapes && viewpoint.wall_test != WallTest::Skipped;
-        let holds_circle = lattice == Lattice::Square && metric != Metric::Manhattan;
+
         let sees_only_open_cells = !viewpoint.is_exact()
             && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window);
-        let is_plain = holds_circle
-            && attention.notices(SightLayers::DEFAULT.0)
+        let is_plain = attention.notices(SightLayers::DEFAULT.0)
             && !has_foliage
             && !is_dark
             && !is_hazed
             && !is_shaded
             && sees_only_open_cells;
+        let has_gaps = around.layout.wraps() || around.obstacles.has_gaps_in(window);
+        let is_masked = is_dark || is_hazed || has_foliage || is_shaded || has_gaps;
         Self {
             is_dark,
             is_hazed,
             has_foliage,
             is_shaded,
             sees_only_open_cells,
-            sure_distance_squared: if is_plain { 0.99 * range * range } else { -1.0 },
+            is_plain,
+            is_masked,
         }
     }
 

@@ -5,7 +5,10 @@ mod read;
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-use super::{Environment, Team, TeamMask};
+use super::{
+    Team, TeamMask,
+    rule::{SMALL_RADIUS, Surroundings},
+};
 use crate::{
     geometry::USUAL_HEIGHT,
     grid::Bounds,
@@ -75,16 +78,16 @@ impl TargetState {
     /// Whether it is on a cell that an observer's open cells answer for. They say where the top of a
     /// tile is in view, and nothing about other heights.
     #[inline(always)]
-    pub fn is_like_its_tile(&self, environment: &Environment) -> bool {
+    pub fn is_like_its_tile(&self, around: Surroundings) -> bool {
         let cell = self.position.cell;
-        let obstacles = environment.obstacles(self.space);
-        self.is_point()
-            & obstacles.bounds().contains(cell)
-            & !environment.spaces[self.space].layout.wraps()
-            && obstacles.hides_like_its_tile(cell, self.height)
+        (self.radius <= SMALL_RADIUS)
+            & self.covered.is_empty()
+            & around.obstacles.bounds().contains(cell)
+            & !around.layout.wraps()
+            && around.obstacles.hides_like_its_tile(cell, self.height)
     }
 
-    /// Whether a point has nothing that modifies the rule. It names every field, so one that is
+    /// Whether it is seen wherever a bare point would be. It names every field, so one that is
     /// added must be thought about here.
     #[inline]
     pub fn is_plain(&self) -> bool {
@@ -92,10 +95,10 @@ impl TargetState {
             concealment,
             layers,
             // A target for which these count is not in the index by cell.
-            radius: _,
             covered: _,
             height: _,
             // These never hide it.
+            radius: _,
             owner: _,
             space: _,
             position: _,

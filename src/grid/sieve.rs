@@ -1,0 +1,125 @@
+//! A list for items that count only sometimes.
+
+use std::ops::{Deref, DerefMut};
+
+/// Whether an item counts is often a coin toss, and a branch on it would cost more than the work. So
+/// each item is written, and only those that count make the list longer.
+pub(crate) struct Sieve<T> {
+    items: Vec<T>,
+    length: usize,
+}
+
+/// The end of a [`Sieve`], with room for a known number of items.
+pub(crate) struct SieveEnd<'a, T> {
+    items: &'a mut [T],
+    /// It is a copy, which a loop can keep in a register.
+    length: usize,
+    stored_length: &'a mut usize,
+}
+
+impl<T> Default for Sieve<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), length: 0 }
+    }
+}
+
+impl<T: Copy + Default> Sieve<T> {
+    /// Makes room for `count` more items.
+    #[inline(always)]
+    pub fn with_room(&mut self, count: usize) -> SieveEnd<'_, T> {
+        if self.items.len() < self.length + count {
+            self.grow(count);
+        }
+        SieveEnd { items: &mut self.items, length: self.length, stored_length: &mut self.length }
+    }
+
+    #[cold]
+    fn grow(&mut self, count: usize) {
+        self.items.resize(self.length + self.length / 2 + count, T::default());
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        self.with_room(1).push_if(item, true);
+    }
+
+    #[inline]
+    pub fn extend(&mut self, items: &[T]) {
+        let mut end = self.with_room(items.len());
+        end.items[end.length..][..items.len()].copy_from_slice(items);
+        end.length += items.len();
+    }
+
+    /// Keeps the items that pass, with any changes that the test makes to them.
+    #[inline(always)]
+    pub fn retain(&mut self, mut passes: impl FnMut(&mut T) -> bool) {
+        let items = &mut self.items[..self.length];
+        let mut kept = 0;
+        for index in 0..items.len() {
+            let mut item = items[index];
+            let counts = passes(&mut item);
+            items[kept] = item;
+            kept += usize::from(counts);
+        }
+        self.length = kept;
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.length = 0;
+    }
+}
+
+impl<T> SieveEnd<'_, T> {
+    #[inline(always)]
+    pub fn push_if(&mut self, item: T, counts: bool) {
+        self.items[self.length] = item;
+        self.length += usize::from(counts);
+    }
+}
+
+impl<T> Drop for SieveEnd<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.stored_length = self.length;
+    }
+}
+
+impl<T> Deref for Sieve<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.items[..self.length]
+    }
+}
+
+impl<T> DerefMut for Sieve<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.items[..self.length]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_items_that_count_are_listed() {
+        let mut sieve = Sieve::default();
+        sieve.extend(&[20, 21]);
+        let mut end = sieve.with_room(6);
+        for number in 0..6 {
+            end.push_if(number, number % 2 == 0);
+        }
+        drop(end);
+        assert_eq!(*sieve, [20, 21, 0, 2, 4]);
+
+        sieve.retain(|number| {
+            *number += 1;
+            *number > 3
+        });
+        assert_eq!(*sieve, [21, 22, 5]);
+    }
+}

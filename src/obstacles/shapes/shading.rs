@@ -1,0 +1,275 @@
+//! The cells that shapes hide from an eye, a row of bits at a time.
+//!
+//! It is the fast form of [`Obstacles::is_unshaded`], and asks that same test about each cell whose
+//! centre is too close to the border of a shadow to tell.
+
+use bevy::prelude::*;
+
+use super::PlacedShape;
+use crate::{
+    geometry::{Disc, Edge, Form, Segment, ShadowCanvas, ShadowRow, USUAL_HEIGHT, lowered},
+    grid::{BitGrid, Bounds, set_bits},
+    obstacles::{Aim, Obstacles, Viewpoint, WallTest},
+};
+
+/// One thread's buffers for [`Obstacles::drop_shaded_cells`].
+#[derive(Default)]
+pub(crate) struct ShadowBuffers {
+    rows: Vec<u64>,
+    /// By row, for one shape.
+    kept: Vec<u64>,
+    crossings: Vec<Crossings>,
+}
+
+/// How many edges of one outline the line to each cell of a row crosses.
+#[derive(Clone, Copy, Default)]
+struct Crossings {
+    /// The cells with at least one, two and three.
+    at_least: [u64; 3],
+    odd: u64,
+    unsure: u64,
+}
+
+/// Up to 64 columns of the cells that are still seen.
+struct Strip<'a> {
+    obstacles: &'a Obstacles,
+    from: &'a Viewpoint,
+    /// On the ground.
+    eye: Vec2,
+    cells: Bounds,
+    canvas: ShadowCanvas,
+    rows: &'a mut [u64],
+    kept: &'a mut [u64],
+    crossings: &'a mut Vec<Crossings>,
+}
+
+impl Obstacles {
+    /// Drops the cells within a disc whose centres are hidden by shapes or their jambs.
+    pub fn drop_shaded_cells(
+        &self,
+        from: &Viewpoint,
+        disc: Disc,
+        buffers: &mut ShadowBuffers,
+        cells: &mut BitGrid,
+    ) {
+        if cells.words().is_empty() || from.wall_test == WallTest::Skipped {
+            return;
+        }
+        let lattice = self.shape.lattice();
+        let eye = lattice.to_ground(from.position.point);
+        let all = cells.bounds();
+        let window = Bounds::around(from.position.cell, disc.extent());
+        let corners = all.corners().map(|cell| lattice.to_ground(cell.as_vec2()).distance(eye));
+        let reach = corners.into_iter().fold(0.0, f32::max).min(disc.reach()) + 0.75;
+
+        for first_block in (0..cells.blocks().size().x).step_by(8) {
+            let first = all.min + IVec2::X * 8 * first_block;
+            let area = Bounds::new(first, all.max.with_x(all.max.x.min(first.x + 63)));
+            cells.copy_rows(first_block as usize, &mut buffers.rows);
+            buffers.kept.resize(buffers.rows.len(), 0);
+            let mut strip = Strip {
+                obstacles: self,
+                from,
+                eye,
+                cells: area,
+                canvas: ShadowCanvas::new(lattice, eye, area, reach),
+                rows: &mut buffers.rows,
+                kept: &mut buffers.kept,
+                crossings: &mut buffers.crossings,
+            };
+            let between = area.intersect(window).union(Bounds::around(from.position.cell, 0));
+            let is_in_reach = |rect: Rect| {
+                let nearest = eye.clamp(rect.min, rect.max);
+                nearest.distance_squared(eye) <= (reach + 1.5) * (reach + 1.5)
+            };
+            self.shapes.any(lattice.ground_rect(between), is_in_reach, |placed| {
+                strip.shade(placed, between);
+                false
+            });
+            cells.paste_rows(first_block as usize, &buffers.rows);
+        }
+    }
+}
+
+impl Strip<'_> {
+    /// `between` holds every line from the eye to a cell.
+    #[inline]
+    fn shade(&mut self, placed: &PlacedShape, between: Bounds) {
+        if placed.is_passed_by(self.from) {
+            return;
+        }
+        if self.obstacles.may_have_jambs(&placed.shape) {
+            self.shade_by_jambs(placed, between);
+        }
+        let is_solid = match placed.material.height {
+            None => true,
+            Some(_) if !self.obstacles.heights.is_flat() => false,
+            // On flat ground every line runs between these two heights.
+            Some(height) if height <= self.from.height.min(USUAL_HEIGHT) => return,
+            Some(height) => lowered(lowered(height)) > self.from.height.max(USUAL_HEIGHT),
+        };
+
+        let shape = &placed.shape;
+        if shape.is_convex() {
+            let distance = shape.distance_outside(self.eye);
+            let tolerance = self.canvas.margin(shape.slack, f32::MAX);
+            if distance > tolerance {
+                self.shade_by_silhouette(placed, distance, is_solid);
+            } else if distance >= -tolerance {
+                self.test_each(placed);
+            }
+        } else if let (Form::Line, &[edge]) = (shape.form, shape.edges()) {
+            let (edge, margin) = self.relative(edge, shape.slack);
+            self.shade_behind(edge, margin, placed, is_solid);
+        } else {
+            self.shade_by_outline(placed, between, is_solid);
+        }
+    }
+
+    /// An edge as it lies from the eye, and the margin of its shadow.
+    #[inline]
+    fn relative(&self, edge: Edge, slack: f32) -> (Edge, f32) {
+        let [a, b] = edge.map(|point| point - self.eye);
+        let share = (-a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        ([a, b], self.canvas.margin(slack, a.lerp(b, share).length()))
+    }
+
+    #[inline(always)]
+    fn shade_behind(&mut self, edge: Edge, margin: f32, placed: &PlacedShape, is_solid: bool) {
+        let canvas = self.canvas;
+        let trusted = u64::from(is_solid).wrapping_neg();
+        canvas.cast(
+            edge,
+            margin,
+            #[inline(always)]
+            |row, shadow| {
+                self.rows[row] &= !(shadow.sure & trusted);
+                let unsure = self.rows[row] & shadow.possible;
+                if unsure != 0 {
+                    self.test_row(placed, row, unsure);
+                }
+            },
+        );
+    }
+
+    /// A convex shape hides what is behind the line between its outermost points, but not what is in it.
+    #[inline(always)]
+    fn shade_by_silhouette(&mut self, placed: &PlacedShape, distance: f32, is_solid: bool) {
+        let shape = &placed.shape;
+        let lattice = self.obstacles.lattice();
+        let margin = self.canvas.margin(shape.slack, distance);
+
+        // The cells in and beside it are settled first, and kept out of the shadow's way.
+        let near = lattice.centres_in(shape.rect, margin).intersect(self.cells);
+        let first = near.min - self.cells.min;
+        let own_rows = first.y as usize..(first.y + near.size().y) as usize;
+        for row in own_rows.clone() {
+            let mut inside = 0;
+            let mut unsure = 0;
+            let y = self.cells.min.y + row as i32;
+            for x in near.min.x..near.max.x + 1 {
+                let outside = shape.distance_outside(lattice.to_ground(ivec2(x, y).as_vec2()));
+                inside |= u64::from(outside <= margin) << (x - self.cells.min.x);
+                unsure |= u64::from(outside.abs() <= margin) << (x - self.cells.min.x);
+            }
+            if self.rows[row] & unsure != 0 {
+                self.test_row(placed, row, self.rows[row] & unsure);
+            }
+            self.kept[row] = self.rows[row] & inside;
+            self.rows[row] &= !inside;
+        }
+        self.shade_behind(shape.silhouette(self.eye), margin, placed, is_solid);
+        for row in own_rows {
+            self.rows[row] |= self.kept[row];
+        }
+    }
+
+    /// Counts the edges that each line crosses. A polygon hides a cell if the line goes in and out again.
+    #[inline(never)]
+    fn shade_by_outline(&mut self, placed: &PlacedShape, between: Bounds, is_solid: bool) {
+        let shape = &placed.shape;
+        self.crossings.clear();
+        self.crossings.resize(self.rows.len(), default());
+        shape.any_edge_in(self.obstacles.lattice().ground_rect(between), |edge| {
+            let (edge @ [a, b], margin) = self.relative(edge, shape.slack);
+            let side = a.perp_dot(b) / a.distance(b);
+            let is_one_way = shape.form == Form::OneWayLine;
+            if is_one_way && side > margin {
+                return false;
+            }
+            let is_trusted = is_solid && !(is_one_way && side > -margin);
+            self.canvas.cast(edge, margin, |row, ShadowRow { sure, possible }| {
+                let sure = if is_trusted { sure } else { 0 };
+                let Crossings { at_least: [one, two, three], odd, unsure } =
+                    &mut self.crossings[row];
+                *three |= *two & sure;
+                *two |= *one & sure;
+                *one |= sure;
+                *odd ^= sure;
+                *unsure |= possible & !sure;
+            });
+            false
+        });
+
+        let is_polygon = shape.form == Form::Polygon;
+        let is_eye_inside = is_polygon && shape.contains(self.eye);
+        for row in 0..self.rows.len() {
+            let Crossings { at_least: [one, two, three], odd, unsure } = self.crossings[row];
+            // A gap between two parts of a polygon may be too thin to count.
+            let (hidden, unsure) = match (is_polygon, is_eye_inside) {
+                (false, _) => (one, unsure),
+                (true, false) => (two & !odd, unsure | three & odd),
+                (true, true) => (0, unsure | three),
+            };
+            self.rows[row] &= !hidden | unsure;
+            self.test_row(placed, row, self.rows[row] & unsure);
+        }
+    }
+
+    /// Most cells behind a jamb are hidden already, so each that is left gets the exact test.
+    #[inline(never)]
+    fn shade_by_jambs(&mut self, placed: &PlacedShape, between: Bounds) {
+        let Self { obstacles, from, eye, canvas, .. } = *self;
+        let lattice = obstacles.lattice();
+        for jamb in obstacles.jambs(&placed.shape, from, between.grown(1)) {
+            // A line that enters a cell crosses one of these diagonals, or ends there.
+            let centre = lattice.to_ground(jamb.as_vec2());
+            for [corner, _] in lattice.sides(jamb).take(lattice.steps().len() / 2) {
+                let (diagonal, margin) =
+                    self.relative([corner, 2.0 * centre - corner], placed.shape.slack);
+                canvas.cast(diagonal, margin, |row, shadow| {
+                    for bit in set_bits(self.rows[row] & shadow.possible) {
+                        let tile = Aim::tile(self.cells.min + ivec2(bit, row as i32));
+                        if tile.cell != jamb
+                            && lattice
+                                .entry(jamb, [eye, lattice.to_ground(tile.point)], 0.0)
+                                .is_some()
+                            && !obstacles.shows_a_side(from, &tile)
+                        {
+                            self.rows[row] &= !(1 << bit);
+                        }
+                    }
+                });
+            }
+        }
+    }
+
+    #[cold]
+    fn test_each(&mut self, placed: &PlacedShape) {
+        for row in 0..self.rows.len() {
+            self.test_row(placed, row, self.rows[row]);
+        }
+    }
+
+    /// Drops those of some cells of a row that the exact test says a shape hides.
+    #[inline(never)]
+    fn test_row(&mut self, placed: &PlacedShape, row: usize, cells: u64) {
+        for bit in set_bits(cells) {
+            let tile = Aim::tile(self.cells.min + ivec2(bit, row as i32));
+            let line = Segment::new(self.eye, self.obstacles.lattice().to_ground(tile.point));
+            if self.obstacles.blocks(placed, self.from, &tile, &line) {
+                self.rows[row] &= !(1 << bit);
+            }
+        }
+    }
+}
