@@ -8,11 +8,8 @@ use bevy::{
     prelude::*,
 };
 
-use super::Meter;
-use crate::{
-    knowledge::KnownPosition,
-    sight::{Keys, Sees},
-};
+use super::{Meter, tracks::Tracks, watch::LastUpdate};
+use crate::sight::{Keys, Sees};
 
 /// Gives an observer a meter for each enemy. The meter fills while the target is seen or
 /// [heard](crate::Hearing), and drains after it is lost.
@@ -60,15 +57,10 @@ pub struct Awareness {
     pub alerted_at: f32,
     /// How far below a level's value the meter must fall to leave that level. The default is 0.25.
     pub hysteresis: f32,
-    /// Sorted by target.
     #[reflect(ignore)]
-    pub(crate) meters: Vec<Meter>,
-    /// Sorted by target.
+    pub(crate) tracks: Tracks,
     #[reflect(ignore)]
-    pub(crate) positions: Vec<KnownPosition>,
-    /// Some of those were told since the last update, and are in no space yet.
-    #[reflect(ignore)]
-    pub(crate) has_unplaced: bool,
+    pub(super) last_update: LastUpdate,
     /// The targets of the meters in the order of their keys. It is empty in a game with no keys.
     #[reflect(ignore)]
     order: Vec<Entity>,
@@ -133,9 +125,8 @@ impl Awareness {
             suspicious_at: 0.3,
             alerted_at: 1.0,
             hysteresis: 0.25,
-            meters: Vec::new(),
-            positions: Vec::new(),
-            has_unplaced: false,
+            tracks: default(),
+            last_update: default(),
             order: Vec::new(),
             rates: Vec::new(),
         }
@@ -144,9 +135,8 @@ impl Awareness {
     /// One with the same settings, which has noticed nothing.
     pub(crate) fn unaware(&self) -> Self {
         Self {
-            meters: Vec::new(),
-            positions: Vec::new(),
-            has_unplaced: false,
+            tracks: default(),
+            last_update: default(),
             order: Vec::new(),
             rates: Vec::new(),
             ..*self
@@ -195,21 +185,22 @@ impl Awareness {
 
     /// The meter for a target, from 0 to 1.
     pub fn value(&self, target: Entity) -> f32 {
-        self.find(target).map_or(0.0, |index| self.meters[index].value as f32)
+        self.tracks.value(target) as f32
     }
 
     /// The level for a target, as of the last sight update.
     pub fn alertness(&self, target: Entity) -> Alertness {
-        self.find(target).map_or(Alertness::Unaware, |index| self.meters[index].level)
+        self.tracks.get(target).map_or(Alertness::Unaware, |track| track.level)
     }
 
     /// The targets that have a meter going, in the order of their [`SightKey`](crate::SightKey), or else of
     /// their `Entity`.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = Entity> + '_ {
-        let target_at = |(index, meter): (usize, &Meter)| {
-            self.order.get(index).copied().unwrap_or(meter.target)
-        };
-        self.meters.iter().enumerate().map(target_at)
+        let mut targets = self.order.clone();
+        if targets.is_empty() {
+            targets.extend(self.metered_targets());
+        }
+        targets.into_iter()
     }
 
     /// Adds to a target's meter and restarts its delay, as a radio call would. A negative
@@ -219,9 +210,12 @@ impl Awareness {
             warn_once!("`Awareness::raise` got NaN for entity {target}, so it did nothing.");
             return;
         }
-        let meter = self.meter(target);
-        meter.value = (meter.value + f64::from(amount)).clamp(0.0, 1.0);
-        meter.unseen_for = Duration::ZERO;
+        if !self.order.is_empty() && self.tracks.get(target).is_none_or(|track| !track.has_meter) {
+            self.order.push(target);
+        }
+        let value = (self.tracks.value(target) + f64::from(amount)).clamp(0.0, 1.0);
+        let level = self.alertness(target);
+        self.tracks.set_meter(Meter { target, value, level, unseen_for: Duration::ZERO });
     }
 
     /// Multiplies how fast this observer's meter fills for one target, by sight and by noise: 0 for a
@@ -244,19 +238,8 @@ impl Awareness {
             .map_or(1.0, |index| self.rates[index].1)
     }
 
-    fn find(&self, target: Entity) -> Result<usize, usize> {
-        self.meters.binary_search_by_key(&target, |meter| meter.target)
-    }
-
-    pub(super) fn meter(&mut self, target: Entity) -> &mut Meter {
-        let index = self.find(target).unwrap_or_else(|index| {
-            self.meters.insert(index, Meter::empty(target));
-            if !self.order.is_empty() {
-                self.order.push(target);
-            }
-            index
-        });
-        &mut self.meters[index]
+    fn metered_targets(&self) -> impl Iterator<Item = Entity> {
+        self.tracks.all.iter().filter(|track| track.has_meter).map(|track| track.target)
     }
 }
 
@@ -270,18 +253,24 @@ pub(super) fn follow_keys(
         return;
     }
     for mut awareness in &mut all {
-        let Awareness { meters, order, .. } = awareness.bypass_change_detection();
-        order.clear();
-        if !keys.is_empty() {
-            order.extend(meters.iter().map(|meter| meter.target));
-            keys.sort(order);
+        let awareness = awareness.bypass_change_detection();
+        if std::mem::take(&mut awareness.tracks.have_meters_changed)
+            || keys.were_edited
+            || keys.is_empty()
+        {
+            let mut order = std::mem::take(&mut awareness.order);
+            order.clear();
+            if !keys.is_empty() {
+                order.extend(awareness.metered_targets());
+                keys.sort(&mut order);
+            }
+            awareness.order = order;
         }
     }
     keys.drop_unneeded(|| {
         let mut needed = EntityHashSet::new();
         for awareness in &all {
-            needed.extend(awareness.meters.iter().map(|meter| meter.target));
-            needed.extend(awareness.positions.iter().map(|position| position.target));
+            needed.extend(awareness.tracks.all.iter().map(|track| track.target));
         }
         needed
     });

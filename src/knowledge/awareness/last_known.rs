@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::Awareness;
+use super::{Awareness, KnownPosition, tracks::Track};
 use crate::{
     clock::Clock,
     knowledge::{FogChanges, fog::Relocation},
@@ -39,24 +39,13 @@ pub enum Clue {
     Told,
 }
 
-/// What one observer knows of where one target is.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct KnownPosition {
-    pub target: Entity,
-    pub known: LastKnown,
-    /// It is `None` from being told until the next update.
-    pub spot: Option<Spot>,
-}
-
 impl Awareness {
     /// The latest that this observer has seen, heard or been told of where an enemy is.
     ///
     /// It follows a target that is in view, and outlives one that is despawned. It is dropped once the
     /// meter is empty and the position is 30 s old.
     pub fn last_known(&self, target: Entity) -> Option<LastKnown> {
-        let index =
-            self.positions.binary_search_by_key(&target, |position| position.target).ok()?;
-        Some(self.positions[index].known)
+        self.tracks.last_known(&*self.tracks.get(target)?)
     }
 
     /// Says where a target is, as a radio call does. To alert the observer too, [`raise`](Self::raise) its meter.
@@ -72,31 +61,25 @@ impl Awareness {
 
     /// Drops the last known position of a target, as after a search that found nothing. Its meter stays.
     pub fn forget_position(&mut self, target: Entity) {
-        self.positions.retain(|position| position.target != target);
+        if self.tracks.get(target).is_some() {
+            self.tracks.edit(target).forget_position();
+        }
     }
 
     pub(super) fn learn(&mut self, target: Entity, position: Vec2, spot: Option<Spot>, clue: Clue) {
-        self.has_unplaced |= spot.is_none();
-        let new = KnownPosition {
-            target,
-            known: LastKnown { position, clue, age: Duration::ZERO },
-            spot,
-        };
-        match self.positions.binary_search_by_key(&target, |position| position.target) {
-            Ok(index) => self.positions[index] = new,
-            Err(index) => self.positions.insert(index, new),
-        }
+        let known = LastKnown { position, clue, age: Duration::ZERO };
+        self.tracks.set_position(KnownPosition { target, known, spot });
     }
 }
 
-impl KnownPosition {
+impl Track {
     /// Puts one that was told into the observer's space, or else into the one at its position.
     fn place(&mut self, own_space: Option<SpaceId>, spaces: &Spaces, is_restoring: bool) {
-        let id = own_space.unwrap_or_else(|| spaces.at(self.known.position).0);
+        let id = own_space.unwrap_or_else(|| spaces.at(self.position).0);
         let space = &spaces[id];
         // A snapshot goes with the maps as they are when it is restored.
         let layout = if is_restoring { &space.layout } else { &space.previous_layout };
-        let point = layout.to_lattice(self.known.position);
+        let point = layout.to_lattice(self.position);
         if spaces.contains(id) && is_in_reach(point) {
             self.spot = Some(Spot { space: space.key.clone(), point });
         }
@@ -112,10 +95,10 @@ impl KnownPosition {
             return false;
         };
         // A position that was told must not change by rounding alone.
-        let error = layout.to_lattice(self.known.position).distance(spot.point);
+        let error = layout.to_lattice(self.position).distance(spot.point);
         let has_moved = error > 4.0 * layout.rounding_at(spot.point);
         if has_moved {
-            self.known.position = layout.to_world(spot.point);
+            self.position = layout.to_world(spot.point);
         }
         has_moved
     }
@@ -132,25 +115,25 @@ pub(super) fn follow_ground(
     let may_have_moved =
         !spaces.changed_spaces.is_empty() || !fog.relocations.is_empty() || clock.is_restoring();
     for (mut awareness, placement) in &mut all {
-        if !(is_reset || may_have_moved || awareness.has_unplaced) {
+        if !(is_reset || may_have_moved || awareness.tracks.has_unplaced) {
             continue;
         }
         let own_space = placement
             .and_then(|placement| placement.pose_even_if_waiting(&spaces))
             .map(|pose| pose.space);
-        let Awareness { positions, has_unplaced, .. } = awareness.bypass_change_detection();
-        let count = positions.len();
-        if is_reset {
-            positions.retain(|position| position.spot.is_none());
+        let tracks = &mut awareness.bypass_change_detection().tracks;
+        let mut has_changed = is_reset && tracks.forget_placed_positions();
+        tracks.has_unplaced = false;
+        if may_have_moved {
+            tracks.wake_all();
         }
-        let mut has_changed = positions.len() < count;
-        for position in positions.iter_mut() {
-            if position.spot.is_none() {
-                position.place(own_space, &spaces, clock.is_restoring());
+        for track in tracks.all.iter_mut().filter(|track| track.clue.is_some()) {
+            if track.spot.is_none() {
+                track.place(own_space, &spaces, clock.is_restoring());
             }
-            has_changed |= may_have_moved && position.follow(&spaces, &fog.relocations);
+            tracks.has_unplaced |= track.spot.is_none();
+            has_changed |= may_have_moved && track.follow(&spaces, &fog.relocations);
         }
-        *has_unplaced = positions.iter().any(|position| position.spot.is_none());
         if has_changed {
             awareness.set_changed();
         }

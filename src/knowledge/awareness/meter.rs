@@ -4,19 +4,15 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Alertness, AlertnessChanged, Awareness};
+use super::{
+    Alertness, AlertnessChanged, Awareness,
+    last_known::KEPT_FOR,
+    tracks::{Drain, Nanos, Track, Watched, nanos},
+};
 use crate::{
     sight::{Rule, TargetState},
     warnings::{Fault, check, check_fraction},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Meter {
-    pub target: Entity,
-    pub value: f64,
-    pub level: Alertness,
-    pub unseen_for: Duration,
-}
 
 impl Awareness {
     pub(super) fn check(&self) -> Result<(), Fault> {
@@ -29,10 +25,22 @@ impl Awareness {
     }
 
     /// The share of the best filling speed that a seen target gets.
-    #[inline]
+    #[inline(always)]
     pub(super) fn exposure(&self, rule: &Rule, target: &TargetState) -> f32 {
+        if rule.around.layout.wraps() {
+            return self.exposure_of_nearest_copy(rule, target);
+        }
+        self.exposure_of_copy(rule, target)
+    }
+
+    #[inline(never)]
+    fn exposure_of_nearest_copy(&self, rule: &Rule, target: &TargetState) -> f32 {
+        self.exposure_of_copy(rule, &rule.best_copy(target))
+    }
+
+    #[inline(always)]
+    fn exposure_of_copy(&self, rule: &Rule, target: &TargetState) -> f32 {
         let share = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
-        let target = &*rule.best_copy(target);
         let vision = rule.vision;
         let seen = rule.conditions_of(target);
         let offset = target.position.point - vision.point();
@@ -49,122 +57,126 @@ impl Awareness {
             * (1.0 - seen.concealment)
             * target.conspicuousness
     }
-
-    /// Takes a meter to the level that its value calls for, with an event for each step.
-    #[inline(never)]
-    pub(super) fn settle(
-        &self,
-        observer: Entity,
-        meter: &mut Meter,
-        events: &mut Vec<AlertnessChanged>,
-    ) {
-        while let Some(to) = self.next_level(meter) {
-            let from = std::mem::replace(&mut meter.level, to);
-            events.push(AlertnessChanged { observer, target: meter.target, from, to });
-        }
-    }
-
-    /// The level next to the meter's own that its value calls for, if any.
-    #[inline]
-    fn next_level(&self, meter: &Meter) -> Option<Alertness> {
-        let value = meter.value as f32;
-        let has_left = |level: f32| value < level - self.hysteresis || value == 0.0;
-        match meter.level {
-            Alertness::Unaware if value >= self.suspicious_at => Some(Alertness::Suspicious),
-            Alertness::Suspicious if value >= self.alerted_at => Some(Alertness::Alerted),
-            Alertness::Suspicious if has_left(self.suspicious_at) => Some(Alertness::Unaware),
-            Alertness::Alerted if has_left(self.alerted_at) => Some(Alertness::Suspicious),
-            _ => None,
-        }
-    }
 }
 
-impl Meter {
-    pub(super) fn empty(target: Entity) -> Self {
-        Self { target, value: 0.0, level: default(), unseen_for: Duration::ZERO }
-    }
-}
-
-/// How the meters of one observer move in one step. Rates are constant within a step, so steps of any
-/// length add up.
+/// How the meters of one observer move in one update.
 pub(super) struct Pace {
-    delta: Duration,
-    drain_delay: Duration,
-    drain_time: Duration,
+    observer: Entity,
+    drain: Drain,
+    /// The moments at which the update begins and ends.
+    start: Nanos,
+    pub now: Nanos,
+    /// What a meter gains in the best conditions.
     filled: f64,
-    drained: f64,
-    /// By level, the values between which a meter surely keeps it.
-    steady: [(f32, f32); 3],
-}
-
-/// A time of zero means at once, but still not while paused.
-fn share(time: Duration, of: Duration) -> f64 {
-    time.div_duration_f64(of.max(Duration::from_nanos(1)))
+    /// By level, the value below which a meter leaves it, and that at which it goes on to the next.
+    thresholds: [[f32; 2]; 3],
 }
 
 impl Pace {
-    pub fn new(awareness: &Awareness, delta: Duration) -> Self {
-        let &Awareness { drain_delay, drain_time, suspicious_at, alerted_at, .. } = awareness;
-        let floor_of = |level: f32| (level - awareness.hysteresis).max(0.0);
+    pub fn new(observer: Entity, awareness: &Awareness, delta: Duration) -> Self {
+        let &Awareness { suspicious_at, alerted_at, hysteresis, .. } = awareness;
+        let start = awareness.tracks.now;
         Self {
-            delta,
-            drain_delay,
-            drain_time,
-            filled: share(delta, awareness.fill_time),
-            drained: share(delta, drain_time),
-            steady: [
-                (-1.0, suspicious_at),
-                (floor_of(suspicious_at), alerted_at),
-                (floor_of(alerted_at), 2.0),
+            observer,
+            drain: awareness.tracks.drain,
+            start,
+            now: start + nanos(delta),
+            // A time of zero means at once, but still not while paused.
+            filled: delta.div_duration_f64(awareness.fill_time.max(Duration::from_nanos(1))),
+            thresholds: [
+                [-1.0, suspicious_at],
+                [(suspicious_at - hysteresis).max(0.0), alerted_at],
+                [(alerted_at - hysteresis).max(0.0), 2.0],
             ],
         }
     }
 
-    /// Moves a meter on, and says whether it changed. `exposure` is `None` for a target that is out
-    /// of sight, and `settle` is called where the level may have to follow.
+    /// Moves on the meter of a target in view, and says whether that changed it.
     #[inline(always)]
-    pub fn step(
+    pub fn fill(
         &self,
-        meter: &mut Meter,
-        exposure: Option<f32>,
-        settle: &mut impl FnMut(&mut Meter),
+        watched: &mut Watched,
+        exposure: f32,
+        events: &mut Vec<AlertnessChanged>,
     ) -> bool {
-        let before = (meter.value, meter.level);
-        // A raise counts before it can drain.
-        if self.may_change_level(meter) {
-            settle(meter);
-        }
-        self.advance(meter, exposure);
-        if self.may_change_level(meter) {
-            settle(meter);
-        }
-        (before.0 != meter.value) | (before.1 != meter.level)
+        let value = watched.value + f64::from(exposure) * self.filled;
+        let value = if value < 1.0 { value } else { 1.0 };
+        let before = std::mem::replace(&mut watched.value, value);
+        self.follow(watched.target, &mut watched.level, [before, value], events)
     }
 
-    /// A test with no branch, since the levels of a crowd cannot be predicted.
-    #[inline]
-    fn may_change_level(&self, meter: &Meter) -> bool {
-        let (low, high) = self.steady[meter.level as usize];
-        let value = meter.value as f32;
-        !((low < value) & (value < high))
+    /// The same for a target that is out of view.
+    pub fn drain(&self, track: &mut Track, events: &mut Vec<AlertnessChanged>) -> bool {
+        let values = [self.start, self.now].map(|moment| track.value_at(moment, self.drain));
+        track.value = values[1];
+        track.drained = self.drain.total(self.now - track.stirred_at);
+        self.follow(track.target, &mut track.level, values, events)
     }
 
+    /// The same for a target that is no enemy any more.
+    pub fn empty(&self, track: &mut Track, events: &mut Vec<AlertnessChanged>) -> bool {
+        let had_any = std::mem::take(&mut track.value) > 0.0;
+        self.follow(track.target, &mut track.level, [0.0; 2], events) | had_any
+    }
+
+    /// Takes a level along with a meter that goes from one value to another. Says whether either changed.
     #[inline(always)]
-    fn advance(&self, meter: &mut Meter, exposure: Option<f32>) {
-        let change = match exposure {
-            Some(exposure) => {
-                meter.unseen_for = Duration::ZERO;
-                f64::from(exposure) * self.filled
-            }
-            None => {
-                meter.unseen_for = meter.unseen_for.saturating_add(self.delta);
-                match meter.unseen_for.checked_sub(self.drain_delay) {
-                    None => 0.0,
-                    Some(draining) if draining >= self.delta => -self.drained,
-                    Some(draining) => -share(draining, self.drain_time),
-                }
-            }
-        };
-        meter.value = (meter.value + change).clamp(0.0, 1.0);
+    fn follow(
+        &self,
+        target: Entity,
+        level: &mut Alertness,
+        values: [f64; 2],
+        events: &mut Vec<AlertnessChanged>,
+    ) -> bool {
+        let [before, after] = values.map(|value| value as f32);
+        let [low, high] = self.thresholds[*level as usize];
+        // It is one test, since the levels of a crowd cannot be predicted.
+        if (before > low) & (after > low) & (before < high) & (after < high) {
+            return values[0] != values[1];
+        }
+        let level_before = *level;
+        // A raise counts before it can drain.
+        self.settle(target, level, before, events);
+        self.settle(target, level, after, events);
+        values[0] != values[1] || *level != level_before
+    }
+
+    /// Takes a level to where a value calls for, with an event for each step.
+    #[inline(never)]
+    fn settle(
+        &self,
+        target: Entity,
+        level: &mut Alertness,
+        value: f32,
+        events: &mut Vec<AlertnessChanged>,
+    ) {
+        const LEVELS: [Alertness; 3] =
+            [Alertness::Unaware, Alertness::Suspicious, Alertness::Alerted];
+        loop {
+            let from = *level;
+            let [low, high] = self.thresholds[from as usize];
+            let to = if value >= high {
+                LEVELS[from as usize + 1]
+            } else if from != Alertness::Unaware && (value < low || value == 0.0) {
+                LEVELS[from as usize - 1]
+            } else {
+                return;
+            };
+            *level = to;
+            events.push(AlertnessChanged { observer: self.observer, target, from, to });
+        }
+    }
+
+    /// The seconds from now in which nothing happens to a track that is out of view.
+    pub fn quiet_time(&self, track: &Track) -> f64 {
+        let seconds = |time: Nanos| time as f64 * 1e-9;
+        if !track.has_meter {
+            return seconds(track.learnt_at + nanos(KEPT_FOR) - self.now);
+        }
+        if !track.is_draining {
+            return seconds(track.stirred_at + nanos(self.drain.delay) - self.now);
+        }
+        let floor = self.thresholds[track.level as usize][0].max(0.0);
+        (track.value - f64::from(floor) - 1e-6) * self.drain.time.as_secs_f64()
     }
 }

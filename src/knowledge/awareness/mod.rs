@@ -4,6 +4,7 @@ mod component;
 mod hear;
 mod last_known;
 mod meter;
+mod tracks;
 mod watch;
 
 use bevy::prelude::*;
@@ -16,8 +17,7 @@ use crate::{
 pub use component::{Alertness, AlertnessChanged, Awareness};
 pub use last_known::{Clue, LastKnown};
 
-pub(crate) use last_known::KnownPosition;
-pub(crate) use meter::Meter;
+pub(crate) use tracks::{KnownPosition, Meter};
 
 pub(super) fn plugin(app: &mut App) {
     let perceive = (hear::react_to_noises, watch::fill_meters).chain_ignore_deferred();

@@ -5,78 +5,58 @@ use std::time::Duration;
 use bevy::{ecs::entity::Entities, prelude::*};
 
 use super::{
-    AlertnessChanged, Awareness, Clue, LastKnown,
+    AlertnessChanged, Awareness,
     last_known::KEPT_FOR,
-    meter::{Meter, Pace},
+    meter::Pace,
+    tracks::{AT_ONCE, Drain, Tracks, Watched, nanos},
 };
 use crate::{
-    cache,
     clock::Clock,
-    knowledge::KnownPosition,
+    grid::Sieve,
     placement::Roster,
-    sight::{Alliances, Environment, Keys, ObserverState, Rule, Sees, TargetState, Teams},
-    space::Spot,
+    sight::{
+        Attention, Environment, Keys, ObserverState, Rule, Sees, SightChanges, TargetState, Team,
+        Teams,
+    },
+    space::{SpaceId, Spot},
     threads::Threads,
     warnings::Warnings,
 };
 
 /// About how many nanoseconds a target in view takes.
-const WORK_PER_TARGET: usize = 30;
+const WORK_PER_TARGET: usize = 20;
+
+/// What the due times of an observer's tracks were worked out for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LastUpdate {
+    number: u32,
+    settings: Option<Settings>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Settings {
+    drain: Drain,
+    thresholds: [f32; 3],
+    /// Where it is and what decides who its enemies are, if it sees at all.
+    outlook: Option<(SpaceId, Team, Attention)>,
+}
+
+impl PartialEq for LastUpdate {
+    /// It is no part of what an observer thinks.
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
 
 /// One thread's buffers.
 #[derive(Default)]
 pub(super) struct MeterBuffers {
-    /// The enemies that one observer sees, in order, each with its slot.
-    seen: Vec<(Entity, usize)>,
-    /// By the slot of a target, whether it is among those.
-    is_seen: Vec<bool>,
-    /// The indices of the entries of a list whose targets are seen, and of the others.
-    sorted: [Vec<u32>; 2],
+    /// The next [`Tracks::watched`] of one observer.
+    watched: Vec<Watched>,
+    /// Indices of tracks.
+    indices: Vec<u32>,
+    due: Sieve<u32>,
     events: Vec<AlertnessChanged>,
-}
-
-impl MeterBuffers {
-    /// Gives each target that is seen an entry in a sorted list. The indices of those entries, which
-    /// go with `seen`, and of the others are then in `sorted`.
-    #[inline(always)]
-    fn sort_out<Entry>(
-        &mut self,
-        list: &mut Vec<Entry>,
-        targets: &Roster<TargetState>,
-        target_of: impl Fn(&Entry) -> Entity,
-        new: impl Fn(Entity) -> Entry,
-    ) {
-        cache::warm_up_slice(list, |entry| target_of(entry).to_bits());
-        let [seen, unseen] = &mut self.sorted;
-        // Which ones are seen cannot be predicted, so each is written to both and counted in one.
-        seen.resize(list.len(), 0);
-        unseen.resize(list.len(), 0);
-        let mut seen_count = 0;
-        let firsts = &mut seen[..];
-        let others = &mut unseen[..];
-        for (index, entry) in list.iter().enumerate() {
-            (firsts[seen_count], others[index - seen_count]) = (index as u32, index as u32);
-            let slot = targets.slot(target_of(entry));
-            seen_count += usize::from(slot.is_some_and(|slot| self.is_seen[slot]));
-        }
-        seen.truncate(seen_count);
-        unseen.truncate(list.len() - seen_count);
-
-        for (place, &(target, _)) in self.seen.iter().enumerate() {
-            if seen.len() == self.seen.len() {
-                break;
-            } else if seen.get(place).is_none_or(|&at| target_of(&list[at as usize]) != target) {
-                let index = list.partition_point(|item| target_of(item) < target);
-                list.insert(index, new(target));
-                for later in [&mut seen[place..], unseen] {
-                    later.iter_mut().for_each(|index_of_item| {
-                        *index_of_item += u32::from(*index_of_item >= index as u32)
-                    });
-                }
-                seen.insert(place, index as u32);
-            }
-        }
-    }
 }
 
 /// What the meters of all observers go by.
@@ -84,8 +64,14 @@ struct Scene<'a> {
     environment: &'a Environment<'a>,
     observers: &'a Roster<ObserverState>,
     targets: &'a Roster<TargetState>,
-    alliances: &'a Alliances,
+    changes: &'a SightChanges,
+    teams: &'a Teams,
     delta: Duration,
+}
+
+/// A due time, rounded down.
+fn due_in(seconds: f64, pace: &Pace) -> f32 {
+    ((pace.now as f64 * 1e-9 + seconds) * (1.0 - 2e-7)) as f32
 }
 
 impl Scene<'_> {
@@ -98,105 +84,176 @@ impl Scene<'_> {
         buffers: &mut MeterBuffers,
     ) -> bool {
         let rule = self.observers.get(observer).map(|state| state.rule(self.environment));
-        let is_no_enemy = |target: &TargetState| {
-            rule.is_some_and(|Rule { vision, .. }| {
-                !vision.attention.is_enemy(vision.team, target, self.alliances)
-            })
-        };
-        let bodies = self.targets.members();
-        let MeterBuffers { seen, is_seen, .. } = &mut *buffers;
-        is_seen.resize(is_seen.len().max(bodies.len()), false);
-        seen.drain(..).for_each(|(_, slot)| is_seen[slot] = false);
-        let listed = sees.targets.by_id();
-        cache::warm_up(listed.iter().map(|target| target.to_bits()));
-        let slots = listed.iter().filter_map(|&target| Some((target, self.targets.slot(target)?)));
-        seen.extend(slots.filter(|&(_, slot)| !is_no_enemy(&bodies[slot])));
-        seen.iter().for_each(|&(_, slot)| is_seen[slot] = true);
-        let (mut has_changed, has_old_positions) = self.follow(&mut awareness.positions, buffers);
+        self.wake_what_changed(awareness, rule.as_ref());
+        let pace = Pace::new(observer, awareness, self.delta);
+        let mut tracks = std::mem::take(&mut awareness.tracks);
+        let mut has_changed = tracks.draining_count > 0 && !self.delta.is_zero();
 
-        let mut meters = std::mem::take(&mut awareness.meters);
-        buffers.sort_out(&mut meters, self.targets, |meter| meter.target, Meter::empty);
-        let MeterBuffers { seen, sorted: [seen_meters, other_meters], events, .. } = buffers;
-        let pace = Pace::new(awareness, self.delta);
-        let mut has_empty_meters = false;
-        let mut settle = |meter: &mut Meter| awareness.settle(observer, meter, events);
-        let mut note = |has_moved: bool, meter: &Meter| {
-            has_changed |= has_moved;
-            has_empty_meters |= meter.value == 0.0;
-        };
-        for (&index, &(target, slot)) in seen_meters.iter().zip(&*seen) {
-            // A factor of 0 must let a meter drain.
-            let body = &bodies[slot];
-            let rate = awareness.rate(target);
-            let exposure = (rule.as_ref().filter(|_| body.conspicuousness > 0.0 && rate > 0.0))
-                .map(|rule| (awareness.exposure(rule, body) * rate).min(f32::MAX));
-            let meter = &mut meters[index as usize];
-            note(pace.step(meter, exposure, &mut settle), meter);
+        if let Some(rule) = &rule {
+            has_changed |= self.watch(awareness, rule, sees, &mut tracks, &pace, buffers);
         }
-        for &index in &*other_meters {
-            let meter = &mut meters[index as usize];
-            if self.targets.get(meter.target).is_some_and(is_no_enemy) {
-                let before = (std::mem::take(&mut meter.value), meter.level);
-                settle(meter);
-                note(before != (meter.value, meter.level), meter);
-            } else {
-                note(pace.step(meter, None, &mut settle), meter);
-            }
-        }
-        if has_empty_meters {
-            meters.retain(|meter| meter.value > 0.0);
-        }
-        awareness.meters = meters;
-        has_changed | (has_old_positions && awareness.drop_old_positions())
+        has_changed |= self.update_due_tracks(rule.as_ref(), &mut tracks, &pace, buffers);
+        tracks.now = pace.now;
+        awareness.tracks = tracks;
+        has_changed
     }
 
-    /// Ages the known positions, and learns those that are seen. Says whether any of those is news,
-    /// and whether any other is past [`KEPT_FOR`].
-    fn follow(
+    #[inline]
+    fn is_enemy(&self, rule: &Rule, target: &TargetState) -> bool {
+        rule.vision.attention.is_enemy(rule.vision.team, target, &self.teams.alliances)
+    }
+
+    /// Makes the tracks due whose due times may no longer hold.
+    fn wake_what_changed(&self, awareness: &mut Awareness, rule: Option<&Rule>) {
+        let settings = Settings {
+            drain: Drain { delay: awareness.drain_delay, time: awareness.drain_time },
+            thresholds: [awareness.suspicious_at, awareness.alerted_at, awareness.hysteresis],
+            outlook: rule.map(|rule| (rule.vision.space, rule.vision.team, rule.vision.attention)),
+        };
+        let this = LastUpdate { number: self.changes.update, settings: Some(settings) };
+        let last = std::mem::replace(&mut awareness.last_update, this);
+        let tracks = &mut awareness.tracks;
+        if tracks.drain != settings.drain {
+            tracks.set_drain(settings.drain);
+        }
+        // A target that was read anew may have changed sides.
+        let reread = &self.changes.reread_targets;
+        if last.settings != this.settings
+            || last.number.wrapping_add(1) != this.number
+            || self.teams.have_alliances_changed
+            || reread.len() > tracks.all.len() / 4
+        {
+            return tracks.wake_all();
+        }
+        for &target in reread {
+            if tracks.find(target).is_ok() {
+                tracks.edit(target);
+            }
+        }
+    }
+
+    /// Fills the meters of the enemies in view, and learns where those are.
+    #[inline(never)]
+    fn watch(
         &self,
-        positions: &mut Vec<KnownPosition>,
+        awareness: &Awareness,
+        rule: &Rule,
+        sees: &Sees,
+        tracks: &mut Tracks,
+        pace: &Pace,
         buffers: &mut MeterBuffers,
-    ) -> (bool, bool) {
-        let mut has_news = false;
-        let mut has_old = false;
-        let sighting = |position| LastKnown { position, clue: Clue::Seen, age: Duration::ZERO };
-        buffers.sort_out(
-            positions,
-            self.targets,
-            |position| position.target,
-            |target| KnownPosition { target, known: sighting(Vec2::NAN), spot: None },
-        );
-        for (&index, &(_, slot)) in buffers.sorted[0].iter().zip(&buffers.seen) {
-            let KnownPosition { known, spot, .. } = &mut positions[index as usize];
-            let body = &self.targets.members()[slot];
-            let space = &self.environment.spaces[body.space];
-            match spot {
-                // To clone a key for each pair would make the threads wait on its count.
-                Some(spot) if spot.space == space.key => spot.point = body.position.point,
-                _ => *spot = Some(Spot { space: space.key.clone(), point: body.position.point }),
+    ) -> bool {
+        let space = &self.environment.spaces[rule.vision.space];
+        let MeterBuffers { watched: now_watched, events, .. } = buffers;
+        let mut has_changed = false;
+        // Both lists are in the order of their targets, and they seldom differ.
+        let mut next = 0;
+        for &target in sees.targets.by_id() {
+            let Some(body) = self.targets.get(target).filter(|body| self.is_enemy(rule, body))
+            else {
+                continue;
+            };
+            let rate = if awareness.rates.is_empty() { 1.0 } else { awareness.rate(target) };
+            let fills = body.conspicuousness > 0.0 && rate > 0.0;
+            let has_ended =
+                |watched: &&Watched| watched.target < target || !fills && watched.target == target;
+            while let Some(&ended) = tracks.watched.get(next).filter(has_ended) {
+                tracks.put_back(&ended, tracks.now);
+                next += 1;
             }
             let position = space.layout.to_world(body.position.point);
-            has_news |= (known.position != position) | (known.clue != Clue::Seen);
-            *known = sighting(position);
+            let mut watched = match tracks.watched.get(next) {
+                Some(&watched) if watched.target == target => {
+                    next += 1;
+                    watched
+                }
+                _ => {
+                    let spot = Spot { space: space.key.clone(), point: body.position.point };
+                    let index = tracks.index_for(target);
+                    has_changed |= tracks.all[index].sight(position, spot, pace.now);
+                    if !fills {
+                        // Its meter drains as if it were out of view.
+                        tracks.dues[index] = AT_ONCE;
+                        continue;
+                    }
+                    tracks.start_watching(index)
+                }
+            };
+            has_changed |= std::mem::replace(&mut watched.position, position) != position;
+            watched.point = body.position.point;
+            let exposure = awareness.exposure(rule, body) * rate;
+            has_changed |= pace.fill(
+                &mut watched,
+                if exposure < f32::MAX { exposure } else { f32::MAX },
+                events,
+            );
+            if watched.value > 0.0 {
+                now_watched.push(watched);
+            } else {
+                tracks.put_back(&watched, pace.now);
+            }
         }
-        for &index in &buffers.sorted[1] {
-            let age = &mut positions[index as usize].known.age;
-            *age = age.saturating_add(self.delta);
-            has_old |= *age >= KEPT_FOR;
+        while let Some(&lost) = tracks.watched.get(next) {
+            tracks.put_back(&lost, tracks.now);
+            next += 1;
         }
-        (has_news, has_old)
+        tracks.watched.clear();
+        tracks.watched.append(now_watched);
+        has_changed
+    }
+
+    /// Drains the meters that are due, and drops what is past keeping.
+    fn update_due_tracks(
+        &self,
+        rule: Option<&Rule>,
+        tracks: &mut Tracks,
+        pace: &Pace,
+        buffers: &mut MeterBuffers,
+    ) -> bool {
+        let MeterBuffers { due, indices: unneeded, events, .. } = buffers;
+        list_due(&tracks.dues, (pace.now as f64 * 1e-9) as f32, due);
+        unneeded.clear();
+        let mut has_changed = false;
+        for &index in due.iter() {
+            let track = &mut tracks.all[index as usize];
+            if track.has_meter {
+                let body = self.targets.get(track.target);
+                has_changed |= match rule.zip(body) {
+                    Some((rule, body)) if !self.is_enemy(rule, body) => pace.empty(track, events),
+                    _ => pace.drain(track, events),
+                };
+                track.has_meter = track.value > 0.0;
+                tracks.have_meters_changed |= !track.has_meter;
+            }
+            tracks.draining_count -= usize::from(track.is_draining);
+            track.is_draining = track.has_meter && track.drained > 0.0;
+            tracks.draining_count += usize::from(track.is_draining);
+
+            let is_old = pace.now - track.learnt_at >= nanos(KEPT_FOR);
+            if !track.has_meter && (is_old || track.clue.is_none()) {
+                has_changed |= track.clue.is_some();
+                unneeded.push(index);
+            }
+            tracks.dues[index as usize] = due_in(pace.quiet_time(track), pace);
+        }
+        if !unneeded.is_empty() {
+            tracks.remove(unneeded);
+        }
+        has_changed
     }
 }
 
-impl Awareness {
-    /// Says whether there were any.
-    fn drop_old_positions(&mut self) -> bool {
-        let has_meter =
-            |target| self.meters.binary_search_by_key(&target, |meter| meter.target).is_ok();
-        let count = self.positions.len();
-        self.positions
-            .retain(|position| position.known.age < KEPT_FOR || has_meter(position.target));
-        self.positions.len() < count
+fn list_due(dues: &[f32], now: f32, indices: &mut Sieve<u32>) {
+    const RUN: usize = 16;
+    indices.clear();
+    let mut indices = indices.with_room(dues.len());
+    // Few are due, which one test tells for a whole run.
+    for (first, run) in (0..).step_by(RUN).zip(dues.chunks(RUN)) {
+        if run.iter().fold(false, |is_any_due, &due| is_any_due | (due <= now)) {
+            for (index, &due) in (first..).zip(run) {
+                indices.push_if(index, due <= now);
+            }
+        }
     }
 }
 
@@ -205,8 +262,8 @@ pub(super) fn fill_meters(
     (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
     (clock, teams, threads): (Res<Clock>, Res<Teams>, Res<Threads>),
     (environment, entities): (Environment, &Entities),
+    (changes, keys): (Res<SightChanges>, Res<Keys>),
     (mut buffers, mut events): (Local<Vec<MeterBuffers>>, Local<Vec<AlertnessChanged>>),
-    keys: Res<Keys>,
     mut warnings: Warnings,
     mut commands: Commands,
 ) {
@@ -217,15 +274,17 @@ pub(super) fn fill_meters(
             continue;
         }
         awareness.bypass_change_detection().rates.retain(|rate| entities.contains(rate.0));
-        let count = sees.len().max(awareness.meters.len()).max(awareness.positions.len());
-        work += count * WORK_PER_TARGET;
-        busy.extend((count > 0).then_some((observer, awareness, sees)));
+        if !sees.is_empty() || !awareness.tracks.all.is_empty() {
+            work += (sees.len() + 3) * WORK_PER_TARGET;
+            busy.push((observer, awareness, sees));
+        }
     }
     let scene = Scene {
         environment: &environment,
         observers: &observers,
         targets: &targets,
-        alliances: &teams.alliances,
+        changes: &changes,
+        teams: &teams,
         delta: clock.delta,
     };
     let share = threads.share_of(busy.len(), work);

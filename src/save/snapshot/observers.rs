@@ -79,21 +79,20 @@ enum SavedClue {
 
 impl SavedObserver {
     fn new(entity: Entity, sees: Option<&Sees>, awareness: &Awareness) -> Self {
-        let meter = |&Meter { target, value, level, unseen_for }| SavedMeter {
+        let meter = |Meter { target, value, level, unseen_for }| SavedMeter {
             target: Id(target),
             value_bits: value.to_bits(),
             level,
             unseen_for,
         };
-        let known =
-            |&KnownPosition { target, known: LastKnown { position, clue, age }, .. }| {
-                SavedLastKnown { target: Id(target), position: position.into(), clue, age }
-            };
+        let known = |KnownPosition { target, known: LastKnown { position, clue, age }, .. }| {
+            SavedLastKnown { target: Id(target), position: position.into(), clue, age }
+        };
         Self {
             entity: Id(entity),
             sees: sees.into_iter().flat_map(Sees::iter).map(Id).collect(),
-            meters: awareness.meters.iter().map(meter).collect(),
-            last_known: awareness.positions.iter().map(known).collect(),
+            meters: awareness.tracks.meters().map(meter).collect(),
+            last_known: awareness.tracks.positions().map(known).collect(),
             rates: awareness.rates.iter().map(|&(target, rate)| (Id(target), rate)).collect(),
         }
     }
@@ -106,7 +105,7 @@ impl SavedObserver {
     fn restore_thoughts(&self, awareness: &mut Awareness, spots: &HashMap<(Id, Id), &SavedSpot>) {
         for meter in &self.meters {
             let value = f64::from_bits(meter.value_bits);
-            awareness.meters.push(Meter {
+            awareness.tracks.set_meter(Meter {
                 target: meter.target.0,
                 value,
                 level: meter.level,
@@ -117,9 +116,9 @@ impl SavedObserver {
             let spot = spots.get(&(self.entity, target));
             let spot =
                 spot.map(|spot| Spot { space: (&spot.space).into(), point: spot.point.into() });
-            awareness.has_unplaced |= spot.is_none();
+
             let known = LastKnown { position: position.into(), clue, age };
-            awareness.positions.push(KnownPosition { target: target.0, known, spot });
+            awareness.tracks.set_position(KnownPosition { target: target.0, known, spot });
         }
         awareness.rates = self.rates.iter().map(|&(target, rate)| (target.0, rate)).collect();
     }
@@ -159,19 +158,19 @@ pub(super) fn capture(saved: &mut Saved, world: &mut World) {
         let mut awareness = Cow::Borrowed(awareness.unwrap_or(&unaware));
         if saved.explored.is_reset_pending() {
             // A file does not say that the next update must drop these.
-            awareness.to_mut().positions.retain(|position| position.spot.is_none());
+            awareness.to_mut().tracks.forget_placed_positions();
         }
         let observer = SavedObserver::new(entity, sees, &awareness);
         if !observer.sees.is_empty() || observer.has_thoughts() {
             saved.observers.push(observer);
         }
-        for KnownPosition { target, spot, .. } in &awareness.positions {
+        for KnownPosition { target, spot, .. } in awareness.tracks.positions() {
             if let Some(Spot { space, point }) =
                 spot.as_ref().filter(|spot| is_in_reach(spot.point))
             {
                 let spot = SavedSpot {
                     observer: Id(entity),
-                    target: Id(*target),
+                    target: Id(target),
                     space: space.into(),
                     point: point.to_array(),
                 };

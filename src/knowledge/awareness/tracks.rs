@@ -1,0 +1,377 @@
+//! What one observer knows of its enemies: one record for each, with its meter and its last known position.
+//!
+//! In a battle most of those enemies are out of view, so an update does not touch their records. Times
+//! are stored as moments on the observer's own clock, and a meter drains by formula. Each record has a
+//! *due* time, before which nothing can happen to it.
+//!
+//! The records of the enemies in view change in every update. While they do, the few numbers that change
+//! are taken out into a short list, which an update reads from front to back.
+
+use std::{borrow::Cow, time::Duration};
+
+use bevy::prelude::*;
+
+use super::{Alertness, Clue, LastKnown};
+use crate::space::Spot;
+
+/// Nanoseconds. It can hold the sum of any durations.
+pub(super) type Nanos = i128;
+
+pub(super) fn nanos(time: Duration) -> Nanos {
+    time.as_nanos() as Nanos
+}
+
+fn duration(time: Nanos) -> Duration {
+    Duration::from_nanos_u128((time as u128).min(Duration::MAX.as_nanos()))
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Track {
+    pub target: Entity,
+    /// The meter, when [`Drain::total`] was `drained`.
+    pub value: f64,
+    pub drained: f64,
+    pub position: Vec2,
+    /// The ground that `position` is on. It is `None` from being told until the next update.
+    pub spot: Option<Spot>,
+    /// It is `None` if the position is not known.
+    pub clue: Option<Clue>,
+    pub level: Alertness,
+    pub has_meter: bool,
+    pub is_draining: bool,
+    /// When the meter last filled or was raised.
+    pub stirred_at: Nanos,
+    pub learnt_at: Nanos,
+}
+
+/// What changes of a track while its target is in view and its meter fills. Its times are the present.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Watched {
+    pub target: Entity,
+    pub value: f64,
+    pub position: Vec2,
+    /// That of its spot.
+    pub point: Vec2,
+    /// That of its track.
+    pub index: u32,
+    pub level: Alertness,
+}
+
+/// A meter, as it is saved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Meter {
+    pub target: Entity,
+    pub value: f64,
+    pub level: Alertness,
+    pub unseen_for: Duration,
+}
+
+/// A last known position, as it is saved.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct KnownPosition {
+    pub target: Entity,
+    pub known: LastKnown,
+    pub spot: Option<Spot>,
+}
+
+/// How meters drain.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Drain {
+    pub delay: Duration,
+    pub time: Duration,
+}
+
+impl Default for Drain {
+    fn default() -> Self {
+        Self { delay: Duration::MAX, time: Duration::MAX }
+    }
+}
+
+impl Drain {
+    /// How much a meter has lost this long after it was stirred.
+    #[inline]
+    pub fn total(self, unseen_for: Nanos) -> f64 {
+        let draining = unseen_for - nanos(self.delay);
+        if draining <= 0 {
+            return 0.0;
+        }
+        // The sum rounds it to whole steps of 2⁻⁵², which come off any meter with no rounding. So it
+        // makes no difference when a meter is looked at, or saved and restored.
+        (draining as f64 / nanos(self.time).max(1) as f64 + 1.0) - 1.0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tracks {
+    /// Sorted by target.
+    pub(super) all: Vec<Track>,
+    /// By track, in seconds on the clock. Too early does no harm.
+    pub(super) dues: Vec<f32>,
+    /// Sorted by target. Their tracks are out of date, and [never](NEVER) due.
+    pub(super) watched: Vec<Watched>,
+    /// The sum of the deltas that the observer has counted.
+    pub(super) now: Nanos,
+    pub(super) drain: Drain,
+    pub(super) draining_count: usize,
+    /// Some positions were told since the last update, and are in no space yet.
+    pub(super) has_unplaced: bool,
+    /// A meter came or went since the order of their keys was worked out.
+    pub(super) have_meters_changed: bool,
+}
+
+/// A due time that has always come.
+pub(super) const AT_ONCE: f32 = -1.0;
+
+/// The due time of a track that is watched.
+const NEVER: f32 = f32::INFINITY;
+
+impl PartialEq for Tracks {
+    fn eq(&self, other: &Self) -> bool {
+        self.meters().eq(other.meters()) && self.positions().eq(other.positions())
+    }
+}
+
+impl Track {
+    /// Its meter at a moment that is no earlier than its last update.
+    #[inline]
+    pub fn value_at(&self, moment: Nanos, drain: Drain) -> f64 {
+        (self.value - (drain.total(moment - self.stirred_at) - self.drained)).max(0.0)
+    }
+
+    /// Learns where its target is by seeing it, and says whether that is news.
+    pub fn sight(&mut self, position: Vec2, spot: Spot, moment: Nanos) -> bool {
+        let is_news = self.position != position || self.clue != Some(Clue::Seen);
+        self.position = position;
+        self.spot = Some(spot);
+        self.clue = Some(Clue::Seen);
+        self.learnt_at = moment;
+        is_news
+    }
+
+    fn catch_up(&mut self, watched: &Watched, now: Nanos) {
+        self.value = watched.value;
+        self.level = watched.level;
+        self.position = watched.position;
+        if let Some(spot) = &mut self.spot {
+            spot.point = watched.point;
+        }
+        self.stirred_at = now;
+        self.learnt_at = now;
+    }
+
+    pub fn forget_position(&mut self) {
+        self.clue = None;
+        self.spot = None;
+    }
+}
+
+impl Tracks {
+    pub(super) fn find(&self, target: Entity) -> Result<usize, usize> {
+        self.all.binary_search_by_key(&target, |track| track.target)
+    }
+
+    pub(super) fn get(&self, target: Entity) -> Option<Cow<'_, Track>> {
+        self.find(target).ok().map(|index| self.up_to_date(index))
+    }
+
+    fn up_to_date(&self, index: usize) -> Cow<'_, Track> {
+        let mut track = Cow::Borrowed(&self.all[index]);
+        if let Some(place) = self.place_among_watched(index) {
+            track.to_mut().catch_up(&self.watched[place], self.now);
+        }
+        track
+    }
+
+    fn place_among_watched(&self, index: usize) -> Option<usize> {
+        self.watched.binary_search_by_key(&index, |watched| watched.index as usize).ok()
+    }
+
+    /// Takes out the record of a track, to be added to the watched.
+    pub(super) fn start_watching(&mut self, index: usize) -> Watched {
+        let track = &mut self.all[index];
+        let value = track.value_at(self.now, self.drain);
+        track.drained = 0.0;
+        self.draining_count -= usize::from(std::mem::take(&mut track.is_draining));
+        self.have_meters_changed |= !std::mem::replace(&mut track.has_meter, true);
+        self.dues[index] = NEVER;
+        let Track { target, position, level, .. } = *track;
+        Watched { target, value, position, point: Vec2::NAN, index: index as u32, level }
+    }
+
+    /// Puts a record that is no longer among the watched back into its track. It was last seen at `moment`.
+    #[inline(never)]
+    pub(super) fn put_back(&mut self, watched: &Watched, moment: Nanos) {
+        self.all[watched.index as usize].catch_up(watched, moment);
+        self.dues[watched.index as usize] = AT_ONCE;
+    }
+
+    /// Brings every track up to date, and has the next update look at each.
+    pub(super) fn wake_all(&mut self) {
+        while let Some(watched) = self.watched.pop() {
+            self.put_back(&watched, self.now);
+        }
+        self.dues.fill(AT_ONCE);
+    }
+
+    /// The index of the track of a target, which is made if need be.
+    #[inline(never)]
+    pub(super) fn index_for(&mut self, target: Entity) -> usize {
+        let index = match self.find(target) {
+            Ok(index) => return index,
+            Err(index) => index,
+        };
+        let track = Track {
+            target,
+            value: 0.0,
+            drained: 0.0,
+            position: Vec2::NAN,
+            spot: None,
+            clue: None,
+            level: default(),
+            has_meter: false,
+            is_draining: false,
+            stirred_at: self.now,
+            learnt_at: self.now,
+        };
+        self.all.insert(index, track);
+        self.dues.insert(index, AT_ONCE);
+        for watched in &mut self.watched {
+            watched.index += u32::from(watched.index as usize >= index);
+        }
+        index
+    }
+
+    /// The track of a target, which is made if need be. The next update looks at it.
+    pub(super) fn edit(&mut self, target: Entity) -> &mut Track {
+        let index = self.index_for(target);
+        if let Some(place) = self.place_among_watched(index) {
+            let watched = self.watched.remove(place);
+            self.put_back(&watched, self.now);
+        }
+        self.dues[index] = AT_ONCE;
+        &mut self.all[index]
+    }
+
+    /// Drops the tracks at some indices, which are in order and not watched.
+    pub(super) fn remove(&mut self, indices: &[u32]) {
+        fn remove_from<T>(list: &mut Vec<T>, indices: &[u32]) {
+            if let &[only] = indices {
+                list.remove(only as usize);
+                return;
+            }
+            let mut numbers = 0..;
+            list.retain(|_| {
+                numbers.next().is_some_and(|index| indices.binary_search(&index).is_err())
+            });
+        }
+        remove_from(&mut self.all, indices);
+        remove_from(&mut self.dues, indices);
+        for watched in &mut self.watched {
+            watched.index -= indices.partition_point(|&removed| removed < watched.index) as u32;
+        }
+    }
+
+    /// Lets the meters go on from where they are, by other settings.
+    pub(super) fn set_drain(&mut self, drain: Drain) {
+        self.wake_all();
+        for track in &mut self.all {
+            track.value = track.value_at(self.now, self.drain);
+            track.drained = drain.total(self.now - track.stirred_at);
+        }
+        self.drain = drain;
+    }
+
+    pub(super) fn value(&self, target: Entity) -> f64 {
+        self.get(target).map_or(0.0, |track| track.value_at(self.now, self.drain))
+    }
+
+    pub(super) fn last_known(&self, track: &Track) -> Option<LastKnown> {
+        let age = duration(self.now - track.learnt_at);
+        Some(LastKnown { position: track.position, clue: track.clue?, age })
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Cow<'_, Track>> {
+        (0..self.all.len()).map(|index| self.up_to_date(index))
+    }
+
+    /// In the order of their targets.
+    pub fn meters(&self) -> impl Iterator<Item = Meter> {
+        self.iter().filter(|track| track.has_meter).map(|track| Meter {
+            target: track.target,
+            value: track.value_at(self.now, self.drain),
+            level: track.level,
+            unseen_for: duration(self.now - track.stirred_at),
+        })
+    }
+
+    /// In the order of their targets.
+    pub fn positions(&self) -> impl Iterator<Item = KnownPosition> {
+        self.iter().filter_map(|track| {
+            let known = self.last_known(&track)?;
+            Some(KnownPosition { target: track.target, known, spot: track.spot.clone() })
+        })
+    }
+
+    pub fn set_meter(&mut self, meter: Meter) {
+        let stirred_at = self.now - nanos(meter.unseen_for);
+        let drained = self.drain.total(nanos(meter.unseen_for));
+        let track = self.edit(meter.target);
+        track.value = meter.value;
+        track.drained = drained;
+        track.level = meter.level;
+        track.stirred_at = stirred_at;
+        self.have_meters_changed |= !std::mem::replace(&mut track.has_meter, true);
+    }
+
+    pub fn set_position(&mut self, KnownPosition { target, known, spot }: KnownPosition) {
+        self.has_unplaced |= spot.is_none();
+        let learnt_at = self.now - nanos(known.age);
+        let track = self.edit(target);
+        track.position = known.position;
+        track.clue = Some(known.clue);
+        track.learnt_at = learnt_at;
+        track.spot = spot;
+    }
+
+    /// Drops the positions that are on some ground, as a reset does. Says whether there were any.
+    pub fn forget_placed_positions(&mut self) -> bool {
+        self.wake_all();
+        let mut has_any = false;
+        for track in self.all.iter_mut().filter(|track| track.spot.is_some()) {
+            track.forget_position();
+            has_any = true;
+        }
+        has_any
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_meter_that_is_saved_while_it_drains_goes_on_to_the_bit() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let target = Entity::PLACEHOLDER;
+        for _ in 0..1000 {
+            let mut time = || Duration::from_nanos(rng.u64(..4_000_000_000));
+            let drain = Drain { delay: time() / 4, time: time() };
+            let [before, after] = [time() / 4, time() / 4].map(nanos);
+            let mut played = Tracks { drain, ..default() };
+            played.set_meter(Meter {
+                target,
+                value: rng.f64(),
+                level: default(),
+                unseen_for: default(),
+            });
+            played.now += before;
+
+            let mut restored = Tracks::default();
+            restored.set_meter(played.meters().next().unwrap());
+            restored.set_drain(drain);
+            played.now += after;
+            restored.now += after;
+            assert_eq!(played, restored);
+        }
+    }
+}
