@@ -1,12 +1,17 @@
 //! The points at which a noise can bend.
 
-use std::f32::consts::{PI, TAU};
+use std::{
+    f32::consts::{PI, TAU},
+    sync::LazyLock,
+};
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
+use smallvec::SmallVec;
+
 use super::loss::Acoustics;
 use crate::{
-    geometry::{Form, Lattice},
+    geometry::{Edge, Form, Lattice},
     grid::Bounds,
     obstacles::Passing,
 };
@@ -15,7 +20,10 @@ use crate::{
 const FURTHEST_WALL: i32 = 256;
 
 /// A noise goes round a circle as it would round a polygon of this many sides.
-const CIRCLE_SIDES: u8 = 24;
+const CIRCLE_SIDES: usize = 24;
+
+/// The sine of the angle by which a way may turn the wrong way at a corner, since that is a little off its obstacle.
+const LOOSENESS: f32 = 0.02;
 
 /// A point just outside the corner of an obstacle.
 #[derive(Clone, Copy)]
@@ -40,13 +48,51 @@ impl Corner {
     #[inline]
     pub fn is_grazed_by(&self, run: Vec2) -> bool {
         let [a, b] = self.arms.map(|arm| run.perp_dot(arm));
-        (a * b >= 0.0) | (a.abs().min(b.abs()) <= 3.0 * self.clearance)
+        (a * b >= 0.0) | (a.abs().min(b.abs()) <= self.tolerance())
+    }
+
+    /// How far a line may be off, and still count as one that grazes it.
+    #[inline]
+    pub fn tolerance(&self) -> f32 {
+        3.0 * self.clearance
+    }
+
+    /// The directions in which a shortest way can go on, after it has come along `run`. It turns towards
+    /// the obstacle, and no further than its side. They are between two half-planes, each given by its
+    /// normal, which is zero if any direction will do.
+    pub fn onward_directions(&self, run: Vec2) -> [Vec2; 2] {
+        let Some(ahead) = run.try_normalize() else { return [Vec2::ZERO; 2] };
+        let [a, b] = self.arms;
+        let side = if a.dot(ahead) > b.dot(ahead) { a } else { b };
+        // A short run may come from any direction.
+        if side.dot(ahead) < -0.2 || side == Vec2::ZERO || run.length() < 4.0 * self.tolerance() {
+            return [Vec2::ZERO; 2];
+        }
+        let [right, left] = if ahead.perp_dot(side) > 0.0 { [ahead, side] } else { [side, ahead] };
+        [right.perp() + right * LOOSENESS, left * LOOSENESS - left.perp()]
     }
 }
 
 /// How far a way keeps from an obstacle, so that rounding does not put it inside.
 fn clearance_at(point: Vec2) -> f32 {
     0.01 + 16.0 * f32::EPSILON * point.abs().max_element()
+}
+
+fn add_corners_of_circle(centre: Vec2, radius: f32, clearance: f32, corners: &mut Vec<Corner>) {
+    static DIRECTIONS: LazyLock<[Vec2; CIRCLE_SIDES]> = LazyLock::new(|| {
+        std::array::from_fn(|step| Vec2::from_angle(2.0 * HALF_TURN * step as f32))
+    });
+    const HALF_TURN: f32 = PI / CIRCLE_SIDES as f32;
+
+    let reach = (radius + clearance) / ops::cos(HALF_TURN);
+    // The arms touch the circle. A source or an ear may lie between it and the polygon.
+    let aside = radius / reach;
+    let inwards = (1.0 - aside * aside).max(0.0).sqrt();
+    corners.extend(DIRECTIONS.iter().map(|&outwards| Corner {
+        point: centre + outwards * reach,
+        arms: [aside, -aside].map(|aside| outwards.perp() * aside - outwards * inwards),
+        clearance: reach - radius,
+    }));
 }
 
 /// One end of an edge.
@@ -76,12 +122,53 @@ impl Acoustics<'_> {
             );
         }
         let passing = Passing { owners: [maker, None], layers: 0 };
-        for cell in near.iter().filter(|&cell| self.is_wall(cell)) {
+        for cell in self.walls().iter_in(near) {
             self.add_corners_of_wall(cell, passing, corners);
         }
         if !self.shapes().is_empty() {
             self.add_corners_of_shapes(area, maker, corners);
         }
+    }
+
+    /// Lists lines in `area` that lie within solid obstacles, so that no way from `source` crosses one.
+    pub(super) fn find_barriers(
+        &self,
+        source: Vec2,
+        area: Rect,
+        maker: Option<EntityIndex>,
+        barriers: &mut Vec<Edge>,
+    ) {
+        let lattice = self.lattice();
+        let own_cell = lattice.tile_at(lattice.lift(source));
+        let near = Bounds::around(own_cell, FURTHEST_WALL).intersect(self.bounds());
+        let passing = Passing { owners: [maker, None], layers: 0 };
+        let sides = lattice.sides(IVec2::ZERO).take(lattice.steps().len() / 2);
+        let half_diagonals: SmallVec<[Vec2; 3]> = sides.map(|[corner, _]| corner).collect();
+        for cell in self.walls().iter_in(lattice.cells_under(area).intersect(near)) {
+            if cell != own_cell && self.muffling_on(cell, passing).is_infinite() {
+                let centre = lattice.to_ground(cell.as_vec2());
+                barriers.extend(half_diagonals.iter().map(|&half| [centre - half, centre + half]));
+            }
+        }
+        self.shapes().visit(area, |placed| {
+            let shape = &placed.shape;
+            if placed.material.height.is_some()
+                || placed.material.muffling.is_finite()
+                || placed.belongs_to(maker)
+                || shape.rect.contains(source) && shape.contains(source)
+            {
+                return;
+            }
+            if let Form::Circle { centre, radius } = shape.form {
+                barriers.extend(
+                    Vec2::AXES.map(|axis| [centre - axis * radius, centre + axis * radius]),
+                );
+            }
+            shape.any_edge_in(area, |edge| {
+                barriers.push(edge);
+                false
+            });
+        });
     }
 
     /// A corner counts if every other cell that touches it lets more noise through.
@@ -117,11 +204,7 @@ impl Acoustics<'_> {
             }
             let clearance = clearance_at(placed.shape.rect.center()) + 4.0 * placed.shape.slack;
             if let Form::Circle { centre, radius } = placed.shape.form {
-                let half_turn = PI / f32::from(CIRCLE_SIDES);
-                let turns = (0..CIRCLE_SIDES)
-                    .map(|step| Vec2::from_angle(2.0 * half_turn * f32::from(step)));
-                let reach = (radius + clearance) / ops::cos(half_turn);
-                corners.extend(turns.map(|turn| Corner::at(centre + turn * reach)));
+                add_corners_of_circle(centre, radius, clearance, corners);
             }
             placed.shape.any_edge_in(area, |[a, b]| {
                 for (vertex, other) in

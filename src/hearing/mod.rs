@@ -10,6 +10,7 @@ mod noise;
 mod query;
 mod search;
 mod spread;
+mod sweep;
 
 use bevy::prelude::*;
 

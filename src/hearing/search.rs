@@ -8,16 +8,27 @@
 //!             # # #   E
 //! ```
 //!
-//! So the search is among the corners that are near enough to matter, and never among tiles. An ear
-//! with a clear line needs none. All points here are on the ground.
+//! So the search is among corners, and never among tiles. An ear with a clear line needs none. For the
+//! others it is A* towards all of them at once: the way that is the least detour to any ear goes on first.
+//! From a corner it looks only where a taut string could go, and only as far as `sweep.rs` finds the view
+//! open. A line is tested when its turn comes, which for most is never. All points here are on the ground.
+
+use std::{cmp::Ordering, collections::BinaryHeap};
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-use super::{corners::Corner, loss::Acoustics};
-use crate::obstacles::Obstacles;
+use super::{
+    corners::Corner,
+    loss::Acoustics,
+    sweep::{Outlook, Sweep},
+};
+use crate::{geometry::Edge, obstacles::Obstacles};
 
 /// A noise bends only at this many corners, the nearest to its source.
-const MOST_CORNERS: usize = 4096;
+const MOST_CORNERS: usize = 32_768;
+
+/// With no more corners than this, to try them all costs less than a sweep.
+const FEW_CORNERS: usize = 64;
 
 /// One who may hear a noise.
 pub(crate) struct Ear {
@@ -42,25 +53,71 @@ impl Ear {
     }
 }
 
-/// The source, or a corner.
+/// What the search knows of the source, or of a corner.
+#[derive(Clone, Copy)]
 struct Node {
-    corner: Corner,
-    /// As for an [`Ear`].
+    /// The node before it on its best way, once that is known.
+    from: Option<u32>,
+    /// The ear to which it is the least detour, once that was needed, and its [lead](SoundSearch::lead_of).
+    nearest: Option<(u32, f32)>,
+}
+
+/// A way to a corner, whose last line may still have to be tested.
+#[derive(Clone, Copy)]
+struct Step {
+    /// The least by which a way that starts so is longer than the straight line to any ear.
+    detour: f32,
     cost: f32,
-    from: Option<usize>,
-    /// The distance to the nearest ear that has no clear line.
-    still_to_go: f32,
+    is_tested: bool,
+    ends: [u32; 2],
+    /// The places of those ends. The order of corners depends on the past, and must not decide a tie.
+    places: [[u32; 2]; 2],
+}
+
+impl Ord for Step {
+    /// The best is the greatest.
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.detour.total_cmp(&self.detour).then_with(|| other.places.cmp(&self.places))
+    }
+}
+
+impl PartialOrd for Step {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Step {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Step {}
+
+/// An ear for which a bent way may still be better.
+#[derive(Clone, Copy)]
+struct Goal {
+    ear: u32,
+    point: Vec2,
+    straight: f32,
 }
 
 /// The buffers of a search, and its result.
 #[derive(Default)]
 pub(crate) struct SoundSearch {
     /// The source comes first.
-    nodes: Vec<Node>,
     corners: Vec<Corner>,
-    unsettled: Vec<usize>,
-    /// The ears for which a bent way may be better.
-    shaded: Vec<usize>,
+    nodes: Vec<Node>,
+    goals: Vec<Goal>,
+    /// By ear, whether it is among those.
+    is_goal: Vec<bool>,
+    /// A detour that is less than the first of these may still help every goal, and one past the second none.
+    useful_detours: [f32; 2],
+    steps: BinaryHeap<Step>,
+    sweep: Sweep,
+    barriers: Vec<Edge>,
+    in_view: Vec<u32>,
 }
 
 impl SoundSearch {
@@ -73,131 +130,209 @@ impl SoundSearch {
         ears: &mut [Ear],
         may_bend_at: &dyn Fn(Vec2) -> bool,
     ) {
+        let acoustics = Acoustics(obstacles);
+        self.corners.clear();
+        self.corners.push(Corner::at(source));
         self.nodes.clear();
-        self.nodes.push(Node {
-            corner: Corner::at(source),
-            cost: 0.0,
-            from: None,
-            still_to_go: 0.0,
-        });
-        self.shaded.clear();
-        self.shaded.extend(0..ears.len());
-        self.reach_ears(0, obstacles, maker, ears);
-        self.shaded.retain(|&index| source.distance(ears[index].point) < ears[index].cost);
-        if self.shaded.is_empty() {
+        self.nodes.push(Node { from: None, nearest: None });
+        self.goals.clear();
+        for (index, ear) in (0..).zip(&*ears) {
+            self.goals.push(Goal {
+                ear: index,
+                point: ear.point,
+                straight: source.distance(ear.point),
+            });
+        }
+        self.is_goal.clear();
+        self.is_goal.resize(ears.len(), true);
+        let reach = self.reach_ears(0, 0.0, default(), acoustics, maker, ears);
+        self.drop_finished_goals(0.0, ears);
+        if self.goals.is_empty() {
             return;
         }
 
-        self.add_corners(obstacles, maker, ears, may_bend_at);
-        self.unsettled.clear();
-        self.unsettled.extend(1..self.nodes.len());
-        self.reach_corners(0, obstacles, maker);
-        while let Some(node) = self.take_most_promising() {
-            let Node { corner, cost, .. } = &self.nodes[node];
-            let may_improve = |ear: &Ear| cost + corner.point.distance(ear.point) < ear.cost;
-            if self.shaded.iter().any(|&index| may_improve(&ears[index])) {
-                self.reach_ears(node, obstacles, maker, ears);
-                self.reach_corners(node, obstacles, maker);
+        self.add_corners(acoustics, maker, ears);
+        self.steps.clear();
+        self.add_steps(0, 0.0, default(), reach);
+        while let Some(step) = self.steps.pop() {
+            if step.detour >= self.useful_detours[0] {
+                self.drop_finished_goals(step.detour, ears);
+                if self.goals.is_empty() {
+                    return;
+                }
+            }
+            let [from, to] = step.ends.map(|end| end as usize);
+            if self.nodes[to].from.is_some() {
+                continue;
+            }
+            let line = [from, to].map(|end| self.corners[end].point);
+            let mut cost = step.cost;
+            // Its detour has grown if the ear that it was heading for is finished.
+            let is_next = cost + self.lead_of(to) <= step.detour;
+            if is_next && !step.is_tested {
+                cost += if may_bend_at(line[1]) {
+                    acoustics.loss_between(line, [maker, None], false)
+                } else {
+                    f32::INFINITY
+                };
+            }
+            if !is_next || cost > step.cost {
+                self.add_step(step.ends, cost, is_next || step.is_tested);
+                continue;
+            }
+
+            self.nodes[to].from = Some(from as u32);
+            let directions = self.corners[to].onward_directions(line[1] - line[0]);
+            let reach = self.reach_ears(to, cost, directions, acoustics, maker, ears);
+            if reach > 0.0 {
+                self.add_steps(to, cost, directions, reach);
             }
         }
     }
 
     /// The bends on the way to an ear, from the last one back, and then the source.
     pub fn way_back(&self, ear: &Ear) -> impl Iterator<Item = Vec2> {
-        let nodes = std::iter::successors(ear.from, |&node| self.nodes[node].from);
-        nodes.map(|node| self.nodes[node].corner.point)
+        let nodes = std::iter::successors(ear.from, |&node| Some(self.nodes[node].from? as usize));
+        nodes.map(|node| self.corners[node].point)
+    }
+
+    /// Drops the ears that a way with this detour cannot help.
+    fn drop_finished_goals(&mut self, detour: f32, ears: &[Ear]) {
+        self.useful_detours = [f32::MAX, 0.0];
+        self.goals.retain(|goal| {
+            let useful = ears[goal.ear as usize].cost - goal.straight;
+            if detour < useful {
+                let [least, most] = self.useful_detours;
+                self.useful_detours = [least.min(useful), most.max(useful)];
+            }
+            self.is_goal[goal.ear as usize] = detour < useful;
+            detour < useful
+        });
     }
 
     /// Only a corner in the ellipse between the source and an ear can be on the way to it.
-    fn add_corners(
-        &mut self,
-        obstacles: &Obstacles,
-        maker: Option<EntityIndex>,
-        ears: &[Ear],
-        may_bend_at: &dyn Fn(Vec2) -> bool,
-    ) {
-        let source = self.nodes[0].corner.point;
-        let shaded = self.shaded.iter().map(|&index| &ears[index]);
-        let around =
-            |ear: &Ear| Rect::from_center_size(source.midpoint(ear.point), Vec2::splat(ear.cost));
-        let area = shaded.clone().map(around).fold(Rect::EMPTY, |all, rect| all.union(rect));
-        self.corners.clear();
-        Acoustics(obstacles).find_corners(source, area, maker, &mut self.corners);
-        for &corner in &self.corners {
-            let (cost, still_to_go) =
-                shaded.clone().fold((0_f32, f32::MAX), |(most, least), ear| {
-                    let distance = corner.point.distance(ear.point);
-                    (most.max(ear.cost - distance), least.min(distance))
-                });
-            if source.distance(corner.point) < cost && may_bend_at(corner.point) {
-                self.nodes.push(Node { corner, cost, from: None, still_to_go });
-            }
+    fn add_corners(&mut self, acoustics: Acoustics, maker: Option<EntityIndex>, ears: &[Ear]) {
+        let source = self.corners[0].point;
+        let mut area = Rect::EMPTY;
+        let mut reach = 0_f32;
+        for goal in &self.goals {
+            let cost = ears[goal.ear as usize].cost;
+            let across = (goal.point - source).yx();
+            let size = (cost * cost - across * across)
+                .max(Vec2::ZERO)
+                .map(f32::sqrt)
+                .min(Vec2::splat(cost));
+            area = area.union(Rect::from_center_size(source.midpoint(goal.point), size + 0.1));
+            reach = reach.max(cost.midpoint(goal.straight));
         }
-        // The order in which shapes are found depends on the past, and must not decide a tie.
-        let rank = |node: &Node| {
-            let point = node.corner.point;
-            [source.distance_squared(point), point.x, point.y].map(f32::to_bits)
-        };
-        self.nodes[1..].sort_unstable_by_key(rank);
-        if self.nodes.len() > MOST_CORNERS {
+        acoustics.find_corners(source, area, maker, &mut self.corners);
+        self.corners.retain(|corner| corner.point.distance_squared(source) <= reach * reach);
+        if self.corners.len() > MOST_CORNERS {
             warn_once!(
                 "A noise is past the limit, so it goes round only the {MOST_CORNERS} nearest corners."
             );
-            self.nodes.truncate(MOST_CORNERS);
+            let rank = |&Corner { point, .. }: &Corner| {
+                [source.distance_squared(point), point.x, point.y].map(f32::to_bits)
+            };
+            self.corners[1..].select_nth_unstable_by_key(MOST_CORNERS - 1, rank);
+            self.corners.truncate(MOST_CORNERS);
+        }
+        self.nodes.resize(self.corners.len(), self.nodes[0]);
+
+        if self.corners.len() > FEW_CORNERS {
+            let points = self.corners.iter().map(|corner| corner.point);
+            let area = points.fold(Rect::EMPTY, |area, point| area.union_point(point));
+            self.barriers.clear();
+            acoustics.find_barriers(source, area, maker, &mut self.barriers);
+            self.sweep.fill(area, &self.corners, &self.barriers);
         }
     }
 
-    fn take_most_promising(&mut self) -> Option<usize> {
-        let nodes = self.unsettled.iter().map(|&node| &self.nodes[node]).enumerate();
-        let totals = nodes
-            .filter(|numbered| numbered.1.from.is_some())
-            .map(|(at, node)| (at, node.cost + node.still_to_go));
-        let (best, _) = totals.min_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some(self.unsettled.swap_remove(best))
+    /// The least by which a node is further from a goal than the source is. It is often negative.
+    fn lead_of(&mut self, node: usize) -> f32 {
+        if let Some((ear, lead)) = self.nodes[node].nearest
+            && self.is_goal[ear as usize]
+        {
+            return lead;
+        }
+        let point = self.corners[node].point;
+        let mut nearest = (0, f32::MAX);
+        for goal in &self.goals {
+            let lead = point.distance(goal.point) - goal.straight;
+            nearest = std::hint::select_unpredictable(lead < nearest.1, (goal.ear, lead), nearest);
+        }
+        self.nodes[node].nearest = Some(nearest);
+        nearest.1
     }
 
+    /// Tries the last line from a node to each goal. Gives how far from the node a better way to any may still bend.
     fn reach_ears(
-        &self,
+        &mut self,
         node: usize,
-        obstacles: &Obstacles,
+        cost: f32,
+        directions: [Vec2; 2],
+        acoustics: Acoustics,
         maker: Option<EntityIndex>,
         ears: &mut [Ear],
-    ) {
-        let Node { corner, cost, .. } = self.nodes[node];
-        for &index in &self.shaded {
-            let ear = &mut ears[index];
-            let least = cost + corner.point.distance(ear.point);
-            if least < ear.cost && corner.is_grazed_by(ear.point - corner.point) {
+    ) -> f32 {
+        let corner = self.corners[node];
+        let mut reach = 0_f32;
+        for goal in &self.goals {
+            let ear = &mut ears[goal.ear as usize];
+            let run = ear.point - corner.point;
+            let least = cost + run.length();
+            let is_onward =
+                directions[0].dot(run).min(directions[1].dot(run)) >= -corner.tolerance();
+            if (least < ear.cost) & is_onward && corner.is_grazed_by(run) {
                 let cost = least
-                    + Acoustics(obstacles).loss_between(
-                        [corner.point, ear.point],
-                        [maker, ear.owner],
-                        true,
-                    );
+                    + acoustics.loss_between([corner.point, ear.point], [maker, ear.owner], true);
                 if cost < ear.cost {
-                    (ear.cost, ear.from) = (cost, Some(node));
+                    ear.cost = cost;
+                    ear.from = Some(node);
+                    self.useful_detours[0] = self.useful_detours[0].min(cost - goal.straight);
                 }
             }
+            let furthest_bend = (ear.cost - cost).midpoint(run.length());
+            reach =
+                std::hint::select_unpredictable(least < ear.cost, reach.max(furthest_bend), reach);
         }
+        reach
     }
 
-    fn reach_corners(&mut self, node: usize, obstacles: &Obstacles, maker: Option<EntityIndex>) {
-        let Node { corner, cost, .. } = self.nodes[node];
-        for &index in &self.unsettled {
-            let next = &mut self.nodes[index];
-            let run = next.corner.point - corner.point;
-            let least = cost + run.length();
-            if (least < next.cost) & corner.is_grazed_by(run) & next.corner.is_grazed_by(run) {
-                let cost = least
-                    + Acoustics(obstacles).loss_between(
-                        [corner.point, next.corner.point],
-                        [maker, None],
-                        false,
-                    );
-                if cost < next.cost {
-                    (next.cost, next.from) = (cost, Some(node));
-                }
+    /// Queues a step from a node to each corner that a shortest way may go to next.
+    fn add_steps(&mut self, node: usize, cost: f32, directions: [Vec2; 2], reach: f32) {
+        let corner = self.corners[node];
+        let mut in_view = std::mem::take(&mut self.in_view);
+        if self.corners.len() > FEW_CORNERS {
+            let outlook =
+                Outlook { point: corner.point, directions, reach, tolerance: corner.tolerance() };
+            self.sweep.run(&outlook, &mut in_view);
+        } else {
+            in_view.extend(0..self.corners.len() as u32);
+        }
+        for next in in_view.drain(..) {
+            let next_corner = &self.corners[next as usize];
+            let run = next_corner.point - corner.point;
+            let is_onward =
+                directions[0].dot(run).min(directions[1].dot(run)) >= -2.0 * corner.tolerance();
+            let is_open =
+                (next != 0) & self.nodes[next as usize].from.is_none() & (run.length() <= reach);
+            if is_open & is_onward & corner.is_grazed_by(run) & next_corner.is_grazed_by(run) {
+                self.add_step([node as u32, next], cost + run.length(), false);
             }
+        }
+        self.in_view = in_view;
+    }
+
+    fn add_step(&mut self, ends: [u32; 2], cost: f32, is_tested: bool) {
+        if cost.is_infinite() {
+            return;
+        }
+        let detour = cost + self.lead_of(ends[1] as usize);
+        if detour < self.useful_detours[1] {
+            let places =
+                ends.map(|end| self.corners[end as usize].point.to_array().map(f32::to_bits));
+            self.steps.push(Step { detour, cost, is_tested, ends, places });
         }
     }
 }
