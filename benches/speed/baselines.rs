@@ -1,17 +1,18 @@
 //! What a competent user would write around a peer crate, with the plugin's outputs: visible and
-//! explored tiles for each team, the teams that see each target, and `Visible`.
+//! explored tiles for each team, the teams that see each target, and `Visible`. On request they
+//! also keep a sorted list for each observer, with an event for each change.
 
 use bevy::{math::I8Vec2, prelude::*};
 use bevy_sightline::prelude::{Team, Visible};
 
 use crate::{
-    game::{CONE_DEGREES, Door, Game, RANGE, TEAMS, has_cone, tile_at},
+    armies::Armies,
+    game::{CONE_DEGREES, Door, Game, TEAMS, has_cone, tile_at},
     peers::{Caster, Peer},
-    terrain::Terrain,
 };
 
 /// A target in range can stand on a tile whose centre is not.
-const CAST_RANGE: f32 = RANGE + 1.42;
+const CAST_MARGIN: f32 = 1.42;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +26,7 @@ pub enum Strategy {
 
 #[derive(Component, Default)]
 struct Eye {
+    range: f32,
     has_cone: bool,
     /// The tile of its last cast, and the facing that the cast was last filtered with.
     cast_from: Option<IVec2>,
@@ -32,6 +34,18 @@ struct Eye {
     open: Vec<OpenTile>,
     /// The tiles on which it may see a target.
     reach: Vec<u32>,
+}
+
+/// The targets that an observer sees, in order.
+#[derive(Component, Default)]
+pub struct Listed(pub Vec<Entity>);
+
+#[derive(EntityEvent)]
+#[expect(dead_code, reason = "as in the plugin's scene, nothing listens")]
+struct ListChanged {
+    entity: Entity,
+    target: Entity,
+    is_seen: bool,
 }
 
 /// A tile that no wall hides.
@@ -62,9 +76,12 @@ struct Targets {
     occupied: Vec<u64>,
     first: Vec<u32>,
     all: Vec<Standing>,
+    /// What the latest observer sees.
+    seen: Vec<Entity>,
 }
 
 struct Standing {
+    entity: Entity,
     position: Vec2,
     tile: usize,
     next: u32,
@@ -76,6 +93,7 @@ struct Gaze {
     position: Vec2,
     facing: Option<Vec2>,
     team: usize,
+    range_squared: f32,
     min_cosine: f32,
 }
 
@@ -85,6 +103,7 @@ impl Gaze {
             position: transform.translation.xy(),
             facing: eye.has_cone.then(|| (transform.rotation * Vec3::X).xy()),
             team: team.0.into(),
+            range_squared: (eye.range + 5e-4).powi(2),
             min_cosine: (CONE_DEGREES.to_radians() / 2.0 + 2.5e-4).cos(),
         }
     }
@@ -92,7 +111,7 @@ impl Gaze {
     #[inline]
     fn covers(&self, offset: Vec2) -> bool {
         let squared = offset.length_squared();
-        squared <= (RANGE + 5e-4).powi(2)
+        squared <= self.range_squared
             && self.facing.is_none_or(|facing| {
                 let forward = facing.dot(offset);
                 forward * forward.abs() >= squared * self.min_cosine * self.min_cosine
@@ -108,24 +127,45 @@ impl Gaze {
 
 impl Targets {
     #[inline]
-    fn look_at(&mut self, tile: usize, gaze: &Gaze) {
+    fn look_at<const LISTS: bool>(&mut self, tile: usize, gaze: &Gaze) {
         if self.occupied[tile / 64] >> (tile % 64) & 1 != 0 {
             let mut at = self.first[tile];
             while let Some(target) = self.all.get_mut(at as usize) {
-                target.teams |= u8::from(gaze.covers(target.position - gaze.position)) << gaze.team;
+                let is_seen = gaze.covers(target.position - gaze.position);
+                target.teams |= u8::from(is_seen) << gaze.team;
+                if LISTS && is_seen {
+                    self.seen.push(target.entity);
+                }
                 at = target.next;
             }
         }
     }
+
+    fn update_list(&mut self, entity: Entity, mut listed: Mut<Listed>, commands: &mut Commands) {
+        self.seen.sort_unstable();
+        if listed.0 != self.seen {
+            for (these, others, is_seen) in
+                [(&listed.0, &self.seen, false), (&self.seen, &listed.0, true)]
+            {
+                for &target in these.iter().filter(|target| others.binary_search(target).is_err()) {
+                    commands.trigger(ListChanged { entity, target, is_seen });
+                }
+            }
+            listed.0.clone_from(&self.seen);
+        }
+        self.seen.clear();
+    }
 }
 
-pub fn armies(side: i32, count: usize, strategy: Strategy, peer: Peer) -> Game {
-    let terrain = Terrain::rooms(side);
-    let mut game = Game::new(&terrain, move |app: &mut App| match strategy {
-        Strategy::Plain => _ = app.add_systems(PostUpdate, (prepare, look_plainly, tag).chain()),
-        Strategy::Careful => {
-            _ = app.add_systems(PostUpdate, (prepare, look_carefully, tag).chain())
-        }
+pub fn game(armies: Armies, strategy: Strategy, peer: Peer) -> Game {
+    let terrain = armies.terrain();
+    let mut game = Game::new(&terrain, move |app: &mut App| {
+        let look = match (strategy, armies.has_lists) {
+            (Strategy::Plain, _) => look_plainly.into_configs(),
+            (Strategy::Careful, false) => look_carefully::<false>.into_configs(),
+            (Strategy::Careful, true) => look_carefully::<true>.into_configs(),
+        };
+        app.add_systems(PostUpdate, (prepare, look, tag).chain_ignore_deferred());
     });
     let tiles = terrain.walls.len();
     game.app.insert_resource(Board {
@@ -138,16 +178,17 @@ pub fn armies(side: i32, count: usize, strategy: Strategy, peer: Peer) -> Game {
             occupied: vec![0; tiles / 64 + 1],
             first: vec![NONE; tiles],
             all: Vec::new(),
+            seen: Vec::new(),
         },
     });
-    let eye = |index| Eye { has_cone: has_cone(index), ..default() };
-    game.with_doors(count / 1000).with_armies(count, eye, Watchers::default)
+    let eye = |index| Eye { range: armies.range(index), has_cone: has_cone(index), ..default() };
+    armies.spawn(game, |index| (eye(index), Listed::default()), Watchers::default)
 }
 
 fn prepare(
     mut board: ResMut<Board>,
     doors: Query<&Door, Changed<Door>>,
-    standing: Query<&Transform, With<Watchers>>,
+    standing: Query<(Entity, &Transform), With<Watchers>>,
 ) {
     let Board { caster, changed_doors, targets, .. } = &mut *board;
     changed_doors.clear();
@@ -159,20 +200,20 @@ fn prepare(
         targets.first[target.tile] = NONE;
         targets.occupied[target.tile / 64] = 0;
     }
-    for transform in &standing {
+    for (entity, transform) in &standing {
         let position = transform.translation.xy();
         let tile = caster.terrain.index(tile_at(position)).unwrap_or(0);
         let next = std::mem::replace(&mut targets.first[tile], targets.all.len() as u32);
         targets.occupied[tile / 64] |= 1 << (tile % 64);
-        targets.all.push(Standing { position, tile, next, teams: 0 });
+        targets.all.push(Standing { entity, position, tile, next, teams: 0 });
     }
 }
 
 /// Visits each tile on the map that is seen from `origin`, with its index and offset.
 #[inline]
-fn cast(caster: &mut Caster, origin: IVec2, mut visit: impl FnMut(usize, IVec2)) {
+fn cast(caster: &mut Caster, origin: IVec2, range: f32, mut visit: impl FnMut(usize, IVec2)) {
     let side = caster.terrain.side;
-    caster.visit(origin, CAST_RANGE, |tile| {
+    caster.visit(origin, range + CAST_MARGIN, |tile| {
         if tile.as_uvec2().max_element() < side as u32 {
             visit((tile.y * side + tile.x) as usize, tile - origin);
         }
@@ -184,17 +225,21 @@ fn look_plainly(mut board: ResMut<Board>, eyes: Query<(&Transform, &Eye, &Team)>
     visible.fill(0);
     for (transform, eye, team) in &eyes {
         let gaze = Gaze::new(transform, eye, team);
-        cast(caster, tile_at(gaze.position), |tile, offset| {
+        cast(caster, tile_at(gaze.position), eye.range, |tile, offset| {
             visible[tile] |= u8::from(gaze.covers(offset.as_vec2())) << gaze.team;
-            targets.look_at(tile, &gaze);
+            targets.look_at::<false>(tile, &gaze);
         });
     }
     explored.iter_mut().zip(visible).for_each(|(ever, now)| *ever |= *now);
 }
 
-fn look_carefully(mut board: ResMut<Board>, mut eyes: Query<(&Transform, &mut Eye, &Team)>) {
+fn look_carefully<const LISTS: bool>(
+    mut board: ResMut<Board>,
+    mut eyes: Query<(Entity, &Transform, &mut Eye, &Team, &mut Listed)>,
+    mut commands: Commands,
+) {
     let Board { caster, visible, explored, counts, changed_doors, targets } = &mut *board;
-    for (transform, mut eye, team) in &mut eyes {
+    for (entity, transform, mut eye, team, listed) in &mut eyes {
         let gaze = Gaze::new(transform, &eye, team);
         let (origin, bit) = (tile_at(gaze.position), 1 << gaze.team);
         let mut show = |tile: &mut OpenTile, is_visible: bool| {
@@ -211,13 +256,14 @@ fn look_carefully(mut board: ResMut<Board>, mut eyes: Query<(&Transform, &mut Ey
             }
         };
 
-        let Eye { cast_from, facing, open, reach, .. } = &mut *eye;
-        let is_near = |door: &IVec2| door.chebyshev_distance(origin) <= CAST_RANGE as u32;
+        let Eye { range, cast_from, facing, open, reach, .. } = &mut *eye;
+        let is_near =
+            |door: &IVec2| door.chebyshev_distance(origin) <= (*range + CAST_MARGIN) as u32;
         let must_cast =
             cast_from.replace(origin) != Some(origin) || changed_doors.iter().any(is_near);
         if must_cast {
             open.drain(..).for_each(|mut tile| show(&mut tile, false));
-            cast(caster, origin, |index, offset| {
+            cast(caster, origin, *range, |index, offset| {
                 open.push(OpenTile {
                     index: index as u32,
                     offset: offset.as_i8vec2(),
@@ -235,7 +281,10 @@ fn look_carefully(mut board: ResMut<Board>, mut eyes: Query<(&Transform, &mut Ey
                 show(tile, gaze.covers(offset));
             }
         }
-        reach.iter().for_each(|&tile| targets.look_at(tile as usize, &gaze));
+        reach.iter().for_each(|&tile| targets.look_at::<LISTS>(tile as usize, &gaze));
+        if LISTS {
+            targets.update_list(entity, listed, &mut commands);
+        }
     }
 }
 

@@ -7,8 +7,9 @@ use bevy_sightline::{
 
 use crate::{
     Ratio,
-    baselines::{self, Board, Strategy, Watchers},
-    game::{Game, RANGE, TEAMS, armies, observer, one_thread},
+    armies::{Armies, Ground},
+    baselines::{self, Board, Listed, Strategy, Watchers},
+    game::{Game, RANGE, TEAMS, observer, one_thread},
     peers::Peer,
     terrain::{ROOM, Terrain},
     timing::race,
@@ -28,32 +29,60 @@ pub fn measure<const N: usize>(games: [(&str, Game); N]) -> [f64; N] {
 }
 
 pub fn against_baselines() -> Vec<Ratio> {
-    check_baselines();
-    let mut still = armies(1024, 10_000, one_thread());
-    still.is_paused = true;
-    let [plain, careful, ours, threaded, few, idle] = measure([
-        ("plain baseline", best_baseline(Strategy::Plain)),
-        ("careful baseline", best_baseline(Strategy::Careful)),
-        ("ours, one thread", armies(1024, 10_000, one_thread())),
-        ("ours, a pool of two", armies(1024, 10_000, SightlinePlugin::default())),
-        ("ours, 1% moving", armies(1024, 10_000, one_thread()).with_few_walking(100)),
-        ("ours, nothing moving", still),
+    let armies = Armies::MAIN;
+    check_baseline(armies.small(), Strategy::Careful);
+    let peer = best_peer(armies, Strategy::Careful);
+    let careful = || baselines::game(armies, Strategy::Careful, peer);
+    let [plain, careful, ours, threaded, few, careful_idle, idle] = measure([
+        ("plain baseline", best_baseline(armies, Strategy::Plain)),
+        ("careful baseline", careful()),
+        ("ours, one thread", armies.ours(one_thread())),
+        ("ours, a pool of two", armies.ours(SightlinePlugin::default())),
+        ("ours, 1% moving", armies.ours(one_thread()).with_few_walking(100)),
+        ("careful baseline, nothing moving", careful().paused()),
+        ("ours, nothing moving", armies.ours(one_thread()).paused()),
     ]);
     vec![
         ("frame_plain", plain / ours),
         ("frame_careful", careful / ours),
         ("frame_few", ours / few),
-        ("idle", plain / idle),
+        ("idle", careful_idle / idle),
         ("threads", ours / threaded),
     ]
+}
+
+/// Careful code ÷ the plugin.
+fn against_careful_code(armies: Armies) -> f64 {
+    let [careful, ours] = measure([
+        ("careful baseline", best_baseline(armies, Strategy::Careful)),
+        ("ours", armies.ours(one_thread())),
+    ]);
+    careful / ours
+}
+
+pub fn hard_scenes() -> Vec<Ratio> {
+    let mut worst = f64::MAX;
+    for ground in [Ground::Rooms, Ground::Pillars, Ground::Forest, Ground::Clumps] {
+        println!("{ground:?}, with ranges from 6 to 20");
+        worst = worst.min(against_careful_code(Armies {
+            ground,
+            has_mixed_ranges: true,
+            ..Armies::MAIN
+        }));
+    }
+    vec![("frame_worst", worst)]
+}
+
+pub fn lists() -> Vec<Ratio> {
+    vec![("frame_lists", against_careful_code(Armies { has_lists: true, ..Armies::MAIN }))]
 }
 
 /// Where the time of the main update goes, by the plugin's own diagnostics.
 pub fn stages() -> Vec<Ratio> {
     let mut games = [
-        armies(1024, 10_000, one_thread()),
-        armies(1024, 10_000, SightlinePlugin::default()),
-        armies(1024, 10_000, one_thread()).with_few_walking(100),
+        Armies::MAIN.ours(one_thread()),
+        Armies::MAIN.ours(SightlinePlugin::default()),
+        Armies::MAIN.ours(one_thread()).with_few_walking(100),
     ];
     games.iter_mut().for_each(|game| _ = game.app.add_plugins(SightDiagnosticsPlugin::default()));
     race(&mut games, 15, Game::lap);
@@ -70,52 +99,57 @@ pub fn stages() -> Vec<Ratio> {
     Vec::new()
 }
 
-/// A baseline with the peer that makes it fastest.
-fn best_baseline(strategy: Strategy) -> Game {
-    let game = |peer| baselines::armies(1024, 10_000, strategy, peer);
-    let seconds = race(&mut Peer::ALL.map(game), 9, Game::step);
+/// The peer that makes a baseline fastest.
+fn best_peer(armies: Armies, strategy: Strategy) -> Peer {
+    let mut games = Peer::ALL.map(|peer| baselines::game(armies, strategy, peer));
+    let seconds = race(&mut games, 9, Game::step);
     let (peer, _) = Peer::ALL.into_iter().zip(seconds).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
     println!("the {strategy:?} baseline casts with {peer:?}");
-    game(peer)
+    peer
 }
 
-/// With the one peer that has our rule for walls, both baselines must give our results.
-fn check_baselines() {
-    let play = |mut game: Game| {
+fn best_baseline(armies: Armies, strategy: Strategy) -> Game {
+    check_baseline(armies.small(), strategy);
+    baselines::game(armies, strategy, best_peer(armies, strategy))
+}
+
+/// With the one peer that has our rule for walls, a baseline must give our results.
+fn check_baseline(armies: Armies, strategy: Strategy) {
+    /// What each entity with a `C` has, by its place, since the two games have other ids.
+    fn by_place<C: Component, T: Ord>(
+        world: &mut World,
+        read: impl Fn(&C) -> T,
+    ) -> Vec<([u32; 3], T)> {
+        let mut results = Vec::new();
+        for (transform, component) in world.query::<(&Transform, &C)>().iter(world) {
+            results.push((transform.translation.to_array().map(f32::to_bits), read(component)));
+        }
+        results.sort_unstable();
+        results
+    }
+    let mut games = [armies.ours(one_thread()), baselines::game(armies, strategy, Peer::Symmetric)];
+    let [ours, theirs] = games.each_mut().map(|game| {
         game.lap();
-        game.app
-    };
-    let mut ours = play(armies(SMALL_SIDE, 1000, one_thread()));
-    let world = ours.world_mut();
-    let mask = |seen: &SeenBy| seen.iter().map(|team| 1 << team.0).sum::<u8>();
-    let mut seen: Vec<_> = (world.query::<(&Transform, &SeenBy)>().iter(world))
-        .map(|(at, seen)| (at.translation.to_array().map(f32::to_bits), mask(seen)))
-        .collect();
-    seen.sort_unstable();
+        game.app.world_mut()
+    });
 
-    for strategy in [Strategy::Plain, Strategy::Careful] {
-        let mut baseline = play(baselines::armies(SMALL_SIDE, 1000, strategy, Peer::Symmetric));
-        let theirs = baseline.world_mut();
-        let mut watched: Vec<_> = (theirs.query::<(&Transform, &Watchers)>().iter(theirs))
-            .map(|(at, watchers)| (at.translation.to_array().map(f32::to_bits), watchers.0))
-            .collect();
-        watched.sort_unstable();
-        assert!(watched == seen, "a baseline sees other targets");
-
-        let board = theirs.resource::<Board>();
-        for team in (0..TEAMS as u8).map(Team) {
-            let count =
-                |tiles: &[u8]| tiles.iter().filter(|&&teams| teams >> team.0 & 1 != 0).count();
-            let visible =
-                (count(&board.visible), world.resource::<VisibleTiles>().of(team).count());
-            let explored = (count(&board.explored), world.resource::<Explored>().of(team).count());
-            for (theirs, ours) in [visible, explored] {
-                // The two round differently right on the edge of a cone.
-                assert!(
-                    theirs.abs_diff(ours) <= ours / 10_000,
-                    "{theirs} tiles, and we have {ours}"
-                );
-            }
+    let seen = by_place(ours, |seen: &SeenBy| seen.iter().map(|team| 1 << team.0).sum::<u8>());
+    assert!(
+        seen == by_place(theirs, |watchers: &Watchers| watchers.0),
+        "a baseline sees other targets"
+    );
+    if armies.has_lists {
+        let lengths = by_place(theirs, |listed: &Listed| listed.0.len());
+        assert!(lengths == by_place(ours, Sees::len), "a baseline has other lists");
+    }
+    let board = theirs.resource::<Board>();
+    for team in (0..TEAMS as u8).map(Team) {
+        let count = |tiles: &[u8]| tiles.iter().filter(|&&teams| teams >> team.0 & 1 != 0).count();
+        let visible = (count(&board.visible), ours.resource::<VisibleTiles>().of(team).count());
+        let explored = (count(&board.explored), ours.resource::<Explored>().of(team).count());
+        for (theirs, ours) in [visible, explored] {
+            // The two round differently right on the edge of a cone.
+            assert!(theirs.abs_diff(ours) <= ours / 10_000, "{theirs} tiles, and we have {ours}");
         }
     }
 }
@@ -139,8 +173,8 @@ pub fn growth() -> Vec<Ratio> {
             .with_walkers(count, room(2), false, |_| (Target, Team(1)))
     };
     let [many, few, wide, narrow, packed, loose] = measure([
-        ("10,000 of each on 1024²", armies(1024, 10_000, one_thread())),
-        ("1,000 of each on 324²", armies(SMALL_SIDE, 1000, one_thread())),
+        ("10,000 of each on 1024²", Armies::MAIN.ours(one_thread())),
+        ("1,000 of each on 324²", Armies::MAIN.small().ours(one_thread())),
         ("100 observers on 4096²", scouts(4096)),
         ("100 observers on 256²", scouts(256)),
         ("10,000 of each in two rooms", crowds(10_000)),
@@ -151,6 +185,25 @@ pub fn growth() -> Vec<Ratio> {
         ("growth_map", wide / narrow),
         ("growth_crowd", packed / loose),
     ]
+}
+
+/// Two armies that walk through each other, once meters have had time to fill, drain and pile up.
+pub fn melee() -> Vec<Ratio> {
+    fn after_15_seconds<B: Bundle>(extra: impl Fn() -> B) -> Game {
+        let terrain = Terrain::scattered(40, 0.0);
+        let unit = |index| (Observer::new(RANGE), Target, Team(index as u8 % 2), extra());
+        let game = Game::new(&terrain, one_thread()).with_map(());
+        let mut game = game.with_walkers(800, terrain.area(), false, unit);
+        for _ in 0..15 * 60 {
+            game.step();
+        }
+        game
+    }
+    let [meters, lists] = measure([
+        ("400 against 400 with Awareness", after_15_seconds(Awareness::default)),
+        ("with only Sees::enemies()", after_15_seconds(Sees::enemies)),
+    ]);
+    vec![("melee", meters / lists)]
 }
 
 pub fn stealth() -> Vec<Ratio> {

@@ -76,6 +76,10 @@ impl Game {
         self
     }
 
+    pub fn paused(self) -> Self {
+        Self { is_paused: true, ..self }
+    }
+
     pub fn with_script(self, script: impl FnMut(&mut World, u32) + 'static) -> Self {
         Self { script: Box::new(script), ..self }
     }
@@ -259,22 +263,17 @@ pub fn team(index: usize) -> Team {
 }
 
 pub fn observer(index: usize) -> Observer {
-    Observer::new(RANGE).with_fov_degrees(if has_cone(index) { CONE_DEGREES } else { 360.0 })
+    Observer::new(RANGE).with_fov_degrees(fov_degrees(index))
+}
+
+pub fn fov_degrees(index: usize) -> f32 {
+    if has_cone(index) { CONE_DEGREES } else { 360.0 }
 }
 
 /// It may be off by one left of or below the map, where nothing walks.
 #[inline]
 pub fn tile_at(point: Vec2) -> IVec2 {
     (point + 1.5).as_ivec2() - 1
-}
-
-/// The plugin's side of the main workload.
-pub fn armies(side: i32, count: usize, plugin: SightlinePlugin) -> Game {
-    Game::new(&Terrain::rooms(side), plugin).with_map(()).with_doors(count / 1000).with_armies(
-        count,
-        observer,
-        || Target,
-    )
 }
 
 pub fn one_thread() -> SightlinePlugin {

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench` runs everything, and `cargo bench -- fov frame` only those parts.
 
+mod armies;
 mod baselines;
 mod cliffs;
 mod features;
@@ -13,6 +14,7 @@ mod memory;
 mod obstacles;
 mod parry_baseline;
 mod peers;
+mod scenes;
 mod terrain;
 mod timing;
 mod tints;
@@ -25,10 +27,17 @@ type Ratio = (&'static str, f64);
 
 fn main() {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(2).build());
-    let parts: [(&str, fn() -> Vec<Ratio>); 16] = [
+    let parts: [(&str, fn() -> Vec<Ratio>); _] = [
         ("fov", fov::squares),
         ("hex", fov::hexes),
         ("frame", frame::against_baselines),
+        ("hard", frame::hard_scenes),
+        ("lists", frame::lists),
+        ("melee", frame::melee),
+        ("boxes", obstacles::boxes),
+        ("noise", hearing::loud_noises),
+        ("long_heights", obstacles::long_heights),
+        ("scenes", scenes::report),
         ("stages", frame::stages),
         ("cliffs", cliffs::ratios),
         ("features", features::report),

@@ -5,7 +5,8 @@ use bevy_sightline::{Area, prelude::*};
 
 use crate::{
     Ratio,
-    game::{Game, armies, observer, one_thread},
+    armies::Armies,
+    game::{Game, observer, one_thread},
     terrain::Terrain,
 };
 
@@ -61,9 +62,9 @@ pub fn report() -> Vec<Ratio> {
     println!("{:.0} bytes for each observer of range 12", (seeing - blind) / count as f64);
 
     let without = allocations(Game::new(&terrain, |_: &mut App| {}));
-    let tagging = allocations(armies(1024, 10_000, one_thread()));
+    let tagging = allocations(Armies::MAIN.ours(one_thread()));
     // No one is on this team, so Bevy moves no entity between tables for `Visible`.
-    let mut game = armies(1024, 10_000, one_thread());
+    let mut game = Armies::MAIN.ours(one_thread());
     game.app.insert_resource(LocalTeam(Team(9)));
     println!("allocations in 600 steady updates: {}", allocations(game));
     println!("  {tagging} while `Visible` comes and goes, and {without} in an app with no plugin");

@@ -1,13 +1,14 @@
 //! Updates among shapes and on hills.
 
 use bevy::prelude::*;
-use bevy_sightline::{ExactSight, MapElevation, Occluder, prelude::*};
+use bevy_sightline::{ExactSight, MapElevation, Observer, Occluder, prelude::*};
 use fastrand::Rng;
 
 use crate::{
     Ratio,
+    armies::Armies,
     frame::{SMALL_SIDE, measure},
-    game::{Game, armies, observer, one_thread, team},
+    game::{Game, fov_degrees, observer, one_thread, team},
     parry_baseline::{self, Collider, Eyes, Seen, Traversal},
     terrain::Terrain,
     timing::race,
@@ -94,15 +95,53 @@ pub fn shapes() -> Vec<Ratio> {
     vec![("shapes", theirs / ours)]
 }
 
-pub fn heights() -> Vec<Ratio> {
-    // They are up to 6 tiles high, and a room holds about one.
-    let hills = |tile: UVec2| {
-        let Vec2 { x, y } = tile.as_vec2();
-        3.0 + (x / 2.5).sin() * (y / 2.0).cos() * 2.0 + (x / 1.3 + y / 1.7).sin()
+/// They are up to 6 tiles high, and a room holds about one.
+fn hills(tile: UVec2) -> f32 {
+    let Vec2 { x, y } = tile.as_vec2();
+    3.0 + (x / 2.5).sin() * (y / 2.0).cos() * 2.0 + (x / 1.3 + y / 1.7).sin()
+}
+
+/// 200 units that see and are seen, with fog, on 128 × 128 tiles.
+pub fn skirmish(walls: f32, range: f32) -> Game {
+    let terrain = Terrain::scattered(128, walls);
+    let unit = |index| (Observer::new(range), Target, team(index));
+    Game::new(&terrain, one_thread()).with_map(()).with_walkers(200, terrain.area(), false, unit)
+}
+
+pub fn boxes() -> Vec<Ratio> {
+    let among_boxes =
+        |range| skirmish(0.0, range).with_props(800, |_| Occluder::rectangle(Vec2::ONE));
+    let [boxes, tiles, ..] = measure([
+        ("200 units of range 12 among 800 turned boxes", among_boxes(12.0)),
+        ("among 5% wall tiles", skirmish(0.05, 12.0)),
+        ("of range 30 among the boxes", among_boxes(30.0)),
+        ("among the wall tiles", skirmish(0.05, 30.0)),
+    ]);
+    vec![("boxes", boxes / tiles)]
+}
+
+pub fn long_heights() -> Vec<Ratio> {
+    let army = |range: f32| {
+        let terrain = Terrain::scattered(512, 0.0);
+        let unit = |index| {
+            (Observer::new(range).with_fov_degrees(fov_degrees(index)), Target, team(index))
+        };
+        Game::new(&terrain, one_thread()).with_map(()).with_walkers(500, terrain.area(), true, unit)
     };
-    let mut hilly = armies(1024, 10_000, one_thread());
+    let on_hills = |range| army(range).with(MapElevation::from_fn(UVec2::splat(512), hills));
+    let [hilly, flat, far_hilly, far_flat] = measure([
+        ("500 units of range 31 on hills", on_hills(31.0)),
+        ("on flat ground", army(31.0)),
+        ("500 units of range 60 on hills", on_hills(60.0)),
+        ("on flat ground", army(60.0)),
+    ]);
+    vec![("heights_long", f64::max(hilly / flat, far_hilly / far_flat))]
+}
+
+pub fn heights() -> Vec<Ratio> {
+    let mut hilly = Armies::MAIN.ours(one_thread());
     hilly.app.world_mut().spawn(MapElevation::from_fn(UVec2::splat(1024), hills));
-    let mut flat = armies(1024, 10_000, one_thread());
+    let mut flat = Armies::MAIN.ours(one_thread());
     let [on_hills, on_flat] = [&mut hilly, &mut flat].map(|game| {
         game.step();
         game.app.world().resource::<VisibleTiles>().count() as f64

@@ -24,6 +24,13 @@ impl Terrain {
         Self::from_fn(side, |_| rng.f32() < share)
     }
 
+    /// Picks some floors where doors can go.
+    pub fn with_gaps(mut self, count: usize) -> Self {
+        let mut rng = Rng::with_seed(3);
+        self.gaps = (0..count).map(|_| self.random_floor(self.area(), &mut rng)).collect();
+        self
+    }
+
     /// Rooms on a 12-tile pitch, with a gap of two tiles somewhere in each wall.
     pub fn rooms(side: i32) -> Self {
         let mut rng = Rng::with_seed(2);

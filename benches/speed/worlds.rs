@@ -6,8 +6,9 @@ use fastrand::Rng;
 
 use crate::{
     Ratio,
+    armies::Armies,
     frame::measure,
-    game::{CHUNK, Game, RANGE, TEAMS, armies, chunk, observer, one_thread},
+    game::{CHUNK, Game, RANGE, TEAMS, chunk, observer, one_thread},
     memory::Usage,
     terrain::Terrain,
     timing::{race, time},
@@ -25,9 +26,9 @@ pub fn seams() -> Vec<Ratio> {
             (0..TEAMS as u8).map(|team| game.app.world().resource::<Explored>().total(Team(team))),
         )
     };
-    assert_eq!(explored(armies_in_chunks(false)), explored(armies(1024, 10_000, one_thread())));
+    assert_eq!(explored(armies_in_chunks(false)), explored(Armies::MAIN.ours(one_thread())));
     let [whole, chunks, streaming] = measure([
-        ("10,000 of each on one map", armies(1024, 10_000, one_thread())),
+        ("10,000 of each on one map", Armies::MAIN.ours(one_thread())),
         ("on 1,024 chunks", armies_in_chunks(false)),
         ("with one loaded and one unloaded", armies_in_chunks(true)),
     ]);
