@@ -37,16 +37,16 @@ fn cross_2d(a: vec2<f32>, b: vec2<f32>) -> f32 {
     return a.x * b.y - a.y * b.x;
 }
 
-fn read_beam(header: u32, pixel: Pixel) -> Beam {
+fn read_beam(header: u32, pixel: SightlinePixel) -> Beam {
     let to_beam = beam_floats(header + 1u);
     let aim = beam_floats(header + 2u);
     let sizes = beam_floats(header + 3u);
     let rest = beam_texel(header + 5u);
-    let point = times(to_beam, pixel.world - beam_floats(header).xy);
+    let point = sightline_times(to_beam, pixel.world - beam_floats(header).xy);
     let away = abs(point);
     var by_metric = array(
         length(point),
-        max(away.x + away.y / HEX_ROW / 2.0, away.y / HEX_ROW),
+        max(away.x + away.y / SIGHTLINE_HEX_ROW / 2.0, away.y / SIGHTLINE_HEX_ROW),
         away.x + away.y,
         max(away.x, away.y),
     );
@@ -157,8 +157,8 @@ fn beam_cell(beam: Beam, cell: vec2<i32>) -> vec3<f32> {
 
 // The shares of the floor around a point, blurred but not through walls.
 fn shares_at(beam: Beam, point: vec2<f32>) -> vec2<f32> {
-    let at = from_ground(point, beam.is_hex) + beam.origin;
-    let cell = cell_at(at, beam.is_hex);
+    let at = sightline_from_ground(point, beam.is_hex) + beam.origin;
+    let cell = sightline_cell_at(at, beam.is_hex);
     if beam.cells.x > beam.cells.z {
         return beam_cell(beam, cell).xy;
     }
@@ -166,7 +166,7 @@ fn shares_at(beam: Beam, point: vec2<f32>) -> vec2<f32> {
     var sum = vec3(0.0);
     for (var index = 0; index < 9; index++) {
         let step = vec2(index % 3, index / 3) - 1;
-        let offset = to_ground(at - vec2<f32>(cell + step), beam.is_hex);
+        let offset = sightline_to_ground(at - vec2<f32>(cell + step), beam.is_hex);
         let nearness = 1.0 - dot(offset, offset) / (radius * radius);
         if nearness > 0.0 {
             var other = beam_cell(beam, cell + step);
@@ -180,7 +180,7 @@ fn shares_at(beam: Beam, point: vec2<f32>) -> vec2<f32> {
 }
 
 // `step` leads from the pixel's cell to that of the point.
-fn floor_strength(beam: Beam, pixel: Pixel, point: vec2<f32>, step: vec2<i32>) -> f32 {
+fn floor_strength(beam: Beam, pixel: SightlinePixel, point: vec2<f32>, step: vec2<i32>) -> f32 {
     let clear = in_fan(beam, point);
     if clear == 0.0 {
         return 0.0;
@@ -189,13 +189,13 @@ fn floor_strength(beam: Beam, pixel: Pixel, point: vec2<f32>, step: vec2<i32>) -
 }
 
 // A wall shows whole, as the floor before its faces does. The corner of a room has only a corner to go by.
-fn beam_strength(beam: Beam, pixel: Pixel) -> f32 {
+fn beam_strength(beam: Beam, pixel: SightlinePixel) -> f32 {
     if beam.distance >= max(beam.range * ceil(in_cone(beam)), beam.near_range) {
         return 0.0;
     }
-    let cell = cell_at(from_ground(beam.point, beam.is_hex) + beam.origin, beam.is_hex);
+    let cell = sightline_cell_at(sightline_from_ground(beam.point, beam.is_hex) + beam.origin, beam.is_hex);
     let is_wall = beam_cell(beam, cell).z != 0.0;
-    let centre = to_ground(vec2<f32>(cell) - beam.origin, beam.is_hex);
+    let centre = sightline_to_ground(vec2<f32>(cell) - beam.origin, beam.is_hex);
     // The floor before a face is less than a pixel from the end of the fan, which must not dim it.
     var probe = beam;
     probe.pixel_size = select(beam.pixel_size, 0.002, is_wall);
@@ -204,7 +204,7 @@ fn beam_strength(beam: Beam, pixel: Pixel) -> f32 {
         let step = vec2(index % 3, index / 3) - 1;
         var point = beam.point;
         if is_wall {
-            let normal = to_ground(vec2<f32>(step), beam.is_hex);
+            let normal = sightline_to_ground(vec2<f32>(step), beam.is_hex);
             let is_corner = dot(normal, normal) > 1.5;
             if beam_cell(beam, cell + step).z != 0.0 || dot(normal, centre) > -0.5 || is_corner && beam.is_hex {
                 continue;
@@ -227,13 +227,13 @@ fn beam_strength(beam: Beam, pixel: Pixel) -> f32 {
 const NO_BEAM: u32 = 0xffffffffu;
 const HEADER_SIZE: u32 = 6u;
 
-fn next_beam(first: u32, pixel: Pixel) -> u32 {
+fn next_beam(first: u32, pixel: SightlinePixel) -> u32 {
     for (var header = first; header < 256u * HEADER_SIZE; header += HEADER_SIZE) {
-        let area = beam_floats(header);
-        if area.z == 0.0 {
+        let bounds = beam_floats(header);
+        if bounds.z == 0.0 {
             break;
         }
-        if all(abs(pixel.world - area.xy) <= area.zw) {
+        if all(abs(pixel.world - bounds.xy) <= bounds.zw) {
             return header;
         }
     }

@@ -8,10 +8,6 @@ use crate::{
     warnings::{Warnings, describe},
 };
 
-/// All that a game's shader can use of ours.
-const PUBLIC_NAMES: [&str; 3] = ["FogPixel", "Shade", "styled"];
-const PRIVATE_PREFIX: &str = "sightline_";
-
 #[derive(SystemParam)]
 pub(crate) struct CustomShaders<'w, 's> {
     shaders: Option<ResMut<'w, Assets<Shader>>>,
@@ -50,8 +46,7 @@ impl CustomShaders<'_, '_> {
         };
         if self.joined.get(&part.id()).is_none_or(|joined| joined.source != source) {
             // The game's part comes first, so that an error gives its own line numbers.
-            let ours = with_private_names(&[SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat());
-            let whole = [source, "\n", &ours].concat();
+            let whole = [source, "\n", SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat();
             let source = source.to_owned();
             let whole = Shader::from_wgsl(whole, format!("{} in FogStyle", loaded.path));
             self.joined
@@ -67,19 +62,26 @@ impl CustomShaders<'_, '_> {
     }
 }
 
-/// Prefixes all other global names, so that a game's own never clash with them. WGSL has no namespaces.
-fn with_private_names(wgsl: &str) -> String {
-    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
-    let declared = wgsl.lines().filter(|line| !line.starts_with([' ', '/'])).filter_map(|line| {
-        let mut words = line.split(is_gap).filter(|word| !["", "uniform"].contains(word));
-        words.find(|word| ["fn", "struct", "const", "var"].contains(word))?;
-        words
-            .next()
-            .filter(|name| !PUBLIC_NAMES.contains(name) && !name.starts_with(PRIVATE_PREFIX))
-    });
-    let private = Vec::from_iter(declared);
-    let prefix = |piece: &str| {
-        if private.contains(&piece.trim_end_matches(is_gap)) { PRIVATE_PREFIX } else { "" }
-    };
-    wgsl.split_inclusive(is_gap).flat_map(|piece| [prefix(piece), piece]).collect()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// WGSL has no namespaces, so a prefix keeps a game's own names from clashing with ours.
+    #[test]
+    fn every_global_name_is_public_or_has_our_prefix() {
+        let source = [SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat();
+        let mut bare_names = Vec::new();
+        for line in source.lines().filter(|line| !line.starts_with([' ', '/'])) {
+            let mut words = line.split([' ', '(', ':']);
+            let declares =
+                |word: &str| ["fn", "struct", "const"].contains(&word) || word.starts_with("var");
+            if words.any(declares)
+                && let Some(name) = words.next()
+                && !name.to_lowercase().starts_with("sightline")
+            {
+                bare_names.push(name);
+            }
+        }
+        assert_eq!(bare_names, ["Shade", "FogPixel", "styled"]);
+    }
 }

@@ -1,4 +1,4 @@
-// The look of the fog. `colors` has the tints for unexplored, explored and visible ground.
+// The look of the fog. `sightline_colors` has the tints for unexplored, explored and visible ground.
 // A function `fog` completes it, which is the game's own or just calls `styled`.
 
 struct FogPixel {
@@ -11,27 +11,27 @@ struct FogPixel {
     seconds: f32,
 }
 
-struct FogFill {
+struct SightlineFogFill {
     color: vec4<f32>,
     repeats: vec4<f32>,
     flags: vec4<u32>,
 }
 
-struct FogStyle {
-    fills: array<FogFill, 3>,
+struct SightlineFogStyle {
+    fills: array<SightlineFogFill, 3>,
     softness: f32,
     saturation: f32,
     fills_outside: u32,
     seconds: f32,
 }
 
-@group(2) @binding(2) var<uniform> style: FogStyle;
-@group(2) @binding(5) var unexplored_image: texture_2d<f32>;
-@group(2) @binding(6) var explored_image: texture_2d<f32>;
-@group(2) @binding(7) var visible_image: texture_2d<f32>;
+@group(2) @binding(2) var<uniform> sightline_style: SightlineFogStyle;
+@group(2) @binding(5) var sightline_unexplored_image: texture_2d<f32>;
+@group(2) @binding(6) var sightline_explored_image: texture_2d<f32>;
+@group(2) @binding(7) var sightline_visible_image: texture_2d<f32>;
 
 // It filters by hand, since the image's own sampler may not repeat.
-fn fill_color(fill: FogFill, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f32> {
+fn sightline_fill_color(fill: SightlineFogFill, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f32> {
     if fill.flags.x == 0u {
         return fill.color;
     }
@@ -46,13 +46,13 @@ fn fill_color(fill: FogFill, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f
     return fill.color * mix(top, bottom, share.y);
 }
 
-fn filled(tint: vec4<f32>, fill: vec4<f32>, saturation: f32) -> Shade {
+fn sightline_filled(tint: vec4<f32>, fill: vec4<f32>, saturation: f32) -> Shade {
     let alpha = saturate(fill.a);
     return Shade(tint.rgb * (1.0 - alpha), fill.rgb * alpha, saturation);
 }
 
 // An edge looks even if the share of the brighter side grows as a square. That side may be the fog.
-fn blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
+fn sightline_blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
     let paleness = saturate(dot(foggy.add, vec3(0.6)));
     let even = mix(share * share, share * (2.0 - share), paleness);
     return Shade(
@@ -63,18 +63,21 @@ fn blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
 }
 
 fn styled(pixel: FogPixel) -> Shade {
-    let unexplored = filled(colors[0], fill_color(style.fills[0], unexplored_image, pixel.world), 1.0);
-    let explored = filled(colors[1], fill_color(style.fills[1], explored_image, pixel.world), style.saturation);
-    let visible = filled(colors[2], fill_color(style.fills[2], visible_image, pixel.world), 1.0);
-    return blend(unexplored, blend(explored, visible, pixel.visible), pixel.explored);
+    let unexplored_fill = sightline_fill_color(sightline_style.fills[0], sightline_unexplored_image, pixel.world);
+    let unexplored = sightline_filled(sightline_colors[0], unexplored_fill, 1.0);
+    let explored_fill = sightline_fill_color(sightline_style.fills[1], sightline_explored_image, pixel.world);
+    let explored = sightline_filled(sightline_colors[1], explored_fill, sightline_style.saturation);
+    let visible_fill = sightline_fill_color(sightline_style.fills[2], sightline_visible_image, pixel.world);
+    let visible = sightline_filled(sightline_colors[2], visible_fill, 1.0);
+    return sightline_blend(unexplored, sightline_blend(explored, visible, pixel.visible), pixel.explored);
 }
 
-fn shade(pixel: Pixel) -> Shade {
-    if style.fills_outside == 0u && !tile_at(pixel.cell).is_there {
+fn sightline_shade(pixel: SightlinePixel) -> Shade {
+    if sightline_style.fills_outside == 0u && !sightline_tile_at(pixel.cell).is_there {
         return Shade(vec3(1.0), vec3(0.0), 1.0);
     }
-    let levels = fog_levels(pixel, style.softness);
-    var result = fog(FogPixel(pixel.world, pixel.point, levels.explored, levels.visible, style.seconds));
-    result.saturation = select(1.0, result.saturation, style.saturation < 1.0);
+    let levels = sightline_fog_levels(pixel, sightline_style.softness);
+    var result = fog(FogPixel(pixel.world, pixel.point, levels.explored, levels.visible, sightline_style.seconds));
+    result.saturation = select(1.0, result.saturation, sightline_style.saturation < 1.0);
     return result;
 }
