@@ -10,7 +10,7 @@ fn texture(game: &Game) -> FogTexture {
 }
 
 /// Top row first. `#` is a wall in sight, and `+` one that is remembered.
-fn picture(game: &Game, entity: Entity) -> Vec<String> {
+pub fn picture(game: &Game, entity: Entity) -> Vec<String> {
     let image =
         game.resource::<Assets<Image>>().get(&game.the::<FogTexture>(entity).image).unwrap();
     let symbol = |pixel: &[u8]| match pixel[..2] {

@@ -37,7 +37,8 @@ fn give_size(game: &mut Game, camera: Entity) {
     let mut camera = game.get_mut::<Camera>(camera).unwrap();
     let physical_size = UVec2::splat(400);
     camera.computed.target_info = Some(RenderTargetInfo { physical_size, scale_factor: 1.0 });
-    camera.computed.clip_from_view = Mat4::orthographic_rh(-20.0, 20.0, -20.0, 20.0, 1e3, -1e3);
+    camera.computed.clip_from_view =
+        Mat4::from_scale(vec3(0.05, 0.05, 5e-4)) * Mat4::from_translation(Vec3::Z * 1e3);
 }
 
 /// Checks the game's own entities in the drawn world, and that sight works with them.
@@ -128,19 +129,12 @@ fn binary_fog_of_version_1_opens_whole() {
 /// What an automap at a place shows a team, top row first. `+` is a remembered wall.
 fn automap(game: &mut Game, team: Team, size: UVec2, place: impl Bundle) -> Vec<String> {
     let handle = game.resource::<Assets<Image>>().reserve_handle();
-    let texture = FogTexture::new(handle.clone()).with_walls(LinearRgba::RED).with_size(size);
+    let texture = FogTexture::new(handle).with_walls(LinearRgba::RED).with_size(size);
     let viewer = game.add((texture, team, place));
     game.update();
+    let picture = crate::automap::picture(game, viewer);
     game.despawn(viewer);
-
-    let image = game.resource::<Assets<Image>>().get(&handle).unwrap();
-    let symbol = |pixel: &[u8]| match pixel[..2] {
-        [0, 0] => '.',
-        [_, 0] => '+',
-        _ => 'e',
-    };
-    let rows = image.data.as_ref().unwrap().chunks(4 * image.width() as usize);
-    rows.map(|row| row.chunks(4).map(symbol).collect()).collect()
+    picture
 }
 
 /// The world "vale" had unnamed chunks from x = -4 and x = 4, and the chunk "inn" between them.
