@@ -5,6 +5,7 @@ use std::time::Duration;
 use bevy::{
     app::MainScheduleOrder,
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
+    ecs::{archetype::Archetypes, component::Components},
     prelude::*,
 };
 
@@ -86,6 +87,30 @@ pub(crate) fn run_step(world: &mut World, step: Step) {
     if let Some(AfterStep(work)) = world.remove_resource() {
         work(world);
     }
+}
+
+/// A run condition that holds from when any component of `B` is first spawned.
+///
+/// So a feature that a game does not use runs no system, and one that it has used can still clean up.
+pub(crate) fn is_in_use<B: Bundle>(
+    archetypes: &Archetypes,
+    components: &Components,
+    mut usage: Local<Usage>,
+) -> bool {
+    // A component cannot be new unless an archetype is.
+    if !usage.is_in_use
+        && std::mem::replace(&mut usage.archetype_count, archetypes.len()) != archetypes.len()
+    {
+        let mut ids = B::get_component_ids(components).flatten();
+        usage.is_in_use = ids.any(|id| archetypes.component_index().contains_key(&id));
+    }
+    usage.is_in_use
+}
+
+#[derive(Default)]
+pub(crate) struct Usage {
+    is_in_use: bool,
+    archetype_count: usize,
 }
 
 /// Runs after `Last`, so that it misses nothing that the game does in a frame.

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use crate::{
     hearing::Hearing,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     sight::{Flare, Observer, Sense, Target, Team},
     space::Hierarchy,
     warnings::{Warnings, describe},
@@ -26,7 +26,13 @@ type Joined = Or<(
 type EditedParent = (With<Children>, Or<(Changed<Team>, Changed<ChildOf>)>);
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(SightStep, check_teams_of_children.in_set(Stage::Hearing).ambiguous_with_all());
+    app.add_systems(
+        SightStep,
+        check_teams_of_children
+            .run_if(is_in_use::<ChildOf>)
+            .in_set(Stage::Hearing)
+            .ambiguous_with_all(),
+    );
 }
 
 /// Teams are not inherited, so a guard's head with no `Team` would lift the player's fog.

@@ -9,6 +9,8 @@ mod fog_of_war;
 
 use bevy::prelude::*;
 
+use crate::schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use};
+
 #[cfg(feature = "render")]
 pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
@@ -22,8 +24,6 @@ pub(crate) use {
     checks::DrawsFog,
 };
 
-use crate::schedule::{PresentStep, Presentation, SightStep, Stage};
-
 pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "render")]
     app.init_resource::<Cameras>().add_systems(
@@ -33,11 +33,15 @@ pub(crate) fn plugin(app: &mut App) {
             .before_ignore_deferred(displayed_fog::find_maps),
     );
     app.init_resource::<OtherTeams>()
-        .add_systems(SightStep, displayed_fog::note_changes.in_set(Stage::Display))
+        .add_systems(
+            SightStep,
+            displayed_fog::note_changes.run_if(is_in_use::<DisplayedFog>).in_set(Stage::Display),
+        )
         .add_systems(
             PresentStep,
             (displayed_fog::find_maps, displayed_fog::catch_up, checks::check_fogs)
                 .chain_ignore_deferred()
+                .run_if(is_in_use::<DisplayedFog>)
                 .in_set(Presentation::Fade),
         );
 }

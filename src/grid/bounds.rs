@@ -94,6 +94,15 @@ impl Bounds {
         Self::new(block * 8, block * 8 + 7)
     }
 
+    /// A rectangle around some cells of a block, of which there is at least one.
+    #[inline]
+    pub fn of_word(block: IVec2, word: u64) -> Self {
+        let columns = word.to_le_bytes().into_iter().fold(0, |columns, row| columns | row);
+        let min = uvec2(columns.trailing_zeros(), word.trailing_zeros() / 8);
+        let max = uvec2(columns.ilog2(), word.ilog2() / 8);
+        Self::new(block * 8 + min.as_ivec2(), block * 8 + max.as_ivec2())
+    }
+
     /// Whether all of `other` lies inside.
     #[inline]
     pub fn encloses(self, other: Self) -> bool {
@@ -104,6 +113,12 @@ impl Bounds {
     #[inline]
     pub fn blocks(self) -> Self {
         if self.is_empty() { Self::EMPTY } else { Self::new(self.min >> 3, self.max >> 3) }
+    }
+
+    /// The cells of these blocks.
+    #[inline]
+    pub fn cells_of_blocks(self) -> Self {
+        Self::new(self.min * 8, self.max * 8 + 7)
     }
 
     pub fn shifted(self, offset: IVec2) -> Self {

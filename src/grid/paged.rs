@@ -90,14 +90,6 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         self.squares.entry(square).or_insert_with(|| make(Self::cells_of(square)))
     }
 
-    /// Whether every one of some cells has a page.
-    #[inline]
-    pub fn has_all_under(&self, cells: Bounds) -> bool {
-        let mut count = 0;
-        self.for_each_under(cells, |_, _| count += 1);
-        count == self.pages_needed(cells)
-    }
-
     /// The page under some cells, if no other page can hold any of them.
     #[inline]
     pub fn holding(&self, cells: Bounds) -> Option<&P> {

@@ -43,13 +43,6 @@ impl<T: Copy + Default> Sieve<T> {
         self.with_room(1).push_if(item, true);
     }
 
-    #[inline]
-    pub fn extend(&mut self, items: &[T]) {
-        let mut end = self.with_room(items.len());
-        end.items[end.length..][..items.len()].copy_from_slice(items);
-        end.length += items.len();
-    }
-
     /// Keeps the items that pass, with any changes that the test makes to them.
     #[inline(always)]
     pub fn retain(&mut self, mut passes: impl FnMut(&mut T) -> bool) {
@@ -108,7 +101,8 @@ mod tests {
     #[test]
     fn only_the_items_that_count_are_listed() {
         let mut sieve = Sieve::default();
-        sieve.extend(&[20, 21]);
+        sieve.push(20);
+        sieve.push(21);
         let mut end = sieve.with_room(6);
         for number in 0..6 {
             end.push_if(number, number % 2 == 0);

@@ -15,9 +15,8 @@ mod sweep;
 use bevy::prelude::*;
 
 use crate::{
-    clock::is_restoring,
     placement::track,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
 };
 
 pub use hearers::{Heard, Hearing};
@@ -31,7 +30,10 @@ pub(crate) use spread::{HeardNoise, HeardNoises};
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<PendingNoises>().init_resource::<HeardNoises>().add_systems(
         SightStep,
-        (hearers::read_hearers, spread::spread_noises.run_if(not(is_restoring)))
+        (
+            hearers::read_hearers.run_if(is_in_use::<Hearing>),
+            spread::spread_noises.run_if(spread::has_work),
+        )
             .chain_ignore_deferred()
             .in_set(Stage::Hearing),
     );

@@ -10,6 +10,7 @@ use super::{
     search::{Ear, SoundSearch},
 };
 use crate::{
+    clock::Clock,
     grid::Bounds,
     sight::{BandIndex, Sight, SightError},
     space::Spot,
@@ -75,6 +76,15 @@ impl Buffers {
             }
         }
     }
+}
+
+/// Whether there is a noise to carry, or one of the last update to drop.
+pub(super) fn has_work(
+    pending: Res<PendingNoises>,
+    heard: Res<HeardNoises>,
+    clock: Res<Clock>,
+) -> bool {
+    !(pending.0.is_empty() && heard.0.is_empty() || clock.is_restoring())
 }
 
 pub(super) fn spread_noises(

@@ -96,7 +96,7 @@ impl Lamp {
             obstacles.drop_shaded_cells(&self.viewpoint, self.disc, shadows, open);
         }
         let origin = self.viewpoint.position.cell;
-        if space.layout.wraps() || obstacles.has_gaps_in(self.window()) {
+        if space.layout.wraps() || obstacles.may_have_gaps() {
             open.intersect_words(|block| {
                 space.layout.cells_within_lap(origin, block, obstacles.ready_cells(block))
             });

@@ -11,7 +11,7 @@ use bevy::prelude::*;
 use crate::{
     changes::watch_removal,
     placement::track,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     space::PerSpace,
 };
 
@@ -25,7 +25,12 @@ pub(crate) use light_map::LightMap;
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<PerSpace<LightMap>>().add_systems(
         SightStep,
-        (ambient::read_ambient, lamps::read_lamps, lamps::relight)
+        (
+            ambient::read_ambient,
+            (lamps::read_lamps, lamps::relight)
+                .chain_ignore_deferred()
+                .run_if(is_in_use::<LightSource>),
+        )
             .chain_ignore_deferred()
             .in_set(Stage::Light),
     );

@@ -7,7 +7,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Obstacles;
 use crate::{
-    grid::{Bounds, CellSet, Dirty, Grid, block_tiles},
+    grid::{Bounds, CellSet, Dirty, block_tiles},
     space::{Footprint, Map, MapId, PerSpace, Space, SpaceId, Spaces},
 };
 
@@ -22,8 +22,7 @@ pub(super) struct Ground {
     is_solid_outside: bool,
     /// The cells of the maps that are ready. It is `None` if that is every cell that a cast can reach.
     loaded: Option<CellSet>,
-    /// The pages of `loaded` that have no gap, on which a view needs no mask.
-    whole_pages: Grid<()>,
+
     /// Where that changed in this update.
     pub changed: Dirty,
     /// A rectangle around those cells and every obstacle. Beyond it all cells are alike.
@@ -54,23 +53,6 @@ impl Ground {
         }
         ground
     }
-
-    /// Brings `whole_pages` up to date under some cells.
-    fn note_whole_pages(&mut self, cells: Bounds) {
-        let Some(loaded) = &self.loaded else { return };
-        self.whole_pages.cover(cells, |_| (), |()| {});
-        let pages = self
-            .whole_pages
-            .pages()
-            .map(|(covered, ())| covered)
-            .filter(|covered| covered.overlaps(cells));
-        for covered in pages.collect::<Vec<_>>() {
-            let is_whole = loaded
-                .at(covered.min)
-                .is_some_and(|page| page.words().iter().all(|&word| word == u64::MAX));
-            self.whole_pages.release(covered.min, |()| !is_whole);
-        }
-    }
 }
 
 impl Obstacles {
@@ -87,10 +69,10 @@ impl Obstacles {
         self.ground.loaded.as_ref().map_or(u64::MAX, |loaded| loaded.word(block))
     }
 
-    /// False only if all cells of `area` that lie within the bounds are such cells.
+    /// False only if all cells within the bounds are such cells.
     #[inline]
-    pub fn has_gaps_in(&self, area: Bounds) -> bool {
-        self.ground.loaded.is_some() && !self.ground.whole_pages.has_all_under(area)
+    pub fn may_have_gaps(&self) -> bool {
+        self.ground.loaded.is_some()
     }
 
     /// Whether there is room for an obstacle on a cell.
@@ -184,7 +166,6 @@ impl Obstacles {
                 }
             }
         }
-        self.ground.note_whole_pages(chunk.footprint.cells());
         self.changed_walls.mark(chunk.footprint.cells());
         self.ground.changed.mark(chunk.footprint.cells());
     }

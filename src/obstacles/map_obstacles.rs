@@ -236,11 +236,6 @@ impl Obstacles {
         self.shapes.is_near(area) || self.heights.is_near(area)
     }
 
-    /// Gets ready for this many observers to test lines.
-    pub fn warm_up(&self, observer_count: usize) {
-        self.shapes.warm_up(observer_count);
-    }
-
     /// Whether a unit cannot stand at the centre of a cell, for a wall or a solid shape.
     pub fn is_occupied(&self, cell: IVec2) -> bool {
         let centre = self.shape.lattice().to_ground(cell.as_vec2());

@@ -34,7 +34,7 @@ use bevy::prelude::*;
 use crate::{
     changes::watch_removal,
     placement::track,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     space::{PerSpace, Spaces},
 };
 use map_obstacles::Wall;
@@ -72,23 +72,24 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 begin_update,
                 ground::stamp_chunks,
-                sealed_corners::seal_corners,
-                heights::read_high_ground,
-                grid_sources::stamp_grids::<MapWalls>,
+                sealed_corners::seal_corners.run_if(is_in_use::<SealedCorners>),
+                heights::read_high_ground.run_if(is_in_use::<HighGround>),
+                grid_sources::stamp_grids::<MapWalls>.run_if(is_in_use::<MapWalls>),
                 #[cfg(feature = "render")]
                 (index_walls::read_indices, grid_sources::stamp_grids::<index_walls::IndexWalls>)
-                    .chain_ignore_deferred(),
-                grid_sources::stamp_grids::<MapEdges>,
-                grid_sources::stamp_grids::<MapElevation>,
-                stamp_obstacles::<Elevation>,
-                stamp_obstacles::<Occluder>,
-                stamp_obstacles::<Opaque>,
-                stamp_obstacles::<Haze>,
-                stamp_obstacles::<Foliage>,
+                    .chain_ignore_deferred()
+                    .run_if(is_in_use::<OpaqueIndices>),
+                grid_sources::stamp_grids::<MapEdges>.run_if(is_in_use::<MapEdges>),
+                grid_sources::stamp_grids::<MapElevation>.run_if(is_in_use::<MapElevation>),
+                stamp_obstacles::<Elevation>.run_if(is_in_use::<Elevation>),
+                stamp_obstacles::<Occluder>.run_if(is_in_use::<Occluder>),
+                stamp_obstacles::<Opaque>.run_if(is_in_use::<Opaque>),
+                stamp_obstacles::<Haze>.run_if(is_in_use::<Haze>),
+                stamp_obstacles::<Foliage>.run_if(is_in_use::<Foliage>),
                 ground::fit_bounds,
                 wall_contact::reread_near_changed_walls,
-                checks::check_new_obstacles,
-                checks::check_new_heights,
+                checks::check_new_obstacles.run_if(is_in_use::<(Opaque, Haze, Foliage, Elevation)>),
+                checks::check_new_heights.run_if(is_in_use::<Height>),
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Obstacles),

@@ -17,7 +17,7 @@ use bevy::{
 
 use crate::{
     changes::{Rereads, watch_removal},
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     space::{OnMap, TilePosition},
 };
 
@@ -45,9 +45,9 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 locate::mark_stale,
-                inheritance::reread_descendants,
+                inheritance::reread_descendants.run_if(is_in_use::<ChildOf>),
                 locate::locate,
-                locate::mark_large_entities,
+                locate::mark_large_entities.run_if(is_in_use::<(Covers, TilePosition)>),
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Placement),

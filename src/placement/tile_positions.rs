@@ -6,14 +6,20 @@ use bevy_ecs_tilemap::prelude::*;
 use super::Placement;
 use crate::{
     changes::{Edits, watch_removal},
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     space::TilePosition,
     warnings::{Warnings, describe},
 };
 
 pub(super) fn plugin(app: &mut App) {
     watch_removal::<(TilePos, TilemapId)>(app);
-    app.add_systems(SightStep, read_tile_positions.in_set(Stage::Tilemap).ambiguous_with_all());
+    app.add_systems(
+        SightStep,
+        read_tile_positions
+            .run_if(is_in_use::<(TilePos, TilePosition)>)
+            .in_set(Stage::Tilemap)
+            .ambiguous_with_all(),
+    );
 }
 
 fn read_tile_positions(

@@ -14,7 +14,7 @@ use crate::{
     display::Cameras,
     knowledge::{Ghost, LastSeen, Look, Memory, MemoryId},
     sight::TeamMask,
-    space::{Map, MapId, SpaceId},
+    space::{Map, MapId, SpaceId, Spaces},
 };
 
 /// What a ghost was last drawn from, to tell whether it must change.
@@ -88,6 +88,16 @@ fn is_ground_shown(memory: &Memory, maps: &DrawnMaps) -> bool {
         }
         None => !maps.spaces[space].is_world() && maps.is_space_shown(space),
     }
+}
+
+/// A restored snapshot can have ghosts of entities that this app has never had.
+pub(super) fn may_have_any(
+    last_seen: Res<LastSeen>,
+    spaces: Res<Spaces>,
+    mut has_had_any: Local<bool>,
+) -> bool {
+    *has_had_any |= !last_seen.memories.is_empty();
+    *has_had_any && super::screen::is_2d(spaces)
 }
 
 pub(super) fn draw_ghosts(

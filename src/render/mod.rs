@@ -23,7 +23,7 @@ use crate::{
     display::CameraTeam,
     placement::place_all_with,
     public_resources,
-    schedule::{PresentStep, Presentation, SightStep, Stage},
+    schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use},
 };
 
 pub use cone::{ConeStyle, DrawCone};
@@ -39,6 +39,9 @@ pub use texture::FogTexture;
 pub(crate) use gizmos::add_gizmo_group;
 pub(crate) use hide::HiddenEntities;
 pub(crate) use panels::OverlaidMaps;
+
+/// What is drawn with shades.
+type Shaded = (FogOverlay, DrawLight, SightMask, CameraTeam);
 
 pub(crate) fn plugin(app: &mut App) {
     place_all_with::<HideWhenUnexplored>(app);
@@ -60,25 +63,31 @@ pub(crate) fn plugin(app: &mut App) {
         mask::draw_masks,
     );
     let drawings = (
-        hide::hide,
+        hide::hide.run_if(is_in_use::<(HideWhenUnseen, HideWhenUnexplored)>),
         drawings::despawn_orphans,
         screen::check_plane.run_if(not(screen::is_2d)),
-        ghost::draw_ghosts.run_if(screen::is_2d),
-        (cone::check_styles, cone::draw_cones)
-            .chain_ignore_deferred()
-            .run_if(resource_exists::<Assets<ColorMaterial>>)
-            .run_if(screen::is_2d),
+        ghost::draw_ghosts.run_if(ghost::may_have_any),
+        (cone::check_styles, cone::draw_cones).chain_ignore_deferred().run_if(
+            is_in_use::<(DrawCone, ConeStyle)>
+                .and_then(resource_exists::<Assets<ColorMaterial>>)
+                .and_then(screen::is_2d),
+        ),
         (image::draw_fog_images, texture::draw_fog_textures)
             .chain()
-            .run_if(resource_exists::<Assets<Image>>),
-        shades.chain_ignore_deferred().run_if(can_draw_shades).run_if(screen::is_2d),
+            .run_if(is_in_use::<(FogImage, FogTexture)>.and_then(resource_exists::<Assets<Image>>)),
+        shades
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<Shaded>.and_then(can_draw_shades).and_then(screen::is_2d)),
         gizmos::draw_gizmos.run_if(gizmos::are_enabled),
     );
     app.init_resource::<HiddenEntities>()
         .add_plugins(drawings::plugin)
         .init_resource::<OverlaidMaps>()
         .init_resource::<panels::Panels>()
-        .add_systems(SightStep, panels::note_changes.in_set(Stage::Display))
+        .add_systems(
+            SightStep,
+            panels::note_changes.run_if(is_in_use::<Shaded>).in_set(Stage::Display),
+        )
         .add_systems(PresentStep, drawings.chain().in_set(Presentation::Draw))
         .add_systems(
             PostUpdate,

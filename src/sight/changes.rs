@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Environment, ObserverState, TargetState, Team, Teams, Views};
+use super::{Environment, ObserverState, TargetState, Team, Teams, Views, observers::Turn};
 use crate::{
     cache,
     clock::Clock,
@@ -28,7 +28,9 @@ pub(crate) struct SightChanges {
     is_restoring: bool,
     /// The cells under the views that have moved or gone.
     pub vacated_views: Vec<(SpaceId, Team, Bounds)>,
-    /// The slots of the observers whose views were redone.
+    /// The views that only need a new cone. They count as vacated too.
+    pub turns: Vec<Turn>,
+    /// The slots of the other observers whose views were redone.
     pub refreshed_observers: Vec<u32>,
     /// The targets that came, went or were read whole.
     pub reread_targets: Vec<Entity>,
@@ -102,7 +104,7 @@ impl SightChanges {
         let map = observer.vision.space;
         if observer.modifiers.sees_only_open_cells {
             self.mark_all_but_tiles(map, observer.window());
-            let blocks = views.get(observer.view).0.iter();
+            let blocks = views.get(observer.view).iter();
             self.cells.mark_blocks(map.index(), blocks.map(|part| (part.block, part.open)));
         } else {
             self.mark(map, observer.window());
@@ -174,6 +176,7 @@ pub(super) fn begin_update(
     let changes = changes.bypass_change_detection();
     changes.update = changes.update.wrapping_add(1);
     changes.vacated_views.clear();
+    changes.turns.clear();
     changes.refreshed_observers.clear();
     changes.reread_targets.clear();
     changes.edited_observers.clear();

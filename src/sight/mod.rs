@@ -19,7 +19,7 @@ use crate::{
     clock::is_restoring,
     placement::track,
     public_resources,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
 };
 
 pub use detection::{Lost, SeenByChanged, Sees, Spotted};
@@ -34,7 +34,7 @@ pub(crate) use attention::{Attention, AttentionInputs};
 pub(crate) use changes::SightChanges;
 pub(crate) use detection::{BandIndex, SearchInputs, TargetSearch};
 pub(crate) use keys::{Keys, Rank, TargetList};
-pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, ViewBlock, Views};
+pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, Views};
 pub(crate) use query::Coordinates;
 #[cfg(feature = "render")]
 pub(crate) use query::{Piece, Slice, Wedge, slices, view_polygon};
@@ -55,9 +55,9 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 team::read_teams,
-                keys::read_keys,
+                keys::read_keys.run_if(is_in_use::<SightKey>),
                 changes::begin_update,
-                observers::count_down_flares.run_if(not(is_restoring)),
+                observers::count_down_flares.run_if(is_in_use::<Flare>).run_if(not(is_restoring)),
                 observers::read_observers,
                 observers::refresh_observers,
             )
@@ -71,8 +71,8 @@ pub(crate) fn plugin(app: &mut App) {
                 detection::detect_targets,
                 detection::announce_changes,
                 detection::tag_targets,
-                detection::list_targets.run_if(not(is_restoring)),
-                sense::sense_targets,
+                detection::list_targets.run_if(is_in_use::<Sees>).run_if(not(is_restoring)),
+                sense::sense_targets.run_if(is_in_use::<(Sense, SensedBy, Sensed)>),
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Detection),

@@ -22,7 +22,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::JustLoaded;
 use crate::{
     clock::{Clock, Step},
-    schedule::{SightStep, Stage, update_sight},
+    schedule::{SightStep, Stage, is_in_use, update_sight},
 };
 
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +47,11 @@ pub(super) fn plugin(app: &mut App) {
         .add_systems(SpawnScene, release_tilemaps.ambiguous_with_all())
         .add_systems(
             SightStep,
-            (hold_new_tilemaps, note_update).chain().in_set(Stage::Tilemap).ambiguous_with_all(),
+            (hold_new_tilemaps, note_update)
+                .chain()
+                .run_if(is_in_use::<TilemapSize>)
+                .in_set(Stage::Tilemap)
+                .ambiguous_with_all(),
         );
     for label in [BeforeLoaders.intern(), AfterLoaders.intern()] {
         app.edit_schedule(label, |schedule| {

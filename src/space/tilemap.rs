@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
     changes::Rereads,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     space::{GridShape, MapGrid},
 };
 
@@ -32,7 +32,10 @@ struct GridOfTilemap;
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(
         SightStep,
-        (drop_grids, read_grids).chain_ignore_deferred().in_set(Stage::Tilemap),
+        (drop_grids, read_grids)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<TilemapSize>)
+            .in_set(Stage::Tilemap),
     );
 }
 

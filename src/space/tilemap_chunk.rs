@@ -4,7 +4,7 @@ use bevy::{prelude::*, sprite_render::TilemapChunk};
 
 use crate::{
     changes::Rereads,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     space::MapGrid,
 };
 
@@ -33,5 +33,11 @@ fn read_grids(
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(SightStep, read_grids.in_set(Stage::Tilemap).ambiguous_with(Stage::Tilemap));
+    app.add_systems(
+        SightStep,
+        read_grids
+            .run_if(is_in_use::<TilemapChunk>)
+            .in_set(Stage::Tilemap)
+            .ambiguous_with(Stage::Tilemap),
+    );
 }

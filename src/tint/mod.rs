@@ -20,6 +20,13 @@ mod writes;
 
 use bevy::prelude::*;
 
+use crate::schedule::{PresentStep, Presentation, is_in_use};
+
+#[cfg(feature = "render")]
+use bevy::sprite_render::{TilemapChunk, TilemapChunkMaterial};
+#[cfg(feature = "tilemap")]
+use bevy_ecs_tilemap::map::TilemapSize;
+
 #[cfg(feature = "tilemap")]
 pub use color::TileBaseColor;
 #[cfg(feature = "render")]
@@ -30,19 +37,18 @@ pub use visible::TileBaseVisible;
 #[cfg(all(feature = "render", bevy_0_20))]
 pub(crate) use sprite_materials::present_before_sprite_materials;
 
-use crate::schedule::{PresentStep, Presentation};
-
 pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "tilemap")]
     tint_tile_entities(app);
     #[cfg(feature = "render")]
     app.add_systems(
         PresentStep,
-        (chunks::tint_chunks.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint))
-            .run_if(resource_exists::<Assets<bevy::sprite_render::TilemapChunkMaterial>>),
+        (chunks::tint_chunks.in_set(Presentation::Tint).ambiguous_with(Presentation::Tint)).run_if(
+            is_in_use::<TilemapChunk>.and_then(resource_exists::<Assets<TilemapChunkMaterial>>),
+        ),
     )
     .init_resource::<sprites::TintedSprites>()
-    .add_systems(First, sprites::restore_sprites.ambiguous_with_all())
+    .add_systems(First, sprites::restore_sprites.run_if(is_in_use::<FogTint>).ambiguous_with_all())
     .add_systems(
         PresentStep,
         (
@@ -51,6 +57,7 @@ pub(crate) fn plugin(app: &mut App) {
             sprite_materials::mark_new_tints,
         )
             .chain_ignore_deferred()
+            .run_if(is_in_use::<FogTint>)
             .in_set(Presentation::Tint)
             .ambiguous_with(Presentation::Tint),
     );
@@ -66,8 +73,10 @@ fn tint_tile_entities(app: &mut App) {
         #[cfg(feature = "render")]
         visible::hide_tiles,
     );
-    app.init_resource::<tilemaps::TintedTilemaps>()
-        .add_systems(PresentStep, systems.chain_ignore_deferred().in_set(Presentation::Tint));
+    app.init_resource::<tilemaps::TintedTilemaps>().add_systems(
+        PresentStep,
+        systems.chain_ignore_deferred().run_if(is_in_use::<TilemapSize>).in_set(Presentation::Tint),
+    );
 
     writes::plugin(app);
 }

@@ -13,7 +13,10 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{placement::remember_last, schedule::EndOfFrame};
+use crate::{
+    placement::remember_last,
+    schedule::{EndOfFrame, is_in_use},
+};
 
 /// Pairs of a tile and its tilemap.
 #[derive(Resource, Default)]
@@ -31,7 +34,7 @@ impl TileWrites {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<TileWrites>();
-    app.add_systems(EndOfFrame, hide_writes.ambiguous_with_all());
+    app.add_systems(EndOfFrame, hide_writes.run_if(is_in_use::<TilemapSize>).ambiguous_with_all());
 }
 
 fn hide_writes(

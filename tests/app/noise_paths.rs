@@ -121,3 +121,59 @@ fn noise_takes_the_best_way_round_walls_doors_and_lines() {
     }
     assert!(bent > 50 && muffled > 10 && unheard > 10, "{bent}, {muffled}, {unheard}");
 }
+
+/// So many corners need a sweep. Each circle is a polygon to the search here.
+#[test]
+fn a_loud_noise_takes_the_best_way_among_many_circles() {
+    let mut bent = 0;
+    for seed in 0..steps(3) {
+        let mut rng = Rng::with_seed(seed);
+        let mut game = Game::new();
+        game.map(&strs(&random_rows(&mut rng, SIZE, 0.0)));
+        let mut circles = Vec::new();
+        for index in 0..12 {
+            let centre =
+                uvec2(2 + index % 4 * 3, 3 + index / 4 * 3).as_vec2() + vec2(rng.f32(), rng.f32());
+            let radius = 0.3 + rng.f32();
+            game.add((Occluder::ground_circle(radius), at(centre.x, centre.y)));
+            circles.push((centre, radius));
+        }
+        let outline = |&(centre, radius): &(Vec2, f32)| {
+            let turns =
+                (0..24_u8).map(|step| Vec2::from_angle((15.0 * f32::from(step)).to_radians()));
+            Obstacle {
+                points: turns.map(|turn| (centre + turn * radius).as_dvec2()).collect(),
+                loss: f64::INFINITY,
+            }
+        };
+        let obstacles: Vec<_> = circles.iter().map(outline).collect();
+        let is_free = |point: &Vec2| {
+            circles.iter().all(|(centre, radius)| centre.distance(*point) > radius + 0.001)
+        };
+        let points = std::iter::repeat_with(|| vec2(rng.f32(), rng.f32()) * (SIZE - 1).as_vec2());
+        let points: Vec<_> = points.filter(is_free).take(40).collect();
+        let ears: Vec<_> = points[1..].iter().map(|point| point.as_dvec2()).collect();
+        for point in &points[1..] {
+            game.add((Hearing::default(), at(point.x, point.y)));
+        }
+
+        let log = game.record(|heard: &Heard| *heard);
+        game.trigger(Noise::new(points[0], 60.0));
+        game.update();
+        let heard = log.take();
+        for (ear, expected) in
+            ears.iter().zip(costs(&obstacles, points[0].as_dvec2(), &ears, 0.001))
+        {
+            let is_there = |heard: &&Heard| {
+                game.the::<Transform>(heard.hearer).translation.xy() == ear.as_vec2()
+            };
+            let cost = 60.0 - f64::from(heard.iter().find(is_there).unwrap().loudness);
+            assert!(
+                (expected - 0.01..expected + 0.08).contains(&cost),
+                "seed {seed}: {cost} is not {expected}"
+            );
+            bent += usize::from(expected > ear.distance(points[0].as_dvec2()) + 0.1);
+        }
+    }
+    assert!(bent > 20, "{bent}");
+}

@@ -1,4 +1,3 @@
-mod combine;
 mod lines;
 
 use bevy::prelude::*;
@@ -155,6 +154,16 @@ impl BitGrid {
     pub fn occupied_bounds(&self) -> Bounds {
         let blocks = Bounds::enclosing(self.occupied().map(|(block, _)| block));
         Bounds::new(blocks.min * 8, blocks.max * 8 + 7)
+    }
+
+    /// Keeps the tiles set in `word_of(block)`.
+    #[inline]
+    pub fn intersect_words(&mut self, word_of: impl Fn(IVec2) -> u64) {
+        for (block, word) in self.blocks().iter().zip(&mut self.words) {
+            if *word != 0 {
+                *word &= word_of(block);
+            }
+        }
     }
 
     /// Whether any block that holds a part of `tiles` has a tile in it.

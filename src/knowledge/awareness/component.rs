@@ -232,6 +232,7 @@ impl Awareness {
     }
 
     /// What [`set_rate`](Self::set_rate) set for a target, or 1.
+    #[inline]
     pub fn rate(&self, target: Entity) -> f32 {
         self.rates
             .binary_search_by_key(&target, |rate| rate.0)

@@ -11,7 +11,8 @@ use bevy::prelude::*;
 
 use crate::{
     clock::is_restoring,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
+    sight::SightKey,
 };
 
 pub use component::{Alertness, AlertnessChanged, Awareness};
@@ -25,6 +26,7 @@ pub(super) fn plugin(app: &mut App) {
         SightStep,
         (last_known::follow_ground, perceive.run_if(not(is_restoring)), component::follow_keys)
             .chain_ignore_deferred()
+            .run_if(is_in_use::<(Awareness, SightKey)>)
             .in_set(Stage::Stealth)
             .after_ignore_deferred(super::last_seen::update_memories),
     );

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy::{ecs::entity::Entities, prelude::*};
 
 use super::{
-    AlertnessChanged, Awareness,
+    Alertness, AlertnessChanged, Awareness,
     last_known::KEPT_FOR,
     meter::Pace,
     tracks::{AT_ONCE, Drain, Tracks, Watched, nanos},
@@ -53,6 +53,9 @@ impl PartialEq for LastUpdate {
 pub(super) struct MeterBuffers {
     /// The next [`Tracks::watched`] of one observer.
     watched: Vec<Watched>,
+    /// Those of them that are not full, by index, each with the slot of its target.
+    filling: Sieve<(u32, u32)>,
+    exposures: Vec<f32>,
     /// Indices of tracks.
     indices: Vec<u32>,
     due: Sieve<u32>,
@@ -91,6 +94,7 @@ impl Scene<'_> {
 
         if let Some(rule) = &rule {
             has_changed |= self.watch(awareness, rule, sees, &mut tracks, &pace, buffers);
+            has_changed |= self.fill(awareness, rule, &mut tracks, &pace, buffers);
         }
         has_changed |= self.update_due_tracks(rule.as_ref(), &mut tracks, &pace, buffers);
         tracks.now = pace.now;
@@ -132,7 +136,7 @@ impl Scene<'_> {
         }
     }
 
-    /// Fills the meters of the enemies in view, and learns where those are.
+    /// Learns where the enemies in view are, and makes them the watched.
     #[inline(never)]
     fn watch(
         &self,
@@ -144,17 +148,18 @@ impl Scene<'_> {
         buffers: &mut MeterBuffers,
     ) -> bool {
         let space = &self.environment.spaces[rule.vision.space];
-        let MeterBuffers { watched: now_watched, events, .. } = buffers;
+        let mut filling = buffers.filling.with_room(sees.len());
+        let now_watched = &mut buffers.watched;
         let mut has_changed = false;
         // Both lists are in the order of their targets, and they seldom differ.
         let mut next = 0;
         for &target in sees.targets.by_id() {
-            let Some(body) = self.targets.get(target).filter(|body| self.is_enemy(rule, body))
-            else {
+            let Some(slot) = self.targets.slot(target) else { continue };
+            let body = &self.targets.members()[slot];
+            if !self.is_enemy(rule, body) {
                 continue;
-            };
-            let rate = if awareness.rates.is_empty() { 1.0 } else { awareness.rate(target) };
-            let fills = body.conspicuousness > 0.0 && rate > 0.0;
+            }
+            let fills = body.conspicuousness > 0.0 && awareness.rate(target) > 0.0;
             let has_ended =
                 |watched: &&Watched| watched.target < target || !fills && watched.target == target;
             while let Some(&ended) = tracks.watched.get(next).filter(has_ended) {
@@ -181,17 +186,9 @@ impl Scene<'_> {
             };
             has_changed |= std::mem::replace(&mut watched.position, position) != position;
             watched.point = body.position.point;
-            let exposure = awareness.exposure(rule, body) * rate;
-            has_changed |= pace.fill(
-                &mut watched,
-                if exposure < f32::MAX { exposure } else { f32::MAX },
-                events,
-            );
-            if watched.value > 0.0 {
-                now_watched.push(watched);
-            } else {
-                tracks.put_back(&watched, pace.now);
-            }
+            let is_full = (watched.value == 1.0) & (watched.level == Alertness::Alerted);
+            filling.push_if((now_watched.len() as u32, slot as u32), !is_full);
+            now_watched.push(watched);
         }
         while let Some(&lost) = tracks.watched.get(next) {
             tracks.put_back(&lost, tracks.now);
@@ -199,6 +196,45 @@ impl Scene<'_> {
         }
         tracks.watched.clear();
         tracks.watched.append(now_watched);
+        has_changed
+    }
+
+    /// Fills the meters of the watched.
+    #[inline(never)]
+    fn fill(
+        &self,
+        awareness: &Awareness,
+        rule: &Rule,
+        tracks: &mut Tracks,
+        pace: &Pace,
+        buffers: &mut MeterBuffers,
+    ) -> bool {
+        let MeterBuffers { filling, exposures, events, .. } = buffers;
+        // In a loop of their own, the roots and divisions of many targets overlap.
+        exposures.clear();
+        exposures.extend(
+            filling
+                .iter()
+                .map(|&(_, slot)| awareness.exposure(rule, &self.targets.members()[slot as usize])),
+        );
+
+        let mut has_changed = false;
+        let mut has_empty = false;
+        for (&(index, _), exposure) in filling.iter().zip(&*exposures) {
+            let watched = &mut tracks.watched[index as usize];
+            let exposure = (exposure * awareness.rate(watched.target)).min(f32::MAX);
+            has_changed |= pace.fill(watched, exposure, events);
+            has_empty |= watched.value == 0.0;
+        }
+        filling.clear();
+        if has_empty {
+            // An empty meter is none, which only a track can say.
+            let empty: Vec<_> =
+                tracks.watched.extract_if(.., |watched| watched.value == 0.0).collect();
+            for watched in &empty {
+                tracks.put_back(watched, pace.now);
+            }
+        }
         has_changed
     }
 

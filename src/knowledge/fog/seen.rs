@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use crate::{
     grid::{BitGrid, Bounds, DirtyBlocks, Grid, bit_of, word_from},
     obstacles::Obstacles,
-    sight::{ViewBlock, Views},
+    sight::Views,
     space::{Footprint, Layout, Space},
 };
 
@@ -216,25 +216,35 @@ impl Seen {
         for (_, page) in self.pages.pages_mut() {
             page.empty_dirty_blocks();
         }
-        let sources = self.sources.drain(..).map(|source| &views.blocks()[source]);
-        let Some(extent) = self.pages.extent() else {
-            for part in sources.flatten().filter(|part| part.seen != 0) {
-                // Unless all is redone, the views that changed have made the pages that they need.
-                if self.is_all_dirty {
-                    self.pages.at_or_make(part.block * 8, Page::all_dirty);
-                }
-                if let Some(page) = self.pages.at_mut(part.block * 8) {
-                    page.now.add_word(part.block, part.seen);
+        let extent = self.pages.extent();
+        if let Some(extent) = extent.filter(|_| !layout.wraps()) {
+            let now = &mut self.pages.at_or_make(extent.min, Page::all_dirty).now;
+            let first = now.blocks().min;
+            let width = now.blocks().size().x as u32;
+            let words = now.words_mut();
+            for source in self.sources.drain(..) {
+                for (block, seen) in views.blocks[source.clone()].iter().zip(&views.seen[source]) {
+                    // Only an empty block can be off the page.
+                    if let Some(word) = words.get_mut(block.index_on(first, width)) {
+                        *word |= seen;
+                    }
                 }
             }
             return;
-        };
-        let now = &mut self.pages.at_or_make(extent.min, Page::all_dirty).now;
-        for view in sources {
-            if layout.wraps() {
-                add_folded(view, layout, now);
-            } else {
-                now.add_words(view.iter().map(|part| (part.block, part.seen)));
+        }
+
+        for index in self.sources.drain(..).flatten().filter(|&index| views.seen[index] != 0) {
+            let block = views.block_at(index);
+            // Unless all is redone, the views that changed have made the pages that they need.
+            if self.is_all_dirty || extent.is_some() {
+                self.pages.at_or_make(block * 8, Page::all_dirty);
+            }
+            match self.pages.at_mut(block * 8) {
+                Some(page) if layout.wraps() => {
+                    add_folded(block, views.seen[index], layout, &mut page.now)
+                }
+                Some(page) => page.now.add_word(block, views.seen[index]),
+                None => {}
             }
         }
     }
@@ -275,16 +285,14 @@ impl Seen {
     }
 }
 
-/// Adds a view to a map that wraps, wherever on its copies the view lies.
-fn add_folded(view: &[ViewBlock], layout: &Layout, seen: &mut BitGrid) {
+/// Adds some cells of a block to a map that wraps, on whichever of its copies they lie.
+fn add_folded(block: IVec2, cells: u64, layout: &Layout, seen: &mut BitGrid) {
     let map = Footprint::of_tiles(layout.tiles(), layout.shape());
-    for part in view.iter().filter(|part| part.seen != 0) {
-        let cells = Bounds::of_block(part.block);
-        let word_of = |block| if block == part.block { part.seen } else { 0 };
-        for lap in layout.laps_onto(cells, layout.tiles()) {
-            for block in cells.shifted(lap).intersect(map.cells()).blocks().iter() {
-                seen.add_word(block, word_from(block * 8 - lap, word_of) & map.own_cells(block));
-            }
+    let area = Bounds::of_block(block);
+    let word_of = |other| if other == block { cells } else { 0 };
+    for lap in layout.laps_onto(area, layout.tiles()) {
+        for onto in area.shifted(lap).intersect(map.cells()).blocks().iter() {
+            seen.add_word(onto, word_from(onto * 8 - lap, word_of) & map.own_cells(onto));
         }
     }
 }

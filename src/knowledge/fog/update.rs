@@ -265,7 +265,7 @@ impl Sources<'_, '_> {
 
     /// Whether so many views have changed that to mark them would cost more than to redo everything.
     fn is_busy(&self, store: &Store) -> bool {
-        let changed_count = self.changes.refreshed_observers.len();
+        let changed_count = self.changes.refreshed_observers.len() + self.changes.turns.len();
         let all_seen = || self.spaces.iter().flat_map(|(id, _)| store[id].iter());
         changed_count >= MANY_VIEWS
             && changed_count * 8 > self.observers.members().len()
@@ -311,13 +311,13 @@ impl Sources<'_, '_> {
         for &area in &self.changes.vacated_views {
             self.mark_view(store, area);
         }
-        self.views.warm_up(&self.changes.refreshed_observers);
+
         for &slot in &self.changes.refreshed_observers {
             self.mark_view(store, observers[slot as usize].view_area(&self.views));
         }
         if self.is_any_dirty(store) {
             self.find_near(store);
-            self.views.find_stretches(&self.near, &mut self.stretches);
+            self.views.find_stretches(&self.near, &self.views.seen, &mut self.stretches);
         }
     }
 

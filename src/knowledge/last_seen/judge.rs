@@ -95,8 +95,9 @@ impl Judge<'_, '_> {
                 alliances: &self.teams.alliances,
                 observers: &self.observers,
                 threads: &self.threads,
+                makes_lists: false,
             };
-            self.search.run(inputs, &searchers, &stand_ins, false, &mut seen_by);
+            self.search.run(inputs, &mut self.index, &searchers, &stand_ins, &mut seen_by);
         }
 
         for ((id @ (team, _), memory), seen_by) in stale.into_iter().zip(seen_by) {

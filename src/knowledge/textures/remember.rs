@@ -18,7 +18,7 @@ use crate::{
         TileTexture, VisibleTiles, fog::update_fog,
     },
     placement::remember_last,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     sight::{TeamMask, Teams},
     space::{Hierarchy, SpaceId, SpaceKey, Spaces},
 };
@@ -27,7 +27,10 @@ pub(crate) fn plugin(app: &mut App) {
     watch_removal::<LastSeenTexture>(app);
     app.add_systems(
         SightStep,
-        remember_textures.in_set(Stage::Fog).after_ignore_deferred(update_fog),
+        remember_textures
+            .run_if(is_in_use::<LastSeenTexture>)
+            .in_set(Stage::Fog)
+            .after_ignore_deferred(update_fog),
     );
 }
 

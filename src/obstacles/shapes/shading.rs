@@ -77,13 +77,21 @@ impl Obstacles {
                 kept: &mut buffers.kept,
                 crossings: &mut buffers.crossings,
             };
-            let between = area.intersect(window).union(Bounds::around(from.position.cell, 0));
+            let between =
+                strip.occupied().intersect(window).union(Bounds::around(from.position.cell, 0));
             let is_in_reach = |rect: Rect| {
                 let nearest = eye.clamp(rect.min, rect.max);
                 nearest.distance_squared(eye) <= (reach + 1.5) * (reach + 1.5)
             };
+            let mut count = 0;
+            let mut has_walls = true;
             self.shapes.any(lattice.ground_rect(between), is_in_reach, |placed| {
-                strip.shade(placed, between);
+                // Among many shapes, one look for any wall saves a look beside each.
+                count += 1;
+                if count == 4 {
+                    has_walls = self.walls.has_any_in(between.grown(1).intersect(self.bounds()));
+                }
+                strip.shade(placed, between, has_walls);
                 false
             });
             cells.paste_rows(first_block as usize, &buffers.rows);
@@ -92,13 +100,23 @@ impl Obstacles {
 }
 
 impl Strip<'_> {
+    /// A rectangle around the cells that are still seen.
+    fn occupied(&self) -> Bounds {
+        let columns = self.rows.iter().fold(0, |columns, row| columns | row);
+        let has_cells = |row: &u64| *row != 0;
+        let rows = self.rows.iter().position(has_cells).zip(self.rows.iter().rposition(has_cells));
+        let Some((first_row, last_row)) = rows else { return Bounds::EMPTY };
+        let min = ivec2(columns.trailing_zeros() as i32, first_row as i32);
+        Bounds::new(min, ivec2(columns.ilog2() as i32, last_row as i32)).shifted(self.cells.min)
+    }
+
     /// `between` holds every line from the eye to a cell.
     #[inline]
-    fn shade(&mut self, placed: &PlacedShape, between: Bounds) {
+    fn shade(&mut self, placed: &PlacedShape, between: Bounds, has_walls: bool) {
         if placed.is_passed_by(self.from) {
             return;
         }
-        if self.obstacles.may_have_jambs(&placed.shape) {
+        if has_walls && self.obstacles.may_have_jambs(&placed.shape) {
             self.shade_by_jambs(placed, between);
         }
         let is_solid = match placed.material.height {

@@ -89,21 +89,6 @@ impl ShapeMap {
         self.changed.touches(cells)
     }
 
-    /// Reads every shape in order if so many observers will test lines that most will be needed. That
-    /// brings them into the cache several times as fast as the lines would, one by one.
-    pub fn warm_up(&self, observer_count: usize) {
-        if observer_count >= self.shapes.len() / 8 {
-            let touch = |placed: &PlacedShape| {
-                let edges = placed.shape.edges();
-                let height = placed.material.height.is_some();
-                edges.len()
-                    + usize::from(height)
-                    + edges.first().map_or(0, |edge| edge[0].x.to_bits() as usize)
-            };
-            std::hint::black_box(self.shapes.iter().map(touch).sum::<usize>());
-        }
-    }
-
     pub fn begin_update(&mut self) {
         self.changed.clear();
     }

@@ -17,7 +17,6 @@ pub(crate) struct BandIndex {
     classes: Vec<SizeClass>,
     /// The logarithm of a bucket's side.
     bucket_shift: u32,
-    count: usize,
 }
 
 /// A hash table of buckets, in which those of one band follow each other. So a search reads one run
@@ -55,7 +54,7 @@ impl BandIndex {
             class.unsorted.clear();
             class.longest_side = 0;
         }
-        (self.bucket_shift, self.count) = ((height * 2 / 3).max(1).ilog2(), 0);
+        self.bucket_shift = (height * 2 / 3).max(1).ilog2();
     }
 
     pub fn push(&mut self, slot: u32, map: SpaceId, cells: Bounds) {
@@ -65,7 +64,6 @@ impl BandIndex {
         let class = &mut self.classes[index];
         class.unsorted.push(Entry { cells, map, band: cells.min.y >> self.bucket_shift, slot });
         class.longest_side = class.longest_side.max(side);
-        self.count += 1;
     }
 
     /// Sorts by counting the entries of each place.
@@ -85,11 +83,6 @@ impl BandIndex {
                 entries[*start as usize] = *entry;
             }
         }
-    }
-
-    #[inline]
-    pub fn count(&self) -> usize {
-        self.count
     }
 
     /// Lists the slots of the targets that reach into `window`, or have a copy that does.

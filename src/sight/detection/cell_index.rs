@@ -1,16 +1,19 @@
 //! The targets that an observer's open cells answer for, by cell.
 //!
-//! ```text
-//! block --page--> number of the block --its cells--> number of the cell --> first target --> next ...
-//! ```
+//! A page has a word of occupied cells for each block, as a view has. Occupied blocks and cells are
+//! numbered, so all else is as small as the targets are few:
 //!
-//! Only occupied blocks and cells have numbers, so all but the pages is as small as the targets are few.
+//! ```text
+//! block --> number of its first cell --count bits--> number of the cell --> first target --> next ...
+//! ```
+
+use std::ops::Range;
 
 use bevy::prelude::*;
 
 use crate::{
-    grid::{Bounds, Grid, bit_of},
-    sight::{Environment, TargetState, Team},
+    grid::{BitGrid, Bounds, Grid, bit_of, set_bits},
+    sight::{Environment, TargetState, Team, Views},
     space::SpaceId,
 };
 
@@ -19,188 +22,192 @@ pub(super) const NO_TARGET: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct CellIndex {
-    /// By space.
-    grids: Vec<Grid<Page>>,
-    /// What a page holds for block 0 of this search. Each search goes on from the last one's numbers,
-    /// so pages need no clearing.
-    base: u32,
-    /// By the number of a block, its occupied cells. Number 0 stands for every empty block.
+    /// By space, the index of each page in `pages`.
+    grids: Vec<Grid<u32>>,
+    pages: Vec<Page>,
+    /// By the number of a block, where it is, and its occupied cells.
+    occupied: Vec<BlockPlace>,
     cells: Vec<u64>,
-    /// By the number of a block, that of its first occupied cell.
-    first_cells: Vec<u32>,
     /// By the number of a cell.
     first_targets: Vec<u32>,
-    /// By target.
+    /// By target. One that is not indexed is on no page.
+    places: Vec<BlockPlace>,
     occupants: Vec<Occupant>,
 }
 
-pub(super) struct Page {
-    blocks: Bounds,
-    numbers: Vec<u32>,
-    is_used: bool,
+struct Page {
+    cells: BitGrid,
+    /// By block. They mean nothing for an empty one.
+    numbers: Vec<Numbers>,
 }
 
-/// The numbers of the blocks of one space.
-#[derive(Clone, Copy)]
-pub(super) struct BlockNumbers<'a> {
-    base: u32,
-    /// Its only page, if it is bounded.
-    first: IVec2,
-    width: u32,
-    numbers: &'a [u32],
-    endless: Option<&'a Grid<Page>>,
+#[derive(Clone, Copy, Default)]
+struct Numbers {
+    block: u32,
+    first_cell: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockPlace {
+    page: u32,
+    index: u32,
+}
+
+/// An occupied block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OccupiedBlock {
+    pub number: u32,
+    first_cell: u32,
+    cells: u64,
 }
 
 /// All that most tests need of a target.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Occupant {
     pub point: Vec2,
-    /// The next target on its cell. While the index is filled, it is the number of its block.
+    /// The next target on its cell.
     pub next: u32,
     /// That of its cell in its block.
     bit: u8,
+    /// One that is nobody's enemy is as good as on a team past the last.
     pub team: Team,
     pub is_plain: bool,
     pub has_radius: bool,
 }
 
 impl Page {
-    fn new(cells: Bounds) -> Self {
-        let blocks = cells.blocks();
-        Self { blocks, numbers: vec![0; blocks.area() as usize], is_used: false }
-    }
-
-    fn width(&self) -> i32 {
-        self.blocks.max.x - self.blocks.min.x + 1
-    }
-
-    #[inline]
-    fn place_of(&self, block: IVec2) -> usize {
-        let local = block - self.blocks.min;
-        (local.y * self.width() + local.x) as usize
+    /// The block with this index, which must be occupied.
+    #[inline(always)]
+    fn block(&self, index: usize) -> OccupiedBlock {
+        let Numbers { block, first_cell } = self.numbers[index];
+        OccupiedBlock { number: block, first_cell, cells: self.cells.words()[index] }
     }
 }
 
-impl BlockNumbers<'_> {
+impl OccupiedBlock {
     #[inline(always)]
-    pub fn of(self, block: IVec2) -> u32 {
-        let stored = match self.endless {
-            None => {
-                // A block that is off the page has no open cell, so any number will do for it.
-                let local = block.wrapping_sub(self.first).as_uvec2();
-                let place = local.y.wrapping_mul(self.width).wrapping_add(local.x);
-                self.numbers[(place as usize).min(self.numbers.len() - 1)]
-            }
-            Some(grid) => grid.at(block * 8).map_or(0, |page| page.numbers[page.place_of(block)]),
-        };
-        stored.saturating_sub(self.base)
+    fn number_of_cell(self, bit: u64) -> usize {
+        (self.first_cell + (self.cells & (bit - 1)).count_ones()) as usize
     }
 }
 
 impl CellIndex {
-    /// Indexes the targets that it can, and passes the others to `reject`.
+    /// Indexes the targets that it can, and lists the others.
     pub fn fill(
         &mut self,
         environment: &Environment,
         targets: &[TargetState],
-        mut reject: impl FnMut(u32, &TargetState),
+        rejected: &mut Vec<u32>,
     ) {
-        self.clear(environment, targets.len());
-        self.cells.resize(targets.len() + 1, 0);
+        self.clear(environment);
         self.occupants.resize(targets.len(), default());
-        let cells = &mut self.cells[..];
-        let mut block_count = 1;
-        let mut occupants = (0..).zip(&mut self.occupants);
+        self.places.clear();
+        self.places.resize(targets.len(), BlockPlace { page: u32::MAX, index: 0 });
+        let mut outputs = (0..).zip(self.occupants.iter_mut().zip(&mut self.places));
         for run in targets.chunk_by(|a, b| a.space == b.space) {
             let around = environment.of(run[0].space);
             let grid = &mut self.grids[run[0].space.index()];
-            for (target, (index, occupant)) in run.iter().zip(&mut occupants) {
+            for (target, (index, (occupant, place))) in run.iter().zip(&mut outputs) {
                 if !target.is_like_its_tile(around) {
-                    reject(index, target);
-                    *occupant = default();
+                    rejected.push(index);
                     continue;
                 }
                 let cell = target.position.cell;
-                let page = grid.at_or_make(cell, Page::new);
-                let place = page.place_of(cell >> 3);
-                let known = page.numbers[place].saturating_sub(self.base);
-                let number = std::hint::select_unpredictable(known == 0, block_count, known);
-                block_count += u32::from(known == 0);
-                page.numbers[place] = self.base + number;
-                page.is_used = true;
+                let page = *grid.at_or_make(cell, |covered| add_page(&mut self.pages, covered));
+                let index = self.pages[page as usize]
+                    .cells
+                    .index_of(cell >> 3)
+                    .expect("it is within the bounds");
+                *place = BlockPlace { page, index: index as u32 };
                 *occupant = Occupant {
                     point: target.position.point,
-                    next: number,
+                    next: NO_TARGET,
                     bit: bit_of(cell).trailing_zeros() as u8,
-                    // Nobody's enemy is as good as on a team past the last.
                     team: if target.is_neutral { Team(Team::COUNT) } else { target.team },
                     is_plain: target.is_plain(),
                     has_radius: target.radius > 0.0,
                 };
             }
         }
-        for occupant in &self.occupants {
-            cells[occupant.next as usize] |= 1 << occupant.bit;
-        }
-        cells[0] = 0;
-        self.cells.truncate(block_count as usize);
+        self.mark_cells();
         self.link_occupants();
     }
 
     /// Forgets the last search, and suits the pages to the spaces as they are now.
-    fn clear(&mut self, environment: &Environment, target_count: usize) {
+    fn clear(&mut self, environment: &Environment) {
         let spaces = &environment.spaces;
-        self.base += self.cells.len() as u32;
-        self.cells.clear();
-        if self.base.checked_add(2 * target_count as u32 + 2).is_none() {
-            self.base = 0;
-            self.grids.clear();
-        }
-        self.grids.resize_with(spaces.id_limit(), default);
-        for &id in &spaces.removed_spaces {
-            self.grids[id.index()] = default();
-        }
-        for (id, _) in spaces.iter() {
-            let grid = &mut self.grids[id.index()];
-            let extent = environment.obstacles(id).dense_extent();
-            if grid.extent() != extent {
-                *grid = Grid::new(extent);
+        let mut used_pages = 0;
+        // Blocks are numbered page by page.
+        for on_one_page in self.occupied.chunk_by(|a, b| a.page == b.page) {
+            let words = self.pages[on_one_page[0].page as usize].cells.words_mut();
+            for place in on_one_page {
+                words[place.index as usize] = 0;
             }
-            grid.retain(|page| std::mem::take(&mut page.is_used));
+            used_pages += 1;
+        }
+        // An id may have passed to another space since the last search, and units leave pages behind.
+        self.grids.resize_with(spaces.id_limit(), default);
+        let extent_of = |id| environment.obstacles(id).dense_extent();
+        let fits = spaces.iter().all(|(id, _)| self.grids[id.index()].extent() == extent_of(id));
+        if !fits || self.pages.len() > 4 * used_pages + 16 {
+            self.pages.clear();
+            self.grids.fill_with(default);
+            for (id, _) in spaces.iter() {
+                self.grids[id.index()] = Grid::new(extent_of(id));
+            }
         }
     }
 
-    /// Numbers the occupied cells, and chains the targets of each.
-    fn link_occupants(&mut self) {
+    /// Marks and numbers the occupied blocks and cells.
+    fn mark_cells(&mut self) {
+        self.occupied.resize(self.places.len(), default());
+        let mut block_count = 0;
+        for (&place, occupant) in self.places.iter().zip(&self.occupants) {
+            if let Some(page) = self.pages.get_mut(place.page as usize) {
+                let word = &mut page.cells.words_mut()[place.index as usize];
+                self.occupied[block_count] = place;
+                block_count += usize::from(*word == 0);
+                *word |= 1 << occupant.bit;
+            }
+        }
+        self.occupied.truncate(block_count);
+        if self.pages.len() > 1 {
+            self.occupied.sort_unstable_by_key(|place| place.page);
+        }
+
+        self.cells.clear();
         let mut cell_count = 0;
-        self.first_cells.clear();
-        self.first_cells.extend(self.cells.iter().map(|word| {
-            let first = cell_count;
+        self.cells.extend((0..).zip(&self.occupied).map(|(block, place)| {
+            let page = &mut self.pages[place.page as usize];
+            let word = page.cells.words()[place.index as usize];
+            page.numbers[place.index as usize] = Numbers { block, first_cell: cell_count };
             cell_count += word.count_ones();
-            first
+            word
         }));
         self.first_targets.clear();
         self.first_targets.resize(cell_count as usize, NO_TARGET);
-        for index in 0..self.occupants.len() {
-            let Occupant { next: block, bit, .. } = self.occupants[index];
-            if block != 0 {
-                let cell = self.number_of_cell(block, 1 << bit);
-                self.occupants[index].next =
-                    std::mem::replace(&mut self.first_targets[cell], index as u32);
+    }
+
+    /// Chains the targets of each cell.
+    fn link_occupants(&mut self) {
+        for (index, (place, occupant)) in (0..).zip(self.places.iter().zip(&mut self.occupants)) {
+            if let Some(page) = self.pages.get(place.page as usize) {
+                let cell = page.block(place.index as usize).number_of_cell(1 << occupant.bit);
+                occupant.next = std::mem::replace(&mut self.first_targets[cell], index);
             }
         }
     }
 
+    /// The first target on an occupied cell, which is given as its bit.
     #[inline(always)]
-    fn number_of_cell(&self, block: u32, bit: u64) -> usize {
-        let earlier = self.cells[block as usize] & (bit - 1);
-        (self.first_cells[block as usize] + earlier.count_ones()) as usize
+    pub fn first_target(&self, block: OccupiedBlock, bit: u64) -> u32 {
+        self.first_targets[block.number_of_cell(bit)]
     }
 
-    /// The first target on an occupied cell, which is given as its bit in a block.
+    /// Reads what [`Self::first_target`] will.
     #[inline(always)]
-    pub fn first_target(&self, block: u32, bit: u64) -> u32 {
-        self.first_targets[self.number_of_cell(block, bit)]
+    pub fn touch(&self, block: OccupiedBlock) -> u64 {
+        self.first_targets[block.first_cell as usize].into()
     }
 
     /// By the number of a block, its occupied cells.
@@ -213,36 +220,75 @@ impl CellIndex {
         &self.occupants
     }
 
-    /// It is `None` if the space has no targets.
-    #[inline]
-    pub fn numbers_in(&self, space: SpaceId) -> Option<BlockNumbers<'_>> {
-        let grid = self.grids.get(space.index())?;
-        let page = match grid.extent() {
-            Some(extent) => grid.at(extent.min).filter(|page| page.is_used)?,
-            None => grid.pages().next()?.1,
+    /// Visits each block with one of some indices in `views` whose open cells have a target.
+    #[inline(always)]
+    pub fn for_each_hit(
+        &self,
+        space: SpaceId,
+        views: &Views,
+        indices: Range<usize>,
+        mut visit: impl FnMut(usize, OccupiedBlock),
+    ) {
+        debug_assert!(indices.len() <= 64);
+        let Some(grid) = self.grids.get(space.index()) else { return };
+        if grid.extent().is_none() {
+            for index in indices.filter(|&index| views.open[index] != 0) {
+                let block = views.block_at(index);
+                if let Some(page) = grid.at(block * 8).map(|&page| &self.pages[page as usize])
+                    && let Some(place) = page.cells.index_of(block)
+                    && page.cells.words()[place] & views.open[index] != 0
+                {
+                    visit(index, page.block(place));
+                }
+            }
+            return;
+        }
+
+        let Some(page) = grid.at(IVec2::ZERO).map(|&page| &self.pages[page as usize]) else {
+            return;
         };
-        Some(BlockNumbers {
-            base: self.base,
-            first: page.blocks.min,
-            width: page.width() as u32,
-            numbers: &page.numbers,
-            endless: grid.extent().is_none().then_some(grid),
-        })
+        let first = page.cells.blocks().min;
+        let width = page.cells.blocks().size().x as u32;
+        let words = page.cells.words();
+        // Which blocks have a target cannot be predicted, so a mask of them comes first.
+        let mut hits = 0;
+        for (block, open) in views.blocks[indices.clone()].iter().zip(&views.open[indices.clone()])
+        {
+            // Only an empty block can be off the page.
+            let cells = words.get(block.index_on(first, width)).map_or(0, |cells| cells & open);
+            hits = 2 * hits + u64::from(cells != 0);
+        }
+        for index in set_bits(hits).map(|bit| indices.end - 1 - bit as usize) {
+            visit(index, page.block(views.blocks[index].index_on(first, width)));
+        }
     }
 
-    /// Visits the numbers of the blocks under an area. It may skip empty ones.
+    /// Visits the occupied blocks under an area.
     #[inline]
-    pub fn for_each_block_in(&self, space: SpaceId, area: Bounds, mut visit: impl FnMut(u32)) {
-        self.grids[space.index()].for_each_under(area, |_, page| {
-            let blocks = area.blocks().intersect(page.blocks);
-            if page.is_used && !blocks.is_empty() {
-                for y in blocks.min.y..=blocks.max.y {
-                    let first = page.place_of(blocks.min.with_y(y));
-                    for stored in &page.numbers[first..][..blocks.size().x as usize] {
-                        visit(stored.saturating_sub(self.base));
+    pub fn for_each_block_in(
+        &self,
+        space: SpaceId,
+        area: Bounds,
+        mut visit: impl FnMut(OccupiedBlock),
+    ) {
+        self.grids[space.index()].for_each_under(area, |covered, &page| {
+            let page = &self.pages[page as usize];
+            let blocks = area.blocks().intersect(covered.blocks());
+            for y in blocks.min.y..blocks.max.y + 1 {
+                let Some(first) = page.cells.index_of(blocks.min.with_y(y)) else { continue };
+                for index in first..first + blocks.size().x as usize {
+                    if page.cells.words()[index] != 0 {
+                        visit(page.block(index));
                     }
                 }
             }
         });
     }
+}
+
+#[cold]
+fn add_page(pages: &mut Vec<Page>, covered: Bounds) -> u32 {
+    let cells = BitGrid::new(covered);
+    pages.push(Page { numbers: vec![default(); cells.words().len()], cells });
+    pages.len() as u32 - 1
 }

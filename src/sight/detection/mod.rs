@@ -68,8 +68,9 @@ pub(super) fn detect_targets(
         alliances: &teams.alliances,
         observers: &observers,
         threads: &threads,
+        makes_lists: true,
     };
-    search.run(inputs, searchers, targets, true, &mut seen_by);
+    search.run(inputs, &mut index, searchers, targets, &mut seen_by);
     lists.replace(observers.members().len(), searchers, search.sightings(), chosen);
 
     for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {

@@ -2,8 +2,8 @@
 //!
 //! Each step is a flat loop over all that the step before has found, with no branch to mispredict:
 //!
-//! 1. A mask says which blocks of some views have open cells on the team's board.
-//! 2. Each of those cells makes a *pair* of an observer and a target.
+//! 1. *Hits* are the blocks of views that have a target on an open cell.
+//! 2. Each such cell that is still on the team's board makes a *pair* of an observer and a target.
 //! 3. The observer's [`Limits`](crate::sight::rule::Limits) settle most pairs, and the whole rule gets the rest.
 
 use bevy::prelude::*;
@@ -11,11 +11,11 @@ use bevy::prelude::*;
 use super::{
     SearchInputs,
     band_index::BandIndex,
-    cell_index::{CellIndex, NO_TARGET},
+    cell_index::{CellIndex, NO_TARGET, OccupiedBlock},
 };
 use crate::{
     cache,
-    grid::{Sieve, set_bits},
+    grid::Sieve,
     sight::{
         Stretch, TargetState, TeamMask,
         observers::{Group, Interest},
@@ -23,12 +23,12 @@ use crate::{
     },
 };
 
+/// Hits are turned into pairs when there are this many.
+const HITS_AT_ONCE: usize = 96;
+
 /// Pairs are judged when there are this many. More would make longer loops, but would keep the next
 /// observers of a crowd from learning which cells are settled.
-const PAIRS_AT_ONCE: usize = 64;
-
-/// How many blocks of views are looked at in between.
-const BLOCKS_AT_ONCE: usize = 64;
+const PAIRS_AT_ONCE: usize = 192;
 
 /// No part of a target on a cell is further than this from the centre of another on the same cell.
 const CELL_SPAN: f32 = 1.42 + SMALL_RADIUS;
@@ -42,8 +42,9 @@ pub(super) struct SearchBuffers {
     pub sightings: Sieve<(u32, u32)>,
     pub test_count: usize,
     boards: Boards,
-    /// Whose the pairs are.
+    /// Whose the hits and pairs are.
     group: Group,
+    hits: Vec<Hit>,
 
     pairs: Sieve<Pair>,
     /// The pairs for the whole rule, in the form of sightings.
@@ -58,6 +59,13 @@ struct Boards {
     words: Vec<u64>,
     /// By team and interest, where its board starts.
     starts: Vec<Option<usize>>,
+}
+
+#[derive(Clone, Copy)]
+struct Hit {
+    block: OccupiedBlock,
+    open: u64,
+    observer: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -108,7 +116,6 @@ pub(super) struct Search<'a> {
     pub by_cell: &'a CellIndex,
     pub by_band: &'a BandIndex,
     pub targets: &'a [TargetState],
-    pub makes_lists: bool,
 }
 
 impl Search<'_> {
@@ -116,23 +123,23 @@ impl Search<'_> {
     pub fn search_views(&self, stretches: &[Stretch], buffers: &mut SearchBuffers) {
         let views = &self.inputs.environment.views;
         for stretch in stretches.iter().filter(|stretch| stretch.group.sees_only_open_cells) {
-            let Some(numbers) = self.by_cell.numbers_in(stretch.group.space) else { continue };
             self.turn_to(stretch.group, buffers);
-            let blocks = views.blocks()[stretch.blocks.clone()].chunks(BLOCKS_AT_ONCE);
-            let owners = views.owners()[stretch.blocks.clone()].chunks(BLOCKS_AT_ONCE);
-            for (blocks, owners) in blocks.zip(owners) {
-                let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
-                let mut hits = 0;
-                for part in blocks {
-                    hits = 2 * hits
-                        + u64::from(board[numbers.of(part.block) as usize] & part.open != 0);
-                }
-                for hit in set_bits(hits).map(|bit| blocks.len() - 1 - bit as usize) {
-                    let block = numbers.of(blocks[hit].block);
-                    let cells = board[block as usize] & blocks[hit].open;
-                    self.add_pairs(owners[hit], block, cells, &mut buffers.pairs);
-                }
-                if buffers.pairs.len() >= PAIRS_AT_ONCE {
+            for start in stretch.blocks.clone().step_by(64) {
+                let indices = start..stretch.blocks.end.min(start + 64);
+                self.by_cell.for_each_hit(
+                    stretch.group.space,
+                    views,
+                    indices,
+                    #[inline(always)]
+                    |index, block| {
+                        buffers.hits.push(Hit {
+                            block,
+                            open: views.open[index],
+                            observer: views.owners[index],
+                        });
+                    },
+                );
+                if buffers.hits.len() >= HITS_AT_ONCE {
                     self.judge(buffers);
                 }
             }
@@ -140,43 +147,42 @@ impl Search<'_> {
         self.judge(buffers);
     }
 
-    /// Searches for what the open cells of the observers in some slots do not answer for.
+    /// Searches for the observers in some slots, whose open cells are no guide: a part of a tile can show
+    /// where its centre does not.
     pub fn search_windows(&self, slots: &[u32], buffers: &mut SearchBuffers) {
-        for &slot in slots {
-            let group = self.inputs.environment.views.group_of(slot);
-            if !group.sees_only_open_cells {
-                self.turn_to(group, buffers);
-                self.add_pairs_in_window(slot, buffers);
+        for &observer in slots {
+            self.turn_to(self.inputs.environment.views.group_of(observer), buffers);
+            let window = self.inputs.observers.members()[observer as usize].window();
+            self.by_cell.for_each_block_in(buffers.group.space, window, |block| {
+                buffers.hits.push(Hit { block, open: u64::MAX, observer });
+            });
+            if buffers.hits.len() >= HITS_AT_ONCE {
                 self.judge(buffers);
             }
-            if self.by_band.count() > 0 {
+        }
+        self.judge(buffers);
+    }
+
+    /// Searches the band index for the observers in some slots.
+    pub fn search_bands(&self, slots: &[u32], buffers: &mut SearchBuffers) {
+        for batch in slots.chunks(32) {
+            for &slot in batch {
                 self.add_large_targets(slot, buffers);
-                self.apply_rule(buffers);
             }
+            self.apply_rule(buffers);
         }
     }
 
-    /// Makes the pairs from here on those of a group.
+    /// Makes the hits from here on those of a group.
     #[inline]
     fn turn_to(&self, mut group: Group, buffers: &mut SearchBuffers) {
-        if !self.makes_lists {
+        if !self.inputs.makes_lists {
             group.interest = Interest::None;
         }
         if group != buffers.group {
             self.judge(buffers);
             buffers.group = group;
         }
-    }
-
-    /// A part of a tile can show where its centre does not, so any cell of the window may count.
-    fn add_pairs_in_window(&self, observer: u32, buffers: &mut SearchBuffers) {
-        let window = self.inputs.observers.members()[observer as usize].window();
-        let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
-        self.by_cell.for_each_block_in(buffers.group.space, window, |block| {
-            if board[block as usize] != 0 {
-                self.add_pairs(observer, block, board[block as usize], &mut buffers.pairs);
-            }
-        });
     }
 
     /// Leaves the targets of the band index that may be in reach to the whole rule.
@@ -195,36 +201,49 @@ impl Search<'_> {
         }
     }
 
-    /// Pairs an observer with the first target on each of some cells of a block. There is at least one.
-    #[inline(always)]
-    fn add_pairs(&self, observer: u32, block: u32, mut cells: u64, pairs: &mut Sieve<Pair>) {
-        loop {
-            let cell = cells & cells.wrapping_neg();
-            pairs.push(Pair {
-                settled_cell: cell,
-                block,
-                observer,
-                target: self.by_cell.first_target(block, cell),
-            });
-            cells ^= cell;
-            if cells == 0 {
-                return;
-            }
-        }
-    }
-
-    /// Settles all the pairs so far.
+    /// Settles all the hits so far.
     #[inline(never)]
     fn judge(&self, buffers: &mut SearchBuffers) {
-        if buffers.pairs.is_empty() {
-            return;
-        }
         let observers = self.inputs.observers.members();
+        let mut next = 0;
+        while next < buffers.hits.len() {
+            let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
+            if next == 0 {
+                cache::warm_up(buffers.hits.iter().map(|&Hit { block, observer, .. }| {
+                    board[block.number as usize]
+                        ^ self.by_cell.touch(block)
+                        ^ u64::from(observers[observer as usize].changed_in)
+                }));
+            }
+            let mut pairs = buffers.pairs.with_room(PAIRS_AT_ONCE + 64);
+            let mut count = 0;
+            while count < PAIRS_AT_ONCE
+                && let Some(&Hit { block, open, observer }) = buffers.hits.get(next)
+            {
+                let mut cells = board[block.number as usize] & open;
+                while cells != 0 {
+                    let cell = cells & cells.wrapping_neg();
+                    let target = self.by_cell.first_target(block, cell);
+                    pairs.push_if(
+                        Pair { settled_cell: cell, block: block.number, observer, target },
+                        true,
+                    );
+                    cells ^= cell;
+                    count += 1;
+                }
+                next += 1;
+            }
+            drop(pairs);
+            self.judge_pairs(buffers);
+        }
+        buffers.hits.clear();
+    }
+
+    fn judge_pairs(&self, buffers: &mut SearchBuffers) {
         let occupants = self.by_cell.occupants();
         cache::warm_up(buffers.pairs.iter().map(|pair| {
             let target = pair.target as usize;
-            u64::from(observers[pair.observer as usize].changed_in ^ occupants[target].next)
-                ^ buffers.seen_by[target].0
+            u64::from(occupants[target].next) ^ buffers.seen_by[target].0
         }));
         while !buffers.pairs.is_empty() {
             if buffers.group.interest == Interest::None {
@@ -294,7 +313,7 @@ impl Search<'_> {
             let target = &self.targets[index as usize];
             let side = alliances.side_of(observer.vision.team);
             let seen_by = &mut buffers.seen_by[index as usize];
-            let is_listed = self.makes_lists && observer.lists(target, alliances);
+            let is_listed = self.inputs.makes_lists && observer.lists(target, alliances);
             if !is_listed && seen_by.covers(side) {
                 continue;
             }

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     placement::Roster,
-    sight::{Alliances, Environment, ObserverState, Stretch, TargetState, TeamMask},
+    sight::{Alliances, Environment, ObserverIndex, ObserverState, Stretch, TargetState, TeamMask},
     threads::Threads,
 };
 
@@ -37,9 +37,10 @@ const WORK_PER_TEST: usize = 12;
 pub(crate) struct TargetSearch {
     by_cell: CellIndex,
     by_band: BandIndex,
-    /// The searchers with neighbours together, from [`sort_by_place`].
-    by_place: Vec<u64>,
-    sorted_searchers: Vec<u32>,
+    /// The targets that go into that.
+    unindexed: Vec<u32>,
+    band_searchers: Vec<u32>,
+    exact_searchers: Vec<u32>,
     stretches: Vec<Stretch>,
     buffers: Vec<SearchBuffers>,
     /// In the last run. It is the best guide to how much work the next one is.
@@ -52,11 +53,13 @@ pub(crate) struct SearchInputs<'a> {
     pub alliances: &'a Alliances,
     pub observers: &'a Roster<ObserverState>,
     pub threads: &'a Threads,
+    pub makes_lists: bool,
 }
 
 enum Job<'a> {
     Views(&'a [Stretch]),
     Windows(&'a [u32]),
+    Bands(&'a [u32]),
 }
 
 impl TargetSearch {
@@ -64,60 +67,101 @@ impl TargetSearch {
     ///
     /// A target that an observer's side already sees is skipped, unless that observer lists it.
 
+    /// Adds to `seen_by`, for each of `targets`, the sides of the `searchers` that see it.
+    ///
+    /// A target that an observer's side already sees is skipped, unless that observer lists it.
     pub fn run(
         &mut self,
         inputs: SearchInputs,
+        index: &mut ObserverIndex,
         searchers: &[u32],
         targets: &[TargetState],
-        makes_lists: bool,
         seen_by: &mut [TeamMask],
     ) {
         let SearchInputs { environment, threads, .. } = inputs;
-        let observers = inputs.observers.members();
-        let Self { by_cell, by_band, by_place, sorted_searchers, stretches, buffers, .. } = self;
-        buffers.iter_mut().for_each(SearchBuffers::clear);
-        let Some(&typical) = searchers.get(searchers.len() / 2) else { return };
-        let typical = &observers[typical as usize];
-        let count = searchers.len();
-        by_band.reset(typical.window().size().y);
-        by_cell.fill(environment, targets, |index, target| {
-            by_band.push(index, target.space, target.cells(&environment.spaces));
-        });
-        by_band.sort();
-        let mut searchers = searchers;
-        if by_band.count() > count / 4 {
-            environment.obstacles(typical.vision.space).warm_up(count);
-            sort_by_place(observers, searchers, by_place);
-            sorted_searchers.clear();
-            sorted_searchers.extend(by_place.iter().map(|&key| key as u32));
-            searchers = sorted_searchers;
+        let views = &*environment.views;
+        self.buffers.iter_mut().for_each(SearchBuffers::clear);
+        if searchers.is_empty() {
+            return;
+        }
+        self.unindexed.clear();
+        self.by_cell.fill(environment, targets, &mut self.unindexed);
+        self.fill_bands(inputs, index, searchers, targets);
+        views.find_stretches(searchers, &views.open, &mut self.stretches);
+        self.exact_searchers.clear();
+        if views.stretches().iter().any(|stretch| !stretch.group.sees_only_open_cells) {
+            let is_exact = |slot: &&u32| !views.group_of(**slot).sees_only_open_cells;
+            self.exact_searchers.extend(searchers.iter().filter(is_exact));
         }
 
-        let search = Search { inputs, by_cell, by_band, targets, makes_lists };
-        environment.views.find_stretches(searchers, stretches);
-        let has_windows = by_band.count() > 0
-            || stretches.iter().any(|stretch| !stretch.group.sees_only_open_cells);
+        let count = searchers.len();
         let work =
             count.saturating_mul(WORK_PER_SEARCHER + self.tests_per_searcher * WORK_PER_TEST);
         if threads.count_for(work) > 1 {
-            split_long(stretches);
+            split_long(&mut self.stretches);
         }
-        let views = stretches.chunks(threads.share_of(stretches.len(), work)).map(Job::Views);
-        let searchers = if has_windows { searchers } else { &[] };
-        let windows = searchers.chunks(threads.share_of(count, work)).map(Job::Windows);
-        threads.run(work, views.chain(windows), buffers, |buffers, job| {
+        let Self { by_cell, by_band, stretches, exact_searchers, band_searchers, buffers, .. } =
+            self;
+        let share = |count: usize| threads.share_of(count, work);
+        let jobs = (stretches.chunks(share(stretches.len())).map(Job::Views))
+            .chain(exact_searchers.chunks(share(exact_searchers.len())).map(Job::Windows))
+            .chain(band_searchers.chunks(share(band_searchers.len())).map(Job::Bands));
+        let search = Search { inputs, by_cell, by_band, targets };
+        threads.run(work, jobs, buffers, |buffers, job| {
             buffers.start_from(seen_by);
             match job {
                 Job::Views(stretches) => search.search_views(stretches, buffers),
                 Job::Windows(slots) => search.search_windows(slots, buffers),
+                Job::Bands(slots) => search.search_bands(slots, buffers),
             }
         });
-        for found in buffers.iter().map(|buffer| &buffer.seen_by) {
-            seen_by.iter_mut().zip(found).for_each(|(all, found)| all.0 |= found.0);
+        for buffers in &*buffers {
+            for (all, found) in seen_by.iter_mut().zip(&buffers.seen_by) {
+                all.0 |= found.0;
+            }
         }
-
         self.tests_per_searcher =
-            buffers.iter().map(|buffer| buffer.test_count).sum::<usize>() / count;
+            buffers.iter().map(|buffers| buffers.test_count).sum::<usize>() / count;
+    }
+
+    /// Indexes the targets that have no place by cell, and chooses the observers that search for them.
+    fn fill_bands(
+        &mut self,
+        inputs: SearchInputs,
+        index: &mut ObserverIndex,
+        searchers: &[u32],
+        targets: &[TargetState],
+    ) {
+        self.band_searchers.clear();
+        if self.unindexed.is_empty() {
+            return;
+        }
+        let spaces = &*inputs.environment.spaces;
+        let observers = inputs.observers.members();
+        let typical = &observers[searchers[searchers.len() / 2] as usize];
+        self.by_band.reset(typical.window().size().y);
+        for &slot in &self.unindexed {
+            let target = &targets[slot as usize];
+            self.by_band.push(slot, target.space, target.cells(spaces));
+        }
+        self.by_band.sort();
+
+        let has_seams = spaces.iter().any(|(_, space)| space.layout.wraps());
+        if self.unindexed.len() < searchers.len() / 16 && !has_seams {
+            // A few buildings must not cost every unit a search.
+            let large = self.unindexed.iter().map(|&slot| &targets[slot as usize]);
+            index.find(
+                large.map(|target| (target.space, target.cells(spaces), TeamMask::ALL)),
+                &mut self.band_searchers,
+            );
+            return;
+        }
+        // Neighbours find the shapes and the targets that they share in the cache.
+        self.band_searchers.extend(searchers);
+        self.band_searchers.sort_by_cached_key(|&slot| {
+            let cell = observers[slot as usize].vision.cell();
+            (cell.y >> 4, cell.x)
+        });
     }
 
     /// What the last run listed, each as the slot of an observer and the index of a target.
@@ -134,15 +178,4 @@ fn split_long(stretches: &mut Vec<Stretch>) {
             stretches.push(Stretch { group, blocks: start..blocks.end.min(start + LONGEST) });
         }
     }
-}
-
-/// Lists slots in the low half of each key, with neighbours together. They then find the shapes and
-/// targets that they share in the cache.
-fn sort_by_place(observers: &[ObserverState], slots: &[u32], keys: &mut Vec<u64>) {
-    keys.clear();
-    keys.extend(slots.iter().map(|&slot| {
-        let cell = observers[slot as usize].vision.cell();
-        u64::from((cell.y >> 4) as u16) << 48 | u64::from(cell.x as u16) << 32 | u64::from(slot)
-    }));
-    keys.sort_unstable();
 }

@@ -15,7 +15,7 @@ pub use flare::Flare;
 pub(crate) use flare::FlarePhase;
 pub(crate) use index::ObserverIndex;
 pub(crate) use state::ObserverState;
-pub(crate) use views::{Group, Interest, Stretch, View, ViewBlock, ViewId, Views};
+pub(crate) use views::{Group, Interest, Stretch, Turn, View, ViewBlock, ViewId, Views};
 pub(super) use {
     flare::count_down_flares, read::read_observers, refresh::refresh_observers, state::Listing,
 };

@@ -77,60 +77,52 @@ pub(crate) fn refresh_observers(
     mut surroundings: ParamSet<(Environment, ResMut<Views>)>,
     threads: Res<Threads>,
     mut viewers: Local<Vec<Viewer>>,
-    (mut candidates, mut turned, mut stale): (Local<Vec<u32>>, Local<Vec<u32>>, Local<Vec<u32>>),
+    mut candidates: Local<Vec<u32>>,
 ) {
     if !changes.has_any {
         return;
     }
     let index = &mut *index;
     let changes = &mut *changes;
+    // A view that is stale for another reason too is replaced below.
+    surroundings.p1().turn(&mut changes.turns, &threads);
     if index.follow(&observers) {
         surroundings
             .p1()
             .follow(observers.members_mut().iter_mut().map(|observer| &mut observer.view));
     }
-    let environment = &surroundings.p0();
+
     list_candidates(&observers, index, changes, &mut candidates);
     let observers = observers.members_mut();
     if viewers.is_empty() {
         viewers.push(default());
     }
 
+    let environment = &surroundings.p0();
     let mut work = 0;
-    turned.clear();
-    stale.clear();
+
     for batch in candidates.chunks(64) {
         cache::warm_up(batch.iter().map(|&slot| observers[slot as usize].touch()));
+
         for &slot in batch {
             let observer = &mut observers[slot as usize];
             observer.look_around(environment, changes, &mut viewers[0]);
-            match observer.stale {
-                Stale::Nothing => continue,
-                Stale::Cone => turned.push(slot),
-                Stale::View | Stale::Cast => {
-                    stale.push(slot);
-                    work = observer.work().saturating_add(work);
-                }
+            if observer.stale != Stale::Nothing {
+                changes.refreshed_observers.push(slot);
+                work = observer.work().saturating_add(work);
             }
-            changes.refreshed_observers.push(slot);
         }
     }
     // Long jobs fill their batches of casts.
 
+    let stale = &changes.refreshed_observers;
     let share = stale.len().div_ceil(threads.count_for(work)).max(1);
     threads.run(work, stale.chunks(share), &mut viewers, |viewer, slots| {
         viewer.refresh(slots, observers, environment);
     });
 
     let views = &mut *surroundings.p1();
-    for batch in turned.chunks(64) {
-        views.warm_up(batch);
-        for &slot in batch {
-            let observer = &mut observers[slot as usize];
-            viewers[0].turn(&observer.vision, views.of_slot_mut(slot));
-            observer.stale = Stale::Nothing;
-        }
-    }
+
     for viewer in &mut viewers {
         viewer.take_views(|new, blocks| {
             let observer = &mut observers[new.slot as usize];

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Group, Interest, ViewId};
+use super::{Group, Interest, Turn, ViewId};
 use crate::{
     geometry::Cone,
     grid::Bounds,
@@ -36,8 +36,9 @@ pub(crate) struct ObserverState {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stale {
     Nothing,
-    /// It has only turned, and has no mask but its range and its cone.
-    Cone,
+    /// Its cone and the shadows of shapes, after a turn or a move within its cell. Most turns are a
+    /// [`Turn`] instead.
+    Aim,
     View,
     Cast,
 }
@@ -129,24 +130,28 @@ impl ObserverState {
     #[inline]
     pub(super) fn vacate(&mut self, changes: &mut SightChanges, views: &Views) {
         if self.stale != Stale::Cast {
-            // When much has changed, a closer look at the view would cost more than it saves.
-            let cells =
-                if changes.is_everywhere() { self.window() } else { self.view_area(views).2 };
-            changes.vacated_views.push((self.vision.space, self.vision.team, cells));
+            self.vacate_fog(changes, views);
             changes.mark_view(self, views);
             self.stale = Stale::Cast;
         }
     }
 
     #[inline]
-    fn shift_within_cell(&mut self, changes: &mut SightChanges, views: &Views) {
-        changes.mark_view(self, views);
-        if self.modifiers.is_shaded {
-            self.stale = self.stale.max(Stale::View);
-        }
+    fn vacate_fog(&self, changes: &mut SightChanges, views: &Views) {
+        // When much has changed, a closer look at the view would cost more than it saves.
+        let cells = if changes.is_everywhere() { self.window() } else { self.view_area(views).2 };
+        changes.vacated_views.push((self.vision.space, self.vision.team, cells));
     }
 
     #[inline]
+    fn shift_within_cell(&mut self, changes: &mut SightChanges, views: &Views) {
+        changes.mark_view(self, views);
+        if self.modifiers.is_shaded {
+            self.stale = self.stale.max(Stale::Aim);
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn move_to(
         &mut self,
         position: MapPoint,
@@ -168,9 +173,13 @@ impl ObserverState {
         let Vision { lattice, opening, cone, .. } = self.vision;
         self.vision.facing = facing;
         self.vision.cone = cone.map(|_| Cone::new(lattice, facing, opening));
-        if self.vision.cone != cone {
-            self.stale =
-                self.stale.max(if self.modifiers.is_masked { Stale::View } else { Stale::Cone });
+        let Some(cone) = self.vision.cone.filter(|&new| Some(new) != cone) else { return };
+        if self.stale == Stale::Nothing && !self.modifiers.is_shaded && self.vision.near_range < 0.0
+        {
+            changes.turns.push(Turn { view: self.view, origin: position.cell, cone });
+            self.vacate_fog(changes, views);
+        } else {
+            self.stale = self.stale.max(Stale::Aim);
         }
     }
 

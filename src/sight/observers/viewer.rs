@@ -1,13 +1,14 @@
 //! Works out the tiles that observers see.
 //!
-//! A view is a *cast*, which goes from cell to cell, with *masks* on top: range, cone, darkness, haze,
-//! foliage and shapes. An observer that only turns keeps its cast.
+//! A view is a *cast*, which goes from cell to cell, with *masks* on top. Range, darkness, haze and
+//! foliage also go by cell, and leave the cells that an observer *reaches*. Its cone and the shadows of
+//! shapes come last, and are all that a turn or a move within a cell has to redo.
 
 use std::ops::Range;
 
 use bevy::prelude::*;
 
-use super::{ObserverState, View, ViewBlock, state::Stale};
+use super::{ObserverState, ViewBlock, state::Stale};
 use crate::{
     geometry::Stencils,
     grid::{BitGrid, Bounds, Sieve, bit_of, block_tiles},
@@ -62,25 +63,25 @@ impl Viewer {
     ) {
         let Self { caster, masks, uncast, blocks, finished } = self;
         uncast.clear();
-        for batch in slots.chunks(64) {
-            environment.views.warm_up(batch);
-            for &slot in batch {
-                let observer = &observers[slot as usize];
-                let first = blocks.len();
-                if observer.vision.space == SpaceId::OPEN_GROUND {
-                    // It has no cells to see, and nothing that allows a shortcut.
-                    finished.push(NewView {
-                        slot,
-                        modifiers: default(),
-                        limits: default(),
-                        blocks: first..first,
-                    });
-                } else if observer.stale == Stale::Cast {
-                    uncast.push(slot);
-                } else {
-                    blocks.extend(&environment.views.of_slot(slot));
-                    finished.push(masks.finish(slot, observer, environment, first, blocks));
-                }
+        for (index, &slot) in slots.iter().enumerate() {
+            if index % 32 == 0 {
+                environment.views.warm_up(&slots[index..slots.len().min(index + 32)]);
+            }
+            let observer = &observers[slot as usize];
+            let first = blocks.len();
+            if observer.vision.space == SpaceId::OPEN_GROUND {
+                // It has no cells to see, and nothing that allows a shortcut.
+                finished.push(NewView {
+                    slot,
+                    modifiers: default(),
+                    limits: default(),
+                    blocks: first..first,
+                });
+            } else if observer.stale == Stale::Cast {
+                uncast.push(slot);
+            } else {
+                environment.views.of_slot(slot).iter().for_each(|part| blocks.push(part));
+                finished.push(masks.finish(slot, observer, environment, first, blocks));
             }
         }
 
@@ -93,12 +94,6 @@ impl Viewer {
             masks.add_open_blocks(&observer.vision, open, blocks);
             finished.push(masks.finish(slot, observer, environment, first, blocks));
         });
-    }
-
-    /// Brings the view of an observer that has only [turned](Stale::Cone) up to date.
-    #[inline]
-    pub(super) fn turn(&mut self, vision: &Vision, view: &mut [ViewBlock]) {
-        self.masks.keep_range_and_cone(vision, view);
     }
 
     /// Gives each view that it has made since this was last called.
@@ -118,9 +113,9 @@ impl Viewer {
     ) -> bool {
         let open = self.caster.cast(cast_of(&observer.vision, environment));
         self.masks.add_open_blocks(&observer.vision, open, &mut self.blocks);
-        let open_part = |part: &ViewBlock| (part.block, part.open);
+        let open_part = |part: ViewBlock| (part.block, part.open);
         let before = environment.views.get(observer.view);
-        let is_same = self.blocks.iter().map(open_part).eq(before.iter().map(open_part));
+        let is_same = self.blocks.iter().copied().map(open_part).eq(before.iter().map(open_part));
         self.blocks.clear();
         is_same
     }
@@ -137,7 +132,7 @@ impl Masks {
         let mut blocks = blocks.with_room(cast.words().len());
         for &word in cast.words() {
             let open = word & disc.word(block * 8 - origin);
-            blocks.push_if(ViewBlock { block, open, seen: 0 }, open != 0);
+            blocks.push_if(ViewBlock { block, open, reached: 0, seen: 0 }, open != 0);
             let ends_row = block.x == area.max.x;
             block.x = std::hint::select_unpredictable(ends_row, area.min.x, block.x + 1);
             block.y += i32::from(ends_row);
@@ -158,43 +153,52 @@ impl Masks {
         let view = &mut blocks[first..];
         let vision = &observer.vision;
         let around = environment.of(vision.space);
-        let window = observer.window();
-        let modifiers = Modifiers::new(vision, window, around);
-        self.keep_range_and_cone(vision, view);
-        if modifiers.is_masked {
-            keep_ready_ground(vision, around, view);
+        let ObserverState { mut modifiers, mut limits, .. } = *observer;
+        if observer.stale != Stale::Aim {
+            let window = observer.window();
+            modifiers = Modifiers::new(vision, window, || open_area(vision, view), around);
+            limits = Limits::new(vision, window, around.layout, modifiers.is_plain);
+            self.find_reached_cells(vision, modifiers, around, view);
         }
-
-        // No mask asks the rule for the open cells, since it has them itself.
-        let rule = Rule { vision, modifiers, view: default(), around };
-        if modifiers.is_dark {
-            self.drop_dark_cells(rule, view);
+        self.keep_cone(vision, modifiers, around, view);
+        if modifiers.is_shaded {
+            self.drop_shaded_cells(vision, around, view);
         }
-        if modifiers.is_hazed | modifiers.has_foliage | modifiers.is_shaded {
-            self.drop_screened_cells(rule, view);
-        }
-        let limits = Limits::new(vision, window, around.layout, modifiers.is_plain);
         NewView { slot, modifiers, limits, blocks: first..blocks.len() }
     }
 
     #[inline(always)]
-    fn keep_range_and_cone(&mut self, vision: &Vision, view: &mut [ViewBlock]) {
+    fn find_reached_cells(
+        &mut self,
+        vision: &Vision,
+        modifiers: Modifiers,
+        around: Surroundings,
+        view: &mut [ViewBlock],
+    ) {
         let origin = vision.cell();
         let range = self.stencils.get(vision.best_disc());
-        let Some(cone) = vision.cone.map(|cone| cone.words()) else {
-            for part in view {
-                part.seen = part.open & range.word(part.block * 8 - origin);
-            }
-            return;
-        };
         for part in &mut *view {
-            let first = part.block * 8 - origin;
-            part.seen = part.open & range.word(first) & cone(first);
+            part.reached = part.open & range.word(part.block * 8 - origin);
         }
-        if vision.near_range >= 0.0 {
-            let near = self.stencils.get(vision.disc(vision.near_range));
-            for part in view {
-                part.seen |= part.open & near.word(part.block * 8 - origin);
+        if around.layout.wraps() || around.obstacles.may_have_gaps() {
+            for part in &mut *view {
+                let ready = part.reached & around.obstacles.ready_cells(part.block);
+                part.reached = around.layout.cells_within_lap(origin, part.block, ready);
+            }
+        }
+        if modifiers.varies_range() {
+            // No mask asks the rule for the open cells, since it has them itself.
+            let rule = Rule {
+                vision: &Vision { cone: None, ..*vision },
+                modifiers,
+                view: default(),
+                around,
+            };
+            if modifiers.is_dark {
+                self.drop_dark_cells(rule, view);
+            }
+            if modifiers.is_hazed | modifiers.has_foliage {
+                self.drop_screened_cells(rule, view);
             }
         }
     }
@@ -208,31 +212,25 @@ impl Masks {
         let unlit = self.stencils.get(vision.disc(unlit_range));
         for part in view {
             let needs_no_lamp = unlit.word(part.block * 8 - vision.cell());
-            let lamplit = part.seen & !needs_no_lamp & light.lamplit_in(part.block);
-            part.seen &= needs_no_lamp;
+            let lamplit = part.reached & !needs_no_lamp & light.lamplit_in(part.block);
+            part.reached &= needs_no_lamp;
             for cell in block_tiles(part.block, lamplit) {
                 let reach = rule.reach_through(0.0, rule.light_at(cell), 0.0);
-                part.seen |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
+                part.reached |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
             }
         }
     }
 
-    /// Drops the cells that haze, foliage or shapes hide.
+    /// Drops the cells that haze or foliage hide.
     #[inline(never)]
     fn drop_screened_cells(&mut self, rule: Rule, view: &mut [ViewBlock]) {
-        let Self { cells, haze, shadows, .. } = self;
+        let Self { cells, haze, .. } = self;
         let from = &rule.vision.viewpoint;
         let obstacles = rule.around.obstacles;
         // The grid must also have room for what lies between the eye and those cells.
-        let in_use = view.iter().filter(|part| part.seen != 0).map(|part| part.block);
-        let blocks = Bounds::enclosing(in_use.chain([from.position.cell >> 3]));
-        cells.reset(Bounds::new(blocks.min * 8, blocks.max * 8 + 7).intersect(View(view).bounds()));
-        for part in View(view).iter() {
-            cells.set_word(part.block, part.seen);
-        }
-
-        if rule.modifiers.is_shaded {
-            obstacles.drop_shaded_cells(from, rule.vision.best_disc(), shadows, cells);
+        cells.reset(Bounds::enclosing(view.iter().map(|part| part.block)).cells_of_blocks());
+        for part in &*view {
+            cells.set_word(part.block, part.reached);
         }
         if rule.modifiers.is_hazed {
             obstacles.retain_through_haze(from, haze, cells, |cell, haze| {
@@ -243,16 +241,73 @@ impl Masks {
             obstacles.drop_cells_behind_foliage(from, haze, cells);
         }
         for part in view {
-            part.seen = cells.word(part.block);
+            part.reached = cells.word(part.block);
+        }
+    }
+
+    #[inline(always)]
+    fn keep_cone(
+        &mut self,
+        vision: &Vision,
+        modifiers: Modifiers,
+        around: Surroundings,
+        view: &mut [ViewBlock],
+    ) {
+        let Some(cone) = vision.cone.map(|cone| cone.words()) else {
+            for part in view {
+                part.seen = part.reached;
+            }
+            return;
+        };
+        for part in &mut *view {
+            part.seen = part.reached & cone(part.block * 8 - vision.cell());
+        }
+        if vision.near_range >= 0.0 {
+            self.add_near_sense(Rule { vision, modifiers, view: default(), around }, view);
+        }
+    }
+
+    /// Adds the cells outside the cone that the near sense reaches. Only haze can shorten it.
+    #[inline(never)]
+    fn add_near_sense(&mut self, rule: Rule, view: &mut [ViewBlock]) {
+        let near = self.stencils.get(rule.vision.disc(rule.vision.near_range));
+        for part in view {
+            let sensed = part.reached & !part.seen & near.word(part.block * 8 - rule.vision.cell());
+            if !rule.modifiers.is_hazed {
+                part.seen |= sensed;
+                continue;
+            }
+            for cell in block_tiles(part.block, sensed) {
+                part.seen |=
+                    bit_of(cell) * u64::from(rule.reaches_tile(&rule.reach(cell, 0.0), cell));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn drop_shaded_cells(&mut self, vision: &Vision, around: Surroundings, view: &mut [ViewBlock]) {
+        let in_use = view.iter().filter(|part| part.seen != 0).map(|part| part.block);
+        self.cells.reset(Bounds::enclosing(in_use).cells_of_blocks());
+        for part in &*view {
+            self.cells.set_word(part.block, part.seen);
+        }
+        around.obstacles.drop_shaded_cells(
+            &vision.viewpoint,
+            vision.best_disc(),
+            &mut self.shadows,
+            &mut self.cells,
+        );
+        for part in view {
+            part.seen = self.cells.word(part.block);
         }
     }
 }
 
-/// Drops the cells of ground that is not ready, and those that are more than a lap away.
-#[inline(never)]
-fn keep_ready_ground(vision: &Vision, around: Surroundings, view: &mut [ViewBlock]) {
+/// A rectangle around an eye and its open cells.
+fn open_area(vision: &Vision, view: &[ViewBlock]) -> Bounds {
+    let mut area = Bounds::around(vision.cell(), 0);
     for part in view {
-        part.seen &= around.obstacles.ready_cells(part.block);
-        part.seen = around.layout.cells_within_lap(vision.cell(), part.block, part.seen);
+        area = area.union(Bounds::of_word(part.block, part.open));
     }
+    area
 }

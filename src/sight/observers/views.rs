@@ -1,7 +1,7 @@
 //! The views of all observers, packed into one array.
 //!
 //! A view lists only the blocks in which walls leave something open, so a long range costs nothing in a
-//! small room. The views of one team lie together, in the order of their places:
+//! small room. In each band of 64 rows, the views of one team lie together:
 //!
 //! ```text
 //! blocks    a a a . b b b b . . c c c | d d d d . e e . | f f f .     . is room to grow, and is empty.
@@ -13,13 +13,15 @@
 
 use std::ops::Range;
 
-use bevy::prelude::*;
+use bevy::{math::U16Vec2, prelude::*};
 
 use crate::{
     cache,
+    geometry::Cone,
     grid::{Bounds, bit_of, block_tiles},
     sight::Team,
     space::SpaceId,
+    threads::Threads,
 };
 
 /// What one observer has of one block of 8 × 8 cells.
@@ -28,36 +30,79 @@ pub(crate) struct ViewBlock {
     pub block: IVec2,
     /// The cells that walls leave open, whatever the cone, and a little past the range.
     pub open: u64,
-    /// Those of them that it sees, of the maps that are ready.
+    /// Those of them, on the maps that are ready, that its range reaches through darkness, haze and foliage.
+    pub reached: u64,
+    /// Those of these that are in its cone and behind no shape.
     pub seen: u64,
 }
 
+/// The low bits of a block. Any block within thousands of cells of it tells the rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct ShortBlock(U16Vec2);
+
+impl ShortBlock {
+    #[inline(always)]
+    fn new(block: IVec2) -> Self {
+        Self(block.as_u16vec2())
+    }
+
+    #[inline(always)]
+    pub fn near(self, other: IVec2) -> IVec2 {
+        other + self.0.wrapping_sub(other.as_u16vec2()).as_i16vec2().as_ivec2()
+    }
+
+    /// Its index among the blocks of a page. If it is not on the page, the index means nothing.
+    #[inline(always)]
+    pub fn index_on(self, first: IVec2, width: u32) -> usize {
+        let local = self.0.wrapping_sub(first.as_u16vec2());
+        usize::from(local.y) * width as usize + usize::from(local.x)
+    }
+}
+
 /// The blocks of one observer, in the order of y and then x.
-#[derive(Clone, Copy, Default, Deref)]
-pub(crate) struct View<'a>(pub &'a [ViewBlock]);
+#[derive(Clone, Copy, Default)]
+pub(crate) struct View<'a> {
+    views: Option<&'a Views>,
+    slot: u32,
+}
 
 impl<'a> View<'a> {
     #[inline]
     pub fn is_open(self, cell: IVec2) -> bool {
+        let Some(views) = self.views else { return false };
+        let place = views.places[self.slot as usize];
         let order = |block: IVec2| i64::from(block.y) << 32 | i64::from(block.x + (1 << 30));
-        let found = self.0.binary_search_by_key(&order(cell >> 3), |part| order(part.block));
-        found.is_ok_and(|index| self.0[index].open & bit_of(cell) != 0)
+        let found = views.blocks[place.used()]
+            .binary_search_by_key(&order(cell >> 3), |block| order(block.near(place.first)));
+        found.is_ok_and(|index| views.open[place.start as usize + index] & bit_of(cell) != 0)
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl ExactSizeIterator<Item = ViewBlock> + use<'a> {
+        static NONE: Views = Views::EMPTY;
+        let views = self.views.unwrap_or(&NONE);
+        let place = views.places.get(self.slot as usize).copied().unwrap_or_default();
+        place.used().map(move |index| ViewBlock {
+            block: views.blocks[index].near(place.first),
+            open: views.open[index],
+            reached: views.reached[index],
+            seen: views.seen[index],
+        })
     }
 
     #[cfg(feature = "render")]
     pub fn open_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
-        self.0.iter().flat_map(|part| block_tiles(part.block, part.open))
+        self.iter().flat_map(|part| block_tiles(part.block, part.open))
     }
 
     pub fn seen_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
-        self.0.iter().flat_map(|part| block_tiles(part.block, part.seen))
+        self.iter().flat_map(|part| block_tiles(part.block, part.seen))
     }
 
     /// A rectangle around the cells of its blocks.
     #[inline]
     pub fn bounds(self) -> Bounds {
-        let blocks = Bounds::enclosing(self.0.iter().map(|part| part.block));
-        Bounds::new(blocks.min * 8, blocks.max * 8 + 7)
+        Bounds::enclosing(self.iter().map(|part| part.block)).cells_of_blocks()
     }
 }
 
@@ -93,20 +138,33 @@ pub(crate) struct Stretch {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ViewId(Option<u32>);
 
+/// The new cone of an observer whose view needs no other change.
+pub(crate) struct Turn {
+    pub view: ViewId,
+    pub origin: IVec2,
+    pub cone: Cone,
+}
+
 /// Where one view lies.
 #[derive(Clone, Copy, Default)]
 struct Place {
     group: Group,
+    /// Its first block.
+    first: IVec2,
     start: u32,
     length: u32,
     room: u32,
 }
 
+/// Each field of a [`ViewBlock`] has an array of its own, since a pass over them all waits on memory.
 #[derive(Resource, Default)]
 pub(crate) struct Views {
-    blocks: Vec<ViewBlock>,
-    /// By block, the slot of its observer.
-    owners: Vec<u32>,
+    pub blocks: Vec<ShortBlock>,
+    pub open: Vec<u64>,
+    reached: Vec<u64>,
+    pub seen: Vec<u64>,
+    /// By block, the slot of its observer. That of an empty block means nothing.
+    pub owners: Vec<u32>,
     /// By slot.
     places: Vec<Place>,
     /// They hold all the blocks, in order.
@@ -122,6 +180,17 @@ impl Place {
 }
 
 impl Views {
+    const EMPTY: Self = Self {
+        blocks: Vec::new(),
+        open: Vec::new(),
+        reached: Vec::new(),
+        seen: Vec::new(),
+        owners: Vec::new(),
+        places: Vec::new(),
+        stretches: Vec::new(),
+        stray_count: 0,
+    };
+
     #[inline]
     pub fn get(&self, id: ViewId) -> View<'_> {
         id.0.map_or(View::default(), |slot| self.of_slot(slot))
@@ -129,26 +198,61 @@ impl Views {
 
     #[inline]
     pub fn of_slot(&self, slot: u32) -> View<'_> {
-        View(&self.blocks[self.places[slot as usize].used()])
+        View { views: Some(self), slot }
     }
 
+    /// Makes what each of some observers sees that part of what it reaches which is in its cone.
+    pub(super) fn turn(&mut self, turns: &mut [Turn], threads: &Threads) {
+        /// About how many nanoseconds one takes.
+        const WORK_PER_TURN: usize = 120;
+
+        let Self { blocks, reached, seen, places, .. } = self;
+        let place_of = |turn: &Turn| turn.view.0.map_or_else(default, |slot| places[slot as usize]);
+        let work = turns.len() * WORK_PER_TURN;
+        let share = threads.share_of(turns.len(), work);
+        if share < turns.len() {
+            turns.sort_by_cached_key(|turn| place_of(turn).start);
+        }
+        // Each job has the part of the array that its views lie in.
+        let mut rest = &mut seen[..];
+        let mut first = 0;
+        let jobs = turns.chunks(share).map(|turns| {
+            let end = turns.iter().map(|turn| place_of(turn).used().end).fold(first, usize::max);
+            let seen = rest.split_off_mut(..end - first).expect("the views are in order");
+            (turns, seen, std::mem::replace(&mut first, end))
+        });
+        threads.run(work, jobs, &mut Vec::new(), |(), (turns, seen, first)| {
+            for batch in turns.chunks(32) {
+                let ends = batch.iter().map(place_of).filter(|place| place.length > 0);
+                cache::warm_up(ends.map(|place| {
+                    let [start, last] = [place.used().start, place.used().end - 1];
+                    reached[start]
+                        ^ reached[last]
+                        ^ seen[start - first]
+                        ^ seen[last - first]
+                        ^ u64::from(blocks[start].0.x)
+                }));
+                for turn in batch {
+                    let place = place_of(turn);
+                    let cone = turn.cone.words();
+                    for index in place.used() {
+                        seen[index - first] = reached[index]
+                            & cone(blocks[index].near(place.first) * 8 - turn.origin);
+                    }
+                }
+            }
+        });
+    }
+
+    /// The whole of a block that is not empty, by its index.
     #[inline]
-    pub(super) fn of_slot_mut(&mut self, slot: u32) -> &mut [ViewBlock] {
-        &mut self.blocks[self.places[slot as usize].used()]
+    pub fn block_at(&self, index: usize) -> IVec2 {
+        self.blocks[index].near(self.places[self.owners[index] as usize].first)
     }
 
     #[inline]
     pub fn group_of(&self, slot: u32) -> Group {
         self.places[slot as usize].group
-    }
-
-    pub fn blocks(&self) -> &[ViewBlock] {
-        &self.blocks
-    }
-
-    /// By block, the slot of its observer. That of an empty block means nothing.
-    pub fn owners(&self) -> &[u32] {
-        &self.owners
     }
 
     /// Stretches that hold every view. Their spaces may have gone, and they then have only empty blocks.
@@ -157,15 +261,23 @@ impl Views {
     }
 
     /// Lists stretches that hold just the views in some slots, in the order in which they lie.
-    pub fn find_stretches(&self, slots: &[u32], stretches: &mut Vec<Stretch>) {
+    /// `words` are those that will be read, which are brought into the cache.
+    pub fn find_stretches(&self, slots: &[u32], words: &[u64], stretches: &mut Vec<Stretch>) {
         stretches.clear();
         if slots.len() == self.places.len() {
             return stretches.extend_from_slice(&self.stretches);
         }
         let places = slots.iter().map(|&slot| self.places[slot as usize]);
         stretches.extend(places.map(|place| Stretch { group: place.group, blocks: place.used() }));
+
         stretches.sort_unstable_by_key(|stretch| stretch.blocks.start);
-        cache::warm_up(stretches.iter().map(|stretch| self.touch(stretch.blocks.clone())));
+        cache::warm_up(stretches.iter().filter(|stretch| !stretch.blocks.is_empty()).map(
+            |Stretch { blocks, .. }| {
+                words[blocks.start]
+                    ^ words[blocks.end - 1]
+                    ^ u64::from(self.blocks[blocks.start].0.x)
+            },
+        ));
     }
 
     /// Brings the views in some slots into the cache.
@@ -177,11 +289,17 @@ impl Views {
     /// Reads from each cache line of a usual view.
     #[inline(always)]
     fn touch(&self, blocks: Range<usize>) -> u64 {
-        let word = |step: usize| {
-            let index = (blocks.start + step).min(blocks.end.saturating_sub(1));
-            self.blocks.get(index).map_or(0, |part| part.open)
-        };
-        word(0) ^ word(2) ^ word(5) ^ word(8) ^ word(10)
+        if blocks.is_empty() {
+            return 0;
+        }
+        let [first, last] = [blocks.start, blocks.end - 1];
+        let words = self.open[first]
+            ^ self.open[last]
+            ^ self.reached[first]
+            ^ self.reached[last]
+            ^ self.seen[first]
+            ^ self.seen[last];
+        words ^ u64::from(self.blocks[first].0.x ^ self.blocks[last].0.x)
     }
 
     /// Takes in the observers that came, went or changed their slots.
@@ -202,7 +320,8 @@ impl Views {
     }
 
     fn leave(&mut self, place: Place) {
-        self.blocks[place.used()].fill(default());
+        self.open[place.used()].fill(0);
+        self.seen[place.used()].fill(0);
         self.stray_count += place.room as usize;
     }
 
@@ -214,12 +333,18 @@ impl Views {
             place = self.add_room(slot, group, view.len() + view.len() / 8 + 1);
             self.stray_count += place.room as usize;
         }
-        for part in self.blocks[place.used()].iter_mut().skip(view.len()) {
-            part.open = 0;
-            part.seen = 0;
+        for index in place.used().skip(view.len()) {
+            self.open[index] = 0;
+            self.seen[index] = 0;
         }
         place.length = view.len() as u32;
-        self.blocks[place.used()].copy_from_slice(view);
+        place.first = view.first().map_or(IVec2::ZERO, |part| part.block);
+        for (index, part) in place.used().zip(view) {
+            self.blocks[index] = ShortBlock::new(part.block);
+            self.open[index] = part.open;
+            self.reached[index] = part.reached;
+            self.seen[index] = part.seen;
+        }
         self.places[slot as usize] = place;
     }
 
@@ -227,13 +352,17 @@ impl Views {
     fn add_room(&mut self, slot: u32, group: Group, room: usize) -> Place {
         let start = self.blocks.len();
         let end = u32::try_from(start + room).expect("the views fit in memory") as usize;
-        self.blocks.resize(end, default());
+        // An empty block repeats the one before it, whose part of the map is in the cache.
+        self.blocks.resize(end, self.blocks.last().copied().unwrap_or_default());
+        self.open.resize(end, 0);
+        self.reached.resize(end, 0);
+        self.seen.resize(end, 0);
         self.owners.resize(end, slot);
         match self.stretches.last_mut() {
             Some(last) if last.group == group => last.blocks.end = end,
             _ => self.stretches.push(Stretch { group, blocks: start..end }),
         }
-        Place { group, start: start as u32, length: 0, room: room as u32 }
+        Place { group, first: IVec2::ZERO, start: start as u32, length: 0, room: room as u32 }
     }
 
     /// Puts the views in order again and closes the gaps, if many have moved or gone.
@@ -241,25 +370,37 @@ impl Views {
         if self.stray_count <= self.blocks.len() / 3 + 64 {
             return;
         }
-        let mut order = Vec::with_capacity(self.places.len());
-        for (slot, place) in (0..).zip(&self.places) {
-            let first = self.of_slot(slot).first().map_or(IVec2::ZERO, |part| part.block);
-            order.push((place.group, first.y >> 2, first.x, slot));
-        }
-        order.sort_unstable();
+        let mut order: Vec<_> = (0..self.places.len() as u32).collect();
+        order.sort_by_cached_key(|&slot| {
+            let Place { group, first, .. } = self.places[slot as usize];
+            (group.space, first.y >> 3, group, first.x)
+        });
 
         let old = std::mem::take(self);
         self.places = old.places.clone();
-        self.blocks.reserve_exact(old.blocks.len());
-        for (group, _, _, slot) in order {
-            let Place { length, room, .. } = old.places[slot as usize];
+        let room = old
+            .blocks
+            .len()
+            .min(4 * old.places.iter().map(|place| place.length as usize).sum::<usize>());
+        self.blocks.reserve_exact(room);
+        self.open.reserve_exact(room);
+        self.reached.reserve_exact(room);
+        self.seen.reserve_exact(room);
+        self.owners.reserve_exact(room);
+        for slot in order {
+            let from @ Place { group, first, length, room, .. } = old.places[slot as usize];
             // A view that was larger before is likely to be so again.
-            let room = room.min(2 * length) as usize;
-            let place = Place { length, ..self.add_room(slot, group, room) };
-            self.blocks[place.used()].copy_from_slice(&old.of_slot(slot));
+            let place = Place {
+                first,
+                length,
+                ..self.add_room(slot, group, room.min(2 * length) as usize)
+            };
+            self.blocks[place.used()].copy_from_slice(&old.blocks[from.used()]);
+            self.open[place.used()].copy_from_slice(&old.open[from.used()]);
+            self.reached[place.used()].copy_from_slice(&old.reached[from.used()]);
+            self.seen[place.used()].copy_from_slice(&old.seen[from.used()]);
             self.places[slot as usize] = place;
         }
-        self.blocks.shrink_to(self.blocks.len() + self.blocks.len() / 4);
     }
 }
 
@@ -287,26 +428,32 @@ mod tests {
 
             let mut found = vec![Vec::new(); 40];
             for stretch in views.stretches() {
-                for index in stretch.blocks.clone().filter(|&index| views.blocks[index].open != 0) {
-                    let owner = views.owners()[index] as usize;
+                for index in stretch.blocks.clone().filter(|&index| views.open[index] != 0) {
+                    let owner = views.owners[index] as usize;
                     assert_eq!(stretch.group.team, observers[owner].1);
-                    found[owner].push(views.blocks[index]);
+                    found[owner].push(ViewBlock { open: views.open[index], ..default() });
                 }
             }
             for ((id, _, blocks), found) in observers.iter().zip(found) {
-                assert!(found == *blocks && views.get(*id).0 == found);
+                assert!(found == *blocks && views.get(*id).iter().eq(found));
             }
             assert!(views.blocks.len() < 40 * 50);
         }
     }
 
     #[test]
-    fn a_cell_is_found_on_both_sides_of_zero() {
-        let blocks = Bounds::around(IVec2::ZERO, 1).iter();
-        let blocks: Vec<_> = blocks.map(|block| ViewBlock { block, open: 1, seen: 0 }).collect();
-        for cell in Bounds::around(IVec2::ZERO, 20).iter() {
-            let is_corner = cell % 8 == IVec2::ZERO && cell.abs().max_element() <= 8;
-            assert_eq!(View(&blocks).is_open(cell), is_corner);
+    fn a_cell_is_found_where_the_low_bits_of_blocks_wrap() {
+        for middle in [IVec2::ZERO, ivec2(-1 << 16, 1 << 15)] {
+            let blocks = Bounds::around(middle, 1).iter();
+            let blocks: Vec<_> =
+                blocks.map(|block| ViewBlock { block, open: 1, ..default() }).collect();
+            let mut views = Views::default();
+            views.follow([&mut ViewId::default()].into_iter());
+            views.set(0, default(), &blocks);
+            for offset in Bounds::around(IVec2::ZERO, 20).iter() {
+                let is_corner = offset % 8 == IVec2::ZERO && offset.abs().max_element() <= 8;
+                assert_eq!(views.of_slot(0).is_open(middle * 8 + offset), is_corner);
+            }
         }
     }
 }

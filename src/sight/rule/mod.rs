@@ -168,6 +168,9 @@ impl Rule<'_> {
     #[inline(always)]
     fn sees_part(&self, target: &TargetState, part: &Part) -> bool {
         let reach = self.reach(part.cell, target.concealment);
+        if part.radius > 0.0 && !self.may_reach_rim(&reach, part) {
+            return false;
+        }
         let sees_any_point = self.any_point(
             part,
             #[inline(always)]
@@ -178,6 +181,16 @@ impl Rule<'_> {
         sees_any_point
             && self.is_part_clear(target, part)
             && self.foliage_before(part.cell).is_none()
+    }
+
+    /// False only if all of a disc is out of range, which spares the search round its rim.
+    #[inline]
+    fn may_reach_rim(&self, reach: &Reach, part: &Part) -> bool {
+        let Vision { lattice, metric, .. } = *self.vision;
+        let margin = part.radius * metric.most_per_ground(lattice) + 4.0 * part.rounding_error;
+        self.vision
+            .disc((reach.longest(true) + margin) * 1.001 + 0.01)
+            .contains(part.centre - part.origin)
     }
 
     /// The foliage that hides a cell, if any.

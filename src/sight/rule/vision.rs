@@ -118,20 +118,25 @@ pub(crate) struct Modifiers {
     pub is_dark: bool,
     pub is_hazed: bool,
     pub has_foliage: bool,
-    /// Shapes are near, so its view also depends on where it is within its cell.
+    /// Shapes are near its open cells, so its view also depends on where it is within its cell.
     pub is_shaded: bool,
     /// Its open cells hold every point that it can see.
     pub sees_only_open_cells: bool,
     /// Only walls, range and cone decide whether it sees a plain target.
     pub is_plain: bool,
-    /// More than its range and its cone takes something off its open cells.
-    pub is_masked: bool,
 }
 
 impl Modifiers {
     /// It names every field of its inputs, so one that is added must be thought about here.
+    ///
+    /// `open_area` gives a rectangle around the eye and its open cells.
     #[inline]
-    pub fn new(vision: &Vision, window: Bounds, around: Surroundings) -> Self {
+    pub fn new(
+        vision: &Vision,
+        window: Bounds,
+        open_area: impl Fn() -> Bounds,
+        around: Surroundings,
+    ) -> Self {
         let &Vision {
             viewpoint,
             attention,
@@ -156,7 +161,10 @@ impl Modifiers {
         let is_dark = !viewpoint.is_flare && around.light.has_darkness();
         let is_hazed = !viewpoint.is_flare && has_haze;
         let has_foliage = !viewpoint.is_flare && has_foliage;
-        let is_shaded = has_shapes && viewpoint.wall_test != WallTest::Skipped;
+        // A shape that is out of sight may still have a jamb in it.
+        let is_shaded = has_shapes
+            && viewpoint.wall_test != WallTest::Skipped
+            && around.obstacles.shapes().is_near(open_area().grown(2));
 
         let sees_only_open_cells = !viewpoint.is_exact()
             && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window);
@@ -166,17 +174,7 @@ impl Modifiers {
             && !is_hazed
             && !is_shaded
             && sees_only_open_cells;
-        let has_gaps = around.layout.wraps() || around.obstacles.has_gaps_in(window);
-        let is_masked = is_dark || is_hazed || has_foliage || is_shaded || has_gaps;
-        Self {
-            is_dark,
-            is_hazed,
-            has_foliage,
-            is_shaded,
-            sees_only_open_cells,
-            is_plain,
-            is_masked,
-        }
+        Self { is_dark, is_hazed, has_foliage, is_shaded, sees_only_open_cells, is_plain }
     }
 
     /// Whether its open cells, its range and its cone settle all that it sees of tiles.

@@ -1,0 +1,251 @@
+//! The paths that only many units or many shapes reach, against plain questions that take none of them.
+
+use crate::harness::*;
+
+fn random_point(rng: &mut Rng, side: f32) -> Vec2 {
+    vec2(rng.f32(), rng.f32()) * side
+}
+
+fn placed(point: Vec2, turn: f32) -> Transform {
+    at(point.x, point.y).with_rotation(Quat::from_rotation_z(turn))
+}
+
+/// `explain` goes pair by pair, with no board and no estimate.
+#[test]
+fn a_walking_army_lists_whom_the_whole_rule_says() {
+    for seed in 0..steps(4) {
+        let mut rng = Rng::with_seed(seed);
+        let mut game = Game::new();
+        let map = game.map(&strs(&random_rows(&mut rng, UVec2::splat(40), 0.08)));
+        let shape = [GridShape::Square, GridShape::HexRowOdd][seed as usize % 2];
+        game.get_mut::<MapGrid>(map).unwrap().shape = shape;
+        let mut units = Vec::new();
+        for index in 0..260 {
+            let fov = rng.choice([20.0, 90.0, 180.0, 300.0, 360.0]).unwrap();
+            let metric =
+                rng.choice([Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev]).unwrap();
+            let observer =
+                Observer::new(3.0 + rng.f32() * 15.0).with_fov_degrees(fov).with_metric(metric);
+            // Half of them stand in one crowd, several to a tile.
+            let place = placed(
+                random_point(&mut rng, if index % 2 == 0 { 28.0 } else { 5.0 }),
+                rng.f32() * 7.0,
+            );
+            let unit = game.add((observer, Target, Team(rng.u8(..3)), place));
+            game.set_if(index % 3 == 0, unit, Sees::all());
+            game.set_if(index % 7 == 0, unit, TargetRadius::new(rng.f32() * 0.5));
+            game.set_if(index % 11 == 0, unit, NearSense::new(2.0));
+            game.set_if(index % 100 == 0, unit, Covers(uvec2(2, 2)));
+            units.push(unit);
+        }
+
+        for _ in 0..3 {
+            for &unit in &units {
+                let step = random_point(&mut rng, 1.0) - 0.5;
+                let mut transform = game.get_mut::<Transform>(unit).unwrap();
+                transform.translation += step.extend(0.0);
+                transform.rotate_z(step.x);
+            }
+            game.update();
+            let seen = game.sight(|sight| {
+                let sees = |observer, target| {
+                    observer == target || sight.explain(observer, target).unwrap().is_seen()
+                };
+                Vec::from_iter(units.iter().map(|&observer| {
+                    Vec::from_iter(units.iter().map(|&target| sees(observer, target)))
+                }))
+            });
+            for (index, &target) in units.iter().enumerate() {
+                let mut teams = [false; 3];
+                for (&observer, seen) in units.iter().zip(&seen) {
+                    teams[usize::from(game.the::<Team>(observer).0)] |= seen[index];
+                    if let Some(sees) = game.get::<Sees>(observer) {
+                        assert_eq!(
+                            sees.contains(target),
+                            seen[index] && observer != target,
+                            "seed {seed}"
+                        );
+                    }
+                }
+                assert_eq!(
+                    [0, 1, 2].map(|team| game.the::<SeenBy>(target).contains(Team(team))),
+                    teams,
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}
+
+fn random_shape(rng: &mut Rng) -> Occluder {
+    let count = rng.usize(3..12);
+    let points: Vec<_> = (0..count).map(|_| random_point(rng, 9.0)).collect();
+    match rng.u8(..8) {
+        0 => Occluder::polygon(points),
+        1 => Occluder::polyline(points),
+        2 => Occluder::segment(Vec2::ZERO, points[0]).one_way(),
+        3 => Occluder::segment(Vec2::ZERO, Vec2::X * 2.0),
+        4 => Occluder::ground_circle(0.2 + 2.0 * rng.f32()),
+        _ => Occluder::rectangle(random_point(rng, 3.0).ceil()),
+    }
+}
+
+/// A target is tested with a line of its own, and fog with the silhouettes of shapes.
+#[test]
+fn fog_among_shapes_shows_the_tiles_on_whose_centres_a_target_is_seen() {
+    const SIZE: UVec2 = uvec2(90, 24);
+    let mut hidden_count = 0;
+    for seed in 0..steps(24) {
+        let mut rng = Rng::with_seed(seed);
+        let mut game = Game::new();
+        game.map(&strs(&random_rows(&mut rng, SIZE, [0.0, 0.02][seed as usize % 2])));
+        // On a grid of halves, many lines run right along an edge or through a corner.
+        let is_aligned = seed % 3 == 0;
+        let random_place = |rng: &mut Rng| {
+            let point = vec2(rng.f32(), rng.f32()) * (SIZE - 1).as_vec2();
+            if is_aligned {
+                placed((point * 2.0).round() / 2.0, 0.0)
+            } else {
+                placed(point, rng.f32() * 7.0)
+            }
+        };
+        for _ in 0..30 {
+            let shape = game.add((random_shape(&mut rng), random_place(&mut rng)));
+            game.set_if(rng.u8(..5) == 0, shape, Height(rng.f32() * 3.0));
+        }
+        let tiles = (0..SIZE.y).flat_map(|y| (0..SIZE.x).map(move |x| uvec2(x, y)));
+        let targets: Vec<_> =
+            tiles.map(|tile| (tile, game.add((Target, at(tile.x, tile.y))))).collect();
+        let observer = game.add(Observer::new(200.0));
+
+        for _ in 0..6 {
+            game.set(observer, (random_place(&mut rng), EyeHeight(0.5 + rng.f32())));
+            game.update();
+            for &(tile, target) in &targets {
+                let is_shown = game.resource::<VisibleTiles>().contains(tile).unwrap();
+                assert_eq!(is_shown, game.is_visible(target), "seed {seed}, tile {tile}");
+                hidden_count += usize::from(!is_shown);
+            }
+        }
+    }
+    assert!(hidden_count > 10_000);
+}
+
+/// The meter of one pair, stepped in every update as the docs describe it.
+#[derive(Clone, Copy, Default)]
+struct PlainMeter {
+    value: f64,
+    unseen_for: f64,
+    age: Option<f64>,
+}
+
+#[test]
+fn meters_that_wait_for_their_due_times_go_as_if_they_were_stepped() {
+    const TICK: f64 = 0.25;
+    for seed in 0..steps(3) {
+        let mut rng = Rng::with_seed(seed);
+        let mut game = Game::new();
+        game.set_frame_time(seconds(TICK));
+        let mut drain_time = 4.0;
+        let guard = game.add((
+            Observer::new(5.0),
+            Team(1),
+            Awareness::new(seconds(2.0)).with_at_range(1.0),
+            at(0, 0),
+        ));
+        let thieves: Vec<_> = (0..40).map(|_| game.add((Target, at(99, 0)))).collect();
+        let mut meters = [PlainMeter::default(); 40];
+        let mut is_near = [false; 40];
+        game.update();
+
+        for _ in 0..400 {
+            let index = rng.usize(..40);
+            let mut awareness = game.get_mut::<Awareness>(guard).unwrap();
+            match rng.u8(..20) {
+                0 => {
+                    drain_time = f64::from(1 << rng.u8(..4));
+                    awareness.drain_time = seconds(drain_time);
+                }
+                1..4 => {
+                    awareness.raise(thieves[index], 0.5);
+                    meters[index].value = (meters[index].value + 0.5).min(1.0);
+                    meters[index].unseen_for = 0.0;
+                }
+                _ => {
+                    is_near[index] = rng.u8(..3) == 0;
+                    game.set(thieves[index], at(if is_near[index] { 2 } else { 99 }, 0));
+                }
+            }
+            game.update();
+
+            let awareness = game.the::<Awareness>(guard);
+            for ((meter, &thief), is_near) in meters.iter_mut().zip(&thieves).zip(is_near) {
+                meter.unseen_for = if is_near { 0.0 } else { meter.unseen_for + TICK };
+                if is_near {
+                    meter.value = (meter.value + TICK / 2.0).min(1.0);
+                } else if meter.unseen_for > 2.0 {
+                    meter.value = (meter.value - TICK / drain_time).max(0.0);
+                }
+                meter.age = if is_near { Some(0.0) } else { meter.age.map(|age| age + TICK) };
+                meter.age = meter.age.filter(|&age| age < 30.0 || meter.value > 0.0);
+
+                assert_eq!(f64::from(awareness.value(thief)), meter.value);
+                assert_eq!(awareness.targets().any(|target| target == thief), meter.value > 0.0);
+                assert_eq!(
+                    awareness.last_known(thief).map(|known| known.age.as_secs_f64()),
+                    meter.age
+                );
+                let levels = match meter.value {
+                    1.0 => Alertness::Alerted..=Alertness::Alerted,
+                    0.75.. => Alertness::Suspicious..=Alertness::Alerted,
+                    0.3.. => Alertness::Suspicious..=Alertness::Suspicious,
+                    0.05.. => Alertness::Unaware..=Alertness::Suspicious,
+                    _ => Alertness::Unaware..=Alertness::Unaware,
+                };
+                assert!(levels.contains(&awareness.alertness(thief)));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_feature_runs_no_system_until_it_is_used() {
+    fn has_run(game: &Game, name: &str) -> bool {
+        let schedules = game.resource::<Schedules>().iter();
+        let mut systems = schedules.filter_map(|(_, schedule)| schedule.systems().ok()).flatten();
+        let (_, system) = systems.find(|(_, system)| system.name().ends_with(name)).expect(name);
+        game.read_change_tick().get().wrapping_sub(system.get_last_run().get()) < 100_000
+    }
+    let mut game = Game::new();
+    game.map(&["...", "..."]);
+    let guard = game.add((Observer::new(3.0), at(0, 0)));
+    game.run(2);
+    assert!(has_run(&game, "read_observers"));
+    let features =
+        ["read_hearers", "fill_meters", "list_targets", "relight", "sense_targets", "hide::hide"];
+    assert_eq!(features.map(|name| has_run(&game, name)), [false; 6]);
+
+    game.set(
+        guard,
+        (
+            Hearing::default(),
+            Awareness::default(),
+            LightSource::new(2.0),
+            Sense::new(2.0),
+            HideWhenUnseen,
+        ),
+    );
+    game.update();
+    assert_eq!(features.map(|name| has_run(&game, name)), [true; 6]);
+}
+
+#[test]
+fn an_eye_far_out_in_unloaded_ground_stops_at_the_edge_of_what_is_loaded() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (0, 0), &["....", "....", "....", "...."]);
+    game.add((Observer::new(1.2), SightOffset::default().with_eye(vec2(1.6e7, 0.0)), at(0, 1)));
+    let [near_edge, near_body] = [at(3, 1), at(1, 1)].map(|place| game.add((Target, place)));
+    game.update();
+    assert!(game.is_visible(near_edge) && !game.is_visible(near_body));
+}
