@@ -13,6 +13,10 @@ use crate::{
 pub(super) struct Acoustics<'a>(pub &'a Obstacles);
 
 impl Acoustics<'_> {
+    pub(super) fn is_in_wall(&self, point: Vec2) -> bool {
+        self.is_wall(self.lattice().tile_at(self.lattice().lift(point)))
+    }
+
     /// It is infinite if nothing gets through. The bodies of `owners` are not in the way, and nor is
     /// a wall or a solid shape that an ear stands in.
     pub(super) fn loss_between(

@@ -27,6 +27,10 @@ use crate::{geometry::Edge, obstacles::Obstacles};
 /// A noise bends only at this many corners, the nearest to its source.
 const MOST_CORNERS: usize = 32_768;
 
+/// A search gives up when it has weighed this many lines between corners. Only obstacles that hide little
+/// from each other, such as thousands that muffle, take it that far.
+const MOST_LINES: usize = 2_000_000;
+
 /// With no more corners than this, to try them all costs less than a sweep.
 const FEW_CORNERS: usize = 64;
 
@@ -101,6 +105,8 @@ struct Goal {
     ear: u32,
     point: Vec2,
     straight: f32,
+    /// Then the last bend of a way to it need not be taut.
+    is_in_wall: bool,
 }
 
 /// The buffers of a search, and its result.
@@ -118,6 +124,7 @@ pub(crate) struct SoundSearch {
     sweep: Sweep,
     barriers: Vec<Edge>,
     in_view: Vec<u32>,
+    line_count: usize,
 }
 
 impl SoundSearch {
@@ -141,6 +148,7 @@ impl SoundSearch {
                 ear: index,
                 point: ear.point,
                 straight: source.distance(ear.point),
+                is_in_wall: acoustics.is_in_wall(ear.point),
             });
         }
         self.is_goal.clear();
@@ -153,6 +161,10 @@ impl SoundSearch {
 
         self.add_corners(acoustics, maker, ears);
         self.steps.clear();
+        self.steps.shrink_to(1 << 16);
+        self.line_count = 0;
+        // The way out of a wall need not be taut, since the sides of its own tile are no corners.
+        let starts_in_wall = acoustics.is_in_wall(source);
         self.add_steps(0, 0.0, default(), reach);
         while let Some(step) = self.steps.pop() {
             if step.detour >= self.useful_detours[0] {
@@ -182,8 +194,18 @@ impl SoundSearch {
             }
 
             self.nodes[to].from = Some(from as u32);
-            let directions = self.corners[to].onward_directions(line[1] - line[0]);
+            let directions = if from == 0 && starts_in_wall {
+                default()
+            } else {
+                self.corners[to].onward_directions(line[1] - line[0])
+            };
             let reach = self.reach_ears(to, cost, directions, acoustics, maker, ears);
+            if self.line_count > MOST_LINES {
+                warn_once!(
+                    "A noise is past the limit of {MOST_LINES} lines between corners, so it goes no further."
+                );
+                return;
+            }
             if reach > 0.0 {
                 self.add_steps(to, cost, directions, reach);
             }
@@ -283,7 +305,7 @@ impl SoundSearch {
             let least = cost + run.length();
             let is_onward =
                 directions[0].dot(run).min(directions[1].dot(run)) >= -corner.tolerance();
-            if (least < ear.cost) & is_onward && corner.is_grazed_by(run) {
+            if (least < ear.cost) & (is_onward | goal.is_in_wall) && corner.is_grazed_by(run) {
                 let cost = least
                     + acoustics.loss_between([corner.point, ear.point], [maker, ear.owner], true);
                 if cost < ear.cost {
@@ -310,6 +332,7 @@ impl SoundSearch {
         } else {
             in_view.extend(0..self.corners.len() as u32);
         }
+        self.line_count += in_view.len();
         for next in in_view.drain(..) {
             let next_corner = &self.corners[next as usize];
             let run = next_corner.point - corner.point;

@@ -82,6 +82,8 @@ impl Caster {
         });
         self.field.cast_in(walls, cast.cell(), disc);
         self.field.copy_to(&mut self.open);
+        // An eye that is buried in unloaded ground has walls of its own, outside the bounds.
+        self.open.clip(obstacles.bounds());
         self.drop_hidden_ground(cast)
     }
 

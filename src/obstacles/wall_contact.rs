@@ -150,7 +150,12 @@ impl Obstacles {
         // Outside the bounds of a world all is wall, so a long way back starts where they do.
         let to = match crossings(lattice, self.bounds(), to.point, from.point).next() {
             _ if self.bounds().grown(2).contains(to.cell) => to,
-            Some(Crossing { cell, .. }) => MapPoint { point: cell.as_vec2(), cell, ..to },
+            Some(Crossing { cell, .. }) => {
+                // It is measured from the near end, where a float is exact enough.
+                let along = (to.point - from.point).normalize_or_zero();
+                let point = from.point + along * along.dot(cell.as_vec2() - from.point);
+                MapPoint { point, cell: lattice.tile_at(point), ..to }
+            }
             None => return from,
         };
         let mut way_back = lattice.cells_along(to.point, to.cell, from.point);
@@ -175,13 +180,20 @@ pub(super) fn reread_near_changed_walls(
     (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
     mut contacts: ResMut<WallContacts>,
     mut rereads: ResMut<Rereads>,
+    mut usual_count: Local<Option<usize>>,
 ) {
     if spaces.ids().all(|id| !obstacles[id].has_changed()) {
         return;
     }
-    // Reading an entity again lists it again, if it is still in contact.
+    // Reading an entity again lists it again, if it is still in contact. One that only walked over a
+    // border stays listed, so all are read again whenever the list has doubled.
+    let count = contacts.0.len();
+    let has_doubled = count > 2 * *usual_count.get_or_insert(count) + 64;
+    if has_doubled {
+        *usual_count = None;
+    }
     contacts.bypass_change_detection().0.retain(|&entity, &mut (map, cells)| {
-        let is_stale = obstacles[map].has_changed_in(cells);
+        let is_stale = has_doubled || obstacles[map].has_changed_in(cells);
         if is_stale {
             rereads.push(entity);
         }

@@ -249,3 +249,51 @@ fn an_eye_far_out_in_unloaded_ground_stops_at_the_edge_of_what_is_loaded() {
     game.update();
     assert!(game.is_visible(near_edge) && !game.is_visible(near_body));
 }
+
+#[test]
+fn an_eye_that_is_buried_beside_a_world_sees_nobody_on_it() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (0, 0), &[".".repeat(16).as_str(); 16]);
+    for x in 20..90 {
+        game.add((Observer::new(200.0), at(x, 4)));
+    }
+    let targets: Vec<_> =
+        (0..256).map(|index| game.add((Target, at(index % 16, index / 16)))).collect();
+    game.update();
+    assert!(targets.iter().all(|&target| !game.is_visible(target)));
+}
+
+#[test]
+fn an_endless_range_in_a_scattered_world_marks_only_what_it_saw() {
+    let mut game = Game::new();
+    let world = game.add((SightWorld::default(), Ambient(0.9)));
+    for place in [(0, 0), (5000, 5000)] {
+        game.chunk(world, place, &["....", "....", "....", "...."]);
+    }
+    let scout = game.add((Observer::new(1e6), at(0, 0)));
+    game.update();
+    // A change of the ambient light has everything redone.
+    game.set(world, Ambient(1.0));
+    game.set(scout, at(1, 0));
+    game.update();
+    assert_eq!(game.resource::<Explored>().total(Team(0)), 16);
+}
+
+#[test]
+fn a_noise_among_thousands_of_muffling_tiles_stops_with_one_warning() {
+    let mut game = Game::new();
+    let mut rng = Rng::with_seed(1);
+    let map = game.map(&strs(&random_rows(&mut rng, UVec2::splat(200), 0.1)));
+    game.set(map, Muffles(0.5));
+    game.add((
+        Occluder::polyline([(0.0, 0.0), (2.0, 0.0), (1.0, 2.0), (0.0, 0.0)].map(Vec2::from)),
+        at(9, 9),
+    ));
+    let hearers = [at(10, 10), at(104, 100)].map(|place| game.add((Hearing::default(), place)));
+    let log = game.record(|heard: &Heard| heard.hearer);
+    game.trigger(Noise::new(vec2(100.0, 100.0), 400.0));
+    game.update();
+    assert_eq!(log.take(), hearers[1..]);
+    assert_one_warning(&["past the limit", "lines between corners"]);
+}

@@ -7,7 +7,9 @@ use bevy::prelude::*;
 
 use super::PlacedShape;
 use crate::{
-    geometry::{Disc, Edge, Form, Segment, ShadowCanvas, ShadowRow, USUAL_HEIGHT, lowered},
+    geometry::{
+        Disc, Edge, Form, Lattice, Segment, ShadowCanvas, ShadowRow, USUAL_HEIGHT, lowered,
+    },
     grid::{BitGrid, Bounds, set_bits},
     obstacles::{Aim, Obstacles, Viewpoint, WallTest},
 };
@@ -85,7 +87,9 @@ impl Obstacles {
             };
             let mut count = 0;
             let mut has_walls = true;
-            self.shapes.any(lattice.ground_rect(between), is_in_reach, |placed| {
+            // On hexes, a line from the edge of a cell can stray into the next row.
+            let searched = if lattice == Lattice::Hex { between.grown(1) } else { between };
+            self.shapes.any(lattice.ground_rect(searched), is_in_reach, |placed| {
                 // Among many shapes, one look for any wall saves a look beside each.
                 count += 1;
                 if count == 4 {

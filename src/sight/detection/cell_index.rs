@@ -259,7 +259,9 @@ impl CellIndex {
             hits = 2 * hits + u64::from(cells != 0);
         }
         for index in set_bits(hits).map(|bit| indices.end - 1 - bit as usize) {
-            visit(index, page.block(views.blocks[index].index_on(first, width)));
+            let place = views.blocks[index].index_on(first, width);
+            debug_assert_eq!(page.cells.index_of(views.block_at(index)), Some(place));
+            visit(index, page.block(place));
         }
     }
 

@@ -66,10 +66,6 @@ impl TargetSearch {
     /// Adds to `seen_by`, for each of `targets`, the sides of the `searchers` that see it.
     ///
     /// A target that an observer's side already sees is skipped, unless that observer lists it.
-
-    /// Adds to `seen_by`, for each of `targets`, the sides of the `searchers` that see it.
-    ///
-    /// A target that an observer's side already sees is skipped, unless that observer lists it.
     pub fn run(
         &mut self,
         inputs: SearchInputs,

@@ -139,7 +139,11 @@ impl ObserverState {
     #[inline]
     fn vacate_fog(&self, changes: &mut SightChanges, views: &Views) {
         // When much has changed, a closer look at the view would cost more than it saves.
-        let cells = if changes.is_everywhere() { self.window() } else { self.view_area(views).2 };
+        let cells = if changes.is_everywhere() && self.extent <= 32 {
+            self.window()
+        } else {
+            self.view_area(views).2
+        };
         changes.vacated_views.push((self.vision.space, self.vision.team, cells));
     }
 
