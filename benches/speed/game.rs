@@ -96,9 +96,19 @@ impl Game {
     }
 
     /// Spawns entities that stand still, all over the map.
-    pub fn with_props<B: Bundle>(mut self, count: usize, bundle: impl Fn(usize) -> B) -> Self {
+    pub fn with_props<B: Bundle>(self, count: usize, bundle: impl Fn(usize) -> B) -> Self {
+        let area = self.terrain.area();
+        self.with_props_in(count, area, bundle)
+    }
+
+    pub fn with_props_in<B: Bundle>(
+        mut self,
+        count: usize,
+        area: IRect,
+        bundle: impl Fn(usize) -> B,
+    ) -> Self {
         for index in 0..count {
-            let at = self.terrain.random_floor(self.terrain.area(), &mut self.rng).as_vec2();
+            let at = self.terrain.random_floor(area, &mut self.rng).as_vec2();
             let heading = Quat::from_rotation_z(self.rng.f32() * TAU);
             let transform = Transform::from_translation(at.extend(0.0)).with_rotation(heading);
             self.app.world_mut().spawn((transform, bundle(index)));

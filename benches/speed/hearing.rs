@@ -40,15 +40,20 @@ pub fn growth() -> Vec<Ratio> {
     vec![("growth_hearing", large / small)]
 }
 
-/// One noise in each update from the middle of 128 × 128 tiles, with 50 hearers all over them.
-fn one_noise(walls: f32, circles: usize, loudness: f32) -> Game {
+/// One noise in each update from the middle of 128 × 128 tiles. 50 hearers stand all over a square round
+/// it, which is `spread` tiles to each side.
+fn one_noise(walls: f32, circles: usize, loudness: f32, spread: i32) -> Game {
     let terrain = Terrain::scattered(128, walls);
     let middle = IRect::from_center_half_size(IVec2::splat(64), IVec2::splat(3));
     let mut rng = fastrand::Rng::with_seed(7);
     Game::new(&terrain, one_thread())
         .with_map(())
         .with_props(circles, |_| Occluder::ground_circle(0.4))
-        .with_walkers(50, terrain.area(), false, |_| Hearing::default())
+        .with_props_in(
+            50,
+            IRect::from_center_half_size(IVec2::splat(64), IVec2::splat(spread)),
+            |_| Hearing::default(),
+        )
         .with_script(move |world, _| {
             let place = terrain.random_floor(middle, &mut rng).as_vec2() + 0.45;
             world.trigger(Noise::new(place, loudness));
@@ -56,11 +61,19 @@ fn one_noise(walls: f32, circles: usize, loudness: f32) -> Game {
 }
 
 pub fn loud_noises() -> Vec<Ratio> {
-    let [forest_loud, forest, circles_loud, circles] = measure([
-        ("a noise of loudness 60 in a 25% forest", one_noise(0.25, 0, 60.0)),
-        ("of loudness 30", one_noise(0.25, 0, 30.0)),
-        ("a noise of loudness 60 among 800 circles", one_noise(0.0, 800, 60.0)),
-        ("of loudness 30", one_noise(0.0, 800, 30.0)),
+    let [forest_loud, forest, _, circles_loud, circles, _] = measure([
+        (
+            "in a 25% forest: loudness 60, with hearers up to 60 tiles away",
+            one_noise(0.25, 0, 60.0, 60),
+        ),
+        ("loudness 30, with hearers up to 30 tiles away", one_noise(0.25, 0, 30.0, 30)),
+        ("loudness 30, with hearers up to 60 tiles away", one_noise(0.25, 0, 30.0, 60)),
+        (
+            "among 800 circles: loudness 60, with hearers up to 60 tiles away",
+            one_noise(0.0, 800, 60.0, 60),
+        ),
+        ("loudness 30, with hearers up to 30 tiles away", one_noise(0.0, 800, 30.0, 30)),
+        ("loudness 30, with hearers up to 60 tiles away", one_noise(0.0, 800, 30.0, 60)),
     ]);
     vec![("loud_noise", f64::max(forest_loud / forest, circles_loud / circles))]
 }

@@ -32,6 +32,9 @@ const SCENES: &[(&str, fn() -> Game)] = &[
         let game = Game::new(&Armies::MAIN.terrain(), one_thread()).with_map(());
         Armies::MAIN.spawn(game, observer, || (Target, TargetRadius::new(0.4)))
     }),
+    ("the main scene with 200 buildings", || {
+        Armies::MAIN.ours(one_thread()).with_props(200, |_| (Target, Covers(uvec2(3, 3))))
+    }),
     ("420 guards with every modifier", every_modifier),
     (
         "a chunk loads among 1,000, beside a map, with units on unloaded ground",
@@ -89,7 +92,8 @@ fn hexes() -> Game {
     let terrain = Terrain::scattered(1024, 0.05).with_gaps(1000);
     let size = UVec2::splat(1024);
     let walls = bevy_sightline::MapWalls::from_fn(size, |tile| terrain.blocks(tile.as_ivec2()));
-    let grid = MapGrid::new(size).with_shape(GridShape::HexRowOdd);
+    let grid =
+        MapGrid::new(size).with_shape(GridShape::HexRowOdd).with_tile_size(vec2(1.0, 4.0 / 3.0));
     let game = Game::new(&terrain, one_thread()).with((SightMap::default(), grid, walls));
     Armies::MAIN.spawn(game, observer, || Target)
 }
