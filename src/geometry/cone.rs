@@ -1,6 +1,7 @@
-use std::f32::consts::PI;
+use std::{array::from_fn, f32::consts::PI};
 
 use bevy::prelude::*;
+use wide::{bytemuck::cast, i8x16, i16x8, i32x8};
 
 use super::Lattice;
 
@@ -90,50 +91,56 @@ impl Cone {
         let flips = self.opens_right.map(|opens_right| flip(!opens_right) ^ outside);
         let slopes = self.slopes.map(|slope| slope as i64);
         let roundings = self.opens_right.map(|opens_right| ONE as i64 - i64::from(opens_right));
+        let is_steep = slopes[0].abs().max(slopes[1].abs()) >= STEEPEST_IN_LANES;
+        let steps =
+            slopes.map(|slope| i32x8::from_array(from_fn(|row| (slope * row as i64) as i32)));
         #[inline(always)]
         move |first| {
-            let mut word = u64::MAX;
-            for edge in 0..2 {
-                let crossing = slopes[edge] * i64::from(first.y) + roundings[edge];
-                word &= right_of(crossing - (i64::from(first.x) << FRACTION_BITS), slopes[edge])
-                    ^ flips[edge];
-            }
-            word ^ outside
+            let crossing = |edge: usize| {
+                slopes[edge] * i64::from(first.y) + roundings[edge]
+                    - (i64::from(first.x) << FRACTION_BITS)
+            };
+            let columns = if is_steep {
+                steep_columns([crossing(0), crossing(1)], slopes)
+            } else {
+                columns([crossing(0), crossing(1)], steps)
+            };
+            let [left, right] = cells_from(columns);
+            (left ^ flips[0]) & (right ^ flips[1]) ^ outside
         }
     }
 }
 
-/// The cells of a block from a line on rightwards. It crosses the first row at `crossing`, and each
-/// next one `slope` further on.
+/// Below this slope, the crossings of eight rows fit in 32 bits.
+const STEEPEST_IN_LANES: i64 = 1 << 27;
+
+/// The column at which each edge crosses each of the eight rows of a block, or a nearer one on the same
+/// side of the block. An edge crosses the first row at its crossing, and the others some steps further on.
 #[inline(always)]
-fn right_of(crossing: i64, slope: i64) -> u64 {
-    /// The cells of a row from the column `index - 128` on.
-    static FROM_COLUMN: [u8; 256] = {
-        let mut rows = [0; 256];
-        let mut index = 0;
-        while index < 136 {
-            rows[index] = 0xff << index.saturating_sub(128);
-            index += 1;
-        }
-        rows
+fn columns(crossings: [i64; 2], steps: [i32x8; 2]) -> i8x16 {
+    let of_edge = |edge: usize| {
+        let crossing = crossings[edge].clamp(-1 << 30, 1 << 30) as i32;
+        i16x8::from_i32x8_saturate((steps[edge] + crossing) >> FRACTION_BITS)
     };
-    let mut crossing = crossing + (128 << FRACTION_BITS);
-    let stays_in_table = (crossing | (crossing + 7 * slope)) >> (FRACTION_BITS + 8) == 0;
-    let mut word = 0;
-    if stays_in_table {
-        for row in 0..8 {
-            word |=
-                u64::from(FROM_COLUMN[usize::from((crossing >> FRACTION_BITS) as u8)]) << (8 * row);
-            crossing += slope;
-        }
-    } else {
-        for row in 0..8 {
-            word |= u64::from(FROM_COLUMN[(crossing >> FRACTION_BITS).max(0).min(255) as usize])
-                << (8 * row);
-            crossing += slope;
-        }
+    i8x16::from_i16x16_saturate(cast([of_edge(0), of_edge(1)]))
+}
+
+#[cold]
+fn steep_columns(crossings: [i64; 2], slopes: [i64; 2]) -> i8x16 {
+    i8x16::from_array(from_fn(|lane| {
+        let crossing = crossings[lane / 8] + slopes[lane / 8] * (lane % 8) as i64;
+        (crossing >> FRACTION_BITS).clamp(0, 8) as i8
+    }))
+}
+
+/// For each edge, the word that has the cells of each row from its column on.
+#[inline(always)]
+fn cells_from(columns: i8x16) -> [u64; 2] {
+    let mut rows = i8x16::ZERO;
+    for x in 0..8 {
+        rows |= !columns.simd_gt(i8x16::splat(x)) & i8x16::splat(1 << x);
     }
-    word
+    cast::<_, [[u8; 8]; 2]>(rows).map(u64::from_le_bytes)
 }
 
 #[cfg(test)]

@@ -61,6 +61,14 @@ impl<T: Copy + Default> Sieve<T> {
     pub fn clear(&mut self) {
         self.length = 0;
     }
+
+    /// Clears it, and gives back its room if the last use needed little of it.
+    pub fn clear_and_shrink(&mut self) {
+        if self.items.len() > 4 * self.length + 4096 {
+            self.items = Vec::new();
+        }
+        self.length = 0;
+    }
 }
 
 impl<T> SieveEnd<'_, T> {

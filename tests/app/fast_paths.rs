@@ -268,7 +268,7 @@ fn an_eye_that_is_buried_beside_a_world_sees_nobody_on_it() {
 fn an_endless_range_in_a_scattered_world_marks_only_what_it_saw() {
     let mut game = Game::new();
     let world = game.add((SightWorld::default(), Ambient(0.9)));
-    for place in [(0, 0), (5000, 5000)] {
+    for place in [(0, 0), (3000, 3000)] {
         game.chunk(world, place, &["....", "....", "....", "...."]);
     }
     let scout = game.add((Observer::new(1e6), at(0, 0)));

@@ -126,6 +126,7 @@ impl BitGrid {
         self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    #[cfg(feature = "render")]
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
         self.blocks().iter().zip(&self.words).flat_map(|(block, &word)| block_tiles(block, word))
     }

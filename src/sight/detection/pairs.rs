@@ -205,16 +205,19 @@ impl Search<'_> {
     #[inline(never)]
     fn judge(&self, buffers: &mut SearchBuffers) {
         let observers = self.inputs.observers.members();
+        if buffers.hits.is_empty() {
+            return;
+        }
+        let board = buffers.boards.of(buffers.group, self.by_cell.cells());
+        cache::warm_up(buffers.hits.iter().map(|&Hit { block, observer, .. }| {
+            board[block.number as usize]
+                ^ self.by_cell.touch(block)
+                ^ u64::from(observers[observer as usize].changed_in)
+        }));
+
         let mut next = 0;
         while next < buffers.hits.len() {
             let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
-            if next == 0 {
-                cache::warm_up(buffers.hits.iter().map(|&Hit { block, observer, .. }| {
-                    board[block.number as usize]
-                        ^ self.by_cell.touch(block)
-                        ^ u64::from(observers[observer as usize].changed_in)
-                }));
-            }
             let mut pairs = buffers.pairs.with_room(PAIRS_AT_ONCE + 64);
             let mut count = 0;
             while count < PAIRS_AT_ONCE

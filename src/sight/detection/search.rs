@@ -84,6 +84,11 @@ impl TargetSearch {
         self.by_cell.fill(environment, targets, &mut self.unindexed);
         self.fill_bands(inputs, index, searchers, targets);
         views.find_stretches(searchers, &views.open, &mut self.stretches);
+        if searchers.len() < inputs.observers.members().len() {
+            // Hits are judged group by group, so those of one should come together.
+            self.stretches
+                .sort_unstable_by_key(|stretch| (stretch.group.team, stretch.group.interest));
+        }
         self.exact_searchers.clear();
         if views.stretches().iter().any(|stretch| !stretch.group.sees_only_open_cells) {
             let is_exact = |slot: &&u32| !views.group_of(**slot).sees_only_open_cells;

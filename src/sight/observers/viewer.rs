@@ -102,7 +102,9 @@ impl Viewer {
         for view in self.finished.drain(..) {
             take(&view, &self.blocks[view.blocks.clone()]);
         }
-        self.blocks.clear();
+        // The first update casts for all.
+        self.finished.shrink_to(2048);
+        self.blocks.clear_and_shrink();
     }
 
     /// Whether a new cast would leave an observer's open cells as they are.

@@ -1,0 +1,149 @@
+//! Finds room for views as they come, grow and go, and puts them in order again now and then.
+
+use bevy::prelude::*;
+
+use super::{Group, Place, ShortBlock, Stretch, ViewBlock, ViewId, Views};
+
+impl Views {
+    /// Takes in the observers that came, went or changed their slots.
+    pub fn follow<'a>(&mut self, ids: impl Iterator<Item = &'a mut ViewId>) {
+        let mut before = std::mem::take(&mut self.places);
+        for (slot, id) in (0..).zip(ids) {
+            let place =
+                id.0.map(|old| std::mem::take(&mut before[old as usize])).unwrap_or_default();
+            if id.0 != Some(slot) {
+                self.owners[place.start as usize..][..place.room as usize].fill(slot);
+                *id = ViewId(Some(slot));
+            }
+            self.places.push(place);
+        }
+        for place in before {
+            self.leave(place);
+        }
+    }
+
+    fn leave(&mut self, place: Place) {
+        self.open[place.used()].fill(0);
+        self.seen[place.used()].fill(0);
+        self.stray_count += place.room as usize;
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: u32, group: Group, view: &[ViewBlock]) {
+        let mut place = self.places[slot as usize];
+        if view.len() > place.room as usize || group != place.group {
+            self.leave(place);
+            place = self.add_room(slot, group, view.len() + view.len() / 8 + 1);
+            self.stray_count += place.room as usize;
+        }
+        for index in place.used().skip(view.len()) {
+            self.open[index] = 0;
+            self.seen[index] = 0;
+        }
+        place.length = view.len() as u32;
+        place.first = view.first().map_or(IVec2::ZERO, |part| part.block);
+        for (index, part) in place.used().zip(view) {
+            self.blocks[index] = ShortBlock::new(part.block);
+            self.open[index] = part.open;
+            self.reached[index] = part.reached;
+            self.seen[index] = part.seen;
+        }
+        self.places[slot as usize] = place;
+    }
+
+    #[inline(never)]
+    fn add_room(&mut self, slot: u32, group: Group, room: usize) -> Place {
+        let start = self.blocks.len();
+        let end = u32::try_from(start + room).expect("the views fit in memory") as usize;
+        if end > self.blocks.capacity() {
+            // The arrays are large, so doubling would waste much.
+            self.reserve(room + start / 8);
+        }
+        // An empty block repeats the one before it, whose part of the map is in the cache.
+        self.blocks.resize(end, self.blocks.last().copied().unwrap_or_default());
+        self.open.resize(end, 0);
+        self.reached.resize(end, 0);
+        self.seen.resize(end, 0);
+        self.owners.resize(end, slot);
+        match self.stretches.last_mut() {
+            Some(last) if last.group == group => last.blocks.end = end,
+            _ => self.stretches.push(Stretch { group, blocks: start..end }),
+        }
+        Place { group, first: IVec2::ZERO, start: start as u32, length: 0, room: room as u32 }
+    }
+
+    fn reserve(&mut self, count: usize) {
+        self.blocks.reserve_exact(count);
+        self.open.reserve_exact(count);
+        self.reached.reserve_exact(count);
+        self.seen.reserve_exact(count);
+        self.owners.reserve_exact(count);
+    }
+
+    /// Puts the views in order again and closes the gaps, if many have moved or gone.
+    pub fn pack_if_scattered(&mut self) {
+        if self.stray_count <= self.blocks.len() / 3 + 64 {
+            return;
+        }
+        let mut order: Vec<_> = (0..self.places.len() as u32).collect();
+        order.sort_by_cached_key(|&slot| {
+            let Place { group, first, .. } = self.places[slot as usize];
+            (group.space, first.y >> 3, group, first.x)
+        });
+
+        let old = std::mem::take(self);
+        self.places = old.places.clone();
+        // A view that was larger before is likely to be so again.
+        let room_of = |place: &Place| place.room.min(2 * place.length) as usize;
+        let room: usize = old.places.iter().map(room_of).sum();
+        self.reserve(room + room / 6);
+        for slot in order {
+            let from @ Place { group, first, length, .. } = old.places[slot as usize];
+            let place = Place { first, length, ..self.add_room(slot, group, room_of(&from)) };
+            self.blocks[place.used()].copy_from_slice(&old.blocks[from.used()]);
+            self.open[place.used()].copy_from_slice(&old.open[from.used()]);
+            self.reached[place.used()].copy_from_slice(&old.reached[from.used()]);
+            self.seen[place.used()].copy_from_slice(&old.seen[from.used()]);
+            self.places[slot as usize] = place;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sight::Team;
+
+    #[test]
+    fn stretches_hold_each_view_once_while_views_grow_and_observers_come_and_go() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut views = Views::default();
+        let mut observers = vec![(ViewId::default(), Team(0), Vec::new()); 40];
+        for step in 0..3000 {
+            if step % 10 == 0 {
+                observers.swap_remove(rng.usize(..40));
+                observers.push(default());
+                views.follow(observers.iter_mut().map(|(id, ..)| id));
+            }
+            let slot = rng.u32(..40);
+            let (_, team, blocks) = &mut observers[slot as usize];
+            *team = Team(rng.u8(..20) / 18);
+            *blocks = vec![ViewBlock { open: rng.u64(1..), ..default() }; rng.usize(..30)];
+            views.set(slot, Group { team: *team, ..default() }, blocks);
+            views.pack_if_scattered();
+
+            let mut found = vec![Vec::new(); 40];
+            for stretch in views.stretches() {
+                for index in stretch.blocks.clone().filter(|&index| views.open[index] != 0) {
+                    let owner = views.owners[index] as usize;
+                    assert_eq!(stretch.group.team, observers[owner].1);
+                    found[owner].push(ViewBlock { open: views.open[index], ..default() });
+                }
+            }
+            for ((id, _, blocks), found) in observers.iter().zip(found) {
+                assert!(found == *blocks && views.get(*id).iter().eq(found));
+            }
+            assert!(views.blocks.len() < 40 * 50);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The view of one observer.
+
+use bevy::{math::U16Vec2, prelude::*};
+
+use super::Views;
+use crate::grid::{Bounds, bit_of, block_tiles};
+
+/// What one observer has of one block of 8 × 8 cells.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ViewBlock {
+    pub block: IVec2,
+    /// The cells that walls leave open, whatever the cone, and a little past the range.
+    pub open: u64,
+    /// Those of them, on the maps that are ready, that its range reaches through darkness, haze and foliage.
+    pub reached: u64,
+    /// Those of these that are in its cone and behind no shape.
+    pub seen: u64,
+}
+
+/// The low bits of a block. Any block within thousands of cells of it tells the rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct ShortBlock(U16Vec2);
+
+impl ShortBlock {
+    #[inline(always)]
+    pub fn new(block: IVec2) -> Self {
+        Self(block.as_u16vec2())
+    }
+
+    #[inline(always)]
+    pub fn near(self, other: IVec2) -> IVec2 {
+        other + self.0.wrapping_sub(other.as_u16vec2()).as_i16vec2().as_ivec2()
+    }
+
+    /// Reads it, to bring it into the cache.
+    #[inline(always)]
+    pub fn touch(self) -> u64 {
+        self.0.x.into()
+    }
+
+    /// Its index among the blocks of a page. If it is not on the page, the index means nothing.
+    #[inline(always)]
+    pub fn index_on(self, first: IVec2, width: u32) -> usize {
+        let local = self.0.wrapping_sub(first.as_u16vec2());
+        usize::from(local.y) * width as usize + usize::from(local.x)
+    }
+}
+
+/// The blocks of one observer, in the order of y and then x.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct View<'a> {
+    views: Option<&'a Views>,
+    slot: u32,
+}
+
+impl<'a> View<'a> {
+    #[inline]
+    pub(super) fn new(views: &'a Views, slot: u32) -> Self {
+        Self { views: Some(views), slot }
+    }
+
+    #[inline]
+    pub fn is_open(self, cell: IVec2) -> bool {
+        let Some(views) = self.views else { return false };
+        let place = views.places[self.slot as usize];
+        let order = |block: IVec2| i64::from(block.y) << 32 | i64::from(block.x + (1 << 30));
+        let found = views.blocks[place.used()]
+            .binary_search_by_key(&order(cell >> 3), |block| order(block.near(place.first)));
+        found.is_ok_and(|index| views.open[place.start as usize + index] & bit_of(cell) != 0)
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl ExactSizeIterator<Item = ViewBlock> + use<'a> {
+        static NONE: Views = Views::EMPTY;
+        let views = self.views.unwrap_or(&NONE);
+        let place = views.places.get(self.slot as usize).copied().unwrap_or_default();
+        place.used().map(move |index| ViewBlock {
+            block: views.blocks[index].near(place.first),
+            open: views.open[index],
+            reached: views.reached[index],
+            seen: views.seen[index],
+        })
+    }
+
+    #[cfg(feature = "render")]
+    pub fn open_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
+        self.iter().flat_map(|part| block_tiles(part.block, part.open))
+    }
+
+    pub fn seen_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
+        self.iter().flat_map(|part| block_tiles(part.block, part.seen))
+    }
+
+    /// A rectangle around the cells of its blocks.
+    #[inline]
+    pub fn bounds(self) -> Bounds {
+        Bounds::enclosing(self.iter().map(|part| part.block)).cells_of_blocks()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sight::observers::ViewId;
+
+    #[test]
+    fn a_cell_is_found_where_the_low_bits_of_blocks_wrap() {
+        for middle in [IVec2::ZERO, ivec2(-1 << 16, 1 << 15)] {
+            let blocks = Bounds::around(middle, 1).iter();
+            let blocks: Vec<_> =
+                blocks.map(|block| ViewBlock { block, open: 1, ..default() }).collect();
+            let mut views = Views::default();
+            views.follow([&mut ViewId::default()].into_iter());
+            views.set(0, default(), &blocks);
+            for offset in Bounds::around(IVec2::ZERO, 20).iter() {
+                let is_corner = offset % 8 == IVec2::ZERO && offset.abs().max_element() <= 8;
+                assert_eq!(views.of_slot(0).is_open(middle * 8 + offset), is_corner);
+            }
+        }
+    }
+}
