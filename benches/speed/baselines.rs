@@ -143,6 +143,8 @@ impl Targets {
 
     fn update_list(&mut self, entity: Entity, mut listed: Mut<Listed>, commands: &mut Commands) {
         self.seen.sort_unstable();
+        // A peer may visit a tile twice.
+        self.seen.dedup();
         if listed.0 != self.seen {
             for (these, others, is_seen) in
                 [(&listed.0, &self.seen, false), (&self.seen, &listed.0, true)]
