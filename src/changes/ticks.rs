@@ -1,5 +1,7 @@
 //! Finds changed components several times as fast as a `Changed` filter, where most stay the same.
 
+use std::ops::Range;
+
 use bevy::{
     ecs::{
         change_detection::Tick,
@@ -9,8 +11,6 @@ use bevy::{
     },
     prelude::*,
 };
-
-use crate::grid::set_bits;
 
 /// How many ticks are compared at once.
 const RUN: usize = 32;
@@ -36,11 +36,18 @@ impl NewTicks {
         self.now.get().wrapping_sub(tick.get()) < self.count
     }
 
-    /// Visits each of `count` rows that has a new tick in any of the columns.
+    /// Visits those of `count` rows that have a new tick in any of the columns, in ranges that are as
+    /// long as can be. Where everything moves, a visitor is then one tight loop. A range may be empty.
     #[inline]
-    pub fn for_each_row(self, count: usize, columns: &[&[Tick]], mut visit: impl FnMut(usize)) {
+    pub fn for_each_range(
+        self,
+        count: usize,
+        columns: &[&[Tick]],
+        mut visit: impl FnMut(Range<usize>),
+    ) {
+        let mut range = 0..0;
         for first in (0..count).step_by(RUN) {
-            let mut rows = 0;
+            let mut rows: u64 = 0;
             for ticks in
                 columns.iter().filter_map(|column| column.get(first..count.min(first + RUN)))
             {
@@ -54,10 +61,17 @@ impl NewTicks {
                     rows |= ticks.iter().rev().fold(0, add);
                 }
             }
-            for row in set_bits(rows) {
-                visit(first + row as usize);
+            while rows != 0 {
+                let skipped = rows.trailing_zeros() as usize;
+                let end = skipped + (rows >> skipped).trailing_ones() as usize;
+                if range.end != first + skipped {
+                    visit(std::mem::replace(&mut range, first + skipped..0));
+                }
+                range.end = first + end;
+                rows &= u64::MAX << end;
             }
         }
+        visit(range);
     }
 }
 
@@ -111,7 +125,9 @@ impl<W: Watched, F: ArchetypeFilter> Changes<'_, '_, W, F> {
         let new = NewTicks::of(&self.ticks);
         for (entities, columns) in tables {
             let ticks = W::ticks(columns);
-            new.for_each_row(entities.len(), ticks.as_ref(), |row| changed.push(entities[row]));
+            new.for_each_range(entities.len(), ticks.as_ref(), |rows| {
+                changed.extend(&entities[rows])
+            });
         }
     }
 }
@@ -124,21 +140,21 @@ pub(crate) struct ChangedValues<'w, 's, C: Component, F: ArchetypeFilter + 'stat
 }
 
 impl<C: Component, F: ArchetypeFilter> ChangedValues<'_, '_, C, F> {
+    /// Visits the changed values and their entities, several at a time.
     #[inline]
-    pub fn for_each(&self, mut visit: impl FnMut(Entity, &C)) {
+    pub fn for_each_run(&self, mut visit: impl FnMut(&[Entity], &[C])) {
         let Ok(tables) = self.query.contiguous_iter() else {
-            let changed = self.query.iter().filter(|(_, value)| value.is_changed());
-            return changed.for_each(|(entity, value)| visit(entity, &value));
+            for (entity, value) in self.query.iter().filter(|(_, value)| value.is_changed()) {
+                visit(&[entity], std::slice::from_ref(&value));
+            }
+            return;
         };
         let new = NewTicks::of(&self.ticks);
         for (entities, values) in tables {
             let ticks = [values.changed_ticks_slice()];
-            new.for_each_row(
-                entities.len(),
-                &ticks,
-                #[inline(always)]
-                |row| visit(entities[row], &values[row]),
-            );
+            new.for_each_range(entities.len(), &ticks, |rows| {
+                visit(&entities[rows.clone()], &values[rows]);
+            });
         }
     }
 }

@@ -1,9 +1,10 @@
 use std::{array::from_fn, f32::consts::PI};
 
 use bevy::prelude::*;
-use wide::{bytemuck::cast, i8x16, i16x8, i32x8};
+use wide::{bytemuck::cast, f32x8, i16x8, i32x8};
 
 use super::Lattice;
+use crate::grid::rows_to_blocks;
 
 // Slopes are rounded to fixed point, so that rows need only integers and agree exactly with points.
 const FRACTION_BITS: i32 = 18;
@@ -72,7 +73,8 @@ impl Cone {
         if self.reflex { near(0) | near(1) } else { near(0) & near(1) }
     }
 
-    /// Gives which of the 8 × 8 cells from an offset on lie inside, as the word of a block.
+    /// Gives which of the 8 × 8 cells from an offset on lie inside, as the word of a block. It works
+    /// out four blocks of a row at once, so it is fastest if asked from left to right.
     ///
     /// Each edge crosses a row once, so its inside is all the bits from one column on, or all those
     /// before it. For a cone of 90° that faces +y, on the row y = 2:
@@ -84,29 +86,46 @@ impl Cone {
     /// both          0  1  1  1  1  1  0
     /// ```
     #[inline]
-    pub fn words(&self) -> impl Fn(IVec2) -> u64 + use<> {
-        let flip = |flips: bool| if flips { u64::MAX } else { 0 };
+    pub fn words(&self) -> impl FnMut(IVec2) -> u64 + use<> {
+        let strip_from = self.strips();
+        let mut start = IVec2::MAX;
+        let mut strip = [0; 4];
+        #[inline(always)]
+        move |first| {
+            let mut step = first.x.wrapping_sub(start.x) as usize;
+            if (first.y != start.y) | (step & !0b11000 != 0) {
+                start = first;
+                strip = strip_from(first);
+                step = 0;
+            }
+            strip[step / 8 % 4]
+        }
+    }
+
+    /// Gives the same for 32 × 8 cells, as the words of four blocks.
+    #[inline(always)]
+    fn strips(&self) -> impl Fn(IVec2) -> [u64; 4] + use<> {
+        let flip = |flips: bool| i32x8::splat(-i32::from(flips));
         // A reflex cone is what lies outside the overlap of the two outsides.
         let outside = flip(self.reflex);
-        let flips = self.opens_right.map(|opens_right| flip(!opens_right) ^ outside);
+        let flips = self.opens_right.map(|opens_right| flip(opens_right == self.reflex));
         let slopes = self.slopes.map(|slope| slope as i64);
         let roundings = self.opens_right.map(|opens_right| ONE as i64 - i64::from(opens_right));
         let is_steep = slopes[0].abs().max(slopes[1].abs()) >= STEEPEST_IN_LANES;
-        let steps =
-            slopes.map(|slope| i32x8::from_array(from_fn(|row| (slope * row as i64) as i32)));
+        let steps = slopes.map(|slope| multiples(slope as i32));
         #[inline(always)]
         move |first| {
-            let crossing = |edge: usize| {
-                slopes[edge] * i64::from(first.y) + roundings[edge]
-                    - (i64::from(first.x) << FRACTION_BITS)
+            let inside_of = |edge: usize| {
+                let crossing = slopes[edge] * i64::from(first.y) + roundings[edge]
+                    - (i64::from(first.x) << FRACTION_BITS);
+                let columns = if is_steep {
+                    steep_columns(crossing, slopes[edge])
+                } else {
+                    columns(crossing, steps[edge])
+                };
+                cells_from(columns) ^ flips[edge]
             };
-            let columns = if is_steep {
-                steep_columns([crossing(0), crossing(1)], slopes)
-            } else {
-                columns([crossing(0), crossing(1)], steps)
-            };
-            let [left, right] = cells_from(columns);
-            (left ^ flips[0]) & (right ^ flips[1]) ^ outside
+            rows_to_blocks(cast(inside_of(0) & inside_of(1) ^ outside))
         }
     }
 }
@@ -114,33 +133,39 @@ impl Cone {
 /// Below this slope, the crossings of eight rows fit in 32 bits.
 const STEEPEST_IN_LANES: i64 = 1 << 27;
 
-/// The column at which each edge crosses each of the eight rows of a block, or a nearer one on the same
-/// side of the block. An edge crosses the first row at its crossing, and the others some steps further on.
+/// 0 to 7 times a number. Not every processor can multiply lanes of this size quickly.
 #[inline(always)]
-fn columns(crossings: [i64; 2], steps: [i32x8; 2]) -> i8x16 {
-    let of_edge = |edge: usize| {
-        let crossing = crossings[edge].clamp(-1 << 30, 1 << 30) as i32;
-        i16x8::from_i32x8_saturate((steps[edge] + crossing) >> FRACTION_BITS)
-    };
-    i8x16::from_i16x16_saturate(cast([of_edge(0), of_edge(1)]))
+fn multiples(number: i32) -> i32x8 {
+    let number = i32x8::splat(number);
+    let part =
+        |bit: i32| (number << bit) & i32x8::from_array(from_fn(|lane| -(lane as i32 >> bit & 1)));
+    part(0) + part(1) + part(2)
+}
+
+/// The column at which an edge crosses each of the eight rows of a strip, or a nearer one on the same
+/// side of the strip. It crosses the first row at `crossing`, and the others some steps further on.
+#[inline(always)]
+fn columns(crossing: i64, steps: i32x8) -> i16x8 {
+    let crossing = crossing.clamp(-1 << 30, 1 << 30) as i32;
+    i16x8::from_i32x8_saturate((steps + crossing) >> FRACTION_BITS)
 }
 
 #[cold]
-fn steep_columns(crossings: [i64; 2], slopes: [i64; 2]) -> i8x16 {
-    i8x16::from_array(from_fn(|lane| {
-        let crossing = crossings[lane / 8] + slopes[lane / 8] * (lane % 8) as i64;
-        (crossing >> FRACTION_BITS).clamp(0, 8) as i8
+fn steep_columns(crossing: i64, slope: i64) -> i16x8 {
+    i16x8::from_array(from_fn(|row| {
+        ((crossing + slope * row as i64) >> FRACTION_BITS).clamp(0, 32) as i16
     }))
 }
 
-/// For each edge, the word that has the cells of each row from its column on.
+/// For each row, the bits of its 32 cells from its column on.
 #[inline(always)]
-fn cells_from(columns: i8x16) -> [u64; 2] {
-    let mut rows = i8x16::ZERO;
-    for x in 0..8 {
-        rows |= !columns.simd_gt(i8x16::splat(x)) & i8x16::splat(1 << x);
-    }
-    cast::<_, [[u8; 8]; 2]>(rows).map(u64::from_le_bytes)
+fn cells_from(columns: i16x8) -> i32x8 {
+    // Those are the bits of -2ⁿ. Not every processor can shift each lane by an amount of its own, but
+    // all can make a whole number of a float, so n is written as the exponent of one.
+    const SIGN_AND_BIAS: i16 = 256 + 127;
+    let is_within = columns.simd_lt(i16x8::splat(32));
+    let exponents = (columns.max(i16x8::ZERO) + SIGN_AND_BIAS) & is_within;
+    cast::<_, f32x8>(i32x8::from_i16x8(exponents) << 23).fast_trunc_int()
 }
 
 #[cfg(test)]
@@ -151,7 +176,7 @@ mod tests {
     #[test]
     fn a_word_has_the_cells_that_the_cone_contains() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for round in 0..20_000 {
+        for round in 0..8000 {
             let lattice = [Lattice::Square, Lattice::Hex][round % 2];
             // Whole eighths of a turn put edges on the axes and the diagonals.
             let [heading, fov] = [(); 2].map(|()| {
@@ -161,9 +186,12 @@ mod tests {
             let cone = Cone::new(lattice, Vec2::from_angle(heading), Cone::opening(fov).unwrap());
             let reach = [12, 12, 4000][round % 3];
             let first = ivec2(rng.i32(-reach..reach), rng.i32(-12..12));
-            let word = cone.words()(first);
-            for cell in Bounds::of_block(IVec2::ZERO).iter() {
-                assert_eq!(word & bit_of(cell) != 0, cone.contains((first + cell).as_vec2()));
+            let mut words = cone.words();
+            for first in (0..5).map(|block| first + IVec2::X * 8 * block) {
+                let word = words(first);
+                for cell in Bounds::of_block(IVec2::ZERO).iter() {
+                    assert_eq!(word & bit_of(cell) != 0, cone.contains((first + cell).as_vec2()));
+                }
             }
         }
     }

@@ -144,7 +144,7 @@ impl DirtyBlocks {
         let some = self.marked.iter().take_while(|_| !self.everywhere);
         let some = some.map(move |&index| Bounds::around(block_at(index as i32), 0));
         let blocks = self.everywhere.then_some(self.blocks).into_iter().chain(some);
-        blocks.map(|blocks| Bounds::new(blocks.min * 8, blocks.max * 8 + 7))
+        blocks.map(Bounds::cells_of_blocks)
     }
 
     pub fn clear(&mut self) {

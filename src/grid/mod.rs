@@ -19,7 +19,7 @@ mod sieve;
 mod sparse_set;
 mod words;
 
-pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, word_from};
+pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, rows_to_blocks, word_from};
 pub(crate) use bounds::Bounds;
 pub(crate) use cell_marks::{CellMarks, MarkKey};
 pub(crate) use cell_set::CellSet;
@@ -27,6 +27,6 @@ pub(crate) use dirty::Dirty;
 pub(crate) use dirty_blocks::DirtyBlocks;
 pub(crate) use paged::Grid;
 pub(crate) use rect_index::{RectIndex, rects_touch};
-pub(crate) use sieve::Sieve;
+pub(crate) use sieve::{Sieve, SieveEnd};
 pub(crate) use sparse_set::SparseSet;
 pub(crate) use words::{BITS_FROM, BITS_UP_TO, set_bits, span_bits};

@@ -43,20 +43,6 @@ impl<T: Copy + Default> Sieve<T> {
         self.with_room(1).push_if(item, true);
     }
 
-    /// Keeps the items that pass, with any changes that the test makes to them.
-    #[inline(always)]
-    pub fn retain(&mut self, mut passes: impl FnMut(&mut T) -> bool) {
-        let items = &mut self.items[..self.length];
-        let mut kept = 0;
-        for index in 0..items.len() {
-            let mut item = items[index];
-            let counts = passes(&mut item);
-            items[kept] = item;
-            kept += usize::from(counts);
-        }
-        self.length = kept;
-    }
-
     #[inline]
     pub fn clear(&mut self) {
         self.length = 0;
@@ -117,11 +103,5 @@ mod tests {
         }
         drop(end);
         assert_eq!(*sieve, [20, 21, 0, 2, 4]);
-
-        sieve.retain(|number| {
-            *number += 1;
-            *number > 3
-        });
-        assert_eq!(*sieve, [21, 22, 5]);
     }
 }

@@ -89,7 +89,7 @@ impl Lamp {
     ) {
         let open = caster.cast(Cast { obstacles, from: &self.viewpoint, disc: self.disc });
         if let Some([facing, opening]) = self.aim {
-            let cone = Cone::new(space.layout.lattice(), facing, opening).words();
+            let mut cone = Cone::new(space.layout.lattice(), facing, opening).words();
             open.intersect_words(|block| cone(block * 8 - self.viewpoint.position.cell));
         }
         if obstacles.near(self.window()).has_shapes {

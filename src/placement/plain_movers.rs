@@ -11,7 +11,8 @@ use bevy::{
 use super::{Facing, Placement, Pose, SightOffset};
 use crate::{
     changes::NewTicks,
-    space::{Layout, OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
+    geometry::Lattice,
+    space::{Layout, OnMap, SightPlane, SpaceId, Spaces, TilePosition, is_in_reach},
     threads::Threads,
 };
 
@@ -71,40 +72,92 @@ impl PlainMovers {
                 facings.as_ref().map_or(&[][..], |column| &column.changed_ticks_slice()[first..]),
                 &old_ticks,
             ];
-            let mut moved = 0;
-            let only_space = spaces.only_plain_space().map(|space| (space, spaces[space].layout));
-            new.for_each_row(
-                placements.len(),
-                &columns,
-                #[inline(always)]
-                |row| {
-                    let facing = facings.as_ref().map(|column| &column[first + row]);
-                    let transform = &transforms[first + row];
-                    let was_changed = new.contains(ticks[row]);
-                    moved += 1;
-                    let has_changed = if let Some((space, layout)) = &only_space
-                        && !was_changed
-                        && let Some((point, facing)) =
-                            on_lattice(transform, facing, layout, spaces.plane)
-                        && let Some(has_changed) = placements[row].step(*space, point, facing)
-                    {
-                        has_changed
-                    } else if let Some(pose) = plain_pose(transform, facing, spaces) {
-                        placements[row].set(Some(pose), was_changed, spaces)
-                    } else {
-                        return unplaced.push(entities[first + row]);
-                    };
-                    if has_changed {
-                        ticks[row] = new.now;
-                    }
-                },
-            );
-            *count += moved;
+            new.for_each_range(placements.len(), &columns, |rows| {
+                *count += rows.len();
+                let in_table = first + rows.start..first + rows.end;
+                let movers = Movers {
+                    entities: &entities[in_table.clone()],
+                    transforms: &transforms[in_table.clone()],
+                    facings: facings.as_ref().map(|column| &column[in_table]),
+                    placements: &mut placements[rows.clone()],
+                    ticks: &mut ticks[rows],
+                };
+                movers.place(spaces, new, unplaced);
+            });
         });
         let first = unplaced.len();
         self.results.iter_mut().for_each(|result| unplaced.append(&mut result.1));
         unplaced[first..].sort_unstable();
         Ok(())
+    }
+}
+
+/// Some rows of a table that follow each other, and have all changed.
+struct Movers<'a> {
+    entities: &'a [Entity],
+    transforms: &'a [Transform],
+    facings: Option<&'a [Facing]>,
+    placements: &'a mut [Placement],
+    /// Those of the placements.
+    ticks: &'a mut [Tick],
+}
+
+impl Movers<'_> {
+    fn place(mut self, spaces: &Spaces, new: NewTicks, unplaced: &mut Vec<Entity>) {
+        let only_space = spaces.only_plain_space();
+        let mut row = 0;
+        while row < self.entities.len() {
+            if let Some(space) = only_space {
+                let layout = &{ spaces[space].layout };
+                // The usual game gets a loop of its own, in which nothing else has to be asked.
+                row = match (spaces.plane, self.facings) {
+                    (SightPlane::XY, None) if layout.lattice() == Lattice::Square => self
+                        .step_from(row, space, new, |_, transform| {
+                            on_lattice(transform, None, layout, SightPlane::XY)
+                        }),
+                    (plane, facings) => self.step_from(row, space, new, |row, transform| {
+                        on_lattice(transform, facings.map(|column| &column[row]), layout, plane)
+                    }),
+                };
+            }
+            let Some(transform) = self.transforms.get(row) else { return };
+            let was_changed = new.contains(self.ticks[row]);
+            match plain_pose(transform, self.facings.map(|column| &column[row]), spaces) {
+                Some(pose) if self.placements[row].set(Some(pose), was_changed, spaces) => {
+                    self.ticks[row] = new.now;
+                }
+                Some(_) => {}
+                None => unplaced.push(self.entities[row]),
+            }
+            row += 1;
+        }
+    }
+
+    /// Moves those from a row on within the only space there is. Gives the first row that needs more.
+    #[inline(always)]
+    fn step_from(
+        &mut self,
+        first: usize,
+        space: SpaceId,
+        new: NewTicks,
+        locate: impl Fn(usize, &Transform) -> Option<(Vec2, Vec2)>,
+    ) -> usize {
+        let outputs = self.placements[first..].iter_mut().zip(&mut self.ticks[first..]);
+        for (row, (transform, (placement, tick))) in
+            (first..).zip(self.transforms[first..].iter().zip(outputs))
+        {
+            if !new.contains(*tick)
+                && let Some((point, facing)) = locate(row, transform)
+                && let Some(has_changed) = placement.step(space, point, facing)
+            {
+                if has_changed {
+                    *tick = new.now;
+                }
+            } else {
+                return row;
+            }
+        }
+        self.entities.len()
     }
 }
 

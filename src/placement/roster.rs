@@ -98,11 +98,19 @@ impl<T: Member> Roster<T> {
         unread: &mut Vec<Entity>,
         mut move_to: impl FnMut(Entity, &mut T, MapPoint, Option<Vec2>),
     ) {
-        moved.for_each(
-            #[inline(always)]
-            |entity, placement| match (placement.simple_move(spaces), self.get_mut(entity)) {
-                (Some((position, turn)), Some(member)) => move_to(entity, member, position, turn),
-                _ => unread.push(entity),
+        moved.for_each_run(
+            #[inline(never)]
+            |entities, placements| {
+                for (&entity, placement) in entities.iter().zip(placements) {
+                    if let Some(member) = self.get_mut(entity)
+                        && let Some(position) = placement.simple_position(spaces)
+                        && let Some(turn) = placement.turn()
+                    {
+                        move_to(entity, member, position, turn);
+                    } else {
+                        unread.push(entity);
+                    }
+                }
             },
         );
     }

@@ -92,6 +92,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             audience::limit_to_audience
+                .run_if(is_in_use::<(audience::Audience, HideWhenUnseen, HideWhenUnexplored)>)
                 .after(VisibilitySystems::CheckVisibility)
                 .ambiguous_with_all(),
         );

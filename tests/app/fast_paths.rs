@@ -10,7 +10,6 @@ fn placed(point: Vec2, turn: f32) -> Transform {
     at(point.x, point.y).with_rotation(Quat::from_rotation_z(turn))
 }
 
-/// `explain` goes pair by pair, with no board and no estimate.
 #[test]
 fn a_walking_army_lists_whom_the_whole_rule_says() {
     for seed in 0..steps(4) {
@@ -47,33 +46,85 @@ fn a_walking_army_lists_whom_the_whole_rule_says() {
                 transform.rotate_z(step.x);
             }
             game.update();
-            let seen = game.sight(|sight| {
-                let sees = |observer, target| {
-                    observer == target || sight.explain(observer, target).unwrap().is_seen()
-                };
-                Vec::from_iter(units.iter().map(|&observer| {
-                    Vec::from_iter(units.iter().map(|&target| sees(observer, target)))
-                }))
-            });
-            for (index, &target) in units.iter().enumerate() {
-                let mut teams = [false; 3];
-                for (&observer, seen) in units.iter().zip(&seen) {
-                    teams[usize::from(game.the::<Team>(observer).0)] |= seen[index];
-                    if let Some(sees) = game.get::<Sees>(observer) {
-                        assert_eq!(
-                            sees.contains(target),
-                            seen[index] && observer != target,
-                            "seed {seed}"
-                        );
-                    }
+            assert_all_is_as_explained(&mut game, &units, seed);
+        }
+    }
+}
+
+/// In some updates only a few units change, and in others most do.
+#[test]
+fn an_army_that_changes_in_every_way_lists_whom_the_whole_rule_says() {
+    fn recruit(game: &mut Game, rng: &mut Rng, place: Transform) -> Entity {
+        let is_exact = rng.u8(..6) == 0;
+        let range = if is_exact && rng.bool() { 150.0 } else { 2.0 + rng.f32() * 10.0 };
+        let observer = Observer::new(range).with_fov_degrees(rng.choice([70.0, 360.0]).unwrap());
+        let unit = game.add((observer, Target, Team(rng.u8(..3)), place));
+        game.set_if(is_exact, unit, ExactSight);
+        game.set_if(rng.u8(..3) == 0, unit, Sees::all());
+        unit
+    }
+    for seed in 0..steps(3) {
+        let mut rng = Rng::with_seed(seed);
+        let mut game = Game::new();
+        let world = game.add(SightWorld::default());
+        let add_chunk = |game: &mut Game, rng: &mut Rng, place| {
+            game.chunk(world, place, &strs(&random_rows(rng, UVec2::splat(32), 0.1)));
+        };
+        add_chunk(&mut game, &mut rng, (0, 0));
+        // A crowd gathers in one corner, and leaves it again.
+        let random_place = |rng: &mut Rng, step: u32| {
+            let side = if step % 8 < 4 && rng.bool() { 6.0 } else { 31.0 };
+            placed(random_point(rng, side), rng.f32() * 7.0)
+        };
+        let mut units = Vec::new();
+        for step in 0..16 {
+            while units.len() < 90 {
+                let place = random_place(&mut rng, step);
+                units.push(recruit(&mut game, &mut rng, place));
+            }
+            // The world grows, and then falls apart.
+            match step {
+                5 => add_chunk(&mut game, &mut rng, (-1, 0)),
+                10 => add_chunk(&mut game, &mut rng, (400, 400)),
+                _ => {}
+            }
+            for _ in 0..if step % 4 == 0 { 150 } else { 4 } {
+                let index = rng.usize(..units.len());
+                let unit = units[index];
+                match rng.u8(..12) {
+                    0 => _ = game.despawn(units.swap_remove(index)),
+                    1 => game.set(unit, Team(rng.u8(..3))),
+                    2 => game.set(unit, Sees::all()),
+                    3 => game.set(unit, ExactSight),
+                    _ => game.set(unit, random_place(&mut rng, step)),
                 }
-                assert_eq!(
-                    [0, 1, 2].map(|team| game.the::<SeenBy>(target).contains(Team(team))),
-                    teams,
-                    "seed {seed}"
-                );
+            }
+            game.update();
+            assert_all_is_as_explained(&mut game, &units, seed);
+        }
+    }
+}
+
+/// `explain` goes pair by pair, with no index, no board and no estimate.
+fn assert_all_is_as_explained(game: &mut Game, units: &[Entity], seed: u64) {
+    let seen = game.sight(|sight| {
+        let sees = |observer, target| {
+            observer == target || sight.explain(observer, target).unwrap().is_seen()
+        };
+        let seen_by =
+            |&observer| Vec::from_iter(units.iter().map(|&target| sees(observer, target)));
+        Vec::from_iter(units.iter().map(seen_by))
+    });
+    for (index, &target) in units.iter().enumerate() {
+        let mut teams = [false; 3];
+        for (&observer, seen) in units.iter().zip(&seen) {
+            teams[usize::from(game.the::<Team>(observer).0)] |= seen[index];
+            if let Some(sees) = game.get::<Sees>(observer) {
+                assert_eq!(sees.contains(target), seen[index] && observer != target, "seed {seed}");
             }
         }
+        let seen_by = game.the::<SeenBy>(target);
+        assert_eq!([0, 1, 2].map(|team| seen_by.contains(Team(team))), teams, "seed {seed}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turning rows and columns of bits into blocks.
 
 use bevy::prelude::*;
+use wide::{bytemuck::cast, u8x16};
 
 use super::BitGrid;
 use crate::grid::Bounds;
@@ -42,18 +43,7 @@ impl BitGrid {
         }
     }
 
-    /// Keeps the tiles set in `row(start)`, which gives at least 32 tiles rightwards from `start`.
-    #[inline]
-    pub fn intersect_rows(&mut self, row: impl Fn(IVec2) -> u64) {
-        self.for_each_strip(|start, words| {
-            if words.iter().fold(0, |any, word| any | word) != 0 {
-                let blocks = lines_to_blocks(|line| row(start + IVec2::Y * line));
-                words.iter_mut().zip(blocks).for_each(|(word, mask)| *word &= mask);
-            }
-        });
-    }
-
-    /// Adds the tiles set in `row(start)`.
+    /// Adds the tiles set in `row(start)`, which gives at least 32 tiles rightwards from `start`.
     #[inline]
     pub fn union_rows(&mut self, row: impl Fn(IVec2) -> u64) {
         self.union_row_groups(|start| std::array::from_fn(|y| row(start + IVec2::Y * y as i32)));
@@ -63,8 +53,7 @@ impl BitGrid {
     #[inline]
     pub fn union_row_groups(&mut self, rows: impl Fn(IVec2) -> [u64; 8]) {
         self.for_each_strip(|start, words| {
-            let rows = rows(start);
-            let blocks = lines_to_blocks(|line| rows[line as usize]);
+            let blocks = rows_to_blocks(rows(start).map(|row| row as u32));
             words.iter_mut().zip(blocks).for_each(|(word, added)| *word |= added);
         });
     }
@@ -77,7 +66,7 @@ impl BitGrid {
         for y in (0..height).step_by(4) {
             for x in 0..width {
                 let columns = columns((self.first_block + IVec2::new(x, y)) * 8);
-                let blocks = lines_to_blocks(|line| columns[line as usize]);
+                let blocks = rows_to_blocks(columns.map(|column| column as u32));
                 for (y, block) in (y..height).zip(blocks.map(transpose_bits)) {
                     self.words[(y * width + x) as usize] |= block;
                 }
@@ -88,7 +77,7 @@ impl BitGrid {
     /// Drops every tile outside `tiles`.
     pub fn clip(&mut self, tiles: Bounds) {
         if tiles.intersect(self.bounds()) != self.bounds() {
-            self.intersect_rows(|start| tiles.row_bits(start));
+            self.intersect_words(|block| tiles.block_bits(block));
         }
     }
 
@@ -107,35 +96,31 @@ impl BitGrid {
 
 /// Regroups eight lines of 64 tiles as eight blocks, or the other way round.
 #[inline(always)]
-fn transpose_bytes(mut words: [u64; 8]) -> [u64; 8] {
-    for (step, low_half) in [(4, 0xffff_ffff), (2, 0xffff_0000_ffff), (1, 0x00ff_00ff_00ff_00ff)] {
-        for pair in 0..4 {
-            let first = pair / step * 2 * step + pair % step;
-            let moved = (words[first] >> (8 * step) ^ words[first + step]) & low_half;
-            words[first] ^= moved << (8 * step);
-            words[first + step] ^= moved;
-        }
-    }
-    words
+fn transpose_bytes(words: [u64; 8]) -> [u64; 8] {
+    let blocks: [u64; 8] = cast(gather_columns::<4>(cast(words.map(u64::to_le))));
+    blocks.map(u64::from_le)
 }
 
-/// Regroups eight lines of 32 tiles as four blocks, which transposes a matrix of bytes.
+/// Regroups eight rows of 32 tiles as four blocks.
 #[inline(always)]
-fn lines_to_blocks(line: impl Fn(i32) -> u64) -> [u64; 4] {
-    let swap = |low: u64, high: u64, shift: u32, mask: u64| {
-        let swapped = (low >> shift ^ high) & mask;
-        (low ^ swapped << shift, high ^ swapped)
-    };
-    let mut pairs = [0; 4];
-    for (index, pair) in (0..).zip(&mut pairs) {
-        *pair = line(index) & 0xffff_ffff | line(index + 4) << 32;
+pub(crate) fn rows_to_blocks(rows: [u32; 8]) -> [u64; 4] {
+    let blocks: [u64; 4] = cast(gather_columns::<2>(cast(rows.map(u32::to_le))));
+    blocks.map(u64::from_le)
+}
+
+/// Transposes a matrix of bytes with eight rows. Each round interleaves its two halves, as a riffle
+/// does a pack of cards, and three rounds bring the eight bytes of a column together.
+#[inline(always)]
+fn gather_columns<const N: usize>(mut bytes: [u8x16; N]) -> [u8x16; N] {
+    for _ in 0..3 {
+        // If it could see through the rounds, the compiler would make one slow shuffle of them.
+        let before = std::hint::black_box(bytes);
+        for pair in 0..N / 2 {
+            bytes[2 * pair] = before[pair].interleave_low(before[pair + N / 2]);
+            bytes[2 * pair + 1] = before[pair].interleave_high(before[pair + N / 2]);
+        }
     }
-    let [a, b, c, d] = pairs;
-    let (a, c) = swap(a, c, 16, 0xffff_0000_ffff);
-    let (b, d) = swap(b, d, 16, 0xffff_0000_ffff);
-    let (a, b) = swap(a, b, 8, 0x00ff_00ff_00ff_00ff);
-    let (c, d) = swap(c, d, 8, 0x00ff_00ff_00ff_00ff);
-    [a, b, c, d]
+    bytes
 }
 
 #[inline]

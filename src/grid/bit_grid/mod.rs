@@ -1,5 +1,7 @@
 mod lines;
 
+pub(crate) use lines::rows_to_blocks;
+
 use bevy::prelude::*;
 
 use super::{Bounds, set_bits, words::EACH_ROW};
@@ -153,13 +155,12 @@ impl BitGrid {
 
     /// A rectangle around those blocks.
     pub fn occupied_bounds(&self) -> Bounds {
-        let blocks = Bounds::enclosing(self.occupied().map(|(block, _)| block));
-        Bounds::new(blocks.min * 8, blocks.max * 8 + 7)
+        Bounds::enclosing(self.occupied().map(|(block, _)| block)).cells_of_blocks()
     }
 
     /// Keeps the tiles set in `word_of(block)`.
     #[inline]
-    pub fn intersect_words(&mut self, word_of: impl Fn(IVec2) -> u64) {
+    pub fn intersect_words(&mut self, mut word_of: impl FnMut(IVec2) -> u64) {
         for (block, word) in self.blocks().iter().zip(&mut self.words) {
             if *word != 0 {
                 *word &= word_of(block);

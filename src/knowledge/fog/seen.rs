@@ -219,16 +219,8 @@ impl Seen {
         let extent = self.pages.extent();
         if let Some(extent) = extent.filter(|_| !layout.wraps()) {
             let now = &mut self.pages.at_or_make(extent.min, Page::all_dirty).now;
-            let first = now.blocks().min;
-            let width = now.blocks().size().x as u32;
-            let words = now.words_mut();
             for source in self.sources.drain(..) {
-                for (block, seen) in views.blocks[source.clone()].iter().zip(&views.seen[source]) {
-                    // Only an empty block can be off the page.
-                    if let Some(word) = words.get_mut(block.index_on(first, width)) {
-                        *word |= seen;
-                    }
-                }
+                views.add_seen(source, now);
             }
             return;
         }
@@ -260,26 +252,23 @@ impl Seen {
     pub(super) fn settle(&mut self, news: &mut Vec<(IVec2, u64)>) {
         for (_, Page { now, settled, dirty, .. }) in self.pages.pages_mut() {
             for run in dirty.runs() {
-                let seen = now.words()[run.clone()].chunks(8);
-                for (first, (seen, settled)) in
-                    run.clone().step_by(8).zip(seen.zip(settled[run].chunks_mut(8)))
-                {
-                    // Most parts have nothing new, which one test tells for several words.
-                    if seen
-                        .iter()
-                        .zip(&*settled)
-                        .fold(0, |unsettled, (seen, settled)| unsettled | seen & !settled)
-                        == 0
-                    {
-                        continue;
-                    }
+                let (seen, last_seen) = now.words()[run.clone()].as_chunks::<8>();
+                let (settled, last_settled) = settled[run.clone()].as_chunks_mut::<8>();
+                let mut settle_from = |first: usize, seen: &[u64], settled: &mut [u64]| {
                     for (index, (&seen, settled)) in (first..).zip(seen.iter().zip(settled)) {
                         if seen & !*settled != 0 {
                             news.push((now.block_at(index), seen & !*settled));
                             *settled |= seen;
                         }
                     }
+                };
+                for (part, (seen, settled)) in seen.iter().zip(settled).enumerate() {
+                    // Most parts have nothing new, which one test tells for several words.
+                    if (0..8).fold(0, |all, index| all | seen[index] & !settled[index]) != 0 {
+                        settle_from(run.start + 8 * part, seen, settled);
+                    }
                 }
+                settle_from(run.end - last_seen.len(), last_seen, last_settled);
             }
         }
     }

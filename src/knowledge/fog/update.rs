@@ -16,7 +16,7 @@ use crate::{
     knowledge::{Explored, VisibleTiles},
     obstacles::Obstacles,
     placement::Roster,
-    sight::{ObserverIndex, ObserverState, SightChanges, Stretch, Team, TeamMask, Teams, Views},
+    sight::{ObserverState, SightChanges, Stretch, Team, TeamMask, Teams, Views},
     space::{PerSpace, SpaceId, SpaceKey, Spaces},
     threads::Threads,
 };
@@ -60,9 +60,9 @@ pub(crate) struct Sources<'w, 's> {
     changes: Res<'w, SightChanges>,
     observers: Res<'w, Roster<ObserverState>>,
     views: Res<'w, Views>,
-    index: ResMut<'w, ObserverIndex>,
     threads: Res<'w, Threads>,
     near: Local<'s, Vec<u32>>,
+    near_marks: Local<'s, Vec<u64>>,
     stretches: Local<'s, Vec<Stretch>>,
     news: Local<'s, Vec<(IVec2, u64)>>,
 }
@@ -287,8 +287,9 @@ impl Sources<'_, '_> {
         self.unsettle_changed_walls(store);
         let mut teams_by_space =
             SmallVec::<[TeamMask; 8]>::from_elem(default(), self.spaces.id_limit());
-        for slot in 0..self.observers.members().len() as u32 {
-            let group = self.views.group_of(slot);
+        for &Stretch { group, .. } in
+            self.stretches.iter().filter(|stretch| self.spaces.contains(stretch.group.space))
+        {
             teams_by_space[group.space.index()].0 |= self.teams.alliances.side_of(group.team).0;
         }
         for (id, _) in self.spaces.iter() {
@@ -317,7 +318,7 @@ impl Sources<'_, '_> {
         }
         if self.is_any_dirty(store) {
             self.find_near(store);
-            self.views.find_stretches(&self.near, &self.views.seen, &mut self.stretches);
+            self.views.find_stretches(&self.near, &mut self.stretches);
         }
     }
 
@@ -361,8 +362,9 @@ impl Sources<'_, '_> {
             })
         };
         // With few observers, a look at each one costs less than a search from each dirty block.
-        if dirty_areas().nth(observers.len()).is_none() {
-            return self.index.find(dirty_areas(), &mut self.near);
+        let block_count: u64 = dirty_areas().map(|(_, cells, _)| cells.blocks().area()).sum();
+        if block_count <= 2 * observers.len() as u64 {
+            return self.views.find(dirty_areas(), &mut self.near_marks, &mut self.near);
         }
         self.near.clear();
         for (slot, observer) in (0..).zip(observers) {

@@ -82,14 +82,6 @@ impl Judge<'_, '_> {
 
         let mut seen_by = vec![TeamMask::default(); stand_ins.len()];
         if !stand_ins.is_empty() {
-            let places = stand_ins.iter().flat_map(|body| {
-                let cells = body.cells(spaces);
-                spaces[body.space]
-                    .laps_in_extent(cells)
-                    .map(move |lap| (body.space, cells.shifted(lap), TeamMask::ALL))
-            });
-            let mut searchers = Vec::new();
-            self.index.find(places, &mut searchers);
             let inputs = SearchInputs {
                 environment,
                 alliances: &self.teams.alliances,
@@ -97,7 +89,7 @@ impl Judge<'_, '_> {
                 threads: &self.threads,
                 makes_lists: false,
             };
-            self.search.run(inputs, &mut self.index, &searchers, &stand_ins, &mut seen_by);
+            self.search.run(inputs, &mut self.index, &stand_ins, &mut seen_by);
         }
 
         for ((id @ (team, _), memory), seen_by) in stale.into_iter().zip(seen_by) {

@@ -65,7 +65,7 @@ impl LastSeen {
         }
         for (space, team, cells) in &fog.forgotten {
             let blocks = Bounds::enclosing(cells.blocks().map(|(block, _)| block));
-            self.memories.wake(space, Some(Bounds::new(blocks.min * 8, blocks.max * 8 + 7)));
+            self.memories.wake(space, Some(blocks.cells_of_blocks()));
             for (&id, memory) in &self.memories.awake {
                 if id.0 == *team && memory.space == *space && memory.is_among(cells, spaces) {
                     ended.push(id);

@@ -19,7 +19,7 @@ use crate::{
     grid::rects_touch,
     light::{Ambient, Lamp},
     placement::Roster,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
     sight::{Environment, TeamMask},
     space::{SpaceId, Spaces},
     warnings::{Warnings, check, describe},
@@ -143,6 +143,8 @@ pub(super) fn check_light(
 
 pub(super) fn plugin(app: &mut App) {
     add_shader(app, &SHADER, "light", &[TILES_WGSL, BEAMS_WGSL, include_str!("light.wgsl")]);
-    app.init_resource::<LampShadows>()
-        .add_systems(SightStep, shadows::forget_stale_shadows.in_set(Stage::Display));
+    app.init_resource::<LampShadows>().add_systems(
+        SightStep,
+        shadows::forget_stale_shadows.run_if(is_in_use::<super::Shaded>).in_set(Stage::Display),
+    );
 }

@@ -2,30 +2,31 @@
 
 use bevy::prelude::*;
 
-/// The lists of the observers that searched in this update.
+/// The lists that were made anew in this update.
 #[derive(Resource, Default)]
 pub(crate) struct Lists {
     targets: Vec<Entity>,
     /// By slot, where its list starts. One more says where the last ends. It is empty if all lists are.
     starts: Vec<u32>,
     /// By slot.
-    has_searched: Vec<bool>,
+    is_remade: Vec<bool>,
 }
 
 impl Lists {
-    /// Each sighting is the slot of one of the `searchers`, and the index of an entity in `targets`.
+    /// Each sighting is the slot of an observer, and the index of an entity in `targets`. Only the
+    /// `listers` have all of theirs.
     pub(super) fn replace<'a>(
         &mut self,
         observer_count: usize,
-        searchers: &[u32],
+        listers: &[u32],
         sightings: impl Iterator<Item = &'a [(u32, u32)]> + Clone,
         targets: &[Entity],
     ) {
-        self.has_searched.clear();
-        self.has_searched.resize(observer_count, searchers.len() == observer_count);
-        if searchers.len() < observer_count {
-            for &slot in searchers {
-                self.has_searched[slot as usize] = true;
+        self.is_remade.clear();
+        self.is_remade.resize(observer_count, listers.len() == observer_count);
+        if listers.len() < observer_count {
+            for &slot in listers {
+                self.is_remade[slot as usize] = true;
             }
         }
         self.starts.clear();
@@ -55,7 +56,7 @@ impl Lists {
     /// The sorted list of an observer, or `None` if it is as before. It does not list itself.
     #[inline]
     pub(super) fn take(&mut self, slot: usize, observer: Entity) -> Option<&[Entity]> {
-        if !self.has_searched[slot] {
+        if !self.is_remade[slot] {
             return None;
         }
         let Some(&[start, end]) = self.starts.get(slot..slot + 2) else { return Some(&[]) };

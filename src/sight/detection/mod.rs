@@ -1,11 +1,10 @@
 //! Works out which teams see each target, and what each `Sees` holds.
 //!
-//! Only the targets in changed areas are judged again, by the observers whose windows reach there.
+//! Only the targets in changed areas are judged again.
 
 mod band_index;
-mod cell_index;
+mod crowds;
 mod lists;
-
 mod pairs;
 mod search;
 mod sees;
@@ -13,7 +12,7 @@ mod selection;
 mod tags;
 mod team_changes;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 pub use sees::{Lost, Sees, Spotted};
 pub use team_changes::SeenByChanged;
@@ -40,20 +39,21 @@ pub(super) fn detect_targets(
     (changes, mut stale): (Res<SightChanges>, ResMut<tags::StaleTags>),
     (environment, teams, threads): (Environment, Res<Teams>, Res<Threads>),
     (mut search, mut selection): (Local<TargetSearch>, Local<Selection>),
+    listers: Query<(), (With<Sees>, Allow<Disabled>)>,
     mut seen_by: Local<Vec<TeamMask>>,
 ) {
     if !changes.has_any {
         return;
     }
     let (entities, all) = targets.bypass_change_detection().split_mut();
-    selection.choose(
-        &changes,
-        &environment,
-        &observers,
-        index.bypass_change_detection(),
-        (all, entities),
-    );
-    let (searchers, targets, chosen) = selection.split(all, entities);
+    let index = index.bypass_change_detection();
+    let makes_lists = !listers.is_empty();
+    selection.choose_stale(&changes, &environment, all);
+    if makes_lists {
+        selection.add_listed(&changes, &environment, (&observers, index), all);
+    }
+    selection.copy(all, entities);
+    let (targets, chosen) = selection.targets(all, entities);
 
     // A team sees its own observers.
     let own_side = |&target: &Entity| {
@@ -68,10 +68,12 @@ pub(super) fn detect_targets(
         alliances: &teams.alliances,
         observers: &observers,
         threads: &threads,
-        makes_lists: true,
+        makes_lists,
     };
-    search.run(inputs, &mut index, searchers, targets, &mut seen_by);
-    lists.replace(observers.members().len(), searchers, search.sightings(), chosen);
+    search.run(inputs, index, targets, &mut seen_by);
+    if makes_lists {
+        lists.replace(observers.members().len(), selection.listers(), search.sightings(), chosen);
+    }
 
     for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {
         if std::mem::replace(&mut all[slot as usize].seen_by, now) != now {

@@ -1,333 +1,355 @@
-//! Finds and judges the pairs of observer and target, for one thread.
+//! Judges pairs of observer and target, for one thread.
 //!
-//! Each step is a flat loop over all that the step before has found, with no branch to mispredict:
+//! Each step is a flat loop over all that the step before has found, with few branches to mispredict:
 //!
-//! 1. *Hits* are the blocks of views that have a target on an open cell.
-//! 2. Each such cell that is still on the team's board makes a *pair* of an observer and a target.
+//! 1. Each target of a batch looks up the watchers of its block.
+//! 2. Each of those that has the target's cell open makes a *pair* with it.
 //! 3. The observer's [`Limits`](crate::sight::rule::Limits) settle most pairs, and the whole rule gets the rest.
 
 use bevy::prelude::*;
+use wide::f32x4;
 
-use super::{
-    SearchInputs,
-    band_index::BandIndex,
-    cell_index::{CellIndex, NO_TARGET, OccupiedBlock},
-};
+use super::{SearchInputs, band_index::BandIndex};
 use crate::{
     cache,
-    grid::Sieve,
+    grid::{Sieve, bit_of, set_bits},
     sight::{
-        Stretch, TargetState, TeamMask,
-        observers::{Group, Interest},
-        rule::SMALL_RADIUS,
+        TargetState, Team, TeamMask,
+        observers::{Interest, Watch, Watcher, touch},
+        rule::{Estimates, estimate},
     },
 };
 
-/// Hits are turned into pairs when there are this many.
-const HITS_AT_ONCE: usize = 96;
+/// How many targets go through the steps together.
+const BATCH: usize = 64;
 
-/// Pairs are judged when there are this many. More would make longer loops, but would keep the next
-/// observers of a crowd from learning which cells are settled.
-const PAIRS_AT_ONCE: usize = 192;
-
-/// No part of a target on a cell is further than this from the centre of another on the same cell.
-const CELL_SPAN: f32 = 1.42 + SMALL_RADIUS;
+/// A block with more watchers than this is searched as a crowd.
+const CROWD: usize = 32;
 
 /// One thread's buffers and results.
 #[derive(Default)]
 pub(super) struct SearchBuffers {
-    /// By target. It is empty until the thread has a job.
-    pub seen_by: Vec<TeamMask>,
     /// What goes into a `Sees`: the slot of an observer, and a target.
     pub sightings: Sieve<(u32, u32)>,
+    /// The targets that are left to the search of crowds, and to that of bands.
+    pub crowded: Vec<u32>,
+    pub unindexed: Vec<u32>,
+    /// What those two searches have found out about some targets.
+    pub found: Vec<(u32, TeamMask)>,
     pub test_count: usize,
-    boards: Boards,
-    /// Whose the hits and pairs are.
-    group: Group,
-    hits: Vec<Hit>,
-
-    pairs: Sieve<Pair>,
-    /// The pairs for the whole rule, in the form of sightings.
-    unsettled: Sieve<(u32, u32)>,
+    pub occupants: Vec<Occupant>,
+    pub pairs: Sieve<Pair>,
+    /// The pairs for the whole rule.
+    unsettled: Sieve<Pair>,
     large_targets: Vec<u32>,
+    /// By target, for the search of bands. It is empty until the thread has such a job.
+    seen_by: Vec<TeamMask>,
 }
 
-/// A *board* has the cells on which some observers may still find news, by the number of the block. A
-/// cell leaves it once their team sees all that stand there, unless they list one of those.
-#[derive(Default)]
-struct Boards {
-    words: Vec<u64>,
-    /// By team and interest, where its board starts.
-    starts: Vec<Option<usize>>,
-}
-
+/// All that most tests need of a target.
 #[derive(Clone, Copy)]
-struct Hit {
-    block: OccupiedBlock,
-    open: u64,
-    observer: u32,
+pub(super) struct Occupant {
+    /// The x and y of its point, its radius, and 1 if it is plain.
+    body: f32x4,
+    pub seen_by: TeamMask,
+    /// Its index among the targets of the search.
+    pub index: u32,
+    /// That of its cell in its block.
+    pub bit: u8,
+    /// One that is nobody's enemy is as good as on a team past the last.
+    team: Team,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Pair {
-    /// The bit of its cell, until a target there turns out to be of further interest.
-    settled_cell: u64,
-    block: u32,
-    observer: u32,
-    target: u32,
+pub(super) struct Pair {
+    pub watcher: Watcher,
+    /// An index of [`SearchBuffers::occupants`].
+    pub occupant: u32,
 }
 
 impl SearchBuffers {
     pub fn clear(&mut self) {
-        self.seen_by.clear();
         self.sightings.clear();
-        self.boards.words.clear();
-        self.boards.starts.clear();
+        self.crowded.clear();
+        self.unindexed.clear();
+        self.found.clear();
+        self.seen_by.clear();
         self.test_count = 0;
-    }
-
-    /// Does nothing after the thread's first job.
-    pub fn start_from(&mut self, seen_by: &[TeamMask]) {
-        if self.seen_by.is_empty() {
-            self.seen_by.extend(seen_by);
-        }
     }
 }
 
-impl Boards {
-    /// The board of a group. A new one has every occupied cell.
-    #[inline]
-    fn of(&mut self, group: Group, occupied: &[u64]) -> &mut [u64] {
-        let index = usize::from(group.team.0) * 4 + group.interest as usize;
-        if self.starts.len() <= index {
-            self.starts.resize(index + 1, None);
+impl Occupant {
+    #[inline(always)]
+    pub fn new(index: u32, target: &TargetState, seen_by: TeamMask) -> Self {
+        let Vec2 { x, y } = target.position.point;
+        Self {
+            body: f32x4::from_array([x, y, target.radius, u8::from(target.is_plain()).into()]),
+            seen_by,
+            index,
+            bit: bit_of(target.position.cell).trailing_zeros() as u8,
+            team: if target.is_neutral { Team(Team::COUNT) } else { target.team },
         }
-        let start = *self.starts[index].get_or_insert_with(|| {
-            self.words.extend(occupied);
-            self.words.len() - occupied.len()
-        });
-        &mut self.words[start..][..occupied.len()]
+    }
+
+    /// Whether it may go into the list of an observer on some side.
+    #[inline(always)]
+    pub fn may_be_listed(&self, side: TeamMask, interest: Interest) -> bool {
+        let is_enemy = TeamMask(!side.0).contains(self.team);
+        (interest != Interest::None) & ((interest != Interest::Enemies) | is_enemy)
     }
 }
 
 /// What all threads of one run read.
 pub(super) struct Search<'a> {
     pub inputs: SearchInputs<'a>,
-    pub by_cell: &'a CellIndex,
-    pub by_band: &'a BandIndex,
     pub targets: &'a [TargetState],
+    /// By team.
+    pub sides: [TeamMask; Team::COUNT as usize],
 }
 
 impl Search<'_> {
-    /// Searches the open cells of some views.
-    pub fn search_views(&self, stretches: &[Stretch], buffers: &mut SearchBuffers) {
-        let views = &self.inputs.environment.views;
-        for stretch in stretches.iter().filter(|stretch| stretch.group.sees_only_open_cells) {
-            self.turn_to(stretch.group, buffers);
-            for start in stretch.blocks.clone().step_by(64) {
-                let indices = start..stretch.blocks.end.min(start + 64);
-                self.by_cell.for_each_hit(
-                    stretch.group.space,
-                    views,
-                    indices,
-                    #[inline(always)]
-                    |index, block| {
-                        buffers.hits.push(Hit {
-                            block,
-                            open: views.open[index],
-                            observer: views.owners[index],
-                        });
-                    },
-                );
-                if buffers.hits.len() >= HITS_AT_ONCE {
-                    self.judge(buffers);
-                }
+    /// Judges some targets, from the index `first` on, or leaves them to one of the other searches.
+    pub fn search_targets(
+        &self,
+        first: usize,
+        seen_by: &mut [TeamMask],
+        buffers: &mut SearchBuffers,
+    ) {
+        let mut done = 0;
+        while done < seen_by.len() {
+            done += self.pair_up(first + done, &seen_by[done..], buffers);
+            self.judge_pairs(buffers);
+            for occupant in &buffers.occupants {
+                seen_by[occupant.index as usize - first] = occupant.seen_by;
             }
         }
-        self.judge(buffers);
     }
 
-    /// Searches for the observers in some slots, whose open cells are no guide: a part of a tile can show
-    /// where its centre does not.
-    pub fn search_windows(&self, slots: &[u32], buffers: &mut SearchBuffers) {
-        for &observer in slots {
-            self.turn_to(self.inputs.environment.views.group_of(observer), buffers);
-            let window = self.inputs.observers.members()[observer as usize].window();
-            self.by_cell.for_each_block_in(buffers.group.space, window, |block| {
-                buffers.hits.push(Hit { block, open: u64::MAX, observer });
-            });
-            if buffers.hits.len() >= HITS_AT_ONCE {
-                self.judge(buffers);
-            }
-        }
-        self.judge(buffers);
-    }
-
-    /// Searches the band index for the observers in some slots.
-    pub fn search_bands(&self, slots: &[u32], buffers: &mut SearchBuffers) {
-        for batch in slots.chunks(32) {
-            for &slot in batch {
-                self.add_large_targets(slot, buffers);
-            }
-            self.apply_rule(buffers);
-        }
-    }
-
-    /// Makes the hits from here on those of a group.
-    #[inline]
-    fn turn_to(&self, mut group: Group, buffers: &mut SearchBuffers) {
-        if !self.inputs.makes_lists {
-            group.interest = Interest::None;
-        }
-        if group != buffers.group {
-            self.judge(buffers);
-            buffers.group = group;
-        }
-    }
-
-    /// Leaves the targets of the band index that may be in reach to the whole rule.
-    fn add_large_targets(&self, slot: u32, buffers: &mut SearchBuffers) {
-        let observer = &self.inputs.observers.members()[slot as usize];
-        let vision = &observer.vision;
-        let layout = &self.inputs.environment.spaces[vision.space].layout;
-        self.by_band.find(vision.space, layout, observer.window(), &mut buffers.large_targets);
-        let may_see = vision.rough_test();
-        let mut unsettled = buffers.unsettled.with_room(buffers.large_targets.len());
-        for &index in &buffers.large_targets {
-            let target = &self.targets[index as usize];
-            let is_anywhere = !target.covered.is_empty() | layout.wraps();
-            unsettled
-                .push_if((slot, index), is_anywhere | may_see(&target.position, target.radius));
-        }
-    }
-
-    /// Settles all the hits so far.
+    /// Makes the occupants and pairs of a batch of targets in one space, and says how many it took.
     #[inline(never)]
-    fn judge(&self, buffers: &mut SearchBuffers) {
-        let observers = self.inputs.observers.members();
-        if buffers.hits.is_empty() {
+    fn pair_up(&self, first: usize, seen_by: &[TeamMask], buffers: &mut SearchBuffers) -> usize {
+        let environment = self.inputs.environment;
+        let space = self.targets[first].space;
+        let around = environment.of(space);
+        let watchers = environment.views.watchers(space);
+        let far_sighted = watchers.map_or(&[][..], |watchers| &watchers.far_sighted);
+
+        if let Some(watchers) = watchers {
+            let batch = self.targets[first..].iter().take(BATCH.min(seen_by.len()));
+            watchers.warm_up(
+                batch
+                    .take_while(|target| target.space == space)
+                    .map(|target| target.position.cell >> 3),
+            );
+        }
+        buffers.occupants.clear();
+        let mut buckets: [&[Watch]; BATCH] = [&[]; BATCH];
+        let mut count = 0;
+        for (target, &seen_by) in self.targets[first..].iter().zip(seen_by).take(BATCH) {
+            if target.space != space {
+                break;
+            }
+            let index = (first + count) as u32;
+            count += 1;
+            if let Some(watchers) = watchers
+                && target.is_like_its_tile(around)
+            {
+                buckets[buffers.occupants.len()] = watchers.of_block(target.position.cell >> 3);
+                buffers.occupants.push(Occupant::new(index, target, seen_by));
+            } else {
+                buffers.unindexed.push(index);
+            }
+        }
+        let buckets = &buckets[..buffers.occupants.len()];
+        cache::warm_up(buckets.iter().map(|watches| touch(watches)));
+
+        let mut pairs = buffers.pairs.with_room(buckets.len() * (CROWD + far_sighted.len()));
+        for (occupant, (&Occupant { index, bit, .. }, &watches)) in
+            (0..).zip(buffers.occupants.iter().zip(buckets))
+        {
+            for &watcher in far_sighted {
+                pairs.push_if(Pair { watcher, occupant }, true);
+            }
+            if watches.len() > CROWD {
+                buffers.crowded.push(index);
+                continue;
+            }
+            for &Watch { cells, watcher } in watches {
+                pairs.push_if(Pair { watcher, occupant }, cells >> bit & 1 != 0);
+            }
+        }
+        count
+    }
+
+    #[inline(always)]
+    pub fn side_of(&self, team: Team) -> TeamMask {
+        self.sides[usize::from(team.0 % Team::COUNT)]
+    }
+
+    /// Settles all the pairs so far, which must be in one space.
+    pub fn judge_pairs(&self, buffers: &mut SearchBuffers) {
+        if buffers.pairs.is_empty() {
             return;
         }
-        let board = buffers.boards.of(buffers.group, self.by_cell.cells());
-        cache::warm_up(buffers.hits.iter().map(|&Hit { block, observer, .. }| {
-            board[block.number as usize]
-                ^ self.by_cell.touch(block)
-                ^ u64::from(observers[observer as usize].changed_in)
-        }));
-
-        let mut next = 0;
-        while next < buffers.hits.len() {
-            let board = &*buffers.boards.of(buffers.group, self.by_cell.cells());
-            let mut pairs = buffers.pairs.with_room(PAIRS_AT_ONCE + 64);
-            let mut count = 0;
-            while count < PAIRS_AT_ONCE
-                && let Some(&Hit { block, open, observer }) = buffers.hits.get(next)
-            {
-                let mut cells = board[block.number as usize] & open;
-                while cells != 0 {
-                    let cell = cells & cells.wrapping_neg();
-                    let target = self.by_cell.first_target(block, cell);
-                    pairs.push_if(
-                        Pair { settled_cell: cell, block: block.number, observer, target },
-                        true,
-                    );
-                    cells ^= cell;
-                    count += 1;
-                }
-                next += 1;
-            }
-            drop(pairs);
-            self.judge_pairs(buffers);
-        }
-        buffers.hits.clear();
-    }
-
-    fn judge_pairs(&self, buffers: &mut SearchBuffers) {
-        let occupants = self.by_cell.occupants();
-        cache::warm_up(buffers.pairs.iter().map(|pair| {
-            let target = pair.target as usize;
-            u64::from(occupants[target].next) ^ buffers.seen_by[target].0
-        }));
-        while !buffers.pairs.is_empty() {
-            if buffers.group.interest == Interest::None {
-                self.estimate_pairs::<false>(buffers);
-            } else {
-                self.estimate_pairs::<true>(buffers);
-            }
+        if self.inputs.makes_lists {
+            self.estimate_pairs::<true>(buffers);
+        } else {
+            self.estimate_pairs::<false>(buffers);
         }
         self.apply_rule(buffers);
     }
 
-    /// Tests each pair by its limits, and puts the next target of the same cell in its place.
-    #[inline(never)]
-    fn estimate_pairs<const LISTS: bool>(&self, buffers: &mut SearchBuffers) {
-        let SearchBuffers { pairs, unsettled, sightings, boards, seen_by, group, .. } = buffers;
-        let side = self.inputs.alliances.side_of(group.team);
-        let lists_all = group.interest >= Interest::Suspects;
-        let may_be_sure = group.interest != Interest::Suspects;
-        let lattice = self.inputs.environment.spaces[group.space].layout.lattice();
+    /// What the limits say of four pairs, and a mask of those that they leave to the whole rule.
+    /// `row_step` is the step on the ground from one row of cells to the next.
+    #[inline(always)]
+    pub fn estimate(
+        &self,
+        pairs: &[Pair; 4],
+        occupants: &[Occupant],
+        row_step: Vec2,
+    ) -> (Estimates, f32x4) {
         let observers = self.inputs.observers.members();
-        let occupants = self.by_cell.occupants();
-        let board = boards.of(*group, self.by_cell.cells());
-        let seen_by = &mut seen_by[..occupants.len()];
-        let all_if = |condition: bool| u64::from(condition).wrapping_neg();
-
-        buffers.test_count += pairs.len();
-        let mut unsettled = unsettled.with_room(pairs.len());
-        let mut sightings = sightings.with_room(if LISTS { pairs.len() } else { 0 });
-        pairs.retain(
-            #[inline(always)]
-            |pair| {
-                let observer = &observers[pair.observer as usize];
-                let occupant = &occupants[pair.target as usize];
-                let offset = lattice.to_ground(occupant.point - observer.vision.point());
-                let estimate = observer.limits.estimate(offset, observer.vision.facing);
-                let is_seen = estimate.is_sure & occupant.is_plain & (!LISTS | may_be_sure);
-                let radius = f32::from(u8::from(occupant.has_radius)) * SMALL_RADIUS;
-                let is_close_call = !is_seen & (estimate.clearance <= radius);
-
-                let seen_by = &mut seen_by[pair.target as usize];
-                seen_by.0 |= side.0 & all_if(is_seen);
-                let is_listed = LISTS && lists_all | TeamMask(!side.0).contains(occupant.team);
-                let is_of_interest = is_listed | !seen_by.covers(side);
-                if LISTS {
-                    sightings.push_if((pair.observer, pair.target), is_seen & is_listed);
-                }
-                unsettled.push_if((pair.observer, pair.target), is_close_call & is_of_interest);
-
-                let is_last = occupant.next == NO_TARGET;
-                pair.settled_cell &= all_if(!is_of_interest);
-                pair.target = occupant.next;
-                board[pair.block as usize] &= !(pair.settled_cell & all_if(is_last));
-                !is_last & (estimate.clearance <= CELL_SPAN)
-            },
-        );
+        let mut limits = [f32x4::ZERO; 4];
+        let mut eyes = limits;
+        let mut bodies = limits;
+        for (lane, pair) in pairs.iter().enumerate() {
+            let observer = &observers[pair.watcher.slot as usize];
+            let (facing, point) = (observer.vision.facing, observer.vision.point());
+            limits[lane] = observer.limits.to_lanes();
+            eyes[lane] = f32x4::from_array([facing.x, facing.y, point.x, point.y]);
+            bodies[lane] = occupants[pair.occupant as usize].body;
+        }
+        let [facing_x, facing_y, eye_x, eye_y] = f32x4::transpose(eyes);
+        let [x, y, radius, plainness] = f32x4::transpose(bodies);
+        let offsets = [x - eye_x + (y - eye_y) * row_step.x, (y - eye_y) * row_step.y];
+        let mut estimates = estimate(limits, offsets, [facing_x, facing_y]);
+        estimates.is_sure &= plainness.simd_gt(f32x4::ZERO);
+        let is_close_call = !estimates.is_sure & estimates.clearance.simd_le(radius);
+        (estimates, is_close_call)
     }
 
     #[inline(never)]
-    fn apply_rule(&self, buffers: &mut SearchBuffers) {
-        let SearchInputs { environment, alliances, .. } = self.inputs;
+    fn estimate_pairs<const LISTS: bool>(&self, buffers: &mut SearchBuffers) {
+        let SearchBuffers { pairs, unsettled, sightings, occupants, .. } = buffers;
         let observers = self.inputs.observers.members();
-        cache::warm_up(buffers.unsettled.iter().map(|&(slot, index)| {
-            observers[slot as usize].touch() ^ u64::from(self.targets[index as usize].layers)
-        }));
-        for &(slot, index) in buffers.unsettled.iter() {
-            let observer = &observers[slot as usize];
-            let target = &self.targets[index as usize];
-            let side = alliances.side_of(observer.vision.team);
-            let seen_by = &mut buffers.seen_by[index as usize];
-            let is_listed = self.inputs.makes_lists && observer.lists(target, alliances);
-            if !is_listed && seen_by.covers(side) {
-                continue;
-            }
-            buffers.test_count += 4;
-            if observer.rule(environment).sees(target) {
-                seen_by.0 |= side.0;
-                if is_listed {
-                    buffers.sightings.push((slot, index));
+        cache::warm_up(
+            pairs.iter().map(|pair| observers[pair.watcher.slot as usize].changed_in.into()),
+        );
+        let count = pairs.len();
+        buffers.test_count += count;
+        // The last four are filled up with copies, whose results are dropped.
+        let filler = pairs[0];
+        (0..3).for_each(|_| pairs.push(filler));
+        let row_step = observers[filler.watcher.slot as usize].vision.lattice.to_ground(Vec2::Y);
+
+        let mut sightings = sightings.with_room(if LISTS { pairs.len() } else { 0 });
+        for (first, four) in (0..).step_by(4).zip(pairs.as_chunks().0) {
+            let (estimates, is_close_call) = self.estimate(four, occupants, row_step);
+            let real = (1 << (count - first).min(4)) - 1;
+            let seen = estimates.is_sure.to_bitmask() & real;
+            for (lane, &Pair { watcher, occupant }) in four.iter().enumerate() {
+                let occupant = &mut occupants[occupant as usize];
+                let side = self.side_of(watcher.team);
+                let is_seen = seen >> lane & 1 != 0;
+                occupant.seen_by.0 |= side.0 & u64::from(is_seen).wrapping_neg();
+                if LISTS {
+                    let is_listed = occupant.may_be_listed(side, watcher.interest);
+                    sightings.push_if((watcher.slot, occupant.index), is_seen & is_listed);
                 }
             }
+            for lane in set_bits((is_close_call.to_bitmask() & real).into()) {
+                unsettled.push(four[lane as usize]);
+            }
         }
-        buffers.unsettled.clear();
+        pairs.clear();
+    }
+
+    /// Gives the unsettled pairs to the whole rule.
+    #[inline(never)]
+    fn apply_rule(&self, buffers: &mut SearchBuffers) {
+        let SearchBuffers { unsettled, sightings, occupants, test_count, .. } = buffers;
+        let observers = self.inputs.observers.members();
+        cache::warm_up(unsettled.iter().map(|pair| observers[pair.watcher.slot as usize].touch()));
+        for pair in unsettled.iter() {
+            let Occupant { index, seen_by, .. } = &mut occupants[pair.occupant as usize];
+            self.judge::<true>((pair.watcher.slot, *index), seen_by, sightings);
+        }
+        *test_count += 4 * unsettled.len();
+        unsettled.clear();
+    }
+
+    /// Searches for the observers in some slots among the targets of a band index.
+    pub fn search_bands(
+        &self,
+        slots: &[u32],
+        (by_band, seen_by): (&BandIndex, &[TeamMask]),
+        buffers: &mut SearchBuffers,
+    ) {
+        if buffers.seen_by.is_empty() {
+            buffers.seen_by.extend(seen_by);
+        }
+        for batch in slots.chunks(32) {
+            for &slot in batch {
+                self.add_large_targets(slot, by_band, buffers);
+            }
+            let SearchBuffers { unsettled, sightings, seen_by, found, .. } = buffers;
+            for &Pair { watcher, occupant: index } in unsettled.iter() {
+                let seen_by = &mut seen_by[index as usize];
+                let before = *seen_by;
+                self.judge::<false>((watcher.slot, index), seen_by, sightings);
+                if *seen_by != before {
+                    found.push((index, *seen_by));
+                }
+            }
+            buffers.test_count += 4 * unsettled.len();
+            unsettled.clear();
+        }
+    }
+
+    /// Leaves the targets of the band index that may be in reach to the whole rule. They have no
+    /// occupants, so their pairs have their own indices.
+    fn add_large_targets(&self, slot: u32, by_band: &BandIndex, buffers: &mut SearchBuffers) {
+        let observer = &self.inputs.observers.members()[slot as usize];
+        let vision = &observer.vision;
+        let layout = &self.inputs.environment.spaces[vision.space].layout;
+        by_band.find(vision.space, layout, observer.window(), &mut buffers.large_targets);
+        let may_see = vision.rough_test();
+        let watcher = Watcher { slot, ..default() };
+        let mut unsettled = buffers.unsettled.with_room(buffers.large_targets.len());
+        for &index in &buffers.large_targets {
+            let target = &self.targets[index as usize];
+            let is_anywhere = !target.covered.is_empty() | layout.wraps();
+            let is_near = is_anywhere | may_see(&target.position, target.radius);
+            unsettled.push_if(Pair { watcher, occupant: index }, is_near);
+        }
+    }
+
+    /// Asks the whole rule about an observer's slot and a target's index, if the answer could be news.
+    /// `IS_WATCHED` says that the observer was found as a watcher of the target's cell.
+    #[inline(always)]
+    fn judge<const IS_WATCHED: bool>(
+        &self,
+        pair @ (slot, index): (u32, u32),
+        seen_by: &mut TeamMask,
+        sightings: &mut Sieve<(u32, u32)>,
+    ) {
+        let SearchInputs { environment, alliances, observers, makes_lists, .. } = self.inputs;
+        let observer = &observers.members()[slot as usize];
+        let target = &self.targets[index as usize];
+        let side = alliances.side_of(observer.vision.team);
+        let is_listed = makes_lists && observer.lists(target, alliances);
+        if !is_listed && seen_by.covers(side) {
+            return;
+        }
+        let mut rule = observer.rule(environment);
+        if IS_WATCHED && observer.modifiers.sees_only_open_cells {
+            rule.view = rule.view.knowing_open(target.position.cell);
+        }
+        if rule.sees(target) {
+            seen_by.0 |= side.0;
+            if is_listed {
+                sightings.push(pair);
+            }
+        }
     }
 }

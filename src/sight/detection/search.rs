@@ -1,50 +1,41 @@
-//! Finds the targets that each observer sees, so that work follows neighbours and not pairs.
+//! Finds the observers that see each target, so that work follows neighbours and not pairs.
 //!
-//! Most targets are bits on a *board*, with the alignment of an observer's open cells. One AND for
-//! each 8 × 8 block then leaves only the cells that are both open and occupied:
+//! There are three searches, and each target goes to one:
 //!
-//! ```text
-//! open cells    board        candidates
-//! . x x x .     a . . . .    . . . . .     a is out of range, and d is behind the wall.
-//! x x O x x  &  . . . b c =  . . . b c     b is plainly in range, which settles it.
-//! . x # x .     . . . . .    . . . . .     c is right on the rim, and gets the whole rule.
-//! . . . . .     . . d . .    . . . . .
-//! ```
-//!
-//! Each team has a board of its own, and strikes off what it has seen. So in an army, the first few
-//! observers do nearly all the work. Large targets, and those off any map, are found through a
-//! [`BandIndex`], and always get the whole rule.
+//! - Most look up the few watchers of their block, and are tested by those that have their cell open.
+//! - Those in a block with many watchers are judged together, as a [crowd](super::crowds).
+//! - Large ones, and those off any map, are found by the observers through a [`BandIndex`], and always
+//!   get the whole rule.
 
 use bevy::prelude::*;
 
 use super::{
     band_index::BandIndex,
-    cell_index::CellIndex,
+    crowds::Crowds,
     pairs::{Search, SearchBuffers},
 };
 use crate::{
     placement::Roster,
-    sight::{Alliances, Environment, ObserverIndex, ObserverState, Stretch, TargetState, TeamMask},
+    sight::{Alliances, Environment, ObserverIndex, ObserverState, TargetState, Team, TeamMask},
     threads::Threads,
 };
 
-// About how many nanoseconds it takes to search for one observer, and to test one pair.
-const WORK_PER_SEARCHER: usize = 25;
-const WORK_PER_TEST: usize = 12;
+// About how many nanoseconds it takes to look up one target or observer, and to test one pair.
+const WORK_PER_LOOKUP: usize = 25;
+const WORK_PER_TEST: usize = 8;
 
 /// The indices and buffers of a search. Each run fills them anew.
 #[derive(Default)]
 pub(crate) struct TargetSearch {
-    by_cell: CellIndex,
+    crowds: Crowds,
     by_band: BandIndex,
-    /// The targets that go into that.
+    /// The targets that go into that, and the observers that search it.
     unindexed: Vec<u32>,
     band_searchers: Vec<u32>,
-    exact_searchers: Vec<u32>,
-    stretches: Vec<Stretch>,
     buffers: Vec<SearchBuffers>,
-    /// In the last run. It is the best guide to how much work the next one is.
-    tests_per_searcher: usize,
+    /// For each target in the last run, in the first search and in the other two. It is the best guide
+    /// to how much work the next run is.
+    tests_per_target: [usize; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -57,72 +48,64 @@ pub(crate) struct SearchInputs<'a> {
 }
 
 enum Job<'a> {
-    Views(&'a [Stretch]),
-    Windows(&'a [u32]),
+    Crowds(&'a [u32]),
     Bands(&'a [u32]),
 }
 
 impl TargetSearch {
-    /// Adds to `seen_by`, for each of `targets`, the sides of the `searchers` that see it.
+    /// Adds to `seen_by`, for each of `targets`, the sides of the observers that see it.
     ///
     /// A target that an observer's side already sees is skipped, unless that observer lists it.
     pub fn run(
         &mut self,
         inputs: SearchInputs,
         index: &mut ObserverIndex,
-        searchers: &[u32],
         targets: &[TargetState],
         seen_by: &mut [TeamMask],
     ) {
-        let SearchInputs { environment, threads, .. } = inputs;
-        let views = &*environment.views;
         self.buffers.iter_mut().for_each(SearchBuffers::clear);
-        if searchers.is_empty() {
+        if targets.is_empty() || inputs.observers.members().is_empty() {
             return;
         }
-        self.unindexed.clear();
-        self.by_cell.fill(environment, targets, &mut self.unindexed);
-        self.fill_bands(inputs, index, searchers, targets);
-        views.find_stretches(searchers, &views.open, &mut self.stretches);
-        if searchers.len() < inputs.observers.members().len() {
-            // Hits are judged group by group, so those of one should come together.
-            self.stretches
-                .sort_unstable_by_key(|stretch| (stretch.group.team, stretch.group.interest));
-        }
-        self.exact_searchers.clear();
-        if views.stretches().iter().any(|stretch| !stretch.group.sees_only_open_cells) {
-            let is_exact = |slot: &&u32| !views.group_of(**slot).sees_only_open_cells;
-            self.exact_searchers.extend(searchers.iter().filter(is_exact));
-        }
-
-        let count = searchers.len();
-        let work =
-            count.saturating_mul(WORK_PER_SEARCHER + self.tests_per_searcher * WORK_PER_TEST);
-        if threads.count_for(work) > 1 {
-            split_long(&mut self.stretches);
-        }
-        let Self { by_cell, by_band, stretches, exact_searchers, band_searchers, buffers, .. } =
-            self;
-        let share = |count: usize| threads.share_of(count, work);
-        let jobs = (stretches.chunks(share(stretches.len())).map(Job::Views))
-            .chain(exact_searchers.chunks(share(exact_searchers.len())).map(Job::Windows))
-            .chain(band_searchers.chunks(share(band_searchers.len())).map(Job::Bands));
-        let search = Search { inputs, by_cell, by_band, targets };
-        threads.run(work, jobs, buffers, |buffers, job| {
-            buffers.start_from(seen_by);
-            match job {
-                Job::Views(stretches) => search.search_views(stretches, buffers),
-                Job::Windows(slots) => search.search_windows(slots, buffers),
-                Job::Bands(slots) => search.search_bands(slots, buffers),
-            }
+        let threads = inputs.threads;
+        let sides = std::array::from_fn(|team| inputs.alliances.side_of(Team(team as u8)));
+        let search = Search { inputs, targets, sides };
+        let work = targets.len() * (WORK_PER_LOOKUP + self.tests_per_target[0] * WORK_PER_TEST);
+        let share = threads.share_of(targets.len(), work);
+        let jobs = (0..).step_by(share).zip(seen_by.chunks_mut(share));
+        threads.run(work, jobs, &mut self.buffers, |buffers, (first, seen_by)| {
+            search.search_targets(first, seen_by, buffers);
         });
-        for buffers in &*buffers {
-            for (all, found) in seen_by.iter_mut().zip(&buffers.seen_by) {
-                all.0 |= found.0;
+        self.tests_per_target[0] = self.take_test_count() / targets.len();
+
+        let crowded = self.buffers.iter().flat_map(|buffers| &buffers.crowded);
+        let crowded_count = crowded.clone().count();
+        self.crowds.fill(targets, crowded.copied());
+        self.fill_bands(inputs, index, targets);
+
+        let Self { crowds, by_band, band_searchers, buffers, .. } = self;
+        let count = crowded_count + self.unindexed.len();
+        let work = (crowded_count + band_searchers.len()) * WORK_PER_LOOKUP
+            + count.saturating_mul(self.tests_per_target[1] * WORK_PER_TEST);
+        let share = |count: usize| threads.share_of(count, work);
+        let jobs = (crowds.firsts.chunks(share(crowds.firsts.len())).map(Job::Crowds))
+            .chain(band_searchers.chunks(share(band_searchers.len())).map(Job::Bands));
+        threads.run(work, jobs, buffers, |buffers, job| match job {
+            Job::Crowds(firsts) => {
+                for &first in firsts {
+                    search.search_crowd(first, (crowds, seen_by), buffers);
+                }
             }
+            Job::Bands(slots) => search.search_bands(slots, (by_band, seen_by), buffers),
+        });
+        for &(target, found) in buffers.iter().flat_map(|buffers| &buffers.found) {
+            seen_by[target as usize].0 |= found.0;
         }
-        self.tests_per_searcher =
-            buffers.iter().map(|buffers| buffers.test_count).sum::<usize>() / count;
+        self.tests_per_target[1] = self.take_test_count() / count.max(1);
+    }
+
+    fn take_test_count(&mut self) -> usize {
+        self.buffers.iter_mut().map(|buffers| std::mem::take(&mut buffers.test_count)).sum()
     }
 
     /// Indexes the targets that have no place by cell, and chooses the observers that search for them.
@@ -130,53 +113,46 @@ impl TargetSearch {
         &mut self,
         inputs: SearchInputs,
         index: &mut ObserverIndex,
-        searchers: &[u32],
         targets: &[TargetState],
     ) {
         self.band_searchers.clear();
+        self.unindexed.clear();
+        for buffers in &self.buffers {
+            self.unindexed.extend(&buffers.unindexed);
+        }
         if self.unindexed.is_empty() {
             return;
         }
         let spaces = &*inputs.environment.spaces;
         let observers = inputs.observers.members();
-        let typical = &observers[searchers[searchers.len() / 2] as usize];
-        self.by_band.reset(typical.window().size().y);
-        for &slot in &self.unindexed {
-            let target = &targets[slot as usize];
-            self.by_band.push(slot, target.space, target.cells(spaces));
-        }
-        self.by_band.sort();
-
         let has_seams = spaces.iter().any(|(_, space)| space.layout.wraps());
-        if self.unindexed.len() < searchers.len() / 16 && !has_seams {
+        if self.unindexed.len() < observers.len() / 16 && !has_seams {
             // A few buildings must not cost every unit a search.
             let large = self.unindexed.iter().map(|&slot| &targets[slot as usize]);
             index.find(
                 large.map(|target| (target.space, target.cells(spaces), TeamMask::ALL)),
                 &mut self.band_searchers,
             );
-            return;
+        } else {
+            // Neighbours find the shapes and the targets that they share in the cache.
+            self.band_searchers.extend(0..observers.len() as u32);
+            self.band_searchers.sort_by_cached_key(|&slot| {
+                let cell = observers[slot as usize].vision.cell();
+                (cell.y >> 4, cell.x)
+            });
         }
-        // Neighbours find the shapes and the targets that they share in the cache.
-        self.band_searchers.extend(searchers);
-        self.band_searchers.sort_by_cached_key(|&slot| {
-            let cell = observers[slot as usize].vision.cell();
-            (cell.y >> 4, cell.x)
-        });
+
+        let Some(&typical) = self.band_searchers.get(self.band_searchers.len() / 2) else { return };
+        self.by_band.reset(observers[typical as usize].window().size().y);
+        for &slot in &self.unindexed {
+            let target = &targets[slot as usize];
+            self.by_band.push(slot, target.space, target.cells(spaces));
+        }
+        self.by_band.sort();
     }
 
     /// What the last run listed, each as the slot of an observer and the index of a target.
     pub(super) fn sightings(&self) -> impl Iterator<Item = &[(u32, u32)]> + Clone {
         self.buffers.iter().map(|buffers| &buffers.sightings[..])
-    }
-}
-
-/// Cuts stretches into pieces that threads can share.
-fn split_long(stretches: &mut Vec<Stretch>) {
-    const LONGEST: usize = 256;
-    for Stretch { group, blocks } in std::mem::take(stretches) {
-        for start in blocks.clone().step_by(LONGEST) {
-            stretches.push(Stretch { group, blocks: start..blocks.end.min(start + LONGEST) });
-        }
     }
 }

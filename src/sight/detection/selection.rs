@@ -1,4 +1,4 @@
-//! Chooses the targets that are judged again in one update, and the observers that search for them.
+//! Chooses the targets that are judged again in one update, and the lists that are made anew.
 
 use bevy::prelude::*;
 
@@ -10,13 +10,14 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Selection {
-    searchers: Vec<u32>,
-    /// The slots of the stale targets. After them come those that only a searcher's `Sees` needs.
+    /// The slots of the observers whose lists are made anew.
+    listers: Vec<u32>,
+    /// The slots of the stale targets. After them come those that only those lists need.
     slots: Vec<u32>,
     stale_count: usize,
-    /// The targets in those slots and their entities, unless they are all.
+    /// The targets in those slots and their entities, unless all are stale.
     copies: Option<(Vec<TargetState>, Vec<Entity>)>,
-    /// The windows of the searchers with a `Sees`.
+    /// The windows of the listers.
     listed: CellMarks,
 }
 
@@ -24,62 +25,54 @@ pub(crate) struct Selection {
 const COARSER: i32 = 3;
 
 impl Selection {
-    pub fn choose(
+    /// Starts with the targets that some team may see differently now.
+    pub fn choose_stale(
         &mut self,
         changes: &SightChanges,
         environment: &Environment,
-        observers: &Roster<ObserverState>,
-        index: &mut ObserverIndex,
-        (targets, entities): (&[TargetState], &[Entity]),
+        targets: &[TargetState],
     ) {
         self.slots.clear();
         if changes.is_everywhere() {
-            self.searchers.clear();
-            self.searchers.extend(0..observers.members().len() as u32);
             self.slots.extend(0..targets.len() as u32);
-            (self.stale_count, self.copies) = (targets.len(), None);
-            return;
+        } else {
+            let stale =
+                (0..).zip(targets).filter(|(_, target)| changes.may_affect(target, environment));
+            self.slots.extend(stale.map(|(slot, _)| slot));
         }
-        let stale =
-            (0..).zip(targets).filter(|(_, target)| changes.may_affect(target, environment));
-        self.slots.extend(stale.map(|(slot, _)| slot));
         self.stale_count = self.slots.len();
-
-        let places = self.slots.iter().map(|&slot| &targets[slot as usize]);
-        let places = places.map(|target| (target.space, target.cells(&environment.spaces)));
-        let places = places.chain(changes.vacated_places.iter().copied());
-        index.find(places.map(|(map, cells)| (map, cells, TeamMask::ALL)), &mut self.searchers);
-        // One that has gone away from all that it listed is near none of those places.
-        let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
-        self.searchers.extend(edited.map(|slot| slot as u32));
-        self.searchers.sort();
-        self.searchers.dedup();
-        self.add_listed(changes, environment, observers.members(), targets);
-
-        let copies = self.copies.get_or_insert_default();
-        copies.0.clear();
-        copies.1.clear();
-        copies.extend(
-            self.slots.iter().map(|&slot| (targets[slot as usize], entities[slot as usize])),
-        );
     }
 
-    /// A list is made anew, so it needs every target that its observer may see.
-    fn add_listed(
+    /// Chooses the lists that are made anew. Each needs every target that its observer may see.
+    pub fn add_listed(
         &mut self,
         changes: &SightChanges,
         environment: &Environment,
-        observers: &[ObserverState],
+        (observers, index): (&Roster<ObserverState>, &mut ObserverIndex),
         targets: &[TargetState],
     ) {
-        let mut has_any = false;
-        for observer in self.searchers.iter().map(|&slot| &observers[slot as usize]) {
-            if observer.listing.is_some() {
-                self.listed.mark(observer.vision.space.index(), observer.window().blocks());
-                has_any = true;
-            }
+        if changes.is_everywhere() {
+            self.listers.clear();
+            return self.listers.extend(0..observers.members().len() as u32);
         }
-        for (slot, target) in (0..).zip(targets).take_while(|_| has_any) {
+        let places = self.slots.iter().map(|&slot| &targets[slot as usize]);
+        let places = places.map(|target| (target.space, target.cells(&environment.spaces)));
+        let places = places.chain(changes.vacated_places.iter().copied());
+        index.find(places.map(|(map, cells)| (map, cells, TeamMask::ALL)), &mut self.listers);
+        // One that has gone away from all that it listed is near none of those places.
+        let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
+        self.listers.extend(edited.map(|slot| slot as u32));
+        self.listers.retain(|&slot| observers.members()[slot as usize].listing.is_some());
+        self.listers.sort();
+        self.listers.dedup();
+        if self.listers.is_empty() {
+            return;
+        }
+
+        for observer in self.listers.iter().map(|&slot| &observers.members()[slot as usize]) {
+            self.listed.mark(observer.vision.space.index(), observer.window().blocks());
+        }
+        for (slot, target) in (0..).zip(targets) {
             let has = |block| self.listed.has(MarkKey::new(target.space.index(), block));
             let is_near = if target.is_point() {
                 has(target.position.cell >> COARSER)
@@ -94,16 +87,31 @@ impl Selection {
         self.listed.clear();
     }
 
-    /// The slots of the searchers, the targets that they search among, and the entities of those.
-    pub fn split<'a>(
+    /// Gathers the chosen targets.
+    pub fn copy(&mut self, targets: &[TargetState], entities: &[Entity]) {
+        if self.stale_count == targets.len() {
+            self.copies = None;
+            return;
+        }
+        let copies = self.copies.get_or_insert_default();
+        copies.0.clear();
+        copies.1.clear();
+        copies.extend(
+            self.slots.iter().map(|&slot| (targets[slot as usize], entities[slot as usize])),
+        );
+    }
+
+    /// The chosen targets and their entities, given all of them.
+    pub fn targets<'a>(
         &'a self,
         targets: &'a [TargetState],
         entities: &'a [Entity],
-    ) -> (&'a [u32], &'a [TargetState], &'a [Entity]) {
-        match &self.copies {
-            Some((targets, entities)) => (&self.searchers, targets, entities),
-            None => (&self.searchers, targets, entities),
-        }
+    ) -> (&'a [TargetState], &'a [Entity]) {
+        self.copies.as_ref().map_or((targets, entities), |copies| (&copies.0, &copies.1))
+    }
+
+    pub fn listers(&self) -> &[u32] {
+        &self.listers
     }
 
     pub fn stale_slots(&self) -> &[u32] {

@@ -15,7 +15,9 @@ pub use flare::Flare;
 pub(crate) use flare::FlarePhase;
 pub(crate) use index::ObserverIndex;
 pub(crate) use state::ObserverState;
-pub(crate) use views::{Group, Interest, Stretch, Turn, View, ViewBlock, ViewId, Views};
+pub(crate) use views::{
+    Group, Interest, Profile, Stretch, Turn, View, ViewBlock, ViewId, Views, Watch, Watcher, touch,
+};
 pub(super) use {
     flare::count_down_flares, read::read_observers, refresh::refresh_observers, state::Listing,
 };

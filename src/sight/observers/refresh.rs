@@ -5,8 +5,10 @@ use bevy::prelude::*;
 use super::{ObserverIndex, ObserverState, Views, state::Stale, viewer::Viewer};
 use crate::{
     cache,
+    obstacles::Obstacles,
     placement::Roster,
     sight::{Environment, SightChanges, TeamMask},
+    space::{PerSpace, Spaces},
     threads::Threads,
 };
 
@@ -75,6 +77,7 @@ pub(crate) fn refresh_observers(
     mut index: ResMut<ObserverIndex>,
     mut changes: ResMut<SightChanges>,
     mut surroundings: ParamSet<(Environment, ResMut<Views>)>,
+    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
     threads: Res<Threads>,
     mut viewers: Local<Vec<Viewer>>,
     mut candidates: Local<Vec<u32>>,
@@ -86,6 +89,7 @@ pub(crate) fn refresh_observers(
     let changes = &mut *changes;
     // A view that is stale for another reason too is replaced below.
     surroundings.p1().turn(&mut changes.turns, &threads);
+    surroundings.p1().follow_spaces(&spaces, &obstacles);
     if index.follow(&observers) {
         surroundings
             .p1()
@@ -113,8 +117,8 @@ pub(crate) fn refresh_observers(
             }
         }
     }
-    // Long jobs fill their batches of casts.
 
+    // Long jobs fill their batches of casts.
     let stale = &changes.refreshed_observers;
     let share = stale.len().div_ceil(threads.count_for(work)).max(1);
     threads.run(work, stale.chunks(share), &mut viewers, |viewer, slots| {
@@ -124,17 +128,19 @@ pub(crate) fn refresh_observers(
     let views = &mut *surroundings.p1();
 
     for viewer in &mut viewers {
-        viewer.take_views(|new, blocks| {
+        viewer.take_views(views, |views, new, blocks| {
             let observer = &mut observers[new.slot as usize];
             observer.modifiers = new.modifiers;
             observer.limits = new.limits;
-            views.set(new.slot, observer.group(), blocks);
-            if std::mem::replace(&mut observer.stale, Stale::Nothing) == Stale::Cast {
+            let is_recast = std::mem::replace(&mut observer.stale, Stale::Nothing) == Stale::Cast;
+            views.set(new.slot, observer.profile(), is_recast, blocks);
+            if is_recast {
                 index.place(new.slot as usize, observer);
                 changes.mark_view(observer, views);
             }
         });
     }
+    views.finish_enrolment();
     views.pack_if_scattered();
 }
 

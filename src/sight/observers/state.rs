@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Group, Interest, Turn, ViewId};
+use super::{Group, Interest, Profile, Turn, ViewId};
 use crate::{
     geometry::Cone,
     grid::Bounds,
@@ -81,15 +81,26 @@ impl ObserverState {
     }
 
     #[inline]
-    pub(super) fn group(&self) -> Group {
-        let interest = match self.listing {
+    pub(super) fn interest(&self) -> Interest {
+        match self.listing {
             None => Interest::None,
             Some(Listing::All) => Interest::All,
             Some(Listing::Enemies) if self.vision.attention.has_suspects() => Interest::Suspects,
             Some(Listing::Enemies) => Interest::Enemies,
-        };
+        }
+    }
+
+    #[inline]
+    pub(super) fn profile(&self) -> Profile {
         let Vision { space, team, .. } = self.vision;
-        Group { space, team, interest, sees_only_open_cells: self.modifiers.sees_only_open_cells }
+        // The open ground has no blocks.
+        let has_window = !self.modifiers.sees_only_open_cells && space != SpaceId::OPEN_GROUND;
+        Profile {
+            group: Group { space, team },
+            interest: self.interest(),
+            has_cone: self.vision.cone.is_some(),
+            window: has_window.then(|| self.window().blocks()),
+        }
     }
 
     /// Whether a target goes into its `Sees` when it is seen.

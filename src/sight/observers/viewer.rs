@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bevy::prelude::*;
 
-use super::{ObserverState, ViewBlock, state::Stale};
+use super::{Interest, ObserverState, ViewBlock, Views, state::Stale};
 use crate::{
     geometry::Stencils,
     grid::{BitGrid, Bounds, Sieve, bit_of, block_tiles},
@@ -65,7 +65,9 @@ impl Viewer {
         uncast.clear();
         for (index, &slot) in slots.iter().enumerate() {
             if index % 32 == 0 {
-                environment.views.warm_up(&slots[index..slots.len().min(index + 32)]);
+                let batch = slots[index..].iter().take(32).copied();
+                let keeps_cast = |&slot: &u32| observers[slot as usize].stale != Stale::Cast;
+                environment.views.warm_up(batch.filter(keeps_cast));
             }
             let observer = &observers[slot as usize];
             let first = blocks.len();
@@ -98,10 +100,18 @@ impl Viewer {
 
     /// Gives each view that it has made since this was last called.
     #[inline]
-    pub(super) fn take_views(&mut self, mut take: impl FnMut(&NewView, &[ViewBlock])) {
-        for view in self.finished.drain(..) {
-            take(&view, &self.blocks[view.blocks.clone()]);
+    pub(super) fn take_views(
+        &mut self,
+        views: &mut Views,
+        mut take: impl FnMut(&mut Views, &NewView, &[ViewBlock]),
+    ) {
+        for batch in self.finished.chunks(32) {
+            views.warm_up(batch.iter().map(|view| view.slot));
+            for view in batch {
+                take(views, view, &self.blocks[view.blocks.clone()]);
+            }
         }
+        self.finished.clear();
         // The first update casts for all.
         self.finished.shrink_to(2048);
         self.blocks.clear_and_shrink();
@@ -159,7 +169,8 @@ impl Masks {
         if observer.stale != Stale::Aim {
             let window = observer.window();
             modifiers = Modifiers::new(vision, window, || open_area(vision, view), around);
-            limits = Limits::new(vision, window, around.layout, modifiers.is_plain);
+            let is_plain = modifiers.is_plain && observer.interest() != Interest::Suspects;
+            limits = Limits::new(vision, window, around.layout, is_plain);
             self.find_reached_cells(vision, modifiers, around, view);
         }
         self.keep_cone(vision, modifiers, around, view);
@@ -255,7 +266,7 @@ impl Masks {
         around: Surroundings,
         view: &mut [ViewBlock],
     ) {
-        let Some(cone) = vision.cone.map(|cone| cone.words()) else {
+        let Some(mut cone) = vision.cone.map(|cone| cone.words()) else {
             for part in view {
                 part.seen = part.reached;
             }

@@ -1,6 +1,6 @@
 //! A quick form of the tests of range and cone, which leaves close calls to the whole rule.
 
-use bevy::prelude::*;
+use wide::f32x4;
 
 use super::Vision;
 use crate::{grid::Bounds, space::Layout};
@@ -10,6 +10,7 @@ pub(crate) const SMALL_RADIUS: f32 = 0.5;
 
 /// What an observer surely sees, and what it surely does not. Lengths are on the ground.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Limits {
     /// A plain target on an open cell is in range if it is nearer than this.
     sure_distance: f32,
@@ -21,11 +22,12 @@ pub(crate) struct Limits {
     leeway: f32,
 }
 
-/// What the limits say of one point.
-pub(crate) struct Estimate {
-    pub is_sure: bool,
-    /// Nothing that is nearer to the point than this is seen. It may be negative.
-    pub clearance: f32,
+/// What the limits say of four points.
+pub(crate) struct Estimates {
+    /// A mask of those that are surely seen, if a plain target stands there on an open cell.
+    pub is_sure: f32x4,
+    /// Nothing that is nearer to a point than this is seen. It may be negative.
+    pub clearance: f32x4,
 }
 
 impl Default for Limits {
@@ -56,18 +58,25 @@ impl Limits {
         }
     }
 
-    /// It has no branch. `offset` and `facing` are on the ground.
     #[inline(always)]
-    pub fn estimate(&self, offset: Vec2, facing: Vec2) -> Estimate {
-        let distance = offset.length();
-        // It is 0 on the edge of the cone, and changes by at most 2 in a step of 1.
-        let inside = facing.dot(offset) - self.cosine * distance;
-        let doubt = 1e-4 * distance;
-        let past_range = distance - self.greatest_distance;
-        let past_cone = -0.5 * inside - doubt - self.leeway;
-        Estimate {
-            is_sure: (distance < self.sure_distance) & (inside > doubt),
-            clearance: if past_range > past_cone { past_range } else { past_cone },
-        }
+    pub fn to_lanes(self) -> f32x4 {
+        f32x4::from_array([self.sure_distance, self.greatest_distance, self.cosine, self.leeway])
+    }
+}
+
+/// Tests four points at once, each by the limits of an observer. Offsets and facings are on the ground.
+#[inline(always)]
+pub(crate) fn estimate(limits: [f32x4; 4], offsets: [f32x4; 2], facings: [f32x4; 2]) -> Estimates {
+    let [sure_distance, greatest_distance, cosine, leeway] = f32x4::transpose(limits);
+    let [x, y] = offsets;
+    let distance = (x * x + y * y).sqrt();
+    // It is 0 on the edge of the cone, and changes by at most 2 in a step of 1.
+    let inside = facings[0] * x + facings[1] * y - cosine * distance;
+    let doubt = 1e-4 * distance;
+    let past_range = distance - greatest_distance;
+    let past_cone = -0.5 * inside - doubt - leeway;
+    Estimates {
+        is_sure: distance.simd_lt(sure_distance) & inside.simd_gt(doubt),
+        clearance: past_range.fast_max(past_cone),
     }
 }

@@ -21,7 +21,7 @@ use crate::{
     space::{Layout, PerSpace, SpaceId, Spaces},
 };
 
-pub(crate) use limits::{Limits, SMALL_RADIUS};
+pub(crate) use limits::{Estimates, Limits, SMALL_RADIUS, estimate};
 pub(crate) use vision::{Modifiers, Vision};
 
 /// Every space, with its obstacles, its light and the views of its observers.

@@ -1,49 +1,54 @@
 //! The views of all observers, packed into one set of arrays.
 //!
 //! A view lists only the blocks in which walls leave something open, so a long range costs nothing in a
-//! small room. In each band of 64 rows, the views of one team lie together:
+//! small room. The views of one team lie together:
 //!
 //! ```text
 //! blocks    a a a . b b b b . . c c c | d d d d . e e . | f f f .     . is room to grow, and is empty.
 //! stretches team 0                    | team 1          | team 0      f has outgrown its room, and moved.
 //! ```
 //!
-//! So fog and detection are flat loops over a *stretch*, which never ask whose block is next, and which
-//! go through both the arrays and the map from one end to the other.
+//! So fog is a flat loop over a *stretch*, which never asks whose block is next. [`Watchers`] has the
+//! same views by block, for what starts from a place.
 
+mod enrolment;
 mod packing;
 mod turn;
 mod view;
+mod watchers;
 
 use std::ops::Range;
 
 use bevy::prelude::*;
 
-use crate::{cache, sight::Team, space::SpaceId};
+use crate::{
+    cache,
+    grid::{BitGrid, Bounds},
+    sight::Team,
+    space::SpaceId,
+};
 
 pub(crate) use turn::Turn;
 use view::ShortBlock;
 pub(crate) use view::{View, ViewBlock};
+pub(crate) use watchers::{Interest, Watch, Watcher, Watchers, touch};
 
 /// What the views of a stretch have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(crate) struct Group {
     pub space: SpaceId,
     pub team: Team,
-    pub interest: Interest,
-    /// As in [`Modifiers`](crate::sight::rule::Modifiers).
-    pub sees_only_open_cells: bool,
 }
 
-/// The targets that an observer must test even if its team is known to see them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub(crate) enum Interest {
-    #[default]
-    None,
-    Enemies,
-    /// Only the whole rule knows which of them are suspects.
-    Suspects,
-    All,
+/// What decides where a view is kept, and how it is entered among the watchers.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub(crate) struct Profile {
+    pub group: Group,
+    pub interest: Interest,
+    pub has_cone: bool,
+    /// The blocks of its window, if its open cells are no guide to targets: a part of a tile can show
+    /// where its centre does not.
+    pub window: Option<Bounds>,
 }
 
 /// Some views of one group that follow each other, as indices of [`Views::blocks`].
@@ -60,7 +65,7 @@ pub(crate) struct ViewId(Option<u32>);
 /// Where one view lies.
 #[derive(Clone, Copy, Default)]
 struct Place {
-    group: Group,
+    profile: Profile,
     /// Its first block.
     first: IVec2,
     start: u32,
@@ -71,18 +76,22 @@ struct Place {
 /// Each field of a [`ViewBlock`] has an array of its own, since a pass over them all waits on memory.
 #[derive(Resource, Default)]
 pub(crate) struct Views {
-    pub blocks: Vec<ShortBlock>,
-    pub open: Vec<u64>,
+    blocks: Vec<ShortBlock>,
+    open: Vec<u64>,
     reached: Vec<u64>,
     pub seen: Vec<u64>,
     /// By block, the slot of its observer. That of an empty block means nothing.
-    pub owners: Vec<u32>,
+    owners: Vec<u32>,
     /// By slot.
     places: Vec<Place>,
     /// They hold all the blocks, in order.
     stretches: Vec<Stretch>,
     /// How many blocks have been left behind or added since they were last packed.
     stray_count: usize,
+    /// By space.
+    watchers: Vec<Watchers>,
+    /// A buffer of theirs.
+    last_entries: Vec<u32>,
 }
 
 impl Place {
@@ -101,6 +110,8 @@ impl Views {
         places: Vec::new(),
         stretches: Vec::new(),
         stray_count: 0,
+        watchers: Vec::new(),
+        last_entries: Vec::new(),
     };
 
     #[inline]
@@ -119,9 +130,26 @@ impl Views {
         self.blocks[index].near(self.places[self.owners[index] as usize].first)
     }
 
-    #[inline]
-    pub fn group_of(&self, slot: u32) -> Group {
-        self.places[slot as usize].group
+    /// Adds the seen cells at some indices to a grid, which must have room for them all.
+    pub fn add_seen(&self, indices: Range<usize>, grid: &mut BitGrid) {
+        let page = grid.blocks();
+        let is_short = page.size().max_element() <= i16::MAX.into();
+        let rest = if is_short { indices.end - indices.len() % 4 } else { indices.start };
+        let (blocks, _) = self.blocks[indices.start..rest].as_chunks();
+        let (seen, _) = self.seen[indices.start..rest].as_chunks::<4>();
+        let words = grid.words_mut();
+        for (blocks, seen) in blocks.iter().zip(seen) {
+            let places = ShortBlock::indices_on(blocks, page.min, page.size().x as i16);
+            for (place, seen) in places.into_iter().zip(seen) {
+                // Only an empty block can be off the page.
+                if let Some(word) = words.get_mut(place as usize) {
+                    *word |= seen;
+                }
+            }
+        }
+        for index in (rest..indices.end).filter(|&index| self.seen[index] != 0) {
+            grid.add_word(self.block_at(index), self.seen[index]);
+        }
     }
 
     /// Stretches that hold every view. Their spaces may have gone, and they then have only empty blocks.
@@ -130,26 +158,29 @@ impl Views {
     }
 
     /// Lists stretches that hold just the views in some slots.
-    /// `words` are those that will be read, which are brought into the cache.
-    pub fn find_stretches(&self, slots: &[u32], words: &[u64], stretches: &mut Vec<Stretch>) {
+    pub fn find_stretches(&self, slots: &[u32], stretches: &mut Vec<Stretch>) {
         stretches.clear();
         if slots.len() == self.places.len() {
             return stretches.extend_from_slice(&self.stretches);
         }
         let places = slots.iter().map(|&slot| self.places[slot as usize]);
-        stretches.extend(places.map(|place| Stretch { group: place.group, blocks: place.used() }));
+        stretches.extend(
+            places.map(|place| Stretch { group: place.profile.group, blocks: place.used() }),
+        );
 
         cache::warm_up(stretches.iter().filter(|stretch| !stretch.blocks.is_empty()).map(
             |Stretch { blocks, .. }| {
-                words[blocks.start] ^ words[blocks.end - 1] ^ self.blocks[blocks.start].touch()
+                self.seen[blocks.start]
+                    ^ self.seen[blocks.end - 1]
+                    ^ self.blocks[blocks.start].touch()
             },
         ));
     }
 
     /// Brings the views in some slots into the cache.
     #[inline]
-    pub fn warm_up(&self, slots: &[u32]) {
-        cache::warm_up(slots.iter().map(|&slot| self.touch(self.places[slot as usize].used())));
+    pub fn warm_up(&self, slots: impl Iterator<Item = u32>) {
+        cache::warm_up(slots.map(|slot| self.touch(self.places[slot as usize].used())));
     }
 
     /// Reads from each cache line of a usual view.

@@ -2,23 +2,31 @@
 
 use bevy::prelude::*;
 
-use super::{Group, Place, ShortBlock, Stretch, ViewBlock, ViewId, Views};
+use super::{Group, Place, Profile, ShortBlock, Stretch, ViewBlock, ViewId, Views};
 
 impl Views {
     /// Takes in the observers that came, went or changed their slots.
     pub fn follow<'a>(&mut self, ids: impl Iterator<Item = &'a mut ViewId>) {
         let mut before = std::mem::take(&mut self.places);
+        let mut moved = Vec::new();
         for (slot, id) in (0..).zip(ids) {
             let place =
                 id.0.map(|old| std::mem::take(&mut before[old as usize])).unwrap_or_default();
-            if id.0 != Some(slot) {
+            if let Some(old) = id.0.filter(|&old| old != slot) {
                 self.owners[place.start as usize..][..place.room as usize].fill(slot);
-                *id = ViewId(Some(slot));
+                self.enrol(old, place, false);
+                moved.push((slot, place));
             }
+            *id = ViewId(Some(slot));
             self.places.push(place);
         }
-        for place in before {
+        for (slot, place) in (0..).zip(before) {
+            self.enrol(slot, place, false);
             self.leave(place);
+        }
+        // Each has taken the slot of one that had to be taken out first.
+        for (slot, place) in moved {
+            self.enrol(slot, place, true);
         }
     }
 
@@ -28,14 +36,24 @@ impl Views {
         self.stray_count += place.room as usize;
     }
 
+    /// Unless it `is_recast`, the view has the same blocks and open cells as before.
     #[inline]
-    pub fn set(&mut self, slot: u32, group: Group, view: &[ViewBlock]) {
+    pub fn set(&mut self, slot: u32, profile: Profile, is_recast: bool, view: &[ViewBlock]) {
         let mut place = self.places[slot as usize];
-        if view.len() > place.room as usize || group != place.group {
+        let has_new_profile = profile != place.profile;
+        if has_new_profile {
+            self.enrol(slot, place, false);
+        } else if is_recast && profile.window.is_none() {
+            self.enrol_difference(slot, place, view);
+        }
+        if view.len() > place.room as usize || profile.group != place.profile.group {
             self.leave(place);
-            place = self.add_room(slot, group, view.len() + view.len() / 8 + 1);
+            place.room = (view.len() + view.len() / 8 + 1) as u32;
+            place.start = self.add_room(slot, profile.group, place.room as usize);
+            place.length = 0;
             self.stray_count += place.room as usize;
         }
+        place.profile = profile;
         for index in place.used().skip(view.len()) {
             self.open[index] = 0;
             self.seen[index] = 0;
@@ -49,10 +67,14 @@ impl Views {
             self.seen[index] = part.seen;
         }
         self.places[slot as usize] = place;
+        if has_new_profile {
+            self.enrol(slot, place, true);
+        }
     }
 
+    /// Gives the index at which the new room starts.
     #[inline(never)]
-    fn add_room(&mut self, slot: u32, group: Group, room: usize) -> Place {
+    fn add_room(&mut self, slot: u32, group: Group, room: usize) -> u32 {
         let start = self.blocks.len();
         let end = u32::try_from(start + room).expect("the views fit in memory") as usize;
         if end > self.blocks.capacity() {
@@ -69,7 +91,7 @@ impl Views {
             Some(last) if last.group == group => last.blocks.end = end,
             _ => self.stretches.push(Stretch { group, blocks: start..end }),
         }
-        Place { group, first: IVec2::ZERO, start: start as u32, length: 0, room: room as u32 }
+        start as u32
     }
 
     fn reserve(&mut self, count: usize) {
@@ -86,20 +108,24 @@ impl Views {
             return;
         }
         let mut order: Vec<_> = (0..self.places.len() as u32).collect();
+        // Cones turn in the order of their slots, and so go through the arrays from one end to the other.
         order.sort_by_cached_key(|&slot| {
-            let Place { group, first, .. } = self.places[slot as usize];
-            (group.space, first.y >> 3, group, first.x)
+            let Profile { group, has_cone, .. } = self.places[slot as usize].profile;
+            (group, has_cone)
         });
 
-        let old = std::mem::take(self);
+        let mut old = std::mem::take(self);
+        self.watchers = std::mem::take(&mut old.watchers);
         self.places = old.places.clone();
         // A view that was larger before is likely to be so again.
         let room_of = |place: &Place| place.room.min(2 * place.length) as usize;
         let room: usize = old.places.iter().map(room_of).sum();
         self.reserve(room + room / 6);
         for slot in order {
-            let from @ Place { group, first, length, .. } = old.places[slot as usize];
-            let place = Place { first, length, ..self.add_room(slot, group, room_of(&from)) };
+            let from = old.places[slot as usize];
+            let room = room_of(&from);
+            let start = self.add_room(slot, from.profile.group, room);
+            let place = Place { start, room: room as u32, ..from };
             self.blocks[place.used()].copy_from_slice(&old.blocks[from.used()]);
             self.open[place.used()].copy_from_slice(&old.open[from.used()]);
             self.reached[place.used()].copy_from_slice(&old.reached[from.used()]);
@@ -129,7 +155,8 @@ mod tests {
             let (_, team, blocks) = &mut observers[slot as usize];
             *team = Team(rng.u8(..20) / 18);
             *blocks = vec![ViewBlock { open: rng.u64(1..), ..default() }; rng.usize(..30)];
-            views.set(slot, Group { team: *team, ..default() }, blocks);
+            let group = Group { team: *team, ..default() };
+            views.set(slot, Profile { group, ..default() }, true, blocks);
             views.pack_if_scattered();
 
             let mut found = vec![Vec::new(); 40];

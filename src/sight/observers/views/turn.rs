@@ -22,35 +22,32 @@ impl Views {
         let place_of = |turn: &Turn| turn.view.0.map_or_else(default, |slot| places[slot as usize]);
         let work = turns.len() * WORK_PER_TURN;
         let share = threads.share_of(turns.len(), work);
-        if share < turns.len() {
+        let is_shared = share < turns.len();
+        if is_shared {
             turns.sort_by_cached_key(|turn| place_of(turn).start);
         }
         // Each job has the part of the array that its views lie in.
         let mut rest = &mut seen[..];
         let mut first = 0;
         let jobs = turns.chunks(share).map(|turns| {
-            let end = turns.iter().map(|turn| place_of(turn).used().end).fold(first, usize::max);
+            let ends = turns.iter().map(|turn| place_of(turn).used().end);
+            let end = if is_shared { ends.fold(first, usize::max) } else { rest.len() };
             let seen = rest.split_off_mut(..end - first).expect("the views are in order");
             (turns, seen, std::mem::replace(&mut first, end))
         });
         threads.run(work, jobs, &mut Vec::new(), |(), (turns, seen, first)| {
-            for batch in turns.chunks(32) {
-                let ends = batch.iter().map(place_of).filter(|place| place.length > 0);
-                cache::warm_up(ends.map(|place| {
-                    let [start, last] = [place.used().start, place.used().end - 1];
-                    reached[start]
-                        ^ reached[last]
-                        ^ seen[start - first]
-                        ^ seen[last - first]
-                        ^ blocks[start].touch()
-                }));
-                for turn in batch {
-                    let place = place_of(turn);
-                    let cone = turn.cone.words();
-                    for index in place.used() {
-                        seen[index - first] = reached[index]
-                            & cone(blocks[index].near(place.first) * 8 - turn.origin);
-                    }
+            for (index, turn) in turns.iter().enumerate() {
+                if index % 32 == 0 {
+                    let batch = turns[index..].iter().take(32);
+                    cache::warm_up(batch.map(|turn| place_of(turn).start.into()));
+                }
+                let place = place_of(turn);
+                let mut cone = turn.cone.words();
+                let used = place.used();
+                let seen = &mut seen[used.start.saturating_sub(first)..][..used.len()];
+                let parts = blocks[used.clone()].iter().zip(&reached[used]);
+                for (seen, (block, reached)) in seen.iter_mut().zip(parts) {
+                    *seen = reached & cone(block.near(place.first) * 8 - turn.origin);
                 }
             }
         });

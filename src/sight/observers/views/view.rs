@@ -1,6 +1,7 @@
 //! The view of one observer.
 
 use bevy::{math::U16Vec2, prelude::*};
+use wide::{bytemuck::cast, i16x8};
 
 use super::Views;
 use crate::grid::{Bounds, bit_of, block_tiles};
@@ -38,11 +39,20 @@ impl ShortBlock {
         self.0.x.into()
     }
 
-    /// Its index among the blocks of a page. If it is not on the page, the index means nothing.
+    /// A number that grows with y and then x, among the blocks within thousands of cells of another.
     #[inline(always)]
-    pub fn index_on(self, first: IVec2, width: u32) -> usize {
-        let local = self.0.wrapping_sub(first.as_u16vec2());
-        usize::from(local.y) * width as usize + usize::from(local.x)
+    pub fn order_near(self, other: Self) -> i32 {
+        let offset = self.0.wrapping_sub(other.0).as_i16vec2().as_ivec2();
+        (offset.y << 16).wrapping_add(offset.x)
+    }
+
+    /// The indices of four among the blocks of a page. For one that is off the page it means nothing.
+    #[inline(always)]
+    pub fn indices_on(four: &[Self; 4], first: IVec2, width: i16) -> [u32; 4] {
+        let pairs = |pairs: [[u16; 2]; 4]| cast::<_, i16x8>(pairs);
+        let local =
+            pairs(four.map(|block| block.0.to_array())) - pairs([Self::new(first).0.to_array(); 4]);
+        cast(local.dot(pairs([[1, width as u16]; 4])))
     }
 }
 
@@ -51,16 +61,26 @@ impl ShortBlock {
 pub(crate) struct View<'a> {
     views: Option<&'a Views>,
     slot: u32,
+    /// A cell that is known to be open, which saves the search for its block.
+    open_cell: Option<IVec2>,
 }
 
 impl<'a> View<'a> {
     #[inline]
     pub(super) fn new(views: &'a Views, slot: u32) -> Self {
-        Self { views: Some(views), slot }
+        Self { views: Some(views), slot, open_cell: None }
+    }
+
+    #[inline]
+    pub fn knowing_open(self, cell: IVec2) -> Self {
+        Self { open_cell: Some(cell), ..self }
     }
 
     #[inline]
     pub fn is_open(self, cell: IVec2) -> bool {
+        if self.open_cell == Some(cell) {
+            return true;
+        }
         let Some(views) = self.views else { return false };
         let place = views.places[self.slot as usize];
         let order = |block: IVec2| i64::from(block.y) << 32 | i64::from(block.x + (1 << 30));
@@ -111,7 +131,7 @@ mod tests {
                 blocks.map(|block| ViewBlock { block, open: 1, ..default() }).collect();
             let mut views = Views::default();
             views.follow([&mut ViewId::default()].into_iter());
-            views.set(0, default(), &blocks);
+            views.set(0, default(), true, &blocks);
             for offset in Bounds::around(IVec2::ZERO, 20).iter() {
                 let is_corner = offset % 8 == IVec2::ZERO && offset.abs().max_element() <= 8;
                 assert_eq!(views.of_slot(0).is_open(middle * 8 + offset), is_corner);

@@ -1,0 +1,154 @@
+//! Keeps the [`Watchers`] of each space in step with the views.
+
+use bevy::prelude::*;
+
+use super::{Place, Profile, ShortBlock, ViewBlock, Views, Watch, Watcher, Watchers};
+use crate::{
+    grid::{Bounds, SieveEnd, set_bits},
+    obstacles::Obstacles,
+    sight::TeamMask,
+    space::{PerSpace, SpaceId, Spaces},
+};
+
+/// A window with more blocks than this is not entered in each of them.
+const MOST_BLOCKS: u64 = 1024;
+
+/// A view that has moved by more blocks than this is not compared with what it was.
+const JUMP: u32 = 64;
+
+impl Profile {
+    #[inline]
+    fn watcher(self, slot: u32) -> Watcher {
+        Watcher { slot, team: self.group.team, interest: self.interest }
+    }
+}
+
+impl Views {
+    #[inline]
+    pub fn watchers(&self, space: SpaceId) -> Option<&Watchers> {
+        self.watchers.get(space.index())
+    }
+
+    /// Lists, in order, the slots of the observers whose views touch a block of any of `places`, and
+    /// of some more. Each place is for the observers of some teams.
+    pub fn find(
+        &self,
+        places: impl Iterator<Item = (SpaceId, Bounds, TeamMask)>,
+        marks: &mut Vec<u64>,
+        slots: &mut Vec<u32>,
+    ) {
+        marks.clear();
+        marks.resize(self.places.len().div_ceil(64), 0);
+        for (space, cells, teams) in places.filter(|place| !place.1.is_empty()) {
+            let Some(watchers) = self.watchers(space) else { continue };
+            let mut mark = |Watcher { slot, team, .. }| {
+                marks[slot as usize / 64] |= u64::from(teams.contains(team)) << (slot % 64);
+            };
+            watchers.far_sighted.iter().copied().for_each(&mut mark);
+            for block in cells.blocks().iter() {
+                for watch in watchers.of_block(block) {
+                    mark(watch.watcher);
+                }
+            }
+        }
+        slots.clear();
+        for (first, &word) in (0..).step_by(64).zip(&*marks) {
+            slots.extend(set_bits(word).map(|bit| first + bit as u32));
+        }
+    }
+
+    /// Enters a view among the watchers under a slot, or takes it out.
+    pub(super) fn enrol(&mut self, slot: u32, place: Place, is_in: bool) {
+        let Some(watchers) = self.watchers.get_mut(place.profile.group.space.index()) else {
+            return;
+        };
+        let watcher = place.profile.watcher(slot);
+        let mask = if is_in { u64::MAX } else { 0 };
+        match place.profile.window {
+            None => {
+                for index in place.used() {
+                    let block = self.blocks[index].near(place.first);
+                    watchers.set(block, Watch { cells: self.open[index] & mask, watcher });
+                }
+            }
+            Some(blocks) if blocks.area() > MOST_BLOCKS => watchers.set_far_sighted(watcher, is_in),
+            Some(blocks) => {
+                for block in blocks.iter() {
+                    watchers.set(block, Watch { cells: mask, watcher });
+                }
+            }
+        }
+    }
+
+    /// Tells the watchers how the open cells of a new cast differ from those at `old`.
+    #[inline]
+    pub(super) fn enrol_difference(&mut self, slot: u32, old: Place, new: &[ViewBlock]) {
+        let watcher = old.profile.watcher(slot);
+        let old_blocks = &self.blocks[old.used()];
+        let old_open = &self.open[old.used()];
+        let Some(watchers) = self.watchers.get_mut(old.profile.group.space.index()) else { return };
+        let mut edits = watchers.edits.with_room(old_blocks.len() + new.len());
+        let remove = |edits: &mut SieveEnd<_>, block: &ShortBlock| {
+            edits.push_if((block.near(old.first), Watch { cells: 0, watcher }), true);
+        };
+        let mut next = 0;
+        let has_jumped =
+            new.first().is_some_and(|part| part.block.chebyshev_distance(old.first) > JUMP);
+        if has_jumped {
+            old_blocks.iter().for_each(|block| remove(&mut edits, block));
+            next = old_blocks.len();
+        }
+
+        // Both are in order, so they are merged.
+        let base = ShortBlock::new(old.first);
+        let order_at =
+            |index: usize| old_blocks.get(index).map_or(i32::MAX, |block| block.order_near(base));
+        for part in new {
+            let order = ShortBlock::new(part.block).order_near(base);
+            while order_at(next) < order {
+                remove(&mut edits, &old_blocks[next]);
+                next += 1;
+            }
+            let was_there = order_at(next) == order;
+            let is_same = was_there & (old_open.get(next) == Some(&part.open));
+            edits.push_if((part.block, Watch { cells: part.open, watcher }), !is_same);
+            next += usize::from(was_there);
+        }
+        for block in old_blocks.iter().skip(next) {
+            remove(&mut edits, block);
+        }
+    }
+
+    /// Starts anew in each space that has come or has another extent, and forgets those that have gone.
+    pub fn follow_spaces(&mut self, spaces: &Spaces, obstacles: &PerSpace<Obstacles>) {
+        self.watchers.resize_with(self.watchers.len().max(spaces.id_limit()), default);
+        for id in spaces.removed_spaces.iter().filter(|&&id| !spaces.contains(id)) {
+            self.watchers[id.index()] = default();
+        }
+        let mut is_new = Vec::new();
+        for (id, _) in spaces.iter() {
+            let extent = obstacles[id].dense_extent();
+            if self.watchers[id.index()].extent() != extent {
+                self.watchers[id.index()] = Watchers::new(extent);
+                is_new.resize(self.watchers.len(), false);
+                is_new[id.index()] = true;
+            }
+        }
+        if is_new.is_empty() {
+            return;
+        }
+        for slot in 0..self.places.len() {
+            let place = self.places[slot];
+            if is_new[place.profile.group.space.index()] {
+                self.enrol(slot as u32, place, true);
+            }
+        }
+    }
+
+    /// Makes the watchers take in all that they have been told.
+    pub fn finish_enrolment(&mut self) {
+        for watchers in &mut self.watchers {
+            watchers.apply_edits(&mut self.last_entries);
+        }
+    }
+}
