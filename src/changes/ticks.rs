@@ -119,10 +119,16 @@ pub(crate) struct Changes<'w, 's, W: Watched, F: ArchetypeFilter + 'static = ()>
 impl<W: Watched, F: ArchetypeFilter> Changes<'_, '_, W, F> {
     /// Adds them to a list.
     pub fn list(&self, changed: &mut Vec<Entity>) {
+        self.list_after(self.ticks.last_run(), changed);
+    }
+
+    /// The same, but it may leave out those that have not changed since a later tick.
+    pub fn list_after(&self, tick: Tick, changed: &mut Vec<Entity>) {
         let Ok(tables) = self.tables.contiguous_iter() else {
             return changed.extend(&self.one_by_one);
         };
-        let new = NewTicks::of(&self.ticks);
+        let mut new = NewTicks::of(&self.ticks);
+        new.count = new.count.min(new.now.get().wrapping_sub(tick.get()));
         for (entities, columns) in tables {
             let ticks = W::ticks(columns);
             new.for_each_range(entities.len(), ticks.as_ref(), |rows| {

@@ -158,13 +158,15 @@ impl SightChanges {
     /// False only if every observer sees a target as it did in the update before.
     #[inline(always)]
     pub fn may_affect(&self, target: &TargetState, environment: &Environment) -> bool {
+        if self.is_everywhere() {
+            return true;
+        }
         // Most targets are far from any mark, which one load tells.
         let area = MarkKey::new(target.space.index(), target.position.cell >> self.area_bits);
-        if target.is_point() && !(self.is_everywhere() | self.areas.has(area)) {
+        if target.is_point() && !self.areas.has(area) {
             false
         } else if target.is_like_its_tile(environment.of(target.space)) {
-            self.is_everywhere()
-                | self.cells.has(MarkKey::new(target.space.index(), target.position.cell))
+            self.cells.has(MarkKey::new(target.space.index(), target.position.cell))
         } else {
             self.touches(target.space, target.cells(&environment.spaces))
         }

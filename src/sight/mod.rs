@@ -32,7 +32,7 @@ pub use team::{Alliances, LocalTeam, Team};
 
 pub(crate) use attention::{Attention, AttentionInputs};
 pub(crate) use changes::SightChanges;
-pub(crate) use detection::{BandIndex, SearchInputs, TargetSearch};
+pub(crate) use detection::{BandIndex, Lists, SearchInputs, TargetSearch};
 pub(crate) use keys::{Keys, Rank, TargetList};
 pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, Views};
 pub(crate) use query::Coordinates;
@@ -50,7 +50,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<SightChanges>()
         .init_resource::<ObserverIndex>()
         .init_resource::<Views>()
-        .init_resource::<detection::Lists>()
+        .init_resource::<Lists>()
         .add_systems(
             SightStep,
             (

@@ -7,7 +7,7 @@
 //! The records of the enemies in view change in every update. While they do, the few numbers that change
 //! are taken out into a short list, which an update reads from front to back.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, ops::Range, time::Duration};
 
 use bevy::prelude::*;
 
@@ -213,13 +213,14 @@ impl Tracks {
         self.dues.fill(AT_ONCE);
     }
 
-    /// The index of the track of a target, which is made if need be.
+    /// The index of the track of a target, which is made if need be. It must belong `among` some indices.
     #[inline(never)]
-    pub(super) fn index_for(&mut self, target: Entity) -> usize {
-        let index = match self.find(target) {
-            Ok(index) => return index,
-            Err(index) => index,
-        };
+    pub(super) fn index_for(&mut self, target: Entity, among: Range<usize>) -> usize {
+        let index =
+            match self.all[among.clone()].binary_search_by_key(&target, |track| track.target) {
+                Ok(offset) => return among.start + offset,
+                Err(offset) => among.start + offset,
+            };
         let track = Track {
             target,
             value: 0.0,
@@ -243,7 +244,7 @@ impl Tracks {
 
     /// The track of a target, which is made if need be. The next update looks at it.
     pub(super) fn edit(&mut self, target: Entity) -> &mut Track {
-        let index = self.index_for(target);
+        let index = self.index_for(target, 0..self.all.len());
         if let Some(place) = self.place_among_watched(index) {
             let watched = self.watched.remove(place);
             self.put_back(&watched, self.now);

@@ -156,35 +156,45 @@ impl Scene<'_> {
         for &target in sees.targets.by_id() {
             let Some(slot) = self.targets.slot(target) else { continue };
             let body = &self.targets.members()[slot];
-            if !self.is_enemy(rule, body) {
-                continue;
-            }
-            let fills = body.conspicuousness > 0.0 && awareness.rate(target) > 0.0;
-            let has_ended =
-                |watched: &&Watched| watched.target < target || !fills && watched.target == target;
-            while let Some(&ended) = tracks.watched.get(next).filter(has_ended) {
-                tracks.put_back(&ended, tracks.now);
-                next += 1;
-            }
             let position = space.layout.to_world(body.position.point);
-            let mut watched = match tracks.watched.get(next) {
-                Some(&watched) if watched.target == target => {
-                    next += 1;
-                    watched
-                }
-                _ => {
-                    let spot = Spot { space: space.key.clone(), point: body.position.point };
-                    let index = tracks.index_for(target);
-                    has_changed |= tracks.all[index].sight(position, spot, pace.now);
-                    if !fills {
-                        // Its meter drains as if it were out of view.
-                        tracks.dues[index] = AT_ONCE;
-                        continue;
-                    }
-                    tracks.start_watching(index)
-                }
+            let is_next = |tracks: &Tracks, next: usize| {
+                tracks.watched.get(next).is_some_and(|watched| watched.target == target)
             };
-            has_changed |= std::mem::replace(&mut watched.position, position) != position;
+            // Any change but that of a rate has put a watched track back already.
+            let mut fills = is_next(tracks, next) && awareness.rates.is_empty();
+            if !fills {
+                if !self.is_enemy(rule, body) {
+                    continue;
+                }
+                fills = body.conspicuousness > 0.0 && awareness.rate(target) > 0.0;
+                let has_ended = |watched: &&Watched| {
+                    watched.target < target || !fills && watched.target == target
+                };
+                while let Some(&ended) = tracks.watched.get(next).filter(has_ended) {
+                    tracks.put_back(&ended, tracks.now);
+                    next += 1;
+                }
+            }
+            let mut watched = if is_next(tracks, next) {
+                next += 1;
+                tracks.watched[next - 1]
+            } else {
+                // Its track lies between those of its neighbours in view.
+                let start = now_watched.last().map_or(0, |before| before.index as usize + 1);
+                let end =
+                    tracks.watched.get(next).map_or(tracks.all.len(), |after| after.index as usize);
+                let index = tracks.index_for(target, start..end);
+                let spot = Spot { space: space.key.clone(), point: body.position.point };
+                has_changed |= tracks.all[index].sight(position, spot, pace.now);
+                if !fills {
+                    // Its meter drains as if it were out of view.
+                    tracks.dues[index] = AT_ONCE;
+                    continue;
+                }
+                tracks.start_watching(index)
+            };
+            has_changed = has_changed || watched.position != position;
+            watched.position = position;
             watched.point = body.position.point;
             let is_full = (watched.value == 1.0) & (watched.level == Alertness::Alerted);
             filling.push_if((now_watched.len() as u32, slot as u32), !is_full);

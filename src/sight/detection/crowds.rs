@@ -78,7 +78,8 @@ impl Search<'_> {
     pub fn search_crowd(
         &self,
         first: u32,
-        (crowds, seen_by): (&Crowds, &[TeamMask]),
+        crowds: &Crowds,
+        seen_by: &[TeamMask],
         buffers: &mut SearchBuffers,
     ) {
         let TargetState { space, position, .. } = self.targets[first as usize];

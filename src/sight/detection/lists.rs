@@ -1,6 +1,6 @@
 //! The targets that each observer lists.
 
-use bevy::prelude::*;
+use bevy::{ecs::change_detection::Tick, prelude::*};
 
 /// The lists that were made anew in this update.
 #[derive(Resource, Default)]
@@ -10,6 +10,8 @@ pub(crate) struct Lists {
     starts: Vec<u32>,
     /// By slot.
     is_remade: Vec<bool>,
+    /// When they were last written to the `Sees` components.
+    pub written_at: Tick,
 }
 
 impl Lists {

@@ -4,6 +4,7 @@
 
 mod band_index;
 mod crowds;
+mod large_targets;
 mod lists;
 mod pairs;
 mod search;

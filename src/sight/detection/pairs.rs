@@ -9,7 +9,7 @@
 use bevy::prelude::*;
 use wide::f32x4;
 
-use super::{SearchInputs, band_index::BandIndex};
+use super::{SearchInputs, large_targets::BandBuffers};
 use crate::{
     cache,
     grid::{Sieve, bit_of, set_bits},
@@ -41,9 +41,7 @@ pub(super) struct SearchBuffers {
     pub pairs: Sieve<Pair>,
     /// The pairs for the whole rule.
     unsettled: Sieve<Pair>,
-    large_targets: Vec<u32>,
-    /// By target, for the search of bands. It is empty until the thread has such a job.
-    seen_by: Vec<TeamMask>,
+    pub bands: BandBuffers,
 }
 
 /// All that most tests need of a target.
@@ -73,7 +71,7 @@ impl SearchBuffers {
         self.crowded.clear();
         self.unindexed.clear();
         self.found.clear();
-        self.seen_by.clear();
+        self.bands.seen_by.clear();
         self.test_count = 0;
     }
 }
@@ -278,56 +276,10 @@ impl Search<'_> {
         unsettled.clear();
     }
 
-    /// Searches for the observers in some slots among the targets of a band index.
-    pub fn search_bands(
-        &self,
-        slots: &[u32],
-        (by_band, seen_by): (&BandIndex, &[TeamMask]),
-        buffers: &mut SearchBuffers,
-    ) {
-        if buffers.seen_by.is_empty() {
-            buffers.seen_by.extend(seen_by);
-        }
-        for batch in slots.chunks(32) {
-            for &slot in batch {
-                self.add_large_targets(slot, by_band, buffers);
-            }
-            let SearchBuffers { unsettled, sightings, seen_by, found, .. } = buffers;
-            for &Pair { watcher, occupant: index } in unsettled.iter() {
-                let seen_by = &mut seen_by[index as usize];
-                let before = *seen_by;
-                self.judge::<false>((watcher.slot, index), seen_by, sightings);
-                if *seen_by != before {
-                    found.push((index, *seen_by));
-                }
-            }
-            buffers.test_count += 4 * unsettled.len();
-            unsettled.clear();
-        }
-    }
-
-    /// Leaves the targets of the band index that may be in reach to the whole rule. They have no
-    /// occupants, so their pairs have their own indices.
-    fn add_large_targets(&self, slot: u32, by_band: &BandIndex, buffers: &mut SearchBuffers) {
-        let observer = &self.inputs.observers.members()[slot as usize];
-        let vision = &observer.vision;
-        let layout = &self.inputs.environment.spaces[vision.space].layout;
-        by_band.find(vision.space, layout, observer.window(), &mut buffers.large_targets);
-        let may_see = vision.rough_test();
-        let watcher = Watcher { slot, ..default() };
-        let mut unsettled = buffers.unsettled.with_room(buffers.large_targets.len());
-        for &index in &buffers.large_targets {
-            let target = &self.targets[index as usize];
-            let is_anywhere = !target.covered.is_empty() | layout.wraps();
-            let is_near = is_anywhere | may_see(&target.position, target.radius);
-            unsettled.push_if(Pair { watcher, occupant: index }, is_near);
-        }
-    }
-
     /// Asks the whole rule about an observer's slot and a target's index, if the answer could be news.
     /// `IS_WATCHED` says that the observer was found as a watcher of the target's cell.
     #[inline(always)]
-    fn judge<const IS_WATCHED: bool>(
+    pub fn judge<const IS_WATCHED: bool>(
         &self,
         pair @ (slot, index): (u32, u32),
         seen_by: &mut TeamMask,

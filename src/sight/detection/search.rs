@@ -4,7 +4,7 @@
 //!
 //! - Most look up the few watchers of their block, and are tested by those that have their cell open.
 //! - Those in a block with many watchers are judged together, as a [crowd](super::crowds).
-//! - Large ones, and those off any map, are found by the observers through a [`BandIndex`], and always
+//! - Large ones, and those off any map, are [found by the observers](super::large_targets), and always
 //!   get the whole rule.
 
 use bevy::prelude::*;
@@ -93,10 +93,10 @@ impl TargetSearch {
         threads.run(work, jobs, buffers, |buffers, job| match job {
             Job::Crowds(firsts) => {
                 for &first in firsts {
-                    search.search_crowd(first, (crowds, seen_by), buffers);
+                    search.search_crowd(first, crowds, seen_by, buffers);
                 }
             }
-            Job::Bands(slots) => search.search_bands(slots, (by_band, seen_by), buffers),
+            Job::Bands(slots) => search.search_bands(slots, by_band, seen_by, buffers),
         });
         for &(target, found) in buffers.iter().flat_map(|buffers| &buffers.found) {
             seen_by[target as usize].0 |= found.0;
@@ -126,7 +126,7 @@ impl TargetSearch {
         let spaces = &*inputs.environment.spaces;
         let observers = inputs.observers.members();
         let has_seams = spaces.iter().any(|(_, space)| space.layout.wraps());
-        if self.unindexed.len() < observers.len() / 16 && !has_seams {
+        if self.unindexed.len() < observers.len() / 4 && !has_seams {
             // A few buildings must not cost every unit a search.
             let large = self.unindexed.iter().map(|&slot| &targets[slot as usize]);
             index.find(
@@ -134,13 +134,13 @@ impl TargetSearch {
                 &mut self.band_searchers,
             );
         } else {
-            // Neighbours find the shapes and the targets that they share in the cache.
             self.band_searchers.extend(0..observers.len() as u32);
-            self.band_searchers.sort_by_cached_key(|&slot| {
-                let cell = observers[slot as usize].vision.cell();
-                (cell.y >> 4, cell.x)
-            });
         }
+        // Neighbours find the shapes and the targets that they share in the cache.
+        self.band_searchers.sort_by_cached_key(|&slot| {
+            let cell = observers[slot as usize].vision.cell();
+            (cell.y >> 4, cell.x)
+        });
 
         let Some(&typical) = self.band_searchers.get(self.band_searchers.len() / 2) else { return };
         self.by_band.reset(observers[typical as usize].window().size().y);

@@ -2,6 +2,7 @@ use bevy::{
     ecs::{
         entity::{ComponentCloneCtx, SourceComponent},
         entity_disabling::Disabled,
+        system::SystemChangeTick,
     },
     prelude::*,
 };
@@ -120,8 +121,10 @@ pub(crate) fn list_targets(
     mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
     keys: Res<Keys>,
     mut events: Local<Vec<(Entity, bool, Entity)>>,
+    ticks: SystemChangeTick,
     mut commands: Commands,
 ) {
+    lists.written_at = ticks.this_run();
     if keys.have_changed {
         all.iter_mut().for_each(|(_, mut sees)| sees.targets.reorder(&keys));
     }

@@ -36,9 +36,11 @@ impl Selection {
         if changes.is_everywhere() {
             self.slots.extend(0..targets.len() as u32);
         } else {
-            let stale =
-                (0..).zip(targets).filter(|(_, target)| changes.may_affect(target, environment));
-            self.slots.extend(stale.map(|(slot, _)| slot));
+            for (slot, target) in (0..).zip(targets) {
+                if changes.may_affect(target, environment) {
+                    self.slots.push(slot);
+                }
+            }
         }
         self.stale_count = self.slots.len();
     }

@@ -11,7 +11,7 @@ use crate::{
     geometry::{Cone, Lattice},
     obstacles::{Optics, OpticsInputs, Positions, Viewpoint, WallTest},
     placement::{Facing, Placement, Pose, Reading, Roster},
-    sight::{AttentionInputs, Sees, SightChanges, TargetState, Team, Views, Vision},
+    sight::{AttentionInputs, Lists, Sees, SightChanges, TargetState, Team, Views, Vision},
     sight_layers::{Notices, Suspects},
     space::{Layout, Spaces},
     warnings::{Fault, Warnings, check, check_amount},
@@ -41,7 +41,6 @@ type Edited = (
     Flare,
     FlarePhase,
     Team,
-    Sees,
     NearSense,
     DarkRange,
     ExactSight,
@@ -121,6 +120,7 @@ pub(crate) fn read_observers(
     all: Query<Inputs, CanSee>,
     edits: Edits<Edited, CanSee>,
     optics_changes: Changes<OpticsInputs, CanSee>,
+    (sees_changes, lists): (Changes<(Sees,), CanSee>, Res<Lists>),
     newly_facing: Query<Entity, (CanSee, Added<Facing>)>,
     (mut positions, mut warnings): (Positions, Warnings),
     mut unread: Local<Vec<Entity>>,
@@ -129,6 +129,8 @@ pub(crate) fn read_observers(
     let changes = changes.bypass_change_detection();
     edits.list(&mut unread);
     optics_changes.list(&mut unread);
+    // That the plugin has written a list is no reason to read its observer again.
+    sees_changes.list_after(lists.written_at, &mut unread);
     observers.move_members(
         &spaces,
         &moved,

@@ -133,6 +133,7 @@ impl Views {
     /// Adds the seen cells at some indices to a grid, which must have room for them all.
     pub fn add_seen(&self, indices: Range<usize>, grid: &mut BitGrid) {
         let page = grid.blocks();
+        // Blocks go four at a time, unless the grid is too long for the lanes of that.
         let is_short = page.size().max_element() <= i16::MAX.into();
         let rest = if is_short { indices.end - indices.len() % 4 } else { indices.start };
         let (blocks, _) = self.blocks[indices.start..rest].as_chunks();
