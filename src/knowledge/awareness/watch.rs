@@ -204,8 +204,10 @@ impl Scene<'_> {
             tracks.put_back(&lost, tracks.now);
             next += 1;
         }
-        tracks.watched.clear();
-        tracks.watched.append(now_watched);
+        // The old list is the next observer's buffer. Room that a long one left must not pass to all.
+        std::mem::swap(&mut tracks.watched, now_watched);
+        now_watched.clear();
+        tracks.watched.shrink_to(4 * tracks.watched.len() + 8);
         has_changed
     }
 

@@ -21,7 +21,7 @@ use crate::{
     grid::set_bits,
     sight::{
         TargetState, Team, TeamMask,
-        observers::{Interest, Watch},
+        observers::{Interest, Watcher},
         rule::SMALL_RADIUS,
     },
     space::SpaceId,
@@ -33,9 +33,10 @@ const CELL_SPAN: f32 = 1.42 + SMALL_RADIUS;
 /// With more targets on a cell than this, it pays to ask first whether the cell is far out of view.
 const STACK: u32 = 4;
 
-/// Pairs are judged when there are this many. More would make longer loops, but would keep the next
-/// observers from learning which cells are settled.
-const PAIRS_AT_ONCE: usize = 48;
+/// Pairs are judged when there are this many, or the second for an observer that lists. More would make
+/// longer loops, but would keep the next observers from learning which cells are settled.
+const PAIRS_AT_ONCE: usize = 4;
+const LISTED_PAIRS_AT_ONCE: usize = 96;
 
 /// Ends a chain of targets.
 const NO_TARGET: u32 = u32::MAX;
@@ -101,17 +102,12 @@ impl Search<'_> {
 
         // By interest and team.
         let mut boards = [[occupied; Team::COUNT as usize]; 4];
-        for &Watch { cells, mut watcher } in watchers.of_block(position.cell >> 3) {
-            if !self.inputs.makes_lists {
-                watcher.interest = Interest::None;
-            }
-            let board = &mut boards[watcher.interest as usize][usize::from(watcher.team.0)];
-            if cells & *board != 0 {
-                let watch = Watch { cells: cells & *board, watcher };
-                *board &= !self.pair_with_cells(watch, &ranges, buffers);
-                if buffers.pairs.len() >= PAIRS_AT_ONCE {
-                    self.judge_pairs(buffers);
-                }
+        for watch in watchers.of_block(position.cell >> 3) {
+            let board = &mut boards[watch.watcher.interest as usize]
+                [usize::from(watch.watcher.team.0 % Team::COUNT)];
+            if watch.cells & *board != 0 {
+                *board &=
+                    !self.pair_with_cells(watch.watcher, watch.cells & *board, &ranges, buffers);
             }
         }
         self.judge_pairs(buffers);
@@ -121,15 +117,18 @@ impl Search<'_> {
 
     /// Pairs an observer with the occupants of some cells that could be news, and gives the cells that
     /// have none.
-    #[inline(always)]
+    #[inline(never)]
     fn pair_with_cells(
         &self,
-        Watch { cells, watcher }: Watch,
+        watcher: Watcher,
+        cells: u64,
         ranges: &[(u32, u32); 64],
         buffers: &mut SearchBuffers,
     ) -> u64 {
         let SearchBuffers { occupants, pairs, .. } = buffers;
         let side = self.side_of(watcher.team);
+        let interest = if self.inputs.makes_lists { watcher.interest } else { Interest::None };
+        let listed_teams = interest.teams(side);
         let mut pairs = pairs.with_room(occupants.len());
         let mut settled = cells;
         for bit in set_bits(cells) {
@@ -140,11 +139,15 @@ impl Search<'_> {
                 continue;
             }
             for (place, occupant) in (start..).zip(&occupants[start as usize..end as usize]) {
-                let may_be_news =
-                    occupant.may_be_listed(side, watcher.interest) | !occupant.seen_by.covers(side);
+                let may_be_news = occupant.is_among(listed_teams) | !occupant.seen_by.covers(side);
                 pairs.push_if(Pair { watcher, occupant: place }, may_be_news);
                 settled &= !(u64::from(may_be_news) << bit);
             }
+        }
+        drop(pairs);
+        let enough = if interest == Interest::None { PAIRS_AT_ONCE } else { LISTED_PAIRS_AT_ONCE };
+        if buffers.pairs.len() >= enough {
+            self.judge_pairs(buffers);
         }
         settled
     }

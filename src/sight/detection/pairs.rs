@@ -15,7 +15,7 @@ use crate::{
     grid::{Sieve, bit_of, set_bits},
     sight::{
         TargetState, Team, TeamMask,
-        observers::{Interest, Watch, Watcher, touch},
+        observers::{Watch, Watcher, touch},
         rule::{Estimates, estimate},
     },
 };
@@ -54,8 +54,8 @@ pub(super) struct Occupant {
     pub index: u32,
     /// That of its cell in its block.
     pub bit: u8,
-    /// One that is nobody's enemy is as good as on a team past the last.
-    team: Team,
+    /// Its team, or none if it is nobody's enemy.
+    team: TeamMask,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -85,15 +85,14 @@ impl Occupant {
             seen_by,
             index,
             bit: bit_of(target.position.cell).trailing_zeros() as u8,
-            team: if target.is_neutral { Team(Team::COUNT) } else { target.team },
+            team: if target.is_neutral { default() } else { TeamMask::of(target.team) },
         }
     }
 
-    /// Whether it may go into the list of an observer on some side.
+    /// Whether an observer that lists some teams may list it.
     #[inline(always)]
-    pub fn may_be_listed(&self, side: TeamMask, interest: Interest) -> bool {
-        let is_enemy = TeamMask(!side.0).contains(self.team);
-        (interest != Interest::None) & ((interest != Interest::Enemies) | is_enemy)
+    pub fn is_among(&self, listed_teams: TeamMask) -> bool {
+        (listed_teams.0 & self.team.0 != 0) | (listed_teams == TeamMask::ALL)
     }
 }
 
@@ -251,7 +250,7 @@ impl Search<'_> {
                 let is_seen = seen >> lane & 1 != 0;
                 occupant.seen_by.0 |= side.0 & u64::from(is_seen).wrapping_neg();
                 if LISTS {
-                    let is_listed = occupant.may_be_listed(side, watcher.interest);
+                    let is_listed = occupant.is_among(watcher.interest.teams(side));
                     sightings.push_if((watcher.slot, occupant.index), is_seen & is_listed);
                 }
             }

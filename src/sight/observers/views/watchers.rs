@@ -14,14 +14,14 @@ use bevy::prelude::*;
 use crate::{
     cache,
     grid::{Bounds, Grid, Sieve},
-    sight::Team,
+    sight::{Team, TeamMask},
 };
 
 /// The room of a bucket is this, times a power of two.
 const LEAST_ROOM: u32 = 4;
 
 /// A bucket with more entries than this is not searched.
-const LONGEST_SEARCHED: u32 = 24;
+const LONGEST_SEARCHED: u32 = 128;
 
 /// The targets that an observer must test even if its team is known to see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
@@ -32,6 +32,18 @@ pub(crate) enum Interest {
     /// Only the whole rule knows which of them are suspects.
     Suspects,
     All,
+}
+
+impl Interest {
+    /// The teams whose targets an observer on some side may list. With all of them it may list neutrals too.
+    #[inline(always)]
+    pub fn teams(self, side: TeamMask) -> TeamMask {
+        match self {
+            Self::None => TeamMask::default(),
+            Self::Enemies => TeamMask(!side.0),
+            Self::Suspects | Self::All => TeamMask::ALL,
+        }
+    }
 }
 
 /// An observer, as a search needs to know it.
@@ -298,11 +310,11 @@ mod tests {
             let mut expected = BTreeMap::new();
             let blocks = Bounds::new(IVec2::NEG_ONE, IVec2::ZERO);
             let mut longest = 0;
-            for step in 0..1200 {
+            for step in 0..800 {
                 let is_gathering = step % 400 < 100;
-                for _ in 0..rng.usize(..40) {
+                for _ in 0..rng.usize(..160) {
                     let block = ivec2(rng.i32(-1..1), rng.i32(-1..1));
-                    let watcher = Watcher { slot: rng.u32(..100), ..default() };
+                    let watcher = Watcher { slot: rng.u32(..400), ..default() };
                     let stays = rng.u8(..200) < if is_gathering { 150 } else { 1 };
                     let cells = if stays { rng.u64(1..) } else { 0 };
                     watchers.set(block, Watch { cells, watcher });
@@ -324,7 +336,7 @@ mod tests {
             }
             assert!(longest > 2 * LONGEST_SEARCHED);
             let room: usize = watchers.pages.pages().map(|(_, page)| page.entries.len()).sum();
-            assert!(room < 2500, "the room of a crowd that has left is used again");
+            assert!(room < 10_000, "the room of a crowd that has left is used again");
         }
     }
 }
