@@ -56,7 +56,7 @@ fn a_walking_army_lists_whom_the_whole_rule_says() {
 fn an_army_that_changes_in_every_way_lists_whom_the_whole_rule_says() {
     fn recruit(game: &mut Game, rng: &mut Rng, place: Transform) -> Entity {
         let is_exact = rng.u8(..6) == 0;
-        let range = if is_exact && rng.bool() { 150.0 } else { 2.0 + rng.f32() * 10.0 };
+        let range = if is_exact && rng.bool() { 600.0 } else { 2.0 + rng.f32() * 10.0 };
         let observer = Observer::new(range).with_fov_degrees(rng.choice([70.0, 360.0]).unwrap());
         let unit = game.add((observer, Target, Team(rng.u8(..3)), place));
         game.set_if(is_exact, unit, ExactSight);

@@ -211,7 +211,8 @@ impl Search<'_> {
         let mut bodies = limits;
         for (lane, pair) in pairs.iter().enumerate() {
             let observer = &observers[pair.watcher.slot as usize];
-            let (facing, point) = (observer.vision.facing, observer.vision.point());
+            let facing = observer.vision.facing;
+            let point = observer.vision.point();
             limits[lane] = observer.limits.to_lanes();
             eyes[lane] = f32x4::from_array([facing.x, facing.y, point.x, point.y]);
             bodies[lane] = occupants[pair.occupant as usize].body;
@@ -236,7 +237,9 @@ impl Search<'_> {
         buffers.test_count += count;
         // The last four are filled up with copies, whose results are dropped.
         let filler = pairs[0];
-        (0..3).for_each(|_| pairs.push(filler));
+        for _ in 0..3 {
+            pairs.push(filler);
+        }
         let row_step = observers[filler.watcher.slot as usize].vision.lattice.to_ground(Vec2::Y);
 
         let mut sightings = sightings.with_room(if LISTS { pairs.len() } else { 0 });

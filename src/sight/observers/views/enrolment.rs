@@ -10,9 +10,6 @@ use crate::{
     space::{PerSpace, SpaceId, Spaces},
 };
 
-/// A window with more blocks than this is not entered in each of them.
-const MOST_BLOCKS: u64 = 1024;
-
 /// A view that has moved by more blocks than this is not compared with what it was.
 const JUMP: u32 = 64;
 
@@ -63,20 +60,12 @@ impl Views {
             return;
         };
         let watcher = place.profile.watcher(slot);
-        let mask = if is_in { u64::MAX } else { 0 };
-        match place.profile.window {
-            None => {
-                for index in place.used() {
-                    let block = self.blocks[index].near(place.first);
-                    watchers.set(block, Watch { cells: self.open[index] & mask, watcher });
-                }
-            }
-            Some(blocks) if blocks.area() > MOST_BLOCKS => watchers.set_far_sighted(watcher, is_in),
-            Some(blocks) => {
-                for block in blocks.iter() {
-                    watchers.set(block, Watch { cells: mask, watcher });
-                }
-            }
+        if let Some(blocks) = place.profile.window {
+            return watchers.set_window(blocks, watcher, is_in);
+        }
+        for index in place.used() {
+            let cells = if is_in { self.open[index] } else { 0 };
+            watchers.set(self.blocks[index].near(place.first), Watch { cells, watcher });
         }
     }
 

@@ -23,6 +23,10 @@ const LEAST_ROOM: u32 = 4;
 /// A bucket with more entries than this is not searched.
 const LONGEST_SEARCHED: u32 = 128;
 
+/// A window of this many blocks is always entered in each. In an endless grid, none past the second is.
+const SMALL_WINDOW: u64 = 256;
+const LARGEST_ENDLESS_WINDOW: u64 = 1 << 14;
+
 /// The targets that an observer must test even if its team is known to see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 pub(crate) enum Interest {
@@ -139,8 +143,17 @@ impl Watchers {
         self.edits.push((block, watch));
     }
 
-    pub(super) fn set_far_sighted(&mut self, watcher: Watcher, is_in: bool) {
-        if is_in {
+    /// Enters an observer with all the cells of some blocks, or takes it out of them.
+    pub(super) fn set_window(&mut self, blocks: Bounds, watcher: Watcher, is_in: bool) {
+        // To pair it with every target wastes little if it sees much of the space.
+        let (blocks, most) = match self.extent().map(Bounds::blocks) {
+            Some(all) => (blocks.intersect(all), (all.area() / 4).max(SMALL_WINDOW)),
+            None => (blocks, LARGEST_ENDLESS_WINDOW),
+        };
+        if blocks.area() <= most {
+            let cells = if is_in { u64::MAX } else { 0 };
+            blocks.iter().for_each(|block| self.set(block, Watch { cells, watcher }));
+        } else if is_in {
             self.far_sighted.push(watcher);
         } else {
             self.far_sighted.retain(|other| other.slot != watcher.slot);
