@@ -176,7 +176,7 @@ mod tests {
     #[test]
     fn a_word_has_the_cells_that_the_cone_contains() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for round in 0..8000 {
+        for round in 0..20_000 {
             let lattice = [Lattice::Square, Lattice::Hex][round % 2];
             // Whole eighths of a turn put edges on the axes and the diagonals.
             let [heading, fov] = [(); 2].map(|()| {

@@ -81,19 +81,17 @@ impl Placement {
         self.pose.filter(|pose| spaces.contains(pose.space))
     }
 
-    /// Its new position, if a move and a turn are all there is to read. Most changes are of this kind.
+    /// Its new position, and its new facing if it turned, if that is all there is to read. Most
+    /// changes are of this kind.
     #[inline(always)]
-    pub(super) fn simple_position(&self, spaces: &Spaces) -> Option<MapPoint> {
-        self.pose.as_ref().filter(|_| self.last_change != Change::Other)?.simple_position(spaces)
-    }
-
-    /// Its new facing, if it has turned. It is `None` if that has no direction.
-    #[inline(always)]
-    pub(super) fn turn(&self) -> Option<Option<Vec2>> {
-        if self.last_change != Change::Turn {
-            return Some(None);
-        }
-        self.pose.as_ref()?.facing.try_normalize().map(Some)
+    pub(super) fn simple_move(&self, spaces: &Spaces) -> Option<(MapPoint, Option<Vec2>)> {
+        let pose = self.pose.as_ref().filter(|_| self.last_change != Change::Other)?;
+        let turn = if self.last_change == Change::Turn {
+            Some(pose.facing.try_normalize()?)
+        } else {
+            None
+        };
+        Some((pose.simple_position(spaces)?, turn))
     }
 
     pub(super) fn is_on_changed_map(&self, spaces: &Spaces) -> bool {

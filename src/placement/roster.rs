@@ -103,8 +103,7 @@ impl<T: Member> Roster<T> {
             |entities, placements| {
                 for (&entity, placement) in entities.iter().zip(placements) {
                     if let Some(member) = self.get_mut(entity)
-                        && let Some(position) = placement.simple_position(spaces)
-                        && let Some(turn) = placement.turn()
+                        && let Some((position, turn)) = placement.simple_move(spaces)
                     {
                         move_to(entity, member, position, turn);
                     } else {

@@ -290,7 +290,7 @@ impl Search<'_> {
         let SearchInputs { environment, alliances, observers, makes_lists, .. } = self.inputs;
         let observer = &observers.members()[slot as usize];
         let target = &self.targets[index as usize];
-        let side = alliances.side_of(observer.vision.team);
+        let side = self.side_of(observer.vision.team);
         let is_listed = makes_lists && observer.lists(target, alliances);
         if !is_listed && seen_by.covers(side) {
             return;

@@ -130,7 +130,7 @@ impl TargetSearch {
             // A few buildings must not cost every unit a search.
             let large = self.unindexed.iter().map(|&slot| &targets[slot as usize]);
             index.find(
-                large.map(|target| (target.space, target.cells(spaces), TeamMask::ALL)),
+                large.map(|target| (target.space, target.cells(spaces))),
                 &mut self.band_searchers,
             );
         } else {

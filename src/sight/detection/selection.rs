@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::{
     grid::{CellMarks, MarkKey},
     placement::Roster,
-    sight::{Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask},
+    sight::{Environment, ObserverIndex, ObserverState, SightChanges, TargetState},
 };
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Selection {
         let places = self.slots.iter().map(|&slot| &targets[slot as usize]);
         let places = places.map(|target| (target.space, target.cells(&environment.spaces)));
         let places = places.chain(changes.vacated_places.iter().copied());
-        index.find(places.map(|(map, cells)| (map, cells, TeamMask::ALL)), &mut self.listers);
+        index.find(places, &mut self.listers);
         // One that has gone away from all that it listed is near none of those places.
         let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
         self.listers.extend(edited.map(|slot| slot as u32));

@@ -7,7 +7,6 @@ use crate::{
     cache,
     grid::{Bounds, CellMarks, MarkKey, set_bits},
     placement::Roster,
-    sight::{Team, TeamMask},
     space::SpaceId,
 };
 
@@ -23,18 +22,18 @@ pub(crate) struct ObserverIndex {
     /// By slot.
     keys: Vec<MarkKey>,
 
-    /// By class, the longest reach of a window, and the teams that have one.
-    classes: [(i32, TeamMask); 32],
+    /// By class, the longest reach of a window.
+    extents: [i32; 32],
     classes_in_use: u64,
     /// That of the roster that all this is for.
     version: u64,
     marks: CellMarks,
 }
 
-/// The plane of one class and team on one space, and how much coarser than cells it is marked.
+/// The plane of one class on one space, and how much coarser than cells it is marked.
 #[inline]
-fn plane_of(space: SpaceId, class: usize, team: Team) -> (usize, i32) {
-    (space.index() * 33 + class * 7 + usize::from(team.0), (class as i32 - 1).max(0))
+fn plane_of(space: SpaceId, class: usize) -> (usize, i32) {
+    (space.index() * 33 + class * 7, (class as i32 - 1).max(0))
 }
 
 impl ObserverIndex {
@@ -43,7 +42,7 @@ impl ObserverIndex {
         if std::mem::replace(&mut self.version, observers.version()) == observers.version() {
             return false;
         }
-        self.classes = default();
+        self.extents = default();
         self.classes_in_use = 0;
         self.keys.resize(observers.members().len(), default());
         for (slot, observer) in observers.members().iter().enumerate() {
@@ -52,39 +51,29 @@ impl ObserverIndex {
         true
     }
 
-    /// Takes in that an observer has a new window or team.
+    /// Takes in that an observer has a new window.
     #[inline]
     pub(super) fn place(&mut self, slot: usize, observer: &ObserverState) {
         let class = observer.extent.max(1).ilog2() as usize;
         let vision = &observer.vision;
-        let (plane, shift) = plane_of(vision.space, class, vision.team);
-        let (extent, teams) = &mut self.classes[class];
-        *extent = observer.extent.max(*extent);
-        teams.0 |= TeamMask::of(vision.team).0;
+        let (plane, shift) = plane_of(vision.space, class);
+        self.extents[class] = self.extents[class].max(observer.extent);
         self.classes_in_use |= 1 << class;
         self.keys[slot] = MarkKey::new(plane, vision.cell() >> shift);
     }
 
     /// Lists, in order, the slots of the observers whose windows touch any of `places`, and of some more.
-    /// Each place is for the observers of some teams.
-    pub fn find(
-        &mut self,
-        places: impl Iterator<Item = (SpaceId, Bounds, TeamMask)>,
-        slots: &mut Vec<u32>,
-    ) {
+    pub fn find(&mut self, places: impl Iterator<Item = (SpaceId, Bounds)>, slots: &mut Vec<u32>) {
         if self.keys.len() > MANY {
             cache::warm_up_slice(self.marks.words(), |&word| word);
         }
-        places.filter(|place| !place.1.is_empty()).for_each(|(space, cells, wanted)| {
+        for (space, cells) in places.filter(|place| !place.1.is_empty()) {
             for class in set_bits(self.classes_in_use).map(|class| class as usize) {
-                let (extent, teams) = self.classes[class];
-                for team in TeamMask(teams.0 & wanted.0).iter() {
-                    let (plane, shift) = plane_of(space, class, team);
-                    let near = cells.grown(extent);
-                    self.marks.mark(plane, Bounds::new(near.min >> shift, near.max >> shift));
-                }
+                let (plane, shift) = plane_of(space, class);
+                let near = cells.grown(self.extents[class]);
+                self.marks.mark(plane, Bounds::new(near.min >> shift, near.max >> shift));
             }
-        });
+        }
         self.marks.find_marked(&self.keys, slots);
         self.marks.clear();
     }

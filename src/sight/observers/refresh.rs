@@ -7,7 +7,7 @@ use crate::{
     cache,
     obstacles::Obstacles,
     placement::Roster,
-    sight::{Environment, SightChanges, TeamMask},
+    sight::{Environment, SightChanges},
     space::{PerSpace, Spaces},
     threads::Threads,
 };
@@ -155,7 +155,7 @@ fn list_candidates(
         slots.clear();
         return slots.extend(0..observers.members().len() as u32);
     };
-    index.find(places.iter().map(|&(map, cells)| (map, cells, TeamMask::ALL)), slots);
+    index.find(places.iter().copied(), slots);
     let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
     slots.extend(edited.map(|slot| slot as u32));
     // These are a few runs that are in order already, which the stable sort is fastest on.

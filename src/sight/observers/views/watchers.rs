@@ -187,7 +187,7 @@ impl Page {
     #[cold]
     fn new(cells: Bounds) -> Self {
         let blocks = cells.blocks();
-        let size = if cells.is_empty() { UVec2::ZERO } else { blocks.size().as_uvec2() };
+        let size = blocks.size().as_uvec2();
         Self {
             first_block: blocks.min,
             size,
