@@ -8,15 +8,14 @@ use std::time::Duration;
 
 use bevy::{prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogFill, FogOverlay, FogStyle, MapWrap, Observer, SightGizmos, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use common::{
     art::{Art, Sheet},
     hud::{self, Status},
     plan::scatter,
 };
 
-const HELP: &str =
-    "WASD or arrows: walk   Tab: next layout   O: next fog   C: cone   G: gizmos   Wheel: zoom";
+const HELP: &str = "WASD or arrows: walk   Tab: next layout   O: next fog   C: cone   Wheel: zoom";
 const SIDE: u32 = 33;
 
 /// The globe is narrower than the screen, so that you can see it repeat.
@@ -53,9 +52,9 @@ const LAYOUTS: [Layout; 10] = {
 
 const LOOKS: [&str; 6] = ["clouds", "parchment", "night", "mist", "embers", "tints"];
 
-/// With no style and no `FogOverlay`, each tile is tinted.
-fn style_of(look: &str, assets: &AssetServer) -> Option<FogStyle> {
-    let style = FogStyle::default().with_whole_walls(false).with_fills_outside(true);
+/// With no `FogOverlay`, each tile is tinted.
+fn style_of(look: &str, assets: &AssetServer) -> Option<FogOverlay> {
+    let style = FogOverlay::default().with_whole_walls(false).with_fills_outside(true);
     Some(match look {
         "clouds" => {
             let clouds = FogFill::image(assets.load("clouds.png")).with_size(Vec2::splat(420.0));
@@ -111,7 +110,6 @@ fn setup(sheet: Res<Sheet>, mut commands: Commands) {
 fn choose(
     keys: Res<ButtonInput<KeyCode>>,
     (mut layout, mut look): (ResMut<ChosenLayout>, ResMut<ChosenLook>),
-    mut gizmos: ResMut<SightGizmos>,
     player: Single<(&mut Observer, &mut Transform)>,
 ) {
     let (mut observer, mut transform) = player.into_inner();
@@ -122,7 +120,6 @@ fn choose(
                 transform.translation *= Vec3::Z;
             }
             KeyCode::KeyO => look.0 = (look.0 + 1) % LOOKS.len(),
-            KeyCode::KeyG => gizmos.enabled ^= true,
             KeyCode::KeyC => {
                 *observer =
                     observer.with_fov_degrees(if observer.fov > 3.0 { 100.0 } else { 360.0 })
@@ -202,7 +199,7 @@ fn dress(
         status.0 = format!("{} under {}", sight_map.name, LOOKS[look.0]);
         match style_of(LOOKS[look.0], &assets) {
             Some(style) => commands.entity(map).insert(style),
-            None => commands.entity(map).remove::<(FogStyle, FogOverlay)>(),
+            None => commands.entity(map).remove::<FogOverlay>(),
         };
     }
 }

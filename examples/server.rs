@@ -9,7 +9,7 @@ use std::{
 };
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*, time::TimeUpdateStrategy};
-use bevy_sightline::{LastSeen, MapGrid, MapWalls, Observer, SeenByChanged, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 const TICK: Duration = Duration::from_millis(50);
 const TICKS: u32 = 24;

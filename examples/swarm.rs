@@ -13,7 +13,7 @@ use bevy::{
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };
-use bevy_sightline::{FogOverlay, MapGrid, MapWalls, Observer, SightDiagnosticsPlugin, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use common::{
     art::{Art, Sheet},
     hud::{self, Status},

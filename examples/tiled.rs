@@ -5,7 +5,7 @@ mod common;
 
 use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::*;
-use bevy_sightline::{FogStyle, Observer, Occluder, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use common::{
     art::{Art, Sheet, TILE},
     hud::{self, Status},
@@ -21,7 +21,7 @@ fn main() -> AppExit {
 
 fn setup(assets: Res<AssetServer>, sheet: Res<Sheet>, mut commands: Commands) {
     // The fog covers every layer under the map, however late they load.
-    let fog = FogStyle::default().with_whole_walls(false);
+    let fog = FogOverlay::default().with_whole_walls(false);
     commands.spawn((TiledMap(assets.load("glade.tmx")), TilemapAnchor::Center, fog));
     commands.spawn(common::camera(vec2(40.0, 22.5) * TILE));
     commands.spawn((

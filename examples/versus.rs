@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bevy::{camera::Viewport, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{CameraTeam, FogOverlay, Ghost, Observer, SealedCorners, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use common::{
     art::{Art, Sheet, TILE},
     hud::{self, Status},

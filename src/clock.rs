@@ -6,14 +6,14 @@ use bevy::prelude::*;
 
 /// The clock of sight: `Time<SightClock>` has the time that meters, flares and memories go by.
 ///
-/// Pause it through [`SightTime`]. Sight and fog are still updated then, and no time passes for them.
+/// While it is paused, sight and fog are still updated, and no time passes for them.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// use bevy_sightline::{SightClock, SightTime};
+/// use bevy_sightline::SightClock;
 ///
 /// fn open_menu(mut time: ResMut<Time<SightClock>>) {
-///     time.pause();
+///     time.context_mut().pause();
 /// }
 /// ```
 ///
@@ -29,29 +29,20 @@ pub struct SightClock {
     is_paused: bool,
 }
 
-/// Pauses and resumes [`Time<SightClock>`](SightClock).
-pub trait SightTime {
+impl SightClock {
     /// Stops time for meters, flares and memories.
-    fn pause(&mut self);
+    pub fn pause(&mut self) {
+        self.is_paused = true;
+    }
 
     /// Lets time run again. The length of the pause is never counted.
-    fn unpause(&mut self);
+    pub fn unpause(&mut self) {
+        self.is_paused = false;
+    }
 
     /// Whether time stands still.
-    fn is_paused(&self) -> bool;
-}
-
-impl SightTime for Time<SightClock> {
-    fn pause(&mut self) {
-        self.context_mut().is_paused = true;
-    }
-
-    fn unpause(&mut self) {
-        self.context_mut().is_paused = false;
-    }
-
-    fn is_paused(&self) -> bool {
-        self.context().is_paused
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
     }
 }
 
@@ -85,6 +76,8 @@ pub(crate) struct Clock {
     pub step: Step,
     /// The plugin also updates in a schedule of its own.
     pub has_schedule: bool,
+    /// There has been an update.
+    pub has_run: bool,
     /// The length of a fixed step.
     timestep: Duration,
     /// The moment of frame time up to which all time has been counted or skipped.
@@ -159,6 +152,7 @@ pub(crate) fn advance(
     frame: Option<Res<Time<Virtual>>>,
     fixed: Option<Res<Time<Fixed>>>,
 ) {
+    clock.has_run = true;
     if clock.is_restoring() {
         clock.delta = Duration::ZERO;
         clock.last_moment = None;
@@ -171,7 +165,7 @@ pub(crate) fn advance(
     clock.follow_restart(frame_time, moment.saturating_sub(time.delta()));
 
     let counted = clock.count(moment, time.delta());
-    clock.delta = if sight_time.is_paused() { Duration::ZERO } else { counted };
+    clock.delta = if sight_time.context().is_paused() { Duration::ZERO } else { counted };
     clock.now = clock.now.saturating_add(clock.delta);
     clock.previous_elapsed = clock.elapsed;
     clock.elapsed = match clock.step {
@@ -190,7 +184,7 @@ pub(crate) fn skip_paused_frame(
     time: Option<Res<Time>>,
 ) {
     if let (Some(sight_time), Some(time)) = (sight_time, time)
-        && sight_time.is_paused()
+        && sight_time.context().is_paused()
     {
         clock.reached = time.elapsed().min(clock.reached + time.delta()).max(clock.reached);
     }

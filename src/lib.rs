@@ -3,7 +3,10 @@
 
 mod cache;
 mod changes;
+mod checks;
 mod clock;
+#[cfg(feature = "render")]
+mod debug;
 mod diagnostics;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod display;
@@ -13,6 +16,7 @@ mod hearing;
 mod knowledge;
 mod light;
 mod obstacles;
+mod perception;
 mod placement;
 mod plugin;
 mod public_resources;
@@ -23,20 +27,18 @@ mod schedule;
 mod sight;
 mod sight_layers;
 mod space;
-mod team_check;
 mod threads;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod tint;
 mod topics;
 mod warnings;
 
-pub use clock::{SightClock, SightTime};
-pub use diagnostics::SightDiagnosticsPlugin;
+pub use clock::SightClock;
 pub use plugin::SightlinePlugin;
 pub use schedule::{SightSystems, step_sight, update_sight};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub use topics::drawing;
-pub use topics::{fog_of_war, maps, saving, stealth, vision, walls, worlds};
+pub use topics::{debugging, fog_of_war, maps, saving, stealth, vision, walls, worlds};
 #[cfg(doc)]
 pub use topics::{performance, recipes};
 
@@ -45,23 +47,26 @@ pub use topics::{performance, recipes};
 #[doc(no_inline)]
 pub use drawing::*;
 #[doc(no_inline)]
-pub use {fog_of_war::*, maps::*, saving::*, stealth::*, vision::*, walls::*, worlds::*};
+pub use {
+    debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*, vision::*, walls::*, worlds::*,
+};
 
-/// What most games need. It can be glob-imported beside Bevy's prelude.
+/// All that a game spawns, reads or calls. It can be glob-imported beside Bevy's prelude.
 ///
 /// Bevy has an `Observer` of its own, so ours is here as `SightObserver`. To use its real name,
 /// write `use bevy_sightline::{Observer, prelude::*};`.
 pub mod prelude {
     #[cfg(any(feature = "tilemap", feature = "render"))]
-    pub use crate::FogOfWar;
+    #[doc(no_inline)]
+    pub use crate::drawing::*;
     #[doc(no_inline)]
     pub use crate::{
-        Alertness, AlertnessChanged, Awareness, Explored, Facing, Fog, LocalTeam, Lost,
-        Observer as SightObserver, OnMap, Opaque, SeenBy, Sees, Sight, SightMap, SightSystems,
-        SightlinePlugin, Spotted, Target, Team, TileState, Visible, VisibleTiles, update_sight,
+        Alliances, Covers, ExactSight, Explanation, Facing, Flare, LocalTeam, Lost, Metric,
+        Observer as SightObserver, RayHit, Reason, SeenBy, SeenByChanged, Sees, Sight, SightClock,
+        SightError, SightOffset, SightPoint, SightSystems, SightlinePlugin, Spotted, Target,
+        TargetRadius, Team, Visible, debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*,
+        step_sight, update_sight, walls::*, worlds::*,
     };
-    #[cfg(feature = "render")]
-    pub use crate::{HideWhenUnexplored, HideWhenUnseen};
 }
 
 #[cfg(doctest)]

@@ -61,24 +61,27 @@ impl Plugin for SightlinePlugin {
 
         crate::space::plugin(app, self.plane);
         crate::placement::plugin(app);
-        crate::sight_layers::plugin(app);
+        crate::perception::plugin(app);
         crate::obstacles::plugin(app);
         crate::light::plugin(app);
         crate::sight::plugin(app);
         crate::hearing::plugin(app);
-        crate::team_check::plugin(app);
+        crate::checks::plugin(app);
         crate::knowledge::plugin(app);
+        crate::save::plugin(app);
         #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::display::plugin(app);
         #[cfg(feature = "render")]
         crate::render::plugin(app);
+        #[cfg(feature = "render")]
+        crate::debug::plugin(app);
         #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::tint::plugin(app);
     }
 
     #[cfg(feature = "render")]
     fn finish(&self, app: &mut App) {
-        crate::render::add_gizmo_group(app);
+        crate::debug::add_gizmo_group(app);
 
         #[cfg(bevy_0_20)]
         crate::tint::present_before_sprite_materials(app);

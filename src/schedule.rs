@@ -159,6 +159,7 @@ pub(crate) struct PresentStep;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Presentation {
+    Viewer,
     Fade,
     Draw,
     Tint,
@@ -214,7 +215,8 @@ fn configure_presentation(app: &mut App) {
     let step = schedules.entry(PresentStep);
     step.set_executor(SingleThreadedExecutor::new());
     step.configure_sets(
-        (Presentation::Fade, Presentation::Draw, Presentation::Tint).chain_ignore_deferred(),
+        (Presentation::Viewer, Presentation::Fade, Presentation::Draw, Presentation::Tint)
+            .chain_ignore_deferred(),
     );
     app.add_systems(PostUpdate, present.in_set(SightSystems::Present).ambiguous_with_all())
         .configure_sets(

@@ -1,45 +1,68 @@
-//! What an entity is, apart from its team, and which kinds an observer reacts to.
+//! What kind of thing an entity is, apart from its team.
+
+use std::ops::{BitOr, Not};
 
 use bevy::prelude::*;
 
-use crate::changes::watch_removal;
-
-/// The kinds of thing that an entity is, as bits of your own choosing: people, loot, glass.
+/// The kinds of thing that an entity is, as 32 layers of your own choosing: people, loot, glass.
 ///
-/// | On an observer | Chooses | Without it |
-/// |---|---|---|
-/// | [`Notices`] | The targets that it can see. | All. |
-/// | [`Suspects`] | The targets that are enemies, whatever their team. | None. |
-/// | [`SeesThrough`] | The obstacles that do not block it. | None. |
+/// A [`Perception`](crate::Perception) says which layers an observer notices, suspects or sees through.
+/// Wherever layers are asked for, you can give bits, an enum of your own, or an array of either.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Notices, SeesThrough, SightLayers, Suspects, prelude::*};
-/// # fn setup(mut commands: Commands, [thief, corpse, window, camera, guard]: [Entity; 5]) {
-/// const PEOPLE: u32 = SightLayers::DEFAULT.0;
-/// const DISGUISED: u32 = 1 << 1;
-/// const BODIES: u32 = 1 << 2;
-/// const GLASS: u32 = 1 << 3;
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, [thief, corpse, window, guard]: [Entity; 4]) {
+/// enum Kind {
+///     /// The first layer is that of a target with no `SightLayers`.
+///     Person,
+///     Disguised,
+///     Body,
+///     Glass,
+/// }
 ///
-/// commands.entity(thief).insert(SightLayers(DISGUISED));
-/// commands.entity(corpse).insert(SightLayers(BODIES));
-/// commands.entity(window).insert((Opaque, SightLayers(GLASS)));
+/// impl From<Kind> for SightLayers {
+///     fn from(kind: Kind) -> Self {
+///         Self::layer(kind as u32)
+///     }
+/// }
 ///
-/// commands.entity(camera).insert(Notices(PEOPLE));
-/// // An officer has no `Notices`, and so sees through the disguise.
-/// commands.entity(guard).insert((Notices(!DISGUISED), Suspects(BODIES), SeesThrough(GLASS)));
+/// commands.entity(thief).insert(SightLayers::from(Kind::Disguised));
+/// commands.entity(corpse).insert(SightLayers::from(Kind::Body));
+/// commands.entity(window).insert((Opaque, SightLayers::from(Kind::Glass)));
+/// commands.entity(guard).insert(
+///     Perception::default()
+///         .with_notices([Kind::Person, Kind::Body])
+///         .with_suspects(Kind::Body)
+///         .with_sees_through(Kind::Glass),
+/// );
 /// # }
 /// ```
 ///
-/// A target without it has [`DEFAULT`](Self::DEFAULT). An obstacle without it blocks everyone.
+/// A target without it has [`DEFAULT`](Self::DEFAULT). An obstacle without it blocks everyone. On a map's
+/// entity it is for all of its [`MapWalls`](crate::MapWalls) and [`MapEdges`](crate::MapEdges).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct SightLayers(pub u32);
 
 impl SightLayers {
-    /// The lowest bit.
+    /// The first layer, which is the lowest bit.
     pub const DEFAULT: Self = Self(1);
+
+    /// Every layer.
+    pub const ALL: Self = Self(u32::MAX);
+
+    /// No layer.
+    pub const NONE: Self = Self(0);
+
+    /// The layer with a number from 0 to 31. Any other number gets a warning, and is no layer.
+    pub fn layer(number: u32) -> Self {
+        if number >= u32::BITS {
+            warn_once!("There are 32 `SightLayers`, so the number {number} stands for none.");
+        }
+        Self(1_u32.unbounded_shl(number))
+    }
 }
 
 impl Default for SightLayers {
@@ -48,28 +71,30 @@ impl Default for SightLayers {
     }
 }
 
-/// Makes an observer see only the targets that have one of these [`SightLayers`]. Its fog is unchanged.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
-#[reflect(Component)]
-#[type_path = "bevy_sightline"]
-pub struct Notices(pub u32);
+impl From<u32> for SightLayers {
+    fn from(bits: u32) -> Self {
+        Self(bits)
+    }
+}
 
-/// Makes an observer treat targets with one of these [`SightLayers`] as enemies, even if they are
-/// allies or [`Neutral`](crate::Neutral): a comrade's body, or an open safe.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
-#[reflect(Component)]
-#[type_path = "bevy_sightline"]
-pub struct Suspects(pub u32);
+impl<Layers: Into<Self>, const COUNT: usize> From<[Layers; COUNT]> for SightLayers {
+    fn from(all: [Layers; COUNT]) -> Self {
+        all.into_iter().map(Into::into).fold(Self::NONE, Self::bitor)
+    }
+}
 
-/// Lets an observer or a light pass the obstacles that have one of these [`SightLayers`].
-///
-/// It works on walls, shapes, haze and foliage. On a map's entity, `SightLayers` is for all of its
-/// [`MapWalls`](crate::MapWalls) and [`MapEdges`](crate::MapEdges).
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
-#[reflect(Component)]
-#[type_path = "bevy_sightline"]
-pub struct SeesThrough(pub u32);
+impl BitOr for SightLayers {
+    type Output = Self;
 
-pub(crate) fn plugin(app: &mut App) {
-    watch_removal::<(SightLayers, Notices, Suspects, SeesThrough)>(app);
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Not for SightLayers {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
 }

@@ -1,10 +1,7 @@
 //! Scenes with and without one small, ordinary addition, which must not make them much slower.
 
 use bevy::prelude::*;
-use bevy_sightline::{
-    Ambient, Covers, DarkRange, DrawCone, ExactSight, Haze, LightSource, MapGrid, NearSense,
-    Observer, TargetRadius, prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,
@@ -82,8 +79,10 @@ fn level_with_backdrop(speed: f32) -> Game {
 }
 
 pub fn guard() -> impl Bundle + Clone {
-    let eyes =
-        (Observer::new(RANGE).with_fov_degrees(75.0), NearSense::new(0.9), DarkRange::new(3.0));
+    let eyes = (
+        Observer::new(RANGE).with_fov_degrees(75.0),
+        Perception::default().with_near_range(0.9).with_dark_range(3.0),
+    );
     (eyes, ExactSight, Awareness::default(), Team(1))
 }
 

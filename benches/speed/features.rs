@@ -3,11 +3,7 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use bevy_sightline::{
-    Area, Covers, DrawCone, Elevation, ExactSight, Flare, FogImage, Foliage, Ghost, Haze, Hearing,
-    Height, LastSeenTexture, LightSource, MapGrid, Noise, Observer, Occluder, Sense, TargetRadius,
-    prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,
@@ -164,7 +160,7 @@ fn with_minimap(tiles: usize) -> Game {
     let game = Game::new(&Terrain::scattered(side_for(tiles), 0.0), drawing());
     let image = game.app.world().resource::<Assets<Image>>().reserve_handle();
     let fog = FogOfWar::default().with_fade(Duration::from_millis(300));
-    with_scout(game.with_map((fog, FogImage::new(image))))
+    with_scout(game.with_map((fog, FogTexture::new(image))))
 }
 
 /// The whole map is revealed and forgotten in turn, so all of it fades all the time.
@@ -182,7 +178,7 @@ fn small_reveals(side: usize) -> Game {
         .with_map(FogOfWar::default())
         .with_walkers(100, terrain.area(), false, |index| (observer(index), team(index)))
         .with_script(|world, update| {
-            world.resource_mut::<Explored>().reveal(Area::Circle(uvec2(update, 9), 3.0));
+            world.resource_mut::<Explored>().reveal(Area::Circle(uvec2(update, 9).into(), 3.0));
         })
 }
 

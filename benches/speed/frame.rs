@@ -1,9 +1,7 @@
 //! Whole updates of a real `App`.
 
 use bevy::{diagnostic::DiagnosticsStore, prelude::*};
-use bevy_sightline::{
-    Ambient, ExactSight, LightSource, Observer, SightDiagnosticsPlugin, prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,

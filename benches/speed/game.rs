@@ -6,7 +6,7 @@ use bevy::{
     ecs::schedule::SingleThreadedExecutor, mesh::MeshPlugin, prelude::*,
     sprite_render::ColorMaterialPlugin,
 };
-use bevy_sightline::{MapGrid, MapWalls, Observer, SightWorld, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use fastrand::Rng;
 
 use crate::{terrain::Terrain, timing::time};

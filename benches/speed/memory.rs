@@ -1,7 +1,7 @@
 //! What the plugin allocates, by a counting allocator.
 
 use bevy::prelude::*;
-use bevy_sightline::{Area, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Ratio,

@@ -1,7 +1,7 @@
 //! Updates among shapes and on hills.
 
 use bevy::prelude::*;
-use bevy_sightline::{ExactSight, MapElevation, Observer, Occluder, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use fastrand::Rng;
 
 use crate::{

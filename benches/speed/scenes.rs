@@ -3,10 +3,7 @@
 use std::f32::consts::TAU;
 
 use bevy::{math::CompassQuadrant, prelude::*};
-use bevy_sightline::{
-    Ambient, Concealment, Covers, DarkRange, ExactSight, Foliage, GridShape, Haze, LightSource,
-    MapGrid, NearSense, Observer, Occluder, SightOffset, TargetRadius, prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 use fastrand::Rng;
 
 use crate::{
@@ -101,7 +98,11 @@ fn hexes() -> Game {
 fn every_modifier() -> Game {
     let terrain = Terrain::scattered(128, 0.05);
     let guard = |index| {
-        let senses = (NearSense::new(1.5), DarkRange::new(4.0), ExactSight, Awareness::default());
+        let senses = (
+            Perception::default().with_near_range(1.5).with_dark_range(4.0),
+            ExactSight,
+            Awareness::default(),
+        );
         (observer(index), senses)
     };
     Game::new(&terrain, one_thread())

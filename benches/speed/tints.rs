@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{MapWalls, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Ratio,

@@ -1,7 +1,7 @@
 //! Updates in a world of chunks, and what a long walk through one leaves behind.
 
 use bevy::{platform::collections::HashMap, prelude::*};
-use bevy_sightline::{FogTexture, Ghost, LastSeen, Observer, SightWorld, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 use fastrand::Rng;
 
 use crate::{
@@ -23,7 +23,8 @@ pub fn seams() -> Vec<Ratio> {
     let explored = |mut game: Game| {
         game.lap();
         Vec::from_iter(
-            (0..TEAMS as u8).map(|team| game.app.world().resource::<Explored>().total(Team(team))),
+            (0..TEAMS as u8)
+                .map(|team| game.app.world().resource::<Explored>().of(Team(team)).count()),
         )
     };
     assert_eq!(explored(armies_in_chunks(false)), explored(Armies::MAIN.ours(one_thread())));
@@ -125,7 +126,7 @@ pub fn walk() -> Vec<Ratio> {
     let visited = f64::from(DISTANCE * CHUNK);
     println!(
         "a walk of {DISTANCE} tiles explores {} of the {visited} in its chunks",
-        explored.total(Team(0))
+        explored.count()
     );
     println!(
         "memory grows by {:.0} kB, or {:.2} bits for each tile of those chunks",

@@ -15,7 +15,11 @@ pub fn spawn(help: &'static str) -> impl Fn(Commands) {
             Status,
             label("", 18.0, Node { top: px(0), max_width: percent(80), ..default() }),
         ));
-        commands.spawn(label(help, 15.0, Node { bottom: px(0), width: percent(100), ..default() }));
+        commands.spawn(label(
+            &format!("{help}   F3: debugger"),
+            15.0,
+            Node { bottom: px(0), width: percent(100), ..default() },
+        ));
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the examples share. None of it has to do with sight.
+//! What the examples share. Of sight, it has only the debugger.
 
 #![allow(dead_code, reason = "each example uses a part")]
 
@@ -10,8 +10,9 @@ pub mod storage;
 use bevy::{
     asset::AssetMetaCheck, camera::ScalingMode, input::mouse::AccumulatedMouseScroll, prelude::*,
 };
+use bevy_sightline::prelude::*;
 
-/// Bevy's default plugins, set up for pixel art on black.
+/// Bevy's default plugins, set up for pixel art on black, and the debugger on F3.
 pub fn window(title: &str) -> impl Plugin + use<> {
     let title = format!("bevy_sightline: {title}");
     move |app: &mut App| {
@@ -21,6 +22,7 @@ pub fn window(title: &str) -> impl Plugin + use<> {
         // In a browser, each missing `.meta` file would be an error in the console.
         let assets = AssetPlugin { meta_check: AssetMetaCheck::Never, ..default() };
         app.add_plugins(DefaultPlugins.set(window).set(assets).set(ImagePlugin::default_nearest()))
+            .add_plugins(SightDebugPlugin::default())
             .insert_resource(ClearColor(Color::BLACK))
             .init_resource::<art::Sheet>()
             .add_systems(Update, zoom);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogImage, FogTint, LastSeenTexture, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     common::{
@@ -105,7 +105,7 @@ fn build(
 
     let (name, plan) = FLOORS[depth.0];
     let fog = FogOfWar::default().with_fade(Duration::from_millis(180));
-    let minimap = FogImage::new(minimap.0.clone())
+    let minimap = FogTexture::new(minimap.0.clone())
         .with_visible(Color::srgb(1.0, 0.9, 0.6))
         .with_explored(Color::srgb(0.55, 0.6, 0.75))
         .with_unexplored(Color::NONE)

@@ -10,13 +10,13 @@ use crate::{
     player::Player,
 };
 
-const HELP: &str = "WASD or arrows: walk, open doors   Space: shut doors   C: cone   F: fog   \
-                    O: fog by tile   G: gizmos   F5: save   F9: load";
+const HELP: &str = "WASD or arrows: walk, open doors   Space: shut doors   C: cone   \
+                    O: fog by tile   F5: save   F9: load";
 
 /// The side of a tile on the minimap, in pixels.
 const DOT: u32 = 5;
 
-/// The image that each floor's `FogImage` draws into.
+/// The image that each floor's `FogTexture` draws into.
 #[derive(Resource)]
 pub struct Minimap(pub Handle<Image>);
 

@@ -1,12 +1,11 @@
 //! Keys that change how sight works and looks.
 
 use bevy::prelude::*;
-use bevy_sightline::{FogOverlay, Observer, SightGizmos, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 #[derive(Resource, Default)]
 struct Options {
     cone: bool,
-    no_fog: bool,
     tile_fog: bool,
 }
 
@@ -14,17 +13,11 @@ pub fn plugin(app: &mut App) {
     app.init_resource::<Options>().add_systems(Update, (toggle, apply).chain());
 }
 
-fn toggle(
-    keys: Res<ButtonInput<KeyCode>>,
-    mut options: ResMut<Options>,
-    mut gizmos: ResMut<SightGizmos>,
-) {
+fn toggle(keys: Res<ButtonInput<KeyCode>>, mut options: ResMut<Options>) {
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::KeyC => options.cone ^= true,
-            KeyCode::KeyF => options.no_fog ^= true,
             KeyCode::KeyO => options.tile_fog ^= true,
-            KeyCode::KeyG => gizmos.enabled ^= true,
             _ => {}
         }
     }
@@ -33,15 +26,14 @@ fn toggle(
 fn apply(
     options: Res<Options>,
     mut observer: Single<&mut Observer>,
-    floor: Single<(Entity, &mut FogOfWar)>,
+    floor: Single<(Entity, Ref<FogOfWar>)>,
     mut commands: Commands,
 ) {
-    let (floor, mut fog) = floor.into_inner();
+    let (floor, fog) = floor.into_inner();
     if !options.is_changed() && !fog.is_added() {
         return;
     }
     **observer = observer.with_fov_degrees(if options.cone { 100.0 } else { 360.0 });
-    fog.enabled = !options.no_fog;
     if options.tile_fog {
         commands.entity(floor).remove::<FogOverlay>();
     } else {

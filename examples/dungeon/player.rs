@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::{input::common_conditions::input_just_pressed, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Area, Observer, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     common::{
@@ -35,7 +35,7 @@ fn spawn(depth: Res<Depth>, sheet: Res<Sheet>, mut commands: Commands) -> Result
     commands
         .spawn((
             (Player, sheet.sprite(Art::Hero), on_tile(start, 3.0), TilePos::from(start.as_uvec2())),
-            (Observer::new(8.5), Facing::default(), Sees::enemies(), Target),
+            (Name::new("Knight"), Observer::new(8.5), Facing::default(), Sees::enemies(), Target),
         ))
         .observe(|_: On<Spotted>, mut news: ResMut<News>| news.tell("Something moves."));
     Ok(())

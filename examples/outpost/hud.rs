@@ -1,20 +1,19 @@
-//! Puts the rules on the screen: signs on the land, and what each sentry makes of the selected unit.
+//! Puts the rules on the screen: signs on the land, and how the selected unit stands.
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
-use bevy_sightline::{Height, LastSeen, Reason, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     common::{
         art::TILE,
         hud::{self, Status},
     },
-    sentries::Sentry,
     squad::{CROUCHING, FLYING, Selected},
     terrain::Gem,
 };
 
 const HELP: &str = "WASD or arrows: move   Tab: next unit   C: crouch   E: gate   \
-                    Reach the gem. A unit that is watched for too long goes back to camp.";
+                    Reach the gem, and do not stay in sight.";
 
 const SIGNS: [(&str, Vec2); 7] = [
     ("A cliff hides its top from below,\nbut not what flies", vec2(6.5, 13.0)),
@@ -26,19 +25,8 @@ const SIGNS: [(&str, Vec2); 7] = [
     ("Only the hawk and the heights see over a fence", vec2(31.5, 17.3)),
 ];
 
-/// The words on the line of sight from this sentry.
-#[derive(Component)]
-struct Verdict(Entity);
-
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, (hud::spawn(HELP), spawn_signs))
-        .add_systems(Update, (write_status, (spawn_verdicts, show_verdicts).chain()));
-}
-
-fn spawn_verdicts(sentries: Query<Entity, Added<Sentry>>, mut commands: Commands) {
-    for sentry in &sentries {
-        commands.spawn((Verdict(sentry), sign("", Vec2::ZERO)));
-    }
+    app.add_systems(Startup, (hud::spawn(HELP), spawn_signs)).add_systems(Update, write_status);
 }
 
 /// Text is laid out large and scaled down, to stay sharp under the zoomed camera.
@@ -73,38 +61,5 @@ fn write_status(
     let won = if gems.is_empty() { "You have the gem. The outpost is yours!   " } else { "" };
     let text = format!("{won}{name}, {stance}: height {} on ground {ground}", height.0);
     status.set_if_neq(Text(text));
-    Ok(())
-}
-
-/// Draws the line from each known sentry in range, as far as it gets.
-fn show_verdicts(
-    (selected, sight, last_seen): (Res<Selected>, Sight, Res<LastSeen>),
-    bodies: Query<(&Transform, Has<Visible>), Without<Verdict>>,
-    mut verdicts: Query<(&Verdict, &mut Text2d, &mut TextColor, &mut Transform)>,
-    mut gizmos: Gizmos,
-) -> Result {
-    let unit = bodies.get(**selected)?.0.translation.xy();
-    for (&Verdict(sentry), mut text, mut color, mut place) in &mut verdicts {
-        let (post, is_visible) = bodies.get(sentry)?;
-        let is_known = is_visible || last_seen.get(Team(0), sentry).is_some();
-        let explanation = sight.explain(sentry, **selected).ok();
-        let Some(seen) = explanation.filter(|it| it.in_range && (is_known || it.is_seen())) else {
-            text.0.clear();
-            continue;
-        };
-        let (words, tint) = match seen.reasons().last() {
-            None => ("sees you!", RED_400),
-            Some(Reason::Cover) => ("stopped by cover", LIME_300),
-            Some(Reason::Ground) => ("stopped by the ground", LIME_300),
-            Some(Reason::HighGround) => ("you are on high ground", LIME_300),
-            Some(Reason::Wall) => ("stopped by a tree", LIME_300),
-            Some(_) => ("looks away", AMBER_300),
-        };
-        let end = sight.cast_ray(sentry, **selected)?.map_or(unit, |hit| hit.point);
-        gizmos.line_2d(post.translation.xy(), end, tint);
-        gizmos.cross_2d(end, 2.0, tint);
-        (text.0, color.0) = (words.into(), tint.into());
-        place.translation = (post.translation.xy().midpoint(end) + Vec2::Y * 6.0).extend(10.0);
-    }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::{f32::consts::PI, time::Duration};
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{ConeStyle, DrawCone, ExactSight, Ghost, Height, Observer, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     common::{
@@ -47,13 +47,13 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
                 on_tile(tile, 7.0),
             ),
             (Observer::new(range).with_fov_degrees(55.0), ExactSight, Facing::default(), ENEMY),
-            (Awareness::new(Duration::from_millis(700)), DrawCone::new(RED_300.with_alpha(0.14))),
+            Awareness::new(Duration::from_millis(700)),
             // One who crouches is seen only in the darker zone.
-            (ConeStyle::default()
+            DrawCone::new(RED_300.with_alpha(0.14))
                 .with_zone_color(RED_500.with_alpha(0.2))
-                .with_zone_height(CROUCHING.0))
-            .with_outline(RED_300.with_alpha(0.4), 0.5)
-            .with_awareness_color(AMBER_300.with_alpha(0.3)),
+                .with_zone_height(CROUCHING.0)
+                .with_outline(RED_300.with_alpha(0.4), 0.5)
+                .with_awareness_color(AMBER_300.with_alpha(0.3)),
             (
                 HideWhenUnseen,
                 Ghost::new(sheet.tinted(Art::Skeleton, Color::WHITE.with_alpha(0.45))),

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Height, Observer, Reason, SightPoint, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     common::{

@@ -4,9 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use bevy::{math::CompassQuadrant::*, prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{
-    Area, FogOverlay, Height, HighGround, MapEdges, MapElevation, Occluder, prelude::*,
-};
+use bevy_sightline::prelude::*;
 
 use crate::common::{
     self,

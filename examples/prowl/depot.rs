@@ -1,9 +1,7 @@
 //! The level. Places are in tiles, which here are only the grain of the light.
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
-use bevy_sightline::{
-    Ambient, DrawLight, LightColor, LightSource, MapGrid, Neutral, Occluder, prelude::*,
-};
+use bevy_sightline::prelude::*;
 
 use crate::common::{
     art::{Art, Sheet, TILE},
@@ -108,7 +106,7 @@ fn furnish(
         ));
     }
     for (x, y, color) in LAMPS {
-        let light = (LightSource::new(7.5).with_falloff(0.8), LightColor(color.into()));
+        let light = LightSource::new(7.5).with_falloff(0.8).with_color(color);
         commands.spawn((light, sheet.tinted(Art::Lamp, color), place(x, y, 6.0)));
     }
     for (x, y) in GEMS {

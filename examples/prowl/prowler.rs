@@ -1,9 +1,7 @@
 //! The player, the flashlight and the camera.
 
 use bevy::prelude::*;
-use bevy_sightline::{
-    DarkRange, ExactSight, LightColor, LightCone, LightSource, Observer, SightMask, prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Person,
@@ -37,9 +35,12 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
             sheet.sprite(Art::Thief),
             place(START.x / TILE, START.y / TILE, 7.0),
         ),
-        (Observer::new(22.0), DarkRange::new(22.0), ExactSight, Facing(Vec2::X)),
-        (LightSource::new(11.0).with_falloff(0.6), LightCone::degrees(50.0)),
-        LightColor(Color::srgb(1.0, 0.98, 0.85)),
+        (Name::new("Prowler"), Observer::new(22.0), ExactSight, Facing(Vec2::X)),
+        Perception::default().with_dark_range(22.0),
+        LightSource::new(11.0)
+            .with_falloff(0.6)
+            .with_fov_degrees(50.0)
+            .with_color(Color::srgb(1.0, 0.98, 0.85)),
         children![(common::camera(vec2(32.0, 18.0) * TILE), mask)],
     ));
 }

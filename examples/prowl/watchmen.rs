@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
-use bevy_sightline::{ConeStyle, DarkRange, DrawCone, ExactSight, Observer, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Person,
@@ -29,8 +29,10 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    let style =
-        ConeStyle::default().with_falloff(0.4).with_awareness_color(RED_500.with_alpha(0.35));
+    let cone = DrawCone::new(RED_400.with_alpha(0.16))
+        .with_outline(RED_400.with_alpha(0.3), 0.4)
+        .with_falloff(0.4)
+        .with_awareness_color(RED_500.with_alpha(0.35));
     for round in ROUNDS {
         commands.spawn((
             (
@@ -41,15 +43,12 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
             ),
             (
                 Observer::new(7.5).with_fov_degrees(70.0),
-                DarkRange::new(3.0),
+                Perception::default().with_dark_range(3.0),
                 ExactSight,
                 Facing::default(),
             ),
             (Team(1), Awareness::new(Duration::from_millis(500)), HideWhenUnseen),
-            (
-                DrawCone::new(RED_400.with_alpha(0.16)),
-                style.clone().with_outline(RED_400.with_alpha(0.3), 0.4),
-            ),
+            (Name::new("Watchman"), cone.clone()),
         ));
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{Explanation, SightError, prelude::*};
+use bevy_sightline::prelude::*;
 use serde::Serialize;
 
 use super::scenario::Step;

@@ -4,10 +4,7 @@ use std::{collections::BTreeMap, f32::consts::FRAC_PI_2, num::NonZeroU32};
 
 use bevy::{ecs::system::RunSystemOnce, math::Affine2, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{
-    Elevation, EyeHeight, Height, MapWrap, Observer, Occluder, SealedCorners, SightPlane,
-    SightWorld, prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 
 use super::{
     outcome::Outcome,

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use bevy::{ecs::system::RunSystemOnce, prelude::*, time::TimeUpdateStrategy};
-use bevy_sightline::{LightSource, SightPoint, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Heist,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use bevy_sightline::{DarkRange, ExactSight, Height, Observer, prelude::*};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     GUARDS, Play,
@@ -27,7 +27,13 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) -> Result {
     let corner = MANOR.find('C').ok_or("the manor has no camera")?;
     commands.spawn((
         (Saved, Sweep(0.0), sheet.sprite(Art::Camera), on_tile(corner, 2.0), Height(2.0)),
-        (Observer::new(10.0).with_fov_degrees(40.0), ExactSight, DarkRange::new(2.5), GUARDS),
+        Name::new("Camera"),
+        (
+            Observer::new(10.0).with_fov_degrees(40.0),
+            ExactSight,
+            Perception::default().with_dark_range(2.5),
+            GUARDS,
+        ),
         Awareness::new(Duration::from_millis(200)),
     ));
     Ok(())

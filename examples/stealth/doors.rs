@@ -2,7 +2,7 @@
 //! muffles noise.
 
 use bevy::prelude::*;
-use bevy_sightline::{Muffles, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Play,

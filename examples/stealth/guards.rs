@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use bevy_sightline::{
-    Clue, DarkRange, ExactSight, Heard, Hearing, LightCone, LightSource, NearSense, Observer,
-    prelude::*,
-};
+use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     GUARDS, Heist, Play,
@@ -48,18 +45,19 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
+    let flashlight = LightSource::new(7.5).with_falloff(0.3).with_fov_degrees(50.0);
+    let perception = Perception::default().with_near_range(0.9).with_dark_range(3.0);
     for (index, round) in ROUNDS.into_iter().enumerate() {
         let guard = Guard { round, stop: 1, lead: None };
         commands
             .spawn((
                 (Saved, guard, sheet.sprite(Art::Guard), on_tile(round[0], 2.0)),
                 (Observer::new(7.5).with_fov_degrees(75.0), Facing::default(), GUARDS),
-                (ExactSight, NearSense::new(0.9), DarkRange::new(3.0), Hearing::default()),
+                (ExactSight, perception, Hearing::default()),
+                Name::new(format!("Guard {}", index + 1)),
                 Awareness::new(Duration::from_millis(550)),
             ))
-            .insert_if((LightSource::new(7.5).with_falloff(0.3), LightCone::degrees(50.0)), || {
-                index == 0
-            });
+            .insert_if(flashlight, || index == 0);
     }
 }
 

@@ -1,8 +1,7 @@
-//! Shows what the guards think: meters, the colour of each cone, where they believe the thief to be,
-//! and their reasons.
+//! Shows what the guards think: meters, the colour of each cone, and where they believe the thief to be.
 
 use bevy::{color::palettes::tailwind::*, prelude::*, sprite::Anchor};
-use bevy_sightline::{ConeStyle, DrawCone, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Heist, Play,
@@ -17,7 +16,7 @@ use crate::{
 };
 
 const HELP: &str = "WASD: run   C: crouch   Q: throw the coin   Space: smoke   E: light switch   \
-                    F5: save   F9: load   R: restart   X: why";
+                    F5: save   F9: load   R: restart";
 const METER: Vec2 = vec2(14.0, 2.0);
 
 /// The bar over this observer.
@@ -64,13 +63,12 @@ fn show_banner(heist: Res<Heist>, banner: Single<(&mut Text, &mut Visibility), W
 fn spawn_meters(added: Query<Entity, Added<Awareness>>, sheet: Res<Sheet>, mut commands: Commands) {
     for observer in &added {
         // Outside the zone, one who crouches is safe.
-        let style = ConeStyle::default()
+        let cone = DrawCone::new(SKY_300.with_alpha(0.08))
             .with_zone_color(SKY_100.with_alpha(0.1))
-            .with_zone_height(CROUCHED);
-        let cone = DrawCone::new(SKY_300.with_alpha(0.08));
-        commands
-            .entity(observer)
-            .insert((cone, style.with_falloff(0.15).with_outline(Color::NONE, 0.5)));
+            .with_zone_height(CROUCHED)
+            .with_falloff(0.15)
+            .with_outline(Color::NONE, 0.5);
+        commands.entity(observer).insert(cone);
         commands.spawn((
             (Meter(observer), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
             children![(
@@ -88,7 +86,7 @@ fn spawn_meters(added: Query<Entity, Added<Awareness>>, sheet: Res<Sheet>, mut c
 
 fn show_awareness(
     thief: Single<Entity, With<Thief>>,
-    mut observers: Query<(&Transform, &Awareness, &mut ConeStyle), Without<Meter>>,
+    mut observers: Query<(&Transform, &Awareness, &mut DrawCone), Without<Meter>>,
     mut meters: Query<(&Meter, &mut Transform, &mut Sprite, &mut Visibility)>,
 ) -> Result {
     for (meter, mut transform, mut bar, mut visibility) in &mut meters {
@@ -120,22 +118,14 @@ fn show_beliefs(
 }
 
 fn write_status(
-    (keys, time, news, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Res<News>, Sight),
-    (thief, coin, bombs): (Single<(Entity, &Thief)>, Single<&Coin>, Query<&Bomb>),
-    guards: Query<Entity, With<Guard>>,
+    (time, news): (Res<Time>, Res<News>),
+    (thief, coin, bombs): (Single<&Thief>, Single<&Coin>, Query<&Bomb>),
     mut status: Single<&mut Text, With<Status>>,
-    mut explains: Local<bool>,
 ) {
-    *explains ^= keys.just_pressed(KeyCode::KeyX);
-    let explanations = guards.iter().filter_map(|guard| sight.explain(guard, thief.0).ok());
-    let goal = match explanations.min_by(|a, b| a.distance.total_cmp(&b.distance)) {
+    let goal = match thief.has_gem {
         _ if time.elapsed_secs() < news.1 => news.0,
-        Some(nearest) if *explains => {
-            status.set_if_neq(Text(nearest.to_string()));
-            return;
-        }
-        _ if thief.1.has_gem => "Get back to the green circle.",
-        _ => "Steal the gem. Guards hear you run.",
+        true => "Get back to the green circle.",
+        false => "Steal the gem. Guards hear you run.",
     };
     let (coins, bombs) =
         (u8::from(**coin == Coin::InPocket), bombs.iter().filter(|it| it.0.is_none()).count());

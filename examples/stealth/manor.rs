@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use bevy::prelude::*;
-use bevy_sightline::{Ambient, DrawLight, Haze, Height, LightColor, LightSource, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     common::{
@@ -111,7 +111,7 @@ fn furnish(sheet: Res<Sheet>, mut commands: Commands) {
             'x' => commands.spawn(prop(Art::Crate)),
             '*' => commands.spawn(prop(Art::Bush)),
             'L' => {
-                commands.spawn((bright(Art::Lamp), light, LightColor(Color::srgb(1.0, 0.88, 0.62))))
+                commands.spawn((bright(Art::Lamp), light.with_color(Color::srgb(1.0, 0.88, 0.62))))
             }
             'V' => commands.spawn((bright(Art::Lamp), light, VaultLamp, Saved)),
             's' => commands.spawn(bright(Art::Switch)),

@@ -2,9 +2,7 @@
 //! A restart loads the save that was made at the start.
 
 use bevy::prelude::*;
-use bevy_sightline::{
-    Concealment, Conspicuous, Haze, Height, LightSource, SightSnapshot, prelude::*,
-};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Heist, Play,

@@ -1,9 +1,7 @@
 //! The player. Running is fast and loud. Crouching is silent, and low enough to hide behind a crate.
 
 use bevy::prelude::*;
-use bevy_sightline::{
-    Concealment, Conspicuous, Height, LightSource, Noise, TargetRadius, prelude::*,
-};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Heist, Play,
@@ -45,7 +43,14 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
     commands.spawn((
         (Saved, Thief { heading: Vec2::Y, ..default() }, sheet.sprite(Art::Thief)),
         Transform::from_translation(place_of('@').extend(3.0)),
-        (Target, TargetRadius::new(0.25), Concealment(0.0), Height(1.0), Conspicuous(1.0)),
+        (
+            Name::new("Thief"),
+            Target,
+            TargetRadius::new(0.25),
+            Concealment(0.0),
+            Height(1.0),
+            Conspicuous(1.0),
+        ),
     ));
 }
 

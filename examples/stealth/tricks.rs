@@ -1,7 +1,7 @@
 //! What fools a guard: a coin to throw, and smoke bombs.
 
 use bevy::{input::common_conditions::input_just_pressed, prelude::*};
-use bevy_sightline::{Covers, Haze, Length, Noise, SightPoint, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Play,

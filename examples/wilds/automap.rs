@@ -1,7 +1,7 @@
 //! A map that follows the player. It shows far more than is loaded.
 
 use bevy::prelude::*;
-use bevy_sightline::{Area, FogTexture, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{Player, common::hud::PANEL};
 

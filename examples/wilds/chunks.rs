@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use bevy_sightline::{FogOverlay, SightWorld, prelude::*};
+use bevy_sightline::prelude::*;
 
 use crate::{
     Player,

@@ -61,7 +61,7 @@ fn write_status(
     (player, chunks): (Single<&Transform, With<Player>>, Query<(), With<chunks::Chunk>>),
     mut status: Single<&mut Text, With<Status>>,
 ) {
-    let (IVec2 { x, y }, tiles) = (tile_under(player.translation.xy()), explored.total(Team(0)));
+    let (IVec2 { x, y }, tiles) = (tile_under(player.translation.xy()), explored.count());
     let text = format!(
         "At {x}, {y}   {tiles} tiles explored   {} chunks loaded   {}",
         chunks.count(),

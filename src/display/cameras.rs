@@ -2,9 +2,9 @@
 
 use bevy::{camera::visibility::RenderLayers, prelude::*};
 
-use super::OtherTeams;
+use super::{OtherTeams, Viewer};
 use crate::{
-    sight::{Team, TeamMask, Teams},
+    sight::{Team, TeamMask},
     warnings::{Warnings, check, describe},
 };
 
@@ -78,7 +78,7 @@ pub(super) fn read_cameras(
         (Option<&CameraTeam>, Option<&RenderLayers>, Has<Camera2d>),
     )>,
     strays: Query<(Entity, &CameraTeam), Without<Camera>>,
-    (teams, mut cameras, mut others): (Res<Teams>, ResMut<Cameras>, ResMut<OtherTeams>),
+    (viewer, mut cameras, mut others): (Res<Viewer>, ResMut<Cameras>, ResMut<OtherTeams>),
     mut warnings: Warnings,
 ) {
     for (entity, team) in &strays {
@@ -96,13 +96,13 @@ pub(super) fn read_cameras(
         });
         cameras.all.push(ActiveCamera {
             entity,
-            team: team.unwrap_or(teams.local),
+            team: viewer.in_place_of(team),
             layers: layers.cloned().unwrap_or_default(),
             view: view_of(camera, transform).filter(|_| is_2d),
         });
     }
     let shown = cameras.all.iter().map(|camera| camera.team);
     others.bypass_change_detection().0 =
-        shown.clone().filter(|&team| team != teams.local).collect();
-    cameras.teams = shown.chain([teams.local]).collect();
+        shown.clone().filter(|&team| team != viewer.team).collect();
+    cameras.teams = shown.chain([viewer.team]).collect();
 }

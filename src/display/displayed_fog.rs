@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-use super::{FogLevels, FogOfWar, fades::Fades};
+use super::{FogLevels, FogOfWar, Viewer, fades::Fades};
 use crate::{
     grid::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
-    knowledge::{Explored, FogChanges, TeamExplored, VisibleTiles},
-    sight::{Team, TeamMask, Teams},
+    knowledge::{Explored, FogChanges, TeamTiles, VisibleTiles},
+    sight::{Team, TeamMask},
     space::{Hierarchy, Map, MapId, Spaces},
 };
 
@@ -123,7 +123,7 @@ impl DisplayedMap {
     fn catch_up(
         &mut self,
         visible_in: impl Fn(IVec2) -> u64,
-        explored: &TeamExplored,
+        explored: &TeamTiles<Explored>,
         fades: bool,
     ) {
         let mut stale = std::mem::take(&mut self.stale);
@@ -166,13 +166,13 @@ impl DisplayedMap {
 /// Runs in every sight update, so that a frame with many misses none.
 pub(super) fn note_changes(
     spaces: Res<Spaces>,
-    teams: Res<Teams>,
+    viewer: Res<Viewer>,
     visible: Res<VisibleTiles>,
     changes: Res<FogChanges>,
     mut all: Query<&mut DisplayedFog, Allow<Disabled>>,
 ) {
     for mut fog in &mut all {
-        for (id, wanted, shown) in fog.bypass_change_detection().iter_mut(teams.local) {
+        for (id, wanted, shown) in fog.bypass_change_detection().iter_mut(viewer.team) {
             let map = &spaces[id];
             if changes.was_redone
                 || shown.team != wanted
@@ -226,17 +226,20 @@ pub(super) fn find_maps(
 
 pub(super) fn catch_up(
     mut all: Query<(&mut DisplayedFog, Option<&FogOfWar>), Allow<Disabled>>,
-    (teams, visible, explored): (Res<Teams>, Res<VisibleTiles>, Res<Explored>),
+    (viewer, visible, explored): (Res<Viewer>, Res<VisibleTiles>, Res<Explored>),
     spaces: Res<Spaces>,
     time: Option<Res<Time<Real>>>,
 ) {
     for (mut fogs, look) in &mut all {
-        for (id, team, fog) in fogs.bypass_change_detection().iter_mut(teams.local) {
+        for (id, team, fog) in fogs.bypass_change_detection().iter_mut(viewer.team) {
             fog.changed.clear();
 
             let last_team = std::mem::replace(&mut fog.team, team);
             // A fade from one team's view to the next would give the first away.
-            fog.is_renewed |= last_team != team;
+            if last_team != team {
+                fog.is_renewed = true;
+                fog.stale.mark_all();
+            }
 
             let fade = look.map(|look| look.fade).filter(|fade| !fade.is_zero() && !fog.is_renewed);
             let step =

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{DisplayedFog, FogLevels};
+use super::{DisplayedFog, FogLevels, Viewer};
 use crate::space::SightMap;
 
 /// Draws the local team's fog on a tilemap or one of Bevy's `TilemapChunk`s, or on all of those
@@ -77,9 +77,13 @@ impl FogOfWar {
         Self { fade, ..self }
     }
 
-    pub(crate) fn palette(&self) -> Palette {
+    pub(crate) fn is_shown_to(&self, viewer: &Viewer) -> bool {
+        self.enabled && viewer.has_fog
+    }
+
+    pub(crate) fn palette(&self, viewer: &Viewer) -> Palette {
         let tints = [self.unexplored, self.explored, self.visible];
-        let [unexplored, explored, visible] = if self.enabled {
+        let [unexplored, explored, visible] = if self.is_shown_to(viewer) {
             tints.map(|tint| tint.to_linear().to_vec4())
         } else {
             [Vec4::ONE; 3]

@@ -6,6 +6,7 @@ mod checks;
 mod displayed_fog;
 mod fades;
 mod fog_of_war;
+mod viewer;
 
 use bevy::prelude::*;
 
@@ -18,6 +19,7 @@ pub use fog_of_war::FogOfWar;
 pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, OtherTeams};
 pub(crate) use fades::FogLevels;
 pub(crate) use fog_of_war::Palette;
+pub(crate) use viewer::{Viewer, follow_local_team};
 #[cfg(feature = "render")]
 pub(crate) use {
     cameras::{ActiveCamera, Cameras},
@@ -25,6 +27,8 @@ pub(crate) use {
 };
 
 pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Viewer>()
+        .add_systems(PresentStep, follow_local_team.in_set(Presentation::Viewer));
     #[cfg(feature = "render")]
     app.init_resource::<Cameras>().add_systems(
         PresentStep,

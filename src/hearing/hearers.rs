@@ -5,7 +5,7 @@ use crate::{
     obstacles::{Opaque, Positions},
     placement::{Member, Placement, Roster},
     space::{MapPoint, SpaceId, Spaces},
-    warnings::{Warnings, check_amount},
+    warnings::{Warnings, check_amount, consequence},
 };
 
 /// Makes an entity hear each [`Noise`](crate::Noise) that reaches it, with a [`Heard`] event.
@@ -40,8 +40,9 @@ impl Hearing {
 }
 
 /// Triggered on an entity with [`Hearing`] for each noise that it hears.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct Heard {
     /// Who hears it.
     #[event_target]
@@ -70,7 +71,7 @@ impl Member for Hearer {
     }
 }
 
-pub(super) fn read_hearers(
+pub(crate) fn read_hearers(
     spaces: Res<Spaces>,
     mut hearers: ResMut<Roster<Hearer>>,
     all: Query<(&Hearing, &Placement)>,
@@ -83,7 +84,7 @@ pub(super) fn read_hearers(
         let (hearing, placement) = all.get(entity).ok()?;
         let threshold =
             check_amount("a negative or non-finite Hearing threshold", hearing.threshold);
-        let threshold = warnings.accept(entity, threshold, "it hears nothing")?;
+        let threshold = warnings.accept(entity, threshold, consequence::DEAF)?;
         let pose = placement.pose(&spaces)?;
         Some(Hearer { space: pose.space, position: positions.body(entity, &pose), threshold })
     };

@@ -5,6 +5,7 @@
 
 mod corners;
 mod hearers;
+mod listener;
 mod loss;
 mod noise;
 mod query;
@@ -23,20 +24,17 @@ pub use hearers::{Heard, Hearing};
 pub use noise::Noise;
 pub use query::NoiseExplanation;
 
-pub(crate) use hearers::Hearer;
+pub(crate) use hearers::{Hearer, read_hearers};
 pub(crate) use noise::{Maker, PendingNoises};
-pub(crate) use spread::{HeardNoise, HeardNoises};
+pub(crate) use spread::{HeardNoise, HeardNoises, spread_noises};
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<PendingNoises>().init_resource::<HeardNoises>().add_systems(
         SightStep,
-        (
-            hearers::read_hearers.run_if(is_in_use::<Hearing>),
-            spread::spread_noises.run_if(spread::has_work),
-        )
+        (read_hearers.run_if(is_in_use::<Hearing>), spread_noises.run_if(spread::has_work))
             .chain_ignore_deferred()
             .in_set(Stage::Hearing),
     );
-    noise::spawn_listener(app.world_mut());
+    listener::spawn_listener(app.world_mut());
     track::<Hearing, Hearer>(app);
 }

@@ -1,17 +1,10 @@
-use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
-    prelude::*,
-};
+use bevy::{math::Affine3A, prelude::*};
 
 use crate::{
-    placement::Placement,
-    sight::{Coordinates, Neutral, SightPoint, Team},
+    sight::{Coordinates, SightPoint, Team},
     sight_layers::SightLayers,
-    space::{Length, Spaces},
+    space::{Hierarchy, Length, SightPlane},
 };
-
-/// More noises than this between two sight updates mean that sight is not running.
-const MOST_PENDING: usize = 1 << 16;
 
 /// A sound that goes around corners. Trigger it, and those with [`Hearing`](crate::Hearing) hear it in
 /// the next sight update.
@@ -34,7 +27,9 @@ const MOST_PENDING: usize = 1 << 16;
 /// # }
 /// ```
 #[doc(alias = "sound")]
-#[derive(Event, Clone, Debug, PartialEq)]
+#[derive(Event, Clone, Debug, PartialEq, Reflect)]
+#[reflect(opaque, Clone, Debug, PartialEq)]
+#[type_path = "bevy_sightline"]
 #[non_exhaustive]
 pub struct Noise {
     /// How far it carries in the open.
@@ -47,8 +42,8 @@ pub struct Noise {
     pub max_awareness: f32,
     pub(crate) at: Coordinates,
     pub(crate) map: Option<String>,
-    /// Where the entity that it is at stood when it was made, in case that is not found later.
-    pub(crate) fallback: Option<Vec2>,
+    /// The entity of the map that it was made on, and the transform of that then. The noise moves with it.
+    pub(crate) ground: Option<(Entity, Affine3A)>,
     pub(crate) made_by: Maker,
 }
 
@@ -61,7 +56,9 @@ pub(crate) struct Maker {
 }
 
 impl Noise {
-    /// A noise at a world position, on a tile, or where an entity is.
+    /// A noise at a world position, on a tile, or where any entity is at the moment of the trigger.
+    ///
+    /// A bare tile or a position is on the floor of the [maker](Self::by), or else on the current one.
     pub fn new<'a>(place: impl Into<SightPoint<'a>>, loudness: impl Into<Length>) -> Self {
         let (at, map) = place.into().into_parts();
         let loudness = loudness.into();
@@ -73,7 +70,7 @@ impl Noise {
             max_awareness: 0.6,
             at,
             map,
-            fallback: None,
+            ground: None,
             made_by: default(),
         }
     }
@@ -93,6 +90,20 @@ impl Noise {
         Self { max_awareness, ..self }
     }
 
+    /// Moves it as its map has moved since it was made, as when a floating origin shifts.
+    pub(super) fn follow_ground(&mut self, hierarchy: &Hierarchy, plane: SightPlane) {
+        if let (Some((ground, then)), Coordinates::World(position)) =
+            (self.ground.take(), &mut self.at)
+            && hierarchy.has_transform(ground)
+        {
+            let [then, now] =
+                [then, hierarchy.transform(ground)].map(|transform| plane.flatten(&transform));
+            if then != now {
+                *position = (now * then.inverse()).transform_point2(*position);
+            }
+        }
+    }
+
     pub(crate) fn place(&self) -> SightPoint<'_> {
         SightPoint::from(self.at).or_on_map(self.map.as_deref())
     }
@@ -101,51 +112,3 @@ impl Noise {
 /// The noises that the next sight update must carry.
 #[derive(Resource, Default)]
 pub(crate) struct PendingNoises(pub Vec<Noise>);
-
-/// On the Bevy observer that receives each [`Noise`].
-///
-/// A game that clears its world despawns that entity with the rest, so another one takes its place.
-#[derive(Component)]
-#[component(on_despawn = replace_listener)]
-struct NoiseListener;
-
-fn replace_listener(mut world: DeferredWorld, _: HookContext) {
-    world.commands().queue(spawn_listener);
-}
-
-pub(super) fn spawn_listener(world: &mut World) {
-    world.add_observer(note_noise).insert(NoiseListener);
-}
-
-fn note_noise(noise: On<Noise>, mut world: DeferredWorld) {
-    let noise = noise.event();
-    let maker = noise.maker.and_then(|maker| world.get_entity(maker).ok()).map(|maker| Maker {
-        team: maker.get().copied().filter(|team: &Team| team.is_valid()).unwrap_or_default(),
-        layers: maker.get().copied().unwrap_or_default(),
-        is_neutral: maker.contains::<Neutral>(),
-    });
-    let fallback =
-        if let Coordinates::Entity(entity) = noise.at { position_of(entity, &world) } else { None };
-    let noise = Noise { fallback, made_by: maker.unwrap_or_default(), ..noise.clone() };
-    let PendingNoises(pending) = world.resource_mut::<PendingNoises>().into_inner();
-    if pending.len() < MOST_PENDING {
-        pending.push(noise);
-    } else {
-        warn_once!("Over {MOST_PENDING} noises wait for a sight update, so more are dropped.");
-    }
-}
-
-fn position_of(entity: Entity, world: &World) -> Option<Vec2> {
-    let spaces = world.resource::<Spaces>();
-    let entity = world.get_entity(entity).ok()?;
-    let placed = entity.get::<Placement>().and_then(|placement| placement.pose(spaces));
-    let own = entity
-        .get::<Transform>()
-        .filter(|_| !entity.contains::<ChildOf>())
-        .map(|transform| transform.translation);
-    let translation = own.or(entity.get::<GlobalTransform>().map(GlobalTransform::translation));
-    let position = placed.map(|pose| spaces[pose.space].layout.to_world(pose.body));
-    position
-        .or(translation.map(|translation| spaces.plane.project(translation)))
-        .filter(|position| position.is_finite())
-}

@@ -5,7 +5,7 @@ use super::{
     search::{Ear, SoundSearch},
 };
 use crate::{
-    sight::{Sight, SightError},
+    sight::{Role, Sight, SightError},
     space::{MapPoint, SpaceId},
 };
 
@@ -24,24 +24,28 @@ pub struct NoiseExplanation {
 }
 
 /// A noise in its space, with its loudness in tiles.
-pub(super) struct PlacedNoise {
+pub(crate) struct PlacedNoise {
     pub space: SpaceId,
     pub position: MapPoint,
     pub loudness: f32,
     maker: Option<Entity>,
 }
 
-impl Sight<'_> {
+impl Sight<'_, '_> {
     /// How a noise would reach an entity with [`Hearing`](crate::Hearing), without making it.
     pub fn explain_noise(
         &self,
         noise: &Noise,
         hearer: Entity,
     ) -> Result<NoiseExplanation, SightError> {
-        let state = self.hearers.get(hearer).ok_or(SightError::NotAHearer(hearer))?;
+        let state =
+            self.hearers.get(hearer).ok_or_else(|| self.inspector.absence(hearer, Role::Hearer))?;
         let noise = self.place_noise(noise)?;
         if noise.space != state.space {
-            return Err(SightError::DifferentMaps);
+            let hearer = self.inspector.label(hearer);
+            return Err(self
+                .inspector
+                .apart([(&"the noise", noise.space), (&hearer, state.space)]));
         }
         let layout = self.environment.of(noise.space).layout;
         let mut ears = Vec::new();
@@ -70,10 +74,9 @@ impl Sight<'_> {
         })
     }
 
-    pub(super) fn place_noise(&self, noise: &Noise) -> Result<PlacedNoise, SightError> {
-        let (space, position) = self
-            .stand_at(noise.place())
-            .or_else(|error| self.stand_at(noise.fallback.ok_or(error)?))?;
+    pub(crate) fn place_noise(&self, noise: &Noise) -> Result<PlacedNoise, SightError> {
+        let maker = noise.maker.and_then(|maker| self.inspector.pose(maker));
+        let (space, position) = self.stand_at(maker.map(|pose| pose.space), noise.place())?;
         let loudness = noise.loudness.in_tiles(self.environment.of(space).layout, "");
         let loudness = loudness.map_err(|_| SightError::BadLength)?;
         Ok(PlacedNoise { space, position, loudness, maker: noise.maker })

@@ -13,7 +13,7 @@ use crate::{
     clock::Clock,
     grid::Bounds,
     sight::{BandIndex, Sight, SightError},
-    space::Spot,
+    space::{Hierarchy, Spot},
 };
 
 /// The noises of this update that someone made and someone heard, in the order of their events.
@@ -32,7 +32,7 @@ pub(crate) struct HeardNoise {
 }
 
 #[derive(Default)]
-pub(super) struct Buffers {
+pub(crate) struct Buffers {
     index: BandIndex,
     /// The index has the hearers of this update.
     is_indexed: bool,
@@ -87,16 +87,18 @@ pub(super) fn has_work(
     !(pending.0.is_empty() && heard.0.is_empty() || clock.is_restoring())
 }
 
-pub(super) fn spread_noises(
+pub(crate) fn spread_noises(
     mut pending: ResMut<PendingNoises>,
     mut heard_noises: ResMut<HeardNoises>,
     sight: Sight,
+    hierarchy: Hierarchy,
     mut buffers: Local<Buffers>,
     mut commands: Commands,
 ) {
     heard_noises.0.clear();
     buffers.is_indexed = false;
-    for noise in pending.0.drain(..) {
+    for mut noise in pending.0.drain(..) {
+        noise.follow_ground(&hierarchy, sight.environment.spaces.plane);
         let Some(placed) = check_and_place(&noise, &sight) else { continue };
         buffers.find_hearers(&placed, noise.maker, &sight);
         let Buffers { ears, near, search, .. } = &mut *buffers;
@@ -153,10 +155,11 @@ fn check_and_place(noise: &Noise, sight: &Sight) -> Option<PlacedNoise> {
 
 fn report(noise: &Noise, error: &SightError) {
     match error {
-        SightError::NotATarget(entity) => warn_once!(
+        SightError::NotATarget(entity, _) => warn_once!(
             "A noise is at entity {entity}, which has no position, so nobody hears it. \
              Give `Noise::new` its position."
         ),
+        SightError::WhichMap(_) => warn_once!("Nobody hears a noise, since {error}."),
         SightError::BadLength => {
             warn_once!("{noise:?} has a negative or non-finite loudness, so nobody hears it.")
         }

@@ -14,22 +14,23 @@
 mod awareness;
 mod fog;
 mod last_seen;
+mod sighting;
 mod textures;
 
 use bevy::prelude::*;
 
-pub use awareness::{Alertness, AlertnessChanged, Awareness, Clue, LastKnown};
+pub use awareness::{Alertness, AlertnessChanged, Awareness};
 pub use fog::{
-    Area, Explored, ExploredMut, Fog, FogScope, SizeMismatch, TeamExplored, TeamFog, TeamVisible,
-    TileState, VisibleTiles,
+    Area, Explored, ExploredMut, Fog, FogScope, TeamFog, TeamTiles, TileState, VisibleTiles,
 };
 #[cfg(feature = "render")]
 pub use last_seen::Ghost;
-pub use last_seen::{LastSeen, Remembered, Sighting};
+pub use last_seen::{LastSeen, Remembered};
+pub use sighting::{Clue, Sighting};
 #[cfg(feature = "tilemap")]
 pub use textures::LastSeenTexture;
 
-pub(crate) use awareness::{KnownPosition, Meter};
+pub(crate) use awareness::{FillFactors, KnownPosition, Meter, MeterTuning};
 pub(crate) use fog::{Edit, FogChanges, Home, KnownCells, Packed, Place, TeamRecord};
 #[cfg(feature = "render")]
 pub(crate) use last_seen::Look;

@@ -19,10 +19,17 @@ use crate::{
 /// ```
 #[doc(alias = "darkness", alias = "night")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(SightMap)]
 #[type_path = "bevy_sightline"]
 pub struct Ambient(pub f32);
+
+impl Default for Ambient {
+    /// Full daylight.
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
 
 pub(super) fn read_ambient(
     (spaces, mut lights): (Res<Spaces>, ResMut<PerSpace<LightMap>>),

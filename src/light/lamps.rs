@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{LightCone, LightMap, LightSource, sides::Sides};
+use super::{LightMap, LightSource, sides::Sides};
 use crate::{
     changes::{Changes, Edits},
     geometry::{Cone, Disc, Metric},
@@ -37,14 +37,13 @@ impl Member for Lamp {
 impl Lamp {
     fn new(
         source: &LightSource,
-        cone: Option<&LightCone>,
         pose: &Pose,
         viewpoint: Viewpoint,
         layout: &Layout,
     ) -> Result<Self, Fault> {
         let range = source.range.in_tiles(layout, "a negative or non-finite light range")?;
-        let angle = cone.map(|cone| check_amount("a negative or non-finite LightCone", cone.angle));
-        let aim = angle.transpose()?.and_then(Cone::opening).map(|opening| {
+        let fov = check_amount("a negative or non-finite angle of light", source.fov)?;
+        let aim = Cone::opening(fov).map(|opening| {
             let facing = pose.facing.try_normalize();
             let facing = facing.ok_or_else(|| describe("a zero or non-finite facing", pose.facing));
             facing.map(|facing| [facing, opening])
@@ -145,8 +144,8 @@ pub(super) fn read_lamps(
         ResMut<PerSpace<LightMap>>,
         ResMut<Roster<Lamp>>,
     ),
-    sources: Query<(&LightSource, Option<&LightCone>, &Placement, Optics)>,
-    edits: Edits<(LightSource, LightCone, Placement), With<LightSource>>,
+    sources: Query<(&LightSource, &Placement, Optics)>,
+    edits: Edits<(LightSource, Placement), With<LightSource>>,
     optics_changes: Changes<OpticsInputs, With<LightSource>>,
     mut edited: Local<Vec<Entity>>,
     (mut positions, obstacles): (Positions, Res<PerSpace<Obstacles>>),
@@ -161,12 +160,11 @@ pub(super) fn read_lamps(
         &spaces,
         edited.drain(..).map(|entity| (entity, sources.get(entity).ok())),
         lights.bypass_change_detection(),
-        |lights, entity, (source, cone, placement, optics), known| {
+        |lights, entity, (source, placement, optics), known| {
             let lamp = placement.pose(&spaces).filter(|_| source.enabled).and_then(|pose| {
                 let from = positions.viewpoint(entity, &pose, &optics);
-                let lamp = from.and_then(|from| {
-                    Lamp::new(source, cone, &pose, from, &spaces[pose.space].layout)
-                });
+                let lamp = from
+                    .and_then(|from| Lamp::new(source, &pose, from, &spaces[pose.space].layout));
                 warnings.accept(entity, lamp, "it gives no light")
             });
             let Some(lamp) = lamp else { return Reading::Unusable };

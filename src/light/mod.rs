@@ -9,14 +9,13 @@ mod source;
 use bevy::prelude::*;
 
 use crate::{
-    changes::watch_removal,
     placement::track,
     schedule::{SightStep, Stage, is_in_use},
     space::PerSpace,
 };
 
 pub use ambient::Ambient;
-pub use source::{LightCone, LightSource};
+pub use source::LightSource;
 
 #[cfg(feature = "render")]
 pub(crate) use lamps::Lamp;
@@ -35,5 +34,4 @@ pub(crate) fn plugin(app: &mut App) {
             .in_set(Stage::Light),
     );
     track::<LightSource, lamps::Lamp>(app);
-    watch_removal::<LightCone>(app);
 }

@@ -1,3 +1,5 @@
+use std::f32::consts::TAU;
+
 use bevy::prelude::*;
 
 use crate::{placement::Placement, space::Length};
@@ -13,14 +15,15 @@ use crate::{placement::Placement, space::Length};
 /// # fn setup(mut commands: Commands) {
 /// let torch = LightSource::new(6.0).with_falloff(0.5);
 /// commands.spawn((torch, Transform::from_xyz(64.0, 32.0, 0.0)));
+/// commands.spawn((LightSource::new(9.0).with_fov_degrees(40.0), Transform::default()));
 /// # }
 /// ```
-#[doc(alias = "torch", alias = "lamp")]
+#[doc(alias = "torch", alias = "lamp", alias = "flashlight", alias = "spotlight")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement)]
 #[non_exhaustive]
-#[type_path = "bevy_sightline"]
+#[type_path = "bevy_sightline::stealth"]
 pub struct LightSource {
     /// How far it reaches.
     pub range: Length,
@@ -30,12 +33,42 @@ pub struct LightSource {
     pub falloff: f32,
     /// Whether it is switched on.
     pub enabled: bool,
+    /// The full angle of its cone, in radians. It points the way that an observer would look, and lights
+    /// the tiles whose centres are inside it. By default it shines all round.
+    pub fov: f32,
+    /// The colour in which `DrawLight` shows it: white by default. It changes nothing about what is seen,
+    /// and on an HDR camera it can be brighter than white.
+    pub color: Color,
+}
+
+impl Default for LightSource {
+    /// All round, for 8.5 tiles.
+    fn default() -> Self {
+        Self::new(8.5)
+    }
 }
 
 impl LightSource {
     /// Full light right up to `range`.
     pub fn new(range: impl Into<Length>) -> Self {
-        Self { range: range.into(), intensity: 1.0, falloff: 0.0, enabled: true }
+        Self {
+            range: range.into(),
+            intensity: 1.0,
+            falloff: 0.0,
+            enabled: true,
+            fov: TAU,
+            color: Color::WHITE,
+        }
+    }
+
+    /// Sets [`fov`](Self::fov), in degrees: 90 is 45 to each side.
+    pub fn with_fov_degrees(self, degrees: f32) -> Self {
+        Self { fov: degrees.to_radians(), ..self }
+    }
+
+    /// Sets [`color`](Self::color).
+    pub fn with_color(self, color: impl Into<Color>) -> Self {
+        Self { color: color.into(), ..self }
     }
 
     /// Sets [`enabled`](Self::enabled).
@@ -51,34 +84,5 @@ impl LightSource {
     /// Sets [`falloff`](Self::falloff).
     pub fn with_falloff(self, falloff: f32) -> Self {
         Self { falloff, ..self }
-    }
-}
-
-/// Narrows a [`LightSource`] to a cone that turns with its entity: a flashlight or a searchlight.
-///
-/// It points the way that an observer would look, and lights the tiles whose centres are inside it.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_sightline::{LightCone, LightSource};
-/// # fn setup(mut commands: Commands, guard: Entity) {
-/// commands.entity(guard).insert((LightSource::new(9.0), LightCone::degrees(40.0)));
-/// # }
-/// ```
-#[doc(alias = "flashlight", alias = "spotlight")]
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
-#[require(LightSource::new(8.5))]
-#[non_exhaustive]
-#[type_path = "bevy_sightline"]
-pub struct LightCone {
-    /// Its full angle, in radians.
-    pub angle: f32,
-}
-
-impl LightCone {
-    /// A cone of this full angle: 90 is 45 to each side.
-    pub fn degrees(degrees: f32) -> Self {
-        Self { angle: degrees.to_radians() }
     }
 }

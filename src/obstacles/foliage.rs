@@ -19,7 +19,7 @@ use crate::{
 /// ```
 ///
 /// It works both ways, so those near its edge see out. [`Covers`](crate::Covers) makes it larger. For
-/// a flyer that sees over it, give it [`SightLayers`](crate::SightLayers) and the flyer [`SeesThrough`](crate::SeesThrough).
+/// a flyer that sees over it, give it [`SightLayers`](crate::SightLayers) that the flyer [sees through](crate::Perception::sees_through).
 /// Light, noise and [rays](crate::Sight::cast_ray) pass it.
 ///
 /// ```
@@ -31,10 +31,17 @@ use crate::{
 /// ```
 #[doc(alias = "forest")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Foliage(pub f32);
+
+impl Default for Foliage {
+    /// Only its first tile is seen.
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
 
 impl TileObstacle for Foliage {
     type Filling = Plant;

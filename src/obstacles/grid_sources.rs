@@ -98,7 +98,7 @@ pub(super) struct GridSources<'w, 's, C: GridSource> {
     edits: Edits<'w, 's, (C, Height, SightLayers, Muffles), (With<C>, EvenDisabled)>,
     sources: Query<'w, 's, (&'static C, MaterialInputs), Allow<Disabled>>,
     gridless: Query<'w, 's, (), (Without<MapGrid>, Without<Children>)>,
-    warnings: Warnings<'w>,
+    warnings: Warnings<'w, 's>,
     stamped: Local<'s, EntityHashMap<Stamped<C>>>,
 }
 

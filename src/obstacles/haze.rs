@@ -25,10 +25,17 @@ use crate::{
 /// ```
 #[doc(alias = "smoke")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Haze(pub f32);
+
+impl Default for Haze {
+    /// Each tile counts twice.
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
 
 /// The haze that one entity adds to each of its tiles.
 #[derive(Clone, Copy, PartialEq)]

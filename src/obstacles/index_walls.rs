@@ -23,7 +23,7 @@ use crate::{
 ///
 /// ```
 /// # use bevy::{prelude::*, sprite_render::{TilemapChunk, TilemapChunkTileData}};
-/// # use bevy_sightline::{OpaqueIndices, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, chunk: TilemapChunk, tiles: TilemapChunkTileData) {
 /// commands.spawn((chunk, tiles, FogOfWar::default(), OpaqueIndices::new([4, 5, 8])));
 /// # }

@@ -16,15 +16,22 @@ use crate::{
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Muffles, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, door: Entity) {
 /// commands.entity(door).insert((Opaque, Muffles(3.0)));
 /// # }
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct Muffles(pub f32);
+
+impl Default for Muffles {
+    /// About that of a wooden door.
+    fn default() -> Self {
+        Self(3.0)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Material {

@@ -11,7 +11,7 @@ use crate::space::{PerSpace, SightMap, SpaceId, Spaces};
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{SealedCorners, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, tilemap: Entity) {
 /// commands.entity(tilemap).insert((FogOfWar::default(), SealedCorners));
 /// # }

@@ -333,9 +333,13 @@ impl Obstacles {
         Segment::new(eye, eye + direction * reach)
     }
 
-    /// Visits the form and the edges of each shape, for debugging.
+    /// Visits each shape near a rectangle on the ground, with its height if it is low.
     #[cfg(feature = "render")]
-    pub fn for_each_shape(&self, mut visit: impl FnMut(&crate::geometry::Shape)) {
-        self.shapes.visit(Rect { min: Vec2::MIN, max: Vec2::MAX }, |placed| visit(&placed.shape));
+    pub fn for_each_shape(
+        &self,
+        area: Rect,
+        mut visit: impl FnMut(&crate::geometry::Shape, Option<f32>),
+    ) {
+        self.shapes.visit(area, |placed| visit(&placed.shape, placed.material.height));
     }
 }

@@ -28,8 +28,8 @@ use crate::{
     changes::Rereads,
     geometry::{Crossing, Lattice, crossings},
     grid::Bounds,
+    perception::Perception,
     placement::{CoveredTiles, Pose, Roster},
-    sight_layers::SeesThrough,
     space::{MapPoint, PerSpace, SpaceId, Spaces},
     warnings::Fault,
 };
@@ -45,11 +45,11 @@ pub(super) struct WallContacts(EntityHashMap<(SpaceId, Bounds)>);
 #[derive(QueryData)]
 pub(crate) struct Optics {
     stature: Stature,
-    sees_through: Option<&'static SeesThrough>,
+    perception: Option<&'static Perception>,
 }
 
 /// The components that [`Positions::viewpoint`] depends on, beside the pose.
-pub(crate) type OpticsInputs = (Height, EyeHeight, SeesThrough, Opaque);
+pub(crate) type OpticsInputs = (Height, EyeHeight, Perception, Opaque);
 
 /// Turns a pose into the points at which its entity sees and is seen.
 #[derive(SystemParam)]
@@ -89,7 +89,7 @@ impl Positions<'_> {
             own_tiles: full_walls_of(body),
             has_low_body: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
             height: optics.stature.eye()?,
-            sees_through: optics.sees_through.map_or(0, |through| through.0),
+            sees_through: optics.perception.map_or(0, |perception| perception.sees_through.0),
             owner: Some(entity.index()),
             ..Viewpoint::at(position)
         })

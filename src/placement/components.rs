@@ -75,13 +75,20 @@ impl SightOffset {
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Covers, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, house: Entity) {
 /// commands.entity(house).insert((Opaque, Target, Covers(uvec2(3, 2))));
 /// # }
 /// ```
 #[doc(alias = "footprint")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct Covers(pub UVec2);
+
+impl Default for Covers {
+    /// One tile.
+    fn default() -> Self {
+        Self(UVec2::ONE)
+    }
+}

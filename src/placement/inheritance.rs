@@ -8,8 +8,10 @@ use bevy::{
     math::Affine3A,
     prelude::*,
 };
+#[cfg(feature = "tilemap")]
+use bevy_ecs_tilemap::prelude::{TilePos, TilemapId};
 
-use super::Placement;
+use super::{Placement, footing::Footing};
 use crate::{
     changes::{Changes, EvenDisabled, Rereads},
     space::{Hierarchy, MapGrid, MapOrWorld, OnMap, SightMap, Spaces},
@@ -22,14 +24,26 @@ pub(super) struct Inheritance {
     is_loading: bool,
     /// `Some(None)` is a map that is named but absent.
     pub map: Option<Option<MapOrWorld>>,
+    /// The tile of the nearest ancestor that has one.
+    pub footing: Option<Footing>,
 }
 
 impl Inheritance {
     /// What an entity that inherits this hands down in turn.
-    fn through(self, entity: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> Self {
-        let map = hierarchy.map_for_descendants(entity, spaces).or(self.map);
+    pub fn through(self, entity: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> Self {
+        let transform = hierarchy.transform_under(self.transform, entity);
+        let own_footing = hierarchy.tile_position(entity).map(|tile| {
+            let is_positioned =
+                hierarchy.has_transform(entity) || hierarchy.upwards(entity).nth(1).is_some();
+            Footing::new(tile, is_positioned.then_some(transform), spaces)
+        });
+        let of_layer = || own_footing?.map(spaces);
+        let map = hierarchy.map_for_descendants(entity, spaces).or_else(of_layer).or(self.map);
+        // What is on a map goes by that map, wherever the map's own entity stands.
+        let footing = own_footing.or(self.footing).filter(|_| !hierarchy.is_holder(entity));
         Self {
-            transform: hierarchy.transform_under(self.transform, entity),
+            transform,
+            footing,
             is_loading: map
                 .flatten()
                 .and_then(|scope| scope.map)
@@ -81,13 +95,18 @@ impl Parents {
 /// What these hand down can change with the maps, while they themselves stay the same.
 type ChoosesMap = Or<(With<SightMap>, With<OnMap>, With<MapGrid>)>;
 
+#[cfg(feature = "tilemap")]
+type Position = (Transform, ChildOf, TilePos, TilemapId);
+#[cfg(not(feature = "tilemap"))]
+type Position = (Transform, ChildOf);
+
 /// Has the entities read again whose ancestors moved, or put them on another map.
 pub(super) fn reread_descendants(
     (spaces, mut parents, hierarchy): (Res<Spaces>, ResMut<Parents>, Hierarchy),
     rereads: Res<Rereads>,
     entities: &Entities,
     (moved, moved_globally, choosers): (
-        Changes<(Transform, ChildOf), (With<Children>, EvenDisabled)>,
+        Changes<Position, (With<Children>, EvenDisabled)>,
         Changes<(GlobalTransform,), (With<Children>, Without<Transform>, EvenDisabled)>,
         Query<Entity, (With<Children>, ChoosesMap, Allow<Disabled>)>,
     ),
@@ -99,6 +118,10 @@ pub(super) fn reread_descendants(
         moved.list(&mut edited);
         moved_globally.list(&mut edited);
         edited.extend(choosers);
+        if !spaces.changed_layers.is_empty() || spaces.have_maps_changed() {
+            let on_tiles = parents.known.iter().filter(|(_, known)| known.footing.is_some());
+            edited.extend(on_tiles.map(|(&parent, _)| parent));
+        }
         edited.retain(|&entity| parents.is_out_of_date(entity, &hierarchy, &spaces));
     }
     edited.extend(rereads.iter().filter(|&entity| parents.known.contains_key(entity)));

@@ -1,37 +1,44 @@
 //! Works out each entity's `Placement` from its transform, its tile and its ancestors.
 
 use bevy::{
-    ecs::{query::QueryData, system::SystemChangeTick},
-    math::Affine3A,
+    ecs::{
+        entity::{Entities, EntityHashMap},
+        system::SystemChangeTick,
+    },
     prelude::*,
 };
 
 use super::{
-    Covers, Facing, Placement, Pose, SightOffset,
-    inheritance::{Inheritance, Parents},
+    Covers, Facing, Placement, SightOffset,
+    inheritance::Parents,
+    inputs::{Inputs, InputsItem},
     plain_movers::{Plain, PlainInputs, PlainMovers},
 };
 use crate::{
     changes::{Changes, NewTicks, Rereads},
-    space::{Hierarchy, OnMap, SpaceId, Spaces, TilePosition, is_in_reach},
+    space::{Hierarchy, OnMap, SpaceId, Spaces, TilePosition},
     threads::Threads,
-    warnings::{Fault, Warnings, describe},
+    warnings::{Warnings, consequence, describe},
 };
 
-#[derive(QueryData)]
-pub(super) struct Inputs {
-    entity: Entity,
-    parent: Option<&'static ChildOf>,
-    transform: Option<&'static Transform>,
-    global: Option<&'static GlobalTransform>,
-    tile_position: Option<&'static TilePosition>,
-    on_map: Option<&'static OnMap>,
-    facing: Option<&'static Facing>,
-    offset: Option<&'static SightOffset>,
-}
+/// The entities that wait for an absent map, each with the name that an `OnMap` gives.
+#[derive(Resource, Default, Deref)]
+pub(crate) struct AbsentMaps(EntityHashMap<String>);
 
-const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
-const LEFT_OUT: &str = "it neither sees nor is seen";
+impl AbsentMaps {
+    fn note(&mut self, entity: Entity, name: Option<&str>, entities: &Entities) {
+        let Some(name) = name else {
+            if !self.0.is_empty() {
+                self.0.remove(&entity);
+            }
+            return;
+        };
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|&entity, _| entities.contains(entity));
+        }
+        name.clone_into(self.0.entry(entity).or_default());
+    }
+}
 
 type NotPlain =
     Or<(Without<Transform>, With<ChildOf>, With<TilePosition>, With<OnMap>, With<SightOffset>)>;
@@ -107,6 +114,7 @@ pub(super) fn locate(
     )>,
     (spaces, mut parents): (Res<Spaces>, ResMut<Parents>),
     (hierarchy, threads, ticks): (Hierarchy, Res<Threads>, SystemChangeTick),
+    (mut absent, entities): (ResMut<AbsentMaps>, &Entities),
     (mut plain, mut edited): (Local<PlainMovers>, Local<Vec<Entity>>),
     mut warnings: Warnings,
 ) {
@@ -114,8 +122,17 @@ pub(super) fn locate(
     let parents = parents.bypass_change_detection();
     let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
         let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, spaces));
-        let pose = inputs.pose(inherited, spaces, &mut warnings);
-        let pose = warnings.accept(inputs.entity, pose, LEFT_OUT).flatten();
+        let entity = inputs.entity;
+        let pose = inputs.pose(inputs.tile_position.copied(), inherited, spaces, |world| {
+            let under = world.map(|world| space_under(entity, world, spaces, &mut warnings));
+            Some(under.map_or_else(|| spaces.first(), |space| spaces.all_of(space)))
+        });
+        let awaited = match pose {
+            Ok(None) => hierarchy.upwards(entity).find_map(|above| hierarchy.on_map(above)),
+            _ => None,
+        };
+        absent.note(entity, awaited.filter(|name| spaces.named(name).is_none()), entities);
+        let pose = warnings.accept(entity, pose, consequence::NO_PLACE).flatten();
         Placement::update(&mut placement, pose, spaces);
     };
     if spaces.have_borders_changed() {
@@ -151,85 +168,4 @@ fn space_under(entity: Entity, world: Vec2, spaces: &Spaces, warnings: &mut Warn
         warnings.report_for_group(spaces.entity_of(space), entity, fault, SO);
     }
     space
-}
-
-impl InputsItem<'_, '_> {
-    fn world_transform(&self, inherited: Option<Inheritance>) -> Option<Affine3A> {
-        Some(match (self.transform, inherited) {
-            (Some(local), None) => local.compute_affine(),
-            (Some(local), Some(parent)) => parent.transform * local.compute_affine(),
-            (None, parent) => {
-                self.global.map(|global| global.affine()).or(parent.map(|p| p.transform))?
-            }
-        })
-    }
-
-    /// `Ok(None)` when the entity's map is absent.
-    fn pose(
-        &self,
-        inherited: Option<Inheritance>,
-        spaces: &Spaces,
-        warnings: &mut Warnings,
-    ) -> Result<Option<Pose>, Fault> {
-        let transform = self.world_transform(inherited);
-        let layer = match self.tile_position.and_then(|position| position.layer) {
-            Some(layer) if !spaces.layers.contains_key(&layer) => return Ok(None),
-            layer => layer.map(|layer| &spaces.layers[&layer]),
-        };
-        let world = match layer.zip(self.tile_position) {
-            Some((layer, &TilePosition { tile, .. })) => {
-                layer.layout.point_on(tile).map(|centre| layer.layout.to_world(centre.point))
-            }
-            None => transform.map(|transform| spaces.plane.project(transform.translation.into())),
-        };
-
-        let of_layer = || Some(Some(spaces.just(spaces.map_of_layer(layer?)?)));
-        let named = (self.on_map.map(|name| spaces.named(&name.0)))
-            .or_else(of_layer)
-            .or(inherited.and_then(|parent| parent.map));
-        let scope = match (named, world) {
-            (Some(None), _) => return Ok(None),
-            (Some(Some(scope)), _) => scope,
-            (None, Some(world)) => spaces.all_of(space_under(self.entity, world, spaces, warnings)),
-            (None, None) => spaces.main(),
-        };
-        let layout = &spaces[scope.space].layout;
-        let shares_tiles =
-            layer.is_none_or(|layer| layer.layout.lines_up_with(spaces.layout_of(scope)));
-        let origin = match (self.tile_position, world) {
-            (Some(&TilePosition { tile, .. }), _) if shares_tiles => {
-                spaces.point_on(scope, tile).ok_or_else(|| describe(BAD_POSITION, tile))?.point
-            }
-            (_, Some(world)) => Some(layout.to_lattice(world))
-                .filter(|&point| is_in_reach(point))
-                .ok_or_else(|| describe(BAD_POSITION, world))?,
-            (_, None) => return Err(("no position", "no Transform or TilePos".into())),
-        };
-
-        let origin = origin - layout.lap_under(origin);
-
-        let transform = transform.unwrap_or_default();
-        let axes = spaces.plane.flatten(&transform).matrix2;
-        let moved = |offset: Vec2| {
-            Some(layout.snap(origin).point + layout.offset_to_lattice(axes * offset))
-                .filter(|&point| is_in_reach(point))
-                .ok_or_else(|| describe("a SightOffset that is not finite, or too long", offset))
-        };
-        let (body, eye) = match self.offset {
-            Some(offset) => (moved(offset.body)?, moved(offset.eye)?),
-            None => (origin, origin),
-        };
-        let facing = layout.direction_on_ground(
-            self.facing.map_or_else(|| spaces.plane.forward(&transform), |facing| facing.0),
-        );
-        Ok(Some(Pose {
-            space: scope.space,
-            goes_by_position: named.is_none(),
-            is_map_loading: scope.map.is_some_and(|map| spaces[map].is_loading),
-            origin,
-            body,
-            eye,
-            facing,
-        }))
-    }
 }

@@ -2,8 +2,11 @@
 
 mod components;
 mod covered_tiles;
+mod footing;
 mod inheritance;
+mod inputs;
 mod locate;
+mod locator;
 mod plain_movers;
 mod pose;
 mod roster;
@@ -24,8 +27,10 @@ use crate::{
 pub use components::{Covers, Facing, SightOffset};
 
 pub(crate) use covered_tiles::{CoveredTiles, Extent};
+pub(crate) use locate::AbsentMaps;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub(crate) use locate::remember_last;
+pub(crate) use locator::Locator;
 pub(crate) use pose::{Placement, Pose};
 pub(crate) use roster::{Member, Reading, Roster, track};
 
@@ -40,6 +45,7 @@ pub(crate) fn plugin(app: &mut App) {
     watch_removal::<(TilePosition, OnMap, Facing, SightOffset, Covers)>(app);
     app.init_resource::<inheritance::Parents>()
         .init_resource::<PlacedKinds>()
+        .init_resource::<AbsentMaps>()
         .add_systems(SightStep, restore_placements.in_set(Stage::Clock).ambiguous_with_all())
         .add_systems(
             SightStep,

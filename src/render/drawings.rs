@@ -26,7 +26,7 @@ pub struct SightDrawing;
 /// On a drawing that this app's plugin owns. It is neither saved nor cloned.
 #[derive(Component)]
 #[component(on_remove = note_despawn)]
-pub(super) struct Drawing;
+pub(crate) struct Drawing;
 
 /// Changes whenever a drawing is despawned.
 #[derive(Resource, Default)]

@@ -9,7 +9,7 @@ use bevy::{
 };
 
 use crate::{
-    display::Cameras,
+    display::{Cameras, Viewer},
     knowledge::{Explored, VisibleTiles},
     placement::{Extent, Placement, remember_last},
     sight::{SeenBy, Target, Team, TeamMask, Visible},
@@ -81,7 +81,7 @@ pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
     targets: Query<(Entity, Option<&SeenBy>), (With<HideWhenUnseen>, Allow<Disabled>)>,
     fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (spaces, cameras): (Res<Spaces>, Res<Cameras>),
+    (spaces, cameras, viewer): (Res<Spaces>, Res<Cameras>, Res<Viewer>),
     (explored, visible): (Res<Explored>, Res<VisibleTiles>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
@@ -94,11 +94,12 @@ pub(super) fn hide(
 
     let mut limited = Vec::new();
     let mut show_only_to = |entity, shown: TeamMask| match shown.0 & cameras.teams.0 {
+        _ if !viewer.has_fog => {}
         0 => unvisited.push(entity),
         _ if shown.covers(cameras.teams) => {}
         _ => limited.push((entity, shown)),
     };
-    if cameras.is_split() {
+    if cameras.is_split() || viewer.is_forced {
         for (target, seen_by) in &targets {
             show_only_to(target, seen_by.copied().unwrap_or_default().0);
         }

@@ -5,9 +5,7 @@ mod beams;
 mod cone;
 mod drawings;
 mod ghost;
-mod gizmos;
 mod hide;
-mod image;
 mod light;
 mod mask;
 mod overlay;
@@ -22,36 +20,32 @@ use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 use crate::{
     display::CameraTeam,
     placement::place_all_with,
-    public_resources,
     schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use},
 };
 
-pub use cone::{ConeStyle, DrawCone};
+pub use cone::DrawCone;
 pub use drawings::SightDrawing;
-pub use gizmos::SightGizmos;
 pub use hide::{HideWhenUnexplored, HideWhenUnseen};
-pub use image::FogImage;
-pub use light::{DrawLight, LightColor};
+pub use light::DrawLight;
 pub use mask::SightMask;
-pub use overlay::{FogFill, FogOverlay, FogStyle};
+pub use overlay::{FogFill, FogOverlay};
 pub use texture::FogTexture;
 
-pub(crate) use gizmos::add_gizmo_group;
+#[cfg(feature = "debugger")]
+pub(crate) use drawings::Drawing;
 pub(crate) use hide::HiddenEntities;
 pub(crate) use panels::OverlaidMaps;
+pub(crate) use screen::DrawnMaps;
 
 /// What is drawn with shades.
 type Shaded = (FogOverlay, DrawLight, SightMask, CameraTeam);
 
 pub(crate) fn plugin(app: &mut App) {
     place_all_with::<HideWhenUnexplored>(app);
-    place_all_with::<FogTexture>(app);
     shade::plugin(app);
     overlay::plugin(app);
     light::plugin(app);
     mask::plugin(app);
-    public_resources::init::<SightGizmos>(app);
-    add_gizmo_group(app);
     let shades = (
         panels::choose_sheets,
         panels::update_panels,
@@ -68,17 +62,15 @@ pub(crate) fn plugin(app: &mut App) {
         screen::check_plane.run_if(not(screen::is_2d)),
         ghost::draw_ghosts.run_if(ghost::may_have_any),
         (cone::check_styles, cone::draw_cones).chain_ignore_deferred().run_if(
-            is_in_use::<(DrawCone, ConeStyle)>
+            is_in_use::<DrawCone>
                 .and_then(resource_exists::<Assets<ColorMaterial>>)
                 .and_then(screen::is_2d),
         ),
-        (image::draw_fog_images, texture::draw_fog_textures)
-            .chain()
-            .run_if(is_in_use::<(FogImage, FogTexture)>.and_then(resource_exists::<Assets<Image>>)),
+        texture::draw_fog_textures
+            .run_if(is_in_use::<FogTexture>.and_then(resource_exists::<Assets<Image>>)),
         shades
             .chain_ignore_deferred()
             .run_if(is_in_use::<Shaded>.and_then(can_draw_shades).and_then(screen::is_2d)),
-        gizmos::draw_gizmos.run_if(gizmos::are_enabled),
     );
     app.init_resource::<HiddenEntities>()
         .add_plugins(drawings::plugin)

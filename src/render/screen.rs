@@ -17,7 +17,7 @@ use crate::{
 /// The maps of the last sight update that are still there. The simulation may be paused, as in a
 /// menu, and what was drawn on a map must go with it all the same.
 #[derive(SystemParam)]
-pub(super) struct DrawnMaps<'w, 's> {
+pub(crate) struct DrawnMaps<'w, 's> {
     pub spaces: Res<'w, Spaces>,
     grids: Query<'w, 's, (), With<MapGrid>>,
     worlds: Query<'w, 's, (), (With<SightWorld>, Allow<Disabled>)>,

@@ -4,9 +4,16 @@
 //! names, order and types of their fields are fixed for good. A new version only adds fields at the end.
 
 mod fog;
+mod retired;
 mod snapshot;
 mod values;
 mod versioned;
 
-pub use fog::{LoadError, SavedFog};
+use bevy::prelude::*;
+
+pub use fog::LoadError;
 pub use snapshot::SightSnapshot;
+
+pub(crate) fn plugin(app: &mut App) {
+    retired::plugin(app);
+}

@@ -1,9 +1,7 @@
 //! Which targets an observer notices, and which are its enemies.
 
-use bevy::ecs::query::QueryData;
-
 use super::{Alliances, TargetState, Team};
-use crate::sight_layers::{Notices, Suspects};
+use crate::perception::Perception;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Attention {
@@ -12,6 +10,15 @@ pub(crate) struct Attention {
 }
 
 impl Attention {
+    #[inline]
+    pub fn of(perception: &Perception) -> Self {
+        Self { notices: perception.notices.0, suspects: perception.suspects.0 }
+    }
+
+    pub fn noticed_layers(self) -> u32 {
+        self.notices
+    }
+
     pub fn to_layers(notices: u32) -> Self {
         Self { notices, suspects: 0 }
     }
@@ -29,21 +36,5 @@ impl Attention {
     pub fn is_enemy(self, team: Team, target: &TargetState, alliances: &Alliances) -> bool {
         (self.suspects & target.layers != 0)
             | !(target.is_neutral | alliances.are_allied(team, target.team))
-    }
-}
-
-#[derive(QueryData)]
-pub(crate) struct AttentionInputs {
-    notices: Option<&'static Notices>,
-    suspects: Option<&'static Suspects>,
-}
-
-impl AttentionInputsItem<'_, '_> {
-    #[inline]
-    pub fn read(&self) -> Attention {
-        Attention {
-            notices: self.notices.map_or(u32::MAX, |notices| notices.0),
-            suspects: self.suspects.map_or(0, |suspects| suspects.0),
-        }
     }
 }

@@ -28,7 +28,7 @@ use crate::{
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Observer, SightKey, prelude::*};
+/// # use bevy_sightline::{Observer, prelude::*};
 /// fn spawn_guards(mut commands: Commands) {
 ///     for number in 0..4 {
 ///         commands.spawn((Observer::new(7.0), Awareness::default(), SightKey(number)));
@@ -37,10 +37,17 @@ use crate::{
 /// ```
 #[doc(alias = "lockstep", alias = "id")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[component(on_remove = crate::changes::note_removal)]
 #[type_path = "bevy_sightline"]
 pub struct SightKey(pub u64);
+
+impl Default for SightKey {
+    /// The first key. Give each entity another.
+    fn default() -> Self {
+        Self(0)
+    }
+}
 
 /// What entities are sorted by.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

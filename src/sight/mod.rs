@@ -2,7 +2,7 @@
 
 mod attention;
 mod changes;
-
+mod current_map;
 mod detection;
 mod keys;
 mod observers;
@@ -22,20 +22,22 @@ use crate::{
     schedule::{SightStep, Stage, is_in_use},
 };
 
+pub use current_map::CurrentMap;
 pub use detection::{Lost, SeenByChanged, Sees, Spotted};
 pub use keys::SightKey;
-pub use observers::{DarkRange, Detector, ExactSight, Flare, NearSense, Observer};
+pub use observers::{ExactSight, Flare, Observer};
 pub use query::{Explanation, RayHit, Reason, Sight, SightError, SightPoint};
 pub use sense::{Sense, Sensed, SensedBy};
 pub use targets::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
 
-pub(crate) use attention::{Attention, AttentionInputs};
+pub(crate) use attention::Attention;
 pub(crate) use changes::SightChanges;
+pub(crate) use current_map::{Ambiguity, Current};
 pub(crate) use detection::{BandIndex, Lists, SearchInputs, TargetSearch};
 pub(crate) use keys::{Keys, Rank, TargetList};
 pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, Views};
-pub(crate) use query::Coordinates;
+pub(crate) use query::{Coordinates, Role};
 #[cfg(feature = "render")]
 pub(crate) use query::{Piece, Slice, Wedge, slices, view_polygon};
 pub(crate) use rule::{Environment, Rule, Vision};
@@ -45,7 +47,9 @@ pub(crate) use team::{TeamMask, Teams};
 pub(crate) fn plugin(app: &mut App) {
     public_resources::init::<LocalTeam>(app);
     public_resources::init::<Alliances>(app);
+    public_resources::init::<CurrentMap>(app);
     app.init_resource::<Teams>()
+        .init_resource::<Current>()
         .init_resource::<Keys>()
         .init_resource::<SightChanges>()
         .init_resource::<ObserverIndex>()
@@ -55,6 +59,7 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 team::read_teams,
+                current_map::find_current_map,
                 keys::read_keys.run_if(is_in_use::<SightKey>),
                 changes::begin_update,
                 observers::count_down_flares.run_if(is_in_use::<Flare>).run_if(not(is_restoring)),
@@ -82,6 +87,6 @@ pub(crate) fn plugin(app: &mut App) {
     track::<Observer, ObserverState>(app);
     track::<Flare, ObserverState>(app);
     track::<Target, TargetState>(app);
-    watch_removal::<(Team, Sees, ExactSight, NearSense, Detector, DarkRange)>(app);
+    watch_removal::<(Team, Sees, ExactSight)>(app);
     watch_removal::<(Concealment, TargetRadius, Conspicuous, Neutral)>(app);
 }

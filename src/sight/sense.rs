@@ -10,13 +10,15 @@ use crate::{
     changes::Edits,
     geometry::Metric,
     obstacles::{Viewpoint, WallTest},
+    perception::Perception,
     placement::{Member, Placement, Pose, Roster},
     sight::{
-        Attention, BandIndex, Detector, Environment, SightChanges, TargetState, Team, TeamMask,
-        Teams, Vision, rule::Rule,
+        Attention, BandIndex, Environment, SightChanges, TargetState, Team, TeamMask, Teams,
+        Vision, rule::Rule,
     },
+    sight_layers::SightLayers,
     space::{Length, Spaces},
-    warnings::{Fault, Warnings},
+    warnings::{Fault, Warnings, consequence},
 };
 
 /// Finds targets in all directions, through walls and in the dark, and reveals no tiles: telepathy or radar.
@@ -26,7 +28,7 @@ use crate::{
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Sense, Sensed, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, player: Entity) {
 /// commands.entity(player).insert(Sense::new(15.0));
 /// # }
@@ -35,20 +37,27 @@ use crate::{
 /// }
 /// ```
 ///
-/// [`Concealment`](crate::Concealment) shortens its range, unless it is a [`Detector`].
+/// [`Concealment`](crate::Concealment) shortens its range, unless it is a [detector](Perception::is_detector).
 #[doc(alias = "radar", alias = "telepathy")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Sense {
     /// How far it reaches.
     pub range: Length,
-    /// It finds the targets with any of these [`SightLayers`](crate::SightLayers). By default that is all.
+    /// It finds the targets with any of these [`SightLayers`]. By default that is all.
     pub layers: u32,
     #[reflect(ignore)]
     targets: TargetList,
+}
+
+impl Default for Sense {
+    /// Every target within 8.5 tiles.
+    fn default() -> Self {
+        Self::new(8.5)
+    }
 }
 
 impl Sense {
@@ -58,8 +67,8 @@ impl Sense {
     }
 
     /// Sets [`layers`](Self::layers).
-    pub fn with_layers(self, layers: u32) -> Self {
-        Self { layers, ..self }
+    pub fn with_layers(self, layers: impl Into<SightLayers>) -> Self {
+        Self { layers: layers.into().0, ..self }
     }
 
     /// Whether it finds this target. It never finds its own entity.
@@ -125,7 +134,7 @@ pub(in crate::sight) struct Inputs {
     sense: &'static mut Sense,
     placement: &'static Placement,
     team: Option<&'static Team>,
-    is_detector: Has<Detector>,
+    perception: Option<&'static Perception>,
     is_disabled: Has<Disabled>,
 }
 
@@ -139,7 +148,7 @@ impl InputsItem<'_, '_> {
             team: Team::read(self.team)?,
             lattice: layout.lattice(),
             metric: Metric::Euclidean,
-            is_detector: self.is_detector,
+            is_detector: self.perception.is_some_and(|perception| perception.is_detector),
             viewpoint: Viewpoint { wall_test: WallTest::Skipped, is_flare: true, ..viewpoint },
             facing: pose.facing.normalize_or(Vec2::X),
             opening: Vec2::NEG_X,
@@ -168,7 +177,7 @@ pub(in crate::sight) fn sense_targets(
     (mut senses, targets): (ResMut<Roster<SenseState>>, Res<Roster<TargetState>>),
     (environment, changes, teams): (Environment, Res<SightChanges>, Res<Teams>),
     mut queries: ParamSet<(
-        Edits<(Sense, Placement, Team, Detector), With<Sense>>,
+        Edits<(Sense, Placement, Team, Perception), With<Sense>>,
         Query<Inputs, Allow<Disabled>>,
     )>,
     mut tagged: Query<(Entity, &mut SensedBy, Has<Sensed>), Allow<Disabled>>,
@@ -185,7 +194,7 @@ pub(in crate::sight) fn sense_targets(
     let mut read = |entity| {
         let inputs = all.get_mut(entity).ok().filter(|inputs| !inputs.is_disabled)?;
         let state = inputs.state(inputs.placement.pose(spaces)?, spaces);
-        warnings.accept(entity, state, "it senses nothing")
+        warnings.accept(entity, state, consequence::SENSELESS)
     };
     let mut has_changed =
         senses.sync_values(spaces, edited.iter().map(|&entity| (entity, read(entity))));

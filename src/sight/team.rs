@@ -58,7 +58,7 @@ pub struct LocalTeam(pub Team);
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Alliances, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// fn make_peace(mut alliances: ResMut<Alliances>) {
 ///     alliances.set(Team(0), Team(2), true);
 /// }

@@ -38,7 +38,7 @@ impl SightMap {
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_ecs_tilemap::prelude::*;
-/// # use bevy_sightline::{SightWorld, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, chunk: TilemapBundle) {
 /// let world = commands.spawn((SightWorld::default(), FogOfWar::default())).id();
 /// // Spawn and despawn chunks at any time. They need no name, and keep their fog.
@@ -81,7 +81,8 @@ impl SightWorld {
 /// Puts an entity and its descendants on the map or the [world](SightWorld) of this name.
 ///
 /// Without it an entity is on its ancestor's map, else the one that contains it, else the nearest.
-/// While the named map is absent, the entity neither sees nor is seen.
+/// While the named map is absent, the entity neither sees nor is seen. The map that the player's
+/// observers are on is the [`CurrentMap`](crate::CurrentMap).
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -10,14 +10,14 @@ use crate::{geometry::Lattice, grid::Bounds};
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{MapGrid, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands) {
 /// let grid = MapGrid::new(uvec2(64, 48)).with_tile_size(Vec2::splat(16.0));
 /// commands.spawn((SightMap::default(), grid));
 /// # }
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[component(on_remove = crate::changes::note_removal)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
@@ -32,6 +32,13 @@ pub struct MapGrid {
     pub origin: Vec2,
     /// The size of a tile's picture, which can shift a layer without moving its tiles.
     pub(crate) art_size: Vec2,
+}
+
+impl Default for MapGrid {
+    /// One tile. Set its [`size`](Self::size).
+    fn default() -> Self {
+        Self::new(UVec2::ONE)
+    }
 }
 
 impl MapGrid {

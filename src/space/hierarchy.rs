@@ -7,10 +7,10 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use super::{MapOrWorld, OnMap, SightMap, SightWorld, Spaces};
+use super::{MapOrWorld, OnMap, SightMap, SightWorld, Spaces, TilePosition};
 
 #[cfg(feature = "tilemap")]
-use bevy_ecs_tilemap::prelude::{TilemapAnchor, TilemapSize};
+use bevy_ecs_tilemap::prelude::{TilePos, TilemapAnchor, TilemapId, TilemapSize};
 
 /// Reads ancestors at any depth, disabled or not.
 #[derive(SystemParam)]
@@ -22,6 +22,8 @@ pub(crate) struct Hierarchy<'w, 's> {
     worlds: Query<'w, 's, &'static SightWorld, Allow<Disabled>>,
     #[cfg(feature = "tilemap")]
     loaded_levels: Query<'w, 's, (), (With<TilemapAnchor>, Without<TilemapSize>, Allow<Disabled>)>,
+    #[cfg(feature = "tilemap")]
+    tiles: Query<'w, 's, (&'static TilePos, Option<&'static TilemapId>), Allow<Disabled>>,
 }
 
 /// What the ancestors of an entity say about the world that it is part of.
@@ -83,9 +85,39 @@ impl Hierarchy<'_, '_> {
 
     /// The nearest ancestor that has a `SightMap`.
     pub fn holder_above(&self, entity: Entity) -> Option<Entity> {
-        let is_holder =
-            |&ancestor: &Entity| self.names.get(ancestor).is_ok_and(|(map, _)| map.is_some());
-        self.upwards(entity).skip(1).find(is_holder)
+        self.upwards(entity).skip(1).find(|&ancestor| self.is_holder(ancestor))
+    }
+
+    pub fn is_holder(&self, entity: Entity) -> bool {
+        self.names.get(entity).is_ok_and(|(map, _)| map.is_some())
+    }
+
+    /// The entity's own `OnMap`.
+    pub fn on_map(&self, entity: Entity) -> Option<&str> {
+        Some(&self.names.get(entity).ok()?.1?.0)
+    }
+
+    /// The name that the nearest `OnMap` or map above an entity gives it, whether or not that is present.
+    pub fn chosen_name(&self, entity: Entity) -> Option<&str> {
+        let chooser = self.upwards(entity).find(|&ancestor| self.names.contains(ancestor))?;
+        let of_world = || self.world_of(chooser).map(|lineage| lineage.world_name);
+        self.on_map(chooser).or_else(of_world).or_else(|| self.layer_name(chooser))
+    }
+
+    /// The entity's own `TilePos` as it is now.
+    #[cfg(feature = "tilemap")]
+    pub fn tile_position(&self, entity: Entity) -> Option<TilePosition> {
+        let (tile, tilemap) = self.tiles.get(entity).ok()?;
+        Some(TilePosition { tile: tile.into(), layer: tilemap.map(|tilemap| tilemap.0) })
+    }
+
+    #[cfg(not(feature = "tilemap"))]
+    pub fn tile_position(&self, _: Entity) -> Option<TilePosition> {
+        None
+    }
+
+    pub fn has_transform(&self, entity: Entity) -> bool {
+        self.transforms.contains(entity)
     }
 
     /// The entity or its nearest ancestor that anchors tilemaps and is none itself, as a map of

@@ -39,6 +39,10 @@ impl SpaceKey {
         self.0.size.map(UVec2::from)
     }
 
+    pub fn is_open_ground(&self) -> bool {
+        self.size() == Some(UVec2::ZERO)
+    }
+
     pub fn is_world(&self) -> bool {
         self.0.size.is_none()
     }

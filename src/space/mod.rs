@@ -26,10 +26,12 @@ mod layout;
 mod length;
 #[cfg(feature = "tilemap")]
 mod loaders;
+mod map_tile;
 mod membership;
 mod parts;
 mod per_space;
 mod plane;
+mod positions;
 mod resolve;
 mod spaces;
 #[cfg(feature = "tilemap")]
@@ -44,6 +46,7 @@ use bevy::prelude::*;
 pub use components::{GroundLayer, GroundOffset, MapLoading, OnMap, SightMap, SightWorld};
 pub use grid::{GridShape, MapGrid};
 pub use length::Length;
+pub use map_tile::MapTile;
 pub use plane::SightPlane;
 pub use wrap::MapWrap;
 
@@ -54,8 +57,10 @@ pub(crate) use footprint::Footprint;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use key::{SpaceKey, Spot};
 pub(crate) use layout::{Layout, MapPoint, is_in_reach};
+pub(crate) use map_tile::TileNamer;
 pub(crate) use parts::{Map, MapId, MapOrWorld, Space, SpaceId};
 pub(crate) use per_space::PerSpace;
+pub(crate) use positions::Rivals;
 pub(crate) use spaces::Spaces;
 
 use crate::{

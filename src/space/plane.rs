@@ -13,7 +13,7 @@ use bevy::{
 ///
 /// ```
 /// use bevy::prelude::*;
-/// use bevy_sightline::{Observer, SightPlane, prelude::*};
+/// use bevy_sightline::{Observer, prelude::*};
 ///
 /// let mut app = App::new();
 /// app.add_plugins((MinimalPlugins, SightlinePlugin::default().with_plane(SightPlane::XZ)));

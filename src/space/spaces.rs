@@ -4,11 +4,9 @@ use std::{ops::Index, sync::Arc};
 
 use bevy::{
     ecs::entity::{EntityHashMap, EntityHashSet},
-    math::FloatOrd,
     platform::collections::HashMap,
     prelude::*,
 };
-use smallvec::SmallVec;
 
 use super::{
     Layout, Map, MapId, MapOrWorld, MapPoint, SightPlane, Space, SpaceId, SpaceKey, is_in_reach,
@@ -145,8 +143,9 @@ impl Spaces {
         MapOrWorld { space, map: self[space].only_map() }
     }
 
-    /// What is meant when nothing is named: that with the default name, or else the oldest space.
-    pub fn main(&self) -> MapOrWorld {
+    /// The map or world with the default name, or else the oldest. An entity is there if it has
+    /// nothing but a tile.
+    pub fn first(&self) -> MapOrWorld {
         let oldest = || self.all_of(self.present_spaces.first().copied().unwrap_or_default());
         self.named("").unwrap_or_else(oldest)
     }
@@ -174,6 +173,16 @@ impl Spaces {
     /// The map or world of an entity that has a `SightMap`.
     pub fn held_by(&self, holder: Entity) -> Option<MapOrWorld> {
         self.holders.get(&holder).copied()
+    }
+
+    /// The map or world of a holder, or of one of its layers.
+    pub fn stood_for_by(&self, entity: Entity) -> Option<MapOrWorld> {
+        let of_layer = || Some(self.just(self.map_of_layer(self.layers.get(&entity)?)?));
+        self.held_by(entity).or_else(of_layer)
+    }
+
+    pub fn name_of(&self, scope: MapOrWorld) -> &Arc<str> {
+        scope.map.map_or(self[scope.space].key.name(), |map| &self[map].name)
     }
 
     pub fn map_held_by(&self, holder: Entity) -> Option<MapId> {
@@ -206,6 +215,24 @@ impl Spaces {
             Some((map, _)) => Some(&self[map].name),
             None => (space != SpaceId::OPEN_GROUND).then(|| self[space].key.name()),
         }
+    }
+
+    /// A name by which [`Self::named`] finds a space. A map of its own hides a world of the same name,
+    /// so that world goes by its chunk at `cell`.
+    pub fn name_for(&self, space: SpaceId, cell: IVec2) -> Option<&Arc<str>> {
+        let name = self[space].key.name();
+        match self.named(name) {
+            Some(found) if found.space == space => Some(name),
+            _ => self.name_at(space, cell),
+        }
+    }
+
+    /// The names of some spaces, for a message.
+    pub fn list_names(&self, spaces: impl IntoIterator<Item = SpaceId>) -> String {
+        const MOST_NAMED: usize = 8;
+        let spaces = spaces.into_iter().take(MOST_NAMED);
+        let names: Vec<_> = spaces.map(|id| format!("{:?}", self[id].key.name())).collect();
+        names.join(", ")
     }
 
     /// Whether all of a space is still loading.
@@ -258,89 +285,6 @@ impl Spaces {
     pub fn changed_places(&self) -> Option<Vec<Rect>> {
         let places = self.changed_maps.iter().map(|&id| self[id].layout.world_rect());
         (self.changed_maps.len() <= 16).then(|| places.collect())
-    }
-
-    /// The space of the oldest map that contains a world position, or else of the nearest. If a
-    /// second one contains it too, that is given beside it.
-    #[inline]
-    pub fn at(&self, world: Vec2) -> (SpaceId, Option<SpaceId>) {
-        match self.present_spaces[..] {
-            [] => (SpaceId::OPEN_GROUND, None),
-            [only] => (only, None),
-            _ => self.search(world),
-        }
-    }
-
-    #[inline(never)]
-    fn search(&self, world: Vec2) -> (SpaceId, Option<SpaceId>) {
-        let mut under = self.spaces_under(world);
-        under.sort_unstable_by_key(|&space| self[space].number);
-        if let Some(&oldest) = under.first() {
-            // A map that its world has left out has a warning of its own.
-            return (oldest, under.get(1).copied().filter(|&other| !self.is_left_out(other)));
-        }
-        (self.nearest_space(world), None)
-    }
-
-    /// The space of the nearest map, and of the oldest space among equals.
-    fn nearest_space(&self, world: Vec2) -> SpaceId {
-        let rank =
-            |id: MapId| (FloatOrd(self[id].layout.distance_to(world)), self[self[id].space].number);
-        let Some(&first) = self.present_maps.first() else { return SpaceId::OPEN_GROUND };
-        // A copy of a map that wraps may be nearer than its rectangle.
-        let has_copies = self.present_spaces.iter().any(|&space| self[space].layout.wraps());
-        if has_copies || self.present_maps.len() <= 8 || !rank(first).0.0.is_finite() {
-            let nearest = self.present_maps.iter().copied().min_by_key(|&map| rank(map));
-            return self[nearest.unwrap_or(first)].space;
-        }
-
-        // It looks in ever larger squares, so that the far chunks of a world cost nothing.
-        let mut nearest = (rank(first), first);
-        let mut reach = 16.0 * self[first].layout.tile_length;
-        loop {
-            self.maps_by_place.visit(
-                Rect::from_center_half_size(world, Vec2::splat(reach)),
-                |map| {
-                    if rank(map) < nearest.0 {
-                        nearest = (rank(map), map);
-                    }
-                },
-            );
-            let FloatOrd(distance) = nearest.0.0;
-            if distance <= reach {
-                return self[nearest.1].space;
-            }
-            reach = distance.min(2.0 * reach);
-        }
-    }
-
-    #[inline]
-    fn spaces_under(&self, world: Vec2) -> SmallVec<[SpaceId; 4]> {
-        let mut under = SmallVec::new();
-        self.maps_by_place.visit(Rect { min: world, max: world }, |map| {
-            let Map { space, layout, .. } = &self[map];
-            if !under.contains(space) && layout.tile_under(world).is_some() {
-                under.push(*space);
-            }
-        });
-        under
-    }
-
-    /// The other spaces that something reaches into from `own`, where it stands at a world position.
-    /// Those that lie under that position are other floors, and are left out.
-    pub fn beside(&self, own: SpaceId, position: Vec2, reach: Rect) -> SmallVec<[SpaceId; 4]> {
-        let mut beside = SmallVec::new();
-        if self.present_spaces.len() > 1 {
-            let under = self.spaces_under(position);
-            self.maps_by_place.visit(reach, |map| {
-                let space = self[map].space;
-                if space != own && !under.contains(&space) && !beside.contains(&space) {
-                    beside.push(space);
-                }
-            });
-            beside.sort_unstable();
-        }
-        beside
     }
 
     /// Whether a space is a map that is under a `SightWorld` and yet no part of it.

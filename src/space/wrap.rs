@@ -12,7 +12,7 @@
 //! A *lap* is the offset, in cells, from the map to one of its copies. On a map that does not wrap,
 //! the only lap is zero, so code that goes through the laps needs no second path.
 
-use bevy::{math::FloatOrd, prelude::*};
+use bevy::{ecs::VariantDefaults, math::FloatOrd, prelude::*};
 use smallvec::SmallVec;
 
 use super::{Layout, Space, is_in_reach};
@@ -26,7 +26,7 @@ use crate::grid::{Bounds, bit_of, block_tiles};
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{MapWrap, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, tilemap: Entity) {
 /// commands.entity(tilemap).insert((FogOfWar::default(), MapWrap::X));
 /// # }
@@ -35,8 +35,8 @@ use crate::grid::{Bounds, bit_of, block_tiles};
 /// It goes on the map's entity. Offset hexes can wrap across their shifted rows or columns only if
 /// there is an even number of those. A [`SightWorld`](crate::SightWorld) cannot wrap.
 #[doc(alias = "torus", alias = "cylinder", alias = "globe")]
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[reflect(Component)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect, VariantDefaults)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub enum MapWrap {
     /// The last column lies beside the first.
@@ -45,6 +45,13 @@ pub enum MapWrap {
     Y,
     /// Both do.
     XY,
+}
+
+impl Default for MapWrap {
+    /// A cylinder.
+    fn default() -> Self {
+        Self::X
+    }
 }
 
 impl MapWrap {

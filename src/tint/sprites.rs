@@ -3,7 +3,7 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use crate::{
-    display::{Cameras, DisplayedFog, FogLevels, FogOfWar},
+    display::{Cameras, DisplayedFog, FogLevels, FogOfWar, Viewer},
     placement::{Extent, Placement},
     render::OverlaidMaps,
     space::Spaces,
@@ -42,7 +42,7 @@ pub(super) fn tint_sprites(
     >,
     fogs: Query<(&FogOfWar, &DisplayedFog), Allow<Disabled>>,
     (spaces, overlaid, cameras): (Res<Spaces>, Res<OverlaidMaps>, Res<Cameras>),
-    mut tinted: ResMut<TintedSprites>,
+    (mut tinted, viewer): (ResMut<TintedSprites>, Res<Viewer>),
     mut warnings: Warnings,
 ) {
     for (entity, sprite, placement, extent, transform) in &mut sprites {
@@ -74,9 +74,9 @@ pub(super) fn tint_sprites(
             Some(overlay) if z < overlay.z => Vec4::ONE,
             // It would stand out against the mist.
             Some(overlay) if overlay.is_covered => {
-                fog.palette().tint(levels).with_w(levels.explored)
+                fog.palette(&viewer).tint(levels).with_w(levels.explored)
             }
-            _ => fog.palette().tint(levels),
+            _ => fog.palette(&viewer).tint(levels),
         };
         if tint != Vec4::ONE {
             let color = &mut sprite.bypass_change_detection().color;

@@ -8,7 +8,7 @@ use bevy::{
 use smallvec::SmallVec;
 
 use crate::{
-    display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, OtherTeams, Palette},
+    display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, OtherTeams, Palette, Viewer},
     geometry::MAX_MAP_SIDE,
     sight::TeamMask,
     space::{Hierarchy, Layout, MapId, Spaces},
@@ -123,6 +123,7 @@ pub(super) struct TintStyles<'w, 's> {
     #[cfg(feature = "render")]
     overlaid: Res<'w, crate::render::OverlaidMaps>,
     other_teams: Res<'w, OtherTeams>,
+    viewer: Res<'w, Viewer>,
     spaces: Res<'w, Spaces>,
     hierarchy: Hierarchy<'w, 's>,
 }
@@ -162,7 +163,7 @@ impl TintStyles<'_, '_> {
             Some((layer, map)) => Fit::Other { layer, map },
         };
         let is_enabled = fog.enabled;
-        let palette = fog.palette();
+        let palette = fog.palette(&self.viewer);
         let other_teams = if overlaid.is_some() { self.other_teams.0 } else { default() };
         Some((
             TintStyle { holder, map, is_enabled, palette, size, fit, overlaid, other_teams },

@@ -8,6 +8,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::{tilemaps::TintedTilemaps, writes::TileWrites};
 use crate::{
+    display::Viewer,
     knowledge::{EditedTextures, LastSeenTexture, TileTexture, VisibleTiles, place_of_tile},
     sight::Teams,
     space::Spaces,
@@ -27,6 +28,7 @@ pub(super) struct Tile {
 pub(super) struct Screen<'w> {
     spaces: Res<'w, Spaces>,
     teams: Res<'w, Teams>,
+    viewer: Res<'w, Viewer>,
     visible: Res<'w, VisibleTiles>,
     tinted: Res<'w, TintedTilemaps>,
 }
@@ -72,6 +74,10 @@ pub(super) fn show_textures(
         if shown != state.actual && screen.is_in_plain_view(tile.position, tile.tilemap) {
             shown = state.actual;
             state.displayed_to = Some(screen.teams.local);
+        }
+        if !screen.viewer.has_fog {
+            // The team must not learn from what the debugger shows.
+            shown = state.actual;
         }
         if tile.texture.0 != shown && tilemaps.contains(tile.tilemap.0) {
             tile.texture.0 = shown;

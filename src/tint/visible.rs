@@ -5,8 +5,8 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::writes::TileWrites;
 use crate::{
+    display::Viewer,
     render::{HiddenEntities, HideWhenUnexplored, HideWhenUnseen},
-    sight::Teams,
 };
 
 /// A tile's own `TileVisible`, while [`HideWhenUnseen`] or [`HideWhenUnexplored`] keeps that false.
@@ -14,16 +14,23 @@ use crate::{
 /// It is added and removed for you, and assigning to `TileVisible` updates it. Assign without
 /// comparing, since `set_if_neq` would miss a change to false. Save it with the tile.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct TileBaseVisible(pub bool);
+
+impl Default for TileBaseVisible {
+    /// Visible, as a `TileVisible` is.
+    fn default() -> Self {
+        Self(true)
+    }
+}
 
 pub(super) fn hide_tiles(
     mut tiles: Query<
         (Entity, &TilemapId, &mut TileVisible, Option<&mut TileBaseVisible>),
         Or<(With<HideWhenUnseen>, With<HideWhenUnexplored>, With<TileBaseVisible>)>,
     >,
-    (hidden, teams, tilemaps): (Res<HiddenEntities>, Res<Teams>, Query<(), With<TilemapSize>>),
+    (hidden, viewer, tilemaps): (Res<HiddenEntities>, Res<Viewer>, Query<(), With<TilemapSize>>),
     mut writes: ResMut<TileWrites>,
     ticks: SystemChangeTick,
     mut commands: Commands,
@@ -35,7 +42,7 @@ pub(super) fn hide_tiles(
                 && visible.last_changed().is_newer_than(base.last_changed(), ticks.this_run())
         };
         let own = base.as_ref().filter(|base| !is_assigned(base)).map_or(visible.0, |base| base.0);
-        let is_hidden = hidden.is_hidden_from(tile, teams.local);
+        let is_hidden = hidden.is_hidden_from(tile, viewer.team);
         if !tilemaps.contains(tilemap.0) {
             continue;
         }

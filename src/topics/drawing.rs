@@ -4,19 +4,19 @@
 //! |---|---|---|
 //! | A tint on each tile | [`FogOfWar`] | The map, level or world |
 //! | Fog with round, soft edges | [`FogOverlay`] | The same |
-//! | Mist, clouds, grey explored areas or your own shader | [`FogStyle`] | The same |
-//! | Coloured light with shadows | [`DrawLight`], [`LightColor`] | The same, and each light |
+//! | Mist, clouds, grey explored areas or your own shader | The fields of [`FogOverlay`] | The same |
+//! | Coloured light with shadows | [`DrawLight`] | The same |
 //! | Monsters that are hidden in the fog | [`HideWhenUnseen`] | A target |
 //! | Stairs that show once they are found | [`HideWhenUnexplored`] | Any entity |
 //! | Props that dim with their tile | [`FogTint`] | A sprite |
-//! | A minimap | [`FogTexture`] | The player, or any entity on the map |
+//! | A minimap | [`FogTexture`] | The map, the player, or any entity |
 //! | Only what is in line of sight, to the pixel | [`SightMask`] | A camera |
 //! | A split screen | [`CameraTeam`] | Each camera |
-//! | A vision cone | [`DrawCone`], [`ConeStyle`] | An observer |
+//! | A vision cone | [`DrawCone`] | An observer |
 //!
 //! ```
 //! use bevy::prelude::*;
-//! use bevy_sightline::{DrawCone, FogOverlay, prelude::*};
+//! use bevy_sightline::prelude::*;
 //!
 //! fn dress(mut commands: Commands, tilemap: Entity, guard: Entity) {
 //!     commands.entity(tilemap).insert((FogOfWar::default(), FogOverlay::default()));
@@ -36,8 +36,8 @@ pub use crate::{
     display::CameraTeam,
     knowledge::Ghost,
     render::{
-        ConeStyle, DrawCone, DrawLight, FogFill, FogImage, FogOverlay, FogStyle, FogTexture,
-        HideWhenUnexplored, HideWhenUnseen, LightColor, SightDrawing, SightGizmos, SightMask,
+        DrawCone, DrawLight, FogFill, FogOverlay, FogTexture, HideWhenUnexplored, HideWhenUnseen,
+        SightDrawing, SightMask,
     },
     tint::FogTint,
 };

@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use bevy::prelude::*;
-//! use bevy_sightline::{Area, prelude::*};
+//! use bevy_sightline::prelude::*;
 //!
 //! fn report(fog: Fog, explored: Res<Explored>) {
 //!     if fog.state((20, 7)) == Some(TileState::Unexplored) {
@@ -22,8 +22,7 @@
 #![doc = include_str!("../../docs/fog.md")]
 
 pub use crate::knowledge::{
-    Area, Explored, ExploredMut, Fog, FogScope, TeamExplored, TeamFog, TeamVisible, TileState,
-    VisibleTiles,
+    Area, Explored, ExploredMut, Fog, FogScope, TeamFog, TeamTiles, TileState, VisibleTiles,
 };
 #[cfg(doc)]
 use crate::*;

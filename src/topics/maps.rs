@@ -1,4 +1,4 @@
-//! Spaces, their layers, and levels.
+//! Maps, their layers, levels and floors.
 //!
 //! A map gives sight its grid: walls stand on its tiles, and lengths count in its tiles. Put a
 //! [`SightMap`] on a tilemap to make it one. [`FogOfWar`] does that too, and also draws the fog.
@@ -9,7 +9,7 @@
 //!
 //! ```
 //! use bevy::prelude::*;
-//! use bevy_sightline::{MapGrid, prelude::*};
+//! use bevy_sightline::prelude::*;
 //!
 //! fn enter_cellar(mut commands: Commands, player: Single<Entity, With<Target>>) {
 //!     let grid = MapGrid::new(uvec2(40, 30)).with_tile_size(Vec2::splat(16.0));
@@ -21,8 +21,12 @@
 #![doc = include_str!("links.md")]
 #![doc = include_str!("../../docs/maps.md")]
 
-pub use crate::space::{
-    GridShape, GroundLayer, GroundOffset, Length, MapGrid, MapLoading, MapWrap, OnMap, SightMap,
-};
 #[cfg(doc)]
 use crate::*;
+pub use crate::{
+    sight::CurrentMap,
+    space::{
+        GridShape, GroundLayer, GroundOffset, Length, MapGrid, MapLoading, MapTile, MapWrap, OnMap,
+        SightMap,
+    },
+};

@@ -2,6 +2,7 @@
 //!
 //! They are apart from the source's own folders, so code can move without a change of any path.
 
+pub mod debugging;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub mod drawing;
 pub mod fog_of_war;

@@ -22,7 +22,6 @@
 #[cfg(doc)]
 use crate::*;
 pub use crate::{
-    knowledge::SizeMismatch,
-    save::{LoadError, SavedFog, SightSnapshot},
+    save::{LoadError, SightSnapshot},
     sight::SightKey,
 };

@@ -3,20 +3,20 @@
 //! | To get | Add |
 //! |---|---|
 //! | Leaning around corners | [`ExactSight`], [`TargetRadius`] |
-//! | A guard who notices what is right behind | [`NearSense`] |
-//! | Shadows to hide in | [`Ambient`], [`LightSource`], [`DarkRange`] |
-//! | A flashlight | [`LightCone`] |
-//! | Camouflage, smoke and forests | [`Concealment`], [`Detector`], [`Haze`], [`Foliage`] |
+//! | A guard who notices what is right behind | [`Perception::near_range`] |
+//! | Shadows to hide in | [`Ambient`], [`LightSource`], [`Perception::dark_range`] |
+//! | A flashlight | [`LightSource::fov`] |
+//! | Camouflage, smoke and forests | [`Concealment`], [`Perception::is_detector`], [`Haze`], [`Foliage`] |
 //! | A detection meter | [`Awareness`], [`Conspicuous`] |
 //! | Footsteps, and a coin to throw | [`Noise`], [`Hearing`], [`Muffles`] |
 //! | An enemy's last known position, shared between guards | [`Awareness::last_known`], [`Awareness::tell`] |
 //! | A team's memory of where someone was | [`Remembered`], [`LastSeen`], [`Ghost`] |
-//! | Loot, disguises, bodies and glass | [`Neutral`], [`SightLayers`] |
+//! | Loot, disguises, bodies and glass | [`Neutral`], [`SightLayers`], [`Perception`] |
 //! | Radar or telepathy | [`Sense`] |
 //!
 //! ```
 //! use bevy::prelude::*;
-//! use bevy_sightline::{Hearing, Observer, prelude::*};
+//! use bevy_sightline::{Observer, prelude::*};
 //!
 //! fn spawn_guard(mut commands: Commands) {
 //!     let eyes = Observer::new(7.5).with_fov_degrees(75.0);
@@ -32,13 +32,10 @@
 use crate::*;
 pub use crate::{
     hearing::{Heard, Hearing, Noise, NoiseExplanation},
-    knowledge::{
-        Alertness, AlertnessChanged, Awareness, Clue, LastKnown, LastSeen, Remembered, Sighting,
-    },
-    light::{Ambient, LightCone, LightSource},
+    knowledge::{Alertness, AlertnessChanged, Awareness, Clue, LastSeen, Remembered, Sighting},
+    light::{Ambient, LightSource},
     obstacles::{Foliage, Haze, Muffles},
-    sight::{
-        Concealment, Conspicuous, DarkRange, Detector, NearSense, Neutral, Sense, Sensed, SensedBy,
-    },
-    sight_layers::{Notices, SeesThrough, SightLayers, Suspects},
+    perception::Perception,
+    sight::{Concealment, Conspicuous, Neutral, Sense, Sensed, SensedBy},
+    sight_layers::SightLayers,
 };

@@ -13,7 +13,7 @@
 //!
 //! ```
 //! use bevy::{math::CompassQuadrant, prelude::*};
-//! use bevy_sightline::{Elevation, Height, Occluder, prelude::*};
+//! use bevy_sightline::prelude::*;
 //!
 //! fn build(mut commands: Commands, [wall, fence, barrel, hill]: [Entity; 4]) {
 //!     commands.entity(wall).insert(Opaque);

@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use bevy::prelude::*;
-//! use bevy_sightline::{SightWorld, prelude::*};
+//! use bevy_sightline::prelude::*;
 //!
 //! fn join(mut commands: Commands, chunks: [Entity; 2]) {
 //!     commands.spawn((SightWorld::default(), FogOfWar::default())).add_children(&chunks);

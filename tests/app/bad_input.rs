@@ -31,8 +31,8 @@ fn a_bad_observer_sees_nothing() {
             spoil(Observer::new(5.0).with_fov_degrees(value.to_degrees()), text),
             (false, true)
         );
-        assert_eq!(spoil(NearSense::new(value), text), (false, true));
-        assert_eq!(spoil(DarkRange::new(value), text), (false, true));
+        assert_eq!(spoil(Perception::default().with_near_range(value), text), (false, true));
+        assert_eq!(spoil(Perception::default().with_dark_range(value), text), (false, true));
     }
     assert_eq!(spoil(Facing(Vec2::ZERO), "0.0"), (false, true));
     assert_eq!(spoil(Facing(Vec2::NAN), "NaN"), (false, true));

@@ -20,7 +20,7 @@ fn nothing_is_stopped_by_its_own_body() {
         game.add((Opaque, at(5, 4)));
         game.update();
         assert_eq!(game.fog()[4], "VVVVVVeee", "another wall on its tiles still blocks it");
-        assert_eq!(game.explain(tower, rat).blocking_tile, Some(uvec2(5, 4)));
+        assert_eq!(game.explain(tower, rat).blocking_tile.map(|tile| *tile), Some(uvec2(5, 4)));
     }
 }
 
@@ -87,7 +87,7 @@ fn so_does_a_target_a_light_and_a_query() {
         let mut game = Game::new();
         let map = game.map(&["....."]);
         game.set(map, Ambient(0.0));
-        game.add((Observer::new(9.0), DarkRange::new(9.0), at(4, 0)));
+        game.add((Observer::new(9.0), Perception::default().with_dark_range(9.0), at(4, 0)));
         let thief = game.add((Target, LightSource::new(9.0), offset, at(x, 0)));
         game.update();
         assert!(game.is_visible(thief));

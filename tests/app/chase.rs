@@ -25,6 +25,10 @@ pub struct Chase {
     pub events: [Log<(Entity, Option<Entity>, String)>; 4],
 }
 
+/// Where a unit is in the next tick. That is where its noises are in the saved files.
+#[derive(Component)]
+struct NextStep(Vec2);
+
 impl Chase {
     /// With `padding`, its entities get other ids.
     pub fn new(padding: usize) -> Self {
@@ -39,7 +43,7 @@ impl Chase {
         let image = game.resource::<Assets<Image>>().reserve_handle();
         let tiles = game.tilemap(
             &HALL,
-            (FogOfWar::default(), FogImage::new(image.clone()).with_walls(LinearRgba::RED)),
+            (FogOfWar::default(), FogTexture::new(image.clone()).with_walls(LinearRgba::RED)),
         );
         game.set(tiles.at(1, 1), LastSeenTexture::default());
         let thief = game.add((Observer::new(3.5), Remembered::default(), TargetRadius::new(0.3)));
@@ -56,9 +60,12 @@ impl Chase {
             ))
         });
         game.get_mut::<Awareness>(guards[0]).unwrap().set_rate(thief, 0.8);
-        game.add_observer(|change: On<AlertnessChanged>, mut commands: Commands| {
-            commands.trigger(Noise::new(change.observer, 9.0).by(change.observer));
-        });
+        game.add_observer(
+            |change: On<AlertnessChanged>, steps: Query<&NextStep>, mut commands: Commands| {
+                let place = steps.get(change.observer).unwrap().0;
+                commands.trigger(Noise::new(place, 9.0).by(change.observer));
+            },
+        );
         let events = [
             game.record(|it: &Spotted| (it.observer, Some(it.target), "spotted".to_owned())),
             game.record(|it: &Lost| (it.observer, Some(it.target), "lost".to_owned())),
@@ -74,14 +81,16 @@ impl Chase {
 
     /// Puts the game's own state as it is at a tick.
     pub fn arrange(&mut self, tick: u32) {
-        let (time, [thief, cat, guards @ ..]) = (tick as f32 / 30.0, self.cast);
-        self.game.set(thief, at(0.3 + 2.9 * time, 0.2 + (time * 1.7).sin().abs() * 0.2));
+        let [thief, cat, guards @ ..] = self.cast;
+        let times = [tick, tick + 1].map(|tick| tick as f32 / 30.0);
+        let walk = |[now, next]: [Vec2; 2]| (at(now.x, now.y), NextStep(next));
+        let sneak = |time: f32| vec2(0.3 + 2.9 * time, 0.2 + (time * 1.7).sin().abs() * 0.2);
+        self.game.set(thief, walk(times.map(sneak)));
         for (index, guard) in (0..).zip(guards) {
-            let (phase, x) = (time * 1.3 + index as f32 * 2.0, 4.2 + 3.3 * index as f32);
-            self.game.set(
-                guard,
-                (at(x + phase.sin() * 0.2, 2.1), Facing(Vec2::from_angle(phase * 2.0))),
-            );
+            let phases = times.map(|time| time * 1.3 + index as f32 * 2.0);
+            let places =
+                phases.map(|phase| vec2(4.2 + 3.3 * index as f32 + phase.sin() * 0.2, 2.1));
+            self.game.set(guard, (walk(places), Facing(Vec2::from_angle(phases[0] * 2.0))));
         }
         if tick >= 55 {
             _ = self.game.try_despawn(cat);
@@ -103,7 +112,8 @@ impl Chase {
         }
         step_sight(&mut self.game, TICK);
         if tick.is_multiple_of(10) {
-            self.game.trigger(Noise::new(self.cast[0], 6.0).by(self.cast[0]));
+            let place = self.game.the::<NextStep>(self.cast[0]).0;
+            self.game.trigger(Noise::new(place, 6.0).by(self.cast[0]));
         }
         let news = Vec::from_iter(self.game.resource_mut::<Messages<SeenByChanged>>().drain());
         self.game.update();
@@ -117,11 +127,12 @@ impl Chase {
             (
                 mind.value(self.cast[0]).to_bits(),
                 mind.alertness(self.cast[0]),
-                mind.last_known(self.cast[0]),
+                mind.last_known(self.cast[0]).map(|known| (known.position, known.clue, known.age)),
             )
         });
         let memories = (0..3).flat_map(|team| self.game.resource::<LastSeen>().iter(Team(team)));
-        let memories = memories.map(|it| (role(it.target), it.position, it.tile, it.time, it.age));
+        let memories = memories
+            .map(|it| (role(it.target), it.position, it.map().map(String::from), it.time, it.age));
         let thoughts = format!(
             "{news:?} {:?} {:?} {:?}",
             Vec::from_iter(events),

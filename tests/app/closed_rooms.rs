@@ -67,7 +67,7 @@ fn neither_sight_nor_fog_nor_light_gets_in_or_out() {
         for index in 0..24 {
             let eye = game.add((
                 Observer::new(40.0),
-                DarkRange::new(40.0),
+                Perception::default().with_dark_range(40.0),
                 LightSource::new(40.0),
                 place(0),
             ));

@@ -33,14 +33,15 @@ fn guard_in_a_yard(extras: impl Bundle) -> (Game, Entity, Entity) {
     let mut game = Game::with_assets();
     let map = game.map(&["............"; 12]);
     let look = (Observer::new(10.0).with_fov_degrees(90.0), DrawCone::new(Srgba::WHITE));
-    let guard = game.add((look, ExactSight, Team(1), at(0, 5), extras));
+    let guard = game.add((look, ExactSight, Team(1), at(0, 5)));
+    game.set(guard, extras);
     game.update();
     (game, map, guard)
 }
 
 #[test]
 fn the_part_that_cannot_detect_is_fainter() {
-    let (mut game, map, _) = guard_in_a_yard(DarkRange::new(3.0));
+    let (mut game, map, _) = guard_in_a_yard(Perception::default().with_dark_range(3.0));
     game.set(map, Ambient(0.0));
     game.add((LightSource::new(1.5), at(8, 5)));
     game.update();
@@ -50,8 +51,9 @@ fn the_part_that_cannot_detect_is_fainter() {
 
 #[test]
 fn a_cone_fades_and_has_an_outline() {
-    let (mut game, ..) =
-        guard_in_a_yard(ConeStyle::default().with_falloff(0.5).with_outline(Srgba::RED, 0.4));
+    let (mut game, ..) = guard_in_a_yard(
+        DrawCone::new(Srgba::WHITE).with_falloff(0.5).with_outline(Srgba::RED, 0.4),
+    );
     let points = [4.0, 7.5, 9.9, 10.1, 10.3].map(|x| (x, 5.01));
     assert_eq!(alphas(&mut game, Srgba::WHITE, points), [1.0, 0.5, 0.02, 0.0, 0.0]);
     assert_eq!(alphas(&mut game, Srgba::RED, points), [0.0, 0.0, 1.0, 1.0, 0.0]);
@@ -61,7 +63,7 @@ fn a_cone_fades_and_has_an_outline() {
 fn a_cone_fills_as_far_as_the_fullest_meter() {
     let (mut game, _, guard) = guard_in_a_yard((
         Awareness::default(),
-        ConeStyle::default().with_awareness_color(Srgba::RED),
+        DrawCone::new(Srgba::WHITE).with_awareness_color(Srgba::RED),
     ));
     let points = [1.0, 5.9, 6.1].map(|x| (x, 5.01));
     assert_eq!(alphas(&mut game, Srgba::RED, points), [0.0; 3]);
@@ -78,7 +80,10 @@ fn the_zone_is_where_its_target_would_be_seen() {
     let (mut game, _, guard) = guard_in_a_yard(());
     game.add((Occluder::segment(vec2(-1.0, -2.0), vec2(1.0, 2.0)), Height(0.75), at(3, 5)));
     let thief = game.add((Target, Height(0.5), Concealment(0.1), at(0, 0)));
-    game.set(guard, ConeStyle::default().with_zone_color(Srgba::RED).with_zone_target(thief));
+    game.set(
+        guard,
+        DrawCone::new(Srgba::WHITE).with_zone_color(Srgba::RED).with_zone_target(thief),
+    );
     game.update();
     let mut rng = Rng::with_seed(1);
     let points = [(); 1500].map(|()| (rng.f32() * 11.0, rng.f32() * 11.0));
@@ -93,7 +98,7 @@ fn the_zone_is_where_its_target_would_be_seen() {
 
 #[test]
 fn on_hexes_whole_tiles_are_faint_or_not() {
-    let (mut game, map, guard) = guard_in_a_yard(DarkRange::new(3.0));
+    let (mut game, map, guard) = guard_in_a_yard(Perception::default().with_dark_range(3.0));
     game.unset::<ExactSight>(guard);
     game.set(map, (MapGrid::new(UVec2::splat(12)).with_shape(GridShape::HexRow), Ambient(0.0)));
     game.set(guard, at(0, 0));
@@ -121,7 +126,10 @@ fn in_mixed_light_the_whole_cone_is_what_full_light_would_show() {
         }
         game.add((LightSource::new(5.0), place()));
         game.set(guard, (Observer::new(12.0).with_fov_degrees(250.0), ExactSight, EyeHeight(2.0)));
-        game.set(guard, (DarkRange::new(2.0), DrawCone::new(Srgba::RED), place()));
+        game.set(
+            guard,
+            (Perception::default().with_dark_range(2.0), DrawCone::new(Srgba::RED), place()),
+        );
         game.set(map, Ambient(0.0));
         game.run(2);
         let points: [_; 100] = std::array::from_fn(|_| place().translation.xy().into());

@@ -14,7 +14,7 @@ fn the_fog_image_has_a_pixel_a_tile_and_is_uploaded_only_when_it_changes() {
     let mut game = Game::with_assets();
     let (map, image) =
         (game.map(&["...", "..."]), game.resource::<Assets<Image>>().reserve_handle());
-    game.set(map, FogImage::new(image.clone()).with_walls(Color::srgb(1.0, 0.0, 0.0)));
+    game.set(map, FogTexture::new(image.clone()).with_walls(Color::srgb(1.0, 0.0, 0.0)));
     let player = game.add((Observer::new(0.0), at(0, 0)));
     let pixels = |game: &Game| {
         let data = game.resource::<Assets<Image>>().get(&image).unwrap().data.clone().unwrap();
@@ -70,7 +70,7 @@ fn an_overlay_on_one_layer_takes_over_for_all() {
     let mut game = Game::with_assets();
     let ground = game.tilemap(&["..."], FogOverlay::default());
     let plants = game.tilemap(&["..."], FogOfWar::default());
-    game.resource_mut::<Explored>().reveal(Area::Rect(UVec2::ZERO, UVec2::X));
+    game.resource_mut::<Explored>().reveal(Area::Rect(UVec2::ZERO.into(), UVec2::X.into()));
     game.run(2);
     assert_eq!([game.tints(&ground), game.tints(&plants)], [["VV."]; 2]);
 }
@@ -131,17 +131,17 @@ fn a_look_that_cannot_work_gets_one_warning() {
         (|game| game.add((MapGrid::new(UVec2::ONE), DrawLight::default())), "no Ambient"),
         (
             |game| {
-                game.add((MapGrid::new(UVec2::ONE), FogStyle::default().with_softness(f32::NAN)))
+                game.add((MapGrid::new(UVec2::ONE), FogOverlay::default().with_softness(f32::NAN)))
             },
             "softness",
         ),
         (
-            |game| game.add((Observer::new(1.0), ConeStyle::default().with_falloff(2.0), at(0, 0))),
+            |game| game.add((Observer::new(1.0), DrawCone::default().with_falloff(2.0), at(0, 0))),
             "falloff",
         ),
         (
             |game| {
-                game.add((Observer::new(1.0), ConeStyle::default().with_zone_height(0.5), at(0, 0)))
+                game.add((Observer::new(1.0), DrawCone::default().with_zone_height(0.5), at(0, 0)))
             },
             "no colour",
         ),
@@ -149,7 +149,7 @@ fn a_look_that_cannot_work_gets_one_warning() {
             |game| {
                 game.add((
                     Observer::new(1.0),
-                    ConeStyle::default().with_awareness_color(Srgba::RED),
+                    DrawCone::default().with_awareness_color(Srgba::RED),
                     at(0, 0),
                 ))
             },

@@ -9,7 +9,7 @@ fn leaning_past_a_corner_matters() {
     let guard = game.add((Observer::new(9.0), ExactSight, at(0, 1.45)));
     let thief = game.add((Target, at(4, 1.45)));
     game.update();
-    assert_eq!(game.explain(guard, thief).blocking_tile, Some(uvec2(2, 1)));
+    assert_eq!(game.explain(guard, thief).blocking_tile.map(|tile| *tile), Some(uvec2(2, 1)));
 
     game.set(thief, at(4, 1.65));
     game.update();
@@ -64,8 +64,14 @@ fn random_scene(seed: u64, is_dimmed: bool) -> (Game, Entity, impl FnMut() -> Ve
         }
     };
     let mut somewhere = || Transform::from_translation(floor_point().extend(0.0));
-    let eye =
-        game.add((observer, facing, ExactSight, NearSense::new(1.5), Sees::all(), somewhere()));
+    let eye = game.add((
+        observer,
+        facing,
+        ExactSight,
+        Perception::default().with_near_range(1.5),
+        Sees::all(),
+        somewhere(),
+    ));
     if is_dimmed {
         game.set(map, Ambient(0.3));
         game.add((LightSource::new(5.0).with_falloff(0.5), somewhere()));

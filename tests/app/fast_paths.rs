@@ -33,7 +33,7 @@ fn a_walking_army_lists_whom_the_whole_rule_says() {
             let unit = game.add((observer, Target, Team(rng.u8(..3)), place));
             game.set_if(index % 3 == 0, unit, Sees::all());
             game.set_if(index % 7 == 0, unit, TargetRadius::new(rng.f32() * 0.5));
-            game.set_if(index % 11 == 0, unit, NearSense::new(2.0));
+            game.set_if(index % 11 == 0, unit, Perception::default().with_near_range(2.0));
             game.set_if(index % 100 == 0, unit, Covers(uvec2(2, 2)));
             units.push(unit);
         }
@@ -328,7 +328,7 @@ fn an_endless_range_in_a_scattered_world_marks_only_what_it_saw() {
     game.set(world, Ambient(1.0));
     game.set(scout, at(1, 0));
     game.update();
-    assert_eq!(game.resource::<Explored>().total(Team(0)), 16);
+    assert_eq!(game.resource::<Explored>().count(), 16);
 }
 
 #[test]

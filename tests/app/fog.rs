@@ -52,10 +52,10 @@ fn a_reset_keeps_only_what_is_in_sight() {
 #[test]
 fn areas_are_revealed_and_forgotten() {
     let (mut game, _) = corridor();
-    game.resource_mut::<Explored>().reveal(Area::Circle(uvec2(6, 1), 1.5));
+    game.resource_mut::<Explored>().reveal(Area::Circle(uvec2(6, 1).into(), 1.5));
     game.resource_mut::<Explored>().of_mut(Team(2)).reveal(Area::All);
     assert_eq!(game.fog(), ["VV...eee"]);
-    game.resource_mut::<Explored>().forget(Area::Rect(UVec2::MAX, uvec2(7, 0)));
+    game.resource_mut::<Explored>().forget(Area::Rect(UVec2::MAX.into(), uvec2(7, 0).into()));
     game.update();
     assert_eq!(sorted(game.resource::<Explored>().newly_explored()), [[5, 0], [6, 0]]);
     assert_eq!(game.fog_of(Team(2)), ["eeeeeeee"]);
@@ -70,7 +70,7 @@ fn areas_are_revealed_and_forgotten() {
 fn a_reveal_waits_for_its_map() {
     let mut game = Game::new();
     game.resource_mut::<Explored>().reveal(Area::All);
-    game.resource_mut::<Explored>().forget(Area::Circle(UVec2::ZERO, 0.0));
+    game.resource_mut::<Explored>().forget(Area::Circle(UVec2::ZERO.into(), 0.0));
     game.run(2);
     game.map(&["..."]);
     game.update();
@@ -117,7 +117,7 @@ fn the_frontier_lies_next_to_explored_floor_but_not_walls() {
     let mut game = Game::new();
     game.map(&["..........", "......#...", ".........."]);
     game.update();
-    game.resource_mut::<Explored>().reveal(Area::Rect(uvec2(6, 1), uvec2(7, 1)));
+    game.resource_mut::<Explored>().reveal(Area::Rect(uvec2(6, 1).into(), uvec2(7, 1).into()));
     assert_eq!(game.ask_fog(|fog| sorted(fog.frontier())), [[7, 0], [7, 2], [8, 1]]);
 }
 

@@ -22,9 +22,9 @@ fn pause(game: &mut Game, frames: usize) {
 }
 
 fn pause_clock(game: &mut Game, frames: usize) {
-    game.resource_mut::<Time<SightClock>>().pause();
+    game.resource_mut::<Time<SightClock>>().context_mut().pause();
     game.run(frames);
-    game.resource_mut::<Time<SightClock>>().unpause();
+    game.resource_mut::<Time<SightClock>>().context_mut().unpause();
 }
 
 #[test]

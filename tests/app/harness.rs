@@ -88,14 +88,19 @@ impl Game {
         start_thread_pool();
         let mut app = App::new();
         app.add_plugins(MinimalPlugins).add_plugins(plugins);
-        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-            schedule.set_executor(SingleThreadedExecutor::new());
-        }
         let mut game = Self { app };
+        game.run_on_this_thread();
         game.set_frame_time(seconds(0.1));
         // The first frame has no delta.
         game.resource_mut::<Time<Real>>().update_with_duration(Duration::ZERO);
         game
+    }
+
+    /// Warnings are collected by thread.
+    pub fn run_on_this_thread(&mut self) {
+        for (_, schedule) in self.resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
     }
 
     pub fn set_frame_time(&mut self, time: Duration) {
@@ -284,8 +289,8 @@ impl<T> Log<T> {
     }
 }
 
-pub fn sorted(tiles: impl Iterator<Item = UVec2>) -> Vec<[u32; 2]> {
-    let mut tiles: Vec<_> = tiles.map(Into::into).collect();
+pub fn sorted(tiles: impl Iterator<Item = impl Into<MapTile>>) -> Vec<[u32; 2]> {
+    let mut tiles: Vec<_> = tiles.map(|tile| tile.into().to_array()).collect();
     tiles.sort_unstable();
     tiles
 }
@@ -348,7 +353,7 @@ pub fn assert_one_warning(parts: &[&str]) {
     assert!(is_right, "{warnings:?} should be one warning with {parts:?}");
 }
 
-fn capture_warnings() {
+pub fn capture_warnings() {
     struct Capture;
     impl std::io::Write for Capture {
         fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {

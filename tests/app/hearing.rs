@@ -153,7 +153,7 @@ fn footsteps_make_a_guard_suspicious_and_a_shot_alerts() {
 fn comrades_loot_and_disguises_are_heard_and_raise_nothing() {
     let (mut game, guard, thief) = guard_behind_a_wall();
     let log = game.record(|heard: &Heard| heard.maker);
-    game.set(guard, Notices(1));
+    game.set(guard, Perception::default().with_notices(1));
     game.set(thief, SightLayers(2));
     for maker in [thief, game.add(Team(1)), game.add((Neutral, at(4, 0)))] {
         game.trigger(Noise::new(vec2(1.0, 0.0), 5.0).by(maker));

@@ -63,7 +63,7 @@ fn a_height_is_the_eyes_too_unless_the_entity_has_an_eye_height() {
     let (mut game, _) = ridge("00300");
     let [hawk, mouse] = [0, 4].map(|x| game.add((Observer::new(9.0), Target, at(x, 0))));
     game.update();
-    assert!(game.explain(hawk, mouse).to_string().ends_with("behind the ground at (2, 0)"));
+    assert!(game.explain(hawk, mouse).to_string().contains("behind the ground at tile (2, 0)"));
     game.set(hawk, Height(5.0));
     game.update();
     assert!(
@@ -81,8 +81,12 @@ fn a_height_is_the_eyes_too_unless_the_entity_has_an_eye_height() {
 #[test]
 fn high_ground_hides_its_tiles_and_who_stands_there_but_no_flyer() {
     let (mut game, map) = ridge("0001220");
-    let scout =
-        game.add((Observer::new(9.0), LightSource::new(9.0), DarkRange::new(9.0), at(0, 0)));
+    let scout = game.add((
+        Observer::new(9.0),
+        LightSource::new(9.0),
+        Perception::default().with_dark_range(9.0),
+        at(0, 0),
+    ));
     let [archer, hawk] = [1.0, 3.0].map(|height| game.add((Target, Height(height), at(4, 0))));
     game.set(map, (HighGround::default(), Ambient(0.0)));
     game.update();
@@ -149,8 +153,10 @@ fn the_nearest_unseen_tile_is_behind_cover_for_one_who_crouches() {
         game.set(thief, Height(height));
         game.update();
         assert_eq!(
-            game.sight(|it| it.nearest_unseen_tile(thief, Team(1), 9.0, Some(thief))),
-            Ok(place)
+            game.sight(|it| it.nearest_unseen_tile(thief, Team(1), 9.0, Some(thief)))
+                .unwrap()
+                .map(|tile| *tile),
+            place
         );
     }
 }

@@ -26,7 +26,7 @@ fn it_says_where_and_when_for_the_team_that_saw() {
     let (game, _, chest) = seen_and_left(default());
     let last_seen = game.resource::<LastSeen>();
     let sighting = last_seen.get(Team(0), chest).unwrap();
-    assert_eq!((sighting.tile, sighting.time), (Some(uvec2(5, 0)), seconds(0.1) * 3));
+    assert_eq!((sighting.position, sighting.time), (vec2(5.0, 0.0), seconds(0.1) * 3));
     assert_eq!(sighting.map(), Some(""));
     assert_eq!(last_seen.iter(Team(1)).count(), 0);
 }

@@ -29,7 +29,7 @@ fn a_save_has_the_edits_that_still_wait() {
     game.update();
     game.resource_mut::<Explored>().of_mut("cellar").reveal(Area::All);
     game.update();
-    game.resource_mut::<Explored>().of_mut("cellar").forget(Area::Tiles(vec![uvec2(1, 0)]));
+    game.resource_mut::<Explored>().of_mut("cellar").forget(Area::Tiles(vec![uvec2(1, 0).into()]));
     game.resource_mut::<Explored>().reveal(Area::Around(vec2(3.0, 0.0), 1.0.into()));
 
     // They also get through a save of fog that no update has seen.
@@ -79,7 +79,7 @@ fn a_door_stays_as_it_was_seen_when_its_level_is_built_again() {
 
         let (level, door) = build_level(&mut game, world, true);
         let image = game.resource::<Assets<Image>>().reserve_handle();
-        game.set(level, FogImage::new(image.clone()).with_walls(LinearRgba::RED));
+        game.set(level, FogTexture::new(image.clone()).with_walls(LinearRgba::RED));
         let door_as_shown = |game: &mut Game| {
             game.update();
             let pixel = game
@@ -123,7 +123,7 @@ fn binary_fog_of_version_3_also_opens_in_bitcode() {
         (Vec::new(), vec![("vale", 5, "eJxjYIAARihtwIAKAAM4ADI=")]);
     let bytes = bitcode::serialize(&(3_u32, Some(maps), Some(details))).unwrap();
     let explored: Explored = bitcode::deserialize(&bytes).unwrap();
-    assert_eq!((explored.count(), explored.total(("vale", Team(5)))), (3, 2));
+    assert_eq!((explored.count(), explored.of(("vale", Team(5))).count()), (3, 2));
 }
 
 #[test]
@@ -133,9 +133,8 @@ fn pages_that_inflate_hugely_are_refused_before_they_take_room() {
         let pages = BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(&bytes, 1));
         let worlds = json!([{"name": "vale", "team": 0, "pages": pages}]);
         let save = json!({"version": 3, "maps": [], "details": {"maps": [], "worlds": worlds}});
-        let saved: SavedFog = serde_json::from_value(save).unwrap();
         let before = Usage::now();
-        assert!(matches!(Explored::try_from(saved), Err(LoadError::DamagedTiles { .. })));
+        assert!(matches!(Explored::load(save), Err(LoadError::DamagedTiles { .. })));
         assert!(Usage::now().peak.saturating_sub(before.peak.max(before.held)) < 1 << 20);
     }
 }
@@ -286,13 +285,13 @@ fn forgetting_ends_only_the_memories_on_that_ground() {
     game.set(player, at(11, 1));
     assert_eq!(shown_ghosts(&mut game), [3.0]);
 
-    game.resource_mut::<Explored>().forget(Area::Tiles(vec![uvec2(0, 1)]));
+    game.resource_mut::<Explored>().forget(Area::Tiles(vec![uvec2(0, 1).into()]));
     game.resource_mut::<Explored>().of_mut(Team(1)).forget(Area::All);
     assert_eq!(shown_ghosts(&mut game), [3.0]);
     let same = reloaded(&game).resource::<Explored>().clone();
     game.insert_resource(same);
     assert_eq!(shown_ghosts(&mut game), [3.0]);
-    game.resource_mut::<Explored>().forget(Area::Tiles(vec![uvec2(2, 1)]));
+    game.resource_mut::<Explored>().forget(Area::Tiles(vec![uvec2(2, 1).into()]));
     assert_eq!(shown_ghosts(&mut game), [0.0; 0]);
 }
 

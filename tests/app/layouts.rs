@@ -104,7 +104,7 @@ fn any_point_is_on_the_tile_that_the_tilemap_says() {
                 let point = (vec2(rng.f32(), rng.f32()) - 0.5) * vec2(340.0, 200.0);
                 let expected = TilePos::from_world_pos(&point, &size, &grid, &art, &kind, &anchor);
                 assert_eq!(
-                    sight.tile_at(point).ok(),
+                    sight.tile_at(point).ok().map(|tile| *tile),
                     expected.map(UVec2::from),
                     "{kind:?} {anchor:?} {point}"
                 );

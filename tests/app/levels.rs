@@ -58,10 +58,8 @@ fn sight_does_not_cross_between_maps() {
     let neighbour = game.add((Target, at(3, 0)));
     game.update();
     assert_eq!([game.tints(&west), game.tints(&east)], [["VVV"], ["..."]]);
-    assert_eq!(
-        game.sight(|sight| sight.explain(player, neighbour)),
-        Err(SightError::DifferentMaps)
-    );
+    let answer = game.sight(|sight| sight.explain(player, neighbour));
+    assert!(matches!(answer, Err(SightError::DifferentMaps(_))));
 
     game.set(player, OnMap::new("east"));
     game.update();
@@ -110,10 +108,13 @@ fn questions_say_which_map_they_are_about() {
     game.update();
     game.sight(|sight| {
         let place = vec3(11.0, 0.0, 5.0);
-        assert_eq!((sight.map_at(place), sight.map_of(scout)), (Ok("east"), Some("east")));
+        assert_eq!((sight.map_at(place), sight.map_at(scout).ok()), (Ok("east"), Some("east")));
         let tile = SightPoint::on_map("east", sight.tile_at(place).unwrap());
         assert_eq!(sight.tile_center(tile), Ok(place.xy()));
-        assert_eq!(sight.line_of_sight(Vec2::ZERO, place), Err(SightError::DifferentMaps));
+        assert!(matches!(
+            sight.line_of_sight(Vec2::ZERO, place),
+            Err(SightError::DifferentMaps(_))
+        ));
         assert_eq!(
             sight.nearest_unseen_tile(place, Team(0), f32::NAN, None),
             Err(SightError::BadLength)
@@ -186,11 +187,11 @@ fn fog_means_the_same_map_and_team_right_after_a_load() {
     let cellar = game.tilemap(&["..."], (named("cellar"), at(10, 0)));
     game.update();
     game.resource_mut::<Explored>().of_mut("cellar").reveal(Area::All);
-    game.resource_mut::<Explored>().of_mut("halls").reveal(Area::Circle(UVec2::ZERO, 0.0));
+    game.resource_mut::<Explored>().of_mut("halls").reveal(Area::Circle(UVec2::ZERO.into(), 0.0));
     game.despawn(cellar.map);
     game.update();
-    let save = SavedFog::from(game.resource::<Explored>());
-    game.insert_resource(Explored::try_from(save).unwrap());
+    let save = serde_json::to_value(game.resource::<Explored>()).unwrap();
+    game.insert_resource(Explored::load(save).unwrap());
     assert_eq!(game.fog(), ["e.."]);
 }
 
@@ -271,7 +272,7 @@ fn a_disabled_parent_keeps_its_walls_darkness_and_fog_while_its_map_stays() {
     let walls = MapWalls::from_fn(uvec2(7, 1), |tile| tile.x == 2);
     let level = game.add((walls, Ambient(0.0), FogOfWar::default(), at(0, 0)));
     let tiles = game.tilemap(&["......."], ChildOf(level));
-    game.add((Observer::new(9.0), DarkRange::new(2.0), at(3, 0)));
+    game.add((Observer::new(9.0), Perception::default().with_dark_range(2.0), at(3, 0)));
     game.update();
     game.set(level, Disabled);
     game.run(2);
@@ -290,7 +291,7 @@ fn a_hierarchy_can_be_of_any_depth() {
 
     game.set(root, ChildOf(leaf));
     game.update();
-    assert!(game.sight(|sight| sight.map_of(leaf).is_some()), "a cycle does not hang");
+    assert!(game.sight(|sight| sight.map_at(leaf).is_ok()), "a cycle does not hang");
 }
 
 #[test]
@@ -334,7 +335,7 @@ fn each_of_many_maps_is_found_by_place() {
                 let tile = uvec2(rng.u32(..grid.size.x), rng.u32(..grid.size.y));
                 let point = corners[*index] + vec2(shift, 0.0) + tile.as_vec2() * grid.tile_size;
                 assert_eq!(
-                    (sight.map_at(point), sight.tile_at(point)),
+                    (sight.map_at(point), sight.tile_at(point).map(|tile| *tile)),
                     (Ok(&*index.to_string()), Ok(tile))
                 );
             }

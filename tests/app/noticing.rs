@@ -19,7 +19,8 @@ fn meter(game: &Game, guard: Entity, target: Entity) -> f32 {
 fn only_the_officer_sees_through_a_disguise() {
     let mut game = Game::new();
     game.map(&["......"]);
-    let [soldier, officer] = [PEOPLE, u32::MAX].map(|layers| guard(&mut game, Notices(layers)));
+    let [soldier, officer] = [PEOPLE, u32::MAX]
+        .map(|layers| guard(&mut game, Perception::default().with_notices(layers)));
     let thief = game.add((Target, SightLayers(1 << 31), at(3, 0)));
     game.update();
     assert_eq!([soldier, officer].map(|it| meter(&game, it, thief)), [0.0, 0.1]);
@@ -44,7 +45,7 @@ fn only_the_officer_sees_through_a_disguise() {
 #[test]
 fn guards_ignore_loot_and_comrades_but_not_a_comrades_body() {
     let mut game = Game::new();
-    let guard = guard(&mut game, Suspects(BODIES));
+    let guard = guard(&mut game, Perception::default().with_suspects(BODIES));
     let loot = game.add((Neutral, at(1, 0)));
     let comrade = game.add((Target, Team(1), at(2, 0)));
     game.update();
@@ -105,7 +106,11 @@ fn chosen_observers_pass_each_kind_of_obstacle() {
         let mut game = Game::new();
         let map = game.map(&["....."]);
         let obstacle = obstacle(&mut game, map);
-        let eye = game.add((Observer::new(9.0), SeesThrough(u32::MAX), at(0, 0)));
+        let eye = game.add((
+            Observer::new(9.0),
+            Perception::default().with_sees_through(u32::MAX),
+            at(0, 0),
+        ));
         game.set_if(is_exact, eye, ExactSight);
         let rat = game.add((Target, at(4, 0)));
         let sees = |game: &mut Game| {
@@ -120,7 +125,7 @@ fn chosen_observers_pass_each_kind_of_obstacle() {
             game.sight(|it| (it.line_of_sight(eye, rat), it.cast_ray(eye, rat))),
             (Ok(true), Ok(None))
         );
-        game.set(eye, SeesThrough(BODIES));
+        game.set(eye, Perception::default().with_sees_through(BODIES));
         assert!(!sees(&mut game), "case {index}");
     }
 }
@@ -133,7 +138,7 @@ fn a_lamp_shines_through_a_window_that_it_sees_through() {
     game.add((Opaque, SightLayers(GLASS), at(2, 0)));
     let lamp = game.add((LightSource::new(9.0), at(0, 0)));
     for (layers, light) in [(0, 0.0), (GLASS, 1.0)] {
-        game.set(lamp, SeesThrough(layers));
+        game.set(lamp, Perception::default().with_sees_through(layers));
         game.update();
         assert_eq!(game.sight(|sight| sight.light_at((4, 0))), Ok(light));
     }
@@ -218,8 +223,9 @@ fn a_flashlight_turns_with_its_entity() {
     let mut game = Game::new();
     let map = game.map(&["......."; 7]);
     game.set(map, Ambient(0.0));
-    let guard = game.add((Observer::new(9.0), DarkRange::new(0.0), at(3, 3)));
-    game.set(guard, (LightSource::new(2.9), LightCone::degrees(90.0)));
+    let guard =
+        game.add((Observer::new(9.0), Perception::default().with_dark_range(0.0), at(3, 3)));
+    game.set(guard, LightSource::new(2.9).with_fov_degrees(90.0));
     game.update();
     assert_eq!(game.fog()[1..6], [".....V.", "....VV.", "...VVV.", "....VV.", ".....V."]);
     game.set(guard, at(3, 3).with_rotation(Quat::from_rotation_z(90_f32.to_radians())));
@@ -266,8 +272,8 @@ fn a_client_adds_a_memory_when_its_server_stops_sending_a_unit() {
         game.run(30);
         let memory = game.resource::<LastSeen>().get(Team(0), unit).unwrap();
         assert_eq!(
-            (memory.tile, memory.map(), memory.age),
-            (Some(uvec2(7, 0)), Some(""), seconds(3.0))
+            (memory.position, memory.map(), memory.age),
+            (vec2(7.0, 0.0), Some(""), seconds(3.0))
         );
         let [ghost] = game.all_with::<Sprite>()[..] else { panic!("there is one ghost") };
         let Transform { translation, scale, .. } = game.the(ghost);
@@ -286,7 +292,10 @@ fn each_bad_value_gets_one_warning_and_the_rest_carry_on() {
             (|it, bad| _ = it.insert((Target, Conspicuous(bad))), "Conspicuous"),
             (|it, bad| _ = it.insert(Foliage(bad)), "Foliage"),
             (|it, bad| _ = it.insert(Sense::new(bad)), "Sense range"),
-            (|it, bad| _ = it.insert(LightCone::degrees(bad)), "LightCone"),
+            (
+                |it, bad| _ = it.insert(LightSource::default().with_fov_degrees(bad)),
+                "angle of light",
+            ),
             (|it, bad| _ = it.insert(Hearing::default().with_threshold(bad)), "Hearing"),
             (|it, bad| _ = it.insert((Occluder::circle(0.1), Muffles(bad))), "Muffles"),
         ];

@@ -45,7 +45,10 @@ fn a_child_follows_every_change_of_its_ancestors() {
         for target in game.all_with::<Target>() {
             let (map, tile) = expected_place(&game, target);
             let found = game.sight(|sight| {
-                (sight.map_of(target).map(String::from), sight.tile_at(target).ok())
+                (
+                    sight.map_at(target).ok().map(String::from),
+                    sight.tile_at(target).ok().map(|tile| *tile),
+                )
             });
             // On the eastern map it lies far off to the west, on no tile.
             assert_eq!(found, (Some(map.clone()), (map == "west").then_some(tile)));
@@ -90,5 +93,5 @@ fn a_child_follows_again_after_the_games_own_disabling_component_hid_it() {
     game.unset::<Asleep>(child);
     game.set(parent, at(3, 0));
     game.update();
-    assert_eq!(game.sight(|sight| sight.tile_at(child)), Ok(uvec2(4, 0)));
+    assert_eq!(game.sight(|sight| sight.tile_at(child).map(|tile| *tile)), Ok(uvec2(4, 0)));
 }

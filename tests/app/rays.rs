@@ -77,7 +77,11 @@ fn a_ray_stops_at_what_it_ends_in_unless_it_is_aimed_at_an_entity() {
     game.update();
     assert_eq!(hit(&mut game, archer, goblin), None);
     assert_hit(hit(&mut game, archer, vec2(5.0, 0.0)), 4.0, Reason::Wall, None, Some(bush));
-    assert_eq!(game.sight(|sight| sight.cast_ray(archer, bush)), Err(SightError::NotATarget(bush)));
+    assert_eq!(
+        game.sight(|sight| sight.cast_ray(archer, bush)),
+        Ok(None),
+        "it is not in its own way"
+    );
 }
 
 #[test]

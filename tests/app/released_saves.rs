@@ -58,10 +58,8 @@ fn check_drawn_world(game: &mut Game) {
     assert_eq!(game.the::<Observer>(player), &Observer::new(2.0));
     assert_eq!(game.the::<DrawCone>(player), &DrawCone::new(GREEN));
     assert_eq!(game.the::<Observer>(guard), &Observer::new(3.0).with_fov_degrees(90.0));
-    assert_eq!(game.the::<DrawCone>(guard), &DrawCone::new(RED));
-    assert_eq!(game.the::<ConeStyle>(guard), &ConeStyle::default().with_outline(GREEN, 0.1));
-    assert_eq!(game.the::<LightSource>(lamp), &LightSource::new(9.0));
-    assert_eq!(game.the::<LightColor>(lamp), &LightColor(GREEN));
+    assert_eq!(game.the::<DrawCone>(guard), &DrawCone::new(RED).with_outline(GREEN, 0.1));
+    assert_eq!(game.the::<LightSource>(lamp), &LightSource::new(9.0).with_color(GREEN));
     assert_eq!(game.the::<Ghost>(rat).sprite.color, GREEN);
 
     assert_eq!(game.fog_of(("yard", Team(0))), ["eeeVVVVV...."]);
@@ -145,8 +143,8 @@ fn binary_fog_of_version_3_opens_whole() {
     let explored: Explored = from_postcard(EXPLORED_3);
     assert_eq!(sorted_names(explored.maps()), ["hive", "inn"]);
     assert_eq!(sorted_names(explored.worlds()), ["vale"]);
-    assert_eq!(explored.total(("vale", Team(0))), 18);
-    assert_eq!(explored.total(("vale", Team(5))), 4);
+    assert_eq!(explored.of(("vale", Team(0))).count(), 18);
+    assert_eq!(explored.of(("vale", Team(5))).count(), 4);
     assert_eq!(explored.of(("inn", Team(0))).map_size(), uvec2(4, 2));
     assert_eq!(explored.of(("inn", Team(0))).count(), 8);
     assert_eq!(sorted(explored.of(("inn", Team(5))).iter()), [[3, 0]]);
@@ -195,7 +193,7 @@ impl Heist {
         let visibility = bevy::camera::visibility::VisibilityPlugin;
         let mut game = Game::with((assets, visibility, SightlinePlugin::on_demand()));
         let minimap = game.resource::<Assets<Image>>().reserve_handle();
-        let fog_image = FogImage::new(minimap.clone()).with_walls(LinearRgba::RED);
+        let fog_image = FogTexture::new(minimap.clone()).with_walls(LinearRgba::RED);
         let tiles = game.tilemap(&["............"; 3], (FogOfWar::default(), fog_image));
         let door = tiles.at(2, 1);
         game.set(door, (LastSeenTexture::default(), TileTextureIndex(7), Opaque));
@@ -232,7 +230,7 @@ fn a_binary_snapshot_brings_back_all_that_was_remembered() {
 
     let memories: Vec<_> = game.resource::<LastSeen>().iter(Team(0)).collect();
     let [cat] = memories[..] else { panic!("{memories:?} should be one memory") };
-    assert_eq!((cat.position, cat.tile), (vec2(0.0, 1.0), Some(uvec2(0, 1))));
+    assert_eq!(cat.position, vec2(0.0, 1.0));
     assert_eq!((cat.time, cat.age), (seconds(1.0), seconds(1.0)));
     assert!(game.get_entity(cat.target).is_err());
 

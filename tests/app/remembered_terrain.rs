@@ -18,7 +18,7 @@ impl Door {
     fn new(fog: FogOfWar, start: i32) -> Self {
         let mut game = Game::with_assets();
         let image = game.resource::<Assets<Image>>().reserve_handle();
-        let minimap = FogImage::new(image.clone()).with_walls(Color::srgb(1.0, 0.0, 0.0));
+        let minimap = FogTexture::new(image.clone()).with_walls(Color::srgb(1.0, 0.0, 0.0));
         let tile = game.tilemap(&["#........"], (fog, minimap)).at(0, 0);
         game.set(tile, LastSeenTexture::default());
         let scouts = [(0, start), (1, 8)]
@@ -68,8 +68,8 @@ fn a_change_as_it_leaves_sight_or_while_it_fades_is_not_seen() {
         door.open();
         assert_eq!(door.as_shown_to(0), SHUT);
 
-        let map = door.game.all_with::<FogImage>()[0];
-        door.game.get_mut::<FogImage>(map).unwrap().visible = Color::srgb(0.9, 0.9, 0.9);
+        let map = door.game.all_with::<FogTexture>()[0];
+        door.game.get_mut::<FogTexture>(map).unwrap().visible = Color::srgb(0.9, 0.9, 0.9);
         assert_eq!(door.as_shown_to(0), SHUT, "new colours do not give it away");
     }
 }

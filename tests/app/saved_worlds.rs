@@ -2,7 +2,7 @@
 
 use bevy::{
     math::CompassQuadrant::*,
-    reflect::{TypeRegistration, TypeRegistry},
+    reflect::{TypeInfo, TypeRegistration, TypeRegistry},
 };
 
 use crate::harness::*;
@@ -10,6 +10,7 @@ use crate::harness::*;
 const FIRST_RELEASE: &str = include_str!("../fixtures/world-v1.ron");
 const SECOND_RELEASE: &str = include_str!("../fixtures/world-v2.ron");
 const THIRD_RELEASE: &str = include_str!("../fixtures/world-v3.ron");
+const FOURTH_RELEASE: &str = include_str!("../fixtures/world-v4.ron");
 
 fn loaded(text: &str) -> Game {
     let mut game = Game::with_assets();
@@ -18,7 +19,7 @@ fn loaded(text: &str) -> Game {
 }
 
 /// Our types that a saved world can hold.
-fn saved_types(registry: &TypeRegistry) -> impl Iterator<Item = &TypeRegistration> {
+pub fn saved_types(registry: &TypeRegistry) -> impl Iterator<Item = &TypeRegistration> {
     let is_ours = |it: &&TypeRegistration| it.type_info().type_path().starts_with("bevy_sightline");
     registry.iter().filter(is_ours).filter(|it| it.contains::<ReflectComponent>())
 }
@@ -36,7 +37,7 @@ fn second_release_game() -> Game {
         let mist = FogFill::color(red).with_size(vec2(3.0, 4.0)).with_drift(Vec2::X);
         it.insert(SightWorld::named("vale").with_open_when_unloaded(true))
             .insert((Ambient(0.7), SealedCorners, HighGround::default().with_flying_height(4.0)))
-            .insert(FogStyle::default().with_explored(mist).with_softness(1.5))
+            .insert(FogOverlay::default().with_explored(mist).with_softness(1.5))
             .insert(DrawLight::default().with_dark(red));
     });
     add("chunk", (0.0, 0.0), &|it| {
@@ -47,9 +48,15 @@ fn second_release_game() -> Game {
     });
     let guard = add("guard", (0.0, 2.0), &|it| {
         it.insert((Observer::new(14.0), Sees::enemies(), Awareness::default(), EyeHeight(1.5)))
-            .insert((Notices(3), Suspects(2), SeesThrough(4), Sense::new(6.0).with_layers(2)))
-            .insert((Hearing::default().with_threshold(1.0), LightColor(red)))
-            .insert((LightCone::degrees(40.0), ConeStyle::default().with_outline(red, 2.0)))
+            .insert((
+                Perception::default().with_notices(3).with_suspects(2).with_sees_through(4),
+                Sense::new(6.0).with_layers(2),
+            ))
+            .insert(Hearing::default().with_threshold(1.0))
+            .insert((
+                LightSource::new(8.5).with_color(red).with_fov_degrees(40.0),
+                DrawCone::default().with_outline(red, 2.0),
+            ))
             .insert(FogTexture::new(default()).with_size(uvec2(9, 7)).with_smooth(true));
     });
     add("thief", (4.0, 2.0), &|it| {
@@ -70,7 +77,7 @@ fn second_release_game() -> Game {
     });
     add("cellar", (50.0, 0.0), &|it| {
         it.insert((SightMap::named("cellar"), MapGrid::new(size), MapLoading))
-            .insert((FogImage::new(default()).with_walls(red), OpaqueIndices::new([4, 5])));
+            .insert((FogTexture::new(default()).with_walls(red), OpaqueIndices::new([4, 5])));
     });
     add("tile", (60.0, 0.0), &|it| _ = it.insert(TileBaseVisible(true)));
     game.update();
@@ -130,13 +137,67 @@ fn a_world_of_the_third_release_opens_whole_and_works() {
     assert_eq!(warnings(), [""; 0]);
 }
 
+/// What `world-v4.ron` was saved from.
+fn fourth_release_game() -> Game {
+    let mut game = Game::with_assets();
+    let red = Color::srgb(1.0, 0.0, 0.0);
+    let overlay = FogOverlay::default().with_z(5.0).with_softness(Length::World(0.5));
+    game.add((
+        Name::new("yard"),
+        SightMap::named("yard"),
+        MapGrid::new(uvec2(6, 1)),
+        Ambient(0.0),
+        overlay,
+    ));
+    game.add((
+        (Name::new("guard"), Observer::new(5.0), at(1, 0)),
+        Perception::default().with_dark_range(0.0).with_near_range(1.0).with_suspects(2),
+        LightSource::new(3.0).with_fov_degrees(40.0).with_color(red),
+        DrawCone::new(red).with_falloff(0.5),
+    ));
+    game.insert_resource(CurrentMap::named("yard"));
+    game
+}
+
+#[test]
+fn a_world_of_the_fourth_release_opens_whole_and_works() {
+    let [loaded, built] = [loaded(FOURTH_RELEASE), fourth_release_game()].map(|mut game| {
+        game.update();
+        (game.fog(), contents(&mut game), game.resource::<CurrentMap>().clone())
+    });
+    assert_eq!(loaded, built);
+    assert_eq!(built.0, ["VVVVV."]);
+}
+
+/// A binary format has no names for fields, so a type that gained one could not be read from it.
+#[test]
+fn no_saved_type_has_gained_a_field() {
+    let game = Game::with_assets();
+    let registry = game.resource::<AppTypeRegistry>().read();
+    let mut checked_count = 0;
+    for text in [SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE] {
+        for kind in saved_types(&registry) {
+            let TypeInfo::Struct(fields) = kind.type_info() else { continue };
+            let Some((_, rest)) = text.split_once(&format!("\"{}\": (", fields.type_path())) else {
+                continue;
+            };
+            let saved = rest.split("\"bevy_").next().unwrap();
+            for field in fields.field_names() {
+                assert!(saved.contains(&format!(" {field}: ")), "{}::{field}", fields.type_path());
+                checked_count += 1;
+            }
+        }
+    }
+    assert!(checked_count > 100, "{checked_count}");
+}
+
 #[test]
 fn every_type_that_can_be_saved_is_in_a_fixture() {
     let registry = Game::new().resource::<AppTypeRegistry>().clone();
     let registry = registry.read();
     let paths = saved_types(&registry).map(|it| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE]
+        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE]
             .iter()
             .any(|text| text.contains(&format!("\"{path}\"")))
     };

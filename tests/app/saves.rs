@@ -7,7 +7,7 @@ use crate::{counting_allocator::Usage, harness::*};
 const VERSION_1: &str = include_str!("../fixtures/explored-v1.json");
 
 fn load(save: Value) -> Result<Explored, LoadError> {
-    serde_json::from_value::<SavedFog>(save).unwrap().try_into()
+    Explored::load(save)
 }
 
 fn fixture() -> Value {
@@ -57,8 +57,10 @@ fn a_save_for_another_size_is_reported_once_and_kept() {
     }
     assert_eq!(game.fog(), ["...."]);
     let explored = game.resource::<Explored>();
-    let [mismatch] = explored.size_mismatches() else { panic!("no report") };
-    assert_eq!((mismatch.saved, mismatch.actual), (uvec2(10, 3), uvec2(4, 1)));
+    let &[LoadError::WrongSize { saved, actual, .. }] = explored.size_mismatches() else {
+        panic!("no report")
+    };
+    assert_eq!((saved, actual), (uvec2(10, 3), uvec2(4, 1)));
     assert_eq!(warnings().len(), 1);
     assert_eq!(load(serde_json::to_value(explored).unwrap()), load(fixture()));
 }
@@ -177,7 +179,7 @@ fn mutated_saves_never_panic_or_allocate_past_their_size() {
             "twice the largest map's bits, and some"
         );
         if let Ok(explored) = result {
-            assert_eq!(Explored::try_from(SavedFog::from(&explored)), Ok(explored));
+            assert_eq!(Explored::load(serde_json::to_value(&explored).unwrap()), Ok(explored));
             loaded += 1;
         }
     }
@@ -193,7 +195,7 @@ fn a_save_of_many_large_levels_loads_and_takes_room_only_for_those_in_use() {
     let mut save = serde_json::to_value(game.resource::<Explored>()).unwrap();
     let level = save["maps"][0].take();
     let copy = |name: u64| json!({"name": name.to_string(), "width": 8192, "height": 8192, "teams": level["teams"]});
-    let maps: Value = (0..=SavedFog::MAX_TILES / 8192 / 8192).map(copy).collect();
+    let maps: Value = (0..=(1_u64 << 32) / 8192 / 8192).map(copy).collect();
     let save = json!({"version": 1, "maps": maps});
 
     let before = Usage::now();

@@ -7,12 +7,16 @@ fn a_diagonal_wall_stops_sight_fog_and_light_while_it_is_sealed() {
     let mut game = Game::new();
     let map = game.map(&["...#", "..#.", ".#..", "#..."]);
     game.set(map, (Ambient(0.0), SealedCorners));
-    let guard =
-        game.add((Observer::new(9.0), DarkRange::new(9.0), LightSource::new(9.0), at(0, 0)));
+    let guard = game.add((
+        Observer::new(9.0),
+        Perception::default().with_dark_range(9.0),
+        LightSource::new(9.0),
+        at(0, 0),
+    ));
     let thief = game.add((Target, at(3, 3)));
     game.update();
     assert_eq!(game.fog(), ["VVVV", "VVV.", "VV..", "V..."]);
-    assert_eq!(game.explain(guard, thief).blocking_tile, Some(uvec2(2, 1)));
+    assert_eq!(game.explain(guard, thief).blocking_tile.map(|tile| *tile), Some(uvec2(2, 1)));
     assert_eq!(game.sight(|sight| sight.light_at(uvec2(3, 3))), Ok(0.0));
 
     game.unset::<SealedCorners>(map);

@@ -14,9 +14,16 @@ fn assert_silent(game: &mut Game) {
     assert_eq!(warnings(), [""; 0]);
 }
 
+/// With nobody in it, a game with fog would get a warning about that too.
+fn game_with_player() -> Game {
+    let mut game = Game::new();
+    game.add((Observer::new(1.0), Target, at(0, 0)));
+    game
+}
+
 #[test]
 fn tilemaps_side_by_side_under_one_fog() {
-    let mut game = Game::new();
+    let mut game = game_with_player();
     let world = game.add((FogOfWar::default(), at(0, 0)));
     let chunks = [0, 3, 6].map(|x| {
         let chunk = game.tilemap(&[".#."; 3], (ChildOf(world), at(x, 0))).map;
@@ -32,7 +39,7 @@ fn fog_with_nothing_to_tint_or_draw() {
     let camera = game.add((FogOfWar::default(), at(0, 0)));
     assert_warns(&mut game, camera, "on a tilemap or its parent");
 
-    let mut game = Game::new();
+    let mut game = game_with_player();
     let map = game.map(&["..."]);
     game.set(map, FogOfWar::default());
     assert_warns(&mut game, map, "FogOverlay");
@@ -40,7 +47,7 @@ fn fog_with_nothing_to_tint_or_draw() {
 
 #[test]
 fn a_level_that_takes_a_moment_to_load_is_no_mistake() {
-    let mut game = Game::new();
+    let mut game = game_with_player();
     let level = game.add((FogOfWar::default(), at(0, 0)));
     game.add((Opaque, at(1, 0)));
     game.run(20);
@@ -80,7 +87,7 @@ fn a_map_in_the_xz_plane() {
 fn a_child_with_no_team_under_a_guard_with_one() {
     for team_comes_late in [false, true] {
         let mut game = Game::new();
-        let guard = game.add(at(0, 0));
+        let guard = game.add((Target, at(0, 0)));
         let neck = game.add((at(0, 0), ChildOf(guard)));
         let head = game.add((Observer::new(3.0), at(0, 0), ChildOf(neck)));
         game.add((Observer::new(3.0), Team(0), at(0, 0), ChildOf(guard)));
@@ -109,7 +116,8 @@ fn tall_isometric_pictures_need_to_be_told_where_the_ground_is() {
     let level = game.add((FogOfWar::default(), at(0, 0)));
     let art = (TilemapGridSize::new(232.0, 110.0), TilemapTileSize::new(256.0, 352.0));
     let tiles = game.tilemap(&["..."; 3], (ChildOf(level), TILEMAP_TYPES[1], art));
-    assert_warns(&mut game, tiles.map, "GroundOffset(vec2(0.0, -121.0))");
+    game.run(3);
+    assert_one_warning(&[&format!("Entity {} ", tiles.map), "GroundOffset(vec2(0.0, -121.0))"]);
 
     game.set(level, GroundOffset(vec2(0.0, -121.0)));
     // This is where Tiled's loader puts an object that is in the middle of tile (1, 1).

@@ -27,7 +27,9 @@ fn a_door_follows_its_hinge_its_scale_and_its_own_changes() {
         (game.reasons(guard, thief), game.explain(guard, thief).blocking_entity),
         (vec![Reason::Wall], Some(door))
     );
-    assert!(game.explain(guard, thief).to_string().ends_with(&format!("blocked at entity {door}")));
+    assert!(
+        game.explain(guard, thief).to_string().contains(&format!("blocked by entity {door} at"))
+    );
 
     let steps: [(&dyn Fn(&mut Game), bool); 9] = [
         (&|game| game.set(hinge, at(5, -1).with_rotation(Quat::from_rotation_z(FRAC_PI_2))), true),
@@ -195,7 +197,10 @@ fn a_one_way_edge_is_clear_from_its_tile_and_explain_names_the_tile() {
     let [west, east] = [0, 3].map(|x| game.add((Observer::new(5.0), Target, at(x, 0))));
     game.update();
     let why = game.explain(east, west);
-    assert_eq!((why.blocking_tile, why.blocking_entity), (Some(uvec2(1, 0)), Some(tiles.at(1, 0))));
+    assert_eq!(
+        (why.blocking_tile.map(|tile| *tile), why.blocking_entity),
+        (Some(uvec2(1, 0)), Some(tiles.at(1, 0)))
+    );
     assert!(game.explain(west, east).is_seen());
 }
 
@@ -205,8 +210,12 @@ fn fog_and_light_follow_a_move_within_one_tile() {
     let map = game.map(&["....."]);
     game.set(map, Ambient(0.0));
     game.add((upright_line(2.0), at(0.1, 0)));
-    let torch =
-        game.add((Observer::new(9.0), DarkRange::new(9.0), LightSource::new(9.0), at(2, 0)));
+    let torch = game.add((
+        Observer::new(9.0),
+        Perception::default().with_dark_range(9.0),
+        LightSource::new(9.0),
+        at(2, 0),
+    ));
     for (x, fog, lit_end) in [(2.0, "VVV..", 0), (2.2, "eeeVV", 4)] {
         game.set(torch, at(x, 0));
         game.update();

@@ -1,18 +1,10 @@
 //! Maps that bevy_ecs_tiled loads from files.
 
-use std::{path::PathBuf, time::Instant};
+use std::time::Instant;
 
-use bevy::{
-    log::LogPlugin,
-    render::{
-        RenderApp, RenderPlugin, pipelined_rendering::PipelinedRenderingPlugin,
-        settings::WgpuSettings,
-    },
-    winit::WinitPlugin,
-};
 use bevy_ecs_tiled::prelude::*;
 
-use crate::harness::*;
+use crate::{harness::*, loading::Folder};
 
 const TILESET: &str = r#"name="tiles" tilewidth="16" tileheight="16" tilecount="40" columns="8"><image source="tiles.png" width="128" height="80"/>"#;
 
@@ -33,46 +25,12 @@ fn layer(id: u8, attributes: &str, tiles: &str) -> String {
     )
 }
 
-/// A folder of assets that lasts as long as this does.
-struct Folder(PathBuf);
-
-impl Folder {
-    fn new(name: &str, files: &[(&str, &str)]) -> Self {
-        let path = std::env::temp_dir().join(format!("sightline-{name}-{}", std::process::id()));
-        std::fs::create_dir_all(&path).unwrap();
-        std::fs::copy("assets/tiles.png", path.join("tiles.png")).unwrap();
-        for (name, text) in files {
-            std::fs::write(path.join(name), text).unwrap();
-        }
-        Self(path)
-    }
-
-    /// A game with the loader and the glue of the `tiled` example, and no GPU.
-    fn game(&self, plugin: SightlinePlugin) -> Game {
-        start_thread_pool();
-        let render_creation = WgpuSettings { backends: None, ..default() }.into();
-        let bevy = DefaultPlugins
-            .set(AssetPlugin { file_path: self.0.display().to_string(), ..default() })
-            .set(RenderPlugin { render_creation, ..default() })
-            .disable::<WinitPlugin>()
-            .disable::<LogPlugin>()
-            .disable::<PipelinedRenderingPlugin>();
-        let loader = TiledPlugin(TiledPluginConfig { tiled_types_export_file: None, ..default() });
-        let mut app = App::new();
-        app.add_plugins((bevy, plugin)).add_systems(Update, find_walls);
-        // bevy_ecs_tilemap cannot be added without a render app, though it runs without one.
-        app.insert_sub_app(RenderApp, SubApp::new());
-        app.add_plugins(loader).remove_sub_app(RenderApp);
-        app.finish();
-        app.cleanup();
-        Game { app }
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        _ = std::fs::remove_dir_all(&self.0);
-    }
+/// A game with the loader and the glue of the `tiled` example.
+fn game_in(folder: &Folder, plugin: SightlinePlugin) -> Game {
+    let loader = TiledPlugin(TiledPluginConfig { tiled_types_export_file: None, ..default() });
+    let mut game = folder.game(plugin, loader);
+    game.app.add_systems(Update, find_walls);
+    game
 }
 
 fn find_walls(tiles: Query<(Entity, &TileTextureIndex), Added<TiledTile>>, mut commands: Commands) {
@@ -93,7 +51,7 @@ fn run_until_walls(game: &mut Game, count: usize) {
 #[test]
 fn an_update_before_the_game_has_found_the_walls_explores_nothing_behind_them() {
     let folder = Folder::new("early", &[("map.tmx", &map_file(""))]);
-    let mut game = folder.game(default());
+    let mut game = game_in(&folder, default());
     game.app.add_systems(Update, update_sight.before(find_walls));
     let map = game.resource::<AssetServer>().load("map.tmx");
     game.add((TiledMap(map), FogOfWar::default()));
@@ -127,7 +85,7 @@ fn decoration_does_not_move_the_grid_of_a_world() {
             "world",
             &[("map.tmx", &map_file(&decoration)), ("all.world", &world_file)],
         );
-        let mut game = folder.game(default());
+        let mut game = game_in(&folder, default());
         let world = game.resource::<AssetServer>().load("all.world");
         game.add((TiledWorld(world), TilemapAnchor::BottomLeft, SightWorld::default()));
         game.add((Camera2d, at(150, 8)));
@@ -148,7 +106,7 @@ fn decoration_does_not_move_the_grid_of_a_world() {
 fn a_level_shows_its_walls_wherever_sight_runs_in_the_frame_of_its_load() {
     for runs_in_pre_update in [false, true] {
         let folder = Folder::new("turns", &[("map.tmx", &map_file(""))]);
-        let mut game = folder.game(SightlinePlugin::on_demand());
+        let mut game = game_in(&folder, SightlinePlugin::on_demand());
         let has_loaded = |tiles: Query<(), Added<TiledTile>>| !tiles.is_empty();
         if runs_in_pre_update {
             game.app.add_systems(PreUpdate, update_sight.after(TiledPreUpdateSystems::Last));

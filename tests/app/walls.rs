@@ -70,7 +70,12 @@ fn a_huge_wall_blocks_as_its_single_tiles_do() {
             let mut game = Game::new();
             game.add((SightMap::default(), MapGrid::new(uvec2(100, 100))));
             game.add((Observer::new(20.0), at(3, 12)));
-            game.add((Observer::new(20.0), SeesThrough(GLASS), Height(3.0), at(85, 70)));
+            game.add((
+                Observer::new(20.0),
+                Perception::default().with_sees_through(GLASS),
+                Height(3.0),
+                at(85, 70),
+            ));
             game.add((Opaque, at(78, 70)));
             game
         });

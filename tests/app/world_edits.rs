@@ -117,10 +117,11 @@ fn no_tile_is_left_changed_when_its_tilemap_goes_late_in_the_frame() {
 fn a_loaded_fog_image_leaves_other_images_alone() {
     let mut game = Game::with_assets();
     let (map, image) = (game.map(&["..."]), game.resource::<Assets<Image>>().reserve_handle());
-    game.set(map, FogImage::new(image));
+    game.set(map, FogTexture::new(image));
     let text = game.save(|all| {
         all.deny_all()
-            .allow_component::<FogImage>()
+            .allow_component::<FogTexture>()
+            .allow_component::<SightMap>()
             .allow_component::<MapGrid>()
             .extract_entity(map)
     });
@@ -130,11 +131,11 @@ fn a_loaded_fog_image_leaves_other_images_alone() {
     game.load(&text);
     game.run(3);
 
-    let own = game.query::<&FogImage>().single(&game).unwrap().image.clone();
+    let own = game.query::<&FogTexture>().single(&game).unwrap().image.clone();
     let sizes = [Handle::default(), own]
         .map(|it| game.resource::<Assets<Image>>().get(&it).unwrap().size());
     assert_eq!(sizes, [uvec2(1, 1), uvec2(3, 1)]);
-    assert_one_warning(&["FogImage::image"]);
+    assert_one_warning(&["FogTexture::image"]);
 }
 
 #[test]

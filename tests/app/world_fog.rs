@@ -17,7 +17,7 @@ fn road(game: &mut Game) -> [Entity; 3] {
 }
 
 fn load(save: Value) -> Result<Explored, LoadError> {
-    serde_json::from_value::<SavedFog>(save).unwrap().try_into()
+    Explored::load(save)
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn an_edit_crosses_seams_and_reaches_what_is_not_loaded() {
     );
     game.despawn(chunks[1]);
     assert_eq!(
-        edit(&mut game, &|it| it.reveal(Area::Rect(uvec2(2, 0), uvec2(8, 0)))),
+        edit(&mut game, &|it| it.reveal(Area::Rect(uvec2(2, 0).into(), uvec2(8, 0).into()))),
         "eeeeeee.eeeeeee."
     );
     assert_eq!(game.resource::<Explored>().of("inn").count(), 3);
@@ -46,12 +46,12 @@ fn an_edit_crosses_seams_and_reaches_what_is_not_loaded() {
         "e.eee.e..eeeee.."
     );
     assert_eq!(
-        edit(&mut game, &|it| it.of_mut("vale").reveal(Area::Tiles(vec![uvec2(9, 0)]))),
+        edit(&mut game, &|it| it.of_mut("vale").reveal(Area::Tiles(vec![uvec2(9, 0).into()]))),
         "e.eee.e..eeeee.e"
     );
     let in_order = |it: &mut Explored| {
         it.forget(Area::All);
-        it.of_mut("vale@4,0").reveal(Area::Tiles(vec![uvec2(1, 0), uvec2(99, 0)]));
+        it.of_mut("vale@4,0").reveal(Area::Tiles(vec![uvec2(1, 0).into(), uvec2(99, 0).into()]));
     };
     assert_eq!(edit(&mut game, &in_order), "...........e....");
     assert_eq!(warnings(), [""; 0]);
@@ -81,24 +81,13 @@ fn the_frontier_crosses_seams() {
     road(&mut game);
     game.add((Observer::new(1.0), at(-2, 0)));
     game.update();
-    game.ask_fog(|fog| {
-        assert_eq!(sorted(fog.of("inn").frontier()), [[0, 0]]);
-        let mut places: Vec<_> = fog.frontier_positions().map(|it| it.x as i32).collect();
-        places.sort_unstable();
-        assert_eq!(places, [-4, 0]);
+    assert_eq!(game.ask_fog(|fog| sorted(fog.of("inn").frontier())), [[0, 0]]);
+    let frontier: Vec<_> = game.ask_fog(|fog| fog.frontier().collect());
+    let mut places: Vec<_> = game.sight(|sight| {
+        frontier.iter().map(|&tile| sight.tile_center(tile).unwrap().x as i32).collect()
     });
-}
-
-#[test]
-fn asking_a_world_for_the_tiles_of_one_map_gets_a_warning() {
-    let mut game = Game::new();
-    road(&mut game);
-    game.add((Observer::new(1.0), at(0, 0)));
-    game.update();
-    assert_eq!(game.ask_fog(|fog| fog.state((1, 0))), Some(TileState::Visible));
-    assert_eq!((game.resource::<Explored>().total(Team(0)), warnings()), (3, vec![]));
-    assert_eq!(game.resource::<Explored>().count(), 0);
-    assert_one_warning(&["Explored::total"]);
+    places.sort_unstable();
+    assert_eq!(places, [-4, 0]);
 }
 
 #[test]
@@ -111,7 +100,7 @@ fn the_version_3_file_opens_whole_and_is_what_is_written() {
     let written = serde_json::to_value(game.resource::<Explored>()).unwrap();
     let saved = load(serde_json::from_str(VERSION_3).unwrap()).unwrap();
     assert_eq!((&saved, serde_json::to_value(&saved).unwrap()), (game.resource(), written));
-    assert_eq!([0, 5].map(|team| saved.total(("vale", Team(team)))), [11, 3]);
+    assert_eq!([0, 5].map(|team| saved.of(("vale", Team(team))).count()), [11, 3]);
 
     let mut game = Game::new();
     game.insert_resource(saved);
@@ -186,7 +175,10 @@ fn mutated_pages_never_panic_and_what_loads_can_be_played() {
         save["details"]["worlds"][0]["pages"] = json!(text);
         save["details"]["maps"][0]["place"]["x"] = json!(rng.choice([0, -5, 1 << 24, -1 << 24]));
         if let Ok(explored) = load(save) {
-            assert_eq!(Explored::try_from(SavedFog::from(&explored)).as_ref(), Ok(&explored));
+            assert_eq!(
+                Explored::load(serde_json::to_value(&explored).unwrap()).as_ref(),
+                Ok(&explored)
+            );
             game.insert_resource(explored);
             game.update();
             loaded += 1;
@@ -210,7 +202,7 @@ fn a_long_walk_keeps_about_two_bits_for_each_tile_however_small_the_chunks_are()
         game.clear_trackers();
         held.push(Usage::now().held);
     }
-    assert_eq!(game.resource::<Explored>().total(""), 400 * 512);
+    assert_eq!(game.resource::<Explored>().of("").count(), 400 * 512);
     let bits_for_each = (held[399] - held[99]) as f32 * 8.0 / (300.0 * 512.0);
     assert!(bits_for_each < 2.5, "{bits_for_each}");
 }

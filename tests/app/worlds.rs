@@ -21,7 +21,7 @@ fn sight_and_tints_cross_seams_and_come_back_with_their_chunk() {
     assert_eq!((game.is_visible(near), game.is_visible(far)), (true, false));
     let why = game.explain(player, far);
     assert_eq!(
-        (why.blocking_tile, why.blocking_position),
+        (why.blocking_tile.map(|tile| *tile), why.blocking_position),
         (Some(uvec2(2, 0)), Some(vec2(2.0, 0.0)))
     );
 
@@ -162,7 +162,7 @@ fn a_map_that_cannot_join_gets_one_warning_and_joins_when_it_can() {
         game.add((Target, at(2, 0)));
         game.run(3);
         assert_one_warning(&[&format!("Entity {misfit} "), fault]);
-        assert_eq!(game.resource::<Explored>().total(""), 3);
+        assert_eq!(game.resource::<Explored>().of("").count(), 3);
 
         game.set(misfit, (MapGrid::new(uvec2(3, 1)), at(3, 0)));
         game.update();
@@ -234,15 +234,22 @@ fn queries_name_the_chunk_and_search_across_seams() {
     game.update();
     game.sight(|sight| {
         let place = vec2(-1.0, 0.0);
-        assert_eq!((sight.map_at(place), sight.tile_at(place)), (Ok("west"), Ok(uvec2(2, 0))));
-        assert_eq!((sight.map_of(guard), sight.map_at(vec2(9.0, 9.0))), (Some("west"), Ok("")));
+        assert_eq!(
+            (sight.map_at(place), sight.tile_at(place).map(|tile| *tile)),
+            (Ok("west"), Ok(uvec2(2, 0)))
+        );
+        assert_eq!(
+            (sight.map_at(guard).ok(), sight.map_at(vec2(9.0, 9.0))),
+            (Some("west"), Ok(""))
+        );
         assert_eq!(sight.tile_center(SightPoint::on_map("west", uvec2(1, 0))), Ok(vec2(-2.0, 0.0)));
         assert_eq!(sight.tile_center(uvec2(7, 2)), Ok(vec2(7.0, 2.0)));
         assert_eq!(
-            sight.nearest_unseen_position(place, Team(0), 9.0, None),
-            Ok(Some(vec2(1.0, 0.0)))
+            sight.tile_center(
+                sight.nearest_unseen_tile(place, Team(0), 9.0, None).unwrap().unwrap()
+            ),
+            Ok(vec2(1.0, 0.0))
         );
-        assert_eq!(sight.nearest_unseen_tile(place, Team(0), 9.0, None), Ok(None));
     });
 }
 
@@ -256,10 +263,7 @@ fn a_memory_outlasts_its_chunk() {
     game.despawn(chunks[1]);
     game.run(40);
     let memory = game.resource::<LastSeen>().get(Team(0), rat).unwrap();
-    assert_eq!(
-        (memory.position, memory.tile, memory.map()),
-        (vec2(3.0, 0.0), Some(UVec2::ZERO), Some("@3,0"))
-    );
+    assert_eq!((memory.position, memory.map()), (vec2(3.0, 0.0), Some("@3,0")));
 
     game.chunk(world, (3, 0), &["..."]);
     game.set(player, at(1, 0));
@@ -291,8 +295,11 @@ fn memory_follows_what_is_loaded_however_far_apart_that_lies() {
         game.add((Observer::new(5.0), LightSource::new(4.0), Target, at(x + 1, x + 1)))
     });
     game.update();
-    assert_eq!(game.resource::<Explored>().total(""), 2 * 21);
-    assert_eq!(game.sight(|sight| sight.cast_ray(a, b)).unwrap().unwrap().tile, Some(uvec2(3, 3)));
+    assert_eq!(game.resource::<Explored>().of("").count(), 2 * 21);
+    assert_eq!(
+        game.sight(|sight| sight.cast_ray(a, b)).unwrap().unwrap().tile.as_deref(),
+        Some(&uvec2(3, 3))
+    );
     assert!(Usage::now().peak - before.held < 2 << 20);
 }
 
@@ -306,7 +313,7 @@ fn a_range_of_any_length_finds_targets_and_says_where_its_fog_ends() {
     game.add((Observer::new(f32::MAX), at(0, 0)));
     let rat = game.add((Target, at(9000, 0)));
     game.update();
-    assert_eq!((game.is_visible(rat), game.resource::<Explored>().total("")), (true, 2));
+    assert_eq!((game.is_visible(rat), game.resource::<Explored>().of("").count()), (true, 2));
     assert_one_warning(&["fog ends after 4096 tiles"]);
 }
 
@@ -321,9 +328,9 @@ fn what_is_for_one_map_or_a_whole_world_gets_a_warning_on_the_other() {
         (
             |game, world, _| {
                 let image = game.resource::<Assets<Image>>().reserve_handle();
-                game.entity_mut(world).insert(FogImage::new(image)).id()
+                game.entity_mut(world).insert(FogTexture::new(image)).id()
             },
-            "`FogTexture`",
+            "`FogTexture::with_size`",
         ),
         (
             |game, _, _| {
@@ -365,7 +372,11 @@ fn an_explanation_names_a_position_and_bad_hills_warn_once_for_all_chunks() {
     }
     let (scout, rat) = (game.add((Observer::new(9.0), at(0, 0))), game.add((Target, at(5, 0))));
     game.update();
-    assert!(game.explain(scout, rat).to_string().ends_with("blocked at the position (4.0, 0.0)"));
+    assert!(
+        game.explain(scout, rat)
+            .to_string()
+            .contains("blocked by a wall at the position (4.0, 0.0)")
+    );
     assert_one_warning(&["MapElevation"]);
     let pit = MapElevation::from_fn(uvec2(3, 1), |_| -1.0);
     game.add((SightMap::named("mine"), MapGrid::new(uvec2(3, 1)), pit, at(0, 50)));

@@ -145,7 +145,7 @@ fn queries_cross_the_seam() {
     game.sight(|sight| {
         assert_eq!(sight.line_of_sight(guard, over), Ok(true));
         assert_eq!(sight.line_of_sight(guard, behind), Ok(false));
-        assert_eq!(sight.tile_at(vec2(-1.0, 0.0)), Ok(uvec2(11, 0)));
+        assert_eq!(sight.tile_at(vec2(-1.0, 0.0)).map(|tile| *tile), Ok(uvec2(11, 0)));
         assert_eq!(sight.is_wall(vec2(25.0, 0.0)), Ok(true));
         assert_eq!(sight.who_would_see(uvec2(0, 0), None).unwrap(), [guard]);
         let hit = sight.cast_ray(guard, behind).unwrap().unwrap();
@@ -194,7 +194,7 @@ fn a_reveal_and_an_automap_cross_the_seam() {
         .with_unexplored(Color::BLACK);
     game.add((Observer::new(1.0), texture, at(0, 0)));
     game.update();
-    game.resource_mut::<Explored>().reveal(Area::Circle(uvec2(11, 0), 1.0));
+    game.resource_mut::<Explored>().reveal(Area::Circle(uvec2(11, 0).into(), 1.0));
     game.update();
     assert_eq!(game.fog(), ["VV........eV"]);
     let image = game.resource::<Assets<Image>>().get(&image).unwrap();

@@ -8,7 +8,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Meter, tracks::Tracks, watch::LastUpdate};
+use super::{Meter, MeterTuning, exposure::rate_in, tracks::Tracks, watch::LastUpdate};
 use crate::sight::{Keys, Sees};
 
 /// Gives an observer a meter for each enemy. The meter fills while the target is seen or
@@ -34,7 +34,7 @@ use crate::sight::{Keys, Sees};
 #[doc(alias = "detection meter", alias = "suspicion")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(Sees::enemies())]
+#[require(Sees::enemies(), MeterTuning)]
 #[component(clone_behavior = Custom(clone_unaware))]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
@@ -84,8 +84,9 @@ pub enum Alertness {
 }
 
 /// Triggered on an observer for each step up or down in its [`Alertness`] towards a target.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct AlertnessChanged {
     /// The observer that has the meter.
     #[event_target]
@@ -234,9 +235,7 @@ impl Awareness {
     /// What [`set_rate`](Self::set_rate) set for a target, or 1.
     #[inline]
     pub fn rate(&self, target: Entity) -> f32 {
-        self.rates
-            .binary_search_by_key(&target, |rate| rate.0)
-            .map_or(1.0, |index| self.rates[index].1)
+        rate_in(&self.rates, target)
     }
 
     fn metered_targets(&self) -> impl Iterator<Item = Entity> {

@@ -5,19 +5,20 @@ use bevy::prelude::*;
 use crate::{
     hearing::{HeardNoise, HeardNoises, Maker},
     knowledge::{Awareness, Clue},
-    sight::{AttentionInputs, TargetState, Team, Teams},
+    perception::Perception,
+    sight::{Attention, TargetState, Team, Teams},
 };
 
 pub(super) fn react_to_noises(
     noises: Res<HeardNoises>,
     teams: Res<Teams>,
-    mut hearers: Query<(&mut Awareness, AttentionInputs, Option<&Team>)>,
+    mut hearers: Query<(&mut Awareness, Option<&Perception>, Option<&Team>)>,
 ) {
     for noise @ &HeardNoise { maker, heard, .. } in &noises.0 {
-        let Ok((mut awareness, attention, own_team)) = hearers.get_mut(heard.hearer) else {
+        let Ok((mut awareness, perception, own_team)) = hearers.get_mut(heard.hearer) else {
             continue;
         };
-        let attention = attention.read();
+        let attention = Attention::of(&perception.copied().unwrap_or_default());
         let own_team = own_team.copied().unwrap_or_default();
         let Maker { team, layers, is_neutral } = noise.made_by;
         let body = TargetState { team, layers: layers.0, is_neutral, ..default() };

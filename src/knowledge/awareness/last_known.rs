@@ -7,7 +7,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use super::{Awareness, KnownPosition, tracks::Track};
 use crate::{
     clock::Clock,
-    knowledge::{FogChanges, fog::Relocation},
+    knowledge::{Clue, FogChanges, Sighting, fog::Relocation},
     placement::Placement,
     space::{SpaceId, Spaces, Spot, is_in_reach},
 };
@@ -15,37 +15,29 @@ use crate::{
 /// How long a position is kept once its meter is empty, counted from when it was learnt.
 pub(super) const KEPT_FOR: Duration = Duration::from_secs(30);
 
-/// Where one observer last knew a target to be, from [`Awareness::last_known`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct LastKnown {
-    /// In the world. For a noise it is where the noise was made. It moves with its map.
-    pub position: Vec2,
-    /// How the observer found out.
-    pub clue: Clue,
-    /// The game time since then, which is zero while the target is in view.
-    pub age: Duration,
-}
-
-/// How an observer learned where a target is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Clue {
-    /// It saw the target.
-    Seen,
-    /// It heard a [`Noise`](crate::Noise) that the target made.
-    Heard,
-    /// It was [told](Awareness::tell).
-    Told,
-}
-
 impl Awareness {
     /// The latest that this observer has seen, heard or been told of where an enemy is.
     ///
     /// It follows a target that is in view, and outlives one that is despawned. It is dropped once the
     /// meter is empty and the position is 30 s old.
-    pub fn last_known(&self, target: Entity) -> Option<LastKnown> {
-        self.tracks.last_known(&*self.tracks.get(target)?)
+    pub fn last_known(&self, target: Entity) -> Option<Sighting> {
+        let known = self.tracks.known_position(&*self.tracks.get(target)?)?;
+        let space = known.spot.map(|spot| spot.space).filter(|space| !space.is_open_ground());
+        Some(Sighting {
+            target,
+            position: known.position,
+            clue: known.clue,
+            time: self.last_update.elapsed.saturating_sub(known.age),
+            age: known.age,
+            map: space.map(|space| space.name().clone()),
+            world: None,
+        })
+    }
+
+    /// All its last known positions.
+    #[cfg(feature = "render")]
+    pub(crate) fn sightings(&self) -> impl Iterator<Item = Sighting> {
+        self.tracks.positions().filter_map(|known| self.last_known(known.target))
     }
 
     /// Says where a target is, as a radio call does. To alert the observer too, [`raise`](Self::raise) its meter.
@@ -67,8 +59,13 @@ impl Awareness {
     }
 
     pub(super) fn learn(&mut self, target: Entity, position: Vec2, spot: Option<Spot>, clue: Clue) {
-        let known = LastKnown { position, clue, age: Duration::ZERO };
-        self.tracks.set_position(KnownPosition { target, known, spot });
+        self.tracks.set_position(KnownPosition {
+            target,
+            position,
+            clue,
+            age: Duration::ZERO,
+            spot,
+        });
     }
 }
 

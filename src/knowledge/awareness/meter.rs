@@ -9,10 +9,7 @@ use super::{
     last_known::KEPT_FOR,
     tracks::{Drain, Nanos, Track, Watched, nanos},
 };
-use crate::{
-    sight::{Rule, TargetState},
-    warnings::{Fault, check, check_fraction},
-};
+use crate::warnings::{Fault, check, check_fraction};
 
 impl Awareness {
     pub(super) fn check(&self) -> Result<(), Fault> {
@@ -22,40 +19,6 @@ impl Awareness {
         let levels @ (low, high) = (self.suspicious_at, self.alerted_at);
         let are_in_order = 0.0 < low && low <= high && high <= 1.0;
         check(are_in_order, "Awareness levels that do not rise from above 0 to 1", levels).map(drop)
-    }
-
-    /// The share of the best filling speed that a seen target gets.
-    #[inline(always)]
-    pub(super) fn exposure(&self, rule: &Rule, target: &TargetState) -> f32 {
-        if rule.around.layout.wraps() {
-            return self.exposure_of_nearest_copy(rule, target);
-        }
-        self.exposure_of_copy(rule, target)
-    }
-
-    #[inline(never)]
-    fn exposure_of_nearest_copy(&self, rule: &Rule, target: &TargetState) -> f32 {
-        self.exposure_of_copy(rule, &rule.best_copy(target))
-    }
-
-    #[inline(always)]
-    fn exposure_of_copy(&self, rule: &Rule, target: &TargetState) -> f32 {
-        let share = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
-        let vision = rule.vision;
-        let seen = rule.conditions_of(target);
-        let offset = target.position.point - vision.point();
-        let aside = vision.cone.map_or(0.0, |_| {
-            let on_ground = vision.lattice.to_ground(offset);
-            let sideways = vision.facing.perp_dot(on_ground).abs();
-            let angle = ops::atan2(sideways, vision.facing.dot(on_ground));
-            share(angle, vision.fov / 2.0)
-        });
-        let distance = vision.metric.length(vision.lattice, offset);
-        1_f32.lerp(self.at_range, share(distance + seen.haze, vision.range))
-            * 1_f32.lerp(self.at_edge, aside)
-            * self.in_dark.lerp(1.0, seen.light)
-            * (1.0 - seen.concealment)
-            * target.conspicuousness
     }
 }
 

@@ -1,6 +1,7 @@
 //! What one observer thinks: a meter for each enemy, and where it believes each to be.
 
 mod component;
+mod exposure;
 mod hear;
 mod last_known;
 mod meter;
@@ -16,8 +17,8 @@ use crate::{
 };
 
 pub use component::{Alertness, AlertnessChanged, Awareness};
-pub use last_known::{Clue, LastKnown};
 
+pub(crate) use exposure::{FillFactors, MeterTuning};
 pub(crate) use tracks::{KnownPosition, Meter};
 
 pub(super) fn plugin(app: &mut App) {

@@ -11,7 +11,8 @@ use std::{borrow::Cow, ops::Range, time::Duration};
 
 use bevy::prelude::*;
 
-use super::{Alertness, Clue, LastKnown};
+use super::Alertness;
+use crate::knowledge::Clue;
 use crate::space::Spot;
 
 /// Nanoseconds. It can hold the sum of any durations.
@@ -70,7 +71,9 @@ pub(crate) struct Meter {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct KnownPosition {
     pub target: Entity,
-    pub known: LastKnown,
+    pub position: Vec2,
+    pub clue: Clue,
+    pub age: Duration,
     pub spot: Option<Spot>,
 }
 
@@ -286,9 +289,16 @@ impl Tracks {
         self.get(target).map_or(0.0, |track| track.value_at(self.now, self.drain))
     }
 
-    pub(super) fn last_known(&self, track: &Track) -> Option<LastKnown> {
+    pub(super) fn known_position(&self, track: &Track) -> Option<KnownPosition> {
         let age = duration(self.now - track.learnt_at);
-        Some(LastKnown { position: track.position, clue: track.clue?, age })
+        let spot = track.spot.clone();
+        Some(KnownPosition {
+            target: track.target,
+            position: track.position,
+            clue: track.clue?,
+            age,
+            spot,
+        })
     }
 
     fn iter(&self) -> impl Iterator<Item = Cow<'_, Track>> {
@@ -307,10 +317,7 @@ impl Tracks {
 
     /// In the order of their targets.
     pub fn positions(&self) -> impl Iterator<Item = KnownPosition> {
-        self.iter().filter_map(|track| {
-            let known = self.last_known(&track)?;
-            Some(KnownPosition { target: track.target, known, spot: track.spot.clone() })
-        })
+        self.iter().filter_map(|track| self.known_position(&track))
     }
 
     pub fn set_meter(&mut self, meter: Meter) {
@@ -324,14 +331,14 @@ impl Tracks {
         self.have_meters_changed |= !std::mem::replace(&mut track.has_meter, true);
     }
 
-    pub fn set_position(&mut self, KnownPosition { target, known, spot }: KnownPosition) {
-        self.has_unplaced |= spot.is_none();
+    pub fn set_position(&mut self, known: KnownPosition) {
+        self.has_unplaced |= known.spot.is_none();
         let learnt_at = self.now - nanos(known.age);
-        let track = self.edit(target);
+        let track = self.edit(known.target);
         track.position = known.position;
         track.clue = Some(known.clue);
         track.learnt_at = learnt_at;
-        track.spot = spot;
+        track.spot = known.spot;
     }
 
     /// Drops the positions that are on some ground, as a reset does. Says whether there were any.

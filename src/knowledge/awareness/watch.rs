@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy::{ecs::entity::Entities, prelude::*};
 
 use super::{
-    Alertness, AlertnessChanged, Awareness,
+    Alertness, AlertnessChanged, Awareness, MeterTuning,
     last_known::KEPT_FOR,
     meter::Pace,
     tracks::{AT_ONCE, Drain, Tracks, Watched, nanos},
@@ -20,7 +20,7 @@ use crate::{
     },
     space::{SpaceId, Spot},
     threads::Threads,
-    warnings::Warnings,
+    warnings::{Warnings, consequence},
 };
 
 /// About how many nanoseconds a target in view takes.
@@ -30,6 +30,8 @@ const WORK_PER_TARGET: usize = 20;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct LastUpdate {
     number: u32,
+    /// The elapsed game time then.
+    pub elapsed: Duration,
     settings: Option<Settings>,
 }
 
@@ -70,6 +72,7 @@ struct Scene<'a> {
     changes: &'a SightChanges,
     teams: &'a Teams,
     delta: Duration,
+    elapsed: Duration,
 }
 
 /// A due time, rounded down.
@@ -83,6 +86,7 @@ impl Scene<'_> {
         &self,
         observer: Entity,
         awareness: &mut Awareness,
+        tuning: &MeterTuning,
         sees: &Sees,
         buffers: &mut MeterBuffers,
     ) -> bool {
@@ -94,7 +98,7 @@ impl Scene<'_> {
 
         if let Some(rule) = &rule {
             has_changed |= self.watch(awareness, rule, sees, &mut tracks, &pace, buffers);
-            has_changed |= self.fill(awareness, rule, &mut tracks, &pace, buffers);
+            has_changed |= self.fill(tuning, rule, &mut tracks, &pace, buffers);
         }
         has_changed |= self.update_due_tracks(rule.as_ref(), &mut tracks, &pace, buffers);
         tracks.now = pace.now;
@@ -114,7 +118,11 @@ impl Scene<'_> {
             thresholds: [awareness.suspicious_at, awareness.alerted_at, awareness.hysteresis],
             outlook: rule.map(|rule| (rule.vision.space, rule.vision.team, rule.vision.attention)),
         };
-        let this = LastUpdate { number: self.changes.update, settings: Some(settings) };
+        let this = LastUpdate {
+            number: self.changes.update,
+            elapsed: self.elapsed,
+            settings: Some(settings),
+        };
         let last = std::mem::replace(&mut awareness.last_update, this);
         let tracks = &mut awareness.tracks;
         if tracks.drain != settings.drain {
@@ -215,7 +223,7 @@ impl Scene<'_> {
     #[inline(never)]
     fn fill(
         &self,
-        awareness: &Awareness,
+        tuning: &MeterTuning,
         rule: &Rule,
         tracks: &mut Tracks,
         pace: &Pace,
@@ -224,18 +232,16 @@ impl Scene<'_> {
         let MeterBuffers { filling, exposures, events, .. } = buffers;
         // In a loop of their own, the roots and divisions of many targets overlap.
         exposures.clear();
-        exposures.extend(
-            filling
-                .iter()
-                .map(|&(_, slot)| awareness.exposure(rule, &self.targets.members()[slot as usize])),
-        );
+        exposures.extend(filling.iter().map(|&(index, slot)| {
+            let target = tracks.watched[index as usize].target;
+            tuning.factors(rule, &self.targets.members()[slot as usize], target).product()
+        }));
 
         let mut has_changed = false;
         let mut has_empty = false;
         for (&(index, _), exposure) in filling.iter().zip(&*exposures) {
             let watched = &mut tracks.watched[index as usize];
-            let exposure = (exposure * awareness.rate(watched.target)).min(f32::MAX);
-            has_changed |= pace.fill(watched, exposure, events);
+            has_changed |= pace.fill(watched, *exposure, events);
             has_empty |= watched.value == 0.0;
         }
         filling.clear();
@@ -306,7 +312,7 @@ fn list_due(dues: &[f32], now: f32, indices: &mut Sieve<u32>) {
 }
 
 pub(super) fn fill_meters(
-    mut all: Query<(Entity, &mut Awareness, &Sees)>,
+    mut all: Query<(Entity, &mut Awareness, &mut MeterTuning, &Sees)>,
     (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
     (clock, teams, threads): (Res<Clock>, Res<Teams>, Res<Threads>),
     (environment, entities): (Environment, &Entities),
@@ -317,14 +323,18 @@ pub(super) fn fill_meters(
 ) {
     let mut busy = Vec::new();
     let mut work = 0;
-    for (observer, mut awareness, sees) in &mut all {
-        if warnings.accept(observer, awareness.check(), "its meters stand still").is_none() {
+    for (observer, mut awareness, mut tuning, sees) in &mut all {
+        let copy = tuning.bypass_change_detection();
+        copy.is_sound =
+            warnings.accept(observer, awareness.check(), consequence::NO_METERS).is_some();
+        if !copy.is_sound {
             continue;
         }
         awareness.bypass_change_detection().rates.retain(|rate| entities.contains(rate.0));
+        copy.copy_from(&awareness);
         if !sees.is_empty() || !awareness.tracks.all.is_empty() {
             work += (sees.len() + 3) * WORK_PER_TARGET;
-            busy.push((observer, awareness, sees));
+            busy.push((observer, awareness, tuning, sees));
         }
     }
     let scene = Scene {
@@ -334,11 +344,12 @@ pub(super) fn fill_meters(
         changes: &changes,
         teams: &teams,
         delta: clock.delta,
+        elapsed: clock.elapsed,
     };
     let share = threads.share_of(busy.len(), work);
     threads.run(work, busy.chunks_mut(share), &mut buffers, |buffers, share| {
-        for (observer, awareness, sees) in share {
-            if scene.update(*observer, awareness.bypass_change_detection(), sees, buffers) {
+        for (observer, awareness, tuning, sees) in share {
+            if scene.update(*observer, awareness.bypass_change_detection(), tuning, sees, buffers) {
                 awareness.set_changed();
             }
         }

@@ -1,27 +1,31 @@
 use bevy::prelude::*;
 
+use super::FogScope;
 use crate::{
     geometry::{Disc, MAX_COORDINATE, MAX_MAP_SIDE, Metric},
     grid::{Bounds, bit_of, block_tiles},
-    space::{Footprint, Layout, Length},
+    space::{Footprint, Layout, Length, MapTile},
 };
 
 /// Tiles to [reveal](crate::Explored::reveal) or [forget](crate::Explored::forget), whatever the
 /// walls. What lies off the map is left out.
 ///
+/// A [`MapTile`] that a query gave is on its own map. A bare one, such as `uvec2(3, 4).into()`, is on the map
+/// of the edit.
+///
 /// In a [world](crate::SightWorld) an area crosses seams, and covers ground that is not loaded too.
-/// Tile (0, 0) is the one at the world's entity, unless the edit names one map.
+/// There the bare tile (0, 0) is the one at the world's entity, unless the edit names one chunk.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Area {
     /// The whole map. In a world, it reveals each map that is loaded or known by name.
     All,
     /// The tiles between two corners, both included.
-    Rect(UVec2, UVec2),
+    Rect(MapTile, MapTile),
     /// The tiles within a radius, in tiles, of one tile. A negative or NaN radius holds none.
-    Circle(UVec2, f32),
+    Circle(MapTile, f32),
     /// Any set of tiles.
-    Tiles(Vec<UVec2>),
+    Tiles(Vec<MapTile>),
     /// The tiles under some world positions.
     Positions(Vec<Vec2>),
     /// The tiles within a distance of the one under a world position.
@@ -45,8 +49,9 @@ impl Canvas<'_> {
         self.footprint.size == UVec2::ZERO
     }
 
-    fn cell_of(&self, tile: UVec2) -> IVec2 {
-        self.footprint.shape.cell_at(signed(tile)) + self.footprint.offset
+    fn cell_of(&self, tile: MapTile) -> IVec2 {
+        let on_map = || self.footprint.shape.cell_at(signed(*tile)) + self.footprint.offset;
+        tile.world_cell().unwrap_or_else(on_map)
     }
 
     fn cell_under(&self, position: Vec2) -> Option<IVec2> {
@@ -102,13 +107,50 @@ impl Area {
         matches!(self, Self::Positions(_) | Self::Around(..))
     }
 
+    /// The tiles that it is given by.
+    pub(crate) fn tiles(&self) -> impl Iterator<Item = MapTile> {
+        let (own, listed) = match self {
+            Self::Rect(a, b) => ([Some(*a), Some(*b)], &[][..]),
+            Self::Circle(centre, _) => ([Some(*centre), None], &[][..]),
+            Self::Tiles(tiles) => ([None; 2], &tiles[..]),
+            _ => ([None; 2], &[][..]),
+        };
+        own.into_iter().flatten().chain(listed.iter().copied())
+    }
+
+    /// Its part on each map or world that its tiles name. Bare tiles make a part that names none.
+    pub(super) fn split_by_map(self) -> Vec<(FogScope<'static>, Self)> {
+        let Self::Tiles(tiles) = self else {
+            let scopes: Vec<_> = self.tiles().map(FogScope::from).collect();
+            if let [first, second] = scopes[..]
+                && first != second
+            {
+                warn_once!(
+                    "The corners of an `Area::Rect` are not on one map, so it has no tiles."
+                );
+                return Vec::new();
+            }
+            return vec![(scopes.first().copied().unwrap_or_default(), self)];
+        };
+        let mut parts = Vec::<(FogScope, Vec<MapTile>)>::new();
+        for tile in tiles {
+            let scope = FogScope::from(tile);
+            match parts.iter_mut().rfind(|(known, _)| *known == scope) {
+                Some((_, part)) => part.push(tile),
+                None => parts.push((scope, vec![tile])),
+            }
+        }
+        parts.into_iter().map(|(scope, tiles)| (scope, Self::Tiles(tiles))).collect()
+    }
+
     /// Visits its cells by block. A block may come more than once. A whole world has no [`Self::All`].
     pub(super) fn for_each_block(&self, canvas: &Canvas, visit: &mut dyn FnMut(IVec2, u64)) {
         let Footprint { shape, offset, .. } = canvas.footprint;
         match self {
             Self::All => canvas.fill(canvas.footprint.cells(), None, visit),
             &Self::Rect(a, b) => {
-                let tiles = Bounds::enclosing([signed(a), signed(b)]);
+                let corners = [a, b].map(|corner| shape.tile_at(canvas.cell_of(corner) - offset));
+                let tiles = Bounds::enclosing(corners);
                 let is_inside = |cell: IVec2| tiles.contains(shape.tile_at(cell - offset));
                 let test = shape.is_sheared().then_some(&is_inside as &dyn Fn(IVec2) -> bool);
                 canvas.fill(shape.cells_of(tiles).shifted(offset), test, visit);

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use bevy::{
-    platform::collections::{HashMap, HashSet},
-    prelude::*,
-};
+use bevy::{platform::collections::HashMap, prelude::*};
 
 use crate::{
-    sight::Team,
-    space::{Footprint, GridShape, Layout, Map, SpaceId, SpaceKey, Spaces},
+    geometry::MAX_COORDINATE,
+    sight::{Ambiguity, Current, Team},
+    space::{Footprint, GridShape, Layout, Map, MapTile, SpaceId, SpaceKey, Spaces, TileNamer},
 };
 
 /// The cells that a map covers, or covered when it was last present.
@@ -33,17 +31,90 @@ impl Place {
     }
 }
 
+/// The ground that a name stands for: one map, or a whole world.
+pub(super) struct Region {
+    pub space: SpaceKey,
+    /// That of the map. That of a whole world has only a shape.
+    pub footprint: Footprint,
+    /// The chunks of a whole world that are loaded.
+    chunks: Vec<Footprint>,
+}
+
+impl Region {
+    pub fn nowhere() -> Self {
+        Self { space: SpaceKey::of_open_ground(), footprint: default(), chunks: Vec::new() }
+    }
+
+    pub fn of_map(place: &Place) -> Self {
+        Self { space: place.space.clone(), footprint: place.footprint, chunks: Vec::new() }
+    }
+
+    /// A world with nothing loaded.
+    pub fn of_absent_world(space: SpaceKey) -> Self {
+        Self { space, footprint: default(), chunks: Vec::new() }
+    }
+
+    pub fn is_whole_world(&self) -> bool {
+        self.space.is_world() && self.footprint.size == UVec2::ZERO
+    }
+
+    /// The maps whose tiles can be listed.
+    pub fn maps(&self) -> &[Footprint] {
+        if self.is_whole_world() { &self.chunks } else { std::slice::from_ref(&self.footprint) }
+    }
+
+    /// The cell of a tile, if that is part of it.
+    #[inline]
+    pub fn cell_of(&self, tile: MapTile) -> Option<IVec2> {
+        if let Some(name) = tile.space_name()
+            && (name != &**self.space.name()
+                || tile.world_cell().is_some() != self.space.is_world())
+        {
+            return None;
+        }
+        match tile.world_cell() {
+            Some(cell) if self.is_whole_world() => Some(cell),
+            Some(cell) => self.footprint.tile_of(cell).map(|_| cell),
+            None if self.is_whole_world() => (tile.max_element() <= MAX_COORDINATE as u32 / 2)
+                .then(|| self.footprint.cell_of(*tile)),
+            None => self.footprint.checked_cell_of(*tile),
+        }
+    }
+
+    /// The tiles of the cells that `blocks_near` gives for each of its maps.
+    pub fn tiles<Blocks: Iterator<Item = (IVec2, u64)>>(
+        &self,
+        blocks_near: impl Fn(Footprint) -> Blocks,
+    ) -> impl Iterator<Item = MapTile> {
+        let namer = TileNamer::of(&self.space);
+        self.maps().iter().flat_map(move |&map| {
+            map.tiles_in(blocks_near(map)).map(move |tile| namer.tile(tile, map.cell_of(tile)))
+        })
+    }
+}
+
+/// The name of a map or a world.
+#[derive(Clone, Copy)]
+pub(super) struct RegionName<'a> {
+    pub text: &'a str,
+    /// Without this, a map goes before a world of the same name.
+    pub is_world: bool,
+}
+
 /// The names as of the last sight update. `Explored` and `VisibleTiles` each have a copy, since a
 /// game reads them with no access to the maps.
 #[derive(Clone, Default)]
 pub(super) struct Atlas {
     maps: HashMap<Arc<str>, (SpaceId, Place)>,
-    worlds: HashSet<Arc<str>>,
+    worlds: HashMap<Arc<str>, (SpaceId, GridShape)>,
     /// The layouts of the maps that wrap.
     wrapping: HashMap<Arc<str>, Layout>,
-    /// The name of the main map or world, or while there is none, of the last one.
-    pub main_name: Arc<str>,
-    is_main_a_world: bool,
+    /// The name of the current map or world, or while there is none, of the last one.
+    pub current_name: Arc<str>,
+    is_current_a_world: bool,
+    /// The game has named the current map, and it is absent.
+    pub is_current_awaited: bool,
+    ambiguity: Option<Ambiguity>,
     pub local_team: Team,
 }
 
@@ -62,21 +133,52 @@ impl Atlas {
             self.maps.insert(map.name.clone(), (map.space, Place::of(map, spaces)));
         }
 
-        let worlds = spaces.iter().filter(|(_, space)| space.is_world());
-        self.worlds = worlds.map(|(_, space)| space.key.name().clone()).collect();
-        let wrapping = spaces.iter().filter(|(_, space)| space.layout.wraps());
-        self.wrapping =
-            wrapping.map(|(_, space)| (space.key.name().clone(), space.layout)).collect();
-        let main = spaces.main().space;
-        self.is_main_a_world = spaces[main].is_world();
-        if main != SpaceId::OPEN_GROUND {
-            self.main_name = spaces[main].key.name().clone();
+        self.worlds.clear();
+        self.wrapping.clear();
+        for (id, space) in spaces.iter() {
+            if space.is_world() {
+                self.worlds.insert(space.key.name().clone(), (id, space.layout.shape()));
+            } else if space.layout.wraps() {
+                self.wrapping.insert(space.key.name().clone(), space.layout);
+            }
         }
     }
 
-    /// The map of a name, or the main map, if it is present.
-    pub fn map(&self, name: Option<&str>) -> Option<(&Arc<str>, SpaceId, &Place)> {
-        let (name, (space, place)) = self.maps.get_key_value(name.unwrap_or(&self.main_name))?;
+    /// Takes in what a scope with no name or team stands for.
+    pub fn set_defaults(&mut self, current: &Current, local_team: Team, spaces: &Spaces) {
+        self.local_team = local_team;
+        self.ambiguity = None;
+        self.is_current_awaited = false;
+        match current {
+            Current::Present(scope) if scope.space == SpaceId::OPEN_GROUND => {}
+            Current::Present(scope) => {
+                self.current_name = spaces.name_of(*scope).clone();
+                self.is_current_a_world = scope.map.is_none();
+            }
+            Current::Absent(name) => {
+                self.current_name = name.clone();
+                self.is_current_a_world = false;
+                self.is_current_awaited = true;
+            }
+            Current::Ambiguous(ambiguity) => self.ambiguity = Some(ambiguity.clone()),
+        }
+    }
+
+    /// The name that is given, or else that of the current map. If there is none, the game gets a warning.
+    pub fn name_or_current<'a>(&'a self, name: Option<RegionName<'a>>) -> Option<RegionName<'a>> {
+        if name.is_some() {
+            return name;
+        }
+        if let Some(ambiguity) = &self.ambiguity {
+            ambiguity.report();
+            return None;
+        }
+        Some(RegionName { text: &self.current_name, is_world: self.is_current_a_world })
+    }
+
+    /// The map of a name, if it is present.
+    pub fn map(&self, name: &str) -> Option<(&Arc<str>, SpaceId, &Place)> {
+        let (name, (space, place)) = self.maps.get_key_value(name)?;
         Some((name, *space, place))
     }
 
@@ -88,24 +190,25 @@ impl Atlas {
         self.maps.iter().map(|(name, (_, place))| (name, place))
     }
 
-    /// Whether a name, or the lack of one, stands for a world that is present.
-    pub fn is_world(&self, name: Option<&str>) -> bool {
-        match name {
-            None => self.is_main_a_world,
-            Some(name) => self.worlds.contains(name) && !self.maps.contains_key(name),
-        }
+    /// Whether a name stands for a world that is present.
+    pub fn is_world(&self, name: RegionName) -> bool {
+        self.worlds.contains_key(name.text) && (name.is_world || !self.maps.contains_key(name.text))
     }
 
-    /// The same, with a warning for a game that wanted the tiles of one map.
-    pub fn refuses(&self, name: Option<&str>) -> bool {
-        let is_world = self.is_world(name);
-        if is_world {
-            warn_once!(
-                "`Explored` and `VisibleTiles` read one map at a time, and were asked about a world, so they \
-                 gave no tiles. Name a map with `of`, or use `Fog::state_at` and `Explored::total`."
-            );
+    /// The map or the world of a name, if it is present.
+    pub fn region(&self, name: RegionName) -> Option<(SpaceId, Region)> {
+        if !name.is_world
+            && let Some((_, space, place)) = self.map(name.text)
+        {
+            return Some((space, Region::of_map(place)));
         }
-        is_world
+        let (name, &(world, shape)) = self.worlds.get_key_value(name.text)?;
+        let chunks = self.maps.values().filter(|(space, _)| *space == world);
+        let mut chunks: Vec<_> = chunks.map(|(_, place)| place.footprint).collect();
+        // The order of a hash map must not reach a game that has to be deterministic.
+        chunks.sort_unstable_by_key(|chunk| (chunk.offset.y, chunk.offset.x));
+        let footprint = Footprint { shape, ..default() };
+        Some((world, Region { space: SpaceKey::of_world(name.clone()), footprint, chunks }))
     }
 }
 

@@ -7,18 +7,18 @@ use std::{
 
 use bevy::{platform::collections::HashSet, prelude::*};
 
-use super::{area::Canvas, record::SpaceRecord};
+use super::{area::Canvas, atlas::RegionName, record::SpaceRecord};
 use crate::{
     knowledge::{Area, Explored, FogScope, Home},
-    sight::Team,
-    space::{Footprint, SpaceId, Spaces},
+    sight::{Current, SightError, Team},
+    space::{Footprint, MapOrWorld, Space, SpaceId, Spaces},
 };
 
 /// Edits one team's part of [`Explored`] on one map, or in one world.
 ///
 /// An edit waits for a map that has not spawned yet, or for the first sight update after a load. One
 /// that is for a world, or goes by world positions, waits for the next sight update. A save
-/// has the edits that still wait.
+/// has the edits that still wait. In the frame in which the player takes the stairs, name the map.
 ///
 /// In the frame in which a game swaps its map, an edit is for the new map if that has the name of
 /// the old one, or if the edit follows an [`Explored::reset`]. The old map then
@@ -45,8 +45,10 @@ impl<'a> ExploredMut<'a> {
     }
 
     fn edit(&mut self, area: Area, reveals: bool) {
-        let FogScope { map, team } = self.scope;
-        self.explored.apply(Edit { map: map.map(str::to_owned), team, area, reveals });
+        for (own_scope, area) in area.split_by_map() {
+            let map = own_scope.map.or(self.scope.map).map(str::to_owned);
+            self.explored.apply(Edit { map, team: self.scope.team, area, reveals });
+        }
     }
 }
 
@@ -126,6 +128,11 @@ impl PendingEdits {
 }
 
 impl Edit {
+    fn name(&self) -> Option<RegionName<'_>> {
+        let is_world = self.area.tiles().next().is_some_and(|tile| tile.world_cell().is_some());
+        Some(RegionName { text: self.map.as_deref()?, is_world })
+    }
+
     fn make_on(&self, record: &mut SpaceRecord, team: Team, canvas: &Canvas) {
         let known = record.team_mut(team);
         self.area
@@ -156,13 +163,20 @@ impl Explored {
         }
         self.edits.has_new = true;
 
-        let name = edit.map.as_deref();
-        if edit.area.is_by_position() || self.atlas.is_world(name) {
+        if edit.area.is_by_position() {
+            self.edits.are_overtaking = true;
+            return self.edits.wait(edit);
+        }
+        if edit.map.is_none() && self.atlas.is_current_awaited {
+            edit.map = Some(self.atlas.current_name.to_string());
+        }
+        let Some(name) = self.atlas.name_or_current(edit.name()) else { return };
+        if name.is_world || self.atlas.is_world(name) {
             self.edits.are_overtaking = true;
             return self.edits.wait(edit);
         }
 
-        if let Some((name, _, place)) = self.atlas.map(name) {
+        if let Some((name, _, place)) = self.atlas.map(name.text) {
             let name = name.clone();
             let place = place.clone();
             let layout = self.atlas.wrapping_layout(&name);
@@ -174,7 +188,9 @@ impl Explored {
             if !self.edits.are_overtaking {
                 return self.edits.recent.push((edit, name, place.footprint.size));
             }
-        } else if let Some(home) = name.and_then(|name| self.homes.get(name)?.first()).cloned() {
+        } else if let Some(home) =
+            edit.map.as_deref().and_then(|name| self.homes.get(name)?.first()).cloned()
+        {
             // A circle depends on the shape of the map.
             if self.is_bound && !(home.is_loaded && matches!(edit.area, Area::Circle(..))) {
                 let canvas = Canvas { footprint: home.place.footprint, layout: None };
@@ -186,7 +202,7 @@ impl Explored {
     }
 
     /// Makes the edits that waited, and moves those that went to a map which was already replaced.
-    pub(super) fn finish_edits(&mut self, spaces: &Spaces, is_replaced: bool) {
+    pub(super) fn finish_edits(&mut self, spaces: &Spaces, current: &Current, is_replaced: bool) {
         let PendingEdits { mut waiting, tried_count, recent, follow_reset, .. } =
             std::mem::take(&mut self.edits);
         // An edit that was tried before gives nothing new until a map comes.
@@ -196,17 +212,26 @@ impl Explored {
 
         let mut misplaced = Vec::new();
         for (edit, name, size) in recent {
-            let is_for_next_map = match self.atlas.map(Some(&name)) {
+            let is_for_next_map = match self.atlas.map(&name) {
                 Some((_, _, namesake)) => namesake.footprint.size != size,
                 None => follow_reset,
             };
             if is_for_next_map {
                 self.undo_reveals(&name, size);
                 misplaced.push(edit);
+            } else if edit.map.is_none()
+                && name != self.atlas.current_name
+                && self.atlas.map(&name).is_some()
+            {
+                warn_once!(
+                    "An edit of `Explored` went to the map {name:?}, in the frame in which {:?} became the \
+                     current map. To say which one is meant, name it with `Explored::of_mut`.",
+                    self.atlas.current_name
+                );
             }
         }
         for edit in misplaced.into_iter().chain(untried) {
-            if !self.apply_to_spaces(&edit, spaces) {
+            if !self.apply_to_spaces(&edit, spaces, current) {
                 self.apply(edit);
             }
         }
@@ -222,36 +247,70 @@ impl Explored {
     }
 
     /// Makes an edit if it is for a world or goes by positions, and its map is there. Says whether it did.
-    fn apply_to_spaces(&mut self, edit: &Edit, spaces: &Spaces) -> bool {
-        let scope = match &edit.map {
-            Some(name) => spaces.named(name),
-            None => Some(spaces.main()).filter(|main| main.space != SpaceId::OPEN_GROUND),
-        };
+    fn apply_to_spaces(&mut self, edit: &Edit, spaces: &Spaces, current: &Current) -> bool {
         let team = edit.team.unwrap_or(self.atlas.local_team);
         let is_by_position = edit.area.is_by_position();
-        let Some(scope) =
-            scope.filter(|scope| team.is_valid() && (is_by_position || scope.map.is_none()))
-        else {
+        if !team.is_valid() || spaces.iter().next().is_none() {
             return false;
-        };
-
-        if edit.area == Area::All {
-            self.edit_whole_world(edit, team, scope.space, spaces);
+        }
+        if is_by_position && edit.map.is_none() {
+            self.edit_by_position(edit, team, spaces, current.space());
             return true;
         }
 
-        let is_anywhere = is_by_position && edit.map.is_none();
-        for (id, space) in spaces.iter().filter(|&(id, _)| is_anywhere || id == scope.space) {
-            let is_in_space = |position| !is_anywhere || spaces.at(position).0 == id;
-            let footprint = Footprint {
-                size: space.layout.grid.size,
-                shape: space.layout.shape(),
-                offset: IVec2::ZERO,
-            };
-            let canvas = Canvas { footprint, layout: Some((&space.layout, &is_in_space)) };
-            edit.make_on(self.record_of(space), team, &canvas);
+        let scope = match edit.name() {
+            Some(name) if name.is_world => spaces.world_named(name.text).map(MapOrWorld::whole),
+            Some(name) => spaces.named(name.text),
+            None => current.scope().ok(),
+        };
+        let Some(scope) = scope.filter(|scope| is_by_position || scope.map.is_none()) else {
+            return false;
+        };
+        if edit.area == Area::All {
+            self.edit_whole_world(edit, team, scope.space, spaces);
+        } else {
+            self.edit_space(edit, team, &spaces[scope.space], &|_| true);
         }
         true
+    }
+
+    /// Makes each part of an edit in the space that its position means.
+    fn edit_by_position(
+        &mut self,
+        edit: &Edit,
+        team: Team,
+        spaces: &Spaces,
+        floor: Option<SpaceId>,
+    ) {
+        for (id, space) in spaces.iter() {
+            self.edit_space(
+                edit,
+                team,
+                space,
+                &|position| match spaces.meant_at(position, floor) {
+                    Ok(meant) => meant == id,
+                    Err(rivals) => {
+                        let error = SightError::between(rivals, spaces);
+                        warn_once!("An edit of `Explored` did nothing, since {error}.");
+                        false
+                    }
+                },
+            );
+        }
+    }
+
+    fn edit_space(
+        &mut self,
+        edit: &Edit,
+        team: Team,
+        space: &Space,
+        has_position: &dyn Fn(Vec2) -> bool,
+    ) {
+        let layout = &space.layout;
+        let footprint =
+            Footprint { size: layout.grid.size, shape: layout.shape(), offset: IVec2::ZERO };
+        let canvas = Canvas { footprint, layout: Some((layout, has_position)) };
+        edit.make_on(self.record_of(space), team, &canvas);
     }
 
     /// Reveals each map of a world that is loaded or known by name, or forgets all of the world.

@@ -6,28 +6,34 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 #[cfg(feature = "render")]
 use super::VisibleTiles;
-use super::{atlas::Atlas, edits::PendingEdits, record::SpaceRecord, windows::Windows};
+use super::{
+    atlas::{Atlas, Region, RegionName},
+    edits::PendingEdits,
+    record::SpaceRecord,
+    team_tiles::Source,
+    windows::Windows,
+};
 use crate::{
     grid::{BitGrid, Bounds},
-    knowledge::{Area, ExploredMut, FogScope, Home, KnownCells, Place, SizeMismatch, TeamExplored},
+    knowledge::{Area, ExploredMut, FogScope, Home, KnownCells, Place, TeamTiles},
+    save::LoadError,
     sight::Team,
-    space::{Footprint, Map, Space, SpaceId, SpaceKey, Spaces},
+    space::{Footprint, Map, MapTile, Space, SpaceId, SpaceKey, Spaces},
 };
 
 /// The tiles that have ever been seen, kept by map name, map size and team.
 ///
-/// It outlives its maps, holds every visible tile, and loses tiles only when you forget, reset or load. It dereferences to the
-/// local team's [`TeamExplored`] on the main map; [`of`](Self::of) gives another. To load a save,
-/// replace it.
+/// It outlives its maps, holds every visible tile, and loses tiles only when you forget, reset or load. It
+/// dereferences to the local team's [`TeamTiles`] on the [`CurrentMap`](crate::CurrentMap); [`of`](Self::of) gives another.
+/// To load a save, replace it.
 ///
-/// In a [`SightWorld`](crate::SightWorld), each chunk is a map. [`total`](Self::total) and
-/// [`Fog::state_at`](crate::Fog::state_at) read the world as a whole, and edits can be for all of it.
+/// The name of a [`SightWorld`](crate::SightWorld) stands for all of it, and that of a chunk for that chunk.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Area, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// fn read_scroll(mut explored: ResMut<Explored>) {
-///     explored.reveal(Area::Circle(UVec2::new(20, 12), 6.5));
+///     explored.reveal(Area::Circle(uvec2(20, 12).into(), 6.5));
 ///     explored.of_mut(("cellar", Team(1))).forget(Area::All);
 ///     info!("{} tiles here, {} below", explored.count(), explored.of("cellar").count());
 /// }
@@ -44,8 +50,8 @@ pub struct Explored {
     pub(super) homes: HashMap<Arc<str>, Vec<Home>>,
     pub(super) atlas: Atlas,
     pub(super) edits: PendingEdits,
-    pub(super) mismatches: Vec<SizeMismatch>,
-    pub(super) windows: Windows<TeamExplored>,
+    pub(super) mismatches: Vec<LoadError>,
+    pub(super) windows: Windows<TeamTiles<Self>>,
     /// False from loading until the next sight update, while it knows nothing of the maps.
     pub(super) is_bound: bool,
     /// Identifies the last update that this value was in, so that the next can tell if it was replaced.
@@ -53,28 +59,32 @@ pub struct Explored {
 }
 
 impl Explored {
-    /// What one team has explored on one map. A map that was never seen has no tiles.
-    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamExplored {
-        self.windows.of(
-            scope.into(),
-            &self.atlas,
-            |name| self.place_named(name),
-            |place, team| self.window(place, team),
-        )
+    /// What one team has explored on one map, or in one world. A map that was never seen has no tiles.
+    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamTiles<Self> {
+        self.windows.of(scope.into(), &self.atlas, |name, team| {
+            let present = self.atlas.region(name).map(|(_, region)| region);
+            Some(self.window_on(present.or_else(|| self.remembered_region(name))?, team))
+        })
     }
 
-    /// Edits what one team has explored on one map.
+    /// Whether the local team has seen a tile, or `None` off the map. A bare tile is on the current map.
+    pub fn contains(&self, tile: impl Into<MapTile>) -> Option<bool> {
+        let tile = tile.into();
+        self.of(tile).contains(tile)
+    }
+
+    /// Edits what one team has explored on one map, or in one world.
     pub fn of_mut<'a>(&'a mut self, scope: impl Into<FogScope<'a>>) -> ExploredMut<'a> {
         self.windows.close_all();
         ExploredMut::new(self, scope.into())
     }
 
-    /// [`ExploredMut::reveal`] for the local team on the main map.
+    /// [`ExploredMut::reveal`] for the local team on the current map.
     pub fn reveal(&mut self, area: Area) {
         self.of_mut(FogScope::default()).reveal(area);
     }
 
-    /// [`ExploredMut::forget`] for the local team on the main map.
+    /// [`ExploredMut::forget`] for the local team on the current map.
     pub fn forget(&mut self, area: Area) {
         self.of_mut(FogScope::default()).forget(area);
     }
@@ -93,9 +103,9 @@ impl Explored {
         };
     }
 
-    /// The loaded fog that was not applied because its map has another size. It is kept, and goes
-    /// into the next save.
-    pub fn size_mismatches(&self) -> &[SizeMismatch] {
+    /// The loaded fog that was not applied because its map has another size, each as a
+    /// [`LoadError::WrongSize`]. It is kept, and goes into the next save.
+    pub fn size_mismatches(&self) -> &[LoadError] {
         &self.mismatches
     }
 
@@ -114,46 +124,31 @@ impl Explored {
         self.sorted_worlds().into_iter().map(|(key, _)| &**key.name())
     }
 
-    /// How many tiles a team has explored in a whole world, loaded or not, or on one map.
-    ///
-    /// For the main map or world, write `explored.total(Team(0))`.
-    pub fn total<'a>(&self, scope: impl Into<FogScope<'a>>) -> usize {
-        let FogScope { map: name, team } = scope.into();
-        let team = team.unwrap_or(self.atlas.local_team);
-        if !self.atlas.is_world(name)
-            && let Some((_, place)) = self.place_named(name)
+    /// The map or the world of a name that is absent, if anything is known of it.
+    fn remembered_region(&self, name: RegionName) -> Option<Region> {
+        if !name.is_world
+            && let Some(home) = self.homes.get(name.text).and_then(|homes| homes.first())
         {
-            return self.window(place, team).count();
+            return Some(Region::of_map(&home.place));
         }
-        let world = SpaceKey::of_world(name.unwrap_or(&self.atlas.main_name));
-        self.cells_of(&world, team).map_or(0, |cells| cells.explored.count())
+        let world = SpaceKey::of_world(name.text);
+        self.records.contains_key(&world).then(|| Region::of_absent_world(world))
     }
 
-    /// The map of a name, or the main map, whether it is present or only remembered.
-    pub(super) fn place_named(&self, name: Option<&str>) -> Option<(&Arc<str>, &Place)> {
-        if let Some((name, _, place)) = self.atlas.map(name) {
-            return Some((name, place));
-        }
-        let home_of = |name: &str| {
-            let (name, homes) = self.homes.get_key_value(name)?;
-            Some((name, &homes.first()?.place))
-        };
-        match name {
-            Some(name) => home_of(name),
-            None => home_of("").or_else(|| home_of(&self.atlas.main_name)),
-        }
+    pub(super) fn window(&self, place: &Place, team: Team) -> TeamTiles<Self> {
+        self.window_on(Region::of_map(place), team)
     }
 
-    pub(super) fn window(&self, place: &Place, team: Team) -> TeamExplored {
-        let record = self.records.get(&place.space).and_then(|record| record.teams.get(team));
-        TeamExplored { record: record.cloned(), footprint: place.footprint }
+    fn window_on(&self, region: Region, team: Team) -> TeamTiles<Self> {
+        let record = self.records.get(&region.space).and_then(|record| record.teams.get(team));
+        TeamTiles::new(record.cloned().map_or(Source::Nothing, Source::Explored), region)
     }
 
     /// Whether any team has explored any of a place.
     pub(super) fn has_fog_on(&self, place: &Place) -> bool {
         let Some(record) = self.records.get(&place.space) else { return false };
         record.teams.iter().any(|(team, known)| match place.space.is_world() {
-            true => self.window(place, team).iter().next().is_some(),
+            true => !self.window(place, team).is_empty(),
             false => !known.is_empty(),
         })
     }
@@ -168,7 +163,7 @@ impl Explored {
     }
 
     /// What a team has explored on a map that is present.
-    pub(crate) fn on_map(&self, map: &Map, team: Team, spaces: &Spaces) -> TeamExplored {
+    pub(crate) fn on_map(&self, map: &Map, team: Team, spaces: &Spaces) -> TeamTiles<Self> {
         let (space, footprint) = self.whereabouts(map, spaces);
         self.window(&Place { space: space.clone(), footprint }, team)
     }
@@ -297,9 +292,9 @@ impl Explored {
 }
 
 impl Deref for Explored {
-    type Target = TeamExplored;
+    type Target = TeamTiles<Self>;
 
-    fn deref(&self) -> &TeamExplored {
+    fn deref(&self) -> &TeamTiles<Self> {
         self.of(FogScope::default())
     }
 }

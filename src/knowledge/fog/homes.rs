@@ -19,6 +19,7 @@ use super::{atlas::arrivals, record::SpaceRecord};
 use crate::{
     grid::{BitGrid, Bounds},
     knowledge::{Explored, KnownCells, Place, TeamRecord, TextureKey, TextureMemory},
+    save::LoadError,
     sight::Team,
     space::{Footprint, Map, Space, SpaceKey, Spaces, Spot},
 };
@@ -52,18 +53,6 @@ impl Relocation {
     pub fn shift_of(&self, cell: IVec2) -> Option<IVec2> {
         Some(self.to.footprint.cell_of(self.from.footprint.tile_of(cell)?) - cell)
     }
-}
-
-/// Loaded fog that fits no map, because the map of its name has another size.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SizeMismatch {
-    /// The name of the map.
-    pub map: String,
-    /// Its size in the save.
-    pub saved: UVec2,
-    /// Its size now.
-    pub actual: UVec2,
 }
 
 impl SpaceRecord {
@@ -157,10 +146,11 @@ impl Explored {
             .is_none_or(|record| record.residents_on(place.footprint).is_empty())
     }
 
-    /// The name must have no home of that size yet. The first name is the main one until a map is present.
+    /// The name must have no home of that size yet. Until a map is present, the current one is that with
+    /// the default name, or else the first.
     pub(crate) fn add_home(&mut self, name: Arc<str>, home: Home) {
-        if self.homes.is_empty() && !self.is_bound {
-            self.atlas.main_name = name.clone();
+        if !self.is_bound && (self.homes.is_empty() || name.is_empty()) {
+            self.atlas.current_name = name.clone();
         }
         let Place { space, footprint } = &home.place;
         if space.is_world() {
@@ -207,9 +197,8 @@ impl Explored {
         self.atlas.follow(spaces, is_replaced);
         self.is_bound = true;
         self.mismatches.retain(|mismatch| {
-            spaces
-                .map_named(&mismatch.map)
-                .is_some_and(|map| spaces[map].footprint.size == mismatch.actual)
+            let LoadError::WrongSize { map, actual, .. } = mismatch else { return false };
+            spaces.map_named(map).is_some_and(|map| spaces[map].footprint.size == *actual)
         });
         for &id in &spaces.removed_maps {
             self.drop_home_if_unexplored(&spaces[id]);
@@ -310,13 +299,9 @@ impl Explored {
         }
         for home in self.homes.get(&map.name).into_iter().flatten().filter(|home| home.is_loaded) {
             let saved = home.place.footprint.size;
-            let mismatch = SizeMismatch { map: map.name.to_string(), saved, actual };
+            let mismatch = LoadError::WrongSize { map: map.name.to_string(), saved, actual };
             if !self.mismatches.contains(&mismatch) {
-                warn!(
-                    "The loaded fog of map {:?} is for the size {saved}, but that map is {actual}, so it is \
-                     kept and not applied.",
-                    map.name
-                );
+                warn!("A load was incomplete: {mismatch}.");
                 self.mismatches.push(mismatch);
             }
         }

@@ -1,12 +1,12 @@
 //! Which cells each team sees now, and which it has ever seen.
 //!
 //! Both are stored once, by space and team, in the cells of that space. A map has no fog of its own:
-//! [`TeamVisible`] and [`TeamExplored`] are windows onto the part that it covers.
+//! its [`TeamTiles`] are windows onto the part that it covers.
 //!
 //! ```text
 //! views of observers --OR--> Seen --what is new--> TeamRecord
 //!                             |                        |
-//!                        TeamVisible              TeamExplored
+//!                        VisibleTiles               Explored
 //! ```
 
 mod area;
@@ -19,7 +19,7 @@ mod query;
 mod record;
 mod scope;
 mod seen;
-mod team_explored;
+mod team_tiles;
 mod update;
 mod visible;
 mod windows;
@@ -34,11 +34,10 @@ use crate::{
 pub use area::Area;
 pub use edits::ExploredMut;
 pub use explored::Explored;
-pub use homes::SizeMismatch;
 pub use query::{Fog, TeamFog, TileState};
 pub use scope::FogScope;
-pub use team_explored::TeamExplored;
-pub use visible::{TeamVisible, VisibleTiles};
+pub use team_tiles::TeamTiles;
+pub use visible::VisibleTiles;
 
 pub(crate) use atlas::Place;
 pub(crate) use edits::Edit;

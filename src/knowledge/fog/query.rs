@@ -2,12 +2,12 @@ use std::{fmt, sync::LazyLock};
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{Explored, FogScope, TeamExplored, VisibleTiles};
+use super::{Explored, FogScope, VisibleTiles};
 use crate::{
     grid::{BitGrid, Bounds, block_tiles},
     obstacles::Obstacles,
-    sight::{Sight, SightPoint, Team},
-    space::{Map, MapOrWorld, PerSpace, SpaceId, Spaces},
+    sight::{Current, Sight, SightError, SightPoint, Team},
+    space::{Map, MapOrWorld, MapTile, PerSpace, SpaceId, Spaces, TileNamer},
 };
 
 /// What a team knows of a tile.
@@ -33,34 +33,26 @@ pub enum TileState {
 /// }
 /// ```
 #[derive(SystemParam)]
-pub struct Fog<'w> {
+pub struct Fog<'w, 's> {
     // A game may remove either, and it is not back until the next sight update.
     visible: Option<Res<'w, VisibleTiles>>,
     explored: Option<Res<'w, Explored>>,
     spaces: Res<'w, Spaces>,
     obstacles: Res<'w, PerSpace<Obstacles>>,
-    sight: Sight<'w>,
+    sight: Sight<'w, 's>,
 }
 
-impl Fog<'_> {
+impl Fog<'_, '_> {
     /// One team's fog on one map, or in one world.
-    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> TeamFog<'_> {
-        let FogScope { map: name, team } = scope.into();
-        let present = match name {
-            Some(name) => self.spaces.named(name),
-            None => Some(self.spaces.main()).filter(|main| main.space != SpaceId::OPEN_GROUND),
-        };
-        // An `Explored` that was just loaded knows neither the main map nor the local team.
-        let team = team.unwrap_or(self.visible().atlas.local_team);
-        let absent = match present {
-            Some(_) => None,
-            None => Some(self.explored().of(FogScope { map: name, team: Some(team) })),
-        };
-        TeamFog { fog: self, present, absent, is_named: name.is_some(), team }
+    pub fn of<'a>(&'a self, scope: impl Into<FogScope<'a>>) -> TeamFog<'a> {
+        let scope = scope.into();
+        // An `Explored` that was just loaded knows neither the current map nor the local team.
+        let team = scope.team.unwrap_or(self.visible().atlas.local_team);
+        TeamFog { fog: self, scope, team }
     }
 
-    /// [`TeamFog::state`] for the local team on the main map.
-    pub fn state(&self, tile: impl Into<UVec2>) -> Option<TileState> {
+    /// [`TeamFog::state`] for the local team. A bare tile is on the [`CurrentMap`](crate::CurrentMap).
+    pub fn state(&self, tile: impl Into<MapTile>) -> Option<TileState> {
         self.of(FogScope::default()).state(tile)
     }
 
@@ -77,14 +69,9 @@ impl Fog<'_> {
         self.of(FogScope::default()).state_at(point)
     }
 
-    /// [`TeamFog::frontier`] for the local team on the main map.
-    pub fn frontier(&self) -> impl Iterator<Item = UVec2> {
+    /// [`TeamFog::frontier`] for the local team on the current map or in the current world.
+    pub fn frontier(&self) -> impl Iterator<Item = MapTile> {
         self.of(FogScope::default()).frontier()
-    }
-
-    /// [`TeamFog::frontier_positions`] for the local team on the main map or world.
-    pub fn frontier_positions(&self) -> impl Iterator<Item = Vec2> {
-        self.of(FogScope::default()).frontier_positions()
     }
 
     fn visible(&self) -> &VisibleTiles {
@@ -101,54 +88,73 @@ impl Fog<'_> {
 /// One team's fog on one map or in one world, from [`Fog::of`].
 #[derive(Clone, Copy)]
 pub struct TeamFog<'a> {
-    fog: &'a Fog<'a>,
-    present: Option<MapOrWorld>,
-    /// What is remembered of a map that is not present.
-    absent: Option<&'a TeamExplored>,
-    is_named: bool,
+    fog: &'a Fog<'a, 'a>,
+    scope: FogScope<'a>,
     team: Team,
 }
 
 impl fmt::Debug for TeamFog<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.name();
         f.debug_struct("TeamFog")
-            .field("name", &name)
+            .field("map", &self.scope.map)
             .field("team", &self.team)
             .finish_non_exhaustive()
     }
 }
 
 impl<'a> TeamFog<'a> {
-    /// The state of a tile, or `None` off the map. In a world, tile (0, 0) is the one at its entity.
-    pub fn state(self, tile: impl Into<UVec2>) -> Option<TileState> {
+    /// The state of a tile, also on a map that is absent. It is `None` off the map, and on another map
+    /// than this fog names. In a world, the bare tile (0, 0) is the one at its entity.
+    pub fn state(self, tile: impl Into<MapTile>) -> Option<TileState> {
         let tile = tile.into();
+        let scope = if self.scope.map.is_some() { self.scope } else { tile.into() };
         let spaces = &self.fog.spaces;
-        let Some(scope) = self.present else {
-            let is_explored = self.absent?.contains(tile)?;
+        let Some(present) = self.find(scope) else {
+            let remembered = self.fog.explored().of(FogScope { team: Some(self.team), ..scope });
+            let is_explored = remembered.contains(tile)?;
             return Some(if is_explored { TileState::Explored } else { TileState::Unexplored });
         };
-        let cell = match scope.map {
-            Some(map) => spaces[map].footprint.checked_cell_of(tile)?,
-            None => spaces.point_on(scope, tile)?.cell,
+        let cell = match (tile.space_name(), present.map) {
+            (Some(_), _) => {
+                let (space, centre) = spaces.centre_of_tile(tile)?;
+                (space == present.space).then_some(centre.cell)?
+            }
+            (None, Some(map)) => spaces[map].footprint.checked_cell_of(*tile)?,
+            (None, None) => spaces.point_on(present, *tile)?.cell,
         };
-        self.state_of_cell(scope.space, cell)
+        self.state_of_cell(present.space, cell)
     }
 
-    fn name(self) -> Option<&'a str> {
-        let scope = self.present?;
+    /// The map or the world of a scope, if it is present.
+    fn find(self, scope: FogScope) -> Option<MapOrWorld> {
         let spaces = &self.fog.spaces;
-        Some(scope.map.map_or(spaces[scope.space].key.name(), |map| &spaces[map].name))
+        match (scope.map, &*self.fog.sight.current) {
+            (Some(name), _) if scope.is_world => spaces.world_named(name).map(MapOrWorld::whole),
+            (Some(name), _) => spaces.named(name),
+            (None, Current::Present(current)) => {
+                (current.space != SpaceId::OPEN_GROUND).then_some(*current)
+            }
+            (None, Current::Absent(_)) => None,
+            (None, Current::Ambiguous(ambiguity)) => {
+                ambiguity.report();
+                None
+            }
+        }
     }
 
     /// The state of the tile at a world position or under an entity, or `None` off the map.
     ///
-    /// It is on whichever map lies there, unless this fog is that of a named one. In a world it also
-    /// answers for ground that is not loaded.
+    /// A position is on the map that [`SightPoint`] says, unless this fog is that of a named one. In a
+    /// world it also answers for ground that is not loaded.
     pub fn state_at<'b>(self, point: impl Into<SightPoint<'b>>) -> Option<TileState> {
-        let name = if self.is_named { Some(self.name()?) } else { None };
-        let (space, position) = self.fog.sight.locate(point.into().or_on_map(name)).ok()?;
-        self.state_of_cell(space, position.cell)
+        match self.fog.sight.locate(point.into().or_on_map(self.scope.map)) {
+            Ok((space, position)) => self.state_of_cell(space, position.cell),
+            Err(error @ SightError::WhichMap(_)) => {
+                warn_once!("`Fog::state_at` gave no answer, since {error}.");
+                None
+            }
+            Err(_) => None,
+        }
     }
 
     fn state_of_cell(self, space: SpaceId, cell: IVec2) -> Option<TileState> {
@@ -168,24 +174,18 @@ impl<'a> TeamFog<'a> {
 
     /// The unexplored tiles that share an edge with explored floor: where auto-explore should go.
     ///
-    /// It goes by the walls as they are now, so a door that opened unseen counts as floor. For a
-    /// chunk, that floor may be across a seam. For a whole world, use
-    /// [`frontier_positions`](Self::frontier_positions).
-    pub fn frontier(self) -> impl Iterator<Item = UVec2> + use<'a> {
-        if self.present.is_some_and(|scope| scope.map.is_none()) {
-            warn_once!(
-                "`frontier` gives the tiles of one map, and was asked about a world. Use `frontier_positions`."
-            );
-        }
-        let map = self.present.and_then(|scope| scope.map);
-        map.into_iter().flat_map(move |map| self.frontier_on(&self.fog.spaces[map]))
-    }
-
-    /// The same as world positions, on every loaded map of the world if this is in one.
-    pub fn frontier_positions(self) -> impl Iterator<Item = Vec2> + use<'a> {
-        let space = self.present.map(|scope| scope.space);
-        let maps = self.fog.spaces.maps().filter(move |(_, map)| Some(map.space) == space);
-        maps.flat_map(move |(_, map)| self.frontier_on(map).map(|tile| map.layout.centre_of(tile)))
+    /// It goes by the walls as they are now, so a door that opened unseen counts as floor. In a world
+    /// it covers the loaded chunks, and that floor may be across a seam.
+    pub fn frontier(self) -> impl Iterator<Item = MapTile> + use<'a> {
+        let spaces = &*self.fog.spaces;
+        let scope = self.find(self.scope);
+        let maps = spaces.maps().filter(move |&(id, map)| {
+            scope.is_some_and(|scope| scope.map.map_or(scope.space == map.space, |only| only == id))
+        });
+        maps.flat_map(move |(_, map)| {
+            let namer = TileNamer::of(&spaces[map.space].key);
+            self.frontier_on(map).map(move |tile| namer.tile(tile, map.footprint.cell_of(tile)))
+        })
     }
 
     fn frontier_on(self, map: &'a Map) -> impl Iterator<Item = UVec2> + use<'a> {

@@ -16,7 +16,7 @@ use crate::{
     knowledge::{Explored, VisibleTiles},
     obstacles::Obstacles,
     placement::Roster,
-    sight::{ObserverState, SightChanges, Stretch, Team, TeamMask, Teams, Views},
+    sight::{Current, ObserverState, SightChanges, Stretch, Team, TeamMask, Teams, Views},
     space::{PerSpace, SpaceId, SpaceKey, Spaces},
     threads::Threads,
 };
@@ -57,6 +57,7 @@ pub(crate) struct Sources<'w, 's> {
     spaces: Res<'w, Spaces>,
     obstacles: Res<'w, PerSpace<Obstacles>>,
     teams: Res<'w, Teams>,
+    current: Res<'w, Current>,
     changes: Res<'w, SightChanges>,
     observers: Res<'w, Roster<ObserverState>>,
     views: Res<'w, Views>,
@@ -91,10 +92,10 @@ pub(crate) fn update_fog(
         *visible = default();
     }
     visible.stamp = fog.stamp;
-    visible.atlas.local_team = sources.teams.local;
+    visible.atlas.set_defaults(&sources.current, sources.teams.local, spaces);
     visible.atlas.follow(spaces, is_visible_replaced);
     explored.stamp = fog.stamp;
-    explored.atlas.local_team = sources.teams.local;
+    explored.atlas.set_defaults(&sources.current, sources.teams.local, spaces);
     explored.windows.close_all();
 
     let store = visible.store_mut();
@@ -129,7 +130,8 @@ pub(crate) fn update_fog(
     let spaces = &*sources.spaces;
     let has_new_meaning = !spaces.added_maps.is_empty()
         || !spaces.removed_maps.is_empty()
-        || sources.teams.has_local_changed;
+        || sources.teams.has_local_changed
+        || sources.current.is_changed();
     if has_moved || has_new_meaning {
         visible_tiles.set_changed();
     }
@@ -186,7 +188,7 @@ impl Sources<'_, '_> {
         let had_waiting = !explored.waiting_edits().is_empty();
 
         if may_survey {
-            explored.finish_edits(&self.spaces, is_replaced);
+            explored.finish_edits(&self.spaces, &self.current, is_replaced);
         }
 
         let mut stale = SmallVec::<[SpaceKey; 8]>::from_iter(fog.grown.drain(..));

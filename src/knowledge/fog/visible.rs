@@ -2,13 +2,13 @@ use std::{fmt, ops::Deref, sync::Arc};
 
 use bevy::prelude::*;
 
-use super::{atlas::Atlas, by_team::ByTeam, seen::Seen, windows::Windows};
+use super::{atlas::Atlas, by_team::ByTeam, seen::Seen, team_tiles::Source, windows::Windows};
 #[cfg(feature = "tilemap")]
 use crate::sight::TeamMask;
 use crate::{
-    knowledge::FogScope,
+    knowledge::{FogScope, TeamTiles},
     sight::Team,
-    space::{Footprint, PerSpace, SpaceId},
+    space::{MapTile, PerSpace, SpaceId},
 };
 
 /// What each team sees in each space.
@@ -16,7 +16,7 @@ pub(super) type Store = PerSpace<ByTeam<Seen>>;
 
 /// The tiles in sight as of the last sight update, for each map and team.
 ///
-/// It dereferences to the local team's [`TeamVisible`] on the main map; [`of`](Self::of) gives another.
+/// It dereferences to the local team's [`TeamTiles`] on the [`CurrentMap`](crate::CurrentMap); [`of`](Self::of) gives another.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -30,25 +30,24 @@ pub(super) type Store = PerSpace<ByTeam<Seen>>;
 pub struct VisibleTiles {
     store: Arc<Store>,
     pub(super) atlas: Atlas,
-    windows: Windows<TeamVisible>,
+    windows: Windows<TeamTiles<Self>>,
     /// As that of [`Explored`](crate::Explored).
     pub(super) stamp: usize,
 }
 
 impl VisibleTiles {
-    /// What one team sees on one map. A map that is absent has no tiles.
-    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamVisible {
-        let find = |name: Option<&str>| {
-            let (name, space, place) = self.atlas.map(name)?;
-            Some((name, (space, place.footprint)))
-        };
-        let open = |(space, footprint), team| TeamVisible {
-            store: Some(self.store.clone()),
-            space,
-            team,
-            footprint,
-        };
-        self.windows.of(scope.into(), &self.atlas, find, open)
+    /// What one team sees on one map, or in one world. A map that is absent has no tiles.
+    pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamTiles<Self> {
+        self.windows.of(scope.into(), &self.atlas, |name, team| {
+            let (space, region) = self.atlas.region(name)?;
+            Some(TeamTiles::new(Source::Visible { store: self.store.clone(), space, team }, region))
+        })
+    }
+
+    /// Whether the local team sees a tile, or `None` off the map. A bare tile is on the current map.
+    pub fn contains(&self, tile: impl Into<MapTile>) -> Option<bool> {
+        let tile = tile.into();
+        self.of(tile).contains(tile)
     }
 
     /// What a team sees in a space, if it has had an observer or an ally there.
@@ -71,9 +70,9 @@ impl VisibleTiles {
 }
 
 impl Deref for VisibleTiles {
-    type Target = TeamVisible;
+    type Target = TeamTiles<Self>;
 
-    fn deref(&self) -> &TeamVisible {
+    fn deref(&self) -> &TeamTiles<Self> {
         self.of(FogScope::default())
     }
 }
@@ -81,66 +80,5 @@ impl Deref for VisibleTiles {
 impl fmt::Debug for VisibleTiles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("VisibleTiles").field(&**self).finish()
-    }
-}
-
-/// The tiles that one team sees on one map.
-#[derive(Default)]
-pub struct TeamVisible {
-    store: Option<Arc<Store>>,
-    space: SpaceId,
-    team: Team,
-    footprint: Footprint,
-}
-
-impl TeamVisible {
-    /// Whether a tile is in sight, or `None` off the map.
-    pub fn contains(&self, tile: impl Into<UVec2>) -> Option<bool> {
-        let cell = self.footprint.checked_cell_of(tile.into())?;
-        Some(self.seen().is_some_and(|seen| seen.contains(cell)))
-    }
-
-    /// How many tiles are in sight.
-    pub fn count(&self) -> usize {
-        self.blocks().map(|(_, word)| word.count_ones() as usize).sum()
-    }
-
-    /// The size of the map, which is zero if there is none.
-    pub fn map_size(&self) -> UVec2 {
-        self.footprint.size
-    }
-
-    /// The tiles in sight, in no particular order.
-    pub fn iter(&self) -> impl Iterator<Item = UVec2> + '_ {
-        self.footprint.tiles_in(self.blocks())
-    }
-
-    /// The tiles that came into sight in the last sight update.
-    pub fn entered(&self) -> impl Iterator<Item = UVec2> + '_ {
-        self.footprint.tiles_in(self.changes().map(|(block, now, before)| (block, now & !before)))
-    }
-
-    /// The tiles that went out of sight in the last sight update.
-    pub fn left(&self) -> impl Iterator<Item = UVec2> + '_ {
-        self.footprint.tiles_in(self.changes().map(|(block, now, before)| (block, before & !now)))
-    }
-
-    #[inline]
-    fn seen(&self) -> Option<&Seen> {
-        self.store.as_ref()?.get(self.space)?.get(self.team)
-    }
-
-    fn blocks(&self) -> impl Iterator<Item = (IVec2, u64)> {
-        self.seen().into_iter().flat_map(|seen| self.footprint.part_of(|block| seen.word(block)))
-    }
-
-    fn changes(&self) -> impl Iterator<Item = (IVec2, u64, u64)> {
-        self.seen().into_iter().flat_map(|seen| seen.changes_near(self.footprint.cells()))
-    }
-}
-
-impl fmt::Debug for TeamVisible {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} tiles of {}", self.count(), self.map_size())
     }
 }

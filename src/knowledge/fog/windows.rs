@@ -1,9 +1,12 @@
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use bevy::prelude::*;
 use elsa::sync::FrozenMap;
 
-use super::{FogScope, atlas::Atlas};
+use super::{
+    FogScope,
+    atlas::{Atlas, RegionName},
+};
 use crate::sight::Team;
 
 /// The windows that a game has asked for since the fog last changed.
@@ -12,8 +15,9 @@ use crate::sight::Team;
 /// shares the store through an `Arc`. They are dropped before any change, so that nothing is copied.
 pub(super) struct Windows<T> {
     /// By team.
-    of_main_map: Box<[OnceLock<Box<T>>; Team::COUNT as usize]>,
-    of_named_maps: FrozenMap<(Arc<str>, Team), Box<T>>,
+    of_current_map: Box<[OnceLock<Box<T>>; Team::COUNT as usize]>,
+    /// By name, then by team and by whether the name is known to be a world's.
+    of_named_maps: FrozenMap<Box<str>, Box<FrozenMap<(Team, bool), Box<T>>>>,
     /// The window onto no map.
     nowhere: T,
 }
@@ -21,7 +25,7 @@ pub(super) struct Windows<T> {
 impl<T: Default> Default for Windows<T> {
     fn default() -> Self {
         Self {
-            of_main_map: Box::new([const { OnceLock::new() }; _]),
+            of_current_map: Box::new([const { OnceLock::new() }; _]),
             of_named_maps: FrozenMap::new(),
             nowhere: T::default(),
         }
@@ -36,34 +40,38 @@ impl<T: Default> Clone for Windows<T> {
 }
 
 impl<T> Windows<T> {
-    /// The window for a scope. `find` gives the name of a map, or of the main one, and what `open` needs of it.
+    /// The window for a scope. `open` makes that of a name and a team, if the name stands for anything.
     #[inline]
-    pub fn of<'m, Found>(
+    pub fn of(
         &self,
-        FogScope { map, team }: FogScope,
+        scope: FogScope,
         atlas: &Atlas,
-        find: impl FnOnce(Option<&str>) -> Option<(&'m Arc<str>, Found)>,
-        open: impl FnOnce(Found, Team) -> T,
+        open: impl FnOnce(RegionName, Team) -> Option<T>,
     ) -> &T {
-        let team = team.unwrap_or(atlas.local_team);
-        let main_slot = self.of_main_map.get(usize::from(team.0)).filter(|_| map.is_none());
-        if let Some(window) = main_slot.and_then(OnceLock::get) {
+        let team = scope.team.unwrap_or(atlas.local_team);
+        let slot = self.of_current_map.get(usize::from(team.0)).filter(|_| scope.map.is_none());
+        if let Some(window) = slot.and_then(OnceLock::get) {
             return window;
         }
-        if atlas.refuses(map) {
-            return &self.nowhere;
+        let Some(name) = atlas.name_or_current(scope.name()) else { return &self.nowhere };
+        if let Some(slot) = slot {
+            return open(name, team)
+                .map_or(&self.nowhere, |new| slot.get_or_init(|| Box::new(new)));
         }
-        let Some((name, found)) = find(map) else { return &self.nowhere };
-        let open = || Box::new(open(found, team));
-        if let Some(slot) = main_slot {
-            return slot.get_or_init(open);
+
+        let by_name = self.of_named_maps.get(name.text);
+        let key = (team, name.is_world);
+        if let Some(window) = by_name.and_then(|windows| windows.get(&key)) {
+            return window;
         }
-        let key = (name.clone(), team);
-        self.of_named_maps.get(&key).unwrap_or_else(|| self.of_named_maps.insert(key, open()))
+        let Some(window) = open(name, team) else { return &self.nowhere };
+        let by_name =
+            by_name.unwrap_or_else(|| self.of_named_maps.insert(name.text.into(), default()));
+        by_name.insert(key, Box::new(window))
     }
 
     pub fn close_all(&mut self) {
-        for slot in self.of_main_map.iter_mut() {
+        for slot in self.of_current_map.iter_mut() {
             slot.take();
         }
         self.of_named_maps.as_mut().clear();

@@ -15,7 +15,7 @@ use crate::sight::TeamMask;
 use crate::{
     knowledge::{LastSeen, Memory, MemoryId, Remembered},
     placement::Roster,
-    sight::{Keys, ObserverState, TargetState, Teams},
+    sight::{Current, Keys, ObserverState, TargetState, Teams},
     space::{Hierarchy, Spaces, TilePosition},
 };
 
@@ -29,6 +29,7 @@ use {
 #[derive(SystemParam)]
 pub(crate) struct Describer<'w, 's> {
     pub spaces: Res<'w, Spaces>,
+    current: Res<'w, Current>,
     pub targets: Res<'w, Roster<TargetState>>,
     pub observers: Res<'w, Roster<ObserverState>>,
     teams: Res<'w, Teams>,
@@ -136,7 +137,7 @@ impl Describer<'_, '_> {
                 self.take_look(&mut memory);
                 memory.position = position;
             }
-            if let Some(memory) = memory.placed(&self.spaces) {
+            if let Some(memory) = memory.placed(&self.spaces, self.current.space()) {
                 memories.insert(id, memory);
             }
         }

@@ -10,7 +10,7 @@ use crate::knowledge::Remembered;
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Ghost, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, sprite: Sprite) {
 /// let ghost = Ghost::new(Sprite { color: Color::srgba(1.0, 1.0, 1.0, 0.4), ..sprite.clone() });
 /// commands.spawn((sprite, HideWhenUnseen, ghost));
@@ -25,6 +25,9 @@ pub struct Ghost {
     /// What to draw. It gets the target's pose and anchor. Each team keeps all three as it last saw them.
     pub sprite: Sprite,
 }
+
+// A `Handle` is not `Unpin`, and `bsn!` takes only what is.
+impl Unpin for Ghost {}
 
 impl Ghost {
     /// Draws this sprite.

@@ -6,7 +6,7 @@ use bevy::{math::Affine3A, prelude::*};
 use super::Look;
 use crate::{
     grid::SparseSet,
-    knowledge::{Explored, Remembered, Sighting, fog::Relocation},
+    knowledge::{Clue, Explored, Remembered, Sighting, fog::Relocation},
     sight::{SightKey, TargetState, Team, TeamMask},
     space::{GridShape, SpaceId, SpaceKey, Spaces, Spot},
 };
@@ -74,15 +74,16 @@ impl Memory {
         self.map = spaces.name_at(body.space, cell).cloned();
     }
 
-    /// Finds the space of a memory that the game has given a position. `None` if it is too far from any.
-    pub(super) fn placed(mut self, spaces: &Spaces) -> Option<Self> {
+    /// Finds the space of a memory that the game has given a position. `None` if it is too far from any,
+    /// or could be in several.
+    pub(super) fn placed(mut self, spaces: &Spaces, floor: Option<SpaceId>) -> Option<Self> {
         let has_position = |&id: &SpaceId| {
             spaces[id].is_world() || spaces[id].layout.tile_under(self.position).is_some()
         };
         let space = spaces
             .find(&self.space)
             .filter(has_position)
-            .unwrap_or_else(|| spaces.at(self.position).0);
+            .or_else(|| spaces.meant_at(self.position, floor).ok())?;
         let layout = &spaces[space].layout;
         let position = layout.try_snap(layout.to_lattice(self.position))?;
         let position = position.shifted(-layout.lap_of(position.cell));
@@ -148,7 +149,8 @@ impl Memory {
         Sighting {
             target: self.target,
             position: self.position,
-            tile: self.tile,
+            clue: Clue::Seen,
+            world: self.space.is_world().then(|| self.space.name().clone()),
             time: self.time,
             age: now.saturating_sub(self.lost_at),
             map: self.map.clone(),

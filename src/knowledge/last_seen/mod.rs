@@ -23,7 +23,7 @@ use crate::{
 
 #[cfg(feature = "render")]
 pub use look::Ghost;
-pub use resource::{LastSeen, Remembered, Sighting};
+pub use resource::{LastSeen, Remembered};
 
 pub(crate) use describe::describe_restored_glimpses;
 #[cfg(feature = "render")]

@@ -1,11 +1,11 @@
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, time::Duration};
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use elsa::sync::FrozenMap;
 
 use super::store::Memories;
 use crate::{
-    knowledge::{Memory, MemoryId},
+    knowledge::{Memory, MemoryId, Sighting},
     sight::{Rank, Target, Team},
     space::SpaceKey,
 };
@@ -60,7 +60,7 @@ impl Remembered {
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{LastSeen, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// fn plan_search(last_seen: Res<LastSeen>) {
 ///     for sighting in last_seen.iter(Team(1)) {
 ///         info!("look for {} at {}", sighting.target, sighting.position);
@@ -120,7 +120,7 @@ impl LastSeen {
     ///
     /// It has the pose, size and [`Remembered`] rules that the target was last seen with, or else has
     /// now, and ends as any other memory does. The target may be despawned straight away, and its
-    /// [`Ghost`](crate::Ghost) is still drawn. Its tile and map are known after the next sight update.
+    /// [`Ghost`](crate::Ghost) is still drawn. Its map is known after the next sight update.
     pub fn remember(&mut self, team: Team, target: Entity, position: Vec2) {
         if !team.is_valid() || !position.is_finite() {
             warn_once!(
@@ -152,29 +152,5 @@ impl LastSeen {
     /// Ends every memory, as for a new game. [`Explored::reset`](crate::Explored::reset) does that too.
     pub fn reset(&mut self) {
         *self = Self { now: self.now, elapsed: self.elapsed, update: self.update, ..default() };
-    }
-}
-
-/// One memory in [`LastSeen`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sighting {
-    /// What was seen.
-    pub target: Entity,
-    /// Its world position then. If the map moves, this moves with it.
-    pub position: Vec2,
-    /// Its tile then on its [map](Self::map), unless it was off the map.
-    pub tile: Option<UVec2>,
-    /// The elapsed game time of the last sight update that saw it.
-    pub time: Duration,
-    /// The game time since the team lost sight of it. Unlike `time`, it carries over into another run.
-    pub age: Duration,
-    pub(super) map: Option<Arc<str>>,
-}
-
-impl Sighting {
-    /// The name of the map that it was on, or `None` where there was no map.
-    pub fn map(&self) -> Option<&str> {
-        self.map.as_deref()
     }
 }

@@ -12,7 +12,7 @@ use crate::{placement::Placement, space::SightMap};
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Height, prelude::*};
+/// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, crate_tile: Entity, thief: Entity, hawk: Entity) {
 /// commands.entity(crate_tile).insert((Opaque, Height(0.75)));
 /// // He is hidden just behind the crate, and does not see over it either.
@@ -25,17 +25,31 @@ use crate::{placement::Placement, space::SightMap};
 /// Heights never change range or cone, which are measured on the ground.
 #[doc(alias = "cover", alias = "crouch")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct Height(pub f32);
+
+impl Default for Height {
+    /// That of a unit without one.
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
 
 /// How far above the ground an entity sees or shines from, in tiles, if that is not its [`Height`].
 ///
 /// Use it for a periscope, or for a thief who peeks over cover and stays hidden.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct EyeHeight(pub f32);
+
+impl Default for EyeHeight {
+    /// That of a unit without one.
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
 
 /// Raises the ground of the tile that this entity is on, in tiles: a hill, a cliff, a watchtower.
 ///
@@ -54,10 +68,17 @@ pub struct EyeHeight(pub f32);
 /// ```
 #[doc(alias = "hill", alias = "cliff")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Elevation(pub f32);
+
+impl Default for Elevation {
+    /// The lowest ground.
+    fn default() -> Self {
+        Self(0.0)
+    }
+}
 
 /// Gives a map the rule of strategy games: ground that is higher than the eye is not seen, and nor
 /// is what stands on it, unless that flies. Light does not climb there either.

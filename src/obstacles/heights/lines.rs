@@ -19,8 +19,13 @@ impl Obstacles {
         self.heights.column(cell)[0]
     }
 
+    /// How high the low wall on a cell reaches, or else its ground.
+    pub fn low_wall_top(&self, cell: IVec2) -> f32 {
+        self.heights.column(cell)[1].max(self.ground(cell))
+    }
+
     pub fn has_low_wall(&self, cell: IVec2) -> bool {
-        self.heights.column(cell)[1] > self.ground(cell)
+        self.low_wall_top(cell) > self.ground(cell)
     }
 
     /// Whether heights hide a target of this height on a cell just when they hide the tile.

@@ -25,12 +25,19 @@ use crate::{placement::Placement, space::Length};
 /// out. An entity's own shape never stops its sight or its light, and never hides it.
 #[doc(alias = "collider", alias = "shadow caster")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement)]
 #[type_path = "bevy_sightline"]
 pub struct Occluder {
     pub(super) outline: OccluderOutline,
     pub(super) is_one_way: bool,
+}
+
+impl Default for Occluder {
+    /// A square of one unit.
+    fn default() -> Self {
+        Self::rectangle(Vec2::ONE)
+    }
 }
 
 /// A saved `Occluder` holds these variants, so they must stay.

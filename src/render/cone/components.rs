@@ -9,13 +9,15 @@ use crate::{
 ///
 /// The part in which darkness, haze or foliage keeps it from seeing is fainter. The rest is
 /// [`Sight::cone_triangles`](crate::Sight::cone_triangles), smoothed. It is hidden whenever the
-/// observer is, and a [`ConeStyle`] adds to its look.
+/// observer is. It can have a fade, an outline, a meter, and a zone for one target.
 ///
 /// ```
-/// # use bevy::prelude::*;
+/// # use bevy::{color::palettes::css::*, prelude::*};
 /// # use bevy_sightline::{DrawCone, Observer};
 /// # fn setup(mut commands: Commands) {
-/// let cone = DrawCone::new(Color::srgba(1.0, 0.9, 0.2, 0.3));
+/// let cone = DrawCone::new(YELLOW.with_alpha(0.3)).with_falloff(0.5).with_outline(YELLOW, 1.0);
+/// // A unit that crouches to a height of 0.4 is safe outside the orange zone.
+/// let cone = cone.with_zone_color(ORANGE.with_alpha(0.2)).with_zone_height(0.4);
 /// commands.spawn((Observer::new(7.0).with_fov_degrees(75.0), cone, Sprite::default()));
 /// # }
 /// ```
@@ -24,51 +26,12 @@ use crate::{
 #[reflect(Component, Default)]
 #[require(Visibility)]
 #[non_exhaustive]
-#[type_path = "bevy_sightline"]
+#[type_path = "bevy_sightline::drawing"]
 pub struct DrawCone {
     /// Its colour. Give it some transparency.
     pub color: Color,
     /// Its z, relative to the observer's. The default of -0.1 puts it just underneath.
     pub z_offset: f32,
-}
-
-impl Default for DrawCone {
-    /// A faint yellow.
-    fn default() -> Self {
-        Self::new(Color::srgba(1.0, 0.9, 0.4, 0.2))
-    }
-}
-
-impl DrawCone {
-    /// Fills the shape with this colour.
-    pub fn new(color: impl Into<Color>) -> Self {
-        Self { color: color.into(), z_offset: -0.1 }
-    }
-
-    /// Sets [`z_offset`](Self::z_offset).
-    pub fn with_z_offset(self, z_offset: f32) -> Self {
-        Self { z_offset, ..self }
-    }
-}
-
-/// More styling for a [`DrawCone`]: a fade, an outline, a meter, and a zone for one target.
-///
-/// ```
-/// # use bevy::{color::palettes::css::*, prelude::*};
-/// # use bevy_sightline::ConeStyle;
-/// # fn setup(mut commands: Commands, guard: Entity) {
-/// let style = ConeStyle::default().with_falloff(0.5).with_outline(YELLOW, 1.0);
-/// // A unit that crouches to a height of 0.4 is safe outside the orange zone.
-/// let style = style.with_zone_color(ORANGE.with_alpha(0.2)).with_zone_height(0.4);
-/// commands.entity(guard).insert(style.with_awareness_color(RED.with_alpha(0.3)));
-/// # }
-/// ```
-#[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[reflect(Component, Default)]
-#[require(DrawCone)]
-#[non_exhaustive]
-#[type_path = "bevy_sightline"]
-pub struct ConeStyle {
     /// The outer fraction of the range over which the cone fades to nothing, from 0 (the default) to 1.
     pub falloff: f32,
     /// Multiplies the alpha of the part where the observer cannot see targets, from 0 to 1. The default is 0.35.
@@ -89,9 +52,19 @@ pub struct ConeStyle {
     pub zone_height: Option<f32>,
 }
 
-impl Default for ConeStyle {
+impl Default for DrawCone {
+    /// A faint yellow.
     fn default() -> Self {
+        Self::new(Color::srgba(1.0, 0.9, 0.4, 0.2))
+    }
+}
+
+impl DrawCone {
+    /// Fills the shape with this colour.
+    pub fn new(color: impl Into<Color>) -> Self {
         Self {
+            color: color.into(),
+            z_offset: -0.1,
             falloff: 0.0,
             faint_alpha: 0.35,
             outline_color: Color::NONE,
@@ -102,9 +75,12 @@ impl Default for ConeStyle {
             zone_height: None,
         }
     }
-}
 
-impl ConeStyle {
+    /// Sets [`z_offset`](Self::z_offset).
+    pub fn with_z_offset(self, z_offset: f32) -> Self {
+        Self { z_offset, ..self }
+    }
+
     /// Sets [`falloff`](Self::falloff).
     pub fn with_falloff(self, falloff: f32) -> Self {
         Self { falloff, ..self }

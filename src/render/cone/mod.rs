@@ -12,7 +12,7 @@ use bevy::{
     sprite_render::AlphaMode2d,
 };
 
-pub use components::{ConeStyle, DrawCone};
+pub use components::DrawCone;
 
 use fill::{Fill, Triangles};
 
@@ -59,7 +59,6 @@ pub(super) struct DrawnLayer {
 pub(super) struct Cone {
     entity: Entity,
     look: &'static DrawCone,
-    style: Option<&'static ConeStyle>,
     awareness: Option<&'static Awareness>,
     transform: Option<&'static GlobalTransform>,
     inherited: Option<&'static InheritedVisibility>,
@@ -71,9 +70,9 @@ impl ConeItem<'_, '_> {
     fn color_of(&self, layer: Layer) -> Option<Color> {
         let color = match layer {
             Layer::Whole => return Some(self.look.color),
-            Layer::Zone => self.style?.zone_color,
-            Layer::Awareness => self.style?.awareness_color,
-            Layer::Outline => self.style?.outline_color,
+            Layer::Zone => self.look.zone_color,
+            Layer::Awareness => self.look.awareness_color,
+            Layer::Outline => self.look.outline_color,
         };
         (color.alpha() > 0.0).then_some(color)
     }
@@ -81,7 +80,7 @@ impl ConeItem<'_, '_> {
     fn form_of(
         &self,
         layer: Layer,
-        style: &ConeStyle,
+        style: &DrawCone,
         observer: &ObserverState,
         targets: &Roster<TargetState>,
     ) -> Form {
@@ -130,11 +129,10 @@ pub(super) fn draw_cones(
     drawings.retain(|(owner, layer), _| {
         cones.get(owner).is_ok_and(|cone| cone.color_of(layer).is_some())
     });
-    let plain = ConeStyle::default();
+    let plain = DrawCone::default();
     for cone in &cones {
-        let style = cone.style.and_then(|own_style| {
-            warnings.accept(cone.entity, own_style.check(), "its cone has the default shape")
-        });
+        let style =
+            warnings.accept(cone.entity, cone.look.check(), "its cone has the default shape");
         let observer =
             observers.get(cone.entity).filter(|state| spaces.get(state.vision.space).is_some());
         let observer =
@@ -196,14 +194,14 @@ pub(super) fn draw_cones(
 }
 
 pub(super) fn check_styles(
-    styles: Query<(Entity, &ConeStyle, Has<Awareness>), Changed<ConeStyle>>,
+    styles: Query<(Entity, &DrawCone, Has<Awareness>), Changed<DrawCone>>,
     no_targets: Query<(), Without<Target>>,
     mut warnings: Warnings,
 ) {
     for (entity, style, has_meters) in &styles {
         if style.awareness_color.alpha() > 0.0 && !has_meters {
             let fault = describe(
-                "an awareness colour in its ConeStyle, but no Awareness",
+                "an awareness colour in its DrawCone, but no Awareness",
                 style.awareness_color,
             );
             warnings.report(entity, fault, "its cone never fills. Add an `Awareness`");

@@ -1,18 +1,18 @@
 use bevy::prelude::*;
 
-use crate::{display::DisplayedFog, light::LightSource, space::SightMap};
+use crate::{display::DisplayedFog, space::SightMap};
 
-/// Draws the light of a map or a world: its [`Ambient`](crate::Ambient), and each [`LightSource`] with its shadows.
+/// Draws the light of a map or a world: its [`Ambient`](crate::Ambient), and each [`LightSource`](crate::LightSource) with its shadows.
 ///
 /// What looks lit is lit by the rule of sight, to within a tile. Under a [`FogOfWar`](crate::FogOfWar),
 /// lamps show only on the tiles that the camera's team sees.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{Ambient, DrawLight, LightColor, LightSource};
+/// # use bevy_sightline::{Ambient, DrawLight, LightSource};
 /// # fn setup(mut commands: Commands, map: Entity) {
 /// commands.entity(map).insert((Ambient(0.1), DrawLight::default()));
-/// let torch = (LightSource::new(5.0).with_falloff(0.6), LightColor(Color::srgb(1.0, 0.8, 0.5)));
+/// let torch = LightSource::new(5.0).with_falloff(0.6).with_color(Color::srgb(1.0, 0.8, 0.5));
 /// commands.spawn((torch, Transform::from_xyz(64.0, 32.0, 0.0)));
 /// # }
 /// ```
@@ -54,12 +54,3 @@ impl DrawLight {
         Self { z, ..self }
     }
 }
-
-/// The colour in which [`DrawLight`] shows a [`LightSource`]. Without one that is white.
-///
-/// The colour changes nothing about what is seen. On an HDR camera it can be brighter than white.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
-#[reflect(Component, Default)]
-#[require(LightSource::new(8.5))]
-#[type_path = "bevy_sightline"]
-pub struct LightColor(pub Color);

@@ -17,7 +17,7 @@ use crate::{
     display::Cameras,
     geometry::Metric,
     grid::rects_touch,
-    light::{Ambient, Lamp},
+    light::{Ambient, Lamp, LightSource},
     placement::Roster,
     schedule::{SightStep, Stage, is_in_use},
     sight::{Environment, TeamMask},
@@ -26,7 +26,7 @@ use crate::{
 };
 use shadows::LampShadows;
 
-pub use components::{DrawLight, LightColor};
+pub use components::DrawLight;
 
 const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c03");
 
@@ -39,7 +39,7 @@ fn root_of(color: Color) -> Vec3 {
 }
 
 pub(super) fn draw_light(
-    (looks, colors): (Query<&DrawLight, Allow<Disabled>>, Query<&LightColor>),
+    (looks, sources): (Query<&DrawLight, Allow<Disabled>>, Query<&LightSource>),
     (panels, cameras, lamps): (Res<Panels>, Res<Cameras>, Res<Roster<Lamp>>),
     (environment, mut shadows): (Environment, ResMut<LampShadows>),
     (mut shades, mut writes): (Shades<PanelKey>, Option<ResMut<TextureWrites>>),
@@ -71,7 +71,7 @@ pub(super) fn draw_light(
                 near_range: 0.0,
                 fade: fade.max(SOFTNESS),
                 softness: SOFTNESS,
-                color: root_of(colors.get(entity).map_or(Color::WHITE, |color| color.0))
+                color: root_of(sources.get(entity).map_or(Color::WHITE, |source| source.color))
                     .extend(lamp.intensity),
                 shadows: shadows.get(entity, lamp, around.layout.lattice(), around.obstacles),
             }

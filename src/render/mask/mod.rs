@@ -18,7 +18,7 @@ use super::{
     shade::{Area, Shade, ShadeMaterial, Shades, TextureWrites, add_shader},
 };
 use crate::{
-    display::{ActiveCamera, Cameras},
+    display::{ActiveCamera, Cameras, Viewer},
     geometry::Metric,
     grid::rects_touch,
     obstacles::{FanOf, WallTest},
@@ -38,7 +38,7 @@ pub(super) struct Masks {
     shadows: EntityHashMap<(u32, Arc<Shadows>)>,
 }
 
-/// Its range and that of its near sense. Where those vary, they are drawn only as far as cells go.
+/// Its range and that of its near range. Where those vary, they are drawn only as far as cells go.
 fn drawn_ranges(Rule { vision, modifiers, .. }: Rule) -> Vec2 {
     let most = if modifiers.varies_range() { CELL_REACH as f32 } else { f32::MAX };
     vec2(vision.range, vision.near_range).clamp(Vec2::ZERO, Vec2::splat(most))
@@ -77,12 +77,12 @@ pub(super) fn draw_masks(
     (cameras, teams, observers): (Res<Cameras>, Res<Teams>, Res<Roster<ObserverState>>),
     (environment, spaces): (Environment, DrawnMaps),
     (mut shades, mut writes): (Shades<Entity>, Option<ResMut<TextureWrites>>),
-    mut kept: Local<Masks>,
+    (mut kept, viewer): (Local<Masks>, Res<Viewer>),
     mut warnings: Warnings,
 ) {
     let mut old = std::mem::take(&mut *kept);
     let mut drawn = Vec::new();
-    for camera in &cameras.all {
+    for camera in cameras.all.iter().filter(|_| viewer.has_fog) {
         let (Ok(mask), Some(view)) = (masks.get(camera.entity), camera.view) else { continue };
         let side = teams.alliances.side_of(camera.team);
         // Floors may lie over each other, each on the layers of its own camera.
@@ -95,7 +95,7 @@ pub(super) fn draw_masks(
             !draws(camera)
                 && cameras.all.iter().any(|other| masks.contains(other.entity) && draws(other))
         };
-        let chosen: Vec<_> = match &mask.observers {
+        let chosen: Vec<_> = match mask.observers.as_ref().filter(|_| !viewer.is_forced) {
             Some(listed) => {
                 listed.iter().filter_map(|&entity| Some((entity, observers.get(entity)?))).collect()
             }

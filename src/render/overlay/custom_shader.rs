@@ -48,7 +48,7 @@ impl CustomShaders<'_, '_> {
             // The game's part comes first, so that an error gives its own line numbers.
             let whole = [source, "\n", SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat();
             let source = source.to_owned();
-            let whole = Shader::from_wgsl(whole, format!("{} in FogStyle", loaded.path));
+            let whole = Shader::from_wgsl(whole, format!("{} in FogOverlay", loaded.path));
             self.joined
                 .insert(part.id(), Joined { source, shader: shaders.add(whole), is_used: true });
         }

@@ -26,7 +26,7 @@ use bevy::{
     },
 };
 
-use super::FogStyle;
+use super::FogOverlay;
 use crate::{
     display::Cameras,
     render::{panels::Panels, shade::TextureWrites},
@@ -45,7 +45,7 @@ pub(crate) struct Desaturate {
 
 pub(crate) fn desaturate_cameras(
     (panels, cameras, renderer): (Res<Panels>, Res<Cameras>, Option<Res<TextureWrites>>),
-    styles: Query<&FogStyle, Allow<Disabled>>,
+    styles: Query<&FogOverlay, Allow<Disabled>>,
     settings: Query<(Option<&Desaturate>, Option<&CompositingSpace>), With<Camera2d>>,
     mut commands: Commands,
 ) {

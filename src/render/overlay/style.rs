@@ -1,32 +1,46 @@
 use bevy::prelude::*;
 
-use super::FogOverlay;
 use crate::{
+    display::{DrawsFog, FogOfWar},
     render::shade::{FillUniform, FogUniform, ShadeMaterial},
+    space::{Layout, Length},
     warnings::{Fault, check, check_fraction},
 };
 
-/// The style of a [`FogOverlay`]: its softness, mist or a texture over each state, and grey explored areas.
+/// Draws [`FogOfWar`] with round, soft edges, over tiles and sprites alike, in place of tinting each tile.
 ///
-/// The ground is first multiplied by the tint of [`FogOfWar`](crate::FogOfWar), and then gets the fill of its state.
+/// The soft edge lies on explored tiles, so a black tint hides all that is unexplored, and a wall that was seen shows
+/// whole. It multiplies what is under it by the tints' colours, and ignores their alpha. Then the ground
+/// gets the fill of its state, such as mist or a texture.
+///
+/// It works on every layout, and across the seams of a [`SightWorld`](crate::SightWorld). It needs
+/// [`SightlinePlugin`](crate::SightlinePlugin) to be added after `DefaultPlugins`.
+///
+/// It is drawn on the `RenderLayers` of the map's tilemaps, or on those of a level entity that has some.
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_sightline::{FogFill, FogStyle};
-/// # fn setup(mut commands: Commands, assets: Res<AssetServer>, map: Entity) {
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, assets: Res<AssetServer>, [dungeon, island]: [Entity; 2]) {
+/// commands.entity(dungeon).insert(FogOverlay::default());
+///
 /// let clouds = FogFill::image(assets.load("clouds.png")).with_drift(vec2(6.0, 2.0));
-/// let style = FogStyle::default().with_unexplored(clouds).with_saturation(0.2);
-/// commands.entity(map).insert(style.with_fills_outside(true));
+/// commands.entity(island).insert(FogOverlay::default().with_unexplored(clouds).with_saturation(0.2));
 /// # }
 /// ```
+#[doc(alias = "shroud", alias = "smooth fog")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(FogOverlay)]
+#[require(FogOfWar, DrawsFog)]
 #[non_exhaustive]
-#[type_path = "bevy_sightline"]
-pub struct FogStyle {
+#[type_path = "bevy_sightline::drawing"]
+pub struct FogOverlay {
+    /// Its world z. What has a higher z is drawn clear of the fog. The default is 900.
+    ///
+    /// It sets only the draw order. The overlay is drawn even outside a camera's near and far planes.
+    pub z: f32,
     /// The width of an edge, from 0 (sharp, and still round) to 2 tiles. The default is 0.6.
-    pub softness: f32,
+    pub softness: Length,
     /// Whether a wall that is seen shows whole, with sharp sides, as it does by default. Turn it off
     /// where the walls are lone trees and rocks, and the edge runs over them as it does over floor.
     pub whole_walls: bool,
@@ -62,7 +76,11 @@ pub struct FogStyle {
     pub shader: Option<Handle<Shader>>,
 }
 
-/// A colour or a repeating image that lies over one state of the fog. See [`FogStyle`].
+// A `Handle` is not `Unpin`, and `bsn!` takes only what is.
+impl Unpin for FogOverlay {}
+impl Unpin for FogFill {}
+
+/// A colour or a repeating image that lies over one state of the fog. See [`FogOverlay`].
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[reflect(Default)]
 #[non_exhaustive]
@@ -80,11 +98,12 @@ pub struct FogFill {
     pub smooth: bool,
 }
 
-impl Default for FogStyle {
+impl Default for FogOverlay {
     fn default() -> Self {
         let [unexplored, explored, visible] = default();
         Self {
-            softness: 0.6,
+            z: 900.0,
+            softness: Length::Tiles(0.6),
             whole_walls: true,
             unexplored,
             explored,
@@ -96,10 +115,15 @@ impl Default for FogStyle {
     }
 }
 
-impl FogStyle {
+impl FogOverlay {
+    /// Sets [`z`](Self::z).
+    pub fn with_z(self, z: f32) -> Self {
+        Self { z, ..self }
+    }
+
     /// Sets [`softness`](Self::softness).
-    pub fn with_softness(self, softness: f32) -> Self {
-        Self { softness, ..self }
+    pub fn with_softness(self, softness: impl Into<Length>) -> Self {
+        Self { softness: softness.into(), ..self }
     }
 
     /// Sets [`whole_walls`](Self::whole_walls).
@@ -141,12 +165,8 @@ impl FogStyle {
         [&self.unexplored, &self.explored, &self.visible]
     }
 
-    pub(super) fn check(&self) -> Result<&Self, Fault> {
-        check(
-            (0.0..=2.0).contains(&self.softness),
-            "a fog softness outside 0 to 2",
-            self.softness,
-        )?;
+    pub(super) fn check(&self, layout: Option<&Layout>) -> Result<&Self, Fault> {
+        self.softness_in_tiles(layout)?;
         check_fraction("a fog saturation outside 0 to 1", self.saturation)?;
         for fill in self.fills() {
             let is_sound =
@@ -162,6 +182,13 @@ impl FogStyle {
         Ok(self)
     }
 
+    fn softness_in_tiles(&self, layout: Option<&Layout>) -> Result<f32, Fault> {
+        const FAULT: &str = "a fog softness outside 0 to 2 tiles";
+        let Some(layout) = layout else { return Ok(0.0) };
+        let softness = self.softness.in_tiles(layout, FAULT)?;
+        check(softness <= 2.0, FAULT, softness)
+    }
+
     pub(super) fn needs_second_pass(&self) -> bool {
         self.saturation < 1.0
             || self.shader.is_some()
@@ -169,11 +196,16 @@ impl FogStyle {
     }
 
     /// It changes with the time only if something moves.
-    pub(super) fn material(&self, seconds: f64, images: &Assets<Image>) -> ShadeMaterial {
+    pub(super) fn material(
+        &self,
+        layout: Option<&Layout>,
+        seconds: f64,
+        images: &Assets<Image>,
+    ) -> ShadeMaterial {
         let fills = self.fills().map(|fill| fill.uniform(seconds, images));
         let fog = FogUniform {
             fills: fills.each_ref().map(|fill| fill.0),
-            softness: self.softness,
+            softness: self.softness_in_tiles(layout).unwrap_or_default(),
             saturation: self.saturation,
             fills_outside: self.fills_outside.into(),
             // It starts again each hour, as Bevy's own does, to stay precise.

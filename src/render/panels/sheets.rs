@@ -9,8 +9,8 @@ use bevy::{
 
 use super::{PanelKey, Panels};
 use crate::{
-    display::{Cameras, DisplayedFog, FogOfWar},
-    render::{DrawLight, FogOverlay, FogStyle, screen::DrawnMaps},
+    display::{Cameras, DisplayedFog, FogOfWar, Palette, Viewer},
+    render::{DrawLight, FogOverlay, screen::DrawnMaps},
     space::{MapId, SightWorld, SpaceId},
 };
 
@@ -43,19 +43,18 @@ pub(crate) struct Overlaid {
 }
 
 impl Overlaid {
-    fn new(z: f32, fog: &FogOfWar, style: Option<&FogStyle>) -> Self {
-        let tint = fog.palette().unexplored;
+    fn new(overlay: &FogOverlay, palette: Palette) -> Self {
+        let tint = palette.unexplored;
         let is_black = tint.xyz() == Vec3::ZERO;
-        let is_covered = style.map(|style| &style.unexplored).is_some_and(|cover| {
-            let alpha = cover.color.alpha();
-            is_black && alpha > 0.0 || alpha >= 1.0 && cover.image.is_none()
-        });
+        let cover = &overlay.unexplored;
+        let alpha = cover.color.alpha();
+        let is_covered = is_black && alpha > 0.0 || alpha >= 1.0 && cover.image.is_none();
         let unexplored = match (is_covered, is_black) {
             (true, _) => Vec4::ZERO,
             (false, true) => tint,
             _ => Vec4::ONE,
         };
-        Self { z, unexplored, is_covered }
+        Self { z: overlay.z, unexplored, is_covered }
     }
 }
 
@@ -65,13 +64,12 @@ pub(crate) struct Holder {
     displayed: &'static DisplayedFog,
     fog: Option<&'static FogOfWar>,
     overlay: Option<&'static FogOverlay>,
-    style: Option<&'static FogStyle>,
     is_lit: Has<DrawLight>,
 }
 
 pub(crate) fn choose_sheets(
     holders: Query<Holder, Allow<Disabled>>,
-    (spaces, cameras): (DrawnMaps, Res<Cameras>),
+    (spaces, cameras, viewer): (DrawnMaps, Res<Cameras>, Res<Viewer>),
     worlds: Query<(), With<SightWorld>>,
     (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
 ) {
@@ -87,18 +85,20 @@ pub(crate) fn choose_sheets(
     drawing.sort_by_key(|holder| (holder.overlay.is_none(), holder.entity));
     let mut fogged = HashSet::<MapId>::new();
     if drawing.iter().any(|holder| holder.is_lit) {
-        let enabled = holders.iter().filter(|holder| holder.fog.is_some_and(|fog| fog.enabled));
+        let enabled =
+            holders.iter().filter(|holder| holder.fog.is_some_and(|fog| fog.is_shown_to(&viewer)));
         fogged.extend(enabled.flat_map(|shown| shown.displayed.keys()));
     }
 
     let has_camera =
         |wanted: &&RenderLayers| cameras.all.iter().any(|camera| camera.layers.intersects(wanted));
-    for HolderItem { entity: holder, displayed, fog, overlay, style, is_lit } in drawing {
+    for HolderItem { entity: holder, displayed, fog, overlay, is_lit } in drawing {
         let needs_overlay =
             || cameras.is_split() && displayed.keys().any(|map| !overlaid.contains_key(map));
+        let has_whole_walls = overlay.is_none_or(|overlay| overlay.whole_walls);
         let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
-        let overlay = (overlay.zip(fog.filter(|fog| fog.enabled)))
-            .map(|(overlay, fog)| Overlaid::new(overlay.z, fog, style));
+        let overlay = (overlay.zip(fog.filter(|fog| fog.is_shown_to(&viewer))))
+            .map(|(overlay, fog)| Overlaid::new(&overlay, fog.palette(&viewer)));
         if overlay.is_none() && !is_lit || !spaces.is_shown(holder) {
             continue;
         }
@@ -109,7 +109,7 @@ pub(crate) fn choose_sheets(
             layers,
             overlay: overlay.map(|overlay| overlay.z),
             has_fog: overlay.is_some(),
-            has_whole_walls: style.is_none_or(|style| style.whole_walls),
+            has_whole_walls,
             panels: Vec::new(),
         };
         let own_layers = spaces.render_layers.get(holder).ok();

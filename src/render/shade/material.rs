@@ -78,7 +78,7 @@ impl Area {
     }
 }
 
-/// A `FogStyle`, as `overlay.wgsl` reads it.
+/// A `FogOverlay`, as `overlay.wgsl` reads it.
 #[derive(ShaderType, Clone, Copy, Default, PartialEq)]
 pub(crate) struct FogUniform {
     pub fills: [FillUniform; 3],

@@ -1,12 +1,29 @@
 use bevy::prelude::*;
 
-use crate::geometry::MAX_MAP_SIDE;
-use crate::{save::SavedFog, sight::Team};
+use super::MAX_TILES;
+use crate::{geometry::MAX_MAP_SIDE, sight::Team};
 
-/// Why a [`SavedFog`] cannot be loaded.
+/// Why saved fog cannot be [loaded](crate::Explored::load).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
+    /// It is not saved fog in the deserialiser's format. This has that format's message.
+    #[error("the saved fog cannot be read: {0}")]
+    Unreadable(String),
+    /// A map has another size than its saved fog. This shows only once the map is there, in
+    /// [`Explored::size_mismatches`](crate::Explored::size_mismatches), and all else is loaded.
+    #[error(
+        "the fog of map {map:?} is for the size {saved}, but that map is {actual}, so it is kept and not applied"
+    )]
+    #[non_exhaustive]
+    WrongSize {
+        /// The map's name.
+        map: String,
+        /// Its size in the save.
+        saved: UVec2,
+        /// Its size now.
+        actual: UVec2,
+    },
     /// Its version is from a later release, or is invalid.
     #[error("the saved fog has version {0}, and this release reads 1, 3 and 4")]
     UnknownVersion(u32),
@@ -22,10 +39,9 @@ pub enum LoadError {
         /// Its size.
         size: UVec2,
     },
-    /// All maps and teams together are past [`SavedFog::MAX_TILES`], and the text is too short for that.
+    /// All maps and teams together are past 2³² tiles, and the text is too short for that.
     #[error(
-        "the saved fog covers more than the limit of {} tiles, and is too short to hold them",
-        SavedFog::MAX_TILES
+        "the saved fog covers more than the limit of {MAX_TILES} tiles, and is too short to hold them"
     )]
     TooManyTiles,
     /// A map is listed twice with one size.

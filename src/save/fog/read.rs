@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use bevy::{platform::collections::HashSet, prelude::*};
 
 use super::{
-    LoadError, SavedFog,
+    LoadError, MAX_TILES,
     format::{Fields, MapDetails, SavedMap, SavedPlace, SavedTeam, SavedWorld, SpaceTextures},
     packing::PackedTiles,
     pages::unpack_pages,
@@ -104,7 +104,7 @@ fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
             is_too_short |= !PackedTiles::could_hold(&saved.tiles, size);
         }
     }
-    if is_too_short && tile_count > SavedFog::MAX_TILES {
+    if is_too_short && tile_count > MAX_TILES {
         return Err(LoadError::TooManyTiles);
     }
     Ok(())

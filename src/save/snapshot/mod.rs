@@ -36,7 +36,7 @@ use format::{Saved, SavedClock};
 /// use std::time::Duration;
 ///
 /// use bevy::prelude::*;
-/// use bevy_sightline::{Observer, SightSnapshot, prelude::*, step_sight};
+/// use bevy_sightline::{Observer, prelude::*};
 ///
 /// let mut app = App::new();
 /// app.add_plugins((MinimalPlugins, SightlinePlugin::on_demand()));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     hearing::{Maker, Noise, PendingNoises},
+    placement::Placement,
     save::values::{Id, SavedLength, TeamNumber, are_finite, is_finite_length},
     sight::Coordinates,
     sight_layers::SightLayers,
@@ -17,6 +18,7 @@ pub(super) struct SavedNoise {
     map: Option<String>,
     #[serde(with = "SavedLength")]
     loudness: Length,
+    /// Only earlier releases write it. It is where the entity stood, in case that is gone.
     fallback: Option<[f32; 2]>,
     pub maker: Option<Id>,
     maker_team: TeamNumber,
@@ -48,16 +50,21 @@ impl SavedNoise {
 }
 
 pub(super) fn capture(world: &World) -> Vec<SavedNoise> {
-    let saved = world.resource::<PendingNoises>().0.iter().map(|noise| SavedNoise {
+    let saved = world.resource::<PendingNoises>().0.iter();
+    // A tile of a world that is absent has no saved form, and nobody would hear it.
+    let saved = saved.filter(
+        |noise| !matches!(noise.at, Coordinates::Tile(tile) if tile.world_cell().is_some()),
+    );
+    let saved = saved.map(|noise| SavedNoise {
         place: match noise.at {
             Coordinates::World(position) => NoisePlace::Position(position.into()),
             Coordinates::WorldIn3d(translation) => NoisePlace::Translation(translation.into()),
-            Coordinates::Tile(tile) => NoisePlace::Tile(tile.into()),
+            Coordinates::Tile(tile) => NoisePlace::Tile(tile.to_array()),
             Coordinates::Entity(entity) => NoisePlace::Entity(Id(entity)),
         },
         map: noise.map.clone(),
         loudness: noise.loudness,
-        fallback: noise.fallback.map(Into::into),
+        fallback: None,
         maker: noise.maker.map(Id),
         maker_team: TeamNumber(noise.made_by.team),
         maker_layers: noise.made_by.layers.0,
@@ -69,16 +76,20 @@ pub(super) fn capture(world: &World) -> Vec<SavedNoise> {
 }
 
 pub(super) fn restore(saved: &[SavedNoise], world: &mut World) {
+    let takes_part = |entity| world.get::<Placement>(entity).is_some();
     let noises = saved.iter().map(|noise| Noise {
         at: match noise.place {
             NoisePlace::Position(position) => Coordinates::World(position.into()),
             NoisePlace::Translation(translation) => Coordinates::WorldIn3d(translation.into()),
             NoisePlace::Tile(tile) => Coordinates::Tile(tile.into()),
-            NoisePlace::Entity(id) => Coordinates::Entity(id.0),
+            NoisePlace::Entity(id) => match noise.fallback {
+                Some(position) if !takes_part(id.0) => Coordinates::World(position.into()),
+                _ => Coordinates::Entity(id.0),
+            },
         },
         map: noise.map.clone(),
         loudness: noise.loudness,
-        fallback: noise.fallback.map(Into::into),
+        ground: None,
         maker: noise.maker.map(|id| id.0),
         made_by: Maker {
             team: noise.maker_team.0,
@@ -88,5 +99,6 @@ pub(super) fn restore(saved: &[SavedNoise], world: &mut World) {
         awareness_gain: noise.raise,
         max_awareness: noise.ceiling,
     });
-    world.resource_mut::<PendingNoises>().0 = noises.collect();
+    let noises = noises.collect();
+    world.resource_mut::<PendingNoises>().0 = noises;
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Saved;
 use crate::{
-    knowledge::{Alertness, Awareness, Clue, KnownPosition, LastKnown, Meter},
+    knowledge::{Alertness, Awareness, Clue, KnownPosition, Meter},
     placement::Placement,
     save::values::{Id, SavedSpace, are_finite},
     sight::{Keys, Sees},
@@ -85,8 +85,11 @@ impl SavedObserver {
             level,
             unseen_for,
         };
-        let known = |KnownPosition { target, known: LastKnown { position, clue, age }, .. }| {
-            SavedLastKnown { target: Id(target), position: position.into(), clue, age }
+        let known = |KnownPosition { target, position, clue, age, .. }| SavedLastKnown {
+            target: Id(target),
+            position: position.into(),
+            clue,
+            age,
         };
         Self {
             entity: Id(entity),
@@ -117,8 +120,14 @@ impl SavedObserver {
             let spot =
                 spot.map(|spot| Spot { space: (&spot.space).into(), point: spot.point.into() });
 
-            let known = LastKnown { position: position.into(), clue, age };
-            awareness.tracks.set_position(KnownPosition { target: target.0, known, spot });
+            let position = position.into();
+            awareness.tracks.set_position(KnownPosition {
+                target: target.0,
+                position,
+                clue,
+                age,
+                spot,
+            });
         }
         awareness.rates = self.rates.iter().map(|&(target, rate)| (target.0, rate)).collect();
     }

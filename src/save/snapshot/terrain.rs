@@ -36,7 +36,7 @@ struct TilePlace {
     layer: i64,
 }
 
-/// What a `FogImage` shows one team of one map.
+/// What a minimap shows one team of one map.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SavedWalls {
     map: String,

@@ -46,7 +46,7 @@ impl Sees {
     }
 
     /// Lists the targets that are neither on the observer's team, allied to it nor
-    /// [`Neutral`](crate::Neutral), and those that it [`Suspects`](crate::Suspects).
+    /// [`Neutral`](crate::Neutral), and those that it [suspects](crate::Perception::suspects).
     pub fn enemies() -> Self {
         Self { enemies_only: true, ..default() }
     }
@@ -94,8 +94,9 @@ fn clone_empty(source: &SourceComponent, context: &mut ComponentCloneCtx) {
 /// });
 /// # }
 /// ```
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct Spotted {
     /// Who sees it.
     #[event_target]
@@ -105,8 +106,9 @@ pub struct Spotted {
 }
 
 /// Triggered on an observer when a target leaves its [`Sees`].
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct Lost {
     /// Who saw it.
     #[event_target]

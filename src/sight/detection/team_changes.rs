@@ -23,8 +23,9 @@ use crate::{
 ///     }
 /// }
 /// ```
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[non_exhaustive]
+#[type_path = "bevy_sightline"]
 pub struct SeenByChanged {
     /// It may have been despawned.
     pub target: Entity,

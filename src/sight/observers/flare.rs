@@ -23,7 +23,7 @@ use crate::{clock::Clock, placement::Placement, sight::Target, space::Length};
 /// # }
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[require(Placement, FlarePhase)]
 #[component(on_insert = relight)]
 #[non_exhaustive]
@@ -35,6 +35,13 @@ pub struct Flare {
     pub remaining: Duration,
     /// Whether walls cast shadows in it. By default they do not.
     pub blocked_by_walls: bool,
+}
+
+impl Default for Flare {
+    /// 8.5 tiles, for a second.
+    fn default() -> Self {
+        Self::new(8.5, Duration::from_secs(1))
+    }
 }
 
 impl Flare {

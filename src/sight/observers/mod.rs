@@ -9,7 +9,7 @@ mod state;
 mod viewer;
 mod views;
 
-pub use components::{DarkRange, Detector, ExactSight, NearSense, Observer};
+pub use components::{ExactSight, Observer};
 pub use flare::Flare;
 
 pub(crate) use flare::FlarePhase;

@@ -2,19 +2,16 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{
-    DarkRange, Detector, ExactSight, Flare, Listing, NearSense, Observer, ObserverState,
-    flare::FlarePhase, state::Stale,
-};
+use super::{ExactSight, Flare, Listing, Observer, ObserverState, flare::FlarePhase, state::Stale};
 use crate::{
     changes::{ChangedValues, Changes, Edits},
     geometry::{Cone, Lattice},
     obstacles::{Optics, OpticsInputs, Positions, Viewpoint, WallTest},
+    perception::Perception,
     placement::{Facing, Placement, Pose, Reading, Roster},
-    sight::{AttentionInputs, Lists, Sees, SightChanges, TargetState, Team, Views, Vision},
-    sight_layers::{Notices, Suspects},
+    sight::{Attention, Lists, Sees, SightChanges, TargetState, Team, Views, Vision},
     space::{Layout, Spaces},
-    warnings::{Fault, Warnings, check, check_amount},
+    warnings::{Fault, Warnings, check, check_amount, consequence},
 };
 
 #[derive(QueryData)]
@@ -25,29 +22,15 @@ pub(crate) struct Inputs {
     flare: Option<(&'static Flare, &'static FlarePhase)>,
     team: Option<&'static Team>,
     sees: Option<&'static Sees>,
-    near: Option<&'static NearSense>,
-    dark: Option<&'static DarkRange>,
+    perception: Option<&'static Perception>,
     optics: Optics,
-    attention: AttentionInputs,
     has_facing: Has<Facing>,
     is_exact: Has<ExactSight>,
-    is_detector: Has<Detector>,
 }
 
 type CanSee = Or<(With<Observer>, With<Flare>)>;
 
-type Edited = (
-    Observer,
-    Flare,
-    FlarePhase,
-    Team,
-    NearSense,
-    DarkRange,
-    ExactSight,
-    Detector,
-    Notices,
-    Suspects,
-);
+type Edited = (Observer, Flare, FlarePhase, Team, ExactSight);
 
 impl InputsItem<'_, '_> {
     /// `Ok(None)` when all it had was a flare, now spent.
@@ -84,9 +67,10 @@ impl InputsItem<'_, '_> {
             _ if self.is_exact && lattice == Lattice::Square => WallTest::Exact,
             _ => WallTest::Cells,
         };
-        let near =
-            self.near.map(|near| near.0.in_tiles(layout, "a negative or non-finite NearSense"));
-        let dark_range = self.dark.copied().unwrap_or_default().0;
+        let perception = self.perception.copied().unwrap_or_default();
+        let near = perception
+            .near_range
+            .map(|near| near.in_tiles(layout, "a negative or non-finite near range"));
         let viewpoint = positions.viewpoint(self.entity, pose, &self.optics)?;
         Ok(Some(Vision {
             space: pose.space,
@@ -96,13 +80,15 @@ impl InputsItem<'_, '_> {
             cone: opening.map(|opening| Cone::new(lattice, facing, opening)),
             fov,
             range: observer.range.in_tiles(layout, "a negative or non-finite range")?,
-            dark_range: dark_range.in_tiles(layout, "a negative or non-finite DarkRange")?,
+            dark_range: perception
+                .dark_range
+                .in_tiles(layout, "a negative or non-finite dark range")?,
             near_range: near.transpose()?.unwrap_or(-1.0),
             lattice,
             metric: observer.metric,
             team: Team::read(self.team)?,
-            is_detector: self.is_detector,
-            attention: self.attention.read(),
+            is_detector: perception.is_detector,
+            attention: Attention::of(&perception),
         }))
     }
 
@@ -159,7 +145,7 @@ pub(crate) fn read_observers(
             let map = &spaces[pose.space];
             let old = known.as_ref().map(|known| &known.vision);
             let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
-            let Some(vision) = warnings.accept(entity, vision, "it sees nothing").flatten() else {
+            let Some(vision) = warnings.accept(entity, vision, consequence::BLIND).flatten() else {
                 return Reading::Unusable;
             };
             if inputs.is_exact && vision.lattice != Lattice::Square {

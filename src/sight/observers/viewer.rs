@@ -280,7 +280,7 @@ impl Masks {
         }
     }
 
-    /// Adds the cells outside the cone that the near sense reaches. Only haze can shorten it.
+    /// Adds the cells outside the cone that the near range reaches. Only haze can shorten it.
     #[inline(never)]
     fn add_near_sense(&mut self, rule: Rule, view: &mut [ViewBlock]) {
         let near = self.stencils.get(rule.vision.disc(rule.vision.near_range));

@@ -4,19 +4,23 @@ use bevy::prelude::*;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SightError {
-    /// The entity saw nothing in the last update: it had no `Observer` or `Sense`, was disabled, had a bad
-    /// value, or its map was absent.
-    #[error("entity {0} was not a working observer in the last sight update")]
-    NotAnObserver(Entity),
-    /// The same, for a `Target`.
-    #[error("entity {0} was not a working target in the last sight update")]
-    NotATarget(Entity),
+    /// The entity saw nothing in the last update. The text has its `Name`, the cause and the cure: it may lack
+    /// the component, be disabled, have a bad value, or wait for its map.
+    #[error("{1}")]
+    NotAnObserver(Entity, String),
+    /// The same, for a `Target`, or for an entity that was given as a place.
+    #[error("{1}")]
+    NotATarget(Entity, String),
     /// The same, for [`Hearing`](crate::Hearing).
-    #[error("entity {0} had no working hearing in the last sight update")]
-    NotAHearer(Entity),
-    /// Sight does not cross between maps, unless they are in one world.
-    #[error("the two are on different maps")]
-    DifferentMaps,
+    #[error("{1}")]
+    NotAHearer(Entity, String),
+    /// Sight does not cross between maps, unless they are in one world. The text says who is where.
+    #[error("{0}. Put both on one map with `OnMap`, or join the maps with a `SightWorld`")]
+    DifferentMaps(String),
+    /// A bare tile or a position could be on several maps, and none of them is the
+    /// [`CurrentMap`](crate::CurrentMap).
+    #[error("it is unclear which map is meant: {0}. Name the map in the call, or set `CurrentMap`")]
+    WhichMap(String),
     /// The point is not finite, is a tile off its map, or is on a map that is absent. A line
     /// also has no answer on a map that is still loading.
     #[error("the point is not finite, or its tile or map does not exist")]

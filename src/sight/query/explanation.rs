@@ -1,21 +1,34 @@
-use std::fmt;
-
 use bevy::prelude::*;
 
+use super::{
+    Sight,
+    story::{Meter, Reaction, Story},
+};
 use crate::{
+    clock::SightClock,
     obstacles::BlockerKind,
     sight::{
-        Alliances, TargetState,
+        TargetState,
         rule::{Part, Reach, Rule, Verdict},
     },
-    space::{SightPlane, Spaces},
+    space::{MapTile, SightPlane, SpaceId},
 };
 
 /// Why an observer does or does not see a target, from [`Sight::explain`](crate::Sight::explain).
 ///
 /// Lengths are in tiles, on the ground. For a target with a size, the verdicts are for the part
-/// of it that comes nearest to being seen. `Display` gives it all as one line.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// of it that comes nearest to being seen. `{}` prints it as one line that ends with the cure, and
+/// `{:#}` with a line for each step:
+///
+/// ```text
+/// Guard sees Thief, but it is no enemy: both are on team 0
+/// - on the map "manor"
+/// - in range (5.00 of 6.00 tiles)
+/// - inside the cone (12 of 45 degrees to the side)
+/// - nothing in the way
+/// To make them enemies, give them different `Team`s.
+/// ```
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
     /// The distance is at most [`effective_range`](Self::effective_range).
@@ -24,11 +37,11 @@ pub struct Explanation {
     pub in_cone: bool,
     /// No wall, shape, cover, ground or foliage is in the way.
     pub unobstructed: bool,
-    /// The target is within the [`NearSense`](crate::NearSense), which stands in for range and cone.
+    /// The target is within the [near range](crate::Perception::near_range), which stands in for range and cone.
     pub in_near_sense: bool,
     /// The tile of the nearest thing in the way. A shape has none, unless it is the edge of a tile.
-    pub blocking_tile: Option<UVec2>,
-    /// The world position of that tile's centre, which in a world also says what map it is on.
+    pub blocking_tile: Option<MapTile>,
+    /// The world position of that tile's centre, also where no map is loaded.
     pub blocking_position: Option<Vec2>,
     /// The [`Opaque`](crate::Opaque), [`Occluder`](crate::Occluder) or [`Foliage`](crate::Foliage) entity that is the nearest thing in the way.
     pub blocking_entity: Option<Entity>,
@@ -50,7 +63,7 @@ pub struct Explanation {
     pub haze: f32,
     /// The target's concealment, which is 0 to a detector.
     pub concealment: f32,
-    /// The target has a layer that the observer [`Notices`](crate::Notices).
+    /// The target has a layer that the observer [notices](crate::Perception::notices).
     pub is_noticed: bool,
     /// The target is an enemy, and so fills the observer's [`Awareness`](crate::Awareness) while it is seen.
     pub is_enemy: bool,
@@ -58,11 +71,16 @@ pub struct Explanation {
     pub conspicuousness: f32,
     /// The observer's own [`Sense`](crate::Sense) finds the target, whether or not it is seen.
     pub is_sensed: bool,
-    within_full_range: bool,
-    is_too_dark: bool,
-    is_in_world: bool,
+    /// What the observer's [`Awareness`](crate::Awareness) meter gains each second, if it has one. That is 0
+    /// unless the target is seen and is an enemy.
+    pub fill_rate: Option<f32>,
+    /// The world position at which the line meets the nearest thing in the way.
+    pub(crate) blocked_at: Option<Vec2>,
+    pub(super) within_full_range: bool,
+    pub(super) is_too_dark: bool,
     /// It means nothing while the way is clear.
-    obstacle: Reason,
+    pub(super) obstacle: Reason,
+    pub(super) story: Story,
 }
 
 /// One thing that keeps a target from being seen.
@@ -91,7 +109,7 @@ pub enum Reason {
     Unloaded,
     /// It is behind [`Foliage`](crate::Foliage), or too deep in it.
     Foliage,
-    /// It has no layer that the observer [`Notices`](crate::Notices).
+    /// It has no layer that the observer [notices](crate::Perception::notices).
     NotNoticed,
 }
 
@@ -157,13 +175,11 @@ impl Rule<'_> {
 }
 
 impl Explanation {
-    pub(super) fn new(
-        rule: Rule,
-        target: &TargetState,
-        spaces: &Spaces,
-        alliances: &Alliances,
-    ) -> Self {
+    pub(super) fn new(sight: &Sight, rule: Rule, target: &TargetState, pair: [Entity; 2]) -> Self {
         let Rule { vision, around, .. } = rule;
+        let spaces = &sight.environment.spaces;
+        let alliances = &sight.teams.alliances;
+        let is_sensed = sight.is_sensed(pair[0], pair[1], target);
         let target = &*rule.best_copy(target);
         let best @ Attempt { part, point, reach, verdict, .. } = Attempt::best(rule, target);
         let tested = vision.viewpoint.is_exact().then_some(point).into_iter().chain([part.centre]);
@@ -179,6 +195,8 @@ impl Explanation {
                 / (part.cell - vision.cell()).as_vec2().length();
             blocker.is_none_or(|blocker| share < blocker.share)
         });
+        let on_line = blocker.map(|blocker| vision.point().lerp(point, blocker.share));
+        let blocked_at = foliage.map(|(cell, _)| cell.as_vec2()).or(on_line);
         let foliage = foliage.map(|(cell, entity)| (Reason::Foliage, Some(cell), Some(entity)));
         let (obstacle, blocking_cell, blocking_entity) =
             foliage.or(obstacle).unwrap_or((Reason::Wall, None, None));
@@ -189,15 +207,16 @@ impl Explanation {
             in_cone: verdict.in_cone,
             unobstructed: best.is_unobstructed,
             in_near_sense: verdict.in_near_sense,
-            blocking_tile: blocking_cell
-                .and_then(|cell| Some(spaces.tile_at(vision.space, cell)?.1)),
+            blocking_tile: blocking_cell.and_then(|cell| spaces.map_tile_at(vision.space, cell)),
             blocking_position: blocking_cell.map(|cell| around.layout.to_world(cell.as_vec2())),
             blocking_entity,
             obstacle,
             is_noticed: vision.attention.notices(target.layers),
             is_enemy: vision.attention.is_enemy(vision.team, target, alliances),
             conspicuousness: target.conspicuousness,
-            is_sensed: false,
+            is_sensed,
+            fill_rate: None,
+            blocked_at: blocked_at.map(|point| around.layout.to_world(point)),
             forward: vision.facing.dot(on_ground),
             left: vision.facing.perp_dot(on_ground) * if is_left_handed { -1.0 } else { 1.0 },
             distance_squared: on_ground.length_squared(),
@@ -208,9 +227,56 @@ impl Explanation {
             haze: reach.haze,
             concealment: reach.concealment,
             within_full_range: rule.judge(&at_best, &part, point).in_range,
-            is_in_world: spaces[vision.space].is_world(),
             is_too_dark: reach.light < 1.0 && vision.dark_range < vision.range,
+            story: Story {
+                observer: sight.inspector.label(pair[0]),
+                target: sight.inspector.label(pair[1]),
+                blocker: blocking_entity.map(|entity| sight.inspector.label(entity)),
+                space: (vision.space != SpaceId::OPEN_GROUND)
+                    .then(|| spaces[vision.space].key.clone()),
+                teams: [vision.team, target.team],
+                is_neutral: target.is_neutral,
+                layers: target.layers,
+                noticed_layers: vision.attention.noticed_layers(),
+                half_fov: vision.cone.map(|_| vision.fov / 2.0),
+                reaction: None,
+            },
         }
+    }
+
+    /// Adds what comes of the sight: the tag, the events and the meter.
+    pub(super) fn add_reaction(
+        &mut self,
+        sight: &Sight,
+        rule: Rule,
+        body: &TargetState,
+        [observer, target]: [Entity; 2],
+    ) {
+        let facts = sight.inspector.facts.get(observer).ok();
+        let with_meters = facts.as_ref().filter(|facts| facts.has_awareness);
+        let meter = with_meters.and_then(|facts| facts.tuning).map(|tuning| {
+            if !tuning.is_sound {
+                return Meter::Faulty(sight.inspector.meter_fault(observer).unwrap_or_default());
+            }
+            Meter::Filling {
+                best_rate: tuning.best_rate(),
+                factors: tuning.factors(&rule, body, target),
+                is_paused: sight
+                    .time
+                    .as_deref()
+                    .map(Time::context)
+                    .is_some_and(SightClock::is_paused),
+            }
+        });
+        let fills = self.is_seen() && self.is_enemy && observer != target;
+        self.fill_rate = meter.as_ref().map(|meter| if fills { meter.rate() } else { 0.0 });
+        let local = sight.teams.local;
+        self.story.reaction = Some(Reaction {
+            has_list: facts.is_some_and(|facts| facts.has_list),
+            other_local_team: (!sight.teams.alliances.are_allied(local, rule.vision.team))
+                .then_some(local),
+            meter,
+        });
     }
 
     /// Whether the observer sees the target.
@@ -236,53 +302,5 @@ impl Explanation {
         ]
         .into_iter()
         .filter_map(|(reason, applies)| applies.then_some(reason))
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let seen = if self.is_seen() { "seen" } else { "not seen" };
-        let range = if self.in_range { "in range" } else { "out of range" };
-        write!(f, "{seen}: {range} ({:.2} of {:.2}", self.distance, self.effective_range.max(0.0))?;
-        if self.effective_range < self.range {
-            write!(f, ", cut from {:.2} by", self.range)?;
-            let causes = [
-                (self.is_too_dark, "darkness", 1.0 - self.light),
-                (self.concealment > 0.0, "concealment", self.concealment),
-                (self.haze > 0.0, "haze", self.haze),
-            ];
-            for (index, (_, cause, amount)) in causes.iter().filter(|cause| cause.0).enumerate() {
-                write!(f, "{} {cause} {amount:.2}", if index > 0 { " and" } else { "" })?;
-            }
-        }
-        write!(f, "), {} the cone", if self.in_cone { "inside" } else { "outside" })?;
-        let notes = [
-            (self.in_near_sense, "within the near sense"),
-            (!self.is_noticed, "on no layer that is noticed"),
-            (self.is_sensed, "sensed"),
-        ];
-        for (_, note) in notes.iter().filter(|note| note.0) {
-            write!(f, ", {note}")?;
-        }
-        if self.unobstructed {
-            return write!(f, ", no wall in the way");
-        }
-        let blocked = match self.obstacle {
-            Reason::Unloaded => return write!(f, ", behind ground that is not loaded"),
-            Reason::Cover => "behind cover",
-            Reason::Foliage => "behind foliage",
-            Reason::Ground => "behind the ground",
-            Reason::HighGround => "on high ground",
-            _ => "blocked",
-        };
-        // A tile of a chunk does not say which chunk that is.
-        if let Some(Vec2 { x, y }) = self.blocking_position.filter(|_| self.is_in_world) {
-            return write!(f, ", {blocked} at the position ({x:.1}, {y:.1})");
-        }
-        match (self.blocking_tile, self.blocking_entity) {
-            (Some(tile), _) => write!(f, ", {blocked} at ({}, {})", tile.x, tile.y),
-            (None, Some(entity)) => write!(f, ", {blocked} at entity {entity}"),
-            (None, None) => write!(f, ", blocked by walls"),
-        }
     }
 }

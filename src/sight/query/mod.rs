@@ -3,22 +3,24 @@
 mod error;
 mod explanation;
 mod hiding_place;
-
+mod inspector;
 mod outline;
 mod point;
 mod ray;
+mod story;
 mod wedge;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
-    Environment, Keys, ObserverState, TargetState, Team, Teams, rule::Rule, sense::SenseState,
-    targets::cells_within,
+    Current, Environment, Keys, ObserverState, TargetState, Team, Teams, rule::Rule,
+    sense::SenseState, targets::cells_within,
 };
 use crate::{
+    clock::SightClock,
     obstacles::{Viewpoint, WallTest},
     placement::{CoveredTiles, Roster},
-    space::{Length, MapId, MapPoint, SpaceId},
+    space::{Length, MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 
 pub use error::SightError;
@@ -27,6 +29,7 @@ pub use explanation::{Explanation, Reason};
 pub use point::SightPoint;
 pub use ray::RayHit;
 
+pub(crate) use inspector::Role;
 pub(crate) use point::Coordinates;
 #[cfg(feature = "render")]
 pub(crate) use {
@@ -36,7 +39,8 @@ pub(crate) use {
 
 /// Answers questions about sight, as things stood at the last sight update.
 ///
-/// It reads none of your components, so it fits in any system.
+/// Of your components it reads only `Name`, so it fits beside queries that move or edit units. An entity is
+/// therefore where the last update found it. To ask about a move at once, run [`update_sight`](crate::update_sight) first.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -44,16 +48,21 @@ pub(crate) use {
 /// # #[derive(Component)] struct Guard;
 /// # #[derive(Component)] struct Player;
 /// fn why(sight: Sight, guard: Single<Entity, With<Guard>>, player: Single<Entity, With<Player>>) {
-///     if let Ok(explanation) = sight.explain(*guard, *player) {
-///         // not seen: in range (5.00 of 6.00), outside the cone, blocked at (4, 7)
-///         info!("{explanation}");
+///     match sight.explain(*guard, *player) {
+///         // Guard does not see Thief. Checked: ...; blocked by Door at tile (4, 7). To clear the way, ...
+///         Ok(explanation) => info!("{explanation}"),
+///         // Thief has no `Target`, so it is not seen. Add `Target` to it
+///         Err(error) => info!("{error}"),
 ///     }
 /// }
 /// ```
 #[doc(alias = "LOS", alias = "line of sight")]
 #[derive(SystemParam)]
-pub struct Sight<'w> {
+pub struct Sight<'w, 's> {
     pub(crate) environment: Environment<'w>,
+    pub(crate) current: Res<'w, Current>,
+    pub(crate) inspector: inspector::Inspector<'w, 's>,
+    time: Option<Res<'w, Time<SightClock>>>,
     teams: Res<'w, Teams>,
     observers: Res<'w, Roster<ObserverState>>,
     targets: Res<'w, Roster<TargetState>>,
@@ -62,39 +71,48 @@ pub struct Sight<'w> {
     pub(crate) keys: Res<'w, Keys>,
 }
 
-impl Sight<'_> {
-    /// Each test of the rule of sight for one pair. It agrees with [`Sees`](crate::Sees) and
-    /// [`SeenBy`](crate::SeenBy). An entity sees itself, though its `Sees` leaves it out.
+impl Sight<'_, '_> {
+    /// Why an observer does or does not see a target, and how fast that fills its meter. Both the
+    /// explanation and the error print as a sentence with the `Name`s, the numbers and the cure.
+    ///
+    /// It agrees with [`Sees`](crate::Sees) and [`SeenBy`](crate::SeenBy). An entity sees itself, though its
+    /// `Sees` leaves it out.
     pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
         let state = self.observer(observer)?;
-        let mut body = *self.target(target)?;
-        if state.vision.space != body.space {
-            return Err(SightError::DifferentMaps);
-        }
+        let mut body = *self.target_in(state.vision.space, observer, target)?;
         if observer == target {
             (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
         }
         let rule = state.rule(&self.environment);
-        let mut explanation =
-            Explanation::new(rule, &body, &self.environment.spaces, &self.teams.alliances);
+        let mut explanation = Explanation::new(self, rule, &body, [observer, target]);
         explanation.is_noticed |= observer == target;
-        explanation.is_sensed = self.is_sensed(observer, target, &body);
+        explanation.add_reaction(self, rule, &body, [observer, target]);
         Ok(explanation)
     }
 
     /// The same for the [`Sense`](crate::Sense) of an entity, which need not be an observer. Here
     /// [`is_seen`](Explanation::is_seen) says whether the sense finds the target.
     pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
-        let sense = self.senses.get(entity).ok_or(SightError::NotAnObserver(entity))?;
+        let sense =
+            self.senses.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Sense))?;
+        let body = self.target_in(sense.0.space, entity, target)?;
+        let explain = |rule: Rule| Explanation::new(self, rule, body, [entity, target]);
+        Ok(sense.with_rule(&self.environment, explain))
+    }
+
+    /// A target that must be in the space of the one who looks for it.
+    fn target_in(
+        &self,
+        space: SpaceId,
+        seeker: Entity,
+        target: Entity,
+    ) -> Result<&TargetState, SightError> {
         let body = self.target(target)?;
-        let spaces = &self.environment.spaces;
-        if sense.0.space != body.space {
-            return Err(SightError::DifferentMaps);
+        if body.space != space {
+            let [seeker, target] = [seeker, target].map(|entity| self.inspector.label(entity));
+            return Err(self.inspector.apart([(&seeker, space), (&target, body.space)]));
         }
-        let explain = |rule: Rule| Explanation::new(rule, body, spaces, &self.teams.alliances);
-        let mut explanation = sense.with_rule(&self.environment, explain);
-        explanation.is_sensed = self.is_sensed(entity, target, body);
-        Ok(explanation)
+        Ok(body)
     }
 
     fn is_sensed(&self, entity: Entity, target: Entity, body: &TargetState) -> bool {
@@ -125,13 +143,13 @@ impl Sight<'_> {
 
     /// How high the ground is at a place, in tiles.
     pub fn elevation_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
-        let (map, position) = self.stand_at(point)?;
+        let (map, position) = self.stand_at(None, point.into())?;
         Ok(self.environment.of(map).obstacles.ground(position.cell))
     }
 
     /// How lit a place is, from 0 to 1. A wall has the light of its brightest side.
     pub fn light_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
-        let (map, MapPoint { cell, .. }) = self.stand_at(point)?;
+        let (map, MapPoint { cell, .. }) = self.stand_at(None, point.into())?;
         Ok(self.environment.of(map).light.level(cell, cell))
     }
 
@@ -142,27 +160,34 @@ impl Sight<'_> {
         Ok(self.environment.of(map).obstacles.is_wall(position.cell))
     }
 
+    /// The name of the [`CurrentMap`](crate::CurrentMap), or of the current world.
+    pub fn current_map(&self) -> Result<&str, SightError> {
+        self.name_of(self.current.scope()?)
+    }
+
     /// The name of the map that a place is on, or is nearest to. Where a world has no map, it is
-    /// the world's name.
+    /// the world's name. The entity of a map, a tilemap or a world gives its own name.
     pub fn map_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<&str, SightError> {
+        let point = point.into();
+        let spaces = &self.environment.spaces;
+        if let Some(scope) = point.entity().and_then(|entity| spaces.stood_for_by(entity)) {
+            return self.name_of(scope);
+        }
         let (space, position) = self.locate(point)?;
-        let name = self.environment.spaces.name_at(space, position.cell);
-        name.map(|name| &**name).ok_or(SightError::NoSuchPlace)
+        spaces.name_at(space, position.cell).map(|name| &**name).ok_or(SightError::NoSuchPlace)
     }
 
-    /// The name of the map that an observer or a target is on, if it took part in the last sight update.
-    pub fn map_of(&self, entity: Entity) -> Option<&str> {
-        self.map_at(entity).ok()
+    fn name_of(&self, scope: MapOrWorld) -> Result<&str, SightError> {
+        if scope.space == SpaceId::OPEN_GROUND {
+            return Err(SightError::NoSuchPlace);
+        }
+        Ok(self.environment.spaces.name_of(scope))
     }
 
-    /// The tile at a place, on the map that [`map_at`](Self::map_at) names. Off it there is none.
-    pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<UVec2, SightError> {
-        let (map, position) = self.locate(point)?;
-        self.environment
-            .spaces
-            .tile_at(map, position.cell)
-            .map(|found| found.1)
-            .ok_or(SightError::NoSuchPlace)
+    /// The tile at a place. Off the map there is none, nor where a world has nothing loaded.
+    pub fn tile_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<MapTile, SightError> {
+        let (space, position) = self.locate(point)?;
+        self.environment.spaces.map_tile_at(space, position.cell).ok_or(SightError::NoSuchPlace)
     }
 
     /// The world position of the centre of the tile at a place.
@@ -198,70 +223,31 @@ impl Sight<'_> {
     /// its allies would not see a target. `like` is as for [`who_would_see`](Self::who_would_see).
     ///
     /// Nearest is in a straight line: there may be no path to it. A tile with a low wall, or with its
-    /// centre in a shape, is no floor.
-    ///
-    /// The tile is on the map that [`map_at`](Self::map_at) names. To search across the seams of a
-    /// world, use [`nearest_unseen_position`](Self::nearest_unseen_position).
+    /// centre in a shape, is no floor. In a world the search crosses seams.
     pub fn nearest_unseen_tile<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
         team: Team,
         within: impl Into<Length>,
         like: Option<Entity>,
-    ) -> Result<Option<UVec2>, SightError> {
-        let target = self.stand_in(point, like)?;
-        let spaces = &self.environment.spaces;
-        let under = spaces.tile_at(target.space, target.position.cell).map(|(map, _)| map);
-        let map = under.or(spaces[target.space].only_map());
-        let cell = self.nearest_unseen_cell(&target, team, within.into(), like, map.as_slice())?;
-        Ok(cell.and_then(|cell| Some(spaces.tile_at(target.space, cell)?.1)))
-    }
-
-    /// The world position of the centre of that tile, on any loaded map of a world.
-    pub fn nearest_unseen_position<'a>(
-        &self,
-        point: impl Into<SightPoint<'a>>,
-        team: Team,
-        within: impl Into<Length>,
-        like: Option<Entity>,
-    ) -> Result<Option<Vec2>, SightError> {
+    ) -> Result<Option<MapTile>, SightError> {
         let target = self.stand_in(point, like)?;
         let spaces = &self.environment.spaces;
         let layout = &spaces[target.space].layout;
-        let within = within.into();
-        let reach = cells_within(within.in_tiles(layout, "").unwrap_or(0.0), target.position.cell);
-        let mut maps = Vec::new();
-        spaces[target.space].for_each_map_in(reach, |map| maps.push(map));
-        let cell = self.nearest_unseen_cell(&target, team, within, like, &maps)?;
-        Ok(cell.map(|cell| layout.to_world(cell.as_vec2())))
-    }
-
-    fn nearest_unseen_cell(
-        &self,
-        target: &TargetState,
-        team: Team,
-        within: Length,
-        like: Option<Entity>,
-        maps: &[MapId],
-    ) -> Result<Option<IVec2>, SightError> {
-        let layout = &self.environment.spaces[target.space].layout;
-        let within = within.in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
+        let within = within.into().in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
         let side = self.teams.alliances.side_of(team);
         let observers = self.observers_on(target.space, like).map(|(_, observer)| observer);
         let watchers: Vec<_> =
             observers.filter(|watcher| side.contains(watcher.vision.team)).collect();
-        let copies = maps.iter().flat_map(|&map| {
-            let footprint = self.environment.spaces[map].footprint;
+
+        let mut maps = Vec::new();
+        spaces[target.space].for_each_map_in(cells_within(within, target.position.cell), |map| {
+            let footprint = spaces[map].footprint;
             let laps = layout.laps_onto(footprint.cells(), layout.tiles().grown(1));
-            laps.map(move |lap| footprint.shifted(lap))
+            maps.extend(laps.map(|lap| footprint.shifted(lap)));
         });
-        Ok(hiding_place::nearest(
-            &self.environment,
-            &watchers,
-            target,
-            within,
-            &Vec::from_iter(copies),
-        ))
+        let cell = hiding_place::nearest(&self.environment, &watchers, &target, within, &maps);
+        Ok(cell.and_then(|cell| spaces.map_tile_at(target.space, cell)))
     }
 
     /// The area in which an observer sees a plain target, as triangles in the world.
@@ -284,11 +270,11 @@ impl Sight<'_> {
     }
 
     fn observer(&self, entity: Entity) -> Result<&ObserverState, SightError> {
-        self.observers.get(entity).ok_or(SightError::NotAnObserver(entity))
+        self.observers.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Observer))
     }
 
     fn target(&self, entity: Entity) -> Result<&TargetState, SightError> {
-        self.targets.get(entity).ok_or(SightError::NotATarget(entity))
+        self.targets.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Target))
     }
 
     fn observers_on(
@@ -307,9 +293,9 @@ impl Sight<'_> {
         like: Option<Entity>,
     ) -> Result<TargetState, SightError> {
         let point = point.into();
-        let (map, position) = self.stand_at(point)?;
-        let model =
-            like.map(|target| self.target(target)).transpose()?.copied().unwrap_or_default();
+        let model = like.map(|target| self.target(target)).transpose()?.copied();
+        let (map, position) = self.stand_at(model.map(|model| model.space), point)?;
+        let model = model.unwrap_or_default();
         let height = point.height()?.unwrap_or(model.height);
         Ok(TargetState { space: map, position, height, covered: CoveredTiles::NONE, ..model })
     }

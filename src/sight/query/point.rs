@@ -2,20 +2,25 @@ use bevy::prelude::*;
 #[cfg(feature = "tilemap")]
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Sight, SightError};
+use super::{Role, Sight, SightError};
 use crate::{
     geometry::USUAL_HEIGHT,
     obstacles::{Aim, Viewpoint, check_height},
     placement::CoveredTiles,
-    space::{MapPoint, SpaceId},
+    space::{MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 
-/// A place to ask [`Sight`](crate::Sight) about: a world position (`Vec2`, `Vec3`), a tile
-/// (`UVec2`, `TilePos`), or the `Entity` of an observer or a target.
+/// A place to ask [`Sight`](crate::Sight) about: a world position (`Vec2`, `Vec3`), a tile ([`MapTile`],
+/// `UVec2`, `TilePos`), a [`&Sighting`](crate::Sighting), or any `Entity` that takes part in sight.
 ///
-/// A position is on the map that contains it, or the nearest. A tile is on the main map: the one
-/// with the default name, or else the oldest. [`on_map`](Self::on_map) chooses another. Where that is
-/// a world, tile (0, 0) is the one at the world's entity.
+/// | The place is | It is on |
+/// |---|---|
+/// | An entity, a sighting, or a tile that a query gave | Its own map. |
+/// | Any other tile | The [`CurrentMap`](crate::CurrentMap). In a world, tile (0, 0) is the one at the world's entity. |
+/// | A position | The map under it, but never a floor above or below the current map. Off every map, it is in the world if there is one, and else on the nearest map. |
+///
+/// If the call also has an entity or another place with a map of its own, that map takes the place of the current one.
+/// [`on_map`](Self::on_map) chooses any map. What is still unclear gives [`SightError::WhichMap`].
 ///
 /// A line from an entity starts at its eye, and a line to one ends at its top. Its own body is not in
 /// the way.
@@ -31,7 +36,7 @@ pub(crate) enum Coordinates {
     World(Vec2),
     /// Which two of its axes count depends on the plane.
     WorldIn3d(Vec3),
-    Tile(UVec2),
+    Tile(MapTile),
     Entity(Entity),
 }
 
@@ -53,9 +58,15 @@ impl From<Vec2> for SightPoint<'_> {
     }
 }
 
+impl From<MapTile> for SightPoint<'_> {
+    fn from(tile: MapTile) -> Self {
+        Self { at: Coordinates::Tile(tile), map: None, height: None }
+    }
+}
+
 impl From<UVec2> for SightPoint<'_> {
     fn from(tile: UVec2) -> Self {
-        Self { at: Coordinates::Tile(tile), map: None, height: None }
+        MapTile::from(tile).into()
     }
 }
 
@@ -105,8 +116,21 @@ impl<'a> SightPoint<'a> {
         (self.at, self.map)
     }
 
-    pub(super) fn is_entity(self) -> bool {
-        matches!(self.at, Coordinates::Entity(_))
+    pub(super) fn entity(self) -> Option<Entity> {
+        match self.at {
+            Coordinates::Entity(entity) => Some(entity),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the same place whichever map is current.
+    pub(crate) fn has_own_map(self) -> bool {
+        self.map.is_some()
+            || match self.at {
+                Coordinates::World(_) | Coordinates::WorldIn3d(_) => false,
+                Coordinates::Tile(tile) => tile.space_name().is_some(),
+                Coordinates::Entity(_) => true,
+            }
     }
 
     pub(super) fn height(self) -> Result<Option<f32>, SightError> {
@@ -116,45 +140,96 @@ impl<'a> SightPoint<'a> {
     }
 }
 
-impl Sight<'_> {
+impl Sight<'_, '_> {
     /// The space that a place is in, and the point there.
     pub(crate) fn locate<'a>(
         &self,
         point: impl Into<SightPoint<'a>>,
     ) -> Result<(SpaceId, MapPoint), SightError> {
-        let point = point.into();
+        self.locate_from(None, point.into())
+    }
+
+    /// The same for a place that goes with something else, which is in the space `home`.
+    fn locate_from(
+        &self,
+        home: Option<SpaceId>,
+        point: SightPoint,
+    ) -> Result<(SpaceId, MapPoint), SightError> {
         let spaces = &self.environment.spaces;
         let named =
             point.map.map(|name| spaces.named(name).ok_or(SightError::NoSuchPlace)).transpose()?;
-        let at_position = |world: Vec2| {
-            let space = named.map_or_else(|| spaces.at(world).0, |named| named.space);
-            let layout = &spaces[space].layout;
-            (space, layout.try_snap(layout.to_lattice(world)))
-        };
         let (space, position) = match point.at {
-            Coordinates::World(world) => at_position(world),
-            Coordinates::WorldIn3d(world) => at_position(spaces.plane.project(world)),
+            Coordinates::World(world) => self.locate_position(world, named, home)?,
+            Coordinates::WorldIn3d(world) => {
+                self.locate_position(spaces.plane.project(world), named, home)?
+            }
+            Coordinates::Tile(tile) if tile.space_name().is_none() => {
+                self.locate_bare_tile(*tile, named, home)?
+            }
             Coordinates::Tile(tile) => {
-                let scope = named.unwrap_or_else(|| spaces.main());
-                // The open ground and a world have no size, and so no tile is off them.
-                let is_on_map =
-                    scope.map.is_none_or(|map| tile.cmplt(spaces[map].footprint.size).all());
-                (scope.space, spaces.point_on(scope, tile).filter(|_| is_on_map))
+                spaces.centre_of_tile(tile).ok_or(SightError::NoSuchPlace)?
             }
-            Coordinates::Entity(entity) => {
-                let eye = self
-                    .observers
-                    .get(entity)
-                    .map(|state| (state.vision.space, state.vision.viewpoint.position));
-                let body = self.target(entity).map(|target| (target.space, target.position));
-                let (space, position) = body.or_else(|error| eye.ok_or(error))?;
-                let is_on_named = named.is_none_or(|named| named.space == space);
-                return is_on_named.then_some((space, position)).ok_or(SightError::NoSuchPlace);
-            }
+            Coordinates::Entity(entity) => self.locate_entity(entity)?,
         };
-        let position =
-            position.filter(|_| spaces.contains(space)).ok_or(SightError::NoSuchPlace)?;
+        if !spaces.contains(space) || named.is_some_and(|named| named.space != space) {
+            return Err(SightError::NoSuchPlace);
+        }
         Ok((space, position.shifted(-spaces[space].layout.lap_of(position.cell))))
+    }
+
+    fn locate_position(
+        &self,
+        world: Vec2,
+        named: Option<MapOrWorld>,
+        home: Option<SpaceId>,
+    ) -> Result<(SpaceId, MapPoint), SightError> {
+        let spaces = &self.environment.spaces;
+        if !world.is_finite() {
+            return Err(SightError::NoSuchPlace);
+        }
+        let space = match (named, home) {
+            (Some(named), _) => Ok(named.space),
+            (None, Some(home)) => spaces.meant_from(world, home),
+            (None, None) => spaces.meant_at(world, self.current.space()),
+        };
+        let space = space.map_err(|rivals| SightError::between(rivals, spaces))?;
+        let layout = &spaces[space].layout;
+        Ok((space, layout.try_snap(layout.to_lattice(world)).ok_or(SightError::NoSuchPlace)?))
+    }
+
+    fn locate_bare_tile(
+        &self,
+        tile: UVec2,
+        named: Option<MapOrWorld>,
+        home: Option<SpaceId>,
+    ) -> Result<(SpaceId, MapPoint), SightError> {
+        let spaces = &self.environment.spaces;
+        let scope = match (named, home) {
+            (Some(named), _) => named,
+            (None, Some(home)) if self.current.space() != Some(home) => spaces.all_of(home),
+            (None, _) => self.current.scope()?,
+        };
+        // The open ground and a world have no size, and so no tile is off them.
+        let is_on_map = scope.map.is_none_or(|map| tile.cmplt(spaces[map].footprint.size).all());
+        match spaces.point_on(scope, tile) {
+            Some(position) if is_on_map => Ok((scope.space, position)),
+            _ => Err(SightError::NoSuchPlace),
+        }
+    }
+
+    pub(crate) fn locate_entity(&self, entity: Entity) -> Result<(SpaceId, MapPoint), SightError> {
+        if let Some(target) = self.targets.get(entity) {
+            return Ok((target.space, target.position));
+        }
+        if let Some(observer) = self.observers.get(entity) {
+            return Ok((observer.vision.space, observer.vision.viewpoint.position));
+        }
+        match self.inspector.pose(entity) {
+            Some(pose) => {
+                Ok((pose.space, self.environment.spaces[pose.space].layout.snap(pose.body)))
+            }
+            None => Err(self.inspector.absence(entity, Role::Place)),
+        }
     }
 
     /// The end of a line, or on a map that wraps each of its copies within one lap, nearest first.
@@ -173,12 +248,13 @@ impl Sight<'_> {
         })
     }
 
-    /// Where an entity would be that stood at a place.
-    pub(crate) fn stand_at<'a>(
+    /// Where an entity would be that stood at a place. `home` is as for [`Self::locate_from`].
+    pub(crate) fn stand_at(
         &self,
-        point: impl Into<SightPoint<'a>>,
+        home: Option<SpaceId>,
+        point: SightPoint,
     ) -> Result<(SpaceId, MapPoint), SightError> {
-        let (map, position) = self.locate(point)?;
+        let (map, position) = self.locate_from(home, point)?;
         Ok((map, self.environment.of(map).obstacles.off_wall_face(position, CoveredTiles::NONE)))
     }
 
@@ -188,10 +264,14 @@ impl Sight<'_> {
         from: SightPoint,
         to: SightPoint,
     ) -> Result<(SpaceId, Viewpoint, Aim), SightError> {
-        let (map, start) = self.stand_at(from)?;
-        let (other_map, end) = self.stand_at(to)?;
+        let anchor = [from, to].into_iter().find(|point| point.has_own_map());
+        let home = anchor.map(|point| self.locate(point)).transpose()?.map(|(space, _)| space);
+        let (map, start) = self.stand_at(home, from)?;
+        // A position that is off every map goes with the start. A bare tile is on the current map.
+        let is_tile = matches!(to.at, Coordinates::Tile(_));
+        let (other_map, end) = self.stand_at(if is_tile { home } else { Some(map) }, to)?;
         if map != other_map {
-            return Err(SightError::DifferentMaps);
+            return Err(self.inspector.apart([(&"the start", map), (&"the end", other_map)]));
         }
         // Its walls are still to come, so any answer might be a line through one.
         if self.environment.spaces.is_loading(map) {
@@ -209,13 +289,13 @@ impl Sight<'_> {
             (_, Some(body)) => {
                 Viewpoint { height: body.height, owner: body.owner, ..Viewpoint::at(start) }
             }
-            _ => Viewpoint::at(start),
+            _ => Viewpoint { owner: from.entity().map(Entity::index), ..Viewpoint::at(start) },
         };
         let mut aim = match roles(to) {
             (_, Some(body)) => body.aim(),
             (Some(eye), _) => Aim { owner: eye.owner, ..Aim::point(end, eye.height) },
-            _ if matches!(to.at, Coordinates::Tile(_)) => Aim::tile(end.cell),
-            _ => Aim::point(end, USUAL_HEIGHT),
+            _ if is_tile => Aim::tile(end.cell),
+            _ => Aim { owner: to.entity().map(Entity::index), ..Aim::point(end, USUAL_HEIGHT) },
         };
         viewpoint.height = from.height()?.unwrap_or(viewpoint.height);
         aim.height = to.height()?.or(aim.height);

@@ -1,7 +1,10 @@
 use bevy::prelude::*;
 
 use super::{Reason, Sight, SightError, SightPoint};
-use crate::obstacles::{Aim, Viewpoint, WallTest};
+use crate::{
+    obstacles::{Aim, Viewpoint, WallTest},
+    space::MapTile,
+};
 
 /// The first thing that a ray meets, from [`Sight::cast_ray`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,13 +19,13 @@ pub struct RayHit {
     /// What it is: [`Reason::Wall`], [`Reason::Cover`], [`Reason::Ground`], [`Reason::HighGround`]
     /// or [`Reason::Unloaded`].
     pub reason: Reason,
-    /// Its tile, on the map that it is part of. A shape has none, unless it is the edge of a tile.
-    pub tile: Option<UVec2>,
+    /// Its tile. A shape has none, unless it is the edge of a tile.
+    pub tile: Option<MapTile>,
     /// Its entity, if it is an [`Opaque`](crate::Opaque) or an [`Occluder`](crate::Occluder).
     pub entity: Option<Entity>,
 }
 
-impl Sight<'_> {
+impl Sight<'_, '_> {
     /// The first wall, shape, cover or ground on the exact line between two places, if any.
     ///
     /// It is the test that [`ExactSight`](crate::ExactSight) makes, at any range and on any map.
@@ -31,7 +34,7 @@ impl Sight<'_> {
     ///
     /// ```
     /// # use bevy::prelude::*;
-    /// # use bevy_sightline::{SightPoint, prelude::*};
+    /// # use bevy_sightline::prelude::*;
     /// fn shoot(sight: &Sight, archer: Entity, goblin: Entity) -> Result {
     ///     match sight.cast_ray(archer, goblin)? {
     ///         Some(hit) => info!("the arrow sticks at {}: {:?}", hit.point, hit.reason),
@@ -50,7 +53,7 @@ impl Sight<'_> {
         let to = to.into();
         let (map, viewpoint, aim) = self.line_between(from.into(), to)?;
         let from = Viewpoint { wall_test: WallTest::Exact, ..viewpoint };
-        let to = Aim { is_stopped_by_its_place: !to.is_entity(), ..aim };
+        let to = Aim { is_stopped_by_its_place: to.entity().is_none(), ..aim };
         let around = self.environment.of(map);
         let mut nearest_hit = None;
         for to in self.copies_of(map, &from, to) {
@@ -66,9 +69,7 @@ impl Sight<'_> {
                 distance: around.layout.lattice().to_ground(offset).length(),
                 height: low.lerp(high, blocker.share),
                 reason: blocker.kind.into(),
-                tile: blocker
-                    .cell
-                    .and_then(|cell| Some(self.environment.spaces.tile_at(map, cell)?.1)),
+                tile: blocker.cell.and_then(|cell| self.environment.spaces.map_tile_at(map, cell)),
                 entity: blocker.entity,
             }
         }))

@@ -18,7 +18,7 @@ pub(crate) struct Limits {
     greatest_distance: f32,
     /// That of half the cone's angle. With no cone it is -2, which every direction passes.
     cosine: f32,
-    /// How far outside the cone rounding or the near sense may still show a target.
+    /// How far outside the cone rounding or the near range may still show a target.
     leeway: f32,
 }
 

@@ -31,7 +31,7 @@ pub(crate) struct Vision {
     pub fov: f32,
     pub range: f32,
     pub dark_range: f32,
-    /// Negative when there is no near sense.
+    /// Negative when there is no near range.
     pub near_range: f32,
     pub attention: Attention,
 }
@@ -52,7 +52,7 @@ impl Vision {
         Disc::new(self.lattice, self.metric, range)
     }
 
-    /// What its range or its near sense covers in the best conditions.
+    /// What its range or its near range covers in the best conditions.
     #[inline]
     pub fn best_disc(&self) -> Disc {
         self.disc(self.range.max(self.near_range))

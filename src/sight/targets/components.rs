@@ -81,9 +81,16 @@ impl SeenBy {
 ///
 /// Peeking past a wall takes [`ExactSight`](crate::ExactSight); other observers test its tile.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component)]
+#[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub struct TargetRadius(pub Length);
+
+impl Default for TargetRadius {
+    /// A point.
+    fn default() -> Self {
+        Self::new(0.0)
+    }
+}
 
 impl TargetRadius {
     /// A disc of this radius.
@@ -110,14 +117,14 @@ impl TargetRadius {
 pub struct Concealment(pub f32);
 
 impl Concealment {
-    /// Seen by no one but a [`Detector`](crate::Detector), however near.
+    /// Seen by no one but a [detector](crate::Perception::is_detector), however near.
     pub const CLOAKED: Self = Self(1.0);
 }
 
 /// Makes a target nobody's enemy: loot, scenery, a passer-by.
 ///
 /// It is seen and hidden like any other. It fills no [`Awareness`](crate::Awareness), and
-/// [`Sees::enemies`](crate::Sees::enemies) leaves it out, unless an observer [`Suspects`](crate::Suspects) it.
+/// [`Sees::enemies`](crate::Sees::enemies) leaves it out, unless an observer [suspects](crate::Perception::suspects) it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Target)]

@@ -10,7 +10,7 @@ use crate::{
     sight::{SightChanges, Team},
     sight_layers::SightLayers,
     space::{MapPoint, Spaces},
-    warnings::{Fault, Warnings, check_amount, check_fraction},
+    warnings::{Fault, Warnings, check_amount, check_fraction, consequence},
 };
 
 #[derive(QueryData)]
@@ -98,7 +98,7 @@ pub(crate) fn read_targets(
             let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
             let position = positions.body(entity, &pose);
             let target =
-                warnings.accept(entity, inputs.state(pose, position, &spaces), "it is not seen");
+                warnings.accept(entity, inputs.state(pose, position, &spaces), consequence::UNSEEN);
             target
                 .inspect(|body| changes.mark_target(body, &spaces))
                 .map_or(Reading::Unusable, Reading::New)

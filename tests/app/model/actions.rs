@@ -13,6 +13,16 @@ pub fn toggle<B: Bundle>(entity: &mut EntityWorldMut, is_on: bool, bundle: B) {
     };
 }
 
+/// Adds to an entity's `Perception`, or takes all of that away.
+pub fn perceive(
+    entity: &mut EntityWorldMut,
+    is_on: bool,
+    edit: impl FnOnce(Perception) -> Perception,
+) {
+    let old = entity.get().copied().unwrap_or_default();
+    toggle(entity, is_on, edit(old));
+}
+
 impl Model {
     pub fn act(&mut self) {
         let kind = self.rng.u8(..40);
@@ -165,8 +175,14 @@ impl Model {
             12 => toggle(entity, seldom, TilePos::new(rng.u32(..14), rng.u32(..14))),
             13 => toggle(entity, seldom, OnMap::new(*rng.choice(self.scale.map_names()).unwrap())),
             14 => toggle(entity, even, ExactSight),
-            15 => toggle(entity, even, (NearSense::new(rng.f32() * 4.0), Detector)),
-            16 => toggle(entity, even, DarkRange::new(rng.f32() * 4.0)),
+            15 => {
+                let near_range = rng.f32() * 4.0;
+                perceive(entity, even, |old| old.with_near_range(near_range).with_detector(true));
+            }
+            16 => {
+                let dark_range = rng.f32() * 4.0;
+                perceive(entity, even, |old| old.with_dark_range(dark_range));
+            }
             17 => toggle(entity, even, Concealment((rng.f32() * 1.3).min(1.0))),
             18 => toggle(entity, even, TargetRadius::new(rng.f32() * 1.5)),
             19 => {

@@ -93,8 +93,9 @@ impl Model {
             for &target in &self.units {
                 let team = game.get(target).copied().unwrap_or_default();
                 let layers = game.get::<SightLayers>(target).map_or(1, |it| it.0);
-                let is_enemy = game.get::<Suspects>(unit).is_some_and(|it| it.0 & layers != 0)
-                    || !is_ally(unit, team) && game.get::<Neutral>(target).is_none();
+                let is_enemy =
+                    game.get::<Perception>(unit).is_some_and(|own| own.suspects.0 & layers != 0)
+                        || !is_ally(unit, team) && game.get::<Neutral>(target).is_none();
                 let is_wanted = target != unit && (lists_allies || is_enemy);
                 assert_eq!(sees.contains(target), is_wanted && is_seen[&(unit, target)]);
             }
@@ -152,7 +153,7 @@ impl Model {
                 tally.count(answer);
             }
             let visible = self.game.resource::<VisibleTiles>().of(scope);
-            for tile in visible.iter().chain(expected.keys().copied()) {
+            for tile in visible.iter().map(|tile| *tile).chain(expected.keys().copied()) {
                 let answer = expected.get(&tile).copied().unwrap_or(Answer::No);
                 assert!(
                     answer.allows(visible.contains(tile) == Some(true)),

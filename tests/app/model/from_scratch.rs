@@ -51,9 +51,9 @@ impl Copy {
                 SightMap TilemapSize TilemapGridSize TilemapType MapWalls Ambient SealedCorners
                 MapLoading MapEdges MapElevation HighGround Occluder Height EyeHeight Elevation
                 Transform TilePos Facing SightOffset OnMap Disabled Team
-                Opaque Covers Haze LightSource LightCone Target Concealment TargetRadius
-                Observer Flare ExactSight NearSense Detector DarkRange Sees
-                SightLayers Notices Suspects SeesThrough Neutral Foliage Sense
+                Opaque Covers Haze LightSource Target Concealment TargetRadius
+                Observer Flare ExactSight Perception Sees
+                SightLayers Neutral Foliage Sense
             }
             if let Some(parent) = from.get::<ChildOf>() {
                 to.insert(ChildOf(entities[&parent.0]));

@@ -121,8 +121,8 @@ struct Model {
     tallies: against_oracle::Tallies,
 }
 
-fn tile_set(tiles: impl Iterator<Item = UVec2>) -> TileSet {
-    tiles.map(Into::into).collect()
+fn tile_set(tiles: impl Iterator<Item = MapTile>) -> TileSet {
+    tiles.map(|tile| *tile).map(Into::into).collect()
 }
 
 impl Model {

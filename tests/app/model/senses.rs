@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Model, actions::toggle};
+use super::{
+    Model,
+    actions::{perceive, toggle},
+};
 use crate::harness::*;
 
 impl Model {
@@ -12,15 +15,21 @@ impl Model {
         let size = Covers(uvec2(rng.u32(1..5), rng.u32(1..5)));
         match rng.u8(..12) {
             0 => toggle(entity, often, SightLayers(layers)),
-            1 => toggle(entity, even, Notices(layers)),
-            2 => toggle(entity, even, Suspects(layers)),
-            3..=4 => toggle(entity, often, SeesThrough(layers)),
+            1 => perceive(entity, even, |old| old.with_notices(layers)),
+            2 => perceive(entity, even, |old| old.with_suspects(layers)),
+            3..=4 => perceive(entity, often, |old| old.with_sees_through(layers)),
             5 => toggle(entity, often, (Opaque, size, SightLayers(layers))),
             6 => toggle(entity, even, (Haze(1.5), size, SightLayers(layers))),
             7 => toggle(entity, even, Neutral),
             8..=9 => toggle(entity, often, (Foliage(f32::from(rng.u8(..10)) / 2.0), size)),
             10 => {
-                toggle(entity, often, LightCone::degrees(rng.choice([30.0, 90.0, 250.0]).unwrap()))
+                let degrees = rng.choice([30.0, 90.0, 250.0]).unwrap();
+                let light = entity.get::<LightSource>().copied();
+                if often {
+                    entity.insert(light.unwrap_or_default().with_fov_degrees(degrees));
+                } else if let Some(light) = light {
+                    entity.insert(light.with_fov_degrees(360.0));
+                }
             }
             _ => toggle(entity, often, Sense::new(rng.f32() * 12.0).with_layers(layers)),
         }

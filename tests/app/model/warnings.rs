@@ -33,6 +33,22 @@ const MISTAKES: &[Mistake] = &[
     }),
     ("the edge of a tile but no map", |model, entity| is_edge(entity) && model.has_no_map()),
     ("stands between two tiles", |_, entity| is_edge(entity)),
+    ("needs an Observer", |_, entity| {
+        !entity.contains::<Observer>() && !entity.contains::<Flare>()
+    }),
+    ("needs a Target", |_, entity| !entity.contains::<Target>()),
+    ("an OnMap that names no map", |model, entity| {
+        let ancestors = std::iter::successors(Some(entity), |child| {
+            Some(model.game.entity(child.get::<ChildOf>()?.parent()))
+        });
+        ancestors.take(64).any(|ancestor| ancestor.contains::<OnMap>())
+    }),
+    ("only a TilePos", |_, entity| entity.contains::<TilePos>() && !entity.contains::<Transform>()),
+    ("a TilePos that stays behind", |_, entity| {
+        entity.contains::<TilePos>() && entity.contains::<Transform>()
+    }),
+    ("a position off its map", |_, entity| entity.contains::<Observer>()),
+    ("no enemies", |_, entity| entity.contains::<Sees>()),
 ];
 
 pub fn fills_tiles(entity: EntityRef) -> bool {

@@ -40,11 +40,16 @@ fn has_layers(target: &Unit, wanted: u32) -> bool {
 
 fn concealment_of(target: &Unit, viewer: &Unit) -> f64 {
     let concealment = target.entity.get::<Concealment>().map_or(0.0, |it| it.0.into());
-    if viewer.entity.contains::<Detector>() { 0.0 } else { concealment }
+    if perception_of(viewer).is_detector { 0.0 } else { concealment }
+}
+
+fn perception_of(unit: &Unit) -> Perception {
+    unit.entity.get().copied().unwrap_or_default()
 }
 
 fn in_beam(lamp: &Unit, offset: DVec2) -> Answer {
-    let half = lamp.entity.get::<LightCone>().map_or(TAU, |cone| f64::from(cone.angle) / 2.0);
+    let fov = lamp.entity.get::<LightSource>().map(|light| f64::from(light.fov));
+    let half = fov.filter(|&fov| fov < TAU).map_or(TAU, |fov| fov / 2.0);
     Answer::within(2e-3, |margin| {
         offset == DVec2::ZERO || lamp.facing.angle_to(offset).abs() <= half + margin
     })
@@ -110,7 +115,7 @@ impl<'w> Oracle<'w> {
         let observer =
             flare.map(|flare| Observer::new(flare.range)).or(unit.entity.get().copied())?;
         let range = Some(tiles(observer.range)).filter(|range| range.is_finite())?;
-        let near_range = unit.entity.get::<NearSense>().map(|near| tiles(near.0));
+        let near_range = perception_of(unit).near_range.map(tiles);
         let has_walls = flare.is_none_or(|flare| flare.blocked_by_walls);
         let is_square = self.scene.maps[unit.map].grid.lattice == Lattice::Square;
         let largest_target = self.scene.units.iter().map(radius_of).fold(0.0, f64::max);
@@ -119,7 +124,7 @@ impl<'w> Oracle<'w> {
             observer,
             range,
             near_range,
-            dark_range: unit.entity.get::<DarkRange>().map_or(1.5, |dark| tiles(dark.0)),
+            dark_range: unit.entity.get::<Perception>().map_or(1.5, |own| tiles(own.dark_range)),
             is_flare: flare.is_some(),
             is_exact: has_walls && is_square && unit.entity.contains::<ExactSight>(),
             open: has_walls.then(|| {
@@ -177,7 +182,10 @@ impl<'w> Oracle<'w> {
         {
             return Answer::No;
         }
-        if !has_layers(target, look.unit.entity.get::<Notices>().map_or(u32::MAX, |it| it.0)) {
+        if !has_layers(
+            target,
+            look.unit.entity.get::<Perception>().map_or(u32::MAX, |own| own.notices.0),
+        ) {
             return Answer::No;
         }
         let concealment = concealment_of(target, look.unit);

@@ -201,7 +201,10 @@ impl<'w> Scene<'w> {
             enabled().filter(takes_part).filter_map(|it| scene.place(world, it)).collect();
         for unit in &scene.units {
             scene.maps[unit.map].add_obstacles(unit);
-            let Some(SeesThrough(wanted)) = unit.entity.get() else { continue };
+            let Some(Perception { sees_through: SightLayers(wanted), .. }) = unit.entity.get()
+            else {
+                continue;
+            };
             let passed = scene
                 .units
                 .iter()
@@ -236,13 +239,18 @@ impl<'w> Scene<'w> {
 
     fn place(&self, world: &World, entity: EntityRef<'w>) -> Option<Unit<'w>> {
         let transform = world_transform(world, entity.id());
-        let map = self.choose_map(world, entity, transform.translation.xy())?;
+        let on_tile = ancestors(world, entity.id()).find(EntityRef::contains::<TilePos>);
+        let anchor = on_tile.map_or(transform, |holder| world_transform(world, holder.id()));
+        let map = self.choose_map(world, entity, anchor.translation.xy())?;
         if self.maps[map].is_loading {
             return None;
         }
         let grid = &self.maps[map].grid;
-        let origin = match entity.get::<TilePos>() {
-            Some(tile) => grid.centre(grid.cell(tile.into())),
+        let origin = match on_tile.and_then(|holder| holder.get::<TilePos>()) {
+            Some(tile) => {
+                let from_tile = transform.translation - anchor.translation;
+                grid.centre(grid.cell(tile.into())) + grid.direction(from_tile.xy())
+            }
             None => grid.ground(transform.translation.xy()),
         };
         let turned = |local: Vec2| grid.direction((transform.rotation * local.extend(0.0)).xy());

@@ -56,7 +56,7 @@ fn what_looks_lit_is_lit_to_within_a_tile_on_each_layout() {
         picture.assert_at((x + 1.5, y), Color::BLACK);
 
         studio.despawn(screen);
-        let flashlight = (LightSource::new(14.0), LightCone::degrees(70.0), Facing(Vec2::X));
+        let flashlight = (LightSource::new(14.0).with_fov_degrees(70.0), Facing(Vec2::X));
         studio.set(lamp, (flashlight, at(x - 2.0, y)));
         let picture = studio.photograph();
         assert_is_lit_as_by_the_rule(&mut studio, &picture);
@@ -70,7 +70,7 @@ fn light_has_its_colour_and_does_not_seep_through_a_wall() {
     let mut studio = Studio::looking_at(6.0, 2.0);
     let map = studio.map(&["......#......"; 5]);
     studio.set(map, night());
-    let lamp = studio.add((LightSource::new(9.0), LightColor(Srgba::RED.into()), at(3, 2)));
+    let lamp = studio.add((LightSource::new(9.0).with_color(Srgba::RED), at(3, 2)));
     let picture = studio.photograph();
     for (x, color) in [
         (3.0, Srgba::RED),
@@ -92,9 +92,9 @@ fn a_lamp_out_of_sight_changes_no_pixel() {
     let mut studio = Studio::looking_at(6.0, 2.0);
     let map = studio.map(&["......#......"; 5]);
     studio.set(map, (Ambient(0.2), DrawLight::default(), FogOverlay::default()));
-    studio.add((Observer::new(9.0), DarkRange::new(9.0), at(3, 2)));
+    studio.add((Observer::new(9.0), Perception::default().with_dark_range(9.0), at(3, 2)));
     studio.update();
-    studio.resource_mut::<Explored>().reveal(Area::Rect(UVec2::ZERO, uvec2(12, 4)));
+    studio.resource_mut::<Explored>().reveal(Area::Rect(UVec2::ZERO.into(), uvec2(12, 4).into()));
     let before = studio.photograph();
     let lamp = studio.add((LightSource::new(9.0), at(9, 2)));
     assert!(studio.photograph().pixels().eq(before.pixels()));

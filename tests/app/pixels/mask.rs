@@ -49,7 +49,10 @@ fn the_mask_needs_no_map_and_is_right_to_the_pixel() {
         [(100.0, Metric::Euclidean), (250.0, Metric::Manhattan), (360.0, Metric::Chebyshev)]
     {
         let observer = Observer::new(10.0).with_fov_degrees(fov).with_metric(metric);
-        studio.set(player, (observer, NearSense::new(2.0), Facing(vec2(-1.0, 0.3))));
+        studio.set(
+            player,
+            (observer, Perception::default().with_near_range(2.0), Facing(vec2(-1.0, 0.3))),
+        );
         let picture = studio.photograph();
         assert_shows_what_is_seen(&mut studio, &picture, 0.15);
     }
@@ -62,7 +65,12 @@ fn the_mask_follows_walls_cover_and_darkness() {
     let (map, camera) =
         (studio.map(&strs(&random_rows(&mut rng, UVec2::splat(25), 0.03))), studio.camera);
     studio.set(camera, SightMask::default());
-    let player = studio.add((Observer::new(11.0), DarkRange::new(4.0), ExactSight, at(12.3, 11.8)));
+    let player = studio.add((
+        Observer::new(11.0),
+        Perception::default().with_dark_range(4.0),
+        ExactSight,
+        at(12.3, 11.8),
+    ));
     studio.add((Observer::new(3.0), ExactSight, at(3, 3)));
     studio.photograph();
     scatter_shapes(&mut studio, &mut rng);
@@ -134,7 +142,7 @@ fn an_endless_range_leaves_the_dark_range_as_it_is() {
     let camera = studio.camera;
     studio.set(camera, SightMask::default());
     studio.add((MapGrid::new(UVec2::splat(25)), Ambient(0.0)));
-    studio.add((Observer::new(1e6), DarkRange::new(5.0), at(12, 12)));
+    studio.add((Observer::new(1e6), Perception::default().with_dark_range(5.0), at(12, 12)));
     let picture = studio.photograph();
     picture.assert_at((16.75, 12.0), Color::WHITE);
     picture.assert_at((17.25, 12.0), Color::BLACK);

@@ -10,7 +10,7 @@ const MIST: Srgba = Srgba::rgb(0.8, 0.85, 0.9);
 /// A plain of which the west was explored, the middle is in sight and the east was never seen.
 fn plain() -> (Studio, Entity) {
     let mut studio = Studio::looking_at(9.0, 9.0);
-    let map = studio.add((MapGrid::new(uvec2(19, 19)), FogStyle::default()));
+    let map = studio.add((MapGrid::new(uvec2(19, 19)), FogOverlay::default()));
     let player = studio.add((Observer::new(4.0), at(2, 9)));
     studio.update();
     studio.set(player, at(9, 9));
@@ -36,7 +36,7 @@ fn nothing_unexplored_shows_and_seen_walls_are_whole_on_each_layout() {
             it.chebyshev_distance(UVec2::splat(20)) > 2 && rng.f32() < 0.12
         });
         let style =
-            FogStyle::default().with_unexplored(FogFill::color(MIST)).with_fills_outside(true);
+            FogOverlay::default().with_unexplored(FogFill::color(MIST)).with_fills_outside(true);
         let map = studio.add((SightMap::named(format!("{shape:?}")), grid, walls, style));
         studio.update();
         let middle = studio.sight(|sight| sight.tile_center(UVec2::splat(20))).unwrap();
@@ -97,18 +97,18 @@ fn a_speck_of_fog_is_round_and_a_tree_can_fade_with_the_floor() {
     let mut rows = ["............."; 13];
     rows[6] = "..........#..";
     let map = studio.map(&rows);
-    studio.set(map, FogStyle::default().with_softness(0.0));
+    studio.set(map, FogOverlay::default().with_softness(0.0));
     studio.set(map, FogOfWar::default().with_explored(Color::WHITE));
     studio.update();
     let tiles = (0..11).flat_map(|x| (0..13).map(move |y| uvec2(x, y)));
     for tile in tiles.filter(|&it| it != uvec2(4, 6)) {
-        studio.resource_mut::<Explored>().reveal(Area::Rect(tile, tile));
+        studio.resource_mut::<Explored>().reveal(Area::Rect(tile.into(), tile.into()));
     }
     let picture = studio.photograph();
     assert!(around(vec2(4.0, 6.0), 0.62).all(|it| picture.at(it)[0] < 127));
     around(vec2(4.0, 6.0), 1.2).take(8).for_each(|it| picture.assert_at(it, Color::WHITE));
     picture.assert_at((10.4, 6.0), Color::WHITE);
-    studio.set(map, FogStyle::default().with_softness(0.0).with_whole_walls(false));
+    studio.set(map, FogOverlay::default().with_softness(0.0).with_whole_walls(false));
     studio.photograph().assert_at((10.4, 6.0), Color::BLACK);
 }
 
@@ -119,7 +119,7 @@ fn the_contour_of_a_disc_is_round_and_as_soft_as_asked() {
     let map = studio.add(MapGrid::new(UVec2::splat(25)));
     studio.add((Observer::new(9.5), at(12, 12)));
     let soft_pixels = [0.0, 1.0].map(|softness| {
-        studio.set(map, FogStyle::default().with_softness(softness));
+        studio.set(map, FogOverlay::default().with_softness(softness));
         let picture = studio.photograph();
         let radii = |is_lit| {
             picture
@@ -140,7 +140,7 @@ fn the_contour_of_a_disc_is_round_and_as_soft_as_asked() {
 fn each_state_has_its_cover() {
     let (mut studio, map) = plain();
     let [red, blue] = [Srgba::RED, Srgba::BLUE].map(FogFill::color);
-    let style = FogStyle::default().with_unexplored(FogFill::color(MIST)).with_explored(red);
+    let style = FogOverlay::default().with_unexplored(FogFill::color(MIST)).with_explored(red);
     studio.set(map, style.with_visible(blue));
     studio.with_each_camera(|_, picture| {
         for (place, color) in [
@@ -162,7 +162,7 @@ fn explored_ground_loses_its_colour_but_not_what_is_above_the_fog() {
     studio.get_mut::<Sprite>(ground).unwrap().color = Srgba::RED.into();
     studio.set(
         map,
-        (fog, FogOverlay::default().with_z(5.0), FogStyle::default().with_saturation(0.0)),
+        (fog, FogOverlay::default().with_z(5.0), FogOverlay::default().with_saturation(0.0)),
     );
     studio.add((Sprite::from_color(Srgba::BLUE, Vec2::ONE), Transform::from_xyz(2.0, 8.0, 10.0)));
     studio.with_each_camera(|_, picture| {
@@ -186,7 +186,7 @@ fn an_image_repeats_and_drifts() {
         Image::new(size, TextureDimension::D2, pixels, TextureFormat::Rgba8UnormSrgb, default());
     let stripes = FogFill::image(studio.resource_mut::<Assets<Image>>().add(stripes));
     let stripes = stripes.with_size(Vec2::splat(2.0)).with_smooth(false).with_drift(Vec2::X);
-    studio.set(map, FogStyle::default().with_unexplored(stripes).with_fills_outside(true));
+    studio.set(map, FogOverlay::default().with_unexplored(stripes).with_fills_outside(true));
     studio.set_frame_time(seconds(0.0));
     for (elapsed, colors) in [(0.0, [Srgba::RED, Srgba::BLUE]), (1.0, [Srgba::BLUE, Srgba::RED])] {
         studio.insert_resource(Time::<Virtual>::default());
@@ -206,7 +206,7 @@ fn a_game_can_give_its_own_shader_with_any_names() {
         return Shade(vec3(area), vec3(pixel.explored, pixel.visible, blend()), 1.0); }\r\n\
         const area = 0.0; struct Tile { a: f32 } fn blend() -> f32 { return 0.0; }";
     let shader = studio.resource_mut::<Assets<Shader>>().add(Shader::from_wgsl(source, "own.wgsl"));
-    studio.set(map, FogStyle::default().with_shader(shader));
+    studio.set(map, FogOverlay::default().with_shader(shader));
     let picture = studio.photograph();
     picture.assert_at(UNEXPLORED, Color::BLACK);
     picture.assert_at(EXPLORED, Srgba::RED);
@@ -227,8 +227,12 @@ fn the_fog_behind_a_thin_wall_stays_there_beside_a_doorway() {
             let is_wall = offset.dot(ahead) == 0 && (1..=4).contains(&offset.perp_dot(ahead).abs());
             is_wall.then_some(side)
         });
-        let map =
-            (SightMap::named(format!("{side:?}")), MapGrid::new(size), edges, FogStyle::default());
+        let map = (
+            SightMap::named(format!("{side:?}")),
+            MapGrid::new(size),
+            edges,
+            FogOverlay::default(),
+        );
         let place = |forward: f32, left: f32| 9.0 + ahead.as_vec2().rotate(vec2(forward, left));
         let eye = place(-2.0, 0.0);
         let scene = [studio.add(map), studio.add((Observer::new(12.0), at(eye.x, eye.y)))];
@@ -289,7 +293,7 @@ fn what_is_built_out_of_sight_changes_no_pixel() {
 #[ignore = "needs a GPU or a software driver"]
 fn a_world_with_no_chunk_is_covered() {
     let mut studio = Studio::looking_at(0.0, 0.0);
-    let style = FogStyle::default().with_unexplored(FogFill::color(MIST));
+    let style = FogOverlay::default().with_unexplored(FogFill::color(MIST));
     studio.add((SightWorld::default(), style.with_fills_outside(true), at(0, 0)));
     studio.photograph().assert_at(Vec2::ZERO, MIST);
 }
@@ -298,7 +302,7 @@ fn a_world_with_no_chunk_is_covered() {
 #[ignore = "needs a GPU or a software driver"]
 fn the_fog_of_a_map_that_wraps_is_drawn_across_its_seam() {
     let mut studio = Studio::looking_at(18.5, 9.0);
-    let style = FogStyle::default().with_unexplored(FogFill::color(MIST));
+    let style = FogOverlay::default().with_unexplored(FogFill::color(MIST));
     studio.add((MapGrid::new(uvec2(19, 19)), MapWrap::X, style));
     studio.add((Observer::new(4.0), at(18, 9)));
     let picture = studio.photograph();

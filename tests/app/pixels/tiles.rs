@@ -240,7 +240,7 @@ fn the_overlay_keeps_up_under_an_upload_budget() {
 fn a_map_too_large_for_a_texture_has_an_overlay_but_no_image() {
     let mut stage = Stage::new();
     let image = stage.game.resource::<Assets<Image>>().reserve_handle();
-    stage.game.set(stage.level, (FogOverlay::default(), FogImage::new(image)));
+    stage.game.set(stage.level, (FogOverlay::default(), FogTexture::new(image)));
     stage.game.set(stage.tiles.map, TilemapSize::new(2049, 1));
     stage.assert_shows("...?V?...");
     assert!(stage.game.app.should_exit().is_none());

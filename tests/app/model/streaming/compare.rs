@@ -132,7 +132,7 @@ impl Streaming {
                 }
                 explored_count += usize::from(state != TileState::Unexplored);
             }
-            assert_eq!(self.world.game.resource::<Explored>().total(team), explored_count);
+            assert_eq!(self.world.game.resource::<Explored>().of(team).count(), explored_count);
 
             self.whole.game.sight(|sight| {
                 for tile in visible {

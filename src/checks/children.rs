@@ -25,7 +25,7 @@ type Joined = Or<(
 )>;
 type EditedParent = (With<Children>, Or<(Changed<Team>, Changed<ChildOf>)>);
 
-pub(crate) fn plugin(app: &mut App) {
+pub(super) fn plugin(app: &mut App) {
     app.add_systems(
         SightStep,
         check_teams_of_children

@@ -1,0 +1,100 @@
+//! Finds components that do nothing without another one.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryFilter, system::SystemParam},
+    prelude::*,
+};
+
+use super::{MOST_SUSPECTS, Patience, Suspicions};
+#[cfg(feature = "render")]
+use crate::render::{DrawCone, SightMask};
+use crate::{
+    hearing::Hearing,
+    knowledge::Awareness,
+    light::LightSource,
+    perception::Perception,
+    sight::{
+        Concealment, Conspicuous, ExactSight, Flare, Observer, Sees, Sense, Target, TargetRadius,
+    },
+    space::{SpaceId, Spaces},
+    warnings::describe,
+};
+
+/// The entities that got a `C` without what it needs, and still lack that. One that loses its
+/// `Observer` later, as a stunned guard may, is no mistake.
+#[derive(SystemParam)]
+pub(super) struct Lonely<'w, 's, C: Component, Lacks: QueryFilter + 'static> {
+    all: Query<'w, 's, (Entity, Ref<'static, C>), Lacks>,
+    suspects: Local<'s, Vec<Entity>>,
+}
+
+impl<C: Component, Lacks: QueryFilter> Lonely<'_, '_, C, Lacks> {
+    fn check(&mut self, fault: &'static str, so: &str, suspicions: &mut Suspicions) {
+        self.suspects.retain(|&entity| self.all.contains(entity));
+        let new = self.all.iter().filter(|(_, component)| component.is_added());
+        let room = MOST_SUSPECTS - self.suspects.len();
+        self.suspects.extend(new.map(|(entity, _)| entity).take(room));
+        for &entity in self.suspects.iter() {
+            suspicions.raise(entity, Patience::Long, describe(fault, ShortName::of::<C>()), so);
+        }
+    }
+}
+
+type Eyeless = (Without<Observer>, Without<Flare>);
+type Senseless = (Eyeless, Without<Hearing>, Without<Sense>, Without<LightSource>);
+
+pub(super) fn check_companions(
+    mut meters: Lonely<Awareness, (Eyeless, Without<Hearing>)>,
+    mut lists: Lonely<Sees, (Eyeless, Without<Awareness>)>,
+    mut exact: Lonely<ExactSight, Eyeless>,
+    mut perceptions: Lonely<Perception, Senseless>,
+    #[cfg(feature = "render")] mut cones: Lonely<DrawCone, Eyeless>,
+    mut concealed: Lonely<Concealment, Without<Target>>,
+    mut conspicuous: Lonely<Conspicuous, Without<Target>>,
+    mut round: Lonely<TargetRadius, Without<Target>>,
+    mut suspicions: Suspicions,
+) {
+    // One entity often has several of these, and one warning is enough for it.
+    const NO_OBSERVER: &str = "a component that needs an Observer, but no Observer";
+    const ADD_OBSERVER: &str =
+        "that does nothing. Put `Observer` on the same entity, and not on its parent or child";
+    meters.check(NO_OBSERVER, ADD_OBSERVER, &mut suspicions);
+    lists.check(NO_OBSERVER, ADD_OBSERVER, &mut suspicions);
+    exact.check(NO_OBSERVER, ADD_OBSERVER, &mut suspicions);
+    perceptions.check(NO_OBSERVER, ADD_OBSERVER, &mut suspicions);
+    #[cfg(feature = "render")]
+    cones.check(NO_OBSERVER, ADD_OBSERVER, &mut suspicions);
+
+    const NO_TARGET: &str = "a component that needs a Target, but no Target";
+    const ADD_TARGET: &str = "that does nothing. Put `Target` on the same entity";
+    concealed.check(NO_TARGET, ADD_TARGET, &mut suspicions);
+    conspicuous.check(NO_TARGET, ADD_TARGET, &mut suspicions);
+    round.check(NO_TARGET, ADD_TARGET, &mut suspicions);
+}
+
+#[cfg(feature = "render")]
+type DrawsView = Or<(With<DrawCone>, With<SightMask>)>;
+#[cfg(not(feature = "render"))]
+type DrawsView = (With<Observer>, Without<Observer>);
+
+/// A game may have no targets if it wants only fog or drawn views.
+pub(super) fn check_any_target(
+    targets: Query<(), (With<Target>, Allow<Disabled>)>,
+    seekers: Query<Entity, Or<((With<Observer>, With<Sees>), With<Sense>)>>,
+    observers: Query<Entity, With<Observer>>,
+    drawn_views: Query<(), DrawsView>,
+    spaces: Res<Spaces>,
+    mut has_had_target: Local<bool>,
+    mut suspicions: Suspicions,
+) {
+    *has_had_target |= !targets.is_empty();
+    if *has_had_target {
+        return;
+    }
+    let has_no_other_use = spaces.contains(SpaceId::OPEN_GROUND) && drawn_views.is_empty();
+    if let Some(seeker) = seekers.iter().next().or(observers.iter().find(|_| has_no_other_use)) {
+        let fault = describe("nothing to find", format_args!("no entity has ever had a Target"));
+        const SO: &str = "nothing is seen. Put `Target` on what can be seen";
+        suspicions.raise(seeker, Patience::Long, fault, SO);
+    }
+}

@@ -1,0 +1,107 @@
+//! Finds angles and ranges that were given in the wrong unit.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+
+use super::{MOST_SUSPECTS, Patience, Suspicions};
+use crate::{
+    light::LightSource,
+    placement::Placement,
+    sight::Observer,
+    space::{Length, Spaces},
+    warnings::describe,
+};
+
+/// Whether an angle in radians is far more than a circle, and would be sound in degrees.
+fn is_in_degrees(fov: f32) -> bool {
+    (9.5..=360.0).contains(&fov)
+}
+
+/// Whether an angle was converted from degrees when it was in radians already. A beam may be as
+/// narrow as that, but it would be a round number of degrees.
+fn is_converted_twice(fov: f32) -> bool {
+    let degrees = fov.to_degrees();
+    let halves = 2.0 * degrees;
+    (0.5..=TAU + 0.01).contains(&degrees) && (halves - halves.round()).abs() > 0.01
+}
+
+pub(super) fn check_angles(
+    observers: Query<(Entity, &Observer)>,
+    lights: Query<(Entity, &LightSource)>,
+    mut suspicions: Suspicions,
+) {
+    let eyes = observers.iter().map(|(entity, observer)| (entity, observer.fov));
+    let angles = eyes.chain(lights.iter().map(|(entity, light)| (entity, light.fov)));
+    let odd = angles.filter(|&(_, fov)| is_in_degrees(fov) || is_converted_twice(fov));
+    for (entity, fov) in odd.take(MOST_SUSPECTS) {
+        if is_in_degrees(fov) {
+            let fault = describe("a fov that looks like degrees", fov);
+            let so = format!(
+                "it has no cone: the field is in radians. Write `with_fov_degrees({fov:?})`"
+            );
+            suspicions.raise(entity, Patience::Short, fault, &so);
+        } else {
+            let degrees = fov.to_degrees();
+            let fault =
+                describe("a fov in degrees that looks like radians", format_args!("{degrees:.2}"));
+            let so = format!(
+                "its cone is a sliver. Write `with_fov_degrees({:.1})`",
+                degrees.to_degrees()
+            );
+            suspicions.raise(entity, Patience::Short, fault, &so);
+        }
+    }
+}
+
+/// Finds a range that goes far past its map as tiles, and would fit it as pixels.
+pub(super) fn check_ranges_in_pixels(
+    observers: Query<(Entity, &Observer, &Placement)>,
+    spaces: Res<Spaces>,
+    mut suspicions: Suspicions,
+) {
+    /// From here on, a range is taken to mean "as far as there is".
+    const ENDLESS: f32 = 999.0;
+
+    let odd = observers.iter().filter_map(|(entity, observer, placement)| {
+        let Length::Tiles(range) = observer.range else { return None };
+        let layout = &spaces[placement.pose(&spaces)?.space].layout;
+        let size = layout.grid.size.as_vec2();
+        // A game that had no map before it got a bare grid has all its ranges in world units.
+        let longest_sound = size.length() * if layout.grid.has_pictures() { 3.0 } else { 1.0 };
+        let fits_as_pixels = (2.0..size.max_element()).contains(&(range / layout.tile_length));
+        (range > longest_sound && range < ENDLESS && fits_as_pixels)
+            .then_some((entity, range, size))
+    });
+    for (entity, range, size) in odd.take(MOST_SUSPECTS) {
+        let lengths = format_args!("{range} tiles, on a map of {} by {}", size.x, size.y);
+        let fault = describe("a range that looks like pixels", lengths);
+        let so = format!(
+            "it sees the whole map. On a map, ranges are in tiles: write `Length::World({range:?})`, or \
+             for no limit use {ENDLESS}"
+        );
+        suspicions.raise(entity, Patience::Short, fault, &so);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::{FRAC_PI_2, FRAC_PI_3, PI};
+
+    use super::*;
+
+    #[test]
+    fn only_angles_in_the_wrong_unit_are_odd() {
+        for degrees in [0.0, 0.1, 1.0, 2.5, 5.0, 7.3, 90.0, 360.0, 400.0_f32] {
+            let fov = degrees.to_radians();
+            assert!(!is_in_degrees(fov) && !is_converted_twice(fov), "{degrees}");
+        }
+        assert!([10.0, 45.0, 90.0, 360.0].into_iter().all(is_in_degrees));
+        assert!(
+            [FRAC_PI_3, 1.2, FRAC_PI_2, PI, TAU]
+                .map(f32::to_radians)
+                .into_iter()
+                .all(is_converted_twice)
+        );
+    }
+}

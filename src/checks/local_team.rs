@@ -1,0 +1,60 @@
+//! Finds a screen on which nothing can ever show.
+
+use bevy::prelude::*;
+
+use super::{Patience, Suspicions};
+use crate::{
+    display::{FogOfWar, OtherTeams},
+    knowledge::Explored,
+    sight::{Alliances, Flare, LocalTeam, Observer, SeenBy, Sees, Team},
+    space::Spaces,
+    warnings::describe,
+};
+
+/// Finds a game that shows the view of a team which has never had an observer.
+pub(super) fn check_local_team(
+    observers: Query<(Entity, Option<&Team>, Has<Sees>), Or<(With<Observer>, With<Flare>)>>,
+    (local, alliances, shown): (Res<LocalTeam>, Res<Alliances>, Res<OtherTeams>),
+    (fogs, explored, spaces): (Query<(Entity, &FogOfWar)>, Res<Explored>, Res<Spaces>),
+    (targets, cameras): (Query<(), With<SeenBy>>, Query<(), With<Camera>>),
+    #[cfg(feature = "render")] hidden: Query<(), With<crate::render::HideWhenUnseen>>,
+    mut has_had_view: Local<bool>,
+    mut suspicions: Suspicions,
+) {
+    let is_local =
+        |team: Option<&Team>| alliances.are_allied(local.0, team.copied().unwrap_or_default());
+    let has_fog_lifted = || {
+        let mut known =
+            spaces.iter().filter_map(|(_, space)| explored.cells_of(&space.key, local.0));
+        known.any(|cells| !cells.explored.is_empty())
+    };
+    *has_had_view = *has_had_view
+        || shown.0 != default()
+        || observers.iter().any(|(_, team, _)| is_local(team))
+        || has_fog_lifted();
+    if *has_had_view {
+        return;
+    }
+
+    let fog = fogs.iter().find(|&(holder, fog)| fog.enabled && spaces.held_by(holder).is_some());
+    #[cfg(feature = "render")]
+    let hides = !hidden.is_empty();
+    #[cfg(not(feature = "render"))]
+    let hides = false;
+    // With a screen, and with no list on any observer, only `Visible` is left for the game to read.
+    let reads_visible =
+        !cameras.is_empty() && !targets.is_empty() && observers.iter().all(|(.., lists)| !lists);
+    if let Some((observer, team, _)) = observers.iter().next() {
+        if fog.is_some() || hides || reads_visible {
+            let teams = format_args!("{:?}, not {:?}", team.copied().unwrap_or_default(), local.0);
+            let fault = describe("another team than the LocalTeam, as every observer has", teams);
+            const SO: &str = "nothing is `Visible` and no fog lifts. Put the player's `Observer` on the \
+                    local team, or set `LocalTeam`";
+            suspicions.raise(observer, Patience::Long, fault, SO);
+        }
+    } else if let Some((holder, _)) = fog {
+        let fault = describe("a FogOfWar, but there has never been an Observer", local.0);
+        const SO: &str = "all stays dark. Put `bevy_sightline::Observer` on the player";
+        suspicions.raise(holder, Patience::Long, fault, SO);
+    }
+}

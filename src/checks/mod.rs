@@ -1,0 +1,140 @@
+//! Warns about set-ups that cannot be meant, where no single value is wrong.
+//!
+//! A game that is loading looks like many of these mistakes. So the checks run a few times a second,
+//! outside the sight update, and only raise *suspicions*. One that holds in every round until its
+//! patience is used up becomes a warning. Each kind is reported once, for its first entity.
+
+mod children;
+mod companions;
+mod enemies;
+mod lengths;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+mod local_team;
+mod places;
+#[cfg(feature = "render")]
+mod screen;
+
+use std::time::Duration;
+
+use bevy::{
+    ecs::{
+        schedule::{ScheduleLabel, SingleThreadedExecutor},
+        system::SystemParam,
+    },
+    platform::collections::HashMap,
+    prelude::*,
+};
+
+use crate::{
+    clock::Clock,
+    schedule::EndOfFrame,
+    sight::Observer,
+    space::LOADING_TIME,
+    warnings::{Fault, Warnings, describe},
+};
+
+/// The real time between two rounds. A longer frame counts no more, since it is a hitch in loading.
+const INTERVAL: Duration = Duration::from_millis(250);
+
+/// How many entities one check looks into further in a round.
+const MOST_SUSPECTS: usize = 8;
+
+/// How long a suspicion must hold.
+#[derive(Clone, Copy)]
+enum Patience {
+    /// The value may just be passing by, as in an animation.
+    Short,
+    /// What is missing may still be loading.
+    Long,
+}
+
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct CheckRound;
+
+#[derive(Resource, Default)]
+struct Rounds {
+    /// The time that has been counted, and that at which the next round is due.
+    now: Duration,
+    next: Duration,
+    /// Since when each suspicion has held, in this round and in the one before.
+    held: HashMap<(Entity, &'static str), Duration>,
+    held_before: HashMap<(Entity, &'static str), Duration>,
+}
+
+#[derive(SystemParam)]
+struct Suspicions<'w, 's> {
+    rounds: ResMut<'w, Rounds>,
+    warnings: Warnings<'w, 's>,
+}
+
+impl Suspicions<'_, '_> {
+    /// `so` says what follows from the fault, and the cure.
+    fn raise(&mut self, entity: Entity, patience: Patience, fault: Fault, so: &str) {
+        let Rounds { now, held, held_before, .. } = &mut *self.rounds;
+        let key = (entity, fault.0);
+        let since = held_before.get(&key).copied().unwrap_or(*now);
+        held.insert(key, since);
+        let patience = match patience {
+            Patience::Short => Duration::from_secs(1),
+            Patience::Long => LOADING_TIME,
+        };
+        if *now - since >= patience {
+            self.warnings.report_for_group(None, entity, fault, so);
+        }
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    children::plugin(app);
+    app.init_resource::<Rounds>().add_systems(EndOfFrame, run_round_if_due.ambiguous_with_all());
+    app.edit_schedule(CheckRound, |round| {
+        round.set_executor(SingleThreadedExecutor::new());
+    });
+    let checks = (
+        check_sight_has_run,
+        companions::check_companions,
+        companions::check_any_target,
+        enemies::check_enemies,
+        lengths::check_angles,
+        lengths::check_ranges_in_pixels,
+        places::check_map_names,
+        places::check_player_is_on_map,
+        places::check_lone_grids,
+        #[cfg(feature = "tilemap")]
+        (places::check_bare_tiles, places::check_stale_tiles).chain(),
+        #[cfg(any(feature = "tilemap", feature = "render"))]
+        local_team::check_local_team,
+        #[cfg(feature = "render")]
+        (screen::check_tiny_ranges, screen::check_overlay_z, screen::check_plane).chain(),
+    );
+    app.add_systems(CheckRound, checks.chain());
+}
+
+fn run_round_if_due(world: &mut World) {
+    let Some(delta) = world.get_resource::<Time<Real>>().map(Time::delta) else { return };
+    let rounds = world.resource_mut::<Rounds>().into_inner();
+    rounds.now += delta.min(INTERVAL);
+    if rounds.now < rounds.next {
+        return;
+    }
+    rounds.next = rounds.now + INTERVAL;
+    rounds.held_before = std::mem::take(&mut rounds.held);
+    crate::public_resources::restore(world);
+    world.run_schedule(CheckRound);
+}
+
+fn check_sight_has_run(
+    clock: Res<Clock>,
+    observers: Query<Entity, With<Observer>>,
+    mut suspicions: Suspicions,
+) {
+    if !clock.has_run
+        && !clock.has_schedule
+        && let Some(observer) = observers.iter().next()
+    {
+        let fault =
+            describe("an Observer, but sight has never been updated", format_args!("on_demand"));
+        const SO: &str = "nothing is seen. Add `update_sight` to a schedule, or use `SightlinePlugin::default()`";
+        suspicions.raise(observer, Patience::Long, fault, SO);
+    }
+}

@@ -1,0 +1,115 @@
+//! How fast a target in view fills a meter.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+
+use super::Awareness;
+use crate::sight::{Rule, TargetState};
+
+/// What each condition leaves of the best filling speed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct FillFactors {
+    distance: f32,
+    angle: f32,
+    darkness: f32,
+    concealment: f32,
+    conspicuousness: f32,
+    pair_rate: f32,
+}
+
+impl FillFactors {
+    #[inline(always)]
+    pub fn product(&self) -> f32 {
+        let share = self.distance * self.angle * self.darkness * self.concealment;
+        (share * self.conspicuousness * self.pair_rate).min(f32::MAX)
+    }
+
+    /// Each with what a message calls it.
+    pub fn named(&self) -> [(&'static str, f32); 6] {
+        [
+            ("distance", self.distance),
+            ("angle", self.angle),
+            ("darkness", self.darkness),
+            ("`Concealment`", self.concealment),
+            ("`Conspicuous`", self.conspicuousness),
+            ("`Awareness::set_rate`", self.pair_rate),
+        ]
+    }
+}
+
+/// The settings of an [`Awareness`] that say how fast it fills, as of the last sight update.
+///
+/// They are kept apart so that [`Sight`](crate::Sight) can read them in a system that edits the `Awareness`.
+#[derive(Component, Clone, Default)]
+pub(crate) struct MeterTuning {
+    pub is_sound: bool,
+    fill_time: Duration,
+    at_range: f32,
+    at_edge: f32,
+    in_dark: f32,
+    rates: Vec<(Entity, f32)>,
+}
+
+/// The rate for a target in a list that is sorted by target, or 1.
+#[inline]
+pub(super) fn rate_in(rates: &[(Entity, f32)], target: Entity) -> f32 {
+    rates.binary_search_by_key(&target, |rate| rate.0).map_or(1.0, |index| rates[index].1)
+}
+
+impl MeterTuning {
+    #[inline]
+    pub(super) fn copy_from(&mut self, awareness: &Awareness) {
+        self.fill_time = awareness.fill_time;
+        self.at_range = awareness.at_range;
+        self.at_edge = awareness.at_edge;
+        self.in_dark = awareness.in_dark;
+        self.rates.clone_from(&awareness.rates);
+    }
+
+    /// What a meter gains in a second in the best conditions.
+    pub fn best_rate(&self) -> f32 {
+        self.fill_time.max(Duration::from_nanos(1)).as_secs_f32().recip()
+    }
+
+    #[inline(always)]
+    pub fn factors(&self, rule: &Rule, body: &TargetState, target: Entity) -> FillFactors {
+        if rule.around.layout.wraps() {
+            return self.factors_of_nearest_copy(rule, body, target);
+        }
+        self.factors_of_copy(rule, body, target)
+    }
+
+    #[inline(never)]
+    fn factors_of_nearest_copy(
+        &self,
+        rule: &Rule,
+        body: &TargetState,
+        target: Entity,
+    ) -> FillFactors {
+        self.factors_of_copy(rule, &rule.best_copy(body), target)
+    }
+
+    #[inline(always)]
+    fn factors_of_copy(&self, rule: &Rule, body: &TargetState, target: Entity) -> FillFactors {
+        let share = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
+        let vision = rule.vision;
+        let seen = rule.conditions_of(body);
+        let offset = body.position.point - vision.point();
+        let aside = vision.cone.map_or(0.0, |_| {
+            let on_ground = vision.lattice.to_ground(offset);
+            let sideways = vision.facing.perp_dot(on_ground).abs();
+            let angle = ops::atan2(sideways, vision.facing.dot(on_ground));
+            share(angle, vision.fov / 2.0)
+        });
+        let distance = vision.metric.length(vision.lattice, offset);
+        FillFactors {
+            distance: 1_f32.lerp(self.at_range, share(distance + seen.haze, vision.range)),
+            angle: 1_f32.lerp(self.at_edge, aside),
+            darkness: self.in_dark.lerp(1.0, seen.light),
+            concealment: 1.0 - seen.concealment,
+            conspicuousness: body.conspicuousness,
+            pair_rate: rate_in(&self.rates, target),
+        }
+    }
+}

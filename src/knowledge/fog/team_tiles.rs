@@ -1,0 +1,139 @@
+//! One team's tiles on one map or in one world, as a window onto the stored fog.
+
+use std::{fmt, marker::PhantomData, sync::Arc};
+
+use bevy::prelude::*;
+
+use super::{Explored, TeamRecord, VisibleTiles, atlas::Region, seen::Seen, visible::Store};
+use crate::{
+    sight::Team,
+    space::{Footprint, MapTile, SpaceId},
+};
+
+/// The tiles that one team sees, or has explored, on one map or in one world.
+///
+/// [`VisibleTiles::of`] and [`Explored::of`] give one, and those resources dereference to that of the
+/// local team on the [`CurrentMap`](crate::CurrentMap).
+///
+/// In a world, [`count`](Self::count) and [`contains`](Self::contains) cover all the ground, loaded or not. The
+/// lists have the tiles of the loaded chunks.
+pub struct TeamTiles<Of> {
+    source: Source,
+    region: Region,
+    of: PhantomData<fn() -> Of>,
+}
+
+/// The cells of a whole space.
+pub(super) enum Source {
+    Nothing,
+    Visible { store: Arc<Store>, space: SpaceId, team: Team },
+    Explored(Arc<TeamRecord>),
+}
+
+impl<Of> Default for TeamTiles<Of> {
+    /// Those of no map.
+    fn default() -> Self {
+        Self::new(Source::Nothing, Region::nowhere())
+    }
+}
+
+impl<Of> TeamTiles<Of> {
+    pub(super) fn new(source: Source, region: Region) -> Self {
+        Self { source, region, of: PhantomData }
+    }
+
+    /// Whether a tile is among them, or `None` if it is off the map or on another.
+    pub fn contains(&self, tile: impl Into<MapTile>) -> Option<bool> {
+        let cell = self.region.cell_of(tile.into())?;
+        Some(self.word(cell >> 3) & crate::grid::bit_of(cell) != 0)
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        if let Source::Explored(record) = &self.source
+            && self.region.is_whole_world()
+        {
+            return record.cells().explored.count();
+        }
+        let blocks = self.region.maps().iter().flat_map(|&map| self.blocks_on(map));
+        blocks.map(|(_, word)| word.count_ones() as usize).sum()
+    }
+
+    /// The size of the map. It is zero if there is none, and for a world.
+    pub fn map_size(&self) -> UVec2 {
+        self.region.footprint.size
+    }
+
+    /// Each of them, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = MapTile> + '_ {
+        self.region.tiles(|map| self.blocks_on(map))
+    }
+
+    #[inline]
+    fn word(&self, block: IVec2) -> u64 {
+        match &self.source {
+            Source::Explored(record) => record.cells().explored.word(block),
+            _ => self.seen().map_or(0, |seen| seen.word(block)),
+        }
+    }
+
+    #[inline]
+    fn seen(&self) -> Option<&Seen> {
+        let Source::Visible { store, space, team } = &self.source else { return None };
+        store.get(*space)?.get(*team)
+    }
+
+    fn record(&self) -> Option<&TeamRecord> {
+        match &self.source {
+            Source::Explored(record) => Some(record),
+            _ => None,
+        }
+    }
+
+    fn blocks_on(&self, map: Footprint) -> impl Iterator<Item = (IVec2, u64)> {
+        map.part_of(|block| self.word(block))
+    }
+}
+
+impl TeamTiles<VisibleTiles> {
+    /// The tiles that came into sight in the last sight update.
+    pub fn entered(&self) -> impl Iterator<Item = MapTile> + '_ {
+        self.region
+            .tiles(|map| self.changes(map).map(|(block, now, before)| (block, now & !before)))
+    }
+
+    /// The tiles that went out of sight in the last sight update.
+    pub fn left(&self) -> impl Iterator<Item = MapTile> + '_ {
+        self.region
+            .tiles(|map| self.changes(map).map(|(block, now, before)| (block, before & !now)))
+    }
+
+    fn changes(&self, map: Footprint) -> impl Iterator<Item = (IVec2, u64, u64)> {
+        self.seen().into_iter().flat_map(move |seen| seen.changes_near(map.cells()))
+    }
+}
+
+impl TeamTiles<Explored> {
+    /// The tiles first seen in the last sight update, or revealed just before it.
+    pub fn newly_explored(&self) -> impl Iterator<Item = MapTile> + '_ {
+        let news = self.record().map_or(&[][..], TeamRecord::newly_explored);
+        self.region.tiles(move |_| news.iter().copied())
+    }
+
+    /// For a block of the map's tiles, those that are explored and those that are remembered as walls.
+    pub(crate) fn tile_words(&self, block: IVec2) -> [u64; 2] {
+        let Some(cells) = self.record().map(TeamRecord::cells) else { return [0; 2] };
+        [&cells.explored, &cells.walls]
+            .map(|set| self.region.footprint.tile_word(block, |block| set.word(block)))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.blocks_on(self.region.footprint).next().is_none()
+    }
+}
+
+impl<Of> fmt::Debug for TeamTiles<Of> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tiles of {}", self.count(), self.map_size())
+    }
+}

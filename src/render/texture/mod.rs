@@ -1,0 +1,221 @@
+//! Draws fog into an image, a pixel for each tile.
+
+mod component;
+mod pixels;
+
+use bevy::{
+    ecs::entity_disabling::Disabled, image::ImageSampler, math::Affine2, prelude::*,
+    render::renderer::RenderDevice,
+};
+
+use super::screen::check_texture_size;
+use crate::{
+    display::Viewer,
+    geometry::MAX_MAP_SIDE,
+    grid::{BitGrid, Bounds, block_tiles, word_from},
+    knowledge::{Explored, VisibleTiles},
+    placement::Locator,
+    sight::{Current, Team},
+    space::{Footprint, Layout, SpaceId, Spaces},
+    warnings::{Warnings, check, describe},
+};
+use pixels::{FORMAT, Pixels, draw_whole, pixels_of, replacement_for};
+
+pub use component::FogTexture;
+
+/// The part of a space that a texture shows.
+#[derive(Clone, Copy, PartialEq)]
+struct Frame {
+    /// While it is on no map, it has only a size.
+    space: Option<SpaceId>,
+    /// In cells, or in the tiles of `by_tile`.
+    window: Bounds,
+    by_tile: Option<Footprint>,
+}
+
+impl Frame {
+    fn of(
+        texture: &FogTexture,
+        entity: Entity,
+        locator: &Locator,
+        current: &Current,
+        warnings: &mut Warnings,
+    ) -> Option<Self> {
+        let spaces = &*locator.spaces;
+        let pose = locator.pose(entity, current.space());
+        let pose = pose.filter(|pose| pose.space != SpaceId::OPEN_GROUND);
+        if let Some(size) = texture.size {
+            let is_usable = size.min_element() > 0 && size.max_element() <= MAX_MAP_SIDE;
+            let usable = check(is_usable, "a FogTexture with a side outside 1 to 8192", size);
+            warnings.accept(entity, usable, "it draws nothing")?;
+            let middle = pose.map(|pose| spaces[pose.space].layout.snap(pose.origin).cell);
+            let window =
+                Bounds::of_size(size).shifted(middle.unwrap_or_default() - size.as_ivec2() / 2);
+            return Some(Self { space: pose.map(|pose| pose.space), window, by_tile: None });
+        }
+
+        let own_map = spaces.stood_for_by(entity);
+        let Some(scope) = own_map.or(pose.map(|pose| spaces.all_of(pose.space))) else {
+            return Some(Self { space: None, window: Bounds::of_size(UVec2::ONE), by_tile: None });
+        };
+        let Some(map) = scope.map else {
+            let fault = describe("a FogTexture with no size, in a world", spaces.name_of(scope));
+            warnings.report(entity, fault, "it draws nothing. Use `FogTexture::with_size`");
+            return None;
+        };
+        let footprint = spaces[map].footprint;
+        let is_plain_minimap = own_map.is_some() && !texture.smooth && footprint.shape.is_sheared();
+        let by_tile = is_plain_minimap.then_some(footprint);
+        let window = by_tile.map_or(footprint.cells(), Footprint::tiles);
+        Some(Self { space: Some(scope.space), window, by_tile })
+    }
+
+    fn uv_from_world(self, layout: &Layout) -> Affine2 {
+        let [x, y] = Vec2::AXES.map(|axis| layout.offset_to_lattice(axis));
+        let mut from_world = Affine2::from_cols(x, y, layout.to_lattice(Vec2::ZERO));
+        if let Some(footprint) = self.by_tile {
+            // The shear repeats every two rows or columns.
+            let [x, y] = IVec2::AXES.map(|axis| footprint.shape.tile_at(2 * axis).as_vec2() / 2.0);
+            let from_first_tile = Affine2::from_translation(-footprint.offset.as_vec2());
+            from_world = Affine2::from_cols(x, y, Vec2::ZERO) * from_first_tile * from_world;
+        }
+        let top_left = vec2(self.window.min.x as f32 - 0.5, self.window.max.y as f32 + 0.5);
+        let scale = vec2(1.0, -1.0) / self.window.size().as_vec2();
+        Affine2::from_scale(scale) * Affine2::from_translation(-top_left) * from_world
+    }
+
+    /// The explored cells, the remembered walls and the cells in sight, in and around the window.
+    fn cells(
+        self,
+        team: Team,
+        spaces: &Spaces,
+        visible: &VisibleTiles,
+        explored: &Explored,
+    ) -> [BitGrid; 3] {
+        let Some(id) = self.space else { return default() };
+        let layout = &spaces[id].layout;
+        let known = explored.cells_in(id, team, spaces);
+        let known = known.as_deref();
+        let seen = visible.in_space(id, team);
+        let sets: [&dyn Fn(IVec2) -> u64; 3] = [
+            &|block| known.map_or(0, |known| known.explored.word(block)),
+            &|block| known.map_or(0, |known| known.walls.word(block)),
+            &|block| seen.map_or(0, |seen| seen.word(block)),
+        ];
+        sets.map(|word_of| {
+            BitGrid::from_words(self.window, |block| {
+                if let Some(footprint) = self.by_tile {
+                    return footprint.tile_word(block, word_of);
+                }
+                let laps = layout.laps_onto(Bounds::of_block(block), layout.tiles());
+                laps.fold(0, |word, lap| word | word_from(block * 8 + lap, word_of))
+            })
+        })
+    }
+}
+
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(super) struct DrawnTexture {
+    settings: Option<Settings>,
+    /// The explored cells, the remembered walls, and the cells in sight.
+    cells: [BitGrid; 3],
+}
+
+/// All that decides a pixel, apart from the fog.
+#[derive(Clone, Copy, PartialEq)]
+struct Settings {
+    image: AssetId<Image>,
+    frame: Frame,
+    team: Team,
+    pixels: Pixels,
+    is_smooth: bool,
+}
+
+pub(super) fn draw_fog_textures(
+    mut textures: Query<
+        (Entity, &mut FogTexture, &mut DrawnTexture, Option<&Team>),
+        Allow<Disabled>,
+    >,
+    (locator, current, viewer): (Locator, Res<Current>, Res<Viewer>),
+    (visible, explored): (Res<VisibleTiles>, Res<Explored>),
+    (mut images, gpu): (ResMut<Assets<Image>>, Option<Res<RenderDevice>>),
+    mut warnings: Warnings,
+) {
+    let spaces = &*locator.spaces;
+    for (entity, mut texture, mut drawn, team) in &mut textures {
+        if let Some(new) = replacement_for(&texture.image, entity, &images, &mut warnings) {
+            texture.image = new;
+        }
+        let Some(frame) = Frame::of(&texture, entity, &locator, &current, &mut warnings) else {
+            continue;
+        };
+        let size = frame.window.size().as_uvec2();
+        let fits = check_texture_size(size, gpu.as_deref());
+        if warnings.accept(entity, fits, "its FogTexture draws nothing").is_none() {
+            continue;
+        }
+        let uv_from_world = frame.space.map(|space| frame.uv_from_world(&spaces[space].layout));
+        texture
+            .reborrow()
+            .map_unchanged(|texture| &mut texture.uv_from_world)
+            .set_if_neq(uv_from_world.unwrap_or(Affine2::ZERO));
+
+        let team = viewer.in_place_of(team.copied());
+        let image = texture.image.id();
+        let mut pixels = pixels_of(&texture);
+        if !viewer.has_fog {
+            pixels = [[pixels[0][2]; 3]; 2];
+        }
+        let settings = Settings { image, frame, team, pixels, is_smooth: texture.smooth };
+        let drawn = drawn.bypass_change_detection();
+        let is_intact = drawn.settings.replace(settings) == Some(settings)
+            && images.get(image).is_some_and(|image| {
+                image.size() == size && image.texture_descriptor.format == FORMAT
+            });
+        if is_intact && !visible.is_changed() && !explored.is_changed() {
+            continue;
+        }
+        let old =
+            std::mem::replace(&mut drawn.cells, frame.cells(team, spaces, &visible, &explored));
+        settings.draw(&drawn.cells, is_intact.then_some(&old), &mut images);
+    }
+}
+
+impl Settings {
+    /// Draws the pixels that differ from `old`, or with none the whole image.
+    fn draw(&self, cells: &[BitGrid; 3], old: Option<&[BitGrid; 3]>, images: &mut Assets<Image>) {
+        let window = self.frame.window;
+        let [known, walls, visible] = cells;
+        let pixel = |cell: IVec2| {
+            let state = if visible.contains(cell) { 2 } else { usize::from(known.contains(cell)) };
+            self.pixels[usize::from(walls.contains(cell))][state]
+        };
+        let Some(old) = old else {
+            let image =
+                draw_whole(window.size().as_uvec2(), |tile| pixel(window.min + tile.as_ivec2()));
+            let sampler =
+                if self.is_smooth { ImageSampler::linear() } else { ImageSampler::nearest() };
+            // This fails only for an image that was dropped, and the component's handle keeps it alive.
+            _ = images.insert(self.image, Image { sampler, ..image });
+            return;
+        };
+        let Some(mut image) = images.get_mut(self.image) else { return };
+        for block in window.blocks().iter() {
+            let differences = cells
+                .iter()
+                .zip(old)
+                .fold(0, |all, (new, old)| all | new.word(block) ^ old.word(block));
+            // The image counts as modified only if a pixel is written.
+            for cell in block_tiles(block, differences & window.block_bits(block)) {
+                let start = ((window.max.y - cell.y) * window.size().x + cell.x - window.min.x)
+                    as usize
+                    * 4;
+                image
+                    .data
+                    .iter_mut()
+                    .for_each(|data| data[start..start + 4].copy_from_slice(&pixel(cell)));
+            }
+        }
+    }
+}

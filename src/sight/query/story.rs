@@ -1,0 +1,293 @@
+//! Puts an `Explanation` into words: the verdict, each step with its numbers, and the cure.
+
+use std::fmt;
+
+use bevy::prelude::*;
+
+use super::{Explanation, Reason, inspector::Label};
+use crate::{knowledge::FillFactors, sight::Team, space::SpaceKey};
+
+/// What the words need, beside the public fields of the explanation.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Story {
+    pub observer: Label,
+    pub target: Label,
+    pub blocker: Option<Label>,
+    /// `None` in a game with no map.
+    pub space: Option<SpaceKey>,
+    /// Those of the observer and the target.
+    pub teams: [Team; 2],
+    pub is_neutral: bool,
+    pub layers: u32,
+    pub noticed_layers: u32,
+    /// `None` for an observer that sees all round.
+    pub half_fov: Option<f32>,
+    /// `None` for a sense.
+    pub reaction: Option<Reaction>,
+}
+
+/// What can come of it when an observer sees the target.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Reaction {
+    /// The observer has `Sees`.
+    pub has_list: bool,
+    /// The local team, if that does not see through this observer.
+    pub other_local_team: Option<Team>,
+    pub meter: Option<Meter>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Meter {
+    /// Its `Awareness` has this bad value.
+    Faulty(String),
+    Filling {
+        best_rate: f32,
+        factors: FillFactors,
+        is_paused: bool,
+    },
+}
+
+impl Meter {
+    /// What it gains in a second, while the target is seen.
+    pub fn rate(&self) -> f32 {
+        match self {
+            Self::Filling { best_rate, factors, is_paused: false } => best_rate * factors.product(),
+            _ => 0.0,
+        }
+    }
+
+    /// What keeps it at 0, and the cure.
+    fn obstacle(&self) -> Option<(String, &'static str)> {
+        let factors = match self {
+            Self::Faulty(fault) => {
+                return Some((format!("it has {fault}"), "Give its `Awareness` sound values"));
+            }
+            Self::Filling { is_paused: true, .. } => {
+                return Some(("time is paused".into(), "Unpause `Time<SightClock>`"));
+            }
+            Self::Filling { factors, .. } => factors,
+        };
+        let (cause, _) = factors.named().into_iter().find(|&(_, factor)| factor == 0.0)?;
+        Some((format!("the factor for {cause} is 0"), "To let it fill, raise that above 0"))
+    }
+}
+
+impl Explanation {
+    /// The verdict, and what is surprising about it.
+    pub(crate) fn headline(&self) -> String {
+        let Story { observer, target, reaction, .. } = &self.story;
+        let verb = match (reaction.is_some(), self.is_seen()) {
+            (true, true) => "sees",
+            (true, false) => "does not see",
+            (false, true) => "senses",
+            (false, false) => "does not sense",
+        };
+        let verdict = format!("{observer} {verb} {target}");
+        match self.why_nothing_follows() {
+            Some((cause, _)) => format!("{verdict}, but {cause}"),
+            None => verdict,
+        }
+    }
+
+    /// Why an observer does not react to a target that it sees, and the cure.
+    fn why_nothing_follows(&self) -> Option<(String, String)> {
+        let Story { observer, target, teams: [own, other], reaction, .. } = &self.story;
+        let reaction = reaction.as_ref().filter(|_| self.is_seen() && observer != target)?;
+        if !reaction.has_list {
+            let local = reaction.other_local_team?;
+            let cause = format!("`Visible` shows only what the local team {} sees", local.0);
+            let cure = format!("Read `SeenBy`, or give {observer} `Sees` or `Awareness`");
+            return Some((cause, cure));
+        }
+        if !self.is_enemy {
+            let (cause, cure) = if self.story.is_neutral {
+                ("it is `Neutral`".into(), "remove `Neutral`".into())
+            } else if own == other {
+                (format!("both are on team {}", own.0), "give them different `Team`s".into())
+            } else {
+                let cause = format!("teams {} and {} are allied", own.0, other.0);
+                (cause, String::from("end that in `Alliances`"))
+            };
+            return Some((
+                format!("it is no enemy: {cause}"),
+                format!("To make them enemies, {cure}"),
+            ));
+        }
+        let (cause, cure) = reaction.meter.as_ref()?.obstacle()?;
+        Some((format!("its meter stands still: {cause}"), cure.into()))
+    }
+
+    /// The steps in the order in which the rule takes them.
+    fn steps(&self) -> Vec<String> {
+        let story = &self.story;
+        let mut steps = vec![match &story.space {
+            None => "with no map, so a tile is one world unit".into(),
+            Some(space) if space.name().is_empty() => "on one map".into(),
+            Some(space) if space.is_world() => format!("in the world {:?}", space.name()),
+            Some(space) => format!("on the map {:?}", space.name()),
+        }];
+        if self.is_enemy {
+            let [own, other] = story.teams;
+            steps.push(format!("enemies (teams {} and {})", own.0, other.0));
+        }
+        if !self.is_noticed {
+            let Story { layers, noticed_layers, .. } = story;
+            steps.push(format!(
+                "on no layer that is noticed ({layers:#b} against {noticed_layers:#b})"
+            ));
+        }
+        steps.push(self.range_step());
+        if self.in_near_sense {
+            steps.push("within the near range".into());
+        }
+        if story.reaction.is_some() {
+            steps.extend(self.cone_step());
+            steps.push(self.obstacle_step());
+            if self.is_sensed {
+                steps.push("sensed".into());
+            }
+        }
+        steps.extend(self.meter_step());
+        steps
+    }
+
+    fn range_step(&self) -> String {
+        let verdict = if self.in_range { "in range" } else { "out of range" };
+        let lengths = format!("{:.2} of {:.2} tiles", self.distance, self.effective_range.max(0.0));
+        if self.effective_range >= self.range {
+            return format!("{verdict} ({lengths})");
+        }
+        let darkness = if self.is_too_dark { 1.0 - self.light } else { 0.0 };
+        let mut causes = Vec::new();
+        for (cause, amount) in
+            [("darkness", darkness), ("concealment", self.concealment), ("haze", self.haze)]
+        {
+            if amount > 0.0 {
+                causes.push(format!("{cause} {amount:.2}"));
+            }
+        }
+        format!("{verdict} ({lengths}, cut from {:.2} by {})", self.range, causes.join(" and "))
+    }
+
+    /// How far the target is off the facing, in degrees.
+    fn angle(&self) -> f32 {
+        ops::atan2(self.left.abs(), self.forward).to_degrees()
+    }
+
+    fn cone_step(&self) -> Option<String> {
+        let allowed = self.story.half_fov?.to_degrees();
+        let side = if self.in_cone { "inside" } else { "outside" };
+        let angle = self.angle();
+        Some(format!("{side} the cone ({angle:.0} of {allowed:.0} degrees to the side)"))
+    }
+
+    fn obstacle_step(&self) -> String {
+        if self.unobstructed {
+            return "nothing in the way".into();
+        }
+        let (verdict, kind) = match self.obstacle {
+            Reason::Unloaded => ("behind", "ground that is not loaded"),
+            Reason::Cover => ("behind the cover of", "a low wall"),
+            Reason::Foliage => ("behind the foliage of", "a plant"),
+            Reason::Ground => ("behind", "the ground"),
+            Reason::HighGround => ("on", "high ground"),
+            _ => ("blocked by", "a wall"),
+        };
+        let blocker = self.story.blocker.as_ref().map_or(kind.into(), Label::to_string);
+        // The tile of a chunk does not say which chunk that is.
+        let tile = self.blocking_tile.filter(|tile| tile.world_cell().is_none());
+        match (tile, self.blocking_position.or(self.blocked_at)) {
+            (Some(tile), _) => format!("{verdict} {blocker} at tile ({}, {})", tile.x, tile.y),
+            (_, Some(Vec2 { x, y })) => {
+                format!("{verdict} {blocker} at the position ({x:.1}, {y:.1})")
+            }
+            (None, None) => "blocked by walls".into(),
+        }
+    }
+
+    fn meter_step(&self) -> Option<String> {
+        let rate = self.fill_rate.filter(|&rate| rate > 0.0)?;
+        let Meter::Filling { best_rate, factors, .. } =
+            self.story.reaction.as_ref()?.meter.as_ref()?
+        else {
+            return None;
+        };
+        let mut terms = format!("{best_rate:.2} at best");
+        for (cause, factor) in factors.named() {
+            if factor != 1.0 {
+                terms += &format!(" * {factor:.2} for {cause}");
+            }
+        }
+        Some(format!(
+            "its meter gains {rate:.2} a second, and fills in {:.1} s ({terms})",
+            1.0 / rate
+        ))
+    }
+
+    /// A sentence for each thing that the game could change.
+    fn cures(&self) -> Vec<String> {
+        if let Some((_, cure)) = self.why_nothing_follows() {
+            return vec![cure];
+        }
+        self.reasons().map(|reason| self.cure_for(reason)).collect()
+    }
+
+    fn cure_for(&self, reason: Reason) -> String {
+        let Story { observer, target, .. } = &self.story;
+        match reason {
+            Reason::OutOfRange if self.story.space.is_none() => format!(
+                "It takes a range of {:.2}. For ranges in tiles, put `SightMap` on the tilemap",
+                self.distance
+            ),
+            Reason::OutOfRange => format!("It takes a range of {:.2}", self.distance),
+            Reason::Darkness => {
+                format!("Light {target} with a `LightSource`, or raise `Perception::dark_range`")
+            }
+            Reason::Concealment => {
+                format!("Lower the `Concealment` of {target}, or set `Perception::is_detector`")
+            }
+            Reason::Haze => "Thin the `Haze`, or give it a layer that is seen through".into(),
+            Reason::OutsideCone => format!(
+                "Turn {observer} or set its `Facing`, or widen its cone to {:.0} degrees",
+                (2.0 * self.angle()).ceil()
+            ),
+            Reason::Wall => {
+                "To clear the way, remove that obstacle, or give it a low `Height`".into()
+            }
+            Reason::Cover | Reason::Ground => {
+                format!(
+                    "To see over it, raise the `EyeHeight` of {observer} or the `Height` of {target}"
+                )
+            }
+            Reason::HighGround => {
+                format!("Bring {observer} as high, or remove `HighGround` from the map")
+            }
+            Reason::Unloaded => {
+                "Load that chunk, remove its `MapLoading`, or set `SightWorld::open_when_unloaded`"
+                    .into()
+            }
+            Reason::Foliage => {
+                "Raise the depth of the `Foliage`, or give it a layer that is seen through".into()
+            }
+            Reason::NotNoticed => format!("Give {target} `SightLayers` that {observer} notices"),
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let headline = self.headline();
+        let steps = self.steps();
+        let before_cure = if f.alternate() {
+            write!(f, "{headline}\n- {}", steps.join("\n- "))?;
+            "\n"
+        } else {
+            write!(f, "{headline}. Checked: {}.", steps.join("; "))?;
+            " "
+        };
+        for cure in self.cures() {
+            write!(f, "{before_cure}{cure}.")?;
+        }
+        Ok(())
+    }
+}
