@@ -15,6 +15,7 @@ use crate::{
     perception::Perception,
     sight::{
         Concealment, Conspicuous, ExactSight, Flare, Observer, Sees, Sense, Target, TargetRadius,
+        Team, TeamMask,
     },
     space::{SpaceId, Spaces},
     warnings::describe,
@@ -80,7 +81,8 @@ type DrawsView = (With<Observer>, Without<Observer>);
 /// A game may have no targets if it wants only fog or drawn views.
 pub(super) fn check_any_target(
     targets: Query<(), (With<Target>, Allow<Disabled>)>,
-    seekers: Query<Entity, Or<((With<Observer>, With<Sees>), With<Sense>)>>,
+    seekers: Query<(Entity, Has<Awareness>), Or<((With<Observer>, With<Sees>), With<Sense>)>>,
+    teams: Query<Option<&Team>, Or<(With<Team>, With<Observer>)>>,
     observers: Query<Entity, With<Observer>>,
     drawn_views: Query<(), DrawsView>,
     spaces: Res<Spaces>,
@@ -92,9 +94,14 @@ pub(super) fn check_any_target(
         return;
     }
     let has_no_other_use = spaces.contains(SpaceId::OPEN_GROUND) && drawn_views.is_empty();
-    if let Some(seeker) = seekers.iter().next().or(observers.iter().find(|_| has_no_other_use)) {
-        let fault = describe("nothing to find", format_args!("no entity has ever had a Target"));
-        const SO: &str = "nothing is seen. Put `Target` on what can be seen";
-        suspicions.raise(seeker, Patience::Long, fault, SO);
-    }
+    let plain_observer =
+        observers.iter().find(|_| has_no_other_use).map(|observer| (observer, false));
+    let Some((seeker, has_meters)) = seekers.iter().next().or(plain_observer) else { return };
+
+    // Towers may wait for their first wave. A guard with a meter, or a second side, has someone there already.
+    let sides: TeamMask = teams.iter().map(|team| team.copied().unwrap_or_default()).collect();
+    let is_plain = has_meters || has_no_other_use || sides.iter().count() > 1;
+    let fault = describe("nothing to find", format_args!("no entity has ever had a Target"));
+    const SO: &str = "nothing is seen. Put `Target` on what can be seen";
+    suspicions.raise(seeker, if is_plain { Patience::Long } else { Patience::VeryLong }, fault, SO);
 }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Patience, Suspicions};
+use super::{MOST_SUSPECTS, Patience, Suspicions};
 use crate::{
     knowledge::Awareness,
     placement::Roster,
@@ -41,22 +41,30 @@ pub(super) fn check_enemies(
             .get(target)
             .is_ok_and(|(_, sees, meters, _)| meters || !has_meters && sees.lists_only_enemies())
     };
-    for (target, body) in targets.iter().filter(|&(target, _)| !is_fellow(target)) {
-        let is_player = observers.get(target).is_some() && body.team == teams.local;
-        let (cause, so) = if !body.is_neutral && !has_team && !with_team.contains(target) {
-            ("neither has a Team", "it never reacts. Give it a `Team(1)`")
-        } else if body.is_neutral && is_player && has_meters && vision.team != body.team {
-            ("the player is Neutral", "it never reacts. Remove `Neutral` from the player")
-        } else if !body.is_neutral
-            && has_meters
-            && vision.team == body.team
-            && (is_player || !with_team.contains(target))
-        {
-            ("both are on one team", "it never reacts. Give them different `Team`s")
-        } else {
-            continue;
-        };
-        let fault = describe("no enemies", format_args!("{target} is none, since {cause}"));
-        return suspicions.raise(guard, Patience::Long, fault, so);
-    }
+    let others: Vec<_> =
+        targets.iter().filter(|&(target, _)| !is_fellow(target)).take(MOST_SUSPECTS).collect();
+    let is_player = |&&(target, body): &&(Entity, &TargetState)| {
+        observers.get(target).is_some() && body.team == teams.local
+    };
+    let player = others.iter().find(is_player);
+    let Some(&(target, body)) = player.or(others.iter().find(|(_, body)| !body.is_neutral)) else {
+        return;
+    };
+
+    let (cause, so) = if body.is_neutral {
+        ("it is Neutral", "it never reacts. Remove `Neutral` from the player")
+    } else if !has_team && !with_team.contains(target) {
+        ("neither has a Team", "it never reacts. Give it a `Team(1)`")
+    } else if vision.team == body.team {
+        ("both are on one team", "it never reacts. Give them different `Team`s")
+    } else {
+        return;
+    };
+    // Otherwise it may be a unit with its own side around it, and the enemy may be still to come.
+    let is_plain = match has_meters {
+        true => player.is_some() || others.len() == 1 || !with_team.contains(target),
+        false => player.is_some() && !has_team && !with_team.contains(target),
+    };
+    let fault = describe("no enemies", format_args!("{target} is none, since {cause}"));
+    suspicions.raise(guard, if is_plain { Patience::Long } else { Patience::VeryLong }, fault, so);
 }

@@ -19,11 +19,11 @@ fn is_in_degrees(fov: f32) -> bool {
 }
 
 /// Whether an angle was converted from degrees when it was in radians already. A beam may be as
-/// narrow as that, but it would be a round number of degrees.
+/// narrow as that, but it would be a round number of degrees or of radians.
 fn is_converted_twice(fov: f32) -> bool {
     let degrees = fov.to_degrees();
-    let halves = 2.0 * degrees;
-    (0.5..=TAU + 0.01).contains(&degrees) && (halves - halves.round()).abs() > 0.01
+    let is_whole = |number: f32| (number - number.round()).abs() < 1e-3;
+    (0.5..=TAU + 0.01).contains(&degrees) && !is_whole(2.0 * degrees) && !is_whole(200.0 * fov)
 }
 
 pub(super) fn check_angles(
@@ -96,6 +96,7 @@ mod tests {
             let fov = degrees.to_radians();
             assert!(!is_in_degrees(fov) && !is_converted_twice(fov), "{degrees}");
         }
+        assert!(![0.015, 0.05, 0.1].into_iter().any(is_converted_twice));
         assert!([10.0, 45.0, 90.0, 360.0].into_iter().all(is_in_degrees));
         assert!(
             [FRAC_PI_3, 1.2, FRAC_PI_2, PI, TAU]

@@ -18,8 +18,10 @@ use std::time::Duration;
 
 use bevy::{
     ecs::{
+        lifecycle::HookContext,
         schedule::{ScheduleLabel, SingleThreadedExecutor},
         system::SystemParam,
+        world::DeferredWorld,
     },
     platform::collections::HashMap,
     prelude::*,
@@ -29,7 +31,7 @@ use crate::{
     clock::Clock,
     schedule::EndOfFrame,
     sight::Observer,
-    space::LOADING_TIME,
+    space::{LOADING_TIME, MapLoading, Spaces},
     warnings::{Fault, Warnings, describe},
 };
 
@@ -46,6 +48,8 @@ enum Patience {
     Short,
     /// What is missing may still be loading.
     Long,
+    /// What is missing may be a first wave of enemies.
+    VeryLong,
 }
 
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +60,8 @@ struct Rounds {
     /// The time that has been counted, and that at which the next round is due.
     now: Duration,
     next: Duration,
+    /// The game has said that a level is loading, or has announced a map that is still to come.
+    is_loading: bool,
     /// Since when each suspicion has held, in this round and in the one before.
     held: HashMap<(Entity, &'static str), Duration>,
     held_before: HashMap<(Entity, &'static str), Duration>,
@@ -70,13 +76,17 @@ struct Suspicions<'w, 's> {
 impl Suspicions<'_, '_> {
     /// `so` says what follows from the fault, and the cure.
     fn raise(&mut self, entity: Entity, patience: Patience, fault: Fault, so: &str) {
-        let Rounds { now, held, held_before, .. } = &mut *self.rounds;
+        let Rounds { now, is_loading, held, held_before, .. } = &mut *self.rounds;
+        if *is_loading && !matches!(patience, Patience::Short) {
+            return;
+        }
         let key = (entity, fault.0);
         let since = held_before.get(&key).copied().unwrap_or(*now);
         held.insert(key, since);
         let patience = match patience {
             Patience::Short => Duration::from_secs(1),
             Patience::Long => LOADING_TIME,
+            Patience::VeryLong => Duration::from_secs(120),
         };
         if *now - since >= patience {
             self.warnings.report_for_group(None, entity, fault, so);
@@ -91,6 +101,7 @@ pub(crate) fn plugin(app: &mut App) {
         round.set_executor(SingleThreadedExecutor::new());
     });
     let checks = (
+        note_loading,
         check_sight_has_run,
         companions::check_companions,
         companions::check_any_target,
@@ -101,7 +112,8 @@ pub(crate) fn plugin(app: &mut App) {
         places::check_player_is_on_map,
         places::check_lone_grids,
         #[cfg(feature = "tilemap")]
-        (places::check_bare_tiles, places::check_stale_tiles).chain(),
+        (places::check_bare_tiles, places::check_stale_tiles, places::check_opaque_tilemaps)
+            .chain(),
         #[cfg(any(feature = "tilemap", feature = "render"))]
         local_team::check_local_team,
         #[cfg(feature = "render")]
@@ -121,6 +133,27 @@ fn run_round_if_due(world: &mut World) {
     rounds.held_before = std::mem::take(&mut rounds.held);
     crate::public_resources::restore(world);
     world.run_schedule(CheckRound);
+}
+
+fn note_loading(
+    mut rounds: ResMut<Rounds>,
+    spaces: Res<Spaces>,
+    loading: Query<(), With<MapLoading>>,
+) {
+    rounds.is_loading = !loading.is_empty() || !spaces.ids().any(|space| spaces.contains(space));
+}
+
+/// Warns about an `Observer` in a running app that lacks the plugin, where no other check can run.
+pub(crate) fn check_plugin_is_added(world: DeferredWorld, context: HookContext) {
+    // Bevy takes a schedule out of this resource while it runs.
+    let is_running = |schedules: &Schedules| schedules.contains(Last) && !schedules.contains(Main);
+    if !world.contains_resource::<Clock>() && world.get_resource().is_some_and(is_running) {
+        warn_once!(
+            "Entity {} has an Observer, but the app has no SightlinePlugin, so nothing is seen. Add \
+             `SightlinePlugin::default()`.",
+            context.entity
+        );
+    }
 }
 
 fn check_sight_has_run(

@@ -4,50 +4,68 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::{platform::collections::HashMap, prelude::*};
 #[cfg(feature = "tilemap")]
-use bevy_ecs_tilemap::prelude::{TilePos, TilemapId};
+use bevy_ecs_tilemap::prelude::{TilePos, TilemapId, TilemapSize};
 
 use super::{MOST_SUSPECTS, Patience, Suspicions};
 use crate::{
+    obstacles::{Obstacles, Opaque},
     placement::{AbsentMaps, Placement},
-    sight::{Current, Observer, Team, Teams},
-    space::{Hierarchy, MapGrid, MapLoading, SpaceId, Spaces},
+    sight::{CurrentMap, Observer, Target, Team, Teams},
+    space::{Hierarchy, MapGrid, PerSpace, SpaceId, Spaces},
     warnings::describe,
 };
 #[cfg(feature = "tilemap")]
-use crate::{sight::Target, space::OnMap};
+use crate::{placement::Covers, sight::Current, space::OnMap};
 
-/// Whether a name looks like a slip for another. Floors are often numbered or lettered, so a last
-/// letter or a digit that differs does not count.
-fn is_slip_for(name: &str, other: &str) -> bool {
-    let letters = |name: &str| -> String {
-        name.chars()
-            .filter(|letter| letter.is_alphanumeric() || *letter == '-')
-            .flat_map(char::to_lowercase)
-            .collect()
-    };
-    let [name, other] = [name, other].map(letters);
-    if name == other {
-        return true;
+/// A name in lower case and with no spaces, and apart from that its digits and lone letters, as in "wing B".
+fn split_name(name: &str) -> (String, String) {
+    let letters: Vec<char> = name.chars().collect();
+    let mut words = String::new();
+    let mut labels = String::new();
+    for (index, &letter) in letters.iter().enumerate() {
+        let before = index.checked_sub(1).map(|before| letters[before]);
+        let starts_word = before.is_none_or(|before| {
+            !before.is_alphabetic() || before.is_lowercase() && letter.is_uppercase()
+        });
+        let ends_word = letters.get(index + 1).is_none_or(|after| !after.is_alphabetic());
+        if letter.is_numeric()
+            || letter == '-'
+            || letter.is_alphabetic() && starts_word && ends_word
+        {
+            labels.extend(letter.to_lowercase());
+        } else if letter.is_alphabetic() {
+            words.extend(letter.to_lowercase());
+        }
     }
-    let stem = |name: &str| name.char_indices().last().map(|(end, _)| name[..end].to_owned());
-    let number = |name: &str| name.replace(char::is_alphabetic, "");
-    (5..64).contains(&other.len())
-        && name.len() < 64
-        && stem(&name) != stem(&other)
-        && number(&name) == number(&other)
-        && strsim::osa_distance(&name, &other) == 1
+    (words, labels)
+}
+
+/// Whether a name looks like a slip for another. Floors are often numbered or lettered, so a difference there does not count.
+fn is_slip_for(name: &str, other: &str) -> bool {
+    const LONGEST: usize = 64;
+    let [(name, own_labels), (other, other_labels)] = [name, other].map(split_name);
+    if own_labels != other_labels || name.len().max(other.len()) > LONGEST {
+        return false;
+    }
+    // Short words often differ in one letter, as "hall" and "wall" do.
+    let is_one_other_letter = strsim::hamming(&name, &other) == Ok(1);
+    let shortest = if is_one_other_letter { 5 } else { 4 };
+    name == other || other.len() >= shortest && strsim::osa_distance(&name, &other) == 1
 }
 
 /// An entity may wait on a floor that is not loaded. So a name counts as wrong only if it is nearly that of a
-/// map, if no map has a name, or if it leaves the player nowhere.
+/// map, if it leaves the player nowhere, or if no map has a name and the player is alone.
 pub(super) fn check_map_names(
-    (absent, spaces, current, teams): (Res<AbsentMaps>, Res<Spaces>, Res<Current>, Res<Teams>),
+    (absent, spaces, current, teams): (Res<AbsentMaps>, Res<Spaces>, Res<CurrentMap>, Res<Teams>),
     observers: Query<(&Placement, Option<&Team>), With<Observer>>,
-    (waiting, loading): (Query<(), With<Placement>>, Query<(), With<MapLoading>>),
+    (waiting, units): (
+        Query<(), With<Placement>>,
+        Query<&Placement, Or<(With<Observer>, With<Target>)>>,
+    ),
     mut suspicions: Suspicions,
 ) {
-    let is_all_there = absent.is_empty() && !matches!(*current, Current::Absent(_));
-    if is_all_there || !loading.is_empty() || !spaces.ids().any(|space| spaces.contains(space)) {
+    let absent_current = current.0.as_deref().filter(|name| spaces.named(name).is_none());
+    if absent.is_empty() && absent_current.is_none() {
         return;
     }
     let named_maps = spaces.maps().filter(|(_, map)| map.is_named).map(|(_, map)| &*map.name);
@@ -59,13 +77,15 @@ pub(super) fn check_map_names(
         .any(|(placement, team)| is_local(team) && placement.pose(&spaces).is_some());
     let present = spaces.list_names(spaces.iter().map(|(id, _)| id));
 
+    let is_alone = units.iter().filter(|unit| unit.pose(&spaces).is_some()).nth(1).is_none();
+    let needs_name = is_alone && names.iter().all(|name| name.is_empty());
+
     let mut verdicts = HashMap::new();
     let mut wrong = Vec::new();
     for (&entity, name) in absent.iter().filter(|&(&entity, _)| waiting.contains(entity)) {
-        let is_slip = *verdicts.entry(name).or_insert_with(|| {
-            names.iter().any(|other| is_slip_for(name, other))
-                || names.iter().all(|other| other.is_empty())
-        });
+        let is_slip = *verdicts
+            .entry(name)
+            .or_insert_with(|| names.iter().any(|other| is_slip_for(name, other)) || needs_name);
         let is_player = observers.get(entity).is_ok_and(|(_, team)| is_local(team));
         if is_slip || is_player && !is_player_somewhere {
             wrong.push((entity, name));
@@ -81,7 +101,7 @@ pub(super) fn check_map_names(
         suspicions.raise(entity, Patience::Long, fault, &so);
     }
 
-    if let Current::Absent(name) = &*current
+    if let Some(name) = absent_current
         && let Some(map) = spaces.iter().find_map(|(id, _)| spaces.entity_of(id))
     {
         let fault = describe("a map, but CurrentMap names one that is absent", name);
@@ -90,10 +110,10 @@ pub(super) fn check_map_names(
     }
 }
 
-/// Finds a player who has never been on the map. One who walks off it later is no mistake.
+/// Finds a player who has never been on the floor of a map. One who walks off it later is no mistake.
 pub(super) fn check_player_is_on_map(
-    observers: Query<(Entity, &Placement, Option<&Team>), With<Observer>>,
-    (spaces, teams): (Res<Spaces>, Res<Teams>),
+    observers: Query<(Entity, &Placement, Option<&Team>, Has<Opaque>), With<Observer>>,
+    (spaces, teams, obstacles): (Res<Spaces>, Res<Teams>, Res<PerSpace<Obstacles>>),
     mut has_been_on_map: Local<bool>,
     mut suspicions: Suspicions,
 ) {
@@ -101,18 +121,25 @@ pub(super) fn check_player_is_on_map(
         return;
     }
     let mut stray = None;
-    for (entity, placement, team) in &observers {
+    for (entity, placement, team, is_opaque) in &observers {
         let Some(pose) = placement.pose(&spaces) else { continue };
         if team.copied().unwrap_or_default() != teams.local || pose.space == SpaceId::OPEN_GROUND {
             continue;
         }
         let cell = spaces[pose.space].layout.snap(pose.origin).cell;
-        *has_been_on_map |= spaces.tile_at(pose.space, cell).is_some();
-        stray.get_or_insert((entity, pose));
+        let tile = spaces.tile_at(pose.space, cell).map(|(_, tile)| tile);
+        // One who only touches a wall is not in it.
+        let body = obstacles[pose.space]
+            .off_wall_face(spaces[pose.space].layout.snap(pose.body), default());
+        *has_been_on_map |=
+            tile.is_some() && (is_opaque || !obstacles[pose.space].is_wall(body.cell));
+        stray.get_or_insert((entity, pose, tile));
     }
-    if let Some((entity, pose)) = stray.filter(|_| !*has_been_on_map)
-        && let Some((_, map)) = spaces.maps().find(|(_, map)| map.space == pose.space)
-    {
+    let Some((entity, pose, tile)) = stray.filter(|_| !*has_been_on_map) else { return };
+    if let Some(tile) = tile {
+        const SO: &str = "it may see little. Move it onto a floor, and check that `Opaque` is on the walls and not on the floors";
+        suspicions.raise(entity, Patience::Long, describe("a place inside a wall", tile), SO);
+    } else if let Some((_, map)) = spaces.maps().find(|(_, map)| map.space == pose.space) {
         let position = spaces[pose.space].layout.to_world(pose.origin);
         let [first, last] =
             [UVec2::ZERO, map.footprint.size - 1].map(|tile| map.layout.centre_of(tile));
@@ -165,44 +192,69 @@ pub(super) fn check_bare_tiles(
     }
 }
 
-/// Finds a unit whose transform has gone far from a `TilePos` that never changes.
+/// Where a unit's transform was when its tile last changed.
+#[cfg(feature = "tilemap")]
+pub(super) struct Start {
+    tile: UVec2,
+    position: Vec2,
+    /// The tile has never changed, or the two agreed then. If not, the transform is in units of its own.
+    is_comparable: bool,
+}
+
+/// Finds a unit whose transform has gone far from a `TilePos` that does not follow.
 #[cfg(feature = "tilemap")]
 pub(super) fn check_stale_tiles(
     units: Query<
-        (Entity, &TilePos, &Transform, &Placement),
-        (Or<(With<Observer>, With<Target>)>, Without<TilemapId>),
+        (Entity, &Placement),
+        (Or<(With<Observer>, With<Target>)>, Or<(With<TilePos>, With<ChildOf>)>),
     >,
+    carriers: Query<(&TilePos, &Transform), Without<TilemapId>>,
     (spaces, hierarchy): (Res<Spaces>, Hierarchy),
-    // Each unit's first tile and translation, until it is seen to change its tile.
-    mut starts: Local<EntityHashMap<Option<(TilePos, Vec3)>>>,
+    mut starts: Local<EntityHashMap<Start>>,
     mut suspicions: Suspicions,
 ) {
     /// In tiles. A lunge or a tall sprite stays within this.
     const FAR: f32 = 2.0;
 
-    starts.retain(|&unit, _| units.contains(unit));
-    for (unit, &tile, transform, placement) in &units {
-        let start = starts.entry(unit).or_insert(Some((tile, transform.translation)));
-        *start = start.filter(|&(first_tile, _)| first_tile == tile);
-        let (Some((_, first_translation)), Some(pose)) = (*start, placement.pose(&spaces)) else {
+    starts.retain(|&carrier, _| carriers.contains(carrier));
+    if carriers.is_empty() {
+        return;
+    }
+    for (unit, placement) in &units {
+        let found =
+            hierarchy.upwards(unit).find_map(|above| Some((above, carriers.get(above).ok()?)));
+        let (Some((carrier, (tile, transform))), Some(pose)) = (found, placement.pose(&spaces))
+        else {
             continue;
         };
         let layout = &spaces[pose.space].layout;
-        let walked = layout
-            .offset_to_lattice(spaces.plane.project(transform.translation - first_translation));
-        if walked.length() <= FAR {
-            continue;
+        let in_world = spaces.plane.project(hierarchy.transform(unit).translation.into());
+        let is_near = layout.to_lattice(in_world).distance(pose.origin) <= FAR;
+        let tile = UVec2::from(tile);
+        let position = spaces.plane.project(transform.translation);
+        let start = starts.entry(carrier).or_insert(Start { tile, position, is_comparable: true });
+        if start.tile != tile {
+            *start = Start { tile, position, is_comparable: is_near };
         }
-        let position = spaces.plane.project(hierarchy.transform(unit).translation.into());
-        if layout.to_lattice(position).distance(pose.origin) > FAR {
-            let fault = describe(
-                "a TilePos that stays behind while its Transform moves",
-                UVec2::from(tile),
-            );
+        let has_walked = layout.offset_to_lattice(position - start.position).length() > FAR;
+        if start.is_comparable && has_walked && !is_near {
+            let fault = describe("a TilePos that stays behind while its Transform moves", tile);
             const SO: &str =
                 "sight stays on that tile. Keep the `TilePos` up to date, or remove it";
-            suspicions.raise(unit, Patience::Long, fault, SO);
+            suspicions.raise(carrier, Patience::Long, fault, SO);
         }
+    }
+}
+
+#[cfg(feature = "tilemap")]
+pub(super) fn check_opaque_tilemaps(
+    tilemaps: Query<Entity, (With<Opaque>, With<TilemapSize>, Without<Covers>)>,
+    mut suspicions: Suspicions,
+) {
+    for tilemap in tilemaps.iter().take(MOST_SUSPECTS) {
+        let fault = describe("Opaque, but is a tilemap", format_args!("not a tile"));
+        const SO: &str = "its tiles block nothing. Put `Opaque` on each tile that is a wall";
+        suspicions.raise(tilemap, Patience::Short, fault, SO);
     }
 }
 
@@ -212,11 +264,19 @@ mod tests {
 
     #[test]
     fn a_slip_is_told_from_the_name_of_another_floor() {
-        for slip in ["celler", "Cellar", "cellr", "clelar", "cellar "] {
+        for slip in ["celler", "Cellar", "cellr", "clelar", "cellar ", "cellat"] {
             assert!(is_slip_for(slip, "cellar"), "{slip}");
         }
-        let floors =
-            [("floor 1", "floor 2"), ("wing_a", "wing_b"), ("1st", "2nd"), ("east", "west")];
+        assert!(is_slip_for("cvae", "cave"));
+        let floors = [
+            ("floor 1", "floor 2"),
+            ("wing_a", "wing_b"),
+            ("1st", "2nd"),
+            ("a_wing", "b_wing"),
+            ("wingA", "wingB"),
+            ("hall", "wall"),
+            ("east", "west"),
+        ];
         for (name, other) in
             floors.into_iter().chain([("depth -1", "depth 1"), ("attic", "cellar")])
         {

@@ -4,6 +4,7 @@ use bevy::{camera::primitives::Aabb, prelude::*};
 
 use super::{MOST_SUSPECTS, Patience, Suspicions};
 use crate::{
+    obstacles::Opaque,
     placement::Placement,
     render::FogOverlay,
     sight::{Observer, Target},
@@ -21,11 +22,17 @@ pub(super) fn check_tiny_ranges(
     observers: Query<(Entity, &Observer, &Placement)>,
     bodies: Query<(Entity, Option<&Sprite>, Option<&Aabb>), IsUnit>,
     (spaces, hierarchy): (Res<Spaces>, Hierarchy),
+    walls: Query<(), With<Opaque>>,
     mut suspicions: Suspicions,
 ) {
     /// Anything smaller is not measured in pixels.
     const SMALLEST_SPRITE: f32 = 8.0;
 
+    // A player who is alone may be waiting for a level. Walls with no map have a warning of their own.
+    if bodies.iter().nth(1).is_none() || spaces.contains(SpaceId::OPEN_GROUND) && !walls.is_empty()
+    {
+        return;
+    }
     let widths = bodies.iter().take(SAMPLE_SIZE).filter_map(|(unit, sprite, bounds)| {
         let drawn = bounds.map(|bounds| 2.0 * bounds.half_extents.max_element());
         let width =
@@ -52,8 +59,8 @@ pub(super) fn check_tiny_ranges(
         let so = if has_map {
             "it sees next to nothing. For tiles, give the range as a plain number"
         } else {
-            "it sees next to nothing. With no map, a tile is one world unit: give the range in pixels, or \
-             put `SightMap` or `FogOfWar` on the tilemap"
+            "it sees next to nothing. With no map, a tile is one world unit: give the range in pixels. \
+             If there is a tilemap, put `SightMap` or `FogOfWar` on it"
         };
         suspicions.raise(entity, Patience::Long, fault, so);
     }
@@ -91,7 +98,7 @@ pub(super) fn check_overlay_z(
 
 /// Finds a game whose units are spread over another plane than the one that sight works in.
 pub(super) fn check_plane(
-    cameras: Query<(Entity, Has<Camera3d>), With<Camera>>,
+    cameras: Query<(Entity, &Camera, Has<Camera3d>)>,
     units: Query<Entity, IsUnit>,
     (spaces, hierarchy): (Res<Spaces>, Hierarchy),
     mut suspicions: Suspicions,
@@ -108,8 +115,9 @@ pub(super) fn check_plane(
         return;
     }
 
-    let camera_3d = cameras.iter().find(|&(_, is_3d)| is_3d).map(|(camera, _)| camera);
-    match (spaces.plane, camera_3d, cameras.iter().next()) {
+    let active = || cameras.iter().filter(|(_, camera, _)| camera.is_active);
+    let camera_3d = active().find(|&(.., is_3d)| is_3d).map(|(camera, ..)| camera);
+    match (spaces.plane, camera_3d, active().next()) {
         (SightPlane::XY, Some(camera), _) => {
             // The camera of a side view tilts down a little at most, and its units keep to a few depths.
             let forward = -hierarchy.transform(camera).matrix3.z_axis.normalize_or_zero();
@@ -124,7 +132,7 @@ pub(super) fn check_plane(
                 suspicions.raise(camera, Patience::Long, fault, SO);
             }
         }
-        (SightPlane::XZ, None, Some((camera, _))) if spread.y > 2.0 + 2.0 * spread.z => {
+        (SightPlane::XZ, None, Some((camera, ..))) if spread.y > 2.0 + 2.0 * spread.z => {
             let fault = describe("a 2D camera, but sight works in", spaces.plane);
             const SO: &str = "y is ignored. Leave `with_plane` out";
             suspicions.raise(camera, Patience::Long, fault, SO);

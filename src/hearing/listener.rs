@@ -1,5 +1,7 @@
 //! Receives each `Noise`, and notes where it is and who made it before either can change.
 
+use std::sync::Arc;
+
 use bevy::{
     ecs::{
         entity_disabling::Disabled, lifecycle::HookContext, system::SystemParam,
@@ -11,8 +13,8 @@ use bevy::{
 use super::{Maker, Noise, PendingNoises};
 use crate::{
     obstacles::Positions,
-    placement::{Locator, Pose},
-    sight::{Coordinates, Current, Neutral, Team},
+    placement::{Locator, Placement, Pose, Roster},
+    sight::{Coordinates, Current, Neutral, TargetState, Team},
     sight_layers::SightLayers,
     space::{MapPoint, SpaceId},
 };
@@ -62,7 +64,9 @@ struct Places<'w, 's> {
     locator: Locator<'w, 's>,
     positions: Positions<'w>,
     current: Res<'w, Current>,
+    targets: Res<'w, Roster<TargetState>>,
     entities: Query<'w, 's, (), Allow<Disabled>>,
+    placed: Query<'w, 's, (), With<Placement>>,
 }
 
 impl Places<'_, '_> {
@@ -79,7 +83,7 @@ impl Places<'_, '_> {
                 noise.at = Coordinates::Tile((*tile).into());
                 noise.map = tile.space_name().map(Into::into);
             }
-            _ if noise.map.is_none() => noise.map = self.floor_of_maker(noise),
+            _ if noise.map.is_none() => noise.map = self.floor_of(noise),
             _ => {}
         }
     }
@@ -87,15 +91,15 @@ impl Places<'_, '_> {
     /// The pose of an entity on a map that the last update knew, and that is still there.
     fn pose_on_known_map(&self, entity: Entity) -> Option<Pose> {
         let pose = self.locator.pose(entity, self.current.space())?;
-        self.entities.contains(self.locator.spaces.entity_of(pose.space)?).then_some(pose)
+        self.is_still_there(pose.space).then_some(pose)
     }
 
     fn pin_to_entity(&mut self, noise: &mut Noise, entity: Entity) {
         if let Some(pose) = self.pose_on_known_map(entity) {
             let body = self.positions.body(entity, &pose);
-            let is_on_tile = self.locator.hierarchy.tile_position(entity).is_some();
-            // A map may be about to come under one that goes by its position.
-            let is_named = is_on_tile || !pose.goes_by_position;
+            // A map may be about to come under one that goes by its position, and is on none yet.
+            let is_named = !pose.goes_by_position
+                || self.locator.spaces.tile_at(pose.space, body.cell).is_some();
             return self.put_at(noise, pose.space, body, is_named);
         }
 
@@ -105,7 +109,10 @@ impl Places<'_, '_> {
             hierarchy.upwards(entity).find_map(|above| hierarchy.tile_position(above));
         let on_open_ground =
             self.locator.pose(entity, None).filter(|pose| pose.space == SpaceId::OPEN_GROUND);
+        let is_placed_child =
+            hierarchy.tile_position(entity).is_none() && self.placed.contains(entity);
         noise.at = match (nearest_tile, on_open_ground) {
+            (Some(_), _) if is_placed_child => return,
             (Some(position), _) if position.layer.is_none() => {
                 Coordinates::Tile(position.tile.into())
             }
@@ -132,32 +139,64 @@ impl Places<'_, '_> {
         }
     }
 
-    /// The name of the map that the bare tile or the position of a noise is on, if its maker settles that.
-    fn floor_of_maker(&self, noise: &Noise) -> Option<String> {
+    /// The name of the map that the bare tile or the position of a noise is on. It is `None` where the
+    /// next update is the better judge, since maps are coming or going.
+    fn floor_of(&self, noise: &Noise) -> Option<String> {
         let Locator { hierarchy, spaces, .. } = &self.locator;
-        let maker = noise.maker?;
-        let Some(pose) = self.pose_on_known_map(maker) else {
+        let maker = noise.maker.filter(|&maker| self.entities.contains(maker));
+        let pose = maker.and_then(|maker| self.pose_on_known_map(maker));
+        if let (Some(maker), None) = (maker, pose) {
             return hierarchy.chosen_name(maker).map(Into::into);
-        };
+        }
+        let last_place = || Some(self.targets.get(noise.maker?)?.space);
+        let home = pose.map(|pose| pose.space).or_else(last_place);
+
         let position = match noise.at {
-            Coordinates::World(position) => Some(position),
-            Coordinates::WorldIn3d(position) => Some(spaces.plane.project(position)),
-            _ => None,
+            Coordinates::World(position) => position,
+            Coordinates::WorldIn3d(position) => spaces.plane.project(position),
+            _ => return self.map_of_bare_tile(home, maker.zip(pose)).map(|name| name.to_string()),
         };
-        let name = match position {
-            Some(_) if pose.goes_by_position => return None,
-            Some(position) => {
-                let space = spaces.meant_from(position, pose.space).ok()?;
-                let layout = &spaces[space].layout;
-                spaces.name_for(space, layout.try_snap(layout.to_lattice(position))?.cell)?
-            }
-            None => {
-                let current = self.current.scope().ok().filter(|scope| scope.space == pose.space);
-                let on_map = hierarchy.upwards(maker).find_map(|above| hierarchy.on_map(above));
-                let chosen = on_map.and_then(|name| spaces.named(name));
-                spaces.name_of(chosen.or(current).unwrap_or(spaces.all_of(pose.space)))
-            }
+        let space = match home {
+            Some(home) => spaces.meant_from(position, home),
+            None => spaces.meant_at(position, self.current.space()),
         };
-        Some(name.to_string())
+        let space = space.ok().filter(|&space| self.is_still_there(space))?;
+        let layout = &spaces[space].layout;
+        let cell = layout.try_snap(layout.to_lattice(position))?.cell;
+        let is_settled = pose.is_some_and(|pose| !pose.goes_by_position)
+            || spaces.tile_at(space, cell).is_some();
+        spaces.name_for(space, cell).filter(|_| is_settled).map(|name| name.to_string())
+    }
+
+    fn map_of_bare_tile(
+        &self,
+        home: Option<SpaceId>,
+        maker: Option<(Entity, Pose)>,
+    ) -> Option<&Arc<str>> {
+        let Locator { hierarchy, spaces, .. } = &self.locator;
+        if let Some((maker, pose)) = maker {
+            // In a world, a maker whose own `TilePos` counts from its chunk gives tiles of that chunk.
+            let under =
+                spaces.tile_at(pose.space, spaces[pose.space].layout.snap(pose.origin).cell);
+            if let (Some((chunk, tile)), Some(own)) = (under, hierarchy.tile_position(maker))
+                && tile == own.tile
+            {
+                return Some(&spaces[chunk].name);
+            }
+        }
+        let current = self.current.scope().ok();
+        let scope = match home {
+            Some(home) if current.is_none_or(|current| current.space != home) => {
+                spaces.all_of(home)
+            }
+            _ => current?,
+        };
+        let name = spaces.name_of(scope);
+        (self.is_still_there(scope.space) && spaces.named(name) == Some(scope)).then_some(name)
+    }
+
+    /// False for the open ground, and for a map that the game has despawned since the last update.
+    fn is_still_there(&self, space: SpaceId) -> bool {
+        self.locator.spaces.entity_of(space).is_some_and(|entity| self.entities.contains(entity))
     }
 }

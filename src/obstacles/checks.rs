@@ -35,14 +35,14 @@ pub(super) fn check_new_obstacles(
             // Its map has been announced, and is still to come.
             return !spaces.contains(SpaceId::OPEN_GROUND) && spaces.iter().next().is_none();
         };
-let map = &spaces[pose.space];
-let layer = tile.and_then(|tile| tile.layer);
+        let map = &spaces[pose.space];
+        let layer = tile.and_then(|tile| tile.layer);
         let world = map.layout.to_world(pose.body);
         if pose.space == SpaceId::OPEN_GROUND {
-
             const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
-                the tilemap, or spawn a `SightMap` with a `MapGrid`";
-            warnings.report_for_group(None, entity, describe("Opaque, Haze, Foliage or Elevation but no map", world), SO);
+                the tilemap. With no tilemap, use an `Occluder`, or spawn a `SightMap` with a `MapGrid`";
+            let fault = describe("Opaque, Haze, Foliage or Elevation but no map", format_args!("it is at {world}"));
+            warnings.report_for_group(None, entity, fault, SO);
         } else if !map.is_world() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
             && extent.tiles(pose, IVec2::ZERO, &spaces).is_empty()
             && !layer.is_some_and(|layer| has_own_warning(layer, pose.space, &spaces))

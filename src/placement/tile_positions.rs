@@ -57,8 +57,8 @@ fn read_tile_positions(
             && old.as_ref().is_none_or(|old| old.layer != position.layer)
             && !tilemaps.contains(layer)
         {
-            const SO: &str = "it takes no part in sight. Bevy does not map a `TilemapId` when it loads \
-                a world, so set it to the new tilemap yourself";
+            const SO: &str = "it takes no part in sight. Set its `tilemap_id` to its tilemap. That is \
+                also needed after loading a world, since Bevy does not map it";
             let fault = describe("a TilemapId that is no tilemap", layer);
             warnings.report_for_group(None, entity, fault, SO);
         }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Observer, SightError, Team, Teams};
 use crate::{
-    placement::Placement,
+    placement::{AbsentMaps, Placement},
     space::{MapOrWorld, Rivals, SpaceId, SpaceKey, Spaces},
 };
 
@@ -48,7 +48,7 @@ impl CurrentMap {
 pub(crate) enum Current {
     /// With no map, it is the open ground.
     Present(MapOrWorld),
-    /// The game has named one that is not there.
+    /// The game has named one that is not there, or has put the player on it.
     Absent(Arc<str>),
     Ambiguous(Ambiguity),
 }
@@ -108,7 +108,10 @@ impl SightError {
 
 pub(super) fn find_current_map(
     (spaces, teams, chosen): (Res<Spaces>, Res<Teams>, Res<CurrentMap>),
-    observers: Query<(&Placement, Option<&Team>), With<Observer>>,
+    (observers, absent): (
+        Query<(Entity, &Placement, Option<&Team>), With<Observer>>,
+        Res<AbsentMaps>,
+    ),
     mut current: ResMut<Current>,
     mut last_visited: Local<Option<SpaceKey>>,
 ) {
@@ -118,21 +121,27 @@ pub(super) fn find_current_map(
         return;
     }
     let all: SmallVec<[_; 8]> = spaces.iter().map(|(id, _)| id).collect();
-    if all.len() < 2 {
-        current.set_if_neq(Current::Present(spaces.first()));
-        *last_visited = all.first().map(|&only| spaces[only].key.clone());
+    let mut visited = SmallVec::<[SpaceId; 4]>::new();
+    let mut awaited = None;
+    for (observer, placement, team) in &observers {
+        if team.copied().unwrap_or_default() != teams.local {
+            continue;
+        }
+        match placement.pose_even_if_waiting(&spaces) {
+            Some(pose) if !visited.contains(&pose.space) => visited.push(pose.space),
+            Some(_) => {}
+            None => awaited = awaited.into_iter().chain(absent.get(&observer)).min(),
+        }
+        // With one map, the first observer settles it.
+        if visited.len() >= all.len().max(1) {
+            break;
+        }
+    }
+    if let Some(name) = awaited.filter(|_| visited.is_empty()) {
+        current.set_if_neq(Current::Absent(name.as_str().into()));
         return;
     }
 
-    let mut visited = SmallVec::<[SpaceId; 4]>::new();
-    for (placement, team) in &observers {
-        if team.copied().unwrap_or_default() == teams.local
-            && let Some(pose) = placement.pose_even_if_waiting(&spaces)
-            && !visited.contains(&pose.space)
-        {
-            visited.push(pose.space);
-        }
-    }
     visited.sort_unstable_by_key(|&space| &spaces[space].key);
     let found = match visited[..] {
         [only] => {
@@ -163,6 +172,7 @@ fn without_observers(
     let candidates: Vec<_> = all.iter().copied().filter(|&id| !spaces.is_left_out(id)).collect();
     match candidates[..] {
         [only] => Ok(spaces.all_of(only)),
+        [] => Ok(spaces.first()),
         _ => Err(format!(
             "the local team has no observer on any of {}",
             spaces.list_names(candidates)

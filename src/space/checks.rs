@@ -147,7 +147,7 @@ pub(super) fn check_holders(
         let is_late = clock.now.saturating_sub(since) >= LOADING_TIME;
         let is_under_holder = |grid| hierarchy.upwards(grid).any(|ancestor| ancestor == holder);
         if is_late && !grids.iter().any(is_under_holder) {
-            let fault = describe(NO_TILEMAP, &map.name);
+            let fault = describe(NO_TILEMAP, format_args!("its map name is {:?}", map.name));
             const SO: &str = "there is no map, and nobody is seen without one. Unless it is still loading, put the component on a \
                 tilemap or its parent, or next to a `MapGrid`";
             warnings.report(holder, fault, SO);

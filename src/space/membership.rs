@@ -153,6 +153,7 @@ impl Spaces {
         let space = space.unwrap_or_else(|| self.start_world(base, place, footprint));
         let world = self.spaces[space.index()].world_mut().expect("it was found among the worlds");
         world.chunks.insert(footprint.cells().to_rect(), id);
+        world.territory = world.territory.union(footprint.cells());
 
         let map = &mut self.maps[id.index()];
         map.space = space;

@@ -50,8 +50,9 @@ pub use map_tile::MapTile;
 pub use plane::SightPlane;
 pub use wrap::MapWrap;
 
+pub(crate) use checks::LOADING_TIME;
 #[cfg(any(feature = "tilemap", feature = "render"))]
-pub(crate) use checks::{LOADING_TIME, NO_TILEMAP};
+pub(crate) use checks::NO_TILEMAP;
 pub(crate) use components::{JustLoaded, TilePosition};
 pub(crate) use footprint::Footprint;
 pub(crate) use hierarchy::Hierarchy;

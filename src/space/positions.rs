@@ -10,11 +10,16 @@
 //! ```
 //!
 //! Asked from the cellar, `b` is in the cellar, `a` is off the cellar's edge, and `c` is in the inn.
+//!
+//! A world also has the ground that it has had loaded before, which is its *territory*.
 
 use bevy::{math::FloatOrd, prelude::*};
 use smallvec::SmallVec;
 
 use super::{Layout, Map, MapId, SpaceId, Spaces};
+
+/// How far past its territory a world is still meant rather than the current one, in tiles.
+const BORDERLAND: i32 = 64;
 
 /// Two spaces that a position could be in.
 pub(crate) type Rivals = [SpaceId; 2];
@@ -36,7 +41,12 @@ impl Spaces {
         match self.choose_among(self.spaces_under(world)) {
             Some(Ok(only)) => (only, None),
             Some(Err([oldest, other])) => (oldest, Some(other)),
-            None => (self.nearest_world(world).unwrap_or_else(|| self.nearest_space(world)), None),
+            None => {
+                let owner = self.worlds().find(|&id| self.has_in_territory(id, world, 0));
+                let nearest =
+                    || self.nearest_world(world).unwrap_or_else(|| self.nearest_space(world));
+                (owner.unwrap_or_else(nearest), None)
+            }
         }
     }
 
@@ -48,14 +58,20 @@ impl Spaces {
         if let Some(under) = self.under_but_for_other_floors(world, floor) {
             return under;
         }
-        if let Some(floor) = floor.filter(|&floor| self[floor].is_world()) {
-            return Ok(floor);
-        }
-        let is_other_floor = |space| floor.is_some_and(|floor| self.are_floors(floor, space));
         // A world goes on where nothing is loaded, and a map of its own ends at its edge.
-        let worlds = self.iter().filter(|&(id, space)| space.is_world() && !is_other_floor(id));
-        if let Some(choice) = self.choose_among(worlds.map(|(id, _)| id).collect()) {
-            return choice;
+        let is_other_floor = |space| floor.is_some_and(|floor| self.are_floors(floor, space));
+        let worlds: SmallVec<[_; 4]> = self.worlds().filter(|&id| !is_other_floor(id)).collect();
+        for margin in [Some(0), Some(BORDERLAND), None] {
+            let mut near = worlds.clone();
+            near.retain(|&mut id| {
+                margin.is_none_or(|margin| self.has_in_territory(id, world, margin))
+            });
+            if let Some(floor) = floor.filter(|floor| near.contains(floor)) {
+                return Ok(floor);
+            }
+            if let Some(choice) = self.choose_among(near) {
+                return choice;
+            }
         }
         let nearest = self.nearest_space(world);
         Ok(floor.filter(|_| is_other_floor(nearest)).unwrap_or(nearest))
@@ -95,19 +111,37 @@ impl Spaces {
         }
     }
 
+    fn worlds(&self) -> impl Iterator<Item = SpaceId> {
+        self.iter().filter(|(_, space)| space.is_world()).map(|(id, _)| id)
+    }
+
+    /// Whether a space is a world that has had the ground at a position, or within some tiles of it.
+    fn has_in_territory(&self, space: SpaceId, position: Vec2, margin: i32) -> bool {
+        let layout = &self[space].layout;
+        let point = layout.try_snap(layout.to_lattice(position));
+        let world = self[space].world().zip(point);
+        world.is_some_and(|(world, point)| world.territory.grown(margin).contains(point.cell))
+    }
+
     /// Whether two spaces lie over each other anywhere, or are worlds under one entity.
     pub fn are_floors(&self, first: SpaceId, second: SpaceId) -> bool {
-        if first == second {
+        // A map that its world has left out is meant to be beside the others.
+        if first == second || self.is_left_out(first) || self.is_left_out(second) {
             return false;
         }
-        if let Some(map) = self[first].only_map() {
-            return self.lies_over(&self[map], second);
+        let is_over = |map: &Map, space| {
+            let middle = map.layout.centre_of(map.footprint.size / 2);
+            self.has_in_territory(space, middle, 0) || self.lies_over(map, space)
+        };
+        match (self[first].only_map(), self[second].only_map()) {
+            (Some(map), _) => is_over(&self[map], second),
+            (_, Some(map)) => is_over(&self[map], first),
+            _ if self.entity_of(first) == self.entity_of(second) => true,
+            _ => self.maps().any(|(_, map)| {
+                map.space == first && is_over(map, second)
+                    || map.space == second && is_over(map, first)
+            }),
         }
-        if let Some(map) = self[second].only_map() {
-            return self.lies_over(&self[map], first);
-        }
-        self.entity_of(first) == self.entity_of(second)
-            || self.maps().any(|(_, map)| map.space == first && self.lies_over(map, second))
     }
 
     fn lies_over(&self, map: &Map, space: SpaceId) -> bool {
@@ -120,8 +154,8 @@ impl Spaces {
 
     /// The nearest world, if there is one.
     fn nearest_world(&self, position: Vec2) -> Option<SpaceId> {
-        let mut worlds = self.iter().filter(|(_, space)| space.is_world());
-        let (first, _) = worlds.next()?;
+        let mut worlds = self.worlds();
+        let first = worlds.next()?;
         if worlds.next().is_none() {
             return Some(first);
         }

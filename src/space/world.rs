@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     geometry::{Lattice, MAX_COORDINATE},
-    grid::RectIndex,
+    grid::{Bounds, RectIndex},
 };
 
 /// How far a chunk may be off the grid, in tiles.
@@ -88,6 +88,8 @@ pub(crate) struct World {
     phase: DVec2,
     pub(super) root_transform: Affine3A,
     pub(super) chunks: RectIndex<MapId>,
+    /// A rectangle around every chunk that it has had. That ground stays its own when it is unloaded.
+    pub(super) territory: Bounds,
 }
 
 /// Why a map cannot be part of its world.
@@ -111,6 +113,7 @@ impl World {
             phase: place.origin_in(place.axes) - place.first_cell().as_dvec2(),
             root_transform: place.root_transform,
             chunks: default(),
+            territory: Bounds::EMPTY,
         }
     }
 

@@ -161,6 +161,37 @@ fn each_mistake_gets_one_warning_with_its_entity_and_its_cure() {
             },
             "give it `OnMap`",
         ),
+        (
+            |heist| {
+                heist.game.unset::<Observer>(heist.player);
+                heist.game.unset::<FogOfWar>(heist.map);
+                heist.game.set(heist.player, Team(1));
+                heist.guard
+            },
+            "different `Team`s",
+        ),
+        (
+            |heist| {
+                let cart = heist.game.add((TilePos::new(1, 1), at(16, 16)));
+                heist.game.set(heist.guard, (ChildOf(cart), at(0, 0)));
+                heist.game.run(5);
+                heist.game.set(cart, (TilePos::new(2, 1), at(32, 16)));
+                heist.game.run(5);
+                heist.game.entity_mut(cart).insert(at(128, 16)).id()
+            },
+            "Keep the `TilePos` up to date",
+        ),
+        (
+            |heist| heist.game.entity_mut(heist.map).insert(Opaque).id(),
+            "on each tile that is a wall",
+        ),
+        (
+            |heist| {
+                heist.game.add((Opaque, TilePos::new(2, 2)));
+                heist.player
+            },
+            "not on the floors",
+        ),
     ];
     for &(make, cure) in mistakes {
         let mut heist = Heist::with(default());
@@ -168,6 +199,15 @@ fn each_mistake_gets_one_warning_with_its_entity_and_its_cure() {
         heist.game.run(FRAMES);
         assert_one_warning(&[&format!("Entity {entity} "), cure]);
     }
+}
+
+#[test]
+fn an_observer_in_an_app_without_the_plugin_gets_a_warning() {
+    let mut game = Game::bare(());
+    game.app.add_systems(Update, |mut commands: Commands| _ = commands.spawn(Observer::default()));
+    game.run_on_this_thread();
+    game.run(2);
+    assert_one_warning(&["Add `SightlinePlugin::default()`"]);
 }
 
 #[test]
@@ -237,6 +277,27 @@ fn what_only_looks_like_a_mistake_gets_no_warning() {
             heist.game.set_frame_time(seconds(0.1));
             heist.game.run(35);
             heist.game.set(heist.player, (Observer::new(6.0), Target));
+        }),
+        ("a long load, and the player after it", |heist| {
+            heist.game.unset::<(Observer, Target)>(heist.player);
+            heist.game.unset::<Target>(heist.guard);
+            heist.game.set(heist.map, MapLoading);
+            heist.game.run(FRAMES);
+            heist.game.unset::<MapLoading>(heist.map);
+            heist.game.set(heist.player, (Observer::new(6.0), Target));
+        }),
+        ("a tower before the first wave", |heist| {
+            heist.game.despawn(heist.guard);
+            heist.game.entity_mut(heist.player).remove::<Target>().insert(Sees::enemies());
+        }),
+        ("a pet before the first enemy", |heist| {
+            heist.game.despawn(heist.guard);
+            heist.game.set(heist.player, Sees::enemies());
+            heist.game.add((Target, at(0, 0)));
+        }),
+        ("a player who waits in a menu", |heist| {
+            heist.remove_map();
+            heist.game.despawn(heist.guard);
         }),
         ("a server", |heist| {
             heist.game.unset::<FogOfWar>(heist.map);

@@ -138,7 +138,7 @@ fn a_loaded_tile_whose_tilemap_id_was_not_mapped() {
     game.tilemap(&["..."], SightMap::default());
     game.load(&text);
     let wall = game.all_with::<Opaque>()[0];
-    assert_warns(&mut game, wall, "set it to the new tilemap");
+    assert_warns(&mut game, wall, "Set its `tilemap_id`");
 }
 
 #[test]

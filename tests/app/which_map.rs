@@ -352,3 +352,134 @@ fn the_minimap_of_offset_hexes_has_a_pixel_for_each_tile() {
     let lit = image.data.as_ref().unwrap().iter().step_by(4).position(|&red| red == 255);
     assert_eq!((image.size(), lit), (uvec2(4, 6), Some(4 + 1)));
 }
+
+#[test]
+fn a_noise_keeps_the_floor_that_its_place_had_at_the_trigger() {
+    let mut game = Game::new();
+    let hall = game.map(&["............"]);
+    game.set(hall, SightMap::named("d1"));
+    let cellar = game.map(&["...."]);
+    game.set(cellar, SightMap::named("d2"));
+    let heard = listen(&mut game);
+    let player = player_on(&mut game, "d2");
+    let thief = game.add((Target, at(7, 0)));
+    game.update();
+
+    game.trigger(Noise::new(thief, 9.0));
+    game.trigger(Noise::new(vec2(6.0, 0.0), 9.0).by(thief));
+    game.trigger(Noise::new(vec2(2.0, 0.0), 9.0));
+    game.trigger(Noise::new(TilePos::new(3, 0), 9.0));
+    game.set(player, OnMap::new("d1"));
+    game.set(thief, OnMap::new("d2"));
+    game.update();
+    assert_eq!(heard(), [("d1", 7.0), ("d1", 6.0), ("d2", 2.0), ("d2", 3.0)]);
+
+    game.despawn(thief);
+    game.trigger(Noise::new(Vec2::ZERO, 9.0).by(thief));
+    game.update();
+    assert_eq!(heard(), [("d2", 0.0)], "a maker that has just died was on that floor");
+}
+
+#[test]
+fn the_tile_of_a_maker_in_a_chunk_counts_from_that_chunk() {
+    let mut game = Game::new();
+    let heard = game.record(|heard: &Heard| heard.position.x);
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (0, 0), &["........"]);
+    let east = game.chunk(world, (8, 0), &["........"]);
+    let player = game.add((Target, TilePos::new(2, 0), ChildOf(east)));
+    game.add((Hearing::default(), at(7, 0)));
+    game.update();
+    game.trigger(Noise::new(TilePos::new(2, 0), 9.0).by(player));
+    game.update();
+    assert_eq!(heard.take(), [10.0]);
+}
+
+#[test]
+fn a_world_keeps_its_unloaded_ground_from_a_floor_under_it_and_from_a_world_beside_it() {
+    let mut game = Game::new();
+    let vale = game.add(SightWorld::named("vale").with_open_when_unloaded(true));
+    game.chunk(vale, (0, 0), &["...."]);
+    let far_chunk = game.chunk(vale, (600, 0), &["........"]);
+    let inn = game.add(SightWorld::named("inn"));
+    game.chunk(inn, (1000, 0), &["...."]);
+    let cellar = game.map(&["...."]);
+    game.set(cellar, (SightMap::named("cellar"), at(600, 0)));
+    let scout = game.add((Observer::new(0.0), at(601, 0), OnMap::new("vale")));
+    let rat = game.add((Target, at(606, 0)));
+    game.update();
+    game.set(scout, at(0, 0));
+    game.despawn(far_chunk);
+    game.update();
+    explored(&mut game).reveal(Area::Around(vec2(603.0, 0.0), 0.0.into()));
+    game.update();
+    assert_eq!(
+        (game.fog_along(600..604), explored(&mut game).of("cellar").count()),
+        (".e.e".into(), 0)
+    );
+    assert_eq!(game.sight(|sight| sight.map_at(rat).map(String::from)).unwrap(), "vale");
+
+    game.set(scout, (at(1000, 0), OnMap::new("inn")));
+    game.update();
+    explored(&mut game).reveal(Area::Positions(vec![vec2(606.0, 0.0), vec2(-2.0, 0.0)]));
+    game.update();
+    assert_eq!(["vale", "inn"].map(|world| explored(&mut game).of(world).count()), [5, 1]);
+}
+
+#[test]
+fn edits_wait_for_the_floor_that_the_player_waits_for() {
+    let mut game = two_floors();
+    player_on(&mut game, "d3");
+    explored(&mut game).reveal(Area::Tiles(vec![uvec2(5, 0).into()]));
+    explored(&mut game).reveal(Area::Around(vec2(4.0, 0.0), 0.0.into()));
+    game.run(2);
+    let floor = game.map(&["......"]);
+    game.set(floor, SightMap::named("d3"));
+    game.update();
+    assert_eq!(
+        ["d1", "d2", "d3"].map(|floor| game.fog_of(floor).concat()),
+        ["......", "......", "VVV.ee"]
+    );
+}
+
+#[test]
+fn an_edit_stays_in_the_world_that_the_player_is_leaving() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (0, 0), &["......"]);
+    let cellar = game.map(&["......"]);
+    game.set(cellar, SightMap::named("cellar"));
+    let player = player_on(&mut game, "");
+    explored(&mut game).of_mut("cellar").reveal(Area::All);
+
+    explored(&mut game).forget(Area::All);
+    explored(&mut game).reveal(Area::Around(vec2(5.0, 0.0), 0.0.into()));
+    game.set(player, OnMap::new("cellar"));
+    game.update();
+    assert_eq!((explored(&mut game).of("").count(), game.fog().concat()), (1, "VVVeee".into()));
+}
+
+#[test]
+fn floors_that_nobody_has_been_on_are_not_chosen_by_age() {
+    assert!(matches!(current(&mut two_floors()), Err(SightError::WhichMap(_))));
+}
+
+#[test]
+fn a_tile_tells_a_world_from_a_map_of_the_same_name_and_places_a_bare_corner() {
+    let mut game = Game::new();
+    let world = game.add(SightWorld::default());
+    game.chunk(world, (-8, 0), &["........"]);
+    let map = game.map(&["..."]);
+    game.set(map, at(50, 0));
+    let scout = game.add((Observer::new(0.0), at(-7, 0)));
+    game.update();
+    let tile = game.sight(|sight| sight.tile_at(scout)).unwrap();
+    assert_eq!(game.ask_fog(|fog| fog.of(tile).state_at(scout)), Some(TileState::Visible));
+
+    explored(&mut game).reveal(Area::Rect(tile, (*tile + uvec2(3, 0)).into()));
+    game.update();
+    assert_eq!(game.fog_along(-8..0), ".Veee...");
+    explored(&mut game).of_mut(tile).reveal(Area::All);
+    game.update();
+    assert_eq!((game.fog_along(-8..0), game.fog_along(50..53)), ("eVeeeeee".into(), "...".into()));
+}

@@ -1,10 +1,10 @@
 use bevy::prelude::*;
 
-use super::FogScope;
+use super::{FogScope, atlas::Atlas};
 use crate::{
     geometry::{Disc, MAX_COORDINATE, MAX_MAP_SIDE, Metric},
     grid::{Bounds, bit_of, block_tiles},
-    space::{Footprint, Layout, Length, MapTile},
+    space::{Footprint, Layout, Length, MapTile, TileNamer},
 };
 
 /// Tiles to [reveal](crate::Explored::reveal) or [forget](crate::Explored::forget), whatever the
@@ -20,7 +20,7 @@ use crate::{
 pub enum Area {
     /// The whole map. In a world, it reveals each map that is loaded or known by name.
     All,
-    /// The tiles between two corners, both included.
+    /// The tiles between two corners, both included. A bare corner is on the map of the other.
     Rect(MapTile, MapTile),
     /// The tiles within a radius, in tiles, of one tile. A negative or NaN radius holds none.
     Circle(MapTile, f32),
@@ -34,6 +34,16 @@ pub enum Area {
 
 fn signed(tile: UVec2) -> IVec2 {
     tile.min(UVec2::splat(MAX_COORDINATE as u32)).as_ivec2()
+}
+
+/// Puts a bare tile on the map of another tile.
+fn beside(tile: MapTile, other: MapTile, atlas: &Atlas) -> MapTile {
+    let (None, Some(name)) = (tile.space_name(), other.space_name()) else { return tile };
+    let shape = atlas.shape_of_world(name);
+    let cell = other
+        .world_cell()
+        .map(|cell| shape.cell_at(shape.tile_at(cell) + signed(*tile) - signed(*other)));
+    TileNamer::new(name, cell.is_some()).tile(*tile, cell.unwrap_or_default())
 }
 
 /// Where an [`Area`] is laid.
@@ -119,18 +129,21 @@ impl Area {
     }
 
     /// Its part on each map or world that its tiles name. Bare tiles make a part that names none.
-    pub(super) fn split_by_map(self) -> Vec<(FogScope<'static>, Self)> {
-        let Self::Tiles(tiles) = self else {
-            let scopes: Vec<_> = self.tiles().map(FogScope::from).collect();
-            if let [first, second] = scopes[..]
-                && first != second
-            {
-                warn_once!(
-                    "The corners of an `Area::Rect` are not on one map, so it has no tiles."
-                );
-                return Vec::new();
+    pub(super) fn split_by_map(self, atlas: &Atlas) -> Vec<(FogScope<'static>, Self)> {
+        let tiles = match self {
+            Self::Tiles(tiles) => tiles,
+            Self::Circle(centre, _) => return vec![(centre.into(), self)],
+            Self::Rect(first, second) => {
+                let [first, second] = [beside(first, second, atlas), beside(second, first, atlas)];
+                if FogScope::from(first) != FogScope::from(second) {
+                    warn_once!(
+                        "The corners of an `Area::Rect` are not on one map, so it has no tiles."
+                    );
+                    return Vec::new();
+                }
+                return vec![(first.into(), Self::Rect(first, second))];
             }
-            return vec![(scopes.first().copied().unwrap_or_default(), self)];
+            _ => return vec![(default(), self)],
         };
         let mut parts = Vec::<(FogScope, Vec<MapTile>)>::new();
         for tile in tiles {

@@ -112,7 +112,9 @@ pub(super) struct Atlas {
     /// The name of the current map or world, or while there is none, of the last one.
     pub current_name: Arc<str>,
     is_current_a_world: bool,
-    /// The game has named the current map, and it is absent.
+    /// The space of the current map, if that is present.
+    pub current_space: Option<SpaceKey>,
+    /// The current map has a name, and is absent.
     pub is_current_awaited: bool,
     ambiguity: Option<Ambiguity>,
     pub local_team: Team,
@@ -148,6 +150,7 @@ impl Atlas {
     pub fn set_defaults(&mut self, current: &Current, local_team: Team, spaces: &Spaces) {
         self.local_team = local_team;
         self.ambiguity = None;
+        self.current_space = current.space().map(|space| spaces[space].key.clone());
         self.is_current_awaited = false;
         match current {
             Current::Present(scope) if scope.space == SpaceId::OPEN_GROUND => {}
@@ -180,6 +183,10 @@ impl Atlas {
     pub fn map(&self, name: &str) -> Option<(&Arc<str>, SpaceId, &Place)> {
         let (name, (space, place)) = self.maps.get_key_value(name)?;
         Some((name, *space, place))
+    }
+
+    pub fn shape_of_world(&self, name: &str) -> GridShape {
+        self.worlds.get(name).map(|&(_, shape)| shape).unwrap_or_default()
     }
 
     pub fn wrapping_layout(&self, name: &str) -> Option<Layout> {

@@ -11,7 +11,7 @@ use super::{area::Canvas, atlas::RegionName, record::SpaceRecord};
 use crate::{
     knowledge::{Area, Explored, FogScope, Home},
     sight::{Current, SightError, Team},
-    space::{Footprint, MapOrWorld, Space, SpaceId, Spaces},
+    space::{Footprint, MapOrWorld, Space, SpaceId, SpaceKey, Spaces},
 };
 
 /// Edits one team's part of [`Explored`] on one map, or in one world.
@@ -45,9 +45,19 @@ impl<'a> ExploredMut<'a> {
     }
 
     fn edit(&mut self, area: Area, reveals: bool) {
-        for (own_scope, area) in area.split_by_map() {
-            let map = own_scope.map.or(self.scope.map).map(str::to_owned);
-            self.explored.apply(Edit { map, team: self.scope.team, area, reveals });
+        for (own_scope, area) in area.split_by_map(&self.explored.atlas) {
+            let FogScope { map, is_world, .. } =
+                if own_scope.map.is_some() { own_scope } else { self.scope };
+            let floor = self.explored.atlas.current_space.clone();
+            let map = map.map(str::to_owned);
+            self.explored.apply(Edit {
+                map,
+                is_world,
+                floor,
+                team: self.scope.team,
+                area,
+                reveals,
+            });
         }
     }
 }
@@ -55,6 +65,10 @@ impl<'a> ExploredMut<'a> {
 #[derive(Clone, PartialEq)]
 pub(crate) struct Edit {
     pub map: Option<String>,
+    /// That name is known to be a world's.
+    pub is_world: bool,
+    /// The space that was current when the game made it.
+    pub floor: Option<SpaceKey>,
     /// `None` is the team that will be the local one.
     pub team: Option<Team>,
     pub area: Area,
@@ -129,8 +143,7 @@ impl PendingEdits {
 
 impl Edit {
     fn name(&self) -> Option<RegionName<'_>> {
-        let is_world = self.area.tiles().next().is_some_and(|tile| tile.world_cell().is_some());
-        Some(RegionName { text: self.map.as_deref()?, is_world })
+        Some(RegionName { text: self.map.as_deref()?, is_world: self.is_world })
     }
 
     fn make_on(&self, record: &mut SpaceRecord, team: Team, canvas: &Canvas) {
@@ -163,12 +176,12 @@ impl Explored {
         }
         self.edits.has_new = true;
 
+        if edit.map.is_none() && self.atlas.is_current_awaited {
+            edit.map = Some(self.atlas.current_name.to_string());
+        }
         if edit.area.is_by_position() {
             self.edits.are_overtaking = true;
             return self.edits.wait(edit);
-        }
-        if edit.map.is_none() && self.atlas.is_current_awaited {
-            edit.map = Some(self.atlas.current_name.to_string());
         }
         let Some(name) = self.atlas.name_or_current(edit.name()) else { return };
         if name.is_world || self.atlas.is_world(name) {
@@ -223,15 +236,19 @@ impl Explored {
                 && name != self.atlas.current_name
                 && self.atlas.map(&name).is_some()
             {
-                warn_once!(
-                    "An edit of `Explored` went to the map {name:?}, in the frame in which {:?} became the \
-                     current map. To say which one is meant, name it with `Explored::of_mut`.",
-                    self.atlas.current_name
-                );
+                warn_about_stairs(&self.atlas.current_name);
             }
         }
         for edit in misplaced.into_iter().chain(untried) {
-            if !self.apply_to_spaces(&edit, spaces, current) {
+            // An edit stays on the floor that it was made on, unless the game is starting anew.
+            let old_floor = edit.floor.as_ref().and_then(|key| spaces.find(key)).filter(|&old| {
+                !follow_reset && old != SpaceId::OPEN_GROUND && Some(old) != current.space()
+            });
+            let floor = old_floor.map(|old| Current::Present(spaces.all_of(old)));
+            if floor.is_some() && edit.map.is_none() && !edit.area.is_by_position() {
+                warn_about_stairs(&self.atlas.current_name);
+            }
+            if !self.apply_to_spaces(&edit, spaces, floor.as_ref().unwrap_or(current)) {
                 self.apply(edit);
             }
         }
@@ -253,7 +270,7 @@ impl Explored {
         if !team.is_valid() || spaces.iter().next().is_none() {
             return false;
         }
-        if is_by_position && edit.map.is_none() {
+        if is_by_position && edit.map.is_none() && !matches!(current, Current::Absent(_)) {
             self.edit_by_position(edit, team, spaces, current.space());
             return true;
         }
@@ -333,6 +350,13 @@ impl Explored {
     }
 }
 
+fn warn_about_stairs(new_floor: &str) {
+    warn_once!(
+        "An edit of `Explored` named no map, in the frame in which {new_floor:?} became the current one, \
+         so it went to the one before. To say which is meant, use `Explored::of_mut`."
+    );
+}
+
 /// For a canvas that gets no positions.
 const NOWHERE: &dyn Fn(Vec2) -> bool = &|_| false;
 
@@ -342,7 +366,14 @@ mod tests {
 
     #[test]
     fn only_the_last_of_equal_edits_is_kept() {
-        let edit = |reveals| Edit { map: None, team: None, area: Area::All, reveals };
+        let edit = |reveals| Edit {
+            map: None,
+            is_world: false,
+            floor: None,
+            team: None,
+            area: Area::All,
+            reveals,
+        };
         let waiting = vec![edit(true), edit(false), edit(true)];
         let mut edits = PendingEdits { waiting, tried_count: 2, ..default() };
         edits.remove_duplicates();

@@ -7,7 +7,7 @@ use crate::{
     grid::{BitGrid, Bounds, block_tiles},
     obstacles::Obstacles,
     sight::{Current, Sight, SightError, SightPoint, Team},
-    space::{Map, MapOrWorld, MapTile, PerSpace, SpaceId, Spaces, TileNamer},
+    space::{Map, MapId, MapOrWorld, MapTile, PerSpace, SpaceId, Spaces, TileNamer},
 };
 
 /// What a team knows of a tile.
@@ -117,7 +117,9 @@ impl<'a> TeamFog<'a> {
         let cell = match (tile.space_name(), present.map) {
             (Some(_), _) => {
                 let (space, centre) = spaces.centre_of_tile(tile)?;
-                (space == present.space).then_some(centre.cell)?
+                let is_on_map = |map: MapId| spaces[map].footprint.tile_of(centre.cell).is_some();
+                (space == present.space && present.map.is_none_or(is_on_map))
+                    .then_some(centre.cell)?
             }
             (None, Some(map)) => spaces[map].footprint.checked_cell_of(*tile)?,
             (None, None) => spaces.point_on(present, *tile)?.cell,
@@ -147,7 +149,14 @@ impl<'a> TeamFog<'a> {
     /// A position is on the map that [`SightPoint`] says, unless this fog is that of a named one. In a
     /// world it also answers for ground that is not loaded.
     pub fn state_at<'b>(self, point: impl Into<SightPoint<'b>>) -> Option<TileState> {
-        match self.fog.sight.locate(point.into().or_on_map(self.scope.map)) {
+        let point = point.into();
+        let place = match self.scope.map {
+            Some(_) if point.names_no_map() => {
+                self.fog.sight.locate_on(Some(self.find(self.scope)?), None, point)
+            }
+            _ => self.fog.sight.locate(point),
+        };
+        match place {
             Ok((space, position)) => self.state_of_cell(space, position.cell),
             Err(error @ SightError::WhichMap(_)) => {
                 warn_once!("`Fog::state_at` gave no answer, since {error}.");

@@ -95,6 +95,14 @@ impl From<SavedEdit> for Edit {
                 Area::Around(position(centre), Length::World(f32::from_bits(radius)))
             }
         };
-        Self { map: edit.map, team: edit.team.map(|team| team.0), area, reveals: edit.reveals }
+        let is_world = area.tiles().any(|tile| tile.world_cell().is_some());
+        Self {
+            map: edit.map,
+            is_world,
+            floor: None,
+            team: edit.team.map(|team| team.0),
+            area,
+            reveals: edit.reveals,
+        }
     }
 }

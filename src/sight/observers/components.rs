@@ -25,10 +25,11 @@ use crate::{geometry::Metric, placement::Placement, space::Length};
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Placement)]
+#[component(on_add = crate::checks::check_plugin_is_added)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Observer {
-    /// How far it sees. The edge counts as inside, and 0 sees its own place.
+    /// How far it sees, in tiles unless it is a [`Length::World`]. The edge counts as inside, and 0 sees its own place.
     pub range: Length,
     /// How that distance is measured.
     pub metric: Metric,

@@ -145,7 +145,7 @@ impl Inspector<'_, '_> {
             return format!("has {fault}, so {if_faulty}. Give it a sound value");
         }
         if !self.spaces.ids().any(|space| self.spaces.contains(space)) {
-            return "waits for a map, since a `SightMap` or a `MapLoading` has no grid yet. Put that on a \
+            return "waits for a map, since a `FogOfWar`, `SightMap` or `MapLoading` has no grid yet. Put that on a \
                 tilemap or its parent, or next to a `MapGrid`"
                 .into();
         }

@@ -123,6 +123,10 @@ impl<'a> SightPoint<'a> {
         }
     }
 
+    pub(crate) fn names_no_map(self) -> bool {
+        self.map.is_none()
+    }
+
     /// Whether it is the same place whichever map is current.
     pub(crate) fn has_own_map(self) -> bool {
         self.map.is_some()
@@ -158,6 +162,17 @@ impl Sight<'_, '_> {
         let spaces = &self.environment.spaces;
         let named =
             point.map.map(|name| spaces.named(name).ok_or(SightError::NoSuchPlace)).transpose()?;
+        self.locate_on(named, home, point)
+    }
+
+    /// The same, given the map that the place names.
+    pub(crate) fn locate_on(
+        &self,
+        named: Option<MapOrWorld>,
+        home: Option<SpaceId>,
+        point: SightPoint,
+    ) -> Result<(SpaceId, MapPoint), SightError> {
+        let spaces = &self.environment.spaces;
         let (space, position) = match point.at {
             Coordinates::World(world) => self.locate_position(world, named, home)?,
             Coordinates::WorldIn3d(world) => {

@@ -121,7 +121,7 @@ impl Explanation {
     fn steps(&self) -> Vec<String> {
         let story = &self.story;
         let mut steps = vec![match &story.space {
-            None => "with no map, so a tile is one world unit".into(),
+            None => "with no map".into(),
             Some(space) if space.name().is_empty() => "on one map".into(),
             Some(space) if space.is_world() => format!("in the world {:?}", space.name()),
             Some(space) => format!("on the map {:?}", space.name()),
@@ -153,7 +153,9 @@ impl Explanation {
 
     fn range_step(&self) -> String {
         let verdict = if self.in_range { "in range" } else { "out of range" };
-        let lengths = format!("{:.2} of {:.2} tiles", self.distance, self.effective_range.max(0.0));
+        let unit = if self.story.space.is_some() { "tiles" } else { "world units" };
+        let lengths =
+            format!("{:.2} of {:.2} {unit}", self.distance, self.effective_range.max(0.0));
         if self.effective_range >= self.range {
             return format!("{verdict} ({lengths})");
         }
@@ -236,7 +238,7 @@ impl Explanation {
         let Story { observer, target, .. } = &self.story;
         match reason {
             Reason::OutOfRange if self.story.space.is_none() => format!(
-                "It takes a range of {:.2}. For ranges in tiles, put `SightMap` on the tilemap",
+                "It takes a range of {:.2}. If there is a tilemap, put `SightMap` on it for ranges in tiles",
                 self.distance
             ),
             Reason::OutOfRange => format!("It takes a range of {:.2}", self.distance),

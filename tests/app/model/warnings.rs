@@ -48,6 +48,7 @@ const MISTAKES: &[Mistake] = &[
         entity.contains::<TilePos>() && entity.contains::<Transform>()
     }),
     ("a position off its map", |_, entity| entity.contains::<Observer>()),
+    ("a place inside a wall", |_, entity| entity.contains::<Observer>()),
     ("no enemies", |_, entity| entity.contains::<Sees>()),
 ];
 
