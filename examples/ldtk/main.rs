@@ -20,8 +20,9 @@ const HELP: &str = "WASD or arrows: walk. The gate leads to the keep, and stairs
 const AUTOMAP: UVec2 = uvec2(61, 33);
 const DOT: u32 = 4;
 
-/// Stairs, with the change of depth that they make.
+/// Stairs, with the change of depth that they make. They are hidden with their level.
 #[derive(Component, Default)]
+#[require(Visibility)]
 struct Stairs(i32);
 
 #[derive(Bundle, LdtkIntCell)]
