@@ -12,7 +12,7 @@
 //! A *lap* is the offset, in cells, from the map to one of its copies. On a map that does not wrap,
 //! the only lap is zero, so code that goes through the laps needs no second path.
 
-use bevy::{ecs::VariantDefaults, math::FloatOrd, prelude::*};
+use bevy::{math::FloatOrd, prelude::*};
 use smallvec::SmallVec;
 
 use super::{Layout, Space, is_in_reach};
@@ -35,7 +35,9 @@ use crate::grid::{Bounds, bit_of, block_tiles};
 /// It goes on the map's entity. Offset hexes can wrap across their shifted rows or columns only if
 /// there is an even number of those. A [`SightWorld`](crate::SightWorld) cannot wrap.
 #[doc(alias = "torus", alias = "cylinder", alias = "globe")]
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect, VariantDefaults)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+// Bevy 0.19 needs this for `bsn!` to name a variant.
+#[cfg_attr(not(bevy_0_20), derive(bevy::ecs::VariantDefaults))]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]
 pub enum MapWrap {
