@@ -64,7 +64,8 @@ pub(crate) fn add_gizmo_group(app: &mut App) {
     let is_added = store.is_some_and(|store| store.get_config::<SightGizmos>().is_some());
     if app.is_plugin_added::<bevy::gizmos::GizmoPlugin>() && !is_added {
         // In 3D the lines lie on the ground and inside walls, so they are drawn over everything.
-        let mut config = GizmoConfig { depth_bias: -1.0, ..default() };
+        // At -1 all lines would have one depth, and the rim of a label would cover its text.
+        let mut config = GizmoConfig { depth_bias: -0.99, ..default() };
         config.line.width = 1.5;
         app.insert_gizmo_config(SightGizmos::default(), config);
     }

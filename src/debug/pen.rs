@@ -186,7 +186,7 @@ impl Pen<'_, '_> {
             let beside = Isometry3d::new(middle + rotation * step * 1.3 * pixel, rotation);
             self.text(beside, text, size, Vec2::ZERO, Color::BLACK);
         }
-        let in_front = middle + rotation * Vec3::Z * pixel;
+        let in_front = middle + rotation * Vec3::Z * 4.0 * pixel;
         self.text(Isometry3d::new(in_front, rotation), text, size, Vec2::ZERO, color);
     }
 

@@ -160,10 +160,7 @@ fn explored_ground_loses_its_colour_but_not_what_is_above_the_fog() {
     let (mut studio, map) = plain();
     let (ground, fog) = (studio.ground, FogOfWar::default().with_explored(Color::WHITE));
     studio.get_mut::<Sprite>(ground).unwrap().color = Srgba::RED.into();
-    studio.set(
-        map,
-        (fog, FogOverlay::default().with_z(5.0), FogOverlay::default().with_saturation(0.0)),
-    );
+    studio.set(map, (fog, FogOverlay::default().with_z(5.0).with_saturation(0.0)));
     studio.add((Sprite::from_color(Srgba::BLUE, Vec2::ONE), Transform::from_xyz(2.0, 8.0, 10.0)));
     studio.with_each_camera(|_, picture| {
         let [red, green, blue] = picture.at(EXPLORED);
