@@ -38,7 +38,7 @@ pub use plugin::SightlinePlugin;
 pub use schedule::{SightSystems, step_sight, update_sight};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub use topics::drawing;
-pub use topics::{debugging, fog_of_war, maps, saving, stealth, vision, walls, worlds};
+pub use topics::{debugging, fog_of_war, maps, saving, stealth, storeys, vision, walls, worlds};
 #[cfg(doc)]
 pub use topics::{performance, recipes};
 
@@ -48,7 +48,8 @@ pub use topics::{performance, recipes};
 pub use drawing::*;
 #[doc(no_inline)]
 pub use {
-    debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*, vision::*, walls::*, worlds::*,
+    debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*, storeys::*, vision::*, walls::*,
+    worlds::*,
 };
 
 /// All that a game spawns, reads or calls. It can be glob-imported beside Bevy's prelude.
@@ -65,7 +66,7 @@ pub mod prelude {
         Observer as SightObserver, RayHit, Reason, SeenBy, SeenByChanged, Sees, Sight, SightClock,
         SightError, SightOffset, SightPoint, SightSystems, SightlinePlugin, Spotted, Target,
         TargetRadius, Team, Visible, debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*,
-        step_sight, update_sight, walls::*, worlds::*,
+        step_sight, storeys::*, update_sight, walls::*, worlds::*,
     };
 }
 

@@ -1,5 +1,7 @@
 //! The finer points of how one entity perceives.
 
+use std::f32::consts::PI;
+
 use bevy::prelude::*;
 
 use crate::{changes::watch_removal, sight_layers::SightLayers, space::Length};
@@ -36,6 +38,12 @@ pub struct Perception {
     /// It sees through the walls, shapes, haze and foliage with one of these layers, and its
     /// [`LightSource`](crate::LightSource) shines through them. By default there are none.
     pub sees_through: SightLayers,
+    /// The full angle of its cone from bottom to top, in radians, centred on the level of its eye. A target is
+    /// in it if any part of its height is. By default it sees straight up and down.
+    pub vertical_fov: f32,
+    /// How fast its [`Awareness`](crate::Awareness) fills for a target that barely shows, from 0 to 1. That rises to 1 with the
+    /// [share in view](crate::Sight::share_in_view). The default is 1, so cover slows nothing.
+    pub in_cover: f32,
 }
 
 impl Default for Perception {
@@ -47,6 +55,8 @@ impl Default for Perception {
             notices: SightLayers::ALL,
             suspects: SightLayers::NONE,
             sees_through: SightLayers::NONE,
+            vertical_fov: PI,
+            in_cover: 1.0,
         }
     }
 }
@@ -80,6 +90,16 @@ impl Perception {
     /// Sets [`sees_through`](Self::sees_through).
     pub fn with_sees_through(self, layers: impl Into<SightLayers>) -> Self {
         Self { sees_through: layers.into(), ..self }
+    }
+
+    /// Sets [`vertical_fov`](Self::vertical_fov), in degrees: 60 is 30 up and 30 down.
+    pub fn with_vertical_fov_degrees(self, degrees: f32) -> Self {
+        Self { vertical_fov: degrees.to_radians(), ..self }
+    }
+
+    /// Sets [`in_cover`](Self::in_cover).
+    pub fn with_in_cover(self, in_cover: f32) -> Self {
+        Self { in_cover, ..self }
     }
 }
 

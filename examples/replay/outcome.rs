@@ -7,16 +7,30 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::prelude::*;
 use serde::Serialize;
 
-use super::scenario::Step;
+use super::scenario::{Step, fog_key};
 
 type Names = BTreeMap<String, Entity>;
+
+/// Those of one storey, row by row, each with its world position. Open air has no entity.
+pub type Tiles = Vec<Vec<(Option<Entity>, Vec3)>>;
+
+/// The name of its map.
+pub fn storey_name(storey: usize) -> String {
+    if storey == 0 { String::new() } else { format!("storey {storey}") }
+}
+
+/// What the tints of a storey are called, given the key of its fog.
+fn tint_key(fog_key: &str) -> String {
+    fog_key.replace("fog", "tint")
+}
 
 #[derive(Serialize)]
 pub struct Outcome {
     visible: Vec<String>,
     sees: BTreeMap<String, Vec<String>>,
-    fog: Vec<String>,
-    tint: Vec<String>,
+    /// The rows of fog and of tints of each storey, by their keys.
+    #[serde(flatten)]
+    grids: BTreeMap<String, Vec<String>>,
     /// By target, then observer.
     #[serde(skip)]
     verdicts: BTreeMap<(String, String), Result<Explanation, SightError>>,
@@ -24,7 +38,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn read(
-        In((observers, targets, tiles)): In<(Names, Names, Vec<Vec<(Entity, Vec3)>>)>,
+        In((observers, targets, tiles)): In<(Names, Names, Vec<Tiles>)>,
         (sight, fog): (Sight, Fog),
         (visible, lists): (Query<(), With<Visible>>, Query<&Sees>),
         colors: Query<&TileColor>,
@@ -38,15 +52,33 @@ impl Outcome {
         };
         let list =
             |observer| names(&|target| lists.get(observer).is_ok_and(|sees| sees.contains(target)));
-        let rows = |state: &dyn Fn(Entity, Vec3) -> Option<TileState>| {
-            let symbol = |&(tile, position): &(Entity, Vec3)| match state(tile, position) {
+        let rows = |storey: usize, state: &dyn Fn(Option<Entity>, Vec3) -> Option<TileState>| {
+            let symbol = |&(tile, position): &(Option<Entity>, Vec3)| match state(tile, position) {
                 Some(TileState::Visible) => 'V',
                 Some(TileState::Explored) => 'e',
                 Some(TileState::Unexplored) => '.',
                 None => '?',
             };
-            tiles.iter().map(|row| row.iter().map(symbol).collect()).collect()
+            tiles
+                .get(storey)
+                .into_iter()
+                .flatten()
+                .map(|row| row.iter().map(symbol).collect())
+                .collect()
         };
+        let mut grids = BTreeMap::new();
+        for storey in 0..tiles.len().max(1) {
+            let name = storey_name(storey);
+            let key = fog_key(storey);
+            grids.insert(
+                tint_key(&key),
+                rows(storey, &|tile, _| state_of_tint(colors.get(tile?).ok()?.0)),
+            );
+            grids.insert(
+                key,
+                rows(storey, &|_, position| fog.state_at(SightPoint::on_map(&name, position))),
+            );
+        }
         let pairs = targets
             .iter()
             .flat_map(|target| observers.iter().map(move |observer| (target, observer)));
@@ -56,8 +88,7 @@ impl Outcome {
                 .iter()
                 .map(|(name, &observer)| (name.clone(), list(observer)))
                 .collect(),
-            fog: rows(&|_, position| fog.state_at(position)),
-            tint: rows(&|tile, _| state_of_tint(colors.get(tile).ok()?.0)),
+            grids,
             verdicts: pairs
                 .map(|(t, o)| ((t.0.clone(), o.0.clone()), sight.explain(*o.1, *t.1)))
                 .collect(),
@@ -90,8 +121,9 @@ impl Outcome {
                 self.sees.get(name).map(Vec::as_slice),
             );
         }
-        if let Some(expected) = &step.expect.fog {
-            for (what, got) in [("fog", &self.fog), ("tint", &self.tint)] {
+        for (key, expected) in &step.expect.fogs {
+            for what in [key.clone(), tint_key(key)] {
+                let got = &self.grids[&what];
                 for y in 0..expected.len().max(got.len()) {
                     if !expected.get(y).zip(got.get(y)).is_some_and(|(want, row)| fits(want, row)) {
                         compare(format!("{what}[{y}]"), expected.get(y..=y), got.get(y..=y));
@@ -137,8 +169,14 @@ fn state_of_tint(color: Color) -> Option<TileState> {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (y, row) in self.fog.iter().enumerate() {
-            writeln!(f, "  {y:>4} {row}")?;
+        for (storey, rows) in (0..).map_while(|storey| self.grids.get(&fog_key(storey))).enumerate()
+        {
+            if storey > 0 {
+                writeln!(f, "  {}:", storey_name(storey))?;
+            }
+            for (y, row) in rows.iter().enumerate() {
+                writeln!(f, "  {y:>4} {row}")?;
+            }
         }
         writeln!(f, "  visible: {:?}", self.visible)?;
         for ((target, observer), verdict) in &self.verdicts {

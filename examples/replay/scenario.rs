@@ -18,7 +18,33 @@ pub struct Scenario {
     pub ground: Option<Vec<String>>,
     #[serde(default)]
     pub cover: Vec<CoverSpec>,
+    #[serde(default)]
+    pub openings: Vec<OpeningSpec>,
+    /// The upper storeys, lowest first.
+    #[serde(default)]
+    pub storeys: Vec<StoreySpec>,
     pub steps: Vec<Step>,
+}
+
+#[derive(Deserialize, Clone)]
+#[serde(deny_unknown_fields)]
+pub struct StoreySpec {
+    /// Its floor height.
+    pub at: f32,
+    pub map: Vec<String>,
+    pub ground: Option<Vec<String>>,
+    #[serde(default)]
+    pub cover: Vec<CoverSpec>,
+    #[serde(default)]
+    pub openings: Vec<OpeningSpec>,
+}
+
+#[derive(Deserialize, Clone)]
+#[serde(deny_unknown_fields)]
+pub struct OpeningSpec {
+    pub at: UVec2,
+    pub from: f32,
+    pub to: f32,
 }
 
 #[derive(Deserialize, Clone, Copy)]
@@ -54,6 +80,8 @@ pub struct ObserverSpec {
     #[serde(default)]
     pub team: u8,
     pub eye: Option<f32>,
+    #[serde(default)]
+    pub storey: usize,
 }
 
 #[derive(Deserialize)]
@@ -69,9 +97,11 @@ enum MetricName {
 pub struct TargetSpec {
     pub at: Vec2,
     pub height: Option<f32>,
+    #[serde(default)]
+    pub storey: usize,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone)]
 #[serde(deny_unknown_fields)]
 pub struct CoverSpec {
     pub at: UVec2,
@@ -91,11 +121,17 @@ pub struct ShapeSpec {
 }
 
 #[derive(Deserialize, Default)]
-#[serde(deny_unknown_fields)]
 pub struct Expectation {
     pub visible: Option<Vec<String>>,
     pub sees: Option<BTreeMap<String, Vec<String>>>,
-    pub fog: Option<Vec<String>>,
+    /// By the [`fog_key`] of a storey.
+    #[serde(flatten)]
+    pub fogs: BTreeMap<String, Vec<String>>,
+}
+
+/// What the fog of a storey is called in a file.
+pub fn fog_key(storey: usize) -> String {
+    if storey == 0 { "fog".into() } else { format!("fog_{storey}") }
 }
 
 impl Scenario {
@@ -117,6 +153,18 @@ impl Scenario {
         Some(uvec2(rows.first().map_or(0, |row| row.chars().count()) as u32, rows.len() as u32))
     }
 
+    /// The file's own map, if it has one, and then the upper storeys.
+    pub fn all_storeys(&self) -> Vec<StoreySpec> {
+        let ground = self.map.clone().map(|map| StoreySpec {
+            at: 0.0,
+            map,
+            ground: self.ground.clone(),
+            cover: self.cover.clone(),
+            openings: self.openings.clone(),
+        });
+        ground.into_iter().chain(self.storeys.iter().cloned()).collect()
+    }
+
     fn check(&self) -> Result<(), String> {
         let size = self.size().unwrap_or_default();
         if self.map.is_some() && (size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE) {
@@ -127,22 +175,42 @@ impl Scenario {
             ("wrap", self.wrap.is_some()),
             ("ground", self.ground.is_some()),
             ("cover", !self.cover.is_empty()),
+            ("openings", !self.openings.is_empty()),
+            ("storeys", !self.storeys.is_empty()),
         ];
         if let Some((key, _)) =
             needs_map.iter().find(|(_, is_given)| *is_given && self.map.is_none())
         {
             return Err(format!("{key}: it needs a map"));
         }
-        check_rows("map", &self.map, size, "neither '#' nor '.'", |tile| {
-            matches!(tile, '#' | '.')
-        })?;
-        check_rows("ground", &self.ground, size, "not a digit", |tile| tile.is_ascii_digit())?;
-        if let Some((index, cover)) =
-            self.cover.iter().enumerate().find(|(_, it)| !it.at.cmplt(size).all())
-        {
-            return Err(format!("cover[{index}].at: {} is off a map of size {size}", cover.at));
+        let mut below = f32::MIN;
+        for (index, storey) in self.all_storeys().iter().enumerate() {
+            let path =
+                index.checked_sub(1).map_or(String::new(), |upper| format!("storeys[{upper}]."));
+            if storey.at <= std::mem::replace(&mut below, storey.at) {
+                return Err(format!("{path}at: {} is not above the storey before", storey.at));
+            }
+            storey.check(size, index > 0).map_err(|error| format!("{path}{error}"))?;
         }
+        let storeys = 0..=self.storeys.len();
         for (index, step) in self.steps.iter().enumerate() {
+            let observers =
+                step.observers.iter().map(|(name, spec)| ("observers", name, spec.storey));
+            let targets = step.targets.iter().map(|(name, spec)| ("targets", name, spec.storey));
+            for (key, name, storey) in observers.chain(targets) {
+                if !storeys.contains(&storey) {
+                    return Err(format!(
+                        "steps[{index}].{key}.{name}.storey: there is no storey {storey}"
+                    ));
+                }
+            }
+            for key in step.expect.fogs.keys() {
+                if !storeys.clone().any(|storey| fog_key(storey) == *key) {
+                    return Err(format!(
+                        "steps[{index}].expect.{key}: unknown field, or no such storey"
+                    ));
+                }
+            }
             for (name, shape) in &step.shapes {
                 let kinds = [shape.line.is_some(), shape.polygon.is_some(), shape.circle.is_some()];
                 if kinds.into_iter().filter(|&is_given| is_given).count() != 1 {
@@ -163,14 +231,44 @@ impl Scenario {
     }
 }
 
+impl StoreySpec {
+    fn check(&self, size: UVec2, is_upper: bool) -> Result<(), String> {
+        if is_upper {
+            check_rows("map", &self.map, size, "none of '#', '.' and '_'", |tile| {
+                "#._".contains(tile)
+            })?;
+        } else {
+            check_rows("map", &self.map, size, "neither '#' nor '.'", |tile| "#.".contains(tile))?;
+        }
+        if let Some(ground) = &self.ground {
+            check_rows("ground", ground, size, "not a digit", |tile| tile.is_ascii_digit())?;
+        }
+        for (index, CoverSpec { at, .. }) in self.cover.iter().enumerate() {
+            if !at.cmplt(size).all() {
+                return Err(format!("cover[{index}].at: {at} is off a map of size {size}"));
+            }
+        }
+        for (index, &OpeningSpec { at, from, to }) in self.openings.iter().enumerate() {
+            if !at.cmplt(size).all() || self.map[at.y as usize].as_bytes()[at.x as usize] != b'#' {
+                return Err(format!("openings[{index}].at: {at} is no wall of the map"));
+            }
+            if !(0.0..to).contains(&from) {
+                return Err(format!(
+                    "openings[{index}]: from {from} to {to} does not go up from 0 or more"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 fn check_rows(
     key: &str,
-    rows: &Option<Vec<String>>,
+    rows: &[String],
     size: UVec2,
     fault: &str,
     is_tile: fn(char) -> bool,
 ) -> Result<(), String> {
-    let Some(rows) = rows else { return Ok(()) };
     if rows.len() != size.y as usize {
         return Err(format!("{key}: {} rows, but map has {}", rows.len(), size.y));
     }

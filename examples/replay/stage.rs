@@ -7,8 +7,8 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::{Observer, prelude::*};
 
 use super::{
-    outcome::Outcome,
-    scenario::{Scenario, ShapeSpec, Step, Wrap},
+    outcome::{Outcome, Tiles, storey_name},
+    scenario::{Scenario, ShapeSpec, Step, StoreySpec, Wrap},
 };
 
 const MAP_OFFSET: Vec2 = vec2(-301.0, 123.5);
@@ -59,8 +59,8 @@ impl Plane {
 pub struct Stage {
     app: App,
     plane: Plane,
-    /// Row by row, each with its world position.
-    tiles: Vec<Vec<(Entity, Vec3)>>,
+    /// By storey.
+    tiles: Vec<Tiles>,
     screen_from_tiles: Affine2,
     observers: BTreeMap<String, Entity>,
     targets: BTreeMap<String, Entity>,
@@ -100,25 +100,23 @@ impl Stage {
         ));
         let (tiles, screen_from_tiles, observers, targets, shapes) = default();
         let mut stage = Self { app, plane, tiles, screen_from_tiles, observers, targets, shapes };
-        if let Some((rows, size)) = scenario.map.as_ref().zip(scenario.size()) {
-            let level = stage.spawn_level(size, staging);
-            let world = stage.app.world_mut();
+        for (index, storey) in scenario.all_storeys().iter().enumerate() {
+            let level = stage.spawn_level(storey, staging);
+            let mut level = stage.app.world_mut().entity_mut(level);
+            if !scenario.storeys.is_empty() {
+                level.insert((Storey::new(storey.at), SightMap::named(storey_name(index))));
+            }
             if scenario.sealed {
-                world.entity_mut(level).insert(SealedCorners);
+                level.insert(SealedCorners);
             }
             if let Some(wrap) = scenario.wrap {
-                world.entity_mut(level).insert(match wrap {
+                level.insert(match wrap {
                     Wrap::X => MapWrap::X,
                     Wrap::Y => MapWrap::Y,
                     Wrap::Xy => MapWrap::XY,
                 });
             }
-            for (&(tile, _), symbol) in stage.tiles.iter().flatten().zip(rows.concat().chars()) {
-                if symbol == '#' {
-                    world.entity_mut(tile).insert(Opaque);
-                }
-            }
-            stage.raise(scenario);
+            stage.furnish(index, storey);
         }
         stage
     }
@@ -127,20 +125,36 @@ impl Stage {
         Transform::from_translation(self.plane.lift(self.screen_from_tiles.transform_point2(at)))
     }
 
-    fn raise(&mut self, scenario: &Scenario) {
-        for (tiles, row) in self.tiles.iter().zip(scenario.ground.iter().flatten()) {
-            for (&(tile, _), digit) in tiles.iter().zip(row.bytes()) {
-                self.app.world_mut().entity_mut(tile).insert(Elevation(f32::from(digit - b'0')));
+    fn set_on_tile(&mut self, storey: usize, tile: UVec2, bundle: impl Bundle) {
+        if let Some(entity) = self.tiles[storey][tile.y as usize][tile.x as usize].0 {
+            self.app.world_mut().entity_mut(entity).insert(bundle);
+        }
+    }
+
+    fn furnish(&mut self, index: usize, storey: &StoreySpec) {
+        for (y, row) in (0..).zip(&storey.map) {
+            for (x, _) in (0..).zip(row.chars()).filter(|&(_, symbol)| symbol == '#') {
+                self.set_on_tile(index, uvec2(x, y), Opaque);
             }
         }
-        for cover in &scenario.cover {
+        for (y, row) in (0..).zip(storey.ground.iter().flatten()) {
+            for (x, digit) in (0..).zip(row.bytes()) {
+                self.set_on_tile(index, uvec2(x, y), Elevation(f32::from(digit - b'0')));
+            }
+        }
+        for opening in &storey.openings {
+            self.set_on_tile(index, opening.at, Opening::new(opening.from, opening.to));
+        }
+        for cover in &storey.cover {
             let place = self.place(cover.at.as_vec2());
-            self.app.world_mut().spawn((Opaque, Height(cover.height), place));
+            let mut entity = self.app.world_mut().spawn((Opaque, Height(cover.height), place));
+            put_on_storey(&mut entity, index);
         }
     }
 
     /// Spawns one tilemap or several under a level entity, which lies at the middle tile.
-    fn spawn_level(&mut self, size: UVec2, staging: Staging) -> Entity {
+    fn spawn_level(&mut self, storey: &StoreySpec, staging: Staging) -> Entity {
+        let size = uvec2(storey.map[0].len() as u32, storey.map.len() as u32);
         let (kind, grid_size) = match staging.layout {
             Layout::Square => (TilemapType::Square, TilemapGridSize::new(16.0, 16.0)),
             Layout::Diamond => {
@@ -167,6 +181,7 @@ impl Stage {
         }
         let (level, side) = (level.id(), staging.chunks.map_or(size.max_element(), u32::from));
         let mut tilemaps = BTreeMap::new();
+        let mut rows = Vec::new();
         for y in 0..size.y {
             let spawn_tile = |x| {
                 let (first, position) =
@@ -181,24 +196,24 @@ impl Stage {
                         .id()
                 });
                 let (tile, tilemap_id) = (uvec2(x, y) - first, TilemapId(tilemap));
-                (
-                    world.spawn(TileBundle { position: tile.into(), tilemap_id, ..default() }).id(),
-                    position,
-                )
+                let is_air = storey.map[y as usize].as_bytes()[x as usize] == b'_';
+                let bundle = TileBundle { position: tile.into(), tilemap_id, ..default() };
+                ((!is_air).then(|| world.spawn(bundle).id()), position)
             };
-            let row = (0..size.x).map(spawn_tile).collect();
-            self.tiles.push(row);
+            rows.push((0..size.x).map(spawn_tile).collect());
         }
+        self.tiles.push(rows);
         level
     }
 
     fn build_walls(&mut self, step: &Step) {
-        let entity = |tile: &UVec2| self.tiles[tile.y as usize][tile.x as usize].0;
-        for tile in &step.close {
-            self.app.world_mut().entity_mut(entity(tile)).insert(Opaque);
+        for &tile in &step.close {
+            self.set_on_tile(0, tile, Opaque);
         }
-        for tile in &step.open {
-            self.app.world_mut().entity_mut(entity(tile)).remove::<Opaque>();
+        for entity in
+            step.open.iter().filter_map(|tile| self.tiles[0][tile.y as usize][tile.x as usize].0)
+        {
+            self.app.world_mut().entity_mut(entity).remove::<Opaque>();
         }
     }
 
@@ -223,12 +238,14 @@ impl Stage {
             }
             write(&mut entity, Team(spec.team));
             write_or_remove(&mut entity, spec.eye.map(EyeHeight));
+            put_on_storey(&mut entity, spec.storey);
         }
         cast(world, &mut self.targets, &step.targets, Target);
         for (name, spec) in &step.targets {
             let mut entity = world.entity_mut(self.targets[name]);
             write(&mut entity, place(spec.at));
             write_or_remove(&mut entity, spec.height.map(Height));
+            put_on_storey(&mut entity, spec.storey);
         }
         cast(world, &mut self.shapes, &step.shapes, ());
         for (name, spec) in &step.shapes {
@@ -277,6 +294,11 @@ fn cast<T>(
     for name in wanted.keys() {
         entities.entry(name.clone()).or_insert_with(|| world.spawn(bundle.clone()).id());
     }
+}
+
+/// With no `OnMap`, it is on the ground.
+fn put_on_storey(entity: &mut EntityWorldMut, storey: usize) {
+    write_or_remove(entity, (storey > 0).then(|| OnMap::new(storey_name(storey))));
 }
 
 /// Writes only what differs, so that change detection is put to the test.

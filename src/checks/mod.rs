@@ -111,6 +111,7 @@ pub(crate) fn plugin(app: &mut App) {
         places::check_map_names,
         places::check_player_is_on_map,
         places::check_lone_grids,
+        places::check_ground_storeys,
         #[cfg(feature = "tilemap")]
         (places::check_bare_tiles, places::check_stale_tiles, places::check_opaque_tilemaps)
             .chain(),

@@ -152,6 +152,28 @@ pub(super) fn check_player_is_on_map(
     }
 }
 
+/// Finds upper storeys over a ground that is no storey itself.
+pub(super) fn check_ground_storeys(spaces: Res<Spaces>, mut suspicions: Suspicions) {
+    for (id, space) in spaces.iter() {
+        let Some(lowest) = space
+            .stack
+            .storeys
+            .first()
+            .filter(|lowest| lowest.space == id && lowest.floor_height > 0.0)
+        else {
+            continue;
+        };
+        let mut plain = spaces.iter().filter(|(other, space)| {
+            space.stack.storeys.is_empty() && spaces.are_floors(id, *other)
+        });
+        if let Some((_, ground)) = plain.next() {
+            let fault = describe("a Storey over a map that has none", ground.key.name());
+            const SO: &str = "nothing crosses between the two. Give that map `Storey::new(0.0)`";
+            suspicions.raise(lowest.holder, Patience::Long, fault, SO);
+        }
+    }
+}
+
 /// Finds a `MapGrid` that the game has added itself, and that is part of no map.
 pub(super) fn check_lone_grids(
     grids: Query<(Entity, &MapGrid)>,

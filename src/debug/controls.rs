@@ -122,8 +122,10 @@ fn find_clicked(
             Some((entity, window.cursor_position()?, is_primary))
         })?;
     let shown: Vec<_> = scene.maps.spaces.ids().filter(|&space| scene.shows(space)).collect();
-    let eyes =
-        observers.iter().map(|(entity, state)| (entity, state.vision.space, state.vision.point()));
+    let eyes = observers
+        .iter()
+        .filter(|(_, state)| !state.is_copy())
+        .map(|(entity, state)| (entity, state.vision.space, state.vision.point()));
     let ears = hearers.iter().map(|(entity, hearer)| (entity, hearer.space, hearer.position.point));
     let candidates: Vec<_> =
         eyes.chain(ears).filter(|(_, space, _)| shown.contains(space)).collect();

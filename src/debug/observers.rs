@@ -41,7 +41,10 @@ pub(super) fn draw_ranges(
                 || views.iter().any(|view| view.overlaps(state.window()))
         };
         let shown = observers.iter().filter(|&(entity, state)| {
-            state.vision.space == space && present.contains(entity) && is_in_view(state)
+            state.vision.space == space
+                && !state.is_copy()
+                && present.contains(entity)
+                && is_in_view(state)
         });
         for (entity, ObserverState { vision, .. }) in shown.take(MOST_RANGES) {
             let alpha = if selected.is_none_or(|selected| selected == entity) { 0.8 } else { 0.2 };
@@ -93,8 +96,10 @@ pub(super) fn draw_selected(
         verdicts_of(selected, &sight, &observers, &targets)
     {
         let Some(body) = targets.get(target) else { continue };
-        let lap = ground.layout.laps_towards(body.position.cell, eye.cell).into_iter().next();
-        let end = body.position.shifted(lap.unwrap_or_default()).point;
+        let offset = scene.maps.spaces.offset_between(body.space, space).unwrap_or_default();
+        let position = body.position.shifted(offset);
+        let lap = ground.layout.laps_towards(position.cell, eye.cell).into_iter().next();
+        let end = position.shifted(lap.unwrap_or_default()).point;
         let stop = explanation.blocked_at.map(|position| ground.layout.to_lattice(position));
         pen.line(ground.at(eye.point), ground.at(stop.unwrap_or(end)), color);
         if let Some(stop) = stop {
@@ -127,7 +132,9 @@ pub(super) fn draw_selected(
     for known in
         awareness.into_iter().flat_map(Awareness::sightings).filter(|known| !known.age.is_zero())
     {
-        if sight.locate(&known).is_ok_and(|(known_space, _)| known_space == space) {
+        if sight.locate(&known).is_ok_and(|(known_space, _)| {
+            scene.maps.spaces.offset_between(space, known_space).is_some()
+        }) {
             let point = ground.layout.to_lattice(known.position);
             let diamond = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
                 .map(|corner| ground.at(point + corner * size));

@@ -30,6 +30,8 @@ impl Verdict {
             Some(Reason::NotNoticed) => ("not noticed", VIOLET_400),
             Some(Reason::OutsideCone) => ("outside the cone", SKY_400),
             Some(Reason::Wall) => ("blocked", AMBER_300),
+            Some(Reason::Floor) => ("past a floor", AMBER_300),
+            Some(Reason::Lintel) => ("behind a lintel", AMBER_300),
             Some(Reason::Cover) => ("behind cover", AMBER_300),
             Some(Reason::Ground) => ("behind the ground", AMBER_300),
             Some(Reason::HighGround) => ("on high ground", AMBER_300),
@@ -48,14 +50,19 @@ pub(super) fn verdicts_of(
     targets: &Roster<TargetState>,
 ) -> Vec<Verdict> {
     let Some(ObserverState { vision, .. }) = observers.get(observer) else { return Vec::new() };
-    let layout = &sight.environment.spaces[vision.space].layout;
+    let spaces = &sight.environment.spaces;
     let distance = |body: &TargetState| {
-        let lap = layout.laps_towards(body.position.cell, vision.cell()).into_iter().next();
-        body.position.shifted(lap.unwrap_or_default()).point.distance(vision.point())
+        let position = body.position.shifted(spaces.offset_between(body.space, vision.space)?);
+        let lap = spaces[vision.space]
+            .layout
+            .laps_towards(position.cell, vision.cell())
+            .into_iter()
+            .next();
+        Some(position.shifted(lap.unwrap_or_default()).point.distance(vision.point()))
     };
-    let others =
-        targets.iter().filter(|&(target, body)| target != observer && body.space == vision.space);
-    let mut nearest: Vec<_> = others.map(|(target, body)| (target, distance(body))).collect();
+    let others = targets.iter().filter(|&(target, _)| target != observer);
+    let mut nearest: Vec<_> =
+        others.filter_map(|(target, body)| Some((target, distance(body)?))).collect();
     nearest.sort_by(|a, b| a.1.total_cmp(&b.1));
 
     let mut verdicts = Vec::new();

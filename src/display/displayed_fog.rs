@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-use super::{FogLevels, FogOfWar, Viewer, fades::Fades};
+use super::{FogLevels, FogOfWar, Viewer, fades::Fades, roofs::Roofs};
 use crate::{
     grid::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
     knowledge::{Explored, FogChanges, TeamTiles, VisibleTiles},
+    obstacles::Obstacles,
     sight::{Team, TeamMask},
-    space::{Hierarchy, Map, MapId, Spaces},
+    space::{Hierarchy, Map, MapId, PerSpace, Spaces},
 };
 
 /// The teams that cameras show beside the local one.
@@ -50,6 +51,12 @@ pub(crate) struct DisplayedMap {
     /// The blocks that the simulation has touched since the last frame.
     stale: DirtyBlocks,
     fades: Fades,
+    /// The tiles of an upper storey that have no floor, and so no fog.
+    air: BitGrid,
+    /// The tiles of each part that is faded over the player, with its opacity.
+    roofs: Vec<(BitGrid, f32)>,
+    /// Those of the floor and of the roofs that these two were made from.
+    storey_versions: Option<[u32; 2]>,
     /// The tiles whose look changed in this frame, by block.
     changed: Vec<(IVec2, u64)>,
     /// The map or the team is another one in this frame, so any tile may have changed.
@@ -63,6 +70,53 @@ impl DisplayedMap {
         let Some(index) = self.visible.index_of(tile >> 3) else { return default() };
         let bit = bit_of(tile).trailing_zeros() as usize;
         self.fades.get(index, bit).unwrap_or_else(|| FogLevels::settled(self.words(index), bit))
+    }
+
+    /// How much of a tile is left, where a roof fades.
+    #[inline]
+    pub fn opacity(&self, tile: UVec2) -> f32 {
+        self.roofs
+            .iter()
+            .find(|(tiles, _)| tiles.contains(tile.as_ivec2()))
+            .map_or(1.0, |&(_, opacity)| opacity)
+    }
+
+    /// Whether the storey below shows through a tile, so that no fog may be drawn over it.
+    #[cfg(feature = "render")]
+    #[inline]
+    pub fn is_see_through(&self, tile: UVec2) -> bool {
+        self.air.contains(tile.as_ivec2()) || self.opacity(tile) < 0.5
+    }
+
+    fn follow_storey(&mut self, map: &Map, spaces: &Spaces, obstacles: &Obstacles, roofs: &Roofs) {
+        let versions = [obstacles.floor_version(), roofs.version];
+        let before = self.storey_versions.replace(versions);
+        let is_as_before = before == Some(versions) && !spaces[map.space].has_changed;
+        if is_as_before || !obstacles.is_upper_storey() && self.air.words().is_empty() {
+            return;
+        }
+        let footprint = map.footprint;
+        let tiles_of = |cells: Bounds, cell_word: &dyn Fn(IVec2) -> u64| {
+            BitGrid::from_words(footprint.tiles_among(cells), |block| {
+                footprint.tile_word(block, cell_word)
+            })
+        };
+        if before.is_none_or(|before| before[0] != versions[0]) || spaces[map.space].has_changed {
+            let air = tiles_of(footprint.cells(), &|block| !obstacles.floor_in(block));
+            let old = std::mem::replace(&mut self.air, air);
+            let differences = self
+                .air
+                .blocks()
+                .iter()
+                .map(|block| (block, self.air.word(block) ^ old.word(block)));
+            self.changed.extend(differences.filter(|&(_, tiles)| tiles != 0));
+        }
+        let faded = roofs.of(&spaces[map.space].key);
+        let faded = faded.map(|(cells, opacity)| {
+            (tiles_of(cells.covered(), &|block| cells.word(block)), opacity)
+        });
+        let old = std::mem::replace(&mut self.roofs, faded.collect());
+        self.changed.extend(old.iter().chain(&self.roofs).flat_map(|(tiles, _)| tiles.occupied()));
     }
 
     /// Whether the team remembers a tile as a wall.
@@ -227,12 +281,13 @@ pub(super) fn find_maps(
 pub(super) fn catch_up(
     mut all: Query<(&mut DisplayedFog, Option<&FogOfWar>), Allow<Disabled>>,
     (viewer, visible, explored): (Res<Viewer>, Res<VisibleTiles>, Res<Explored>),
-    spaces: Res<Spaces>,
+    (spaces, obstacles, roofs): (Res<Spaces>, Res<PerSpace<Obstacles>>, Res<Roofs>),
     time: Option<Res<Time<Real>>>,
 ) {
     for (mut fogs, look) in &mut all {
         for (id, team, fog) in fogs.bypass_change_detection().iter_mut(viewer.team) {
             fog.changed.clear();
+            fog.follow_storey(&spaces[id], &spaces, &obstacles[spaces[id].space], &roofs);
 
             let last_team = std::mem::replace(&mut fog.team, team);
             // A fade from one team's view to the next would give the first away.

@@ -6,6 +6,7 @@ mod checks;
 mod displayed_fog;
 mod fades;
 mod fog_of_war;
+mod roofs;
 mod viewer;
 
 use bevy::prelude::*;
@@ -15,6 +16,7 @@ use crate::schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use};
 #[cfg(feature = "render")]
 pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
+pub use roofs::FadeOverhead;
 
 pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, OtherTeams};
 pub(crate) use fades::FogLevels;
@@ -32,7 +34,12 @@ pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "render")]
     app.init_resource::<Cameras>().add_systems(
         PresentStep,
-        cameras::read_cameras
+        cameras::read_cameras.in_set(Presentation::Fade).before_ignore_deferred(roofs::fade_roofs),
+    );
+    app.init_resource::<roofs::Roofs>().add_systems(
+        PresentStep,
+        roofs::fade_roofs
+            .run_if(is_in_use::<FadeOverhead>)
             .in_set(Presentation::Fade)
             .before_ignore_deferred(displayed_fog::find_maps),
     );

@@ -18,6 +18,7 @@ mod batch_scan;
 mod cone;
 mod disc;
 mod edge_tree;
+mod fans;
 mod far_scan;
 mod field_of_view;
 mod lattice;
@@ -44,12 +45,11 @@ pub use walls::{TooLarge, Walls};
 pub(crate) use batch_scan::BatchScan;
 pub(crate) use cone::Cone;
 pub(crate) use disc::Disc;
-pub(crate) use line::tiles_between;
+pub(crate) use fans::{DEEPEST_FAN, Fan, FanRow, FanShape, Patch};
+pub(crate) use line::{CellLine, tiles_between};
 pub(crate) use line_sums::LineSums;
 pub(crate) use ray::{Crossing, Hit, crossings};
-pub(crate) use relief::{
-    Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, first_rise_between, lowered, tile_top,
-};
+pub(crate) use relief::{Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, lowered, tile_top};
 pub(crate) use segment::Segment;
 pub(crate) use shadow::{ShadowCanvas, ShadowRow};
 pub(crate) use shape::{Edge, Form, Passage, Shape, grown};

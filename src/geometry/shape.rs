@@ -15,8 +15,8 @@ use std::hint::select_unpredictable;
 use bevy::{math::DVec2, prelude::*};
 use smallvec::SmallVec;
 
-use super::{Segment, edge_tree::EdgeTree};
-use crate::grid::rects_touch;
+use super::{Lattice, Segment, edge_tree::EdgeTree};
+use crate::grid::{Bounds, rects_touch};
 
 pub(crate) type Edge = [Vec2; 2];
 
@@ -187,6 +187,37 @@ impl Shape {
             is_inside ^= crosses;
         }
         passages
+    }
+
+    /// Whether a point is so near to its outline that a line from there could start on either side.
+    #[inline]
+    pub fn is_touched_by(&self, point: Vec2) -> bool {
+        let reach = 2.0 * self.slack;
+        if let Form::Circle { centre, radius } = self.form {
+            return (centre.distance(point) - radius).abs() <= reach;
+        }
+        self.any_edge_in(Rect { min: point, max: point }, |edge| {
+            let [a, b] = edge.map(|end| end.as_dvec2() - point.as_dvec2());
+            let share = -a.dot(b - a) / a.distance_squared(b).max(f64::MIN_POSITIVE);
+            a.lerp(b, share.clamp(0.0, 1.0)).length() <= reach.into()
+        })
+    }
+
+    /// Whether its outline runs through a cell or along a side of it.
+    pub fn touches_cell(&self, lattice: Lattice, cell: IVec2) -> bool {
+        let Form::Circle { centre, radius } = self.form else {
+            return self.any_edge_in(lattice.ground_rect(Bounds::around(cell, 0)), |edge| {
+                lattice.entry(cell, edge, self.slack).is_some()
+            });
+        };
+        let mut nearest =
+            if lattice.tile_at(lattice.lift(centre)) == cell { 0.0 } else { f32::MAX };
+        let mut furthest = 0_f32;
+        for [a, b] in lattice.sides(cell) {
+            nearest = nearest.min(Segment2d::new(a, b).closest_point(centre).distance(centre));
+            furthest = furthest.max(a.distance(centre));
+        }
+        nearest <= radius + self.slack && furthest >= radius - self.slack
     }
 
     /// Whether a point is in or on it.

@@ -244,9 +244,13 @@ impl Walls {
         std::mem::replace(&mut self.has_sealed_corners, is_sealed) != is_sealed
     }
 
+    pub(crate) fn has_sealed_corners(&self) -> bool {
+        self.has_sealed_corners
+    }
+
     /// The wall that keeps a line from stepping between two neighbouring tiles, if any.
     #[inline]
-    pub(super) fn seal_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
+    pub(crate) fn seal_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
         let sides = [from.with_x(to.x), from.with_y(to.y)];
         let is_diagonal = self.has_sealed_corners && from.cmpne(to).all();
         (is_diagonal && sides.iter().all(|&side| self.contains(side))).then_some(sides[0])

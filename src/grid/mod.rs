@@ -19,7 +19,9 @@ mod sieve;
 mod sparse_set;
 mod words;
 
-pub(crate) use bit_grid::{BitGrid, bit_of, block_tiles, rows_to_blocks, word_from};
+pub(crate) use bit_grid::{
+    BitGrid, bit_of, block_tiles, rows_to_blocks, transpose_bits, word_from,
+};
 pub(crate) use bounds::Bounds;
 pub(crate) use cell_marks::{CellMarks, MarkKey};
 pub(crate) use cell_set::CellSet;

@@ -52,7 +52,7 @@ pub struct Heard {
     /// The loudness that it has left, in tiles.
     pub loudness: f32,
     /// A unit vector in the world, from the hearer towards the way that it came, such as a doorway.
-    /// It is zero for a noise at the hearer's own place.
+    /// It is zero for a noise at the hearer's own place, or straight above or below it.
     pub direction: Vec2,
     /// Who made it. It may have been despawned.
     pub maker: Option<Entity>,
@@ -80,6 +80,9 @@ pub(crate) fn read_hearers(
     mut positions: Positions,
     mut warnings: Warnings,
 ) {
+    edits.list(&mut edited);
+    let places = hearers.iter().map(|(entity, hearer)| (entity, hearer.space, hearer.position));
+    positions.list_newly_touched(places, &mut edited);
     let mut read = |entity| {
         let (hearing, placement) = all.get(entity).ok()?;
         let threshold =
@@ -88,6 +91,5 @@ pub(crate) fn read_hearers(
         let pose = placement.pose(&spaces)?;
         Some(Hearer { space: pose.space, position: positions.body(entity, &pose), threshold })
     };
-    edits.list(&mut edited);
     hearers.sync_values(&spaces, edited.drain(..).map(|entity| (entity, read(entity))));
 }

@@ -72,8 +72,7 @@ impl Acoustics<'_> {
             |rect| line.points_at(rect, 0.0),
             |placed| {
                 let loss = placed.material.muffling;
-                if placed.material.height.is_some()
-                    || owners.iter().any(|&owner| placed.belongs_to(owner))
+                if !placed.material.is_wall || owners.iter().any(|&owner| placed.belongs_to(owner))
                 {
                     return false;
                 }

@@ -2,6 +2,7 @@
 //!
 //! A noise waits in [`PendingNoises`] until the next update. There `search.rs` finds its shortest way to
 //! each hearer nearby, by way of the corners from `corners.rs`, and `loss.rs` says what doors take off it.
+//! `storeys.rs` joins such ways through stairwells and floors.
 
 mod corners;
 mod hearers;
@@ -11,6 +12,7 @@ mod noise;
 mod query;
 mod search;
 mod spread;
+mod storeys;
 mod sweep;
 
 use bevy::prelude::*;

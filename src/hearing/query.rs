@@ -28,7 +28,7 @@ pub(crate) struct PlacedNoise {
     pub space: SpaceId,
     pub position: MapPoint,
     pub loudness: f32,
-    maker: Option<Entity>,
+    pub maker: Option<Entity>,
 }
 
 impl Sight<'_, '_> {
@@ -41,7 +41,7 @@ impl Sight<'_, '_> {
         let state =
             self.hearers.get(hearer).ok_or_else(|| self.inspector.absence(hearer, Role::Hearer))?;
         let noise = self.place_noise(noise)?;
-        if noise.space != state.space {
+        if self.environment.spaces.offset_between(noise.space, state.space).is_none() {
             let hearer = self.inspector.label(hearer);
             return Err(self
                 .inspector
@@ -63,7 +63,8 @@ impl Sight<'_, '_> {
 
         let mut way: Vec<_> = [ear.point].into_iter().chain(search.way_back(ear)).collect();
         way.reverse();
-        let length: f32 = way.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+        let on_ground: f32 = way.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+        let length = on_ground + ear.way.as_ref().map_or(0.0, |way| way.climb);
         let is_loud_enough =
             ear.cost < Ear::new(ear.point, None, noise.loudness - state.threshold).cost;
         Ok(NoiseExplanation {
@@ -82,7 +83,8 @@ impl Sight<'_, '_> {
         Ok(PlacedNoise { space, position, loudness, maker: noise.maker })
     }
 
-    /// Adds an ear for a hearer, or on a map that wraps one for each of its copies.
+    /// Adds an ear for a hearer, or on a map that wraps one for each of its copies. Ears are on the
+    /// ground of the noise's own storey.
     pub(super) fn add_ears(
         &self,
         noise: &PlacedNoise,
@@ -91,16 +93,38 @@ impl Sight<'_, '_> {
         ears: &mut Vec<Ear>,
     ) {
         let layout = self.environment.of(noise.space).layout;
-        for lap in layout.laps_towards(hearer.position.cell, noise.position.cell) {
-            let point = layout.lattice().to_ground(hearer.position.shifted(lap).point);
-            ears.push(Ear::new(point, Some(entity.index()), noise.loudness - hearer.threshold));
+        let spaces = &self.environment.spaces;
+        let position = hearer
+            .position
+            .shifted(spaces.offset_between(hearer.space, noise.space).unwrap_or_default());
+        for lap in layout.laps_towards(position.cell, noise.position.cell) {
+            let point = layout.lattice().to_ground(position.shifted(lap).point);
+            let mut ear = Ear::new(point, Some(entity.index()), noise.loudness - hearer.threshold);
+            ear.storey = spaces[hearer.space].stack.own;
+            ears.push(ear);
         }
     }
 
     pub(super) fn carry(&self, noise: &PlacedNoise, ears: &mut [Ear], search: &mut SoundSearch) {
-        let around = self.environment.of(noise.space);
+        let space = &self.environment.spaces[noise.space];
+        if space.stack.has_others() {
+            return self.carry_between_storeys(noise, ears, search);
+        }
+        let source = space.layout.lattice().to_ground(noise.position.point);
+        self.carry_within(noise.space, source, noise.maker, ears, search);
+    }
+
+    /// Finds the ways from a point on the ground of one space to some ears there.
+    pub(super) fn carry_within(
+        &self,
+        space: SpaceId,
+        source: Vec2,
+        maker: Option<Entity>,
+        ears: &mut [Ear],
+        search: &mut SoundSearch,
+    ) {
+        let around = self.environment.of(space);
         let lattice = around.layout.lattice();
-        let source = lattice.to_ground(noise.position.point);
         // The walls of a map that wraps end where its stored copies do.
         let is_on_map = |point| {
             let tile = around.layout.shape().tile_at(lattice.tile_at(lattice.lift(point)));
@@ -115,6 +139,6 @@ impl Sight<'_, '_> {
                 .all(|side| is_on_map(point + side * 0.003))
         };
         let may_bend_at = |point| !stays_on_map || is_well_on_map(point);
-        search.run(around.obstacles, source, noise.maker.map(Entity::index), ears, &may_bend_at);
+        search.run(&around.obstacles, source, maker.map(Entity::index), ears, &may_bend_at);
     }
 }

@@ -38,22 +38,39 @@ const FEW_CORNERS: usize = 64;
 pub(crate) struct Ear {
     pub point: Vec2,
     /// Its own body is not in the way.
-    owner: Option<EntityIndex>,
+    pub owner: Option<EntityIndex>,
     /// The least that any way so far takes off the noise. It starts as the most that may be taken.
     pub cost: f32,
     /// The last node of that way, if there is one.
     from: Option<usize>,
+    /// The index of its storey.
+    pub storey: usize,
+    /// That way, if the search has moved on since.
+    pub way: Option<Box<Way>>,
+}
+
+/// A way of a noise that may change storeys.
+#[derive(Clone, Default)]
+pub(crate) struct Way {
+    /// The source and each bend.
+    pub points: Vec<Vec2>,
+    /// How far it has gone up and down.
+    pub climb: f32,
 }
 
 impl Ear {
     pub fn new(point: Vec2, owner: Option<EntityIndex>, most_cost: f32) -> Self {
         // The edge is inside, also after rounding.
-        Self { point, owner, cost: most_cost + 1e-4, from: None }
+        Self { point, owner, cost: most_cost + 1e-4, from: None, storey: 0, way: None }
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.from.is_some() || self.way.is_some()
     }
 
     /// The one of a hearer's ears that a noise reaches loudest, if it reaches any.
     pub fn best(ears: &[Self]) -> Option<&Self> {
-        ears.iter().filter(|ear| ear.from.is_some()).min_by(|a, b| a.cost.total_cmp(&b.cost))
+        ears.iter().filter(|ear| ear.is_reached()).min_by(|a, b| a.cost.total_cmp(&b.cost))
     }
 }
 
@@ -182,7 +199,10 @@ impl SoundSearch {
             // Its detour has grown if the ear that it was heading for is finished.
             let is_next = cost + self.lead_of(to) <= step.detour;
             if is_next && !step.is_tested {
-                cost += if may_bend_at(line[1]) {
+                // From a point on an outline, the next line could start on either side of it.
+                let is_on_outline =
+                    acoustics.touches_outline(acoustics.lattice().lift(line[1]), maker);
+                cost += if may_bend_at(line[1]) && !is_on_outline {
                     acoustics.loss_between(line, [maker, None], false)
                 } else {
                     f32::INFINITY
@@ -215,7 +235,8 @@ impl SoundSearch {
     /// The bends on the way to an ear, from the last one back, and then the source.
     pub fn way_back(&self, ear: &Ear) -> impl Iterator<Item = Vec2> {
         let nodes = std::iter::successors(ear.from, |&node| Some(self.nodes[node].from? as usize));
-        nodes.map(|node| self.corners[node].point)
+        let earlier = ear.way.iter().flat_map(|way| way.points.iter().rev().copied());
+        nodes.map(|node| self.corners[node].point).chain(earlier)
     }
 
     /// Drops the ears that a way with this detour cannot help.

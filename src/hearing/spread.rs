@@ -57,12 +57,18 @@ impl Buffers {
             }
             self.index.sort();
         }
-        self.index.find(
-            noise.space,
-            sight.environment.of(noise.space).layout,
-            window,
-            &mut self.slots,
-        );
+        let spaces = &sight.environment.spaces;
+        self.index.find(noise.space, &spaces[noise.space].layout, window, &mut self.slots);
+        for storey in spaces[noise.space].stack.others() {
+            let mut slots = Vec::new();
+            self.index.find(
+                storey.space,
+                &spaces[storey.space].layout,
+                window.shifted(storey.offset),
+                &mut slots,
+            );
+            self.slots.append(&mut slots);
+        }
         self.slots.sort_unstable_by_key(|&slot| sight.keys.rank(hearers.entities()[slot as usize]));
 
         self.ears.clear();
@@ -107,7 +113,10 @@ pub(crate) fn spread_noises(
         let space = &sight.environment.spaces[placed.space];
         for (hearer, range) in near.drain(..) {
             let Some(ear) = Ear::best(&ears[range]) else { continue };
-            let last_bend = search.way_back(ear).next().unwrap_or(ear.point);
+            let last_bend = search
+                .way_back(ear)
+                .find(|bend| !bend.abs_diff_eq(ear.point, 1e-5))
+                .unwrap_or(ear.point);
             let towards =
                 space.layout.ground_to_world(last_bend) - space.layout.ground_to_world(ear.point);
             let heard = Heard {

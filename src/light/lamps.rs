@@ -8,10 +8,11 @@ use crate::{
     geometry::{Cone, Disc, Metric},
     grid::{Bounds, block_tiles},
     obstacles::{
-        Cast, Caster, Obstacles, Optics, OpticsInputs, Positions, ShadowBuffers, Viewpoint,
+        Aim, Cast, Caster, Obstacles, Optics, OpticsInputs, Positions, Scenery, ShadowBuffers,
+        Viewpoint,
     },
     placement::{Member, Placement, Pose, Reading, Roster},
-    space::{Layout, PerSpace, Space, SpaceId, Spaces},
+    space::{Layout, PerSpace, Space, SpaceId, Spaces, StackedSpace},
     warnings::{Fault, Warnings, check_amount, check_fraction, describe},
 };
 
@@ -59,16 +60,28 @@ impl Lamp {
         })
     }
 
-    fn window(&self) -> Bounds {
+    /// The same lamp, for what it lights on another storey of its own stack.
+    pub fn towards(&self, storey: &StackedSpace) -> Self {
+        Self { space: storey.space, viewpoint: self.viewpoint.towards(storey), ..*self }
+    }
+
+    /// It in each space that it can light.
+    #[inline]
+    pub fn on_all_storeys(&self, spaces: &Spaces) -> impl Iterator<Item = Self> {
+        let others = spaces[self.space].stack.others().filter(|storey| !storey.is_loading);
+        std::iter::once(*self).chain(others.map(|storey| self.towards(storey)))
+    }
+
+    pub(super) fn window(&self) -> Bounds {
         Bounds::around(self.viewpoint.position.cell, self.disc.extent())
     }
 
     /// Where a lamp is within its cell matters only to shapes.
-    fn shines_like(&self, other: &Self, obstacles: &Obstacles) -> bool {
+    fn shines_like(&self, other: &Self, obstacles: Scenery) -> bool {
         self == other
             || *self == Self { viewpoint: self.viewpoint, ..*other }
                 && self.viewpoint.casts_like(&other.viewpoint)
-                && !obstacles.near(self.window()).has_shapes
+                && !obstacles.has_shapes_in(self.window())
     }
 
     fn level_at(&self, distance: f32) -> f32 {
@@ -78,20 +91,45 @@ impl Lamp {
         }
     }
 
+    /// Its light on a cell, if nothing is in the way.
+    pub(super) fn level_on(&self, cell: IVec2) -> f32 {
+        let lattice = self.disc.lattice;
+        let offset = cell - self.viewpoint.position.cell;
+        let is_in_beam = self.aim.is_none_or(|[facing, opening]| {
+            Cone::new(lattice, facing, opening).words()(offset) & 1 != 0
+        });
+        if is_in_beam && self.disc.contains(offset.as_vec2()) {
+            self.level_at(Metric::Euclidean.length(lattice, offset.as_vec2()))
+        } else {
+            0.0
+        }
+    }
+
+    /// Whether it reaches a point past all obstacles. Light does not vary with height.
+    pub(super) fn reaches(&self, point: &Aim, obstacles: Scenery) -> bool {
+        obstacles.is_unshaded(&self.viewpoint, &Aim { height: None, ..*point })
+            && obstacles.is_cell_open(&self.viewpoint, &Aim::tile(point.cell))
+    }
+
     /// Lights the blocks in which the light changed. The others still have its light.
     fn shine(
         &self,
         light: &mut LightMap,
         space: &Space,
-        obstacles: &Obstacles,
+        obstacles: Scenery,
         (caster, shadows): &mut (Caster, ShadowBuffers),
     ) {
-        let open = caster.cast(Cast { obstacles, from: &self.viewpoint, disc: self.disc });
+        let open = caster.cast(Cast {
+            obstacles,
+            from: &self.viewpoint,
+            disc: self.disc,
+            includes_air: true,
+        });
         if let Some([facing, opening]) = self.aim {
             let mut cone = Cone::new(space.layout.lattice(), facing, opening).words();
             open.intersect_words(|block| cone(block * 8 - self.viewpoint.position.cell));
         }
-        if obstacles.near(self.window()).has_shapes {
+        if obstacles.has_shapes_in(self.window()) {
             obstacles.drop_shaded_cells(&self.viewpoint, self.disc, shadows, open);
         }
         let origin = self.viewpoint.position.cell;
@@ -152,10 +190,14 @@ pub(super) fn read_lamps(
     mut warnings: Warnings,
 ) {
     let mark = |lights: &mut PerSpace<LightMap>, lamp: &Lamp| {
-        lamp.mark(&mut lights[lamp.space], &spaces[lamp.space]);
+        for lamp in lamp.on_all_storeys(&spaces) {
+            lamp.mark(&mut lights[lamp.space], &spaces[lamp.space]);
+        }
     };
     edits.list(&mut edited);
     optics_changes.list(&mut edited);
+    let places = lamps.iter().map(|(entity, lamp)| (entity, lamp.space, lamp.viewpoint.position));
+    positions.list_newly_touched(places, &mut edited);
     lamps.sync(
         &spaces,
         edited.drain(..).map(|entity| (entity, sources.get(entity).ok())),
@@ -169,7 +211,7 @@ pub(super) fn read_lamps(
             });
             let Some(lamp) = lamp else { return Reading::Unusable };
             if let Some(known) =
-                known.filter(|known| known.shines_like(&lamp, &obstacles[lamp.space]))
+                known.filter(|known| known.shines_like(&lamp, obstacles.scenery(lamp.space)))
             {
                 *known = lamp;
                 return Reading::Kept;
@@ -187,10 +229,12 @@ pub(super) fn relight(
     mut buffers: Local<(Caster, ShadowBuffers)>,
 ) {
     let lights = lights.bypass_change_detection();
-    if spaces.iter().any(|(id, _)| lights[id].has_darkness() && obstacles[id].has_changed()) {
-        for lamp in lamps.members() {
+    let all_lamps = || lamps.members().iter().flat_map(|lamp| lamp.on_all_storeys(&spaces));
+    let is_any_dark = spaces.iter().any(|(id, _)| lights[id].has_darkness());
+    if is_any_dark && spaces.iter().any(|(id, _)| obstacles[id].has_changed()) {
+        for lamp in all_lamps() {
             let light = &mut lights[lamp.space];
-            if light.has_darkness() && obstacles[lamp.space].has_changed_in(lamp.window()) {
+            if light.has_darkness() && obstacles.scenery(lamp.space).has_changed_in(lamp.window()) {
                 lamp.mark(light, &spaces[lamp.space]);
             }
         }
@@ -198,15 +242,27 @@ pub(super) fn relight(
     if spaces.iter().all(|(id, _)| lights[id].changed.is_clean()) {
         return;
     }
-    spaces.iter().for_each(|(id, _)| lights[id].clear_changed());
-    for lamp in lamps.members() {
+    for (id, _) in spaces.iter() {
+        lights[id].clear_changed();
+    }
+    for lamp in all_lamps() {
         let light = &mut lights[lamp.space];
+        if light.changed.is_clean() {
+            continue;
+        }
         let space = &spaces[lamp.space];
-        if space
-            .laps_in_extent(lamp.window())
-            .any(|lap| light.changed.touches(lamp.window().shifted(lap)))
-        {
-            lamp.shine(light, space, &obstacles[lamp.space], &mut buffers);
+        let obstacles = obstacles.scenery(lamp.space);
+        let mut is_stale = false;
+        for lap in space.laps_in_extent(lamp.window()) {
+            is_stale |= light.changed.touches(lamp.window().shifted(lap));
+            if obstacles.has_shapes() {
+                let mut copy = lamp;
+                copy.viewpoint.position = lamp.viewpoint.position.shifted(lap);
+                light.lamps.add(copy);
+            }
+        }
+        if is_stale {
+            lamp.shine(light, space, obstacles, &mut buffers);
         }
     }
 }

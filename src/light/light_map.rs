@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::sides::Sides;
+use super::{cut_tiles::LampIndex, sides::Sides};
 use crate::{
     geometry::Lattice,
     grid::{BitGrid, Bounds, Dirty, Grid, bit_of},
@@ -17,6 +17,7 @@ pub(crate) struct LightMap {
     pub changed: Dirty,
     lattice: Lattice,
     lamplight: Grid<Lamplight>,
+    pub(super) lamps: LampIndex,
 }
 
 /// The light of lamps on a map, or on one page of a world.
@@ -40,8 +41,8 @@ struct BlockLight {
 
 impl Default for LightMap {
     fn default() -> Self {
-        let (changed, lattice, lamplight) = default();
-        Self { ambient: 1.0, has_ambient_changed: false, changed, lattice, lamplight }
+        let (changed, lattice, lamplight, lamps) = default();
+        Self { ambient: 1.0, has_ambient_changed: false, changed, lattice, lamplight, lamps }
     }
 }
 
@@ -82,14 +83,17 @@ impl LightMap {
         if self.has_darkness() != had_darkness {
             (self.lattice, self.lamplight) = (space.layout.lattice(), Grid::new(space.extent));
         }
-        if self.has_darkness() && !had_darkness {
+        if self.has_darkness() && (!had_darkness || space.has_new_stack) {
             self.changed = Dirty::new(space.extent);
             self.changed.mark_all();
         }
     }
 
-    /// Puts out the light wherever it changed.
+    /// Puts out the light wherever it changed. If it did anywhere, the lamps must be listed again.
     pub(super) fn clear_changed(&mut self) {
+        if !self.changed.is_clean() {
+            self.lamps.clear();
+        }
         self.lamplight.retain(|light| {
             // A page stays for one more round, since it is usually lit again straight away.
             let was_lit = light.unused_blocks.len() < light.blocks.len();

@@ -1,6 +1,7 @@
 //! How lit each cell is, by lamps and by ambient light.
 
 mod ambient;
+mod cut_tiles;
 mod lamps;
 mod light_map;
 mod sides;

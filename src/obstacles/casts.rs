@@ -2,18 +2,24 @@
 
 use bevy::prelude::*;
 
-use super::{Obstacles, Viewpoint, WallTest};
+use super::{
+    Aim, Scenery, Viewpoint, WallTest,
+    course::{Course, CourseScan},
+    scenery::FURTHEST_COURSE,
+};
 use crate::{
     geometry::{BatchScan, DenseWalls, Disc, FieldOfView, ReliefScan, Walls},
-    grid::{BitGrid, Bounds},
+    grid::{BitGrid, Bounds, bit_of, block_tiles},
 };
 
 /// One view to cast.
 #[derive(Clone, Copy)]
 pub(crate) struct Cast<'a> {
-    pub obstacles: &'a Obstacles,
+    pub obstacles: Scenery<'a>,
     pub from: &'a Viewpoint,
     pub disc: Disc,
+    /// Open air has no fog, but light on it shows those who fly there.
+    pub includes_air: bool,
 }
 
 /// One thread's buffers for casts.
@@ -27,6 +33,9 @@ pub(crate) struct Caster {
     /// The casts that may go into a batch, each as its kind, its extent and its index.
     batched: Vec<(u8, u8, u32)>,
     open: BitGrid,
+    /// The cells that need a course of their own.
+    doubtful: BitGrid,
+    courses: CourseScan,
 }
 
 impl<'a> Cast<'a> {
@@ -51,12 +60,13 @@ impl<'a> Cast<'a> {
         if !self.obstacles.has_usual_walls(self.from, window) {
             return None;
         }
-        self.obstacles.walls.dense(window)
+        self.obstacles.own.walls.dense(window)
     }
 
     #[inline]
     fn fits_a_batch(&self) -> bool {
         !self.is_unobstructed()
+            && self.obstacles.do_tiles_keep_to_own_storey(self.from)
             && self
                 .shared_walls()
                 .is_some_and(|walls| BatchScan::takes(walls, self.cell(), self.disc))
@@ -64,16 +74,19 @@ impl<'a> Cast<'a> {
 }
 
 impl Caster {
-    /// Gives the map's cells within the disc whose tiles no wall or height hides, and perhaps some
-    /// outside it. Shapes are left to [`Obstacles::drop_shaded_cells`], since they go by the exact position.
+    /// Gives the map's cells within the disc whose tiles no wall, floor or height hides, and perhaps some
+    /// outside it. Shapes are left to [`Scenery::drop_shaded_cells`], since they go by the exact position.
     pub fn cast(&mut self, cast: Cast) -> &mut BitGrid {
-        let Cast { obstacles, from, disc } = cast;
+        let Cast { obstacles, from, disc, .. } = cast;
         let window = cast.window();
         if cast.is_unobstructed() {
             let area = obstacles.cast_area(cast.cell(), window);
             self.open.reset(area);
             self.open.union_rows(|start| area.row_bits(start));
-            return &mut self.open;
+            return self.drop_air(cast);
+        }
+        if !obstacles.do_tiles_keep_to_own_storey(from) {
+            return self.follow_every_course(cast);
         }
         let walls = cast.shared_walls().unwrap_or_else(|| {
             let copy = self.window.get_or_insert_with(|| Walls::endless(disc.lattice, false));
@@ -84,7 +97,7 @@ impl Caster {
         self.field.copy_to(&mut self.open);
         // An eye that is buried in unloaded ground has walls of its own, outside the bounds.
         self.open.clip(obstacles.bounds());
-        self.drop_hidden_ground(cast)
+        self.finish(cast)
     }
 
     /// Does the same for `count` casts, and gives each result with its index, in any order.
@@ -116,7 +129,7 @@ impl Caster {
                 }
                 let eye_of = |index| {
                     let cast = cast_at(index);
-                    let walls = cast.obstacles.walls.dense(cast.window());
+                    let walls = cast.obstacles.own.walls.dense(cast.window());
                     (walls.expect("it fits a batch"), cast.cell())
                 };
                 let largest = cast_at(batch[batch.len() - 1].2 as usize).disc;
@@ -124,7 +137,7 @@ impl Caster {
                 for (place, index) in indices.enumerate() {
                     let cast = cast_at(index);
                     self.batch.copy_to(place, cast.cell(), cast.obstacles.bounds(), &mut self.open);
-                    visit(index, self.drop_hidden_ground(cast));
+                    visit(index, self.finish(cast));
                 }
             }
         }
@@ -132,8 +145,11 @@ impl Caster {
         self.batched = batched;
     }
 
+    /// Takes all that is no plain wall into account, after shadowcasting.
     #[inline]
-    fn drop_hidden_ground(&mut self, cast: Cast) -> &mut BitGrid {
+    fn finish(&mut self, cast: Cast) -> &mut BitGrid {
+        let has_openings =
+            cast.obstacles.has_openings_in(cast.window()) && self.drop_faceless_windows(cast);
         if cast.obstacles.heights.is_near(cast.window()) {
             cast.obstacles.drop_hidden_ground(
                 cast.from,
@@ -142,6 +158,118 @@ impl Caster {
                 &mut self.open,
             );
         }
+        if has_openings {
+            self.look_through_openings(cast);
+        }
+        self.drop_air(cast)
+    }
+
+    #[inline]
+    fn drop_air(&mut self, cast: Cast) -> &mut BitGrid {
+        if cast.obstacles.is_upper_storey() && !cast.includes_air {
+            self.open.intersect_words(|block| cast.obstacles.built_cells_in(block));
+        }
         &mut self.open
+    }
+
+    /// Drops the walls with an opening whose face does not show. Says whether the cast reached any.
+    #[inline(never)]
+    fn drop_faceless_windows(&mut self, Cast { obstacles, from, .. }: Cast) -> bool {
+        let mut has_any = false;
+        for index in 0..self.open.words().len() {
+            let block = self.open.block_at(index);
+            for cell in
+                block_tiles(block, self.open.words()[index] & obstacles.openings.word(block))
+            {
+                has_any = true;
+                if obstacles.is_wall_for(cell, from)
+                    && !obstacles.shows_face(from, cell, |floor| self.open.contains(floor))
+                {
+                    self.open.set(cell, false);
+                }
+            }
+        }
+        // Through a corner a line can pass a wall that the cast does not reach, and so can one from off the map.
+        has_any
+            || obstacles.walls().has_sealed_corners()
+            || !obstacles.bounds().contains(from.position.cell)
+    }
+
+    /// So far each opening has counted as solid. This adds the cells that are seen through one.
+    #[inline(never)]
+    fn look_through_openings(&mut self, cast: Cast) {
+        if CourseScan::takes(cast) {
+            self.doubtful.reset(cast.window());
+            self.courses.add_open_cells(cast, &mut self.doubtful);
+        } else {
+            self.follow_courses_past_openings(cast);
+        }
+        let added = self.doubtful.occupied_bounds();
+        if !added.is_empty() && !self.open.bounds().encloses(added) {
+            let area = self.open.bounds().union(added);
+            self.open = BitGrid::from_words(area, |block| self.open.word(block));
+        }
+        for (block, word) in self.doubtful.occupied() {
+            self.open.add_word(block, word);
+        }
+    }
+
+    /// A second cast, with no walls where the openings are, finds the cells that may be seen through one.
+    fn follow_courses_past_openings(&mut self, cast: Cast) {
+        let Cast { obstacles, from, disc, .. } = cast;
+        let window = cast.window().intersect(Bounds::around(cast.cell(), FURTHEST_COURSE));
+        let copy = self.window.get_or_insert_with(|| Walls::endless(disc.lattice, false));
+        obstacles.copy_window(from, window, copy);
+        obstacles.remove_windows(from, window, copy);
+        self.field.cast_in(copy.dense(window).expect("a copy is one page"), cast.cell(), disc);
+        self.field.copy_to(&mut self.doubtful);
+        self.doubtful.clip(obstacles.bounds());
+        self.doubtful.intersect_words(|block| !self.open.word(block));
+        keep_open_courses(cast, &mut self.doubtful);
+    }
+
+    /// Shadowcasting says nothing of lines that leave their storey, so each is followed.
+    #[inline(never)]
+    fn follow_every_course(&mut self, cast: Cast) -> &mut BitGrid {
+        let window = cast.window().intersect(Bounds::around(cast.cell(), FURTHEST_COURSE));
+        let area = cast.obstacles.cast_area(cast.cell(), window);
+        self.open.reset(area);
+        if !CourseScan::takes(cast) {
+            self.open.union_rows(|start| area.row_bits(start));
+            keep_open_courses(cast, &mut self.open);
+            return &mut self.open;
+        }
+        self.courses.add_open_cells(cast, &mut self.open);
+        if cast.from.storeys_up == 0 {
+            self.doubtful.reset(area);
+            self.doubtful.union_rows(|start| area.row_bits(start));
+            self.doubtful
+                .intersect_words(|block| cast.obstacles.walls_in(block) & !self.open.word(block));
+            keep_open_courses(cast, &mut self.doubtful);
+            for (block, word) in self.doubtful.occupied() {
+                self.open.add_word(block, word);
+            }
+        }
+        &mut self.open
+    }
+}
+
+/// Keeps those of some cells that are within the disc, and have an open course.
+fn keep_open_courses(cast: Cast, cells: &mut BitGrid) {
+    for index in 0..cells.words().len() {
+        let block = cells.block_at(index);
+        let mut wanted = cells.words()[index];
+        if wanted != 0 && !cast.includes_air {
+            wanted &= cast.obstacles.built_cells_in(block);
+        }
+        let mut open = 0;
+        for cell in block_tiles(block, wanted) {
+            if cast.disc.contains((cell - cast.cell()).as_vec2())
+                && Course::new(cast.obstacles, cast.from, &Aim::tile(cell)).is_open_by_cells()
+            {
+                open |= bit_of(cell);
+            }
+        }
+        cells.words_mut()[index] = open;
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Elevation, Foliage, Haze, Height, Opaque};
+use super::{Elevation, Foliage, Haze, Height, Occluder, Opaque, Opening};
 use crate::{
     placement::{Extent, Placement},
     space::{SightMap, SpaceId, Spaces, TilePosition},
@@ -84,6 +84,23 @@ pub(super) fn check_new_heights(
             describe("a Height but nothing that it is the height of", height.0),
             SO,
         );
+    }
+    unchecked.extend(new.iter().filter(|&entity| unused.contains(entity)));
+}
+
+/// An `Opening` is not itself a wall. It waits for an update too.
+pub(super) fn check_new_openings(
+    new: Query<Entity, Added<Opening>>,
+    unused: Query<&Opening, (Without<Opaque>, Without<Occluder>, Without<SightMap>)>,
+    mut unchecked: Local<Vec<Entity>>,
+    mut warnings: Warnings,
+) {
+    for entity in unchecked.drain(..) {
+        if let Ok(opening) = unused.get(entity) {
+            let fault = describe("an Opening but no wall that it is in", opening);
+            const SO: &str = "it has neither sill nor lintel. Add `Opaque` or an `Occluder`";
+            warnings.report_for_group(None, entity, fault, SO);
+        }
     }
     unchecked.extend(new.iter().filter(|&entity| unused.contains(entity)));
 }

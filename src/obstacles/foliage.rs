@@ -18,9 +18,8 @@ use crate::{
 /// @ . . F F F . .     With `Foliage(2.0)`, the first two F are seen, and nothing behind them.
 /// ```
 ///
-/// It works both ways, so those near its edge see out. [`Covers`](crate::Covers) makes it larger. For
-/// a flyer that sees over it, give it [`SightLayers`](crate::SightLayers) that the flyer [sees through](crate::Perception::sees_through).
-/// Light, noise and [rays](crate::Sight::cast_ray) pass it.
+/// It works both ways, so those near its edge see out. [`Covers`](crate::Covers) makes it larger, and a
+/// [`Height`](crate::Height) gives it a top that sight passes over. Light, noise and [rays](crate::Sight::cast_ray) pass it.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -50,12 +49,21 @@ impl TileObstacle for Foliage {
         let entity = site.inputs.entity;
         let depth = check_amount("a negative or non-finite Foliage", self.0);
         let depth = warnings.accept(entity, depth, "it hides nothing")?;
-        Some(Plant { entity, depth: depth.max(1.0), layers: site.inputs.material.layers() })
+        let material = &site.inputs.material;
+        Some(Plant {
+            entity,
+            depth: depth.max(1.0),
+            layers: material.layers(),
+            top: material.height(warnings),
+        })
     }
 
     fn fill(tiles: CoveredTiles, plant: Plant, is_there: bool, obstacles: &mut Obstacles) {
         for cell in tiles.cells(obstacles.shape) {
             obstacles.haze.foliage.set(cell, plant, is_there);
+            if plant.top.is_some() {
+                obstacles.haze.note_tops(cell);
+            }
         }
         obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
     }

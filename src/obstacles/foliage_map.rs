@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{HazeBuffers, Obstacles, Viewpoint};
 use crate::{
-    geometry::tiles_between,
+    geometry::{CellLine, Lattice, lowered},
     grid::{BitGrid, Bounds, CellSet},
 };
 
@@ -14,6 +14,8 @@ pub(super) struct Plant {
     pub entity: Entity,
     pub depth: f32,
     pub layers: u32,
+    /// Above its ground, if it is low.
+    pub top: Option<f32>,
 }
 
 /// It takes no room until the map has foliage.
@@ -56,58 +58,80 @@ impl FoliageMap {
         }
     }
 
-    /// The densest on a cell that a viewer does not see through.
+    pub fn has_top_on(&self, cell: IVec2) -> bool {
+        self.plants.get(&cell).into_iter().flatten().any(|plant| plant.top.is_some())
+    }
+
+    /// The densest at a height above the ground of a cell, among those that a viewer does not see through.
     #[inline]
-    fn plant_on(&self, cell: IVec2, sees_through: u32) -> Option<&Plant> {
+    pub fn plant_on(&self, cell: IVec2, height: f32, sees_through: u32) -> Option<&Plant> {
         let plants = self.cells.contains(cell).then(|| &self.plants[&cell])?;
-        let plants = plants.iter().filter(|plant| plant.layers & sees_through == 0);
+        let plants = plants.iter().filter(|plant| {
+            plant.layers & sees_through == 0 && plant.top.is_none_or(|top| lowered(top) > height)
+        });
         plants.min_by(|a, b| a.depth.total_cmp(&b.depth).then(a.entity.cmp(&b.entity)))
     }
 }
 
-impl Obstacles {
-    #[inline]
-    pub fn has_foliage(&self) -> bool {
-        !self.haze.foliage.is_empty()
+/// If foliage hides one cell from another, the nearest that is in the way, with its entity. `plant_on` gets a
+/// step and a cell, and has nothing outside `area`.
+pub(super) fn first_foliage<'a>(
+    lattice: Lattice,
+    [from, to]: [IVec2; 2],
+    area: Bounds,
+    plant_on: impl Fn(i32, IVec2) -> Option<&'a Plant>,
+) -> Option<(IVec2, Entity)> {
+    let line = CellLine::new(lattice, from, to);
+    if line.steps == 0 {
+        return None;
     }
-
-    /// If foliage hides a cell, the nearest that is in the way, with its entity.
-    pub fn foliage_between(&self, viewer: &Viewpoint, to: IVec2) -> Option<(IVec2, Entity)> {
-        let plant_on = |cell| self.haze.foliage.plant_on(cell, viewer.sees_through);
-        let from = viewer.position.cell;
-        let step = self.shape.lattice().step_length(to - from);
-        let starts_inside = plant_on(from).is_some();
-        let on_side = |side: usize| {
-            let mut first = None;
-            let mut used = 0.0;
-            // Whether it has been in the open, and the foliage that it went into after that.
-            let mut was_outside = !starts_inside;
-            let mut entered = None;
-            for cell in tiles_between(&self.walls, from, to).map(|pair| pair[side]) {
-                let Some(plant) = plant_on(cell) else {
-                    was_outside = true;
-                    if entered.is_some() {
-                        return entered;
-                    }
-                    continue;
-                };
-                if cell != from && cell != to {
-                    let here = Some((cell, plant.entity));
-                    (first, entered) = (first.or(here), entered.or(here.filter(|_| was_outside)));
-                    used += step / plant.depth;
-                    if used > 0.9999 {
-                        return first;
-                    }
+    let step_length = lattice.step_length(to - from);
+    let starts_inside = plant_on(0, from).is_some();
+    let on_side = |side: usize| {
+        let mut first = None;
+        let mut used = 0.0;
+        // Whether it has been in the open, and the foliage that it went into after that.
+        let mut was_outside = !starts_inside;
+        let mut entered = None;
+        for (step, pair) in line.pairs_in(area) {
+            let cell = pair[side];
+            let Some(plant) = plant_on(step, cell) else {
+                was_outside = true;
+                if entered.is_some() {
+                    return entered;
+                }
+                continue;
+            };
+            if cell != from && cell != to {
+                let here = Some((cell, plant.entity));
+                first = first.or(here);
+                entered = entered.or(here.filter(|_| was_outside));
+                used += step_length / plant.depth;
+                if used > 0.9999 {
+                    return first;
                 }
             }
-            // The line is followed only as far as the map goes.
-            entered.filter(|_| plant_on(to).is_none())
-        };
-        // As with walls, ties break all to one side or all to the other.
-        on_side(0).filter(|_| on_side(1).is_some())
+        }
+        // The line is followed only as far as the map goes.
+        entered.filter(|_| plant_on(line.steps, to).is_none())
+    };
+    // As with walls, ties break all to one side or all to the other.
+    on_side(0).filter(|_| on_side(1).is_some())
+}
+
+impl Obstacles {
+    /// [`first_foliage`], where none has a top.
+    pub(super) fn foliage_on_flat_line(
+        &self,
+        viewer: &Viewpoint,
+        to: IVec2,
+    ) -> Option<(IVec2, Entity)> {
+        first_foliage(self.lattice(), [viewer.position.cell, to], self.bounds(), |_, cell| {
+            self.haze.foliage.plant_on(cell, 0.0, viewer.sees_through)
+        })
     }
 
-    /// Drops the cells of a view for which [`Self::foliage_between`] finds any. Sums along the lines
+    /// Drops the cells of a view for which [`Self::foliage_on_flat_line`] finds any. Sums along the lines
     /// settle most of them, and only the rest are walked.
     pub fn drop_cells_behind_foliage(
         &self,
@@ -118,7 +142,7 @@ impl Obstacles {
         /// The density of a plant that is seen one tile deep.
         const DENSEST: f32 = (1 << 24) as f32;
 
-        let plant_on = |cell| self.haze.foliage.plant_on(cell, viewer.sees_through);
+        let plant_on = |cell| self.haze.foliage.plant_on(cell, 0.0, viewer.sees_through);
         let from = viewer.position.cell;
         let lattice = self.shape.lattice();
         let starts_inside = plant_on(from).is_some();
@@ -142,7 +166,7 @@ impl Obstacles {
             match is_hidden {
                 [Some(false), _] | [_, Some(false)] => true,
                 [Some(true), Some(true)] => false,
-                _ => self.foliage_between(viewer, cell).is_none(),
+                _ => self.foliage_on_flat_line(viewer, cell).is_none(),
             }
         };
         buffers.foliage.retain(lattice, from, cells, value_of, keep);

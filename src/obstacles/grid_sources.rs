@@ -6,7 +6,7 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use super::{Height, Material, MaterialInputs, Muffles, Obstacles};
+use super::{Height, Material, MaterialInputs, Muffles, Obstacles, Opening};
 use crate::{
     changes::{Edits, EvenDisabled},
     sight_layers::SightLayers,
@@ -95,7 +95,7 @@ impl<C: GridSource> Stamped<C> {
 pub(super) struct GridSources<'w, 's, C: GridSource> {
     spaces: Res<'w, Spaces>,
     obstacles: ResMut<'w, PerSpace<Obstacles>>,
-    edits: Edits<'w, 's, (C, Height, SightLayers, Muffles), (With<C>, EvenDisabled)>,
+    edits: Edits<'w, 's, (C, Height, SightLayers, Muffles, Opening), (With<C>, EvenDisabled)>,
     sources: Query<'w, 's, (&'static C, MaterialInputs), Allow<Disabled>>,
     gridless: Query<'w, 's, (), (Without<MapGrid>, Without<Children>)>,
     warnings: Warnings<'w, 's>,
@@ -107,7 +107,10 @@ impl<C: GridSource> GridSources<'_, '_, C> {
     fn erase_if_outdated(&mut self, holder: Entity) {
         let Some(old) = self.stamped.get_mut(&holder) else { return };
         let source = self.sources.get(holder).ok().filter(|(source, _)| source.is_in_use());
-        let material = source.map(|(_, material)| material.read(&mut self.warnings));
+        let space = self.spaces.contains(old.space).then(|| &self.spaces[old.space]);
+        let material = source
+            .zip(space)
+            .map(|((_, material), space)| material.read(space, &mut self.warnings));
         if self.spaces.map_held_by(holder) == Some(old.map) && material == Some(old.material) {
             return;
         }
@@ -148,7 +151,7 @@ impl<C: GridSource> GridSources<'_, '_, C> {
             let fault = describe(C::OF_ANOTHER_SIZE, (source.size(), map_size));
             warnings.report(holder, fault, "only the tiles that both have count");
         }
-        let material = material.read(warnings);
+        let material = material.read(&spaces[spaces[map].space], warnings);
         let stamped =
             self.stamped.entry(holder).or_insert_with(|| Stamped::new(map, material, spaces));
         stamped.follow(source, holder, spaces, &mut self.obstacles, warnings);
@@ -161,6 +164,13 @@ pub(super) fn stamp_grids<C: GridSource>(
 ) {
     sources.edits.list(&mut edited);
     edited.extend(&sources.spaces.changed_holders);
+    // A wall with a height may now reach the next storey, or no longer.
+    let has_new_stack =
+        |space: SpaceId| sources.spaces.contains(space) && sources.spaces[space].has_new_stack;
+    if sources.spaces.changed_spaces.iter().any(|&space| has_new_stack(space)) {
+        let restacked = sources.stamped.iter().filter(|(_, stamped)| has_new_stack(stamped.space));
+        edited.extend(restacked.map(|(&holder, _)| holder));
+    }
     for &holder in edited.iter() {
         sources.erase_if_outdated(holder);
     }

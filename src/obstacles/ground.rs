@@ -124,7 +124,7 @@ impl Obstacles {
 
     /// Whether a cast over `area` would stop short, because the world is too large.
     #[inline]
-    pub fn cuts_cast_short(&self, from: IVec2, area: Bounds) -> bool {
+    pub(super) fn is_past_furthest_cast(&self, from: IVec2, area: Bounds) -> bool {
         let is_cut = area.size().x > 2 * FURTHEST_CAST
             && self.cast_area(from, area) != area.intersect(self.bounds());
         if is_cut {

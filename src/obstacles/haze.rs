@@ -14,7 +14,8 @@ use crate::{
 
 /// Smoke or mist, which shortens sight. Each tile of it uses up this many extra tiles of range.
 ///
-/// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger.
+/// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger, and a [`Height`](crate::Height) gives it a top
+/// that sight passes over.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -40,8 +41,10 @@ impl Default for Haze {
 /// The haze that one entity adds to each of its tiles.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Cloud {
-    steps: i64,
-    layers: u32,
+    pub steps: i64,
+    pub layers: u32,
+    /// Above its ground, if it is low.
+    pub top: Option<f32>,
 }
 
 impl TileObstacle for Haze {
@@ -51,12 +54,21 @@ impl TileObstacle for Haze {
         let cost = check_amount("a negative or non-finite Haze", self.0);
         let cost = warnings.accept(site.inputs.entity, cost, "it hides nothing")?;
         let steps = (cost.min(1e6) * STEPS_PER_TILE).round() as i64;
-        Some(Cloud { steps, layers: site.inputs.material.layers() })
+        Some(Cloud {
+            steps,
+            layers: site.inputs.material.layers(),
+            top: site.inputs.material.height(warnings),
+        })
     }
 
     fn fill(tiles: CoveredTiles, cloud: Cloud, is_there: bool, obstacles: &mut Obstacles) {
         let steps = if is_there { cloud.steps } else { -cloud.steps };
         obstacles.haze.add(tiles.blocks(obstacles.shape), steps, cloud.layers);
+        if cloud.top.is_some() {
+            for cell in tiles.cells(obstacles.shape) {
+                obstacles.haze.set_low_cloud(cell, cloud, is_there);
+            }
+        }
         obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
     }
 }

@@ -1,10 +1,11 @@
 //! The haze and the foliage on each cell of one map.
 
-use bevy::{math::I64Vec3, prelude::*};
+use bevy::{math::I64Vec3, platform::collections::HashMap, prelude::*};
+use smallvec::SmallVec;
 
-use super::{Obstacles, Viewpoint, foliage_map::FoliageMap, haze_amounts::Amounts};
+use super::{Obstacles, Viewpoint, foliage_map::FoliageMap, haze::Cloud, haze_amounts::Amounts};
 use crate::{
-    geometry::{LineSums, tiles_between},
+    geometry::{LineSums, lowered, tiles_between},
     grid::{BitGrid, Bounds, CellSet, Dirty},
 };
 
@@ -19,6 +20,10 @@ pub(super) struct HazeMap {
     cells: CellSet,
     /// The parts of `steps` that have layers, by those.
     layered: Vec<(u32, Amounts)>,
+    /// The parts of `steps` that have a top.
+    low_clouds: HashMap<IVec2, SmallVec<[Cloud; 1]>>,
+    /// The cells with one of those, or with foliage that has a top.
+    low_cells: CellSet,
     pub foliage: FoliageMap,
     pub changed: Dirty,
 }
@@ -59,7 +64,47 @@ impl HazeMap {
         self.layered.retain(|(_, part)| !part.is_empty());
     }
 
-    /// Gives the steps on a cell for a viewer. It is fastest for neighbours in turn.
+    /// Notes that some of the haze on a cell has a top, or that this has gone.
+    pub fn set_low_cloud(&mut self, cell: IVec2, cloud: Cloud, is_there: bool) {
+        let clouds = self.low_clouds.entry(cell).or_default();
+        if is_there {
+            clouds.push(cloud);
+        } else if let Some(index) = clouds.iter().position(|&other| other == cloud) {
+            clouds.swap_remove(index);
+        }
+        if clouds.is_empty() {
+            self.low_clouds.remove(&cell);
+        }
+        self.note_tops(cell);
+    }
+
+    /// Must be called when something with a top has come to a cell, or left it.
+    pub fn note_tops(&mut self, cell: IVec2) {
+        let has_tops = self.low_clouds.contains_key(&cell) || self.foliage.has_top_on(cell);
+        self.low_cells.set(cell, has_tops);
+    }
+
+    /// Whether any haze or foliage in or just around `area` has a top.
+    #[inline]
+    pub fn has_tops_in(&self, area: Bounds) -> bool {
+        self.low_cells.page_count() > 0 && self.low_cells.any_near(area)
+    }
+
+    /// The steps on a cell for a viewer, at a height above its ground.
+    pub fn steps_at(&self, cell: IVec2, height: f32, sees_through: u32) -> i64 {
+        let mut steps = self.reader(sees_through)(cell);
+        if steps != 0 && self.low_cells.contains(cell) {
+            for cloud in self.low_clouds.get(&cell).into_iter().flatten() {
+                let is_below = cloud.top.is_some_and(|top| lowered(top) <= height);
+                if is_below && cloud.layers & sees_through == 0 {
+                    steps -= cloud.steps;
+                }
+            }
+        }
+        steps
+    }
+
+    /// Gives the steps on a cell for a viewer, as if no haze had a top. It is fastest for neighbours in turn.
     #[inline]
     fn reader(&self, sees_through: u32) -> impl FnMut(IVec2) -> i64 {
         let mut last = (IVec2::MAX, None);
@@ -91,13 +136,8 @@ impl HazeMap {
 }
 
 impl Obstacles {
-    #[inline]
-    pub fn has_haze(&self) -> bool {
-        !self.haze.is_empty()
-    }
-
-    /// The extra range that haze uses up between two centres. It is the same in both directions.
-    pub fn haze_between(&self, viewer: &Viewpoint, to: IVec2) -> f32 {
+    /// The extra range that haze with no top uses up between two centres.
+    pub(super) fn haze_on_flat_line(&self, viewer: &Viewpoint, to: IVec2) -> f32 {
         let from = viewer.position.cell;
         // For a short line, a look at the blocks around it is faster than a walk along it.
         let around = Bounds::new(from.min(to), from.max(to));
@@ -112,7 +152,7 @@ impl Obstacles {
         self.range_used(quarters.sum(), to - from)
     }
 
-    /// Drops the cells of a view that fail `keep`, which gets their [`Self::haze_between`]. The cells
+    /// Drops the cells of a view that fail `keep`, which gets their [`Self::haze_on_flat_line`]. The cells
     /// for which that is 0 may stay without a test.
     pub fn retain_through_haze(
         &self,
@@ -131,7 +171,7 @@ impl Obstacles {
     }
 
     #[inline]
-    fn range_used(&self, quarter_steps: i64, offset: IVec2) -> f32 {
+    pub(super) fn range_used(&self, quarter_steps: i64, offset: IVec2) -> f32 {
         if quarter_steps == 0 {
             return 0.0;
         }

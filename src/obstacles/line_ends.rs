@@ -3,7 +3,12 @@
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use super::Passing;
-use crate::{geometry::USUAL_HEIGHT, placement::CoveredTiles, space::MapPoint};
+use crate::{
+    geometry::USUAL_HEIGHT,
+    grid::Bounds,
+    placement::CoveredTiles,
+    space::{MapPoint, SpaceId, StackedSpace},
+};
 
 /// Where something sees or shines from, and what obstacles do to it.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,10 +24,13 @@ pub(crate) struct Viewpoint {
     /// The layers of the obstacles that it passes.
     pub sees_through: u32,
     pub wall_test: WallTest,
-    /// The viewer is a low wall on more than the cell that it sees from.
-    pub has_low_body: bool,
+    /// The viewer has a body beyond the cell that it sees from, which `own_tiles` leaves out: it is low, or
+    /// on another storey.
+    pub has_other_tiles: bool,
     /// Light, haze and foliage make no difference to it.
     pub is_flare: bool,
+    /// How many storeys it stands above the one whose cells it is given in. Below, it is negative.
+    pub storeys_up: i8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,8 +54,24 @@ impl Viewpoint {
             owner: None,
             sees_through: 0,
             wall_test: WallTest::Cells,
-            has_low_body: false,
+            has_other_tiles: false,
             is_flare: false,
+            storeys_up: 0,
+        }
+    }
+
+    /// The same eye, for lines that end on another storey of its own stack.
+    #[inline]
+    pub fn towards(&self, storey: &StackedSpace) -> Self {
+        if storey.storeys_up == 0 {
+            return *self;
+        }
+        Self {
+            position: self.position.shifted(storey.offset),
+            own_tiles: CoveredTiles::NONE,
+            has_other_tiles: self.has_other_tiles || !self.own_tiles.is_empty(),
+            storeys_up: -storey.storeys_up,
+            ..*self
         }
     }
 
@@ -60,7 +84,10 @@ impl Viewpoint {
     /// The same for the test from cell to cell, to which only a large body makes a difference.
     #[inline]
     pub(super) fn passing_by_cells(&self) -> Passing {
-        Passing { owners: [self.owner.filter(|_| self.has_low_body), None], ..self.passing(None) }
+        Passing {
+            owners: [self.owner.filter(|_| self.has_other_tiles), None],
+            ..self.passing(None)
+        }
     }
 
     /// Whether a point can show though shadowcasting does not reach its cell, or hide though it does.
@@ -86,6 +113,8 @@ pub(crate) struct Aim {
     pub cell: IVec2,
     /// Above that ground. A tile has none of its own.
     pub height: Option<f32>,
+    /// How far above that ground the body begins whose top this is.
+    pub base: f32,
     /// The tiles of the target, which are no walls before it.
     pub own_tiles: CoveredTiles,
     /// The target, whose own shape and low wall do not hide it.
@@ -99,12 +128,28 @@ impl Aim {
     pub fn tile(cell: IVec2) -> Self {
         let point = cell.as_vec2();
         let own_tiles = CoveredTiles::NONE;
-        Self { point, cell, height: None, own_tiles, owner: None, is_stopped_by_its_place: false }
+        Self {
+            point,
+            cell,
+            height: None,
+            base: 0.0,
+            own_tiles,
+            owner: None,
+            is_stopped_by_its_place: false,
+        }
     }
 
     #[inline]
     pub fn point(position: MapPoint, height: f32) -> Self {
         Self { point: position.point, height: Some(height), ..Self::tile(position.cell) }
+    }
+
+    /// A rectangle around the cells that a line to it can meet.
+    #[inline]
+    pub(super) fn area_from(&self, from: &Viewpoint) -> Bounds {
+        let eye = from.position.cell;
+        let end = self.point.as_ivec2();
+        Bounds::new(eye.min(self.cell).min(end), eye.max(self.cell).max(end)).grown(1)
     }
 }
 
@@ -114,6 +159,8 @@ pub(crate) struct Blocker {
     pub kind: BlockerKind,
     /// How far along the line it is, from 0 to 1.
     pub share: f32,
+    /// The storey that has it and `cell`, if that may be another than the one on which the line ends.
+    pub space: Option<SpaceId>,
     pub cell: Option<IVec2>,
     pub entity: Option<Entity>,
 }
@@ -121,6 +168,8 @@ pub(crate) struct Blocker {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum BlockerKind {
     Wall,
+    Floor,
+    Lintel,
     Cover,
     Ground,
     HighGround,

@@ -1,4 +1,4 @@
-//! What the obstacles hide from one place. Sight, light and every query ask here.
+//! What the obstacles of one storey hide along a [flat](super::scenery) line.
 
 use std::borrow::Cow;
 
@@ -12,24 +12,28 @@ use crate::{
 };
 
 impl Obstacles {
-    /// The test of walls and heights from cell to cell, at any range. It agrees with a cast.
-    pub fn is_cell_open(&self, from: &Viewpoint, to: &Aim) -> bool {
-        from.wall_test == WallTest::Skipped
-            || self.walls_towards(from, to.cell).line_of_sight(from.position.cell, to.cell)
-                && (self.heights.is_flat() || self.first_rise_by_cells(from, to).is_none())
-    }
-
-    /// The test of shapes that goes with that. It agrees with [`Self::drop_shaded_cells`].
-    #[inline]
-    pub fn is_unshaded(&self, from: &Viewpoint, to: &Aim) -> bool {
-        self.shapes.is_empty()
-            || from.wall_test == WallTest::Skipped
-            || self.is_clear_of_shapes(from, to, true)
+    /// The test of walls and heights from cell to cell. One and the same line must pass both.
+    pub(super) fn is_open_by_cells(&self, from: &Viewpoint, to: &Aim) -> bool {
+        let walls = self.walls_towards(from, to.cell);
+        let origin = from.position.cell;
+        if self.heights.is_flat() {
+            return walls.line_of_sight(origin, to.cell);
+        }
+        if origin != to.cell && walls.contains(to.cell) {
+            return walls.line_of_sight(origin, to.cell)
+                && self.first_rise_by_cells(from, to).is_none()
+                && self.shows_part_of_wall(from, to, &walls);
+        }
+        let is_side_open = |side| {
+            walls.is_side_clear(origin, to.cell, side)
+                && self.first_rise_on_side(from, to, side).is_none()
+        };
+        (is_side_open(0) || is_side_open(1)) && self.high_ground(from, to).is_none()
     }
 
     /// The test of everything along the exact line.
     #[inline]
-    pub fn is_line_clear(&self, from: &Viewpoint, to: &Aim) -> bool {
+    pub(super) fn is_flat_line_clear(&self, from: &Viewpoint, to: &Aim) -> bool {
         self.first_wall_on_line(from, to).is_none()
             && (self.shapes.is_empty() || self.is_clear_of_shapes(from, to, false))
             && (self.heights.is_flat() || self.first_rise_on_line(from, to).is_none())
@@ -37,7 +41,7 @@ impl Obstacles {
 
     /// Whether a point of a target's disc is on the same side of every shape as its centre, so that
     /// a disc which pokes through a thin wall is not seen.
-    pub fn is_joined_to_centre(&self, from: &Viewpoint, point: Vec2, centre: &Aim) -> bool {
+    pub(super) fn is_joined_to_centre(&self, from: &Viewpoint, point: Vec2, centre: &Aim) -> bool {
         let [rim, middle] =
             [(point, self.shape.lattice().tile_at(point)), (centre.point, centre.cell)]
                 .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
@@ -49,7 +53,12 @@ impl Obstacles {
         });
         // The first test finds one-way lines and jambs, and the second a point that is in a shape.
         // Both pass the viewer's own shape, and the target's.
-        self.is_unshaded(&from_rim, &Aim { height: Some(Self::ABOVE_ALL), ..*centre })
+        (self.shapes.is_empty()
+            || self.is_clear_of_shapes(
+                &from_rim,
+                &Aim { height: Some(Self::ABOVE_ALL), ..*centre },
+                true,
+            ))
             && self.first_shape_entered(&from_middle, rim, centre.owner).is_none()
             && !self.ends_on_shape(from, point, centre)
     }
@@ -58,12 +67,15 @@ impl Obstacles {
     pub(super) const ABOVE_ALL: f32 = 1e7;
 
     /// The nearest thing in the way, by the viewpoint's own test.
-    pub fn first_blocker(&self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
+    pub(super) fn first_blocker_on_flat_line(&self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
         let lattice = self.shape.lattice();
         let (wall, rise) = match from.wall_test {
             WallTest::Skipped => return None,
             WallTest::Cells => {
-                (self.first_wall_by_cells(from, to), self.first_rise_by_cells(from, to))
+                let rise = self.first_rise_by_cells(from, to);
+                // A wall on one side of a tie and a rise on the other block only together.
+                let is_pinched = rise.is_none() && !self.is_open_by_cells(from, to);
+                (self.first_wall_by_cells(from, to, is_pinched), rise)
             }
             WallTest::Exact => {
                 let share = |hit: Hit| hit.share(lattice, from.position.point, to.point);
@@ -90,11 +102,11 @@ impl Obstacles {
         self.first_hit(from, to.point).filter(|hit| to.is_stopped_by_its_place || !is_own(hit.tile))
     }
 
-    /// If walls hide a cell, the nearest one that the line to its centre touches.
-    fn first_wall_by_cells(&self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
+    /// If walls hide a cell or help to, the nearest one that the line to its centre touches.
+    fn first_wall_by_cells(&self, from: &Viewpoint, to: &Aim, is_pinched: bool) -> Option<Blocker> {
         let walls = self.walls_towards(from, to.cell);
         let origin = from.position.cell;
-        if walls.line_of_sight(origin, to.cell) {
+        if !is_pinched && walls.line_of_sight(origin, to.cell) {
             return None;
         }
         let steps_to =
@@ -115,13 +127,14 @@ impl Obstacles {
         Blocker {
             kind: if is_missing { BlockerKind::Unloaded } else { BlockerKind::Wall },
             share,
+            space: None,
             cell,
             entity,
         }
     }
 
     #[inline]
-    fn walls_towards(&self, from: &Viewpoint, cell: IVec2) -> Cow<'_, Walls> {
+    pub(super) fn walls_towards(&self, from: &Viewpoint, cell: IVec2) -> Cow<'_, Walls> {
         let own_cell = from.position.cell;
         self.walls_seen(from, Bounds::new(own_cell.min(cell), own_cell.max(cell)))
     }

@@ -4,13 +4,14 @@ use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*}
 use smallvec::SmallVec;
 
 use super::{
-    Material, Viewpoint, ground::Ground, haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap,
+    Material, Viewpoint, floors::Floor, ground::Ground, haze_map::HazeMap, heights::HeightMap,
+    shapes::ShapeMap,
 };
 use crate::{
     geometry::{Lattice, Walls},
     grid::{Bounds, CellSet, Dirty, block_tiles},
     placement::CoveredTiles,
-    space::{GridShape, Space},
+    space::{GridShape, Space, Stack},
 };
 
 /// An entity that covers more cells than this is not listed on each.
@@ -19,7 +20,7 @@ const MOST_LISTED_CELLS: usize = 4096;
 /// The walls, shapes, heights and haze of one map or world. Nothing outside this folder knows how
 /// they are stored.
 ///
-/// `lines.rs` has the questions about what they hide.
+/// [`Scenery`](super::Scenery) has the questions about what they hide.
 pub(crate) struct Obstacles {
     pub(super) shape: GridShape,
     pub(super) walls: Walls,
@@ -31,11 +32,17 @@ pub(crate) struct Obstacles {
     large_walls: Vec<(CoveredTiles, Wall)>,
     /// The cells with a wall that some observers may see through.
     layered: CellSet,
+    /// The cells with a wall or a low wall that has an opening. To all that does not ask here, it is solid.
+    pub(super) openings: CellSet,
+    pub(super) opening_count: usize,
     pub(super) changed_walls: Dirty,
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
     pub(super) haze: HazeMap,
     pub(super) ground: Ground,
+    pub(super) floor: Floor,
+    /// That of its space.
+    pub(super) stack: Stack,
 }
 
 /// One thing that stands on a cell and blocks it.
@@ -82,6 +89,10 @@ impl Default for Obstacles {
             heights: default(),
             haze: default(),
             ground: default(),
+            openings: default(),
+            opening_count: 0,
+            floor: default(),
+            stack: default(),
         }
     }
 }
@@ -102,6 +113,8 @@ impl Obstacles {
             heights: HeightMap::new(extent),
             haze: HazeMap::new(extent),
             ground: Ground::new(space),
+            openings: CellSet::new(extent),
+            floor: Floor::new(extent),
             ..default()
         }
     }
@@ -182,11 +195,11 @@ impl Obstacles {
 
     /// Those of them that are listed.
     pub(super) fn full_walls(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
-        self.walls_on(cell).filter(|wall| wall.material.height.is_none())
+        self.walls_on(cell).filter(|wall| wall.material.is_wall)
     }
 
     /// The listed walls on a cell, full or low.
-    fn walls_on(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
+    pub(super) fn walls_on(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
         let large = self
             .large_walls
             .iter()
@@ -204,6 +217,13 @@ impl Obstacles {
         from.sees_through != 0 && self.layered.any_near(area)
     }
 
+    /// The cells of a block that are neither plain walls nor bare level ground to a viewer.
+    #[inline]
+    pub(super) fn odd_cells_in(&self, block: IVec2, from: &Viewpoint) -> u64 {
+        let layered = if from.sees_through == 0 { 0 } else { self.layered.word(block) };
+        layered | self.openings.word(block) | self.heights.raised_in(block)
+    }
+
     /// Opens the cells in `area` that are no walls to a viewer.
     pub(super) fn open_for(&self, from: &Viewpoint, area: Bounds, walls: &mut Walls) {
         let mut open = |cell| walls.set(cell, self.is_wall_for(cell, from));
@@ -216,31 +236,33 @@ impl Obstacles {
         }
     }
 
-    #[inline]
-    pub fn near(&self, area: Bounds) -> NearbyObstacles {
-        NearbyObstacles {
-            has_haze: self.haze.is_near(area),
-            has_foliage: self.haze.foliage.is_near(area),
-            has_shapes: self.shapes.is_near(area),
-        }
+    /// Takes the walls that have an opening out of a copy of those in `area`.
+    pub(super) fn remove_windows(&self, from: &Viewpoint, area: Bounds, walls: &mut Walls) {
+        let passing = from.passing(None);
+        self.openings.for_each_under(area, |_, grid| {
+            let blocks = area.blocks().intersect(grid.blocks()).iter();
+            for cell in blocks.flat_map(|block| block_tiles(block, grid.word(block))) {
+                let is_open =
+                    |wall: &&Wall| wall.material.opening.is_some() || passing.passes(wall);
+                if self.full_walls(cell).filter(is_open).count() == self.blocker_count(cell) {
+                    walls.set(cell, false);
+                }
+            }
+        });
     }
 
     /// Whether the map has nothing but walls and haze.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.shapes.is_empty() & self.heights.is_flat()
+        self.shapes.is_empty() & self.heights.is_flat() & !self.has_depth()
     }
 
-    /// Whether a shape or a height is in or just around `area`.
-    pub fn has_more_than_walls_in(&self, area: Bounds) -> bool {
-        self.shapes.is_near(area) || self.heights.is_near(area)
-    }
-
-    /// Whether a unit cannot stand at the centre of a cell, for a wall or a solid shape.
+    /// Whether a unit cannot stand at the centre of a cell, for a wall, a solid shape or open air.
     pub fn is_occupied(&self, cell: IVec2) -> bool {
         let centre = self.shape.lattice().to_ground(cell.as_vec2());
         self.is_wall(cell)
             || self.has_low_wall(cell)
+            || self.is_air(cell)
             || self.shapes.any(
                 Rect { min: centre, max: centre },
                 |_| true,
@@ -248,7 +270,7 @@ impl Obstacles {
             )
     }
 
-    #[cfg(feature = "render")]
+    #[inline]
     pub fn has_shapes(&self) -> bool {
         !self.shapes.is_empty()
     }
@@ -264,7 +286,7 @@ impl Obstacles {
                 |_| true,
                 |placed| {
                     let is_line = matches!(placed.shape.form, Form::Line | Form::OneWayLine);
-                    is_line && placed.material.height.is_none() && placed.shape.contains(middle)
+                    is_line && placed.material.is_wall && placed.shape.contains(middle)
                 },
             )
     }
@@ -291,27 +313,9 @@ impl Obstacles {
         &self.changed_walls
     }
 
-    /// False only if a cast over these cells gives what it gave in the update before.
-    #[inline(always)]
-    pub fn have_casts_changed_in(&self, cells: Bounds) -> bool {
-        self.changed_walls.touches(cells) || self.have_bounds_changed_in(cells)
-    }
-
-    /// Where haze or foliage changed in this update.
-    #[inline]
-    pub fn changed_haze(&self) -> &Dirty {
-        &self.haze.changed
-    }
-
     #[inline]
     pub fn have_shapes_changed(&self) -> bool {
         self.shapes.has_changed()
-    }
-
-    /// False only if no shape came, went or changed on these cells in this update.
-    #[inline]
-    pub fn have_shapes_changed_in(&self, cells: Bounds) -> bool {
-        self.shapes.has_changed_in(cells)
     }
 
     /// Whether anything but haze changed in this update.
@@ -322,7 +326,9 @@ impl Obstacles {
     /// False only if nothing but haze changed on these cells in this update.
     #[inline]
     pub fn has_changed_in(&self, cells: Bounds) -> bool {
-        self.have_casts_changed_in(cells) || self.shapes.has_changed_in(cells)
+        self.changed_walls.touches(cells)
+            || self.have_bounds_changed_in(cells)
+            || self.shapes.has_changed_in(cells)
     }
 
     /// Where a wall, a height, haze or foliage changed in this update.
@@ -372,10 +378,19 @@ impl Obstacles {
             let is_layered = self.walls_on(cell).any(|wall| wall.material.layers != 0);
             self.layered.set(cell, is_layered);
         }
-        match material.height {
-            Some(_) => self.measure(cell),
-            None if is_there => self.block(cell),
-            None => self.unblock(cell),
+        if material.opening.is_some() {
+            let has_opening = self.walls_on(cell).any(|wall| wall.material.opening.is_some());
+            self.opening_count += usize::from(has_opening);
+            self.opening_count -= usize::from(self.openings.contains(cell));
+            self.openings.set(cell, has_opening);
+        }
+        if material.height.is_some() {
+            self.measure(cell);
+        }
+        if material.is_wall && is_there {
+            self.block(cell);
+        } else if material.is_wall {
+            self.unblock(cell);
         }
     }
 

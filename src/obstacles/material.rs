@@ -2,9 +2,11 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{Height, heights::obstacle_height};
+use super::{Height, Opening, heights::obstacle_height};
 use crate::{
+    geometry::lowered,
     sight_layers::SightLayers,
+    space::Space,
     warnings::{Warnings, check_amount},
 };
 
@@ -12,7 +14,7 @@ use crate::{
 ///
 /// Put it on a door, next to [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder). Without it
 /// noise must go around. On a map's entity it is for all of its [`MapWalls`](crate::MapWalls) and
-/// [`MapEdges`](crate::MapEdges).
+/// [`MapEdges`](crate::MapEdges), and next to a [`Storey`](crate::Storey) it is for that floor too.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -33,10 +35,21 @@ impl Default for Muffles {
     }
 }
 
+impl Muffles {
+    /// What it takes off a noise. A bad value lets none through.
+    pub(super) fn read(self, entity: Entity, warnings: &mut Warnings) -> f32 {
+        let loss = check_amount("a negative or non-finite Muffles", self.0);
+        warnings.accept(entity, loss, "no noise gets through it").unwrap_or(f32::INFINITY)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Material {
-    /// Its top above the ground, if it is low. Then it is no wall to shadowcasting or to noise.
+    /// Its top above the ground, if it has one.
     pub height: Option<f32>,
+    /// Whether it has no top, or reaches the next storey. Only then is it a wall to shadowcasting and to noise.
+    pub is_wall: bool,
+    pub opening: Option<Opening>,
     /// Those who see through any of these pass it.
     pub layers: u32,
     /// What it takes off a noise, which is infinite if none gets through.
@@ -44,7 +57,8 @@ pub(crate) struct Material {
 }
 
 impl Material {
-    pub const SOLID: Self = Self { height: None, layers: 0, muffling: f32::INFINITY };
+    pub const SOLID: Self =
+        Self { height: None, is_wall: true, opening: None, layers: 0, muffling: f32::INFINITY };
 }
 
 #[derive(QueryData)]
@@ -53,6 +67,7 @@ pub(super) struct MaterialInputs {
     height: Option<&'static Height>,
     layers: Option<&'static SightLayers>,
     muffles: Option<&'static Muffles>,
+    opening: Option<&'static Opening>,
 }
 
 impl MaterialInputsItem<'_, '_> {
@@ -61,15 +76,22 @@ impl MaterialInputsItem<'_, '_> {
         self.layers.map_or(0, |layers| layers.0)
     }
 
-    pub fn read(&self, warnings: &mut Warnings) -> Material {
-        let muffling = self.muffles.and_then(|&Muffles(loss)| {
-            let loss = check_amount("a negative or non-finite Muffles", loss);
-            warnings.accept(self.entity, loss, "no noise gets through it")
-        });
-        Material {
-            height: obstacle_height(self.entity, self.height, warnings),
-            layers: self.layers(),
-            muffling: muffling.unwrap_or(f32::INFINITY),
-        }
+    /// Its top above the ground, if it is low.
+    pub fn height(&self, warnings: &mut Warnings) -> Option<f32> {
+        obstacle_height(self.entity, self.height, warnings)
+    }
+
+    pub fn read(&self, space: &Space, warnings: &mut Warnings) -> Material {
+        const SO: &str = "it has none. Give the lower height first";
+        let opening =
+            self.opening.and_then(|opening| warnings.accept(self.entity, opening.check(), SO));
+        let muffling = match self.muffles {
+            Some(muffles) => muffles.read(self.entity, warnings),
+            None if opening.is_some() => 0.0,
+            None => f32::INFINITY,
+        };
+        let height = self.height(warnings);
+        let is_wall = height.is_none_or(|height| height >= lowered(space.stack.span()));
+        Material { height, is_wall, opening, layers: self.layers(), muffling }
     }
 }

@@ -1,9 +1,11 @@
-//! What is in the way. [`Obstacles`] holds it for one map or world, and answers every question about it.
+//! What is in the way. [`Obstacles`] holds it for one map or world, and [`Scenery`] answers questions about it.
 
 mod casts;
 mod checks;
+mod course;
 #[cfg(feature = "render")]
 mod fan;
+mod floors;
 mod foliage;
 mod foliage_map;
 mod grid_sources;
@@ -21,10 +23,12 @@ mod map_obstacles;
 mod map_walls;
 mod material;
 mod opaque;
+mod opening;
+mod scenery;
 mod sealed_corners;
 mod shapes;
 mod silhouettes;
-
+mod solids;
 mod stamping;
 mod tile_values;
 mod wall_contact;
@@ -35,12 +39,13 @@ use crate::{
     changes::watch_removal,
     placement::track,
     schedule::{SightStep, Stage, is_in_use},
-    space::{PerSpace, Spaces},
+    space::{PerSpace, Spaces, Storey},
 };
 use map_obstacles::Wall;
 use material::{Material, MaterialInputs};
 use stamping::{Stamps, stamp_obstacles};
 
+pub use floors::{MapFloor, OpenAir};
 pub use foliage::Foliage;
 pub use haze::Haze;
 pub use heights::{Elevation, EyeHeight, Height, HighGround, MapElevation};
@@ -49,6 +54,7 @@ pub use index_walls::OpaqueIndices;
 pub use map_walls::MapWalls;
 pub use material::Muffles;
 pub use opaque::Opaque;
+pub use opening::Opening;
 pub use sealed_corners::SealedCorners;
 pub use shapes::{MapEdges, Occluder};
 
@@ -59,6 +65,7 @@ pub(crate) use haze_map::HazeBuffers;
 pub(crate) use heights::{Stature, check_height};
 pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
 pub(crate) use map_obstacles::{NearbyObstacles, Obstacles, Passing};
+pub(crate) use scenery::Scenery;
 pub(crate) use shapes::ShadowBuffers;
 pub(crate) use silhouettes::Border;
 
@@ -72,6 +79,10 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 begin_update,
                 ground::stamp_chunks,
+                (floors::follow_stacks, floors::read_floors)
+                    .chain_ignore_deferred()
+                    .run_if(is_in_use::<Storey>),
+                stamp_obstacles::<OpenAir>.run_if(is_in_use::<OpenAir>),
                 sealed_corners::seal_corners.run_if(is_in_use::<SealedCorners>),
                 heights::read_high_ground.run_if(is_in_use::<HighGround>),
                 grid_sources::stamp_grids::<MapWalls>.run_if(is_in_use::<MapWalls>),
@@ -90,17 +101,19 @@ pub(crate) fn plugin(app: &mut App) {
                 wall_contact::reread_near_changed_walls,
                 checks::check_new_obstacles.run_if(is_in_use::<(Opaque, Haze, Foliage, Elevation)>),
                 checks::check_new_heights.run_if(is_in_use::<Height>),
+                checks::check_new_openings.run_if(is_in_use::<Opening>),
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Obstacles),
         );
     track::<Opaque, Stamps<Opaque>>(app);
+    track::<OpenAir, Stamps<OpenAir>>(app);
     track::<Haze, Stamps<Haze>>(app);
     track::<Foliage, Stamps<Foliage>>(app);
     track::<Elevation, Stamps<Elevation>>(app);
     track::<Occluder, Stamps<Occluder>>(app);
 
-    watch_removal::<(Height, EyeHeight, Muffles, MapWalls, MapEdges, MapElevation)>(app);
+    watch_removal::<(Height, EyeHeight, Muffles, Opening, MapWalls, MapEdges, MapElevation)>(app);
 }
 
 fn begin_update(spaces: Res<Spaces>, mut obstacles: ResMut<PerSpace<Obstacles>>) {

@@ -38,7 +38,7 @@ impl TileObstacle for Opaque {
     fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Wall> {
         Some(Wall {
             entity: Some(site.inputs.entity),
-            material: site.inputs.material.read(warnings),
+            material: site.inputs.material.read(site.space(), warnings),
         })
     }
 

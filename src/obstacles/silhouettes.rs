@@ -8,7 +8,7 @@ use bevy::prelude::*;
 
 use super::{Obstacles, Viewpoint, WallTest, shapes::tangent_points};
 use crate::{
-    geometry::{Edge, Form, Lattice, Segment, crossings, lowered},
+    geometry::{Edge, Form, Hit, Lattice, Segment, crossings, lowered},
     grid::{Bounds, rects_touch},
 };
 
@@ -24,7 +24,8 @@ pub(crate) struct Border {
 /// A border after which the ground or the horizon differs.
 struct Change {
     border: Border,
-    slope: f32,
+    /// From here on only the lines between these two slopes are clear.
+    slopes: [f32; 2],
     ground: Option<f32>,
 }
 
@@ -33,6 +34,13 @@ impl Border {
         let normal = (b - a).perp().normalize_or(direction);
         Self { distance: distance as f32, normal: normal * normal.dot(direction).signum() }
     }
+}
+
+/// The slopes between which a line passes a sill and a lintel that reach from one distance to another.
+fn slopes_through(window: [f32; 2], distances: [f32; 2], eye: f32) -> [f32; 2] {
+    let [sill, lintel] =
+        window.map(|height| distances.map(|distance| (lowered(height) - eye) / distance.max(1e-6)));
+    [sill[0].max(sill[1]), lintel[0].min(lintel[1])]
 }
 
 impl Obstacles {
@@ -121,6 +129,13 @@ impl Obstacles {
     pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
         let lattice = self.shape.lattice();
         let mut corners = self.wall_corners(from, [], area, |_| true);
+        if self.has_openings_in(area) {
+            let windows = self
+                .cast_area(from.position.cell, area)
+                .iter()
+                .filter(|&cell| self.openings.contains(cell));
+            corners.extend(windows.flat_map(|cell| lattice.sides(cell).map(|side| side[0])));
+        }
         // The eye's own cell is no wall to it, which makes corners of its own.
         corners.extend(lattice.sides(from.position.cell).map(|side| side[0]));
         corners.extend(self.outline_corners_of_shapes(from, area));
@@ -167,12 +182,44 @@ impl Obstacles {
         }
         let lattice = self.shape.lattice();
         let eye = from.position.point;
-        if let Some(hit) = self.first_hit(from, eye + lattice.lift(direction * reach)) {
+        if let Some(hit) = self.first_hit_past_windows(from, eye + lattice.lift(direction * reach))
+        {
             let normal = lattice.to_ground(hit.step.as_vec2());
             let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
             visit(Border { distance: to_face / direction.dot(normal), normal });
         }
         self.for_each_border_of_shapes(from, direction, reach, area, visit);
+    }
+
+    /// Where the exact line to a point first meets a wall that has no opening.
+    fn first_hit_past_windows(&self, from: &Viewpoint, point: Vec2) -> Option<Hit> {
+        let hit = self.first_hit(from, point)?;
+        if !self.openings.contains(hit.tile) {
+            return Some(hit);
+        }
+        let crossed = crossings(self.lattice(), self.bounds(), from.position.point, point);
+        let mut walls = crossed.filter(|crossing| {
+            crossing.cell != from.position.cell && self.is_wall_for(crossing.cell, from)
+        });
+        let solid = walls.find(|crossing| self.window_on(crossing.cell, from).is_none())?;
+        Some(Hit { tile: solid.cell, step: solid.cell - solid.neighbours[0] })
+    }
+
+    /// The heights between which the walls on a cell are open to a viewer, if there are any and each has an opening.
+    fn window_on(&self, cell: IVec2, from: &Viewpoint) -> Option<[f32; 2]> {
+        if !self.openings.contains(cell)
+            || !self.is_wall_for(cell, from)
+            || self.full_walls(cell).count() < self.blocker_count(cell)
+        {
+            return None;
+        }
+        let [mut sill, mut lintel] = [0.0, f32::MAX];
+        for wall in self.full_walls(cell).filter(|wall| !from.passing(None).passes(wall)) {
+            let opening = wall.material.opening?;
+            sill = opening.bottom.max(sill);
+            lintel = opening.top.min(lintel);
+        }
+        Some([sill, lintel].map(|height| height + self.ground(cell)))
     }
 
     /// The same for shapes alone.
@@ -191,7 +238,9 @@ impl Obstacles {
             line.rect,
             |rect| line.points_at(rect, 0.0),
             |placed| {
-                if placed.material.height.is_none() && !placed.is_passed_by(from) {
+                let is_solid =
+                    placed.material.height.is_none() && placed.material.opening.is_none();
+                if is_solid && !placed.is_passed_by(from) {
                     let first = placed
                         .shape
                         .passages(&line)
@@ -208,7 +257,7 @@ impl Obstacles {
         );
     }
 
-    /// The stretches in one direction, up to `reach`, on which ground and low obstacles let
+    /// The stretches in one direction, up to `reach`, on which ground, low obstacles and openings let
     /// something of this height be seen. Each has its near and its far border.
     pub fn stretches_in_view(
         &self,
@@ -221,14 +270,16 @@ impl Obstacles {
         let mut ground = self.ground(from.position.cell);
         let eye = ground + from.height;
         let mut changes = self.changes_along(from, direction, reach, eye);
-        changes.push(Change { border: square(reach), slope: f32::MIN, ground: None });
+        changes.push(Change { border: square(reach), slopes: [f32::MIN, f32::MAX], ground: None });
 
         let mut stretches = Vec::<[Border; 2]>::new();
         let mut near = square(0.0);
         let mut horizon = f32::MIN;
+        // The slope of the lowest lintel so far.
+        let mut steepest = f32::MAX;
         // The shadow of a straight fence ends in a line that runs along it.
         let mut horizon_normal = direction;
-        for Change { border: far, slope, ground: next_ground } in changes {
+        for Change { border: far, slopes: [slope, lintel], ground: next_ground } in changes {
             // Its top is in view where `rise >= horizon * distance`.
             let rise = ground + height - eye;
             let limit = Border { distance: rise / horizon, normal: horizon_normal };
@@ -242,6 +293,17 @@ impl Obstacles {
                     Some([if limit.distance > near.distance.max(1e-9) { limit } else { near }, far])
                 }
             };
+            // Likewise it is under the lintel where `rise <= steepest * distance`.
+            let limit = Border { distance: rise / steepest, normal: direction };
+            let stretch = stretch.and_then(|[near, far]| match steepest {
+                f32::MAX => Some([near, far]),
+                0.0 => (rise < 0.0).then_some([near, far]),
+                _ if steepest > 0.0 => {
+                    Some([if limit.distance > near.distance { limit } else { near }, far])
+                }
+                _ => Some([near, if limit.distance < far.distance { limit } else { far }]),
+            });
+            steepest = steepest.min(lintel);
             match (
                 stretch.filter(|[near, far]| near.distance <= far.distance),
                 stretches.last_mut(),
@@ -274,7 +336,11 @@ impl Obstacles {
         }
         let crossed = crossings(
             lattice,
-            if self.heights.is_flat() { Bounds::EMPTY } else { self.bounds() },
+            if self.heights.is_flat() && self.opening_count == 0 {
+                Bounds::EMPTY
+            } else {
+                self.bounds()
+            },
             start,
             start + lattice.lift(direction * reach),
         );
@@ -282,16 +348,20 @@ impl Obstacles {
             let cell = crossing.cell;
             let next = crossing.neighbours[1];
             let top = self
-                .top_across(crossing, reach, from.passing(None))
+                .top_across(crossing, reach, from, from.passing(None))
                 .filter(|_| cell != from.position.cell);
+            let distances = [crossing.enter, crossing.leave].map(|share| share * reach);
+            let window = self.window_on(cell, from).filter(|_| cell != from.position.cell);
+            let [sill, lintel] = window
+                .map_or([f32::MIN, f32::MAX], |window| slopes_through(window, distances, eye));
+            let horizon =
+                top.map_or(f32::MIN, |top| (top - eye) / distances[0].midpoint(distances[1]));
             changes.push(Change {
                 border: Border {
                     distance: crossing.leave * reach,
                     normal: lattice.to_ground((next - cell).as_vec2()),
                 },
-                slope: top.map_or(f32::MIN, |top| {
-                    (top - eye) / (crossing.enter.midpoint(crossing.leave) * reach)
-                }),
+                slopes: [horizon.max(sill), lintel],
                 ground: Some(self.ground(next)),
             });
         }
@@ -300,24 +370,40 @@ impl Obstacles {
             line.rect,
             |rect| line.points_at(rect, 0.0),
             |placed| {
-                let Some(height) = placed.material.height.filter(|_| !placed.is_passed_by(from))
-                else {
+                let material = placed.material;
+                if placed.is_passed_by(from)
+                    || material.height.is_none() && material.opening.is_none()
+                {
                     return false;
-                };
+                }
                 for passage in placed
                     .shape
                     .passages(&line)
                     .iter()
                     .filter(|passage| passage.enter > 0.0 && passage.leave < line.length)
                 {
-                    let slope_at = |distance| {
-                        (self.top_of_shape(placed, height, line.point_at(distance)) - eye)
-                            / distance as f32
+                    let distances = [passage.enter, passage.leave];
+                    let grounds = distances
+                        .map(|distance| self.ground_under_shape(placed, line.point_at(distance)));
+                    let distances = distances.map(|distance| distance as f32);
+                    // Of the two ways past a low shape with an opening, it takes the one at the eye's height.
+                    let is_eye_over = material.height.is_some_and(|top| grounds[0] + top <= eye);
+                    let slopes = match (material.opening, material.height) {
+                        (Some(opening), _) if !is_eye_over => {
+                            let window =
+                                [opening.bottom, opening.top].map(|height| grounds[0] + height);
+                            slopes_through(window, distances, eye)
+                        }
+                        (_, top) => {
+                            let slope_at = |end: usize| {
+                                (lowered(grounds[end] + top.unwrap_or(0.0)) - eye) / distances[end]
+                            };
+                            [slope_at(0).max(slope_at(1)), f32::MAX]
+                        }
                     };
-                    let slope = slope_at(passage.enter).max(slope_at(passage.leave));
                     changes.push(Change {
                         border: Border::along(passage.exit, direction, passage.leave),
-                        slope,
+                        slopes,
                         ground: None,
                     });
                 }

@@ -13,7 +13,7 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use super::{Height, Muffles, Obstacles, material::MaterialInputs};
+use super::{Height, Muffles, Obstacles, Opening, material::MaterialInputs};
 use crate::{
     changes::{Changes, Edits},
     grid::{Bounds, rects_touch},
@@ -194,7 +194,7 @@ fn read_everywhere<T: Obstacle>(
 
 #[derive(SystemParam)]
 pub(super) struct StaleObstacles<'w, 's, T: Obstacle> {
-    edits: Edits<'w, 's, (T, Placement, Height, SightLayers, Muffles), With<T>>,
+    edits: Edits<'w, 's, (T, Placement, Height, SightLayers, Muffles, Opening), With<T>>,
     /// A pose has no scale, so a transform can change a shape and leave its placement as it was.
     transforms: Changes<'w, 's, (Transform,), With<T>>,
     global_transforms: Changes<'w, 's, (GlobalTransform,), (With<T>, Without<Transform>)>,

@@ -10,7 +10,7 @@
 //!
 //! On the left it is exactly on the border, which belongs to the cell with the higher index. On the
 //! right its `SightOffset` reaches in. Both are moved to the floor side of the wall's face. An
-//! offset stops before a shape too.
+//! offset stops before a shape too, and what is on the outline of one is moved off it.
 
 use bevy::{
     ecs::{
@@ -65,8 +65,55 @@ impl Positions<'_> {
     /// Where an entity is seen.
     #[inline]
     pub fn body(&mut self, entity: Entity, pose: &Pose) -> MapPoint {
-        pose.simple_position(&self.spaces)
-            .unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
+        self.free_position(entity, pose).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
+    }
+
+    /// How far the feet of an entity at a position are above the ground there.
+    #[inline]
+    pub fn lift(&self, pose: &Pose, position: MapPoint) -> f32 {
+        if pose.altitude == 0.0 {
+            return 0.0;
+        }
+        (pose.altitude - self.obstacles[pose.space].ground(position.cell)).max(0.0)
+    }
+
+    #[inline]
+    fn free_position(&self, entity: Entity, pose: &Pose) -> Option<MapPoint> {
+        let position = pose.simple_position(&self.spaces)?;
+        (!self.is_on_outline(entity, pose.space, position)).then_some(position)
+    }
+
+    #[inline(always)]
+    fn is_on_outline(&self, entity: Entity, space: SpaceId, position: MapPoint) -> bool {
+        self.obstacles[space].touches_outline(position.point, Some(entity.index()))
+    }
+
+    /// Gives a test of whether an entity that has only moved must be read whole, since it touches a shape.
+    #[inline]
+    pub fn cramped_test(&self) -> impl Fn(Entity, SpaceId, MapPoint) -> bool {
+        let has_shapes = self.spaces.ids().any(|space| self.obstacles[space].has_shapes());
+        #[inline(always)]
+        move |entity, space, position| has_shapes && self.is_on_outline(entity, space, position)
+    }
+
+    /// Lists those of some entities that a shape has come up against in this update.
+    #[inline]
+    pub fn list_newly_touched(
+        &self,
+        all: impl Iterator<Item = (Entity, SpaceId, MapPoint)>,
+        touched: &mut Vec<Entity>,
+    ) {
+        if !self.spaces.ids().any(|space| self.obstacles[space].have_shapes_changed()) {
+            return;
+        }
+        for (entity, space, position) in all {
+            if self.spaces.contains(space)
+                && self.obstacles[space].shapes.has_changed_in(Bounds::around(position.cell, 0))
+                && self.is_on_outline(entity, space, position)
+            {
+                touched.push(entity);
+            }
+        }
     }
 
     /// Where an entity sees or shines from.
@@ -77,7 +124,8 @@ impl Positions<'_> {
         pose: &Pose,
         optics: &OpticsItem,
     ) -> Result<Viewpoint, Fault> {
-        let position = (pose.simple_position(&self.spaces))
+        let position = self
+            .free_position(entity, pose)
             .unwrap_or_else(|| self.settle(entity, pose, &[pose.body, pose.eye]));
         // The cell that it stands on never blocks it, so a body of just that cell needs no care.
         let shape = self.spaces[pose.space].layout.shape();
@@ -87,8 +135,8 @@ impl Positions<'_> {
         let body = self.opaque.get(entity).map(Stamps::own).filter(is_larger);
         Ok(Viewpoint {
             own_tiles: full_walls_of(body),
-            has_low_body: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
-            height: optics.stature.eye()?,
+            has_other_tiles: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
+            height: optics.stature.eye()? + self.lift(pose, position),
             sees_through: optics.perception.map_or(0, |perception| perception.sees_through.0),
             owner: Some(entity.index()),
             ..Viewpoint::at(position)
@@ -108,21 +156,44 @@ impl Positions<'_> {
 
         let obstacles = &self.obstacles[pose.space];
         let own = full_walls_of(self.opaque.get(entity).map(Stamps::own));
+        let owner = Some(entity.index());
         let origin = obstacles.off_wall_face(layout.snap(pose.origin), own);
-        path.iter().fold(origin, |from, &to| {
-            let to = obstacles.reach_towards(from, layout.snap(to), own);
-            let start = Viewpoint { owner: Some(entity.index()), ..Viewpoint::at(from) };
-            let Some(share) = obstacles.first_shape_entered(&start, to, None) else { return to };
-            let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
-            obstacles.reach_towards(from, layout.snap(from.point.lerp(to.point, stop)), own)
-        })
+        let mut position = obstacles.off_outlines(origin, owner);
+        let mut last_goal = pose.origin;
+        for &goal in path {
+            if std::mem::replace(&mut last_goal, goal) == goal {
+                continue;
+            }
+            let from = position;
+            let to = obstacles.reach_towards(from, layout.snap(goal), own);
+            let entered = obstacles.first_shape_entered(
+                &Viewpoint { owner, ..Viewpoint::at(from) },
+                to,
+                None,
+            );
+            position = match entered
+                .or_else(|| obstacles.touches_outline(to.point, owner).then_some(1.0))
+            {
+                None => to,
+                Some(share) => {
+                    let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
+                    let stop = obstacles.reach_towards(
+                        from,
+                        layout.snap(from.point.lerp(to.point, stop)),
+                        own,
+                    );
+                    obstacles.off_outlines(stop, owner)
+                }
+            };
+        }
+        position
     }
 }
 
 /// The tiles that an `Opaque` body makes walls of. A low one makes none.
 fn full_walls_of(body: Option<&(CoveredTiles, Wall)>) -> CoveredTiles {
     match body {
-        Some((tiles, wall)) if wall.material.height.is_none() => *tiles,
+        Some((tiles, wall)) if wall.material.is_wall => *tiles,
         _ => CoveredTiles::NONE,
     }
 }

@@ -92,3 +92,22 @@ impl Default for Covers {
         Self(UVec2::ONE)
     }
 }
+
+/// In a 3D game, makes the y of a unit's transform decide its [`Storey`](crate::Storey), and how far above
+/// the ground it is. So it changes storeys as it climbs the stairs, and a drone looks over low walls and roofs.
+///
+/// That y is where its feet are, and its [`Height`](crate::Height) counts from there. A y of 0 is the height 0, and
+/// one tile up is as long as a tile is wide. It is never below the ground.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Observer, prelude::*};
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Observer::new(40.0), AltitudeFromTransform, Transform::from_xyz(4.0, 30.0, 9.0)));
+/// # }
+/// ```
+#[doc(alias = "flying", alias = "drone")]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct AltitudeFromTransform;

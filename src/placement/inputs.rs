@@ -2,9 +2,11 @@
 
 use bevy::{ecs::query::QueryData, math::Affine3A, prelude::*};
 
-use super::{Facing, Pose, SightOffset, footing::Footing, inheritance::Inheritance};
+use super::{
+    AltitudeFromTransform, Facing, Pose, SightOffset, footing::Footing, inheritance::Inheritance,
+};
 use crate::{
-    space::{MapOrWorld, OnMap, Spaces, TilePosition, is_in_reach},
+    space::{MapOrWorld, OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
     warnings::{Fault, describe},
 };
 
@@ -18,6 +20,7 @@ pub(super) struct Inputs {
     pub on_map: Option<&'static OnMap>,
     facing: Option<&'static Facing>,
     offset: Option<&'static SightOffset>,
+    pub has_altitude: Has<AltitudeFromTransform>,
 }
 
 const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
@@ -90,7 +93,7 @@ impl InputsItem<'_, '_> {
         let facing = layout.direction_on_ground(
             self.facing.map_or_else(|| spaces.plane.forward(&transform), |facing| facing.0),
         );
-        Ok(Some(Pose {
+        let pose = Pose {
             space: scope.space,
             goes_by_position: named.is_none(),
             is_map_loading: scope.map.is_some_and(|map| spaces[map].is_loading),
@@ -98,6 +101,12 @@ impl InputsItem<'_, '_> {
             body,
             eye,
             facing,
-        }))
+            altitude: 0.0,
+        };
+        if !self.has_altitude || spaces.plane != SightPlane::XZ {
+            return Ok(Some(pose));
+        }
+        let y = transform.translation.y;
+        pose.at_world_height(y, spaces).map(Some).ok_or_else(|| describe(BAD_POSITION, y))
     }
 }

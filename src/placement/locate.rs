@@ -9,14 +9,14 @@ use bevy::{
 };
 
 use super::{
-    Covers, Facing, Placement, SightOffset,
+    AltitudeFromTransform, Covers, Facing, Placement, SightOffset,
     inheritance::Parents,
     inputs::{Inputs, InputsItem},
     plain_movers::{Plain, PlainInputs, PlainMovers},
 };
 use crate::{
     changes::{Changes, NewTicks, Rereads},
-    space::{Hierarchy, OnMap, SpaceId, Spaces, TilePosition},
+    space::{Hierarchy, OnMap, SightPlane, SpaceId, Spaces, TilePosition},
     threads::Threads,
     warnings::{Warnings, consequence, describe},
 };
@@ -40,13 +40,28 @@ impl AbsentMaps {
     }
 }
 
-type NotPlain =
-    Or<(Without<Transform>, With<ChildOf>, With<TilePosition>, With<OnMap>, With<SightOffset>)>;
+type NotPlain = Or<(
+    Without<Transform>,
+    With<ChildOf>,
+    With<TilePosition>,
+    With<OnMap>,
+    With<SightOffset>,
+    With<AltitudeFromTransform>,
+)>;
 
 /// A tile of a coarse layer can lie on several of the map's.
 type MaybeLarge = Or<(With<Covers>, With<TilePosition>)>;
 
-type Edited = (Placement, Transform, TilePosition, OnMap, Facing, SightOffset, ChildOf);
+type Edited = (
+    Placement,
+    Transform,
+    TilePosition,
+    OnMap,
+    Facing,
+    SightOffset,
+    ChildOf,
+    AltitudeFromTransform,
+);
 
 /// Has the entities read again whose map or layer changed.
 pub(super) fn mark_stale(
@@ -123,6 +138,12 @@ pub(super) fn locate(
     let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
         let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, spaces));
         let entity = inputs.entity;
+        if inputs.has_altitude && spaces.plane == SightPlane::XY {
+            let fault = describe("AltitudeFromTransform in a 2D game", spaces.plane);
+            const SO: &str =
+                "that does nothing. Give it `OnMap` for a storey, and a `Height` to fly";
+            warnings.report_for_group(None, entity, fault, SO);
+        }
         let pose = inputs.pose(inputs.tile_position.copied(), inherited, spaces, |world| {
             let under = world.map(|world| space_under(entity, world, spaces, &mut warnings));
             Some(under.map_or_else(|| spaces.first(), |space| spaces.all_of(space)))

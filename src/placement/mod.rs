@@ -24,7 +24,7 @@ use crate::{
     space::{OnMap, TilePosition},
 };
 
-pub use components::{Covers, Facing, SightOffset};
+pub use components::{AltitudeFromTransform, Covers, Facing, SightOffset};
 
 pub(crate) use covered_tiles::{CoveredTiles, Extent};
 pub(crate) use locate::AbsentMaps;
@@ -42,7 +42,7 @@ pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "tilemap")]
     tile_positions::plugin(app);
     watch_removal::<(Transform, GlobalTransform, ChildOf, Children)>(app);
-    watch_removal::<(TilePosition, OnMap, Facing, SightOffset, Covers)>(app);
+    watch_removal::<(TilePosition, OnMap, Facing, SightOffset, Covers, AltitudeFromTransform)>(app);
     app.init_resource::<inheritance::Parents>()
         .init_resource::<PlacedKinds>()
         .init_resource::<AbsentMaps>()

@@ -8,7 +8,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Facing, Placement, Pose, SightOffset};
+use super::{AltitudeFromTransform, Facing, Placement, Pose, SightOffset};
 use crate::{
     changes::NewTicks,
     geometry::Lattice,
@@ -22,8 +22,13 @@ const JOB: usize = 512;
 /// About how many nanoseconds it takes to place one.
 const WORK_PER_MOVE: usize = 15;
 
-pub(super) type Plain =
-    (Without<ChildOf>, Without<TilePosition>, Without<OnMap>, Without<SightOffset>);
+pub(super) type Plain = (
+    Without<ChildOf>,
+    Without<TilePosition>,
+    Without<OnMap>,
+    Without<SightOffset>,
+    Without<AltitudeFromTransform>,
+);
 pub(super) type PlainInputs =
     (Entity, &'static mut Placement, Ref<'static, Transform>, Option<Ref<'static, Facing>>);
 
@@ -195,5 +200,6 @@ fn plain_pose(transform: &Transform, facing: Option<&Facing>, spaces: &Spaces) -
         body: point,
         eye: point,
         facing,
+        altitude: 0.0,
     })
 }

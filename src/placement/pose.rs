@@ -39,9 +39,34 @@ pub(crate) struct Pose {
     pub eye: Vec2,
     /// On the ground, of any length, and not yet checked.
     pub facing: Vec2,
+    /// How far its feet are above the floor height of its space, unless the ground is higher.
+    pub altitude: f32,
 }
 
 impl Pose {
+    /// The same place on the ground plan, at a y of the world and on the storey that is there.
+    pub(super) fn at_world_height(self, y: f32, spaces: &Spaces) -> Option<Self> {
+        /// Feet that are this near to a floor, in tiles, are on it.
+        const TOLERANCE: f32 = 0.05;
+        const HIGHEST: f32 = 1e6;
+
+        let own = &spaces[self.space];
+        let height = y / own.layout.tile_length;
+        let mut pose = self;
+        let mut altitude = height;
+        if let Some(storey) = own.stack.at_height(height + TOLERANCE) {
+            pose.space = storey.space;
+            pose.is_map_loading &= storey.space == self.space;
+            for point in [&mut pose.origin, &mut pose.body, &mut pose.eye] {
+                *point += storey.offset.as_vec2();
+            }
+            altitude -= storey.floor_height;
+        }
+        pose.altitude = if altitude > TOLERANCE { altitude.min(HIGHEST) } else { 0.0 };
+        let is_sound = [pose.origin, pose.body, pose.eye].into_iter().all(is_in_reach);
+        (is_sound && y.is_finite()).then_some(pose)
+    }
+
     /// The same place in the world, as a pose in another space.
     pub fn moved_to(&self, space: SpaceId, spaces: &Spaces) -> Option<Self> {
         let from = &spaces[self.space].layout;
@@ -60,10 +85,11 @@ impl Pose {
         })
     }
 
-    /// Where it sees and is seen, unless an offset or a border means that walls have a say.
+    /// Where it sees and is seen, unless an offset, an altitude or a border means that obstacles have a say.
     #[inline(always)]
     pub fn simple_position(&self, spaces: &Spaces) -> Option<MapPoint> {
-        let has_offset = (self.eye != self.origin) | (self.body != self.origin);
+        let has_offset =
+            (self.eye != self.origin) | (self.body != self.origin) | (self.altitude != 0.0);
         spaces[self.space].layout.snap_inside_cell(self.origin).filter(|_| !has_offset)
     }
 }
@@ -81,17 +107,17 @@ impl Placement {
         self.pose.filter(|pose| spaces.contains(pose.space))
     }
 
-    /// Its new position, and its new facing if it turned, if that is all there is to read. Most
+    /// Its space, its new position, and its new facing if it turned, if that is all there is to read. Most
     /// changes are of this kind.
     #[inline(always)]
-    pub(super) fn simple_move(&self, spaces: &Spaces) -> Option<(MapPoint, Option<Vec2>)> {
+    pub(super) fn simple_move(&self, spaces: &Spaces) -> Option<(SpaceId, MapPoint, Option<Vec2>)> {
         let pose = self.pose.as_ref().filter(|_| self.last_change != Change::Other)?;
         let turn = if self.last_change == Change::Turn {
             Some(pose.facing.try_normalize()?)
         } else {
             None
         };
-        Some((pose.simple_position(spaces)?, turn))
+        Some((pose.space, pose.simple_position(spaces)?, turn))
     }
 
     pub(super) fn is_on_changed_map(&self, spaces: &Spaces) -> bool {
@@ -147,7 +173,9 @@ impl Placement {
         if differs {
             let is_simple = !(was_changed | self.is_waiting | is_waiting);
             let last_change = match self.pose.zip(pose).filter(|_| is_simple) {
-                Some((old, new)) if old.space != new.space => Change::Other,
+                Some((old, new)) if old.space != new.space || old.altitude != new.altitude => {
+                    Change::Other
+                }
                 Some((old, new)) if old.facing == new.facing => Change::Move,
                 Some(_) => Change::Turn,
                 None => Change::Other,

@@ -1,15 +1,20 @@
 //! Packed copies of what was last read from each entity of one kind.
 
 use bevy::{
-    ecs::{entity::EntityGeneration, query::ArchetypeFilter},
+    ecs::{
+        entity::{EntityGeneration, EntityHashMap},
+        query::ArchetypeFilter,
+    },
     prelude::*,
 };
+
+use smallvec::SmallVec;
 
 use super::Placement;
 use crate::{
     cache,
     changes::ChangedValues,
-    space::{MapPoint, Spaces},
+    space::{MapPoint, SpaceId, Spaces},
 };
 
 const NO_SLOT: u32 = u32::MAX;
@@ -31,20 +36,28 @@ pub(crate) enum Reading<T> {
 }
 
 /// The members of one kind, packed for fast passes. A member's slot is its index among them.
+///
+/// An entity has one member of its own. Beside that it may have *copies*, which only their slots lead to.
 #[derive(Resource)]
 pub(crate) struct Roster<T: Member> {
     entities: Vec<Entity>,
     members: Vec<T>,
     /// By entity index. The generation is here so that a lookup reads one array only.
     slots: Vec<(EntityGeneration, u32)>,
-
+    copies: EntityHashMap<SmallVec<[u32; 4]>>,
     /// Changes whenever a member comes or goes.
     version: u64,
 }
 
 impl<T: Member> Default for Roster<T> {
     fn default() -> Self {
-        Self { entities: Vec::new(), members: Vec::new(), slots: Vec::new(), version: 0 }
+        Self {
+            entities: Vec::new(),
+            members: Vec::new(),
+            slots: Vec::new(),
+            copies: default(),
+            version: 0,
+        }
     }
 }
 
@@ -66,7 +79,7 @@ impl<T: Member> Roster<T> {
         if !spaces.changed_spaces.is_empty() {
             for slot in (0..self.members.len()).rev() {
                 if self.members[slot].is_lost_with_its_space(spaces) {
-                    self.remove(self.entities[slot]);
+                    self.remove_slot(slot);
                 }
             }
         }
@@ -89,13 +102,15 @@ impl<T: Member> Roster<T> {
     /// The short way for the entities that `moved`, which goes before [`Self::sync`]. Those that it
     /// cannot take are added to `unread`, and must be read whole.
     ///
-    /// `move_to` gets the new position, and the new facing if there was a turn.
+    /// `is_cramped` says whether a position needs that too. `move_to` gets the new position, and the new
+    /// facing if there was a turn.
     #[inline]
     pub fn move_members(
         &mut self,
         spaces: &Spaces,
         moved: &ChangedValues<Placement, impl ArchetypeFilter>,
         unread: &mut Vec<Entity>,
+        is_cramped: impl Fn(Entity, SpaceId, MapPoint) -> bool,
         mut move_to: impl FnMut(Entity, &mut T, MapPoint, Option<Vec2>),
     ) {
         moved.for_each_run(
@@ -103,7 +118,8 @@ impl<T: Member> Roster<T> {
             |entities, placements| {
                 for (&entity, placement) in entities.iter().zip(placements) {
                     if let Some(member) = self.get_mut(entity)
-                        && let Some((position, turn)) = placement.simple_move(spaces)
+                        && let Some((space, position, turn)) = placement.simple_move(spaces)
+                        && !is_cramped(entity, space, position)
                     {
                         move_to(entity, member, position, turn);
                     } else {
@@ -162,6 +178,24 @@ impl<T: Member> Roster<T> {
         self.slot(entity).map(|slot| &mut self.members[slot])
     }
 
+    #[inline]
+    pub fn has_copies(&self) -> bool {
+        !self.copies.is_empty()
+    }
+
+    /// The slot of an entity's own member, and then those of its copies.
+    #[inline]
+    pub fn slots_of(&self, entity: Entity) -> impl Iterator<Item = u32> {
+        let copies = if self.has_copies() { self.copies.get(&entity) } else { None };
+        let own = self.slot(entity).map(|slot| slot as u32);
+        own.into_iter().chain(copies.into_iter().flatten().copied())
+    }
+
+    pub fn add_copy(&mut self, entity: Entity, member: T) {
+        self.copies.entry(entity).or_default().push(self.entities.len() as u32);
+        self.push(entity, member);
+    }
+
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -195,6 +229,11 @@ impl<T: Member> Roster<T> {
         self.slots.resize(self.slots.len().max(index + 1), (EntityGeneration::FIRST, NO_SLOT));
         debug_assert_eq!(self.slots[index].1, NO_SLOT, "a despawned entity is still a member");
         self.slots[index] = (entity.generation(), self.entities.len() as u32);
+        self.push(entity, member);
+        None
+    }
+
+    fn push(&mut self, entity: Entity, member: T) {
         self.entities.push(entity);
         self.version += 1;
         if self.members.len() == self.members.capacity() {
@@ -202,18 +241,39 @@ impl<T: Member> Roster<T> {
             self.members.reserve_exact(self.members.len() / 8 + 8);
         }
         self.members.push(member);
-        None
     }
 
+    /// Its copies stay.
     fn remove(&mut self, entity: Entity) -> Option<T> {
-        let slot = self.slot(entity)?;
-        self.entities.swap_remove(slot);
-        self.version += 1;
-        self.slots[entity.index_u32() as usize].1 = NO_SLOT;
-        if let Some(moved) = self.entities.get(slot) {
-            self.slots[moved.index_u32() as usize].1 = slot as u32;
+        self.slot(entity).map(|slot| self.remove_slot(slot))
+    }
+
+    /// The last member takes the place of the one that goes.
+    pub fn remove_slot(&mut self, slot: usize) -> T {
+        let last = self.entities.len() - 1;
+        self.renumber(slot, NO_SLOT);
+        if slot != last {
+            self.renumber(last, slot as u32);
         }
-        Some(self.members.swap_remove(slot))
+        self.version += 1;
+        self.entities.swap_remove(slot);
+        self.members.swap_remove(slot)
+    }
+
+    /// Makes what leads to one slot lead to another, or to none.
+    fn renumber(&mut self, old: usize, new: u32) {
+        let entity = self.entities[old];
+        if self.slot(entity) == Some(old) {
+            self.slots[entity.index_u32() as usize].1 = new;
+            return;
+        }
+        let copies = self.copies.get_mut(&entity).expect("a member is its entity's own, or a copy");
+        copies.retain(|&mut slot| slot as usize != old);
+        if new != NO_SLOT {
+            copies.push(new);
+        } else if copies.is_empty() {
+            self.copies.remove(&entity);
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use bevy::{
 };
 
 use super::audience::Audience;
+use crate::space::SpaceId;
 
 /// Marks the entities that the plugin spawns for ghosts, cones, light, masks and overlays.
 ///
@@ -49,7 +50,12 @@ pub(super) struct Appearance {
     pub is_drawn: bool,
     pub layers: RenderLayers,
     pub audience: Audience,
+    pub space: Option<SpaceId>,
 }
+
+/// The space whose ground a drawing lies on, if any.
+#[derive(Component, Clone, Copy, PartialEq)]
+pub(super) struct DrawnOn(pub Option<SpaceId>);
 
 /// One drawing for each owner, with some state `T`.
 ///
@@ -68,7 +74,7 @@ type DrawingParts = (
     &'static Transform,
     &'static Visibility,
     Option<&'static RenderLayers>,
-    Option<&'static Audience>,
+    Option<(&'static Audience, &'static DrawnOn)>,
     Option<&'static mut Mesh2d>,
 );
 
@@ -105,7 +111,7 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
     pub fn show<B: Bundle>(
         &mut self,
         owner: Owner,
-        Appearance { transform, is_drawn, layers, audience }: Appearance,
+        Appearance { transform, is_drawn, layers, audience, space }: Appearance,
         make: impl FnOnce() -> (B, T),
     ) -> &mut T {
         let (drawing, state) = self.by_owner.entry(owner).or_insert_with(|| {
@@ -128,13 +134,20 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
                 mesh.set_changed();
             }
             if (old_transform, old_visibility, old_layers, old_audience)
-                == (&transform, &visibility, Some(&layers), Some(&audience))
+                == (&transform, &visibility, Some(&layers), Some((&audience, &DrawnOn(space))))
             {
                 return state;
             }
         }
-        let placed =
-            (transform, GlobalTransform::from(transform), visibility, inherited, layers, audience);
+        let placed = (
+            transform,
+            GlobalTransform::from(transform),
+            visibility,
+            inherited,
+            layers,
+            audience,
+            DrawnOn(space),
+        );
         self.commands.entity(*drawing).try_insert(placed);
         state
     }

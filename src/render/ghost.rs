@@ -148,6 +148,7 @@ pub(super) fn draw_ghosts(
                     .get(target)
                     .map_or(look.layers.clone(), |layers| layers.cloned().unwrap_or_default()),
                 audience: Audience::team(team, &cameras),
+                space: maps.spaces.find(&memory.space),
             };
             drawings.show(id, appearance, || ((look.sprite.clone(), look.anchor), look.clone()));
         }

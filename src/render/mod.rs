@@ -13,6 +13,7 @@ mod panels;
 
 mod screen;
 mod shade;
+mod storeys;
 mod texture;
 
 use bevy::{camera::visibility::VisibilitySystems, prelude::*};
@@ -29,6 +30,7 @@ pub use hide::{HideWhenUnexplored, HideWhenUnseen};
 pub use light::DrawLight;
 pub use mask::SightMask;
 pub use overlay::{FogFill, FogOverlay};
+pub use storeys::CameraStorey;
 pub use texture::FogTexture;
 
 #[cfg(feature = "debugger")]
@@ -83,8 +85,11 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(PresentStep, drawings.chain().in_set(Presentation::Draw))
         .add_systems(
             PostUpdate,
-            audience::limit_to_audience
-                .run_if(is_in_use::<(audience::Audience, HideWhenUnseen, HideWhenUnexplored)>)
+            (
+                audience::limit_to_audience
+                    .run_if(is_in_use::<(audience::Audience, HideWhenUnseen, HideWhenUnexplored)>),
+                storeys::limit_to_storey.run_if(is_in_use::<CameraStorey>),
+            )
                 .after(VisibilitySystems::CheckVisibility)
                 .ambiguous_with_all(),
         );

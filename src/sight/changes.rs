@@ -228,6 +228,19 @@ pub(super) fn begin_update(
             changes.mark(map, cells);
             surroundings.push((map, cells));
         }
+        // What is built on one storey is in the way of lines to all the others.
+        for storey in environment.spaces[map].stack.others() {
+            let room = most_marks + 1 - surroundings.len();
+            for cells in around
+                .obstacles
+                .changed_areas()
+                .take(room)
+                .map(|cells| cells.shifted(storey.offset))
+            {
+                changes.mark(storey.space, cells);
+                surroundings.push((storey.space, cells));
+            }
+        }
     }
     changes.changed_surroundings =
         (is_complete && surroundings.len() <= most_marks).then_some(surroundings);

@@ -20,6 +20,7 @@ use crate::{
     placement::track,
     public_resources,
     schedule::{SightStep, Stage, is_in_use},
+    space::Storey,
 };
 
 pub use current_map::CurrentMap;
@@ -64,6 +65,7 @@ pub(crate) fn plugin(app: &mut App) {
                 changes::begin_update,
                 observers::count_down_flares.run_if(is_in_use::<Flare>).run_if(not(is_restoring)),
                 observers::read_observers,
+                observers::copy_to_storeys.run_if(is_in_use::<Storey>),
                 observers::refresh_observers,
             )
                 .chain_ignore_deferred()

@@ -17,7 +17,7 @@ use crate::{
         Vision, rule::Rule,
     },
     sight_layers::SightLayers,
-    space::{Length, Spaces},
+    space::{Length, SpaceId, Spaces},
     warnings::{Fault, Warnings, consequence},
 };
 
@@ -120,6 +120,20 @@ impl Member for SenseState {
 }
 
 impl SenseState {
+    /// The same sense in a space that it reaches: its own, or another storey of its place.
+    pub fn towards(&self, space: SpaceId, spaces: &Spaces) -> Option<Self> {
+        if space == self.0.space {
+            return Some(Self(self.0));
+        }
+        spaces[self.0.space].stack.find(space).map(|storey| Self(self.0.towards(storey)))
+    }
+
+    /// It in each such space.
+    fn on_all_storeys(&self, spaces: &Spaces) -> impl Iterator<Item = Self> {
+        let others = spaces[self.0.space].stack.others().map(|storey| Self(self.0.towards(storey)));
+        std::iter::once(Self(self.0)).chain(others)
+    }
+
     pub fn with_rule<T>(&self, environment: &Environment, ask: impl FnOnce(Rule) -> T) -> T {
         let vision = &self.0;
         let around = environment.of(self.0.space);
@@ -158,6 +172,8 @@ impl InputsItem<'_, '_> {
             dark_range: range,
             near_range: -1.0,
             attention: Attention::to_layers(self.sense.layers),
+            steepest: f32::INFINITY,
+            in_cover: 1.0,
         }))
     }
 }
@@ -215,8 +231,10 @@ pub(in crate::sight) fn sense_targets(
         for InputsItem { entity, mut sense, .. } in &mut all {
             found.clear();
             if let Some(state @ SenseState(vision)) = senses.get(entity) {
-                let is_near_change =
-                    have_targets_changed && changes.touches(vision.space, vision.window());
+                let is_near_change = have_targets_changed
+                    && state
+                        .on_all_storeys(spaces)
+                        .any(|sense| changes.touches(sense.0.space, sense.0.window()));
                 if !is_near_change && edited.binary_search(&entity).is_err() {
                     continue;
                 }
@@ -227,12 +245,19 @@ pub(in crate::sight) fn sense_targets(
                     });
                     index.sort();
                 }
-                index.find(vision.space, &spaces[vision.space].layout, vision.window(), slots);
-                state.with_rule(&environment, |rule| {
-                    slots.retain(|&slot| rule.sees(&states[slot as usize]))
-                });
-                let others = slots.iter().map(|&slot| entities[slot as usize]);
-                found.extend(others.filter(|&other| other != entity));
+                for sense in state.on_all_storeys(spaces) {
+                    index.find(
+                        sense.0.space,
+                        &spaces[sense.0.space].layout,
+                        sense.0.window(),
+                        slots,
+                    );
+                    sense.with_rule(&environment, |rule| {
+                        slots.retain(|&slot| rule.sees(&states[slot as usize]))
+                    });
+                    let others = slots.iter().map(|&slot| entities[slot as usize]);
+                    found.extend(others.filter(|&other| other != entity));
+                }
                 found.sort_unstable();
             }
             if sense.targets.by_id() != *found {

@@ -250,6 +250,26 @@ impl Layout {
             && self.wrap == other.wrap
     }
 
+    /// What to add to a cell to get the cell of `other` in the same place, if both are on one lattice.
+    pub(super) fn offset_to(&self, other: &Self) -> Option<IVec2> {
+        /// In tiles.
+        const TOLERANCE: f32 = 0.02;
+
+        let offset = other.to_lattice(self.to_world(Vec2::ZERO));
+        let rounding = 2.0 * (self.rounding_at(Vec2::ZERO) + other.rounding_at(offset));
+        // The far corners must be on the grid too.
+        let side = self.grid.size.max(other.grid.size).max_element().max(256) as f32;
+        let steps = other.lattice_from_world * self.world_from_lattice.matrix2;
+        let lines_up = self.lattice() == other.lattice()
+            && is_in_reach(offset)
+            && offset.abs_diff_eq(offset.round(), TOLERANCE + rounding)
+            && steps.abs_diff_eq(Mat2::IDENTITY, TOLERANCE / side);
+        let offset = offset.round().as_ivec2();
+        let wraps_alike = !self.wraps() && !other.wraps()
+            || self.has_same_tiles_as(other) && offset == IVec2::ZERO;
+        (lines_up && wraps_alike).then_some(offset)
+    }
+
     /// Whether neither holds the middle of the other, as with two chunks of a world.
     pub fn lies_beside(&self, other: &Self) -> bool {
         let holds = |a: &Self, b: &Self| a.tile_under(b.centre_of(b.grid.size / 2)).is_some();

@@ -50,10 +50,14 @@ impl TileNamer {
         Self::new(space.name(), space.is_world())
     }
 
-    /// The name is interned, so that a tile can be `Copy`. That keeps one string for each space.
     pub fn new(space_name: &str, is_world: bool) -> Self {
+        Self { space_name: Self::intern(space_name), is_world }
+    }
+
+    /// Names are interned, so that a tile can be `Copy`. That keeps one string for each space.
+    pub fn intern(space_name: &str) -> &'static str {
         static NAMES: Interner<str> = Interner::new();
-        Self { space_name: NAMES.intern(space_name).0, is_world }
+        NAMES.intern(space_name).0
     }
 
     /// The tile that has these coordinates on its map, and this cell in the space.

@@ -26,6 +26,7 @@ impl Spaces {
         for id in self.changed_spaces.drain(..) {
             let space = &mut self.spaces[id.index()];
             space.has_changed = false;
+            space.has_new_stack = false;
             space.previous_layout = space.layout;
         }
         for id in self.changed_maps.drain(..) {
@@ -193,7 +194,7 @@ impl Spaces {
         id
     }
 
-    fn note_space_change(&mut self, id: SpaceId) {
+    pub(super) fn note_space_change(&mut self, id: SpaceId) {
         if !std::mem::replace(&mut self.spaces[id.index()].has_changed, true) {
             self.changed_spaces.push(id);
         }

@@ -34,6 +34,7 @@ mod plane;
 mod positions;
 mod resolve;
 mod spaces;
+mod storeys;
 #[cfg(feature = "tilemap")]
 mod tilemap;
 #[cfg(feature = "render")]
@@ -48,6 +49,7 @@ pub use grid::{GridShape, MapGrid};
 pub use length::Length;
 pub use map_tile::MapTile;
 pub use plane::SightPlane;
+pub use storeys::Storey;
 pub use wrap::MapWrap;
 
 pub(crate) use checks::LOADING_TIME;
@@ -63,10 +65,11 @@ pub(crate) use parts::{Map, MapId, MapOrWorld, Space, SpaceId};
 pub(crate) use per_space::PerSpace;
 pub(crate) use positions::Rivals;
 pub(crate) use spaces::Spaces;
+pub(crate) use storeys::{Stack, StackedSpace};
 
 use crate::{
     changes::watch_removal,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, is_in_use},
 };
 
 pub(crate) fn plugin(app: &mut App, plane: SightPlane) {
@@ -80,6 +83,7 @@ pub(crate) fn plugin(app: &mut App, plane: SightPlane) {
         (
             resolve::resolve_maps.pipe(holders::resolve_holders),
             holders::wait_for_expected_maps,
+            storeys::stack_storeys.run_if(is_in_use::<Storey>),
             checks::check_holders,
         )
             .chain_ignore_deferred()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::{Footprint, Layout, SpaceKey, world::World};
+use super::{Footprint, Layout, SpaceKey, Stack, world::World};
 use crate::grid::Bounds;
 
 /// Stands for a space while it keeps its key, its shape and its grid.
@@ -58,8 +58,12 @@ pub(crate) struct Space {
     pub previous_layout: Layout,
     /// The cells that it stores anything for, or `None` if it is endless.
     pub extent: Option<Bounds>,
-    /// It came, went, moved, or began or ended loading as a whole in this update.
+    /// It came, went, moved, or got other storeys, or began or ended loading as a whole in this update.
     pub has_changed: bool,
+    /// The storeys that it is one of.
+    pub stack: Stack,
+    /// They are not those of the update before.
+    pub has_new_stack: bool,
     pub(super) members: Members,
     /// How many of its maps are loading.
     pub(super) loading_count: usize,
@@ -84,6 +88,8 @@ impl Space {
             previous_layout: layout,
             extent: is_bounded.then(|| layout.shape().cells_of(layout.tiles_with_laps())),
             has_changed: false,
+            stack: default(),
+            has_new_stack: false,
             members,
             loading_count: 0,
             is_present: true,

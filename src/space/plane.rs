@@ -25,8 +25,8 @@ use bevy::{
 /// assert!(app.world().entity(ahead).contains::<Visible>());
 /// ```
 ///
-/// The third axis plays no part: heights come from [`Height`](crate::Height) and
-/// [`Elevation`](crate::Elevation). An entity that is turned so that its local XY lies on the
+/// Heights come from [`Height`](crate::Height) and [`Elevation`](crate::Elevation), and y counts only with
+/// [`AltitudeFromTransform`](crate::AltitudeFromTransform). An entity that is turned so that its local XY lies on the
 /// ground, as a tilemap must be, is read as it is in 2D.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

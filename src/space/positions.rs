@@ -26,7 +26,7 @@ pub(crate) type Rivals = [SpaceId; 2];
 
 impl Spaces {
     /// The space of an entity that nothing but its position places: that of the oldest map under it.
-    /// If a second one is under it too, that is given beside it.
+    /// If a second one is under it too, that is given beside it. Among storeys it is on the ground.
     #[inline]
     pub fn at(&self, world: Vec2) -> (SpaceId, Option<SpaceId>) {
         match self.present_spaces[..] {
@@ -38,14 +38,20 @@ impl Spaces {
 
     #[inline(never)]
     fn search(&self, world: Vec2) -> (SpaceId, Option<SpaceId>) {
-        match self.choose_among(self.spaces_under(world)) {
+        let mut under = SmallVec::new();
+        for ground in self.spaces_under(world).into_iter().map(|space| self.ground_of(space)) {
+            if !under.contains(&ground) {
+                under.push(ground);
+            }
+        }
+        match self.choose_among(under) {
             Some(Ok(only)) => (only, None),
             Some(Err([oldest, other])) => (oldest, Some(other)),
             None => {
                 let owner = self.worlds().find(|&id| self.has_in_territory(id, world, 0));
                 let nearest =
                     || self.nearest_world(world).unwrap_or_else(|| self.nearest_space(world));
-                (owner.unwrap_or_else(nearest), None)
+                (self.ground_of(owner.unwrap_or_else(nearest)), None)
             }
         }
     }
@@ -123,11 +129,14 @@ impl Spaces {
         world.is_some_and(|(world, point)| world.territory.grown(margin).contains(point.cell))
     }
 
-    /// Whether two spaces lie over each other anywhere, or are worlds under one entity.
+    /// Whether two spaces lie over each other anywhere, are storeys of one place, or are worlds under one entity.
     pub fn are_floors(&self, first: SpaceId, second: SpaceId) -> bool {
         // A map that its world has left out is meant to be beside the others.
         if first == second || self.is_left_out(first) || self.is_left_out(second) {
             return false;
+        }
+        if self[first].stack.find(second).is_some() {
+            return true;
         }
         let is_over = |map: &Map, space| {
             let middle = map.layout.centre_of(map.footprint.size / 2);
@@ -220,7 +229,10 @@ impl Spaces {
             let under = self.spaces_under(position);
             self.maps_by_place.visit(reach, |map| {
                 let space = self[map].space;
-                if space != own && !under.contains(&space) && !beside.contains(&space) {
+                let is_own_place = self.offset_between(own, space).is_some();
+                let is_ground = self.ground_of(space) == space;
+                if !is_own_place && is_ground && !under.contains(&space) && !beside.contains(&space)
+                {
                     beside.push(space);
                 }
             });

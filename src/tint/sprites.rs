@@ -62,10 +62,11 @@ pub(super) fn tint_sprites(
             let (map, tile) = spaces.tile_at(pose.space, cell)?;
             let (fog, shown) =
                 fogs.iter().find_map(|(fog, shown)| Some((fog, shown.get(&map)?)))?;
-            Some((map, fog, shown.levels(tile)))
+            Some((map, fog, shown.opacity(tile), shown.levels(tile)))
         });
-        let clearest = under.reduce(|(map, fog, a), (.., b)| (map, fog, FogLevels::max(a, b)));
-        let Some((map, fog, levels)) = clearest else { continue };
+        let clearest = under
+            .reduce(|(map, fog, opacity, a), (.., b)| (map, fog, opacity, FogLevels::max(a, b)));
+        let Some((map, fog, opacity, levels)) = clearest else { continue };
         let z = transform.map_or(0.0, |transform| transform.translation().z);
         let tint = match overlaid.get(&map) {
             Some(overlay) if z < overlay.z && levels.explored == 0.0 && !cameras.is_split() => {
@@ -78,6 +79,7 @@ pub(super) fn tint_sprites(
             }
             _ => fog.palette(&viewer).tint(levels),
         };
+        let tint = tint.with_w(tint.w * opacity);
         if tint != Vec4::ONE {
             let color = &mut sprite.bypass_change_detection().color;
             let own = std::mem::replace(

@@ -76,10 +76,23 @@ impl Tints<'_> {
             Fit::Other { layer, map } => clearest(layer.overlaps(tile, map), shown),
         });
         let levels = levels.fold(FogLevels::default(), FogLevels::max);
-        match self.style.overlaid {
+        let tint = match self.style.overlaid {
             Some(unexplored) if levels.explored == 0.0 => unexplored,
             Some(_) => Vec4::ONE,
             None => self.style.palette.tint(levels),
+        };
+        tint.with_w(tint.w * self.opacity_of(tile))
+    }
+
+    #[inline]
+    fn opacity_of(&self, tile: UVec2) -> f32 {
+        let Some(shown) = self.shown.first() else { return 1.0 };
+        match &self.style.fit {
+            Fit::Unknown => 1.0,
+            Fit::Same => shown.opacity(tile),
+            Fit::Other { layer, map } => {
+                map.tile_under(layer.centre_of(tile)).map_or(1.0, |tile| shown.opacity(tile))
+            }
         }
     }
 

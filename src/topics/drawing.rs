@@ -12,6 +12,8 @@
 //! | A minimap | [`FogTexture`] | The map, the player, or any entity |
 //! | Only what is in line of sight, to the pixel | [`SightMask`] | A camera |
 //! | A split screen | [`CameraTeam`] | Each camera |
+//! | One storey at a time | [`CameraStorey`] | A camera |
+//! | A roof that fades over the player | [`FadeOverhead`] | A storey |
 //! | A vision cone | [`DrawCone`] | An observer |
 //!
 //! ```
@@ -26,7 +28,7 @@
 #![doc = include_str!("links.md")]
 #![doc = include_str!("../../docs/drawing.md")]
 
-pub use crate::display::FogOfWar;
+pub use crate::display::{FadeOverhead, FogOfWar};
 #[cfg(all(feature = "tilemap", feature = "render"))]
 pub use crate::tint::TileBaseVisible;
 #[cfg(doc)]
@@ -36,8 +38,8 @@ pub use crate::{
     display::CameraTeam,
     knowledge::Ghost,
     render::{
-        DrawCone, DrawLight, FogFill, FogOverlay, FogTexture, HideWhenUnexplored, HideWhenUnseen,
-        SightDrawing, SightMask,
+        CameraStorey, DrawCone, DrawLight, FogFill, FogOverlay, FogTexture, HideWhenUnexplored,
+        HideWhenUnseen, SightDrawing, SightMask,
     },
     tint::FogTint,
 };

@@ -9,6 +9,7 @@ pub mod fog_of_war;
 pub mod maps;
 pub mod saving;
 pub mod stealth;
+pub mod storeys;
 pub mod vision;
 pub mod walls;
 pub mod worlds;

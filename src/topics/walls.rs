@@ -6,6 +6,7 @@
 //! | A thin wall on a side of a tile | [`Occluder::edge`] | [`MapEdges`] |
 //! | A door, a rock or a physics collider | [`Occluder`] | |
 //! | Low cover | [`Height`], on the same entity as any of those | [`Height`] on the map's entity |
+//! | A window or an arch | [`Opening`], likewise | [`Opening`] on the map's entity |
 //! | Hills, cliffs and towers | [`Elevation`] | [`MapElevation`] |
 //!
 //! You can add, move or remove any of them at any time. On a unit, [`Height`] makes it crouch or fly.
@@ -30,7 +31,7 @@
 pub use crate::obstacles::OpaqueIndices;
 pub use crate::obstacles::{
     Elevation, EyeHeight, Height, HighGround, MapEdges, MapElevation, MapWalls, Occluder, Opaque,
-    SealedCorners,
+    Opening, SealedCorners,
 };
 #[cfg(doc)]
 use crate::*;

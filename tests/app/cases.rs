@@ -51,6 +51,7 @@ fn every_case_passes_with_a_save_and_load_after_each_step() {
 #[test]
 fn every_case_passes_in_chunks() {
     play_all(Staging { chunks: 3.try_into().ok(), ..Staging::default() });
+    play_all(Staging { chunks: 7.try_into().ok(), ..Staging::default() });
 }
 
 #[test]
@@ -90,6 +91,27 @@ fn a_bad_file_gets_a_message_that_names_the_place() {
         (r#"{"ground": ["1"], "steps": []}"#, "ground: it needs a map"),
         (r#"{"map": ["."], "cover": [{"at": [0, 1], "height": 1}], "steps": []}"#, "cover[0].at"),
         (r#"{"steps": [{"shapes": {"door": {}}}]}"#, "steps[0].shapes.door: it needs one of"),
+        (
+            r#"{"map": ["."], "storeys": [{"at": 0, "map": ["_"]}], "steps": []}"#,
+            "storeys[0].at: 0 is not above",
+        ),
+        (
+            r#"{"map": ["."], "storeys": [{"at": 2, "map": ["x"]}], "steps": []}"#,
+            "storeys[0].map[0]: 'x'",
+        ),
+        (
+            r#"{"map": ["."], "openings": [{"at": [0, 0], "from": 0, "to": 1}], "steps": []}"#,
+            "openings[0].at",
+        ),
+        (
+            r##"{"map": ["#"], "openings": [{"at": [0, 0], "from": 2, "to": 1}], "steps": []}"##,
+            "openings[0]: from 2",
+        ),
+        (
+            r#"{"steps": [{"targets": {"t": {"at": [0, 0], "storey": 1}}}]}"#,
+            "targets.t.storey: there is no",
+        ),
+        (r#"{"steps": [{"expect": {"fog_1": []}}]}"#, "steps[0].expect.fog_1: unknown"),
         (r#"{"steps": [{"targts": {}}]}"#, "steps[0].targts: unknown field"),
         ("{\"steps\": [\n{},\n]}", "line 3"),
     ] {

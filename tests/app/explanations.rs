@@ -93,7 +93,7 @@ fn each_cause_is_named_and_the_text_ends_with_its_cure() {
                 game.set(thief, OnMap::new("attic"));
             },
             r#"Guard is on the map "manor", but Thief is on the map "attic""#,
-            "with a `SightWorld`",
+            "with a `SightWorld` or a `Storey` on each",
         ),
         (
             |game, guard, _| game.unset::<Team>(guard),

@@ -165,8 +165,15 @@ fn fog_among_shapes_shows_the_tiles_on_whose_centres_a_target_is_seen() {
             game.set_if(rng.u8(..5) == 0, shape, Height(rng.f32() * 3.0));
         }
         let tiles = (0..SIZE.y).flat_map(|y| (0..SIZE.x).map(move |x| uvec2(x, y)));
-        let targets: Vec<_> =
+        let mut targets: Vec<_> =
             tiles.map(|tile| (tile, game.add((Target, at(tile.x, tile.y))))).collect();
+        // A target on an outline is moved to one side of it, while its tile shows from both.
+        let surveyor = game.add((Observer::new(0.0), Team(1), at(-20, 0)));
+        game.update();
+        targets.retain(|&(tile, target)| {
+            let why = game.explain(surveyor, target);
+            vec2(why.forward - 20.0, why.left).abs_diff_eq(tile.as_vec2(), 5e-5)
+        });
         let observer = game.add(Observer::new(200.0));
 
         for _ in 0..6 {
@@ -347,4 +354,76 @@ fn a_noise_among_thousands_of_muffling_tiles_stops_with_one_warning() {
     game.update();
     assert_eq!(log.take(), hearers[1..]);
     assert_one_warning(&["past the limit", "lines between corners"]);
+}
+
+/// Fog is cast a row of lines at a time, and `line_of_sight` follows one course.
+#[test]
+fn fog_across_storeys_shows_the_floor_tiles_to_which_there_is_a_line_of_sight() {
+    const SIZE: UVec2 = uvec2(44, 40);
+    let names = ["0", "1", "2"];
+    let mut counts = [0; 2];
+    for seed in 0..steps(24) {
+        let mut rng = Rng::with_seed(seed);
+        let mut game = Game::new();
+        let shape = [GridShape::Square, GridShape::HexRow][seed as usize % 2];
+        let random_tile = |rng: &mut Rng| TilePos::new(rng.u32(..SIZE.x), rng.u32(..SIZE.y));
+        let mut floor_height = 0.0;
+        for name in names {
+            let walls = MapWalls::from_fn(SIZE, |_| rng.f32() < 0.04);
+            let floor = MapFloor::from_fn(SIZE, |_| rng.f32() < 0.35);
+            let grid = MapGrid::new(SIZE).with_shape(shape);
+            let map =
+                game.add((SightMap::named(name), Storey::new(floor_height), grid, walls, floor));
+            game.set_if(seed % 8 == 4, map, SealedCorners);
+            floor_height += [1.5, 2.0, 3.0, 2.7][rng.usize(..4)];
+            for _ in 0..60 {
+                let odd = game.add((OnMap::new(name), random_tile(&mut rng)));
+                match rng.u8(..4) {
+                    0 => game.set(odd, (Opaque, Height(rng.f32() * 3.5))),
+                    1 => game.set(odd, Elevation(rng.f32() * 2.5)),
+                    _ => game.set(odd, (Opaque, Opening::new(rng.f32(), 1.0 + rng.f32()))),
+                }
+            }
+        }
+        let observer = game.add(());
+        for _ in 0..4 {
+            let range = [9.0, 31.0, 31.0, 45.0][rng.usize(..4)];
+            let height = EyeHeight([1.0, 1.0, 0.5, 1.75, 7.0][rng.usize(..5)]);
+            let eye = Observer::new(range).with_metric(Metric::Chebyshev);
+            game.set(
+                observer,
+                (eye, height, OnMap::new(names[rng.usize(..3)]), random_tile(&mut rng)),
+            );
+            let tiles =
+                (0..300).map(|_| (names[rng.usize(..3)], UVec2::from(random_tile(&mut rng))));
+            let tiles: Vec<_> = tiles.collect();
+            let targets: Vec<_> = tiles
+                .iter()
+                .map(|&(name, tile)| game.add((Target, OnMap::new(name), TilePos::from(tile))))
+                .collect();
+            game.update();
+            for (&(name, tile), &target) in tiles.iter().zip(&targets) {
+                let is_floor = game.sight(|sight| {
+                    sight.is_wall(target) == Ok(false) && sight.is_open_air(target) == Ok(false)
+                });
+                let has_cover = game
+                    .query_filtered::<(&OnMap, &TilePos), With<Height>>()
+                    .iter(&game)
+                    .any(|(map, &at)| *map == OnMap::new(name) && UVec2::from(at) == tile);
+                if is_floor && !has_cover && game.explain(observer, target).in_range {
+                    let is_shown = game.resource::<VisibleTiles>().of(name).contains(tile).unwrap();
+                    let is_clear = game.sight(|sight| sight.line_of_sight(observer, target));
+                    assert_eq!(Ok(is_shown), is_clear, "seed {seed}, tile {tile} of storey {name}");
+                    assert_eq!(
+                        game.is_visible(target),
+                        is_shown,
+                        "seed {seed}, tile {tile} of storey {name}"
+                    );
+                    counts[usize::from(is_shown)] += 1;
+                }
+                game.despawn(target);
+            }
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 1000), "{counts:?}");
 }

@@ -63,7 +63,7 @@ fn a_grid_lies_on_the_ground_as_it_is_or_when_it_is_turned_there() {
         game.sight(|sight| {
             assert_eq!(sight.tile_at(vec3(2.0, 9.0, 3.0 * z)).map(|tile| *tile), Ok(uvec2(2, 3)));
             let hit = sight.cast_ray(Vec3::ZERO, Vec3::Z * 3.0 * z).unwrap().unwrap();
-            assert!(hit.point.abs_diff_eq(vec2(0.0, 1.5 * z), 1e-5));
+            assert!(hit.point.abs_diff_eq(vec2(0.0, 1.5 * z), 1e-3));
         });
     }
 }

@@ -11,6 +11,7 @@ const FIRST_RELEASE: &str = include_str!("../fixtures/world-v1.ron");
 const SECOND_RELEASE: &str = include_str!("../fixtures/world-v2.ron");
 const THIRD_RELEASE: &str = include_str!("../fixtures/world-v3.ron");
 const FOURTH_RELEASE: &str = include_str!("../fixtures/world-v4.ron");
+const FIFTH_RELEASE: &str = include_str!("../fixtures/world-v5.ron");
 
 fn loaded(text: &str) -> Game {
     let mut game = Game::with_assets();
@@ -169,13 +170,41 @@ fn a_world_of_the_fourth_release_opens_whole_and_works() {
     assert_eq!(built.0, ["VVVVV."]);
 }
 
+/// What `world-v5.ron` was saved from: the same, with a roof and a window.
+fn fifth_release_game() -> Game {
+    let mut game = fourth_release_game();
+    let yard = game.all_with::<MapGrid>()[0];
+    game.set(yard, Storey::new(0.0).with_place("farm"));
+    game.add((
+        (Name::new("roof"), SightMap::named("roof"), Storey::new(2.5).with_place("farm")),
+        (MapGrid::new(uvec2(6, 1)), MapFloor::from_fn(uvec2(6, 1), |tile| tile.x > 2)),
+        FadeOverhead::default().with_opacity(0.25),
+    ));
+    game.add((Name::new("window"), Opaque, Opening::new(0.5, 1.25), OnMap::new("yard"), at(3, 0)));
+    game.add((Name::new("skylight"), OpenAir, OnMap::new("roof"), at(5, 0)));
+    game.add((Name::new("camera"), CameraStorey::named("roof")));
+    let perception = Perception::default().with_vertical_fov_degrees(70.0).with_in_cover(0.5);
+    game.add((Name::new("drone"), AltitudeFromTransform, perception));
+    game
+}
+
+#[test]
+fn a_world_of_the_fifth_release_opens_whole_and_works() {
+    let [loaded, built] = [loaded(FIFTH_RELEASE), fifth_release_game()].map(|mut game| {
+        game.update();
+        (game.fog(), game.resource::<Explored>().of("roof").count(), contents(&mut game))
+    });
+    assert_eq!(loaded, built);
+    assert_eq!(built.0, ["VVVVV."]);
+}
+
 /// A binary format has no names for fields, so a type that gained one could not be read from it.
 #[test]
 fn no_saved_type_has_gained_a_field() {
     let game = Game::with_assets();
     let registry = game.resource::<AppTypeRegistry>().read();
     let mut checked_count = 0;
-    for text in [SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE] {
+    for text in [SECOND_RELEASE, THIRD_RELEASE, FIFTH_RELEASE] {
         for kind in saved_types(&registry) {
             let TypeInfo::Struct(fields) = kind.type_info() else { continue };
             let Some((_, rest)) = text.split_once(&format!("\"{}\": (", fields.type_path())) else {
@@ -197,7 +226,7 @@ fn every_type_that_can_be_saved_is_in_a_fixture() {
     let registry = registry.read();
     let paths = saved_types(&registry).map(|it| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE]
+        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE, FIFTH_RELEASE]
             .iter()
             .any(|text| text.contains(&format!("\"{path}\"")))
     };

@@ -67,7 +67,9 @@ fn our_systems_have_no_ambiguous_order() {
     let mut schedules = app.world_mut().remove_resource::<Schedules>().unwrap();
     for (label, schedule) in schedules.iter_mut() {
         schedule.set_build_settings(strict.clone());
-        assert!(schedule.initialize(app.world_mut()).is_ok(), "{label:?}");
+        if let Err(error) = schedule.initialize(app.world_mut()) {
+            panic!("{label:?}: {}", error.to_string(schedule.graph(), app.world()));
+        }
     }
 }
 

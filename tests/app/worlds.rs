@@ -52,7 +52,7 @@ fn unloaded_ground_blocks_unless_the_world_is_open() {
     game.sight(|sight| {
         assert_eq!(sight.is_wall(vec2(4.0, 0.0)), Ok(true));
         let hit = sight.cast_ray(player, rat).unwrap().unwrap();
-        assert_eq!((hit.point, hit.reason, hit.tile), (vec2(2.5, 0.0), Reason::Unloaded, None));
+        assert_eq!((hit.distance, hit.reason, hit.tile), (1.5, Reason::Unloaded, None));
     });
 
     game.set(world, SightWorld::default().with_open_when_unloaded(true));

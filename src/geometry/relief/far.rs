@@ -27,7 +27,14 @@ pub(super) struct FarScan {
 }
 
 impl FarScan {
-    pub fn cut(&mut self, relief: &Relief, from: Lookout, disc: Disc, open: &mut BitGrid) {
+    pub fn cut(
+        &mut self,
+        relief: &Relief,
+        from: Lookout,
+        disc: Disc,
+        open: &mut BitGrid,
+        ties: &mut Vec<IVec2>,
+    ) {
         // Walls may have left far less open than the range holds.
         let reached = open.bounds().union(Bounds::around(from.cell, 0)).intersect(relief.bounds);
         for wedge in wedges(disc.lattice).filter(|_| !reached.is_empty()) {
@@ -45,10 +52,12 @@ impl FarScan {
                 for column in first..=last {
                     let cell = centre + wedge.along * column;
                     let heights @ [ground, top] = relief.get(cell);
-                    if self.lowest_at(piece, direction(column.into())) > slope_of(tile_top(heights))
-                        || lowered(ground) > from.highest_ground
-                    {
+                    let [lower, higher] = self.horizon_at(piece, direction(column.into()));
+                    let slope = slope_of(tile_top(heights));
+                    if lower > slope || lowered(ground) > from.highest_ground {
                         open.set(cell, false);
+                    } else if higher > slope && from.has_walls_near {
+                        ties.push(cell);
                     }
                     self.raise(
                         &mut piece,
@@ -63,14 +72,15 @@ impl FarScan {
         }
     }
 
-    /// The horizon in a direction that lies in `piece` or a later one.
+    /// The horizon in a direction that lies in `piece` or a later one: its lower side, and its higher.
     #[inline]
-    fn lowest_at(&self, mut piece: usize, direction: f64) -> f32 {
+    fn horizon_at(&self, mut piece: usize, direction: f64) -> [f32; 2] {
         while self.horizon[piece].end < direction {
             piece += 1;
         }
         let Piece { end, slope } = self.horizon[piece];
-        if end == direction { slope.min(self.horizon[piece + 1].slope) } else { slope }
+        let other = if end == direction { self.horizon[piece + 1].slope } else { slope };
+        [slope.min(other), slope.max(other)]
     }
 
     /// Carries the horizon from `piece` on over to the next row, up to `end`, and no lower than `least`.

@@ -18,7 +18,7 @@ use std::ops::{Mul, Sub};
 
 use bevy::prelude::*;
 
-use super::{Disc, Lattice, Metric, Walls, lattice::Sector, tiles_between};
+use super::{Disc, Lattice, lattice::Sector};
 use crate::grid::{BitGrid, Bounds};
 
 /// The heights of one cell: that of its ground, and that of its low wall or else its ground again.
@@ -55,6 +55,8 @@ pub(crate) struct Lookout {
     pub height: f32,
     /// Higher ground than this is not seen.
     pub highest_ground: f32,
+    /// Without any, the [ties](ReliefScan::ties) need not be listed.
+    pub has_walls_near: bool,
 }
 
 /// The buffers for casts over a relief.
@@ -62,16 +64,19 @@ pub(crate) struct Lookout {
 pub(crate) struct ReliefScan {
     near: near::NearScan,
     far: far::FarScan,
+    /// The cells that the last cut left only by one side of a tie. A wall may be on that side.
+    pub ties: Vec<IVec2>,
 }
 
 impl ReliefScan {
     /// Drops the cells within a disc that the relief hides.
     #[inline]
     pub fn cut(&mut self, relief: &Relief, from: Lookout, disc: Disc, open: &mut BitGrid) {
+        self.ties.clear();
         if disc.extent() <= near::MAX_DEPTH {
-            self.near.cut(relief, from, disc, open);
+            self.near.cut(relief, from, disc, open, &mut self.ties);
         } else {
-            self.far.cut(relief, from, disc, open);
+            self.far.cut(relief, from, disc, open, &mut self.ties);
         }
     }
 }
@@ -120,29 +125,4 @@ impl Relief {
             self.columns[to..][..width].copy_from_slice(&source.columns[from..][..width]);
         }
     }
-}
-
-/// The first cell between two centres whose top is above the line, with its share of the way and
-/// the line's height there. `grid` is only asked where its cells are.
-pub(crate) fn first_rise_between(
-    grid: &Walls,
-    [(from, start), (to, end)]: [(IVec2, f32); 2],
-    top_of: impl Fn(IVec2) -> f32,
-) -> Option<(IVec2, f32, f32)> {
-    let steps_to = |cell: IVec2| Metric::Chebyshev.length(grid.lattice(), (cell - from).as_vec2());
-    let line = tiles_between(grid, from, to);
-    let steps = steps_to(to);
-    // Ties must all break to one side, as they must for walls.
-    let first_on = |side: usize| {
-        line.clone().map(|pair| pair[side]).filter(|&cell| cell != from && cell != to).find_map(
-            |cell| {
-                let share = steps_to(cell) / steps;
-                let height = start.lerp(end, share);
-                (lowered(top_of(cell)) > height).then_some((cell, share, height))
-            },
-        )
-    };
-    let left = first_on(0)?;
-    let right = first_on(1)?;
-    Some(if left.1 <= right.1 { left } else { right })
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{Column, Lookout, Relief, USUAL_HEIGHT, lowered, wedges};
 use crate::{
     geometry::{Disc, Lattice},
-    grid::{BitGrid, Bounds},
+    grid::{BitGrid, Bounds, set_bits},
 };
 
 /// From here on, following every line costs more than keeping a horizon does.
@@ -82,7 +82,14 @@ pub(super) struct NearScan {
 }
 
 impl NearScan {
-    pub fn cut(&mut self, relief: &Relief, from: Lookout, disc: Disc, open: &mut BitGrid) {
+    pub fn cut(
+        &mut self,
+        relief: &Relief,
+        from: Lookout,
+        disc: Disc,
+        open: &mut BitGrid,
+        ties: &mut Vec<IVec2>,
+    ) {
         // Walls may have left far less open than the range holds.
         let reached = open.occupied_bounds();
         let furthest = (from.cell - reached.min).max(reached.max - from.cell);
@@ -136,7 +143,15 @@ impl NearScan {
                     self.slopes[column as usize][half] = slope_of(lowered(top));
 
                     let horizon = before[one_way][half].min(before[other_way][half]);
-                    let is_below = horizon.cmpgt(slope_of(top.max(ground + USUAL_HEIGHT)));
+                    let slope = slope_of(top.max(ground + USUAL_HEIGHT));
+                    let is_below = horizon.cmpgt(slope);
+                    if from.has_walls_near && one_way != other_way {
+                        let higher = before[one_way][half].max(before[other_way][half]);
+                        for lane in set_bits((higher.cmpgt(slope) & !is_below).bitmask().into()) {
+                            let wedge = all_wedges[(4 * half + lane as usize) % all_wedges.len()];
+                            ties.push(from.cell + wedge.offset(depth, column));
+                        }
+                    }
                     let hidden = (is_below
                         | lowered(ground).cmpgt(Vec4::splat(from.highest_ground)))
                     .bitmask();

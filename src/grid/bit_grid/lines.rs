@@ -124,7 +124,7 @@ fn gather_columns<const N: usize>(mut bytes: [u8x16; N]) -> [u8x16; N] {
 }
 
 #[inline]
-fn transpose_bits(mut block: u64) -> u64 {
+pub(crate) fn transpose_bits(mut block: u64) -> u64 {
     for (shift, mask) in [(7, 0x00aa_00aa_00aa_00aa), (14, 0xcccc_0000_cccc), (28, 0xf0f0_f0f0)] {
         let swapped = (block ^ block >> shift) & mask;
         block ^= swapped ^ swapped << shift;

@@ -1,6 +1,6 @@
 mod lines;
 
-pub(crate) use lines::rows_to_blocks;
+pub(crate) use lines::{rows_to_blocks, transpose_bits};
 
 use bevy::prelude::*;
 

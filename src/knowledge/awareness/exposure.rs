@@ -14,6 +14,7 @@ pub(crate) struct FillFactors {
     angle: f32,
     darkness: f32,
     concealment: f32,
+    cover: f32,
     conspicuousness: f32,
     pair_rate: f32,
 }
@@ -21,17 +22,18 @@ pub(crate) struct FillFactors {
 impl FillFactors {
     #[inline(always)]
     pub fn product(&self) -> f32 {
-        let share = self.distance * self.angle * self.darkness * self.concealment;
+        let share = self.distance * self.angle * self.darkness * self.concealment * self.cover;
         (share * self.conspicuousness * self.pair_rate).min(f32::MAX)
     }
 
     /// Each with what a message calls it.
-    pub fn named(&self) -> [(&'static str, f32); 6] {
+    pub fn named(&self) -> [(&'static str, f32); 7] {
         [
             ("distance", self.distance),
             ("angle", self.angle),
             ("darkness", self.darkness),
             ("`Concealment`", self.concealment),
+            ("cover", self.cover),
             ("`Conspicuous`", self.conspicuousness),
             ("`Awareness::set_rate`", self.pair_rate),
         ]
@@ -108,6 +110,11 @@ impl MeterTuning {
             angle: 1_f32.lerp(self.at_edge, aside),
             darkness: self.in_dark.lerp(1.0, seen.light),
             concealment: 1.0 - seen.concealment,
+            cover: if vision.in_cover < 1.0 {
+                vision.in_cover.lerp(1.0, rule.share_in_view(body))
+            } else {
+                1.0
+            },
             conspicuousness: body.conspicuousness,
             pair_rate: rate_in(&self.rates, target),
         }

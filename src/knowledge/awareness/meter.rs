@@ -24,7 +24,7 @@ impl Awareness {
 
 /// How the meters of one observer move in one update.
 pub(super) struct Pace {
-    observer: Entity,
+    pub observer: Entity,
     drain: Drain,
     /// The moments at which the update begins and ends.
     start: Nanos,

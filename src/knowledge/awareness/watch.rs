@@ -155,7 +155,6 @@ impl Scene<'_> {
         pace: &Pace,
         buffers: &mut MeterBuffers,
     ) -> bool {
-        let space = &self.environment.spaces[rule.vision.space];
         let mut filling = buffers.filling.with_room(sees.len());
         let now_watched = &mut buffers.watched;
         let mut has_changed = false;
@@ -164,6 +163,7 @@ impl Scene<'_> {
         for &target in sees.targets.by_id() {
             let Some(slot) = self.targets.slot(target) else { continue };
             let body = &self.targets.members()[slot];
+            let space = &self.environment.spaces[body.space];
             let position = space.layout.to_world(body.position.point);
             let is_next = |tracks: &Tracks, next: usize| {
                 tracks.watched.get(next).is_some_and(|watched| watched.target == target)
@@ -234,7 +234,14 @@ impl Scene<'_> {
         exposures.clear();
         exposures.extend(filling.iter().map(|&(index, slot)| {
             let target = tracks.watched[index as usize].target;
-            tuning.factors(rule, &self.targets.members()[slot as usize], target).product()
+            let body = &self.targets.members()[slot as usize];
+            if body.space == rule.vision.space {
+                return tuning.factors(rule, body, target).product();
+            }
+            let copy = self.observers.looking_at(pace.observer, body.space);
+            copy.map_or(0.0, |copy| {
+                tuning.factors(&copy.rule(self.environment), body, target).product()
+            })
         }));
 
         let mut has_changed = false;

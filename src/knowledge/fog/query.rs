@@ -103,7 +103,7 @@ impl fmt::Debug for TeamFog<'_> {
 }
 
 impl<'a> TeamFog<'a> {
-    /// The state of a tile, also on a map that is absent. It is `None` off the map, and on another map
+    /// The state of a tile, also on a map that is absent. It is `None` off the map, in open air, and on another map
     /// than this fog names. In a world, the bare tile (0, 0) is the one at its entity.
     pub fn state(self, tile: impl Into<MapTile>) -> Option<TileState> {
         let tile = tile.into();
@@ -171,6 +171,9 @@ impl<'a> TeamFog<'a> {
         if !spaces[space].is_world() && spaces.tile_at(space, cell).is_none() {
             return None;
         }
+        if self.fog.obstacles[space].is_air(cell) {
+            return None;
+        }
         let seen = self.fog.visible().in_space(space, self.team);
         Some(if seen.is_some_and(|seen| seen.contains(cell)) {
             TileState::Visible
@@ -214,7 +217,7 @@ impl<'a> TeamFog<'a> {
                         && explored.contains_cell(spaces, map.space, self.team, cell)
                 }
             };
-            is_explored && !obstacles.is_wall(cell)
+            is_explored && !obstacles.is_wall(cell) && obstacles.has_floor(cell)
         };
         let has_seams = spaces[map.space].is_world() || map.layout.wraps();
         let inner = footprint.tiles().grown(-2);
@@ -226,7 +229,9 @@ impl<'a> TeamFog<'a> {
             for tile in block_tiles(block, !tiles.word(block) & footprint.tiles().block_bits(block))
             {
                 let cell = footprint.cell_of(tile.as_uvec2());
-                if map.layout.lattice().steps().iter().any(|step| is_known_floor(cell + step)) {
+                if !obstacles.is_air(cell)
+                    && map.layout.lattice().steps().iter().any(|step| is_known_floor(cell + step))
+                {
                     frontier.push(tile.as_uvec2());
                 }
             }

@@ -177,7 +177,7 @@ pub(super) fn describe_before_despawn(mut world: DeferredWorld, context: HookCon
         if let Some(memory) =
             memories.awake.get_mut(id).filter(|memory| memory.body.owner.is_none())
         {
-            memory.body = body;
+            memory.body = TargetState { base: 0.0, ..body };
             memory.rules = rules;
             memory.key = key;
             memory.pose = pose;

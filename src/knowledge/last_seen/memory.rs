@@ -67,7 +67,8 @@ impl Memory {
     pub(super) fn set_body(&mut self, body: TargetState, spaces: &Spaces) {
         let space = &spaces[body.space];
         let cell = body.position.cell;
-        self.body = body;
+        // A snapshot keeps only the top of a body.
+        self.body = TargetState { base: 0.0, ..body };
         self.space = space.key.clone();
         self.position = space.layout.to_world(body.position.point);
         self.tile = spaces.tile_at(body.space, cell).map(|(_, tile)| tile);

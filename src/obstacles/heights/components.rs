@@ -7,6 +7,7 @@ use crate::{placement::Placement, space::SightMap};
 /// | On | It is | Without it |
 /// |---|---|---|
 /// | [`Opaque`](crate::Opaque), [`Occluder`](crate::Occluder), [`MapWalls`](crate::MapWalls), [`MapEdges`](crate::MapEdges) | The top, which a line of sight can pass over. | It blocks at every height. |
+/// | [`Haze`](crate::Haze), [`Foliage`](crate::Foliage) | The same. | The same. |
 /// | [`Target`](crate::Target) | The top, which is what must be in view. | 1 |
 /// | [`Observer`](crate::Observer), [`LightSource`](crate::LightSource) | The height of the eye or the lamp, unless it has an [`EyeHeight`]. | 1 |
 ///
@@ -83,7 +84,8 @@ impl Default for Elevation {
 /// Gives a map the rule of strategy games: ground that is higher than the eye is not seen, and nor
 /// is what stands on it, unless that flies. Light does not climb there either.
 ///
-/// An eye is 1 above its ground by default, so a cliff must be higher than 1 to hide its top.
+/// An eye is 1 above its ground by default, so a cliff must be higher than 1 to hide its top. From up
+/// there all the low ground in range is seen, also at the foot of the cliff.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     geometry::{Column, Relief},
-    grid::{Bounds, CellSet, Grid},
+    grid::{Bounds, CellSet, Grid, block_tiles},
     obstacles::{Obstacles, held_grids::HeldGrids, tile_values::TileValues},
     space::Footprint,
 };
@@ -19,6 +19,10 @@ pub(in crate::obstacles) struct HeightMap {
     /// The cells whose top is above 0.
     raised: CellSet,
     raised_count: usize,
+    /// Those of them that have a low wall.
+    low_walls: CellSet,
+    /// No top is higher than this.
+    pub highest: f32,
     /// What each `Elevation` on a cell says.
     elevations: HashMap<IVec2, SmallVec<[f32; 2]>>,
     grids: HeldGrids<ElevationGrid>,
@@ -36,7 +40,12 @@ struct ElevationGrid {
 impl HeightMap {
     /// `extent` is the cells of a map, or `None` for a world.
     pub fn new(extent: Option<Bounds>) -> Self {
-        Self { reliefs: Grid::new(extent), raised: Grid::new(extent), ..default() }
+        Self {
+            reliefs: Grid::new(extent),
+            raised: Grid::new(extent),
+            low_walls: Grid::new(extent),
+            ..default()
+        }
     }
 
     #[inline]
@@ -48,6 +57,22 @@ impl HeightMap {
     #[inline]
     pub fn is_near(&self, area: Bounds) -> bool {
         !self.is_flat() && self.raised.any_near(area)
+    }
+
+    /// The cells of a block that have a hill or a low wall.
+    #[inline]
+    pub fn raised_in(&self, block: IVec2) -> u64 {
+        if self.is_flat() { 0 } else { self.raised.word(block) }
+    }
+
+    /// The cells in `area` that have a low wall.
+    #[inline]
+    pub fn low_walls_in(&self, area: Bounds) -> impl Iterator<Item = IVec2> {
+        let has_any = !self.is_flat() && !area.is_empty() && self.low_walls.any_near(area);
+        let blocks = if has_any { area.blocks() } else { Bounds::EMPTY };
+        blocks.iter().flat_map(move |block| {
+            block_tiles(block, self.low_walls.word(block) & area.block_bits(block))
+        })
     }
 
     #[inline(always)]
@@ -77,6 +102,8 @@ impl HeightMap {
         self.raised_count =
             self.raised_count + usize::from(is_raised) - usize::from(self.raised.contains(cell));
         self.raised.set(cell, is_raised);
+        self.low_walls.set(cell, column[1] > column[0]);
+        self.highest = if self.is_flat() { 0.0 } else { self.highest.max(column[1]) };
         self.reliefs.at_or_make(cell, Relief::new).set(cell, column);
         if !is_raised {
             self.reliefs.release(cell, |_| self.raised.at(cell).is_none());

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(super) struct EdgeGrid {
-    material: Material,
+    pub material: Material,
     slack: f32,
     /// The cells that have a wall.
     cells: BitGrid,

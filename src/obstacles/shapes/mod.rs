@@ -1,6 +1,8 @@
 //! Lines, polygons and circles that block sight.
 
+mod contact;
 mod edge_grid;
+mod jambs;
 mod map_edges;
 mod occluder;
 mod placing;
@@ -15,6 +17,6 @@ pub use occluder::Occluder;
 
 pub(crate) use shading::ShadowBuffers;
 pub(super) use {
-    shadows::tangent_points,
+    shadows::{Stretch, tangent_points},
     shape_map::{PlacedShape, ShapeMap},
 };

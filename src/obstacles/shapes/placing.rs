@@ -150,7 +150,7 @@ impl Obstacle for Occluder {
             check_edge(site, warnings);
             cell = Some(local_space.layout.snap(local_space.origin).cell);
         }
-        let material = site.inputs.material.read(warnings);
+        let material = site.inputs.material.read(site.space(), warnings);
         Some(PlacedShape { shape, material, entity: Some(entity), cell })
     }
 

@@ -1,6 +1,6 @@
 //! The cells that shapes hide from an eye, a row of bits at a time.
 //!
-//! It is the fast form of [`Obstacles::is_unshaded`], and asks that same test about each cell whose
+//! It is the fast form of [`Scenery::is_unshaded`], and asks that same test about each cell whose
 //! centre is too close to the border of a shadow to tell.
 
 use bevy::prelude::*;
@@ -10,11 +10,11 @@ use crate::{
     geometry::{
         Disc, Edge, Form, Lattice, Segment, ShadowCanvas, ShadowRow, USUAL_HEIGHT, lowered,
     },
-    grid::{BitGrid, Bounds, set_bits},
-    obstacles::{Aim, Obstacles, Viewpoint, WallTest},
+    grid::{BitGrid, Bounds, bit_of, block_tiles, set_bits},
+    obstacles::{Aim, Obstacles, Scenery, Viewpoint, WallTest},
 };
 
-/// One thread's buffers for [`Obstacles::drop_shaded_cells`].
+/// One thread's buffers for [`Scenery::drop_shaded_cells`].
 #[derive(Default)]
 pub(crate) struct ShadowBuffers {
     rows: Vec<u64>,
@@ -45,9 +45,31 @@ struct Strip<'a> {
     crossings: &'a mut Vec<Crossings>,
 }
 
-impl Obstacles {
+impl Scenery<'_> {
     /// Drops the cells within a disc whose centres are hidden by shapes or their jambs.
     pub fn drop_shaded_cells(
+        self,
+        from: &Viewpoint,
+        disc: Disc,
+        buffers: &mut ShadowBuffers,
+        cells: &mut BitGrid,
+    ) {
+        if self.do_tiles_keep_to_own_storey(from) {
+            return self.drop_cells_behind_shapes(from, disc, buffers, cells);
+        }
+        for index in 0..cells.words().len() {
+            for cell in block_tiles(cells.block_at(index), cells.words()[index]) {
+                if !self.is_unshaded(from, &Aim::tile(cell)) {
+                    cells.words_mut()[index] &= !bit_of(cell);
+                }
+            }
+        }
+    }
+}
+
+impl Obstacles {
+    /// The same for lines that stay within one storey.
+    fn drop_cells_behind_shapes(
         &self,
         from: &Viewpoint,
         disc: Disc,
@@ -93,7 +115,7 @@ impl Obstacles {
                 // Among many shapes, one look for any wall saves a look beside each.
                 count += 1;
                 if count == 4 {
-                    has_walls = self.walls.has_any_in(between.grown(1).intersect(self.bounds()));
+                    has_walls = self.has_any_wall_in(between.grown(1));
                 }
                 strip.shade(placed, between, has_walls);
                 false
@@ -124,6 +146,7 @@ impl Strip<'_> {
             self.shade_by_jambs(placed, between);
         }
         let is_solid = match placed.material.height {
+            _ if placed.material.opening.is_some() => false,
             None => true,
             Some(_) if !self.obstacles.heights.is_flat() => false,
             // On flat ground every line runs between these two heights.
@@ -253,7 +276,10 @@ impl Strip<'_> {
     fn shade_by_jambs(&mut self, placed: &PlacedShape, between: Bounds) {
         let Self { obstacles, from, eye, canvas, .. } = *self;
         let lattice = obstacles.lattice();
-        for jamb in obstacles.jambs(&placed.shape, from, between.grown(1)) {
+        for jamb in obstacles.jambs(&placed.shape, between.grown(1)) {
+            if jamb == from.position.cell {
+                continue;
+            }
             // A line that enters a cell crosses one of these diagonals, or ends there.
             let centre = lattice.to_ground(jamb.as_vec2());
             for [corner, _] in lattice.sides(jamb).take(lattice.steps().len() / 2) {
@@ -262,10 +288,9 @@ impl Strip<'_> {
                 canvas.cast(diagonal, margin, |row, shadow| {
                     for bit in set_bits(self.rows[row] & shadow.possible) {
                         let tile = Aim::tile(self.cells.min + ivec2(bit, row as i32));
-                        if tile.cell != jamb
-                            && lattice
-                                .entry(jamb, [eye, lattice.to_ground(tile.point)], 0.0)
-                                .is_some()
+                        let line = [eye, lattice.to_ground(tile.point)];
+                        let stretch = obstacles.whole_stretch(from, &tile);
+                        if obstacles.stop_at_jamb(jamb, from, &tile, line, &stretch).is_some()
                             && !obstacles.shows_a_side(from, &tile)
                         {
                             self.rows[row] &= !(1 << bit);

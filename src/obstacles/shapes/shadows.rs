@@ -1,25 +1,31 @@
 //! What shapes hide.
-//!
-//! Shadowcasting lets a line clip the corner of a wall. Such a line could slip past a thin door
-//! that is set into that wall:
-//!
-//! ```text
-//!   # # #---# # #      So for a line that is tested by cells, the walls that a shape touches are
-//!       ^   ^          solid right to their corners. They are its *jambs*.
-//! ```
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-use super::PlacedShape;
+use super::{PlacedShape, jambs::JAMB_REACH};
 use crate::{
-    geometry::{Edge, Form, Passage, Segment, Shape, grown, lowered},
-    grid::Bounds,
+    geometry::{Edge, Passage, Segment, grown, lowered},
     obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint},
     space::MapPoint,
 };
 
-/// How far from a line a shape can be whose jamb is on it.
-const JAMB_REACH: f32 = 1.2;
+/// What one storey has of a line. On a flat map that is all of it.
+#[derive(Clone, Copy)]
+pub(in crate::obstacles) struct Stretch {
+    /// Those of the two ends of the whole line, above the storey's floor height.
+    pub heights: [f32; 2],
+    /// The shares of the way between which it is not below that.
+    pub above_floor: [f32; 2],
+    /// Those between which it is also below the next floor height, and so meets walls of full height.
+    pub under_next: Option<[f32; 2]>,
+}
+
+impl Stretch {
+    #[inline]
+    pub fn height_at(&self, share: f32) -> f32 {
+        self.heights[0].lerp(self.heights[1], share)
+    }
+}
 
 impl PlacedShape {
     #[inline]
@@ -34,6 +40,12 @@ impl PlacedShape {
 }
 
 impl Obstacles {
+    #[inline]
+    pub(super) fn whole_stretch(&self, from: &Viewpoint, to: &Aim) -> Stretch {
+        const ALL: [f32; 2] = [0.0, 1.0];
+        Stretch { heights: self.line_heights(from, to), above_floor: ALL, under_next: Some(ALL) }
+    }
+
     /// Whether no shape, and with `has_jambs` no jamb, is in the way.
     #[inline]
     pub(in crate::obstacles) fn is_clear_of_shapes(
@@ -70,7 +82,12 @@ impl Obstacles {
                     return false;
                 }
                 is_behind_jamb = is_behind_jamb
-                    || HAS_JAMBS && self.first_jamb(placed, from, to, [start, end]).is_some();
+                    || HAS_JAMBS
+                        && self
+                            .first_jamb(placed, from, to, [start, end], || {
+                                self.whole_stretch(from, to)
+                            })
+                            .is_some();
                 self.blocks(placed, from, to, &line)
             },
         );
@@ -84,6 +101,18 @@ impl Obstacles {
         to: &Aim,
         has_jambs: bool,
     ) -> Option<Blocker> {
+        let has_jambs = has_jambs && !self.shapes.is_empty() && !self.shows_a_side(from, to);
+        self.first_shape_along(from, to, &self.whole_stretch(from, to), has_jambs)
+    }
+
+    /// The same for the part of a line that one storey has.
+    pub(in crate::obstacles) fn first_shape_along(
+        &self,
+        from: &Viewpoint,
+        to: &Aim,
+        stretch: &Stretch,
+        has_jambs: bool,
+    ) -> Option<Blocker> {
         let ends @ [start, end] = self.on_ground(from, to);
         let line = Segment::new(start, end);
         let mut first = None;
@@ -91,23 +120,18 @@ impl Obstacles {
             grown(line.rect, JAMB_REACH),
             |rect| line.points_at(rect, JAMB_REACH.into()),
             |placed| {
-                if !placed.is_passed_by(from) && !placed.belongs_to(to.owner) {
-                    let kind = if placed.material.height.is_some() {
-                        BlockerKind::Cover
-                    } else {
-                        BlockerKind::Wall
-                    };
-                    let hit = self.first_contact(placed, from, to, &line);
-                    let hit = hit.map(|share| Blocker {
-                        kind,
-                        share,
-                        cell: placed.cell,
-                        entity: placed.entity,
-                    });
-                    let jamb = self
-                        .first_jamb(placed, from, to, ends)
-                        .filter(|_| has_jambs && !self.shows_a_side(from, to));
-                    first = Blocker::nearest([first, hit, jamb]);
+                if placed.is_passed_by(from) || placed.belongs_to(to.owner) {
+                    return false;
+                }
+                let hit = self.first_contact(placed, to, &line, stretch).map(|(kind, share)| {
+                    Blocker { kind, share, space: None, cell: placed.cell, entity: placed.entity }
+                });
+                first = Blocker::nearest([first, hit]);
+                if has_jambs {
+                    first = Blocker::nearest([
+                        first,
+                        self.first_jamb(placed, from, to, ends, || *stretch),
+                    ]);
                 }
                 false
             },
@@ -159,7 +183,7 @@ impl Obstacles {
     }
 
     #[inline]
-    fn on_ground(&self, from: &Viewpoint, to: &Aim) -> Edge {
+    pub(super) fn on_ground(&self, from: &Viewpoint, to: &Aim) -> Edge {
         [from.position.point, to.point].map(|point| self.shape.lattice().to_ground(point))
     }
 
@@ -171,50 +195,58 @@ impl Obstacles {
         to: &Aim,
         line: &Segment,
     ) -> bool {
+        let is_solid = placed.material.height.is_none() && placed.material.opening.is_none();
         placed.shape.blocks(line)
-            && (placed.material.height.is_none()
-                || self.first_contact(placed, from, to, line).is_some())
+            && (is_solid
+                || self.first_contact(placed, to, line, &self.whole_stretch(from, to)).is_some())
     }
 
-    /// The share of the way at which a shape stops a line.
+    /// How a shape stops a line, and at what share of the way.
     fn first_contact(
         &self,
         placed: &PlacedShape,
-        from: &Viewpoint,
         to: &Aim,
         line: &Segment,
-    ) -> Option<f32> {
-        let passages = placed.shape.passages(line);
-        passages.iter().filter(|passage| passage.enter > 0.0).find_map(|passage| {
-            let last = if to.is_stopped_by_its_place { passage.enter } else { passage.leave };
-            let [enter, leave] =
-                [passage.enter, passage.leave].map(|distance| line.share_at(distance));
-            let Some(height) = placed.material.height.filter(|_| last < line.length) else {
-                return (last < line.length).then_some(enter);
-            };
-            let [start, end] = self.line_heights(from, to);
-            let [at_entry, at_exit] =
-                [(enter, passage.enter), (leave, passage.leave.min(line.length))].map(
-                    |(share, distance)| {
-                        start.lerp(end, share)
-                            - self.top_of_shape(placed, height, line.point_at(distance))
-                    },
-                );
+        stretch: &Stretch,
+    ) -> Option<(BlockerKind, f32)> {
+        let material = &placed.material;
+        let [first, last] =
+            if material.height.is_some() { stretch.above_floor } else { stretch.under_next? };
+        placed.shape.passages(line).iter().find_map(|passage| {
+            // It hides nothing that stands in it. One who is over or under it does not.
+            let has_start = passage.enter <= 0.0 && first == 0.0;
+            let has_end =
+                passage.leave >= line.length && last == 1.0 && !to.is_stopped_by_its_place;
+            let is_off_line = passage.leave < 0.0 || passage.enter >= line.length;
+            let enter = line.share_at(passage.enter).max(first);
+            let leave = line.share_at(passage.leave).min(last);
+            if has_start || has_end || is_off_line || enter > leave {
+                return None;
+            }
+            if material.height.is_none() && material.opening.is_none() {
+                return Some((BlockerKind::Wall, enter));
+            }
+
+            let points = [enter, leave].map(|share| line.point_at(f64::from(share) * line.length));
+            let grounds = points.map(|point| self.ground_under_shape(placed, point));
+            let heights = [stretch.height_at(enter), stretch.height_at(leave)];
+            let kind = material.stops([0, 1].map(|end| heights[end] - grounds[end]))?;
+            let Some(top) = material.height else { return Some((kind, enter)) };
+            let [at_entry, at_exit] = [0, 1].map(|end| heights[end] - lowered(grounds[end] + top));
             if at_entry < 0.0 {
-                Some(enter)
+                Some((kind, enter))
             } else {
                 // It comes down onto the top.
-                (at_exit < 0.0).then(|| enter.lerp(leave, at_entry / (at_entry - at_exit)))
+                let share = enter.lerp(leave, at_entry / (at_entry - at_exit));
+                (at_exit < 0.0).then_some((BlockerKind::Cover, share))
             }
         })
     }
 
-    /// The height that a line must be below for a low shape to block it at a point of its outline.
-    /// On a border it stands on the higher ground.
-    pub(in crate::obstacles) fn top_of_shape(
+    /// The ground that a shape stands on at a point of its outline. On a border it is the higher one.
+    pub(in crate::obstacles) fn ground_under_shape(
         &self,
         placed: &PlacedShape,
-        height: f32,
         point: Vec2,
     ) -> f32 {
         let lattice = self.shape.lattice();
@@ -222,85 +254,7 @@ impl Obstacles {
         let corners = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
         let grounds = corners
             .map(|corner| self.ground(lattice.tile_at(lattice.lift(point + corner * reach))));
-        lowered(grounds.into_iter().fold(0.0, f32::max) + height)
-    }
-
-    /// False only if a shape has no jambs.
-    #[inline]
-    pub(super) fn may_have_jambs(&self, shape: &Shape) -> bool {
-        let cells = self.shape.lattice().cells_under(shape.rect).intersect(self.bounds());
-        cells.size().max_element() > 8 || self.walls.has_any_in(cells)
-    }
-
-    /// The walls in `area` that a shape's outline touches.
-    pub(super) fn jambs(
-        &self,
-        shape: &Shape,
-        from: &Viewpoint,
-        area: Bounds,
-    ) -> impl Iterator<Item = IVec2> {
-        let lattice = self.shape.lattice();
-        let cells = lattice.cells_under(shape.rect).intersect(area).intersect(self.bounds());
-        let walls = self
-            .walls
-            .iter_in(cells)
-            .filter(|&cell| self.is_wall_for(cell, from) && cell != from.position.cell);
-        walls.filter(move |&cell| match shape.form {
-            Form::Circle { centre, radius } => {
-                let is_centre_in = lattice.tile_at(lattice.lift(centre)) == cell;
-                let distances = lattice.sides(cell).map(|[a, b]| {
-                    (
-                        Segment2d::new(a, b).closest_point(centre).distance(centre),
-                        a.distance(centre),
-                    )
-                });
-                let (nearest, furthest) = distances
-                    .fold((f32::MAX, 0_f32), |all, span| (all.0.min(span.0), all.1.max(span.1)));
-                (is_centre_in || nearest <= radius + shape.slack)
-                    && furthest >= radius - shape.slack
-            }
-            _ => shape.any_edge_in(lattice.ground_rect(Bounds::around(cell, 0)), |edge| {
-                lattice.entry(cell, edge, shape.slack).is_some()
-            }),
-        })
-    }
-
-    fn first_jamb(
-        &self,
-        placed: &PlacedShape,
-        from: &Viewpoint,
-        to: &Aim,
-        line: Edge,
-    ) -> Option<Blocker> {
-        if !self.may_have_jambs(&placed.shape) {
-            return None;
-        }
-        let area = Bounds::enclosing([from.position.cell, to.cell]).grown(1);
-        let jambs = self.jambs(&placed.shape, from, area).filter(|&jamb| jamb != to.cell);
-        let hits = jambs.map(|jamb| {
-            Some(self.wall_blocker(from, Some(jamb), self.shape.lattice().entry(jamb, line, 0.0)?))
-        });
-        Blocker::nearest(hits)
-    }
-
-    /// Whether the aim is a wall with a side in plain view. The line to its centre may well run
-    /// through the jamb next to it, which must not leave a hole in the face of a wall.
-    pub(super) fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
-        let is_wall = |cell| self.is_wall_for(cell, from);
-        let shows = |&step: &IVec2| {
-            let point = wall.cell.as_vec2() + step.as_vec2() * 0.52;
-            let cell = wall.cell + step;
-            let before =
-                Viewpoint { position: MapPoint { point, cell, rounding_error: 0.0 }, ..*from };
-            // A point inside a solid shape would be seen, and would see out on the far side.
-            let side = Aim { point, cell, is_stopped_by_its_place: true, ..*wall };
-            !is_wall(cell)
-                && self.first_hit(from, point).is_none()
-                && self.first_shape(from, &side, false).is_none()
-                // A thin wall may lie right on that side.
-                && self.is_clear_of_shapes(&before, wall, false)
-        };
-        is_wall(wall.cell) && self.shape.lattice().neighbours().iter().any(shows)
+        grounds.into_iter().fold(0.0, f32::max)
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct ShapeMap {
     edge_grids: HeldGrids<EdgeGrid>,
     /// Where a shape came, went or changed in this update.
     changed: Dirty,
+    /// It has had a shape with an opening.
+    pub may_have_openings: bool,
 }
 
 impl ShapeMap {
@@ -98,6 +100,7 @@ impl ShapeMap {
     }
 
     pub(super) fn insert(&mut self, placed: PlacedShape) -> u32 {
+        self.may_have_openings |= placed.material.opening.is_some();
         let rect = placed.shape.rect;
         let slot = self.unused_slots.pop();
         match slot {
@@ -135,6 +138,7 @@ impl ShapeMap {
         }
         let grid = self.edge_grids.get_or_make(holder, footprint.cells(), make);
         let cell = footprint.cell_of(tile);
+        self.may_have_openings |= grid.material.opening.is_some();
         grid.set(cell, steps);
         if grid.is_empty() {
             self.edge_grids.remove(holder);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::{geometry::Lattice, sight::Rule};
+use crate::{geometry::Lattice, obstacles::Aim, sight::Rule};
 
 /// Detection fades over this depth, in tiles.
 pub(super) const BAND: f32 = 0.25;
@@ -39,9 +39,16 @@ impl<'a> Detection<'a> {
 
     /// The range that is left on a cell, outside the cone and inside it.
     pub fn ranges_on(&self, cell: IVec2) -> [f32; 2] {
-        let reach = self.rule.reach(cell, self.concealment);
-        let is_hidden = self.rule.foliage_before(cell).is_some();
-        if is_hidden { [-1.0; 2] } else { [false, true].map(|in_cone| reach.longest(in_cone)) }
+        let reach = self.rule.reach(&Aim::tile(cell), self.concealment);
+        let is_hidden = self.rule.foliage_before(&Aim::tile(cell)).is_some();
+        let distance =
+            self.rule.vision.lattice.to_ground(cell.as_vec2() - self.rule.vision.point()).length();
+        let is_too_steep = distance < reach.blind_range;
+        if is_hidden {
+            [-1.0; 2]
+        } else {
+            [false, true].map(|in_cone| reach.longest(in_cone && !is_too_steep))
+        }
     }
 
     #[cold]

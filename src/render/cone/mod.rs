@@ -151,6 +151,7 @@ pub(super) fn draw_cones(
                 is_drawn: observer.is_some(),
                 layers: cone.layers.cloned().unwrap_or_default(),
                 audience: Audience::Teams(hidden.teams_shown(cone.entity)),
+                space: observer.map(|observer| observer.vision.space),
             };
             let drawn = drawings.show((cone.entity, layer), appearance, || {
                 let mesh = meshes.add(flat_mesh(&[]));

@@ -54,12 +54,14 @@ pub(super) fn draw_light(
         let key = (sheet.holder, sheet.space);
         let around = environment.of(sheet.space);
         let views: Vec<_> = cameras.views(TeamMask::ALL, &sheet.layers).collect();
-        let on_screen =
-            lamps.iter().take_while(|_| around.light.has_darkness()).filter(|(_, lamp)| {
-                let area =
-                    || world_area(around.layout, lamp.viewpoint.position, lamp.range + SOFTNESS);
-                lamp.space == sheet.space && views.iter().any(|&view| rects_touch(view, area()))
+        let shining =
+            lamps.iter().take_while(|_| around.light.has_darkness()).flat_map(|(entity, lamp)| {
+                lamp.on_all_storeys(&environment.spaces).map(move |lamp| (entity, lamp))
             });
+        let on_screen = shining.filter(|(_, lamp)| {
+            let area = || world_area(around.layout, lamp.viewpoint.position, lamp.range + SOFTNESS);
+            lamp.space == sheet.space && views.iter().any(|&view| rects_touch(view, area()))
+        });
         let beams = on_screen.map(|(entity, lamp)| {
             let fade = lamp.range * lamp.falloff;
             Beam {
@@ -73,7 +75,7 @@ pub(super) fn draw_light(
                 softness: SOFTNESS,
                 color: root_of(sources.get(entity).map_or(Color::WHITE, |source| source.color))
                     .extend(lamp.intensity),
-                shadows: shadows.get(entity, lamp, around.layout.lattice(), around.obstacles),
+                shadows: shadows.get(entity, &lamp, around.layout.lattice(), around.obstacles),
             }
         });
         let texture = textures.entry(key).or_insert(old_textures.remove(&key).unwrap_or_default());
@@ -94,6 +96,7 @@ pub(super) fn draw_light(
                     ..panel
                 },
                 needs_second_pass: false,
+                space: Some(sheet.space),
                 layers: sheet.layers.clone(),
                 audience: key.team.map_or(Audience::ALL, |team| Audience::team(team, &cameras)),
             };

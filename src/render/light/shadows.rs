@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{platform::collections::HashMap, prelude::*};
 
 use crate::{
     geometry::{Disc, Lattice, Metric},
     grid::Bounds,
     light::Lamp,
-    obstacles::{Cast, Caster, FanOf, Obstacles, ShadowBuffers, Viewpoint},
+    obstacles::{Cast, Caster, FanOf, Obstacles, Scenery, ShadowBuffers, Viewpoint},
     render::beams::{Shadows, within_cell_reach},
     space::{PerSpace, SpaceId, Spaces},
 };
@@ -21,7 +21,7 @@ const MARGIN: f32 = 3.0;
 
 #[derive(Resource, Default)]
 pub(crate) struct LampShadows {
-    by_lamp: EntityHashMap<Cached>,
+    by_lamp: HashMap<(Entity, SpaceId), Cached>,
     caster: Caster,
     buffers: ShadowBuffers,
 }
@@ -39,10 +39,11 @@ impl LampShadows {
         entity: Entity,
         lamp: &Lamp,
         lattice: Lattice,
-        obstacles: &Obstacles,
+        obstacles: Scenery,
     ) -> Arc<Shadows> {
         let of @ (_, from, range) = (lamp.space, lamp.viewpoint, lamp.range + MARGIN);
-        if let Some(cast) = self.by_lamp.get_mut(&entity).filter(|cast| cast.of == of) {
+        if let Some(cast) = self.by_lamp.get_mut(&(entity, lamp.space)).filter(|cast| cast.of == of)
+        {
             cast.is_used = true;
             return cast.shadows.clone();
         }
@@ -50,7 +51,7 @@ impl LampShadows {
         let disc = Disc::new(lattice, Metric::Euclidean, range);
         let window = Bounds::around(source.cell, disc.extent());
         let fan = obstacles.fan(&from, range, window, FanOf::Shapes);
-        let open = &*self.caster.cast(Cast { obstacles, from: &from, disc });
+        let open = &*self.caster.cast(Cast { obstacles, from: &from, disc, includes_air: true });
         let mut unshaded = open.clone();
         obstacles.drop_shaded_cells(&from, disc, &mut self.buffers, &mut unshaded);
 
@@ -70,7 +71,10 @@ impl LampShadows {
         };
         let cells = within_cell_reach(window.intersect(obstacles.bounds().grown(1)), source);
         let shadows = Arc::new(Shadows::new(&fan, cells.shifted(-source.cell), cell, Vec2::ZERO));
-        self.by_lamp.insert(entity, Cached { of, window, shadows: shadows.clone(), is_used: true });
+        self.by_lamp.insert(
+            (entity, lamp.space),
+            Cached { of, window, shadows: shadows.clone(), is_used: true },
+        );
         shadows
     }
 
@@ -88,7 +92,7 @@ pub(crate) fn forget_stale_shadows(
         |_, &mut Cached { of: (map, ..), window, .. }| {
             spaces.contains(map)
                 && !spaces.added_spaces.contains(&map)
-                && !obstacles[map].has_changed_in(window)
+                && !obstacles.scenery(map).has_changed_in(window)
         },
     );
 }

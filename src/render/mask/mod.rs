@@ -21,7 +21,7 @@ use crate::{
     display::{ActiveCamera, Cameras, Viewer},
     geometry::Metric,
     grid::rects_touch,
-    obstacles::{FanOf, WallTest},
+    obstacles::{Aim, FanOf, WallTest},
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Rule, Teams},
     warnings::{Warnings, describe},
@@ -56,7 +56,12 @@ fn shadows_of(rule: Rule) -> Shadows {
     let shares = |range, near_range| vec2(range, near_range) / ranges.max(Vec2::splat(1e-6));
     let cell = |offset: IVec2| {
         let cell = vision.cell() + offset;
-        let reach = Some(rule.reach(cell, 0.0)).filter(|_| rule.foliage_before(cell).is_none());
+        let tile = Aim::tile(cell);
+        let mut reach = rule.reach(&tile, 0.0);
+        if vision.lattice.to_ground(offset.as_vec2()).length() < reach.blind_range {
+            reach.range = reach.near_range;
+        }
+        let reach = Some(reach).filter(|_| rule.foliage_before(&tile).is_none());
         let is_wall = offset != IVec2::ZERO
             && from.wall_test != WallTest::Skipped
             && obstacles.is_wall_for(cell, from);
@@ -102,7 +107,9 @@ pub(super) fn draw_masks(
             None => observers
                 .iter()
                 .filter(|candidate| {
-                    side.contains(candidate.1.vision.team) && !is_for_another_camera(candidate.1)
+                    side.contains(candidate.1.vision.team)
+                        && !candidate.1.is_copy()
+                        && !is_for_another_camera(candidate.1)
                 })
                 .collect(),
         };
@@ -156,6 +163,7 @@ pub(super) fn draw_masks(
             needs_second_pass: color.xyz() != Vec3::ZERO,
             layers: camera.layers.clone(),
             audience: Audience::Camera(camera.entity),
+            space: None,
         };
         drawn.push((camera.entity, shade));
     }

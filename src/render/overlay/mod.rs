@@ -73,6 +73,7 @@ pub(super) fn draw_overlays(
             needs_second_pass: style.needs_second_pass(),
             layers: sheet.layers.clone(),
             audience: Audience::team(team, &cameras),
+            space: Some(space),
         };
 
         for (key, panel) in panels.of(sheet, layout, z) {

@@ -173,6 +173,10 @@ impl PanelTexture {
                 let FogLevels { explored, visible } =
                     fog.map_or(FogLevels::FULL, |fog| fog.levels(tile));
                 let cell = footprint.cell_of(tile);
+                if fog.map_or_else(|| ground.obstacles.is_air(cell), |fog| fog.is_see_through(tile))
+                {
+                    return self.set(cell, default());
+                }
                 // A door that opens or shuts out of sight must not change the shape of the fog.
                 let is_wall = fog.map_or_else(|| ground.is_wall(cell), |fog| fog.is_wall(tile));
                 self.draw(

@@ -24,6 +24,7 @@ use super::{
     audience::Audience,
     drawings::{Appearance, Drawings, flat_mesh},
 };
+use crate::space::SpaceId;
 
 /// The start of every shader of a shade.
 pub(super) const SHADE_WGSL: &str = include_str!("shade.wgsl");
@@ -35,6 +36,7 @@ pub(super) struct Shade {
     pub needs_second_pass: bool,
     pub layers: RenderLayers,
     pub audience: Audience,
+    pub space: Option<SpaceId>,
 }
 
 /// The shades that one system draws, each known by a key.
@@ -59,7 +61,7 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
         let wanted: HashSet<_> = passes.iter().map(|pass| pass.0).collect();
         self.drawings.retain(|key, _| wanted.contains(&key));
 
-        for ((key, pass), Shade { mut material, layers, audience, .. }) in passes {
+        for ((key, pass), Shade { mut material, layers, audience, space, .. }) in passes {
             let (square, blank) = self.shared.get_or_insert_with(|| {
                 let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::ZERO, Vec2::ONE, Vec2::Y];
                 let square = self.meshes.add(flat_mesh(&corners.map(|corner| (corner, 1.0))));
@@ -71,7 +73,7 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
 
             let z = if pass == Pass::Add { material.area.z.next_up() } else { material.area.z };
             let transform = Transform::from_xyz(0.0, 0.0, z);
-            let appearance = Appearance { transform, is_drawn: true, layers, audience };
+            let appearance = Appearance { transform, is_drawn: true, layers, audience, space };
             let handle = self.drawings.show((key, pass), appearance, || {
                 let handle = self.materials.reserve_handle();
                 ((Mesh2d(square.clone()), MeshMaterial2d(handle.clone()), NoFrustumCulling), handle)

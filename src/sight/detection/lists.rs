@@ -2,6 +2,8 @@
 
 use bevy::{ecs::change_detection::Tick, prelude::*};
 
+use crate::{placement::Roster, sight::ObserverState};
+
 /// The lists that were made anew in this update.
 #[derive(Resource, Default)]
 pub(crate) struct Lists {
@@ -19,11 +21,12 @@ impl Lists {
     /// `listers` have all of theirs.
     pub(super) fn replace<'a>(
         &mut self,
-        observer_count: usize,
+        observers: &Roster<ObserverState>,
         listers: &[u32],
         sightings: impl Iterator<Item = &'a [(u32, u32)]> + Clone,
         targets: &[Entity],
     ) {
+        let observer_count = observers.members().len();
         self.is_remade.clear();
         self.is_remade.resize(observer_count, listers.len() == observer_count);
         if listers.len() < observer_count {
@@ -41,7 +44,7 @@ impl Lists {
         // They are sorted by counting those of each observer.
         self.starts.resize(observer_count + 1, 0);
         for &(slot, _) in sightings.clone().flatten() {
-            self.starts[slot as usize] += 1;
+            self.starts[observers.own_slot(slot) as usize] += 1;
         }
         let mut total = 0;
         for start in &mut self.starts {
@@ -49,7 +52,7 @@ impl Lists {
             *start = total;
         }
         for &(slot, target) in sightings.flatten() {
-            let start = &mut self.starts[slot as usize];
+            let start = &mut self.starts[observers.own_slot(slot) as usize];
             *start -= 1;
             self.targets[*start as usize] = targets[target as usize];
         }

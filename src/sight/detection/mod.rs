@@ -73,7 +73,7 @@ pub(super) fn detect_targets(
     };
     search.run(inputs, index, targets, &mut seen_by);
     if makes_lists {
-        lists.replace(observers.members().len(), selection.listers(), search.sightings(), chosen);
+        lists.replace(&observers, selection.listers(), search.sightings(), chosen);
     }
 
     for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {

@@ -64,6 +64,13 @@ impl Selection {
         // One that has gone away from all that it listed is near none of those places.
         let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
         self.listers.extend(edited.map(|slot| slot as u32));
+        if observers.has_copies() {
+            // A list has what is seen on every storey.
+            let found = std::mem::take(&mut self.listers).into_iter();
+            self.listers.extend(
+                found.flat_map(|slot| observers.slots_of(observers.entities()[slot as usize])),
+            );
+        }
         self.listers.retain(|&slot| observers.members()[slot as usize].listing.is_some());
         self.listers.sort();
         self.listers.dedup();

@@ -6,6 +6,7 @@ mod index;
 mod read;
 mod refresh;
 mod state;
+mod storeys;
 mod viewer;
 mod views;
 
@@ -20,4 +21,5 @@ pub(crate) use views::{
 };
 pub(super) use {
     flare::count_down_flares, read::read_observers, refresh::refresh_observers, state::Listing,
+    storeys::copy_to_storeys,
 };

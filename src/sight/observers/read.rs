@@ -1,5 +1,7 @@
 //! Reads observers and flares into the form that the rule works on.
 
+use std::f32::consts::PI;
+
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{ExactSight, Flare, Listing, Observer, ObserverState, flare::FlarePhase, state::Stale};
@@ -11,7 +13,7 @@ use crate::{
     placement::{Facing, Placement, Pose, Reading, Roster},
     sight::{Attention, Lists, Sees, SightChanges, TargetState, Team, Views, Vision},
     space::{Layout, Spaces},
-    warnings::{Fault, Warnings, check, check_amount, consequence},
+    warnings::{Fault, Warnings, check, check_amount, check_fraction, consequence},
 };
 
 #[derive(QueryData)]
@@ -71,6 +73,11 @@ impl InputsItem<'_, '_> {
         let near = perception
             .near_range
             .map(|near| near.in_tiles(layout, "a negative or non-finite near range"));
+        let vertical_fov = check_amount(
+            "a negative or non-finite vertical field of view",
+            perception.vertical_fov,
+        )?;
+        let has_vertical_angle = vertical_fov < PI - 1e-5 && flare.is_none();
         let viewpoint = positions.viewpoint(self.entity, pose, &self.optics)?;
         Ok(Some(Vision {
             space: pose.space,
@@ -89,6 +96,8 @@ impl InputsItem<'_, '_> {
             team: Team::read(self.team)?,
             is_detector: perception.is_detector,
             attention: Attention::of(&perception),
+            steepest: if has_vertical_angle { ops::tan(vertical_fov / 2.0) } else { f32::INFINITY },
+            in_cover: check_fraction("an in_cover outside 0 to 1", perception.in_cover)?,
         }))
     }
 
@@ -117,10 +126,16 @@ pub(crate) fn read_observers(
     optics_changes.list(&mut unread);
     // That the plugin has written a list is no reason to read its observer again.
     sees_changes.list_after(lists.written_at, &mut unread);
+    let own_states = observers.iter().filter(|(_, observer)| !observer.is_copy());
+    let eyes = own_states.map(|(entity, ObserverState { vision, .. })| {
+        (entity, vision.space, vision.viewpoint.position)
+    });
+    positions.list_newly_touched(eyes, &mut unread);
     observers.move_members(
         &spaces,
         &moved,
         &mut unread,
+        positions.cramped_test(),
         #[inline(always)]
         |entity, observer, position, turn| {
             observer.move_to(position, turn, changes, &views);

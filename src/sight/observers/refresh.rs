@@ -29,8 +29,7 @@ impl ObserverState {
         let have_masks_changed = || {
             around.light.has_ambient_changed
                 || obstacles.changed_ground().touches(window)
-                || obstacles.changed_haze().touches(window)
-                || obstacles.have_shapes_changed_in(window)
+                || obstacles.have_masks_changed_in(window)
         };
         if self.stale == Stale::Cast || obstacles.have_casts_changed_in(window) {
             // Most doors that move are behind another wall. Finding that out saves redoing fog and
@@ -67,7 +66,7 @@ impl ObserverState {
     #[inline]
     fn work(&self) -> usize {
         let blocks = (self.extent as usize / 4).clamp(3, 64).pow(2);
-        let is_by_cell = self.modifiers.varies_range() | self.modifiers.is_shaded;
+        let is_by_cell = self.modifiers.varies_range() | self.modifiers.is_shaded | self.is_copy();
         blocks * (8 + 16 * usize::from(self.stale == Stale::Cast) + 64 * usize::from(is_by_cell))
     }
 }
@@ -156,8 +155,7 @@ fn list_candidates(
         return slots.extend(0..observers.members().len() as u32);
     };
     index.find(places.iter().copied(), slots);
-    let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
-    slots.extend(edited.map(|slot| slot as u32));
+    slots.extend(changes.edited_observers.iter().flat_map(|&entity| observers.slots_of(entity)));
     // These are a few runs that are in order already, which the stable sort is fastest on.
     slots.sort();
     slots.dedup();

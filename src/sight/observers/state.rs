@@ -70,6 +70,12 @@ impl ObserverState {
         }
     }
 
+    /// Whether it stands for an observer on another storey than that is on. `storeys.rs` makes those.
+    #[inline]
+    pub fn is_copy(&self) -> bool {
+        self.vision.viewpoint.storeys_up != 0
+    }
+
     #[inline]
     pub fn rule<'a>(&'a self, environment: &'a Environment) -> Rule<'a> {
         Rule {
@@ -159,10 +165,12 @@ impl ObserverState {
     }
 
     #[inline]
-    fn shift_within_cell(&mut self, changes: &mut SightChanges, views: &Views) {
+    fn shift_within_cell(&mut self, position: MapPoint, changes: &mut SightChanges, views: &Views) {
         changes.mark_view(self, views);
         if self.modifiers.is_shaded {
-            self.stale = self.stale.max(Stale::Aim);
+            // In the dark, it may now see another side of a shape, with another light on it.
+            let is_relit = self.modifiers.is_dark && position != self.vision.viewpoint.position;
+            self.stale = self.stale.max(if is_relit { Stale::View } else { Stale::Aim });
         }
     }
 
@@ -175,7 +183,7 @@ impl ObserverState {
         views: &Views,
     ) {
         if position.cell == self.vision.cell() {
-            self.shift_within_cell(changes, views);
+            self.shift_within_cell(position, changes, views);
         } else {
             self.vacate(changes, views);
         }
@@ -207,7 +215,7 @@ impl ObserverState {
         if cast_of(&new) != cast_of(&old) || !new.viewpoint.casts_like(&old.viewpoint) {
             self.vacate(changes, views);
         } else {
-            self.shift_within_cell(changes, views);
+            self.shift_within_cell(new.viewpoint.position, changes, views);
             // Any other difference redoes the view, unless it is known to leave the view alone.
             if (Vision { viewpoint: old.viewpoint, facing: old.facing, ..new }) != old {
                 self.stale = self.stale.max(Stale::View);

@@ -12,7 +12,7 @@ use super::{Interest, ObserverState, ViewBlock, Views, state::Stale};
 use crate::{
     geometry::Stencils,
     grid::{BitGrid, Bounds, Sieve, bit_of, block_tiles},
-    obstacles::{Cast, Caster, HazeBuffers, ShadowBuffers},
+    obstacles::{Aim, Cast, Caster, HazeBuffers, ShadowBuffers},
     sight::{
         Environment, Vision,
         rule::{Limits, Modifiers, Rule, Surroundings},
@@ -50,7 +50,7 @@ struct Masks {
 
 fn cast_of<'a>(vision: &'a Vision, environment: &'a Environment) -> Cast<'a> {
     let obstacles = environment.obstacles(vision.space);
-    Cast { obstacles, from: &vision.viewpoint, disc: vision.cast_disc() }
+    Cast { obstacles, from: &vision.viewpoint, disc: vision.cast_disc(), includes_air: false }
 }
 
 impl Viewer {
@@ -210,7 +210,7 @@ impl Masks {
             if modifiers.is_dark {
                 self.drop_dark_cells(rule, view);
             }
-            if modifiers.is_hazed | modifiers.has_foliage {
+            if modifiers.is_screened() {
                 self.drop_screened_cells(rule, view);
             }
         }
@@ -228,18 +228,31 @@ impl Masks {
             let lamplit = part.reached & !needs_no_lamp & light.lamplit_in(part.block);
             part.reached &= needs_no_lamp;
             for cell in block_tiles(part.block, lamplit) {
-                let reach = rule.reach_through(0.0, rule.light_at(cell), 0.0);
+                let reach = rule.reach_through(0.0, rule.light_at(&Aim::tile(cell)), 0.0);
                 part.reached |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
             }
         }
     }
 
-    /// Drops the cells that haze or foliage hide.
+    /// Drops the cells that haze or foliage hide, or that are outside the vertical angle.
     #[inline(never)]
     fn drop_screened_cells(&mut self, rule: Rule, view: &mut [ViewBlock]) {
         let Self { cells, haze, .. } = self;
         let from = &rule.vision.viewpoint;
         let obstacles = rule.around.obstacles;
+        if rule.modifiers.has_vertical_angle || !obstacles.is_screen_flat(rule.vision.window()) {
+            // Sums along lines know nothing of heights, so each cell gets the whole test.
+            for part in view {
+                for tile in block_tiles(part.block, part.reached).map(Aim::tile) {
+                    if !rule.reaches_tile(&rule.reach(&tile, 0.0), tile.cell)
+                        || rule.foliage_before(&tile).is_some()
+                    {
+                        part.reached &= !bit_of(tile.cell);
+                    }
+                }
+            }
+            return;
+        }
         // The grid must also have room for what lies between the eye and those cells.
         cells.reset(Bounds::enclosing(view.iter().map(|part| part.block)).cells_of_blocks());
         for part in &*view {
@@ -247,7 +260,10 @@ impl Masks {
         }
         if rule.modifiers.is_hazed {
             obstacles.retain_through_haze(from, haze, cells, |cell, haze| {
-                rule.reaches_tile(&rule.reach_through(haze, rule.light_at(cell), 0.0), cell)
+                rule.reaches_tile(
+                    &rule.reach_through(haze, rule.light_at(&Aim::tile(cell)), 0.0),
+                    cell,
+                )
             });
         }
         if rule.modifiers.has_foliage {
@@ -291,8 +307,8 @@ impl Masks {
                 continue;
             }
             for cell in block_tiles(part.block, sensed) {
-                part.seen |=
-                    bit_of(cell) * u64::from(rule.reaches_tile(&rule.reach(cell, 0.0), cell));
+                part.seen |= bit_of(cell)
+                    * u64::from(rule.reaches_tile(&rule.reach(&Aim::tile(cell), 0.0), cell));
             }
         }
     }

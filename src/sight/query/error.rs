@@ -14,8 +14,10 @@ pub enum SightError {
     /// The same, for [`Hearing`](crate::Hearing).
     #[error("{1}")]
     NotAHearer(Entity, String),
-    /// Sight does not cross between maps, unless they are in one world. The text says who is where.
-    #[error("{0}. Put both on one map with `OnMap`, or join the maps with a `SightWorld`")]
+    /// Sight does not cross between maps, unless they are in one world or are storeys of one place. The text says who is where.
+    #[error(
+        "{0}. Put both on one map with `OnMap`, or join the maps with a `SightWorld` or a `Storey` on each"
+    )]
     DifferentMaps(String),
     /// A bare tile or a position could be on several maps, and none of them is the
     /// [`CurrentMap`](crate::CurrentMap).

@@ -35,7 +35,7 @@ pub struct Explanation {
     pub in_range: bool,
     /// The target is within the field of view.
     pub in_cone: bool,
-    /// No wall, shape, cover, ground or foliage is in the way.
+    /// No wall, shape, floor, cover, ground or foliage is in the way.
     pub unobstructed: bool,
     /// The target is within the [near range](crate::Perception::near_range), which stands in for range and cone.
     pub in_near_sense: bool,
@@ -57,7 +57,7 @@ pub struct Explanation {
     pub range: f32,
     /// What light, concealment and haze leave of that. It is negative when nothing is left.
     pub effective_range: f32,
-    /// How lit the target's tile is, from 0 to 1.
+    /// How lit the target is, from 0 to 1.
     pub light: f32,
     /// The range that haze uses up on the way.
     pub haze: f32,
@@ -95,11 +95,15 @@ pub enum Reason {
     Concealment,
     /// Haze shortens the range.
     Haze,
-    /// It is outside the field of view.
+    /// It is outside the field of view: to the side, or above or below the [vertical one](crate::Perception::vertical_fov).
     OutsideCone,
     /// A wall or a shape is in the way, and would be at any height.
     Wall,
-    /// A low wall or shape is in the way. A higher eye or a taller target may clear it.
+    /// The floor of a [`Storey`](crate::Storey) is in the way: a ceiling, a roof, or the deck of a bridge.
+    Floor,
+    /// The part of a wall or a shape above its [`Opening`](crate::Opening) is in the way.
+    Lintel,
+    /// A low wall or shape is in the way, or the sill of an opening. A higher eye or a taller target may clear it.
     Cover,
     /// The ground is in the way: a hill, or the edge of a cliff.
     Ground,
@@ -117,6 +121,8 @@ impl From<BlockerKind> for Reason {
     fn from(kind: BlockerKind) -> Self {
         match kind {
             BlockerKind::Wall => Self::Wall,
+            BlockerKind::Floor => Self::Floor,
+            BlockerKind::Lintel => Self::Lintel,
             BlockerKind::Cover => Self::Cover,
             BlockerKind::Ground => Self::Ground,
             BlockerKind::HighGround => Self::HighGround,
@@ -140,9 +146,10 @@ impl Attempt {
     fn best(rule: Rule, target: &TargetState) -> Self {
         let mut best = None::<Self>;
         rule.any_part(target, |&part| {
-            let reach = rule.reach(part.cell, target.concealment);
+            let aim = part.aim(target, part.centre);
+            let reach = rule.reach(&aim, target.concealment);
             let is_part_clear =
-                rule.is_part_clear(target, &part) && rule.foliage_before(part.cell).is_none();
+                rule.is_part_clear(target, &part) && rule.foliage_before(&aim).is_none();
             rule.any_point(&part, |point| {
                 let verdict = rule.judge(&reach, &part, point);
                 let is_unobstructed = is_part_clear && rule.is_point_clear(target, &part, point);
@@ -168,7 +175,7 @@ impl Rule<'_> {
     #[inline(always)]
     pub fn conditions_of(&self, target: &TargetState) -> Reach {
         if target.covered.is_empty() {
-            return self.reach(target.position.cell, target.concealment);
+            return self.reach(&target.aim(), target.concealment);
         }
         Attempt::best(*self, target).reach
     }
@@ -190,7 +197,7 @@ impl Explanation {
         let offset = target.position.point - vision.point();
         let on_ground = vision.lattice.to_ground(offset);
         let obstacle = blocker.map(|blocker| (blocker.kind.into(), blocker.cell, blocker.entity));
-        let foliage = rule.foliage_before(part.cell).filter(|(cell, _)| {
+        let foliage = rule.foliage_before(&part.aim(target, part.centre)).filter(|(cell, _)| {
             let share = (cell - vision.cell()).as_vec2().length()
                 / (part.cell - vision.cell()).as_vec2().length();
             blocker.is_none_or(|blocker| share < blocker.share)
@@ -200,6 +207,15 @@ impl Explanation {
         let foliage = foliage.map(|(cell, entity)| (Reason::Foliage, Some(cell), Some(entity)));
         let (obstacle, blocking_cell, blocking_entity) =
             foliage.or(obstacle).unwrap_or((Reason::Wall, None, None));
+        let blocking_space = blocker
+            .filter(|_| foliage.is_none())
+            .and_then(|blocker| blocker.space)
+            .unwrap_or(vision.space);
+        let stack = &spaces[vision.space].stack;
+        let own_storey =
+            stack.storeys.iter().find(|storey| storey.storeys_up == vision.viewpoint.storeys_up);
+        let is_too_steep = !verdict.in_cone
+            && rule.judge(&Reach { blind_range: 0.0, ..reach }, &part, point).in_cone;
         // Seen from above, z is to the right of x.
         let is_left_handed = spaces.plane == SightPlane::XZ && !around.layout.is_mirrored();
         Self {
@@ -207,8 +223,9 @@ impl Explanation {
             in_cone: verdict.in_cone,
             unobstructed: best.is_unobstructed,
             in_near_sense: verdict.in_near_sense,
-            blocking_tile: blocking_cell.and_then(|cell| spaces.map_tile_at(vision.space, cell)),
-            blocking_position: blocking_cell.map(|cell| around.layout.to_world(cell.as_vec2())),
+            blocking_tile: blocking_cell.and_then(|cell| spaces.map_tile_at(blocking_space, cell)),
+            blocking_position: blocking_cell
+                .map(|cell| spaces[blocking_space].layout.to_world(cell.as_vec2())),
             blocking_entity,
             obstacle,
             is_noticed: vision.attention.notices(target.layers),
@@ -234,6 +251,14 @@ impl Explanation {
                 blocker: blocking_entity.map(|entity| sight.inspector.label(entity)),
                 space: (vision.space != SpaceId::OPEN_GROUND)
                     .then(|| spaces[vision.space].key.clone()),
+                own_storey: own_storey
+                    .filter(|storey| storey.space != vision.space)
+                    .map(|storey| spaces[storey.space].key.clone()),
+                blocking_storey: stack.has_others().then(|| spaces[blocking_space].key.clone()),
+                vertical_angles: is_too_steep.then(|| {
+                    let gap = reach.blind_range * vision.steepest;
+                    [ops::atan2(gap, on_ground.length()), ops::atan(vision.steepest)]
+                }),
                 teams: [vision.team, target.team],
                 is_neutral: target.is_neutral,
                 layers: target.layers,

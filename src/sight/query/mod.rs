@@ -18,7 +18,8 @@ use super::{
 };
 use crate::{
     clock::SightClock,
-    obstacles::{Viewpoint, WallTest},
+    geometry::USUAL_HEIGHT,
+    obstacles::{Aim, Viewpoint, WallTest},
     placement::{CoveredTiles, Roster},
     space::{Length, MapOrWorld, MapPoint, MapTile, SpaceId},
 };
@@ -78,8 +79,8 @@ impl Sight<'_, '_> {
     /// It agrees with [`Sees`](crate::Sees) and [`SeenBy`](crate::SeenBy). An entity sees itself, though its
     /// `Sees` leaves it out.
     pub fn explain(&self, observer: Entity, target: Entity) -> Result<Explanation, SightError> {
-        let state = self.observer(observer)?;
-        let mut body = *self.target_in(state.vision.space, observer, target)?;
+        let (state, body) = self.pair(observer, target)?;
+        let mut body = *body;
         if observer == target {
             (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
         }
@@ -95,29 +96,63 @@ impl Sight<'_, '_> {
     pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
         let sense =
             self.senses.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Sense))?;
-        let body = self.target_in(sense.0.space, entity, target)?;
+        let body = self.target(target)?;
+        let sense = sense
+            .towards(body.space, &self.environment.spaces)
+            .ok_or_else(|| self.apart(entity, sense.0.space, target, body.space))?;
         let explain = |rule: Rule| Explanation::new(self, rule, body, [entity, target]);
         Ok(sense.with_rule(&self.environment, explain))
     }
 
-    /// A target that must be in the space of the one who looks for it.
-    fn target_in(
+    /// How much of a target an observer sees, from 0 to 1: the share of its [`Height`](crate::Height) and its
+    /// [`TargetRadius`](crate::TargetRadius) that no obstacle hides. It is 0 exactly when the target is not seen.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_sightline::prelude::*;
+    /// fn chance_to_hit(sight: &Sight, archer: Entity, goblin: Entity) -> Result<f32> {
+    ///     Ok(0.9 * sight.share_in_view(archer, goblin)?)
+    /// }
+    /// ```
+    ///
+    /// It tries 12 heights at each of 5 places across the disc, or on each tile that the target [`Covers`](crate::Covers).
+    #[doc(alias = "cover bonus", alias = "exposure", alias = "partial visibility")]
+    pub fn share_in_view(&self, observer: Entity, target: Entity) -> Result<f32, SightError> {
+        let (state, body) = self.pair(observer, target)?;
+        let rule = state.rule(&self.environment);
+        Ok(match (observer == target, rule.sees(body)) {
+            (true, _) => 1.0,
+            (false, true) => rule.share_in_view(&rule.best_copy(body)),
+            (false, false) => 0.0,
+        })
+    }
+
+    /// A target, and an observer as it looks at the space of that.
+    fn pair(
         &self,
-        space: SpaceId,
-        seeker: Entity,
+        observer: Entity,
         target: Entity,
-    ) -> Result<&TargetState, SightError> {
+    ) -> Result<(&ObserverState, &TargetState), SightError> {
+        let own_space = self.observer(observer)?.vision.space;
         let body = self.target(target)?;
-        if body.space != space {
-            let [seeker, target] = [seeker, target].map(|entity| self.inspector.label(entity));
-            return Err(self.inspector.apart([(&seeker, space), (&target, body.space)]));
-        }
-        Ok(body)
+        let state = self.observers.looking_at(observer, body.space);
+        Ok((state.ok_or_else(|| self.apart(observer, own_space, target, body.space))?, body))
+    }
+
+    fn apart(
+        &self,
+        seeker: Entity,
+        own_space: SpaceId,
+        target: Entity,
+        space: SpaceId,
+    ) -> SightError {
+        let [seeker, target] = [seeker, target].map(|entity| self.inspector.label(entity));
+        self.inspector.apart([(&seeker, own_space), (&target, space)])
     }
 
     fn is_sensed(&self, entity: Entity, target: Entity, body: &TargetState) -> bool {
-        let sense =
-            self.senses.get(entity).filter(|sense| entity != target && sense.0.space == body.space);
+        let sense = self.senses.get(entity).filter(|_| entity != target);
+        let sense = sense.and_then(|sense| sense.towards(body.space, &self.environment.spaces));
         sense.is_some_and(|sense| sense.with_rule(&self.environment, |rule| rule.sees(body)))
     }
 
@@ -137,7 +172,7 @@ impl Sight<'_, '_> {
         Ok(self.copies_of(map, &from, to).any(|to| {
             obstacles.is_cell_open(&from, &to)
                 && obstacles.is_unshaded(&from, &to)
-                && (!obstacles.has_foliage() || obstacles.foliage_between(&from, to.cell).is_none())
+                && (!obstacles.has_foliage() || obstacles.foliage_between(&from, &to).is_none())
         }))
     }
 
@@ -147,10 +182,18 @@ impl Sight<'_, '_> {
         Ok(self.environment.of(map).obstacles.ground(position.cell))
     }
 
-    /// How lit a place is, from 0 to 1. A wall has the light of its brightest side.
+    /// How lit a place is, from 0 to 1. A wall has the light of its brightest side. On a tile that a shape
+    /// cuts, it is the light on that side of the shape.
     pub fn light_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
-        let (map, MapPoint { cell, .. }) = self.stand_at(None, point.into())?;
-        Ok(self.environment.of(map).light.level(cell, cell))
+        let point = point.into();
+        let (space, mut position) = self.stand_at(None, point)?;
+        if point.is_tile() {
+            position = MapPoint::centre_of(position.cell);
+        }
+        let aim =
+            Aim { owner: point.entity().map(Entity::index), ..Aim::point(position, USUAL_HEIGHT) };
+        let around = self.environment.of(space);
+        Ok(around.light.level_among_shapes(&aim, None, around.obstacles))
     }
 
     /// Whether a place is on a tile that blocks sight at every height. Shapes do not count. Ground
@@ -158,6 +201,12 @@ impl Sight<'_, '_> {
     pub fn is_wall<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
         let (map, position) = self.locate(point)?;
         Ok(self.environment.of(map).obstacles.is_wall(position.cell))
+    }
+
+    /// Whether a place on an upper [`Storey`](crate::Storey) has neither a floor nor a wall.
+    pub fn is_open_air<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
+        let (map, position) = self.locate(point)?;
+        Ok(self.environment.of(map).obstacles.is_air(position.cell))
     }
 
     /// The name of the [`CurrentMap`](crate::CurrentMap), or of the current world.
@@ -297,6 +346,13 @@ impl Sight<'_, '_> {
         let (map, position) = self.stand_at(model.map(|model| model.space), point)?;
         let model = model.unwrap_or_default();
         let height = point.height()?.unwrap_or(model.height);
-        Ok(TargetState { space: map, position, height, covered: CoveredTiles::NONE, ..model })
+        Ok(TargetState {
+            space: map,
+            position,
+            height,
+            base: model.base.min(height),
+            covered: CoveredTiles::NONE,
+            ..model
+        })
     }
 }

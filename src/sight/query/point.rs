@@ -123,6 +123,10 @@ impl<'a> SightPoint<'a> {
         }
     }
 
+    pub(super) fn is_tile(self) -> bool {
+        matches!(self.at, Coordinates::Tile(_))
+    }
+
     pub(crate) fn names_no_map(self) -> bool {
         self.map.is_none()
     }
@@ -270,10 +274,12 @@ impl Sight<'_, '_> {
         point: SightPoint,
     ) -> Result<(SpaceId, MapPoint), SightError> {
         let (map, position) = self.locate_from(home, point)?;
-        Ok((map, self.environment.of(map).obstacles.off_wall_face(position, CoveredTiles::NONE)))
+        let obstacles = self.environment.obstacles(map);
+        let position = obstacles.off_wall_face(position, CoveredTiles::NONE);
+        Ok((map, obstacles.off_outlines(position, point.entity().map(Entity::index))))
     }
 
-    /// The map and the two ends of a line between places.
+    /// The space in which a line between places ends, and its two ends in the cells of that.
     pub(super) fn line_between(
         &self,
         from: SightPoint,
@@ -283,13 +289,14 @@ impl Sight<'_, '_> {
         let home = anchor.map(|point| self.locate(point)).transpose()?.map(|(space, _)| space);
         let (map, start) = self.stand_at(home, from)?;
         // A position that is off every map goes with the start. A bare tile is on the current map.
-        let is_tile = matches!(to.at, Coordinates::Tile(_));
+        let is_tile = to.is_tile();
         let (other_map, end) = self.stand_at(if is_tile { home } else { Some(map) }, to)?;
-        if map != other_map {
+        let spaces = &self.environment.spaces;
+        if spaces.offset_between(map, other_map).is_none() {
             return Err(self.inspector.apart([(&"the start", map), (&"the end", other_map)]));
         }
         // Its walls are still to come, so any answer might be a line through one.
-        if self.environment.spaces.is_loading(map) {
+        if spaces.is_loading(map) || spaces.is_loading(other_map) {
             return Err(SightError::NoSuchPlace);
         }
         let roles = |point: SightPoint| match point.at {
@@ -314,6 +321,9 @@ impl Sight<'_, '_> {
         };
         viewpoint.height = from.height()?.unwrap_or(viewpoint.height);
         aim.height = to.height()?.or(aim.height);
-        Ok((map, viewpoint, aim))
+        if let Some(storey) = spaces[map].stack.find(other_map) {
+            viewpoint = viewpoint.towards(storey);
+        }
+        Ok((other_map, viewpoint, aim))
     }
 }

@@ -2,31 +2,47 @@ use bevy::prelude::*;
 
 use super::{Reason, Sight, SightError, SightPoint};
 use crate::{
-    obstacles::{Aim, Viewpoint, WallTest},
-    space::MapTile,
+    obstacles::{Aim, Blocker, Viewpoint, WallTest},
+    space::{MapTile, SpaceId, TileNamer},
 };
 
 /// The first thing that a ray meets, from [`Sight::cast_ray`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RayHit {
-    /// Where it is met, in the world.
+    /// Where it is met, in the world. That is just before it, so a noise or a flare there is on the near side.
     pub point: Vec2,
     /// How far that is from the start, in tiles on the ground.
     pub distance: f32,
-    /// How high the ray is there, above the lowest ground.
+    /// How high the ray is there, above the height 0.
     pub height: f32,
-    /// What it is: [`Reason::Wall`], [`Reason::Cover`], [`Reason::Ground`], [`Reason::HighGround`]
+    /// What it is: [`Reason::Wall`], [`Reason::Floor`], [`Reason::Lintel`], [`Reason::Cover`],
+    /// [`Reason::Ground`], [`Reason::HighGround`]
     /// or [`Reason::Unloaded`].
     pub reason: Reason,
     /// Its tile. A shape has none, unless it is the edge of a tile.
     pub tile: Option<MapTile>,
     /// Its entity, if it is an [`Opaque`](crate::Opaque) or an [`Occluder`](crate::Occluder).
     pub entity: Option<Entity>,
+    map: Option<&'static str>,
+}
+
+impl RayHit {
+    /// The name of the map, the world or the [`Storey`](crate::Storey) that the ray is in just before the hit. A reference
+    /// to the hit is a place there.
+    pub fn map(&self) -> Option<&'static str> {
+        self.map
+    }
+}
+
+impl From<&RayHit> for SightPoint<'_> {
+    fn from(hit: &RayHit) -> Self {
+        Self::from(hit.point).or_on_map(hit.map)
+    }
 }
 
 impl Sight<'_, '_> {
-    /// The first wall, shape, cover or ground on the exact line between two places, if any.
+    /// The first wall, shape, floor, cover or ground on the exact line between two places, if any.
     ///
     /// It is the test that [`ExactSight`](crate::ExactSight) makes, at any range and on any map.
     /// What the ray starts in does not stop it. What it ends in does, unless the end is an entity:
@@ -60,18 +76,42 @@ impl Sight<'_, '_> {
             let Some(blocker) = around.obstacles.first_blocker(&from, &to) else { return Ok(None) };
             nearest_hit.get_or_insert((to, blocker));
         }
-        Ok(nearest_hit.map(|(to, blocker)| {
-            let start = from.position.point;
-            let [low, high] = around.obstacles.line_heights(&from, &to);
-            let offset = (to.point - start) * blocker.share;
-            RayHit {
-                point: around.layout.to_world(start + offset),
-                distance: around.layout.lattice().to_ground(offset).length(),
-                height: low.lerp(high, blocker.share),
-                reason: blocker.kind.into(),
-                tile: blocker.cell.and_then(|cell| self.environment.spaces.map_tile_at(map, cell)),
-                entity: blocker.entity,
-            }
-        }))
+        Ok(nearest_hit.map(|(to, blocker)| self.describe_hit(map, &from, &to, blocker)))
+    }
+
+    fn describe_hit(&self, space: SpaceId, from: &Viewpoint, to: &Aim, blocker: Blocker) -> RayHit {
+        let spaces = &self.environment.spaces;
+        let layout = &spaces[space].layout;
+        let line @ [start, end] = [from.position.point, to.point];
+        let length = layout.lattice().to_ground(end - start).length();
+        let [low, high] = self.environment.obstacles(space).heights_of_ends(from, to);
+        let height = low.lerp(high, blocker.share);
+
+        // One that meets a floor is still on the side that it came from.
+        let before = if low < height - 2e-3 { height - 2e-3 } else { height + 2e-4 };
+        let storey = spaces[space].stack.at_height(before);
+        let (near_space, offset) =
+            storey.map_or((space, IVec2::ZERO), |storey| (storey.space, storey.offset));
+        let rounding = layout.rounding_at(start.lerp(end, blocker.share));
+        let share = self.environment.obstacles(near_space).share_before(
+            line.map(|end| end + offset.as_vec2()),
+            blocker.share,
+            rounding,
+        );
+        let point = start.lerp(end, share);
+        let name = spaces
+            .name_for(near_space, layout.lattice().tile_at(point) + offset)
+            .filter(|_| near_space != SpaceId::OPEN_GROUND);
+        RayHit {
+            point: layout.to_world(point),
+            distance: length * blocker.share,
+            height,
+            reason: blocker.kind.into(),
+            tile: blocker
+                .cell
+                .and_then(|cell| spaces.map_tile_at(blocker.space.unwrap_or(space), cell)),
+            entity: blocker.entity,
+            map: name.map(|name| TileNamer::intern(name)),
+        }
     }
 }

@@ -15,6 +15,12 @@ pub(super) struct Story {
     pub blocker: Option<Label>,
     /// `None` in a game with no map.
     pub space: Option<SpaceKey>,
+    /// The observer's, if that is another storey than `space`.
+    pub own_storey: Option<SpaceKey>,
+    /// The storey of what is in the way, if there are several.
+    pub blocking_storey: Option<SpaceKey>,
+    /// For a target that is only too far up or down: its angle, and half the vertical field of view.
+    pub vertical_angles: Option<[f32; 2]>,
     /// Those of the observer and the target.
     pub teams: [Team; 2],
     pub is_neutral: bool,
@@ -120,11 +126,14 @@ impl Explanation {
     /// The steps in the order in which the rule takes them.
     fn steps(&self) -> Vec<String> {
         let story = &self.story;
-        let mut steps = vec![match &story.space {
-            None => "with no map".into(),
-            Some(space) if space.name().is_empty() => "on one map".into(),
-            Some(space) if space.is_world() => format!("in the world {:?}", space.name()),
-            Some(space) => format!("on the map {:?}", space.name()),
+        let mut steps = vec![match (&story.space, &story.own_storey) {
+            (None, _) => "with no map".into(),
+            (Some(space), Some(own)) => {
+                format!("from {} to {}", storey_name(own), storey_name(space))
+            }
+            (Some(space), _) if space.name().is_empty() => "on one map".into(),
+            (Some(space), _) if space.is_world() => format!("in the world {:?}", space.name()),
+            (Some(space), _) => format!("on the map {:?}", space.name()),
         }];
         if self.is_enemy {
             let [own, other] = story.teams;
@@ -177,6 +186,12 @@ impl Explanation {
     }
 
     fn cone_step(&self) -> Option<String> {
+        if let Some(angles) = self.story.vertical_angles {
+            let [angle, allowed] = angles.map(f32::to_degrees);
+            return Some(format!(
+                "outside the cone ({angle:.0} of {allowed:.0} degrees up or down)"
+            ));
+        }
         let allowed = self.story.half_fov?.to_degrees();
         let side = if self.in_cone { "inside" } else { "outside" };
         let angle = self.angle();
@@ -189,13 +204,18 @@ impl Explanation {
         }
         let (verdict, kind) = match self.obstacle {
             Reason::Unloaded => ("behind", "ground that is not loaded"),
+            Reason::Floor => ("blocked by", "the floor"),
+            Reason::Lintel => ("behind the lintel of", "an opening"),
             Reason::Cover => ("behind the cover of", "a low wall"),
             Reason::Foliage => ("behind the foliage of", "a plant"),
             Reason::Ground => ("behind", "the ground"),
             Reason::HighGround => ("on", "high ground"),
             _ => ("blocked by", "a wall"),
         };
-        let blocker = self.story.blocker.as_ref().map_or(kind.into(), Label::to_string);
+        let mut blocker = self.story.blocker.as_ref().map_or(kind.into(), Label::to_string);
+        if let Some(storey) = &self.story.blocking_storey {
+            blocker += &format!(" of {}", storey_name(storey));
+        }
         // The tile of a chunk does not say which chunk that is.
         let tile = self.blocking_tile.filter(|tile| tile.world_cell().is_none());
         match (tile, self.blocking_position.or(self.blocked_at)) {
@@ -241,6 +261,9 @@ impl Explanation {
                 "It takes a range of {:.2}. If there is a tilemap, put `SightMap` on it for ranges in tiles",
                 self.distance
             ),
+            Reason::OutOfRange if self.effective_range < self.range => {
+                format!("It takes a range of {:.2}, and nothing that cuts it short", self.distance)
+            }
             Reason::OutOfRange => format!("It takes a range of {:.2}", self.distance),
             Reason::Darkness => {
                 format!("Light {target} with a `LightSource`, or raise `Perception::dark_range`")
@@ -249,6 +272,15 @@ impl Explanation {
                 format!("Lower the `Concealment` of {target}, or set `Perception::is_detector`")
             }
             Reason::Haze => "Thin the `Haze`, or give it a layer that is seen through".into(),
+            Reason::OutsideCone if self.story.vertical_angles.is_some() => {
+                "Widen `Perception::vertical_fov`".into()
+            }
+            Reason::Floor => {
+                "To open the floor there, remove that tile or give it `OpenAir`".into()
+            }
+            Reason::Lintel => {
+                "To see under it, raise the top of the `Opening`, or lower either end".into()
+            }
             Reason::OutsideCone => format!(
                 "Turn {observer} or set its `Facing`, or widen its cone to {:.0} degrees",
                 (2.0 * self.angle()).ceil()
@@ -273,6 +305,13 @@ impl Explanation {
             }
             Reason::NotNoticed => format!("Give {target} `SightLayers` that {observer} notices"),
         }
+    }
+}
+
+fn storey_name(storey: &SpaceKey) -> String {
+    match &**storey.name() {
+        "" => "the unnamed storey".into(),
+        name => format!("the storey {name:?}"),
     }
 }
 

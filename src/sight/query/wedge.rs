@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     geometry::{Lattice, Metric, slice_angles},
     grid::Bounds,
-    obstacles::Border,
+    obstacles::{Aim, Border},
     sight::rule::Rule,
 };
 
@@ -140,12 +140,15 @@ impl Piece {
         for normal in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             part.clip(normal, normal.dot(centre) + 0.5);
         }
-        if !part.corners.is_empty() && rule.foliage_before(cell).is_some() {
+        if !part.corners.is_empty() && rule.foliage_before(&Aim::tile(cell)).is_some() {
             part.corners.clear();
         }
         if !part.corners.is_empty() {
-            let range = rule.reach(cell, 0.0).longest(self.in_cone);
-            part.clip(self.outwards(vision.metric), range);
+            let reach = rule.reach(&Aim::tile(cell), 0.0);
+            part.clip(self.outwards(vision.metric), reach.longest(self.in_cone));
+            if reach.blind_range > reach.near_range.max(0.0) && !part.corners.is_empty() {
+                part.clip(-self.sides[0].midpoint(self.sides[1]).normalize(), -reach.blind_range);
+            }
         }
     }
 

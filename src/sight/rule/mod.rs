@@ -4,6 +4,7 @@
 //! *points* to try: its centre, and some on its rim if it has a radius. [`Rule::sees`] is the whole
 //! rule, and the rest are its steps.
 
+mod body;
 mod limits;
 mod rim;
 mod vision;
@@ -16,7 +17,7 @@ use super::{TargetState, Views, observers::View};
 use crate::{
     geometry::Cone,
     light::LightMap,
-    obstacles::{Aim, Obstacles, WallTest},
+    obstacles::{Aim, Obstacles, Scenery, WallTest},
     placement::CoveredTiles,
     space::{Layout, PerSpace, SpaceId, Spaces},
 };
@@ -37,21 +38,21 @@ pub(crate) struct Environment<'w> {
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
     pub layout: &'a Layout,
-    pub obstacles: &'a Obstacles,
+    pub obstacles: Scenery<'a>,
     pub light: &'a LightMap,
 }
 
 impl Environment<'_> {
     #[inline]
-    pub fn obstacles(&self, map: SpaceId) -> &Obstacles {
-        &self.obstacles[map]
+    pub fn obstacles(&self, map: SpaceId) -> Scenery<'_> {
+        self.obstacles.scenery(map)
     }
 
     #[inline]
     pub fn of(&self, map: SpaceId) -> Surroundings<'_> {
         Surroundings {
             layout: &self.spaces[map].layout,
-            obstacles: &self.obstacles[map],
+            obstacles: self.obstacles.scenery(map),
             light: &self.lights[map],
         }
     }
@@ -96,6 +97,8 @@ pub(crate) struct Reach {
     pub light: f32,
     pub haze: f32,
     pub concealment: f32,
+    /// What is nearer than this on the ground is above or below the cone.
+    pub blind_range: f32,
 }
 
 impl Reach {
@@ -167,7 +170,8 @@ impl Rule<'_> {
 
     #[inline(always)]
     fn sees_part(&self, target: &TargetState, part: &Part) -> bool {
-        let reach = self.reach(part.cell, target.concealment);
+        let aim = part.aim(target, part.centre);
+        let reach = self.reach(&aim, target.concealment);
         if part.radius > 0.0 && !self.may_reach_rim(&reach, part) {
             return false;
         }
@@ -178,9 +182,7 @@ impl Rule<'_> {
                 self.judge(&reach, part, point).passes() && self.is_point_clear(target, part, point)
             },
         );
-        sees_any_point
-            && self.is_part_clear(target, part)
-            && self.foliage_before(part.cell).is_none()
+        sees_any_point && self.is_part_clear(target, part) && self.foliage_before(&aim).is_none()
     }
 
     /// False only if all of a disc is out of range, which spares the search round its rim.
@@ -193,17 +195,17 @@ impl Rule<'_> {
             .contains(part.centre - part.origin)
     }
 
-    /// The foliage that hides a cell, if any.
+    /// The foliage that hides the end of a line, if any.
     #[inline(always)]
-    pub fn foliage_before(&self, cell: IVec2) -> Option<(IVec2, Entity)> {
+    pub fn foliage_before(&self, aim: &Aim) -> Option<(IVec2, Entity)> {
         let vision = self.vision;
         let obstacles = self.around.obstacles;
         // As with haze, the flag is only for the window.
         let is_near = self.modifiers.has_foliage
             || obstacles.has_foliage()
                 && !vision.viewpoint.is_flare
-                && !vision.window().contains(cell);
-        if is_near { obstacles.foliage_between(&vision.viewpoint, cell) } else { None }
+                && !vision.window().contains(aim.cell);
+        if is_near { obstacles.foliage_between(&vision.viewpoint, aim) } else { None }
     }
 
     /// Whether it sees a tile that nothing hides.
@@ -252,23 +254,34 @@ impl Rule<'_> {
         test(part.centre) || part.radius > 0.0 && self.any_rim_point(part, &mut test)
     }
 
-    /// What light, haze and concealment leave of its ranges towards a cell.
+    /// What light, haze and concealment leave of its ranges towards the end of a line.
     #[inline(always)]
-    pub fn reach(&self, cell: IVec2, concealment: f32) -> Reach {
+    pub fn reach(&self, aim: &Aim, concealment: f32) -> Reach {
         let vision = self.vision;
         let obstacles = self.around.obstacles;
         // The centre of a large target can lie outside the window that the flags are for.
         let is_hazed = self.modifiers.is_hazed
             || obstacles.has_haze()
                 && !vision.viewpoint.is_flare
-                && !vision.window().contains(cell);
-        let haze = if is_hazed { obstacles.haze_between(&vision.viewpoint, cell) } else { 0.0 };
-        self.reach_through(haze, self.light_at(cell), concealment)
+                && !vision.window().contains(aim.cell);
+        let haze = if is_hazed { obstacles.haze_between(&vision.viewpoint, aim) } else { 0.0 };
+        let mut reach = self.reach_through(haze, self.light_at(aim), concealment);
+        if self.modifiers.has_vertical_angle {
+            reach.blind_range = self.blind_range(aim);
+        }
+        reach
     }
 
     #[inline(always)]
-    pub fn light_at(&self, cell: IVec2) -> f32 {
-        if self.modifiers.is_dark { self.around.light.level(cell, self.vision.cell()) } else { 1.0 }
+    pub fn light_at(&self, aim: &Aim) -> f32 {
+        let Surroundings { light, obstacles, .. } = self.around;
+        // No shape can be on a tile in view, unless one is near the open cells.
+        let may_be_cut = self.modifiers.is_shaded || aim.height.is_some() && obstacles.has_shapes();
+        match (self.modifiers.is_dark, may_be_cut) {
+            (false, _) => 1.0,
+            (true, false) => light.level(aim.cell, self.vision.cell()),
+            (true, true) => light.level_among_shapes(aim, Some(&self.vision.viewpoint), obstacles),
+        }
     }
 
     #[inline(always)]
@@ -280,7 +293,14 @@ impl Rule<'_> {
         };
         let range = self.vision.range_in(light);
         let near_range = self.vision.near_range;
-        Reach { range: shorten(range), near_range: shorten(near_range), light, haze, concealment }
+        Reach {
+            range: shorten(range),
+            near_range: shorten(near_range),
+            light,
+            haze,
+            concealment,
+            blind_range: 0.0,
+        }
     }
 
     /// Tests range and cone for one point of a part.
@@ -297,9 +317,11 @@ impl Rule<'_> {
                     | (error > 0.0 && self.grazes(cone, offset, error))
             }
         };
+        let is_too_steep = reach.blind_range > 0.0
+            && self.vision.lattice.to_ground(offset).length() < reach.blind_range;
         Verdict {
             in_range: within(reach.range),
-            in_cone,
+            in_cone: in_cone & !is_too_steep,
             in_near_sense: reach.near_range > -1.0 && within(reach.near_range),
         }
     }
@@ -318,7 +340,7 @@ impl Rule<'_> {
         let from = &self.vision.viewpoint;
         let obstacles = self.around.obstacles;
         !from.is_exact()
-            || obstacles.is_line_clear(from, &part.aim(target, point))
+            || self.is_any_height_clear(&part.aim(target, point))
                 && (point == part.centre
                     || obstacles.is_joined_to_centre(from, point, &part.aim(target, part.centre)))
     }
@@ -336,7 +358,7 @@ impl Rule<'_> {
         let vision = self.vision;
         let obstacles = self.around.obstacles;
         let was_cast = vision.viewpoint.wall_test != WallTest::Skipped
-            && obstacles.cast_limits(vision.cell()).contains(aim.cell)
+            && obstacles.is_within_cast(vision.cell(), aim.cell)
             && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())
             && obstacles.hides_like_its_tile(aim.cell, height);
         let is_open = if was_cast {

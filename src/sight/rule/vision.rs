@@ -9,7 +9,7 @@ use crate::{
     obstacles::{NearbyObstacles, Viewpoint, WallTest},
     sight::{Attention, Team},
     sight_layers::SightLayers,
-    space::{MapPoint, SpaceId},
+    space::{MapPoint, SpaceId, StackedSpace},
 };
 
 /// An observer's components in the form that the rule works on, with lengths in tiles. What every
@@ -34,9 +34,18 @@ pub(crate) struct Vision {
     /// Negative when there is no near range.
     pub near_range: f32,
     pub attention: Attention,
+    /// How far up or down it sees for each tile on the ground. With no vertical angle it is infinite.
+    pub steepest: f32,
+    pub in_cover: f32,
 }
 
 impl Vision {
+    /// The same, for what it sees on another storey of its own stack.
+    #[inline]
+    pub fn towards(&self, storey: &StackedSpace) -> Self {
+        Self { space: storey.space, viewpoint: self.viewpoint.towards(storey), ..*self }
+    }
+
     #[inline]
     pub fn cell(&self) -> IVec2 {
         self.viewpoint.position.cell
@@ -118,6 +127,7 @@ pub(crate) struct Modifiers {
     pub is_dark: bool,
     pub is_hazed: bool,
     pub has_foliage: bool,
+    pub has_vertical_angle: bool,
     /// Shapes are near its open cells, so its view also depends on where it is within its cell.
     pub is_shaded: bool,
     /// Its open cells hold every point that it can see.
@@ -140,6 +150,7 @@ impl Modifiers {
         let &Vision {
             viewpoint,
             attention,
+            steepest,
             // `Limits` has these.
             range: _,
             near_range: _,
@@ -155,6 +166,7 @@ impl Modifiers {
             space: _,
             team: _,
             is_detector: _,
+            in_cover: _,
         } = vision;
         let NearbyObstacles { has_haze, has_foliage, has_shapes } = around.obstacles.near(window);
 
@@ -164,17 +176,27 @@ impl Modifiers {
         // A shape that is out of sight may still have a jamb in it.
         let is_shaded = has_shapes
             && viewpoint.wall_test != WallTest::Skipped
-            && around.obstacles.shapes().is_near(open_area().grown(2));
+            && around.obstacles.has_shapes_in(open_area().grown(2));
+        let has_vertical_angle = steepest.is_finite();
 
         let sees_only_open_cells = !viewpoint.is_exact()
             && !around.obstacles.cuts_cast_short(viewpoint.position.cell, window);
         let is_plain = attention.notices(SightLayers::DEFAULT.0)
             && !has_foliage
+            && !has_vertical_angle
             && !is_dark
             && !is_hazed
             && !is_shaded
             && sees_only_open_cells;
-        Self { is_dark, is_hazed, has_foliage, is_shaded, sees_only_open_cells, is_plain }
+        Self {
+            is_dark,
+            is_hazed,
+            has_foliage,
+            has_vertical_angle,
+            is_shaded,
+            sees_only_open_cells,
+            is_plain,
+        }
     }
 
     /// Whether its open cells, its range and its cone settle all that it sees of tiles.
@@ -186,6 +208,12 @@ impl Modifiers {
     /// Whether its range can differ from cell to cell.
     #[inline]
     pub fn varies_range(self) -> bool {
-        self.is_dark | self.is_hazed | self.has_foliage
+        self.is_dark | self.is_screened()
+    }
+
+    /// Whether something beside darkness makes it differ.
+    #[inline]
+    pub fn is_screened(self) -> bool {
+        self.is_hazed | self.has_foliage | self.has_vertical_angle
     }
 }

@@ -37,6 +37,8 @@ pub(crate) struct TargetState {
     pub covered: CoveredTiles,
     /// Its top, above its ground.
     pub height: f32,
+    /// Its feet, above its ground.
+    pub base: f32,
     /// Its entity, whose own shape and low wall do not hide it.
     pub owner: Option<EntityIndex>,
     pub conspicuousness: f32,
@@ -55,6 +57,7 @@ impl Default for TargetState {
             radius: 0.0,
             covered: default(),
             height: USUAL_HEIGHT,
+            base: 0.0,
             owner: None,
             conspicuousness: 1.0,
             team: default(),
@@ -99,6 +102,7 @@ impl TargetState {
             height: _,
             // These never hide it.
             radius: _,
+            base: _,
             owner: _,
             space: _,
             position: _,
@@ -122,7 +126,12 @@ impl TargetState {
     /// The end of a line to its centre.
     #[inline]
     pub fn aim(&self) -> Aim {
-        Aim { own_tiles: self.covered, owner: self.owner, ..Aim::point(self.position, self.height) }
+        Aim {
+            own_tiles: self.covered,
+            base: self.base,
+            owner: self.owner,
+            ..Aim::point(self.position, self.height)
+        }
     }
 
     /// A rectangle around the cells of all its parts.

@@ -9,7 +9,7 @@ use crate::{
     placement::{Extent, Placement, Pose, Reading, Roster},
     sight::{SightChanges, Team},
     sight_layers::SightLayers,
-    space::{MapPoint, Spaces},
+    space::Spaces,
     warnings::{Fault, Warnings, check_amount, check_fraction, consequence},
 };
 
@@ -31,7 +31,14 @@ type Edited =
     (Target, Team, TargetRadius, Concealment, Conspicuous, Neutral, SightLayers, Height, Opaque);
 
 impl InputsItem<'_, '_> {
-    fn state(&self, pose: Pose, position: MapPoint, spaces: &Spaces) -> Result<TargetState, Fault> {
+    fn state(
+        &self,
+        pose: Pose,
+        positions: &mut Positions,
+        spaces: &Spaces,
+    ) -> Result<TargetState, Fault> {
+        let position = positions.body(self.entity, &pose);
+        let base = positions.lift(&pose, position);
         let layout = &spaces[pose.space].layout;
         let radius = self
             .radius
@@ -44,7 +51,8 @@ impl InputsItem<'_, '_> {
             radius: radius.transpose()?.unwrap_or(0.0),
             covered: self.extent.rectangle(pose, spaces).unwrap_or_default(),
             concealment: check_fraction("a Concealment outside 0 to 1", concealment)?,
-            height: self.stature.top()?,
+            height: base + self.stature.top()?,
+            base,
             owner: Some(self.entity.index()),
             team: Team::read(self.team)?,
             layers: self.layers.copied().unwrap_or_default().0,
@@ -76,10 +84,13 @@ pub(crate) fn read_targets(
         targets.warm_up(|target| target.seen_by.0);
     }
     edits.list(&mut unread);
+    let bodies = targets.iter().map(|(entity, body)| (entity, body.space, body.position));
+    positions.list_newly_touched(bodies, &mut unread);
     targets.move_members(
         &spaces,
         &moved,
         &mut unread,
+        positions.cramped_test(),
         #[inline(always)]
         |_, target, position, _| {
             changes.vacate_place(target, &spaces);
@@ -96,9 +107,11 @@ pub(crate) fn read_targets(
             changes.has_any = true;
             changes.reread_targets.push(entity);
             let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
-            let position = positions.body(entity, &pose);
-            let target =
-                warnings.accept(entity, inputs.state(pose, position, &spaces), consequence::UNSEEN);
+            let target = warnings.accept(
+                entity,
+                inputs.state(pose, &mut positions, &spaces),
+                consequence::UNSEEN,
+            );
             target
                 .inspect(|body| changes.mark_target(body, &spaces))
                 .map_or(Reading::Unusable, Reading::New)

@@ -40,6 +40,7 @@ impl Model {
             // A large game must keep its map for long enough to reach the paths that spare work.
             (0, _) if self.rng.usize(..self.scale.most_units) < 12 => self.replace_map(),
             (1, _) if self.rng.usize(..self.scale.most_units) < 6 => self.resize_map(),
+            (2, _) if self.scale.has_storeys => self.edit_storey(),
             (3..=4, _) if self.scale.has_shapes_and_heights => self.edit_the_ground(),
             (0..=4, _) => self.edit_map(),
             (5..=6, _) => self.edit_resources(),
@@ -141,6 +142,9 @@ impl Model {
     }
 
     fn edit_unit(&mut self, unit: Entity) {
+        if self.scale.has_openings && self.rng.u8(..4) == 0 {
+            return self.edit_opening(unit);
+        }
         if self.scale.has_layers_and_senses && self.rng.u8(..5) < 2 {
             return self.edit_layers_or_senses(unit);
         }
@@ -212,6 +216,7 @@ impl Model {
         } else {
             self.rng.choice(TILEMAP_TYPES).unwrap()
         };
+        let kind = self.type_of_storeys().unwrap_or(kind);
         let grid = (TilemapGridSize::new(1.0, 1.0), TilemapTileSize::new(1.0, 1.0), kind);
         let place = at(self.scale.second_map * index as f32, 0);
         let tilemap =
@@ -245,6 +250,7 @@ impl Model {
         if self.scale.has_shapes_and_heights {
             self.shape_the_ground(index);
         }
+        self.open_up(index);
     }
 
     /// Picks a level about as often as units stand on it.
@@ -264,6 +270,8 @@ impl Model {
         match rng.usize(..self.scale.most_units) {
             0 => game.set(tilemap, Ambient(rng.choice([0.0, 0.4, 1.0]).unwrap())),
             1 => game.unset::<Ambient>(tilemap),
+            // Storeys must keep to one grid.
+            2 | 3 if self.scale.has_storeys => {}
             2 => game.get_mut::<Transform>(tilemap).unwrap().translation.y += rng.f32() - 0.5,
             3 => game.set(tilemap, rng.choice(TILEMAP_TYPES).unwrap()),
             4 if game.entity(tilemap).contains::<SealedCorners>() => {

@@ -139,9 +139,9 @@ impl Model {
             .collect();
         for scope @ (name, team) in self.scopes() {
             let mut expected = HashMap::<UVec2, Answer>::new();
-            for ((own_team, map), view) in &views {
-                if *map == name && self.game.resource::<Alliances>().are_allied(*own_team, team) {
-                    for &(tile, answer) in view {
+            for ((own_team, _), view) in &views {
+                if self.game.resource::<Alliances>().are_allied(*own_team, team) {
+                    for &(_, tile, answer) in view.iter().filter(|(map, ..)| *map == name) {
                         expected
                             .entry(tile)
                             .and_modify(|best| *best = answer.max(*best))

@@ -40,7 +40,9 @@ impl Copy {
 
         let levels = model.levels.iter().flatten();
         let walls = levels.clone().flat_map(|level| &level.tiles);
-        let walls = walls.filter(|&&tile| model.game.entity(tile).contains::<Opaque>());
+        let walls = walls.filter(|&&tile| {
+            model.scale.has_storeys || model.game.entity(tile).contains::<Opaque>()
+        });
         let originals: Vec<_> =
             levels.map(|level| &level.tilemap).chain(walls).chain(&model.units).collect();
         entities.extend(originals.iter().map(|&&original| (original, game.spawn_empty().id())));
@@ -54,6 +56,7 @@ impl Copy {
                 Opaque Covers Haze LightSource Target Concealment TargetRadius
                 Observer Flare ExactSight Perception Sees
                 SightLayers Neutral Foliage Sense
+                Storey TileTextureIndex Opening OpenAir
             }
             if let Some(parent) = from.get::<ChildOf>() {
                 to.insert(ChildOf(entities[&parent.0]));

@@ -40,10 +40,17 @@ impl Model {
             let states: String = self.game.ask_fog(|fog| {
                 positions
                     .iter()
-                    .map(|tile| ['.', 'e', 'V'][fog.of(name).state(tile).unwrap() as usize])
+                    .map(|tile| {
+                        ['.', 'e', 'V', '_']
+                            [fog.of(name).state(tile).map_or(3, |state| state as usize)]
+                    })
                     .collect()
             });
-            assert_eq!(tints, [states]);
+            // A tile with a hole in it has no state.
+            let fits = |(tint, state): (char, char)| {
+                tint == state || state == '_' && self.scale.has_storeys
+            };
+            assert!(tints[0].chars().zip(states.chars()).all(fits), "{tints:?} against {states}");
         }
     }
 }

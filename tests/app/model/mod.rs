@@ -11,6 +11,7 @@ mod loading_cases;
 mod obstacles;
 mod play;
 mod senses;
+mod storeys;
 mod streaming;
 mod warnings;
 
@@ -46,6 +47,9 @@ struct Scale {
     has_floors: bool,
     /// Maps have `MapLoading` for some updates at a time.
     has_loading: bool,
+    /// The floors are storeys with missing tiles.
+    has_storeys: bool,
+    has_openings: bool,
 }
 
 impl Scale {
@@ -66,6 +70,8 @@ const SMALL: Scale = Scale {
     has_layers_and_senses: false,
     has_floors: false,
     has_loading: false,
+    has_storeys: false,
+    has_openings: false,
 };
 
 /// A change leaves most of a map alone, and a few views are too large for the short paths.
@@ -86,6 +92,8 @@ const LARGE: Scale = Scale {
     has_layers_and_senses: false,
     has_floors: false,
     has_loading: false,
+    has_storeys: false,
+    has_openings: false,
 };
 
 /// Three small maps in one place, which come, go and load.
@@ -96,6 +104,17 @@ const FLOORS: Scale = Scale {
     has_floors: true,
     has_loading: true,
     ..SMALL
+};
+
+/// The same as the storeys of one place.
+const STOREYS: Scale = Scale {
+    ranges: &[0.0, 3.0, 4.5, 8.0, 8.0, 12.0],
+    most_units: 16,
+    steps_per_seed: 50,
+    has_loading: false,
+    has_storeys: true,
+    has_openings: true,
+    ..FLOORS
 };
 
 /// A tilemap. On a large one only some tiles have an entity.

@@ -1,6 +1,6 @@
 //! Plays the random games, and runs every check after each update.
 
-use super::{FLOORS, LARGE, Model, SMALL, Scale, against_oracle::Tallies, from_scratch};
+use super::{FLOORS, LARGE, Model, SMALL, STOREYS, Scale, against_oracle::Tallies, from_scratch};
 use crate::harness::*;
 
 /// One game, from one seed.
@@ -108,8 +108,10 @@ struct MostOpen {
 
 impl MostOpen {
     fn of(scale: Scale) -> Self {
-        if scale.has_shapes_and_heights {
-            Self { targets: 3.5, tiles: 1.1, light: 0.2 }
+        if scale.has_openings {
+            Self { targets: 18.0, tiles: 9.0, light: 3.0 }
+        } else if scale.has_shapes_and_heights {
+            Self { targets: 3.5, tiles: 1.6, light: 0.2 }
         } else {
             Self { targets: 1.5, tiles: 0.9, light: 0.02 }
         }
@@ -197,4 +199,21 @@ fn every_update_on_large_maps_with_layers_and_senses_is_right() {
 fn every_update_on_floors_that_load_is_right() {
     play_seeds(FLOORS, 400);
     play_seeds(with_senses(with_shapes(FLOORS)), 400);
+}
+
+#[test]
+fn every_update_on_small_maps_with_openings_is_right() {
+    play_seeds(Scale { has_openings: true, ..SMALL }, 200);
+    play_seeds(with_shapes(Scale { has_openings: true, ..SMALL }), 200);
+}
+
+#[test]
+fn every_update_on_storeys_is_right() {
+    play_seeds(STOREYS, 200);
+    play_seeds(Scale { has_loading: true, ..with_senses(STOREYS) }, 100);
+}
+
+#[test]
+fn every_update_on_storeys_with_shapes_and_heights_is_right() {
+    play_seeds(with_shapes(STOREYS), 150);
 }

@@ -49,6 +49,11 @@ const MISTAKES: &[Mistake] = &[
     }),
     ("a position off its map", |_, entity| entity.contains::<Observer>()),
     ("a place inside a wall", |_, entity| entity.contains::<Observer>()),
+    ("an Opening but no wall", |_, entity| {
+        entity.contains::<Opening>()
+            && !entity.contains::<Opaque>()
+            && !entity.contains::<Occluder>()
+    }),
     ("no enemies", |_, entity| entity.contains::<Sees>()),
 ];
 

@@ -37,8 +37,8 @@ impl Oracle<'_> {
 
     /// The same for whether an observer sees a tile of its map.
     pub fn grazes_on_the_way_to_tile(&self, observer: Entity, tile: UVec2) -> bool {
-        let Some(eye) = self.eyes.get(&observer) else { return false };
-        let look = self.look(eye);
+        let Some(look) = self.looks(observer).next() else { return false };
+        let eye = look.eye;
         let grid = &look.map.grid;
         let cell = grid.cell(tile);
         let distance = grid.distance(eye.observer.metric, grid.centre(cell - look.unit.eye.cell));

@@ -2,16 +2,13 @@
 
 use std::f64::consts::TAU;
 
-use bevy::{
-    math::DVec2,
-    platform::collections::{HashMap, HashSet},
-};
+use bevy::{math::DVec2, platform::collections::HashSet};
 
 use super::{
     Answer, Oracle,
     obstacles::Lines,
     rays,
-    rule::radius_of,
+    rule::{Glow, radius_of},
     scene::{Map, Unit},
 };
 use crate::harness::*;
@@ -41,18 +38,22 @@ impl Look<'_> {
         self.eye.range.max(self.eye.near_range.unwrap_or(0.0))
     }
 
-    pub fn is_open(&self, cell: IVec2) -> bool {
-        self.eye.open.as_ref().is_none_or(|open| open.contains(&cell))
+    /// False only for a cell that walls hide.
+    pub fn may_be_open(&self, cell: IVec2) -> bool {
+        let is_deep = self.map.floor_height.is_some() || !self.map.openings.is_empty();
+        is_deep || self.eye.open.as_ref().is_none_or(|open| open.contains(&cell))
     }
 
-    pub fn sees_open_tile(&self, cell: IVec2) -> Answer {
-        let answer = self.reaches_tile(cell, 0.0);
-        if answer == Answer::No || self.eye.open.is_none() {
-            return answer;
+    pub fn sees_tile(&self, cell: IVec2) -> Answer {
+        let offset = self.map.grid.centre(cell - self.unit.eye.cell);
+        if self.map.grid.distance(self.eye.observer.metric, offset) > self.longest_range() + 1.0 {
+            return Answer::No;
         }
-        answer.min(
-            Lines::new(self.map, self.unit, None, cell, 0.0).by_cells(self.map.grid.centre(cell)),
-        )
+        let lines = Lines::new(&self.oracle.scene, self.unit, None, cell, 0.0);
+        match (self.reaches_tile(&lines, None, 0.0), &self.eye.open) {
+            (answer @ Answer::No, _) | (answer, None) => answer,
+            (answer, Some(open)) => answer.min(lines.by_cells(self.map.grid.centre(cell), open)),
+        }
     }
 
     /// The tests of shapes and heights, for the centre of a target or of a tile that it covers.
@@ -60,12 +61,13 @@ impl Look<'_> {
         match (&self.eye.open, self.eye.is_exact) {
             (None, _) => Answer::Yes,
             (_, true) => lines.exactly(centre, 3e-3),
-            (_, false) => lines.by_cells(centre),
+            (Some(open), false) => lines.by_cells(centre, open),
         }
     }
 
     /// A wall looks lit only across a floor beside it that lies towards both the lamp and the eye.
-    fn light(&self, cell: IVec2, must_be_sure: bool) -> f64 {
+    /// Gives the least and the most light on a point of a cell.
+    fn light(&self, cell: IVec2, point: DVec2, target: Option<&Unit>) -> [f64; 2] {
         let (grid, from) = (&self.map.grid, self.unit.eye.cell);
         let shows = |lamp: &Unit| {
             let is_floor = |cell| cell == lamp.eye.cell || !self.map.blocks(cell, lamp.entity.id());
@@ -76,79 +78,81 @@ impl Look<'_> {
                 })
             }
         };
-        let lamps = self.oracle.light.get(&(self.unit.map, cell)).into_iter().flatten();
-        let levels = lamps
-            .filter(|&&(lamp, _, is_sure)| {
-                (is_sure || !must_be_sure) && shows(&self.oracle.scene.units[lamp])
-            })
-            .map(|lamp| lamp.1);
-        levels.fold(self.map.ambient, f64::max)
-    }
-
-    fn haze(&self, cell: IVec2) -> f64 {
-        let (grid, from) = (&self.map.grid, self.unit.eye.cell);
-        let is_between =
-            |hazy: &IVec2| hazy.cmpge(from.min(cell)).all() && hazy.cmple(from.max(cell)).all();
-        if cell == from || !self.map.haze.keys().any(is_between) {
-            return 0.0;
-        }
-        let step = grid.centre(cell - from).length() / f64::from(grid.steps_between(from, cell));
-        let amount = |under: IVec2| {
-            let share = if under == from || under == cell { 0.25 } else { 0.5 };
-            self.amounts(&self.map.haze, under).sum::<f64>() * share * step
+        let is_on_floor = !self.map.blocks(cell, Entity::PLACEHOLDER);
+        let shapes = || self.map.shapes_around([point; 2], 1.5).filter(|_| is_on_floor);
+        let is_cut = [1e-4, 3e-3].map(|reach| {
+            target.is_some() && shapes().any(|shape| shape.touches(grid, cell, reach))
+        });
+        // What is in a shape is lit by the side that faces the eye, which a test of its own checks.
+        let is_in_shape = shapes().any(|shape| {
+            shape.height.is_none()
+                && (shape.contains(point) || shape.distance_to_outline(point) < 3e-3)
+        });
+        let reaches = |glow: &Glow| {
+            let lamp = &self.oracle.scene.units[glow.lamp];
+            let reaches_point = || {
+                let lines = Lines::new(&self.oracle.scene, lamp, None, cell, 1.0);
+                let lines = lines
+                    .past_shape_of(target.map_or(Entity::PLACEHOLDER, |target| target.entity.id()));
+                lines.past_shapes_by_cells(point).min(glow.is_in_beam)
+            };
+            match is_cut {
+                _ if !shows(lamp) => Answer::No,
+                _ if is_in_shape => glow.reaches_centre.max(reaches_point()).min(Answer::Either),
+                [true, _] => reaches_point(),
+                [false, true] if reaches_point() != glow.reaches_centre => Answer::Either,
+                _ => glow.reaches_centre,
+            }
         };
-        grid.line(from, cell).into_iter().flatten().map(amount).sum()
-    }
-
-    /// Those on a cell that this observer does not see through.
-    fn amounts<'b>(
-        &'b self,
-        all: &'b HashMap<IVec2, Vec<(Entity, f64)>>,
-        cell: IVec2,
-    ) -> impl Iterator<Item = f64> + 'b {
-        let on_cell = all.get(&cell).into_iter().flatten();
-        on_cell.filter(|it| !self.map.sees_through(self.unit.entity.id(), it.0)).map(|it| it.1)
-    }
-
-    /// The line must be in foliage only at its two ends, and there for less than the depth.
-    fn is_behind_foliage(&self, cell: IVec2) -> bool {
-        let (grid, from) = (&self.map.grid, self.unit.eye.cell);
-        if self.map.foliage.is_empty() || cell == from {
-            return false;
+        let mut levels = [self.map.ambient; 2];
+        for glow in self.oracle.light.get(&(self.unit.map, cell)).into_iter().flatten() {
+            let answer = reaches(glow);
+            for (level, least) in levels.iter_mut().zip([Answer::Yes, Answer::Either]) {
+                *level = level.max(if answer >= least { glow.level } else { 0.0 });
+            }
         }
-        let step = grid.centre(cell - from).length() / f64::from(grid.steps_between(from, cell));
-        let depth_on = |cell| self.amounts(&self.map.foliage, cell).reduce(f64::min);
-        (0..2).all(|side| {
-            let depths =
-                Vec::from_iter(grid.line(from, cell).iter().map(|pair| depth_on(pair[side])));
-            let runs = depths.split(Option::is_none);
-            let is_crossed = runs
-                .clone()
-                .skip(1)
-                .take(runs.count().saturating_sub(2))
-                .any(|run| !run.is_empty());
-            let used: f64 =
-                depths[1..depths.len() - 1].iter().flatten().map(|it| step / it.max(1.0)).sum();
-            is_crossed || used > 0.9999
+        levels
+    }
+
+    /// What is left of the range and of the near sense towards the end of some lines: at least, and at most.
+    fn ranges(
+        &self,
+        lines: &Lines,
+        point: DVec2,
+        target: Option<&Unit>,
+        concealment: f64,
+    ) -> [[f64; 2]; 2] {
+        let Eye { range, dark_range, near_range, is_flare, .. } = *self.eye;
+        let (lights, haze) = if is_flare {
+            ([1.0; 2], 0.0)
+        } else {
+            (self.light(lines.cell, point, target), lines.haze())
+        };
+        let is_hidden = !is_flare && lines.is_behind_foliage();
+        lights.map(|light| {
+            let lit_range = range.min(dark_range + (range - dark_range) * light);
+            [Some(lit_range), near_range].map(|range| match range {
+                Some(range) if concealment < 1.0 && !is_hidden => {
+                    range * (1.0 - concealment) - haze
+                }
+                _ => f64::MIN,
+            })
         })
     }
 
-    /// What is left of the range and of the near sense towards a cell. A negative `margin` counts only
-    /// the light that is sure.
-    fn ranges(&self, cell: IVec2, concealment: f64, margin: f64) -> [f64; 2] {
-        let Eye { range, dark_range, near_range, is_flare, .. } = *self.eye;
-        let (light, haze) =
-            if is_flare { (1.0, 0.0) } else { (self.light(cell, margin < 0.0), self.haze(cell)) };
-        let is_hidden = !is_flare && self.is_behind_foliage(cell);
-        let lit_range = range.min(dark_range + (range - dark_range) * light);
-        [Some(lit_range), near_range].map(|range| match range {
-            Some(range) if concealment < 1.0 && !is_hidden => range * (1.0 - concealment) - haze,
-            _ => f64::MIN,
-        })
+    /// Whether any part of the height of a body is within the vertical angle.
+    fn is_level_enough(&self, lines: &Lines, distance: f64, margin: f64) -> bool {
+        let perception = self.unit.entity.get::<Perception>().copied().unwrap_or_default();
+        let [eye, top] = lines.heights;
+        let gap = (eye - top).max(lines.end_ground() - eye);
+        self.eye.is_flare
+            || gap <= 0.0
+            || gap.atan2(distance + margin) <= f64::from(perception.vertical_fov) / 2.0 + margin
     }
 
     fn passes_range_and_cone(
         &self,
+        lines: &Lines,
         offset: DVec2,
         [range, near_range]: [f64; 2],
         margin: f64,
@@ -161,16 +165,16 @@ impl Look<'_> {
                 <= half_fov + margin / offset.length().min(1.0);
         // An edge is inside, so a strict answer gives no distance away.
         let slack = margin.max(1e-6);
-        distance <= range + slack && in_cone || distance <= near_range + slack
+        distance <= range + slack && in_cone && self.is_level_enough(lines, offset.length(), margin)
+            || distance <= near_range + slack
     }
 
-    pub fn reaches_tile(&self, cell: IVec2, concealment: f64) -> Answer {
-        let offset = self.map.grid.centre(cell - self.unit.eye.cell);
-        if self.map.grid.distance(self.eye.observer.metric, offset) > self.longest_range() + 1.0 {
-            return Answer::No;
-        }
+    /// `target` is the one that covers the tile, if any.
+    pub fn reaches_tile(&self, lines: &Lines, target: Option<&Unit>, concealment: f64) -> Answer {
+        let offset = self.map.grid.centre(lines.cell - self.unit.eye.cell);
+        let ranges = self.ranges(lines, self.map.grid.centre(lines.cell), target, concealment);
         Answer::within(2e-3, |margin| {
-            self.passes_range_and_cone(offset, self.ranges(cell, concealment, margin), margin)
+            self.passes_range_and_cone(lines, offset, ranges[usize::from(margin > 0.0)], margin)
         })
     }
 
@@ -194,7 +198,7 @@ impl Look<'_> {
         margin: f64,
     ) -> bool {
         if !self.eye.is_exact {
-            return self.is_open(cell);
+            return self.may_be_open(cell);
         }
         let first_hit = |is_own: bool, margin| {
             let walls = walls
@@ -210,7 +214,8 @@ impl Look<'_> {
     pub fn sees_body(&self, target: &Unit, concealment: f64) -> Answer {
         let (from, centre, cell) = (self.unit.eye.point, target.body.point, target.body.cell);
         let radius = radius_of(target);
-        let lines = Lines::new(self.map, self.unit, Some(target), cell, radius);
+        let lines = Lines::new(&self.oracle.scene, self.unit, Some(target), cell, radius);
+        let ranges = self.ranges(&lines, centre, Some(target), concealment);
         let at_centre = self.past_obstacles(&lines, centre);
         // The nearest part of a disc in any direction is on its rim, or is the eye itself.
         let samples = (radius * 400.0) as u32;
@@ -218,7 +223,7 @@ impl Look<'_> {
             (0..samples).map(|step| DVec2::from_angle(TAU * f64::from(step) / f64::from(samples)));
         let walls = self.walls_near(cell, radius);
         Answer::within(if radius > 0.0 { 0.02 } else { 2e-3 }, |margin| {
-            let ranges = self.ranges(cell, concealment, margin);
+            let ranges = ranges[usize::from(margin > 0.0)];
             let is_past_obstacles = |point: DVec2| {
                 let is_on_rim = self.eye.is_exact && point != centre;
                 let answer = if is_on_rim { lines.to_rim(point, centre, 0.02) } else { at_centre };
@@ -232,8 +237,8 @@ impl Look<'_> {
             points.any(|point| {
                 // A point that is no tile centre cannot be exactly on the edge of the range.
                 let ranges = ranges.map(|range| range + margin.min(0.0) * f64::from(point != from));
-                self.passes_range_and_cone(point - from, ranges, margin)
-                    && self.is_clear(cell, point, target, &walls, margin)
+                self.passes_range_and_cone(&lines, point - from, ranges, margin)
+                    && (lines.is_deep() || self.is_clear(cell, point, target, &walls, margin))
                     && is_past_obstacles(point)
             })
         })

@@ -11,8 +11,10 @@ mod obstacles;
 mod rays;
 mod rule;
 mod scene;
+mod screens;
 mod shadowcasting;
 mod shapes;
+mod storeys;
 
 use bevy::prelude::*;
 use bevy_sightline::geometry::{Lattice, Metric};

@@ -20,9 +20,19 @@ use crate::harness::*;
 
 pub struct Oracle<'w> {
     pub(super) scene: Scene<'w>,
-    /// By map and cell, each lamp that may reach it, its level there, and whether it surely does.
-    pub(super) light: HashMap<(usize, IVec2), Vec<(usize, f64, bool)>>,
-    pub(super) eyes: HashMap<Entity, Eye>,
+    /// By map and cell.
+    pub(super) light: HashMap<(usize, IVec2), Vec<Glow>>,
+    /// By observer. The first is for its own map, and the rest for the other storeys.
+    pub(super) eyes: HashMap<Entity, Vec<Eye>>,
+}
+
+/// The light of one lamp on a cell that only shapes may keep it from.
+pub(super) struct Glow {
+    /// Its index among the units.
+    pub lamp: usize,
+    pub level: f64,
+    pub is_in_beam: Answer,
+    pub reaches_centre: Answer,
 }
 
 pub(super) fn tiles(length: Length) -> f64 {
@@ -61,7 +71,9 @@ impl<'w> Oracle<'w> {
         for index in 0..oracle.scene.units.len() {
             oracle.add_lamp(index);
             let entity = oracle.scene.units[index].entity.id();
-            oracle.eyes.extend(oracle.read_eye(index).map(|eye| (entity, eye)));
+            if let Some(eye) = oracle.read_eye(index) {
+                oracle.eyes.entry(entity).or_default().push(eye);
+            }
         }
         oracle
     }
@@ -91,20 +103,26 @@ impl<'w> Oracle<'w> {
             return;
         };
         let (grid, range) = (&self.scene.maps[unit.map].grid, tiles(lamp.range));
-        for cell in self.cast(unit, range) {
-            let distance = grid.centre(cell - unit.eye.cell).length();
-            if distance <= range + 1e-6 && grid.tile(cell).is_some() {
-                let map = &self.scene.maps[unit.map];
-                let answer = Lines::new(map, unit, None, cell, 0.0).by_cells(grid.centre(cell));
-                let answer = answer.min(in_beam(unit, grid.centre(cell - unit.eye.cell)));
+        let open = self.cast(unit, range);
+        let centre = unit.eye.cell.as_dvec2();
+        for cell in rays::cells_around(centre, centre, range * 1.16 + 1.0) {
+            let offset = grid.centre(cell - unit.eye.cell);
+            if offset.length() > range + 1e-6 || grid.tile(cell).is_none() {
+                continue;
+            }
+            let lines = Lines::new(&self.scene, unit, None, cell, 0.0);
+            let is_in_beam = in_beam(unit, offset);
+            if is_in_beam != Answer::No && lines.is_open_by_cells(&open) {
                 let fade = range * f64::from(lamp.falloff);
-                let share =
-                    if fade == 0.0 { 1.0 } else { ((range - distance) / fade).clamp(0.0, 1.0) };
-                let light = (index, f64::from(lamp.intensity) * share, answer == Answer::Yes);
-                self.light
-                    .entry((unit.map, cell))
-                    .or_default()
-                    .extend((answer != Answer::No).then_some(light));
+                let share = if fade == 0.0 {
+                    1.0
+                } else {
+                    ((range - offset.length()) / fade).clamp(0.0, 1.0)
+                };
+                let level = f64::from(lamp.intensity) * share;
+                let reaches_centre = lines.past_shapes_by_cells(grid.centre(cell)).min(is_in_beam);
+                let glow = Glow { lamp: index, level, is_in_beam, reaches_centre };
+                self.light.entry((unit.map, cell)).or_default().push(glow);
             }
         }
     }
@@ -141,14 +159,10 @@ impl<'w> Oracle<'w> {
             let (map, centre) = (&self.scene.maps[unit.map], unit.eye.cell.as_dvec2());
             for cell in rays::cells_around(centre, centre, tiles(lamp.range) + 1.0) {
                 let lamps = self.light.get(&(unit.map, cell)).into_iter().flatten();
-                let level = [
-                    lamps
-                        .clone()
-                        .filter(|lamp| lamp.2)
-                        .map(|lamp| lamp.1)
-                        .fold(map.ambient, f64::max),
-                    lamps.map(|lamp| lamp.1).fold(map.ambient, f64::max),
-                ];
+                let level = [Answer::Yes, Answer::Either].map(|least| {
+                    let reaching = lamps.clone().filter(|glow| glow.reaches_centre >= least);
+                    reaching.map(|glow| glow.level).fold(map.ambient, f64::max)
+                });
                 levels.extend(map.grid.tile(cell).map(|tile| (map.name, tile, level)));
             }
         }
@@ -157,7 +171,7 @@ impl<'w> Oracle<'w> {
 
     /// The team and the map of a working observer.
     pub fn observer(&self, entity: Entity) -> Option<(Team, &str)> {
-        let unit = &self.scene.units[self.eyes.get(&entity)?.unit];
+        let unit = &self.scene.units[self.eyes.get(&entity)?[0].unit];
         Some((unit.entity.get().copied().unwrap_or_default(), self.scene.maps[unit.map].name))
     }
 
@@ -169,17 +183,15 @@ impl<'w> Oracle<'w> {
     }
 
     pub fn sees(&self, observer: Entity, target: Entity) -> Answer {
-        let Some((eye, target)) = self.eyes.get(&observer).zip(self.target(target)) else {
+        let Some(target) = self.target(target) else { return Answer::No };
+        let Some(look) = self.looks(observer).find(|look| look.unit.map == target.map) else {
             return Answer::No;
         };
-        let look = self.look(eye);
         if target.entity.id() == observer {
             return Answer::Yes;
         }
         let gap = look.unit.eye.point.distance(target.body.point) - radius_of(target);
-        if target.map != look.unit.map
-            || target.covered.is_empty() && gap > 1.5 * look.longest_range() + 1.0
-        {
+        if target.covered.is_empty() && gap > 1.5 * look.longest_range() + 1.0 {
             return Answer::No;
         }
         if !has_layers(
@@ -191,9 +203,10 @@ impl<'w> Oracle<'w> {
         let concealment = concealment_of(target, look.unit);
         let covered = target.covered.iter().map(|&cell| {
             let (centre, walls) = (look.map.grid.centre(cell), look.walls_near(cell, 0.0));
-            let is_clear = |margin| look.is_clear(cell, centre, target, &walls, margin);
-            let lines = Lines::new(look.map, look.unit, Some(target), cell, 0.0);
-            look.reaches_tile(cell, concealment)
+            let lines = Lines::new(&self.scene, look.unit, Some(target), cell, 0.0);
+            let is_clear =
+                |margin| lines.is_deep() || look.is_clear(cell, centre, target, &walls, margin);
+            look.reaches_tile(&lines, Some(target), concealment)
                 .min(Answer::within(2e-3, is_clear))
                 .min(look.past_obstacles(&lines, centre))
         });
@@ -201,14 +214,18 @@ impl<'w> Oracle<'w> {
     }
 
     pub fn senses(&self, entity: Entity, target: Entity) -> Answer {
-        let unit =
-            self.scene.units.iter().find(|unit| unit.entity.id() == entity && entity != target);
+        let map = self.target(target).filter(|_| entity != target).map(|target| target.map);
+        let unit = self
+            .scene
+            .units
+            .iter()
+            .find(|unit| unit.entity.id() == entity && Some(unit.map) == map);
         let sense = unit.and_then(|unit| unit.entity.get::<Sense>());
         let (Some(unit), Some(sense), Some(target)) = (unit, sense, self.target(target)) else {
             return Answer::No;
         };
         let (grid, concealment) = (&self.scene.maps[unit.map].grid, concealment_of(target, unit));
-        if unit.map != target.map || concealment >= 1.0 || !has_layers(target, sense.layers) {
+        if concealment >= 1.0 || !has_layers(target, sense.layers) {
             return Answer::No;
         }
         let to_tiles =
@@ -218,20 +235,29 @@ impl<'w> Oracle<'w> {
         Answer::within(2e-3, |margin| distance <= tiles(sense.range) * (1.0 - concealment) + margin)
     }
 
-    /// The tiles of its map that an observer may see.
-    pub fn view(&self, observer: Entity) -> Vec<(UVec2, Answer)> {
-        let Some(look) = self.eyes.get(&observer).map(|eye| self.look(eye)) else {
-            return Vec::new();
-        };
-        let (centre, reach) = (look.unit.eye.cell.as_dvec2(), look.longest_range() * 1.16 + 1.0);
-        let open = rays::cells_around(centre, centre, reach).filter(|&cell| look.is_open(cell));
-        let tiles =
-            open.filter_map(|cell| Some((look.map.grid.tile(cell)?, look.sees_open_tile(cell))));
-        tiles.filter(|&(_, answer)| answer != Answer::No).collect()
+    /// The tiles that an observer may see, each with the name of its map.
+    pub fn view(&self, observer: Entity) -> Vec<(&str, UVec2, Answer)> {
+        let mut tiles = Vec::new();
+        for look in self.looks(observer) {
+            let centre = look.unit.eye.cell.as_dvec2();
+            for cell in rays::cells_around(centre, centre, look.longest_range() * 1.16 + 1.0) {
+                let Some(tile) = look.map.grid.tile(cell).filter(|_| look.may_be_open(cell)) else {
+                    continue;
+                };
+                let answer = look.sees_tile(cell);
+                if answer != Answer::No && !self.scene.is_air(look.unit.map, cell) {
+                    tiles.push((look.map.name, tile, answer));
+                }
+            }
+        }
+        tiles
     }
 
-    pub(super) fn look<'a>(&'a self, eye: &'a Eye) -> Look<'a> {
-        let unit = &self.scene.units[eye.unit];
-        Look { oracle: self, eye, unit, map: &self.scene.maps[unit.map] }
+    /// How an observer looks at its own map, and then at each other storey.
+    pub(super) fn looks(&self, observer: Entity) -> impl Iterator<Item = Look<'_>> {
+        self.eyes.get(&observer).into_iter().flatten().map(|eye| {
+            let unit = &self.scene.units[eye.unit];
+            Look { oracle: self, eye, unit, map: &self.scene.maps[unit.map] }
+        })
     }
 }

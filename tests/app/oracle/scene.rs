@@ -10,6 +10,7 @@ use super::{
     grid::Grid,
     obstacles::height_of,
     shapes::{Drawing, Shape},
+    storeys::grazed,
 };
 use crate::harness::*;
 
@@ -21,10 +22,19 @@ pub struct Map<'w> {
     pub grid: Grid,
     pub ambient: f64,
     pub is_sealed: bool,
-    is_loading: bool,
+    pub is_loading: bool,
+    /// If it is a storey.
+    pub floor_height: Option<f64>,
+    /// The cells with a tile, and those with an `OpenAir`.
+    tiles: HashSet<IVec2>,
+    holes: HashSet<IVec2>,
+    /// By wall or shape, its bottom and top.
+    pub openings: HashMap<Entity, [f64; 2]>,
+    /// The `Height` of each entity that has one.
+    pub tops: HashMap<Entity, f64>,
     map_walls: Option<&'w MapWalls>,
     /// The entities that block each cell.
-    opaque: HashMap<IVec2, Vec<Entity>>,
+    pub opaque: HashMap<IVec2, Vec<Entity>>,
     pub haze: HashMap<IVec2, Vec<(Entity, f64)>>,
     pub foliage: HashMap<IVec2, Vec<(Entity, f64)>>,
     /// Each viewer, with an obstacle that it sees through.
@@ -33,8 +43,10 @@ pub struct Map<'w> {
     shapes: Vec<(Shape, [DVec2; 2])>,
     map_elevation: Option<&'w MapElevation>,
     elevation: HashMap<IVec2, f64>,
-    low_walls: HashMap<IVec2, Vec<(Entity, f64)>>,
+    pub low_walls: HashMap<IVec2, Vec<(Entity, f64)>>,
     pub flying_height: Option<f64>,
+    /// How far it is up to the next storey. A low wall that reaches that is a wall too.
+    span: f64,
 }
 
 impl Map<'_> {
@@ -47,7 +59,24 @@ impl Map<'_> {
         self.has_wall(cell, |wall| wall != viewer && !self.sees_through(viewer, wall))
     }
 
-    fn has_wall(&self, cell: IVec2, counts: impl Fn(Entity) -> bool) -> bool {
+    pub fn has_floor(&self, cell: IVec2) -> bool {
+        self.tiles.contains(&cell) && !self.holes.contains(&cell)
+    }
+
+    /// Whether a wall or a low wall stops a line at a height above its ground, if that is under its top. The
+    /// viewer is the first of `owners`.
+    pub fn stops(&self, wall: Entity, height: f64, owners: &[Entity]) -> bool {
+        let is_open = |&[bottom, top]: &[f64; 2]| (grazed(bottom)..grazed(top)).contains(&height);
+        !owners.contains(&wall)
+            && !self.sees_through(owners[0], wall)
+            && !self.openings.get(&wall).is_some_and(is_open)
+    }
+
+    pub fn is_full_wall(&self, entity: Entity) -> bool {
+        self.opaque.values().flatten().any(|&wall| wall == entity)
+    }
+
+    pub fn has_wall(&self, cell: IVec2, counts: impl Fn(Entity) -> bool) -> bool {
         let is_map_wall =
             |walls: &MapWalls| self.grid.tile(cell).and_then(|tile| walls.contains(tile));
         self.map_walls.and_then(is_map_wall) == Some(true)
@@ -119,10 +148,13 @@ pub struct Position {
     pub cell: IVec2,
 }
 
-/// An entity that is on a map.
+/// An entity that is on a map, or a copy of it in the cells of another storey.
+#[derive(Clone)]
 pub struct Unit<'w> {
     pub entity: EntityRef<'w>,
     pub map: usize,
+    /// The map that it stands on.
+    pub home: usize,
     pub body: Position,
     pub eye: Position,
     /// Its body before any wall moves it, which is where a `Sense` works from.
@@ -162,6 +194,13 @@ impl<'w> Scene<'w> {
             ambient: tilemap.and_then(|it| it.get::<Ambient>()).map_or(1.0, |it| it.0.into()),
             is_sealed: tilemap.is_some_and(|it| it.contains::<SealedCorners>()),
             is_loading: tilemap.is_some_and(|tilemap| tilemap.contains::<MapLoading>()),
+            floor_height: tilemap
+                .and_then(|it| it.get::<Storey>())
+                .map(|storey| storey.floor_height.into()),
+            tiles: default(),
+            holes: default(),
+            openings: default(),
+            tops: default(),
             map_walls: tilemap.and_then(|it| it.get()),
             opaque: default(),
             haze: default(),
@@ -171,6 +210,7 @@ impl<'w> Scene<'w> {
             map_elevation: tilemap.and_then(|it| it.get()),
             elevation: default(),
             low_walls: default(),
+            span: f64::MAX,
             flying_height: tilemap
                 .and_then(|it| it.get::<HighGround>())
                 .map(|it| it.flying_height.into()),
@@ -180,9 +220,19 @@ impl<'w> Scene<'w> {
             let mut map =
                 map(name, Grid::of_tilemap(it, world_transform(world, it.id())), Some(it));
             it.get().inspect(|edges| map.add_edges(edges));
+            let tiles = world.iter_entities().take_while(|_| map.floor_height.is_some());
+            let tiles = tiles.filter(|tile| tile.get::<TilemapId>() == Some(&TilemapId(it.id())));
+            map.tiles = tiles
+                .filter_map(|tile| Some(map.grid.cell(tile.get::<TilePos>()?.into())))
+                .collect();
             Some(map)
         });
         let mut scene = Self { maps: tilemaps.collect(), units: Vec::new() };
+        let floor_heights: Vec<_> = scene.maps.iter().filter_map(|map| map.floor_height).collect();
+        for map in &mut scene.maps {
+            let rises = floor_heights.iter().filter_map(|other| Some(other - map.floor_height?));
+            map.span = rises.filter(|&rise| rise > 0.0).fold(f64::MAX, f64::min);
+        }
         if scene.maps.is_empty() {
             scene.maps.push(map("no map", Grid::open_ground(), None));
         }
@@ -194,6 +244,7 @@ impl<'w> Scene<'w> {
                     .contains(&true)
                 || it.contains::<Foliage>()
                 || it.contains::<Sense>()
+                || it.contains::<OpenAir>()
                 || it.contains::<Occluder>()
                 || it.contains::<Elevation>()
         };
@@ -209,14 +260,42 @@ impl<'w> Scene<'w> {
                 .units
                 .iter()
                 .filter(|it| it.entity.get::<SightLayers>().is_some_and(|it| it.0 & wanted != 0));
-            scene.maps[unit.map]
-                .seen_through
-                .extend(passed.map(|it| (unit.entity.id(), it.entity.id())));
+            for map in &mut scene.maps {
+                map.seen_through
+                    .extend(passed.clone().map(|it| (unit.entity.id(), it.entity.id())));
+            }
         }
         for unit in &mut scene.units {
             scene.maps[unit.map].keep_outside_walls(unit);
         }
+        let copies = scene.copies_on_other_storeys();
+        scene.units.extend(copies);
         scene
+    }
+
+    /// What sees, shines or senses does so on the other storeys of its place too.
+    fn copies_on_other_storeys(&self) -> Vec<Unit<'w>> {
+        let mut copies = Vec::new();
+        for unit in self.units.iter().filter(|unit| !unit.entity.contains::<TilemapId>()) {
+            for tier in self
+                .tiers_of(unit.map)
+                .iter()
+                .filter(|tier| tier.index != unit.map && !tier.map.is_loading)
+            {
+                let [eye, free_body] = [unit.eye, unit.free_body].map(|position| Position {
+                    point: position.point + tier.shift,
+                    cell: position.cell + tier.offset,
+                });
+                copies.push(Unit {
+                    map: tier.index,
+                    eye,
+                    free_body,
+                    is_on_edge: false,
+                    ..unit.clone()
+                });
+            }
+        }
+        copies
     }
 
     fn choose_map(&self, world: &World, entity: EntityRef, at: Vec2) -> Option<usize> {
@@ -283,6 +362,7 @@ impl<'w> Scene<'w> {
         Some(Unit {
             entity,
             map,
+            home: map,
             axes,
             origin,
             body,
@@ -297,18 +377,31 @@ impl<'w> Scene<'w> {
 
 impl Map<'_> {
     fn add_obstacles(&mut self, unit: &Unit) {
+        let id = unit.entity.id();
+        let opening = unit
+            .entity
+            .get::<Opening>()
+            .map(|opening| [opening.bottom, opening.top].map(f64::from));
+        self.openings.extend(opening.map(|opening| (id, opening)));
+        self.tops.extend(height_of(unit.entity).map(|top| (id, top)));
         let own_cell = Vec::from_iter(self.grid.tile(unit.body.cell).map(|_| unit.body.cell));
         for &cell in if unit.entity.contains::<Covers>() { &unit.covered } else { &own_cell } {
             match (unit.entity.contains::<Opaque>(), height_of(unit.entity)) {
                 (true, None) => self.opaque.entry(cell).or_default().push(unit.entity.id()),
                 (true, Some(height)) => {
-                    self.low_walls.entry(cell).or_default().push((unit.entity.id(), height))
+                    self.low_walls.entry(cell).or_default().push((unit.entity.id(), height));
+                    if height >= self.span - 1e-4 {
+                        self.opaque.entry(cell).or_default().push(unit.entity.id());
+                    }
                 }
                 (false, _) => {}
             }
             if let Some(&Elevation(height)) = unit.entity.get() {
                 let ground = self.elevation.entry(cell).or_default();
                 *ground = ground.max(height.into());
+            }
+            if unit.entity.contains::<OpenAir>() {
+                self.holes.insert(cell);
             }
             if let Some(Haze(amount)) = unit.entity.get() {
                 self.haze.entry(cell).or_default().push((unit.entity.id(), f64::from(*amount)));
@@ -325,6 +418,7 @@ impl Map<'_> {
         {
             self.add_shape(Shape {
                 height: height_of(unit.entity),
+                opening,
                 owner: Some(unit.entity.id()),
                 ..shape
             });
@@ -359,7 +453,10 @@ impl Map<'_> {
             let mut others =
                 self.shapes_around(path, 0.1).filter(|it| it.owner != Some(unit.entity.id()));
             path[0] != path[1]
-                && others.any(|shape| shape.height.is_none() && shape.is_near(path, 3e-3))
+                && others.any(|shape| {
+                    shape.height.is_none() && shape.is_near(path, 3e-3)
+                        || shape.distance_to_outline(path[1]) < 3e-3
+                })
         };
         unit.is_on_edge |= paths.into_iter().any(is_stopped);
     }

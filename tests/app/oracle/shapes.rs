@@ -59,6 +59,7 @@ pub struct Shape {
     pub is_solid: bool,
     pub is_one_way: bool,
     pub height: Option<f64>,
+    pub opening: Option<[f64; 2]>,
     pub owner: Option<Entity>,
 }
 
@@ -143,7 +144,7 @@ impl Shape {
     }
 
     /// How near a line comes to passing on the other side of a corner, or of the circle.
-    fn margin(&self, line: [DVec2; 2]) -> f64 {
+    pub fn margin(&self, line: [DVec2; 2]) -> f64 {
         let to_rim = self.circle.map(|(centre, radius)| (distance_to(line, centre) - radius).abs());
         self.edges
             .iter()
@@ -173,12 +174,12 @@ impl Shape {
             || self.circle.is_some() && !self.crossings(line).is_empty()
     }
 
-    /// Whether a line gets past. `clears` says that for a low shape at a share of the way.
+    /// Whether a line gets past. `clears` says that for a share of the way at which it crosses the outline.
     pub fn lets_pass(
         &self,
         line: [DVec2; 2],
         tolerance: f64,
-        clears: impl Fn(f64, f64) -> Answer,
+        clears: impl Fn(f64) -> Answer,
     ) -> Answer {
         if line.iter().any(|&end| self.distance_to_outline(end) < tolerance) {
             return Answer::Either;
@@ -208,15 +209,16 @@ impl Shape {
             shares.pop();
         }
         let through = shares.into_iter().skip(usize::from(self.contains(line[0])));
-        let answers =
-            through.map(|share| self.height.map_or(Answer::No, |height| clears(share, height)));
-        answers.min().unwrap_or(Answer::Yes)
+        through.map(clears).min().unwrap_or(Answer::Yes)
     }
 
     /// Whether a point on a target's rim is on the same side of it as the centre, from both ends.
     pub fn joins(&self, point: DVec2, centre: DVec2, tolerance: f64) -> Answer {
-        let answers = [[point, centre], [centre, point]]
-            .map(|line| self.lets_pass(line, tolerance, |_, _| Answer::Yes));
+        let answers = [[point, centre], [centre, point]].map(|line| {
+            self.lets_pass(line, tolerance, |_| {
+                if self.height.is_some() { Answer::Yes } else { Answer::No }
+            })
+        });
         let is_poked = self.height.is_none()
             && self.contains(point)
             && !self.crossings([centre, point]).is_empty();

@@ -119,6 +119,12 @@ impl Views {
         id.0.map_or(View::default(), |slot| self.of_slot(slot))
     }
 
+    /// The space that a view was last made in.
+    #[inline]
+    pub fn space_of(&self, id: ViewId) -> Option<SpaceId> {
+        Some(self.places[id.0? as usize].profile.group.space)
+    }
+
     #[inline]
     pub fn of_slot(&self, slot: u32) -> View<'_> {
         View::new(self, slot)

@@ -1,0 +1,114 @@
+//! Where an upper storey has a floor, and where it is open air.
+
+mod components;
+mod read;
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use super::Obstacles;
+use crate::grid::{Bounds, CellSet};
+
+pub use components::{MapFloor, OpenAir};
+
+pub(super) use read::{follow_stacks, read_floors};
+
+/// It takes no room unless its space is an upper storey.
+#[derive(Default)]
+pub(super) struct Floor {
+    /// The cells that have a tile.
+    tiles: CellSet,
+    /// How many `OpenAir` entities are on each cell.
+    holes: HashMap<IVec2, u32>,
+    /// The cells with a tile and no hole.
+    solid: CellSet,
+    /// What it takes off a noise, if any gets through.
+    muffling: Option<f32>,
+    /// Changes whenever `solid` does.
+    version: u32,
+}
+
+impl Obstacles {
+    /// Whether it has a storey below it, and so can have open air.
+    #[inline]
+    pub fn is_upper_storey(&self) -> bool {
+        self.stack.own > 0
+    }
+
+    pub fn floor_height(&self) -> f32 {
+        self.stack.floor_height()
+    }
+
+    /// Whether a cell has neither a floor nor a wall.
+    #[inline]
+    pub fn is_air(&self, cell: IVec2) -> bool {
+        !self.has_floor(cell) && !self.is_wall(cell)
+    }
+
+    #[inline]
+    pub fn has_floor(&self, cell: IVec2) -> bool {
+        !self.is_upper_storey() || self.floor.solid.contains(cell)
+    }
+
+    /// The cells of a block that have a floor.
+    #[inline]
+    pub fn floor_in(&self, block: IVec2) -> u64 {
+        if self.is_upper_storey() { self.floor.solid.word(block) } else { u64::MAX }
+    }
+
+    /// The cells of a block that are not open air.
+    #[inline]
+    pub fn built_cells_in(&self, block: IVec2) -> u64 {
+        match self.floor_in(block) {
+            u64::MAX => u64::MAX,
+            floor => floor | self.walls_in(block),
+        }
+    }
+
+    /// What the floor takes off a noise. It is infinite if none gets through.
+    pub fn floor_muffling(&self) -> f32 {
+        self.floor.muffling.unwrap_or(f32::INFINITY)
+    }
+
+    /// A number that changes whenever the cells with a floor do.
+    #[cfg(any(feature = "tilemap", feature = "render"))]
+    pub fn floor_version(&self) -> u32 {
+        self.floor.version
+    }
+
+    fn set_floor_tiles(&mut self, tiles: CellSet) {
+        let old = std::mem::replace(&mut self.floor.tiles, tiles);
+        let pages = old.pages().chain(self.floor.tiles.pages());
+        let mut changed: Vec<_> =
+            pages.flat_map(|(_, page)| page.occupied()).map(|(block, _)| block).collect();
+        changed.retain(|&block| old.word(block) != self.floor.tiles.word(block));
+        for cell in changed.into_iter().flat_map(|block| Bounds::of_block(block).iter()) {
+            self.update_floor(cell);
+        }
+    }
+
+    fn set_hole(&mut self, cell: IVec2, is_there: bool) {
+        let count = self.floor.holes.entry(cell).or_default();
+        *count = if is_there { *count + 1 } else { *count - 1 };
+        if *count == 0 {
+            self.floor.holes.remove(&cell);
+        }
+        self.update_floor(cell);
+    }
+
+    fn update_floor(&mut self, cell: IVec2) {
+        let Floor { tiles, holes, solid, version, .. } = &mut self.floor;
+        let is_solid = tiles.contains(cell) && !holes.contains_key(&cell);
+        if solid.contains(cell) != is_solid {
+            solid.set(cell, is_solid);
+            *version = version.wrapping_add(1);
+            self.changed_walls.mark(Bounds::around(cell, 0));
+        }
+    }
+}
+
+impl Floor {
+    /// `extent` is the cells of a map, or `None` for a world.
+    pub fn new(extent: Option<Bounds>) -> Self {
+        Self { solid: CellSet::new(extent), ..default() }
+    }
+}
