@@ -102,3 +102,45 @@ fn the_player_is_in_the_right_level_and_has_an_automap_at_every_stop() {
         warnings().into_iter().filter(|line| line.contains("bevy_sightline")).collect();
     assert_eq!(ours, [""; 0]);
 }
+
+/// As on the storeys page.
+fn stack_depths(
+    levels: Query<(Entity, &Depth), (Added<Depth>, With<LevelIid>)>,
+    mut commands: Commands,
+) {
+    for (level, depth) in &levels {
+        let world =
+            SightWorld::named(format!("depth {}", depth.0)).with_open_when_unloaded(depth.0 > 0);
+        commands.entity(level).insert((world, Storey::new(3.0 * depth.0 as f32)));
+    }
+}
+
+#[test]
+fn depths_become_storeys_and_the_cellar_is_seen_through_a_hole() {
+    let folder = Folder::new("stacked", &[("keep.ldtk", &project().to_string())]);
+    let mut game = folder.game(default(), (LdtkPlugin, glue::plugin));
+    game.app.add_systems(Update, stack_depths);
+    game.set_frame_time(seconds(0.01));
+    let ldtk_handle = game.resource::<AssetServer>().load("keep.ldtk").into();
+    game.add((LdtkWorldBundle { ldtk_handle, ..default() }, SightWorld::default()));
+    // The stairs, which are in the same place on both depths.
+    let stairs = at(22.5 * 16.0, -4.5 * 16.0);
+    let player = game.add((Observer::new(6.0), Depth(0), stairs));
+    let rat = game.add((Target, OnMap::new("depth -1"), stairs));
+    let start = Instant::now();
+    while game.sight(|sight| sight.explain(player, rat).is_err()) {
+        assert!(start.elapsed() < seconds(60.0), "the storeys did not load");
+        game.update();
+    }
+    game.run(5);
+    assert_eq!(game.reasons(player, rat), [Reason::Floor]);
+    assert_eq!(game.resource::<Explored>().of("depth -1").count(), 0);
+
+    game.add((OpenAir, OnMap::new("depth 0"), stairs));
+    game.update();
+    assert!(game.is_visible(rat));
+    assert_eq!(
+        Vec::from_iter(warnings().into_iter().filter(|line| line.contains("bevy_sightline"))),
+        [""; 0]
+    );
+}

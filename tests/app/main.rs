@@ -55,6 +55,7 @@ mod shapes;
 mod sight;
 mod snapshot_files;
 mod snapshots;
+mod storeys;
 mod tiled_maps;
 mod tilemap_chunks;
 mod tints;

@@ -120,3 +120,38 @@ fn a_level_shows_its_walls_wherever_sight_runs_in_the_frame_of_its_load() {
         assert_eq!(game.fog(), ["VVVVV..."]);
     }
 }
+
+/// As on the storeys page.
+fn stack_groups(layers: Query<(Entity, &Name), Added<TiledLayer>>, mut commands: Commands) {
+    for (group, name) in &layers {
+        for (storey, floor_height) in [("Street", 0.0), ("Roofs", 3.0)] {
+            if name.as_str() == format!("TiledMapGroupLayer({storey})") {
+                commands.entity(group).insert((
+                    Storey::new(floor_height),
+                    SightMap::named(storey),
+                    FogOfWar::default(),
+                ));
+            }
+        }
+    }
+}
+
+#[test]
+fn groups_of_layers_become_storeys() {
+    let roofs = layer(4, r#"name="Tiles""#, "1,1,0,0,0,0,0,0");
+    let text = map_file(r#"<group id="3" name="Street">"#)
+        .replace("</map>", &format!(r#"</group><group id="5" name="Roofs">{roofs}</group></map>"#));
+    let folder = Folder::new("storeys", &[("map.tmx", &text)]);
+    let mut game = game_in(&folder, default());
+    game.app.add_systems(Update, stack_groups);
+    let map = game.resource::<AssetServer>().load("map.tmx");
+    game.add(TiledMap(map));
+    game.add((Observer::new(8.5), OnMap::new("Roofs"), TilePos::new(1, 0)));
+    run_until_walls(&mut game, 1);
+    assert_eq!(game.fog_of("Street"), ["...VV..."]);
+    assert_eq!(game.resource::<Explored>().of("Roofs").count(), 2);
+    assert_eq!(
+        Vec::from_iter(warnings().into_iter().filter(|line| line.contains("bevy_sightline"))),
+        [""; 0]
+    );
+}

@@ -4,5 +4,6 @@ mod cameras;
 mod light;
 mod mask;
 mod overlay;
+mod storeys;
 mod studio;
 mod tiles;
