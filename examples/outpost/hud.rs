@@ -8,14 +8,16 @@ use crate::{
         art::TILE,
         hud::{self, Status},
     },
-    squad::{CROUCHING, FLYING, Selected},
+    house::Floor,
+    squad::{CROUCHING, Selected},
     terrain::Gem,
 };
 
-const HELP: &str = "WASD or arrows: move   Tab: next unit   C: crouch   E: gate   \
-                    Reach the gem, and do not stay in sight.";
+const HELP: &str = "WASD or arrows: move   Tab: next unit   C: crouch   E: gate   V: storeys   \
+                    Reach the gem unseen.";
 
-const SIGNS: [(&str, Vec2); 7] = [
+const SIGNS: [(&str, Vec2); 8] = [
+    ("Slip under\nthe bridge", vec2(22.6, 10.5)),
     ("A cliff hides its top from below,\nbut not what flies", vec2(6.5, 13.0)),
     ("Climb a tower\nto see further", vec2(3.0, 6.3)),
     ("Crouch behind\nlow walls", vec2(11.0, 11.8)),
@@ -46,15 +48,16 @@ fn spawn_signs(mut commands: Commands) {
 
 fn write_status(
     (selected, sight): (Res<Selected>, Sight),
-    (units, gems): (Query<(&Name, &Height, &Transform)>, Query<(), With<Gem>>),
+    (units, gems): (Query<(&Name, &Height, &Floor, &Transform)>, Query<(), With<Gem>>),
     mut status: Single<&mut Text, With<Status>>,
     mut gizmos: Gizmos,
 ) -> Result {
-    let (name, &height, sprite) = units.get(**selected)?;
+    let (name, &height, &floor, sprite) = units.get(**selected)?;
     gizmos.circle_2d(sprite.translation.xy(), 0.7 * TILE, AMBER_200);
     let stance = match height {
         _ if height == CROUCHING => "crouching",
-        _ if height == FLYING => "flying",
+        _ if floor == Floor::Roof => "flying",
+        _ if floor == Floor::Upstairs => "standing upstairs",
         _ => "standing",
     };
     let ground = sight.elevation_at(**selected).unwrap_or(0.0);

@@ -1,8 +1,9 @@
-//! Lead a squad over hills and past sentries to the gem behind the fence. The screen says what hides
-//! each unit from each sentry. `terrain.rs` has all the heights and shapes.
+//! Lead a squad over hills and past sentries to the gem behind the fence. `terrain.rs` has the
+//! heights and shapes, and `house.rs` the storeys and windows.
 
 #[path = "../common/mod.rs"]
 mod common;
+mod house;
 mod hud;
 mod sentries;
 mod squad;
@@ -15,6 +16,6 @@ use bevy_sightline::prelude::*;
 fn main() -> AppExit {
     App::new()
         .add_plugins((common::window("outpost"), TilemapPlugin, SightlinePlugin::default()))
-        .add_plugins((terrain::plugin, squad::plugin, sentries::plugin, hud::plugin))
+        .add_plugins((terrain::plugin, house::plugin, squad::plugin, sentries::plugin, hud::plugin))
         .run()
 }

@@ -3,7 +3,6 @@
 use std::{f32::consts::PI, time::Duration};
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
-use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
@@ -11,6 +10,7 @@ use crate::{
         art::{Art, Sheet, TILE},
         plan::on_tile,
     },
+    house::Floor,
     squad::{CROUCHING, Unit},
 };
 
@@ -32,19 +32,21 @@ pub fn plugin(app: &mut App) {
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
     let posts = [
-        ("Road sentry", ivec2(19, 10), 10.5, PI, 0.35),
-        ("Cliff sentry", ivec2(7, 16), 7.5, -0.4, 0.8),
-        ("Hill sentry", ivec2(23, 4), 9.5, PI * 0.75, 0.9),
-        ("Tower sentry", ivec2(29, 8), 9.5, PI * 0.5, 2.2),
-        ("Yard sentry", ivec2(36, 11), 7.5, PI, 1.2),
+        ("Road sentry", Floor::Ground, ivec2(18, 10), 9.5, PI, 0.35),
+        ("Bridge sentry", Floor::Upstairs, ivec2(20, 8), 7.5, 0.0, 1.1),
+        ("Cliff sentry", Floor::Ground, ivec2(7, 16), 7.5, -0.4, 0.8),
+        ("Hill sentry", Floor::Ground, ivec2(23, 4), 9.5, PI * 0.75, 0.9),
+        ("Tower sentry", Floor::Ground, ivec2(29, 8), 9.5, PI * 0.5, 2.2),
+        ("Yard sentry", Floor::Ground, ivec2(36, 11), 7.5, PI, 1.2),
     ];
-    for (name, tile, range, heading, sweep) in posts {
+    for (name, floor, tile, range, heading, sweep) in posts {
         commands.spawn((
             (
                 Name::new(name),
                 Sentry { heading, sweep },
                 sheet.sprite(Art::Skeleton),
-                on_tile(tile, 7.0),
+                on_tile(tile, floor.z() + 7.0),
+                floor.on_it(),
             ),
             (Observer::new(range).with_fov_degrees(55.0), ExactSight, Facing::default(), ENEMY),
             Awareness::new(Duration::from_millis(700)),
@@ -76,10 +78,10 @@ fn flutter(time: Res<Time>, mut bat: Single<&mut Transform, With<Bat>>) {
     bat.translation = (tile * TILE).extend(9.0);
 }
 
-fn catch(change: On<AlertnessChanged>, mut units: Query<(&Unit, &mut TilePos)>) {
-    if let Ok((unit, mut tile)) = units.get_mut(change.target)
+fn catch(change: On<AlertnessChanged>, units: Query<&Unit>, mut commands: Commands) {
+    if let Ok(unit) = units.get(change.target)
         && change.to == Alertness::Alerted
     {
-        *tile = unit.camp;
+        commands.entity(change.target).insert((unit.camp, Floor::Ground.on_it()));
     }
 }

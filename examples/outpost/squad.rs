@@ -10,12 +10,12 @@ use crate::{
         art::{Art, Sheet, TILE},
         plan::on_tile,
     },
+    house::Floor,
     terrain::{Gate, Gem, LEVEL, ground},
 };
 
 const STANDING: Height = Height(1.0);
 pub const CROUCHING: Height = Height(0.5);
-pub const FLYING: Height = Height(6.0);
 
 #[derive(Component)]
 pub struct Unit {
@@ -31,17 +31,24 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
+    // The hawk flies at the height of the roof, in the open air of that storey.
     let squad = [
-        ("Hawk", Art::Hawk, uvec2(5, 7), FLYING, 6.5),
-        ("Knight", Art::Hero, uvec2(6, 8), STANDING, 9.5),
-        ("Scout", Art::Thief, uvec2(8, 9), STANDING, 13.5),
+        ("Hawk", Art::Hawk, uvec2(5, 7), Floor::Roof, 6.5),
+        ("Knight", Art::Hero, uvec2(6, 8), Floor::Ground, 9.5),
+        ("Scout", Art::Thief, uvec2(8, 9), Floor::Ground, 13.5),
     ];
-    for (name, art, camp, height, range) in squad {
+    for (name, art, camp, floor, range) in squad {
         let unit = commands
             .spawn((Name::new(name), sheet.sprite(art), on_tile(camp.as_ivec2(), 8.0)))
-            .insert((Unit { camp: camp.into() }, TilePos::from(camp), Observer::new(range), height))
+            .insert((
+                Unit { camp: camp.into() },
+                TilePos::from(camp),
+                Observer::new(range),
+                STANDING,
+            ))
+            .insert(floor.on_it())
             // Nobody minds a bird.
-            .insert_if(Target, || height != FLYING)
+            .insert_if(Target, || floor != Floor::Roof)
             .id();
         commands.insert_resource(Selected(unit));
     }
@@ -49,7 +56,7 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
 
 fn obey(
     (keys, mut selected): (Res<ButtonInput<KeyCode>>, ResMut<Selected>),
-    mut units: Query<(Entity, &mut Height, &Transform), With<Unit>>,
+    mut units: Query<(Entity, &mut Height, &Floor, &Transform), With<Unit>>,
     gate: Single<(&mut Gate, &Transform)>,
 ) -> Result {
     if keys.just_pressed(KeyCode::Tab) {
@@ -57,8 +64,8 @@ fn obey(
         selected.0 =
             all().filter(|&unit| unit > selected.0).min().or(all().min()).ok_or("no units")?;
     }
-    let (_, mut height, unit) = units.get_mut(selected.0)?;
-    if keys.just_pressed(KeyCode::KeyC) && *height != FLYING {
+    let (_, mut height, &floor, unit) = units.get_mut(selected.0)?;
+    if keys.just_pressed(KeyCode::KeyC) && floor != Floor::Roof {
         *height = if *height == STANDING { CROUCHING } else { STANDING };
     }
     let (mut gate, hinge) = gate.into_inner();
@@ -67,30 +74,41 @@ fn obey(
     Ok(())
 }
 
-fn can_walk(from: IVec2, to: IVec2, sight: &Sight) -> bool {
+fn can_walk(from: IVec2, to: IVec2, floor: Floor, sight: &Sight) -> bool {
     let has_ladder = [from, to].iter().any(|&tile| LEVEL.symbol(tile) == 'W');
-    let [start, end] = [from, to].map(|tile| SightPoint::at_height(0.5, tile.as_uvec2()));
+    let knees =
+        |tile: IVec2| SightPoint::at_height(0.5, SightPoint::on_map(floor.name(), tile.as_uvec2()));
+    let [start, end] = [from, to].map(knees);
+    let has_footing = sight.is_open_air(end) == Ok(false) || floor.symbol(to) == '<';
     // What stops a ray at the height of the knees stops a walker too.
     let hit = sight.cast_ray(start, end).map(|hit| hit.map(|hit| hit.reason));
     !matches!(hit, Ok(Some(Reason::Wall | Reason::Cover)) | Err(_))
+        && has_footing
         && (has_ladder || (ground(from) - ground(to)).abs() <= 1.0)
 }
 
 fn step(
     (keys, selected, sight): (Res<ButtonInput<KeyCode>>, Res<Selected>, Sight),
-    mut units: Query<(&mut TilePos, &Transform, &Height), With<Unit>>,
+    mut units: Query<(&mut TilePos, &Transform, &Floor), With<Unit>>,
     gems: Query<Entity, With<Gem>>,
     mut commands: Commands,
 ) -> Result {
-    let (mut tile, sprite, &height) = units.get_mut(**selected)?;
+    let (mut tile, sprite, &floor) = units.get_mut(**selected)?;
     let (from, mut direction) = (UVec2::from(*tile).as_ivec2(), common::steering(&keys));
     direction.y *= i32::from(direction.x == 0);
     let (to, has_arrived) = (from + direction, sprite.translation.xy() == from.as_vec2() * TILE);
-    let is_open =
-        if height == FLYING { LEVEL.symbol(to) != 'T' } else { can_walk(from, to, &sight) };
+    let is_open = if floor == Floor::Roof {
+        LEVEL.symbol(to) != 'T'
+    } else {
+        can_walk(from, to, floor, &sight)
+    };
     if to != from && has_arrived && is_open {
         *tile = to.as_uvec2().into();
-        if LEVEL.symbol(to) == '$' && height != FLYING {
+        if floor.symbol(to) == '<' && floor.symbol(from) != '<' {
+            let other = if floor == Floor::Ground { Floor::Upstairs } else { Floor::Ground };
+            commands.entity(**selected).insert(other.on_it());
+        }
+        if LEVEL.symbol(to) == '$' && floor == Floor::Ground {
             gems.iter().for_each(|gem| commands.entity(gem).despawn());
         }
     }
@@ -100,12 +118,13 @@ fn step(
 /// Sight goes by `TilePos`, so a sprite can take its time.
 fn slide_sprites(
     time: Res<Time>,
-    mut units: Query<(&TilePos, &Height, &mut Transform), With<Unit>>,
+    mut units: Query<(&TilePos, &Height, &Floor, &mut Transform), With<Unit>>,
 ) {
-    for (&tile, &height, mut sprite) in &mut units {
-        let goal = on_tile(UVec2::from(tile).as_ivec2(), sprite.translation.z).translation;
+    for (&tile, &height, floor, mut sprite) in &mut units {
+        let goal = on_tile(UVec2::from(tile).as_ivec2(), floor.z() + 8.0).translation;
         let (speed, squash) = if height == CROUCHING { (3.5, 0.65) } else { (7.0, 1.0) };
-        let is_far = sprite.translation.distance(goal) > 2.0 * TILE;
+        let is_far =
+            sprite.translation.distance(goal) > 2.0 * TILE || sprite.translation.z != goal.z;
         let reach = if is_far { f32::MAX } else { speed * TILE * time.delta_secs() };
         let moved = Transform::from_translation(sprite.translation.move_towards(goal, reach));
         sprite.set_if_neq(moved.with_scale(vec3(1.0, squash, 1.0)));

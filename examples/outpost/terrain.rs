@@ -6,17 +6,20 @@ use bevy::{math::CompassQuadrant::*, prelude::*, sprite::Anchor};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::prelude::*;
 
-use crate::common::{
-    self,
-    art::{Art, Sheet, TILE},
-    plan::{self, Plan, on_tile, scatter},
+use crate::{
+    common::{
+        self,
+        art::{Art, Sheet, TILE},
+        plan::{self, Plan, on_tile, scatter},
+    },
+    house::{self, Floor},
 };
 
 /// A digit is the height of the ground. `T` is a tree, `x` a low wall, `W` a watchtower, `.` the
 /// fenced yard, `g` its gateway, and `$` the gem.
 pub const LEVEL: Plan = Plan(&[
     "TTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTTT",
-    "T333333333333,,,,T,,,,,,,,,,,,,,,,,,,,TT",
+    "T333333333333,,,,,,,,,,,,,,,,,,,,,,,,,TT",
     "T333333333333,,,,,,,,,,,,,,,,,,,,,,,,,,T",
     "T33333333333321,,,,,,,,,,,,,..........,T",
     "T33333333333,,,,,,,,,,x,,,,,..........,T",
@@ -79,17 +82,21 @@ fn build_map(sheet: Res<Sheet>, mut explored: ResMut<Explored>, mut commands: Co
 
     let hills = MapElevation::from_fn(LEVEL.size(), |tile| ground(tile.as_ivec2()));
     let fence = MapEdges::from_fn(LEVEL.size(), |tile| fence_sides(tile.as_ivec2()));
-    let fog = (
-        FogOfWar::default().with_explored(Color::srgb(0.52, 0.54, 0.66)),
-        FogOverlay::default().with_z(5.0),
-    );
     let map = commands
-        .spawn((LEVEL.tilemap(&sheet), fog, (hills, HighGround::default()), (fence, FENCE)))
+        .spawn((
+            LEVEL.tilemap(&sheet),
+            Floor::Ground.storey(),
+            (hills, HighGround::default()),
+            (fence, FENCE),
+        ))
         .id();
     // The squad has a map of the land, but not of who is on it.
-    explored.reveal(Area::All);
+    explored.of_mut(Floor::Ground.name()).reveal(Area::All);
 
     for (at, symbol) in LEVEL.tiles() {
+        if house::build_tile(Floor::Ground, map, at, &mut commands) {
+            continue;
+        }
         let is_paved = |tile| ".g$".contains(LEVEL.symbol(tile));
         let art = match symbol {
             '3' if ground(at - IVec2::Y) == 0.0 => Art::Cliff,
