@@ -15,6 +15,7 @@ mod obstacles;
 mod parry_baseline;
 mod peers;
 mod scenes;
+mod storeys;
 mod terrain;
 mod timing;
 mod tints;
@@ -37,6 +38,7 @@ fn main() {
         ("boxes", obstacles::boxes),
         ("noise", hearing::loud_noises),
         ("long_heights", obstacles::long_heights),
+        ("storeys", storeys::town),
         ("scenes", scenes::report),
         ("stages", frame::stages),
         ("cliffs", cliffs::ratios),
