@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use bevy::prelude::*;
 
-use super::{Lattice, lattice::Sector};
+use super::{Lattice, Walls, lattice::Sector};
 use crate::grid::{Bounds, set_bits, span_bits, transpose_bits};
 
 /// The deepest row that fits into a word. Bit `DEEPEST_FAN` of a row is its column 0.
@@ -24,44 +24,63 @@ pub(crate) const DEEPEST_FAN: i32 = 31;
 /// Some lines to one row, for each side to which ties can break. See [`CellLine`](super::CellLine).
 pub(crate) type Fan = [u64; 2];
 
-/// By depth, step and bit: the first line of each side that is on that cell, or on a later one.
-static FIRST_LINES: LazyLock<Vec<[[[u8; 2]; 64]; 32]>> = LazyLock::new(|| {
-    let first_lines = |depth: i32, step: i32, column: i32| {
+/// One [`Fan`] for each depth.
+pub(crate) type Fans = [Fan; 32];
+
+/// By step and bit, the lines that are on that cell or on a later one.
+static LINES_FROM: LazyLock<Vec<Fans>> = LazyLock::new(|| {
+    let lines_from = |step: i32, column: i32, depth: i32| {
         // The line to this column of the row, a fraction, runs along the low edge of the cell.
         let [top, bottom] = [depth * (2 * column - 1), 2 * step.max(1)];
         let firsts = [top.div_euclid(bottom) + 1, -(-top).div_euclid(bottom)];
-        firsts.map(|first| (first + DEEPEST_FAN).clamp(0, 63) as u8)
+        firsts.map(|first| span_bits(first + DEEPEST_FAN, 63))
     };
-    let by_bit =
-        |depth, step| std::array::from_fn(|bit| first_lines(depth, step, bit as i32 - DEEPEST_FAN));
-    (0..=DEEPEST_FAN).map(|depth| std::array::from_fn(|step| by_bit(depth, step as i32))).collect()
+    let cells =
+        (0..=DEEPEST_FAN).flat_map(|step| (0..64).map(move |bit| (step, bit - DEEPEST_FAN)));
+    cells
+        .map(|(step, column)| std::array::from_fn(|depth| lines_from(step, column, depth as i32)))
+        .collect()
 });
 
-/// Where the lines to the rows of one depth are at each step.
+/// Which lines are on which cells of the row at one step, which is at least 1.
 #[derive(Clone, Copy)]
-pub(crate) struct FanShape(&'static [[[u8; 2]; 64]; 32]);
+pub(crate) struct FanStep(&'static [Fans; 64]);
 
-impl FanShape {
-    pub fn of_depth(depth: i32) -> Self {
-        Self(&FIRST_LINES[depth as usize])
+/// Some cells of such a row that adjoin.
+#[derive(Clone, Copy)]
+pub(crate) struct Run([&'static Fans; 2]);
+
+impl FanStep {
+    #[inline]
+    pub fn new(step: i32) -> Self {
+        Self(LINES_FROM[64 * step as usize..].first_chunk().expect("it has every step"))
     }
 
-    /// The lines that are on some cells of the row at a step, which is at least 1.
     #[inline]
-    pub fn lines_through(self, step: i32, mut cells: u64) -> Fan {
-        let first_lines = &self.0[step as usize % 32];
-        let mut lines = [0; 2];
-        while cells != 0 {
+    pub fn cell(self, bit: i32) -> Run {
+        Run([bit, bit + 1].map(|bit| &self.0[bit as usize % 64]))
+    }
+
+    #[inline]
+    pub fn runs(self, mut cells: u64) -> impl Iterator<Item = Run> {
+        std::iter::from_fn(move || {
             // Adding the lowest bit clears the lowest run, and sets the bit after it.
             let carried = cells + (cells & cells.wrapping_neg());
-            let [first, end] =
-                [cells, carried].map(|bits| first_lines[bits.trailing_zeros() as usize % 64]);
-            for side in 0..2 {
-                lines[side] |= (1 << end[side]) - (1 << first[side]);
-            }
+            let run = (cells != 0).then(|| {
+                Run([cells, carried].map(|bits| &self.0[bits.trailing_zeros() as usize % 64]))
+            });
             cells &= carried;
-        }
-        lines
+            run
+        })
+    }
+}
+
+impl Run {
+    /// Those of some lines to a depth that miss it.
+    #[inline]
+    pub fn missed_by(self, lines: Fan, depth: usize) -> Fan {
+        let [from, past] = self.0.map(|fans| fans[depth % 32]);
+        [lines[0] & (!from[0] | past[0]), lines[1] & (!from[1] | past[1])]
     }
 }
 
@@ -91,7 +110,8 @@ impl FanRow {
     }
 }
 
-/// A set of the cells around an eye, whose rows and columns are both read as one word.
+/// A set of the cells around an eye, whose rows and columns are both read as one word. Past the extent that it
+/// was last filled for, it holds anything.
 pub(crate) struct Patch {
     rows: [u64; 64],
     columns: [u64; 64],
@@ -108,9 +128,7 @@ impl Patch {
     /// Starts anew, with the cells of each block that lie within `extent` of the eye.
     #[inline]
     pub fn fill(&mut self, eye: IVec2, extent: i32, cells_in: impl Fn(IVec2) -> u64) {
-        if !self.is_empty {
-            *self = Self::default();
-        }
+        self.clear();
         self.add(eye, extent, cells_in);
     }
 
@@ -123,6 +141,26 @@ impl Patch {
                 self.add_block(block * 8 - eye + DEEPEST_FAN, cells & area.block_bits(block));
             }
         }
+    }
+
+    /// The same for walls, which have their rows and columns ready.
+    #[inline]
+    pub fn fill_with_walls(&mut self, eye: IVec2, extent: i32, walls: &Walls) {
+        let area = Bounds::around(eye, extent);
+        let Some(dense) = walls.dense(area).filter(|dense| dense.bounds.contains(eye)) else {
+            return self.fill(eye, extent, |block| walls.block(block));
+        };
+        let mut any = 0;
+        for (lines, strips, eye) in
+            [(&mut self.rows, dense.rows, eye), (&mut self.columns, dense.columns, eye.yx())]
+        {
+            let words = strips.words(eye - ivec2(DEEPEST_FAN, extent), 2 * extent as usize + 1);
+            for (line, word) in lines[(DEEPEST_FAN - extent) as usize..].iter_mut().zip(words) {
+                *line = word;
+                any |= word;
+            }
+        }
+        self.is_empty &= any == 0;
     }
 
     #[inline]
@@ -139,22 +177,70 @@ impl Patch {
         }
     }
 
+    /// Adds some cells of a row to a patch that is then read by [`Self::block`].
     #[inline]
-    pub fn row(&self, row: FanRow) -> u64 {
-        let FanRow { sector, depth } = row;
-        let columns = span_bits(DEEPEST_FAN + sector.first_slope * depth, DEEPEST_FAN + depth);
-        let middle = sector.outward * depth;
+    pub fn insert(&mut self, row: FanRow, cells: u64) {
+        self.is_empty &= cells == 0;
+        let insert = |lines: &mut [u64; 64], middle: IVec2, cells: u64| {
+            lines[(middle.y + DEEPEST_FAN) as usize % 64] |= cells.rotate_left(middle.x as u32);
+        };
+        let middle = row.sector.outward * row.depth;
+        match row.sector.along {
+            IVec2::X => insert(&mut self.rows, middle, cells),
+            IVec2::Y => insert(&mut self.columns, middle.yx(), cells),
+            _ => set_bits(cells)
+                .for_each(|bit| insert(&mut self.rows, row.offset(bit), 1 << DEEPEST_FAN)),
+        }
+    }
+
+    /// The word of a block, given as the offset of its first cell from the eye. Cells outside the patch are undefined.
+    #[inline]
+    pub fn block(&self, offset: IVec2) -> u64 {
+        let word_of = |lines: &[u64; 64], corner: IVec2| {
+            u64::from_le_bytes(std::array::from_fn(|y| {
+                lines[(corner.y + y as i32) as usize % 64].rotate_right(corner.x as u32) as u8
+            }))
+        };
+        let corner = offset + DEEPEST_FAN;
+        word_of(&self.rows, corner) | transpose_bits(word_of(&self.columns, corner.yx()))
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.is_empty
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        if !self.is_empty {
+            *self = Self::default();
+        }
+    }
+
+    /// Reads the rows of the sector of `first`, by depth from 1 to `extent`.
+    #[inline]
+    pub fn read_rows(&self, first: FanRow, extent: i32, rows: &mut [u64; 32]) {
+        let rows = &mut rows[1..=extent as usize];
+        if self.is_empty {
+            return rows.fill(0);
+        }
+        let Sector { outward, along, first_slope } = first.sector;
         let line = |lines: &[u64; 64], middle: IVec2| {
             lines[(middle.y + DEEPEST_FAN) as usize % 64].rotate_right(middle.x as u32)
         };
-        match sector.along {
-            IVec2::X => line(&self.rows, middle) & columns,
-            IVec2::Y => line(&self.columns, middle.yx()) & columns,
-            _ if self.is_empty => 0,
-            // Two sextants of the hexes have rows that slant.
-            _ => set_bits(columns).fold(0, |word, bit| {
-                word | (line(&self.rows, row.offset(bit)) >> DEEPEST_FAN & 1) << bit
-            }),
+        let mut columns = 1 << DEEPEST_FAN;
+        let (lines, outward) =
+            if along == IVec2::Y { (&self.columns, outward.yx()) } else { (&self.rows, outward) };
+        let is_straight = along == IVec2::X || along == IVec2::Y;
+        for (depth, word) in (1..).zip(rows) {
+            columns |= columns << 1 | columns >> -first_slope;
+            *word = if is_straight {
+                line(lines, outward * depth) & columns
+            } else {
+                // Two sextants of the hexes have rows that slant.
+                let bit_at = |bit| line(lines, first.at(depth).offset(bit)) >> DEEPEST_FAN & 1;
+                set_bits(columns).fold(0, |word, bit| word | bit_at(bit) << bit)
+            };
         }
     }
 }
@@ -176,14 +262,17 @@ mod tests {
             for depth in 1..=DEEPEST_FAN {
                 for row in FanRow::all(lattice, depth) {
                     for step in 1..=depth {
-                        let lines =
-                            FanShape::of_depth(depth).lines_through(step, walls.row(row.at(step)));
+                        let mut rows = [0; 32];
+                        walls.read_rows(row, depth, &mut rows);
+                        let runs = FanStep::new(step).runs(rows[step as usize]);
+                        let lines = runs
+                            .fold([u64::MAX; 2], |lines, run| run.missed_by(lines, depth as usize));
                         for bit in
                             DEEPEST_FAN + row.sector.first_slope * depth..=DEEPEST_FAN + depth
                         {
                             let line = CellLine::new(lattice, eye, eye + row.offset(bit));
                             assert_eq!(
-                                lines.map(|side| side >> bit & 1 == 1),
+                                lines.map(|side| side >> bit & 1 == 0),
                                 line.pair_at(step).map(is_wall)
                             );
                         }

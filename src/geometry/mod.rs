@@ -45,7 +45,7 @@ pub use walls::{TooLarge, Walls};
 pub(crate) use batch_scan::BatchScan;
 pub(crate) use cone::Cone;
 pub(crate) use disc::Disc;
-pub(crate) use fans::{DEEPEST_FAN, Fan, FanRow, FanShape, Patch};
+pub(crate) use fans::{DEEPEST_FAN, Fan, FanRow, FanStep, Fans, Patch};
 pub(crate) use line::{CellLine, tiles_between};
 pub(crate) use line_sums::LineSums;
 pub(crate) use ray::{Crossing, Hit, crossings};

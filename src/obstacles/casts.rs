@@ -200,7 +200,7 @@ impl Caster {
     fn look_through_openings(&mut self, cast: Cast) {
         if CourseScan::takes(cast) {
             self.doubtful.reset(cast.window());
-            self.courses.add_open_cells(cast, &mut self.doubtful);
+            self.courses.add_open_cells(cast, true, &mut self.doubtful);
         } else {
             self.follow_courses_past_openings(cast);
         }
@@ -239,7 +239,7 @@ impl Caster {
             keep_open_courses(cast, &mut self.open);
             return &mut self.open;
         }
-        self.courses.add_open_cells(cast, &mut self.open);
+        self.courses.add_open_cells(cast, false, &mut self.open);
         if cast.from.storeys_up == 0 {
             self.doubtful.reset(area);
             self.doubtful.union_rows(|start| area.row_bits(start));

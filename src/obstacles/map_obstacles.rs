@@ -198,6 +198,13 @@ impl Obstacles {
         self.walls_on(cell).filter(|wall| wall.material.is_wall)
     }
 
+    /// The wall on a cell, if just one thing stands there, and that is listed.
+    #[inline]
+    pub(super) fn only_wall(&self, cell: IVec2) -> Option<&Wall> {
+        let [only] = &self.listed_walls.get(&cell)?[..] else { return None };
+        (only.material.is_wall && !self.extra_blockers.contains_key(&cell)).then_some(only)
+    }
+
     /// The listed walls on a cell, full or low.
     pub(super) fn walls_on(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
         let large = self

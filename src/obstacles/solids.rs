@@ -74,6 +74,9 @@ impl Obstacles {
     ) -> Option<BlockerKind> {
         let ground = self.ground(cell);
         let heights = heights.map(|height| height - ground);
+        if let Some(only) = self.only_wall(cell) {
+            return only.material.stops(heights).filter(|_| !passing.passes(only));
+        }
         let mut listed_count = 0;
         let mut firmest = None;
         for wall in self.full_walls(cell) {

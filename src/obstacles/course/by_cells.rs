@@ -13,7 +13,7 @@ const DOUBT: f64 = 1e-4;
 
 /// Whether a line that rises or falls through a floor height, at a share of its way, is not below that at a step.
 #[inline]
-pub(super) fn is_above_crossing(step: i32, steps: i32, share: f64, rises: bool) -> bool {
+fn is_above_crossing(step: i32, steps: i32, share: f64, rises: bool) -> bool {
     let past_crossing = f64::from(step) - share * f64::from(steps);
     if rises { past_crossing > -DOUBT } else { past_crossing < DOUBT }
 }

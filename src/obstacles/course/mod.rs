@@ -18,7 +18,7 @@ mod screens;
 use bevy::prelude::*;
 
 use super::{
-    Aim, Blocker, BlockerKind, Passing, Scenery, Viewpoint, scenery::StoreyObstacles,
+    Aim, Blocker, BlockerKind, Material, Passing, Scenery, Viewpoint, scenery::StoreyObstacles,
     shapes::Stretch,
 };
 use crate::{
@@ -210,6 +210,24 @@ impl<'a> Course<'a> {
     ) -> Option<(BlockerKind, usize)> {
         let wall = Self::wall_on(self.scenery.storey(storey), cell, [height; 2], passing);
         wall.map(|kind| (kind, storey)).or_else(|| self.rise_on(storey, cell, height, passing))
+    }
+
+    /// The wall on a cell of a storey with that storey's floor height, if nothing else there can be in a line's way.
+    #[inline]
+    fn lone_wall_on(
+        &self,
+        storey: usize,
+        cell: IVec2,
+        passing: Passing,
+    ) -> Option<(Material, f32)> {
+        let is_bare = |index| {
+            let StoreyObstacles { obstacles, offset, .. } = self.scenery.storey(index);
+            obstacles.heights.is_flat() || obstacles.heights.column(cell + offset) == [0.0; 2]
+        };
+        let own = self.scenery.storey(storey);
+        let wall = own.obstacles.only_wall(cell + own.offset)?;
+        (!passing.passes(wall) && (0..=storey).all(is_bare))
+            .then_some((wall.material, own.floor_height))
     }
 
     /// What keeps a line from crossing the floor height of a storey on a cell, and the storey that has it.
