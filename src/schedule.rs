@@ -118,7 +118,7 @@ pub(crate) struct Usage {
 pub(crate) struct EndOfFrame;
 
 /// Makes `schedule` the next to run after one of Bevy's, also if it had another place before.
-fn run_after(app: &mut App, earlier: impl ScheduleLabel, schedule: impl ScheduleLabel) {
+pub(crate) fn run_after(app: &mut App, earlier: impl ScheduleLabel, schedule: impl ScheduleLabel) {
     let schedule = schedule.intern();
     let world = app.world_mut();
     world.resource_mut::<Schedules>().entry(schedule).set_executor(SingleThreadedExecutor::new());

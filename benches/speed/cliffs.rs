@@ -6,7 +6,7 @@ use bevy_sightline::{Observer, prelude::*};
 use crate::{
     Ratio,
     frame::measure,
-    game::{Game, RANGE, at, drawing, one_thread, team},
+    game::{Game, RANGE, at, camera_over, drawing, one_thread, team},
     terrain::Terrain,
     tints::spawn_tilemap,
 };
@@ -90,6 +90,7 @@ pub fn guard() -> impl Bundle + Clone {
 pub fn heist(guards: usize, look: impl Bundle + Clone) -> Game {
     let terrain = Terrain::scattered((guards as f32 * 370.0).sqrt() as i32, 0.05);
     Game::new(&terrain, drawing())
+        .with(camera_over(terrain.area().as_rect()))
         .with_map(Ambient(0.2))
         .with_props(guards, |_| LightSource::new(6.0))
         .with_props(guards, |_| (Haze(1.0), Covers(uvec2(2, 2))))

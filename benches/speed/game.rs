@@ -3,7 +3,7 @@
 use std::{f32::consts::TAU, time::Duration};
 
 use bevy::{
-    ecs::schedule::SingleThreadedExecutor, mesh::MeshPlugin, prelude::*,
+    camera::RenderTargetInfo, ecs::schedule::SingleThreadedExecutor, mesh::MeshPlugin, prelude::*,
     sprite_render::ColorMaterialPlugin,
 };
 use bevy_sightline::{Observer, prelude::*};
@@ -297,6 +297,16 @@ pub fn drawing() -> impl Plugin {
             (AssetPlugin::default(), ImagePlugin::default(), MeshPlugin, ColorMaterialPlugin);
         app.add_plugins((assets, one_thread()));
     }
+}
+
+/// A camera that shows an area. With no renderer, it must be told its size.
+pub fn camera_over(area: Rect) -> impl Bundle {
+    let mut camera = Camera::default();
+    camera.computed.target_info =
+        Some(RenderTargetInfo { physical_size: UVec2::splat(1000), scale_factor: 1.0 });
+    camera.computed.clip_from_view = Mat4::from_scale((2.0 / area.size()).extend(1e-3));
+    let place = Transform::from_translation(area.center().extend(0.0));
+    (Camera2d, camera, place, GlobalTransform::from(place))
 }
 
 pub fn at(x: f32, y: f32) -> Transform {

@@ -5,6 +5,7 @@
 mod armies;
 mod baselines;
 mod cliffs;
+mod drawing;
 mod features;
 mod fov;
 mod frame;
@@ -39,6 +40,8 @@ fn main() {
         ("noise", hearing::loud_noises),
         ("long_heights", obstacles::long_heights),
         ("storeys", storeys::town),
+        ("cones", drawing::cones),
+        ("zoom", drawing::zoom),
         ("scenes", scenes::report),
         ("stages", frame::stages),
         ("cliffs", cliffs::ratios),

@@ -7,7 +7,7 @@ use bevy::{
 
 use super::{MOST_SUSPECTS, Patience, Suspicions};
 #[cfg(feature = "render")]
-use crate::render::{DrawCone, SightMask};
+use crate::{display::SightMask, render::DrawCone};
 use crate::{
     hearing::Hearing,
     knowledge::Awareness,

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Patience, Suspicions};
 use crate::{
-    display::{FogOfWar, OtherTeams},
+    display::{FogOfWar, Onlookers},
     knowledge::Explored,
     sight::{Alliances, Flare, LocalTeam, Observer, SeenBy, Sees, Team},
     space::Spaces,
@@ -14,7 +14,7 @@ use crate::{
 /// Finds a game that shows the view of a team which has never had an observer.
 pub(super) fn check_local_team(
     observers: Query<(Entity, Option<&Team>, Has<Sees>), Or<(With<Observer>, With<Flare>)>>,
-    (local, alliances, shown): (Res<LocalTeam>, Res<Alliances>, Res<OtherTeams>),
+    (local, alliances, shown): (Res<LocalTeam>, Res<Alliances>, Res<Onlookers>),
     (fogs, explored, spaces): (Query<(Entity, &FogOfWar)>, Res<Explored>, Res<Spaces>),
     (targets, cameras): (Query<(), With<SeenBy>>, Query<(), With<Camera>>),
     #[cfg(feature = "render")] hidden: Query<(), With<crate::render::HideWhenUnseen>>,
@@ -29,7 +29,7 @@ pub(super) fn check_local_team(
         known.any(|cells| !cells.explored.is_empty())
     };
     *has_had_view = *has_had_view
-        || shown.0 != default()
+        || shown.teams.0.count_ones() > 1
         || observers.iter().any(|(_, team, _)| is_local(team))
         || has_fog_lifted();
     if *has_had_view {

@@ -119,6 +119,8 @@ pub(crate) fn plugin(app: &mut App) {
         local_team::check_local_team,
         #[cfg(feature = "render")]
         (screen::check_tiny_ranges, screen::check_overlay_z, screen::check_plane).chain(),
+        #[cfg(feature = "3d")]
+        screen::check_fog_in_3d,
     );
     app.add_systems(CheckRound, checks.chain());
 }

@@ -140,3 +140,46 @@ pub(super) fn check_plane(
         _ => {}
     }
 }
+
+#[cfg(feature = "3d")]
+pub(super) fn check_fog_in_3d(
+    fogged: Query<(Entity, Has<Camera3d>), With<crate::DrawFog>>,
+    overlays: Query<Entity, With<FogOverlay>>,
+    (spaces, cameras): (Res<Spaces>, Query<(), With<Camera3d>>),
+    mut suspicions: Suspicions,
+) {
+    for (entity, is_3d) in &fogged {
+        if !is_3d || spaces.plane != SightPlane::XZ {
+            const SO: &str =
+                "it draws no fog. Put it beside a `Camera3d`, and use `with_plane(SightPlane::XZ)`";
+            suspicions.raise(
+                entity,
+                Patience::Short,
+                describe("a DrawFog, but is no camera of a 3D game", spaces.plane),
+                SO,
+            );
+        } else if spaces.maps().next().is_none() {
+            const SO: &str =
+                "it draws no fog. Spawn a `SightMap` with a `MapGrid` that covers the level";
+            suspicions.raise(
+                entity,
+                Patience::Long,
+                describe("a DrawFog, but there is no map", spaces.plane),
+                SO,
+            );
+        }
+    }
+    if spaces.plane == SightPlane::XZ
+        && fogged.is_empty()
+        && !cameras.is_empty()
+        && let Some(holder) = overlays.iter().next()
+    {
+        const SO: &str = "it draws nothing. Put `DrawFog` on the `Camera3d`";
+        suspicions.raise(
+            holder,
+            Patience::Long,
+            describe("a FogOverlay in a 3D game", spaces.plane),
+            SO,
+        );
+    }
+}

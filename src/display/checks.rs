@@ -4,20 +4,21 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{DisplayedFog, FogOfWar};
+use super::{FogOfWar, ShownMaps};
 use crate::{
     space::{Hierarchy, LOADING_TIME, NO_TILEMAP, Spaces},
     warnings::{Warnings, describe},
 };
 
-/// On an entity that draws its fog itself, and so needs no tiles to tint.
+/// On an entity that draws fog itself, so that a `FogOfWar` needs no tiles to tint.
 #[derive(Component, Default)]
 pub(crate) struct DrawsFog;
 
 /// Looks at each fog from the frame after it came, until it is known to work or not.
 pub(super) fn check_fogs(
     new: Query<Entity, Added<FogOfWar>>,
-    fogs: Query<(&DisplayedFog, Has<DrawsFog>), With<FogOfWar>>,
+    fogs: Query<(&ShownMaps, Has<DrawsFog>), With<FogOfWar>>,
+    elsewhere: Query<(), (With<DrawsFog>, Without<FogOfWar>)>,
     (spaces, hierarchy): (Res<Spaces>, Hierarchy),
     mut unchecked: Local<Vec<(Entity, Duration)>>,
     time: Option<Res<Time<Real>>>,
@@ -29,7 +30,8 @@ pub(super) fn check_fogs(
         let is_under = |entity| hierarchy.upwards(entity).any(|ancestor| ancestor == holder);
         let has_tilemap =
             |layer: &Entity| spaces.layers[layer].layout.grid.has_pictures() && is_under(*layer);
-        if shown.keys().any(|&map| draws_fog || spaces[map].layers.iter().any(has_tilemap)) {
+        let draws_fog = draws_fog || !elsewhere.is_empty();
+        if shown.iter().any(|&map| draws_fog || spaces[map].layers.iter().any(has_tilemap)) {
             return false;
         }
         // Its tilemaps may still be loading, while an old level of that name is shown.

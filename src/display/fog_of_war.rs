@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{DisplayedFog, FogLevels, Viewer};
+use super::{FogLevels, ShownMaps, Viewer};
 use crate::space::SightMap;
 
 /// Draws the local team's fog on a tilemap or one of Bevy's `TilemapChunk`s, or on all of those
@@ -23,7 +23,7 @@ use crate::space::SightMap;
 #[doc(alias = "shroud", alias = "FOW")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(SightMap, DisplayedFog)]
+#[require(SightMap, ShownMaps)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogOfWar {

@@ -1,30 +1,34 @@
 //! The fog as it is shown, which both the tints and the drawings read.
 
+mod buffer;
+mod buffers;
 #[cfg(feature = "render")]
 mod cameras;
 mod checks;
-mod displayed_fog;
 mod fades;
 mod fog_of_war;
 mod roofs;
+#[cfg(feature = "render")]
+mod sight_mask;
 mod viewer;
 
 use bevy::prelude::*;
 
 use crate::schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use};
 
-#[cfg(feature = "render")]
-pub use cameras::CameraTeam;
 pub use fog_of_war::FogOfWar;
 pub use roofs::FadeOverhead;
+#[cfg(feature = "render")]
+pub use {cameras::CameraTeam, sight_mask::SightMask};
 
-pub(crate) use displayed_fog::{DisplayedFog, DisplayedMap, OtherTeams};
+pub(crate) use buffer::FogBuffer;
+pub(crate) use buffers::{FogBuffers, ShownMaps};
 pub(crate) use fades::FogLevels;
 pub(crate) use fog_of_war::Palette;
-pub(crate) use viewer::{Viewer, follow_local_team};
+pub(crate) use viewer::{Onlooker, Onlookers, Viewer, follow_local_team};
 #[cfg(feature = "render")]
 pub(crate) use {
-    cameras::{ActiveCamera, Cameras},
+    cameras::{ActiveCamera, Cameras, DrawsFogIn3d},
     checks::DrawsFog,
 };
 
@@ -32,27 +36,34 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Viewer>()
         .add_systems(PresentStep, follow_local_team.in_set(Presentation::Viewer));
     #[cfg(feature = "render")]
-    app.init_resource::<Cameras>().add_systems(
-        PresentStep,
-        cameras::read_cameras.in_set(Presentation::Fade).before_ignore_deferred(roofs::fade_roofs),
+    app.init_resource::<Cameras>();
+    let fog = (
+        buffers::find_maps.run_if(is_in_use::<ShownMaps>),
+        (buffers::choose_buffers, buffers::catch_up)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<ShowsFog>),
+        checks::check_fogs.run_if(is_in_use::<ShownMaps>),
     );
-    app.init_resource::<roofs::Roofs>().add_systems(
-        PresentStep,
-        roofs::fade_roofs
-            .run_if(is_in_use::<FadeOverhead>)
-            .in_set(Presentation::Fade)
-            .before_ignore_deferred(displayed_fog::find_maps),
+    let steps = (
+        #[cfg(feature = "render")]
+        cameras::read_cameras,
+        #[cfg(not(feature = "render"))]
+        viewer::show_only_viewer,
+        roofs::fade_roofs.run_if(is_in_use::<FadeOverhead>),
+        fog.chain_ignore_deferred(),
     );
-    app.init_resource::<OtherTeams>()
+    app.init_resource::<roofs::Roofs>()
+        .init_resource::<Onlookers>()
+        .init_resource::<FogBuffers>()
         .add_systems(
             SightStep,
-            displayed_fog::note_changes.run_if(is_in_use::<DisplayedFog>).in_set(Stage::Display),
+            buffers::note_changes.run_if(is_in_use::<ShowsFog>).in_set(Stage::Display),
         )
-        .add_systems(
-            PresentStep,
-            (displayed_fog::find_maps, displayed_fog::catch_up, checks::check_fogs)
-                .chain_ignore_deferred()
-                .run_if(is_in_use::<DisplayedFog>)
-                .in_set(Presentation::Fade),
-        );
+        .add_systems(PresentStep, steps.chain_ignore_deferred().in_set(Presentation::Fade));
 }
+
+/// The components that make fog buffers needed.
+#[cfg(feature = "render")]
+type ShowsFog = (ShownMaps, cameras::DrawsFogIn3d);
+#[cfg(not(feature = "render"))]
+type ShowsFog = ShownMaps;

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::sight::{Team, Teams};
+use crate::sight::{Team, TeamMask, Teams};
 
 /// The team that is drawn wherever a camera names none. It is the local team, unless the debugger shows
 /// another view. That changes only what is drawn.
@@ -29,8 +29,58 @@ impl Viewer {
     }
 }
 
+/// Whose knowledge a picture shows: a team's, or that of the observers which one camera lists.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Onlooker {
+    /// What is explored and remembered always goes by this.
+    pub team: Team,
+    pub camera: Option<Entity>,
+}
+
+impl From<Team> for Onlooker {
+    fn from(team: Team) -> Self {
+        Self { team, camera: None }
+    }
+}
+
+/// Those on the screen in this frame.
+#[derive(Resource, Default)]
+pub(crate) struct Onlookers {
+    /// Those of the cameras, each with its observers if it is no whole team. There is at least one, and at most 64.
+    pub all: Vec<(Onlooker, Vec<Entity>)>,
+    /// Their teams, and that of the [`Viewer`].
+    pub teams: TeamMask,
+    /// A camera draws fog also on the maps that have no `FogOfWar`.
+    pub draws_every_map: bool,
+}
+
+impl Onlookers {
+    /// Each of their teams, and each that is some observers.
+    pub fn with_teams(&self) -> impl Iterator<Item = Onlooker> {
+        let listed = self
+            .all
+            .iter()
+            .map(|&(onlooker, _)| onlooker)
+            .filter(|onlooker| onlooker.camera.is_some());
+        self.teams.iter().map(Onlooker::from).chain(listed)
+    }
+
+    /// Whether players who must not know the same share the screen.
+    #[cfg(feature = "render")]
+    pub fn is_split(&self) -> bool {
+        self.teams.0.count_ones() > 1 || self.with_teams().nth(2).is_some()
+    }
+}
+
 pub(crate) fn follow_local_team(mut viewer: ResMut<Viewer>, teams: Res<Teams>) {
     if !viewer.is_forced {
         viewer.team = teams.local;
     }
+}
+
+/// With no cameras to ask, the viewer is alone.
+#[cfg(not(feature = "render"))]
+pub(super) fn show_only_viewer(viewer: Res<Viewer>, mut onlookers: ResMut<Onlookers>) {
+    onlookers.all = vec![(viewer.team.into(), Vec::new())];
+    onlookers.teams = TeamMask::of(viewer.team);
 }

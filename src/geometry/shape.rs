@@ -49,7 +49,8 @@ pub(crate) struct Shape {
 pub(crate) struct Passage {
     pub enter: f64,
     pub leave: f64,
-    /// The piece of the outline at which it leaves.
+    /// The pieces of the outline at which it enters and leaves.
+    pub entry: Edge,
     pub exit: Edge,
 }
 
@@ -179,7 +180,7 @@ impl Shape {
         for (contact, crosses) in contacts {
             match passages.last_mut().filter(|last| is_inside || contact.enter <= last.leave) {
                 Some(last) if contact.leave > last.leave => {
-                    *last = Passage { enter: last.enter, ..contact };
+                    *last = Passage { enter: last.enter, entry: last.entry, ..contact };
                 }
                 Some(_) => {}
                 None => passages.push(contact),
@@ -238,11 +239,11 @@ impl Shape {
             if room >= 0.0 {
                 let enter = along - room.sqrt();
                 let leave = along + room.sqrt();
-                let point = line.point_at(leave);
-                visit(
-                    Passage { enter, leave, exit: [point, point + (point - centre).perp()] },
-                    false,
-                );
+                let [entry, exit] = [enter, leave].map(|distance| {
+                    let point = line.point_at(distance);
+                    [point, point + (point - centre).perp()]
+                });
+                visit(Passage { enter, leave, entry, exit }, false);
             }
             return;
         }
@@ -265,7 +266,7 @@ impl Shape {
                 let enter = start.min(end) - slack;
                 let leave = start.max(end) + slack;
                 let crosses = self.form == Form::Polygon && (a.y > 0.0) != (b.y > 0.0);
-                visit(Passage { enter, leave, exit }, crosses);
+                visit(Passage { enter, leave, entry: exit, exit }, crosses);
             }
             false
         });

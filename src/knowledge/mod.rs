@@ -25,7 +25,11 @@ pub use fog::{
 };
 #[cfg(feature = "render")]
 pub use last_seen::Ghost;
+#[cfg(feature = "3d")]
+pub use last_seen::GhostModel;
 pub use last_seen::{LastSeen, Remembered};
+#[cfg(feature = "3d")]
+pub(crate) use last_seen::{Model, ModelPart};
 pub use sighting::{Clue, Sighting};
 #[cfg(feature = "tilemap")]
 pub use textures::LastSeenTexture;
@@ -33,7 +37,7 @@ pub use textures::LastSeenTexture;
 pub(crate) use awareness::{FillFactors, KnownPosition, Meter, MeterTuning};
 pub(crate) use fog::{Edit, FogChanges, Home, KnownCells, Packed, Place, TeamRecord};
 #[cfg(feature = "render")]
-pub(crate) use last_seen::Look;
+pub(crate) use last_seen::{Look, flat_transform};
 pub(crate) use last_seen::{Memory, MemoryId, describe_restored_glimpses};
 #[cfg(feature = "tilemap")]
 pub(crate) use textures::{EditedTextures, TileTexture, place_of_tile};

@@ -60,14 +60,14 @@ pub use shapes::{MapEdges, Occluder};
 
 pub(crate) use casts::{Cast, Caster};
 #[cfg(feature = "render")]
-pub(crate) use fan::{Fan, FanOf};
+pub(crate) use fan::{Fan, FanArc, FanOf};
 pub(crate) use haze_map::HazeBuffers;
 pub(crate) use heights::{Stature, check_height};
 pub(crate) use line_ends::{Aim, Blocker, BlockerKind, Viewpoint, WallTest};
 pub(crate) use map_obstacles::{NearbyObstacles, Obstacles, Passing};
 pub(crate) use scenery::Scenery;
 pub(crate) use shapes::ShadowBuffers;
-pub(crate) use silhouettes::Border;
+pub(crate) use silhouettes::{Border, Face};
 
 pub(crate) use wall_contact::{Optics, OpticsInputs, Positions};
 

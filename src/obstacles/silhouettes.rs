@@ -21,6 +21,13 @@ pub(crate) struct Border {
     pub normal: Vec2,
 }
 
+/// The side of a solid shape at which a view ends.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Face {
+    Near,
+    Far,
+}
+
 /// A border after which the ground or the horizon differs.
 struct Change {
     border: Border,
@@ -175,6 +182,7 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
         area: Bounds,
+        face: Face,
         mut visit: impl FnMut(Border),
     ) {
         if from.wall_test == WallTest::Skipped {
@@ -188,7 +196,7 @@ impl Obstacles {
             let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
             visit(Border { distance: to_face / direction.dot(normal), normal });
         }
-        self.for_each_border_of_shapes(from, direction, reach, area, visit);
+        self.for_each_border_of_shapes(from, direction, reach, area, face, visit);
     }
 
     /// Where the exact line to a point first meets a wall that has no opening.
@@ -229,8 +237,12 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
         area: Bounds,
+        face: Face,
         mut visit: impl FnMut(Border),
     ) {
+        if self.shapes.is_empty() {
+            return;
+        }
         // An edge that is out of reach here may be within it a little to one side.
         let line = self.line_towards(from, direction, 2.0 * reach);
         let area = self.shape.lattice().ground_rect(area);
@@ -246,10 +258,14 @@ impl Obstacles {
                         .passages(&line)
                         .into_iter()
                         .find(|passage| passage.enter > 0.0);
-                    if let Some(passage) = first.filter(|passage| {
-                        rects_touch(Rect::from_corners(passage.exit[0], passage.exit[1]), area)
-                    }) {
-                        visit(Border::along(passage.exit, direction, passage.leave));
+                    let side = first.map(|passage| match face {
+                        Face::Near => (passage.entry, passage.enter),
+                        Face::Far => (passage.exit, passage.leave),
+                    });
+                    if let Some((edge @ [a, b], distance)) = side
+                        && rects_touch(Rect::from_corners(a, b), area)
+                    {
+                        visit(Border::along(edge, direction, distance));
                     }
                 }
                 false

@@ -23,6 +23,12 @@ impl Obstacles {
         self.stack.has_others() | (self.opening_count > 0)
     }
 
+    /// No hill and no low wall is higher than this.
+    #[cfg(feature = "render")]
+    pub fn highest_top(&self) -> f32 {
+        self.heights.highest
+    }
+
     /// Whether a tile in or just around `area` has an opening.
     #[inline]
     pub fn has_openings_in(&self, area: Bounds) -> bool {

@@ -90,9 +90,10 @@ impl InputsItem<'_, '_> {
             Some(offset) => (moved(offset.body)?, moved(offset.eye)?),
             None => (origin, origin),
         };
-        let facing = layout.direction_on_ground(
-            self.facing.map_or_else(|| spaces.plane.forward(&transform), |facing| facing.0),
-        );
+        let facing = layout.direction_on_ground(self.facing.map_or_else(
+            || spaces.plane.forward(&transform, layout.grid.has_pictures()),
+            |facing| facing.0,
+        ));
         let pose = Pose {
             space: scope.space,
             goes_by_position: named.is_none(),

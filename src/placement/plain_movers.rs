@@ -180,7 +180,7 @@ fn on_lattice(
         (None, SightPlane::XY) => {
             Mat3::from_quat(transform.rotation).x_axis.xy() * transform.scale.x
         }
-        (None, plane) => plane.forward(&transform.compute_affine()),
+        (None, plane) => plane.forward(&transform.compute_affine(), layout.grid.has_pictures()),
     };
     is_in_reach(point).then_some((point, layout.direction_on_ground(forward)))
 }

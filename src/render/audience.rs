@@ -1,54 +1,73 @@
 //! Keeps from each camera what is drawn for others.
 
-use bevy::{camera::visibility::VisibleEntities, ecs::entity::EntityHashMap, prelude::*};
+use bevy::{camera::visibility::VisibleEntities, ecs::entity::EntityHashSet, prelude::*};
 
 use super::HiddenEntities;
 use crate::{
-    display::Cameras,
-    sight::{Team, TeamMask},
+    display::{ActiveCamera, Cameras, Onlooker},
+    sight::Team,
 };
 
 /// The cameras that show a drawing, among those on its layers.
 #[derive(Component, Clone, Copy, PartialEq)]
-pub(super) enum Audience {
-    Teams(TeamMask),
+pub(crate) enum Audience {
+    All,
+    Team(Team),
+    Onlooker(Onlooker),
     Camera(Entity),
+    /// Those that are shown this entity.
+    Of(Entity),
 }
 
 impl Audience {
-    pub const ALL: Self = Self::Teams(TeamMask::ALL);
-
-    pub fn team(team: Team, cameras: &Cameras) -> Self {
-        if cameras.is_split() { Self::Teams(TeamMask::of(team)) } else { Self::ALL }
+    pub fn includes(self, camera: &ActiveCamera, hidden: &HiddenEntities) -> bool {
+        match self {
+            Self::All => true,
+            Self::Team(team) => camera.onlooker.team == team,
+            Self::Onlooker(onlooker) => camera.onlooker == onlooker,
+            Self::Camera(only) => camera.entity == only,
+            Self::Of(entity) => hidden.is_shown_by(entity, camera),
+        }
     }
 }
 
 /// It edits the lists that Bevy has just made, and so needs none of the game's `RenderLayers`.
 pub(super) fn limit_to_audience(
-    (cameras, hidden): (Res<Cameras>, Res<HiddenEntities>),
+    (cameras, mut hidden): (Res<Cameras>, ResMut<HiddenEntities>),
     drawings: Query<(Entity, &Audience)>,
     mut lists: Query<&mut VisibleEntities>,
-    mut limited: Local<EntityHashMap<Audience>>,
+    mut withheld: Local<EntityHashSet>,
 ) {
-    limited.clear();
-    limited.extend(
-        drawings
-            .iter()
-            .filter(|drawing| *drawing.1 != Audience::ALL)
-            .map(|drawing| (drawing.0, *drawing.1)),
-    );
-    limited.extend(hidden.partly().map(|(entity, teams)| (entity, Audience::Teams(teams))));
-    if limited.is_empty() {
-        return;
-    }
-    for camera in &cameras.all {
-        let Ok(mut list) = lists.get_mut(camera.entity) else { continue };
-        for entities in list.entities.values_mut() {
-            entities.retain(|entity| match limited.get(entity) {
-                None => true,
-                Some(Audience::Teams(teams)) => teams.contains(camera.team),
-                Some(&Audience::Camera(only)) => only == camera.entity,
-            });
+    for camera in cameras.iter() {
+        withheld.clear();
+        withheld.extend(hidden.withheld_from(camera));
+        let for_others =
+            drawings.iter().filter(|(_, audience)| !audience.includes(camera, &hidden));
+        withheld.extend(for_others.map(|(drawing, _)| drawing));
+        if !withheld.is_empty()
+            && let Ok(mut list) = lists.get_mut(camera.entity)
+        {
+            for entities in list.entities.values_mut() {
+                entities.retain(|entity| !withheld.contains(entity));
+            }
         }
+    }
+    hidden.bypass_change_detection().forget_stand_ins();
+}
+
+/// Bevy's picking goes by whether any camera shows an entity, and not the one under the pointer.
+#[cfg(feature = "picking")]
+pub(super) fn limit_picks(
+    cameras: Res<Cameras>,
+    hidden: Res<HiddenEntities>,
+    audiences: Query<&Audience>,
+    mut hits: MessageMutator<bevy::picking::backend::PointerHits>,
+) {
+    for hits in hits.read() {
+        hits.picks.retain(|&(entity, ref hit)| {
+            let audience = audiences.get(entity).copied().unwrap_or(Audience::Of(entity));
+            let camera = cameras.iter().find(|camera| camera.entity == hit.camera);
+            camera.is_none_or(|camera| audience.includes(camera, &hidden))
+        });
     }
 }

@@ -3,10 +3,8 @@
 use std::hash::Hash;
 
 use bevy::{
-    asset::RenderAssetUsages,
     camera::visibility::RenderLayers,
     ecs::{lifecycle::HookContext, system::SystemParam, world::DeferredWorld},
-    mesh::PrimitiveTopology,
     platform::collections::HashMap,
     prelude::*,
     render::render_asset::RenderAssetBytesPerFrame,
@@ -45,7 +43,7 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 /// Where a drawing is, and who sees it.
-pub(super) struct Appearance {
+pub(crate) struct Appearance {
     pub transform: Transform,
     pub is_drawn: bool,
     pub layers: RenderLayers,
@@ -55,14 +53,14 @@ pub(super) struct Appearance {
 
 /// The space whose ground a drawing lies on, if any.
 #[derive(Component, Clone, Copy, PartialEq)]
-pub(super) struct DrawnOn(pub Option<SpaceId>);
+pub(crate) struct DrawnOn(pub Option<SpaceId>);
 
 /// One drawing for each owner, with some state `T`.
 ///
 /// A drawing is no child of its owner, which keeps the user's hierarchy as they made it. Transforms
 /// and visibility have been propagated by now, so it gets the results too.
 #[derive(SystemParam)]
-pub(super) struct Drawings<'w, 's, T: Send + 'static, Owner: Send + 'static = Entity> {
+pub(crate) struct Drawings<'w, 's, T: Send + 'static, Owner: Send + 'static = Entity> {
     by_owner: Local<'s, HashMap<Owner, (Entity, T)>>,
     drawings: Query<'w, 's, DrawingParts, With<Drawing>>,
     despawns: Res<'w, Despawns>,
@@ -88,6 +86,23 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             }
             stays
         });
+    }
+
+    /// Unlike [`Self::retain`], it may follow a call that has just spawned one.
+    pub fn despawn_unless(&mut self, is_wanted: impl Fn(Owner) -> bool) {
+        for (_, (drawing, _)) in self.by_owner.extract_if(|&owner, _| !is_wanted(owner)) {
+            self.commands.entity(drawing).try_despawn();
+        }
+    }
+
+    pub fn entity_of(&self, owner: Owner) -> Option<Entity> {
+        self.by_owner.get(&owner).map(|&(drawing, _)| drawing)
+    }
+
+    pub fn add_to(&mut self, owner: Owner, bundle: impl Bundle) {
+        if let Some(drawing) = self.entity_of(owner) {
+            self.commands.entity(drawing).try_insert(bundle);
+        }
     }
 
     pub fn despawn_if(&mut self, owner: Owner, is_unwanted: impl FnOnce(&T) -> bool) {
@@ -174,16 +189,4 @@ pub(super) fn despawn_orphans(
             commands.entity(orphan).try_despawn();
         }
     }
-}
-
-/// A mesh of triangles whose corners are given in the world, each with its alpha.
-pub(super) fn flat_mesh(corners: &[(Vec2, f32)]) -> Mesh {
-    let mut positions: Vec<_> = corners.iter().map(|&(at, _)| [at.x, at.y, 0.0]).collect();
-    let mut colors: Vec<_> = corners.iter().map(|&(_, alpha)| [1.0, 1.0, 1.0, alpha]).collect();
-    // Bevy cannot allocate a mesh with no vertices.
-    positions.resize(positions.len().max(3), [0.0; 3]);
-    colors.resize(positions.len(), [0.0; 4]);
-    Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
-        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
-        .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
 }

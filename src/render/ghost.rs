@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     changes::Changes,
-    display::Cameras,
+    display::Onlookers,
     knowledge::{Ghost, LastSeen, Look, Memory, MemoryId},
     sight::TeamMask,
     space::{Map, MapId, SpaceId, Spaces},
@@ -35,19 +35,19 @@ pub(super) struct Drawn {
 
 impl Drawn {
     /// Says whether other teams or maps are shown than before.
-    fn follow_screen(&mut self, cameras: &Cameras, maps: &DrawnMaps) -> bool {
+    fn follow_screen(&mut self, onlookers: &Onlookers, maps: &DrawnMaps) -> bool {
         let is_shown = |&(id, map): &(MapId, &Map)| {
             !map.is_loading && maps.is_there(id) && maps.is_map_shown(map)
         };
         let shown = || maps.spaces.maps().filter(is_shown).map(|(id, _)| id);
         let is_open_ground_shown = maps.spaces.contains(SpaceId::OPEN_GROUND);
-        if self.teams_shown == cameras.teams
+        if self.teams_shown == onlookers.teams
             && self.is_open_ground_shown == is_open_ground_shown
             && shown().eq(self.maps_shown.iter().copied())
         {
             return false;
         }
-        self.teams_shown = cameras.teams;
+        self.teams_shown = onlookers.teams;
         self.is_open_ground_shown = is_open_ground_shown;
         self.maps_shown = shown().collect();
         true
@@ -80,7 +80,7 @@ fn transform_of(memory: &Memory) -> Transform {
 }
 
 /// Whether the ground that a memory is on is there, and the game shows it.
-fn is_ground_shown(memory: &Memory, maps: &DrawnMaps) -> bool {
+pub(super) fn is_ground_shown(memory: &Memory, maps: &DrawnMaps) -> bool {
     let Some(space) = maps.spaces.find(&memory.space) else { return false };
     match maps.spaces.tile_at(space, memory.body.position.cell) {
         Some((id, _)) => {
@@ -102,7 +102,7 @@ pub(super) fn may_have_any(
 
 pub(super) fn draw_ghosts(
     last_seen: Res<LastSeen>,
-    cameras: Res<Cameras>,
+    onlookers: Res<Onlookers>,
     maps: DrawnMaps,
     relayered: Changes<(RenderLayers,), With<Ghost>>,
     mut unlayered: RemovedComponents<RenderLayers>,
@@ -114,7 +114,7 @@ pub(super) fn draw_ghosts(
         return;
     }
     let mut stale = Vec::new();
-    let has_screen_changed = drawn.follow_screen(&cameras, &maps);
+    let has_screen_changed = drawn.follow_screen(&onlookers, &maps);
     if has_screen_changed || last_seen.is_changed() {
         drawn.follow(&last_seen, &mut stale);
     }
@@ -124,7 +124,7 @@ pub(super) fn draw_ghosts(
     drawings.forget_despawned(&mut stale);
     let mut edited: Vec<_> = unlayered.read().filter(|&entity| targets.contains(entity)).collect();
     relayered.list(&mut edited);
-    for team in cameras.teams.iter() {
+    for team in onlookers.teams.iter() {
         stale.extend(edited.iter().map(|&target| (team, target)));
     }
 
@@ -138,7 +138,7 @@ pub(super) fn draw_ghosts(
         };
         let transform = transform_of(memory);
         drawn.ghosts.insert(id, DrawnGhost { look: look.clone(), transform });
-        let is_team_shown = cameras.teams.contains(team);
+        let is_team_shown = onlookers.teams.contains(team);
         drawings.despawn_if(id, |old| !is_team_shown || !Arc::ptr_eq(old, look));
         if is_team_shown {
             let appearance = Appearance {
@@ -147,7 +147,7 @@ pub(super) fn draw_ghosts(
                 layers: targets
                     .get(target)
                     .map_or(look.layers.clone(), |layers| layers.cloned().unwrap_or_default()),
-                audience: Audience::team(team, &cameras),
+                audience: Audience::Team(team),
                 space: maps.spaces.find(&memory.space),
             };
             drawings.show(id, appearance, || ((look.sprite.clone(), look.anchor), look.clone()));

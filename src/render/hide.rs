@@ -9,18 +9,18 @@ use bevy::{
 };
 
 use crate::{
-    display::{Cameras, Viewer},
+    display::{ActiveCamera, Onlookers, Viewer},
     knowledge::{Explored, VisibleTiles},
-    placement::{Extent, Placement, remember_last},
-    sight::{SeenBy, Target, Team, TeamMask, Visible},
-    space::{Hierarchy, SpaceId, Spaces},
+    placement::{Extent, Placement, Roster, remember_last},
+    sight::{Environment, ObserverState, SeenBy, Target, TargetState, Team, Visible},
+    space::{Hierarchy, SpaceId},
 };
 
 /// Keeps a target and its descendants from being drawn while it is not [`Visible`].
 ///
 /// Your own `Visibility` is never changed, and still applies while the target is seen. It works on
 /// a tile of a tilemap too, through `TileVisible`. A camera with a [`CameraTeam`](crate::CameraTeam)
-/// goes by what that team sees.
+/// goes by what that team sees, and one whose [`SightMask`](crate::SightMask) lists observers by what those see.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -56,69 +56,121 @@ pub(crate) struct HiddenEntities {
     /// Those that no camera shows.
     now: EntityHashSet,
     before: EntityHashSet,
-    /// Those that only some teams of a split screen see, with those teams.
-    partly: EntityHashMap<TeamMask>,
+    /// Those that only some onlookers see, with a bit for each of those.
+    partly: EntityHashMap<u64>,
+    /// Those that some onlookers are shown a stand-in for, with a bit for each of those.
+    replaced: EntityHashMap<u64>,
     unvisited: Vec<Entity>,
 }
 
 impl HiddenEntities {
+    /// Whether no camera shows an entity.
     #[cfg(feature = "tilemap")]
-    pub fn is_hidden_from(&self, entity: Entity, team: Team) -> bool {
-        self.now.contains(&entity) || !self.teams_shown(entity).contains(team)
+    pub fn is_hidden(&self, entity: Entity) -> bool {
+        self.now.contains(&entity)
     }
 
-    /// The teams that are shown an entity, if any is.
-    pub(super) fn teams_shown(&self, entity: Entity) -> TeamMask {
-        self.partly.get(&entity).copied().unwrap_or(TeamMask::ALL)
+    /// Whether some cameras show an entity, and others must not.
+    #[cfg(any(feature = "tilemap", feature = "3d"))]
+    pub fn is_partly_hidden(&self, entity: Entity) -> bool {
+        self.partly.contains_key(&entity)
     }
 
-    pub(super) fn partly(&self) -> impl Iterator<Item = (Entity, TeamMask)> {
-        self.partly.iter().map(|(&entity, &teams)| (entity, teams))
+    pub fn is_shown_by(&self, entity: Entity, camera: &ActiveCamera) -> bool {
+        self.is_shown_to(entity, camera.onlooker_bit)
     }
+
+    /// Whether an onlooker, given by its bit, is shown an entity.
+    pub fn is_shown_to(&self, entity: Entity, onlooker_bit: u64) -> bool {
+        !self.now.contains(&entity)
+            && self.partly.get(&entity).is_none_or(|shown| shown & onlooker_bit != 0)
+    }
+
+    /// Keeps an entity from an onlooker's cameras in this frame. Says whether those would have shown it.
+    pub fn replace_for(&mut self, entity: Entity, onlooker_bit: u64) -> bool {
+        *self.replaced.entry(entity).or_default() |= onlooker_bit;
+        self.is_shown_to(entity, onlooker_bit)
+    }
+
+    pub(super) fn forget_stand_ins(&mut self) {
+        self.replaced.clear();
+    }
+
+    /// Those that other cameras draw, and this one does not.
+    pub(super) fn withheld_from(&self, camera: &ActiveCamera) -> impl Iterator<Item = Entity> {
+        let unseen = self.partly.iter().filter(|(_, shown)| *shown & camera.onlooker_bit == 0);
+        let replaced =
+            self.replaced.iter().filter(|(_, replaced)| *replaced & camera.onlooker_bit != 0);
+        unseen.chain(replaced).map(|(&entity, _)| entity)
+    }
+}
+
+/// A bit for each onlooker that passes a test, which gets its team, and its observers if it is no whole team.
+fn bits_of(onlookers: &Onlookers, test: impl Fn(Team, Option<&[Entity]>) -> bool) -> u64 {
+    let mut bits = 0;
+    for (index, (onlooker, listed)) in onlookers.all.iter().enumerate() {
+        bits |= u64::from(test(onlooker.team, onlooker.camera.map(|_| &listed[..]))) << index;
+    }
+    bits
 }
 
 pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
     targets: Query<(Entity, Option<&SeenBy>), (With<HideWhenUnseen>, Allow<Disabled>)>,
     fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (spaces, cameras, viewer): (Res<Spaces>, Res<Cameras>, Res<Viewer>),
+    (onlookers, viewer): (Res<Onlookers>, Res<Viewer>),
+    (environment, observers, bodies): (
+        Environment,
+        Res<Roster<ObserverState>>,
+        Res<Roster<TargetState>>,
+    ),
     (explored, visible): (Res<Explored>, Res<VisibleTiles>),
     mut drawn: Query<(Option<&mut InheritedVisibility>, Option<&Children>), Allow<Disabled>>,
     (chosen, hierarchy): (Query<&Visibility, Allow<Disabled>>, Hierarchy),
     mut hidden: ResMut<HiddenEntities>,
 ) {
-    let HiddenEntities { now, before, partly, unvisited } = hidden.bypass_change_detection();
+    let HiddenEntities { now, before, partly, unvisited, .. } = hidden.bypass_change_detection();
     std::mem::swap(now, before);
     now.clear();
     partly.clear();
 
     let mut limited = Vec::new();
-    let mut show_only_to = |entity, shown: TeamMask| match shown.0 & cameras.teams.0 {
-        _ if !viewer.has_fog => {}
+    let spaces = &*environment.spaces;
+    let everyone = bits_of(&onlookers, |_, _| true);
+    let mut show_only_to = |entity, shown: u64| match shown {
+        _ if !viewer.has_fog || shown == everyone => {}
         0 => unvisited.push(entity),
-        _ if shown.covers(cameras.teams) => {}
         _ => limited.push((entity, shown)),
     };
-    if cameras.is_split() || viewer.is_forced {
+    let is_seen_by = |target: Entity, observer: Entity| {
+        let body = bodies.get(target).filter(|body| body.seen_by != default());
+        let pair = body.and_then(|body| Some((observers.looking_at(observer, body.space)?, body)));
+        observer == target || pair.is_some_and(|(state, body)| state.rule(&environment).sees(body))
+    };
+    if onlookers.with_teams().nth(1).is_some() || viewer.is_forced {
         for (target, seen_by) in &targets {
-            show_only_to(target, seen_by.copied().unwrap_or_default().0);
+            let shown = bits_of(&onlookers, |team, listed| match listed {
+                Some(listed) => listed.iter().any(|&observer| is_seen_by(target, observer)),
+                None => seen_by.is_some_and(|seen_by| seen_by.0.contains(team)),
+            });
+            show_only_to(target, shown);
         }
     } else {
-        unseen.iter().for_each(|target| show_only_to(target, default()));
+        unseen.iter().for_each(|target| show_only_to(target, 0));
     }
     let is_in_step = explored.is_in_step_with(&visible);
     let mut record_in = remember_last(|space: SpaceId| explored.record(&spaces[space].key));
     for (fixture, placement, extent) in &fixtures {
-        let Some(pose) = placement.pose(&spaces) else {
+        let Some(pose) = placement.pose(spaces) else {
             show_only_to(fixture, default());
             continue;
         };
         let layout = &spaces[pose.space].layout;
-        let tiles = extent.tiles(pose, IVec2::ZERO, &spaces);
+        let tiles = extent.tiles(pose, IVec2::ZERO, spaces);
         let record = record_in(pose.space);
         let has_explored = |team: Team, cell: IVec2| {
             if !is_in_step {
-                return explored.contains_cell(&spaces, pose.space, team, cell);
+                return explored.contains_cell(spaces, pose.space, team, cell);
             }
             let known = record.and_then(|record| record.teams.get(team));
             known.is_some_and(|known| known.cells().explored.contains(cell - layout.lap_of(cell)))
@@ -127,10 +179,10 @@ pub(super) fn hide(
         let knows_it = |&team: &Team| {
             tiles.is_empty() || tiles.cells(layout.shape()).any(|cell| has_explored(team, cell))
         };
-        show_only_to(fixture, cameras.teams.iter().filter(knows_it).collect());
+        show_only_to(fixture, bits_of(&onlookers, |team, _| knows_it(&team)));
     }
     while let Some((entity, shown)) = limited.pop() {
-        partly.entry(entity).or_insert(TeamMask::ALL).0 &= shown.0;
+        *partly.entry(entity).or_insert(u64::MAX) &= shown;
         let children = drawn.get(entity).ok().and_then(|parts| parts.1);
         limited.extend(children.into_iter().flatten().map(|&child| (child, shown)));
     }

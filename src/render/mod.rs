@@ -6,11 +6,12 @@ mod cone;
 mod drawings;
 mod ghost;
 mod hide;
+#[cfg(feature = "3d")]
+mod in_3d;
 mod light;
 mod mask;
 mod overlay;
 mod panels;
-
 mod screen;
 mod shade;
 mod storeys;
@@ -19,7 +20,7 @@ mod texture;
 use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 
 use crate::{
-    display::CameraTeam,
+    display::{CameraTeam, DrawsFogIn3d, SightMask},
     placement::place_all_with,
     schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use},
 };
@@ -27,8 +28,9 @@ use crate::{
 pub use cone::DrawCone;
 pub use drawings::SightDrawing;
 pub use hide::{HideWhenUnexplored, HideWhenUnseen};
+#[cfg(feature = "3d")]
+pub use in_3d::{DrawFog, FogExtension, FoggedMaterial};
 pub use light::DrawLight;
-pub use mask::SightMask;
 pub use overlay::{FogFill, FogOverlay};
 pub use storeys::CameraStorey;
 pub use texture::FogTexture;
@@ -38,41 +40,56 @@ pub(crate) use drawings::Drawing;
 pub(crate) use hide::HiddenEntities;
 pub(crate) use panels::OverlaidMaps;
 pub(crate) use screen::DrawnMaps;
+pub(crate) use {
+    audience::Audience,
+    drawings::{Appearance, Drawings},
+    shade::TextureWrites,
+};
 
 /// What is drawn with shades.
-type Shaded = (FogOverlay, DrawLight, SightMask, CameraTeam);
+type Shaded = (FogOverlay, DrawLight, SightMask, DrawCone, CameraTeam, DrawsFogIn3d);
+
+/// The systems that take entities off the lists of what each camera draws.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Withholding;
 
 pub(crate) fn plugin(app: &mut App) {
     place_all_with::<HideWhenUnexplored>(app);
     shade::plugin(app);
     overlay::plugin(app);
     light::plugin(app);
-    mask::plugin(app);
+    #[cfg(feature = "3d")]
+    in_3d::plugin(app);
     let shades = (
+        shade::blackout::begin_frame,
+        #[cfg(feature = "3d")]
+        in_3d::begin_frame,
         panels::choose_sheets,
         panels::update_panels,
         overlay::draw_overlays,
         overlay::desaturate_cameras,
-        light::check_light,
-        light::draw_light,
-        mask::check_masks,
-        mask::draw_masks,
+        (light::check_light, light::draw_light)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<DrawLight>.and_then(screen::is_2d)),
+        (mask::check_masks, mask::draw_masks)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<SightMask>),
+        (cone::check_styles, cone::draw_cones)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<DrawCone>),
     );
     let drawings = (
         hide::hide.run_if(is_in_use::<(HideWhenUnseen, HideWhenUnexplored)>),
         drawings::despawn_orphans,
         screen::check_plane.run_if(not(screen::is_2d)),
         ghost::draw_ghosts.run_if(ghost::may_have_any),
-        (cone::check_styles, cone::draw_cones).chain_ignore_deferred().run_if(
-            is_in_use::<DrawCone>
-                .and_then(resource_exists::<Assets<ColorMaterial>>)
-                .and_then(screen::is_2d),
-        ),
+        #[cfg(feature = "3d")]
+        in_3d::draw_ghost_models.run_if(in_3d::has_ghost_models),
         texture::draw_fog_textures
             .run_if(is_in_use::<FogTexture>.and_then(resource_exists::<Assets<Image>>)),
         shades
             .chain_ignore_deferred()
-            .run_if(is_in_use::<Shaded>.and_then(can_draw_shades).and_then(screen::is_2d)),
+            .run_if(is_in_use::<Shaded>.and_then(can_draw_shades).and_then(screen::has_shades)),
     );
     app.init_resource::<HiddenEntities>()
         .add_plugins(drawings::plugin)
@@ -90,19 +107,32 @@ pub(crate) fn plugin(app: &mut App) {
                     .run_if(is_in_use::<(audience::Audience, HideWhenUnseen, HideWhenUnexplored)>),
                 storeys::limit_to_storey.run_if(is_in_use::<CameraStorey>),
             )
+                .in_set(Withholding)
                 .after(VisibilitySystems::CheckVisibility)
                 .ambiguous_with_all(),
         );
+    #[cfg(feature = "picking")]
+    {
+        use bevy::picking::{PickingSystems, backend::PointerHits};
+        let limit_picks = audience::limit_picks.run_if(resource_exists::<Messages<PointerHits>>);
+        app.add_systems(
+            PreUpdate,
+            limit_picks.after(PickingSystems::Backend).before(PickingSystems::Hover),
+        );
+    }
 }
 
 fn can_draw_shades(
     materials: Option<Res<Assets<shade::ShadeMaterial>>>,
     renderer: Option<Res<Assets<ColorMaterial>>>,
-    users: Query<(), Or<(With<FogOverlay>, With<DrawLight>, With<SightMask>, With<CameraTeam>)>>,
+    users: Query<
+        (),
+        Or<(With<FogOverlay>, With<DrawLight>, With<SightMask>, With<DrawCone>, With<CameraTeam>)>,
+    >,
 ) -> bool {
     if materials.is_none() && renderer.is_some() && !users.is_empty() {
         warn_once!(
-            "`FogOverlay`, `DrawLight`, `SightMask` and `CameraTeam` need `SightlinePlugin` added after `DefaultPlugins`, so only tiles are tinted."
+            "`FogOverlay`, `DrawLight`, `SightMask`, `DrawCone` and `CameraTeam` need `SightlinePlugin` added after `DefaultPlugins`, so only tiles are tinted."
         );
     }
     materials.is_some()

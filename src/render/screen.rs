@@ -7,12 +7,23 @@ use bevy::{
     render::renderer::RenderDevice,
 };
 
-use super::{DrawCone, DrawLight, FogOverlay, SightMask};
+use super::{DrawCone, DrawLight, FogOverlay};
 use crate::{
+    display::{ActiveCamera, CameraTeam, SightMask},
     knowledge::Ghost,
     space::{Map, MapGrid, MapId, SightPlane, SightWorld, Space, SpaceId, Spaces},
     warnings::{Fault, Warnings, check, describe},
 };
+
+/// How far below the ground a 3D camera is taken to see, in tiles.
+const DEEPEST_PIT: f32 = 64.0;
+
+/// A shader gets floor heights in steps of this share of a tile.
+pub(super) const HEIGHT_STEPS: f32 = 32.0;
+
+pub(super) fn snapped_height(height: f32) -> f32 {
+    (height * HEIGHT_STEPS).round() / HEIGHT_STEPS
+}
 
 /// The maps of the last sight update that are still there. The simulation may be paused, as in a
 /// menu, and what was drawn on a map must go with it all the same.
@@ -21,6 +32,7 @@ pub(crate) struct DrawnMaps<'w, 's> {
     pub spaces: Res<'w, Spaces>,
     grids: Query<'w, 's, (), With<MapGrid>>,
     worlds: Query<'w, 's, (), (With<SightWorld>, Allow<Disabled>)>,
+    transforms: Query<'w, 's, &'static GlobalTransform, Allow<Disabled>>,
     visibilities: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
     pub render_layers: Query<'w, 's, &'static RenderLayers, Allow<Disabled>>,
 }
@@ -57,6 +69,38 @@ impl DrawnMaps<'_, '_> {
         each.fold(RenderLayers::none(), |all, layers| all.union(layers))
     }
 
+    /// Where the ground of a space is: its z in 2D, and in 3D the y of its floor height.
+    pub fn floor_of(&self, id: SpaceId) -> f32 {
+        let space = &self.spaces[id];
+        if self.spaces.plane == SightPlane::XZ {
+            return snapped_height(space.stack.floor_height()) * space.layout.tile_length;
+        }
+        let ground = match space.only_map() {
+            Some(map) => self.spaces[map]
+                .layers
+                .iter()
+                .copied()
+                .find(|layer| self.spaces.layers[layer].layout == space.layout),
+            None => None,
+        };
+        let transform = ground
+            .or(self.spaces.entity_of(id))
+            .and_then(|ground| self.transforms.get(ground).ok());
+        transform.map_or(0.0, |transform| transform.translation().z)
+    }
+
+    /// A rectangle around what a camera shows of a space.
+    pub fn view_of(&self, camera: &ActiveCamera, id: SpaceId) -> Option<Rect> {
+        let floor = self.floor_of(id);
+        if !camera.is_3d {
+            return camera.view([floor; 2]);
+        }
+        // A map that is no storey may lie at any y.
+        let root = self.spaces.entity_of(id).and_then(|root| self.transforms.get(root).ok());
+        let lowest = root.map_or(floor, |root| root.translation().y.min(floor));
+        camera.view([lowest - DEEPEST_PIT * self.spaces[id].layout.tile_length, f32::MAX])
+    }
+
     /// False if a map or a world has gone, or the game has hidden it.
     pub fn is_space_shown(&self, id: SpaceId) -> bool {
         self.get(id).is_some_and(|space| match space.only_map() {
@@ -70,33 +114,38 @@ pub(super) fn is_2d(spaces: Res<Spaces>) -> bool {
     spaces.plane == SightPlane::XY
 }
 
-/// Warns about what is drawn only in 2D, in a game that is not.
+/// Shades are drawn in a 3D game only with the feature for it.
+pub(super) fn has_shades(spaces: Res<Spaces>) -> bool {
+    cfg!(feature = "3d") || spaces.plane == SightPlane::XY
+}
+
+/// Warns about what a 3D game cannot draw.
 pub(super) fn check_plane(
     new: Query<
-        (Entity, Has<DrawLight>, Has<SightMask>, Has<FogOverlay>, Has<DrawCone>),
-        Or<(Added<DrawLight>, Added<SightMask>, Added<FogOverlay>, Added<DrawCone>, Added<Ghost>)>,
+        (Entity, Has<DrawLight>, Has<Ghost>),
+        Or<(
+            Added<DrawLight>,
+            Added<SightMask>,
+            Added<FogOverlay>,
+            Added<DrawCone>,
+            Added<Ghost>,
+            Added<CameraTeam>,
+        )>,
     >,
     spaces: Res<Spaces>,
     mut warnings: Warnings,
 ) {
-    for (entity, is_light, is_mask, is_overlay, is_cone) in &new {
-        let (fault, so) = match (is_light, is_mask, is_overlay, is_cone) {
-            (true, ..) => ("a DrawLight in a 3D game", "it draws nothing. Use Bevy's own lights"),
-            (_, true, ..) => (
-                "a SightMask in a 3D game",
-                "it hides nothing. Make a mesh of `Sight::visibility_polygon`",
-            ),
-            (.., true, _) => (
-                "a FogOverlay in a 3D game",
-                "it draws nothing. Give your materials a `FogTexture`",
-            ),
-            (.., true) => (
-                "a DrawCone in a 3D game",
-                "it draws nothing. Make a mesh of `Sight::cone_triangles`",
-            ),
-            _ => (
+    for (entity, is_light, is_ghost) in &new {
+        let (fault, so) = match (is_light, is_ghost) {
+            (true, _) => ("a DrawLight in a 3D game", "it draws nothing. Use Bevy's own lights"),
+            (_, true) => (
                 "a Ghost in a 3D game",
-                "it draws nothing. Place a model of your own from `LastSeen`",
+                "it draws nothing. Use `GhostModel`, from the feature `3d`",
+            ),
+            _ if cfg!(feature = "3d") => continue,
+            _ => (
+                "a FogOverlay, a SightMask, a DrawCone or a CameraTeam in a 3D game",
+                "that is drawn in part or not at all. Turn on the feature `3d` of bevy_sightline",
             ),
         };
         warnings.report_for_group(None, entity, describe(fault, spaces.plane), so);

@@ -1,13 +1,17 @@
 //! Keeps from a camera the storeys above the one that it shows.
 
-use bevy::{camera::visibility::VisibleEntities, ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{
+    camera::visibility::{CascadesVisibleEntities, VisibleEntities},
+    ecs::entity_disabling::Disabled,
+    prelude::*,
+};
 
 use super::drawings::DrawnOn;
 use crate::{
     obstacles::Obstacles,
     placement::Placement,
     sight::Current,
-    space::{Hierarchy, PerSpace, SpaceId, Spaces},
+    space::{Hierarchy, PerSpace, SightPlane, SpaceId, Spaces},
     warnings::{Warnings, describe},
 };
 
@@ -36,6 +40,15 @@ impl CameraStorey {
     pub fn named(name: impl Into<String>) -> Self {
         Self(Some(name.into()))
     }
+
+    /// The highest storey that it shows, if there are several.
+    pub(super) fn space(&self, spaces: &Spaces, current: &Current) -> Option<SpaceId> {
+        let shown = match &self.0 {
+            Some(name) => spaces.named(name).map(|named| named.space),
+            None => current.space(),
+        };
+        shown.filter(|&shown| spaces[shown].stack.has_others())
+    }
 }
 
 /// It edits the lists that Bevy has just made, as `limit_to_audience` does.
@@ -44,6 +57,7 @@ pub(super) fn limit_to_storey(
     places: Query<AnyOf<(&Placement, &DrawnOn)>, Allow<Disabled>>,
     (spaces, obstacles, current): (Res<Spaces>, Res<PerSpace<Obstacles>>, Res<Current>),
     hierarchy: Hierarchy,
+    mut sunlight: Query<&mut CascadesVisibleEntities>,
     mut warnings: Warnings,
 ) {
     // The space of an entity, and its cell there if it has one.
@@ -63,15 +77,21 @@ pub(super) fn limit_to_storey(
             warnings.report(camera, fault, "that does nothing. Put it beside the `Camera2d`");
             continue;
         };
-        let shown = match &storey.0 {
-            Some(name) => spaces.named(name).map(|named| named.space),
-            None => current.space(),
+        let Some(shown) = storey.space(&spaces, &current) else { continue };
+        // In 3D nothing shows through a floor anyway, and what is under one may stick out from the side.
+        let is_3d = spaces.plane == SightPlane::XZ;
+        let is_kept = |&entity: &Entity| {
+            place_of(entity).is_none_or(|(space, cell)| {
+                is_shown((space, cell.filter(|_| !is_3d)), shown, &spaces, &obstacles)
+            })
         };
-        let Some(shown) = shown.filter(|&shown| spaces[shown].stack.has_others()) else { continue };
         for entities in list.entities.values_mut() {
-            entities.retain(|&entity| {
-                place_of(entity).is_none_or(|place| is_shown(place, shown, &spaces, &obstacles))
-            });
+            entities.retain(is_kept);
+        }
+        for mut cascades in &mut sunlight {
+            for casters in cascades.entities.get_mut(&camera).into_iter().flatten() {
+                casters.entities.retain(is_kept);
+            }
         }
     }
 }

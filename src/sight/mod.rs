@@ -39,8 +39,6 @@ pub(crate) use detection::{BandIndex, Lists, SearchInputs, TargetSearch};
 pub(crate) use keys::{Keys, Rank, TargetList};
 pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, Views};
 pub(crate) use query::{Coordinates, Role};
-#[cfg(feature = "render")]
-pub(crate) use query::{Piece, Slice, Wedge, slices, view_polygon};
 pub(crate) use rule::{Environment, Rule, Vision};
 pub(crate) use targets::TargetState;
 pub(crate) use team::{TeamMask, Teams};

@@ -26,8 +26,8 @@ use bevy::{
 /// ```
 ///
 /// Heights come from [`Height`](crate::Height) and [`Elevation`](crate::Elevation), and y counts only with
-/// [`AltitudeFromTransform`](crate::AltitudeFromTransform). An entity that is turned so that its local XY lies on the
-/// ground, as a tilemap must be, is read as it is in 2D.
+/// [`AltitudeFromTransform`](crate::AltitudeFromTransform). A tilemap must be turned so that its local XY lies on the
+/// ground. An entity on it that is turned likewise is read as it is in 2D.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SightPlane {
@@ -42,6 +42,12 @@ impl SightPlane {
     #[inline]
     pub(crate) fn project(self, point: Vec3) -> Vec2 {
         if self == Self::XY { point.xy() } else { point.xz() }
+    }
+
+    /// How far a point is over the plane.
+    #[cfg(feature = "render")]
+    pub(crate) fn height_of(self, point: Vec3) -> f32 {
+        if self == Self::XY { point.z } else { point.y }
     }
 
     pub(crate) fn lift(self, point: Vec2) -> Vec3 {
@@ -60,15 +66,26 @@ impl SightPlane {
     pub(crate) fn flatten(self, transform: &Affine3A) -> Affine2 {
         let axes = transform.matrix3;
         let second = if self.is_upright(transform) { axes.z_axis } else { axes.y_axis };
+        // A node that is rolled onto its side has its y on the ground, and not its x.
+        let is_rolled = self == Self::XZ
+            && axes.x_axis.y.abs() * axes.y_axis.length()
+                > axes.y_axis.y.abs() * axes.x_axis.length() + 1e-6;
+        let first = if is_rolled && self.is_upright(transform) { axes.y_axis } else { axes.x_axis };
         let [x, y, origin] =
-            [axes.x_axis, second, transform.translation].map(|axis| self.project(axis.into()));
+            [first, second, transform.translation].map(|axis| self.project(axis.into()));
         Affine2::from_cols(x, y, origin)
     }
 
-    /// The way that an entity with no `Facing` looks.
+    /// The way that an entity with no `Facing` looks. One that lies flat is a sprite if it `is_on_tilemap`, and else a
+    /// model that is turned about its x, as the armatures of glTF files are.
     #[inline]
-    pub(crate) fn forward(self, transform: &Affine3A) -> Vec2 {
+    pub(crate) fn forward(self, transform: &Affine3A, is_on_tilemap: bool) -> Vec2 {
         let axes = transform.matrix3;
-        self.project(if self.is_upright(transform) { -axes.z_axis } else { axes.x_axis }.into())
+        let right = self.project(axes.x_axis.into());
+        match self {
+            _ if self.is_upright(transform) => self.project((-axes.z_axis).into()),
+            Self::XZ if !is_on_tilemap => -right.perp(),
+            _ => right,
+        }
     }
 }

@@ -49,7 +49,7 @@ pub(crate) struct Spaces {
     /// What each entity with a `SightMap` holds, if that is present.
     pub(super) holders: EntityHashMap<MapOrWorld>,
     /// A level has `MapLoading` and no map yet, so nobody knows which ground it will cover.
-    pub(super) is_level_awaited: bool,
+    pub is_level_awaited: bool,
 }
 
 impl Spaces {

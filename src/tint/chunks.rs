@@ -1,7 +1,8 @@
 //! Tints Bevy's own `TilemapChunk`.
 //!
 //! The tints go straight into the image that the chunk is drawn from. So they show in the same frame,
-//! and the game's `TilemapChunkTileData` keeps its own colours.
+//! and the game's `TilemapChunkTileData` keeps its own colours. The image is not marked as changed, and only
+//! those texels are sent to the GPU. A new upload may have to wait, and then makes a texture that the chunk does not know.
 
 use bevy::{
     ecs::entity::EntityHashMap,
@@ -13,7 +14,7 @@ use bevy::{
 };
 
 use super::style::{TintStyle, TintStyles};
-use crate::{grid::Bounds, warnings::Warnings};
+use crate::{grid::Bounds, render::TextureWrites, warnings::Warnings};
 
 #[derive(PartialEq)]
 pub(super) struct TintedChunk {
@@ -31,7 +32,7 @@ pub(super) fn tint_chunks(
         &MeshMaterial2d<TilemapChunkMaterial>,
     )>,
     (materials, mut images): (Res<Assets<TilemapChunkMaterial>>, ResMut<Assets<Image>>),
-    styles: TintStyles,
+    (styles, mut writes): (TintStyles, Option<ResMut<TextureWrites>>),
     mut tinted: Local<EntityHashMap<TintedChunk>>,
     mut warnings: Warnings,
 ) {
@@ -67,7 +68,7 @@ pub(super) fn tint_chunks(
             PackedTileData::from(data[index_of(tile)].map(|own| multiply(own, tint)))
         };
         if !tiles.is_empty()
-            && let Some(mut image) = images.get_mut(new.image)
+            && let Some(image) = images.get_mut_untracked(new.image)
             && let Some(bytes) = &mut image.data
         {
             let packed: Vec<_> = tiles.iter().map(pack).collect();
@@ -79,6 +80,18 @@ pub(super) fn tint_chunks(
                     .get_mut(index_of(tile) * texel.len()..)
                     .and_then(|rest| rest.get_mut(..texel.len()));
                 place.into_iter().for_each(|place| place.copy_from_slice(texel));
+            }
+            let changed = Bounds::enclosing(tiles.iter().map(|tile| tile.as_ivec2()));
+            let row_at = |y: i32| {
+                let start =
+                    index_of(changed.min.with_y(y).as_uvec2()) * size_of::<PackedTileData>();
+                bytes.get(start..start + changed.size().x as usize * size_of::<PackedTileData>())
+            };
+            let rows: Option<Vec<_>> = (changed.min.y..=changed.max.y).map(row_at).collect();
+            if let (Some(writes), Some(rows)) = (&mut writes, rows)
+                && image.texture_descriptor.size.width == size.x
+            {
+                writes.push(material.tile_data.clone(), changed, rows.concat());
             }
         }
         tinted.extend(fog.map(|_| (entity, new)));

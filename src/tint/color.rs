@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     changes::{Changes, EvenDisabled},
-    display::DisplayedFog,
+    display::FogBuffers,
     placement::remember_last,
 };
 
@@ -97,7 +97,7 @@ fn is_same_bits(a: Color, b: Color) -> bool {
 pub(super) fn tint_tiles(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
     mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Edited)>,
-    (fogs, tilemaps): (Query<&DisplayedFog, Allow<Disabled>>, Query<(), With<TilemapSize>>),
+    (fogs, tilemaps): (Res<FogBuffers>, Query<(), With<TilemapSize>>),
     owners: Query<(Entity, &TilemapId), Allow<Disabled>>,
     mut writes: ResMut<TileWrites>,
     mut edited: Local<Vec<Entity>>,
@@ -130,9 +130,8 @@ pub(super) fn tint_tiles(
     let mut adopt = |mut tile: TileItem| {
         let base = tile.take_base();
         if let Some(tinted) = tinted_tilemaps.get_mut(&tile.tilemap.0) {
-            let Ok(fog) = fogs.get(tinted.style.holder) else { return };
             tinted.place(tile.entity, tile.position.into());
-            tile.paint(base, tinted.style.on(fog).of(tile.position.into()), writes);
+            tile.paint(base, tinted.style.on(&fogs).of(tile.position.into()), writes);
             if tile.written.is_none() || tile.base.is_none() {
                 commands
                     .entity(tile.entity)
@@ -158,8 +157,8 @@ pub(super) fn tint_tiles(
         tinted.prune(|entity, at| {
             tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
         });
-        if let Some(fog) = fogs.get(tinted.style.holder).ok().filter(|_| !visits_all) {
-            repaint(tilemap, tinted, fog, &mut tiles, writes);
+        if !visits_all {
+            repaint(tilemap, tinted, &fogs, &mut tiles, writes);
         }
     }
 }
@@ -168,7 +167,7 @@ pub(super) fn tint_tiles(
 fn repaint(
     tilemap: Entity,
     tinted: &TintedTilemap,
-    fog: &DisplayedFog,
+    fog: &FogBuffers,
     tiles: &mut Query<Tile, Allow<Disabled>>,
     writes: &mut TileWrites,
 ) {

@@ -8,6 +8,8 @@ mod color;
 mod sprite_materials;
 #[cfg(feature = "render")]
 mod sprites;
+#[cfg(feature = "render")]
+mod stand_ins;
 mod style;
 #[cfg(feature = "tilemap")]
 mod texture;
@@ -50,17 +52,27 @@ pub(crate) fn plugin(app: &mut App) {
     .init_resource::<sprites::TintedSprites>()
     .add_systems(First, sprites::restore_sprites.run_if(is_in_use::<FogTint>).ambiguous_with_all())
     .add_systems(
+        crate::schedule::EndOfFrame,
+        sprites::apply_tints.run_if(is_in_use::<FogTint>).ambiguous_with_all(),
+    )
+    .add_systems(
         PresentStep,
         (
-            sprites::tint_sprites,
+            sprites::choose_tints,
             #[cfg(bevy_0_20)]
-            sprite_materials::mark_new_tints,
+            (sprites::apply_tints, sprite_materials::mark_new_tints).chain_ignore_deferred(),
         )
             .chain_ignore_deferred()
             .run_if(is_in_use::<FogTint>)
             .in_set(Presentation::Tint)
             .ambiguous_with(Presentation::Tint),
     );
+    // Bevy 0.20 reads sprites in `PostUpdate`, so they have their tints there too.
+    #[cfg(all(feature = "render", bevy_0_20))]
+    {
+        crate::schedule::run_after(app, PostUpdate, sprite_materials::AfterSpriteMaterials);
+        app.add_systems(sprite_materials::AfterSpriteMaterials, sprites::restore_sprites);
+    }
 }
 
 #[cfg(feature = "tilemap")]
@@ -73,10 +85,15 @@ fn tint_tile_entities(app: &mut App) {
         #[cfg(feature = "render")]
         visible::hide_tiles,
     );
-    app.init_resource::<tilemaps::TintedTilemaps>().add_systems(
-        PresentStep,
-        systems.chain_ignore_deferred().run_if(is_in_use::<TilemapSize>).in_set(Presentation::Tint),
-    );
+    app.init_resource::<texture::UnsettledTiles>()
+        .init_resource::<tilemaps::TintedTilemaps>()
+        .add_systems(
+            PresentStep,
+            systems
+                .chain_ignore_deferred()
+                .run_if(is_in_use::<TilemapSize>)
+                .in_set(Presentation::Tint),
+        );
 
     writes::plugin(app);
 }

@@ -13,6 +13,9 @@ use bevy::{
 use super::sprites::TintedSprites;
 use crate::schedule::SightSystems;
 
+#[derive(bevy::ecs::schedule::ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct AfterSpriteMaterials;
+
 /// Makes presentation run before the systems that read a sprite into its material.
 ///
 /// Those are private and in no set. They are the only ones that are ordered before the check of such materials.
@@ -32,12 +35,12 @@ pub(crate) fn present_before_sprite_materials(app: &mut App) {
 pub(super) fn mark_new_tints(
     mut sprites: Query<&mut Sprite, Allow<Disabled>>,
     tinted: Res<TintedSprites>,
-    mut colors: Local<[EntityHashMap<Color>; 2]>,
+    mut colors: Local<[EntityHashMap<Vec4>; 2]>,
 ) {
     colors.swap(0, 1);
     let [now, before] = &mut *colors;
     now.clear();
-    now.extend(tinted.0.iter().map(|&(entity, _, given)| (entity, given)));
+    now.extend(tinted.tints.iter().copied());
     for entity in
         now.keys().chain(before.keys()).filter(|&entity| now.get(entity) != before.get(entity))
     {

@@ -8,7 +8,7 @@ use bevy::{
 use smallvec::SmallVec;
 
 use crate::{
-    display::{DisplayedFog, DisplayedMap, FogLevels, FogOfWar, OtherTeams, Palette, Viewer},
+    display::{FogBuffer, FogBuffers, FogLevels, FogOfWar, Onlookers, Palette, Viewer},
     geometry::MAX_MAP_SIDE,
     sight::TeamMask,
     space::{Hierarchy, Layout, MapId, Spaces},
@@ -18,8 +18,6 @@ use crate::{
 /// All that decides a tile's tint, apart from the fog itself.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct TintStyle {
-    /// The entity with the `FogOfWar`.
-    pub holder: Entity,
     /// The map whose fog it shows.
     map: Option<MapId>,
     pub is_enabled: bool,
@@ -28,8 +26,8 @@ pub(super) struct TintStyle {
     fit: Fit,
     /// If an overlay draws the fog, the tint that unexplored tiles still get.
     overlaid: Option<Vec4>,
-    /// The teams that the overlay shows beside the local one. A tile must be clear for each.
-    other_teams: TeamMask,
+    /// The teams that are shown it. Under an overlay there may be several, and a tile must be clear for each.
+    teams: TeamMask,
 }
 
 /// How a tilemap's tiles relate to its map's.
@@ -45,26 +43,24 @@ enum Fit {
 }
 
 impl TintStyle {
-    fn shown_in<'a>(&self, fog: &'a DisplayedFog) -> impl Iterator<Item = &'a DisplayedMap> {
-        let others = self.other_teams.iter().filter_map(|team| fog.of(self.map?, team));
-        self.map.and_then(|map| fog.get(&map)).into_iter().chain(others)
+    fn shown_in<'a>(&self, buffers: &'a FogBuffers) -> impl Iterator<Item = &'a FogBuffer> {
+        self.teams.iter().filter_map(|team| buffers.of(self.map?, team))
     }
 
     /// Whether any tile may have changed in this frame.
-    pub fn is_renewed(&self, fog: &DisplayedFog) -> bool {
-        self.shown_in(fog).any(|shown| shown.is_renewed)
+    pub fn is_renewed(&self, buffers: &FogBuffers) -> bool {
+        self.shown_in(buffers).any(|shown| shown.is_renewed)
     }
 
-    /// This style on the fog of its holder.
-    pub fn on<'a>(&'a self, fog: &'a DisplayedFog) -> Tints<'a> {
-        Tints { style: self, shown: self.shown_in(fog).collect() }
+    pub fn on<'a>(&'a self, buffers: &'a FogBuffers) -> Tints<'a> {
+        Tints { style: self, shown: self.shown_in(buffers).collect() }
     }
 }
 
 /// The tint of each tile of a tilemap in this frame.
 pub(super) struct Tints<'a> {
     style: &'a TintStyle,
-    shown: SmallVec<[&'a DisplayedMap; 2]>,
+    shown: SmallVec<[&'a FogBuffer; 2]>,
 }
 
 impl Tints<'_> {
@@ -120,7 +116,7 @@ impl Tints<'_> {
 
 /// A tile that spans several of the map's takes the best of them. Outside the map there is no fog.
 #[inline(never)]
-fn clearest(tiles: impl Iterator<Item = UVec2>, fog: &DisplayedMap) -> FogLevels {
+fn clearest(tiles: impl Iterator<Item = UVec2>, fog: &FogBuffer) -> FogLevels {
     let mut best = None;
     for levels in tiles.map(|tile| fog.levels(tile)) {
         if *best.insert(levels.max(best.unwrap_or_default())) == FogLevels::FULL {
@@ -132,10 +128,11 @@ fn clearest(tiles: impl Iterator<Item = UVec2>, fog: &DisplayedMap) -> FogLevels
 
 #[derive(SystemParam)]
 pub(super) struct TintStyles<'w, 's> {
-    fogs: Query<'w, 's, (Entity, &'static FogOfWar, &'static DisplayedFog), Allow<Disabled>>,
+    fogs: Query<'w, 's, (Entity, &'static FogOfWar), Allow<Disabled>>,
     #[cfg(feature = "render")]
     overlaid: Res<'w, crate::render::OverlaidMaps>,
-    other_teams: Res<'w, OtherTeams>,
+    onlookers: Res<'w, Onlookers>,
+    buffers: Res<'w, FogBuffers>,
     viewer: Res<'w, Viewer>,
     spaces: Res<'w, Spaces>,
     hierarchy: Hierarchy<'w, 's>,
@@ -148,10 +145,10 @@ impl TintStyles<'_, '_> {
         tilemap: Entity,
         size: UVec2,
         warnings: &mut Warnings,
-    ) -> Option<(TintStyle, &DisplayedFog)> {
+    ) -> Option<(TintStyle, &FogBuffers)> {
         let Self { spaces, hierarchy, .. } = self;
         let fog = hierarchy.upwards(tilemap).find_map(|ancestor| self.fogs.get(ancestor).ok());
-        let (holder, fog, displayed) = fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)?;
+        let (holder, fog) = fog.filter(|_| size.max_element() <= MAX_MAP_SIDE)?;
         let layer = spaces.layers.get(&tilemap);
         let map = if hierarchy.world_of(tilemap).is_some() {
             layer.and_then(|layer| spaces.map_of_layer(layer))
@@ -177,10 +174,8 @@ impl TintStyles<'_, '_> {
         };
         let is_enabled = fog.enabled;
         let palette = fog.palette(&self.viewer);
-        let other_teams = if overlaid.is_some() { self.other_teams.0 } else { default() };
-        Some((
-            TintStyle { holder, map, is_enabled, palette, size, fit, overlaid, other_teams },
-            displayed,
-        ))
+        let teams =
+            if overlaid.is_some() { self.onlookers.teams } else { TeamMask::of(self.viewer.team) };
+        Some((TintStyle { map, is_enabled, palette, size, fit, overlaid, teams }, &self.buffers))
     }
 }

@@ -52,6 +52,10 @@ impl Screen<'_> {
     }
 }
 
+/// The tiles that some team remembers wrongly, or that do not show what they should yet.
+#[derive(Resource, Default)]
+pub(super) struct UnsettledTiles(pub Vec<Entity>);
+
 pub(super) fn show_textures(
     mut queries: ParamSet<(
         EditedTextures<(TileTextureIndex, LastSeenTexture, TileTexture)>,
@@ -59,10 +63,11 @@ pub(super) fn show_textures(
     )>,
     screen: Screen,
     tilemaps: Query<(), With<TilemapSize>>,
-    mut unsettled: Local<Vec<Entity>>,
+    mut unsettled: ResMut<UnsettledTiles>,
     mut writes: ResMut<TileWrites>,
 ) {
-    queries.p0().list(&mut unsettled);
+    let unsettled = &mut unsettled.bypass_change_detection().0;
+    queries.p0().list(unsettled);
     unsettled.sort_unstable();
     unsettled.dedup();
     let mut tiles = queries.p1();
@@ -87,6 +92,6 @@ pub(super) fn show_textures(
         state.published =
             LastSeenTexture { shown: Some(tile.texture.0), actual: Some(state.actual) };
         tile.saved.set_if_neq(state.published);
-        state.known != state.actual || tile.texture.0 != shown
+        state.known != state.actual || tile.texture.0 != shown || state.outdated.is_some()
     });
 }

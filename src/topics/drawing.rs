@@ -3,7 +3,7 @@
 //! | To get | Add | Put it on |
 //! |---|---|---|
 //! | A tint on each tile | [`FogOfWar`] | The map, level or world |
-//! | Fog with round, soft edges | [`FogOverlay`] | The same |
+//! | Fog with soft edges | [`FogOverlay`] | The same |
 //! | Mist, clouds, grey explored areas or your own shader | The fields of [`FogOverlay`] | The same |
 //! | Coloured light with shadows | [`DrawLight`] | The same |
 //! | Monsters that are hidden in the fog | [`HideWhenUnseen`] | A target |
@@ -15,6 +15,7 @@
 //! | One storey at a time | [`CameraStorey`] | A camera |
 //! | A roof that fades over the player | [`FadeOverhead`] | A storey |
 //! | A vision cone | [`DrawCone`] | An observer |
+//! | Fog in a 3D game, with the `3d` feature | `DrawFog` | A camera |
 //!
 //! ```
 //! use bevy::prelude::*;
@@ -35,13 +36,18 @@ pub use crate::tint::TileBaseVisible;
 use crate::*;
 #[cfg(feature = "render")]
 pub use crate::{
-    display::CameraTeam,
+    display::{CameraTeam, SightMask},
     knowledge::Ghost,
     render::{
         CameraStorey, DrawCone, DrawLight, FogFill, FogOverlay, FogTexture, HideWhenUnexplored,
-        HideWhenUnseen, SightDrawing, SightMask,
+        HideWhenUnseen, SightDrawing,
     },
     tint::FogTint,
+};
+#[cfg(feature = "3d")]
+pub use crate::{
+    knowledge::GhostModel,
+    render::{DrawFog, FogExtension, FoggedMaterial},
 };
 #[cfg(feature = "tilemap")]
 pub use crate::{knowledge::LastSeenTexture, tint::TileBaseColor};

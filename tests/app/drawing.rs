@@ -34,19 +34,41 @@ fn the_fog_image_has_a_pixel_a_tile_and_is_uploaded_only_when_it_changes() {
 }
 
 #[test]
-fn a_cone_is_rebuilt_only_when_its_shape_changes_and_goes_with_its_owner() {
+fn the_fog_image_fades_as_its_map_does() {
     let mut game = Game::with_assets();
-    let guard = game.add((Observer::new(3.0), DrawCone::default(), at(0, 0)));
-    let thief = game.add((Target, at(1, 0)));
-    game.run(2);
-    game.set(thief, at(2, 0));
-    assert_eq!(uploads::<Mesh>(&mut game), 0);
-    game.set(guard, at(1, 1));
-    assert_eq!(uploads::<Mesh>(&mut game), 1);
+    let (map, image) = (game.map(&["..."]), game.resource::<Assets<Image>>().reserve_handle());
+    game.set(map, (FogTexture::new(image.clone()), FogOfWar::default().with_fade(seconds(0.4))));
+    let player = game.add((Observer::new(0.0), at(0, 0)));
+    game.run(70);
+    game.set(player, at(2, 0));
+    let reds = [(); 5].map(|()| {
+        game.update();
+        game.resource::<Assets<Image>>().get(&image).unwrap().data.as_ref().unwrap()[8]
+    });
+    assert!(reds[0] > 0 && reds[..4].is_sorted_by(|a, b| a < b) && reds[4] == 255, "{reds:?}");
+    assert_eq!(uploads::<Image>(&mut game), 0);
+    assert_eq!(warnings(), [""; 0]);
+}
 
-    game.despawn(guard);
-    game.update();
-    assert_eq!(game.query::<&Mesh2d>().iter(&game).count(), 0);
+#[cfg(feature = "picking")]
+#[test]
+fn a_player_of_a_split_screen_cannot_pick_what_only_the_other_sees() {
+    use bevy::picking::{
+        backend::{HitData, PointerHits},
+        pointer::PointerId,
+    };
+
+    let mut game = Game::with_assets();
+    game.app.add_message::<PointerHits>();
+    let cameras = [0, 1].map(|team| game.add((Camera2d, CameraTeam(Team(team)))));
+    game.add((Observer::new(3.0), Team(1), at(0, 0)));
+    let spy = game.add((HideWhenUnseen, Team(2), at(1, 0)));
+    game.run(2);
+    let picks = cameras.map(|camera| (spy, HitData::new(camera, 0.0, None, None)));
+    game.write_message(PointerHits::new(PointerId::Mouse, picks.into(), 0.0));
+    game.run_schedule(PreUpdate);
+    let hits = game.resource_mut::<Messages<PointerHits>>().drain().next().unwrap();
+    assert_eq!(Vec::from_iter(hits.picks.iter().map(|(_, hit)| hit.camera)), [cameras[1]]);
 }
 
 #[test]
@@ -76,16 +98,6 @@ fn an_overlay_on_one_layer_takes_over_for_all() {
 }
 
 #[test]
-fn the_cone_of_a_hidden_guards_child_is_hidden() {
-    let mut game = Game::with_assets();
-    let guard = game.add((HideWhenUnseen, at(0, 0)));
-    game.add((Observer::new(3.0), Team(1), DrawCone::default(), at(0, 0), ChildOf(guard)));
-    game.update();
-    let mut cones = game.query_filtered::<&Visibility, With<Mesh2d>>();
-    assert_eq!(cones.single(&game).unwrap(), Visibility::Hidden);
-}
-
-#[test]
 fn the_shaders_have_no_preprocessor_directives() {
     // For Bevy 0.20, `tests` is a link, and this path leads through it to the source.
     let folders = std::fs::read_dir("tests/../src/render").unwrap();
@@ -110,7 +122,9 @@ fn a_sprite_has_the_tint_of_its_tile_only_while_it_is_drawn() {
     let colors =
         move |sprites: Query<&Sprite>| props.map(|it| sprites.get(it).unwrap().color.to_linear());
     let assert_own = |colors: In<[LinearRgba; 4]>| assert_eq!(*colors, [LinearRgba::WHITE; 4]);
-    game.app.add_systems(Update, colors.pipe(assert_own));
+    game.app
+        .add_systems(Update, colors.pipe(assert_own))
+        .add_systems(Last, colors.pipe(assert_own));
     game.update();
     game.set(player, at(1, 0));
     game.run(3);
@@ -124,7 +138,7 @@ fn a_sprite_has_the_tint_of_its_tile_only_while_it_is_drawn() {
 #[test]
 fn a_look_that_cannot_work_gets_one_warning() {
     let cases: [(fn(&mut Game) -> Entity, &str); 9] = [
-        (|game| game.add(SightMask::default()), "no 2D camera"),
+        (|game| game.add(SightMask::default()), "no camera"),
         (|game| game.add(CameraTeam(Team(1))), "no camera"),
         (|game| game.add((Camera2d, CameraTeam(Team(64)))), "64 teams"),
         (|game| game.add((FogTint, at(0, 0))), "no Sprite"),

@@ -2,6 +2,8 @@
 
 use bevy::{ecs::schedule::ScheduleLabel, time::common_conditions::on_timer};
 
+use bevy::camera::RenderTargetInfo;
+
 use crate::harness::*;
 
 #[derive(Resource)]
@@ -145,7 +147,12 @@ fn nothing_stays_drawn_over_a_menu_once_the_map_is_gone() {
     let mut game = Game::with_assets();
     game.app.configure_sets(PostUpdate, SightSystems::Simulate.run_if(resource_exists::<Playing>));
     game.insert_resource(Playing);
-    game.add((Camera2d, Camera { viewport: Some(default()), ..default() }));
+    // With no window, nothing else tells the camera what it shows.
+    let mut camera = Camera::default();
+    let screen = RenderTargetInfo { physical_size: UVec2::splat(100), scale_factor: 1.0 };
+    camera.computed.target_info = Some(screen);
+    camera.computed.clip_from_view = Mat4::from_scale(vec3(0.1, 0.1, 1e-3));
+    game.add((Camera2d, camera));
     let level = game.add((FogOverlay::default(), at(0, 0)));
     let tiles = game.tilemap(&["......"], ChildOf(level));
     let player = game.add((Observer::new(1.0), DrawCone::default(), at(0, 0)));

@@ -129,8 +129,47 @@ fn the_texture_of_a_world_maps_x_and_z() {
 #[test]
 fn what_is_drawn_only_in_2d_gets_one_warning() {
     let mut game = in_3d();
-    let guards =
-        [(); 2].map(|()| game.add((Observer::new(1.0), DrawCone::default(), on_ground(0.0, 0.0))));
+    let guards = [(); 2].map(|()| game.add((Ghost::default(), on_ground(0.0, 0.0))));
     game.run(2);
-    assert_one_warning(&[&format!("Entity {} ", guards[0]), "cone_triangles"]);
+    assert_one_warning(&[&format!("Entity {} ", guards[0]), "GhostModel"]);
+}
+
+#[test]
+fn the_triangles_of_a_cone_face_up() {
+    let mut game = in_3d();
+    let guard = game.add((Observer::new(5.0).with_fov_degrees(90.0), on_ground(3.0, 3.0)));
+    game.update();
+    let triangles = game.sight(|sight| sight.cone_triangles(guard)).unwrap();
+    let upwards = |triangle: &Triangle2d| {
+        let [a, b, c] = triangle.vertices.map(|corner| vec3(corner.x, 0.0, corner.y));
+        (b - a).cross(c - a).y
+    };
+    assert!(triangles.iter().all(|triangle| upwards(triangle) >= 0.0));
+    assert!(triangles.iter().map(upwards).sum::<f32>() > 30.0);
+}
+
+#[test]
+fn a_wall_that_is_rolled_onto_its_side_still_blocks() {
+    let mut game = in_3d();
+    let rolled = on_ground(0.0, -3.0)
+        .with_rotation(Quat::from_rotation_z(FRAC_PI_2))
+        .with_scale(vec3(2.0, 6.0, 0.2));
+    game.add((Occluder::rectangle(Vec2::ONE), rolled));
+    game.add((Observer::new(20.0), on_ground(0.0, 0.0)));
+    let rats = [5.0, 7.0].map(|x| game.add((Target, on_ground(x, -6.0))));
+    game.update();
+    assert_eq!(rats.map(|rat| game.is_visible(rat)), [false, true]);
+}
+
+#[test]
+fn an_armature_that_is_turned_about_x_looks_forward() {
+    for angle in [FRAC_PI_2, -FRAC_PI_2] {
+        let mut game = in_3d();
+        let body = game.add(on_ground(0.0, 0.0).looking_to(Vec3::NEG_X, Vec3::Y));
+        let armature = Transform::from_rotation(Quat::from_rotation_x(angle));
+        game.add((Observer::new(6.0).with_fov_degrees(40.0), armature, ChildOf(body)));
+        let rat = game.add((Target, on_ground(-4.0, 0.0)));
+        game.update();
+        assert!(game.is_visible(rat));
+    }
 }

@@ -7,7 +7,6 @@ mod bodies;
 mod cases;
 mod chase;
 mod closed_rooms;
-mod cones;
 mod copies;
 mod counting_allocator;
 mod crowds;

@@ -11,6 +11,7 @@ const FIRST_RELEASE: &str = include_str!("../fixtures/world-v1.ron");
 const SECOND_RELEASE: &str = include_str!("../fixtures/world-v2.ron");
 const THIRD_RELEASE: &str = include_str!("../fixtures/world-v3.ron");
 const FOURTH_RELEASE: &str = include_str!("../fixtures/world-v4.ron");
+const IN_3D: &str = include_str!("../fixtures/world-v5-3d.ron");
 const FIFTH_RELEASE: &str = include_str!("../fixtures/world-v5.ron");
 
 fn loaded(text: &str) -> Game {
@@ -120,6 +121,10 @@ fn a_world_of_the_second_release_opens_whole_and_works() {
         // Entities have new ids after a load, so the one that is referred to is compared by name.
         let mask = game.query::<&mut SightMask>().single_mut(game).unwrap().observers.take();
         let masked = game.the::<Name>(mask.unwrap()[0]).clone();
+        // A save has no images, and those that are made in their place have ids of their own.
+        for mut texture in game.query::<&mut FogTexture>().iter_mut(game) {
+            texture.image = default();
+        }
         (masked, game.fog_of("vale@0,0"), contents(game))
     });
     assert_eq!(loaded, built);
@@ -198,6 +203,15 @@ fn a_world_of_the_fifth_release_opens_whole_and_works() {
     assert_eq!(built.0, ["VVVVV."]);
 }
 
+#[cfg(feature = "3d")]
+#[test]
+fn the_components_of_a_3d_game_open_whole() {
+    let mut built = Game::with_assets();
+    built.add((Name::new("camera"), DrawFog));
+    built.add((Name::new("guard"), GhostModel::new(Color::srgba(1.0, 0.0, 0.0, 0.5))));
+    assert_eq!(contents(&mut loaded(IN_3D)), contents(&mut built));
+}
+
 /// A binary format has no names for fields, so a type that gained one could not be read from it.
 #[test]
 fn no_saved_type_has_gained_a_field() {
@@ -226,7 +240,7 @@ fn every_type_that_can_be_saved_is_in_a_fixture() {
     let registry = registry.read();
     let paths = saved_types(&registry).map(|it| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE, FIFTH_RELEASE]
+        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE, FIFTH_RELEASE, IN_3D]
             .iter()
             .any(|text| text.contains(&format!("\"{path}\"")))
     };

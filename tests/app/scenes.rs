@@ -32,6 +32,8 @@ fn every_component_can_be_named_in_a_scene() {
         SightKey SightLayers SightMap SightMask SightOffset SightWorld Target TargetRadius Team TileBaseColor
         TileBaseVisible Visible
     };
+    #[cfg(feature = "3d")]
+    let spawned = [&spawned[..], &spawn_each! { game: DrawFog GhostModel }].concat();
     let registry = game.resource::<AppTypeRegistry>().read();
     for kind in crate::saved_worlds::saved_types(&registry) {
         let name = kind.type_info().type_path_table().short_path();

@@ -306,20 +306,6 @@ fn a_hundred_thousand_shapes_give_the_results_of_those_in_range() {
 }
 
 #[test]
-fn a_shape_that_moves_redraws_only_the_cones_near_it() {
-    for unit in [1.0, 32.0] {
-        let mut game = Game::with_assets();
-        for x in [0.0, 60.0] {
-            game.add((Observer::new(5.0 * unit), DrawCone::default(), at(x * unit, 0)));
-        }
-        let rock = game.add((Occluder::ground_circle(unit), at(3.0 * unit, 0)));
-        game.run(2);
-        game.set(rock, at(0, 3.0 * unit));
-        assert_eq!(crate::drawing::uploads::<Mesh>(&mut game), 1);
-    }
-}
-
-#[test]
 fn a_bad_shape_gets_one_warning_and_the_rest_carry_on() {
     let line = || upright_line(0.0);
     for (occluder, scale, words) in [

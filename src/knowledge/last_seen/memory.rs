@@ -27,6 +27,8 @@ pub(crate) struct Memory {
     pub pose: Transform,
     #[cfg(feature = "render")]
     pub look: Option<Arc<Look>>,
+    #[cfg(feature = "3d")]
+    pub model: Option<Arc<super::Model>>,
     pub rules: Remembered,
     /// The teams that it was an observer for.
     pub own_side: TeamMask,
@@ -54,6 +56,8 @@ impl Memory {
             pose: default(),
             #[cfg(feature = "render")]
             look: None,
+            #[cfg(feature = "3d")]
+            model: None,
             rules: default(),
             own_side: default(),
             time: Duration::ZERO,
@@ -161,7 +165,7 @@ impl Memory {
 
 /// A transform that draws a sprite as `world` does. Sprites are flat, so their z scale may be 0,
 /// and a matrix like that has no rotation to take from it.
-pub(super) fn flat_transform(mut world: Affine3A) -> Transform {
+pub(crate) fn flat_transform(mut world: Affine3A) -> Transform {
     world.matrix3.z_axis = world.matrix3.x_axis.cross(world.matrix3.y_axis).normalize_or_zero();
     if world.matrix3.z_axis == Vec3A::ZERO {
         return Transform::from_translation(world.translation.into()).with_scale(Vec3::Z);

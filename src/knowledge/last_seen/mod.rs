@@ -8,6 +8,8 @@ mod judge;
 #[cfg(feature = "render")]
 mod look;
 mod memory;
+#[cfg(feature = "3d")]
+mod model;
 mod resource;
 mod store;
 mod update;
@@ -23,12 +25,18 @@ use crate::{
 
 #[cfg(feature = "render")]
 pub use look::Ghost;
+#[cfg(feature = "3d")]
+pub use model::GhostModel;
 pub use resource::{LastSeen, Remembered};
 
 pub(crate) use describe::describe_restored_glimpses;
 #[cfg(feature = "render")]
 pub(crate) use look::Look;
 pub(crate) use memory::Memory;
+#[cfg(feature = "render")]
+pub(crate) use memory::flat_transform;
+#[cfg(feature = "3d")]
+pub(crate) use model::{Model, ModelPart};
 pub(crate) use store::MemoryId;
 pub(super) use update::update_memories;
 
@@ -38,4 +46,9 @@ pub(super) fn plugin(app: &mut App) {
     #[cfg(feature = "render")]
     watch_removal::<look::LookInputs>(app);
     app.add_systems(SightStep, update_memories.run_if(not(is_restoring)).in_set(Stage::Stealth));
+    #[cfg(feature = "3d")]
+    app.add_systems(
+        SightStep,
+        model::take_models.run_if(crate::schedule::is_in_use::<GhostModel>).in_set(Stage::Display),
+    );
 }

@@ -219,7 +219,12 @@ impl Scene<'_, '_> {
             memory.show_to(self.witnesses(&place, explored));
         }
         state.known = memory.known_to(self.teams.local);
-        if (state.actual, state.known) != before {
+        let outdated = (!memory.outdated.is_empty()).then_some(&memory);
+        let has_changed = state.outdated.as_ref() != outdated;
+        if has_changed {
+            state.outdated = outdated.cloned();
+        }
+        if has_changed || (state.actual, state.known) != before {
             tile.state.set_changed();
         }
 

@@ -60,6 +60,8 @@ pub(crate) struct TileTexture {
     pub actual: u32,
     /// The one that the local team knew in the last sight update.
     pub known: u32,
+    /// What each team knew in that update, if any was out of date.
+    pub outdated: Option<super::TextureMemory>,
     /// The one that a loaded world showed, until a sight update has taken it in.
     pub(super) loaded: Option<u32>,
     /// The team on whose screen `actual` has been since the last sight update, if any.

@@ -33,6 +33,8 @@ pub(crate) struct ShapeMap {
     changed: Dirty,
     /// It has had a shape with an opening.
     pub may_have_openings: bool,
+    /// It has had a shape with a top.
+    pub may_have_tops: bool,
 }
 
 impl ShapeMap {
@@ -101,6 +103,7 @@ impl ShapeMap {
 
     pub(super) fn insert(&mut self, placed: PlacedShape) -> u32 {
         self.may_have_openings |= placed.material.opening.is_some();
+        self.may_have_tops |= placed.material.height.is_some();
         let rect = placed.shape.rect;
         let slot = self.unused_slots.pop();
         match slot {
@@ -139,6 +142,7 @@ impl ShapeMap {
         let grid = self.edge_grids.get_or_make(holder, footprint.cells(), make);
         let cell = footprint.cell_of(tile);
         self.may_have_openings |= grid.material.opening.is_some();
+        self.may_have_tops |= grid.material.height.is_some();
         grid.set(cell, steps);
         if grid.is_empty() {
             self.edge_grids.remove(holder);

@@ -1,5 +1,5 @@
 // Finds how much of a beam gets to a pixel. `texture.rs` has the layout.
-// A function `strength` completes it. Points are on the ground, and relative to the beam's source.
+// A function `strength` and a constant `EDGE_PAST_LINE` complete it. Points are on the ground, and relative to the beam's source.
 
 @group(2) @binding(4) var beams: texture_2d<u32>;
 
@@ -74,23 +74,34 @@ fn within(beam: Beam, range: f32) -> f32 {
     return saturate((range - beam.distance) / max(beam.fade, beam.pixel_size));
 }
 
-fn in_cone(beam: Beam) -> f32 {
+const FAR: f32 = 1e9;
+
+// How far the pixel is inside the sides of the cone.
+fn depth_in_cone(beam: Beam) -> f32 {
     if beam.opening.y == 0.0 {
-        return 1.0;
+        return FAR;
     }
     let turned = vec2(dot(beam.point, beam.facing), abs(cross_2d(beam.facing, beam.point)));
     let aside = cross_2d(turned, beam.opening);
-    let depth = select(sign(aside) * length(turned), aside, dot(turned, beam.opening) > 0.0);
-    // The edges of a narrow cone must not meet in its middle.
-    let widest = length(turned) * select(0.3, min(0.3, 0.7 * beam.opening.y), beam.opening.x > 0.0);
-    return smoothstep(0.0, max(min(beam.softness, widest), beam.pixel_size), depth);
+    return select(sign(aside) * length(turned), aside, dot(turned, beam.opening) > 0.0);
 }
 
-// It falls from 1 to 0 across a line of the fan.
-fn before(beam: Beam, line: vec2<f32>, point: vec2<f32>) -> f32 {
+fn in_cone(beam: Beam) -> f32 {
+    // The edges of a narrow cone must not meet in its middle.
+    let widest = length(beam.point) * select(0.3, min(0.3, 0.7 * beam.opening.y), beam.opening.x > 0.0);
+    return smoothstep(0.0, max(min(beam.softness, widest), beam.pixel_size), depth_in_cone(beam));
+}
+
+// How far a point is before a line of the fan.
+fn depth_before(line: vec2<f32>, point: vec2<f32>) -> f32 {
     // A line that points at the source passes close to pixels that are far before it.
     let slope = min(length(line), 2.0 / max(length(point), 1e-10));
-    return saturate(0.5 + (1.0 - dot(line, point)) / max(slope * beam.pixel_size, 1e-20));
+    return (1.0 - dot(line, point)) / max(slope, 1.0 / FAR);
+}
+
+// It falls from 1 to 0 over one pixel, of which `EDGE_PAST_LINE` lies past such a line.
+fn before(beam: Beam, line: vec2<f32>, point: vec2<f32>) -> f32 {
+    return saturate(EDGE_PAST_LINE + depth_before(line, point) / beam.pixel_size);
 }
 
 // A soft edge lies on the clear side of a shadow, and starts sharp at the corner that casts it.
@@ -117,7 +128,8 @@ fn beside_shadows(beam: Beam, next_edge: u32, point: vec2<f32>) -> f32 {
     return clear;
 }
 
-fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
+// The first texel of the sector that holds a point.
+fn sector_of(beam: Beam, point: vec2<f32>) -> u32 {
     let angle = atan2(point.y, select(point.x, 1e-10, point.x == 0.0));
     let sectors = beam.shadows + 3u;
     var low = 0u;
@@ -130,11 +142,40 @@ fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
             high = middle;
         }
     }
-    var clear = before(beam, beam_floats(sectors + 2u * low).xy, point);
+    return sectors + 2u * low;
+}
+
+// How far the pixel is from all that the fan hides. It is right up to `most`.
+fn depth_in_fan(beam: Beam, most: f32) -> f32 {
+    let sector = sector_of(beam, beam.point);
+    var depth = depth_before(beam_floats(sector).xy, beam.point);
+    let more = beam_texel(sector + 1u);
+    for (var index = more.x; index < more.y; index++) {
+        let gap = beam_floats(beam.shadows + index);
+        depth = min(depth, max(depth_before(gap.xy, beam.point), -depth_before(gap.zw, beam.point)));
+    }
+    let count = beam.parts.z;
+    for (var way = 0u; way < 2u; way++) {
+        let side = select(-1.0, 1.0, way == 1u);
+        for (var passed = 0u; passed < min(count, 4u); passed++) {
+            let index = select(more.z + passed, more.z + count - 1u - passed, way == 1u) % count;
+            let edge = beam_floats(beam.shadows + beam.parts.y + index);
+            let gap = cross_2d(edge.xy, beam.point) * side;
+            if edge.w == side && dot(edge.xy, beam.point) > edge.z && gap > -beam.pixel_size && gap < most {
+                depth = min(depth, gap);
+            }
+        }
+    }
+    return depth;
+}
+
+fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
+    let sector = sector_of(beam, point);
+    var clear = before(beam, beam_floats(sector).xy, point);
     if clear == 0.0 {
         return 0.0;
     }
-    let more = beam_texel(sectors + 2u * low + 1u);
+    let more = beam_texel(sector + 1u);
     for (var index = more.x; index < more.y; index++) {
         let gap = beam_floats(beam.shadows + index);
         clear *= max(before(beam, gap.xy, point), 1.0 - before(beam, gap.zw, point));

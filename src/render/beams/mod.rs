@@ -14,7 +14,7 @@ use crate::{
     space::{Layout, MapPoint},
 };
 
-pub(super) use texture::{BeamTexture, Shadows};
+pub(super) use texture::{BeamTexture, MOST_BEAMS, Shadows};
 
 /// The functions that read a [`BeamTexture`].
 pub(super) const BEAMS_WGSL: &str = include_str!("beams.wgsl");

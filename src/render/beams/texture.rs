@@ -22,7 +22,7 @@ const WIDTH: usize = 1024;
 /// The most that WebGL2 promises.
 const MOST_ROWS: usize = 2048;
 
-const MOST_BEAMS: usize = 256;
+pub(in crate::render) const MOST_BEAMS: usize = 256;
 const HEADER_SIZE: usize = 6;
 
 type Texel = [u32; 4];
@@ -36,12 +36,12 @@ pub(crate) struct Shadows(Vec<Texel>);
 
 impl Shadows {
     /// `cell` gives two shares from 0 to 1 and whether there is a wall, for each of some `cells` that
-    /// are relative to the source's. All others have the shares `elsewhere`.
+    /// are relative to the source's. All others are as `elsewhere`.
     pub fn new(
         fan: &Fan,
         cells: Bounds,
         mut cell: impl FnMut(IVec2) -> (Vec2, bool),
-        elsewhere: Vec2,
+        elsewhere: (Vec2, bool),
     ) -> Self {
         let pack = |(shares, is_wall): (Vec2, bool)| {
             // As square roots, the small shares of a long range stay precise.
@@ -71,7 +71,7 @@ impl Shadows {
             [fan.sectors.len(), texels.len()].map(|count| count as u32);
         texels[0] = [sector_count, edges_start, fan.shadow_edges.len() as u32, cells_start];
         texels[1] = IVec4::from((cells.min, cells.max)).to_array().map(i32::cast_unsigned);
-        texels[2] = [pack((elsewhere, false)), 0, 0, 0];
+        texels[2] = [pack(elsewhere), 0, 0, 0];
         for (index, offset) in cells.iter().enumerate() {
             texels.resize(cells_start as usize + index / 8 + 1, default());
             texels[cells_start as usize + index / 8][index / 2 % 4] |=

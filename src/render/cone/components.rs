@@ -11,6 +11,8 @@ use crate::{
 /// [`Sight::cone_triangles`](crate::Sight::cone_triangles), smoothed. It is hidden whenever the
 /// observer is. It can have a fade, an outline, a meter, and a zone for one target.
 ///
+/// In 3D it lies on all that faces up. It needs the plugin to be added after `DefaultPlugins`.
+///
 /// ```
 /// # use bevy::{color::palettes::css::*, prelude::*};
 /// # use bevy_sightline::{DrawCone, Observer};
@@ -30,7 +32,8 @@ use crate::{
 pub struct DrawCone {
     /// Its colour. Give it some transparency.
     pub color: Color,
-    /// Its z, relative to the observer's. The default of -0.1 puts it just underneath.
+    /// Its z in 2D, relative to the observer's. The default of -0.1 puts it just underneath.
+    /// On an isometric map, any offset below 0 puts it on the ground, under all that stands there.
     pub z_offset: f32,
     /// The outer fraction of the range over which the cone fades to nothing, from 0 (the default) to 1.
     pub falloff: f32,

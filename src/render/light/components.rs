@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::{display::DisplayedFog, space::SightMap};
+use crate::{display::ShownMaps, space::SightMap};
 
 /// Draws the light of a map or a world: its [`Ambient`](crate::Ambient), and each [`LightSource`](crate::LightSource) with its shadows.
 ///
@@ -20,7 +20,7 @@ use crate::{display::DisplayedFog, space::SightMap};
 /// It multiplies what is under it, on the same `RenderLayers` as a [`FogOverlay`](crate::FogOverlay).
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(SightMap, DisplayedFog)]
+#[require(SightMap, ShownMaps)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct DrawLight {

@@ -1,5 +1,8 @@
 // Light. `sightline_colors` has the darkness and the ambient light, as square roots, in which fades look even.
 
+// No glow shows on the far side of a thin wall.
+const EDGE_PAST_LINE: f32 = 0.0;
+
 fn strength(beam: Beam, shares: vec2<f32>, floor: vec2<i32>) -> f32 {
     // A wall must not give away a lamp on a side of it that is not seen.
     let is_seen = sightline_tile_at(floor).levels.y;
@@ -9,13 +12,14 @@ fn strength(beam: Beam, shares: vec2<f32>, floor: vec2<i32>) -> f32 {
 fn sightline_shade(pixel: SightlinePixel) -> Shade {
     let tile = sightline_tile_at(pixel.cell);
     var light = sightline_colors[1].rgb;
-    for (var at = next_beam(0u, pixel); at != NO_BEAM && tile.levels.y > 0.0; at = next_beam(at + HEADER_SIZE, pixel)) {
+    let takes_light = tile.levels.y > 0.0 && (!tile.is_wall || sightline_colors[2].y != 0.0);
+    for (var at = next_beam(0u, pixel); at != NO_BEAM && takes_light; at = next_beam(at + HEADER_SIZE, pixel)) {
         let beam = read_beam(at, pixel);
         light = max(light, mix(sightline_colors[0].rgb, beam.color.rgb, beam.color.a * beam_strength(beam, pixel)));
     }
     let has_fog = sightline_colors[2].x != 0.0;
     if has_fog && any(light > sightline_colors[1].rgb) {
-        light = mix(sightline_colors[1].rgb, light, sightline_fog_levels(pixel, 0.6).surely_visible);
+        light = mix(sightline_colors[1].rgb, light, sightline_fog_levels(pixel, 0.6, true, false).surely_visible);
     }
     return Shade(select(vec3(1.0), light * light, tile.is_there), vec3(0.0), 1.0);
 }

@@ -3,24 +3,25 @@
 mod components;
 mod shadows;
 
-use bevy::{
-    asset::uuid_handle, ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*,
-};
+use std::sync::LazyLock;
+
+use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
 use super::{
     audience::Audience,
     beams::{BEAMS_WGSL, Beam, BeamTexture, world_area},
     panels::{PanelKey, Panels, TILES_WGSL},
-    shade::{Shade, ShadeMaterial, Shades, TextureWrites, add_shader},
+    screen::DrawnMaps,
+    shade::{Pass, Program, Shade, ShadeMaterial, Shades, TextureWrites},
 };
 use crate::{
-    display::Cameras,
+    display::{Cameras, SightMask},
     geometry::Metric,
     grid::rects_touch,
     light::{Ambient, Lamp, LightSource},
     placement::Roster,
     schedule::{SightStep, Stage, is_in_use},
-    sight::{Environment, TeamMask},
+    sight::Environment,
     space::{SpaceId, Spaces},
     warnings::{Warnings, check, describe},
 };
@@ -28,7 +29,9 @@ use shadows::LampShadows;
 
 pub use components::DrawLight;
 
-const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c03");
+static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
+    Program::new("bevy_sightline/light.wgsl", &[TILES_WGSL, BEAMS_WGSL, include_str!("light.wgsl")])
+});
 
 /// The least width of an edge of the light, in tiles.
 const SOFTNESS: f32 = 0.7;
@@ -41,6 +44,7 @@ fn root_of(color: Color) -> Vec3 {
 pub(super) fn draw_light(
     (looks, sources): (Query<&DrawLight, Allow<Disabled>>, Query<&LightSource>),
     (panels, cameras, lamps): (Res<Panels>, Res<Cameras>, Res<Roster<Lamp>>),
+    (maps, masks): (DrawnMaps, Query<(), With<SightMask>>),
     (environment, mut shadows): (Environment, ResMut<LampShadows>),
     (mut shades, mut writes): (Shades<PanelKey>, Option<ResMut<TextureWrites>>),
     mut textures: Local<HashMap<(Entity, SpaceId), BeamTexture>>,
@@ -53,7 +57,9 @@ pub(super) fn draw_light(
         let Ok(look) = looks.get(sheet.holder) else { continue };
         let key = (sheet.holder, sheet.space);
         let around = environment.of(sheet.space);
-        let views: Vec<_> = cameras.views(TeamMask::ALL, &sheet.layers).collect();
+        let showing = || cameras.iter().filter(|camera| camera.layers.intersects(&sheet.layers));
+        let views: Vec<_> =
+            showing().filter_map(|camera| maps.view_of(camera, sheet.space)).collect();
         let shining =
             lamps.iter().take_while(|_| around.light.has_darkness()).flat_map(|(entity, lamp)| {
                 lamp.on_all_storeys(&environment.spaces).map(move |lamp| (entity, lamp))
@@ -85,20 +91,19 @@ pub(super) fn draw_light(
 
         let dark = root_of(look.dark);
         let ambient = dark.lerp(root_of(look.ambient), around.light.ambient);
-        let colors =
-            [dark, ambient, Vec3::splat(sheet.has_fog.into())].map(|color| color.extend(0.0));
-        for (key, panel) in panels.of(sheet, around.layout, look.z) {
+        // A mask shows a wall whole, and only fog knows which side of it is seen.
+        let lights_walls = sheet.has_fog || !showing().any(|camera| masks.contains(camera.entity));
+        let flags = vec3(sheet.has_fog.into(), lights_walls.into(), 0.0);
+        let colors = [dark, ambient, flags, Vec3::ZERO, Vec3::ZERO].map(|color| color.extend(0.0));
+        for (key, panel) in panels.of(sheet, &maps, look.z) {
             let shade = Shade {
-                material: ShadeMaterial {
-                    colors,
-                    beams: Some(beams.clone()),
-                    shader: SHADER,
-                    ..panel
-                },
-                needs_second_pass: false,
+                material: ShadeMaterial { colors, beams: Some(beams.clone()), ..panel },
+                program: PROGRAM.clone(),
+                passes: &[Pass::Multiply],
+                is_needed: false,
                 space: Some(sheet.space),
                 layers: sheet.layers.clone(),
-                audience: key.team.map_or(Audience::ALL, |team| Audience::team(team, &cameras)),
+                audience: key.onlooker.map_or(Audience::All, Audience::Onlooker),
             };
             drawn.push((key, shade));
         }
@@ -145,7 +150,6 @@ pub(super) fn check_light(
 }
 
 pub(super) fn plugin(app: &mut App) {
-    add_shader(app, &SHADER, "light", &[TILES_WGSL, BEAMS_WGSL, include_str!("light.wgsl")]);
     app.init_resource::<LampShadows>().add_systems(
         SightStep,
         shadows::forget_stale_shadows.run_if(is_in_use::<super::Shaded>).in_set(Stage::Display),

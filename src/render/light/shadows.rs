@@ -50,7 +50,7 @@ impl LampShadows {
         let source = from.position;
         let disc = Disc::new(lattice, Metric::Euclidean, range);
         let window = Bounds::around(source.cell, disc.extent());
-        let fan = obstacles.fan(&from, range, window, FanOf::Shapes);
+        let fan = obstacles.fan(&from, range, window, FanOf::Shapes, None);
         let open = &*self.caster.cast(Cast { obstacles, from: &from, disc, includes_air: true });
         let mut unshaded = open.clone();
         obstacles.drop_shaded_cells(&from, disc, &mut self.buffers, &mut unshaded);
@@ -70,7 +70,8 @@ impl LampShadows {
             (Vec2::X * f32::from(is_lit), is_wall && offset != IVec2::ZERO)
         };
         let cells = within_cell_reach(window.intersect(obstacles.bounds().grown(1)), source);
-        let shadows = Arc::new(Shadows::new(&fan, cells.shifted(-source.cell), cell, Vec2::ZERO));
+        let shadows =
+            Arc::new(Shadows::new(&fan, cells.shifted(-source.cell), cell, (Vec2::ZERO, false)));
         self.by_lamp.insert(
             (entity, lamp.space),
             Cached { of, window, shadows: shadows.clone(), is_used: true },

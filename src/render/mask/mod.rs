@@ -1,11 +1,8 @@
 //! Covers all that some observers do not see.
 
-mod component;
-
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bevy::{
-    asset::uuid_handle,
     camera::visibility::RenderLayers,
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
     prelude::*,
@@ -15,21 +12,22 @@ use super::{
     audience::Audience,
     beams::{BEAMS_WGSL, Beam, BeamTexture, CELL_REACH, Shadows, within_cell_reach, world_area},
     screen::DrawnMaps,
-    shade::{Area, Shade, ShadeMaterial, Shades, TextureWrites, add_shader},
+    shade::{Area, Program, Shade, ShadeMaterial, Shades, TextureWrites},
 };
 use crate::{
-    display::{ActiveCamera, Cameras, Viewer},
+    display::{ActiveCamera, Cameras, SightMask, Viewer},
     geometry::Metric,
     grid::rects_touch,
     obstacles::{Aim, FanOf, WallTest},
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Rule, Teams},
+    space::Space,
     warnings::{Warnings, describe},
 };
 
-pub use component::SightMask;
-
-const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c04");
+static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
+    Program::new("bevy_sightline/mask.wgsl", &[BEAMS_WGSL, include_str!("mask.wgsl")])
+});
 
 #[derive(Default)]
 pub(super) struct Masks {
@@ -51,7 +49,7 @@ fn shadows_of(rule: Rule) -> Shadows {
     let ranges = drawn_ranges(rule);
     let corner = if vision.metric == Metric::Chebyshev { std::f32::consts::SQRT_2 } else { 1.0 };
     let fan =
-        obstacles.fan(from, corner * ranges.max_element(), vision.window(), FanOf::Everything);
+        obstacles.fan(from, corner * ranges.max_element(), vision.window(), FanOf::View, None);
 
     let shares = |range, near_range| vec2(range, near_range) / ranges.max(Vec2::splat(1e-6));
     let cell = |offset: IVec2| {
@@ -74,7 +72,19 @@ fn shadows_of(rule: Rule) -> Shadows {
     } else {
         Vec2::ONE
     };
-    Shadows::new(&fan, cells.shifted(-vision.cell()), cell, elsewhere)
+    Shadows::new(&fan, cells.shifted(-vision.cell()), cell, (elsewhere, false))
+}
+
+/// In 3D, the y from which and up to which the view on a storey holds.
+fn heights_of_storey(space: &Space, camera: &ActiveCamera) -> Vec2 {
+    let stack = &space.stack;
+    let all = Area::ALL_HEIGHTS.xy();
+    if !camera.is_3d {
+        return all;
+    }
+    let bottom = if stack.own == 0 { f32::MIN } else { stack.floor_height() };
+    (vec2(bottom, stack.floor_height() + stack.span()) * space.layout.tile_length)
+        .clamp(all.xx(), all.yy())
 }
 
 pub(super) fn draw_masks(
@@ -87,9 +97,9 @@ pub(super) fn draw_masks(
 ) {
     let mut old = std::mem::take(&mut *kept);
     let mut drawn = Vec::new();
-    for camera in cameras.all.iter().filter(|_| viewer.has_fog) {
-        let (Ok(mask), Some(view)) = (masks.get(camera.entity), camera.view) else { continue };
-        let side = teams.alliances.side_of(camera.team);
+    for camera in cameras.iter().filter(|_| viewer.has_fog) {
+        let Ok(mask) = masks.get(camera.entity) else { continue };
+        let side = teams.alliances.side_of(camera.onlooker.team);
         // Floors may lie over each other, each on the layers of its own camera.
         let is_for_another_camera = |ObserverState { vision, .. }: &ObserverState| {
             let under = spaces.spaces.tile_at(vision.space, vision.cell()).map(|(map, _)| map);
@@ -98,7 +108,7 @@ pub(super) fn draw_masks(
                 .map_or(RenderLayers::none(), |map| spaces.render_layers_of(&spaces.spaces[map]));
             let draws = |camera: &ActiveCamera| layers.intersects(&camera.layers);
             !draws(camera)
-                && cameras.all.iter().any(|other| masks.contains(other.entity) && draws(other))
+                && cameras.iter().any(|other| masks.contains(other.entity) && draws(other))
         };
         let chosen: Vec<_> = match mask.observers.as_ref().filter(|_| !viewer.is_forced) {
             Some(listed) => {
@@ -114,12 +124,21 @@ pub(super) fn draw_masks(
                 .collect(),
         };
         let mut beams = Vec::new();
+        let mut floor = 0.0;
+        let mut all_heights = vec2(f32::MAX, f32::MIN);
         for (entity, observer) in chosen {
             let rule @ Rule { vision, around, .. } = observer.rule(&environment);
             let layout = around.layout;
             let source = vision.viewpoint.position;
             let area = world_area(layout, source, vision.range.max(vision.near_range));
-            if !rects_touch(area, view) || !spaces.is_space_shown(vision.space) {
+            let heights = heights_of_storey(&spaces.spaces[vision.space], camera);
+            all_heights = vec2(all_heights.x.min(heights.x), all_heights.y.max(heights.y));
+            if !camera.is_3d {
+                floor = spaces.floor_of(vision.space);
+            }
+            let is_in_view =
+                spaces.view_of(camera, vision.space).is_some_and(|view| rects_touch(area, view));
+            if !is_in_view || !spaces.is_space_shown(vision.space) {
                 continue;
             }
             let softness =
@@ -141,7 +160,7 @@ pub(super) fn draw_masks(
                 near_range,
                 fade: softness,
                 softness,
-                color: Vec4::ONE,
+                color: (heights, Vec2::ZERO).into(),
                 shadows: shadows.clone(),
             });
         }
@@ -151,16 +170,16 @@ pub(super) fn draw_masks(
         kept.by_camera.insert(camera.entity, texture);
 
         let color = mask.color.to_linear().to_vec4();
-        let area = Area::new(&default(), Area::EVERYWHERE, mask.z);
+        let area = Area::new(&default(), floor, Area::EVERYWHERE, mask.z);
+        // The other storeys are left to the fog, if there is any.
+        let is_left_to_fog = camera.is_3d && camera.draws_fog && all_heights.x < all_heights.y;
+        let masked_heights = if is_left_to_fog { all_heights } else { Area::ALL_HEIGHTS.xy() };
+        let area = area.between(masked_heights);
         let shade = Shade {
-            material: ShadeMaterial {
-                area,
-                colors: [color; 3],
-                beams: Some(beams),
-                shader: SHADER,
-                ..default()
-            },
-            needs_second_pass: color.xyz() != Vec3::ZERO,
+            material: ShadeMaterial { area, colors: [color; 5], beams: Some(beams), ..default() },
+            program: PROGRAM.clone(),
+            passes: shades.passes(color.xyz() != Vec3::ZERO),
+            is_needed: true,
             layers: camera.layers.clone(),
             audience: Audience::Camera(camera.entity),
             space: None,
@@ -171,14 +190,14 @@ pub(super) fn draw_masks(
 }
 
 pub(super) fn check_masks(
-    masks: Query<(Entity, &SightMask, Has<Camera2d>), Changed<SightMask>>,
+    masks: Query<(Entity, &SightMask, Has<Camera>), Changed<SightMask>>,
     blind: Query<(), (Without<Observer>, Without<Flare>, Allow<Disabled>)>,
     mut warnings: Warnings,
 ) {
     for (entity, mask, is_camera) in &masks {
         if !is_camera {
-            let fault = describe("a SightMask, but is no 2D camera", &mask.observers);
-            warnings.report(entity, fault, "it hides nothing. Put it beside the `Camera2d`");
+            let fault = describe("a SightMask, but is no camera", &mask.observers);
+            warnings.report(entity, fault, "it hides nothing. Put it on the camera");
         }
         if let Some(listed) =
             mask.observers.iter().flatten().find(|&&listed| blind.contains(listed))
@@ -191,8 +210,4 @@ pub(super) fn check_masks(
             );
         }
     }
-}
-
-pub(super) fn plugin(app: &mut App) {
-    add_shader(app, &SHADER, "mask", &[BEAMS_WGSL, include_str!("mask.wgsl")]);
 }

@@ -1,64 +1,51 @@
 //! Joins a game's own `fog` function to the overlay's shader.
 
-use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*, shader::Source};
+use bevy::{platform::collections::HashMap, prelude::*, shader::Source};
 
 use super::OVERLAY_WGSL;
 use crate::{
-    render::{panels::TILES_WGSL, shade::SHADE_WGSL},
+    render::{panels::TILES_WGSL, shade::Program},
     warnings::{Warnings, describe},
 };
 
-#[derive(SystemParam)]
-pub(crate) struct CustomShaders<'w, 's> {
-    shaders: Option<ResMut<'w, Assets<Shader>>>,
-    joined: Local<'s, HashMap<AssetId<Shader>, Joined>>,
-}
+#[derive(Default)]
+pub(crate) struct CustomShaders(HashMap<AssetId<Shader>, Joined>);
 
-pub(crate) struct Joined {
+struct Joined {
     /// The game's part, to notice when its file is reloaded.
     source: String,
-    shader: Handle<Shader>,
+    program: Program,
     is_used: bool,
 }
 
-impl CustomShaders<'_, '_> {
+impl CustomShaders {
     /// `None` until the game's part is loaded.
-    pub fn get(
+    pub(super) fn get(
         &mut self,
         part: &Handle<Shader>,
+        shaders: &Assets<Shader>,
         holder: Entity,
         warnings: &mut Warnings,
-    ) -> Option<Handle<Shader>> {
-        let shaders = self.shaders.as_mut()?;
+    ) -> Option<Program> {
         let loaded = shaders.get(part)?;
-        let source = match &loaded.source {
-            Source::Wgsl(source) if source.contains("fn fog(") => {
-                source.trim_start_matches('\u{feff}')
-            }
-            _ => {
-                let fault = describe(
-                    "a fog shader with no `fn fog(pixel: FogPixel) -> Shade` in WGSL",
-                    &loaded.path,
-                );
-                warnings.report(holder, fault, "its fog is drawn without it");
-                return None;
-            }
+        let Source::Wgsl(source) = &loaded.source else {
+            let fault = describe("a fog shader that is not WGSL", &loaded.path);
+            warnings.report(holder, fault, "its fog is drawn without it");
+            return None;
         };
-        if self.joined.get(&part.id()).is_none_or(|joined| joined.source != source) {
-            // The game's part comes first, so that an error gives its own line numbers.
-            let whole = [source, "\n", SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat();
-            let source = source.to_owned();
-            let whole = Shader::from_wgsl(whole, format!("{} in FogOverlay", loaded.path));
-            self.joined
-                .insert(part.id(), Joined { source, shader: shaders.add(whole), is_used: true });
+        let source = source.trim_start_matches('\u{feff}');
+        if self.0.get(&part.id()).is_none_or(|joined| joined.source != source) {
+            let name = format!("{} in FogOverlay", loaded.path);
+            let program = Program::new(&name, &[source, "\n", TILES_WGSL, OVERLAY_WGSL]);
+            self.0.insert(part.id(), Joined { source: source.into(), program, is_used: true });
         }
-        let joined = self.joined.get_mut(&part.id())?;
+        let joined = self.0.get_mut(&part.id())?;
         joined.is_used = true;
-        Some(joined.shader.clone())
+        Some(joined.program.clone())
     }
 
     pub fn forget_unused(&mut self) {
-        self.joined.retain(|_, joined| std::mem::take(&mut joined.is_used));
+        self.0.retain(|_, joined| std::mem::take(&mut joined.is_used));
     }
 }
 
@@ -69,7 +56,10 @@ mod tests {
     /// WGSL has no namespaces, so a prefix keeps a game's own names from clashing with ours.
     #[test]
     fn every_global_name_is_public_or_has_our_prefix() {
-        let source = [SHADE_WGSL, TILES_WGSL, OVERLAY_WGSL].concat();
+        let surfaces =
+            [include_str!("../shade/flat.wgsl"), include_str!("../shade/depth.wgsl")].concat();
+        let source =
+            [crate::render::shade::SHADE_WGSL, &surfaces, TILES_WGSL, OVERLAY_WGSL].concat();
         let mut bare_names = Vec::new();
         for line in source.lines().filter(|line| !line.starts_with([' ', '/'])) {
             let mut words = line.split([' ', '(', ':']);

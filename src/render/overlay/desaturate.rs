@@ -46,17 +46,18 @@ pub(crate) struct Desaturate {
 pub(crate) fn desaturate_cameras(
     (panels, cameras, renderer): (Res<Panels>, Res<Cameras>, Option<Res<TextureWrites>>),
     styles: Query<&FogOverlay, Allow<Disabled>>,
-    settings: Query<(Option<&Desaturate>, Option<&CompositingSpace>), With<Camera2d>>,
+    settings: Query<(Option<&Desaturate>, Option<&CompositingSpace>)>,
     mut commands: Commands,
 ) {
-    for camera in cameras.all.iter().filter(|_| renderer.is_some()) {
+    for camera in cameras.iter().filter(|_| renderer.is_some()) {
         let Ok((old, space)) = settings.get(camera.entity) else { continue };
         let is_needed = panels.sheets.iter().any(|sheet| {
             sheet.overlay.is_some()
+                && camera.draws_fog
                 && sheet.layers.intersects(&camera.layers)
                 && styles.get(sheet.holder).is_ok_and(|style| style.saturation < 1.0)
         });
-        let new = Desaturate { is_oklab: space == Some(&CompositingSpace::Oklab) };
+        let new = Desaturate { is_oklab: !camera.is_3d && space == Some(&CompositingSpace::Oklab) };
         if is_needed && old != Some(&new) {
             commands.entity(camera.entity).try_insert(new);
         } else if !is_needed && old.is_some() {
@@ -106,11 +107,16 @@ fn desaturate(
     pass.draw(0..3, 0..1);
 }
 
-pub(super) fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
     // It comes before the game's own effects, which may overwrite alpha.
     let pass = desaturate.in_set(Core2dSystems::EarlyPostProcess).before(tonemapping);
     render_app.add_systems(Core2d, pass);
+    #[cfg(feature = "3d")]
+    {
+        use bevy::core_pipeline::{Core3dSystems, schedule::Core3d};
+        render_app.add_systems(Core3d, desaturate.in_set(Core3dSystems::EarlyPostProcess));
+    }
     let shader =
         Shader::from_wgsl(include_str!("desaturate.wgsl"), "bevy_sightline/desaturate.wgsl");
     _ = app.world_mut().resource_mut::<Assets<Shader>>().insert(&SHADER, shader);

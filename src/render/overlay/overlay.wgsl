@@ -21,7 +21,8 @@ struct SightlineFogStyle {
     fills: array<SightlineFogFill, 3>,
     softness: f32,
     saturation: f32,
-    fills_outside: u32,
+    // The lowest bit is `fills_outside`, and the next `whole_walls`.
+    flags: u32,
     seconds: f32,
 }
 
@@ -73,11 +74,11 @@ fn styled(pixel: FogPixel) -> Shade {
 }
 
 fn sightline_shade(pixel: SightlinePixel) -> Shade {
-    if sightline_style.fills_outside == 0u && !sightline_tile_at(pixel.cell).is_there {
-        return Shade(vec3(1.0), vec3(0.0), 1.0);
+    let tile = sightline_tile_at(pixel.cell);
+    let fills_outside = (sightline_style.flags & 1u) != 0u;
+    if (!fills_outside && !tile.is_there) || (tile.ceiling > 0.0 && pixel.height >= tile.ceiling) {
+        discard;
     }
-    let levels = sightline_fog_levels(pixel, sightline_style.softness);
-    var result = fog(FogPixel(pixel.world, pixel.point, levels.explored, levels.visible, sightline_style.seconds));
-    result.saturation = select(1.0, result.saturation, sightline_style.saturation < 1.0);
-    return result;
+    let levels = sightline_fog_levels(pixel, sightline_style.softness, (sightline_style.flags & 2u) != 0u, fills_outside);
+    return fog(FogPixel(pixel.world, pixel.point, levels.explored, levels.visible, sightline_style.seconds));
 }

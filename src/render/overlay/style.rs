@@ -7,7 +7,7 @@ use crate::{
     warnings::{Fault, check, check_fraction},
 };
 
-/// Draws [`FogOfWar`] with round, soft edges, over tiles and sprites alike, in place of tinting each tile.
+/// Draws [`FogOfWar`] with soft, smoky edges, over tiles and sprites alike, in place of tinting each tile.
 ///
 /// The soft edge lies on explored tiles, so a black tint hides all that is unexplored, and a wall that was seen shows
 /// whole. It multiplies what is under it by the tints' colours, and ignores their alpha. Then the ground
@@ -39,10 +39,10 @@ pub struct FogOverlay {
     ///
     /// It sets only the draw order. The overlay is drawn even outside a camera's near and far planes.
     pub z: f32,
-    /// The width of an edge, from 0 (sharp, and still round) to 2 tiles. The default is 0.6.
+    /// The width of an edge, from 0 (sharp) to 2 tiles. The default is 0.6.
     pub softness: Length,
-    /// Whether a wall that is seen shows whole, with sharp sides, as it does by default. Turn it off
-    /// where the walls are lone trees and rocks, and the edge runs over them as it does over floor.
+    /// Whether a seen wall that stands in a row with others shows whole, with sharp sides, as it does by default.
+    /// Turn it off where the walls are woods, and the edge runs over them as it does over floor.
     pub whole_walls: bool,
     /// What lies over tiles never seen. Nothing by default.
     pub unexplored: FogFill,
@@ -189,10 +189,8 @@ impl FogOverlay {
         check(softness <= 2.0, FAULT, softness)
     }
 
-    pub(super) fn needs_second_pass(&self) -> bool {
-        self.saturation < 1.0
-            || self.shader.is_some()
-            || self.fills().iter().any(|fill| fill.color.alpha() > 0.0)
+    pub(super) fn adds_color(&self) -> bool {
+        self.shader.is_some() || self.fills().iter().any(|fill| fill.color.alpha() > 0.0)
     }
 
     /// It changes with the time only if something moves.
@@ -207,7 +205,7 @@ impl FogOverlay {
             fills: fills.each_ref().map(|fill| fill.0),
             softness: self.softness_in_tiles(layout).unwrap_or_default(),
             saturation: self.saturation,
-            fills_outside: self.fills_outside.into(),
+            flags: u32::from(self.fills_outside) | u32::from(self.whole_walls) << 1,
             // It starts again each hour, as Bevy's own does, to stay precise.
             seconds: if self.shader.is_some() { (seconds % 3600.0) as f32 } else { 0.0 },
         };

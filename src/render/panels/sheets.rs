@@ -9,9 +9,9 @@ use bevy::{
 
 use super::{PanelKey, Panels};
 use crate::{
-    display::{Cameras, DisplayedFog, FogOfWar, Palette, Viewer},
+    display::{Cameras, FogOfWar, Onlookers, Palette, ShownMaps, Viewer},
     render::{DrawLight, FogOverlay, screen::DrawnMaps},
-    space::{MapId, SightWorld, SpaceId},
+    space::{MapId, SightPlane, SightWorld, SpaceId},
 };
 
 /// The maps of one space that one entity draws on.
@@ -24,9 +24,22 @@ pub(crate) struct Sheet {
     pub overlay: Option<f32>,
     /// Some `FogOfWar` is shown on it, in any way.
     pub has_fog: bool,
-    pub has_whole_walls: bool,
     /// Those that are near a camera.
     pub(in crate::render) panels: Vec<PanelKey>,
+}
+
+impl Sheet {
+    fn new(holder: Entity, space: SpaceId, overlay: Option<Overlaid>) -> Self {
+        Self {
+            holder,
+            space,
+            maps: Vec::new(),
+            layers: RenderLayers::none(),
+            overlay: overlay.map(|overlay| overlay.z),
+            has_fog: overlay.is_some(),
+            panels: Vec::new(),
+        }
+    }
 }
 
 /// The maps whose fog an overlay draws in this frame, so that their tiles need no tint.
@@ -61,7 +74,7 @@ impl Overlaid {
 #[derive(QueryData)]
 pub(crate) struct Holder {
     entity: Entity,
-    displayed: &'static DisplayedFog,
+    maps: &'static ShownMaps,
     fog: Option<&'static FogOfWar>,
     overlay: Option<&'static FogOverlay>,
     is_lit: Has<DrawLight>,
@@ -69,7 +82,7 @@ pub(crate) struct Holder {
 
 pub(crate) fn choose_sheets(
     holders: Query<Holder, Allow<Disabled>>,
-    (spaces, cameras, viewer): (DrawnMaps, Res<Cameras>, Res<Viewer>),
+    (spaces, cameras, onlookers, viewer): (DrawnMaps, Res<Cameras>, Res<Onlookers>, Res<Viewer>),
     worlds: Query<(), With<SightWorld>>,
     (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
 ) {
@@ -77,67 +90,93 @@ pub(crate) fn choose_sheets(
     let overlaid = &mut overlaid.bypass_change_detection().0;
     sheets.clear();
     overlaid.clear();
+    let is_3d = spaces.spaces.plane == SightPlane::XZ;
+    if is_3d && !onlookers.draws_every_map {
+        return;
+    }
+    // A tint cannot differ from camera to camera, and a mesh takes none.
+    let overlays_all = onlookers.is_split() || is_3d;
     let mut drawing: Vec<_> = holders
         .iter()
-        .filter(|holder| holder.overlay.is_some() || holder.is_lit || cameras.is_split())
+        .filter(|holder| holder.overlay.is_some() || holder.is_lit || overlays_all)
         .collect();
-    // A map gets an overlay for a split screen only if it has none of its own.
+    // A map gets the default overlay only if it has none of its own.
     drawing.sort_by_key(|holder| (holder.overlay.is_none(), holder.entity));
     let mut fogged = HashSet::<MapId>::new();
     if drawing.iter().any(|holder| holder.is_lit) {
         let enabled =
             holders.iter().filter(|holder| holder.fog.is_some_and(|fog| fog.is_shown_to(&viewer)));
-        fogged.extend(enabled.flat_map(|shown| shown.displayed.keys()));
+        fogged.extend(enabled.flat_map(|holder| holder.maps.iter()));
     }
 
     let has_camera =
-        |wanted: &&RenderLayers| cameras.all.iter().any(|camera| camera.layers.intersects(wanted));
-    for HolderItem { entity: holder, displayed, fog, overlay, is_lit } in drawing {
-        let needs_overlay =
-            || cameras.is_split() && displayed.keys().any(|map| !overlaid.contains_key(map));
-        let has_whole_walls = overlay.is_none_or(|overlay| overlay.whole_walls);
+        |wanted: &&RenderLayers| cameras.iter().any(|camera| camera.layers.intersects(wanted));
+    for HolderItem { entity: holder, maps, fog, overlay, is_lit } in drawing {
+        let needs_overlay = || overlays_all && maps.iter().any(|map| !overlaid.contains_key(map));
         let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
         let overlay = (overlay.zip(fog.filter(|fog| fog.is_shown_to(&viewer))))
             .map(|(overlay, fog)| Overlaid::new(&overlay, fog.palette(&viewer)));
         if overlay.is_none() && !is_lit || !spaces.is_shown(holder) {
             continue;
         }
-        let empty_sheet = |space, layers| Sheet {
-            holder,
-            space,
-            maps: Vec::new(),
-            layers,
-            overlay: overlay.map(|overlay| overlay.z),
-            has_fog: overlay.is_some(),
-            has_whole_walls,
-            panels: Vec::new(),
-        };
         let own_layers = spaces.render_layers.get(holder).ok();
         // With no chunk loaded, everything is outside.
-        if displayed.is_empty() && worlds.contains(holder) {
-            sheets.push(empty_sheet(SpaceId::OPEN_GROUND, own_layers.cloned().unwrap_or_default()));
+        if maps.is_empty() && worlds.contains(holder) {
+            let sheet = Sheet::new(holder, SpaceId::OPEN_GROUND, overlay);
+            sheets.push(Sheet { layers: own_layers.cloned().unwrap_or_default(), ..sheet });
         }
-        let first = sheets.len();
-        for (id, map) in
-            displayed.keys().filter(|&&id| spaces.is_there(id)).map(|&id| (id, &spaces.spaces[id]))
-        {
-            // A floor that the game has hidden must not darken the one that it shows.
-            if spaces.spaces[map.space].is_world() && !spaces.is_map_shown(map) {
-                continue;
-            }
+        for &id in maps.iter().filter(|&&id| is_drawn(id, &spaces)) {
+            let map = &spaces.spaces[id];
             let own = own_layers.filter(|_| !map.layers.contains(&holder)).filter(has_camera);
             let layers = own.cloned().unwrap_or_else(|| spaces.render_layers_of(map));
-            let index = (first..sheets.len())
-                .find(|&index| sheets[index].space == map.space)
-                .unwrap_or_else(|| {
-                    sheets.push(empty_sheet(map.space, RenderLayers::none()));
-                    sheets.len() - 1
-                });
-            let sheet = &mut sheets[index];
-            sheet.maps.push(id);
-            sheet.layers = sheet.layers.union(&layers);
-            sheet.has_fog |= fogged.contains(&id);
+            add_map(sheets, Sheet::new(holder, map.space, overlay), id, &layers).has_fog |=
+                fogged.contains(&id);
             overlaid.extend(overlay.map(|overlay| (id, overlay)));
         }
     }
+
+    if is_3d && viewer.has_fog {
+        let with_own_fog = holders.iter().filter(|holder| holder.fog.is_some());
+        let with_own_fog: HashSet<MapId> =
+            with_own_fog.flat_map(|holder| holder.maps.iter().copied()).collect();
+        let plain = Overlaid::new(&default(), FogOfWar::default().palette(&viewer));
+        for (id, map) in spaces.spaces.maps().filter(|(id, _)| !with_own_fog.contains(id)) {
+            if let Some(root) = spaces.spaces.entity_of(map.space)
+                && is_drawn(id, &spaces)
+                && spaces.is_space_shown(map.space)
+            {
+                add_map(
+                    sheets,
+                    Sheet::new(root, map.space, Some(plain)),
+                    id,
+                    &spaces.render_layers_of(map),
+                );
+            }
+        }
+    }
+}
+
+/// A floor of a world that the game has hidden must not darken the one that it shows.
+fn is_drawn(id: MapId, spaces: &DrawnMaps) -> bool {
+    let map = &spaces.spaces[id];
+    spaces.is_there(id) && (!spaces.spaces[map.space].is_world() || spaces.is_map_shown(map))
+}
+
+/// Adds a map to the sheet that has the holder and the space of `empty`, or else to that.
+fn add_map<'a>(
+    sheets: &'a mut Vec<Sheet>,
+    empty: Sheet,
+    map: MapId,
+    layers: &RenderLayers,
+) -> &'a mut Sheet {
+    let known =
+        sheets.iter().rposition(|sheet| (sheet.holder, sheet.space) == (empty.holder, empty.space));
+    let index = known.unwrap_or_else(|| {
+        sheets.push(empty);
+        sheets.len() - 1
+    });
+    let sheet = &mut sheets[index];
+    sheet.maps.push(map);
+    sheet.layers = sheet.layers.union(layers);
+    sheet
 }

@@ -1,15 +1,4 @@
-//! The texture of a panel, which has a texel for each cell.
-//!
-//! The shader finds a round contour by blurring the cells around a pixel. Each cell has a weight in
-//! that blur, so that the fog behind a wall does not reach over it:
-//!
-//! ```text
-//! ? ? ? ? ?     0 0 0 0 0     The unexplored cells (?) count only beside open floor (.),
-//! # # # ? ?     0 0 0 1 0     and known walls (#) do not count at all. A sliver of floor with
-//! . . . ? ?     1 1 1 1 0     fog on both sides counts more, or the blur would wipe it out.
-//! ```
-//!
-//! On squares a texel also says where thin walls are, so that a pixel can leave out the cells behind one.
+//! The texture of a panel, which has a texel for each cell. `tiles.wgsl` reads it.
 
 use bevy::{
     platform::collections::{HashMap, HashSet},
@@ -17,54 +6,29 @@ use bevy::{
 };
 
 use crate::{
-    display::{DisplayedMap, FogLevels},
-    geometry::Lattice,
-    grid::{BitGrid, Bounds},
+    display::{FogBuffer, FogLevels},
+    grid::Bounds,
     obstacles::Obstacles,
-    render::shade::{PatchedTexture, TextureWrites},
+    render::{
+        screen::HEIGHT_STEPS,
+        shade::{PatchedTexture, TextureWrites},
+    },
     space::{Footprint, Layout, MapId},
 };
 
 /// A patch has 2⁵ cells a side.
 const PATCH_BITS: i32 = 5;
 
-/// Each byte of a texel is a value, with a flag in its top bit.
-const FLAG: u8 = 128;
-const FULL_LEVEL: f32 = 127.0;
-
-/// One texel. `tiles.wgsl` reads the same.
-#[derive(Clone, Copy, Default)]
-struct Tile {
-    /// How explored and how visible it is, out of [`FULL_LEVEL`].
-    levels: [u8; 2],
-    /// For each of those, 31 times the square root of its weight.
-    weights: [u8; 2],
-    is_there: bool,
-    is_wall: bool,
-    /// Whether a thin wall parts it from the next cell along x, and along y.
-    has_thin_wall: [bool; 2],
-}
-
-impl From<[u8; 4]> for Tile {
-    #[inline]
-    fn from(texel: [u8; 4]) -> Self {
-        let [explored, visible, a, b] = texel.map(|byte| byte % FLAG);
-        let [along_x, along_y, is_there, is_wall] = texel.map(|byte| byte >= FLAG);
-        let levels = [explored, visible];
-        let weights = [a, b];
-        let has_thin_wall = [along_x, along_y];
-        Self { levels, weights, is_there, is_wall, has_thin_wall }
-    }
-}
-
-impl From<Tile> for [u8; 4] {
-    #[inline]
-    fn from(Tile { levels, weights, is_there, is_wall, has_thin_wall }: Tile) -> Self {
-        let values = [levels[0], levels[1], weights[0], weights[1]];
-        let flags = [has_thin_wall[0], has_thin_wall[1], is_there, is_wall];
-        std::array::from_fn(|index| values[index] + FLAG * u8::from(flags[index]))
-    }
-}
+// The bits of a texel. The lowest 7 say how explored it is, and the next 7 how visible.
+const LEVEL: u32 = 127;
+const VISIBLE: u32 = LEVEL << 7;
+const IS_THERE: u32 = 1 << 14;
+const IS_WALL: u32 = 1 << 15;
+/// This and the next two say whether a thin wall parts it from the cell at each of the lattice's first steps.
+const FIRST_THIN_WALL: u32 = 1 << 16;
+const THIN_WALLS: u32 = 7 * FIRST_THIN_WALL;
+/// The rest is the height at which a storey above takes over, or 0.
+const CEILING_SHIFT: u32 = 19;
 
 /// A map, and the lap of one of its copies.
 pub(super) type MapCopy = (MapId, IVec2);
@@ -74,16 +38,60 @@ pub(super) type MapCopy = (MapId, IVec2);
 pub(super) struct Ground<'a> {
     pub obstacles: &'a Obstacles,
     pub layout: &'a Layout,
+    /// In 3D, the storeys above that have fog of their own, lowest first.
+    pub ceilings: &'a [Ceiling<'a>],
+    /// Whether a roof that fades takes its fog along.
+    pub shows_through_roofs: bool,
+}
+
+pub(super) struct Ceiling<'a> {
+    pub obstacles: &'a Obstacles,
+    pub offset: IVec2,
+    /// Over the floor height of the panel's space.
+    pub height: f32,
 }
 
 impl Ground<'_> {
-    fn is_wall(self, cell: IVec2) -> bool {
-        self.obstacles.is_wall(cell - self.layout.lap_of(cell))
+    #[inline]
+    fn on_map(self, cell: IVec2) -> IVec2 {
+        cell - self.layout.lap_of(cell)
     }
 
-    fn has_thin_wall(self, from: IVec2, to: IVec2) -> bool {
-        let lap = self.layout.lap_of(from);
-        self.obstacles.has_thin_wall(from - lap, to - lap)
+    fn has_thin_wall(self, from: IVec2, step: IVec2) -> bool {
+        self.obstacles.has_thin_wall(self.on_map(from), self.on_map(from) + step)
+    }
+
+    /// One that is too high for its bits is left out. The fog of both storeys then lies on what is up there.
+    #[inline]
+    fn ceiling_bits(self, cell: IVec2) -> u32 {
+        let lowest = self
+            .ceilings
+            .iter()
+            .find(|ceiling| ceiling.obstacles.has_floor(self.on_map(cell) + ceiling.offset));
+        let steps = lowest.map_or(0, |ceiling| (ceiling.height * HEIGHT_STEPS).round() as u32);
+        steps.checked_mul(1 << CEILING_SHIFT).unwrap_or(0)
+    }
+
+    /// The texel of a cell, without its thin walls.
+    #[inline]
+    fn texel(self, tile: UVec2, cell: IVec2, fog: Option<&FogBuffer>) -> u32 {
+        let Some(fog) = fog else {
+            let cell = self.on_map(cell);
+            let is_wall = u32::from(self.obstacles.is_wall(cell));
+            return if self.obstacles.is_air(cell) {
+                0
+            } else {
+                LEVEL | VISIBLE | IS_THERE | is_wall * IS_WALL
+            };
+        };
+        if fog.is_air(tile) || self.shows_through_roofs && fog.opacity(tile) < 0.5 {
+            return 0;
+        }
+        let FogLevels { explored, visible } = fog.levels(tile);
+        let [explored, visible] = [explored, visible].map(|level| (level * LEVEL as f32) as u32);
+        // It goes by the walls that were seen, so a door that opens out of sight changes nothing.
+        let is_wall = u32::from(explored > 0 && fog.is_wall(tile));
+        explored | visible << 7 | IS_THERE | is_wall * IS_WALL | self.ceiling_bits(cell)
     }
 }
 
@@ -97,36 +105,26 @@ pub(super) struct Place {
 pub(super) struct PanelTexture {
     texture: PatchedTexture<4>,
     cells: Bounds,
-    lattice: Lattice,
-    /// Without this, a wall is drawn as floor is.
-    pub has_whole_walls: bool,
     /// Until its space has had a shape, there is no thin wall to learn or to forget.
     has_met_shapes: bool,
     /// The maps that are drawn on it.
     maps: HashMap<MapCopy, Place>,
+    /// The height and the version of the floor of each ceiling that it was drawn under.
+    ceilings: Vec<(f32, u32)>,
     /// The patches in which an obstacle changed since the last frame.
     rebuilt: HashSet<IVec2>,
-    /// The cells whose weights are stale.
-    unweighed: BitGrid,
 }
 
 impl PanelTexture {
-    pub fn new(
-        cells: Bounds,
-        lattice: Lattice,
-        has_whole_walls: bool,
-        images: &mut Assets<Image>,
-    ) -> Self {
+    pub fn new(cells: Bounds, images: &mut Assets<Image>) -> Self {
         let texture = PatchedTexture::new(cells.size(), IVec2::splat(PATCH_BITS), images);
         Self {
             texture,
             cells,
-            lattice,
-            has_whole_walls,
             has_met_shapes: false,
             maps: default(),
+            ceilings: Vec::new(),
             rebuilt: default(),
-            unweighed: BitGrid::new(cells.grown(1)),
         }
     }
 
@@ -143,7 +141,7 @@ impl PanelTexture {
     }
 
     pub fn note_changes(&mut self, obstacles: &Obstacles) {
-        if obstacles.has_changed() {
+        if obstacles.have_shapes_changed() {
             let patches = Bounds::new(self.cells.min >> PATCH_BITS, self.cells.max >> PATCH_BITS);
             self.rebuilt.extend(
                 patches.iter().filter(|&patch| obstacles.has_changed_in(Self::cells_of(patch))),
@@ -154,11 +152,18 @@ impl PanelTexture {
     /// Follows some maps, each with its fog if it has any. It must be called in every frame.
     pub fn update(
         &mut self,
-        maps: &HashMap<MapCopy, (Place, Option<&DisplayedMap>)>,
+        maps: &HashMap<MapCopy, (Place, Option<&FogBuffer>)>,
         ground: Ground,
         writes: &mut Option<ResMut<TextureWrites>>,
     ) {
         self.has_met_shapes |= ground.obstacles.has_shapes();
+        let ceilings = ground
+            .ceilings
+            .iter()
+            .map(|ceiling| (ceiling.height, ceiling.obstacles.floor_version()));
+        let has_new_ceilings = !ceilings.clone().eq(self.ceilings.iter().copied());
+        self.ceilings = ceilings.collect();
+
         let mut drawn = std::mem::take(&mut self.maps);
         let cells = self.cells;
         let tiles_of =
@@ -166,27 +171,17 @@ impl PanelTexture {
         for (_, Place { footprint: gone, .. }) in
             drawn.extract_if(|id, old| maps.get(id).is_none_or(|map| map.0 != *old))
         {
-            tiles_of(gone).for_each(|tile| self.set(gone.cell_of(tile), default()));
+            tiles_of(gone).for_each(|tile| self.set(gone.cell_of(tile), 0));
         }
         for (&id, &(place @ Place { footprint, .. }, fog)) in maps {
             let draw = |tile| {
-                let FogLevels { explored, visible } =
-                    fog.map_or(FogLevels::FULL, |fog| fog.levels(tile));
                 let cell = footprint.cell_of(tile);
-                if fog.map_or_else(|| ground.obstacles.is_air(cell), |fog| fog.is_see_through(tile))
-                {
-                    return self.set(cell, default());
-                }
-                // A door that opens or shuts out of sight must not change the shape of the fog.
-                let is_wall = fog.map_or_else(|| ground.is_wall(cell), |fog| fog.is_wall(tile));
-                self.draw(
-                    cell,
-                    [explored, visible].map(|level| (level * FULL_LEVEL) as u8),
-                    is_wall,
-                    ground,
-                );
+                self.draw(cell, ground.texel(tile, cell, fog), ground);
             };
-            if drawn.insert(id, place).is_none() || fog.is_some_and(|fog| fog.is_renewed) {
+            if drawn.insert(id, place).is_none()
+                || has_new_ceilings
+                || fog.is_some_and(|fog| fog.is_renewed)
+            {
                 tiles_of(footprint).for_each(draw);
             } else if let Some(fog) = fog {
                 fog.changed_near(footprint.tiles_among(cells)).for_each(draw);
@@ -195,114 +190,47 @@ impl PanelTexture {
         self.maps = drawn;
         for patch in std::mem::take(&mut self.rebuilt) {
             for cell in Self::cells_of(patch).intersect(cells).iter() {
-                let tile = self.get(cell);
-                if tile.levels[1] > 0 {
-                    // The tile may be fading from sight, and its wall is then as it was.
-                    self.draw(cell, tile.levels, tile.is_wall, ground);
-                    Bounds::around(cell, 1).iter().for_each(|near| self.unweighed.set(near, true));
+                if self.get(cell) & VISIBLE != 0 {
+                    self.learn_thin_walls(cell, ground);
                 }
             }
         }
-
-        let mut unweighed = std::mem::take(&mut self.unweighed);
-        for cell in unweighed.iter() {
-            let tile = Tile {
-                weights: [0, 1].map(|level| self.weight(cell, level, ground)),
-                ..self.get(cell)
-            };
-            self.texture.set(cell - cells.min, tile.into());
-        }
-        unweighed.words_mut().fill(0);
-        self.unweighed = unweighed;
         self.texture.upload(writes);
     }
 
     #[inline]
-    fn get(&self, cell: IVec2) -> Tile {
-        self.texture.get(cell - self.cells.min).into()
+    fn get(&self, cell: IVec2) -> u32 {
+        u32::from_le_bytes(self.texture.get(cell - self.cells.min))
     }
 
     #[inline]
-    fn draw(&mut self, cell: IVec2, levels: [u8; 2], is_wall: bool, ground: Ground) {
+    fn set(&mut self, cell: IVec2, texel: u32) {
+        self.texture.set(cell - self.cells.min, texel.to_le_bytes());
+    }
+
+    #[inline]
+    fn draw(&mut self, cell: IVec2, texel: u32, ground: Ground) {
+        if !self.has_met_shapes {
+            return self.set(cell, texel);
+        }
         let old = self.get(cell);
-        let is_wall = is_wall && self.has_whole_walls && levels[0] > 0;
-        self.set(cell, Tile { levels, is_there: true, is_wall, ..old });
-        let is_news = levels[1] > 0 || !old.is_there || old.levels[0] == 0 && levels[0] > 0;
-        if is_news && self.has_met_shapes && self.lattice == Lattice::Square {
+        self.set(cell, texel | old & THIN_WALLS);
+        if texel & VISIBLE != 0 || (old & LEVEL == 0) != (texel & LEVEL == 0) {
             self.learn_thin_walls(cell, ground);
         }
     }
 
-    /// Notes those on the sides of a square that have explored ground beside them.
+    /// Notes those on the sides of a cell that have explored ground beside them.
     fn learn_thin_walls(&mut self, cell: IVec2, ground: Ground) {
-        for (axis, step) in IVec2::AXES.into_iter().enumerate() {
+        let steps = ground.layout.lattice().steps();
+        for (axis, &step) in steps[..steps.len() / 2].iter().enumerate() {
             for from in [cell - step, cell] {
-                let mut tile = self.get(from);
-                let is_known = tile.levels[0] > 0 || self.get(from + step).levels[0] > 0;
-                tile.has_thin_wall[axis] = is_known && ground.has_thin_wall(from, from + step);
-                self.set(from, tile);
+                let texel = self.get(from);
+                let is_known = (texel | self.get(from + step)) & LEVEL != 0;
+                let bit = FIRST_THIN_WALL << axis;
+                let has_wall = is_known && ground.has_thin_wall(from, step);
+                self.set(from, if has_wall { texel | bit } else { texel & !bit });
             }
         }
-    }
-
-    /// On squares it goes by what was seen.
-    fn has_thin_wall(&self, from: IVec2, to: IVec2, ground: Ground) -> bool {
-        match self.lattice {
-            Lattice::Square => self.get(from.min(to)).has_thin_wall[usize::from(from.x == to.x)],
-            Lattice::Hex => ground.has_thin_wall(from, to),
-        }
-    }
-
-    #[inline]
-    fn set(&mut self, cell: IVec2, tile: Tile) {
-        let old = self.get(cell);
-        if self.texture.set(cell - self.cells.min, tile.into()) {
-            let matters_to_others =
-                old.levels[0] > 0 || tile.levels[0] > 0 || old.has_thin_wall != tile.has_thin_wall;
-            for near in Bounds::around(cell, matters_to_others.into()).iter() {
-                self.unweighed.set(near, true);
-            }
-        }
-    }
-
-    /// For the level `explored` (0) or `visible` (1).
-    fn weight(&self, cell: IVec2, level: usize, ground: Ground) -> u8 {
-        let tile = self.get(cell);
-        let share = |tile: Tile| f32::from(tile.levels[level]) / FULL_LEVEL;
-        let is_floor = |tile: Tile| tile.is_there && !tile.is_wall;
-        if !tile.is_there {
-            return 0;
-        }
-        let is_open = |from: IVec2, to: IVec2| {
-            is_floor(self.get(to)) && !self.has_thin_wall(from, to, ground)
-        };
-        let leads_to = |step: IVec2| match step {
-            IVec2 { x: 0, .. } | IVec2 { y: 0, .. } => is_open(cell, cell + step),
-            _ if self.lattice == Lattice::Hex => is_open(cell, cell + step),
-            _ => [step.with_x(0), step.with_y(0)]
-                .iter()
-                .any(|&side| is_open(cell, cell + side) && is_open(cell + side, cell + step)),
-        };
-
-        let mut exposure = share(tile);
-        for &step in self.lattice.neighbours() {
-            let beside = share(self.get(cell + step));
-            if beside > exposure && leads_to(step) {
-                exposure = beside;
-            }
-        }
-        let gap = |step: IVec2| {
-            let gap = share(tile) - share(self.get(cell + step));
-            if gap > 0.0 && leads_to(step) { gap } else { 0.0 }
-        };
-        let axes = &self.lattice.steps()[..self.lattice.steps().len() / 2];
-        let (least, most) = (axes.iter().map(|&step| gap(step).min(gap(-step))))
-            .fold((1.0_f32, 0.0_f32), |(least, most), thinness| {
-                (least.min(thinness), most.max(thinness))
-            });
-        let weight = exposure + 5.0 * most + 10.0 * least;
-        let as_floor =
-            if tile.is_wall { 1.0 - f32::from(tile.levels[0]) / FULL_LEVEL } else { 1.0 };
-        (31.0 * (weight * as_floor).sqrt()) as u8
     }
 }

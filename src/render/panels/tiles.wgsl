@@ -1,16 +1,15 @@
-// Turns the fog of whole tiles into round contours.
+// Turns the fog of whole tiles into soft edges.
 
 @group(2) @binding(3) var sightline_tiles: texture_2d<u32>;
 
 struct SightlineTile {
     // How explored (x) and how visible (y) it is.
     levels: vec2<f32>,
-    // How much it counts in the blur of each.
-    weights: vec2<f32>,
     is_there: bool,
     is_wall: bool,
-    // Whether a thin wall parts it from the next cell along x, and along y.
-    has_thin_wall: vec2<bool>,
+    thin_walls: u32,
+    // The height at which a storey above takes over, or 0.
+    ceiling: f32,
 }
 
 struct SightlineFogLevels {
@@ -24,103 +23,133 @@ struct SightlineFogLevels {
 
 fn sightline_tile_at(cell: vec2<i32>) -> SightlineTile {
     let at = cell - sightline_area.first_tile;
-    var texel = vec4(0u);
+    var texel = 0u;
     if all(at >= vec2(0)) && all(at < vec2<i32>(textureDimensions(sightline_tiles))) {
-        texel = textureLoad(sightline_tiles, at, 0);
+        texel = textureLoad(sightline_tiles, at, 0).x;
     }
-    let values = vec4<f32>(texel & vec4(127u));
-    let flags = texel > vec4(127u);
-    let roots = values.zw / 31.0;
-    return SightlineTile(values.xy / 127.0, roots * roots, flags.z, flags.w, flags.xy);
+    let levels = vec2<f32>(vec2(texel, texel >> 7u) & vec2(127u)) / 127.0;
+    return SightlineTile(levels, (texel & 0x4000u) != 0u, (texel & 0x8000u) != 0u, (texel >> 16u) & 7u, f32(texel >> 19u) / 32.0);
 }
 
-fn sightline_has_thin_wall(cell: vec2<i32>, side: vec2<i32>) -> bool {
-    return any(sightline_tile_at(min(cell, cell + side)).has_thin_wall & (side != vec2(0)));
+fn sightline_hash(corner: vec2<i32>) -> f32 {
+    var bits = bitcast<u32>(corner.x) * 0x9e3779b1u + bitcast<u32>(corner.y) * 0x85ebca77u;
+    bits = (bits ^ (bits >> 15u)) * 0x2c1b3c6du;
+    return f32((bits ^ (bits >> 12u)) & 0xffffu) / 65535.0;
 }
 
-// How much the cells past one side of a pixel's cell count for it. Beside a thin wall they do not. They
-// come back towards the far side of the cell and the end of the wall, so that no seam shows.
-fn sightline_openness(cell: vec2<i32>, inside: vec2<f32>, side: vec2<i32>) -> f32 {
-    if !sightline_has_thin_wall(cell, side) {
-        return 1.0;
+fn sightline_noise(point: vec2<f32>) -> f32 {
+    let corner = vec2<i32>(floor(point));
+    let share = smoothstep(vec2(0.0), vec2(1.0), fract(point));
+    let low = mix(sightline_hash(corner), sightline_hash(corner + vec2(1, 0)), share.x);
+    let high = mix(sightline_hash(corner + vec2(0, 1)), sightline_hash(corner + vec2(1, 1)), share.x);
+    return mix(low, high, share.y);
+}
+
+// From 0 to 1. It is turned, so that it shows nothing of the grid.
+fn sightline_wisps(ground: vec2<f32>) -> f32 {
+    let turned = mat2x2(0.8, 0.6, -0.6, 0.8) * ground;
+    return 0.55 * sightline_noise(turned * 1.7) + 0.3 * sightline_noise(turned.yx * 3.9) + 0.15 * sightline_noise(turned * 8.3);
+}
+
+// Whether a thin wall parts a cell from the one at a step along a side.
+fn sightline_has_thin_wall(cell: vec2<i32>, step: vec2<i32>) -> bool {
+    let is_forwards = step.y > 0 || (step.y == 0 && step.x > 0);
+    let axis = select(select(2u, 1u, step.x == 0), 0u, step.y == 0);
+    return ((sightline_tile_at(select(cell + step, cell, is_forwards)).thin_walls >> axis) & 1u) != 0u;
+}
+
+// Whether the fog on a neighbour reaches over a cell. It does not go through a thin wall, or between two walls.
+fn sightline_is_open_to(cell: vec2<i32>, step: vec2<i32>, is_hex: bool) -> bool {
+    if is_hex || step.x == 0 || step.y == 0 {
+        return !sightline_has_thin_wall(cell, step);
     }
-    let sideways = dot(inside, vec2<f32>(side.yx));
-    let along = side.yx * select(-1, 1, sideways > 0.0);
-    let next = sightline_tile_at(cell + along);
-    let is_closed = next.is_wall || !next.is_there || sightline_has_thin_wall(cell, along);
-    let from_end = select(1.0 - 2.0 * abs(sideways), 1.0, is_closed || sightline_has_thin_wall(cell + along, side));
-    return 1.0 - smoothstep(-0.5, 0.1, dot(inside, vec2<f32>(side))) * from_end * from_end;
+    var is_open = false;
+    for (var way = 0; way < 2; way++) {
+        let first = step * vec2(way, 1 - way);
+        is_open = is_open || !(sightline_tile_at(cell + first).is_wall || sightline_has_thin_wall(cell, first) || sightline_has_thin_wall(cell + first, step - first));
+    }
+    return is_open;
 }
 
-// The higher this is, the less the discs of `sightline_clear_of_discs` melt together.
-const SIGHTLINE_CRISPNESS: f32 = 7.0;
+// The same for a cell that lies between two others.
+fn sightline_leads_on(cell: vec2<i32>, step: vec2<i32>, is_hex: bool) -> bool {
+    return !sightline_tile_at(cell).is_wall && sightline_is_open_to(cell, step, is_hex);
+}
 
-// A blur would wipe out a speck of fog, and cut off its corners. So each foggy cell also has a disc
-// around it. `discs` is their sum at a point, and `pull` the same sum of the directions to them.
-fn sightline_clear_of_discs(discs: f32, pull: vec2<f32>, width: f32) -> f32 {
-    let sum = discs + 1e-12;
-    // Between two discs the edges are narrower, so that the gap still shows.
-    let steepness = length(vec3(pull / sum, 0.4));
-    return smoothstep(0.0, width * steepness, -log(sum) / SIGHTLINE_CRISPNESS);
+// How far a point of a cell is from a neighbour.
+fn sightline_gap_to(inside: vec2<f32>, step: vec2<i32>, is_hex: bool) -> f32 {
+    if !is_hex {
+        return length(max(abs(inside - vec2<f32>(step)) - 0.5, vec2(0.0)));
+    }
+    let normal = sightline_to_ground(vec2<f32>(step), true);
+    return length(max(vec2(0.5 - dot(inside, normal), abs(dot(inside, vec2(-normal.y, normal.x))) - 0.28868), vec2(0.0)));
+}
+
+// A lone wall is a tree or a pillar, and its tile is mostly ground. So only one in a row with others is drawn whole.
+fn sightline_is_in_a_row(cell: vec2<i32>, is_hex: bool) -> bool {
+    var steps = array(vec2(1, 0), vec2(0, 1), vec2(-1, 1));
+    var is_in_a_row = false;
+    for (var index = 0; index < select(2, 3, is_hex); index++) {
+        let step = steps[index];
+        let before = sightline_tile_at(cell - step).is_wall;
+        let after = sightline_tile_at(cell + step).is_wall;
+        is_in_a_row = is_in_a_row || (before && (after || sightline_tile_at(cell - 2 * step).is_wall)) || (after && sightline_tile_at(cell + 2 * step).is_wall);
+    }
+    return is_in_a_row;
 }
 
 // `softness` is the width of an edge, in tiles.
-fn sightline_fog_levels(pixel: SightlinePixel, softness: f32) -> SightlineFogLevels {
+//
+// Fog must cover all of a hidden tile, and leave the middle of a seen one clear. Along a slant no straight edge
+// does both, so the edge is ragged on purpose, and its steps are lost in that.
+fn sightline_fog_levels(pixel: SightlinePixel, softness: f32, has_whole_walls: bool, fills_outside: bool) -> SightlineFogLevels {
     let own = sightline_tile_at(pixel.cell);
-    if own.levels.x == 0.0 || own.is_wall {
+    let is_hex = pixel.is_hex;
+    if own.levels.x == 0.0 || (own.is_wall && has_whole_walls && sightline_is_in_a_row(pixel.cell, is_hex)) {
         return SightlineFogLevels(own.levels.x, own.levels.y, own.levels.y);
     }
-    let is_hex = pixel.is_hex;
-    let radius = select(2.5, 2.0, is_hex);
-    let to_corner = select(0.7071, 0.5774, is_hex);
+    let inside = sightline_to_ground(pixel.point - vec2<f32>(pixel.cell), is_hex);
     let least_width = 1.5 * pixel.size * length(sightline_area.grid_from_world.xy);
-    let width = max(softness, least_width);
-    let inside = pixel.point - vec2<f32>(pixel.cell);
+    let roughness = saturate(softness / 0.6);
+    let wisps = (sightline_wisps(sightline_to_ground(pixel.point, is_hex)) - 0.5) * roughness;
+    let rim_width = max(min(0.75 * softness, 0.45), least_width);
 
-    let before = vec2(sightline_openness(pixel.cell, inside, vec2(-1, 0)), sightline_openness(pixel.cell, inside, vec2(0, -1)));
-    let after = vec2(sightline_openness(pixel.cell, inside, vec2(1, 0)), sightline_openness(pixel.cell, inside, vec2(0, 1)));
-
-    // The blur gives the share of the cells around that are explored, visible, and visible among
-    // the explored. Unexplored cells have their own edge, and must not dim what is in sight twice.
-    var found = vec3(1e-5);
-    var missed = vec3(1e-5);
-    var discs = vec2(0.0);
-    var pull = vec4(0.0);
-    var near_visible = 0.0;
-    for (var y = -2; y <= 2; y++) {
-        for (var x = -2; x <= 2; x++) {
-            let offset = sightline_to_ground(inside - vec2(f32(x), f32(y)), is_hex);
-            let away = length(offset);
-            let nearness = 1.0 - away * away / (radius * radius);
-            if nearness > 0.0 {
-                let tile = sightline_tile_at(pixel.cell + vec2(x, y));
-                let sides = select(select(before, after, vec2(x, y) > vec2(0)), vec2(1.0), vec2(x, y) == vec2(0));
-                let open = sides.x * sides.y;
-                let kernel = nearness * nearness * open;
-                let weights = kernel * vec3(tile.weights, min(tile.weights.y, 2.5));
-                found += weights * tile.levels.xyy;
-                missed += weights * max(vec3(1.0, 1.0, tile.levels.x) - tile.levels.xyy, vec3(0.0));
-
-                // As a cell fades in, its disc shrinks.
-                let fog = 1.0 - tile.levels;
-                let falloff = 1.4 * kernel * kernel * exp(SIGHTLINE_CRISPNESS * (to_corner - away));
-                let disc = falloff * fog * fog * fog * saturate(tile.weights);
-                discs += disc;
-                pull += disc.xxyy * offset.xyxy / max(away, 1e-3);
-
-                // Only the cells beside a visible one have weights, so its glow ends within them.
-                let glow = max(1.0 - away * away / select(2.25, 1.33, is_hex), 0.0);
-                near_visible += tile.levels.y * glow * glow * open;
+    // `clear` falls to 0 at the rim of each foggy neighbour. The sums are a narrow and a wide blur of the levels.
+    var clear = own.levels;
+    var narrow = vec3(0.0);
+    var wide = vec3(0.0);
+    let radius = select(1.5, 1.15, is_hex);
+    for (var index = 0; index < 25; index++) {
+        let step = vec2(index % 5, index / 5) - 2;
+        let offset = inside - sightline_to_ground(vec2<f32>(step), is_hex);
+        let nearness = max(1.0 - dot(offset, offset) / (vec2(1.0, 2.7) * radius * radius), vec2(0.0));
+        if nearness.y == 0.0 {
+            continue;
+        }
+        let tile = sightline_tile_at(pixel.cell + step);
+        let first_step = sign(step) * select(vec2(1), vec2(1, 0), is_hex && step.x * step.y > 0);
+        let is_neighbour = all(step == first_step);
+        var levels = own.levels;
+        if (tile.is_there || fills_outside) && any(tile.levels != own.levels) && sightline_is_open_to(pixel.cell, first_step, is_hex)
+            && (is_neighbour || sightline_leads_on(pixel.cell + first_step, step - first_step, is_hex)) {
+            // A wall is seen from any side, which says nothing of the floor beside it.
+            levels = select(tile.levels, min(tile.levels, own.levels), tile.is_wall);
+            if is_neighbour {
+                let gap = sightline_gap_to(inside, step, is_hex) / rim_width;
+                let rim = smoothstep(0.0, 1.0, gap + 1.5 * wisps * saturate(gap * 3.0) * saturate(3.3 - 3.0 * gap));
+                clear = min(clear, mix(levels, own.levels, rim));
             }
         }
+        narrow += vec3(levels, 1.0) * nearness.x * nearness.x;
+        wide += vec3(levels, 1.0) * nearness.y * nearness.y;
     }
-    // Across a straight edge, the logarithm of the odds grows nearly as the distance does.
-    let depth = select(0.53, 0.42, is_hex) * log(found / missed);
-    // The steps of a slanted edge reach this far past its middle line.
-    let steps = select(0.32, 0.26, is_hex);
-    let disc_width = max(0.55 * softness, least_width);
-    let clear = vec2(sightline_clear_of_discs(discs.x, pull.xy, disc_width), sightline_clear_of_discs(discs.y, pull.zw, disc_width));
-    let inner = min(own.levels, clear * smoothstep(vec2(0.0), vec2(width), depth.xy - steps));
-    let visible = smoothstep(0.0, 0.5, near_visible) * smoothstep(-width, width, depth.z) * saturate(own.weights.y);
+    let blurred = mix(narrow.xy / narrow.z, wide.xy / wide.z, 0.5);
+    let shortfall = sqrt(max(own.levels - blurred - 0.03, vec2(0.0)) + 0.01) - 0.1;
+    let inner = clear * (1.0 - saturate(softness / 0.6) * min(shortfall * (0.95 - 2.0 * wisps) * max(softness / 0.6, 1.0), vec2(max(0.42, 0.4 * softness))));
+
+    // Unexplored cells have their own edge, and must not dim what is in sight twice.
+    let in_sight = blurred.y / max(blurred.x, 1e-3);
+    let width = clamp(0.7 * softness, least_width, 0.5);
+    let visible = smoothstep(0.5 - width, 0.5 + width, in_sight + 1.6 * wisps * in_sight * (1.0 - in_sight));
     return SightlineFogLevels(inner.x, visible, inner.y);
 }

@@ -28,7 +28,7 @@ pub(crate) struct ShadeMaterial {
     pub area: Area,
     /// Each shader says what they are for.
     #[uniform(9)]
-    pub colors: [Vec4; 3],
+    pub colors: [Vec4; 5],
     #[uniform(2)]
     pub fog: FogUniform,
     #[texture(3, sample_type = "u_int")]
@@ -57,14 +57,20 @@ pub(crate) struct Area {
     pub first_tile: IVec2,
     pub z: f32,
     is_hex: u32,
-    padding: Vec2,
+    /// In the world: the z of the ground in 2D, and in 3D the y of the floor height.
+    floor: f32,
+    tile_height: f32,
+    /// In 3D and in tiles over that, where it starts and ends, and where the camera's storeys end.
+    pub heights: Vec4,
 }
 
 impl Area {
     /// More cells than any camera shows.
     pub const EVERYWHERE: Bounds = Bounds::new(IVec2::splat(-1 << 30), IVec2::splat(1 << 30));
 
-    pub fn new(layout: &Layout, cells: Bounds, z: f32) -> Self {
+    pub const ALL_HEIGHTS: Vec4 = vec4(-1e30, 1e30, 1e30, 0.0);
+
+    pub fn new(layout: &Layout, floor: f32, cells: Bounds, z: f32) -> Self {
         let placed = layout.world_from_lattice();
         Self {
             world_from_grid: placed.matrix2.to_cols_array().into(),
@@ -72,9 +78,29 @@ impl Area {
             cells: (cells.min, cells.max).into(),
             origin: placed.translation,
             z,
+            floor,
+            tile_height: layout.tile_length,
+            heights: Self::ALL_HEIGHTS,
             is_hex: (layout.lattice() == Lattice::Hex).into(),
             ..default()
         }
+    }
+
+    pub fn everywhere(self) -> Self {
+        Self { cells: (Self::EVERYWHERE.min, Self::EVERYWHERE.max).into(), ..self }
+    }
+
+    /// In 3D, limits it to some heights.
+    pub fn between(self, heights: Vec2) -> Self {
+        Self { heights: (heights, self.heights.zw()).into(), ..self }
+    }
+}
+
+#[cfg(feature = "3d")]
+impl Area {
+    /// Tells it the y of the lowest floor that a camera leaves out.
+    pub fn end_storeys_at(&mut self, y: f32) {
+        self.heights.z = ((y - self.floor) / self.tile_height).min(1e30);
     }
 }
 
@@ -84,7 +110,8 @@ pub(crate) struct FogUniform {
     pub fills: [FillUniform; 3],
     pub softness: f32,
     pub saturation: f32,
-    pub fills_outside: u32,
+    /// The lowest bit is `fills_outside`, and the next `whole_walls`.
+    pub flags: u32,
     pub seconds: f32,
 }
 
@@ -102,6 +129,42 @@ pub(crate) enum Pass {
     #[default]
     Multiply,
     Add,
+    /// It also leaves the saturation in the alpha channel.
+    AddAndDesaturate,
+    /// Plain alpha blending, for a shade that keeps all colours alike.
+    Paint,
+}
+
+impl Pass {
+    pub const ALL: [Self; 4] = [Self::Multiply, Self::Add, Self::AddAndDesaturate, Self::Paint];
+
+    /// Its function in `shade.wgsl`.
+    pub fn function(self) -> &'static str {
+        match self {
+            Self::Multiply => "sightline_multiply",
+            Self::Add => "sightline_add",
+            Self::AddAndDesaturate => "sightline_add_and_desaturate",
+            Self::Paint => "sightline_paint",
+        }
+    }
+
+    pub fn blend_state(self, is_oklab: bool) -> BlendState {
+        use BlendFactor::{One, OneMinusSrcAlpha, Src, SrcAlpha, Zero};
+        let factors = match self {
+            Self::Multiply if is_oklab => [(One, SrcAlpha), (Zero, One)],
+            Self::Multiply => [(Zero, Src), (Zero, One)],
+            Self::Add => [(One, One), (One, OneMinusSrcAlpha)],
+            // bevy_ecs_tilemap adds up alpha, which with HDR goes past 1. So the old value is of no use.
+            Self::AddAndDesaturate => [(One, One), (One, Zero)],
+            Self::Paint => [(SrcAlpha, OneMinusSrcAlpha), (One, OneMinusSrcAlpha)],
+        };
+        let [color, alpha] = factors.map(|(src_factor, dst_factor)| BlendComponent {
+            src_factor,
+            dst_factor,
+            operation: BlendOperation::Add,
+        });
+        BlendState { color, alpha }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -124,29 +187,18 @@ impl Material2d for ShadeMaterial {
         _: &MeshVertexBufferLayoutRef,
         Material2dKey { mesh_key, bind_group_data: PipelineKey(shader, pass) }: Material2dKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        use BlendFactor::{One, Src, SrcAlpha, Zero};
         // What is under a shade is in the camera's compositing space, so the shade must be too.
         let space = match mesh_key {
             key if key.contains(Mesh2dPipelineKey::OKLAB_COMPOSITING) => "oklab",
             key if key.contains(Mesh2dPipelineKey::SRGB_COMPOSITING) => "srgb",
             _ => "linear",
         };
-        let (verb, color, alpha) = match pass {
-            Pass::Multiply if space == "oklab" => ("multiply", (One, SrcAlpha), (Zero, One)),
-            Pass::Multiply => ("multiply", (Zero, Src), (Zero, One)),
-            Pass::Add => ("add", (One, One), (Zero, SrcAlpha)),
-        };
-        let [color, alpha] = [color, alpha].map(|(src_factor, dst_factor)| BlendComponent {
-            src_factor,
-            dst_factor,
-            operation: BlendOperation::Add,
-        });
         descriptor.vertex.shader = shader.clone();
         if let Some(fragment) = &mut descriptor.fragment {
             (fragment.shader, fragment.entry_point) =
-                (shader, Some(format!("sightline_{verb}_{space}").into()));
+                (shader, Some(format!("{}_{space}", pass.function()).into()));
             for target in fragment.targets.iter_mut().flatten() {
-                target.blend = Some(BlendState { color, alpha });
+                target.blend = Some(pass.blend_state(space == "oklab"));
             }
         }
         Ok(())

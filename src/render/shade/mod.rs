@@ -1,10 +1,15 @@
-//! Drawings that darken, tint or cover what is under them: fog, light and masks.
+//! Drawings that darken, tint or cover what is under them: fog, light, masks and cones.
 //!
-//! Blending cannot multiply by one colour and add another in one go. So a shade is a drawing that
-//! multiplies, and if need be a second one just above it that adds.
+//! A *shade* is a shader that is run on some area of the ground. In 2D that is a flat drawing among the
+//! sprites. In 3D it is drawn after the opaque meshes, and finds the ground under each pixel by its depth.
+//!
+//! Blending cannot multiply by one colour and add another in one go. So most shades have one pass that
+//! multiplies, and if need be a second one that adds.
 
+pub(super) mod blackout;
 mod material;
 mod patches;
+mod programs;
 
 use std::hash::Hash;
 
@@ -15,28 +20,41 @@ use bevy::{
     prelude::*,
 };
 
-pub(super) use material::{Area, FillUniform, FogUniform, ShadeMaterial};
-pub(super) use patches::{PatchedTexture, TextureWrites};
+pub(super) use material::{Area, FillUniform, FogUniform, Pass, ShadeMaterial};
+pub(super) use patches::PatchedTexture;
+pub(crate) use patches::TextureWrites;
+#[cfg(test)]
+pub(super) use programs::SHADE_WGSL;
+pub(super) use programs::{Program, Programs};
 
-use material::Pass;
+use blackout::HidingDrawings;
+use programs::Surface;
 
 use super::{
     audience::Audience,
-    drawings::{Appearance, Drawings, flat_mesh},
+    drawings::{Appearance, Drawings},
 };
-use crate::space::SpaceId;
-
-/// The start of every shader of a shade.
-pub(super) const SHADE_WGSL: &str = include_str!("shade.wgsl");
+use crate::{
+    display::Cameras,
+    space::{SightPlane, SpaceId, Spaces},
+};
 
 #[derive(Clone)]
 pub(super) struct Shade {
     pub material: ShadeMaterial,
-    /// Its shader may add colour or take saturation away.
-    pub needs_second_pass: bool,
+    pub program: Program,
+    pub passes: &'static [Pass],
+    /// Without it something hidden would show, so until it can be drawn the camera shows nothing.
+    pub is_needed: bool,
     pub layers: RenderLayers,
     pub audience: Audience,
     pub space: Option<SpaceId>,
+}
+
+/// What a shade that has no texture binds in its place, and the square that a flat one is drawn with.
+struct Blanks {
+    image: Handle<Image>,
+    square: Handle<Mesh>,
 }
 
 /// The shades that one system draws, each known by a key.
@@ -46,55 +64,85 @@ pub(super) struct Shades<'w, 's, Key: Send + 'static> {
     materials: ResMut<'w, Assets<ShadeMaterial>>,
     meshes: ResMut<'w, Assets<Mesh>>,
     pub images: ResMut<'w, Assets<Image>>,
-    /// A unit square, and what stands in for a texture that a shade does not have.
-    shared: Local<'s, Option<(Handle<Mesh>, Handle<Image>)>>,
+    pub programs: Programs<'w>,
+    hiding: ResMut<'w, HidingDrawings>,
+    spaces: Res<'w, Spaces>,
+    cameras: Res<'w, Cameras>,
+    #[cfg(feature = "3d")]
+    in_3d: super::in_3d::ShadeQueue<'w, 's>,
+    blanks: Local<'s, Option<Blanks>>,
 }
 
 impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
+    /// The passes of a shade that darkens. It needs the second if it `adds` colour, or must make a picture opaque.
+    pub fn passes(&self, adds: bool) -> &'static [Pass] {
+        if adds || self.cameras.iter().any(|camera| camera.is_see_through) {
+            &[Pass::Multiply, Pass::Add]
+        } else {
+            &[Pass::Multiply]
+        }
+    }
+
     /// Draws these, and no others.
     pub fn draw(&mut self, shades: Vec<(Key, Shade)>) {
-        let mut passes = Vec::new();
-        for (key, shade) in shades {
-            passes.extend(shade.needs_second_pass.then(|| ((key, Pass::Add), shade.clone())));
-            passes.push(((key, Pass::Multiply), shade));
-        }
-        let wanted: HashSet<_> = passes.iter().map(|pass| pass.0).collect();
+        let wanted =
+            shades.iter().flat_map(|(key, shade)| shade.passes.iter().map(|&pass| (*key, pass)));
+        let wanted: HashSet<_> = wanted.collect();
         self.drawings.retain(|key, _| wanted.contains(&key));
 
-        for ((key, pass), Shade { mut material, layers, audience, space, .. }) in passes {
-            let (square, blank) = self.shared.get_or_insert_with(|| {
-                let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::ZERO, Vec2::ONE, Vec2::Y];
-                let square = self.meshes.add(flat_mesh(&corners.map(|corner| (corner, 1.0))));
-                (square, self.images.add(patches::blank_image::<4>(UVec2::ONE)))
+        for (key, mut shade) in shades {
+            let blanks = self.blanks.get_or_insert_with(|| Blanks {
+                image: self.images.add(patches::blank_image::<4>(UVec2::ONE)),
+                square: self.meshes.add(unit_square()),
             });
-            material.tiles.get_or_insert_with(|| blank.clone());
-            material.beams.get_or_insert_with(|| blank.clone());
-            material.pass = pass;
+            shade.material.tiles.get_or_insert_with(|| blanks.image.clone());
+            shade.material.beams.get_or_insert_with(|| blanks.image.clone());
+            if self.spaces.plane == SightPlane::XY {
+                let square = blanks.square.clone();
+                self.draw_flat(key, shade, &square);
+                continue;
+            }
+            #[cfg(feature = "3d")]
+            self.in_3d.push(&shade, |has_msaa| {
+                self.programs.shader(&shade.program, Surface::Depth { has_msaa })
+            });
+        }
+    }
 
-            let z = if pass == Pass::Add { material.area.z.next_up() } else { material.area.z };
+    fn draw_flat(&mut self, key: Key, shade: Shade, square: &Handle<Mesh>) {
+        let Shade { mut material, program, passes, is_needed, layers, audience, space } = shade;
+        material.shader = self.programs.shader(&program, Surface::Flat);
+        let mut z = material.area.z;
+        for &pass in passes {
+            material.pass = pass;
             let transform = Transform::from_xyz(0.0, 0.0, z);
-            let appearance = Appearance { transform, is_drawn: true, layers, audience, space };
+            let appearance =
+                Appearance { transform, is_drawn: true, layers: layers.clone(), audience, space };
             let handle = self.drawings.show((key, pass), appearance, || {
                 let handle = self.materials.reserve_handle();
                 ((Mesh2d(square.clone()), MeshMaterial2d(handle.clone()), NoFrustumCulling), handle)
             });
             if self.materials.get(&*handle) != Some(&material) {
-                _ = self.materials.insert(&*handle, material);
+                _ = self.materials.insert(&*handle, material.clone());
             }
+            if is_needed {
+                self.hiding
+                    .bypass_change_detection()
+                    .0
+                    .extend(self.drawings.entity_of((key, pass)));
+            }
+            z = z.next_up();
         }
     }
 }
 
-/// Adds one of the crate's shaders, made of some parts after [`SHADE_WGSL`].
-pub(super) fn add_shader(app: &mut App, handle: &Handle<Shader>, name: &str, parts: &[&str]) {
-    if let Some(mut shaders) = app.world_mut().get_resource_mut::<Assets<Shader>>() {
-        let source = SHADE_WGSL.to_owned() + &parts.concat();
-        _ = shaders
-            .insert(handle, Shader::from_wgsl(source, format!("bevy_sightline/{name}.wgsl")));
-    }
+fn unit_square() -> Mesh {
+    Mesh::from(Rectangle::from_length(1.0)).translated_by(vec3(0.5, 0.5, 0.0))
 }
 
 pub(super) fn plugin(app: &mut App) {
     material::plugin(app);
     patches::plugin(app);
+    programs::plugin(app);
+    blackout::plugin(app);
 }

@@ -20,7 +20,7 @@ use bevy::{
 
 use crate::grid::{BitGrid, Bounds};
 
-/// Its texels have four whole numbers in `BYTES` bytes, and start as zeros.
+/// Its texels are one or four `u32`, and start as zeros.
 pub(crate) struct PatchedTexture<const BYTES: usize> {
     /// It has no data of its own.
     pub image: Handle<Image>,
@@ -34,6 +34,13 @@ pub(crate) struct PatchedTexture<const BYTES: usize> {
 /// The patches on their way to the GPU. It is in both worlds, and only where there is a renderer.
 #[derive(Resource, Default)]
 pub(crate) struct TextureWrites(Vec<(Handle<Image>, Bounds, Vec<u8>)>);
+
+impl TextureWrites {
+    /// Has some texels of an image replaced, row by row.
+    pub fn push(&mut self, image: Handle<Image>, texels: Bounds, bytes: Vec<u8>) {
+        self.0.push((image, texels, bytes));
+    }
+}
 
 impl<const BYTES: usize> PatchedTexture<BYTES> {
     pub fn new(size: IVec2, patch_bits: IVec2, images: &mut Assets<Image>) -> Self {
@@ -84,11 +91,11 @@ impl<const BYTES: usize> PatchedTexture<BYTES> {
                 };
                 let bytes =
                     (min.y..end.y).map(|y| row(y).as_flattened()).collect::<Vec<_>>().concat();
-                writes.bypass_change_detection().0.push((
+                writes.bypass_change_detection().push(
                     self.image.clone(),
                     Bounds::new(min, end - 1),
                     bytes,
-                ));
+                );
             }
         }
         self.dirty_patches.words_mut().fill(0);
@@ -96,7 +103,7 @@ impl<const BYTES: usize> PatchedTexture<BYTES> {
 }
 
 pub(super) fn blank_image<const BYTES: usize>(size: UVec2) -> Image {
-    let format = if BYTES == 4 { TextureFormat::Rgba8Uint } else { TextureFormat::Rgba32Uint };
+    let format = if BYTES == 4 { TextureFormat::R32Uint } else { TextureFormat::Rgba32Uint };
     Image::new_uninit(extent(size), TextureDimension::D2, format, RenderAssetUsages::default())
 }
 

@@ -1,4 +1,5 @@
-// The start of the shaders for fog, light and masks. Each of those adds a function `sightline_shade`.
+// What the shaders for fog, light, masks and cones share. Each of those adds a function `sightline_shade`,
+// and `flat.wgsl` or `depth.wgsl` finds the place that a pixel shows.
 // They have no preprocessor directives, so that they do not depend on Bevy's shader tooling.
 // A game's shader is joined to them as plain text, so names that it may not use have a prefix.
 
@@ -17,9 +18,12 @@ struct SightlinePixel {
     // In world units.
     size: f32,
     is_hex: bool,
+    // In 3D, how many tiles it is over the floor height of its space, and the y of its normal. In 2D, 0 and 1.
+    height: f32,
+    upwards: f32,
 }
 
-// The start of Bevy's own struct.
+// The start of Bevy's own struct. A test holds the two together.
 struct SightlineView {
     clip_from_world: mat4x4<f32>,
     unjittered_clip_from_world: mat4x4<f32>,
@@ -37,12 +41,14 @@ struct SightlineArea {
     first_tile: vec2<i32>,
     z: f32,
     is_hex: u32,
-    padding: vec2<f32>,
+    floor: f32,
+    tile_height: f32,
+    heights: vec4<f32>,
 }
 
 @group(0) @binding(0) var<uniform> sightline_view: SightlineView;
 @group(2) @binding(8) var<uniform> sightline_area: SightlineArea;
-@group(2) @binding(9) var<uniform> sightline_colors: array<vec4<f32>, 3>;
+@group(2) @binding(9) var<uniform> sightline_colors: array<vec4<f32>, 5>;
 
 const SIGHTLINE_HEX_ROW: f32 = 0.8660254;
 
@@ -70,51 +76,24 @@ fn sightline_cell_at(point: vec2<f32>, is_hex: bool) -> vec2<i32> {
     return vec2<i32>(nearest + axis * sign(lean));
 }
 
-// Where the ray through a point of the screen meets the plane z = 0.
-fn sightline_world_at(screen: vec2<f32>) -> vec2<f32> {
-    let near_point = sightline_view.world_from_clip * vec4(screen, 1.0, 1.0);
-    let far_point = sightline_view.world_from_clip * vec4(screen, 0.5, 1.0);
-    let near = near_point.xyz / near_point.w;
-    let far = far_point.xyz / far_point.w;
-    return near.xy + (far.xy - near.xy) * (near.z / (near.z - far.z));
-}
-
 fn sightline_point_at(world: vec2<f32>) -> vec2<f32> {
     return sightline_times(sightline_area.grid_from_world, world - sightline_area.origin);
 }
 
-// It covers the part of the area that is in view, and a little more.
-@vertex
-fn sightline_vertex(@location(0) corner: vec3<f32>) -> @builtin(position) vec4<f32> {
-    let middle = sightline_point_at(sightline_world_at(vec2(0.0)));
-    var reach = vec2(0.0);
-    for (var index = 0; index < 4; index++) {
-        let screen = vec2(f32(index % 2), f32(index / 2)) * 2.0 - 1.0;
-        reach = max(reach, abs(sightline_point_at(sightline_world_at(screen)) - middle));
-    }
-    let first = clamp(vec2<f32>(sightline_area.cells.xy) - 1.0, middle - reach, middle + reach) - reach / 64.0;
-    let last = clamp(vec2<f32>(sightline_area.cells.zw) + 1.0, middle - reach, middle + reach) + reach / 64.0;
-    let world = sightline_area.origin + sightline_times(sightline_area.world_from_grid, mix(first, last, corner.xy));
-    let clip = sightline_view.clip_from_world * vec4(world, 0.0, 1.0);
-
-    // A camera that is zoomed by its scale has a shorter range in z, which must not cut a shade off.
-    let raised = sightline_view.clip_from_world * vec4(world, sightline_area.z, 1.0);
-    let depth = select(1.0, saturate(raised.z / raised.w), raised.w > 0.0);
-    return vec4(clip.xy, depth * clip.w, clip.w);
+// From -1 to 1 across the viewport.
+fn sightline_on_screen(position: vec2<f32>) -> vec2<f32> {
+    return ((position - sightline_view.viewport.xy) / sightline_view.viewport.zw - 0.5) * vec2(2.0, -2.0);
 }
 
 // Areas that adjoin work out the same cell for a pixel, so exactly one draws it, also with MSAA.
-fn sightline_shade_at(position: vec2<f32>) -> Shade {
-    let screen = ((position - sightline_view.viewport.xy) / sightline_view.viewport.zw - 0.5) * vec2(2.0, -2.0);
-    let world = sightline_world_at(screen);
+fn sightline_shade_on(world: vec2<f32>, size: f32, height: f32, upwards: f32) -> Shade {
     let point = sightline_point_at(world);
     let is_hex = sightline_area.is_hex != 0u;
     let cell = sightline_cell_at(point, is_hex);
     if any(cell < sightline_area.cells.xy) || any(cell > sightline_area.cells.zw) {
         discard;
     }
-    let size = distance(sightline_world_at(vec2(-1.0, 0.0)), sightline_world_at(vec2(1.0, 0.0))) / sightline_view.viewport.z;
-    return sightline_shade(SightlinePixel(world, point, cell, size, is_hex));
+    return sightline_shade(SightlinePixel(world, point, cell, size, is_hex, height, upwards));
 }
 
 fn sightline_to_srgb(color: vec3<f32>) -> vec3<f32> {
@@ -135,45 +114,44 @@ fn sightline_to_oklab(color: vec3<f32>) -> vec3<f32> {
     );
 }
 
+// On a camera whose picture lies over another's, what a shade hides must be opaque.
+fn sightline_cover(shade: Shade) -> f32 {
+    return saturate(1.0 - max(shade.keep.r, max(shade.keep.g, shade.keep.b)));
+}
+
+const SIGHTLINE_LINEAR: i32 = 0;
+const SIGHTLINE_SRGB: i32 = 1;
+const SIGHTLINE_OKLAB: i32 = 2;
+
+fn sightline_in_space(color: vec3<f32>, space: i32) -> vec3<f32> {
+    if space == SIGHTLINE_SRGB {
+        return sightline_to_srgb(color);
+    }
+    if space == SIGHTLINE_OKLAB {
+        return sightline_to_oklab(color);
+    }
+    return color;
+}
+
+// Each pass has a function from here on, of which `programs.rs` makes an entry point for each compositing space.
+
+// In sRGB and Oklab the result is exact over black and over white, and close in between.
+fn sightline_multiply(shade: Shade, space: i32) -> vec4<f32> {
+    let factor = sightline_in_space(shade.keep + shade.add, space) - sightline_in_space(shade.add, space);
+    // Blending cannot multiply in Oklab. So the lightness scales what is drawn, and the hue is added.
+    return select(vec4(factor, 1.0), vec4(0.0, factor.yz, factor.x), space == SIGHTLINE_OKLAB);
+}
+
+fn sightline_add(shade: Shade, space: i32) -> vec4<f32> {
+    return vec4(sightline_in_space(shade.add, space), sightline_cover(shade));
+}
+
 // The saturation waits in the alpha channel for `desaturate.wgsl`, where 0 means empty.
-fn sightline_with_saturation(color: vec3<f32>, saturation: f32) -> vec4<f32> {
-    return vec4(color, clamp(saturation, 1.0 / 255.0, 1.0));
+fn sightline_add_and_desaturate(shade: Shade, space: i32) -> vec4<f32> {
+    return vec4(sightline_in_space(shade.add, space), clamp(shade.saturation, 1.0 / 255.0, 1.0));
 }
 
-@fragment
-fn sightline_multiply_linear(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
-    return vec4(sightline_shade_at(at.xy).keep, 1.0);
-}
-
-@fragment
-fn sightline_add_linear(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
-    let it = sightline_shade_at(at.xy);
-    return sightline_with_saturation(it.add, it.saturation);
-}
-
-// In the other two spaces the result is exact over black and over white, and close in between.
-@fragment
-fn sightline_multiply_srgb(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
-    let it = sightline_shade_at(at.xy);
-    return vec4(sightline_to_srgb(it.keep + it.add) - sightline_to_srgb(it.add), 1.0);
-}
-
-@fragment
-fn sightline_add_srgb(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
-    let it = sightline_shade_at(at.xy);
-    return sightline_with_saturation(sightline_to_srgb(it.add), it.saturation);
-}
-
-// Blending cannot multiply in Oklab. So the lightness scales what is drawn, and the hue is added.
-@fragment
-fn sightline_multiply_oklab(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
-    let it = sightline_shade_at(at.xy);
-    let lab = sightline_to_oklab(it.keep + it.add) - sightline_to_oklab(it.add);
-    return vec4(0.0, lab.yz, lab.x);
-}
-
-@fragment
-fn sightline_add_oklab(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {
-    let it = sightline_shade_at(at.xy);
-    return sightline_with_saturation(sightline_to_oklab(it.add), it.saturation);
+fn sightline_paint(shade: Shade, space: i32) -> vec4<f32> {
+    let alpha = sightline_cover(shade);
+    return vec4(sightline_in_space(shade.add / max(alpha, 1e-6), space), alpha);
 }

@@ -21,12 +21,12 @@ use super::DrawnTexture;
 ///
 /// It has a pixel for each tile, along the axes of the grid, with the highest y in its top row. A
 /// shader finds the pixel for a position with [`uv_from_world`](Self::uv_from_world). The fog is that
-/// of the entity's [`Team`](crate::Team) if it has one, and else that of the local team. The image is sized for you, and is
+/// of the entity's [`Team`](crate::Team) if it has one, and else that of the local team. It fades as the map's [`FogOfWar`](crate::FogOfWar) does. The image is sized for you, and is
 /// uploaded only in frames in which it changes.
 #[doc(alias = "automap", alias = "minimap")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-#[require(Transform, DrawnTexture)]
+#[require(Transform, DrawnTexture, crate::display::DrawsFog)]
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FogTexture {

@@ -4,13 +4,16 @@ mod component;
 mod pixels;
 
 use bevy::{
-    ecs::entity_disabling::Disabled, image::ImageSampler, math::Affine2, prelude::*,
+    ecs::entity_disabling::Disabled,
+    image::ImageSampler,
+    math::{Affine2, U8Vec4},
+    prelude::*,
     render::renderer::RenderDevice,
 };
 
 use super::screen::check_texture_size;
 use crate::{
-    display::Viewer,
+    display::{FogBuffers, FogLevels, Viewer},
     geometry::MAX_MAP_SIDE,
     grid::{BitGrid, Bounds, block_tiles, word_from},
     knowledge::{Explored, VisibleTiles},
@@ -138,7 +141,7 @@ pub(super) fn draw_fog_textures(
         Allow<Disabled>,
     >,
     (locator, current, viewer): (Locator, Res<Current>, Res<Viewer>),
-    (visible, explored): (Res<VisibleTiles>, Res<Explored>),
+    (visible, explored, buffers): (Res<VisibleTiles>, Res<Explored>, Res<FogBuffers>),
     (mut images, gpu): (ResMut<Assets<Image>>, Option<Res<RenderDevice>>),
     mut warnings: Warnings,
 ) {
@@ -173,12 +176,12 @@ pub(super) fn draw_fog_textures(
             && images.get(image).is_some_and(|image| {
                 image.size() == size && image.texture_descriptor.format == FORMAT
             });
-        if is_intact && !visible.is_changed() && !explored.is_changed() {
-            continue;
+        if !is_intact || visible.is_changed() || explored.is_changed() {
+            let old =
+                std::mem::replace(&mut drawn.cells, frame.cells(team, spaces, &visible, &explored));
+            settings.draw(&drawn.cells, is_intact.then_some(&old), &mut images);
         }
-        let old =
-            std::mem::replace(&mut drawn.cells, frame.cells(team, spaces, &visible, &explored));
-        settings.draw(&drawn.cells, is_intact.then_some(&old), &mut images);
+        settings.draw_fades(&buffers, spaces, &mut images);
     }
 }
 
@@ -208,14 +211,44 @@ impl Settings {
                 .fold(0, |all, (new, old)| all | new.word(block) ^ old.word(block));
             // The image counts as modified only if a pixel is written.
             for cell in block_tiles(block, differences & window.block_bits(block)) {
-                let start = ((window.max.y - cell.y) * window.size().x + cell.x - window.min.x)
-                    as usize
-                    * 4;
-                image
-                    .data
-                    .iter_mut()
-                    .for_each(|data| data[start..start + 4].copy_from_slice(&pixel(cell)));
+                self.put(cell, pixel(cell), &mut image);
             }
+        }
+    }
+
+    /// A texture also shows ground that is not loaded, so it reads the fog buffers only for the tiles that fade.
+    fn draw_fades(&self, buffers: &FogBuffers, spaces: &Spaces, images: &mut Assets<Image>) {
+        let Some(mut image) = images.get_mut(self.image) else { return };
+        let Frame { space, window, by_tile } = self.frame;
+        for (map, buffer) in
+            buffers.fading_for(self.team).filter(|&(map, _)| Some(spaces[map].space) == space)
+        {
+            for tile in buffer.changed() {
+                let cell = if by_tile.is_some() {
+                    tile.as_ivec2()
+                } else {
+                    spaces[map].footprint.cell_of(tile)
+                };
+                if window.contains(cell) {
+                    let FogLevels { explored, visible } = buffer.levels(tile);
+                    let [dark, dim, bright] = self.pixels[usize::from(buffer.is_wall(tile))]
+                        .map(|pixel| U8Vec4::from(pixel).as_vec4());
+                    self.put(
+                        cell,
+                        dark.lerp(dim.lerp(bright, visible), explored).round().as_u8vec4().into(),
+                        &mut image,
+                    );
+                }
+            }
+        }
+    }
+
+    fn put(&self, cell: IVec2, pixel: [u8; 4], image: &mut Image) {
+        let window = self.frame.window;
+        let start =
+            ((window.max.y - cell.y) * window.size().x + cell.x - window.min.x) as usize * 4;
+        if let Some(data) = &mut image.data {
+            data[start..start + 4].copy_from_slice(&pixel);
         }
     }
 }

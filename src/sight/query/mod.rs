@@ -32,11 +32,6 @@ pub use ray::RayHit;
 
 pub(crate) use inspector::Role;
 pub(crate) use point::Coordinates;
-#[cfg(feature = "render")]
-pub(crate) use {
-    outline::polygon as view_polygon,
-    wedge::{Piece, Slice, Wedge, slices},
-};
 
 /// Answers questions about sight, as things stood at the last sight update.
 ///
@@ -299,7 +294,7 @@ impl Sight<'_, '_> {
         Ok(cell.and_then(|cell| spaces.map_tile_at(target.space, cell)))
     }
 
-    /// The area in which an observer sees a plain target, as triangles in the world.
+    /// The area in which an observer sees a plain target, as triangles in the world. They face a 2D camera, or in 3D upwards.
     ///
     /// With [`ExactSight`](crate::ExactSight), a point on the floor is inside exactly when it is
     /// seen. Without `ExactSight`, a square grid gives that same area, and hexes give the tiles that are seen.

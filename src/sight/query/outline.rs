@@ -6,15 +6,21 @@ use super::wedge::{Polygon, wedges};
 use crate::{
     geometry::{Lattice, USUAL_HEIGHT},
     sight::{Environment, ObserverState, rule::Rule},
+    space::SightPlane,
 };
 
 pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> Vec<Triangle2d> {
     let rule @ Rule { vision, around, .. } = observer.rule(environment);
     let mut triangles = Vec::new();
+    // Bevy shows the side from which corners go anticlockwise, and from above, (x, z) is a mirror image.
+    let is_reversed = around.layout.is_mirrored() != (environment.spaces.plane == SightPlane::XZ);
+    let [second, third] = if is_reversed { [0, 1] } else { [1, 0] };
     let mut add_convex = |origin: Vec2, corners: &[Vec2]| {
         let world = |index: usize| around.layout.to_world(origin + corners[index]);
-        triangles
-            .extend((2..corners.len()).map(|i| Triangle2d::new(world(0), world(i - 1), world(i))));
+        triangles.extend(
+            (2..corners.len())
+                .map(|i| Triangle2d::new(world(0), world(i - second), world(i - third))),
+        );
     };
 
     if vision.lattice == Lattice::Hex {
@@ -41,7 +47,7 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
     triangles
 }
 
-pub(crate) fn polygon(rule: Rule) -> Vec<Vec2> {
+pub(super) fn polygon(rule: Rule) -> Vec<Vec2> {
     let vision = rule.vision;
     let layout = rule.around.layout;
     // They are on the ground, and relative to the eye.

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     geometry::{Lattice, Metric, slice_angles},
     grid::Bounds,
-    obstacles::{Aim, Border},
+    obstacles::{Aim, Border, Face},
     sight::rule::Rule,
 };
 
@@ -16,19 +16,19 @@ use crate::{
 const ARC_PIECES: u16 = 168;
 
 /// Every slice from -π to π. It is `None` where the observer does not look.
-pub(crate) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
+pub(super) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
     slices(rule).map(move |slice| Wedge::new(rule, slice))
 }
 
 /// The angles of a slice, and whether it is in the cone. A turn leaves the rest of it as it is.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Slice {
+pub(super) struct Slice {
     pub from: f32,
     to: f32,
     in_cone: bool,
 }
 
-pub(crate) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
+pub(super) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     let vision = rule.vision;
     let eye = vision.lattice.to_ground(vision.point());
     let corners = rule.around.obstacles.outline_corners(&vision.viewpoint, vision.window());
@@ -50,7 +50,7 @@ pub(crate) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     })
 }
 
-pub(crate) struct Wedge {
+pub(super) struct Wedge {
     /// The slice's sides, scaled to a distance of 1 by the eye's metric.
     sides: [Vec2; 2],
     /// A unit vector.
@@ -83,6 +83,7 @@ impl Wedge {
             middle,
             reach,
             vision.window(),
+            Face::Far,
             |border| {
                 shape.clip(border.normal, border.normal.dot(middle) * border.distance);
             },
@@ -111,7 +112,7 @@ impl Wedge {
 }
 
 /// A convex part of a slice.
-pub(crate) struct Piece {
+pub(super) struct Piece {
     pub sides: [Vec2; 2],
     pub in_cone: bool,
     pub shape: Polygon,
@@ -166,7 +167,7 @@ impl Piece {
 
 /// A convex polygon.
 #[derive(Clone, Default)]
-pub(crate) struct Polygon {
+pub(super) struct Polygon {
     pub corners: SmallVec<[Vec2; 6]>,
 }
 

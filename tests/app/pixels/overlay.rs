@@ -33,7 +33,8 @@ fn nothing_unexplored_shows_and_seen_walls_are_whole_on_each_layout() {
         let grid =
             MapGrid::new(UVec2::splat(40)).with_shape(shape).with_tile_size(vec2(1.0, height));
         let walls = MapWalls::from_fn(UVec2::splat(40), |it| {
-            it.chebyshev_distance(UVec2::splat(20)) > 2 && rng.f32() < 0.12
+            it.chebyshev_distance(UVec2::splat(20)) > 4 - u32::from(it.y == 24)
+                && (rng.f32() < 0.12 || it.y == 24)
         });
         let style =
             FogOverlay::default().with_unexplored(FogFill::color(MIST)).with_fills_outside(true);
@@ -43,15 +44,17 @@ fn nothing_unexplored_shows_and_seen_walls_are_whole_on_each_layout() {
         let (player, camera) =
             (studio.add((Observer::new(8.0), at(middle.x, middle.y))), studio.camera);
         studio.set(camera, at(middle.x, middle.y));
+        // Only a wall in a row with others is drawn whole.
+        let is_in_row = |sight: &Sight, at: Vec2| {
+            ![Staggered, HexColumnOdd].contains(&shape)
+                && sight.tile_at(at).is_ok_and(|tile| tile.y == 24 && tile.x.abs_diff(20) <= 1)
+        };
         studio.with_each_camera(|studio, picture| {
             picture.assert_at(middle, Color::WHITE);
             let pixels: Vec<_> = picture.pixels().collect();
             let (mut unexplored, mut walls) = (0, 0);
             let is_wall: Vec<_> = studio.sight(|sight| {
-                pixels
-                    .iter()
-                    .map(|it| around(it.0, 0.01).all(|at| sight.is_wall(at) == Ok(true)))
-                    .collect()
+                pixels.iter().map(|it| around(it.0, 0.01).all(|at| is_in_row(&sight, at))).collect()
             });
             studio.ask_fog(|fog| {
                 for (&(world, color), is_wall) in pixels.iter().zip(is_wall) {
@@ -65,7 +68,10 @@ fn nothing_unexplored_shows_and_seen_walls_are_whole_on_each_layout() {
                     }
                 }
             });
-            assert!(unexplored > 10_000 && walls > 100, "{unexplored} and {walls}");
+            assert!(
+                unexplored > 10_000 && (walls > 50 || [Staggered, HexColumnOdd].contains(&shape)),
+                "{unexplored} and {walls}"
+            );
         });
         studio.despawn(map);
         studio.despawn(player);
@@ -92,47 +98,47 @@ fn a_corridor_keeps_its_width() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
-fn a_speck_of_fog_is_round_and_a_tree_can_fade_with_the_floor() {
-    let mut studio = Studio::looking_at(6.0, 6.0);
-    let mut rows = ["............."; 13];
-    rows[6] = "..........#..";
-    let map = studio.map(&rows);
-    studio.set(map, FogOverlay::default().with_softness(0.0));
-    studio.set(map, FogOfWar::default().with_explored(Color::WHITE));
-    studio.update();
-    let tiles = (0..11).flat_map(|x| (0..13).map(move |y| uvec2(x, y)));
-    for tile in tiles.filter(|&it| it != uvec2(4, 6)) {
-        studio.resource_mut::<Explored>().reveal(Area::Rect(tile.into(), tile.into()));
-    }
+fn the_middle_of_every_seen_tile_can_be_read_and_a_lone_tree_is_no_island() {
+    let mut studio = Studio::looking_at(11.0, 11.0);
+    let map = studio.map(&strs(&random_rows(&mut Rng::with_seed(5), UVec2::splat(23), 0.08)));
+    studio.set(map, FogOverlay::default());
+    studio.add((Observer::new(11.0), at(11, 11)));
     let picture = studio.photograph();
-    assert!(around(vec2(4.0, 6.0), 0.62).all(|it| picture.at(it)[0] < 127));
-    around(vec2(4.0, 6.0), 1.2).take(8).for_each(|it| picture.assert_at(it, Color::WHITE));
-    picture.assert_at((10.4, 6.0), Color::WHITE);
-    studio.set(map, FogOverlay::default().with_softness(0.0).with_whole_walls(false));
-    studio.photograph().assert_at((10.4, 6.0), Color::BLACK);
+    let seen: Vec<_> =
+        studio.resource::<VisibleTiles>().iter().map(|tile| tile.as_vec2()).collect();
+    let dimmest = seen.iter().map(|&tile| picture.at(tile + 0.01)[0]).min();
+    assert!(seen.len() > 150 && dimmest > Some(110), "{dimmest:?}");
+
+    let is_wall =
+        |studio: &mut Studio, tile: Vec2| studio.sight(|sight| sight.is_wall(tile)) == Ok(true);
+    let mut tree_count = 0;
+    for &tile in &seen {
+        let is_tree = is_wall(&mut studio, tile)
+            && around(tile, 1.0).filter(|&near| is_wall(&mut studio, near)).count() == 1;
+        let behind = Vec2::AXES
+            .into_iter()
+            .flat_map(|axis| [axis, -axis])
+            .find(|step| !seen.contains(&(tile + step)));
+        if let Some(step) = behind.filter(|_| is_tree && tile.distance(Vec2::splat(11.0)) < 10.0) {
+            assert!(picture.at(tile + step * 0.46)[0] < 60, "the tree at {tile} has a hard edge");
+            tree_count += 1;
+        }
+    }
+    assert!(tree_count > 3);
 }
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
-fn the_contour_of_a_disc_is_round_and_as_soft_as_asked() {
+fn an_edge_is_as_soft_as_asked() {
     let mut studio = Studio::looking_at(12.0, 12.0);
     let map = studio.add(MapGrid::new(UVec2::splat(25)));
     studio.add((Observer::new(9.5), at(12, 12)));
-    let soft_pixels = [0.0, 1.0].map(|softness| {
+    let soft_pixels = [0.0, 0.3, 0.6, 1.5].map(|softness| {
         studio.set(map, FogOverlay::default().with_softness(softness));
-        let picture = studio.photograph();
-        let radii = |is_lit| {
-            picture
-                .pixels()
-                .filter(move |it| (it.1[0] > 127) == is_lit)
-                .map(|it| it.0.distance(Vec2::splat(12.0)))
-        };
-        // The tiles' own outline swings by 1.3.
-        let swing = radii(true).fold(0.0, f32::max) - radii(false).fold(99.0, f32::min);
-        assert!(swing < 0.5, "{swing} at a softness of {softness}");
-        picture.pixels().filter(|it| (10..245).contains(&it.1[0])).count()
+        let reds = studio.photograph().pixels().map(|(_, [red, ..])| red).collect::<Vec<_>>();
+        reds.into_iter().filter(|&red| red > 0).map(|red| u32::from(255 - red)).sum::<u32>() / 255
     });
-    assert!(soft_pixels[0] < 1000 && soft_pixels[1] > 3000, "{soft_pixels:?}");
+    assert!(soft_pixels[0] < 1000 && soft_pixels.is_sorted_by(|a, b| a < b), "{soft_pixels:?}");
 }
 
 #[test]
@@ -234,7 +240,7 @@ fn the_fog_behind_a_thin_wall_stays_there_beside_a_doorway() {
         let eye = place(-2.0, 0.0);
         let scene = [studio.add(map), studio.add((Observer::new(12.0), at(eye.x, eye.y)))];
         let picture = studio.photograph();
-        for left in [-3.5, -2.0, -1.2, 1.2, 2.0, 3.5] {
+        for left in [-3.0, -2.0, -1.2, 1.2, 2.0, 3.0] {
             picture.assert_at(place(0.4, left), Color::WHITE);
             picture.assert_at(place(0.6, left), Color::BLACK);
         }

@@ -24,6 +24,14 @@ const UNITS: f32 = 24.0;
 
 /// The GPU has the limits of WebGL2.
 pub fn game_with_gpu() -> Game {
+    game_with_gpu_that(true)
+}
+
+pub fn game_with_gpu_that(waits_for_shaders: bool) -> Game {
+    game_on(SightPlane::XY, waits_for_shaders)
+}
+
+pub fn game_on(plane: SightPlane, synchronous_pipeline_compilation: bool) -> Game {
     start_thread_pool();
     let mut app = App::new();
     let window =
@@ -31,14 +39,13 @@ pub fn game_with_gpu() -> Game {
     let limits = WgpuLimits::downlevel_webgl2_defaults();
     let render_creation =
         WgpuSettings { priority: WgpuSettingsPriority::WebGL2, limits, ..default() }.into();
-    let render =
-        RenderPlugin { synchronous_pipeline_compilation: true, render_creation, ..default() };
+    let render = RenderPlugin { synchronous_pipeline_compilation, render_creation, ..default() };
     let bevy =
         DefaultPlugins.set(window).set(render).disable::<WinitPlugin>().disable::<LogPlugin>();
     app.add_plugins((
         bevy.disable::<PipelinedRenderingPlugin>(),
         TilemapPlugin,
-        SightlinePlugin::default(),
+        SightlinePlugin::default().with_plane(plane),
     ));
     while app.plugins_state() == PluginsState::Adding {
         bevy::tasks::tick_global_task_pools_on_main_thread();
@@ -65,12 +72,15 @@ pub struct Studio {
     pub game: Game,
     pub camera: Entity,
     pub ground: Entity,
-    target: Handle<Image>,
+    pub target: Handle<Image>,
 }
 
 impl Studio {
     pub fn looking_at(x: f32, y: f32) -> Self {
-        let mut game = game_with_gpu();
+        Self::with_game(game_with_gpu(), x, y)
+    }
+
+    pub fn with_game(mut game: Game, x: f32, y: f32) -> Self {
         let image = Image::new_target_texture(PIXELS, PIXELS, TextureFormat::Rgba8UnormSrgb, None);
         let target = game.resource_mut::<Assets<Image>>().add(image);
         let ground = game.add((
@@ -147,8 +157,18 @@ impl Picture {
     }
 
     pub fn at(&self, world: impl Into<Vec2>) -> [u8; 3] {
-        let pixel = self.camera.world_to_viewport(&self.transform, world.into().extend(0.0));
+        self.at_3d(world.into().extend(0.0))
+    }
+
+    pub fn at_3d(&self, world: Vec3) -> [u8; 3] {
+        let pixel = self.camera.world_to_viewport(&self.transform, world);
         self.color_of(pixel.unwrap().as_uvec2())
+    }
+
+    /// Those of the whole image, row by row.
+    #[cfg(feature = "3d")]
+    pub fn colors(&self) -> impl Iterator<Item = [u8; 3]> {
+        (0..PIXELS * PIXELS).map(|index| self.color_of(uvec2(index % PIXELS, index / PIXELS)))
     }
 
     /// Each with the world position of its centre.

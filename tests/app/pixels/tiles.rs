@@ -10,7 +10,7 @@ use bevy::{
     sprite_render::{TilemapChunk, TilemapChunkTileData},
 };
 
-use super::studio::{game_with_gpu, screenshot};
+use super::studio::{game_with_gpu, is_close, screenshot};
 use crate::harness::*;
 
 const TILE: u32 = 16;
@@ -124,14 +124,16 @@ fn tints_hiding_and_the_overlay_reach_the_screen() {
     stage.game.set(stage.level, FogOverlay::default());
     stage.game.add((Sprite::from_color(Color::WHITE, Vec2::splat(16.0)), on_tile(6, 1.0)));
     stage.assert_shows("?e??V?...");
-    let edge = stage.photograph(0)[5][0];
+    let edge = stage.photograph(4)[5][0];
     assert!((20..235).contains(&edge), "the edge is soft, but has a brightness of {edge}");
 }
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
 fn a_world_is_drawn_as_one_map_is() {
-    let pictures = [9, 2].map(|side| {
+    // The smoke of an edge follows the cells, so only pictures with one origin are alike. With the
+    // origin on tile 6, two panels of the overlay meet at the soft edge.
+    let pictures = [(9, None), (2, Some(0)), (9, Some(6)), (2, Some(6))].map(|(side, origin)| {
         let mut stage = Stage::new();
         let (game, level) = (&mut stage.game, stage.level);
         stage
@@ -143,9 +145,8 @@ fn a_world_is_drawn_as_one_map_is() {
             .for_each(|it| _ = game.despawn(it));
         game.set(stage.camera, Msaa::Sample4);
         game.set(level, FogOverlay::default());
-        if side < TILES {
-            // Two panels of the overlay then meet at the soft edge.
-            game.set(level, (SightWorld::named("land"), on_tile(6, 0.0)));
+        if let Some(origin) = origin {
+            game.set(level, (SightWorld::named("land"), on_tile(origin, 0.0)));
         }
         let tileset = game.resource_mut::<Assets<Image>>().add(layered_white());
         for first in (0..TILES).step_by(side as usize) {
@@ -173,6 +174,7 @@ fn a_world_is_drawn_as_one_map_is() {
         soft
     });
     assert_eq!(pictures[0], pictures[1]);
+    assert_eq!(pictures[2], pictures[3]);
 }
 
 #[test]
@@ -242,7 +244,8 @@ fn a_map_too_large_for_a_texture_has_an_overlay_but_no_image() {
     let image = stage.game.resource::<Assets<Image>>().reserve_handle();
     stage.game.set(stage.level, (FogOverlay::default(), FogTexture::new(image)));
     stage.game.set(stage.tiles.map, TilemapSize::new(2049, 1));
-    stage.assert_shows("...?V?...");
+    stage.assert_shows("...???...");
+    assert!(stage.photograph(0)[4][0] > 240);
     assert!(stage.game.app.should_exit().is_none());
 }
 
@@ -255,4 +258,54 @@ fn a_tilemap_can_be_despawned_late_in_a_frame_that_tints_it() {
     stage.game.app.add_systems(Last, despawn.run_if(run_once));
     stage.game.set(stage.player, on_tile(7, 0.0));
     stage.assert_shows("_________");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn saturation_is_the_same_on_any_number_of_layers_with_hdr_or_without() {
+    let mut stage = Stage::new();
+    let fog = FogOfWar::default().with_explored(Color::WHITE);
+    stage.game.set(stage.level, (fog, FogOverlay::default().with_saturation(0.3)));
+    let texture = stage.game.the::<TilemapTexture>(stage.tiles.map).clone();
+    for layer in 1..=3 {
+        let tilemap = TilemapBundle {
+            size: TilemapSize::new(TILES, 1),
+            grid_size: TilemapGridSize::new(16.0, 16.0),
+            tile_size: TilemapTileSize::new(16.0, 16.0),
+            texture: texture.clone(),
+            transform: Transform::from_xyz(0.0, 0.0, layer as f32),
+            ..default()
+        };
+        let tiles = stage.game.tilemap(&["........."], (tilemap, ChildOf(stage.level)));
+        stage.game.set(tiles.at(1, 0), TileColor(Srgba::RED.into()));
+        stage.game.set_if(layer > 1, stage.camera, (Hdr, Tonemapping::None));
+        let color = stage.photograph(0)[1];
+        assert!(is_close(color, Srgba::rgb_u8(178, 108, 108)), "{color:?} on {layer} more layers");
+    }
+}
+
+/// It also holds Bevy to reading the colour of a tile as `tint/chunks.rs` takes it to.
+#[test]
+#[ignore = "needs a GPU or a software driver"]
+fn the_tints_of_a_chunk_are_exact_and_keep_up_under_an_upload_budget() {
+    let mut stage = Stage::new();
+    stage.game.despawn(stage.tiles.map);
+    let tileset = stage.game.resource_mut::<Assets<Image>>().add(layered_white());
+    let chunk = TilemapChunk {
+        chunk_size: uvec2(TILES, 1),
+        tile_display_size: UVec2::splat(TILE),
+        tileset,
+        ..default()
+    };
+    let tiles = TilemapChunkTileData(vec![Some(default()); TILES as usize]);
+    stage.game.add((chunk, tiles, on_tile(4, 0.0), ChildOf(stage.level)));
+    stage.assert_shows("eeeVVV...");
+
+    stage.game.insert_resource(RenderAssetBytesPerFrame::new(64 << 10));
+    let _loading = [(); 8].map(|()| stage.game.resource_mut::<Assets<Image>>().add(white(256)));
+    for x in 5..8 {
+        stage.game.set(stage.player, on_tile(x, 0.0));
+        stage.game.update();
+    }
+    stage.assert_shows("eeeeeeVVV");
 }

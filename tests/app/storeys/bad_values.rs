@@ -14,7 +14,7 @@ fn a_place_with_a_mistake_lets_nothing_cross_until_it_is_mended() {
     ];
     for (make_mistake, words) in mistakes {
         let (mut game, [_, balcony]) = street_with_balcony();
-        let grid = game.the::<MapGrid>(balcony).clone();
+        let grid = *game.the::<MapGrid>(balcony);
         game.add((Observer::new(20.0), upstairs(2.0)));
         let walker = game.add((Target, OnMap::new("street"), at(8, 0)));
         make_mistake(&mut game, balcony);

@@ -42,8 +42,11 @@ impl Views {
                     cache::warm_up(batch.map(|turn| place_of(turn).start.into()));
                 }
                 let place = place_of(turn);
-                let mut cone = turn.cone.words();
                 let used = place.used();
+                if used.is_empty() {
+                    continue;
+                }
+                let mut cone = turn.cone.words();
                 let seen = &mut seen[used.start.saturating_sub(first)..][..used.len()];
                 let parts = blocks[used.clone()].iter().zip(&reached[used]);
                 for (seen, (block, reached)) in seen.iter_mut().zip(parts) {

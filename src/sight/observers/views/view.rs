@@ -102,11 +102,6 @@ impl<'a> View<'a> {
         })
     }
 
-    #[cfg(feature = "render")]
-    pub fn open_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
-        self.iter().flat_map(|part| block_tiles(part.block, part.open))
-    }
-
     pub fn seen_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
         self.iter().flat_map(|part| block_tiles(part.block, part.seen))
     }

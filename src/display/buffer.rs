@@ -1,55 +1,27 @@
-//! The fog as it is drawn, which follows the simulation once a frame.
+//! The fog of one map for one onlooker, as it is drawn.
 
 use std::sync::Arc;
 
-use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
+use bevy::prelude::*;
 
-use super::{FogLevels, FogOfWar, Viewer, fades::Fades, roofs::Roofs};
+use super::{FogLevels, fades::Fades, roofs::Roofs};
 use crate::{
     grid::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
-    knowledge::{Explored, FogChanges, TeamTiles, VisibleTiles},
+    knowledge::{Explored, TeamTiles},
     obstacles::Obstacles,
-    sight::{Team, TeamMask},
-    space::{Hierarchy, Map, MapId, PerSpace, Spaces},
+    space::{Map, Spaces},
 };
 
-/// The teams that cameras show beside the local one.
-#[derive(Resource, Default)]
-pub(crate) struct OtherTeams(pub TeamMask);
-
-/// The fog on the map of this entity, or on each chunk under it. It dereferences to the local team's.
-#[derive(Component, Default, Deref)]
-#[component(clone_behavior = Ignore)]
-pub(crate) struct DisplayedFog {
-    #[deref]
-    local: HashMap<MapId, DisplayedMap>,
-    others: HashMap<(MapId, Team), DisplayedMap>,
-}
-
-impl DisplayedFog {
-    /// That of the local team, or of one that a camera shows.
-    pub fn of(&self, map: MapId, team: Team) -> Option<&DisplayedMap> {
-        self.others.get(&(map, team)).or(self.local.get(&map))
-    }
-
-    /// Each with its map, and the team that it must show.
-    fn iter_mut(&mut self, local: Team) -> impl Iterator<Item = (MapId, Team, &mut DisplayedMap)> {
-        let others = self.others.iter_mut().map(|(&(map, team), fog)| (map, team, fog));
-        self.local.iter_mut().map(move |(&map, fog)| (map, local, fog)).chain(others)
-    }
-}
-
 #[derive(Default)]
-pub(crate) struct DisplayedMap {
+pub(crate) struct FogBuffer {
     /// Many updates can pass between two frames, so the id alone may stand for another map.
     map: Option<(Arc<str>, UVec2)>,
-    team: Team,
     visible: BitGrid,
     explored: BitGrid,
     /// The explored tiles that the team remembers as walls.
     walls: BitGrid,
     /// The blocks that the simulation has touched since the last frame.
-    stale: DirtyBlocks,
+    pub(super) stale: DirtyBlocks,
     fades: Fades,
     /// The tiles of an upper storey that have no floor, and so no fog.
     air: BitGrid,
@@ -58,12 +30,12 @@ pub(crate) struct DisplayedMap {
     /// Those of the floor and of the roofs that these two were made from.
     storey_versions: Option<[u32; 2]>,
     /// The tiles whose look changed in this frame, by block.
-    changed: Vec<(IVec2, u64)>,
-    /// The map or the team is another one in this frame, so any tile may have changed.
+    pub(super) changed: Vec<(IVec2, u64)>,
+    /// It is new in this frame, or the map is another one, so any tile may have changed.
     pub is_renewed: bool,
 }
 
-impl DisplayedMap {
+impl FogBuffer {
     #[inline]
     pub fn levels(&self, tile: UVec2) -> FogLevels {
         let tile = tile.as_ivec2();
@@ -81,14 +53,20 @@ impl DisplayedMap {
             .map_or(1.0, |&(_, opacity)| opacity)
     }
 
-    /// Whether the storey below shows through a tile, so that no fog may be drawn over it.
+    /// Whether a tile is open air, so that no fog may be drawn over it.
     #[cfg(feature = "render")]
     #[inline]
-    pub fn is_see_through(&self, tile: UVec2) -> bool {
-        self.air.contains(tile.as_ivec2()) || self.opacity(tile) < 0.5
+    pub fn is_air(&self, tile: UVec2) -> bool {
+        self.air.contains(tile.as_ivec2())
     }
 
-    fn follow_storey(&mut self, map: &Map, spaces: &Spaces, obstacles: &Obstacles, roofs: &Roofs) {
+    pub(super) fn follow_storey(
+        &mut self,
+        map: &Map,
+        spaces: &Spaces,
+        obstacles: &Obstacles,
+        roofs: &Roofs,
+    ) {
         let versions = [obstacles.floor_version(), roofs.version];
         let before = self.storey_versions.replace(versions);
         let is_as_before = before == Some(versions) && !spaces[map.space].has_changed;
@@ -150,13 +128,13 @@ impl DisplayedMap {
             .map(|tile| tile.as_uvec2())
     }
 
-    fn shows(&self, map: &Map) -> bool {
+    pub(super) fn shows(&self, map: &Map) -> bool {
         self.map
             .as_ref()
             .is_some_and(|(name, size)| *name == map.name && *size == map.footprint.size)
     }
 
-    fn bind(&mut self, map: &Map) {
+    pub(super) fn bind(&mut self, map: &Map) {
         self.is_renewed = !self.shows(map);
         if self.is_renewed {
             let tiles = map.footprint.tiles();
@@ -174,7 +152,7 @@ impl DisplayedMap {
     }
 
     /// `visible_in` gives the tiles in sight of a block.
-    fn catch_up(
+    pub(super) fn catch_up(
         &mut self,
         visible_in: impl Fn(IVec2) -> u64,
         explored: &TeamTiles<Explored>,
@@ -209,105 +187,10 @@ impl DisplayedMap {
         self.stale = stale;
     }
 
-    fn fade(&mut self, step: f32) {
+    pub(super) fn fade(&mut self, step: f32) {
         self.fades.advance(step, |index, tiles| {
             self.changed.push((self.visible.block_at(index), tiles));
             [self.explored.words()[index], self.visible.words()[index]]
         });
-    }
-}
-
-/// Runs in every sight update, so that a frame with many misses none.
-pub(super) fn note_changes(
-    spaces: Res<Spaces>,
-    viewer: Res<Viewer>,
-    visible: Res<VisibleTiles>,
-    changes: Res<FogChanges>,
-    mut all: Query<&mut DisplayedFog, Allow<Disabled>>,
-) {
-    for mut fog in &mut all {
-        for (id, wanted, shown) in fog.bypass_change_detection().iter_mut(viewer.team) {
-            let map = &spaces[id];
-            if changes.was_redone
-                || shown.team != wanted
-                || !shown.shows(map)
-                || spaces.added_maps.contains(&id)
-            {
-                shown.stale.mark_all();
-            } else if let Some(seen) = visible.in_space(map.space, wanted) {
-                let footprint = map.footprint;
-                seen.for_each_dirty_area(footprint.cells(), |cells| {
-                    shown.stale.mark(footprint.tiles_among(cells))
-                });
-            }
-        }
-    }
-}
-
-/// Gives each `DisplayedFog` the maps that it shows.
-pub(super) fn find_maps(
-    mut all: Query<(Entity, &mut DisplayedFog), Allow<Disabled>>,
-    (spaces, hierarchy, teams): (Res<Spaces>, Hierarchy, Res<OtherTeams>),
-    mut shown: Local<Vec<(Entity, MapId)>>,
-) {
-    if all.is_empty() {
-        return;
-    }
-    shown.clear();
-    shown.extend(all.iter().filter_map(|(holder, _)| Some((holder, spaces.map_held_by(holder)?))));
-    let is_under_world =
-        |&(_, map): &(MapId, &Map)| spaces[map.space].is_world() || spaces.is_left_out(map.space);
-    for (id, map) in spaces.maps().filter(is_under_world) {
-        let above = map.layers.iter().flat_map(|&layer| hierarchy.upwards(layer));
-        shown.extend(above.filter(|&holder| all.contains(holder)).map(|holder| (holder, id)));
-    }
-    shown.sort_unstable();
-    shown.dedup();
-
-    for (holder, mut fog) in &mut all {
-        let DisplayedFog { local, others } = fog.bypass_change_detection();
-        local.retain(|&map, _| shown.binary_search(&(holder, map)).is_ok());
-        others.retain(|(map, team), _| local.contains_key(map) && teams.0.contains(*team));
-        let own = shown[shown.partition_point(|pair| pair.0 < holder)..].iter();
-        for &(_, map) in own.take_while(|pair| pair.0 == holder) {
-            local.entry(map).or_default().bind(&spaces[map]);
-            for team in teams.0.iter() {
-                others.entry((map, team)).or_default().bind(&spaces[map]);
-            }
-        }
-    }
-}
-
-pub(super) fn catch_up(
-    mut all: Query<(&mut DisplayedFog, Option<&FogOfWar>), Allow<Disabled>>,
-    (viewer, visible, explored): (Res<Viewer>, Res<VisibleTiles>, Res<Explored>),
-    (spaces, obstacles, roofs): (Res<Spaces>, Res<PerSpace<Obstacles>>, Res<Roofs>),
-    time: Option<Res<Time<Real>>>,
-) {
-    for (mut fogs, look) in &mut all {
-        for (id, team, fog) in fogs.bypass_change_detection().iter_mut(viewer.team) {
-            fog.changed.clear();
-            fog.follow_storey(&spaces[id], &spaces, &obstacles[spaces[id].space], &roofs);
-
-            let last_team = std::mem::replace(&mut fog.team, team);
-            // A fade from one team's view to the next would give the first away.
-            if last_team != team {
-                fog.is_renewed = true;
-                fog.stale.mark_all();
-            }
-
-            let fade = look.map(|look| look.fade).filter(|fade| !fade.is_zero() && !fog.is_renewed);
-            let step =
-                fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
-            if !fog.stale.is_clean() {
-                let map = &spaces[id];
-                let seen = visible.in_space(map.space, team);
-                let visible_in = |block| {
-                    seen.map_or(0, |seen| map.footprint.tile_word(block, |block| seen.word(block)))
-                };
-                fog.catch_up(visible_in, &explored.on_map(map, team, &spaces), step.is_some());
-            }
-            fog.fade(step.unwrap_or(1.0));
-        }
     }
 }

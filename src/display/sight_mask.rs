@@ -2,7 +2,7 @@ use bevy::prelude::*;
 
 use crate::space::Length;
 
-/// Makes a 2D camera show only what some observers see, to the pixel. It needs no map.
+/// Makes a camera show only what some observers see, to the pixel. It needs no map.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -21,6 +21,8 @@ use crate::space::Length;
 #[type_path = "bevy_sightline"]
 pub struct SightMask {
     /// Whose view it shows. By default that is every observer of the camera's team and its allies.
+    ///
+    /// With a list, the camera's fog and [`HideWhenUnseen`](crate::HideWhenUnseen) go by those observers too.
     #[entities]
     pub observers: Option<Vec<Entity>>,
     /// The width of an edge, which lies on the side that is seen. The default of 0 is sharp.
