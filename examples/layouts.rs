@@ -65,7 +65,7 @@ fn style_of(look: &str, assets: &AssetServer) -> Option<FogOverlay> {
         "parchment" => {
             let paper = FogFill::image(assets.load("parchment.png"));
             let sketch = paper.clone().with_color(Color::WHITE.with_alpha(0.3));
-            style.with_unexplored(paper).with_explored(sketch).with_softness(0.2)
+            style.with_unexplored(paper).with_explored(sketch).with_softness(0.5)
         }
         "night" => style.with_saturation(0.1),
         "mist" => {

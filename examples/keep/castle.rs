@@ -96,7 +96,7 @@ pub fn footing(tile: IVec2, near_y: f32) -> Option<f32> {
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, (build_storeys, masonry::build).chain());
+    app.add_systems(Startup, (build_storeys, masonry::build, scout_the_grounds).chain());
 }
 
 /// The entity of a storey's map.
@@ -133,4 +133,11 @@ fn build_storeys(mut commands: Commands) {
             }
         }
     }
+}
+
+/// The thief has walked round the castle before, and knows all but what is inside its walls.
+fn scout_the_grounds(mut explored: ResMut<Explored>) {
+    let mut ground = explored.of_mut("ground");
+    ground.reveal(Area::All);
+    ground.forget(Area::Rect(uvec2(10, 2).into(), uvec2(31, 12).into()));
 }
