@@ -2,12 +2,15 @@
 //!
 //! All points here are on the ground, and relative to the eye.
 
-use std::f32::consts::PI;
+use std::f32::consts::{PI, TAU};
 
 use bevy::prelude::*;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::{Border, Face, Obstacles, Viewpoint};
+use super::{
+    Border, Face, Obstacles, Viewpoint,
+    silhouettes::{GROUND, LOW_WALL_TOPS},
+};
 use crate::{
     geometry::{USUAL_HEIGHT, slice_angles},
     grid::Bounds,
@@ -15,6 +18,13 @@ use crate::{
 
 /// No sector is wider than this share of a circle, so that one ray finds all that crosses it.
 const LEAST_SECTORS: u16 = 48;
+
+/// How far the border of a fan may be from a circle, in tiles.
+const CIRCLE_ERROR: f32 = 0.015;
+
+/// Past this many, a cone is cut into even slices that are this wide at its rim, in tiles.
+const MOST_CORNERS_OF_GROUND: usize = 64;
+const WIDEST_SLICE_ON_HILLS: f32 = 0.5;
 
 /// A border that steps back by this share of its distance casts a shadow with an edge.
 const LEAST_STEP: f32 = 0.02;
@@ -33,7 +43,7 @@ pub(crate) struct Sector {
     pub first_angle: f32,
     pub end: Line,
     /// Where the stretches that heights hide begin and end.
-    pub gaps: Vec<[Line; 2]>,
+    pub gaps: SmallVec<[[Line; 2]; 2]>,
 }
 
 /// The side of a shadow, which runs straight away from the eye.
@@ -67,7 +77,7 @@ impl Default for Fan {
     /// It hides nothing.
     fn default() -> Self {
         Self {
-            sectors: vec![Sector { first_angle: -PI, end: Line::ZERO, gaps: Vec::new() }],
+            sectors: vec![Sector { first_angle: -PI, end: Line::ZERO, gaps: default() }],
             shadow_edges: Vec::new(),
         }
     }
@@ -82,16 +92,30 @@ impl Fan {
 }
 
 impl FanArc {
+    fn sides(self) -> [Vec2; 2] {
+        let turn = vec2(self.least_dot, (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt());
+        [turn, turn * vec2(1.0, -1.0)].map(|turn| turn.rotate(self.facing))
+    }
+
     /// A rectangle around it, out to a range.
     pub fn rect(self, range: f32) -> Rect {
-        let turn = vec2(self.least_dot, (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt());
-        let sides = [turn, turn * vec2(1.0, -1.0)].map(|turn| turn.rotate(self.facing));
         let axes = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
             .into_iter()
             .filter(|axis| axis.dot(self.facing) >= self.least_dot);
         let near = Rect::from_center_half_size(Vec2::ZERO, Vec2::splat(self.near_range));
-        axes.chain(sides).fold(near, |rect, direction| rect.union_point(direction * range))
+        axes.chain(self.sides()).fold(near, |rect, direction| rect.union_point(direction * range))
     }
+}
+
+/// What one fan is made for.
+#[derive(Clone, Copy)]
+struct Sweep<'a> {
+    obstacles: &'a Obstacles,
+    from: &'a Viewpoint,
+    range: f32,
+    area: Bounds,
+    kind: FanOf,
+    arc: Option<FanArc>,
 }
 
 impl Obstacles {
@@ -104,98 +128,176 @@ impl Obstacles {
         kind: FanOf,
         arc: Option<FanArc>,
     ) -> Fan {
-        let reach_towards = |direction: Vec2| match arc {
-            Some(arc) if direction.dot(arc.facing) < arc.least_dot => {
-                1.2 * arc.near_range + if arc.near_range > 0.0 { 1.5 } else { 0.0 }
-            }
-            _ => 1.2 * range + 1.5,
-        };
+        let sweep = Sweep { obstacles: self, from, range, area, kind, arc };
+        let corners = sweep.corners();
+        let mut sectors = sweep.sectors_of_solids(&corners);
+
+        let has_low_outlines = self.has_openings_in(area)
+            || self.shapes.may_have_tops
+            || self.shapes.may_have_openings;
         let height = match kind {
             FanOf::Shapes => None,
             FanOf::View => Some(USUAL_HEIGHT),
             FanOf::Floor { height } => Some(height),
         };
-        let height = height.filter(|_| {
-            self.heights.is_near(area)
-                || self.has_openings_in(area)
-                || self.shapes.may_have_tops
-                || self.shapes.may_have_openings
-        });
-        let face = if kind == FanOf::View { Face::Far } else { Face::Near };
-
-        let mut sectors = Vec::<Sector>::new();
-        for pair in self.fan_angles(from, area, kind, arc, reach_towards).windows(2) {
-            let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
-            let reach = reach_towards(middle);
-            let line_of = |border: Border| {
-                border.normal / (border.normal.dot(middle) * border.distance).max(1e-9)
-            };
-            let mut lines: SmallVec<[Line; 8]> = smallvec![Line::ZERO];
-            let mut gaps = Vec::new();
-            let add = |border| lines.push(line_of(border));
-            match kind {
-                _ if reach == 0.0 => {}
-                FanOf::Shapes => {
-                    self.for_each_border_of_shapes(from, middle, reach, area, face, add)
-                }
-                _ => self.for_each_border(from, middle, reach, area, face, add),
-            }
-            if let Some(height) = height.filter(|_| reach > 0.0) {
-                let nearness = lines.iter().map(|line| line.dot(middle)).fold(0.0, f32::max);
-                let reach = reach.min(1.2 / nearness + 0.5);
-                let stretches = self.stretches_in_view(from, middle, reach, height);
-                for (index, &[_, far]) in stretches.iter().enumerate() {
-                    let next =
-                        stretches.get(index + 1).map_or(Line::ZERO, |stretch| line_of(stretch[0]));
-                    gaps.extend((far.distance < reach).then(|| [line_of(far), next]));
-                }
-            }
-            for_each_nearest(&lines, pair[0], pair[1], |first_angle, end| {
-                let is_same = |last: &Sector| {
-                    last.end.abs_diff_eq(end, 1e-5 * end.length()) && last.gaps == gaps
-                };
-                if !sectors.last().is_some_and(is_same) {
-                    sectors.push(Sector { first_angle, end, gaps: gaps.clone() });
-                }
-            });
+        if let Some(height) = height.filter(|_| has_low_outlines || self.heights.is_near(area)) {
+            sectors = sweep.with_gaps(
+                &sectors,
+                if has_low_outlines { corners } else { Vec::new() },
+                height,
+            );
         }
         Fan { shadow_edges: shadow_edges(&sectors), sectors }
     }
+}
 
-    /// The angles between which each border of a fan is straight.
-    fn fan_angles(
-        &self,
-        from: &Viewpoint,
-        area: Bounds,
-        kind: FanOf,
-        arc: Option<FanArc>,
-        reach_towards: impl Fn(Vec2) -> f32,
-    ) -> Vec<f32> {
-        let eye = self.shape.lattice().to_ground(from.position.point);
-        let mut cuts = match kind {
-            FanOf::Shapes => self.outline_corners_of_shapes(from, area),
-            _ => self.outline_corners(from, area),
+impl Sweep<'_> {
+    fn eye(&self) -> Vec2 {
+        self.obstacles.lattice().to_ground(self.from.position.point)
+    }
+
+    /// How far a ray must look, to find all that is in range in the sector around it.
+    fn reach_towards(&self, direction: Vec2) -> f32 {
+        let range = match self.arc {
+            Some(arc) if direction.dot(arc.facing) < arc.least_dot => arc.near_range,
+            _ => return 1.2 * self.range + 1.5,
         };
-        cuts.retain_mut(|corner| {
-            *corner -= eye;
-            let (direction, distance) = corner.normalize_and_length();
-            distance <= reach_towards(direction)
-        });
-        if let Some(FanArc { facing, least_dot, .. }) = arc {
-            let sine = (1.0 - least_dot * least_dot).max(0.0).sqrt();
-            cuts.extend([sine, -sine].map(|sine| vec2(least_dot, sine).rotate(facing)));
+        if range > 0.0 { 1.2 * range + 1.5 } else { 0.0 }
+    }
+
+    /// The points between whose directions the walls and the shapes are close to straight.
+    fn corners(&self) -> Vec<Vec2> {
+        let Self { obstacles, from, area, .. } = *self;
+        let mut corners = obstacles.outline_corners_of_shapes(from, area, CIRCLE_ERROR);
+        if self.kind != FanOf::Shapes {
+            corners.extend(obstacles.corners_of_tiles(from, area));
         }
-        slice_angles(LEAST_SECTORS, cuts.into_iter(), 1e-5)
+        corners
+    }
+
+    /// The angles that cut a circle into slices, at the sides of the arc, and at those of some corners that are in reach.
+    fn angles(&self, slices: u16, corners: &[Vec2]) -> Vec<f32> {
+        let eye = self.eye();
+        let is_in_reach = |offset: &Vec2| {
+            let (direction, distance) = offset.normalize_and_length();
+            distance <= self.reach_towards(direction)
+        };
+        let cuts = corners.iter().map(|corner| corner - eye).filter(is_in_reach);
+        let mut angles =
+            slice_angles(slices, cuts.chain(self.arc.into_iter().flat_map(FanArc::sides)), 1e-5);
+        if let Some(arc) = self.arc.filter(|arc| arc.near_range <= 0.0) {
+            // Outside the arc there is nothing to find, so a few wide sectors do.
+            let facing = arc.facing.to_angle();
+            let half_angle = ops::acos(arc.least_dot) + 1e-3;
+            let is_outside = |angle: f32| ((angle - facing).abs() - PI).abs() < PI - half_angle;
+            let mut last_kept = f32::MIN;
+            angles.retain(|&angle| {
+                let is_needed = !is_outside(angle) || angle - last_kept > 2.0 || angle > PI - 1e-3;
+                last_kept = if is_needed { angle } else { last_kept };
+                is_needed
+            });
+        }
+        angles
+    }
+
+    /// The fan that the walls and shapes of full height leave.
+    fn sectors_of_solids(&self, corners: &[Vec2]) -> Vec<Sector> {
+        let Self { obstacles, from, area, kind, .. } = *self;
+        let face = if kind == FanOf::View { Face::Far } else { Face::Near };
+        let angles = self.angles(LEAST_SECTORS, corners);
+        let mut sectors = Vec::<Sector>::with_capacity(angles.len());
+        let mut lines = Vec::new();
+        let mut last = Vec2::from_angle(angles[0]);
+        for pair in angles.windows(2) {
+            let first = std::mem::replace(&mut last, Vec2::from_angle(pair[1]));
+            let middle = (first + last).normalize();
+            let reach = self.reach_towards(middle);
+            lines.clear();
+            lines.push(Line::ZERO);
+            let add = |border| lines.push(line_of(border, middle));
+            match kind {
+                _ if reach == 0.0 => {}
+                FanOf::Shapes => {
+                    obstacles.for_each_border_of_shapes(from, middle, reach, area, face, add)
+                }
+                _ => obstacles.for_each_border(from, middle, reach, area, face, add),
+            }
+            for_each_nearest(&lines, [first, last], |turn, end| {
+                let first_angle = (pair[0] + turn).min(pair[1]);
+                push_sector(&mut sectors, Sector { first_angle, end, gaps: default() });
+            });
+        }
+        sectors
+    }
+
+    /// Cuts those sectors further, and adds the stretches in which a target of some height is hidden.
+    fn with_gaps(&self, solid: &[Sector], mut corners: Vec<Vec2>, height: f32) -> Vec<Sector> {
+        let Self { obstacles, from, area, .. } = *self;
+        corners.extend(obstacles.corners_of_ledges(from, area, LOW_WALL_TOPS));
+        // Hills have far more corners than a cone needs to look right. A mask must be exact.
+        let most_corners =
+            if self.kind == FanOf::View { usize::MAX } else { MOST_CORNERS_OF_GROUND };
+        let of_ground: Vec<_> =
+            obstacles.corners_of_ledges(from, area, GROUND).take(most_corners).collect();
+        let mut slices = LEAST_SECTORS;
+        if of_ground.len() < most_corners {
+            corners.extend(of_ground);
+        } else {
+            slices = slices.max((TAU * self.range / WIDEST_SLICE_ON_HILLS).min(2048.0) as u16);
+        }
+        let mut angles = self.angles(slices, &corners);
+        angles.extend(solid.iter().map(|sector| sector.first_angle));
+        angles.sort_by(f32::total_cmp);
+        angles.dedup();
+
+        let mut sectors = Vec::with_capacity(angles.len());
+        for pair in angles.windows(2) {
+            let end =
+                solid[solid.partition_point(|sector| sector.first_angle <= pair[0]).max(1) - 1].end;
+            let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
+            let reach = self.reach_towards(middle).min(1.2 / end.dot(middle).max(1e-9) + 0.5);
+            let mut gaps = SmallVec::new();
+            if reach > 0.0 {
+                // Past the range, a ray is needed only for the width of its sector.
+                let reach = reach.min(1.02 * self.range + 0.5);
+                let stretches = obstacles.stretches_in_view(from, middle, reach, height);
+                for (index, &[_, far]) in stretches.iter().enumerate() {
+                    let next = stretches
+                        .get(index + 1)
+                        .map_or(Line::ZERO, |&[near, _]| line_of(near, middle));
+                    gaps.extend((far.distance < reach).then(|| [line_of(far, middle), next]));
+                }
+            }
+            push_sector(&mut sectors, Sector { first_angle: pair[0], end, gaps });
+        }
+        sectors
     }
 }
 
-/// Visits each line that is the nearest somewhere between two angles, with the angle from which it is.
-fn for_each_nearest(lines: &[Line], from: f32, to: f32, mut visit: impl FnMut(f32, Line)) {
-    let [first, last] = [from, to].map(Vec2::from_angle);
+/// A border that was found in a direction.
+fn line_of(border: Border, direction: Vec2) -> Line {
+    border.normal / (border.normal.dot(direction) * border.distance).max(1e-9)
+}
+
+/// Adds a sector, unless it is like the last one.
+fn push_sector(sectors: &mut Vec<Sector>, new: Sector) {
+    let is_same = |last: &Sector| {
+        last.end.abs_diff_eq(new.end, 1e-5 * new.end.length()) && last.gaps == new.gaps
+    };
+    if !sectors.last().is_some_and(is_same) {
+        sectors.push(new);
+    }
+}
+
+/// Visits each line that is the nearest somewhere between two directions, with the turn from the first at which it begins.
+fn for_each_nearest(lines: &[Line], [first, last]: [Vec2; 2], mut visit: impl FnMut(f32, Line)) {
     let nearest = lines.iter().max_by(|a, b| a.dot(first).total_cmp(&b.dot(first)));
     let mut next = nearest.map(|&line| (0.0, line));
     while let Some((share, line)) = next {
-        visit(from + first.angle_to(first.lerp(last, share)).clamp(0.0, to - from), line);
+        visit(
+            if share == 0.0 { 0.0 } else { first.angle_to(first.lerp(last, share)).max(0.0) },
+            line,
+        );
         let crossings =
             lines.iter().filter(|other| other.dot(last) > line.dot(last)).map(|&other| {
                 let [before, after] = [first, last].map(|side| (other - line).dot(side));

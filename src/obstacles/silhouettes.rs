@@ -12,6 +12,10 @@ use crate::{
     grid::{Bounds, rects_touch},
 };
 
+/// The two parts of a column of the heights.
+pub(super) const GROUND: usize = 0;
+pub(super) const LOW_WALL_TOPS: usize = 1;
+
 /// A straight border across a direction of view.
 #[derive(Clone, Copy)]
 pub(crate) struct Border {
@@ -24,6 +28,7 @@ pub(crate) struct Border {
 /// The side of a solid shape at which a view ends.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Face {
+    #[cfg_attr(not(feature = "render"), expect(dead_code))]
     Near,
     Far,
 }
@@ -134,6 +139,15 @@ impl Obstacles {
 
     /// All the points in `area` between whose directions the outline of a view is close to straight.
     pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
+        let mut corners = self.corners_of_tiles(from, area);
+        corners.extend(self.outline_corners_of_shapes(from, area, 0.0));
+        corners.extend(self.corners_of_ledges(from, area, GROUND));
+        corners.extend(self.corners_of_ledges(from, area, LOW_WALL_TOPS));
+        corners
+    }
+
+    /// The same for the wall tiles and their openings alone.
+    pub(super) fn corners_of_tiles(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
         let lattice = self.shape.lattice();
         let mut corners = self.wall_corners(from, [], area, |_| true);
         if self.has_openings_in(area) {
@@ -145,30 +159,57 @@ impl Obstacles {
         }
         // The eye's own cell is no wall to it, which makes corners of its own.
         corners.extend(lattice.sides(from.position.cell).map(|side| side[0]));
-        corners.extend(self.outline_corners_of_shapes(from, area));
-        let heights = &self.heights;
-        for cell in
-            self.cast_area(from.position.cell, area).iter().take_while(|_| !heights.is_flat())
-        {
-            let steps = lattice.steps().iter().enumerate();
-            let ledges =
-                steps.filter(|&(_, &step)| heights.column(cell) > heights.column(cell + step));
-            corners.extend(ledges.flat_map(|(side, _)| lattice.side(cell, side)));
-        }
         corners
     }
 
-    /// The same for shapes alone.
-    pub(super) fn outline_corners_of_shapes(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
-        const CIRCLE_PIECES: u8 = 48;
+    /// The same for the places where one `layer` of the heights steps down.
+    pub(super) fn corners_of_ledges(
+        &self,
+        from: &Viewpoint,
+        area: Bounds,
+        layer: usize,
+    ) -> impl Iterator<Item = Vec2> {
+        let lattice = self.shape.lattice();
+        let heights = &self.heights;
+        let area = if heights.is_flat() {
+            Bounds::EMPTY
+        } else {
+            self.cast_area(from.position.cell, area)
+        };
+        let cells = area.iter().filter(move |&cell| layer == GROUND || self.has_low_wall(cell));
+        cells.flat_map(move |cell| {
+            let height = heights.column(cell)[layer];
+            let steps = lattice.steps().iter().enumerate();
+            let ledges =
+                steps.filter(move |&(_, &step)| height > heights.column(cell + step)[layer]);
+            ledges.flat_map(move |(side, _)| lattice.side(cell, side))
+        })
+    }
+
+    /// The same for shapes alone. A circle has as few corners as keep it within `error`.
+    pub(super) fn outline_corners_of_shapes(
+        &self,
+        from: &Viewpoint,
+        area: Bounds,
+        error: f32,
+    ) -> Vec<Vec2> {
+        const MOST_PIECES: f32 = 48.0;
         let lattice = self.shape.lattice();
         let ends = self.shape_corners(lattice.to_ground(from.position.point), area);
         let mut corners: Vec<_> = ends.iter().map(|end| end.0).collect();
         self.shapes.visit(lattice.ground_rect(area), |placed| {
-            if let Form::Circle { centre, radius } = placed.shape.form {
-                let turns =
-                    (0..CIRCLE_PIECES).map(|step| TAU * f32::from(step) / f32::from(CIRCLE_PIECES));
-                corners.extend(turns.map(|turn| centre + Vec2::from_angle(turn) * radius));
+            let Form::Circle { centre, radius } = placed.shape.form else { return };
+            // Both halves of a circle lie in the same directions, so those of the near half do for both.
+            let to_eye = lattice.to_ground(from.position.point) - centre;
+            let pieces =
+                (TAU * (radius / (8.0 * error).max(1e-9)).sqrt()).ceil().clamp(4.0, MOST_PIECES);
+            let turn = Vec2::from_angle(TAU / pieces);
+            let mut spoke = Vec2::X * radius;
+            for _ in 0..pieces as u8 {
+                if error == 0.0 || spoke.dot(to_eye) > 0.0 || to_eye.length() < radius {
+                    corners.push(centre + spoke);
+                }
+                spoke = turn.rotate(spoke);
             }
         });
         corners
@@ -346,7 +387,7 @@ impl Obstacles {
     ) -> Vec<Change> {
         let lattice = self.shape.lattice();
         let start = from.position.point;
-        let mut changes = Vec::new();
+        let mut changes = Vec::with_capacity(2 * reach.min(64.0) as usize + 2);
         if from.wall_test == WallTest::Skipped {
             return changes;
         }

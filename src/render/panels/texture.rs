@@ -81,7 +81,7 @@ impl Ground<'_> {
             return if self.obstacles.is_air(cell) {
                 0
             } else {
-                LEVEL | VISIBLE | IS_THERE | is_wall * IS_WALL
+                LEVEL | VISIBLE | IS_THERE | (is_wall * IS_WALL)
             };
         };
         if fog.is_air(tile) || self.shows_through_roofs && fog.opacity(tile) < 0.5 {
@@ -91,7 +91,7 @@ impl Ground<'_> {
         let [explored, visible] = [explored, visible].map(|level| (level * LEVEL as f32) as u32);
         // It goes by the walls that were seen, so a door that opens out of sight changes nothing.
         let is_wall = u32::from(explored > 0 && fog.is_wall(tile));
-        explored | visible << 7 | IS_THERE | is_wall * IS_WALL | self.ceiling_bits(cell)
+        explored | visible << 7 | IS_THERE | (is_wall * IS_WALL) | self.ceiling_bits(cell)
     }
 }
 
