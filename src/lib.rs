@@ -38,7 +38,9 @@ pub use plugin::SightlinePlugin;
 pub use schedule::{SightSystems, step_sight, update_sight};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub use topics::drawing;
-pub use topics::{debugging, fog_of_war, maps, saving, stealth, storeys, vision, walls, worlds};
+pub use topics::{
+    debugging, fog_of_war, maps, planning, saving, stealth, storeys, vision, walls, worlds,
+};
 #[cfg(doc)]
 pub use topics::{performance, recipes};
 
@@ -48,8 +50,8 @@ pub use topics::{performance, recipes};
 pub use drawing::*;
 #[doc(no_inline)]
 pub use {
-    debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*, storeys::*, vision::*, walls::*,
-    worlds::*,
+    debugging::*, fog_of_war::*, maps::*, planning::*, saving::*, stealth::*, storeys::*,
+    vision::*, walls::*, worlds::*,
 };
 
 /// All that a game spawns, reads or calls. It can be glob-imported beside Bevy's prelude.
@@ -62,11 +64,12 @@ pub mod prelude {
     pub use crate::drawing::*;
     #[doc(no_inline)]
     pub use crate::{
-        Alliances, Covers, ExactSight, Explanation, Facing, Flare, LocalTeam, Lost, Metric,
-        Observer as SightObserver, RayHit, Reason, SeenBy, SeenByChanged, Sees, Sight, SightClock,
-        SightError, SightOffset, SightPoint, SightSystems, SightlinePlugin, Spotted, Target,
-        TargetRadius, Team, Visible, debugging::*, fog_of_war::*, maps::*, saving::*, stealth::*,
-        step_sight, storeys::*, update_sight, walls::*, worlds::*,
+        Alliances, Covers, ExactSight, Explanation, Facing, Flare, LocalTeam, LoseSight, Lost,
+        Metric, Observer as SightObserver, RayHit, Reason, SeenBy, SeenByChanged, Sees,
+        SharedSight, Sight, SightClock, SightError, SightOffset, SightOverride, SightPoint,
+        SightSystems, SightlinePlugin, Spotted, Target, TargetRadius, Team, Visible, debugging::*,
+        fog_of_war::*, maps::*, planning::*, saving::*, stealth::*, step_sight, storeys::*,
+        update_sight, walls::*, worlds::*,
     };
 }
 

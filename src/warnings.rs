@@ -91,6 +91,7 @@ pub(crate) mod consequence {
     pub const UNSEEN: &str = "it is not seen";
     pub const DEAF: &str = "it hears nothing";
     pub const SENSELESS: &str = "it senses nothing";
+    pub const NO_SEARCH: &str = "it does not search";
     pub const NO_METERS: &str = "its meters stand still";
 }
 

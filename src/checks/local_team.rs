@@ -6,7 +6,7 @@ use super::{Patience, Suspicions};
 use crate::{
     display::{FogOfWar, Onlookers},
     knowledge::Explored,
-    sight::{Alliances, Flare, LocalTeam, Observer, SeenBy, Sees, Team},
+    sight::{Flare, LocalTeam, Observer, SeenBy, Sees, Team, Teams},
     space::Spaces,
     warnings::describe,
 };
@@ -14,15 +14,16 @@ use crate::{
 /// Finds a game that shows the view of a team which has never had an observer.
 pub(super) fn check_local_team(
     observers: Query<(Entity, Option<&Team>, Has<Sees>), Or<(With<Observer>, With<Flare>)>>,
-    (local, alliances, shown): (Res<LocalTeam>, Res<Alliances>, Res<Onlookers>),
+    (local, teams, shown): (Res<LocalTeam>, Res<Teams>, Res<Onlookers>),
     (fogs, explored, spaces): (Query<(Entity, &FogOfWar)>, Res<Explored>, Res<Spaces>),
     (targets, cameras): (Query<(), With<SeenBy>>, Query<(), With<Camera>>),
     #[cfg(feature = "render")] hidden: Query<(), With<crate::render::HideWhenUnseen>>,
     mut has_had_view: Local<bool>,
     mut suspicions: Suspicions,
 ) {
-    let is_local =
-        |team: Option<&Team>| alliances.are_allied(local.0, team.copied().unwrap_or_default());
+    let is_local = |team: Option<&Team>| {
+        teams.sharing.sources_of(local.0).contains(team.copied().unwrap_or_default())
+    };
     let has_fog_lifted = || {
         let mut known =
             spaces.iter().filter_map(|(_, space)| explored.cells_of(&space.key, local.0));
@@ -31,6 +32,7 @@ pub(super) fn check_local_team(
     *has_had_view = *has_had_view
         || shown.teams.0.count_ones() > 1
         || observers.iter().any(|(_, team, _)| is_local(team))
+        || teams.sharing.seeing_all.contains(local.0)
         || has_fog_lifted();
     if *has_had_view {
         return;

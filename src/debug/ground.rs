@@ -16,6 +16,7 @@ const LOADING: Srgba = FUCHSIA_400;
 const WALL: Srgba = ORANGE_500;
 const LOW_WALL: Srgba = YELLOW_300;
 const SLOPE: Srgba = LIME_400;
+const BRUSH: Srgba = GREEN_500;
 const LIGHT: Srgba = AMBER_100;
 
 /// How many pixels wide a tile must be for a number to fit on it.
@@ -106,6 +107,9 @@ impl Painter<'_, '_, '_> {
             self.pen.line(from, to, color);
         }
 
+        if obstacles.has_brush_on(cell) {
+            self.hatch(cell, BRUSH);
+        }
         if spaces[map].is_loading {
             self.hatch(cell, LOADING.with_alpha(0.4));
         } else if obstacles.is_wall(cell) {

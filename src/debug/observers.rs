@@ -12,10 +12,13 @@ use crate::{
     knowledge::{Alertness, Awareness},
     placement::Roster,
     sight::{ObserverState, Sight, TargetState, Team, Vision},
+    space::MapTile,
 };
 
 /// In a crowd, more outlines than this could not be told apart.
 const MOST_RANGES: usize = 256;
+
+const SEARCH: Srgba = TEAL_300;
 
 fn color_of(team: Team) -> Color {
     Color::hsl((150.0 + 222.5 * f32::from(team.0)) % 360.0, 0.9, 0.6)
@@ -125,6 +128,23 @@ pub(super) fn draw_selected(
                 &format!("meter {:.2}", awareness.value(target)),
                 color,
             );
+        }
+    }
+
+    for target in sight.searches.targets_of(selected) {
+        let is_here = |&tile: &MapTile| {
+            scene.maps.spaces.centre_of_tile(tile).filter(|(other, _)| *other == space)
+        };
+        for (tile, likelihood) in sight.where_could_be(selected, target).unwrap_or_default() {
+            if let Some((_, centre)) = is_here(&tile) {
+                pen.mark(&ground, centre.point, 0.05 + 0.3 * likelihood, SEARCH);
+            }
+        }
+        let goal = sight.where_to_look(selected, target).ok().flatten();
+        if let Some((_, goal)) = goal.as_ref().and_then(is_here) {
+            pen.line(ground.at(eye.point), ground.at(goal.point), SEARCH);
+            pen.linestrip(ground.circle(goal.point, size), SEARCH);
+            pen.label(&scene, ground.at(goal.point), -2.0, "looks here next", SEARCH);
         }
     }
 

@@ -37,6 +37,8 @@ impl Verdict {
             Some(Reason::HighGround) => ("on high ground", AMBER_300),
             Some(Reason::Foliage) => ("behind foliage", AMBER_300),
             Some(Reason::Unloaded) => ("not loaded", AMBER_300),
+            Some(Reason::Brush) => ("in brush", AMBER_300),
+            Some(Reason::Hidden) => ("hidden from the team", VIOLET_400),
         };
         Self { target, explanation, words, color }
     }

@@ -52,7 +52,7 @@ pub(crate) use ray::{Crossing, Hit, crossings};
 pub(crate) use relief::{Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, lowered, tile_top};
 pub(crate) use segment::Segment;
 pub(crate) use shadow::{ShadowCanvas, ShadowRow};
-pub(crate) use shape::{Edge, Form, Passage, Shape, grown};
+pub(crate) use shape::{Edge, Form, Overlap, Shape, grown};
 pub(crate) use slices::slice_angles;
 pub(crate) use stencils::Stencils;
 pub(crate) use walls::DenseWalls;

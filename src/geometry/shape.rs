@@ -46,7 +46,7 @@ pub(crate) struct Shape {
 
 /// A stretch of a line that lies in or on a shape, as distances from the line's start.
 #[derive(Clone, Copy)]
-pub(crate) struct Passage {
+pub(crate) struct Overlap {
     pub enter: f64,
     pub leave: f64,
     /// The pieces of the outline at which it enters and leaves.
@@ -125,6 +125,35 @@ impl Shape {
         })
     }
 
+    /// Whether one who walks along a line crosses its outline, or ends in it or on it.
+    pub fn bars(&self, line @ [from, to]: Edge) -> bool {
+        if self.contains(to) {
+            return true;
+        }
+        let way = Segment2d::new(from, to);
+        if let Form::Circle { centre, radius } = self.form {
+            return !self.contains(from)
+                && way.closest_point(centre).distance(centre) <= radius + self.slack;
+        }
+        let is_split =
+            |[a, b]: Edge, [c, d]: Edge| (b - a).perp_dot(c - a) * (b - a).perp_dot(d - a) < 0.0;
+        self.any_edge_in(Rect::from_corners(from, to), |edge| {
+            let is_touched =
+                edge.iter().any(|&end| way.closest_point(end).distance(end) <= self.slack);
+            is_touched || is_split(line, edge) && is_split(edge, line)
+        })
+    }
+
+    /// The same shape somewhere else on the ground. A circle keeps its radius.
+    pub fn moved(&self, place: impl Fn(Vec2) -> Vec2) -> Self {
+        match self.form {
+            Form::Circle { centre, radius } => Self::circle(place(centre), radius, self.slack),
+            form => {
+                Self::from_edges(form, self.edges().iter().map(|edge| edge.map(&place)), self.slack)
+            }
+        }
+    }
+
     /// Whether its outline may run through `area`. If not, it blocks no line that stays in there.
     pub fn has_outline_in(&self, area: Rect) -> bool {
         matches!(self.form, Form::Circle { .. }) || self.any_edge_in(area, |_| true)
@@ -164,30 +193,30 @@ impl Shape {
         is_touched
             && (first > 0.0 && last < line.length
                 || self
-                    .passages(line)
+                    .overlaps(line)
                     .iter()
-                    .any(|passage| passage.enter > 0.0 && passage.leave < line.length))
+                    .any(|overlap| overlap.enter > 0.0 && overlap.leave < line.length))
     }
 
     /// Each stretch of the line, made endless, that lies in or on the shape, in order.
-    pub fn passages(&self, line: &Segment) -> SmallVec<[Passage; 4]> {
+    pub fn overlaps(&self, line: &Segment) -> SmallVec<[Overlap; 4]> {
         let mut contacts = SmallVec::<[_; 8]>::new();
         self.for_each_contact(line, |contact, crosses| contacts.push((contact, crosses)));
         contacts.sort_unstable_by(|a, b| a.0.enter.total_cmp(&b.0.enter));
 
-        let mut passages = SmallVec::<[Passage; 4]>::new();
+        let mut overlaps = SmallVec::<[Overlap; 4]>::new();
         let mut is_inside = false;
         for (contact, crosses) in contacts {
-            match passages.last_mut().filter(|last| is_inside || contact.enter <= last.leave) {
+            match overlaps.last_mut().filter(|last| is_inside || contact.enter <= last.leave) {
                 Some(last) if contact.leave > last.leave => {
-                    *last = Passage { enter: last.enter, entry: last.entry, ..contact };
+                    *last = Overlap { enter: last.enter, entry: last.entry, ..contact };
                 }
                 Some(_) => {}
-                None => passages.push(contact),
+                None => overlaps.push(contact),
             }
             is_inside ^= crosses;
         }
-        passages
+        overlaps
     }
 
     /// Whether a point is so near to its outline that a line from there could start on either side.
@@ -223,15 +252,15 @@ impl Shape {
 
     /// Whether a point is in or on it.
     pub fn contains(&self, point: Vec2) -> bool {
-        self.passages(&Segment::new(point, point))
+        self.overlaps(&Segment::new(point, point))
             .iter()
-            .any(|passage| passage.enter <= 0.0 && passage.leave >= 0.0)
+            .any(|overlap| overlap.enter <= 0.0 && overlap.leave >= 0.0)
     }
 
     /// Visits each place at which the endless line touches the outline, and says whether it goes
     /// from one side of a polygon's outline to the other there.
     #[inline]
-    fn for_each_contact(&self, line: &Segment, mut visit: impl FnMut(Passage, bool)) {
+    fn for_each_contact(&self, line: &Segment, mut visit: impl FnMut(Overlap, bool)) {
         let slack = f64::from(self.slack);
         if let Form::Circle { centre, radius } = self.form {
             let DVec2 { x: along, y: aside } = line.locate(centre);
@@ -243,7 +272,7 @@ impl Shape {
                     let point = line.point_at(distance);
                     [point, point + (point - centre).perp()]
                 });
-                visit(Passage { enter, leave, entry, exit }, false);
+                visit(Overlap { enter, leave, entry, exit }, false);
             }
             return;
         }
@@ -266,7 +295,7 @@ impl Shape {
                 let enter = start.min(end) - slack;
                 let leave = start.max(end) + slack;
                 let crosses = self.form == Form::Polygon && (a.y > 0.0) != (b.y > 0.0);
-                visit(Passage { enter, leave, entry: exit, exit }, crosses);
+                visit(Overlap { enter, leave, entry: exit, exit }, crosses);
             }
             false
         });

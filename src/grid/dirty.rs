@@ -9,7 +9,7 @@ const MOST_PAGES: u64 = 2048;
 const EVERYWHERE: Bounds = Bounds::new(IVec2::splat(-1 << 25), IVec2::splat(1 << 25));
 
 /// The blocks of a space in which something changed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Dirty {
     pages: Grid<DirtyBlocks>,
     has_marks: bool,

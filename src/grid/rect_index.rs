@@ -15,6 +15,7 @@ const PER_BUCKET: usize = 8;
 /// A rectangle is on the lowest level at which it is at most two buckets wide, and there in each
 /// bucket that it touches. The smallest buckets follow how close together the rectangles lie, so
 /// the index works alike in tiles and in pixels.
+#[derive(Clone)]
 pub(crate) struct RectIndex<T> {
     /// Its length is a power of two, or zero. Buckets that share a slot are told apart by tag.
     slots: Vec<RectList<T>>,

@@ -16,6 +16,7 @@ pub(super) struct Entry<T> {
 
 /// Each side of its rectangles lies together, so that one vector instruction compares several. The
 /// lanes that are not in use hold a rectangle that touches nothing.
+#[derive(Clone)]
 struct Group<T> {
     min_x: [f32; LANES],
     min_y: [f32; LANES],
@@ -53,6 +54,7 @@ impl<T: Copy> Group<T> {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct RectList<T> {
     groups: Vec<Group<T>>,
     len: usize,

@@ -4,7 +4,7 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 use smallvec::SmallVec;
 
 use crate::{
-    geometry::{Edge, Form, Passage, Segment, crossings},
+    geometry::{Edge, Form, Overlap, Segment, crossings},
     obstacles::{Obstacles, Passing},
 };
 
@@ -76,25 +76,25 @@ impl Acoustics<'_> {
                 {
                     return false;
                 }
-                let mut passages = placed.shape.passages(&line);
+                let mut overlaps = placed.shape.overlaps(&line);
                 if placed.shape.form == Form::OneWayLine {
                     // It is one-way only for sight.
-                    let back = placed.shape.passages(&Segment::new(to, from)).into_iter();
+                    let back = placed.shape.overlaps(&Segment::new(to, from)).into_iter();
                     let length = line.length;
-                    passages.extend(back.map(|passage| Passage {
-                        enter: length - passage.leave,
-                        leave: length - passage.enter,
-                        ..passage
+                    overlaps.extend(back.map(|overlap| Overlap {
+                        enter: length - overlap.leave,
+                        leave: length - overlap.enter,
+                        ..overlap
                     }));
                 }
-                let end_of = |passage: &Passage| {
-                    if ends_at_ear && loss.is_infinite() { passage.leave } else { passage.enter }
+                let end_of = |overlap: &Overlap| {
+                    if ends_at_ear && loss.is_infinite() { overlap.leave } else { overlap.enter }
                 };
-                let entered = passages
+                let entered = overlaps
                     .iter()
-                    .filter(|passage| passage.enter > 0.0 && end_of(passage) < line.length);
+                    .filter(|overlap| overlap.enter > 0.0 && end_of(overlap) < line.length);
                 let count = entries.len();
-                entries.extend(entered.map(|passage| (passage.enter, loss)));
+                entries.extend(entered.map(|overlap| (overlap.enter, loss)));
                 loss.is_infinite() && entries.len() > count
             },
         );

@@ -1,12 +1,12 @@
 //! The way of a noise up and down.
 //!
 //! ```text
-//!         E - - - - p          The noise N goes along its own storey to the passage p, straight up
+//!         E - - - - p          The noise N goes along its own storey to the overlap p, straight up
 //!   ==============  |  ====    through the open air there, and on to the ear E. The climb counts
 //!       N - - - - - p          as distance.
 //! ```
 //!
-//! The *passages* that are tried are the edges of open air, and the places right over or under the source
+//! The *overlaps* that are tried are the edges of open air, and the places right over or under the source
 //! and each ear. Each *landing* on a storey starts one search there. The nearest comes first, and one that an
 //! earlier search has reached as cheaply is skipped, which in the open is nearly every one.
 
@@ -35,7 +35,7 @@ const LEAST_GAIN: f32 = 0.25;
 /// A place from which a noise goes on along one storey.
 struct Landing {
     storey: usize,
-    passage: usize,
+    overlap: usize,
     cost: f32,
     way: Way,
 }
@@ -46,8 +46,8 @@ struct Climb<'a> {
     noise: &'a PlacedNoise,
     stack: &'a Stack,
     /// The source comes first.
-    passages: Vec<Vec2>,
-    /// By storey and then by passage, the least cost at which a search has got there.
+    overlaps: Vec<Vec2>,
+    /// By storey and then by overlap, the least cost at which a search has got there.
     costs: Vec<f32>,
     landings: Vec<Landing>,
 }
@@ -65,11 +65,11 @@ impl Sight<'_, '_> {
             sight: self,
             noise,
             stack: &space.stack,
-            passages: vec![source],
+            overlaps: vec![source],
             costs: Vec::new(),
             landings: Vec::new(),
         };
-        let start = Landing { storey: space.stack.own, passage: 0, cost: 0.0, way: default() };
+        let start = Landing { storey: space.stack.own, overlap: 0, cost: 0.0, way: default() };
         climb.reach_ears(&start, ears, search);
         let span = climb
             .stack
@@ -85,12 +85,12 @@ impl Sight<'_, '_> {
             return;
         }
 
-        climb.list_passages(ears.iter().filter(|ear| may_gain(ear)));
-        climb.reach_passages(&start, ears, search);
+        climb.list_overlaps(ears.iter().filter(|ear| may_gain(ear)));
+        climb.reach_overlaps(&start, ears, search);
         for _ in 0..MOST_LANDINGS {
             let Some(landing) = climb.next_landing(ears) else { return };
             climb.reach_ears(&landing, ears, search);
-            climb.reach_passages(&landing, ears, search);
+            climb.reach_overlaps(&landing, ears, search);
         }
         warn_once!(
             "A noise is past the limit of {MOST_LANDINGS} changes of storey, so it goes no further."
@@ -106,7 +106,7 @@ impl Climb<'_> {
         (obstacles, obstacles.lattice().to_ground(storey.offset.as_vec2()))
     }
 
-    fn list_passages<'e>(&mut self, ears: impl Iterator<Item = &'e Ear>) {
+    fn list_overlaps<'e>(&mut self, ears: impl Iterator<Item = &'e Ear>) {
         let radius = (self.noise.loudness * 1.16).min(FURTHEST_PASSAGE as f32) as i32;
         let area = Bounds::around(self.noise.position.cell, radius);
         let lattice = self.storey(0).0.lattice();
@@ -135,9 +135,9 @@ impl Climb<'_> {
                 layout.tiles_with_laps().contains(layout.shape().tile_at(cell + storey.offset))
             })
         });
-        self.passages.extend(ears.map(|ear| ear.point));
-        self.passages.extend(edges.into_iter().map(|cell| lattice.to_ground(cell.as_vec2())));
-        self.costs = vec![f32::MAX; self.passages.len() * self.stack.storeys.len()];
+        self.overlaps.extend(ears.map(|ear| ear.point));
+        self.overlaps.extend(edges.into_iter().map(|cell| lattice.to_ground(cell.as_vec2())));
+        self.costs = vec![f32::MAX; self.overlaps.len() * self.stack.storeys.len()];
     }
 
     /// What it takes off a noise to go through the floor height of a storey at a point, if it can.
@@ -180,7 +180,7 @@ impl Climb<'_> {
         let space = self.stack.storeys[landing.storey].space;
         self.sight.carry_within(
             space,
-            self.passages[landing.passage] + offset,
+            self.overlaps[landing.overlap] + offset,
             self.noise.maker,
             ears,
             search,
@@ -221,14 +221,14 @@ impl Climb<'_> {
             .chain(upper.and_then(|upper| Some((upper, self.loss_through(upper, point)?))))
     }
 
-    /// Queues a landing beyond each passage that this one leads to.
-    fn reach_passages(&mut self, landing: &Landing, ears: &[Ear], search: &mut SoundSearch) {
+    /// Queues a landing beyond each overlap that this one leads to.
+    fn reach_overlaps(&mut self, landing: &Landing, ears: &[Ear], search: &mut SoundSearch) {
         let (_, offset) = self.storey(landing.storey);
-        let start = self.passages[landing.passage];
-        let first = landing.storey * self.passages.len();
+        let start = self.overlaps[landing.overlap];
+        let first = landing.storey * self.overlaps.len();
         let mut indices = Vec::new();
         let mut tried = Vec::new();
-        for (index, &point) in self.passages.iter().enumerate() {
+        for (index, &point) in self.overlaps.iter().enumerate() {
             let least = landing.cost + start.distance(point);
             let most = (self.costs[first + index] - LEAST_GAIN).min(self.noise.loudness);
             if least < most && self.may_help(landing.storey, point, least, ears) {
@@ -239,18 +239,18 @@ impl Climb<'_> {
         self.search_from(landing, &mut tried, search);
 
         let mut landings = Vec::new();
-        for (passage, tried) in
+        for (overlap, tried) in
             indices.into_iter().zip(&tried).filter(|(_, tried)| tried.is_reached())
         {
             let cost = landing.cost + tried.cost;
-            self.costs[first + passage] = cost;
-            for (storey, loss) in self.exits(landing.storey, self.passages[passage]) {
-                if self.may_help(storey, self.passages[passage], cost + loss, ears) {
+            self.costs[first + overlap] = cost;
+            for (storey, loss) in self.exits(landing.storey, self.overlaps[overlap]) {
+                if self.may_help(storey, self.overlaps[overlap], cost + loss, ears) {
                     let mut way = self.way_to(tried, landing, search);
                     way.climb += (self.stack.storeys[storey].floor_height
                         - self.stack.storeys[landing.storey].floor_height)
                         .abs();
-                    landings.push(Landing { storey, passage, cost: cost + loss, way });
+                    landings.push(Landing { storey, overlap, cost: cost + loss, way });
                 }
             }
         }
@@ -261,9 +261,9 @@ impl Climb<'_> {
     fn next_landing(&mut self, ears: &[Ear]) -> Option<Landing> {
         self.landings.sort_by(|a, b| b.cost.total_cmp(&a.cost));
         while let Some(landing) = self.landings.pop() {
-            let best = self.costs[landing.storey * self.passages.len() + landing.passage];
+            let best = self.costs[landing.storey * self.overlaps.len() + landing.overlap];
             if landing.cost + LEAST_GAIN < best
-                && self.may_help(landing.storey, self.passages[landing.passage], landing.cost, ears)
+                && self.may_help(landing.storey, self.overlaps[landing.overlap], landing.cost, ears)
             {
                 return Some(landing);
             }

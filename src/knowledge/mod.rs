@@ -6,6 +6,7 @@
 //! | `textures/` | The textures of tiles as last seen | [`Explored`] |
 //! | `last_seen/` | Where each team lost sight of a target, and how it looked | [`LastSeen`] |
 //! | `awareness/` | Each observer's meters and last known positions | [`Awareness`] |
+//! | `search/` | Where a target that was lost could be by now | `Searches` |
 //!
 //! Every memory is kept by [`SpaceKey`](crate::space::SpaceKey) and in cells. So it outlasts its map,
 //! and moves when that does. The fog is updated first, and tells the other parts through
@@ -14,6 +15,7 @@
 mod awareness;
 mod fog;
 mod last_seen;
+mod search;
 mod sighting;
 mod textures;
 
@@ -30,15 +32,17 @@ pub use last_seen::GhostModel;
 pub use last_seen::{LastSeen, Remembered};
 #[cfg(feature = "3d")]
 pub(crate) use last_seen::{Model, ModelPart};
+pub use search::{Fugitive, SearchEnded, Searcher};
 pub use sighting::{Clue, Sighting};
 #[cfg(feature = "tilemap")]
 pub use textures::LastSeenTexture;
 
 pub(crate) use awareness::{FillFactors, KnownPosition, Meter, MeterTuning};
-pub(crate) use fog::{Edit, FogChanges, Home, KnownCells, Packed, Place, TeamRecord};
+pub(crate) use fog::{Charted, Edit, FogChanges, Home, KnownCells, Packed, Place, TeamRecord};
 #[cfg(feature = "render")]
 pub(crate) use last_seen::{Look, flat_transform};
 pub(crate) use last_seen::{Memory, MemoryId, describe_restored_glimpses};
+pub(crate) use search::{Appearance, Doubt, Floor, Party, Search, Searches};
 #[cfg(feature = "tilemap")]
 pub(crate) use textures::{EditedTextures, TileTexture, place_of_tile};
 pub(crate) use textures::{TextureKey, TextureMemory};
@@ -49,4 +53,5 @@ pub(crate) fn plugin(app: &mut App) {
     textures::plugin(app);
     last_seen::plugin(app);
     awareness::plugin(app);
+    search::plugin(app);
 }

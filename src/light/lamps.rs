@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{LightMap, LightSource, sides::Sides};
 use crate::{
     changes::{Changes, Edits},
-    geometry::{Cone, Disc, Metric},
+    geometry::{Cone, Disc, Lattice, Metric},
     grid::{Bounds, block_tiles},
     obstacles::{
         Aim, Cast, Caster, Obstacles, Optics, OpticsInputs, Positions, Scenery, ShadowBuffers,
@@ -65,11 +65,22 @@ impl Lamp {
         Self { space: storey.space, viewpoint: self.viewpoint.towards(storey), ..*self }
     }
 
+    /// The same lamp at another pose.
+    pub fn moved_to(&self, pose: &Pose, viewpoint: Viewpoint, lattice: Lattice) -> Self {
+        Self {
+            space: pose.space,
+            viewpoint,
+            disc: Disc::new(lattice, Metric::Euclidean, self.range),
+            aim: self.aim.map(|[facing, opening]| [pose.facing.normalize_or(facing), opening]),
+            ..*self
+        }
+    }
+
     /// It in each space that it can light.
     #[inline]
-    pub fn on_all_storeys(&self, spaces: &Spaces) -> impl Iterator<Item = Self> {
+    pub fn on_all_storeys(self, spaces: &Spaces) -> impl Iterator<Item = Self> {
         let others = spaces[self.space].stack.others().filter(|storey| !storey.is_loading);
-        std::iter::once(*self).chain(others.map(|storey| self.towards(storey)))
+        std::iter::once(self).chain(others.map(move |storey| self.towards(storey)))
     }
 
     pub(super) fn window(&self) -> Bounds {
@@ -166,6 +177,28 @@ impl Lamp {
         }
     }
 
+    /// Lights those blocks if it reaches any, and lists itself for the tiles that shapes cut.
+    fn relight(
+        &self,
+        light: &mut LightMap,
+        space: &Space,
+        obstacles: Scenery,
+        buffers: &mut (Caster, ShadowBuffers),
+    ) {
+        let mut is_stale = false;
+        for lap in space.laps_in_extent(self.window()) {
+            is_stale |= light.changed.touches(self.window().shifted(lap));
+            if obstacles.has_shapes() {
+                let mut copy = *self;
+                copy.viewpoint.position = self.viewpoint.position.shifted(lap);
+                light.lamps.add(copy);
+            }
+        }
+        if is_stale {
+            self.shine(light, space, obstacles, buffers);
+        }
+    }
+
     /// Has the light redone wherever it may shine.
     fn mark(&self, light: &mut LightMap, space: &Space) {
         if light.has_darkness() {
@@ -173,6 +206,29 @@ impl Lamp {
                 light.changed.mark(self.window().shifted(lap));
             }
         }
+    }
+}
+
+impl LightMap {
+    /// The light that some lamps give. It is right only on `cells`, and on their copies.
+    pub fn of_cells(
+        cells: Bounds,
+        ambient: f32,
+        lamps: impl Iterator<Item = Lamp>,
+        space: &Space,
+        obstacles: Scenery,
+    ) -> Self {
+        let mut light = Self::unlit(ambient, space.layout.lattice());
+        let cells = cells.intersect(obstacles.bounds());
+        let copies: Vec<_> = space.laps_in_extent(cells).map(|lap| cells.shifted(lap)).collect();
+        for &copy in &copies {
+            light.changed.mark(copy);
+        }
+        let mut buffers = default();
+        for lamp in lamps.filter(|lamp| copies.iter().any(|copy| copy.overlaps(lamp.window()))) {
+            lamp.relight(&mut light, space, obstacles, &mut buffers);
+        }
+        light
     }
 }
 
@@ -247,22 +303,8 @@ pub(super) fn relight(
     }
     for lamp in all_lamps() {
         let light = &mut lights[lamp.space];
-        if light.changed.is_clean() {
-            continue;
-        }
-        let space = &spaces[lamp.space];
-        let obstacles = obstacles.scenery(lamp.space);
-        let mut is_stale = false;
-        for lap in space.laps_in_extent(lamp.window()) {
-            is_stale |= light.changed.touches(lamp.window().shifted(lap));
-            if obstacles.has_shapes() {
-                let mut copy = lamp;
-                copy.viewpoint.position = lamp.viewpoint.position.shifted(lap);
-                light.lamps.add(copy);
-            }
-        }
-        if is_stale {
-            lamp.shine(light, space, obstacles, &mut buffers);
+        if !light.changed.is_clean() {
+            lamp.relight(light, &spaces[lamp.space], obstacles.scenery(lamp.space), &mut buffers);
         }
     }
 }

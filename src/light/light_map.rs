@@ -47,6 +47,10 @@ impl Default for LightMap {
 }
 
 impl LightMap {
+    pub(super) fn unlit(ambient: f32, lattice: Lattice) -> Self {
+        Self { ambient, lattice, ..default() }
+    }
+
     #[inline]
     pub fn has_darkness(&self) -> bool {
         self.ambient < 1.0

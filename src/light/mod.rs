@@ -18,7 +18,6 @@ use crate::{
 pub use ambient::Ambient;
 pub use source::LightSource;
 
-#[cfg(feature = "render")]
 pub(crate) use lamps::Lamp;
 pub(crate) use light_map::LightMap;
 

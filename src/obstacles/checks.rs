@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Elevation, Foliage, Haze, Height, Occluder, Opaque, Opening};
+use super::{Brush, Elevation, Foliage, Haze, Height, Occluder, Opaque, Opening, Terrain};
 use crate::{
     placement::{Extent, Placement},
     space::{SightMap, SpaceId, Spaces, TilePosition},
@@ -15,10 +15,20 @@ use crate::{
 /// leaves its map later, as a cart may, is no mistake.
 pub(super) fn check_new_obstacles(
     spaces: Res<Spaces>,
-    new: Query<Entity, Or<(Added<Opaque>, Added<Haze>, Added<Foliage>, Added<Elevation>)>>,
+    new: Query<
+        Entity,
+        Or<(
+            Added<Opaque>,
+            Added<Haze>,
+            Added<Foliage>,
+            Added<Elevation>,
+            Added<Brush>,
+            Added<Terrain>,
+        )>,
+    >,
     obstacles: Query<
         (&Placement, Extent, Option<&TilePosition>),
-        Or<(With<Opaque>, With<Haze>, With<Foliage>, With<Elevation>)>,
+        Or<(With<Opaque>, With<Haze>, With<Foliage>, With<Elevation>, With<Brush>, With<Terrain>)>,
     >,
 
     mut unchecked: Local<Vec<(Entity, Option<Duration>)>>,
@@ -41,7 +51,7 @@ pub(super) fn check_new_obstacles(
         if pose.space == SpaceId::OPEN_GROUND {
             const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
                 the tilemap. With no tilemap, use an `Occluder`, or spawn a `SightMap` with a `MapGrid`";
-            let fault = describe("Opaque, Haze, Foliage or Elevation but no map", format_args!("it is at {world}"));
+            let fault = describe("Opaque, Haze, Foliage, Brush, Terrain or Elevation but no map", format_args!("it is at {world}"));
             warnings.report_for_group(None, entity, fault, SO);
         } else if !map.is_world() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
             && extent.tiles(pose, IVec2::ZERO, &spaces).is_empty()

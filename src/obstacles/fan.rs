@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::{
-    Border, Face, Obstacles, Viewpoint,
+    Border, Face, Obstacles, Viewpoint, WallTest,
     silhouettes::{GROUND, LOW_WALL_TOPS},
 };
 use crate::{
@@ -24,7 +24,7 @@ const CIRCLE_ERROR: f32 = 0.015;
 
 /// Past this many, a cone is cut into even slices that are this wide at its rim, in tiles.
 const MOST_CORNERS_OF_GROUND: usize = 64;
-const WIDEST_SLICE_ON_HILLS: f32 = 0.5;
+const WIDEST_SLICE_ON_HILLS: f32 = 0.65;
 
 /// A border that steps back by this share of its distance casts a shadow with an edge.
 const LEAST_STEP: f32 = 0.02;
@@ -129,8 +129,19 @@ impl Obstacles {
         arc: Option<FanArc>,
     ) -> Fan {
         let sweep = Sweep { obstacles: self, from, range, area, kind, arc };
-        let corners = sweep.corners();
-        let mut sectors = sweep.sectors_of_solids(&corners);
+        let mut corners = Vec::new();
+        let mut sectors = Fan::default().sectors;
+        if kind != FanOf::Shapes && from.wall_test != WallTest::Skipped {
+            corners = self.corners_of_tiles(from, area);
+            sectors = sweep.sectors_of_walls(&corners);
+        }
+        if self.shapes.is_near(area)
+            && (kind == FanOf::Shapes || from.wall_test != WallTest::Skipped)
+        {
+            let of_shapes = self.outline_corners_of_shapes(from, area, CIRCLE_ERROR);
+            sectors = sweep.with_shapes(&sectors, &of_shapes);
+            corners.extend(of_shapes);
+        }
 
         let has_low_outlines = self.has_openings_in(area)
             || self.shapes.may_have_tops
@@ -165,16 +176,6 @@ impl Sweep<'_> {
         if range > 0.0 { 1.2 * range + 1.5 } else { 0.0 }
     }
 
-    /// The points between whose directions the walls and the shapes are close to straight.
-    fn corners(&self) -> Vec<Vec2> {
-        let Self { obstacles, from, area, .. } = *self;
-        let mut corners = obstacles.outline_corners_of_shapes(from, area, CIRCLE_ERROR);
-        if self.kind != FanOf::Shapes {
-            corners.extend(obstacles.corners_of_tiles(from, area));
-        }
-        corners
-    }
-
     /// The angles that cut a circle into slices, at the sides of the arc, and at those of some corners that are in reach.
     fn angles(&self, slices: u16, corners: &[Vec2]) -> Vec<f32> {
         let eye = self.eye();
@@ -200,30 +201,59 @@ impl Sweep<'_> {
         angles
     }
 
-    /// The fan that the walls and shapes of full height leave.
-    fn sectors_of_solids(&self, corners: &[Vec2]) -> Vec<Sector> {
+    /// The fan that the wall tiles leave.
+    fn sectors_of_walls(&self, corners: &[Vec2]) -> Vec<Sector> {
+        let angles = self.angles(LEAST_SECTORS, corners);
+        let mut sectors = Vec::with_capacity(angles.len());
+        for pair in angles.windows(2) {
+            let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
+            let reach = self.reach_towards(middle);
+            let border = (reach > 0.0)
+                .then(|| self.obstacles.border_of_walls(self.from, middle, reach))
+                .flatten();
+            let end = border.map_or(Line::ZERO, |border| line_of(border, middle));
+            push_sector(&mut sectors, Sector { first_angle: pair[0], end, gaps: default() });
+        }
+        sectors
+    }
+
+    /// Cuts some sectors at more angles. Gives the two angles of each piece, and the end of its sector.
+    fn pieces(sectors: &[Sector], mut angles: Vec<f32>) -> impl Iterator<Item = ([f32; 2], Line)> {
+        angles.extend(sectors.iter().map(|sector| sector.first_angle));
+        angles.sort_by(f32::total_cmp);
+        angles.dedup();
+        let mut sector = 0;
+        (1..angles.len()).map(move |index| {
+            let first = angles[index - 1];
+            while sectors.get(sector + 1).is_some_and(|next| next.first_angle <= first) {
+                sector += 1;
+            }
+            ([first, angles[index]], sectors[sector].end)
+        })
+    }
+
+    /// Cuts those sectors further, and ends them at the shapes of full height.
+    fn with_shapes(&self, of_walls: &[Sector], corners: &[Vec2]) -> Vec<Sector> {
         let Self { obstacles, from, area, kind, .. } = *self;
         let face = if kind == FanOf::View { Face::Far } else { Face::Near };
-        let angles = self.angles(LEAST_SECTORS, corners);
-        let mut sectors = Vec::<Sector>::with_capacity(angles.len());
+        let mut sectors = Vec::with_capacity(of_walls.len() + corners.len());
         let mut lines = Vec::new();
-        let mut last = Vec2::from_angle(angles[0]);
-        for pair in angles.windows(2) {
-            let first = std::mem::replace(&mut last, Vec2::from_angle(pair[1]));
+        let mut last = Vec2::NEG_X;
+        for ([first_angle, last_angle], wall) in
+            Self::pieces(of_walls, self.angles(LEAST_SECTORS, corners))
+        {
+            let first = std::mem::replace(&mut last, Vec2::from_angle(last_angle));
             let middle = (first + last).normalize();
-            let reach = self.reach_towards(middle);
+            let reach = self.reach_towards(middle).min(1.0 / wall.dot(middle).max(1e-9));
             lines.clear();
-            lines.push(Line::ZERO);
-            let add = |border| lines.push(line_of(border, middle));
-            match kind {
-                _ if reach == 0.0 => {}
-                FanOf::Shapes => {
-                    obstacles.for_each_border_of_shapes(from, middle, reach, area, face, add)
-                }
-                _ => obstacles.for_each_border(from, middle, reach, area, face, add),
+            lines.extend([Line::ZERO, wall]);
+            if reach > 0.0 {
+                obstacles.for_each_border_of_shapes(from, middle, reach, area, face, |border| {
+                    lines.push(line_of(border, middle))
+                });
             }
             for_each_nearest(&lines, [first, last], |turn, end| {
-                let first_angle = (pair[0] + turn).min(pair[1]);
+                let first_angle = (first_angle + turn).min(last_angle);
                 push_sector(&mut sectors, Sector { first_angle, end, gaps: default() });
             });
         }
@@ -233,44 +263,55 @@ impl Sweep<'_> {
     /// Cuts those sectors further, and adds the stretches in which a target of some height is hidden.
     fn with_gaps(&self, solid: &[Sector], mut corners: Vec<Vec2>, height: f32) -> Vec<Sector> {
         let Self { obstacles, from, area, .. } = *self;
-        corners.extend(obstacles.corners_of_ledges(from, area, LOW_WALL_TOPS));
+        let of_low_walls = obstacles.corners_of_ledges(from, area, LOW_WALL_TOPS, usize::MAX);
+        corners.extend(of_low_walls.unwrap_or_default());
         // Hills have far more corners than a cone needs to look right. A mask must be exact.
         let most_corners =
             if self.kind == FanOf::View { usize::MAX } else { MOST_CORNERS_OF_GROUND };
-        let of_ground: Vec<_> =
-            obstacles.corners_of_ledges(from, area, GROUND).take(most_corners).collect();
+        let of_ground = obstacles.corners_of_ledges(from, area, GROUND, most_corners);
         let mut slices = LEAST_SECTORS;
-        if of_ground.len() < most_corners {
-            corners.extend(of_ground);
-        } else {
+        let has_even_slices = of_ground.is_none();
+        if has_even_slices {
             slices = slices.max((TAU * self.range / WIDEST_SLICE_ON_HILLS).min(2048.0) as u16);
         }
-        let mut angles = self.angles(slices, &corners);
-        angles.extend(solid.iter().map(|sector| sector.first_angle));
-        angles.sort_by(f32::total_cmp);
-        angles.dedup();
-
-        let mut sectors = Vec::with_capacity(angles.len());
-        for pair in angles.windows(2) {
-            let end =
-                solid[solid.partition_point(|sector| sector.first_angle <= pair[0]).max(1) - 1].end;
-            let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
-            let reach = self.reach_towards(middle).min(1.2 / end.dot(middle).max(1e-9) + 0.5);
-            let mut gaps = SmallVec::new();
-            if reach > 0.0 {
-                // Past the range, a ray is needed only for the width of its sector.
-                let reach = reach.min(1.02 * self.range + 0.5);
-                let stretches = obstacles.stretches_in_view(from, middle, reach, height);
-                for (index, &[_, far]) in stretches.iter().enumerate() {
-                    let next = stretches
-                        .get(index + 1)
-                        .map_or(Line::ZERO, |&[near, _]| line_of(near, middle));
-                    gaps.extend((far.distance < reach).then(|| [line_of(far, middle), next]));
-                }
+        corners.extend(of_ground.unwrap_or_default());
+        let angles = self.angles(slices, &corners);
+        let mut sectors = Vec::with_capacity(angles.len() + solid.len());
+        let pieces: Vec<_> = Self::pieces(solid, angles.clone()).collect();
+        let slice_of =
+            |piece: &([f32; 2], Line)| angles.partition_point(|&angle| angle <= piece.0[0]);
+        // One ray does for all the pieces that walls cut an even slice into.
+        for slice in pieces.chunk_by(|a, b| has_even_slices && slice_of(a) == slice_of(b)) {
+            let middle = Vec2::from_angle(slice[0].0[0].midpoint(slice[slice.len() - 1].0[1]));
+            let mut reach = 0.0_f32;
+            for (_, end) in slice {
+                reach = reach.max(1.2 / end.dot(middle).max(1e-9) + 0.5);
             }
-            push_sector(&mut sectors, Sector { first_angle: pair[0], end, gaps });
+            let gaps = self.gaps_towards(middle, reach.min(self.reach_towards(middle)), height);
+            for &([first_angle, _], end) in slice {
+                push_sector(&mut sectors, Sector { first_angle, end, gaps: gaps.clone() });
+            }
         }
         sectors
+    }
+
+    /// The stretches in one direction in which a target of some height is hidden.
+    fn gaps_towards(&self, direction: Vec2, reach: f32, height: f32) -> SmallVec<[[Line; 2]; 2]> {
+        let mut gaps = SmallVec::new();
+        if reach <= 0.0 {
+            return gaps;
+        }
+        // Past the range, a ray is needed only for the width of its sector.
+        let reach = reach.min(1.02 * self.range + 0.5);
+        let stretches = self.obstacles.stretches_in_view(self.from, direction, reach, height);
+        for (index, &[_, far]) in stretches.iter().enumerate() {
+            if far.distance < reach {
+                let next = stretches.get(index + 1);
+                let end = next.map_or(Line::ZERO, |&[near, _]| line_of(near, direction));
+                gaps.push([line_of(far, direction), end]);
+            }
+        }
+        gaps
     }
 }
 
@@ -280,6 +321,7 @@ fn line_of(border: Border, direction: Vec2) -> Line {
 }
 
 /// Adds a sector, unless it is like the last one.
+#[inline(always)]
 fn push_sector(sectors: &mut Vec<Sector>, new: Sector) {
     let is_same = |last: &Sector| {
         last.end.abs_diff_eq(new.end, 1e-5 * new.end.length()) && last.gaps == new.gaps

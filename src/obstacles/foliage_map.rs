@@ -1,12 +1,11 @@
 //! The foliage on each cell of one map, and what it hides.
 
-use bevy::{math::I64Vec3, platform::collections::HashMap, prelude::*};
-use smallvec::SmallVec;
+use bevy::{math::I64Vec3, prelude::*};
 
-use super::{HazeBuffers, Obstacles, Viewpoint};
+use super::{HazeBuffers, Obstacles, Viewpoint, cell_lists::CellLists};
 use crate::{
     geometry::{CellLine, Lattice, lowered},
-    grid::{BitGrid, Bounds, CellSet},
+    grid::{BitGrid, Bounds},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,55 +17,17 @@ pub(super) struct Plant {
     pub top: Option<f32>,
 }
 
-/// It takes no room until the map has foliage.
-#[derive(Default)]
-pub(super) struct FoliageMap {
-    plants: HashMap<IVec2, SmallVec<[Plant; 1]>>,
-    /// The keys of `plants`, which most cells need not be looked up in.
-    cells: CellSet,
-}
+pub(super) type FoliageMap = CellLists<Plant>;
 
 impl FoliageMap {
-    pub fn new(extent: Option<Bounds>) -> Self {
-        Self { cells: CellSet::new(extent), ..default() }
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.plants.is_empty()
-    }
-
-    #[inline]
-    pub fn is_near(&self, area: Bounds) -> bool {
-        !self.is_empty() && self.cells.any_near(area)
-    }
-
-    pub fn covered(&self) -> Bounds {
-        self.cells.covered()
-    }
-
-    pub fn set(&mut self, cell: IVec2, plant: Plant, is_there: bool) {
-        let plants = self.plants.entry(cell).or_default();
-        if is_there {
-            plants.push(plant);
-        } else if let Some(index) = plants.iter().position(|&other| other == plant) {
-            plants.swap_remove(index);
-        }
-        self.cells.set(cell, !plants.is_empty());
-        if plants.is_empty() {
-            self.plants.remove(&cell);
-        }
-    }
-
     pub fn has_top_on(&self, cell: IVec2) -> bool {
-        self.plants.get(&cell).into_iter().flatten().any(|plant| plant.top.is_some())
+        self.on(cell).iter().any(|plant| plant.top.is_some())
     }
 
     /// The densest at a height above the ground of a cell, among those that a viewer does not see through.
     #[inline]
     pub fn plant_on(&self, cell: IVec2, height: f32, sees_through: u32) -> Option<&Plant> {
-        let plants = self.cells.contains(cell).then(|| &self.plants[&cell])?;
-        let plants = plants.iter().filter(|plant| {
+        let plants = self.on(cell).iter().filter(|plant| {
             plant.layers & sees_through == 0 && plant.top.is_none_or(|top| lowered(top) > height)
         });
         plants.min_by(|a, b| a.depth.total_cmp(&b.depth).then(a.entity.cmp(&b.entity)))

@@ -15,7 +15,7 @@ use crate::{
 /// cast as the largest map does.
 const FURTHEST_CAST: i32 = 4096;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ground {
     /// Maps come and go in it, so the bounds of its walls follow what is there.
     is_world: bool,

@@ -4,9 +4,10 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use crate::grid::{bit_of, set_bits};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Amounts(HashMap<IVec2, Block>);
 
+#[derive(Clone)]
 pub(super) enum Block {
     /// Some cells have one amount, and the rest have none.
     Even {

@@ -13,7 +13,7 @@ use crate::{
 pub(super) const STEPS_PER_TILE: f32 = 4096.0;
 
 /// It takes no room until the map has haze.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct HazeMap {
     steps: Amounts,
     /// The cells that have steps, so that most need not be looked up.

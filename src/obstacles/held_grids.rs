@@ -9,6 +9,7 @@ const FEW: usize = 4;
 pub(super) type Holder = (Entity, IVec2);
 
 /// A grid for each entity that holds one. A map has one or two, and a world has some for each chunk.
+#[derive(Clone)]
 pub(super) struct HeldGrids<T> {
     grids: Vec<(Holder, Bounds, T)>,
     slots: HashMap<Holder, usize>,

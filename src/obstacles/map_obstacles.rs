@@ -4,8 +4,8 @@ use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*}
 use smallvec::SmallVec;
 
 use super::{
-    Material, Viewpoint, floors::Floor, ground::Ground, haze_map::HazeMap, heights::HeightMap,
-    shapes::ShapeMap,
+    Material, Passage, Terrain, Viewpoint, brush::BrushMap, cell_lists::CellLists, floors::Floor,
+    ground::Ground, haze_map::HazeMap, heights::HeightMap, shapes::ShapeMap,
 };
 use crate::{
     geometry::{Lattice, Walls},
@@ -21,6 +21,7 @@ const MOST_LISTED_CELLS: usize = 4096;
 /// they are stored.
 ///
 /// [`Scenery`](super::Scenery) has the questions about what they hide.
+#[derive(Clone)]
 pub(crate) struct Obstacles {
     pub(super) shape: GridShape,
     pub(super) walls: Walls,
@@ -39,6 +40,9 @@ pub(crate) struct Obstacles {
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
     pub(super) haze: HazeMap,
+    pub(super) brush: BrushMap,
+    pub(super) terrain: CellLists<Terrain>,
+    pub(super) passages: CellLists<Passage>,
     pub(super) ground: Ground,
     pub(super) floor: Floor,
     /// That of its space.
@@ -88,6 +92,9 @@ impl Default for Obstacles {
             shapes: default(),
             heights: default(),
             haze: default(),
+            brush: default(),
+            terrain: default(),
+            passages: default(),
             ground: default(),
             openings: default(),
             opening_count: 0,
@@ -262,19 +269,6 @@ impl Obstacles {
     #[inline]
     pub fn is_plain(&self) -> bool {
         self.shapes.is_empty() & self.heights.is_flat() & !self.has_depth()
-    }
-
-    /// Whether a unit cannot stand at the centre of a cell, for a wall, a solid shape or open air.
-    pub fn is_occupied(&self, cell: IVec2) -> bool {
-        let centre = self.shape.lattice().to_ground(cell.as_vec2());
-        self.is_wall(cell)
-            || self.has_low_wall(cell)
-            || self.is_air(cell)
-            || self.shapes.any(
-                Rect { min: centre, max: centre },
-                |_| true,
-                |placed| placed.shape.contains(centre),
-            )
     }
 
     #[inline]

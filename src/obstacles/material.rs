@@ -2,7 +2,7 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{Height, Opening, heights::obstacle_height};
+use super::{Height, Opening, Passage, heights::obstacle_height};
 use crate::{
     geometry::lowered,
     sight_layers::SightLayers,
@@ -54,11 +54,19 @@ pub(crate) struct Material {
     pub layers: u32,
     /// What it takes off a noise, which is infinite if none gets through.
     pub muffling: f32,
+    /// Units can walk through it.
+    pub is_door: bool,
 }
 
 impl Material {
-    pub const SOLID: Self =
-        Self { height: None, is_wall: true, opening: None, layers: 0, muffling: f32::INFINITY };
+    pub const SOLID: Self = Self {
+        height: None,
+        is_wall: true,
+        opening: None,
+        layers: 0,
+        muffling: f32::INFINITY,
+        is_door: false,
+    };
 }
 
 #[derive(QueryData)]
@@ -68,6 +76,7 @@ pub(super) struct MaterialInputs {
     layers: Option<&'static SightLayers>,
     muffles: Option<&'static Muffles>,
     opening: Option<&'static Opening>,
+    passage: Option<&'static Passage>,
 }
 
 impl MaterialInputsItem<'_, '_> {
@@ -92,6 +101,7 @@ impl MaterialInputsItem<'_, '_> {
         };
         let height = self.height(warnings);
         let is_wall = height.is_none_or(|height| height >= lowered(space.stack.span()));
-        Material { height, is_wall, opening, layers: self.layers(), muffling }
+        let is_door = self.passage == Some(&Passage::Door);
+        Material { height, is_wall, opening, layers: self.layers(), muffling, is_door }
     }
 }

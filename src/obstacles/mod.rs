@@ -1,6 +1,9 @@
 //! What is in the way. [`Obstacles`] holds it for one map or world, and [`Scenery`] answers questions about it.
 
+mod brush;
+mod cargo;
 mod casts;
+mod cell_lists;
 mod checks;
 mod course;
 #[cfg(feature = "render")]
@@ -24,13 +27,16 @@ mod map_walls;
 mod material;
 mod opaque;
 mod opening;
+mod passage;
 mod scenery;
 mod sealed_corners;
 mod shapes;
 mod silhouettes;
 mod solids;
 mod stamping;
+mod terrain;
 mod tile_values;
+mod walking;
 mod wall_contact;
 
 use bevy::prelude::*;
@@ -45,6 +51,7 @@ use map_obstacles::Wall;
 use material::{Material, MaterialInputs};
 use stamping::{Stamps, stamp_obstacles};
 
+pub use brush::Brush;
 pub use floors::{MapFloor, OpenAir};
 pub use foliage::Foliage;
 pub use haze::Haze;
@@ -55,9 +62,12 @@ pub use map_walls::MapWalls;
 pub use material::Muffles;
 pub use opaque::Opaque;
 pub use opening::Opening;
+pub use passage::Passage;
 pub use sealed_corners::SealedCorners;
 pub use shapes::{MapEdges, Occluder};
+pub use terrain::Terrain;
 
+pub(crate) use cargo::{Cargo, Load};
 pub(crate) use casts::{Cast, Caster};
 #[cfg(feature = "render")]
 pub(crate) use fan::{Fan, FanArc, FanOf};
@@ -68,6 +78,7 @@ pub(crate) use map_obstacles::{NearbyObstacles, Obstacles, Passing};
 pub(crate) use scenery::Scenery;
 pub(crate) use shapes::ShadowBuffers;
 pub(crate) use silhouettes::{Border, Face};
+pub(crate) use walking::{Foothold, Walker};
 
 pub(crate) use wall_contact::{Optics, OpticsInputs, Positions};
 
@@ -97,11 +108,23 @@ pub(crate) fn plugin(app: &mut App) {
                 stamp_obstacles::<Opaque>.run_if(is_in_use::<Opaque>),
                 stamp_obstacles::<Haze>.run_if(is_in_use::<Haze>),
                 stamp_obstacles::<Foliage>.run_if(is_in_use::<Foliage>),
+                (stamp_obstacles::<Brush>, brush::find_patches)
+                    .chain_ignore_deferred()
+                    .run_if(is_in_use::<Brush>),
+                (
+                    stamp_obstacles::<Terrain>.run_if(is_in_use::<Terrain>),
+                    stamp_obstacles::<Passage>.run_if(is_in_use::<Passage>),
+                )
+                    .chain_ignore_deferred(),
                 ground::fit_bounds,
                 wall_contact::reread_near_changed_walls,
-                checks::check_new_obstacles.run_if(is_in_use::<(Opaque, Haze, Foliage, Elevation)>),
-                checks::check_new_heights.run_if(is_in_use::<Height>),
-                checks::check_new_openings.run_if(is_in_use::<Opening>),
+                (
+                    checks::check_new_obstacles
+                        .run_if(is_in_use::<(Opaque, Haze, Foliage, Elevation, Brush, Terrain)>),
+                    checks::check_new_heights.run_if(is_in_use::<Height>),
+                    checks::check_new_openings.run_if(is_in_use::<Opening>),
+                )
+                    .chain_ignore_deferred(),
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Obstacles),
@@ -110,6 +133,9 @@ pub(crate) fn plugin(app: &mut App) {
     track::<OpenAir, Stamps<OpenAir>>(app);
     track::<Haze, Stamps<Haze>>(app);
     track::<Foliage, Stamps<Foliage>>(app);
+    track::<Brush, Stamps<Brush>>(app);
+    track::<Terrain, Stamps<Terrain>>(app);
+    track::<Passage, Stamps<Passage>>(app);
     track::<Elevation, Stamps<Elevation>>(app);
     track::<Occluder, Stamps<Occluder>>(app);
 

@@ -5,12 +5,16 @@
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{Obstacles, Viewpoint, WallTest, shapes::tangent_points};
 use crate::{
     geometry::{Edge, Form, Hit, Lattice, Segment, crossings, lowered},
-    grid::{Bounds, rects_touch},
+    grid::{Bounds, block_tiles, rects_touch},
 };
+
+/// A longer ray skips the cells that are off the map, which takes more arithmetic for each.
+const LONGEST_QUICK_RAY: f32 = 128.0;
 
 /// The two parts of a column of the heights.
 pub(super) const GROUND: usize = 0;
@@ -141,8 +145,10 @@ impl Obstacles {
     pub fn outline_corners(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
         let mut corners = self.corners_of_tiles(from, area);
         corners.extend(self.outline_corners_of_shapes(from, area, 0.0));
-        corners.extend(self.corners_of_ledges(from, area, GROUND));
-        corners.extend(self.corners_of_ledges(from, area, LOW_WALL_TOPS));
+        for layer in [GROUND, LOW_WALL_TOPS] {
+            corners
+                .extend(self.corners_of_ledges(from, area, layer, usize::MAX).unwrap_or_default());
+        }
         corners
     }
 
@@ -162,28 +168,39 @@ impl Obstacles {
         corners
     }
 
-    /// The same for the places where one `layer` of the heights steps down.
+    /// The same for the places where one `layer` of the heights steps down. It is `None` if they are more than `most`.
     pub(super) fn corners_of_ledges(
         &self,
         from: &Viewpoint,
         area: Bounds,
         layer: usize,
-    ) -> impl Iterator<Item = Vec2> {
+        most: usize,
+    ) -> Option<Vec<Vec2>> {
         let lattice = self.shape.lattice();
         let heights = &self.heights;
-        let area = if heights.is_flat() {
-            Bounds::EMPTY
-        } else {
-            self.cast_area(from.position.cell, area)
-        };
-        let cells = area.iter().filter(move |&cell| layer == GROUND || self.has_low_wall(cell));
-        cells.flat_map(move |cell| {
-            let height = heights.column(cell)[layer];
-            let steps = lattice.steps().iter().enumerate();
-            let ledges =
-                steps.filter(move |&(_, &step)| height > heights.column(cell + step)[layer]);
-            ledges.flat_map(move |(side, _)| lattice.side(cell, side))
-        })
+        let area = self.cast_area(from.position.cell, area);
+        let mut corners = Vec::new();
+        if area.is_empty() || !heights.is_near(area) {
+            return Some(corners);
+        }
+        for block in area.blocks().iter() {
+            let cells = match layer {
+                GROUND => heights.raised_in(block),
+                _ => heights.low_walls_of(block),
+            };
+            for cell in block_tiles(block, cells & area.block_bits(block)) {
+                let height = heights.column(cell)[layer];
+                for (side, &step) in lattice.steps().iter().enumerate() {
+                    if height > heights.column(cell + step)[layer] {
+                        corners.extend(lattice.side(cell, side));
+                    }
+                }
+                if corners.len() > most {
+                    return None;
+                }
+            }
+        }
+        Some(corners)
     }
 
     /// The same for shapes alone. A circle has as few corners as keep it within `error`.
@@ -229,15 +246,23 @@ impl Obstacles {
         if from.wall_test == WallTest::Skipped {
             return;
         }
+        self.border_of_walls(from, direction, reach).map(&mut visit);
+        self.for_each_border_of_shapes(from, direction, reach, area, face, visit);
+    }
+
+    /// The same for the wall tiles alone.
+    pub(super) fn border_of_walls(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+    ) -> Option<Border> {
         let lattice = self.shape.lattice();
         let eye = from.position.point;
-        if let Some(hit) = self.first_hit_past_windows(from, eye + lattice.lift(direction * reach))
-        {
-            let normal = lattice.to_ground(hit.step.as_vec2());
-            let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
-            visit(Border { distance: to_face / direction.dot(normal), normal });
-        }
-        self.for_each_border_of_shapes(from, direction, reach, area, face, visit);
+        let hit = self.first_hit_past_windows(from, eye + lattice.lift(direction * reach))?;
+        let normal = lattice.to_ground(hit.step.as_vec2());
+        let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
+        Some(Border { distance: to_face / direction.dot(normal), normal })
     }
 
     /// Where the exact line to a point first meets a wall that has no opening.
@@ -288,7 +313,7 @@ impl Obstacles {
         let line = self.line_towards(from, direction, 2.0 * reach);
         let area = self.shape.lattice().ground_rect(area);
         self.shapes.any(
-            line.rect,
+            line.rect.intersect(area),
             |rect| line.points_at(rect, 0.0),
             |placed| {
                 let is_solid =
@@ -296,12 +321,12 @@ impl Obstacles {
                 if is_solid && !placed.is_passed_by(from) {
                     let first = placed
                         .shape
-                        .passages(&line)
+                        .overlaps(&line)
                         .into_iter()
-                        .find(|passage| passage.enter > 0.0);
-                    let side = first.map(|passage| match face {
-                        Face::Near => (passage.entry, passage.enter),
-                        Face::Far => (passage.exit, passage.leave),
+                        .find(|overlap| overlap.enter > 0.0);
+                    let side = first.map(|overlap| match face {
+                        Face::Near => (overlap.entry, overlap.enter),
+                        Face::Far => (overlap.exit, overlap.leave),
                     });
                     if let Some((edge @ [a, b], distance)) = side
                         && rects_touch(Rect::from_corners(a, b), area)
@@ -322,14 +347,14 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
         height: f32,
-    ) -> Vec<[Border; 2]> {
+    ) -> SmallVec<[[Border; 2]; 4]> {
         let square = |distance| Border { distance, normal: direction };
         let mut ground = self.ground(from.position.cell);
         let eye = ground + from.height;
         let mut changes = self.changes_along(from, direction, reach, eye);
         changes.push(Change { border: square(reach), slopes: [f32::MIN, f32::MAX], ground: None });
 
-        let mut stretches = Vec::<[Border; 2]>::new();
+        let mut stretches = SmallVec::<[[Border; 2]; 4]>::new();
         let mut near = square(0.0);
         let mut horizon = f32::MIN;
         // The slope of the lowest lintel so far.
@@ -391,9 +416,14 @@ impl Obstacles {
         if from.wall_test == WallTest::Skipped {
             return changes;
         }
+        let is_bare_ground =
+            lattice == Lattice::Square && self.opening_count == 0 && reach <= LONGEST_QUICK_RAY;
+        if is_bare_ground {
+            self.add_changes_of_squares(from, direction, reach, eye, &mut changes);
+        }
         let crossed = crossings(
             lattice,
-            if self.heights.is_flat() && self.opening_count == 0 {
+            if is_bare_ground || self.heights.is_flat() && self.opening_count == 0 {
                 Bounds::EMPTY
             } else {
                 self.bounds()
@@ -422,6 +452,9 @@ impl Obstacles {
                 ground: Some(self.ground(next)),
             });
         }
+        if !self.shapes.may_have_tops && !self.shapes.may_have_openings {
+            return changes;
+        }
         let line = self.line_towards(from, direction, reach);
         self.shapes.any(
             line.rect,
@@ -433,13 +466,13 @@ impl Obstacles {
                 {
                     return false;
                 }
-                for passage in placed
+                for overlap in placed
                     .shape
-                    .passages(&line)
+                    .overlaps(&line)
                     .iter()
-                    .filter(|passage| passage.enter > 0.0 && passage.leave < line.length)
+                    .filter(|overlap| overlap.enter > 0.0 && overlap.leave < line.length)
                 {
-                    let distances = [passage.enter, passage.leave];
+                    let distances = [overlap.enter, overlap.leave];
                     let grounds = distances
                         .map(|distance| self.ground_under_shape(placed, line.point_at(distance)));
                     let distances = distances.map(|distance| distance as f32);
@@ -459,7 +492,7 @@ impl Obstacles {
                         }
                     };
                     changes.push(Change {
-                        border: Border::along(passage.exit, direction, passage.leave),
+                        border: Border::along(overlap.exit, direction, overlap.leave),
                         slopes,
                         ground: None,
                     });
@@ -469,6 +502,58 @@ impl Obstacles {
         );
         changes.sort_by(|a, b| a.border.distance.total_cmp(&b.border.distance));
         changes
+    }
+
+    /// The changes that the heights of square cells make. It leaves out the borders at which nothing changes.
+    #[inline]
+    fn add_changes_of_squares(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        eye: f32,
+        changes: &mut Vec<Change>,
+    ) {
+        if self.heights.is_flat() {
+            return;
+        }
+        let own_cell = from.position.cell;
+        let overlooked = self.overlooked_ground(own_cell);
+        let step = direction.signum();
+        // The distances along the ray from one border to the next, and to the first, for each axis.
+        let strides = direction.abs().max(Vec2::splat(1e-9)).recip();
+        let mut borders = (0.5 - (from.position.point - own_cell.as_vec2()) * step) * strides;
+
+        let mut cell = own_cell;
+        let mut column = self.heights.column(cell);
+        let mut enter = 0.0;
+        let mut horizon = f32::MIN;
+        while borders.min_element() < reach {
+            let leave = borders.min_element();
+            let normal = if borders.x <= borders.y { step.with_y(0.0) } else { step.with_x(0.0) };
+            borders += strides * normal.abs();
+            let next = cell + normal.as_ivec2();
+            let next_column = self.heights.column(next);
+
+            let [ground, _] = column;
+            let mut slope = f32::MIN;
+            if cell != own_cell && leave - enter > 1e-4 {
+                let top =
+                    if column == [ground; 2] { ground } else { self.top(cell, from.passing(None)) };
+                let top = if top <= overlooked && top == ground { 0.0 } else { top };
+                slope = (lowered(top) - eye) / enter.midpoint(leave);
+            }
+            if slope > horizon || next_column[GROUND] != ground {
+                let border = Border { distance: leave, normal };
+                changes.push(Change {
+                    border,
+                    slopes: [slope, f32::MAX],
+                    ground: Some(next_column[GROUND]),
+                });
+            }
+            horizon = horizon.max(slope);
+            (cell, column, enter) = (next, next_column, leave);
+        }
     }
 
     fn line_towards(&self, from: &Viewpoint, direction: Vec2, reach: f32) -> Segment {

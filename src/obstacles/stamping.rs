@@ -13,7 +13,7 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use super::{Height, Muffles, Obstacles, Opening, material::MaterialInputs};
+use super::{Height, Muffles, Obstacles, Occluder, Opening, Passage, material::MaterialInputs};
 use crate::{
     changes::{Changes, Edits},
     grid::{Bounds, rects_touch},
@@ -95,6 +95,7 @@ pub(super) struct Inputs {
     pub material: MaterialInputs,
     pub tile_position: Option<&'static TilePosition>,
     pub has_transform: Has<Transform>,
+    pub has_shape: Has<Occluder>,
 }
 
 /// One place at which an entity is an obstacle.
@@ -125,6 +126,10 @@ pub(super) struct Stamps<T: Obstacle> {
 impl<T: Obstacle> Stamps<T> {
     pub fn own(&self) -> &T::Stamp {
         &self.stamps[0].1
+    }
+
+    pub fn all(&self) -> &[(SpaceId, T::Stamp)] {
+        &self.stamps
     }
 
     fn erase(&self, spaces: &Spaces, obstacles: &mut PerSpace<Obstacles>) {
@@ -194,7 +199,7 @@ fn read_everywhere<T: Obstacle>(
 
 #[derive(SystemParam)]
 pub(super) struct StaleObstacles<'w, 's, T: Obstacle> {
-    edits: Edits<'w, 's, (T, Placement, Height, SightLayers, Muffles, Opening), With<T>>,
+    edits: Edits<'w, 's, (T, Placement, Height, SightLayers, Muffles, Opening, Passage), With<T>>,
     /// A pose has no scale, so a transform can change a shape and leave its placement as it was.
     transforms: Changes<'w, 's, (Transform,), With<T>>,
     global_transforms: Changes<'w, 's, (GlobalTransform,), (With<T>, Without<Transform>)>,

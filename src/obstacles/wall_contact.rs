@@ -30,7 +30,7 @@ use crate::{
     grid::Bounds,
     perception::Perception,
     placement::{CoveredTiles, Pose, Roster},
-    space::{MapPoint, PerSpace, SpaceId, Spaces},
+    space::{GridShape, Layout, MapPoint, PerSpace, SpaceId, Spaces},
     warnings::Fault,
 };
 
@@ -68,13 +68,13 @@ impl Positions<'_> {
         self.free_position(entity, pose).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
     }
 
-    /// How far the feet of an entity at a position are above the ground there.
+    /// [`Obstacles::lift`], which most entities need no look at the ground for.
     #[inline]
     pub fn lift(&self, pose: &Pose, position: MapPoint) -> f32 {
         if pose.altitude == 0.0 {
             return 0.0;
         }
-        (pose.altitude - self.obstacles[pose.space].ground(position.cell)).max(0.0)
+        self.obstacles[pose.space].lift(pose, position)
     }
 
     #[inline]
@@ -127,23 +127,19 @@ impl Positions<'_> {
         let position = self
             .free_position(entity, pose)
             .unwrap_or_else(|| self.settle(entity, pose, &[pose.body, pose.eye]));
-        // The cell that it stands on never blocks it, so a body of just that cell needs no care.
-        let shape = self.spaces[pose.space].layout.shape();
-        let is_larger = |(tiles, _): &&(CoveredTiles, Wall)| {
-            tiles.cell_bounds(shape) != Bounds::around(position.cell, 0)
-        };
-        let body = self.opaque.get(entity).map(Stamps::own).filter(is_larger);
-        Ok(Viewpoint {
-            own_tiles: full_walls_of(body),
-            has_other_tiles: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
+        let viewpoint = Viewpoint {
             height: optics.stature.eye()? + self.lift(pose, position),
             sees_through: optics.perception.map_or(0, |perception| perception.sees_through.0),
             owner: Some(entity.index()),
             ..Viewpoint::at(position)
-        })
+        };
+        Ok(viewpoint.with_body(
+            self.opaque.get(entity).map(Stamps::own),
+            self.spaces[pose.space].layout.shape(),
+        ))
     }
 
-    /// Goes from the entity's origin to each point of `path` in turn.
+    /// [`Obstacles::settle`], which is done again when the obstacles there change.
     #[inline(never)]
     fn settle(&mut self, entity: Entity, pose: &Pose, path: &[Vec2]) -> MapPoint {
         let layout = &self.spaces[pose.space].layout;
@@ -156,42 +152,27 @@ impl Positions<'_> {
 
         let obstacles = &self.obstacles[pose.space];
         let own = full_walls_of(self.opaque.get(entity).map(Stamps::own));
-        let owner = Some(entity.index());
-        let origin = obstacles.off_wall_face(layout.snap(pose.origin), own);
-        let mut position = obstacles.off_outlines(origin, owner);
-        let mut last_goal = pose.origin;
-        for &goal in path {
-            if std::mem::replace(&mut last_goal, goal) == goal {
-                continue;
-            }
-            let from = position;
-            let to = obstacles.reach_towards(from, layout.snap(goal), own);
-            let entered = obstacles.first_shape_entered(
-                &Viewpoint { owner, ..Viewpoint::at(from) },
-                to,
-                None,
-            );
-            position = match entered
-                .or_else(|| obstacles.touches_outline(to.point, owner).then_some(1.0))
-            {
-                None => to,
-                Some(share) => {
-                    let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
-                    let stop = obstacles.reach_towards(
-                        from,
-                        layout.snap(from.point.lerp(to.point, stop)),
-                        own,
-                    );
-                    obstacles.off_outlines(stop, owner)
-                }
-            };
+        obstacles.settle(entity, own, layout, pose.origin, path)
+    }
+}
+
+impl Viewpoint {
+    /// The same for a viewer that is `Opaque` on some tiles, or is not.
+    #[inline]
+    pub(super) fn with_body(self, body: Option<&(CoveredTiles, Wall)>, shape: GridShape) -> Self {
+        // The cell that it stands on never blocks it, so a body of just that cell needs no care.
+        let body = body
+            .filter(|(tiles, _)| tiles.cell_bounds(shape) != Bounds::around(self.position.cell, 0));
+        Self {
+            own_tiles: full_walls_of(body),
+            has_other_tiles: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
+            ..self
         }
-        position
     }
 }
 
 /// The tiles that an `Opaque` body makes walls of. A low one makes none.
-fn full_walls_of(body: Option<&(CoveredTiles, Wall)>) -> CoveredTiles {
+pub(super) fn full_walls_of(body: Option<&(CoveredTiles, Wall)>) -> CoveredTiles {
     match body {
         Some((tiles, wall)) if wall.material.is_wall => *tiles,
         _ => CoveredTiles::NONE,
@@ -199,6 +180,47 @@ fn full_walls_of(body: Option<&(CoveredTiles, Wall)>) -> CoveredTiles {
 }
 
 impl Obstacles {
+    /// Goes from an entity's origin to each point of `path` in turn. `own` are the tiles that it makes walls of.
+    pub(super) fn settle(
+        &self,
+        entity: Entity,
+        own: CoveredTiles,
+        layout: &Layout,
+        origin: Vec2,
+        path: &[Vec2],
+    ) -> MapPoint {
+        let owner = Some(entity.index());
+        let start = self.off_wall_face(layout.snap(origin), own);
+        let mut position = self.off_outlines(start, owner);
+        let mut last_goal = origin;
+        for &goal in path {
+            if std::mem::replace(&mut last_goal, goal) == goal {
+                continue;
+            }
+            let from = position;
+            let to = self.reach_towards(from, layout.snap(goal), own);
+            let entered =
+                self.first_shape_entered(&Viewpoint { owner, ..Viewpoint::at(from) }, to, None);
+            position = match entered
+                .or_else(|| self.touches_outline(to.point, owner).then_some(1.0))
+            {
+                None => to,
+                Some(share) => {
+                    let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
+                    let stop =
+                        self.reach_towards(from, layout.snap(from.point.lerp(to.point, stop)), own);
+                    self.off_outlines(stop, owner)
+                }
+            };
+        }
+        position
+    }
+
+    /// How far the feet of an entity at a position are above the ground there.
+    pub fn lift(&self, pose: &Pose, position: MapPoint) -> f32 {
+        (pose.altitude - self.ground(position.cell)).max(0.0)
+    }
+
     /// Moves a point on the border between a wall and a floor to the floor.
     pub fn off_wall_face(&self, position: MapPoint, own: CoveredTiles) -> MapPoint {
         if !self.is_wall_to(position.cell, own) {

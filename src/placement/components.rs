@@ -83,6 +83,7 @@ impl SightOffset {
 #[doc(alias = "footprint")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[require(super::LastCovers)]
 #[type_path = "bevy_sightline"]
 pub struct Covers(pub UVec2);
 

@@ -6,7 +6,7 @@ use super::{Covers, Pose};
 use crate::{
     geometry::{MAX_COORDINATE, MAX_MAP_SIDE},
     grid::{Bounds, bit_of, block_tiles},
-    space::{GridShape, Space, Spaces, TilePosition},
+    space::{GridShape, MapPoint, Space, Spaces, TilePosition},
 };
 
 /// A map cuts a `Covers` to its own size, and a world cuts it to this.
@@ -31,6 +31,12 @@ impl CoveredTiles {
         }
         debug_assert!(tiles.size().max_element() <= u16::MAX.into());
         Self { first: tiles.min, size: tiles.size().as_u16vec2() }
+    }
+
+    /// Those of a `Covers` on a body, on the copy of the map that is `lap` away.
+    pub fn around(body: Vec2, size: UVec2, lap: IVec2, space: &Space) -> Self {
+        let tiles = tiles_around(space.layout.snap(body), size, space);
+        Self::new(tiles.shifted(space.layout.shape().tile_at(lap)), space)
     }
 
     /// The same tiles, some cells further on.
@@ -105,6 +111,18 @@ impl CoveredTiles {
     }
 }
 
+/// The size of a [`Covers`] in the last update. `Sight` reads this one, so it fits beside a query that edits that.
+#[derive(Component, Default)]
+pub(crate) struct LastCovers(pub UVec2);
+
+pub(super) fn copy_covers(
+    mut changed: Query<(&Covers, &mut LastCovers), Or<(Changed<Covers>, Added<LastCovers>)>>,
+) {
+    for (covers, mut last) in &mut changed {
+        last.0 = covers.0;
+    }
+}
+
 /// What can make an entity larger than one tile.
 #[derive(QueryData)]
 pub(crate) struct Extent {
@@ -142,11 +160,7 @@ impl ExtentItem<'_, '_> {
         let shape = space.layout.shape();
         let body = space.layout.snap(pose.body);
         if let Some(&Covers(size)) = self.covers {
-            let size = usable_size(size, space).as_ivec2();
-            let leans_low = body.point.cmplt(body.cell.as_vec2());
-            let below = (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
-            let first = shape.tile_at(body.cell) - below;
-            return Some(Bounds::new(first, first + size - 1));
+            return Some(tiles_around(body, size, space));
         }
 
         let position = self.tile_position?;
@@ -166,6 +180,15 @@ impl ExtentItem<'_, '_> {
             tiles.map(|tile| shape.tile_at(nearest_copy(map.footprint.cell_of(tile)))),
         ))
     }
+}
+
+/// The tiles of a `Covers` on a body.
+fn tiles_around(body: MapPoint, size: UVec2, space: &Space) -> Bounds {
+    let size = usable_size(size, space).as_ivec2();
+    let leans_low = body.point.cmplt(body.cell.as_vec2());
+    let below = (size - IVec2::select(leans_low, IVec2::ZERO, IVec2::ONE)) / 2;
+    let first = space.layout.shape().tile_at(body.cell) - below;
+    Bounds::new(first, first + size - 1)
 }
 
 /// The size of a `Covers`, cut to the limit of its space.

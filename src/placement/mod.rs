@@ -26,7 +26,7 @@ use crate::{
 
 pub use components::{AltitudeFromTransform, Covers, Facing, SightOffset};
 
-pub(crate) use covered_tiles::{CoveredTiles, Extent};
+pub(crate) use covered_tiles::{CoveredTiles, Extent, LastCovers};
 pub(crate) use locate::AbsentMaps;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub(crate) use locate::remember_last;
@@ -53,6 +53,7 @@ pub(crate) fn plugin(app: &mut App) {
                 locate::mark_stale,
                 inheritance::reread_descendants.run_if(is_in_use::<ChildOf>),
                 locate::locate,
+                covered_tiles::copy_covers.run_if(is_in_use::<Covers>),
                 locate::mark_large_entities.run_if(is_in_use::<(Covers, TilePosition)>),
             )
                 .chain_ignore_deferred()

@@ -45,7 +45,7 @@ pub(crate) struct Pose {
 
 impl Pose {
     /// The same place on the ground plan, at a y of the world and on the storey that is there.
-    pub(super) fn at_world_height(self, y: f32, spaces: &Spaces) -> Option<Self> {
+    pub fn at_world_height(self, y: f32, spaces: &Spaces) -> Option<Self> {
         /// Feet that are this near to a floor, in tiles, are on it.
         const TOLERANCE: f32 = 0.05;
         const HIGHEST: f32 = 1e6;

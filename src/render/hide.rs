@@ -12,7 +12,7 @@ use crate::{
     display::{ActiveCamera, Onlookers, Viewer},
     knowledge::{Explored, VisibleTiles},
     placement::{Extent, Placement, Roster, remember_last},
-    sight::{Environment, ObserverState, SeenBy, Target, TargetState, Team, Visible},
+    sight::{Environment, ObserverState, SeenBy, Target, TargetState, Team, Teams, Visible},
     space::{Hierarchy, SpaceId},
 };
 
@@ -118,7 +118,7 @@ pub(super) fn hide(
     unseen: Query<Entity, (With<HideWhenUnseen>, Without<Visible>, Allow<Disabled>)>,
     targets: Query<(Entity, Option<&SeenBy>), (With<HideWhenUnseen>, Allow<Disabled>)>,
     fixtures: Query<(Entity, &Placement, Extent), (With<HideWhenUnexplored>, Allow<Disabled>)>,
-    (onlookers, viewer): (Res<Onlookers>, Res<Viewer>),
+    (onlookers, viewer, teams): (Res<Onlookers>, Res<Viewer>, Res<Teams>),
     (environment, observers, bodies): (
         Environment,
         Res<Roster<ObserverState>>,
@@ -145,11 +145,20 @@ pub(super) fn hide(
     let is_seen_by = |target: Entity, observer: Entity| {
         let body = bodies.get(target).filter(|body| body.seen_by != default());
         let pair = body.and_then(|body| Some((observers.looking_at(observer, body.space)?, body)));
-        observer == target || pair.is_some_and(|(state, body)| state.rule(&environment).sees(body))
+        observer == target
+            || pair.is_some_and(|(state, body)| {
+                state.rule(&environment).for_pair([observer, target], body, |rule| rule.sees(body))
+            })
+    };
+    let is_shown_anyway = |target: Entity, team: Team| {
+        let orders =
+            bodies.get(target).map(|body| environment.bends.overrides.of(body)).unwrap_or_default();
+        orders.revealed_to.contains(team) || teams.sharing.seeing_all.contains(team)
     };
     if onlookers.with_teams().nth(1).is_some() || viewer.is_forced {
         for (target, seen_by) in &targets {
             let shown = bits_of(&onlookers, |team, listed| match listed {
+                Some(_) if is_shown_anyway(target, team) => true,
                 Some(listed) => listed.iter().any(|&observer| is_seen_by(target, observer)),
                 None => seen_by.is_some_and(|seen_by| seen_by.0.contains(team)),
             });
@@ -177,7 +186,9 @@ pub(super) fn hide(
         };
         // Outside the map there is no fog.
         let knows_it = |&team: &Team| {
-            tiles.is_empty() || tiles.cells(layout.shape()).any(|cell| has_explored(team, cell))
+            tiles.is_empty()
+                || teams.sharing.seeing_all.contains(team)
+                || tiles.cells(layout.shape()).any(|cell| has_explored(team, cell))
         };
         show_only_to(fixture, bits_of(&onlookers, |team, _| knows_it(&team)));
     }

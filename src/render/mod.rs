@@ -33,7 +33,7 @@ pub use in_3d::{DrawFog, FogExtension, FoggedMaterial};
 pub use light::DrawLight;
 pub use overlay::{FogFill, FogOverlay};
 pub use storeys::CameraStorey;
-pub use texture::FogTexture;
+pub use texture::{FogTexture, TerrainColors};
 
 #[cfg(feature = "debugger")]
 pub(crate) use drawings::Drawing;

@@ -40,6 +40,9 @@ pub(crate) struct SightChanges {
     /// whose views are stale.
     pub(super) edited_observers: Vec<Entity>,
 
+    /// The observers whose `LoseSight` may no longer keep a target, each with that target.
+    pub(super) released_pairs: Vec<(Entity, Entity)>,
+
     /// When this runs out, so much has changed that everything is redone. The fields below are then
     /// incomplete.
     marks_left: usize,
@@ -125,6 +128,14 @@ impl SightChanges {
             return self.count_mark();
         }
         self.mark(target.space, target.cells(spaces));
+    }
+
+    /// Has the targets in some cells judged again, also by senses.
+    pub(super) fn mark_targets_in(&mut self, space: SpaceId, cells: Bounds) {
+        self.mark(space, cells);
+        if !self.is_everywhere() {
+            self.note_vacated(space, cells);
+        }
     }
 
     /// Has a target taken off the lists of those that saw it here.

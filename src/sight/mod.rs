@@ -1,6 +1,7 @@
 //! The one rule of sight, and who it says sees what.
 
 mod attention;
+mod bends;
 mod changes;
 mod current_map;
 mod detection;
@@ -9,6 +10,7 @@ mod observers;
 mod query;
 mod rule;
 mod sense;
+mod sharing;
 mod targets;
 mod team;
 
@@ -17,22 +19,25 @@ use bevy::prelude::*;
 use crate::{
     changes::watch_removal,
     clock::is_restoring,
-    placement::track,
+    placement::{place_all_with, track},
     public_resources,
     schedule::{SightStep, Stage, is_in_use},
     space::Storey,
 };
 
+pub use bends::{LoseSight, SightOverride, TrueSight};
 pub use current_map::CurrentMap;
-pub use detection::{Lost, SeenByChanged, Sees, Spotted};
+pub use detection::{Lost, SeenByChanged, Sees, SensedByChanged, Spotted};
 pub use keys::SightKey;
 pub use observers::{ExactSight, Flare, Observer};
-pub use query::{Explanation, RayHit, Reason, Sight, SightError, SightPoint};
+pub use query::{DangerMap, Explanation, Outlook, RayHit, Reason, Sight, SightError, SightPoint};
 pub use sense::{Sense, Sensed, SensedBy};
+pub use sharing::SharedSight;
 pub use targets::{Concealment, Conspicuous, Neutral, SeenBy, Target, TargetRadius, Visible};
 pub use team::{Alliances, LocalTeam, Team};
 
 pub(crate) use attention::Attention;
+pub(crate) use bends::{Bends, Order};
 pub(crate) use changes::SightChanges;
 pub(crate) use current_map::{Ambiguity, Current};
 pub(crate) use detection::{BandIndex, Lists, SearchInputs, TargetSearch};
@@ -46,6 +51,7 @@ pub(crate) use team::{TeamMask, Teams};
 pub(crate) fn plugin(app: &mut App) {
     public_resources::init::<LocalTeam>(app);
     public_resources::init::<Alliances>(app);
+    public_resources::init::<SharedSight>(app);
     public_resources::init::<CurrentMap>(app);
     app.init_resource::<Teams>()
         .init_resource::<Current>()
@@ -54,6 +60,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<ObserverIndex>()
         .init_resource::<Views>()
         .init_resource::<Lists>()
+        .init_resource::<Bends>()
         .add_systems(
             SightStep,
             (
@@ -73,16 +80,23 @@ pub(crate) fn plugin(app: &mut App) {
             SightStep,
             (
                 targets::read_targets,
+                bends::read_overrides.run_if(is_in_use::<SightOverride>),
+                bends::read_true_sight.run_if(is_in_use::<TrueSight>),
+                (bends::read_kept_targets, bends::mark_kept_targets)
+                    .chain_ignore_deferred()
+                    .run_if(is_in_use::<LoseSight>),
                 detection::detect_targets,
                 detection::announce_changes,
                 detection::tag_targets,
                 detection::list_targets.run_if(is_in_use::<Sees>).run_if(not(is_restoring)),
+                bends::read_kept_targets.run_if(is_in_use::<LoseSight>),
                 sense::sense_targets.run_if(is_in_use::<(Sense, SensedBy, Sensed)>),
             )
                 .chain_ignore_deferred()
                 .in_set(Stage::Detection),
         );
     detection::plugin(app);
+    place_all_with::<TrueSight>(app);
     track::<Sense, sense::SenseState>(app);
     track::<Observer, ObserverState>(app);
     track::<Flare, ObserverState>(app);

@@ -1,11 +1,11 @@
 use std::f32::consts::TAU;
 
 use bevy::{
-    ecs::{entity_disabling::Disabled, query::QueryData},
+    ecs::{entity::Entities, entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
 
-use super::{Keys, TargetList};
+use super::{Keys, SensedByChanged, TargetList, detection::Announced};
 use crate::{
     changes::Edits,
     geometry::Metric,
@@ -187,6 +187,7 @@ pub(in crate::sight) struct SenseBuffers {
     sensed_by: Vec<TeamMask>,
     /// How many targets were given a `SensedBy`. With fewer, the game has removed one.
     tag_count: usize,
+    announced: Announced,
 }
 
 pub(in crate::sight) fn sense_targets(
@@ -197,7 +198,8 @@ pub(in crate::sight) fn sense_targets(
         Query<Inputs, Allow<Disabled>>,
     )>,
     mut tagged: Query<(Entity, &mut SensedBy, Has<Sensed>), Allow<Disabled>>,
-    keys: Res<Keys>,
+    (keys, entities): (Res<Keys>, &Entities),
+    mut messages: MessageWriter<SensedByChanged>,
     mut buffers: Local<SenseBuffers>,
     mut warnings: Warnings,
     mut commands: Commands,
@@ -270,6 +272,7 @@ pub(in crate::sight) fn sense_targets(
     let are_tags_stale = has_changed
         || !edited.is_empty()
         || !changes.reread_targets.is_empty()
+        || environment.bends.overrides.have_changed
         || teams.have_alliances_changed
         || teams.has_local_changed
         || changes.follows_restore
@@ -280,16 +283,35 @@ pub(in crate::sight) fn sense_targets(
     if !are_tags_stale {
         return;
     }
-    let SenseBuffers { sensed_by, tag_count, .. } = &mut *buffers;
+    let SenseBuffers { sensed_by, tag_count, announced, .. } = &mut *buffers;
     sensed_by.clear();
     for InputsReadOnlyItem { entity, sense, .. } in &all {
         let Some(SenseState(vision)) = senses.get(entity) else { continue };
         sensed_by.resize(targets.members().len(), default());
-        let side = teams.alliances.side_of(vision.team);
+        let side = teams.sharing.audience_of(vision.team);
         sense
             .iter()
             .filter_map(|target| targets.slot(target))
             .for_each(|slot| sensed_by[slot].0 |= side.0);
+    }
+    let mut candidates: Vec<_> = announced.targets().collect();
+    for ((target, body), teams) in targets.iter().zip(&mut *sensed_by) {
+        teams.0 &= !environment.bends.overrides.of(body).hidden_from.0;
+        candidates.extend((teams.0 != 0).then_some(target));
+    }
+    keys.sort(&mut candidates);
+    for target in candidates {
+        let now =
+            targets.slot(target).and_then(|slot| sensed_by.get(slot).copied()).unwrap_or_default();
+        for team in announced.update(target, now) {
+            let is_despawned = !entities.contains_spawned(target);
+            messages.write(SensedByChanged {
+                target,
+                team,
+                is_sensed: now.contains(team),
+                is_despawned,
+            });
+        }
     }
     *tag_count = sensed_by.iter().filter(|&&teams| teams != default()).count();
     for (target, mut old, has_tag) in &mut tagged {

@@ -1,5 +1,6 @@
 use bevy::prelude::*;
 
+use super::sharing::{SharedSight, Sharing};
 use crate::warnings::{Fault, check};
 
 /// The side that an entity is on, from 0 to 63. Without it, an entity is on team 0.
@@ -51,7 +52,7 @@ impl Team {
 #[type_path = "bevy_sightline"]
 pub struct LocalTeam(pub Team);
 
-/// Which teams share their sight. Allies do not count one another as enemies.
+/// Which teams are friends. Allies are not enemies, and share their sight unless [`SharedSight`] says otherwise.
 ///
 /// An alliance is mutual, and does not pass on to an ally's allies. What a team saw through an
 /// ally stays explored after the alliance ends.
@@ -94,7 +95,7 @@ impl Alliances {
         }
     }
 
-    /// Whether two teams share their sight. Every team does so with itself.
+    /// Whether two teams are allies. Every team is its own.
     pub fn are_allied(&self, a: Team, b: Team) -> bool {
         self.side_of(a).contains(b)
     }
@@ -111,7 +112,9 @@ impl Alliances {
 #[derive(Resource, Default)]
 pub(crate) struct Teams {
     pub alliances: Alliances,
+    pub sharing: Sharing,
     pub local: Team,
+    /// Or the sharing has.
     pub have_alliances_changed: bool,
     pub has_local_changed: bool,
 }
@@ -119,13 +122,17 @@ pub(crate) struct Teams {
 pub(super) fn read_teams(
     mut teams: ResMut<Teams>,
     alliances: Res<Alliances>,
+    shared: Res<SharedSight>,
     local: Res<LocalTeam>,
 ) {
     let teams = teams.bypass_change_detection();
     let LocalTeam(local) = *local;
-    teams.have_alliances_changed = alliances.is_changed() && teams.alliances != *alliances;
-    if teams.have_alliances_changed {
+    teams.have_alliances_changed = false;
+    if alliances.is_changed() || shared.is_changed() {
+        let sharing = Sharing::new(&alliances, &shared);
+        teams.have_alliances_changed = teams.alliances != *alliances || teams.sharing != sharing;
         teams.alliances = alliances.clone();
+        teams.sharing = sharing;
     }
     teams.has_local_changed = std::mem::replace(&mut teams.local, local) != local;
     if teams.has_local_changed && !local.is_valid() {

@@ -29,6 +29,14 @@ impl<T: Default + Send + Sync> PerSpace<T> {
         }
     }
 
+    /// Gives a space its value, for one that does not follow the spaces.
+    pub fn set(&mut self, id: SpaceId, value: T) {
+        if self.0.len() <= id.index() {
+            self.0.resize_with(id.index() + 1, T::default);
+        }
+        self[id] = value;
+    }
+
     /// `None` for a space that came after the last call of [`Self::follow`].
     pub fn get(&self, id: SpaceId) -> Option<&T> {
         self.0.get(id.index())

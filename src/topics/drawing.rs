@@ -10,6 +10,7 @@
 //! | Stairs that show once they are found | [`HideWhenUnexplored`] | Any entity |
 //! | Props that dim with their tile | [`FogTint`] | A sprite |
 //! | A minimap | [`FogTexture`] | The map, the player, or any entity |
+//! | Water and doors on it | [`TerrainColors`] | The same |
 //! | Only what is in line of sight, to the pixel | [`SightMask`] | A camera |
 //! | A split screen | [`CameraTeam`] | Each camera |
 //! | One storey at a time | [`CameraStorey`] | A camera |
@@ -40,7 +41,7 @@ pub use crate::{
     knowledge::Ghost,
     render::{
         CameraStorey, DrawCone, DrawLight, FogFill, FogOverlay, FogTexture, HideWhenUnexplored,
-        HideWhenUnseen, SightDrawing,
+        HideWhenUnseen, SightDrawing, TerrainColors,
     },
     tint::FogTint,
 };

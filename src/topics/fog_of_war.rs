@@ -14,8 +14,9 @@
 //!     }
 //! }
 //!
-//! fn read_magic_map(mut explored: ResMut<Explored>) {
-//!     explored.reveal(Area::All);
+//! fn read_magic_map(sight: Sight, mut explored: ResMut<Explored>) -> Result {
+//!     explored.reveal(sight.rooms_in(Area::All)?);
+//!     Ok(())
 //! }
 //! ```
 #![doc = include_str!("links.md")]
@@ -24,5 +25,6 @@
 pub use crate::knowledge::{
     Area, Explored, ExploredMut, Fog, FogScope, TeamFog, TeamTiles, TileState, VisibleTiles,
 };
+pub use crate::obstacles::Terrain;
 #[cfg(doc)]
 use crate::*;

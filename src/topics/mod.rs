@@ -7,6 +7,7 @@ pub mod debugging;
 pub mod drawing;
 pub mod fog_of_war;
 pub mod maps;
+pub mod planning;
 pub mod saving;
 pub mod stealth;
 pub mod storeys;

@@ -6,12 +6,13 @@
 //! | A guard who notices what is right behind | [`Perception::near_range`] |
 //! | Shadows to hide in | [`Ambient`], [`LightSource`], [`Perception::dark_range`] |
 //! | A flashlight | [`LightSource::fov`] |
-//! | Camouflage, smoke and forests | [`Concealment`], [`Perception::is_detector`], [`Haze`], [`Foliage`] |
+//! | Camouflage, smoke and forests | [`Concealment`], [`Perception::is_detector`], [`TrueSight`], [`Haze`], [`Foliage`], [`Brush`] |
 //! | A detection meter | [`Awareness`], [`Conspicuous`] |
 //! | Footsteps, and a coin to throw | [`Noise`], [`Hearing`], [`Muffles`] |
 //! | An enemy's last known position, shared between guards | [`Awareness::last_known`], [`Awareness::tell`] |
 //! | A team's memory of where someone was | [`Remembered`], [`LastSeen`], [`Ghost`] |
 //! | Loot, disguises, bodies and glass | [`Neutral`], [`SightLayers`], [`Perception`] |
+//! | Guards who search, and thieves who plan | See [`planning`] |
 //! | Radar or telepathy | [`Sense`] |
 //!
 //! ```
@@ -34,8 +35,10 @@ pub use crate::{
     hearing::{Heard, Hearing, Noise, NoiseExplanation},
     knowledge::{Alertness, AlertnessChanged, Awareness, Clue, LastSeen, Remembered, Sighting},
     light::{Ambient, LightSource},
-    obstacles::{Foliage, Haze, Muffles},
+    obstacles::{Brush, Foliage, Haze, Muffles},
     perception::Perception,
-    sight::{Concealment, Conspicuous, Neutral, Sense, Sensed, SensedBy},
+    sight::{
+        Concealment, Conspicuous, Neutral, Sense, Sensed, SensedBy, SensedByChanged, TrueSight,
+    },
     sight_layers::SightLayers,
 };

@@ -10,7 +10,7 @@
 //! | Why is it not seen? | [`Sight::explain`] |
 //! | Is there a clear shot? | [`Sight::cast_ray`] |
 //!
-//! Each [`Team`] has its own view. [`LocalTeam`] is the player's, and [`Alliances`] share sight.
+//! Each [`Team`] has its own view. [`LocalTeam`] is the player's, and [`Alliances`] or [`SharedSight`] share sight.
 //!
 //! ```
 //! use bevy::prelude::*;
@@ -32,8 +32,8 @@ pub use crate::{
     geometry::Metric,
     placement::{Covers, Facing, SightOffset},
     sight::{
-        Alliances, ExactSight, Explanation, Flare, LocalTeam, Lost, Observer, RayHit, Reason,
-        SeenBy, SeenByChanged, Sees, Sight, SightError, SightPoint, Spotted, Target, TargetRadius,
-        Team, Visible,
+        Alliances, ExactSight, Explanation, Flare, LocalTeam, LoseSight, Lost, Observer, RayHit,
+        Reason, SeenBy, SeenByChanged, Sees, SharedSight, Sight, SightError, SightOverride,
+        SightPoint, Spotted, Target, TargetRadius, Team, Visible,
     },
 };

@@ -31,7 +31,7 @@
 pub use crate::obstacles::OpaqueIndices;
 pub use crate::obstacles::{
     Elevation, EyeHeight, Height, HighGround, MapEdges, MapElevation, MapWalls, Occluder, Opaque,
-    Opening, SealedCorners,
+    Opening, Passage, SealedCorners,
 };
 #[cfg(doc)]
 use crate::*;

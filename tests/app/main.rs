@@ -40,6 +40,7 @@ mod oracle;
 mod outlines;
 mod parents;
 mod pixels;
+mod planning;
 mod range_modifiers;
 mod rays;
 mod released_saves;

@@ -13,6 +13,7 @@ const THIRD_RELEASE: &str = include_str!("../fixtures/world-v3.ron");
 const FOURTH_RELEASE: &str = include_str!("../fixtures/world-v4.ron");
 const IN_3D: &str = include_str!("../fixtures/world-v5-3d.ron");
 const FIFTH_RELEASE: &str = include_str!("../fixtures/world-v5.ron");
+const SIXTH_RELEASE: &str = include_str!("../fixtures/world-v6.ron");
 
 fn loaded(text: &str) -> Game {
     let mut game = Game::with_assets();
@@ -203,6 +204,38 @@ fn a_world_of_the_fifth_release_opens_whole_and_works() {
     assert_eq!(built.0, ["VVVVV."]);
 }
 
+/// What `world-v6.ron` was saved from.
+fn sixth_release_game() -> Game {
+    let mut game = Game::with_assets();
+    game.add((Name::new("yard"), SightMap::named("yard"), MapGrid::new(uvec2(6, 1))));
+    let searcher = Searcher::default().with_range(9.0).with_alone(true);
+    game.add((
+        Name::new("guard"),
+        Observer::new(2.0),
+        Team(1),
+        searcher,
+        LoseSight::new(3.0),
+        TrueSight::new(1.0),
+        at(0, 0),
+    ));
+    let orders = SightOverride::default().with_hiding(Team(2), std::time::Duration::MAX);
+    game.add((Name::new("thief"), Fugitive::new(2.0).with_height(0.5), orders, at(5, 0)));
+    game.add((Name::new("reeds"), Brush, Terrain(3), Passage::Barred, at(1, 0)));
+    game.add((Name::new("legend"), TerrainColors::default().with(Terrain(3), Color::BLACK)));
+    game.resource_mut::<SharedSight>().set(Team(1), Team(0), true);
+    game
+}
+
+#[test]
+fn a_world_of_the_sixth_release_opens_whole_and_works() {
+    let [loaded, built] = [loaded(SIXTH_RELEASE), sixth_release_game()].map(|mut game| {
+        game.update();
+        (game.fog(), game.resource::<Explored>().terrain((1, 0)), contents(&mut game))
+    });
+    assert_eq!(loaded, built);
+    assert_eq!((built.0, built.1), (vec!["VVV...".into()], Some(Terrain(3))));
+}
+
 #[cfg(feature = "3d")]
 #[test]
 fn the_components_of_a_3d_game_open_whole() {
@@ -218,7 +251,7 @@ fn no_saved_type_has_gained_a_field() {
     let game = Game::with_assets();
     let registry = game.resource::<AppTypeRegistry>().read();
     let mut checked_count = 0;
-    for text in [SECOND_RELEASE, THIRD_RELEASE, FIFTH_RELEASE] {
+    for text in [SECOND_RELEASE, THIRD_RELEASE, FIFTH_RELEASE, SIXTH_RELEASE] {
         for kind in saved_types(&registry) {
             let TypeInfo::Struct(fields) = kind.type_info() else { continue };
             let Some((_, rest)) = text.split_once(&format!("\"{}\": (", fields.type_path())) else {
@@ -240,9 +273,17 @@ fn every_type_that_can_be_saved_is_in_a_fixture() {
     let registry = registry.read();
     let paths = saved_types(&registry).map(|it| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE, FIFTH_RELEASE, IN_3D]
-            .iter()
-            .any(|text| text.contains(&format!("\"{path}\"")))
+        [
+            FIRST_RELEASE,
+            SECOND_RELEASE,
+            THIRD_RELEASE,
+            FOURTH_RELEASE,
+            FIFTH_RELEASE,
+            IN_3D,
+            SIXTH_RELEASE,
+        ]
+        .iter()
+        .any(|text| text.contains(&format!("\"{path}\"")))
     };
     let (saved, missing): (Vec<_>, Vec<_>) = paths.partition(is_saved);
     assert!(saved.len() > 70);

@@ -23,6 +23,7 @@ macro_rules! spawn_each {
 fn every_component_can_be_named_in_a_scene() {
     let mut game = game_with_scenes();
     let spawned = spawn_each! { game:
+        Brush Fugitive LoseSight Passage Searcher SightOverride Terrain TerrainColors TrueSight
         AltitudeFromTransform CameraStorey FadeOverhead MapFloor OpenAir Opening Storey
         Ambient Awareness CameraTeam Concealment Conspicuous Covers DrawCone DrawLight Elevation ExactSight
         EyeHeight Facing Flare FogOfWar FogOverlay FogTexture FogTint Foliage Ghost GroundLayer GroundOffset

@@ -31,7 +31,7 @@ fn the_version_1_file_opens_whole() {
 #[test]
 fn a_later_or_damaged_save_gives_an_error_that_names_the_cause() {
     let damages = [
-        ("/version", json!(3), "version 3"),
+        ("/version", json!(4), "version 4"),
         ("/version", json!(2), "checksum"),
         ("/explored/version", json!(9), "version"),
         ("/memories/0/team", json!(64), "team 64"),

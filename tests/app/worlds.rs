@@ -231,6 +231,7 @@ fn queries_name_the_chunk_and_search_across_seams() {
         game.set(chunk, SightMap::named(name));
     }
     let guard = game.add((Observer::new(9.0), OnMap::new("east"), at(-3, 0)));
+    game.add((Passage::Door, at(0, 0)));
     game.update();
     game.sight(|sight| {
         let place = vec2(-1.0, 0.0);

@@ -244,7 +244,7 @@ impl Awareness {
 }
 
 /// Puts the meters in the order of their targets' keys, and lets go of the keys that no meter needs.
-pub(super) fn follow_keys(
+pub(in crate::knowledge) fn follow_keys(
     mut keys: ResMut<Keys>,
     mut all: Query<&mut Awareness, Allow<Disabled>>,
     mut had_keys: Local<bool>,

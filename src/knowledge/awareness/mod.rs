@@ -18,6 +18,7 @@ use crate::{
 
 pub use component::{Alertness, AlertnessChanged, Awareness};
 
+pub(super) use component::follow_keys;
 pub(crate) use exposure::{FillFactors, MeterTuning};
 pub(crate) use tracks::{KnownPosition, Meter};
 

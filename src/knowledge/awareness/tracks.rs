@@ -305,6 +305,10 @@ impl Tracks {
         (0..self.all.len()).map(|index| self.up_to_date(index))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// In the order of their targets.
     pub fn meters(&self) -> impl Iterator<Item = Meter> {
         self.iter().filter(|track| track.has_meter).map(|track| Meter {

@@ -4,10 +4,10 @@ use super::{FogScope, atlas::Atlas};
 use crate::{
     geometry::{Disc, MAX_COORDINATE, MAX_MAP_SIDE, Metric},
     grid::{Bounds, bit_of, block_tiles},
-    space::{Footprint, Layout, Length, MapTile, TileNamer},
+    space::{Footprint, GridShape, Layout, Length, MapTile, TileNamer},
 };
 
-/// Tiles to [reveal](crate::Explored::reveal) or [forget](crate::Explored::forget), whatever the
+/// Tiles to [reveal](crate::Explored::reveal), [forget](crate::Explored::forget) or ask about, whatever the
 /// walls. What lies off the map is left out.
 ///
 /// A [`MapTile`] that a query gave is on its own map. A bare one, such as `uvec2(3, 4).into()`, is on the map
@@ -37,9 +37,13 @@ fn signed(tile: UVec2) -> IVec2 {
 }
 
 /// Puts a bare tile on the map of another tile.
-fn beside(tile: MapTile, other: MapTile, atlas: &Atlas) -> MapTile {
+pub(super) fn beside(
+    tile: MapTile,
+    other: MapTile,
+    shape_of_world: impl Fn(&str) -> GridShape,
+) -> MapTile {
     let (None, Some(name)) = (tile.space_name(), other.space_name()) else { return tile };
-    let shape = atlas.shape_of_world(name);
+    let shape = shape_of_world(name);
     let cell = other
         .world_cell()
         .map(|cell| shape.cell_at(shape.tile_at(cell) + signed(*tile) - signed(*other)));
@@ -134,7 +138,9 @@ impl Area {
             Self::Tiles(tiles) => tiles,
             Self::Circle(centre, _) => return vec![(centre.into(), self)],
             Self::Rect(first, second) => {
-                let [first, second] = [beside(first, second, atlas), beside(second, first, atlas)];
+                let shape_of = |name: &str| atlas.shape_of_world(name);
+                let [first, second] =
+                    [beside(first, second, shape_of), beside(second, first, shape_of)];
                 if FogScope::from(first) != FogScope::from(second) {
                     warn_once!(
                         "The corners of an `Area::Rect` are not on one map, so it has no tiles."

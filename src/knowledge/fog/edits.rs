@@ -10,6 +10,7 @@ use bevy::{platform::collections::HashSet, prelude::*};
 use super::{area::Canvas, atlas::RegionName, record::SpaceRecord};
 use crate::{
     knowledge::{Area, Explored, FogScope, Home},
+    obstacles::Terrain,
     sight::{Current, SightError, Team},
     space::{Footprint, MapOrWorld, Space, SpaceId, SpaceKey, Spaces},
 };
@@ -36,15 +37,39 @@ impl<'a> ExploredMut<'a> {
 
     /// Marks tiles as explored, as a magic map does. It shows no targets.
     pub fn reveal(&mut self, area: Area) {
-        self.edit(area, true);
+        self.edit(area, true, None);
     }
 
     /// Marks tiles as unexplored. Those in sight are explored again by the next sight update.
     pub fn forget(&mut self, area: Area) {
-        self.edit(area, false);
+        self.edit(area, false, None);
     }
 
-    fn edit(&mut self, area: Area, reveals: bool) {
+    /// Reveals tiles as floor of some kind, from a plan that you have, as a map station does. It works on
+    /// ground that is not loaded.
+    ///
+    /// It changes only unexplored tiles, and the team believes it until it sees them.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_sightline::prelude::*;
+    /// fn use_map_station(explored: &mut Explored, walls: Vec<Vec2>, floor: Vec<Vec2>) {
+    ///     let mut caves = explored.of_mut("caves");
+    ///     caves.chart_walls(Area::Positions(walls));
+    ///     caves.chart_floor(Area::Positions(floor), Terrain::PLAIN);
+    /// }
+    /// ```
+    #[doc(alias = "map station")]
+    pub fn chart_floor(&mut self, area: Area, terrain: Terrain) {
+        self.edit(area, true, Some(Charted { is_wall: false, terrain }));
+    }
+
+    /// The same as [`chart_floor`](Self::chart_floor), for walls.
+    pub fn chart_walls(&mut self, area: Area) {
+        self.edit(area, true, Some(Charted { is_wall: true, terrain: Terrain::PLAIN }));
+    }
+
+    fn edit(&mut self, area: Area, reveals: bool, charted: Option<Charted>) {
         for (own_scope, area) in area.split_by_map(&self.explored.atlas) {
             let FogScope { map, is_world, .. } =
                 if own_scope.map.is_some() { own_scope } else { self.scope };
@@ -57,6 +82,7 @@ impl<'a> ExploredMut<'a> {
                 team: self.scope.team,
                 area,
                 reveals,
+                charted,
             });
         }
     }
@@ -73,6 +99,15 @@ pub(crate) struct Edit {
     pub team: Option<Team>,
     pub area: Area,
     pub reveals: bool,
+    /// Without it, what is revealed is learnt from the map.
+    pub charted: Option<Charted>,
+}
+
+/// What a plan says that some tiles are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Charted {
+    pub is_wall: bool,
+    pub terrain: Terrain,
 }
 
 /// An edit with a NaN equals no other, which only keeps it from being dropped as a repeat.
@@ -115,6 +150,23 @@ impl PendingEdits {
         Self { follow_reset: true, ..default() }
     }
 
+    /// Those that are for one team.
+    pub fn of_team(&self, team: Team) -> Self {
+        let waiting = self
+            .waiting
+            .iter()
+            .filter(|edit| edit.team.is_none_or(|own| own == team))
+            .cloned()
+            .collect();
+        Self {
+            waiting,
+            are_overtaking: self.are_overtaking,
+            follow_reset: self.follow_reset,
+            has_new: true,
+            ..default()
+        }
+    }
+
     fn wait(&mut self, edit: Edit) {
         if self.waiting.len() == self.waiting.capacity() {
             self.remove_duplicates();
@@ -148,8 +200,10 @@ impl Edit {
 
     fn make_on(&self, record: &mut SpaceRecord, team: Team, canvas: &Canvas) {
         let known = record.team_mut(team);
-        self.area
-            .for_each_block(canvas, &mut |block, cells| known.edit(block, cells, self.reveals));
+        self.area.for_each_block(canvas, &mut |block, cells| match self.charted {
+            Some(charted) => known.chart(block, cells, charted),
+            None => known.edit(block, cells, self.reveals),
+        });
     }
 }
 
@@ -373,6 +427,7 @@ mod tests {
             team: None,
             area: Area::All,
             reveals,
+            charted: None,
         };
         let waiting = vec![edit(true), edit(false), edit(true)];
         let mut edits = PendingEdits { waiting, tried_count: 2, ..default() };

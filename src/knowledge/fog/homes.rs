@@ -17,7 +17,7 @@ use bevy::prelude::*;
 
 use super::{atlas::arrivals, record::SpaceRecord};
 use crate::{
-    grid::{BitGrid, Bounds},
+    grid::{BitGrid, Bounds, bit_of},
     knowledge::{Explored, KnownCells, Place, TeamRecord, TextureKey, TextureMemory},
     save::LoadError,
     sight::Team,
@@ -172,7 +172,7 @@ impl Explored {
         record.teams.get_or_make(team, || Arc::new(known));
     }
 
-    fn take_home(&mut self, name: &str, size: UVec2) -> Option<Home> {
+    pub(super) fn take_home(&mut self, name: &str, size: UVec2) -> Option<Home> {
         let homes = self.homes.get_mut(name)?;
         let home = homes.remove(homes.iter().position(|home| home.place.footprint.size == size)?);
         if homes.is_empty() {
@@ -253,12 +253,23 @@ impl Explored {
         }
         let mut relocation = Relocation { from: from.clone(), to: to.clone() };
         let tiles: Vec<_> = self.tiles_on(from).collect();
+        let terrain_of = |team| {
+            self.cells_of(&from.space, team)
+                .map(|cells| cells.terrain.among(from.footprint.blocks()))
+        };
+        let terrains: Vec<_> =
+            tiles.iter().map(|&(team, _)| terrain_of(team).unwrap_or_default()).collect();
         let textures = self.clear(&relocation);
 
         let record = self.record_under(to);
         Arc::make_mut(&mut record.textures).extend(textures);
-        for (team, tiles) in tiles {
-            record.team_mut(team).cells_mut().add_tiles(to.footprint, &tiles);
+        for ((team, tiles), terrain) in tiles.into_iter().zip(terrains) {
+            let cells = record.team_mut(team).cells_mut();
+            cells.add_tiles(to.footprint, &tiles);
+            for (old_cell, kind) in terrain {
+                let cell = old_cell + relocation.shift_of(old_cell).unwrap_or_default();
+                cells.terrain.set(cell >> 3, bit_of(cell), kind);
+            }
         }
         // The other memories always had the cells of a loaded map's real shape.
         if home.is_loaded && !from.space.is_world() {

@@ -10,6 +10,7 @@
 //! ```
 
 mod area;
+mod area_queries;
 mod atlas;
 mod by_team;
 mod edits;
@@ -19,7 +20,9 @@ mod query;
 mod record;
 mod scope;
 mod seen;
+mod team_part;
 mod team_tiles;
+mod terrain;
 mod update;
 mod visible;
 mod windows;
@@ -40,9 +43,10 @@ pub use team_tiles::TeamTiles;
 pub use visible::VisibleTiles;
 
 pub(crate) use atlas::Place;
-pub(crate) use edits::Edit;
+pub(crate) use edits::{Charted, Edit};
 pub(crate) use homes::{Home, Relocation};
 pub(crate) use record::{KnownCells, Packed, TeamRecord};
+pub(crate) use terrain::KnownTerrain;
 pub(crate) use update::{FogChanges, update_fog};
 
 pub(super) fn plugin(app: &mut App) {

@@ -5,7 +5,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use super::{Explored, FogScope, VisibleTiles};
 use crate::{
     grid::{BitGrid, Bounds, block_tiles},
-    obstacles::Obstacles,
+    obstacles::{Obstacles, Passage},
     sight::{Current, Sight, SightError, SightPoint, Team},
     space::{Map, MapId, MapOrWorld, MapTile, PerSpace, SpaceId, Spaces, TileNamer},
 };
@@ -184,8 +184,10 @@ impl<'a> TeamFog<'a> {
         })
     }
 
-    /// The unexplored tiles that share an edge with explored floor: where auto-explore should go.
+    /// Where auto-explore should go: the unexplored tiles that share an open edge with explored floor, and the
+    /// shut [doors](crate::Passage::Door) beside such floor that have something unexplored behind them.
     ///
+    /// A thin wall or another shape closes an edge, unless it is a door.
     /// It goes by the walls as they are now, so a door that opened unseen counts as floor. In a world
     /// it covers the loaded chunks, and that floor may be across a seam.
     pub fn frontier(self) -> impl Iterator<Item = MapTile> + use<'a> {
@@ -209,15 +211,29 @@ impl<'a> TeamFog<'a> {
         let tiles = BitGrid::from_words(footprint.tiles(), |block| own.tile_words(block)[0]);
 
         let mut frontier = Vec::new();
-        let is_known_floor = |cell: IVec2| {
-            let is_explored = match footprint.tile_of(cell) {
-                Some(tile) => tiles.contains(tile.as_ivec2()),
-                None => {
-                    obstacles.is_loaded(cell)
-                        && explored.contains_cell(spaces, map.space, self.team, cell)
-                }
-            };
-            is_explored && !obstacles.is_wall(cell) && obstacles.has_floor(cell)
+        let is_explored = |cell: IVec2| match footprint.tile_of(cell) {
+            Some(tile) => tiles.contains(tile.as_ivec2()),
+            None => {
+                obstacles.is_loaded(cell)
+                    && explored.contains_cell(spaces, map.space, self.team, cell)
+            }
+        };
+        let neighbours =
+            |cell: IVec2| map.layout.lattice().steps().iter().map(move |step| cell + step);
+        let is_beside_known_floor = |cell: IVec2| {
+            neighbours(cell).any(|other| {
+                is_explored(other)
+                    && !obstacles.is_wall(other)
+                    && obstacles.has_floor(other)
+                    && !obstacles.is_shape_between(other, cell, None)
+            })
+        };
+        let leads_on = |door: IVec2| {
+            neighbours(door).any(|other| {
+                !is_explored(other)
+                    && !obstacles.is_air(other)
+                    && spaces.tile_at(map.space, other).is_some()
+            })
         };
         let has_seams = spaces[map.space].is_world() || map.layout.wraps();
         let inner = footprint.tiles().grown(-2);
@@ -229,10 +245,19 @@ impl<'a> TeamFog<'a> {
             for tile in block_tiles(block, !tiles.word(block) & footprint.tiles().block_bits(block))
             {
                 let cell = footprint.cell_of(tile.as_uvec2());
-                if !obstacles.is_air(cell)
-                    && map.layout.lattice().steps().iter().any(|step| is_known_floor(cell + step))
-                {
+                if !obstacles.is_air(cell) && is_beside_known_floor(cell) {
                     frontier.push(tile.as_uvec2());
+                }
+            }
+        }
+        for (block, cells) in
+            footprint.part_of(|block| obstacles.passages_in(block) & obstacles.walls_in(block))
+        {
+            for door in
+                block_tiles(block, cells).filter(|&cell| obstacles.has_passage(cell, Passage::Door))
+            {
+                if is_explored(door) && is_beside_known_floor(door) && leads_on(door) {
+                    frontier.extend(footprint.tile_of(door));
                 }
             }
         }

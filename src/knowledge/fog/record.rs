@@ -8,11 +8,12 @@ use std::{
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::by_team::ByTeam;
+use super::{Charted, KnownTerrain, by_team::ByTeam};
 use crate::{
     cache,
     grid::{Bounds, Grid, SparseSet},
     knowledge::{TextureKey, TextureMemory},
+    obstacles::{Obstacles, Terrain},
     sight::{Team, TeamMask},
     space::Footprint,
 };
@@ -41,6 +42,15 @@ impl SpaceRecord {
         Arc::make_mut(self.teams.get_or_make(team, blank))
     }
 
+    /// A record of the same space that no team knows anything of.
+    pub(super) fn blank(&self) -> Self {
+        Self {
+            residents: self.residents.clone(),
+            is_unmet: self.is_unmet,
+            ..Self::new(self.extent)
+        }
+    }
+
     /// The teams that have explored a cell.
     pub fn explorers_of(&self, cell: IVec2) -> TeamMask {
         let explorers =
@@ -57,6 +67,8 @@ pub(crate) struct KnownCells {
     pub walls: SparseSet,
     /// The explored cells whose walls are still to be learnt, which happens once their map is ready.
     pub unsurveyed: SparseSet,
+    /// That of the explored cells, when they were last seen.
+    pub terrain: KnownTerrain,
 }
 
 impl KnownCells {
@@ -66,6 +78,7 @@ impl KnownCells {
             explored: SparseSet::new(extent),
             walls: SparseSet::new(extent),
             unsurveyed: SparseSet::new(None),
+            terrain: default(),
         }
     }
 
@@ -80,6 +93,7 @@ impl KnownCells {
     pub fn remove(&mut self, block: IVec2, cells: u64) -> u64 {
         self.walls.remove(block, cells);
         self.unsurveyed.remove(block, cells);
+        self.terrain.set(block, cells, Terrain::PLAIN);
         self.explored.remove(block, cells)
     }
 }
@@ -153,6 +167,11 @@ impl TeamRecord {
         self.cells.get_mut().expect("it was just unpacked")
     }
 
+    /// Whether it has not changed since it was loaded.
+    pub fn is_packed(&self) -> bool {
+        self.packed.is_some()
+    }
+
     /// What it was loaded from, if it has not changed since.
     pub fn as_loaded<P: Packed>(&self) -> Option<&P> {
         (self.packed.as_deref()? as &dyn Any).downcast_ref()
@@ -175,8 +194,8 @@ impl TeamRecord {
         found.is_ok_and(|index| revealed[index].1 & crate::grid::bit_of(cell) != 0)
     }
 
-    /// Adds some cells that are in sight, by block, with their walls. Says whether any of that was news.
-    pub(super) fn see(&mut self, blocks: &[(IVec2, u64)], walls_in: impl Fn(IVec2) -> u64) -> bool {
+    /// Adds some cells that are in sight, by block, with their walls and their terrain. Says whether any of that was news.
+    pub(super) fn see(&mut self, blocks: &[(IVec2, u64)], obstacles: &Obstacles) -> bool {
         const BATCH: usize = 32;
         let mut newly = std::mem::take(&mut self.newly);
         let cells = self.cells_mut();
@@ -185,7 +204,7 @@ impl TeamRecord {
             // In passes of their own, these scattered loads overlap.
             let mut walls = [0; BATCH];
             for (walls, &(block, seen)) in walls.iter_mut().zip(batch) {
-                *walls = walls_in(block) & seen;
+                *walls = obstacles.walls_in(block) & seen;
             }
             cache::warm_up(batch.iter().map(|&(block, _)| cells.explored.word(block)));
 
@@ -199,6 +218,11 @@ impl TeamRecord {
                 if new != seen || walls != 0 {
                     has_news |= cells.walls.write(block, seen, walls) != 0;
                 }
+            }
+        }
+        if obstacles.has_terrain() || !cells.terrain.is_empty() {
+            for &(block, seen) in blocks {
+                has_news |= cells.terrain.learn(block, seen, obstacles.terrain_in(block, seen));
             }
         }
         self.newly = newly;
@@ -222,6 +246,15 @@ impl TeamRecord {
             self.edited.reserve(self.edited.len());
         }
         self.edited.push((block, revealed));
+    }
+
+    /// Reveals those of some cells of a block that are unexplored, as what a plan says that they are.
+    pub(super) fn chart(&mut self, block: IVec2, mask: u64, Charted { is_wall, terrain }: Charted) {
+        let new = mask & !self.cells().explored.word(block);
+        self.edit(block, new, true);
+        let cells = self.cells_mut();
+        cells.add(block, [new, if is_wall { new } else { 0 }, 0]);
+        cells.terrain.set(block, new, terrain);
     }
 
     fn merge_edits(&mut self) {

@@ -241,6 +241,21 @@ impl Seen {
         }
     }
 
+    /// The cells of each of its pages.
+    pub(super) fn pages(&self) -> impl Iterator<Item = Bounds> {
+        self.pages.pages().map(|(covered, _)| covered)
+    }
+
+    /// Adds all the tiles that a map has to the blocks that were redone. `built_in` gives those of a block that are no air.
+    pub(super) fn fill(&mut self, map: Footprint, built_in: impl Fn(IVec2) -> u64) {
+        self.pages.for_each_under_mut(map.cells(), |_, page| {
+            for index in page.dirty.iter_near(map.cells()) {
+                let block = page.now.block_at(index);
+                page.now.words_mut()[index] |= map.own_cells(block) & built_in(block);
+            }
+        });
+    }
+
     /// Whether it differs from the update before.
     pub(super) fn has_moved(&self) -> bool {
         self.pages.pages().any(|(_, page)| {

@@ -4,8 +4,11 @@ use std::{fmt, marker::PhantomData, sync::Arc};
 
 use bevy::prelude::*;
 
-use super::{Explored, TeamRecord, VisibleTiles, atlas::Region, seen::Seen, visible::Store};
+use super::{
+    Explored, KnownCells, TeamRecord, VisibleTiles, atlas::Region, seen::Seen, visible::Store,
+};
 use crate::{
+    obstacles::Terrain,
     sight::Team,
     space::{Footprint, MapTile, SpaceId},
 };
@@ -118,6 +121,24 @@ impl TeamTiles<Explored> {
     pub fn newly_explored(&self) -> impl Iterator<Item = MapTile> + '_ {
         let news = self.record().map_or(&[][..], TeamRecord::newly_explored);
         self.region.tiles(move |_| news.iter().copied())
+    }
+
+    /// Whether a tile was a wall when the team last saw it. It is `None` if the tile is unexplored.
+    pub fn is_wall(&self, tile: impl Into<MapTile>) -> Option<bool> {
+        let (known, cell) = self.explored_cell(tile.into())?;
+        Some(known.walls.contains(cell))
+    }
+
+    /// What kind of ground a tile was when the team last saw it. It is `None` if the tile is unexplored.
+    pub fn terrain(&self, tile: impl Into<MapTile>) -> Option<Terrain> {
+        let (known, cell) = self.explored_cell(tile.into())?;
+        Some(known.terrain.on(cell))
+    }
+
+    fn explored_cell(&self, tile: MapTile) -> Option<(&KnownCells, IVec2)> {
+        let known = self.record()?.cells();
+        let cell = self.region.cell_of(tile)?;
+        known.explored.contains(cell).then_some((known, cell))
     }
 
     /// For a block of the map's tiles, those that are explored and those that are remembered as walls.

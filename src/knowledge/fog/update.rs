@@ -113,21 +113,23 @@ pub(crate) fn update_fog(
         has_grown |= sources.take_in_edits(explored, store, &mut fog);
     }
 
+    sources.mark_maps_for_those_who_see_all(store, fog.was_redone);
     if fog.was_redone || sources.is_busy(store) {
         sources.mark_all(store, fog.was_redone);
     } else {
         sources.mark_changes(store);
     }
     sources.redraw(store);
+    if !clock.is_restoring() {
+        has_grown |= sources.explore(explored, store, &mut fog.grown);
+    }
+    // This comes after exploring, which it must have no part in.
+    sources.show_everything(store);
+
     let spaces = &*sources.spaces;
     let has_moved = spaces
         .iter()
         .any(|(id, _)| store[id].iter().any(|(_, seen)| seen.is_dirty() && seen.has_moved()));
-    if !clock.is_restoring() {
-        has_grown |= sources.explore(explored, store, &mut fog.grown);
-    }
-
-    let spaces = &*sources.spaces;
     let has_new_meaning = !spaces.added_maps.is_empty()
         || !spaces.removed_maps.is_empty()
         || sources.teams.has_local_changed
@@ -243,11 +245,11 @@ impl Sources<'_, '_> {
             let seen = store[id].get_or_make(team, || self.blank(id));
             let unsurveyed = cells.unsurveyed.take();
             for (block, word) in unsurveyed.blocks() {
-                if cells.walls.write(
-                    block,
-                    word & obstacles.loaded_cells(block),
-                    obstacles.walls_in(block),
-                ) != 0
+                let loaded = word & obstacles.loaded_cells(block);
+                let has_new_walls =
+                    cells.walls.write(block, loaded, obstacles.walls_in(block)) != 0;
+                if cells.terrain.learn(block, loaded, obstacles.terrain_in(block, loaded))
+                    || has_new_walls
                 {
                     seen.mark(Bounds::of_block(block));
                     has_learnt = true;
@@ -263,6 +265,39 @@ impl Sources<'_, '_> {
             }
         }
         has_learnt
+    }
+
+    fn mark_maps_for_those_who_see_all(&self, store: &mut Store, is_redone: bool) {
+        if !is_redone && !self.spaces.have_maps_changed() {
+            return;
+        }
+        for team in self.teams.sharing.seeing_all.iter() {
+            for (_, map) in self.spaces.maps() {
+                store[map.space]
+                    .get_or_make(team, || self.blank(map.space))
+                    .mark(map.footprint.cells());
+            }
+            for (id, _) in self.spaces.iter() {
+                for (_, seen) in store[id].iter_mut().filter(|&(owner, _)| owner == team) {
+                    // That also takes back the chunks which have gone.
+                    let shown: Vec<_> = seen.pages().collect();
+                    shown.into_iter().for_each(|cells| seen.mark(cells));
+                }
+            }
+        }
+    }
+
+    /// Makes every tile of what was redone visible to the teams that see all.
+    fn show_everything(&self, store: &mut Store) {
+        for team in self.teams.sharing.seeing_all.iter() {
+            for (_, map) in self.spaces.maps().filter(|(_, map)| !map.is_loading) {
+                if let Some(seen) = store[map.space].get_mut(team) {
+                    seen.fill(map.footprint, |block| {
+                        self.obstacles[map.space].built_cells_in(block)
+                    });
+                }
+            }
+        }
     }
 
     /// Whether so many views have changed that to mark them would cost more than to redo everything.
@@ -292,7 +327,7 @@ impl Sources<'_, '_> {
         for &Stretch { group, .. } in
             self.stretches.iter().filter(|stretch| self.spaces.contains(stretch.group.space))
         {
-            teams_by_space[group.space.index()].0 |= self.teams.alliances.side_of(group.team).0;
+            teams_by_space[group.space.index()].0 |= self.teams.sharing.audience_of(group.team).0;
         }
         for (id, _) in self.spaces.iter() {
             for team in teams_by_space[id.index()].iter() {
@@ -335,7 +370,7 @@ impl Sources<'_, '_> {
             return;
         }
         let space = &self.spaces[id];
-        for ally in self.teams.alliances.side_of(team).iter() {
+        for ally in self.teams.sharing.audience_of(team).iter() {
             let seen = store[id].get_or_make(ally, || self.blank(id));
             if !space.layout.wraps() {
                 seen.mark(cells);
@@ -350,7 +385,7 @@ impl Sources<'_, '_> {
     /// Lists the slots of the observers whose views may touch what is dirty.
     fn find_near(&mut self, store: &Store) {
         let observers = self.observers.members();
-        let alliances = &self.teams.alliances;
+        let sharing = &self.teams.sharing;
         let dirty_areas = || {
             self.spaces.iter().flat_map(|(id, space)| {
                 store[id].iter().flat_map(move |(team, seen)| {
@@ -359,7 +394,7 @@ impl Sources<'_, '_> {
                     };
                     seen.dirty_areas()
                         .flat_map(copies)
-                        .map(move |cells| (id, cells, alliances.side_of(team)))
+                        .map(move |cells| (id, cells, sharing.sources_of(team)))
                 })
             })
         };
@@ -371,7 +406,7 @@ impl Sources<'_, '_> {
         self.near.clear();
         for (slot, observer) in (0..).zip(observers) {
             let (id, team, cells) = observer.view_area(&self.views);
-            let side = alliances.side_of(team);
+            let side = sharing.audience_of(team);
             let is_dirty =
                 |(ally, seen): (Team, &Seen)| side.contains(ally) && seen.is_dirty_in(cells);
             if self.spaces[id].layout.wraps() || store[id].iter().any(is_dirty) {
@@ -388,7 +423,7 @@ impl Sources<'_, '_> {
         for Stretch { group, blocks } in
             self.stretches.iter().filter(|stretch| self.spaces.contains(stretch.group.space))
         {
-            for ally in self.teams.alliances.side_of(group.team).iter() {
+            for ally in self.teams.sharing.audience_of(group.team).iter() {
                 if let Some(seen) = store[group.space].get_mut(ally).filter(|seen| seen.is_dirty())
                 {
                     seen.sources.push(blocks.clone());
@@ -425,7 +460,7 @@ impl Sources<'_, '_> {
                 // A record that a snapshot shares is copied when it is borrowed, so that waits for a need.
                 if !self.news.is_empty() {
                     let known = explored.record_of(space).team_mut(team);
-                    has_news_here |= known.see(&self.news, |block| obstacles.walls_in(block));
+                    has_news_here |= known.see(&self.news, obstacles);
                 }
             }
             if has_news_here && !grown.contains(&space.key) {

@@ -66,7 +66,7 @@ impl Describer<'_, '_> {
 
     fn identify(&self, memory: &mut Memory) {
         let team = self.observers.get(memory.target).map(|observer| observer.vision.team);
-        memory.own_side = team.map(|team| self.teams.alliances.side_of(team)).unwrap_or_default();
+        memory.own_side = team.map(|team| self.teams.sharing.audience_of(team)).unwrap_or_default();
         memory.key = self.keys.of(memory.target);
     }
 

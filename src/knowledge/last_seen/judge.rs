@@ -7,7 +7,7 @@ use crate::{
     placement::Roster,
     sight::{
         Environment, ObserverIndex, ObserverState, SearchInputs, SightChanges, TargetSearch,
-        TargetState, TeamMask, Teams,
+        TargetState, Teams,
     },
     threads::Threads,
 };
@@ -76,15 +76,15 @@ impl Judge<'_, '_> {
             }
             // The index of an entity that has gone may pass to another.
             let owner = memory.body.owner.filter(|_| self.targets.get(memory.target).is_some());
-            stand_ins.push(TargetState { owner, ..memory.body });
+            stand_ins.push(TargetState { owner, has_override: false, ..memory.body });
             stale.push((id, memory));
         }
 
-        let mut seen_by = vec![TeamMask::default(); stand_ins.len()];
+        let mut seen_by = vec![self.teams.sharing.seeing_all; stand_ins.len()];
         if !stand_ins.is_empty() {
             let inputs = SearchInputs {
                 environment,
-                alliances: &self.teams.alliances,
+                teams: &self.teams,
                 observers: &self.observers,
                 threads: &self.threads,
                 makes_lists: false,

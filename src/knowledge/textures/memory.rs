@@ -1,8 +1,6 @@
 use bevy::prelude::*;
 
-#[cfg(feature = "tilemap")]
-use crate::sight::Team;
-use crate::sight::TeamMask;
+use crate::sight::{Team, TeamMask};
 
 /// Tells a tile from all others in its space, also from one run of a game to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,13 +24,15 @@ pub(crate) struct TextureMemory {
     pub outdated: Vec<(TeamMask, u32)>,
 }
 
-#[cfg(feature = "tilemap")]
 impl TextureMemory {
     pub fn known_to(&self, team: Team) -> u32 {
         let outdated = self.outdated.iter().find(|(teams, _)| teams.contains(team));
         outdated.map_or(self.actual, |&(_, texture)| texture)
     }
+}
 
+#[cfg(feature = "tilemap")]
+impl TextureMemory {
     /// The tile has this texture now, which nobody has seen yet.
     pub fn change_to(&mut self, texture: u32) {
         let up_to_date =

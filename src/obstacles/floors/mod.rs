@@ -13,7 +13,7 @@ pub use components::{MapFloor, OpenAir};
 pub(super) use read::{follow_stacks, read_floors};
 
 /// It takes no room unless its space is an upper storey.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Floor {
     /// The cells that have a tile.
     tiles: CellSet,

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// It takes no room until something on the map has a height.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::obstacles) struct HeightMap {
     reliefs: Grid<Relief>,
     /// The cells whose top is above 0.
@@ -31,6 +31,7 @@ pub(in crate::obstacles) struct HeightMap {
 }
 
 /// What one `MapElevation` says.
+#[derive(Clone)]
 struct ElevationGrid {
     footprint: Footprint,
     heights: TileValues<f32>,
@@ -63,6 +64,12 @@ impl HeightMap {
     #[inline]
     pub fn raised_in(&self, block: IVec2) -> u64 {
         if self.is_flat() { 0 } else { self.raised.word(block) }
+    }
+
+    /// The cells of a block that have a low wall.
+    #[inline]
+    pub fn low_walls_of(&self, block: IVec2) -> u64 {
+        self.low_walls.word(block)
     }
 
     /// The cells in `area` that have a low wall.

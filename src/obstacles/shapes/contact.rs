@@ -136,9 +136,9 @@ impl Obstacles {
                 return;
             }
             let line = Segment::new(start, end);
-            for passage in placed.shape.passages(&line) {
-                if passage.enter > 0.0 && (passage.enter..=passage.leave).contains(&line.length) {
-                    let share = line.share_at(passage.enter);
+            for overlap in placed.shape.overlaps(&line) {
+                if overlap.enter > 0.0 && (overlap.enter..=overlap.leave).contains(&line.length) {
+                    let share = line.share_at(overlap.enter);
                     nearest = Some(nearest.map_or(share, |other| other.min(share)));
                 }
             }

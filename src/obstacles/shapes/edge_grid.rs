@@ -10,6 +10,7 @@ use crate::{
     space::Layout,
 };
 
+#[derive(Clone)]
 pub(super) struct EdgeGrid {
     pub material: Material,
     slack: f32,

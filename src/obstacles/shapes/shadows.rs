@@ -4,7 +4,7 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use super::{PlacedShape, jambs::JAMB_REACH};
 use crate::{
-    geometry::{Edge, Passage, Segment, grown, lowered},
+    geometry::{Edge, Overlap, Segment, grown, lowered},
     obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint},
     space::MapPoint,
 };
@@ -154,13 +154,13 @@ impl Obstacles {
             Rect { min: end, max: end },
             |_| true,
             |placed| {
-                let is_at_end = |passage: &Passage| {
-                    passage.enter > 0.0 && (passage.enter..=passage.leave).contains(&line.length)
+                let is_at_end = |overlap: &Overlap| {
+                    overlap.enter > 0.0 && (overlap.enter..=overlap.leave).contains(&line.length)
                 };
                 placed.material.height.is_none()
                     && !placed.is_passed_by(from)
                     && !placed.belongs_to(centre.owner)
-                    && placed.shape.passages(&line).iter().any(is_at_end)
+                    && placed.shape.overlaps(&line).iter().any(is_at_end)
                     && !placed.shape.contains(middle)
             },
         )
@@ -212,14 +212,14 @@ impl Obstacles {
         let material = &placed.material;
         let [first, last] =
             if material.height.is_some() { stretch.above_floor } else { stretch.under_next? };
-        placed.shape.passages(line).iter().find_map(|passage| {
+        placed.shape.overlaps(line).iter().find_map(|overlap| {
             // It hides nothing that stands in it. One who is over or under it does not.
-            let has_start = passage.enter <= 0.0 && first == 0.0;
+            let has_start = overlap.enter <= 0.0 && first == 0.0;
             let has_end =
-                passage.leave >= line.length && last == 1.0 && !to.is_stopped_by_its_place;
-            let is_off_line = passage.leave < 0.0 || passage.enter >= line.length;
-            let enter = line.share_at(passage.enter).max(first);
-            let leave = line.share_at(passage.leave).min(last);
+                overlap.leave >= line.length && last == 1.0 && !to.is_stopped_by_its_place;
+            let is_off_line = overlap.leave < 0.0 || overlap.enter >= line.length;
+            let enter = line.share_at(overlap.enter).max(first);
+            let leave = line.share_at(overlap.leave).min(last);
             if has_start || has_end || is_off_line || enter > leave {
                 return None;
             }

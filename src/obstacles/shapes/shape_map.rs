@@ -21,7 +21,7 @@ pub(crate) struct PlacedShape {
 }
 
 /// It takes no room until the map has a shape.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ShapeMap {
     lattice: Lattice,
     /// By slot. Those in `unused_slots` are left over.
@@ -97,7 +97,7 @@ impl ShapeMap {
         self.changed.clear();
     }
 
-    pub(super) fn get(&self, slot: u32) -> &PlacedShape {
+    pub(in crate::obstacles) fn get(&self, slot: u32) -> &PlacedShape {
         &self.shapes[slot as usize]
     }
 
@@ -123,6 +123,23 @@ impl ShapeMap {
         self.unused_slots.push(slot);
         if self.index.is_empty() {
             (self.shapes, self.unused_slots) = default();
+        }
+    }
+
+    /// Adds a shape, or takes one that equals it away. It is for a copy of the map, whose slots nobody holds.
+    pub(in crate::obstacles) fn set(&mut self, placed: &PlacedShape, is_there: bool) {
+        if is_there {
+            self.insert(placed.clone());
+            return;
+        }
+        let mut found = None;
+        self.index.visit(placed.shape.rect, |slot| {
+            if self.get(slot) == placed {
+                found = Some(slot);
+            }
+        });
+        if let Some(slot) = found {
+            self.remove(slot);
         }
     }
 

@@ -46,13 +46,16 @@ impl Shadows {
         let pack = |(shares, is_wall): (Vec2, bool)| {
             // As square roots, the small shares of a long range stay precise.
             let roots = shares.clamp(Vec2::ZERO, Vec2::ONE).map(f32::sqrt);
-            let steps = (roots * vec2(511.0, 63.0)).round().as_uvec2();
+            let steps = (roots * vec2(511.0, 63.0) + 0.5).as_uvec2();
             steps.x << 7 | steps.y << 1 | u32::from(is_wall)
         };
         let edges_start = 3 + 2 * fan.sectors.len() as u32;
         let gaps_start = edges_start + fan.shadow_edges.len() as u32;
-        let mut texels = vec![Texel::default(); 3];
-        let mut gaps = Vec::new();
+        let cell_texels = cells.area().div_ceil(8) as usize;
+        let gap_count: usize = fan.sectors.iter().map(|sector| sector.gaps.len()).sum();
+        let mut texels = Vec::with_capacity(gaps_start as usize + gap_count + cell_texels);
+        texels.resize(3, Texel::default());
+        let mut gaps = Vec::with_capacity(gap_count);
         for sector in &fan.sectors {
             let first_gap = gaps_start + gaps.len() as u32;
             gaps.extend(sector.gaps.iter().map(|&[near, far]| floats((near, far))));
@@ -72,8 +75,8 @@ impl Shadows {
         texels[0] = [sector_count, edges_start, fan.shadow_edges.len() as u32, cells_start];
         texels[1] = IVec4::from((cells.min, cells.max)).to_array().map(i32::cast_unsigned);
         texels[2] = [pack(elsewhere), 0, 0, 0];
+        texels.resize(cells_start as usize + cell_texels, default());
         for (index, offset) in cells.iter().enumerate() {
-            texels.resize(cells_start as usize + index / 8 + 1, default());
             texels[cells_start as usize + index / 8][index / 2 % 4] |=
                 pack(cell(offset)) << (index % 2 * 16);
         }

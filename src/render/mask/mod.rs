@@ -99,7 +99,10 @@ pub(super) fn draw_masks(
     let mut drawn = Vec::new();
     for camera in cameras.iter().filter(|_| viewer.has_fog) {
         let Ok(mask) = masks.get(camera.entity) else { continue };
-        let side = teams.alliances.side_of(camera.onlooker.team);
+        let side = teams.sharing.sources_of(camera.onlooker.team);
+        if teams.sharing.seeing_all.contains(camera.onlooker.team) {
+            continue;
+        }
         // Floors may lie over each other, each on the layers of its own camera.
         let is_for_another_camera = |ObserverState { vision, .. }: &ObserverState| {
             let under = spaces.spaces.tile_at(vision.space, vision.cell()).map(|(map, _)| map);

@@ -1,6 +1,7 @@
 use bevy::{math::Affine2, prelude::*};
 
 use super::DrawnTexture;
+use crate::obstacles::Terrain;
 
 /// Draws the fog of this entity's map into an image: a minimap, or fog for the materials of a 3D game.
 ///
@@ -113,5 +114,30 @@ impl FogTexture {
     /// Sets [`walls`](Self::walls).
     pub fn with_walls(self, color: impl Into<Color>) -> Self {
         Self { walls: color.into(), ..self }
+    }
+}
+
+/// Colours for the kinds of [`Terrain`] on the [`FogTexture`] of the same entity.
+///
+/// Each multiplies the colour of a tile as it was last seen, in place of [`FogTexture::walls`].
+///
+/// ```
+/// # use bevy::{color::palettes::css::*, prelude::*};
+/// # use bevy_sightline::prelude::*;
+/// # fn setup(mut commands: Commands, minimap: Entity) {
+/// commands.entity(minimap).insert(TerrainColors::default().with(Terrain(1), BLUE).with(Terrain(2), BROWN));
+/// # }
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_sightline"]
+pub struct TerrainColors(pub Vec<(Terrain, Color)>);
+
+impl TerrainColors {
+    /// Gives a kind a colour.
+    pub fn with(mut self, kind: Terrain, color: impl Into<Color>) -> Self {
+        self.0.retain(|&(other, _)| other != kind);
+        self.0.push((kind, color.into()));
+        self
     }
 }

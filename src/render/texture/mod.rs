@@ -17,6 +17,7 @@ use crate::{
     geometry::MAX_MAP_SIDE,
     grid::{BitGrid, Bounds, block_tiles, word_from},
     knowledge::{Explored, VisibleTiles},
+    obstacles::Terrain,
     placement::Locator,
     sight::{Current, Team},
     space::{Footprint, Layout, SpaceId, Spaces},
@@ -24,7 +25,7 @@ use crate::{
 };
 use pixels::{FORMAT, Pixels, draw_whole, pixels_of, replacement_for};
 
-pub use component::FogTexture;
+pub use component::{FogTexture, TerrainColors};
 
 /// The part of a space that a texture shows.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,25 +88,21 @@ impl Frame {
         Affine2::from_scale(scale) * Affine2::from_translation(-top_left) * from_world
     }
 
-    /// The explored cells, the remembered walls and the cells in sight, in and around the window.
+    /// The layers of a texture, in and around the window.
     fn cells(
         self,
         team: Team,
+        kinds: &[Terrain],
         spaces: &Spaces,
         visible: &VisibleTiles,
         explored: &Explored,
-    ) -> [BitGrid; 3] {
+    ) -> Layers {
         let Some(id) = self.space else { return default() };
         let layout = &spaces[id].layout;
         let known = explored.cells_in(id, team, spaces);
         let known = known.as_deref();
         let seen = visible.in_space(id, team);
-        let sets: [&dyn Fn(IVec2) -> u64; 3] = [
-            &|block| known.map_or(0, |known| known.explored.word(block)),
-            &|block| known.map_or(0, |known| known.walls.word(block)),
-            &|block| seen.map_or(0, |seen| seen.word(block)),
-        ];
-        sets.map(|word_of| {
+        let grid_of = |word_of: &dyn Fn(IVec2) -> u64| {
             BitGrid::from_words(self.window, |block| {
                 if let Some(footprint) = self.by_tile {
                     return footprint.tile_word(block, word_of);
@@ -113,7 +110,38 @@ impl Frame {
                 let laps = layout.laps_onto(Bounds::of_block(block), layout.tiles());
                 laps.fold(0, |word, lap| word | word_from(block * 8 + lap, word_of))
             })
-        })
+        };
+        let mut colored = Vec::new();
+        for &kind in kinds {
+            let cells =
+                known.and_then(|known| known.terrain.kinds().find(|&(other, _)| other == kind));
+            colored.push(
+                cells.map_or_else(BitGrid::default, |(_, cells)| {
+                    grid_of(&|block| cells.word(block))
+                }),
+            );
+        }
+        colored.push(grid_of(&|block| known.map_or(0, |known| known.walls.word(block))));
+        Layers {
+            explored: grid_of(&|block| known.map_or(0, |known| known.explored.word(block))),
+            visible: grid_of(&|block| seen.map_or(0, |seen| seen.word(block))),
+            colored,
+        }
+    }
+}
+
+/// The cells that decide the pixels.
+#[derive(Default)]
+struct Layers {
+    explored: BitGrid,
+    visible: BitGrid,
+    /// Those of each kind of terrain that has a colour, and then the remembered walls.
+    colored: Vec<BitGrid>,
+}
+
+impl Layers {
+    fn iter(&self) -> impl Iterator<Item = &BitGrid> {
+        [&self.explored, &self.visible].into_iter().chain(&self.colored)
     }
 }
 
@@ -121,23 +149,24 @@ impl Frame {
 #[component(clone_behavior = Ignore)]
 pub(super) struct DrawnTexture {
     settings: Option<Settings>,
-    /// The explored cells, the remembered walls, and the cells in sight.
-    cells: [BitGrid; 3],
+    cells: Layers,
 }
 
 /// All that decides a pixel, apart from the fog.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Settings {
     image: AssetId<Image>,
     frame: Frame,
     team: Team,
-    pixels: Pixels,
+    kinds: Vec<Terrain>,
+    /// For each of those, then for walls, and last for plain floor.
+    pixels: Vec<Pixels>,
     is_smooth: bool,
 }
 
 pub(super) fn draw_fog_textures(
     mut textures: Query<
-        (Entity, &mut FogTexture, &mut DrawnTexture, Option<&Team>),
+        (Entity, &mut FogTexture, &mut DrawnTexture, Option<&Team>, Option<&TerrainColors>),
         Allow<Disabled>,
     >,
     (locator, current, viewer): (Locator, Res<Current>, Res<Viewer>),
@@ -146,7 +175,7 @@ pub(super) fn draw_fog_textures(
     mut warnings: Warnings,
 ) {
     let spaces = &*locator.spaces;
-    for (entity, mut texture, mut drawn, team) in &mut textures {
+    for (entity, mut texture, mut drawn, team, terrain_colors) in &mut textures {
         if let Some(new) = replacement_for(&texture.image, entity, &images, &mut warnings) {
             texture.image = new;
         }
@@ -166,33 +195,48 @@ pub(super) fn draw_fog_textures(
 
         let team = viewer.in_place_of(team.copied());
         let image = texture.image.id();
-        let mut pixels = pixels_of(&texture);
+        let (kinds, mut colors): (Vec<_>, Vec<_>) =
+            terrain_colors.into_iter().flat_map(|colors| &colors.0).copied().unzip();
+        colors.extend([texture.walls, Color::WHITE]);
+        let mut pixels: Vec<_> =
+            colors.into_iter().map(|color| pixels_of(&texture, color)).collect();
         if !viewer.has_fog {
-            pixels = [[pixels[0][2]; 3]; 2];
+            pixels.fill([pixels_of(&texture, Color::WHITE)[2]; 3]);
         }
-        let settings = Settings { image, frame, team, pixels, is_smooth: texture.smooth };
+        let settings = Settings { image, frame, team, kinds, pixels, is_smooth: texture.smooth };
         let drawn = drawn.bypass_change_detection();
-        let is_intact = drawn.settings.replace(settings) == Some(settings)
+        let is_intact = drawn.settings.as_ref() == Some(&settings)
             && images.get(image).is_some_and(|image| {
                 image.size() == size && image.texture_descriptor.format == FORMAT
             });
         if !is_intact || visible.is_changed() || explored.is_changed() {
-            let old =
-                std::mem::replace(&mut drawn.cells, frame.cells(team, spaces, &visible, &explored));
+            let old = std::mem::replace(
+                &mut drawn.cells,
+                frame.cells(team, &settings.kinds, spaces, &visible, &explored),
+            );
             settings.draw(&drawn.cells, is_intact.then_some(&old), &mut images);
         }
-        settings.draw_fades(&buffers, spaces, &mut images);
+        settings.draw_fades(&drawn.cells, &buffers, spaces, &mut images);
+        drawn.settings = Some(settings);
     }
 }
 
 impl Settings {
+    fn pixels_on(&self, cell: IVec2, cells: &Layers) -> Pixels {
+        let color = cells.colored.iter().position(|colored| colored.contains(cell));
+        self.pixels[color.unwrap_or(self.pixels.len() - 1)]
+    }
+
     /// Draws the pixels that differ from `old`, or with none the whole image.
-    fn draw(&self, cells: &[BitGrid; 3], old: Option<&[BitGrid; 3]>, images: &mut Assets<Image>) {
+    fn draw(&self, cells: &Layers, old: Option<&Layers>, images: &mut Assets<Image>) {
         let window = self.frame.window;
-        let [known, walls, visible] = cells;
         let pixel = |cell: IVec2| {
-            let state = if visible.contains(cell) { 2 } else { usize::from(known.contains(cell)) };
-            self.pixels[usize::from(walls.contains(cell))][state]
+            let state = if cells.visible.contains(cell) {
+                2
+            } else {
+                usize::from(cells.explored.contains(cell))
+            };
+            self.pixels_on(cell, cells)[state]
         };
         let Some(old) = old else {
             let image =
@@ -207,7 +251,7 @@ impl Settings {
         for block in window.blocks().iter() {
             let differences = cells
                 .iter()
-                .zip(old)
+                .zip(old.iter())
                 .fold(0, |all, (new, old)| all | new.word(block) ^ old.word(block));
             // The image counts as modified only if a pixel is written.
             for cell in block_tiles(block, differences & window.block_bits(block)) {
@@ -217,7 +261,13 @@ impl Settings {
     }
 
     /// A texture also shows ground that is not loaded, so it reads the fog buffers only for the tiles that fade.
-    fn draw_fades(&self, buffers: &FogBuffers, spaces: &Spaces, images: &mut Assets<Image>) {
+    fn draw_fades(
+        &self,
+        cells: &Layers,
+        buffers: &FogBuffers,
+        spaces: &Spaces,
+        images: &mut Assets<Image>,
+    ) {
         let Some(mut image) = images.get_mut(self.image) else { return };
         let Frame { space, window, by_tile } = self.frame;
         for (map, buffer) in
@@ -231,8 +281,8 @@ impl Settings {
                 };
                 if window.contains(cell) {
                     let FogLevels { explored, visible } = buffer.levels(tile);
-                    let [dark, dim, bright] = self.pixels[usize::from(buffer.is_wall(tile))]
-                        .map(|pixel| U8Vec4::from(pixel).as_vec4());
+                    let [dark, dim, bright] =
+                        self.pixels_on(cell, cells).map(|pixel| U8Vec4::from(pixel).as_vec4());
                     self.put(
                         cell,
                         dark.lerp(dim.lerp(bright, visible), explored).round().as_u8vec4().into(),

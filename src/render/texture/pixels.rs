@@ -12,16 +12,16 @@ use crate::warnings::{Warnings, describe};
 
 pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
-/// For floors and for walls, the pixel of a tile that is unexplored, explored and visible.
-pub(super) type Pixels = [[[u8; 4]; 3]; 2];
+/// The pixel of a tile that is unexplored, explored and visible.
+pub(super) type Pixels = [[u8; 4]; 3];
 
-pub(super) fn pixels_of(texture: &FogTexture) -> Pixels {
-    let [unexplored, explored, visible, walls] =
-        [texture.unexplored, texture.explored, texture.visible, texture.walls]
+/// Those of a kind of tile that has this colour.
+pub(super) fn pixels_of(texture: &FogTexture, color: Color) -> Pixels {
+    let [unexplored, explored, visible, color] =
+        [texture.unexplored, texture.explored, texture.visible, color]
             .map(|color| color.to_linear().to_vec4());
-    let to_pixel = |color| Srgba::from(LinearRgba::from_vec4(color)).to_u8_array();
-    [[unexplored, explored, visible], [unexplored, explored * walls, visible * walls]]
-        .map(|colors| colors.map(to_pixel))
+    [unexplored, explored * color, visible * color]
+        .map(|color| Srgba::from(LinearRgba::from_vec4(color)).to_u8_array())
 }
 
 /// A new handle, if `image` must not be drawn into. A handle that was saved and loaded is the

@@ -103,6 +103,7 @@ impl From<SavedEdit> for Edit {
             team: edit.team.map(|team| team.0),
             area,
             reveals: edit.reveals,
+            charted: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::edits::SavedEdit;
+use super::{edits::SavedEdit, terrain::SavedTerrain};
 use crate::{
     save::{
         values::{SavedSpace, TeamList},
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// There is no version 2, since the first release gave it as the example of one that is refused.
-pub(super) const VERSION: u32 = 4;
+pub(super) const VERSION: u32 = 5;
 
 /// All but the version are optional, so that a later form gets as far as the version check.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,22 +29,31 @@ pub(super) struct Fields {
     pub additions: Option<Additions>,
     #[serde(default)]
     pub checksum: Option<u32>,
+    /// From version 5.
+    #[serde(default)]
+    pub terrain: Option<SavedTerrain>,
 }
 
 impl Fields {
     pub fn right_checksum(&self) -> u32 {
-        versioned::checksum(&(&self.maps, &self.details, &self.additions))
+        let until_version_4 = (&self.maps, &self.details, &self.additions);
+        if self.version < 5 {
+            versioned::checksum(&until_version_4)
+        } else {
+            versioned::checksum(&(until_version_4, &self.terrain))
+        }
     }
 }
 
 impl Versioned for Fields {
     const NAME: &str = "SavedFog";
-    const FIELDS: &[&str] = &["version", "maps", "details", "additions", "checksum"];
+    const FIELDS: &[&str] = &["version", "maps", "details", "additions", "checksum", "terrain"];
 
     fn field_count(version: u32) -> usize {
         match version {
             3 => 3,
             4 => 5,
+            5 => 6,
             _ => 2,
         }
     }

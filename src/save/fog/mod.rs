@@ -6,6 +6,7 @@ mod format;
 mod packing;
 mod pages;
 mod read;
+mod terrain;
 mod write;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};

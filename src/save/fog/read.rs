@@ -13,7 +13,9 @@ use super::{
 use crate::{
     geometry::{MAX_COORDINATE, MAX_MAP_SIDE},
     grid::Bounds,
-    knowledge::{Explored, Home, KnownCells, Packed, Place, TeamRecord, TextureKey, TextureMemory},
+    knowledge::{
+        Edit, Explored, Home, KnownCells, Packed, Place, TeamRecord, TextureKey, TextureMemory,
+    },
     sight::Team,
     space::{Footprint, SpaceKey},
 };
@@ -50,7 +52,7 @@ pub(super) fn read(saved: Fields) -> Result<Explored, LoadError> {
     let (has_details, has_additions) = match saved.version {
         1 => (false, false),
         3 => (true, false),
-        4 => (true, true),
+        4 | 5 => (true, true),
         other => return Err(LoadError::UnknownVersion(other)),
     };
     let is_intact = !has_additions || saved.checksum == Some(saved.right_checksum());
@@ -58,6 +60,9 @@ pub(super) fn read(saved: Fields) -> Result<Explored, LoadError> {
     let details = if has_details { saved.details.ok_or(LoadError::NoMaps)? } else { default() };
     let additions =
         if has_additions { saved.additions.ok_or(LoadError::NoMaps)? } else { default() };
+
+    let terrain =
+        if saved.version >= 5 { saved.terrain.ok_or(LoadError::NoMaps)? } else { default() };
 
     check_outline(&maps)?;
     let mut reader = Reader { has_all_walls: has_additions, is_intact, ..default() };
@@ -69,8 +74,12 @@ pub(super) fn read(saved: Fields) -> Result<Explored, LoadError> {
     for textures in additions.textures {
         add_textures(textures, &mut explored)?;
     }
-    for edit in additions.edits {
-        explored.apply(edit.into());
+    // It unpacks records, which a damaged save must not be able to ask for.
+    if is_intact {
+        terrain.add_to(&mut explored)?;
+    }
+    for (index, edit) in (0..).zip(additions.edits) {
+        explored.apply(Edit { charted: terrain.chart_of(index), ..edit.into() });
     }
     // This comes last, since any other error says more about the cause.
     if is_intact { Ok(explored) } else { Err(LoadError::WrongChecksum) }

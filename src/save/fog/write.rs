@@ -11,6 +11,7 @@ use super::{
     packing::pack,
     pages::pack_pages,
     read::LoadedRecord,
+    terrain::SavedTerrain,
 };
 use crate::{
     grid::SparseSet,
@@ -45,6 +46,7 @@ pub(super) fn write(explored: &Explored) -> Fields {
         details: Some(writer.details),
         additions: Some(writer.additions),
         checksum: None,
+        terrain: Some(SavedTerrain::new(explored)),
     };
     fields.checksum = Some(fields.right_checksum());
     fields

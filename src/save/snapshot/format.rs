@@ -11,6 +11,8 @@ use super::{
     memories::{SavedMemory, SavedSighting, SightingDetails},
     noises::{NoisePlace, SavedNoise},
     observers::{SavedObserver, SavedSpot},
+    orders::SavedOrder,
+    searches::SavedSearch,
     terrain::{SavedTexture, SavedWalls},
 };
 use crate::{
@@ -21,7 +23,7 @@ use crate::{
     },
 };
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Saved {
@@ -47,6 +49,17 @@ pub(super) struct Saved {
     pub additions: Additions,
     #[serde(default)]
     checksum: u32,
+    /// From version 3.
+    #[serde(default)]
+    pub plans: Plans,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Plans {
+    pub searches: Vec<SavedSearch>,
+    pub orders: Vec<SavedOrder>,
+    /// It is the part of one team, so the game that restores it may lack the targets that it names.
+    pub is_of_one_team: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,10 +88,15 @@ impl Versioned for Saved {
         "walls",
         "additions",
         "checksum",
+        "plans",
     ];
 
     fn field_count(version: u32) -> usize {
-        if version == 1 { 13 } else { 15 }
+        match version {
+            1 => 13,
+            2 => 15,
+            _ => 16,
+        }
     }
 }
 
@@ -109,6 +127,8 @@ impl Saved {
             visit(&mut spot.target);
         }
         sightings.iter_mut().for_each(|details| visit(&mut details.target));
+        self.plans.searches.iter_mut().for_each(|search| search.for_each_id(&mut visit));
+        self.plans.orders.iter_mut().for_each(|order| visit(&mut order.target));
     }
 
     /// Puts every list whose order means nothing in the order of its ids.
@@ -123,12 +143,15 @@ impl Saved {
         self.additions.keys.sort_unstable();
         self.additions.spots.sort_by_key(|spot| (spot.observer, spot.target));
         self.additions.sightings.sort_by_key(|details| (details.team, details.target));
+        self.plans.searches.sort_by_key(|search| (search.party, search.target));
+        self.plans.searches.iter_mut().for_each(SavedSearch::sort);
+        self.plans.orders.sort_unstable();
     }
 
     /// The fog has a checksum of its own.
     fn right_checksum(&self) -> u32 {
         let Self {
-            version: _,
+            version,
             clock,
             explored: _,
             despawned,
@@ -143,11 +166,17 @@ impl Saved {
             walls,
             additions,
             checksum: _,
+            plans,
         } = self;
-        versioned::checksum(&(
+        let until_version_2 = (
             clock, despawned, seen_by, observers, memories, glimpses, ghosts, flares, noises,
             textures, walls, additions,
-        ))
+        );
+        if version.0 < 3 {
+            versioned::checksum(&until_version_2)
+        } else {
+            versioned::checksum(&(until_version_2, plans))
+        }
     }
 
     /// The name of a part that has a value which no snapshot can have.
@@ -160,6 +189,7 @@ impl Saved {
             ("memories", sightings.all(SavedSighting::is_sound)),
             ("ghosts", self.ghosts.iter().all(SavedGhost::is_sound)),
             ("flares", self.flares.iter().all(SavedFlare::is_sound)),
+            ("searches", self.plans.searches.iter().all(SavedSearch::is_sound)),
             ("noises", self.noises.iter().all(SavedNoise::is_sound)),
         ];
         parts.into_iter().find(|&(_, is_sound)| !is_sound).map(|(part, _)| part)

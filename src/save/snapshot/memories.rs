@@ -39,7 +39,7 @@ pub(super) struct SavedSighting {
     duration: Option<Duration>,
     linger: Duration,
     is_watched: bool,
-    seen_by: TeamList,
+    pub seen_by: TeamList,
     body: SavedBody,
     translation: [f32; 3],
     rotation: [f32; 4],
@@ -67,7 +67,7 @@ pub(super) struct SightingDetails {
     pub team: Option<TeamNumber>,
     pub target: Id,
     space: SavedSpace,
-    own_side: TeamList,
+    pub own_side: TeamList,
 }
 
 impl SightingDetails {

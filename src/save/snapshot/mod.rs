@@ -7,6 +7,9 @@ mod ids;
 mod memories;
 mod noises;
 mod observers;
+mod orders;
+mod searches;
+mod team_part;
 mod terrain;
 
 use bevy::{
@@ -23,11 +26,12 @@ use crate::{
     knowledge::{Explored, describe_restored_glimpses},
     public_resources,
     schedule::{AfterStep, can_run_step, run_step},
+    sight::Team,
 };
 use format::{Saved, SavedClock};
 
 /// All that the plugin remembers, for a quicksave or a rollback: fog, meters, last known positions,
-/// [`LastSeen`](crate::LastSeen) with its ghosts, remembered terrain, flares, and who sees whom.
+/// [`LastSeen`](crate::LastSeen) with its ghosts, remembered terrain, searches, flares, timed reveals, and who sees whom.
 ///
 /// It holds none of your own state, such as positions and doors. Put that back first, and then
 /// [`restore`](Self::restore) this. The same input then gives the same meters, events and fog, bit for bit.
@@ -69,6 +73,18 @@ pub struct SightSnapshot(#[serde(with = "format")] Saved);
 impl SightSnapshot {
     /// Takes what the plugin remembers as of the last sight update. It changes nothing.
     pub fn capture(world: &mut World) -> Self {
+        Self::capture_part(world, None)
+    }
+
+    /// Takes only what one team knows, for a server to send to a player who reconnects.
+    ///
+    /// That is its [fog](Explored::part_of), its memories and searches, and the lists, meters and flares of its own
+    /// entities. It does not say who has died unseen, or who else sees a place.
+    pub fn capture_team(world: &mut World, team: Team) -> Self {
+        Self::capture_part(world, Some(team))
+    }
+
+    fn capture_part(world: &mut World, team: Option<Team>) -> Self {
         let Some(clock) = world.get_resource::<Clock>() else {
             warn_once!(
                 "`SightSnapshot::capture` needs `SightlinePlugin`, so the snapshot is empty."
@@ -89,7 +105,17 @@ impl SightSnapshot {
         {
             saved.ghosts = ghosts::capture(world);
         }
+        saved.plans.orders = orders::capture(world);
+        if !saved.explored.is_reset_pending() {
+            saved.plans.searches = searches::capture(world.resource());
+        }
+        if let Some(team) = team {
+            saved.keep_part_of(team, world);
+        }
         saved.identify_entities(world);
+        if team.is_some() {
+            saved.despawned.clear();
+        }
         saved.sort();
         Self(saved)
     }
@@ -113,7 +139,9 @@ impl SightSnapshot {
         public_resources::restore(world);
         let Self(mut saved) = snapshot;
         saved.find_by_keys(world);
-        observers::check_targets(&saved, world);
+        if !saved.plans.is_of_one_team {
+            observers::check_targets(&saved, world);
+        }
         saved.keep_despawned_apart(world);
         saved.sort();
 
@@ -123,6 +151,10 @@ impl SightSnapshot {
         terrain::migrate_walls(&saved.walls, &mut saved.explored);
         replace_fog(std::mem::take(&mut saved.explored), world);
         observers::restore_thoughts(&saved, world);
+        orders::restore(&saved.plans.orders, world);
+        searches::restore(&saved.plans.searches, &mut world.resource_mut());
+        // What an observer lists decides what its `LoseSight` keeps.
+        run(world, observers::restore_lists, &saved);
         run_step(world, Step::Restoring);
         #[cfg(feature = "tilemap")]
         if !saved.textures.is_empty() {

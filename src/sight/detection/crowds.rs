@@ -126,9 +126,9 @@ impl Search<'_> {
         buffers: &mut SearchBuffers,
     ) -> u64 {
         let SearchBuffers { occupants, pairs, .. } = buffers;
-        let side = self.side_of(watcher.team);
+        let audience = self.audience_of(watcher.team);
         let interest = if self.inputs.makes_lists { watcher.interest } else { Interest::None };
-        let listed_teams = interest.teams(side);
+        let listed_teams = interest.teams(self.side_of(watcher.team));
         let mut pairs = pairs.with_room(occupants.len());
         let mut settled = cells;
         for bit in set_bits(cells) {
@@ -139,7 +139,8 @@ impl Search<'_> {
                 continue;
             }
             for (place, occupant) in (start..).zip(&occupants[start as usize..end as usize]) {
-                let may_be_news = occupant.is_among(listed_teams) | !occupant.seen_by.covers(side);
+                let may_be_news =
+                    occupant.is_among(listed_teams) | !occupant.seen_by.covers(audience);
                 pairs.push_if(Pair { watcher, occupant: place }, may_be_news);
                 settled &= !(u64::from(may_be_news) << bit);
             }

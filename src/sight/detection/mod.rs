@@ -16,7 +16,7 @@ mod team_changes;
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 pub use sees::{Lost, Sees, Spotted};
-pub use team_changes::SeenByChanged;
+pub use team_changes::{SeenByChanged, SensedByChanged};
 
 pub(crate) use band_index::BandIndex;
 pub(crate) use lists::Lists;
@@ -26,7 +26,7 @@ use selection::Selection;
 pub(super) use {
     sees::list_targets,
     tags::{note_added_tag, note_removed_tag, plugin, tag_targets},
-    team_changes::announce_changes,
+    team_changes::{Announced, announce_changes},
 };
 
 use super::{
@@ -46,6 +46,9 @@ pub(super) fn detect_targets(
     if !changes.has_any {
         return;
     }
+    let kept_slots: Vec<_> = (environment.bends.kept.pairs())
+        .filter_map(|(observer, target)| Some(([observer, target], targets.slot(target)? as u32)))
+        .collect();
     let (entities, all) = targets.bypass_change_detection().split_mut();
     let index = index.bypass_change_detection();
     let makes_lists = !listers.is_empty();
@@ -57,28 +60,67 @@ pub(super) fn detect_targets(
     let (targets, chosen) = selection.targets(all, entities);
 
     // A team sees its own observers.
-    let own_side = |&target: &Entity| {
+    let own_audience = |&target: &Entity| {
         let observer = observers.get(target);
-        observer.map(|observer| teams.alliances.side_of(observer.vision.team)).unwrap_or_default()
+        observer.map(|observer| teams.sharing.audience_of(observer.vision.team)).unwrap_or_default()
     };
     seen_by.clear();
-    seen_by.extend(chosen.iter().map(own_side));
+    seen_by.extend(chosen.iter().map(own_audience));
 
     let inputs = SearchInputs {
         environment: &environment,
-        alliances: &teams.alliances,
+        teams: &teams,
         observers: &observers,
         threads: &threads,
         makes_lists,
     };
     search.run(inputs, index, targets, &mut seen_by);
     if makes_lists {
-        lists.replace(&observers, selection.listers(), search.sightings(), chosen);
+        let kept =
+            keep_targets(inputs, &kept_slots, selection.stale_slots(), targets, &mut seen_by);
+        lists.replace(
+            &observers,
+            selection.listers(),
+            search.sightings().chain([&kept[..]]),
+            chosen,
+        );
     }
 
-    for (&slot, &now) in selection.stale_slots().iter().zip(&*seen_by) {
+    for (&slot, &found) in selection.stale_slots().iter().zip(&*seen_by) {
+        let orders = environment.bends.overrides.of(&all[slot as usize]);
+        let now = TeamMask(
+            (found.0 | orders.revealed_to.0) & !orders.hidden_from.0 | teams.sharing.seeing_all.0,
+        );
         if std::mem::replace(&mut all[slot as usize].seen_by, now) != now {
             stale.bypass_change_detection().targets.push(entities[slot as usize]);
         }
     }
+}
+
+/// Gives a second try to the targets that a `LoseSight` keeps, and returns the sightings that come of it.
+///
+/// `kept` has each pair with the slot of its target. The first of `targets` are those in the `stale_slots`.
+fn keep_targets(
+    inputs: SearchInputs,
+    kept: &[([Entity; 2], u32)],
+    stale_slots: &[u32],
+    targets: &[TargetState],
+    seen_by: &mut [TeamMask],
+) -> Vec<(u32, u32)> {
+    let mut sightings = Vec::new();
+    for &(pair @ [observer, _], target_slot) in kept {
+        let Ok(index) = stale_slots.binary_search(&target_slot) else { continue };
+        let target = &targets[index];
+        let Some(state) = inputs.observers.looking_at(observer, target.space) else { continue };
+        let rule = state.rule(inputs.environment);
+        if state.lists(target, &inputs.teams.alliances)
+            && !rule.sees(target)
+            && rule.for_pair(pair, target, |rule| rule.sees(target))
+        {
+            seen_by[index].0 |= inputs.teams.sharing.audience_of(state.vision.team).0;
+            sightings
+                .extend(inputs.observers.slot(observer).map(|slot| (slot as u32, index as u32)));
+        }
+    }
+    sightings
 }

@@ -100,8 +100,10 @@ impl Occupant {
 pub(super) struct Search<'a> {
     pub inputs: SearchInputs<'a>,
     pub targets: &'a [TargetState],
-    /// By team.
+    /// By team, it and its allies.
     pub sides: [TeamMask; Team::COUNT as usize],
+    /// By team, it and those that share its sight.
+    pub audiences: [TeamMask; Team::COUNT as usize],
 }
 
 impl Search<'_> {
@@ -183,6 +185,11 @@ impl Search<'_> {
         self.sides[usize::from(team.0 % Team::COUNT)]
     }
 
+    #[inline(always)]
+    pub fn audience_of(&self, team: Team) -> TeamMask {
+        self.audiences[usize::from(team.0 % Team::COUNT)]
+    }
+
     /// Settles all the pairs so far, which must be in one space.
     pub fn judge_pairs(&self, buffers: &mut SearchBuffers) {
         if buffers.pairs.is_empty() {
@@ -249,11 +256,12 @@ impl Search<'_> {
             let seen = estimates.is_sure.to_bitmask() & real;
             for (lane, &Pair { watcher, occupant }) in four.iter().enumerate() {
                 let occupant = &mut occupants[occupant as usize];
-                let side = self.side_of(watcher.team);
                 let is_seen = seen >> lane & 1 != 0;
-                occupant.seen_by.0 |= side.0 & u64::from(is_seen).wrapping_neg();
+                occupant.seen_by.0 |=
+                    self.audience_of(watcher.team).0 & u64::from(is_seen).wrapping_neg();
                 if LISTS {
-                    let is_listed = occupant.is_among(watcher.interest.teams(side));
+                    let is_listed =
+                        occupant.is_among(watcher.interest.teams(self.side_of(watcher.team)));
                     sightings.push_if((watcher.slot, occupant.index), is_seen & is_listed);
                 }
             }
@@ -287,12 +295,12 @@ impl Search<'_> {
         seen_by: &mut TeamMask,
         sightings: &mut Sieve<(u32, u32)>,
     ) {
-        let SearchInputs { environment, alliances, observers, makes_lists, .. } = self.inputs;
+        let SearchInputs { environment, teams, observers, makes_lists, .. } = self.inputs;
         let observer = &observers.members()[slot as usize];
         let target = &self.targets[index as usize];
-        let side = self.side_of(observer.vision.team);
-        let is_listed = makes_lists && observer.lists(target, alliances);
-        if !is_listed && seen_by.covers(side) {
+        let audience = self.audience_of(observer.vision.team);
+        let is_listed = makes_lists && observer.lists(target, &teams.alliances);
+        if !is_listed && seen_by.covers(audience) {
             return;
         }
         let mut rule = observer.rule(environment);
@@ -300,7 +308,7 @@ impl Search<'_> {
             rule.view = rule.view.knowing_open(target.position.cell);
         }
         if rule.sees(target) {
-            seen_by.0 |= side.0;
+            seen_by.0 |= audience.0;
             if is_listed {
                 sightings.push(pair);
             }

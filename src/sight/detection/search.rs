@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     placement::Roster,
-    sight::{Alliances, Environment, ObserverIndex, ObserverState, TargetState, Team, TeamMask},
+    sight::{Environment, ObserverIndex, ObserverState, TargetState, Team, TeamMask, Teams},
     threads::Threads,
 };
 
@@ -41,7 +41,7 @@ pub(crate) struct TargetSearch {
 #[derive(Clone, Copy)]
 pub(crate) struct SearchInputs<'a> {
     pub environment: &'a Environment<'a>,
-    pub alliances: &'a Alliances,
+    pub teams: &'a Teams,
     pub observers: &'a Roster<ObserverState>,
     pub threads: &'a Threads,
     pub makes_lists: bool,
@@ -53,9 +53,9 @@ enum Job<'a> {
 }
 
 impl TargetSearch {
-    /// Adds to `seen_by`, for each of `targets`, the sides of the observers that see it.
+    /// Adds to `seen_by`, for each of `targets`, the audiences of the observers that see it.
     ///
-    /// A target that an observer's side already sees is skipped, unless that observer lists it.
+    /// A target that an observer's audience already sees is skipped, unless that observer lists it.
     pub fn run(
         &mut self,
         inputs: SearchInputs,
@@ -68,8 +68,10 @@ impl TargetSearch {
             return;
         }
         let threads = inputs.threads;
-        let sides = std::array::from_fn(|team| inputs.alliances.side_of(Team(team as u8)));
-        let search = Search { inputs, targets, sides };
+        let sides = std::array::from_fn(|team| inputs.teams.alliances.side_of(Team(team as u8)));
+        let audiences =
+            std::array::from_fn(|team| inputs.teams.sharing.audience_of(Team(team as u8)));
+        let search = Search { inputs, targets, sides, audiences };
         let work = targets.len() * (WORK_PER_LOOKUP + self.tests_per_target[0] * WORK_PER_TEST);
         let share = threads.share_of(targets.len(), work);
         let jobs = (0..).step_by(share).zip(seen_by.chunks_mut(share));

@@ -24,7 +24,8 @@ pub(crate) struct StaleTags {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<StaleTags>()
         .init_resource::<super::team_changes::Announced>()
-        .add_message::<super::SeenByChanged>();
+        .add_message::<super::SeenByChanged>()
+        .add_message::<super::SensedByChanged>();
 }
 
 /// The `on_add` hook of [`Visible`].

@@ -1,6 +1,9 @@
 //! Tells a game when a team starts or stops seeing a target.
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{
+    ecs::entity::{Entities, EntityHashMap},
+    prelude::*,
+};
 
 use super::tags::StaleTags;
 use crate::{
@@ -33,31 +36,62 @@ pub struct SeenByChanged {
     pub team: Team,
     /// Whether the team sees the target now.
     pub is_seen: bool,
+    /// The target was despawned while the team saw it. So it has died, and has not just left sight.
+    pub is_despawned: bool,
+}
+
+/// A team has started or stopped sensing a target: its [`SensedBy`](crate::SensedBy) has changed. It comes as
+/// [`SeenByChanged`] does, whether or not the target is seen too.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[non_exhaustive]
+#[type_path = "bevy_sightline"]
+pub struct SensedByChanged {
+    /// It may have been despawned.
+    pub target: Entity,
+    /// The team, which may sense through an ally.
+    pub team: Team,
+    /// Whether the team senses the target now.
+    pub is_sensed: bool,
+    /// The target was despawned while the team sensed it.
+    pub is_despawned: bool,
 }
 
 /// The teams that the game has been told see each target. It lists only targets that some team sees.
 #[derive(Resource, Default)]
 pub(crate) struct Announced(EntityHashMap<TeamMask>);
 
+impl Announced {
+    pub fn targets(&self) -> impl Iterator<Item = Entity> {
+        self.0.keys().copied()
+    }
+
+    /// Notes the teams that a target has now, and gives those for which that is news.
+    pub fn update(&mut self, target: Entity, now: TeamMask) -> impl Iterator<Item = Team> + use<> {
+        let before =
+            if now == default() { self.0.remove(&target) } else { self.0.insert(target, now) };
+        TeamMask(now.0 ^ before.unwrap_or_default().0).iter()
+    }
+}
+
 pub(crate) fn announce_changes(
     (changes, stale): (Res<SightChanges>, Res<StaleTags>),
     (targets, mut announced): (Res<Roster<TargetState>>, ResMut<Announced>),
-    keys: Res<Keys>,
+    (keys, entities): (Res<Keys>, &Entities),
     mut messages: MessageWriter<SeenByChanged>,
     mut candidates: Local<Vec<Entity>>,
 ) {
-    let Announced(announced) = announced.bypass_change_detection();
     candidates.extend(stale.targets.iter().chain(&changes.reread_targets));
     keys.sort(&mut candidates);
     for target in candidates.drain(..) {
         let now = targets.get(target).map(|state| state.seen_by).unwrap_or_default();
-        let before = if now == default() {
-            announced.remove(&target)
-        } else {
-            announced.insert(target, now)
-        };
-        for team in TeamMask(now.0 ^ before.unwrap_or_default().0).iter() {
-            messages.write(SeenByChanged { target, team, is_seen: now.contains(team) });
+        for team in announced.bypass_change_detection().update(target, now) {
+            let is_despawned = !entities.contains_spawned(target);
+            messages.write(SeenByChanged {
+                target,
+                team,
+                is_seen: now.contains(team),
+                is_despawned,
+            });
         }
     }
 }

@@ -16,6 +16,7 @@ pub use flare::Flare;
 pub(crate) use flare::FlarePhase;
 pub(crate) use index::ObserverIndex;
 pub(crate) use state::ObserverState;
+pub(crate) use viewer::Viewer;
 pub(crate) use views::{
     Group, Interest, Profile, Stretch, Turn, View, ViewBlock, ViewId, Views, Watch, Watcher, touch,
 };

@@ -98,6 +98,27 @@ impl Viewer {
         });
     }
 
+    /// The view of a vision that no observer has.
+    pub fn look(&mut self, vision: &Vision, around: Surroundings) -> Vec<ViewBlock> {
+        if vision.space == SpaceId::OPEN_GROUND {
+            return Vec::new();
+        }
+        let cast = Cast {
+            obstacles: around.obstacles,
+            from: &vision.viewpoint,
+            disc: vision.cast_disc(),
+            includes_air: false,
+        };
+        self.masks.add_open_blocks(vision, self.caster.cast(cast), &mut self.blocks);
+        let mut view = self.blocks.to_vec();
+        self.blocks.clear();
+        let modifiers =
+            Modifiers::new(vision, vision.window(), || open_area(vision, &view), around);
+        self.masks.find_reached_cells(vision, modifiers, around, &mut view);
+        self.masks.find_seen_cells(vision, modifiers, around, &mut view);
+        view
+    }
+
     /// Gives each view that it has made since this was last called.
     #[inline]
     pub(super) fn take_views(
@@ -173,11 +194,22 @@ impl Masks {
             limits = Limits::new(vision, window, around.layout, is_plain);
             self.find_reached_cells(vision, modifiers, around, view);
         }
+        self.find_seen_cells(vision, modifiers, around, view);
+        NewView { slot, modifiers, limits, blocks: first..blocks.len() }
+    }
+
+    #[inline(always)]
+    fn find_seen_cells(
+        &mut self,
+        vision: &Vision,
+        modifiers: Modifiers,
+        around: Surroundings,
+        view: &mut [ViewBlock],
+    ) {
         self.keep_cone(vision, modifiers, around, view);
         if modifiers.is_shaded {
             self.drop_shaded_cells(vision, around, view);
         }
-        NewView { slot, modifiers, limits, blocks: first..blocks.len() }
     }
 
     #[inline(always)]

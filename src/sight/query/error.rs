@@ -27,6 +27,15 @@ pub enum SightError {
     /// also has no answer on a map that is still loading.
     #[error("the point is not finite, or its tile or map does not exist")]
     NoSuchPlace,
+    /// A query about tiles was given a place or an area that has none. The text says why.
+    #[error("{0}")]
+    OffTheMap(String),
+    /// A facing is zero or not finite.
+    #[error("the direction is zero or not finite")]
+    BadDirection,
+    /// A team is past the limit.
+    #[error("{0:?} is past the limit of 64 teams")]
+    BadTeam(crate::sight::Team),
     /// A length or a height is negative or not finite.
     #[error("the length is negative or not finite")]
     BadLength,

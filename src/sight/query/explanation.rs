@@ -8,7 +8,7 @@ use crate::{
     clock::SightClock,
     obstacles::BlockerKind,
     sight::{
-        TargetState,
+        TargetState, TeamMask,
         rule::{Part, Reach, Rule, Verdict},
     },
     space::{MapTile, SightPlane, SpaceId},
@@ -35,7 +35,7 @@ pub struct Explanation {
     pub in_range: bool,
     /// The target is within the field of view.
     pub in_cone: bool,
-    /// No wall, shape, floor, cover, ground or foliage is in the way.
+    /// No wall, shape, floor, cover, ground, foliage or brush is in the way.
     pub unobstructed: bool,
     /// The target is within the [near range](crate::Perception::near_range), which stands in for range and cone.
     pub in_near_sense: bool,
@@ -61,10 +61,15 @@ pub struct Explanation {
     pub light: f32,
     /// The range that haze uses up on the way.
     pub haze: f32,
-    /// The target's concealment, which is 0 to a detector.
+    /// The target's concealment, which is 0 to a detector and in [`TrueSight`](crate::TrueSight).
     pub concealment: f32,
     /// The target has a layer that the observer [notices](crate::Perception::notices).
     pub is_noticed: bool,
+    /// A [`SightOverride`](crate::SightOverride) hides the target from the observer's team.
+    pub is_hidden: bool,
+    /// The observer's team is shown the target whether or not this observer sees it, by a
+    /// [`SightOverride`](crate::SightOverride) or because it [sees all](crate::SharedSight::set_sees_all).
+    pub is_revealed: bool,
     /// The target is an enemy, and so fills the observer's [`Awareness`](crate::Awareness) while it is seen.
     pub is_enemy: bool,
     /// How [`Conspicuous`](crate::Conspicuous) the target is.
@@ -115,6 +120,10 @@ pub enum Reason {
     Foliage,
     /// It has no layer that the observer [notices](crate::Perception::notices).
     NotNoticed,
+    /// It stands in [`Brush`](crate::Brush), and the observer is not in the same patch.
+    Brush,
+    /// Its [`SightOverride`](crate::SightOverride) hides it from the observer's team.
+    Hidden,
 }
 
 impl From<BlockerKind> for Reason {
@@ -147,9 +156,10 @@ impl Attempt {
         let mut best = None::<Self>;
         rule.any_part(target, |&part| {
             let aim = part.aim(target, part.centre);
-            let reach = rule.reach(&aim, target.concealment);
-            let is_part_clear =
-                rule.is_part_clear(target, &part) && rule.foliage_before(&aim).is_none();
+            let reach = rule.reach(&aim, rule.concealment_of(target));
+            let is_part_clear = rule.is_part_clear(target, &part)
+                && rule.foliage_before(&aim).is_none()
+                && rule.brush_around(&aim).is_none();
             rule.any_point(&part, |point| {
                 let verdict = rule.judge(&reach, &part, point);
                 let is_unobstructed = is_part_clear && rule.is_point_clear(target, &part, point);
@@ -175,7 +185,7 @@ impl Rule<'_> {
     #[inline(always)]
     pub fn conditions_of(&self, target: &TargetState) -> Reach {
         if target.covered.is_empty() {
-            return self.reach(&target.aim(), target.concealment);
+            return self.reach(&target.aim(), self.concealment_of(target));
         }
         Attempt::best(*self, target).reach
     }
@@ -205,8 +215,13 @@ impl Explanation {
         let on_line = blocker.map(|blocker| vision.point().lerp(point, blocker.share));
         let blocked_at = foliage.map(|(cell, _)| cell.as_vec2()).or(on_line);
         let foliage = foliage.map(|(cell, entity)| (Reason::Foliage, Some(cell), Some(entity)));
+        let brush = rule.brush_around(&part.aim(target, part.centre));
+        let brush = brush.map(|entity| (Reason::Brush, Some(part.cell), Some(entity)));
+        let sharing = &sight.teams.sharing;
+        let sees_all = sharing.seeing_all.contains(vision.team);
+        let usual_vision = sight.observers.get(pair[0]).map(|state| state.vision);
         let (obstacle, blocking_cell, blocking_entity) =
-            foliage.or(obstacle).unwrap_or((Reason::Wall, None, None));
+            foliage.or(obstacle).or(brush).unwrap_or((Reason::Wall, None, None));
         let blocking_space = blocker
             .filter(|_| foliage.is_none())
             .and_then(|blocker| blocker.space)
@@ -229,6 +244,9 @@ impl Explanation {
             blocking_entity,
             obstacle,
             is_noticed: vision.attention.notices(target.layers),
+            is_hidden: rule.is_kept_from(target),
+            is_revealed: sees_all
+                || around.bends.overrides.of(target).revealed_to.contains(vision.team),
             is_enemy: vision.attention.is_enemy(vision.team, target, alliances),
             conspicuousness: target.conspicuousness,
             is_sensed,
@@ -264,6 +282,17 @@ impl Explanation {
                 layers: target.layers,
                 noticed_layers: vision.attention.noticed_layers(),
                 half_fov: vision.cone.map(|_| vision.fov / 2.0),
+                sees_all,
+                is_in_true_sight: rule.concealment_of(target) < target.concealment,
+                is_kept: !vision.viewpoint.is_flare
+                    && usual_vision
+                        .is_some_and(|usual| usual.range < vision.range || usual.fov < vision.fov),
+                given_to: TeamMask(
+                    sharing.audience_of(vision.team).0 & !alliances.side_of(vision.team).0,
+                ),
+                withheld_from: TeamMask(
+                    alliances.side_of(vision.team).0 & !sharing.audience_of(vision.team).0,
+                ),
                 reaction: None,
             },
         }
@@ -298,7 +327,7 @@ impl Explanation {
         let local = sight.teams.local;
         self.story.reaction = Some(Reaction {
             has_list: facts.is_some_and(|facts| facts.has_list),
-            other_local_team: (!sight.teams.alliances.are_allied(local, rule.vision.team))
+            other_local_team: (!sight.teams.sharing.audience_of(rule.vision.team).contains(local))
                 .then_some(local),
             meter,
         });
@@ -307,6 +336,7 @@ impl Explanation {
     /// Whether the observer sees the target.
     pub fn is_seen(&self) -> bool {
         self.is_noticed
+            && !self.is_hidden
             && self.unobstructed
             && (self.in_range && self.in_cone || self.in_near_sense)
     }
@@ -324,6 +354,7 @@ impl Explanation {
             (Reason::OutsideCone, needs_eyes && !self.in_cone),
             (self.obstacle, !self.unobstructed),
             (Reason::NotNoticed, !self.is_noticed),
+            (Reason::Hidden, self.is_hidden),
         ]
         .into_iter()
         .filter_map(|(reason, applies)| applies.then_some(reason))

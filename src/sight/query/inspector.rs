@@ -10,8 +10,8 @@ use bevy::{
 use super::SightError;
 use crate::{
     hearing::Hearing,
-    knowledge::MeterTuning,
-    placement::{AbsentMaps, Placement, Pose},
+    knowledge::{MeterTuning, Searcher},
+    placement::{AbsentMaps, AltitudeFromTransform, Covers, Facing, LastCovers, Placement, Pose},
     sight::{Flare, Observer, Sees, Sense, Target},
     space::{SpaceId, Spaces},
     warnings::{GivenWarnings, consequence},
@@ -40,11 +40,12 @@ pub(crate) enum Role {
     Sense,
     Target,
     Hearer,
+    Searcher,
     /// It is given as a place.
     Place,
 }
 
-/// Of a game's components it reads only `Name`, so that it does not conflict with the game's queries.
+/// Of a game's components it reads only `Name` and `Children`, so that it does not conflict with the game's queries.
 #[derive(QueryData)]
 pub(super) struct Facts {
     name: Option<&'static Name>,
@@ -57,6 +58,12 @@ pub(super) struct Facts {
     has_hearing: Has<Hearing>,
     pub has_list: Has<Sees>,
     pub has_awareness: Has<crate::knowledge::Awareness>,
+    pub children: Option<&'static Children>,
+    pub last_covers: Option<&'static LastCovers>,
+    pub has_covers: Has<Covers>,
+    pub has_facing: Has<Facing>,
+    pub has_altitude: Has<AltitudeFromTransform>,
+    has_searcher: Has<Searcher>,
     is_disabled: Has<Disabled>,
 }
 
@@ -89,7 +96,9 @@ impl Inspector<'_, '_> {
     pub fn absence(&self, entity: Entity, role: Role) -> SightError {
         let text = format!("{} {}", self.label(entity), self.cause_of_absence(entity, role));
         match role {
-            Role::Observer | Role::Sense => SightError::NotAnObserver(entity, text),
+            Role::Observer | Role::Sense | Role::Searcher => {
+                SightError::NotAnObserver(entity, text)
+            }
             Role::Target | Role::Place => SightError::NotATarget(entity, text),
             Role::Hearer => SightError::NotAHearer(entity, text),
         }
@@ -114,6 +123,7 @@ impl Inspector<'_, '_> {
             Role::Sense => (facts.has_sense, "Sense", consequence::SENSELESS),
             Role::Target => (facts.is_target, "Target", consequence::UNSEEN),
             Role::Hearer => (facts.has_hearing, "Hearing", consequence::DEAF),
+            Role::Searcher => (facts.has_searcher, "Searcher", consequence::NO_SEARCH),
             Role::Place if facts.placement.is_none() => {
                 return "takes no part in sight, so its place is not known. Add `Target`, or give its \
                     position"

@@ -1,5 +1,6 @@
 //! One-off questions about sight.
 
+mod danger;
 mod error;
 mod explanation;
 mod hiding_place;
@@ -8,24 +9,28 @@ mod outline;
 mod point;
 mod ray;
 mod story;
+mod trial;
 mod wedge;
+mod what_if;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
-    Current, Environment, Keys, ObserverState, TargetState, Team, Teams, rule::Rule,
-    sense::SenseState, targets::cells_within,
+    Current, Environment, Keys, ObserverState, TargetState, Teams, rule::Rule, sense::SenseState,
 };
 use crate::{
     clock::SightClock,
     geometry::USUAL_HEIGHT,
-    obstacles::{Aim, Viewpoint, WallTest},
-    placement::{CoveredTiles, Roster},
-    space::{Length, MapOrWorld, MapPoint, MapTile, SpaceId},
+    light::Lamp,
+    obstacles::{Aim, Cargo, Viewpoint, WallTest},
+    placement::Roster,
+    space::{MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 
+pub use danger::DangerMap;
 pub use error::SightError;
 pub use explanation::{Explanation, Reason};
+pub use what_if::Outlook;
 
 pub use point::SightPoint;
 pub use ray::RayHit;
@@ -35,7 +40,7 @@ pub(crate) use point::Coordinates;
 
 /// Answers questions about sight, as things stood at the last sight update.
 ///
-/// Of your components it reads only `Name`, so it fits beside queries that move or edit units. An entity is
+/// Of your components it reads only `Name` and `Children`, so it fits beside queries that move or edit units. An entity is
 /// therefore where the last update found it. To ask about a move at once, run [`update_sight`](crate::update_sight) first.
 ///
 /// ```
@@ -59,7 +64,10 @@ pub struct Sight<'w, 's> {
     pub(crate) current: Res<'w, Current>,
     pub(crate) inspector: inspector::Inspector<'w, 's>,
     time: Option<Res<'w, Time<SightClock>>>,
-    teams: Res<'w, Teams>,
+    pub(crate) teams: Res<'w, Teams>,
+    cargo: Cargo<'w, 's>,
+    lamps: Res<'w, Roster<Lamp>>,
+    pub(crate) searches: Res<'w, crate::knowledge::Searches>,
     observers: Res<'w, Roster<ObserverState>>,
     targets: Res<'w, Roster<TargetState>>,
     senses: Res<'w, Roster<SenseState>>,
@@ -79,11 +87,13 @@ impl Sight<'_, '_> {
         if observer == target {
             (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
         }
-        let rule = state.rule(&self.environment);
-        let mut explanation = Explanation::new(self, rule, &body, [observer, target]);
-        explanation.is_noticed |= observer == target;
-        explanation.add_reaction(self, rule, &body, [observer, target]);
-        Ok(explanation)
+        let pair = [observer, target];
+        Ok(state.rule(&self.environment).for_pair(pair, &body, |rule| {
+            let mut explanation = Explanation::new(self, rule, &body, pair);
+            explanation.is_noticed |= observer == target;
+            explanation.add_reaction(self, rule, &body, pair);
+            explanation
+        }))
     }
 
     /// The same for the [`Sense`](crate::Sense) of an entity, which need not be an observer. Here
@@ -114,12 +124,13 @@ impl Sight<'_, '_> {
     #[doc(alias = "cover bonus", alias = "exposure", alias = "partial visibility")]
     pub fn share_in_view(&self, observer: Entity, target: Entity) -> Result<f32, SightError> {
         let (state, body) = self.pair(observer, target)?;
-        let rule = state.rule(&self.environment);
-        Ok(match (observer == target, rule.sees(body)) {
-            (true, _) => 1.0,
-            (false, true) => rule.share_in_view(&rule.best_copy(body)),
-            (false, false) => 0.0,
-        })
+        Ok(state.rule(&self.environment).for_pair([observer, target], body, |rule| {
+            match (observer == target, rule.sees(body)) {
+                (true, _) => 1.0,
+                (false, true) => rule.share_in_view(&rule.best_copy(body)),
+                (false, false) => 0.0,
+            }
+        }))
     }
 
     /// A target, and an observer as it looks at the space of that.
@@ -240,60 +251,6 @@ impl Sight<'_, '_> {
         Ok(self.environment.spaces[map].layout.to_world(position.cell.as_vec2()))
     }
 
-    /// The observers that would see a target at a place.
-    ///
-    /// It is a plain point, or has the radius, height, layers and concealment of the target `like`, which is then
-    /// left out of the answer.
-    pub fn who_would_see<'a>(
-        &self,
-        point: impl Into<SightPoint<'a>>,
-        like: Option<Entity>,
-    ) -> Result<Vec<Entity>, SightError> {
-        let target = self.stand_in(point, like)?;
-        let cells = target.cells(&self.environment.spaces);
-        let wraps = self.environment.spaces[target.space].layout.wraps();
-        let sees = |observer: &ObserverState| {
-            (wraps || observer.window().overlaps(cells))
-                && observer.rule(&self.environment).sees(&target)
-        };
-        let others = self.observers_on(target.space, like);
-        let mut seeing: Vec<_> =
-            others.filter(|(_, observer)| sees(observer)).map(|(entity, _)| entity).collect();
-        self.keys.sort(&mut seeing);
-        Ok(seeing)
-    }
-
-    /// The floor tile nearest to a place, and at most `within` from it, at whose centre a team and
-    /// its allies would not see a target. `like` is as for [`who_would_see`](Self::who_would_see).
-    ///
-    /// Nearest is in a straight line: there may be no path to it. A tile with a low wall, or with its
-    /// centre in a shape, is no floor. In a world the search crosses seams.
-    pub fn nearest_unseen_tile<'a>(
-        &self,
-        point: impl Into<SightPoint<'a>>,
-        team: Team,
-        within: impl Into<Length>,
-        like: Option<Entity>,
-    ) -> Result<Option<MapTile>, SightError> {
-        let target = self.stand_in(point, like)?;
-        let spaces = &self.environment.spaces;
-        let layout = &spaces[target.space].layout;
-        let within = within.into().in_tiles(layout, "").map_err(|_| SightError::BadLength)?;
-        let side = self.teams.alliances.side_of(team);
-        let observers = self.observers_on(target.space, like).map(|(_, observer)| observer);
-        let watchers: Vec<_> =
-            observers.filter(|watcher| side.contains(watcher.vision.team)).collect();
-
-        let mut maps = Vec::new();
-        spaces[target.space].for_each_map_in(cells_within(within, target.position.cell), |map| {
-            let footprint = spaces[map].footprint;
-            let laps = layout.laps_onto(footprint.cells(), layout.tiles().grown(1));
-            maps.extend(laps.map(|lap| footprint.shifted(lap)));
-        });
-        let cell = hiding_place::nearest(&self.environment, &watchers, &target, within, &maps);
-        Ok(cell.and_then(|cell| spaces.map_tile_at(target.space, cell)))
-    }
-
     /// The area in which an observer sees a plain target, as triangles in the world. They face a 2D camera, or in 3D upwards.
     ///
     /// With [`ExactSight`](crate::ExactSight), a point on the floor is inside exactly when it is
@@ -313,41 +270,11 @@ impl Sight<'_, '_> {
         Ok(outline::polygon(self.observer(observer)?.rule(&self.environment)))
     }
 
-    fn observer(&self, entity: Entity) -> Result<&ObserverState, SightError> {
+    pub(crate) fn observer(&self, entity: Entity) -> Result<&ObserverState, SightError> {
         self.observers.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Observer))
     }
 
     fn target(&self, entity: Entity) -> Result<&TargetState, SightError> {
         self.targets.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Target))
-    }
-
-    fn observers_on(
-        &self,
-        map: SpaceId,
-        except: Option<Entity>,
-    ) -> impl Iterator<Item = (Entity, &ObserverState)> {
-        self.observers.iter().filter(move |&(entity, observer)| {
-            observer.vision.space == map && Some(entity) != except
-        })
-    }
-
-    fn stand_in<'a>(
-        &self,
-        point: impl Into<SightPoint<'a>>,
-        like: Option<Entity>,
-    ) -> Result<TargetState, SightError> {
-        let point = point.into();
-        let model = like.map(|target| self.target(target)).transpose()?.copied();
-        let (map, position) = self.stand_at(model.map(|model| model.space), point)?;
-        let model = model.unwrap_or_default();
-        let height = point.height()?.unwrap_or(model.height);
-        Ok(TargetState {
-            space: map,
-            position,
-            height,
-            base: model.base.min(height),
-            covered: CoveredTiles::NONE,
-            ..model
-        })
     }
 }

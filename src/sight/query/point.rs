@@ -7,6 +7,7 @@ use crate::{
     geometry::USUAL_HEIGHT,
     obstacles::{Aim, Viewpoint, check_height},
     placement::CoveredTiles,
+    sight_layers::SightLayers,
     space::{MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 
@@ -29,6 +30,8 @@ pub struct SightPoint<'a> {
     at: Coordinates,
     map: Option<&'a str>,
     height: Option<f32>,
+    facing: Option<Vec2>,
+    sees_through: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,25 +45,25 @@ pub(crate) enum Coordinates {
 
 impl From<Coordinates> for SightPoint<'_> {
     fn from(at: Coordinates) -> Self {
-        Self { at, map: None, height: None }
+        Self { at, map: None, height: None, facing: None, sees_through: None }
     }
 }
 
 impl From<Entity> for SightPoint<'_> {
     fn from(entity: Entity) -> Self {
-        Self { at: Coordinates::Entity(entity), map: None, height: None }
+        Coordinates::Entity(entity).into()
     }
 }
 
 impl From<Vec2> for SightPoint<'_> {
     fn from(world: Vec2) -> Self {
-        Self { at: Coordinates::World(world), map: None, height: None }
+        Coordinates::World(world).into()
     }
 }
 
 impl From<MapTile> for SightPoint<'_> {
     fn from(tile: MapTile) -> Self {
-        Self { at: Coordinates::Tile(tile), map: None, height: None }
+        Coordinates::Tile(tile).into()
     }
 }
 
@@ -72,7 +75,7 @@ impl From<UVec2> for SightPoint<'_> {
 
 impl From<Vec3> for SightPoint<'_> {
     fn from(world: Vec3) -> Self {
-        Self { at: Coordinates::WorldIn3d(world), map: None, height: None }
+        Coordinates::WorldIn3d(world).into()
     }
 }
 
@@ -105,6 +108,32 @@ impl<'a> SightPoint<'a> {
     /// A place at this [`Height`](crate::Height) above its ground. Without one, that is 1.
     pub fn at_height(height: f32, point: impl Into<Self>) -> Self {
         Self { height: Some(height), ..point.into() }
+    }
+
+    /// A place at which an entity would look in this world direction, for a what-if query such as
+    /// [`Sight::what_would_see`]. Without one it faces as it does now.
+    pub fn facing(direction: Vec2, point: impl Into<Self>) -> Self {
+        Self { facing: Some(direction), ..point.into() }
+    }
+
+    /// The start of a line that passes just the obstacles with these layers. Without them, a line from an observer
+    /// passes what that [sees through](crate::Perception::sees_through).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_sightline::prelude::*;
+    /// fn can_shoot(sight: &Sight, guard: Entity, thief: Entity) -> Result<bool> {
+    ///     // The guard sees through glass, and his arrow stops at it.
+    ///     let arrow = SightPoint::passing(SightLayers::NONE, guard);
+    ///     Ok(sight.cast_ray(arrow, thief)?.is_none())
+    /// }
+    /// ```
+    pub fn passing(layers: impl Into<SightLayers>, point: impl Into<Self>) -> Self {
+        Self { sees_through: Some(layers.into().0), ..point.into() }
+    }
+
+    pub(super) fn direction(self) -> Result<Option<Vec2>, SightError> {
+        self.facing.map(|facing| facing.try_normalize().ok_or(SightError::BadDirection)).transpose()
     }
 
     /// Puts it on a map, unless it names one itself.
@@ -158,7 +187,7 @@ impl Sight<'_, '_> {
     }
 
     /// The same for a place that goes with something else, which is in the space `home`.
-    fn locate_from(
+    pub(crate) fn locate_from(
         &self,
         home: Option<SpaceId>,
         point: SightPoint,
@@ -167,6 +196,34 @@ impl Sight<'_, '_> {
         let named =
             point.map.map(|name| spaces.named(name).ok_or(SightError::NoSuchPlace)).transpose()?;
         self.locate_on(named, home, point)
+    }
+
+    /// The error for a place that has no answer, in words that say why.
+    #[cold]
+    pub(crate) fn with_cause(&self, error: SightError, point: SightPoint) -> SightError {
+        let spaces = &self.environment.spaces;
+        let own_map = match point.at {
+            Coordinates::Tile(tile) => tile.space_name(),
+            _ => None,
+        };
+        let absent = point.map.into_iter().chain(own_map).find(|name| spaces.named(name).is_none());
+        SightError::OffTheMap(match (absent, point.at) {
+            _ if error != SightError::NoSuchPlace => return error,
+            (Some(name), _) => {
+                let present = spaces.list_names(spaces.iter().map(|(id, _)| id));
+                format!("there is no map {name:?}, and the maps are [{present}]")
+            }
+            (_, Coordinates::Tile(tile)) => format!("the tile {tile:?} is off its map"),
+            (_, Coordinates::World(world)) => {
+                format!("the position {world} is not finite, or is too far from its map")
+            }
+            (_, Coordinates::WorldIn3d(world)) => {
+                format!("the position {world} is not finite, or is too far from its map")
+            }
+            (_, Coordinates::Entity(entity)) => {
+                format!("{} is on another map than the one named", self.inspector.label(entity))
+            }
+        })
     }
 
     /// The same, given the map that the place names.
@@ -320,6 +377,7 @@ impl Sight<'_, '_> {
             _ => Aim { owner: to.entity().map(Entity::index), ..Aim::point(end, USUAL_HEIGHT) },
         };
         viewpoint.height = from.height()?.unwrap_or(viewpoint.height);
+        viewpoint.sees_through = from.sees_through.unwrap_or(viewpoint.sees_through);
         aim.height = to.height()?.or(aim.height);
         if let Some(storey) = spaces[map].stack.find(other_map) {
             viewpoint = viewpoint.towards(storey);

@@ -5,7 +5,11 @@ use std::fmt;
 use bevy::prelude::*;
 
 use super::{Explanation, Reason, inspector::Label};
-use crate::{knowledge::FillFactors, sight::Team, space::SpaceKey};
+use crate::{
+    knowledge::FillFactors,
+    sight::{Team, TeamMask},
+    space::SpaceKey,
+};
 
 /// What the words need, beside the public fields of the explanation.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +32,14 @@ pub(super) struct Story {
     pub noticed_layers: u32,
     /// `None` for an observer that sees all round.
     pub half_fov: Option<f32>,
+    /// The observer's team sees everything.
+    pub sees_all: bool,
+    pub is_in_true_sight: bool,
+    /// The observer sees the target only by its `LoseSight`.
+    pub is_kept: bool,
+    /// The teams for which `SharedSight` overrules the alliances of the observer's.
+    pub given_to: TeamMask,
+    pub withheld_from: TeamMask,
     /// `None` for a sense.
     pub reaction: Option<Reaction>,
 }
@@ -145,6 +157,7 @@ impl Explanation {
                 "on no layer that is noticed ({layers:#b} against {noticed_layers:#b})"
             ));
         }
+        steps.extend(self.bent_rules());
         steps.push(self.range_step());
         if self.in_near_sense {
             steps.push("within the near range".into());
@@ -157,6 +170,34 @@ impl Explanation {
             }
         }
         steps.extend(self.meter_step());
+        steps
+    }
+
+    /// A step for each rule that the game has bent for this pair.
+    fn bent_rules(&self) -> Vec<String> {
+        let story = &self.story;
+        let team = story.teams[0].0;
+        let mut steps = Vec::new();
+        if self.is_hidden {
+            steps.push(format!("hidden from team {team} by its `SightOverride`"));
+        }
+        if story.sees_all {
+            steps.push(format!("shown to team {team} anyway, which sees all by `SharedSight`"));
+        } else if self.is_revealed {
+            steps.push(format!("shown to team {team} anyway, by its `SightOverride`"));
+        }
+        for other in story.given_to.iter() {
+            steps.push(format!("`SharedSight` gives this sight to team {}", other.0));
+        }
+        for other in story.withheld_from.iter() {
+            steps.push(format!("`SharedSight` keeps this sight from team {}", other.0));
+        }
+        if story.is_in_true_sight {
+            steps.push("in `TrueSight`, so its concealment does not count".into());
+        }
+        if story.is_kept {
+            steps.push("kept in sight by the range and cone of `LoseSight`".into());
+        }
         steps
     }
 
@@ -208,6 +249,7 @@ impl Explanation {
             Reason::Lintel => ("behind the lintel of", "an opening"),
             Reason::Cover => ("behind the cover of", "a low wall"),
             Reason::Foliage => ("behind the foliage of", "a plant"),
+            Reason::Brush => ("inside the `Brush` of", "a bush"),
             Reason::Ground => ("behind", "the ground"),
             Reason::HighGround => ("on", "high ground"),
             _ => ("blocked by", "a wall"),
@@ -303,6 +345,10 @@ impl Explanation {
             Reason::Foliage => {
                 "Raise the depth of the `Foliage`, or give it a layer that is seen through".into()
             }
+            Reason::Brush => {
+                format!("Bring {observer} into the same patch, or light a `Flare` over it")
+            }
+            Reason::Hidden => format!("Call `SightOverride::end` on {target} for that team"),
             Reason::NotNoticed => format!("Give {target} `SightLayers` that {observer} notices"),
         }
     }

@@ -5,6 +5,7 @@
 //! rule, and the rest are its steps.
 
 mod body;
+mod cells;
 mod limits;
 mod rim;
 mod vision;
@@ -13,7 +14,7 @@ use std::borrow::Cow;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{TargetState, Views, observers::View};
+use super::{Bends, TargetState, Views, observers::View};
 use crate::{
     geometry::Cone,
     light::LightMap,
@@ -29,9 +30,10 @@ pub(crate) use vision::{Modifiers, Vision};
 #[derive(SystemParam)]
 pub(crate) struct Environment<'w> {
     pub spaces: Res<'w, Spaces>,
-    obstacles: Res<'w, PerSpace<Obstacles>>,
+    pub all_obstacles: Res<'w, PerSpace<Obstacles>>,
     lights: Res<'w, PerSpace<LightMap>>,
     pub views: Res<'w, Views>,
+    pub bends: Res<'w, Bends>,
 }
 
 /// The same for one map.
@@ -40,20 +42,22 @@ pub(crate) struct Surroundings<'a> {
     pub layout: &'a Layout,
     pub obstacles: Scenery<'a>,
     pub light: &'a LightMap,
+    pub bends: &'a Bends,
 }
 
 impl Environment<'_> {
     #[inline]
     pub fn obstacles(&self, map: SpaceId) -> Scenery<'_> {
-        self.obstacles.scenery(map)
+        self.all_obstacles.scenery(map)
     }
 
     #[inline]
     pub fn of(&self, map: SpaceId) -> Surroundings<'_> {
         Surroundings {
             layout: &self.spaces[map].layout,
-            obstacles: self.obstacles.scenery(map),
+            obstacles: self.all_obstacles.scenery(map),
             light: &self.lights[map],
+            bends: &self.bends,
         }
     }
 }
@@ -124,11 +128,37 @@ impl Verdict {
     }
 }
 
-impl Rule<'_> {
+impl<'a> Rule<'a> {
+    /// The rule for a vision that has no cast. It follows each line by itself, with the same results.
+    pub fn uncast(vision: &'a Vision, around: Surroundings<'a>) -> Self {
+        let window = vision.window();
+        Self {
+            vision,
+            modifiers: Modifiers::new(vision, window, || window, around),
+            view: default(),
+            around,
+        }
+    }
+
+    /// Whether a `SightOverride` hides a target from its team.
+    #[inline]
+    pub fn is_kept_from(&self, target: &TargetState) -> bool {
+        self.around.bends.overrides.of(target).hidden_from.contains(self.vision.team)
+    }
+
+    /// What true sight leaves of the concealment of a target.
+    #[inline]
+    pub fn concealment_of(&self, target: &TargetState) -> f32 {
+        let is_exposed = target.concealment > 0.0
+            && self.around.bends.true_sight.expose(target, self.vision.team);
+        if is_exposed { 0.0 } else { target.concealment }
+    }
+
     /// Whether it sees a target in its space.
     #[inline]
     pub fn sees(&self, target: &TargetState) -> bool {
         self.vision.attention.notices(target.layers)
+            && !self.is_kept_from(target)
             && if self.around.layout.wraps() {
                 self.seen_copy(target).is_some()
             } else {
@@ -171,7 +201,7 @@ impl Rule<'_> {
     #[inline(always)]
     fn sees_part(&self, target: &TargetState, part: &Part) -> bool {
         let aim = part.aim(target, part.centre);
-        let reach = self.reach(&aim, target.concealment);
+        let reach = self.reach(&aim, self.concealment_of(target));
         if part.radius > 0.0 && !self.may_reach_rim(&reach, part) {
             return false;
         }
@@ -182,7 +212,10 @@ impl Rule<'_> {
                 self.judge(&reach, part, point).passes() && self.is_point_clear(target, part, point)
             },
         );
-        sees_any_point && self.is_part_clear(target, part) && self.foliage_before(&aim).is_none()
+        sees_any_point
+            && self.is_part_clear(target, part)
+            && self.foliage_before(&aim).is_none()
+            && self.brush_around(&aim).is_none()
     }
 
     /// False only if all of a disc is out of range, which spares the search round its rim.
@@ -206,6 +239,12 @@ impl Rule<'_> {
                 && !vision.viewpoint.is_flare
                 && !vision.window().contains(aim.cell);
         if is_near { obstacles.foliage_between(&vision.viewpoint, aim) } else { None }
+    }
+
+    /// The brush that hides the end of a line, if any.
+    #[inline(always)]
+    pub fn brush_around(&self, aim: &Aim) -> Option<Entity> {
+        self.around.obstacles.brush_around(&self.vision.viewpoint, aim)
     }
 
     /// Whether it sees a tile that nothing hides.
@@ -357,7 +396,8 @@ impl Rule<'_> {
     fn is_aim_clear(&self, aim: &Aim, height: f32) -> bool {
         let vision = self.vision;
         let obstacles = self.around.obstacles;
-        let was_cast = vision.viewpoint.wall_test != WallTest::Skipped
+        let was_cast = self.view.is_cast()
+            && vision.viewpoint.wall_test != WallTest::Skipped
             && obstacles.is_within_cast(vision.cell(), aim.cell)
             && vision.cast_disc().contains((aim.cell - vision.cell()).as_vec2())
             && obstacles.hides_like_its_tile(aim.cell, height);

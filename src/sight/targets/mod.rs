@@ -44,6 +44,8 @@ pub(crate) struct TargetState {
     pub conspicuousness: f32,
     pub team: Team,
     pub is_neutral: bool,
+    /// Its owner has a `SightOverride`.
+    pub has_override: bool,
 }
 
 impl Default for TargetState {
@@ -62,6 +64,7 @@ impl Default for TargetState {
             conspicuousness: 1.0,
             team: default(),
             is_neutral: false,
+            has_override: false,
         }
     }
 }
@@ -87,6 +90,7 @@ impl TargetState {
             & self.covered.is_empty()
             & around.obstacles.bounds().contains(cell)
             & !around.layout.wraps()
+            && !around.obstacles.has_brush_on(cell)
             && around.obstacles.hides_like_its_tile(cell, self.height)
     }
 
@@ -97,6 +101,7 @@ impl TargetState {
         let &Self {
             concealment,
             layers,
+            has_override,
             // A target for which these count is not in the index by cell.
             covered: _,
             height: _,
@@ -111,7 +116,7 @@ impl TargetState {
             conspicuousness: _,
             seen_by: _,
         } = self;
-        (concealment == 0.0) & (layers & SightLayers::DEFAULT.0 != 0)
+        (concealment == 0.0) & (layers & SightLayers::DEFAULT.0 != 0) & !has_override
     }
 
     /// The same target, some cells further on.

@@ -58,6 +58,7 @@ impl InputsItem<'_, '_> {
             layers: self.layers.copied().unwrap_or_default().0,
             conspicuousness: check_amount("a negative or non-finite Conspicuous", conspicuousness)?,
             is_neutral: self.is_neutral,
+            has_override: false,
             seen_by: default(),
         })
     }

@@ -137,6 +137,24 @@ fn among_walls_and_cover_a_cone_is_what_its_guard_sees_while_it_walks_and_turns(
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn on_hills_and_among_circles_a_cone_is_what_its_guard_sees() {
+    let (mut studio, map, guard) = guard_in_a_yard(DrawCone::new(Color::BLACK));
+    for (x, y) in [(3.2, 4.0), (6.0, 8.3)] {
+        studio.add((Occluder::circle(0.6), at(x, y)));
+    }
+    let inside = |studio: &mut Studio| assert_is_black_where_seen(studio, None, 0.3);
+    let hill = |tile: UVec2| {
+        (3.0 * (tile.x as f32 / 2.5).sin().abs() * (tile.y as f32 / 3.0).cos().abs()).round() / 2.0
+    };
+    studio.set(map, MapElevation::from_fn(UVec2::splat(12), hill));
+    for place in [at(0.2, 5.3), at(1.4, 6.6)] {
+        studio.set(guard, place);
+        assert!(inside(&mut studio) > 300);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn on_hexes_whole_tiles_are_faint_or_not() {
     let (mut studio, map, guard) = guard_in_a_yard(DrawCone::new(Color::BLACK));
     studio.unset::<ExactSight>(guard);

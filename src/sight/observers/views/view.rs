@@ -76,17 +76,26 @@ impl<'a> View<'a> {
         Self { open_cell: Some(cell), ..self }
     }
 
+    /// False for the default one, which says nothing.
+    #[inline]
+    pub fn is_cast(self) -> bool {
+        self.views.is_some()
+    }
+
     #[inline]
     pub fn is_open(self, cell: IVec2) -> bool {
-        if self.open_cell == Some(cell) {
-            return true;
-        }
-        let Some(views) = self.views else { return false };
+        self.open_cell == Some(cell) || self.open_in(cell >> 3) & bit_of(cell) != 0
+    }
+
+    /// The open cells of a block.
+    #[inline]
+    pub fn open_in(self, block: IVec2) -> u64 {
+        let Some(views) = self.views else { return 0 };
         let place = views.places[self.slot as usize];
         let order = |block: IVec2| i64::from(block.y) << 32 | i64::from(block.x + (1 << 30));
         let found = views.blocks[place.used()]
-            .binary_search_by_key(&order(cell >> 3), |block| order(block.near(place.first)));
-        found.is_ok_and(|index| views.open[place.start as usize + index] & bit_of(cell) != 0)
+            .binary_search_by_key(&order(block), |block| order(block.near(place.first)));
+        found.map_or(0, |index| views.open[place.start as usize + index])
     }
 
     #[inline]

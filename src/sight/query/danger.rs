@@ -1,0 +1,285 @@
+//! Where in an area a team would see a unit, and how fast that would alarm it.
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use super::{Coordinates, Role, Sight, SightError, SightPoint, trial::Mover};
+use crate::{
+    grid::{Bounds, SparseSet, bit_of, block_tiles},
+    knowledge::{Area, MeterTuning},
+    sight::{ObserverState, Rule, TargetState, Team, rule::SMALL_RADIUS},
+    space::{Layout, SightPlane, SpaceId, SpaceKey},
+};
+
+/// For each tile of an area, whether a team would see one unit there, and how fast a meter would fill. It comes from
+/// [`Sight::danger_map`].
+///
+/// It borrows nothing, so you can keep it or send it to another thread. Use it for the costs of any pathfinding crate:
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::prelude::*;
+/// fn cost_of_step(danger: &DangerMap, onto: UVec2) -> u32 {
+///     match (danger.is_seen(onto), danger.fill_rate(onto)) {
+///         (Some(true), Some(rate)) => 5 + (20.0 * rate) as u32,
+///         _ => 1,
+///     }
+/// }
+/// ```
+#[derive(Clone)]
+pub struct DangerMap {
+    space: SpaceKey,
+    layout: Layout,
+    plane: SightPlane,
+    cells: SparseSet,
+    seen: SparseSet,
+    /// By block, for those in which a meter would fill.
+    rates: HashMap<IVec2, [f32; 64]>,
+}
+
+impl std::fmt::Debug for DangerMap {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{} of {} tiles are seen on {:?}",
+            self.seen.count(),
+            self.cells.count(),
+            self.space.name()
+        )
+    }
+}
+
+fn slot_of(cell: IVec2) -> usize {
+    bit_of(cell).trailing_zeros() as usize
+}
+
+impl DangerMap {
+    /// Whether the team would see the unit on a tile, or on the tile at a world position. It is `None` outside the area.
+    ///
+    /// A bare tile is on the map of the area.
+    pub fn is_seen<'a>(&self, place: impl Into<SightPoint<'a>>) -> Option<bool> {
+        Some(self.seen.contains(self.cell_at(place.into())?))
+    }
+
+    /// What the fastest of the team's [`Awareness`](crate::Awareness) meters would gain in a second there. It is 0
+    /// where no observer with a meter would see the unit, and `None` outside the area.
+    pub fn fill_rate<'a>(&self, place: impl Into<SightPoint<'a>>) -> Option<f32> {
+        let cell = self.cell_at(place.into())?;
+        Some(self.rates.get(&(cell >> 3)).map_or(0.0, |rates| rates[slot_of(cell)]))
+    }
+
+    fn cell_at(&self, place: SightPoint) -> Option<IVec2> {
+        let under = |world: Vec2| {
+            let cell = self.layout.try_snap(self.layout.to_lattice(world))?.cell;
+            Some(cell - self.layout.lap_of(cell))
+        };
+        let cell = match place.into_parts().0 {
+            Coordinates::World(world) => under(world)?,
+            Coordinates::WorldIn3d(world) => under(self.plane.project(world))?,
+            Coordinates::Tile(tile)
+                if tile.space_name().is_some_and(|name| name != &**self.space.name()) =>
+            {
+                return None;
+            }
+            Coordinates::Tile(tile) => {
+                tile.world_cell().or_else(|| Some(self.layout.point_on(*tile)?.cell))?
+            }
+            Coordinates::Entity(_) => return None,
+        };
+        self.cells.contains(cell).then_some(cell)
+    }
+
+    fn raise_rate(&mut self, cell: IVec2, rate: f32) {
+        let known = &mut self.rates.entry(cell >> 3).or_insert([0.0; 64])[slot_of(cell)];
+        *known = known.max(rate);
+    }
+}
+
+impl Sight<'_, '_> {
+    /// What [`who_would_see`](Self::who_would_see) says of a unit on each tile of an area, for one team and those whose
+    /// sight it shares.
+    ///
+    /// An area of bare tiles or of positions is on the unit's map. In a world it covers what is loaded.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_sightline::prelude::*;
+    /// fn plan(sight: &Sight, thief: Entity) -> Result<DangerMap> {
+    ///     Ok(sight.danger_map(thief, Team(1), Area::Circle(sight.tile_at(thief)?, 20.0))?)
+    /// }
+    /// ```
+    #[doc(alias = "threat map", alias = "influence map", alias = "cost grid")]
+    pub fn danger_map(
+        &self,
+        unit: Entity,
+        team: Team,
+        area: Area,
+    ) -> Result<DangerMap, SightError> {
+        if !team.is_valid() {
+            return Err(SightError::BadTeam(team));
+        }
+        let now = self.target(unit)?;
+        let mover = Mover::new(self, unit, Role::Target)?;
+        let (space, cells) = self.cells_of(&area, Some(now.space))?;
+        let spaces = &self.environment.spaces;
+        let bounds = Bounds::enclosing(cells.blocks().map(|(block, _)| block)).cells_of_blocks();
+        let mut danger = DangerMap {
+            space: spaces[space].key.clone(),
+            layout: spaces[space].layout,
+            plane: spaces.plane,
+            cells,
+            seen: default(),
+            rates: default(),
+        };
+
+        let body = TargetState { space, covered: default(), ..*now };
+        let fixed_answer = self.is_seen_anywhere(&body, team);
+        if fixed_answer != Some(false) {
+            let watchers =
+                self.watchers_of(team, space, bounds.grown(mover.reach(now)), Some(unit));
+            let is_kept = watchers
+                .iter()
+                .any(|&(observer, _)| self.environment.bends.kept.has([observer, unit]));
+            if mover.is_bare_in(space) && !is_kept {
+                self.add_danger_by_blocks(&mover, &body, &watchers, bounds, &mut danger);
+            } else {
+                self.add_danger_by_trials(&mover, &body, &watchers, &mut danger);
+            }
+        }
+        if fixed_answer == Some(true) {
+            danger.seen = danger.cells.clone();
+        }
+        Ok(danger)
+    }
+
+    /// Whether a team sees a target, if the game has made that the same wherever it is.
+    pub(super) fn is_seen_anywhere(&self, body: &TargetState, team: Team) -> Option<bool> {
+        let orders = self.environment.bends.overrides.of(body);
+        if orders.revealed_to.contains(team) || self.teams.sharing.seeing_all.contains(team) {
+            return Some(true);
+        }
+        orders.hidden_from.contains(team).then_some(false)
+    }
+
+    /// The observers that a team sees through, and that may see a unit or a plain point in an area.
+    pub(super) fn watchers_of(
+        &self,
+        team: Team,
+        space: SpaceId,
+        area: Bounds,
+        unit: Option<Entity>,
+    ) -> Vec<(Entity, &ObserverState)> {
+        let around = self.environment.of(space);
+        let sources = self.teams.sharing.sources_of(team);
+        let may_see = |&(observer, state): &(Entity, &ObserverState)| {
+            let is_kept = || unit.is_some_and(|unit| around.bends.kept.has([observer, unit]));
+            sources.contains(state.vision.team)
+                && (state.window().overlaps(area) || around.layout.wraps() || is_kept())
+        };
+        // The watchers of a block are those that have a cell open there, which says nothing of a tall or moving body.
+        let is_small_and_light = |unit: Entity| {
+            let is_kept = around.bends.kept.pairs().any(|(_, target)| target == unit);
+            self.targets.get(unit).is_some_and(|body| body.radius <= SMALL_RADIUS)
+                && !self.carries_obstacles(unit)
+                && !is_kept
+        };
+        let has_few_blocks = area.blocks().area() < self.observers.members().len() as u64;
+        if !(has_few_blocks
+            && around.obstacles.is_plain()
+            && !around.layout.wraps()
+            && unit.is_none_or(is_small_and_light))
+        {
+            return self.observers_in(space).filter(may_see).collect();
+        }
+        let mut slots = Vec::new();
+        self.environment.views.find(
+            [(space, area, sources)].into_iter(),
+            &mut Vec::new(),
+            &mut slots,
+        );
+        let watchers = slots.into_iter().map(|slot| {
+            (self.observers.entities()[slot as usize], &self.observers.members()[slot as usize])
+        });
+        watchers.filter(may_see).collect()
+    }
+
+    fn carries_obstacles(&self, unit: Entity) -> bool {
+        Mover::new(self, unit, Role::Target).is_ok_and(|mover| mover.carries_obstacles)
+    }
+
+    /// The settings of an observer's meter, if a body would fill it.
+    fn meter_for(&self, observer: Entity, rule: &Rule, body: &TargetState) -> Option<&MeterTuning> {
+        let facts = self.inspector.facts.get(observer).ok().filter(|facts| facts.has_awareness)?;
+        let is_enemy =
+            rule.vision.attention.is_enemy(rule.vision.team, body, &self.teams.alliances);
+        facts.tuning.filter(|tuning| tuning.is_sound && is_enemy)
+    }
+
+    fn add_danger_by_blocks(
+        &self,
+        mover: &Mover,
+        body: &TargetState,
+        watchers: &[(Entity, &ObserverState)],
+        bounds: Bounds,
+        danger: &mut DangerMap,
+    ) {
+        let mut found = Vec::new();
+        for &(observer, state) in
+            watchers.iter().filter(|&&(observer, _)| !mover.includes(observer))
+        {
+            let rule = state.rule(&self.environment);
+            let meter = self.meter_for(observer, &rule, body);
+            // One with no meter has nothing to add on a cell that is already seen.
+            let wanted = |block| {
+                danger.cells.word(block)
+                    & if meter.is_some() { u64::MAX } else { !danger.seen.word(block) }
+            };
+            rule.for_each_block_showing(body, state.limits, bounds, wanted, |block, cells| {
+                found.push((block, cells))
+            });
+
+            for (block, cells) in found.drain(..) {
+                danger.seen.insert(block, cells);
+                let Some(meter) = meter else { continue };
+                let best_rate = meter.best_rate();
+                let rates = danger.rates.entry(block).or_insert([0.0; 64]);
+                for cell in block_tiles(block, cells) {
+                    let factors =
+                        meter.factors(&rule, &rule.standing_on(cell, body), mover.entity());
+                    rates[slot_of(cell)] = rates[slot_of(cell)].max(best_rate * factors.product());
+                }
+            }
+        }
+    }
+
+    fn add_danger_by_trials(
+        &self,
+        mover: &Mover,
+        now: &TargetState,
+        watchers: &[(Entity, &ObserverState)],
+        danger: &mut DangerMap,
+    ) {
+        let unit = mover.entity();
+        let is_near = |&(observer, state): &(Entity, &ObserverState), cell: IVec2| {
+            state.window().grown(mover.reach(now)).contains(cell)
+                || danger.layout.wraps()
+                || self.environment.bends.kept.has([observer, unit])
+        };
+        let cells = danger.cells.blocks().flat_map(|(block, word)| block_tiles(block, word));
+        let watched: Vec<_> =
+            cells.filter(|&cell| watchers.iter().any(|watcher| is_near(watcher, cell))).collect();
+        for cell in watched {
+            mover.try_out(mover.onto_cell(now.space, cell), |trial| {
+                let body = trial.body(unit, now);
+                trial.for_each_seeing(&body, watchers.iter().copied(), |observer, rule| {
+                    danger.seen.insert(cell >> 3, bit_of(cell));
+                    if let Some(meter) = self.meter_for(observer, &rule, &body) {
+                        danger.raise_rate(
+                            cell,
+                            meter.best_rate() * meter.factors(&rule, &body, unit).product(),
+                        );
+                    }
+                });
+            });
+        }
+    }
+}
