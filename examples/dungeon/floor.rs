@@ -86,6 +86,10 @@ impl Depth {
 #[derive(Component)]
 pub struct Scroll;
 
+/// The kinds of tile that the player remembers, for the minimap and for auto-explore.
+pub const DOOR: Terrain = Terrain(1);
+pub const STAIRS: Terrain = Terrain(2);
+
 pub fn plugin(app: &mut App) {
     app.init_resource::<Depth>().add_systems(
         PostUpdate,
@@ -110,7 +114,11 @@ fn build(
         .with_explored(Color::srgb(0.55, 0.6, 0.75))
         .with_unexplored(Color::NONE)
         .with_walls(Color::srgb(0.4, 0.42, 0.55));
-    let floor = commands.spawn((plan.tilemap(&sheet), SightMap::named(name), fog, minimap)).id();
+    let colors = TerrainColors::default()
+        .with(DOOR, Color::srgb(1.0, 0.55, 0.2))
+        .with(STAIRS, Color::srgb(0.3, 1.0, 0.4));
+    let floor =
+        commands.spawn((plan.tilemap(&sheet), SightMap::named(name), fog, minimap, colors)).id();
 
     for (at, symbol) in plan.tiles() {
         let mut tile = commands.spawn(plan::tile(floor, at, ground(plan, at)));
@@ -121,9 +129,9 @@ fn build(
         match symbol {
             '#' | 'o' => _ = tile.insert(Opaque),
             // A door that a skeleton opens out of sight still looks shut.
-            '+' => _ = tile.insert((Door, Opaque, LastSeenTexture::default())),
-            '>' => _ = commands.spawn(fixture(Art::StairsDown)),
-            '<' => _ = commands.spawn(fixture(Art::StairsUp)),
+            '+' => _ = tile.insert((Door, Opaque, Passage::Door, DOOR, LastSeenTexture::default())),
+            '>' => _ = commands.spawn((fixture(Art::StairsDown), STAIRS)),
+            '<' => _ = commands.spawn((fixture(Art::StairsUp), STAIRS)),
             '?' => _ = commands.spawn((fixture(Art::Scroll), Scroll, TilePos::from(at.as_uvec2()))),
             's' => _ = commands.spawn(monster(Art::Slime)),
             'b' => _ = commands.spawn(monster(Art::Bat)),

@@ -10,7 +10,7 @@ use crate::{
     player::Player,
 };
 
-const HELP: &str = "WASD or arrows: walk, open doors   Space: shut doors   C: cone   \
+const HELP: &str = "WASD: walk, open doors   Space: shut   X: explore   C: cone   \
                     O: fog by tile   F5: save   F9: load";
 
 /// The side of a tile on the minimap, in pixels.

@@ -13,6 +13,7 @@ use crate::{
         plan::on_tile,
     },
     doors::Swing,
+    explore::AutoExplore,
     floor::{Depth, Scroll},
     hud::News,
     monsters::Monster,
@@ -46,11 +47,17 @@ fn walk(
     player: Single<(&mut TilePos, &mut Facing), With<Player>>,
     monsters: Query<&TilePos, (With<Monster>, Without<Player>)>,
     mut depth: ResMut<Depth>,
+    (mut auto, fog, explored, mut news): (ResMut<AutoExplore>, Fog, Res<Explored>, ResMut<News>),
     mut next_step: Local<Duration>,
     mut commands: Commands,
 ) {
     let (mut tile, mut facing) = player.into_inner();
-    let steering = common::steering(&keys);
+    let here = UVec2::from(*tile);
+    let steering = if auto.0 && time.elapsed() >= *next_step {
+        auto.step(here, &fog, &explored, &mut news)
+    } else {
+        common::steering(&keys)
+    };
     let is_tap = keys.get_just_pressed().len() > 0;
     if steering == IVec2::ZERO || time.elapsed() < *next_step && !is_tap {
         return;
@@ -58,7 +65,6 @@ fn walk(
     *next_step = time.elapsed() + STEP_TIME;
     facing.0 = steering.as_vec2();
 
-    let here = UVec2::from(*tile);
     let is_free = |next: &UVec2| {
         sight.is_wall(*next) == Ok(false) && monsters.iter().all(|tile| *next != tile.into())
     };
@@ -87,14 +93,15 @@ fn shut_doors(player: Single<&TilePos, With<Player>>, mut commands: Commands) {
 fn read_scrolls(
     player: Single<&TilePos, With<Player>>,
     scrolls: Query<(Entity, &TilePos), With<Scroll>>,
-    (mut explored, mut news): (ResMut<Explored>, ResMut<News>),
+    (sight, mut explored, mut news): (Sight, ResMut<Explored>, ResMut<News>),
     mut commands: Commands,
-) {
+) -> Result {
     for (scroll, tile) in scrolls.iter().filter(|(_, tile)| tile == &*player) {
-        explored.reveal(Area::Circle(tile.into(), 18.5));
+        explored.reveal(sight.rooms_in(Area::Circle(tile.into(), 18.5))?);
         news.tell("The scroll is a map of the rooms nearby.");
         commands.entity(scroll).despawn();
     }
+    Ok(())
 }
 
 fn glide(

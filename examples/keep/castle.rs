@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy_sightline::prelude::*;
+use pathfinding::prelude::bfs;
 
 use crate::masonry;
 
@@ -54,7 +55,7 @@ const UPPER: &[&str] = &[
     "          .",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Floor {
     Ground,
     Upper,
@@ -95,6 +96,22 @@ pub fn footing(tile: IVec2, near_y: f32) -> Option<f32> {
     })
 }
 
+/// The centre of the next tile on the shortest way to a goal, or of the goal itself.
+pub fn next_step(from: Vec3, floor: Floor, goal: IVec2) -> Vec3 {
+    let centre = |(floor, tile): (Floor, IVec2)| {
+        vec3(tile.x as f32, floor.height() + step_height(floor.symbol(tile)), tile.y as f32)
+    };
+    let neighbours = |&place: &(Floor, IVec2)| {
+        [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y].into_iter().filter_map(move |step| {
+            let y = footing(place.1 + step, centre(place).y)?;
+            Some((Floor::at_height(y), place.1 + step))
+        })
+    };
+    let start = (Floor::at_height(from.y), from.xz().round().as_ivec2());
+    let way = bfs(&start, neighbours, |&place| place == (floor, goal)).unwrap_or_default();
+    centre(way.get(1).copied().unwrap_or(start))
+}
+
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, (build_storeys, masonry::build, scout_the_grounds).chain());
 }
@@ -123,12 +140,12 @@ fn build_storeys(mut commands: Commands) {
             (Transform::IDENTITY, Visibility::default()),
         ));
         for (tile, symbol) in floor.tiles() {
-            let wall =
-                (Opaque, OnMap::new(name), Transform::from_xyz(tile.x as f32, 0.0, tile.y as f32));
+            let place = (OnMap::new(name), Transform::from_xyz(tile.x as f32, 0.0, tile.y as f32));
             match symbol {
-                'w' => _ = commands.spawn((wall, Opening::new(WINDOW[0], WINDOW[1]))),
-                'A' => _ = commands.spawn((wall, Opening::new(0.0, ARCH_HEIGHT))),
-                'x' => _ = commands.spawn((wall, Height(CRATE_HEIGHT))),
+                'w' => _ = commands.spawn((place, Opaque, Opening::new(WINDOW[0], WINDOW[1]))),
+                'A' => _ = commands.spawn((place, Opaque, Opening::new(0.0, ARCH_HEIGHT))),
+                'x' => _ = commands.spawn((place, Opaque, Height(CRATE_HEIGHT))),
+                '~' => _ = commands.spawn((place, Passage::Barred)),
                 _ => {}
             }
         }

@@ -1,4 +1,4 @@
-//! Guards who walk their rounds, stop to look at what they have noticed, and throw a thief out.
+//! Guards who walk their rounds, stop to look at what they have noticed, search for it, and throw a thief out.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use bevy::{color::palettes::tailwind::*, prelude::*};
 use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
-    castle::UPSTAIRS,
+    castle::{Floor, UPSTAIRS, next_step},
     figures,
     thief::{CROUCHING, START, Thief},
 };
@@ -25,6 +25,7 @@ const ROUNDS: [(&str, f32, &[Vec2]); 4] = [
 
 #[derive(Component)]
 struct Round {
+    y: f32,
     corners: &'static [Vec2],
     next: usize,
 }
@@ -51,36 +52,54 @@ fn spawn(
             (Observer::new(7.5).with_fov_degrees(70.0), ExactSight, AltitudeFromTransform, Team(1)),
             (
                 Awareness::new(Duration::from_millis(900)),
+                Searcher::default().with_patience(Duration::from_secs(25)),
                 cone.clone(),
                 HideWhenUnseen,
                 GhostModel::default(),
             ),
-            (Name::new(name), Round { corners, next: 1 }, figure.clone()),
+            (Name::new(name), Round { y, corners, next: 1 }, figure.clone()),
             Transform::from_xyz(corners[0].x, y, corners[0].y),
         ));
     }
 }
 
 fn patrol(
-    time: Res<Time>,
+    (time, sight): (Res<Time>, Sight),
     thief: Single<Entity, With<Thief>>,
-    mut guards: Query<(&mut Transform, &mut Round, &Awareness)>,
+    mut guards: Query<(Entity, &mut Transform, &mut Round, &Awareness, &Sees)>,
 ) {
-    for (mut transform, mut round, awareness) in &mut guards {
-        let noticed = awareness
-            .last_known(*thief)
-            .filter(|_| awareness.alertness(*thief) != Alertness::Unaware);
-        let goal = noticed.as_ref().map_or(round.corners[round.next], |sighting| sighting.position);
-        let goal = vec3(goal.x, transform.translation.y, goal.y);
-        let facing = transform.looking_at(goal, Vec3::Y).rotation;
-        transform.rotation = transform.rotation.rotate_towards(facing, 2.0 * time.delta_secs());
-        if noticed.is_none() && transform.rotation.angle_between(facing) < 0.5 {
-            transform.translation =
-                transform.translation.move_towards(goal, 1.3 * time.delta_secs());
-            if transform.translation == goal {
+    for (guard, mut transform, mut round, awareness, sees) in &mut guards {
+        let here = transform.translation;
+        let known = awareness.last_known(*thief);
+        let is_staring = sees.contains(*thief) && awareness.alertness(*thief) != Alertness::Unaware;
+        // One who has noticed nothing himself keeps to his round.
+        let place_to_search =
+            sight.where_to_look(guard, *thief).ok().flatten().filter(|_| known.is_some());
+
+        let (heading, speed) = if let Some(known) = known.filter(|_| is_staring) {
+            (vec3(known.position.x, here.y, known.position.y), 0.0)
+        } else if let Some(tile) = place_to_search {
+            let floor =
+                if sight.map_at(tile) == Ok("upstairs") { Floor::Upper } else { Floor::Ground };
+            (next_step(here, floor, tile.as_ivec2()), 2.4)
+        } else {
+            if here.xz() == round.corners[round.next] {
                 round.next = (round.next + 1) % round.corners.len();
             }
+            (next_step(here, Floor::at_height(round.y), round.corners[round.next].as_ivec2()), 1.3)
+        };
+
+        if heading.xz() != here.xz() {
+            let facing = transform.looking_at(heading.with_y(here.y), Vec3::Y).rotation;
+            transform.rotation = transform.rotation.rotate_towards(facing, 3.0 * time.delta_secs());
+            if transform.rotation.angle_between(facing) > 0.8 {
+                continue;
+            }
         }
+        let moved = here.xz().move_towards(heading.xz(), speed * time.delta_secs());
+        let is_on_next_tile = moved.round() == heading.xz();
+        transform.translation =
+            vec3(moved.x, if is_on_next_tile { heading.y } else { here.y }, moved.y);
     }
 }
 

@@ -35,6 +35,7 @@ fn spawn(
     commands.spawn((
         // Its y decides its storey, so taking the stairs needs no code.
         (Observer::new(16.0), Target, STANDING, EyeHeight(1.1), AltitudeFromTransform),
+        Fugitive::new(4.0).with_height(CROUCHING.0),
         (Name::new("Thief"), Thief::default(), Transform::from_translation(START)),
         (Mesh3d(meshes.add(figures::thief())), material.clone()),
     ));

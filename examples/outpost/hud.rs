@@ -13,7 +13,7 @@ use crate::{
     terrain::Gem,
 };
 
-const HELP: &str = "WASD or arrows: move   Tab: next unit   C: crouch   E: gate   V: storeys   \
+const HELP: &str = "WASD: move   Mouse: plan   Tab: next unit   C: crouch   E: gate   V: storeys   \
                     Reach the gem unseen.";
 
 const SIGNS: [(&str, Vec2); 8] = [

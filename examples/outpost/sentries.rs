@@ -14,7 +14,7 @@ use crate::{
     squad::{CROUCHING, Unit},
 };
 
-const ENEMY: Team = Team(1);
+pub const ENEMY: Team = Team(1);
 
 /// Its cone sweeps to both sides of an angle.
 #[derive(Component)]

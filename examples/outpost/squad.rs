@@ -74,7 +74,7 @@ fn obey(
     Ok(())
 }
 
-fn can_walk(from: IVec2, to: IVec2, floor: Floor, sight: &Sight) -> bool {
+pub fn can_walk(from: IVec2, to: IVec2, floor: Floor, sight: &Sight) -> bool {
     let has_ladder = [from, to].iter().any(|&tile| LEVEL.symbol(tile) == 'W');
     let knees =
         |tile: IVec2| SightPoint::at_height(0.5, SightPoint::on_map(floor.name(), tile.as_uvec2()));

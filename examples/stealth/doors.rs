@@ -33,6 +33,7 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
             on_tile(at, 1.0),
             Opaque,
             Muffles(3.0),
+            Passage::Door,
         ));
     }
 }

@@ -1,4 +1,4 @@
-//! Guards walk a round, look into noises, give chase, and search where they last knew the thief to be.
+//! Guards walk a round, look into noises, give chase, and search for a thief whom they have lost.
 
 use std::time::Duration;
 
@@ -28,20 +28,21 @@ const ROUNDS: [&[IVec2]; 4] = [
 const WALK: f32 = 1.8;
 const RUN: f32 = 4.6;
 
-const SEARCH_SECONDS: f32 = 2.5;
+const LOOK_AROUND_SECONDS: f32 = 5.0;
 
 #[derive(Component, Clone)]
 pub struct Guard {
     round: &'static [IVec2],
     stop: usize,
-    /// A place to search, and for how many seconds.
+    /// A place to go to, and for how many seconds to look around there.
     pub lead: Option<(Vec2, f32)>,
 }
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn)
         .add_systems(Update, (radio, follow_thief, walk, arrest).chain().in_set(Play::Guards))
-        .add_observer(look_into_noise);
+        .add_observer(look_into_noise)
+        .add_observer(give_up);
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
@@ -55,7 +56,10 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
                 (Observer::new(7.5).with_fov_degrees(75.0), Facing::default(), GUARDS),
                 (ExactSight, perception, Hearing::default()),
                 Name::new(format!("Guard {}", index + 1)),
-                Awareness::new(Duration::from_millis(550)),
+                (
+                    Awareness::new(Duration::from_millis(550)),
+                    Searcher::default().with_patience(Duration::from_secs(25)),
+                ),
             ))
             .insert_if(flashlight, || index == 0);
     }
@@ -87,24 +91,31 @@ fn look_into_noise(
         && heard.maker.is_none()
         && mind.alertness(*thief) < Alertness::Alerted
     {
-        guard.lead = Some((heard.position, 2.0 * SEARCH_SECONDS));
+        guard.lead = Some((heard.position, LOOK_AROUND_SECONDS));
     }
 }
 
-/// A guard goes only by what it has seen, heard or been told.
+/// A guard goes only by what it has seen, heard or been told. One who knows nothing keeps to its round.
 fn follow_thief(
+    sight: Sight,
     thief: Single<Entity, With<Thief>>,
-    mut guards: Query<(&mut Guard, &mut Awareness)>,
+    mut guards: Query<(Entity, &mut Guard, &Awareness, &Sees)>,
 ) {
-    for (mut guard, mut mind) in &mut guards {
-        if let Some(known) =
-            mind.last_known(*thief).filter(|_| mind.alertness(*thief) > Alertness::Unaware)
-        {
-            guard.lead = Some((known.position, SEARCH_SECONDS));
-            if known.clue != Clue::Seen || !known.age.is_zero() {
-                mind.forget_position(*thief);
-            }
+    for (entity, mut guard, mind, sees) in &mut guards {
+        let Some(known) = mind.last_known(*thief) else { continue };
+        if sees.contains(*thief) && mind.alertness(*thief) > Alertness::Unaware {
+            guard.lead = Some((known.position, 0.0));
+        } else if let Ok(Some(tile)) = sight.where_to_look(entity, *thief) {
+            guard.lead = Some((tile.as_vec2() * TILE, 0.0));
         }
+    }
+}
+
+fn give_up(ended: On<SearchEnded>, mut guards: Query<&mut Guard>) {
+    if let Ok(mut guard) = guards.get_mut(ended.searcher)
+        && !ended.is_found
+    {
+        guard.lead = None;
     }
 }
 

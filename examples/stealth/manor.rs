@@ -1,9 +1,8 @@
 //! The level: walls, crates, bushes and lamps, and the way from one place to another.
 
-use std::collections::{HashSet, VecDeque};
-
 use bevy::prelude::*;
 use bevy_sightline::prelude::*;
+use pathfinding::prelude::bfs;
 
 use crate::{
     common::{
@@ -59,24 +58,21 @@ pub fn place_of(symbol: char) -> Vec2 {
     MANOR.find(symbol).unwrap_or_default().as_vec2() * TILE
 }
 
-/// Where to head for next on the way to `goal`, by a breadth-first search back from it.
+/// Where to head for next on the shortest way to `goal`.
 pub fn next_waypoint(from: Vec2, goal: Vec2) -> Vec2 {
     const STEPS: [(i32, i32); 8] =
         [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
-    let (start, end) = (tile_under(from), tile_under(goal));
-    let (mut queue, mut reached) = (VecDeque::from([end]), HashSet::from([end]));
-    while let Some(tile) = queue.pop_front().filter(|_| start != end) {
-        for step in STEPS.map(IVec2::from) {
-            if [step, step.with_x(0), step.with_y(0)].iter().any(|part| is_solid(tile + part)) {
-                continue;
-            }
-            if tile + step == start {
-                return if tile == end { goal } else { tile.as_vec2() * TILE };
-            }
-            queue.extend(reached.insert(tile + step).then_some(tile + step));
-        }
+    let neighbours = |&tile: &IVec2| {
+        let is_open = move |step: &IVec2| {
+            [*step, step.with_x(0), step.with_y(0)].iter().all(|part| !is_solid(tile + part))
+        };
+        STEPS.map(IVec2::from).into_iter().filter(is_open).map(move |step| tile + step)
+    };
+    let way_back = bfs(&tile_under(goal), neighbours, |&tile| tile == tile_under(from));
+    match way_back.as_deref() {
+        Some([_, .., next, _]) => next.as_vec2() * TILE,
+        _ => goal,
     }
-    goal
 }
 
 fn build(sheet: Res<Sheet>, mut commands: Commands) {

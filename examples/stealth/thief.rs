@@ -50,6 +50,8 @@ fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
             Concealment(0.0),
             Height(1.0),
             Conspicuous(1.0),
+            // So guards who search also look behind crates.
+            Fugitive::new(RUN).with_height(CROUCHED),
         ),
     ));
 }
