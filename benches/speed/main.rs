@@ -15,6 +15,7 @@ mod memory;
 mod obstacles;
 mod parry_baseline;
 mod peers;
+mod planning;
 mod scenes;
 mod storeys;
 mod terrain;
@@ -42,6 +43,8 @@ fn main() {
         ("storeys", storeys::town),
         ("cones", drawing::cones),
         ("zoom", drawing::zoom),
+        ("danger", planning::danger),
+        ("searches", planning::searches),
         ("scenes", scenes::report),
         ("stages", frame::stages),
         ("cliffs", cliffs::ratios),
