@@ -6,6 +6,7 @@
 
 use bevy::{
     ecs::{
+        change_detection::Tick,
         component::ComponentId,
         entity_disabling::{DefaultQueryFilters, Disabled},
         lifecycle::{HookContext, RemovedComponentEntity},
@@ -28,6 +29,8 @@ pub(crate) struct Rereads(Vec<Entity>);
 struct Removals {
     watched: Vec<(ComponentId, MessageCursor<RemovedComponentEntity>)>,
     entities: Vec<Entity>,
+    /// When the disabling components of the game's own were last looked for.
+    last_look: Tick,
 }
 
 impl Removals {
@@ -45,6 +48,27 @@ impl Removals {
             self.entities.reserve(self.entities.len());
         }
         self.entities.push(entity);
+    }
+
+    /// Adds the entities that have just got a disabling component other than Bevy's.
+    fn find_newly_disabled(&mut self, world: &mut World) {
+        let now = world.increment_change_tick();
+        let before = std::mem::replace(&mut self.last_look, now);
+        let Some(filters) = world.get_resource::<DefaultQueryFilters>() else { return };
+        for component in filters.disabling_ids() {
+            if Some(component) == world.component_id::<Disabled>() {
+                continue;
+            }
+            let holders = world.archetypes().component_index().get(&component);
+            for &archetype in holders.into_iter().flat_map(|holders| holders.keys()) {
+                for entity in world.archetypes()[archetype].entities() {
+                    let ticks = world.entity(entity.id()).get_change_ticks_by_id(component);
+                    if ticks.is_some_and(|ticks| ticks.is_added(before, now)) {
+                        self.add(entity.id());
+                    }
+                }
+            }
+        }
     }
 
     /// Takes in Bevy's record. Says whether some of it was dropped before it could be read.
@@ -97,6 +121,7 @@ pub(crate) fn note_removal(mut world: DeferredWorld, context: HookContext) {
 
 fn collect_removals(world: &mut World) {
     let mut removals = std::mem::take(&mut *world.resource_mut::<Removals>());
+    removals.find_newly_disabled(world);
     if removals.read(world) {
         // The game has called `World::clear_trackers` itself, so anything may have been removed.
         for entity in world.query_filtered::<Entity, Allow<Disabled>>().iter(world) {

@@ -149,6 +149,23 @@ fn an_entity_that_the_game_hid_from_queries_survives_losing_its_map() {
 }
 
 #[test]
+fn a_disabling_component_of_the_games_own_takes_an_observer_and_a_wall_out() {
+    #[derive(Component)]
+    struct Asleep;
+    let plugin = |app: &mut App| app.register_disabling_component::<Asleep>();
+    let mut game = Game::with((plugin, SightlinePlugin::default()));
+    game.map(&["..."]);
+    let scout = game.add((Observer::new(5.0), at(0, 0)));
+    let wall = game.add((Opaque, at(1, 0)));
+    game.update();
+    for (sleeper, fog) in [(wall, "VVV"), (scout, "eee")] {
+        game.set(sleeper, Asleep);
+        game.update();
+        assert_eq!(game.fog(), [fog]);
+    }
+}
+
+#[test]
 fn fog_above_a_map_of_another_name_gives_nothing_away_and_says_why() {
     let mut game = Game::new();
     let world = game.add((FogOfWar::default(), at(0, 0)));

@@ -3,7 +3,7 @@
 use bevy::{
     ecs::{
         entity::{EntityHashMap, EntityHashSet, EntityMapper},
-        entity_disabling::Disabled,
+        entity_disabling::{DefaultQueryFilters, Disabled},
     },
     platform::collections::HashMap,
     prelude::*,
@@ -27,6 +27,14 @@ fn owners_of_keys(world: &mut World) -> HashMap<SightKey, Option<Entity>> {
         owners.entry(key).and_modify(|owner| *owner = None).or_insert(Some(entity));
     }
     owners
+}
+
+/// Whether an entity has a disabling component other than Bevy's. No query of ours finds it, so it counts as despawned. That
+/// is how a rollback keeps one whose despawn may still be undone.
+fn is_put_aside(entity: Entity, world: &World) -> bool {
+    let Ok(entity) = world.get_entity(entity) else { return false };
+    let mut disabling = world.resource::<DefaultQueryFilters>().disabling_ids();
+    disabling.any(|id| Some(id) != world.component_id::<Disabled>() && entity.contains_id(id))
 }
 
 impl Saved {
@@ -54,8 +62,8 @@ impl Saved {
             memories.filter_map(|memory| Some((memory.target, memory.key?))).collect();
 
         for entity in entities {
-            let key = if let Ok(living) = world.get_entity(entity) {
-                living.get::<SightKey>().copied().filter(|key| owners[key].is_some())
+            let key = if world.get_entity(entity).is_ok() && !is_put_aside(entity, world) {
+                world.get::<SightKey>(entity).copied().filter(|key| owners[key].is_some())
             } else {
                 self.despawned.push(Id(entity));
                 world.resource::<Keys>().of(entity).or(remembered.get(&entity).copied())
@@ -134,6 +142,7 @@ impl Saved {
             let latest = world.entities().resolve_from_index(entity.index());
             entity.generation().to_bits() == KEYED
                 || latest.generation().cmp_approx(&entity.generation()).is_le()
+                    && !is_put_aside(entity, world)
         };
         let unsafe_ids: Vec<_> = self.despawned.iter().copied().filter(can_be_given_out).collect();
         let mut new_ids = EntityHashMap::new();
