@@ -98,7 +98,8 @@ impl Default for Covers {
 /// the ground it is. So it changes storeys as it climbs the stairs, and a drone looks over low walls and roofs.
 ///
 /// That y is where its feet are, and its [`Height`](crate::Height) counts from there. A y of 0 is the height 0, and
-/// one tile up is as long as a tile is wide. It is never below the ground.
+/// one tile up is as long as a tile is wide. It is never below the ground. One that is more than a tile under the lowest
+/// floor gets a warning, and neither sees nor is seen.
 ///
 /// ```
 /// # use bevy::prelude::*;

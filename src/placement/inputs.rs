@@ -23,6 +23,9 @@ pub(super) struct Inputs {
     pub has_altitude: Has<AltitudeFromTransform>,
 }
 
+/// Feet that are no further under the lowest floor than this, in tiles, count as on it.
+const DEEPEST: f32 = 1.0;
+
 const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
 
 impl InputsItem<'_, '_> {
@@ -108,6 +111,14 @@ impl InputsItem<'_, '_> {
             return Ok(Some(pose));
         }
         let y = transform.translation.y;
+        // To lift it onto the ground would show it to those who stand there.
+        let lowest =
+            spaces[scope.space].stack.storeys.first().map_or(0.0, |storey| storey.floor_height);
+        if y / layout.tile_length < lowest - DEEPEST {
+            let value =
+                format!("y is {y}. Raise the level, or add a `Storey` with a negative height");
+            return Err(("AltitudeFromTransform, but is under the lowest ground", value));
+        }
         pose.at_world_height(y, spaces).map(Some).ok_or_else(|| describe(BAD_POSITION, y))
     }
 }
