@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{ecs::schedule::InternedScheduleLabel, prelude::*};
 
 /// The clock of sight: `Time<SightClock>` has the time that meters, flares and memories go by.
 ///
@@ -74,8 +74,8 @@ pub(crate) struct Clock {
     pub previous_elapsed: Duration,
     /// The update that is running, or else the last one.
     pub step: Step,
-    /// The plugin also updates in a schedule of its own.
-    pub has_schedule: bool,
+    /// The schedule in which the plugin updates by itself.
+    pub schedule: Option<InternedScheduleLabel>,
     /// There has been an update.
     pub has_run: bool,
     /// The length of a fixed step.
@@ -115,7 +115,9 @@ impl Clock {
             Step::Scheduled if self.is_ahead => uncounted.min(frame_delta),
             Step::Scheduled => frame_delta,
             // A longer gap means that the game has stopped the plugin's schedule, as for a menu.
-            Step::OnDemand if self.has_schedule => uncounted.min(frame_delta.max(self.timestep)),
+            Step::OnDemand if self.schedule.is_some() => {
+                uncounted.min(frame_delta.max(self.timestep))
+            }
             Step::OnDemand | Step::Restoring => uncounted,
         };
         if self.step != Step::Scheduled {

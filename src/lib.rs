@@ -11,6 +11,8 @@ mod diagnostics;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod display;
 pub mod geometry;
+#[cfg(any(feature = "avian2d", feature = "avian3d", feature = "ggrs", feature = "replicon"))]
+mod glue;
 mod grid;
 mod hearing;
 mod knowledge;
@@ -39,7 +41,8 @@ pub use schedule::{SightSystems, step_sight, update_sight};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub use topics::drawing;
 pub use topics::{
-    debugging, fog_of_war, maps, planning, saving, stealth, storeys, vision, walls, worlds,
+    debugging, fog_of_war, integrations, maps, planning, saving, stealth, storeys, vision, walls,
+    worlds,
 };
 #[cfg(doc)]
 pub use topics::{performance, recipes};
@@ -48,6 +51,9 @@ pub use topics::{performance, recipes};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 #[doc(no_inline)]
 pub use drawing::*;
+#[cfg(any(feature = "avian2d", feature = "avian3d", feature = "ggrs", feature = "replicon"))]
+#[doc(no_inline)]
+pub use integrations::*;
 #[doc(no_inline)]
 pub use {
     debugging::*, fog_of_war::*, maps::*, planning::*, saving::*, stealth::*, storeys::*,
@@ -62,6 +68,14 @@ pub mod prelude {
     #[cfg(any(feature = "tilemap", feature = "render"))]
     #[doc(no_inline)]
     pub use crate::drawing::*;
+    #[cfg(any(
+        feature = "avian2d",
+        feature = "avian3d",
+        feature = "ggrs",
+        feature = "replicon"
+    ))]
+    #[doc(no_inline)]
+    pub use crate::integrations::*;
     #[doc(no_inline)]
     pub use crate::{
         Alliances, Covers, ExactSight, Explanation, Facing, Flare, LocalTeam, LoseSight, Lost,

@@ -192,7 +192,7 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
     run_after(app, Last, EndOfFrame);
     app.add_systems(EndOfFrame, clock::skip_paused_frame.ambiguous_with_all());
     if let Some(schedule) = schedule {
-        app.world_mut().resource_mut::<Clock>().has_schedule = true;
+        app.world_mut().resource_mut::<Clock>().schedule = Some(schedule);
         app.add_systems(schedule, update_on_schedule.in_set(SightSystems::Simulate));
     }
     app.configure_sets(PostUpdate, SightSystems::Simulate.after(TransformSystems::Propagate));

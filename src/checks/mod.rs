@@ -165,7 +165,7 @@ fn check_sight_has_run(
     mut suspicions: Suspicions,
 ) {
     if !clock.has_run
-        && !clock.has_schedule
+        && clock.schedule.is_none()
         && let Some(observer) = observers.iter().next()
     {
         let fault =

@@ -152,7 +152,7 @@ impl Acoustics<'_> {
         }
         self.shapes().visit(area, |placed| {
             let shape = &placed.shape;
-            if !placed.material.is_wall
+            if !self.is_wall_shape(placed)
                 || placed.material.muffling.is_finite()
                 || placed.belongs_to(maker)
                 || shape.rect.contains(source) && shape.contains(source)
@@ -199,7 +199,7 @@ impl Acoustics<'_> {
     ) {
         let mut arms = Vec::new();
         self.shapes().visit(area, |placed| {
-            if !placed.material.is_wall || placed.belongs_to(maker) {
+            if !self.is_wall_shape(placed) || placed.belongs_to(maker) {
                 return;
             }
             let clearance = clearance_at(placed.shape.rect.center()) + 4.0 * placed.shape.slack;

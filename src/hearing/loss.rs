@@ -72,7 +72,8 @@ impl Acoustics<'_> {
             |rect| line.points_at(rect, 0.0),
             |placed| {
                 let loss = placed.material.muffling;
-                if !placed.material.is_wall || owners.iter().any(|&owner| placed.belongs_to(owner))
+                if !self.is_wall_shape(placed)
+                    || owners.iter().any(|&owner| placed.belongs_to(owner))
                 {
                     return false;
                 }

@@ -38,6 +38,8 @@ pub use sighting::{Clue, Sighting};
 pub use textures::LastSeenTexture;
 
 pub(crate) use awareness::{FillFactors, KnownPosition, Meter, MeterTuning};
+#[cfg(feature = "replicon")]
+pub(crate) use fog::ToldFog;
 pub(crate) use fog::{Charted, Edit, FogChanges, Home, KnownCells, Packed, Place, TeamRecord};
 #[cfg(feature = "render")]
 pub(crate) use last_seen::{Look, flat_transform};

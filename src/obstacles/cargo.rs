@@ -12,7 +12,8 @@ use bevy::{
 
 use super::{
     Brush, Elevation, Foliage, Haze, Obstacles, Occluder, Opaque, Viewpoint, Wall,
-    stamping::{Stamps, TileObstacle},
+    shapes::{PlacedShape, Slots},
+    stamping::{Obstacle, Stamps, TileObstacle},
     wall_contact::full_walls_of,
 };
 use crate::{
@@ -73,6 +74,8 @@ pub(crate) struct Cargo<'w, 's> {
     obstacles: Res<'w, PerSpace<Obstacles>>,
     walls: Res<'w, Roster<Stamps<Opaque>>>,
     shapes: Res<'w, Roster<Stamps<Occluder>>>,
+    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    colliders: Res<'w, Roster<Stamps<super::ColliderObstacle>>>,
     haze: Res<'w, Roster<Stamps<Haze>>>,
     foliage: Res<'w, Roster<Stamps<Foliage>>>,
     brush: Res<'w, Roster<Stamps<Brush>>>,
@@ -82,6 +85,10 @@ pub(crate) struct Cargo<'w, 's> {
 
 impl Cargo<'_, '_> {
     pub fn is_obstacle(&self, entity: Entity) -> bool {
+        #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+        if self.colliders.get(entity).is_some() {
+            return true;
+        }
         self.walls.get(entity).is_some()
             || self.shapes.get(entity).is_some()
             || self.haze.get(entity).is_some()
@@ -105,7 +112,9 @@ impl Cargo<'_, '_> {
             self.add_tiles(&self.haze, load, &mut pieces);
             self.add_tiles(&self.foliage, load, &mut pieces);
             self.add_tiles(&self.brush, load, &mut pieces);
-            self.add_shape(load, &mut pieces);
+            self.add_shapes(&self.shapes, |slots| slots, load, &mut pieces);
+            #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+            self.add_shapes(&self.colliders, |stamp| &stamp.slots, load, &mut pieces);
         }
         if pieces.old.is_empty() {
             return ask(&self.obstacles);
@@ -187,17 +196,30 @@ impl Cargo<'_, '_> {
         }
     }
 
-    fn add_shape<'a>(&'a self, load: &Load, pieces: &mut Pieces<'a>) {
-        let Some(stamps) = self.shapes.get(load.entity) else { return };
-        for &(space, slot) in stamps.all() {
-            let placed = self.obstacles[space].shapes.get(slot);
-            pieces.old.push((
-                space,
-                Box::new(|obstacles, is_there| obstacles.shapes.set(placed, is_there)),
-            ));
+    /// `slots_of` finds the shapes in a stamp.
+    fn add_shapes<'a, T: Obstacle>(
+        &'a self,
+        roster: &Roster<Stamps<T>>,
+        slots_of: fn(&T::Stamp) -> &Slots,
+        load: &Load,
+        pieces: &mut Pieces<'a>,
+    ) {
+        let Some(stamps) = roster.get(load.entity) else { return };
+        for (space, stamp) in stamps.all() {
+            for &slot in slots_of(stamp) {
+                let placed = self.obstacles[*space].shapes.get(slot);
+                pieces.old.push((
+                    *space,
+                    Box::new(|obstacles, is_there| obstacles.shapes.set(placed, is_there)),
+                ));
+            }
         }
+        for &slot in slots_of(stamps.own()) {
+            self.add_moved_shape(self.obstacles[load.from.space].shapes.get(slot), load, pieces);
+        }
+    }
 
-        let own = self.obstacles[load.from.space].shapes.get(*stamps.own());
+    fn add_moved_shape(&self, own: &PlacedShape, load: &Load, pieces: &mut Pieces) {
         let space = &self.spaces[load.to.space];
         let lattice = space.layout.lattice();
         let old_cell = self.spaces[load.from.space].layout.snap(load.from.body).cell;
@@ -208,13 +230,18 @@ impl Cargo<'_, '_> {
             None => (load.from.body, load.to.body, load.turn),
         };
         let from = self.obstacles[load.from.space].lattice().to_ground(from);
-        let shape_on = |lap: IVec2| {
-            own.shape.moved(|point| lattice.to_ground(to + lap.as_vec2()) + turn * (point - from))
-        };
-        for lap in space.laps_in_extent(lattice.cells_under(shape_on(IVec2::ZERO).rect)) {
+        let placed_on = |lap: IVec2| {
+            let place = |point| lattice.to_ground(to + lap.as_vec2()) + turn * (point - from);
             let mut placed = own.clone();
-            placed.shape = shape_on(lap);
+            placed.shape = own.shape.moved(place);
             placed.cell = own.cell.map(|_| new_cell + lap);
+            if let Some(span) = &mut placed.span {
+                span.moved(turn, place);
+            }
+            placed
+        };
+        for lap in space.laps_in_extent(lattice.cells_under(placed_on(IVec2::ZERO).shape.rect)) {
+            let placed = placed_on(lap);
             pieces.new.push((
                 load.to.space,
                 Box::new(move |obstacles, is_there| obstacles.shapes.set(&placed, is_there)),

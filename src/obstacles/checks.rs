@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::{Brush, Elevation, Foliage, Haze, Height, Occluder, Opaque, Opening, Terrain};
+use super::{
+    Brush, ColliderObstacle, Elevation, Foliage, Haze, Height, Occluder, Opaque, Opening, Terrain,
+};
 use crate::{
     placement::{Extent, Placement},
     space::{SightMap, SpaceId, Spaces, TilePosition},
@@ -101,7 +103,10 @@ pub(super) fn check_new_heights(
 /// An `Opening` is not itself a wall. It waits for an update too.
 pub(super) fn check_new_openings(
     new: Query<Entity, Added<Opening>>,
-    unused: Query<&Opening, (Without<Opaque>, Without<Occluder>, Without<SightMap>)>,
+    unused: Query<
+        &Opening,
+        (Without<Opaque>, Without<Occluder>, Without<ColliderObstacle>, Without<SightMap>),
+    >,
     mut unchecked: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {

@@ -287,7 +287,7 @@ impl Obstacles {
                 |_| true,
                 |placed| {
                     let is_line = matches!(placed.shape.form, Form::Line | Form::OneWayLine);
-                    is_line && placed.material.is_wall && placed.shape.contains(middle)
+                    is_line && self.is_wall_shape(placed) && placed.shape.contains(middle)
                 },
             )
     }

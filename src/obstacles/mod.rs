@@ -5,6 +5,8 @@ mod cargo;
 mod casts;
 mod cell_lists;
 mod checks;
+#[cfg(any(feature = "avian2d", feature = "avian3d"))]
+mod colliders;
 mod course;
 #[cfg(feature = "render")]
 mod fan;
@@ -69,6 +71,12 @@ pub use terrain::Terrain;
 
 pub(crate) use cargo::{Cargo, Load};
 pub(crate) use casts::{Cast, Caster};
+#[cfg(feature = "avian2d")]
+pub(crate) use colliders::FlatPiece;
+#[cfg(feature = "avian3d")]
+pub(crate) use colliders::SolidPiece;
+#[cfg(any(feature = "avian2d", feature = "avian3d"))]
+pub(crate) use colliders::{ColliderObstacle, Geometry};
 #[cfg(feature = "render")]
 pub(crate) use fan::{Fan, FanArc, FanOf};
 pub(crate) use haze_map::HazeBuffers;
@@ -81,6 +89,10 @@ pub(crate) use silhouettes::{Border, Face};
 pub(crate) use walking::{Foothold, Walker};
 
 pub(crate) use wall_contact::{Optics, OpticsInputs, Positions};
+
+/// With no physics feature, no entity has one.
+#[cfg(not(any(feature = "avian2d", feature = "avian3d")))]
+type ColliderObstacle = Occluder;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<PerSpace<Obstacles>>()
@@ -104,7 +116,12 @@ pub(crate) fn plugin(app: &mut App) {
                 grid_sources::stamp_grids::<MapEdges>.run_if(is_in_use::<MapEdges>),
                 grid_sources::stamp_grids::<MapElevation>.run_if(is_in_use::<MapElevation>),
                 stamp_obstacles::<Elevation>.run_if(is_in_use::<Elevation>),
-                stamp_obstacles::<Occluder>.run_if(is_in_use::<Occluder>),
+                (
+                    stamp_obstacles::<Occluder>.run_if(is_in_use::<Occluder>),
+                    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+                    stamp_obstacles::<ColliderObstacle>.run_if(is_in_use::<ColliderObstacle>),
+                )
+                    .chain_ignore_deferred(),
                 stamp_obstacles::<Opaque>.run_if(is_in_use::<Opaque>),
                 stamp_obstacles::<Haze>.run_if(is_in_use::<Haze>),
                 stamp_obstacles::<Foliage>.run_if(is_in_use::<Foliage>),
@@ -138,6 +155,8 @@ pub(crate) fn plugin(app: &mut App) {
     track::<Passage, Stamps<Passage>>(app);
     track::<Elevation, Stamps<Elevation>>(app);
     track::<Occluder, Stamps<Occluder>>(app);
+    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    track::<ColliderObstacle, Stamps<ColliderObstacle>>(app);
 
     watch_removal::<(Height, EyeHeight, Muffles, Opening, MapWalls, MapEdges, MapElevation)>(app);
 }

@@ -46,7 +46,7 @@ impl TileObstacle for Passage {
 
     fn filling(&self, site: &Site, _: &mut Warnings) -> Option<Self> {
         // The hinge of a door that is a shape may be in the wall beside it.
-        let is_shape_door = *self == Self::Door && site.inputs.has_shape;
+        let is_shape_door = *self == Self::Door && site.inputs.has_shape();
         (!is_shape_door).then_some(*self)
     }
 

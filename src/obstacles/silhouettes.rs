@@ -473,18 +473,19 @@ impl Obstacles {
                     .filter(|overlap| overlap.enter > 0.0 && overlap.leave < line.length)
                 {
                     let distances = [overlap.enter, overlap.leave];
-                    let grounds = distances
-                        .map(|distance| self.ground_under_shape(placed, line.point_at(distance)));
+                    let points = distances.map(|distance| line.point_at(distance));
+                    let grounds = points.map(|point| self.ground_under_shape(placed, point));
                     let distances = distances.map(|distance| distance as f32);
                     // Of the two ways past a low shape with an opening, it takes the one at the eye's height.
                     let is_eye_over = material.height.is_some_and(|top| grounds[0] + top <= eye);
-                    let slopes = match (material.opening, material.height) {
-                        (Some(opening), _) if !is_eye_over => {
+                    let slopes = match (&placed.span, material.opening, material.height) {
+                        (Some(span), ..) => span.slopes_past(points, distances, eye),
+                        (_, Some(opening), _) if !is_eye_over => {
                             let window =
                                 [opening.bottom, opening.top].map(|height| grounds[0] + height);
                             slopes_through(window, distances, eye)
                         }
-                        (_, top) => {
+                        (.., top) => {
                             let slope_at = |end: usize| {
                                 (lowered(grounds[end] + top.unwrap_or(0.0)) - eye) / distances[end]
                             };

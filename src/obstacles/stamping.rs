@@ -13,7 +13,10 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use super::{Height, Muffles, Obstacles, Occluder, Opening, Passage, material::MaterialInputs};
+use super::{
+    ColliderObstacle, Height, Muffles, Obstacles, Occluder, Opening, Passage,
+    material::MaterialInputs,
+};
 use crate::{
     changes::{Changes, Edits},
     grid::{Bounds, rects_touch},
@@ -32,6 +35,11 @@ pub(super) trait Obstacle: Component {
 
     /// Whether its outline turns and scales with its `Transform`.
     const IS_SHAPE: bool = false;
+
+    /// Whether it has heights of its own, and so is read for every storey of its place.
+    fn crosses_storeys(&self) -> bool {
+        false
+    }
 
     /// `None` if it blocks nothing.
     fn read(&self, site: &Site, warnings: &mut Warnings) -> Option<Self::Value>;
@@ -95,7 +103,14 @@ pub(super) struct Inputs {
     pub material: MaterialInputs,
     pub tile_position: Option<&'static TilePosition>,
     pub has_transform: Has<Transform>,
-    pub has_shape: Has<Occluder>,
+    has_occluder: Has<Occluder>,
+    has_collider: Has<ColliderObstacle>,
+}
+
+impl InputsItem<'_, '_> {
+    pub fn has_shape(&self) -> bool {
+        self.has_occluder || self.has_collider
+    }
 }
 
 /// One place at which an entity is an obstacle.
@@ -176,6 +191,24 @@ fn read_copies<T: Obstacle>(
     Some(cells)
 }
 
+/// The same, and also on the other storeys if it can reach them.
+fn read_storeys<T: Obstacle>(
+    obstacle: &T,
+    site: &Site,
+    values: &mut Values<T>,
+    warnings: &mut Warnings,
+) -> Option<Bounds> {
+    let cells = read_copies(obstacle, site, values, warnings)?;
+    if obstacle.crosses_storeys() {
+        for storey in site.space().stack.others() {
+            if let Some(pose) = site.pose.moved_to(storey.space, site.spaces) {
+                read_copies(obstacle, &Site { pose, ..*site }, values, warnings);
+            }
+        }
+    }
+    Some(cells)
+}
+
 /// Reads an obstacle wherever it blocks. Gives the [`Stamps::reach`] too.
 fn read_everywhere<T: Obstacle>(
     obstacle: &T,
@@ -183,7 +216,7 @@ fn read_everywhere<T: Obstacle>(
     warnings: &mut Warnings,
 ) -> Option<(Values<T>, Rect)> {
     let mut values = Values::<T>::new();
-    let cells = read_copies(obstacle, site, &mut values, warnings)?;
+    let cells = read_storeys(obstacle, site, &mut values, warnings)?;
     if !site.pose.goes_by_position || cells.area() <= 1 && !T::IS_SHAPE {
         return Some((values, Rect::EMPTY));
     }
@@ -191,7 +224,7 @@ fn read_everywhere<T: Obstacle>(
     let reach = layout.rect_around(cells);
     for space in site.spaces.beside(site.pose.space, layout.to_world(site.pose.origin), reach) {
         if let Some(pose) = site.pose.moved_to(space, site.spaces) {
-            read_copies(obstacle, &Site { pose, ..*site }, &mut values, warnings);
+            read_storeys(obstacle, &Site { pose, ..*site }, &mut values, warnings);
         }
     }
     Some((values, reach))

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A unit steps over what is no higher than this, in tiles.
-const KERB: f32 = 0.25;
+pub(super) const KERB: f32 = 0.25;
 
 /// The most that the ground can rise or fall from one cell to the next, with room for rounding.
 const HIGHEST_STEP: f32 = 1.001;
@@ -48,8 +48,9 @@ impl Obstacles {
             Rect::from_corners(start, end),
             |_| true,
             |placed| {
-                let is_own = placed.entity.is_some_and(|entity| Some(entity.index()) == owner);
-                !is_own && !placed.material.can_be_walked_through() && placed.shape.bars(line)
+                let is_passable = placed.material.can_be_walked_through()
+                    || placed.span.as_ref().is_some_and(|span| self.is_span_passable(placed, span));
+                !placed.belongs_to(owner) && !is_passable && placed.shape.bars(line)
             },
         )
     }

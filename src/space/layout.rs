@@ -100,7 +100,6 @@ impl Layout {
         self.shape().tile_of(cell - self.lap_of(cell), self.grid.size)
     }
 
-    #[cfg(feature = "render")]
     pub fn world_from_lattice(&self) -> Affine2 {
         self.world_from_lattice
     }

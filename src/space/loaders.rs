@@ -91,7 +91,7 @@ fn hold_new_tilemaps(
 }
 
 fn note_update(mut loaders: ResMut<Loaders>, held: Res<JustLoaded>, clock: Res<Clock>) {
-    if !held.0.is_empty() && clock.step == Step::OnDemand && !clock.has_schedule {
+    if !held.0.is_empty() && clock.step == Step::OnDemand && clock.schedule.is_none() {
         loaders.is_update_owed = true;
     }
 }

@@ -6,6 +6,7 @@ pub mod debugging;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub mod drawing;
 pub mod fog_of_war;
+pub mod integrations;
 pub mod maps;
 pub mod planning;
 pub mod saving;

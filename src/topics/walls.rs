@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | A wall that fills a tile | [`Opaque`] | [`MapWalls`], [`OpaqueIndices`] |
 //! | A thin wall on a side of a tile | [`Occluder::edge`] | [`MapEdges`] |
-//! | A door, a rock or a physics collider | [`Occluder`] | |
+//! | A door or a rock | [`Occluder`] | |
 //! | Low cover | [`Height`], on the same entity as any of those | [`Height`] on the map's entity |
 //! | A window or an arch | [`Opening`], likewise | [`Opening`] on the map's entity |
 //! | Hills, cliffs and towers | [`Elevation`] | [`MapElevation`] |

@@ -283,6 +283,31 @@ impl Explored {
         })
     }
 
+    /// Adds what each team knows of the ground to a checksum. It does not pack it, so a rollback can afford it in each frame.
+    pub(crate) fn add_to_checksum(&self, checksum: &mut crc32fast::Hasher) {
+        for space in self.sorted_spaces() {
+            for (team, known) in
+                self.records[space].teams.sorted().filter(|(_, known)| !known.is_empty())
+            {
+                let cells = known.peek();
+                let mut bytes = Vec::from(space.name().as_bytes());
+                let mut kinds: Vec<_> =
+                    cells.terrain.kinds().map(|(kind, cells)| (kind.0, cells)).collect();
+                kinds.sort_unstable_by_key(|&(kind, _)| kind);
+                for (kind, set) in
+                    [(0, &cells.explored), (0, &cells.walls)].into_iter().chain(kinds)
+                {
+                    for (block, word) in set.blocks() {
+                        bytes.extend([team.0, kind]);
+                        bytes.extend(block.to_array().map(i32::to_le_bytes).as_flattened());
+                        bytes.extend(word.to_le_bytes());
+                    }
+                }
+                checksum.update(&bytes);
+            }
+        }
+    }
+
     /// Readies the value of a snapshot to take the place of `present`.
     pub(crate) fn take_over_from(&mut self, present: &Self) {
         self.windows.close_all();

@@ -23,6 +23,8 @@ mod seen;
 mod team_part;
 mod team_tiles;
 mod terrain;
+#[cfg(feature = "replicon")]
+mod told;
 mod update;
 mod visible;
 mod windows;
@@ -47,6 +49,8 @@ pub(crate) use edits::{Charted, Edit};
 pub(crate) use homes::{Home, Relocation};
 pub(crate) use record::{KnownCells, Packed, TeamRecord};
 pub(crate) use terrain::KnownTerrain;
+#[cfg(feature = "replicon")]
+pub(crate) use told::ToldFog;
 pub(crate) use update::{FogChanges, update_fog};
 
 pub(super) fn plugin(app: &mut App) {
@@ -54,5 +58,7 @@ pub(super) fn plugin(app: &mut App) {
     public_resources::init::<Explored>(app);
     // Saving a world must find it, also where Bevy registers nothing by itself.
     app.register_type::<Explored>();
+    #[cfg(feature = "replicon")]
+    app.init_resource::<ToldFog>();
     app.init_resource::<FogChanges>().add_systems(SightStep, update_fog.in_set(Stage::Fog));
 }

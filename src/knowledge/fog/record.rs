@@ -181,8 +181,14 @@ impl TeamRecord {
         self.packed.is_none() && self.cells().explored.is_empty()
     }
 
-    pub(super) fn newly_explored(&self) -> &[(IVec2, u64)] {
+    pub fn newly_explored(&self) -> &[(IVec2, u64)] {
         &self.newly
+    }
+
+    /// Whether any of that was revealed and not seen.
+    #[cfg(feature = "replicon")]
+    pub fn has_revealed(&self) -> bool {
+        self.revealed_count > 0
     }
 
     /// Whether a cell was revealed just before the last update.

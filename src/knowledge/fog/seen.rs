@@ -256,6 +256,23 @@ impl Seen {
         });
     }
 
+    /// Adds the cells that a function gives to each block that was redone.
+    #[cfg(feature = "replicon")]
+    pub(super) fn add_to_dirty(&mut self, cells_of: impl Fn(IVec2) -> u64) {
+        for (_, page) in self.pages.pages_mut() {
+            for index in page.dirty.runs().flatten() {
+                let block = page.now.block_at(index);
+                page.now.words_mut()[index] |= cells_of(block);
+            }
+        }
+    }
+
+    /// The blocks that have cells in sight, with their words.
+    #[cfg(feature = "replicon")]
+    pub fn blocks(&self) -> impl Iterator<Item = (IVec2, u64)> {
+        self.pages.pages().flat_map(|(_, page)| page.now.occupied())
+    }
+
     /// Whether it differs from the update before.
     pub(super) fn has_moved(&self) -> bool {
         self.pages.pages().any(|(_, page)| {

@@ -74,6 +74,7 @@ pub(crate) fn update_fog(
     mut fog: ResMut<FogChanges>,
     mut sources: Sources,
     clock: Res<Clock>,
+    #[cfg(feature = "replicon")] mut told: ResMut<super::ToldFog>,
 ) {
     // Both count as changed only if a game would find a difference.
     let visible = visible_tiles.bypass_change_detection();
@@ -110,16 +111,22 @@ pub(crate) fn update_fog(
     }
     let mut has_grown = false;
     if !clock.is_restoring() {
+        #[cfg(feature = "replicon")]
+        told.reveal(explored, spaces);
         has_grown |= sources.take_in_edits(explored, store, &mut fog);
     }
 
     sources.mark_maps_for_those_who_see_all(store, fog.was_redone);
+    #[cfg(feature = "replicon")]
+    told.mark(store, spaces, &sources.obstacles, fog.was_redone || spaces.have_maps_changed());
     if fog.was_redone || sources.is_busy(store) {
         sources.mark_all(store, fog.was_redone);
     } else {
         sources.mark_changes(store);
     }
     sources.redraw(store);
+    #[cfg(feature = "replicon")]
+    told.show(store, &sources.spaces);
     if !clock.is_restoring() {
         has_grown |= sources.explore(explored, store, &mut fog.grown);
     }

@@ -41,7 +41,7 @@ impl Memories {
     }
 
     /// The place and the time limit of the memory must not be changed through this.
-    #[cfg(feature = "render")]
+    #[cfg(any(feature = "render", feature = "replicon"))]
     pub fn get_mut(&mut self, id: MemoryId) -> Option<&mut Memory> {
         self.awake.get_mut(&id).or(self.asleep.get_mut(&id))
     }

@@ -17,9 +17,11 @@ pub(super) use read::{follow_stacks, read_floors};
 pub(super) struct Floor {
     /// The cells that have a tile.
     tiles: CellSet,
+    /// How many colliders make a floor on each cell.
+    slabs: HashMap<IVec2, u32>,
     /// How many `OpenAir` entities are on each cell.
     holes: HashMap<IVec2, u32>,
-    /// The cells with a tile and no hole.
+    /// The cells with a tile or a slab, and no hole.
     solid: CellSet,
     /// What it takes off a noise, if any gets through.
     muffling: Option<f32>,
@@ -87,22 +89,33 @@ impl Obstacles {
     }
 
     fn set_hole(&mut self, cell: IVec2, is_there: bool) {
-        let count = self.floor.holes.entry(cell).or_default();
-        *count = if is_there { *count + 1 } else { *count - 1 };
-        if *count == 0 {
-            self.floor.holes.remove(&cell);
-        }
+        count_on(&mut self.floor.holes, cell, is_there);
+        self.update_floor(cell);
+    }
+
+    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    pub(super) fn set_slab(&mut self, cell: IVec2, is_there: bool) {
+        count_on(&mut self.floor.slabs, cell, is_there);
         self.update_floor(cell);
     }
 
     fn update_floor(&mut self, cell: IVec2) {
-        let Floor { tiles, holes, solid, version, .. } = &mut self.floor;
-        let is_solid = tiles.contains(cell) && !holes.contains_key(&cell);
+        let Floor { tiles, slabs, holes, solid, version, .. } = &mut self.floor;
+        let is_solid =
+            (tiles.contains(cell) || slabs.contains_key(&cell)) && !holes.contains_key(&cell);
         if solid.contains(cell) != is_solid {
             solid.set(cell, is_solid);
             *version = version.wrapping_add(1);
             self.changed_walls.mark(Bounds::around(cell, 0));
         }
+    }
+}
+
+fn count_on(counts: &mut HashMap<IVec2, u32>, cell: IVec2, is_there: bool) {
+    let count = counts.entry(cell).or_default();
+    *count = if is_there { *count + 1 } else { *count - 1 };
+    if *count == 0 {
+        counts.remove(&cell);
     }
 }
 

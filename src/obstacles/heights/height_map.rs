@@ -120,7 +120,7 @@ impl HeightMap {
 
 impl Obstacles {
     /// Adds what one `Elevation` says of a cell, or takes it away.
-    pub(super) fn set_elevation(&mut self, cell: IVec2, height: f32, is_there: bool) {
+    pub(in crate::obstacles) fn set_elevation(&mut self, cell: IVec2, height: f32, is_there: bool) {
         let heights = self.heights.elevations.entry(cell).or_default();
         if is_there {
             heights.push(height);

@@ -40,7 +40,7 @@ impl Obstacles {
             Rect { min: point, max: point },
             |_| true,
             |placed| {
-                placed.material.is_wall
+                self.is_wall_shape(placed)
                     && (placed.shape.is_touched_by(point) || placed.shape.contains(point))
             },
         )
@@ -131,7 +131,7 @@ impl Obstacles {
         let [start, end] = [eye.position.point, point].map(|end| self.lattice().to_ground(end));
         let mut nearest = None::<f32>;
         self.shapes.visit(Rect { min: end, max: end }, |placed| {
-            let is_solid = placed.material.is_wall && placed.material.opening.is_none();
+            let is_solid = self.is_wall_shape(placed) && placed.material.opening.is_none();
             if !is_solid || placed.is_passed_by(eye) {
                 return;
             }

@@ -67,10 +67,8 @@ impl EdgeGrid {
                     let edge = std::iter::once(lattice.side(cell, side as usize));
                     let shape = Shape::from_edges(Form::Line, edge, self.slack);
                     test(&PlacedShape {
-                        shape,
-                        material: self.material,
-                        entity: None,
                         cell: Some(cell),
+                        ..PlacedShape::new(shape, self.material)
                     })
                 })
             },

@@ -4,19 +4,32 @@ mod contact;
 mod edge_grid;
 mod jambs;
 mod map_edges;
+mod meshes;
 mod occluder;
 mod placing;
 mod primitives;
 mod shading;
 mod shadows;
 mod shape_map;
+mod span;
 mod tile_sides;
 
 pub use map_edges::MapEdges;
 pub use occluder::Occluder;
 
+#[cfg(feature = "avian2d")]
+pub(super) use placing::LocalSpace;
+#[cfg(feature = "avian3d")]
+pub(super) use placing::slack_at;
+#[cfg(any(feature = "avian2d", feature = "avian3d"))]
+pub(super) use {
+    placing::PlacedShapes,
+    span::{Fill, Span},
+};
+
 pub(crate) use shading::ShadowBuffers;
 pub(super) use {
+    placing::Slots,
     shadows::{Stretch, tangent_points},
     shape_map::{PlacedShape, ShapeMap},
 };

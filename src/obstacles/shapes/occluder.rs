@@ -3,7 +3,7 @@ use bevy::prelude::*;
 use super::tile_sides::TileSides;
 use crate::{placement::Placement, space::Length};
 
-/// Blocks sight and light with a shape: a thin wall, a swinging door, a rock, a physics collider.
+/// Blocks sight and light with a shape: a thin wall, a swinging door or a rock.
 ///
 /// The shape is in its entity's local space, and follows its `Transform`. It works with a map or
 /// with none, and can change or go at any time. A [`Height`](crate::Height) makes it low cover.
@@ -42,6 +42,7 @@ impl Default for Occluder {
 
 /// A saved `Occluder` holds these variants, so they must stay.
 #[derive(Clone, Debug, PartialEq, Reflect)]
+#[reflect(no_field_bounds)]
 #[type_path = "bevy_sightline::occluder"]
 pub(super) enum OccluderOutline {
     Line(Vec<Vec2>),
@@ -51,6 +52,7 @@ pub(super) enum OccluderOutline {
     /// It is round in its entity's local space.
     LocalCircle(f32),
     TileSides(TileSides),
+    Compound(Vec<(Isometry2d, Occluder)>),
 }
 
 impl Occluder {
@@ -94,6 +96,18 @@ impl Occluder {
     /// A plain number is in **tiles**, and the entity's scale does not change it.
     pub fn ground_circle(radius: impl Into<Length>) -> Self {
         Self::new(OccluderOutline::GroundCircle(radius.into()))
+    }
+
+    /// Several shapes on one entity, each at a place of its own.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_sightline::Occluder;
+    /// let gateposts = [-16.0, 16.0].map(|x| (Isometry2d::from_xy(x, 0.0), Occluder::circle(4.0)));
+    /// let gate = Occluder::compound(gateposts);
+    /// ```
+    pub fn compound(parts: impl IntoIterator<Item = (Isometry2d, Self)>) -> Self {
+        Self::new(OccluderOutline::Compound(parts.into_iter().collect()))
     }
 
     /// A thin wall on one side of the tile that the entity is on. The side is a `CompassQuadrant`, a

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{Occluder, PlacedShape, occluder::OccluderOutline, primitives::arc};
 use crate::{
@@ -17,12 +18,19 @@ use crate::{
 };
 
 /// How much thicker a shape must be to close what rounding may open, this far from the first tile.
-pub(super) fn slack_at(layout: &Layout, furthest: Vec2) -> f32 {
+pub(in crate::obstacles) fn slack_at(layout: &Layout, furthest: Vec2) -> f32 {
     2.5e-4 + 2.0 * layout.rounding_at(furthest)
 }
 
+/// The shapes that one entity has in one space.
+pub(in crate::obstacles) type PlacedShapes = SmallVec<[PlacedShape; 1]>;
+
+/// Their slots among the shapes of that space.
+pub(in crate::obstacles) type Slots = SmallVec<[u32; 2]>;
+
 /// An entity's local space, on the ground of its map.
-struct LocalSpace<'a> {
+#[derive(Clone, Copy)]
+pub(in crate::obstacles) struct LocalSpace<'a> {
     layout: &'a Layout,
     /// In lattice coordinates.
     origin: Vec2,
@@ -50,15 +58,52 @@ impl<'a> LocalSpace<'a> {
         }
     }
 
-    fn shape(&self, occluder: &Occluder) -> Result<Shape, Fault> {
-        let line = if occluder.is_one_way { Form::OneWayLine } else { Form::Line };
+    /// One that is turned by an angle, and has no scale and no `SightOffset`.
+    #[cfg(feature = "avian2d")]
+    pub fn rigid(site: &'a Site, rotation: Rot2) -> Self {
+        let layout = &site.space().layout;
+        let [x_axis, y_axis] = Vec2::AXES.map(|axis| layout.direction_on_ground(rotation * axis));
+        Self {
+            layout,
+            origin: site.pose.origin + site.lap.as_vec2(),
+            ground_from_local: Mat2::from_cols(x_axis, y_axis),
+            is_left_handed: false,
+        }
+    }
+
+    /// Visits each shape of an occluder, with the part that it is made from.
+    pub fn for_each_shape(
+        &self,
+        occluder: &Occluder,
+        is_one_way: bool,
+        visit: &mut impl FnMut(&Occluder, bool, Result<Shape, Fault>),
+    ) {
+        let is_one_way = is_one_way || occluder.is_one_way;
+        let OccluderOutline::Compound(parts) = &occluder.outline else {
+            return visit(occluder, is_one_way, self.shape(&occluder.outline, is_one_way));
+        };
+        for (place, part) in parts {
+            let offset = self.layout.lattice().lift(self.ground_from_local * place.translation);
+            let origin = self.origin + offset;
+            if !is_in_reach(origin) {
+                visit(part, is_one_way, Err(describe(BAD_POINT, place.translation)));
+                continue;
+            }
+            let ground_from_local = self.ground_from_local * Mat2::from(place.rotation);
+            Self { origin, ground_from_local, ..*self }.for_each_shape(part, is_one_way, visit);
+        }
+    }
+
+    fn shape(&self, outline: &OccluderOutline, is_one_way: bool) -> Result<Shape, Fault> {
+        let line = if is_one_way { Form::OneWayLine } else { Form::Line };
         let axes = self.ground_from_local;
         let x_axis = axes.x_axis;
         let y_axis = axes.y_axis;
         let has_area = axes.is_finite() && x_axis.as_dvec2().perp_dot(y_axis.as_dvec2()) != 0.0;
         check(has_area, "an Occluder with a zero or non-finite scale", [x_axis, y_axis])?;
         const BAD_RADIUS: &str = "an Occluder with a negative or non-finite radius";
-        match &occluder.outline {
+        match outline {
+            OccluderOutline::Compound(_) => unreachable!("its parts are visited one by one"),
             OccluderOutline::Line(points) => self.outline(line, points),
             OccluderOutline::Polygon(points) => self.outline(Form::Polygon, points),
             OccluderOutline::GroundCircle(radius) => {
@@ -101,10 +146,7 @@ impl<'a> LocalSpace<'a> {
         for &point in points {
             let offset = self.ground_from_local * point;
             if !is_in_reach(offset) {
-                return Err(describe(
-                    "an Occluder with a point that is not finite, or too far away",
-                    point,
-                ));
+                return Err(describe(BAD_POINT, point));
             }
             reach = reach.max(offset.abs().max_element());
         }
@@ -128,46 +170,58 @@ impl<'a> LocalSpace<'a> {
     }
 }
 
+const BAD_POINT: &str = "an Occluder with a point that is not finite, or too far away";
 const TOO_FEW_POINTS: &str = "an Occluder with too few points: a line needs 2, and a polygon 3";
 
 impl Obstacle for Occluder {
-    type Value = PlacedShape;
-    /// Its slot among the shapes of its space.
-    type Stamp = u32;
+    type Value = PlacedShapes;
+    type Stamp = Slots;
 
     const IS_SHAPE: bool = true;
 
-    fn read(&self, site: &Site, warnings: &mut Warnings) -> Option<PlacedShape> {
+    fn read(&self, site: &Site, warnings: &mut Warnings) -> Option<PlacedShapes> {
         let entity = site.inputs.entity;
         let local_space = LocalSpace::at(site);
-        let shape = warnings.accept(entity, local_space.shape(self), "it blocks nothing")?;
-        if self.is_one_way && shape.form != Form::OneWayLine {
-            let fault = ("a one-way Occluder that is no line", "a solid shape".into());
-            warnings.report(entity, fault, "it blocks from every side. Use `Occluder::polyline`");
-        }
-        let mut cell = None;
-        if matches!(self.outline, OccluderOutline::TileSides(_)) {
-            check_edge(site, warnings);
-            cell = Some(local_space.layout.snap(local_space.origin).cell);
-        }
         let material = site.inputs.material.read(site.space(), warnings);
-        Some(PlacedShape { shape, material, entity: Some(entity), cell })
+        let mut shapes = PlacedShapes::new();
+        local_space.for_each_shape(self, false, &mut |part, is_one_way, shape| {
+            let Some(shape) = warnings.accept(entity, shape, "it blocks nothing") else { return };
+            if is_one_way && shape.form != Form::OneWayLine {
+                let fault = ("a one-way Occluder that is no line", "a solid shape".into());
+                const SO: &str = "it blocks from every side. Use `Occluder::polyline`";
+                warnings.report(entity, fault, SO);
+            }
+            let mut cell = None;
+            if matches!(part.outline, OccluderOutline::TileSides(_)) {
+                check_edge(site, warnings);
+                cell = Some(local_space.layout.snap(local_space.origin).cell);
+            }
+            shapes.push(PlacedShape {
+                entity: Some(entity),
+                cell,
+                ..PlacedShape::new(shape, material)
+            });
+        });
+        (!shapes.is_empty()).then_some(shapes)
     }
 
-    fn cells(placed: &PlacedShape, site: &Site) -> Bounds {
-        site.space().layout.lattice().cells_under(placed.shape.rect)
+    fn cells(shapes: &PlacedShapes, site: &Site) -> Bounds {
+        let rect = shapes.iter().fold(Rect::EMPTY, |rect, placed| rect.union(placed.shape.rect));
+        site.space().layout.lattice().cells_under(rect)
     }
 
-    fn stamp(placed: PlacedShape, obstacles: &mut Obstacles) -> u32 {
-        obstacles.shapes.insert(placed)
+    fn stamp(shapes: PlacedShapes, obstacles: &mut Obstacles) -> Slots {
+        shapes.into_iter().map(|placed| obstacles.shapes.insert(placed)).collect()
     }
 
-    fn erase(&slot: &u32, obstacles: &mut Obstacles) {
-        obstacles.shapes.remove(slot);
+    fn erase(slots: &Slots, obstacles: &mut Obstacles) {
+        for &slot in slots {
+            obstacles.shapes.remove(slot);
+        }
     }
 
-    fn is_stamped(placed: &PlacedShape, &slot: &u32, obstacles: &Obstacles) -> bool {
-        obstacles.shapes.get(slot) == placed
+    fn is_stamped(shapes: &PlacedShapes, slots: &Slots, obstacles: &Obstacles) -> bool {
+        slots.iter().map(|&slot| obstacles.shapes.get(slot)).eq(shapes)
     }
 }
 

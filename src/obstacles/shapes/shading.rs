@@ -145,7 +145,19 @@ impl Strip<'_> {
         if has_walls && self.obstacles.may_have_jambs(&placed.shape) {
             self.shade_by_jambs(placed, between);
         }
+        if let Some(span) = &placed.span {
+            let eye = self.obstacles.ground(self.from.position.cell) + self.from.height;
+            let highest_tile = self.obstacles.heights.highest + USUAL_HEIGHT;
+            let heights = [eye.min(USUAL_HEIGHT), eye.max(highest_tile)];
+            if !span.overlaps(heights) {
+                return;
+            }
+            if !span.encloses(heights) {
+                return self.shade_by_span(placed, between);
+            }
+        }
         let is_solid = match placed.material.height {
+            _ if placed.span.is_some() => true,
             _ if placed.material.opening.is_some() => false,
             None => true,
             Some(_) if !self.obstacles.heights.is_flat() => false,
@@ -168,6 +180,15 @@ impl Strip<'_> {
             self.shade_behind(edge, margin, placed, is_solid);
         } else {
             self.shade_by_outline(placed, between, is_solid);
+        }
+    }
+
+    /// A span can stop any line that gets over its outline, so each of those is tested.
+    fn shade_by_span(&mut self, placed: &PlacedShape, between: Bounds) {
+        if placed.shape.rect.contains(self.eye) && placed.shape.contains(self.eye) {
+            self.test_each(placed);
+        } else {
+            self.shade_by_outline(placed, between, false);
         }
     }
 

@@ -5,7 +5,7 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 use super::{PlacedShape, jambs::JAMB_REACH};
 use crate::{
     geometry::{Edge, Overlap, Segment, grown, lowered},
-    obstacles::{Aim, Blocker, BlockerKind, Obstacles, Viewpoint},
+    obstacles::{Aim, Blocker, BlockerKind, Material, Obstacles, Viewpoint},
     space::MapPoint,
 };
 
@@ -30,7 +30,7 @@ impl Stretch {
 impl PlacedShape {
     #[inline]
     pub(crate) fn belongs_to(&self, owner: Option<EntityIndex>) -> bool {
-        self.entity.is_some_and(|entity| Some(entity.index()) == owner)
+        owner.is_some() && (self.entity.map(Entity::index) == owner || self.body == owner)
     }
 
     #[inline]
@@ -157,7 +157,7 @@ impl Obstacles {
                 let is_at_end = |overlap: &Overlap| {
                     overlap.enter > 0.0 && (overlap.enter..=overlap.leave).contains(&line.length)
                 };
-                placed.material.height.is_none()
+                self.is_partition(placed)
                     && !placed.is_passed_by(from)
                     && !placed.belongs_to(centre.owner)
                     && placed.shape.overlaps(&line).iter().any(is_at_end)
@@ -195,10 +195,14 @@ impl Obstacles {
         to: &Aim,
         line: &Segment,
     ) -> bool {
+        let has_contact =
+            || self.first_contact(placed, to, line, &self.whole_stretch(from, to)).is_some();
+        if placed.span.is_some() {
+            // It can come down on a floor without crossing any outline.
+            return has_contact();
+        }
         let is_solid = placed.material.height.is_none() && placed.material.opening.is_none();
-        placed.shape.blocks(line)
-            && (is_solid
-                || self.first_contact(placed, to, line, &self.whole_stretch(from, to)).is_some())
+        placed.shape.blocks(line) && (is_solid || has_contact())
     }
 
     /// How a shape stops a line, and at what share of the way.
@@ -209,7 +213,20 @@ impl Obstacles {
         line: &Segment,
         stretch: &Stretch,
     ) -> Option<(BlockerKind, f32)> {
-        let material = &placed.material;
+        let mut material = &placed.material;
+        if let Some(span) = &placed.span {
+            let is_on_ground_plan = stretch.heights[0] >= Self::ABOVE_ALL;
+            if is_on_ground_plan && self.is_partition(placed) {
+                material = &Material::SOLID;
+            } else if span.overlaps(stretch.heights) {
+                let overlaps = placed.shape.overlaps(line);
+                return overlaps
+                    .iter()
+                    .find_map(|overlap| span.first_contact(overlap, line, stretch, to));
+            } else {
+                return None;
+            }
+        }
         let [first, last] =
             if material.height.is_some() { stretch.above_floor } else { stretch.under_next? };
         placed.shape.overlaps(line).iter().find_map(|overlap| {

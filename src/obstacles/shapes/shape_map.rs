@@ -1,8 +1,8 @@
 //! The shapes on one map, and where they changed.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-use super::edge_grid::EdgeGrid;
+use super::{edge_grid::EdgeGrid, span::Span};
 use crate::{
     geometry::{Lattice, Shape},
     grid::{Bounds, Dirty, RectIndex},
@@ -16,8 +16,19 @@ pub(crate) struct PlacedShape {
     pub shape: Shape,
     pub material: Material,
     pub entity: Option<Entity>,
+    /// The rigid body that it is a collider of. It counts as that entity's own shape too.
+    pub body: Option<EntityIndex>,
     /// The cell whose sides it is.
     pub cell: Option<IVec2>,
+    /// The heights that it fills, if it does not rise from the ground.
+    pub span: Option<Box<Span>>,
+}
+
+impl PlacedShape {
+    #[inline]
+    pub(in crate::obstacles) fn new(shape: Shape, material: Material) -> Self {
+        Self { shape, material, entity: None, body: None, cell: None, span: None }
+    }
 }
 
 /// It takes no room until the map has a shape.
@@ -31,7 +42,7 @@ pub(crate) struct ShapeMap {
     edge_grids: HeldGrids<EdgeGrid>,
     /// Where a shape came, went or changed in this update.
     changed: Dirty,
-    /// It has had a shape with an opening.
+    /// It has had a shape with an opening or a span.
     pub may_have_openings: bool,
     /// It has had a shape with a top.
     pub may_have_tops: bool,
@@ -74,12 +85,16 @@ impl ShapeMap {
         );
     }
 
-    /// Whether an outline may run through some cells.
+    /// Whether a shape may block a line that stays within some cells.
     #[inline]
     pub fn is_near(&self, cells: Bounds) -> bool {
         !self.is_empty() && {
             let area = self.lattice.ground_rect(cells);
-            self.any(area, |_| true, |placed| placed.shape.has_outline_in(area))
+            self.any(
+                area,
+                |_| true,
+                |placed| placed.span.is_some() || placed.shape.has_outline_in(area),
+            )
         }
     }
 
@@ -102,7 +117,7 @@ impl ShapeMap {
     }
 
     pub(super) fn insert(&mut self, placed: PlacedShape) -> u32 {
-        self.may_have_openings |= placed.material.opening.is_some();
+        self.may_have_openings |= placed.material.opening.is_some() || placed.span.is_some();
         self.may_have_tops |= placed.material.height.is_some();
         let rect = placed.shape.rect;
         let slot = self.unused_slots.pop();

@@ -179,6 +179,18 @@ impl Saved {
         }
     }
 
+    /// A checksum of all that can change what happens next. Ghosts and remembered textures are only drawn.
+    pub fn state_checksum(&self) -> u32 {
+        let mut saved = Self { ghosts: Vec::new(), ..self.clone() };
+        saved.number_by_keys();
+        saved.sort();
+        saved.version = Version::default();
+        saved.seen_by.clear();
+        let mut checksum = crc32fast::Hasher::new_with_initial(saved.right_checksum());
+        saved.explored.add_to_checksum(&mut checksum);
+        checksum.finalize()
+    }
+
     /// The name of a part that has a value which no snapshot can have.
     fn unsound_part(&self) -> Option<&'static str> {
         let mut sightings =

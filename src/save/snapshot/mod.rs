@@ -120,6 +120,27 @@ impl SightSnapshot {
         Self(saved)
     }
 
+    /// The same fog, flares and orders at the time 0, with nothing else remembered.
+    #[cfg(feature = "ggrs")]
+    pub(crate) fn into_new_match(self) -> Self {
+        let mut new = Saved::default();
+        new.clock.is_stepped = true;
+        new.explored = self.0.explored;
+        new.flares = self.0.flares;
+        new.plans.orders = self.0.plans.orders;
+        new.additions.keys = self.0.additions.keys;
+        Self(new)
+    }
+
+    /// A number that is equal for two snapshots of the same state, so that peers can tell when they have drifted apart.
+    ///
+    /// It does not depend on the ids of entities that have a [`SightKey`](crate::SightKey), or on what is only drawn. A later
+    /// release may give another number.
+    #[doc(alias = "desync", alias = "hash")]
+    pub fn checksum(&self) -> u32 {
+        self.0.state_checksum()
+    }
+
     /// Puts it all back, in place of what the plugin remembers now. It triggers no events, but
     /// [`SeenByChanged`](crate::SeenByChanged) follows `SeenBy`.
     ///

@@ -81,6 +81,12 @@ impl SightOverride {
         self
     }
 
+    /// Whether the two say the same to each team.
+    #[cfg(feature = "replicon")]
+    pub(crate) fn has_orders_of(&self, other: &Self) -> bool {
+        [false, true].into_iter().all(|hides| self.teams(hides) == other.teams(hides))
+    }
+
     fn order(&mut self, team: Team, hides: bool, duration: Duration) {
         let remaining = (duration != Duration::MAX).then_some(duration);
         let is_alike = |old: &&mut Order| {

@@ -76,12 +76,16 @@ impl Wards {
 
     #[inline(never)]
     fn search(&self, target: &TargetState, team: Team) -> bool {
-        self.by_window.any(Bounds::around(target.position.cell, 0).to_rect(), &|_| true, |index| {
-            let ward = &self.all[index as usize];
-            ward.space == target.space
-                && ward.teams.contains(team)
-                && ward.disc.contains(target.position.point - ward.centre.point)
-        })
+        self.by_window.any(
+            Bounds::around(target.position.cell, 0).to_rect(),
+            |_| true,
+            |index| {
+                let ward = &self.all[index as usize];
+                ward.space == target.space
+                    && ward.teams.contains(team)
+                    && ward.disc.contains(target.position.point - ward.centre.point)
+            },
+        )
     }
 }
 
