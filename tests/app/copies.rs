@@ -15,8 +15,12 @@ fn the_manifest_for_bevy_0_20_has_the_same_features_and_dependencies() {
         let (_, rest) = manifest.split_once("[features]").unwrap();
         rest.split_once("[dev-dependencies]").unwrap().0
     };
-    assert_eq!(
-        shared_part(include_str!("../../Cargo.toml")).replace("\"0.19\"", "\"0.20\""),
-        shared_part(include_str!("../../bevy-0.20/Cargo.toml"))
-    );
+    let mut expected = shared_part(include_str!("../../Cargo.toml")).to_string();
+    for [old, new] in [["0.19", "0.20"], ["0.7", "0.8"], ["0.44", "0.45"]] {
+        expected = expected.replace(&format!("\"{old}\""), &format!("\"{new}\""));
+    }
+    // bevy_ggrs has no release for it.
+    let expected: Vec<_> = expected.lines().filter(|line| !line.contains("ggrs")).collect();
+    let actual = shared_part(include_str!("../../bevy-0.20/Cargo.toml"));
+    assert_eq!(Vec::from_iter(actual.lines()), expected);
 }

@@ -147,9 +147,8 @@ fn the_nearest_unseen_tile_is_behind_cover_for_one_who_crouches() {
     let (mut game, _) = ridge("0000000000");
     game.add((Observer::new(12.0), Team(1), at(0, 0)));
     game.add((Opaque, Height(0.75), Passage::Door, at(5, 0)));
-    game.add((Occluder::circle(0.3), Height(0.1), at(6, 0)));
     let thief = game.add((Target, at(4, 0)));
-    for (height, place) in [(1.0, None), (0.5, Some(uvec2(7, 0)))] {
+    for (height, place) in [(1.0, None), (0.5, Some(uvec2(6, 0)))] {
         game.set(thief, Height(height));
         game.update();
         assert_eq!(

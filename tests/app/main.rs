@@ -19,6 +19,7 @@ mod first_hour;
 mod fog;
 mod game_time;
 mod geometry;
+mod glue;
 mod grid_choice;
 mod ground_plane;
 mod harness;

@@ -413,3 +413,36 @@ fn an_observers_own_shape_does_not_part_a_disc() {
     game.update();
     assert!(game.is_visible(thief));
 }
+
+#[test]
+fn a_compound_blocks_with_each_part_and_is_saved_with_its_world() {
+    let square = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)].map(Vec2::from);
+    let [a, b, c, d] = square;
+    let parts = [
+        (Isometry2d::from_xy(0.0, -3.0), Occluder::circle(0.5)),
+        (Isometry2d::IDENTITY, Occluder::triangles([[a, b, c], [a, c, d]])),
+        (Isometry2d::new(vec2(0.0, 3.0), Rot2::degrees(90.0)), Occluder::segments([[a, b]])),
+    ];
+    let mut saved = Game::with_assets();
+    let fence = saved.add((Occluder::compound(parts), at(3, 0)));
+    let mut game = Game::with_assets();
+    game.load(&saved.save(|builder| {
+        builder
+            .deny_all()
+            .allow_component::<Occluder>()
+            .allow_component::<Transform>()
+            .extract_entity(fence)
+    }));
+
+    let rows = [-3.0, -1.5, 0.0, 1.5, 3.0].map(|y| {
+        let guard = game.add((Observer::new(9.0), at(0, y)));
+        (guard, game.add((Target, at(6, y))))
+    });
+    let in_far_triangle = game.add((Target, at(3.3, -0.2)));
+    game.update();
+    assert_eq!(
+        rows.map(|(guard, thief)| game.explain(guard, thief).is_seen()),
+        [false, true, false, true, false]
+    );
+    assert!(game.explain(rows[2].0, in_far_triangle).is_seen());
+}

@@ -161,3 +161,22 @@ fn each_of_the_dead_keeps_a_memory_of_its_own_in_another_run() {
     snapshot.restore(&mut game);
     assert_eq!(game.resource::<LastSeen>().iter(Team(0)).count(), 4);
 }
+
+#[test]
+fn the_checksum_follows_the_state_and_not_the_ids() {
+    let checksum = |spare_ids: usize, ticks: usize, is_revealed: bool| {
+        let mut game = Game::with(SightlinePlugin::on_demand());
+        (0..spare_ids).for_each(|_| _ = game.add(()));
+        game.map(&["....#.."]);
+        game.add((SightKey(0), Observer::new(5.0), Awareness::default(), Team(1), at(0, 0)));
+        game.add((SightKey(1), Target, at(2, 0)));
+        if is_revealed {
+            game.resource_mut::<Explored>().reveal(Area::All);
+        }
+        (0..ticks).for_each(|_| step_sight(&mut game, seconds(0.1)));
+        SightSnapshot::capture(&mut game).checksum()
+    };
+    let plain = checksum(0, 2, false);
+    assert_eq!(checksum(9, 2, false), plain);
+    assert!(checksum(0, 3, false) != plain && checksum(0, 2, true) != plain);
+}
