@@ -75,9 +75,24 @@ fn the_shadow_in_a_still_cone_follows_a_shape_that_moves() {
 /// Away from its border, the black on the floor is where a target would be seen. Gives how many points were.
 #[track_caller]
 fn assert_is_black_where_seen(studio: &mut Studio, target: Option<Entity>, margin: f32) -> usize {
+    assert_is_black_where_seen_among(studio, target, margin, &[])
+}
+
+/// The same among round pillars, each with its centre and radius. A cone does not lie on those, as it does not on walls.
+#[track_caller]
+fn assert_is_black_where_seen_among(
+    studio: &mut Studio,
+    target: Option<Entity>,
+    margin: f32,
+    pillars: &[(Vec2, f32)],
+) -> usize {
     let picture = studio.photograph();
     studio.sight(|sight| {
-        let is_seen = |point: Vec2| !sight.who_would_see(point, target).unwrap().is_empty();
+        let is_seen = |point: Vec2| {
+            let is_in_pillar =
+                pillars.iter().any(|&(centre, radius)| point.distance(centre) < radius);
+            !is_in_pillar && !sight.who_would_see(point, target).unwrap().is_empty()
+        };
         let mut seen_count = 0;
         for (point, [red, ..]) in picture.pixels().step_by(7) {
             let is_floor = around(point, margin).all(|near| sight.is_wall(near) == Ok(false));
@@ -139,17 +154,17 @@ fn among_walls_and_cover_a_cone_is_what_its_guard_sees_while_it_walks_and_turns(
 #[ignore = "needs a GPU or a software driver"]
 fn on_hills_and_among_circles_a_cone_is_what_its_guard_sees() {
     let (mut studio, map, guard) = guard_in_a_yard(DrawCone::new(Color::BLACK));
-    for (x, y) in [(3.2, 4.0), (6.0, 8.3)] {
-        studio.add((Occluder::circle(0.6), at(x, y)));
+    let pillars = [(vec2(3.2, 4.0), 0.6), (vec2(6.0, 8.3), 0.6)];
+    for (centre, radius) in pillars {
+        studio.add((Occluder::circle(radius), at(centre.x, centre.y)));
     }
-    let inside = |studio: &mut Studio| assert_is_black_where_seen(studio, None, 0.3);
     let hill = |tile: UVec2| {
         (3.0 * (tile.x as f32 / 2.5).sin().abs() * (tile.y as f32 / 3.0).cos().abs()).round() / 2.0
     };
     studio.set(map, MapElevation::from_fn(UVec2::splat(12), hill));
     for place in [at(0.2, 5.3), at(1.4, 6.6)] {
         studio.set(guard, place);
-        assert!(inside(&mut studio) > 300);
+        assert!(assert_is_black_where_seen_among(&mut studio, None, 0.3, &pillars) > 300);
     }
 }
 
