@@ -1,13 +1,10 @@
 #![doc = include_str!("tutorial.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-mod cache;
 mod changes;
 mod checks;
-mod clock;
 #[cfg(feature = "render")]
 mod debug;
-mod diagnostics;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod display;
 pub mod geometry;
@@ -21,23 +18,19 @@ mod obstacles;
 mod perception;
 mod placement;
 mod plugin;
-mod public_resources;
 #[cfg(feature = "render")]
 mod render;
 mod save;
 mod schedule;
 mod sight;
-mod sight_layers;
 mod space;
-mod threads;
+mod support;
 #[cfg(any(feature = "tilemap", feature = "render"))]
 mod tint;
 mod topics;
-mod warnings;
 
-pub use clock::SightClock;
 pub use plugin::SightlinePlugin;
-pub use schedule::{SightSystems, step_sight, update_sight};
+pub use schedule::{SightSystems, clock::SightClock, step_sight, update_sight};
 #[cfg(any(feature = "tilemap", feature = "render"))]
 pub use topics::drawing;
 pub use topics::{

@@ -56,8 +56,8 @@ impl Plugin for SightlinePlugin {
     fn build(&self, app: &mut App) {
         crate::schedule::configure(app, self.schedule);
         crate::changes::plugin(app);
-        app.init_resource::<crate::warnings::GivenWarnings>();
-        app.insert_resource(crate::threads::Threads::new(self.parallel));
+        app.init_resource::<crate::support::warnings::GivenWarnings>();
+        app.insert_resource(crate::support::threads::Threads::new(self.parallel));
 
         crate::space::plugin(app, self.plane);
         crate::placement::plugin(app);

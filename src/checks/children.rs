@@ -7,7 +7,7 @@ use crate::{
     schedule::{SightStep, Stage, is_in_use},
     sight::{Flare, Observer, Sense, Target, Team},
     space::Hierarchy,
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 type TeamlessChild = (

@@ -18,7 +18,7 @@ use crate::{
         Team, TeamMask,
     },
     space::{SpaceId, Spaces},
-    warnings::describe,
+    support::warnings::describe,
 };
 
 /// The entities that got a `C` without what it needs, and still lack that. One that loses its

@@ -7,7 +7,7 @@ use crate::{
     knowledge::Awareness,
     placement::Roster,
     sight::{ObserverState, Sees, TargetState, Team, Teams},
-    warnings::describe,
+    support::warnings::describe,
 };
 
 /// Finds a guard beside someone whom it is surely meant to react to, in a game that has never had an enemy.

@@ -10,7 +10,7 @@ use crate::{
     placement::Placement,
     sight::Observer,
     space::{Length, Spaces},
-    warnings::describe,
+    support::warnings::describe,
 };
 
 /// Whether an angle in radians is far more than a circle, and would be sound in degrees.

@@ -8,7 +8,7 @@ use crate::{
     knowledge::Explored,
     sight::{Flare, LocalTeam, Observer, SeenBy, Sees, Team, Teams},
     space::Spaces,
-    warnings::describe,
+    support::warnings::describe,
 };
 
 /// Finds a game that shows the view of a team which has never had an observer.

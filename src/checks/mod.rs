@@ -28,11 +28,10 @@ use bevy::{
 };
 
 use crate::{
-    clock::Clock,
-    schedule::EndOfFrame,
+    schedule::{EndOfFrame, clock::Clock},
     sight::Observer,
     space::{LOADING_TIME, MapLoading, Spaces},
-    warnings::{Fault, Warnings, describe},
+    support::warnings::{Fault, Warnings, describe},
 };
 
 /// The real time between two rounds. A longer frame counts no more, since it is a hitch in loading.
@@ -134,7 +133,7 @@ fn run_round_if_due(world: &mut World) {
     }
     rounds.next = rounds.now + INTERVAL;
     rounds.held_before = std::mem::take(&mut rounds.held);
-    crate::public_resources::restore(world);
+    crate::support::public_resources::restore(world);
     world.run_schedule(CheckRound);
 }
 

@@ -12,7 +12,7 @@ use crate::{
     placement::{AbsentMaps, Placement},
     sight::{CurrentMap, Observer, Target, Team, Teams},
     space::{Hierarchy, MapGrid, PerSpace, SpaceId, Spaces},
-    warnings::describe,
+    support::warnings::describe,
 };
 #[cfg(feature = "tilemap")]
 use crate::{placement::Covers, sight::Current, space::OnMap};

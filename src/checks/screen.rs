@@ -9,7 +9,7 @@ use crate::{
     render::FogOverlay,
     sight::{Observer, Target},
     space::{Hierarchy, Length, SightPlane, SpaceId, Spaces},
-    warnings::describe,
+    support::warnings::describe,
 };
 
 type IsUnit = Or<(With<Observer>, With<Target>)>;

@@ -18,8 +18,8 @@ use bevy::prelude::*;
 
 use crate::{
     display::{Viewer, follow_local_team},
-    public_resources,
     schedule::{PresentStep, Presentation, SightStep, Stage},
+    support::public_resources,
 };
 use settings::{Settings, is_on};
 

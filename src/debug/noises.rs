@@ -6,8 +6,8 @@ use bevy::{color::palettes::tailwind::*, prelude::*};
 
 use super::pen::{Pen, Scene};
 use crate::{
-    clock::Clock,
     hearing::{NoiseExplanation, PendingNoises},
+    schedule::clock::Clock,
     sight::Sight,
     space::SpaceKey,
 };

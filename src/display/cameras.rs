@@ -6,7 +6,7 @@ use super::{Onlooker, Onlookers, SightMask, Viewer};
 use crate::{
     sight::Team,
     space::{SightPlane, Spaces},
-    warnings::{Warnings, check, describe},
+    support::warnings::{Warnings, check, describe},
 };
 
 /// Makes a camera show one team's view: its fog, its light, the units that it sees and its ghosts.

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::{FogOfWar, ShownMaps};
 use crate::{
     space::{Hierarchy, LOADING_TIME, NO_TILEMAP, Spaces},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// On an entity that draws fog itself, so that a `FogOfWar` needs no tiles to tint.

@@ -11,7 +11,7 @@ use crate::{
     placement::Placement,
     sight::{Observer, Team},
     space::{Hierarchy, PerSpace, SpaceId, SpaceKey, Spaces},
-    warnings::{Warnings, check_fraction},
+    support::warnings::{Warnings, check_fraction},
 };
 
 /// Fades the part of a [`Storey`](crate::Storey) that is over one of the player's observers: the roof of that house, and

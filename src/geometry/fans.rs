@@ -248,7 +248,10 @@ impl Patch {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{geometry::CellLine, grid::bit_of, grid::block_tiles};
+    use crate::{
+        geometry::CellLine,
+        grid::{bit_of, block_tiles},
+    };
 
     #[test]
     fn a_fan_meets_the_cells_that_its_lines_meet_one_by_one() {

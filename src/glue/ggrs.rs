@@ -9,7 +9,10 @@ use bevy_ggrs::{
 };
 
 use crate::{
-    clock::Clock, placement::Placement, save::SightSnapshot, schedule::step_sight, sight::SightKey,
+    placement::Placement,
+    save::SightSnapshot,
+    schedule::{clock::Clock, step_sight},
+    sight::SightKey,
 };
 
 /// The keys that the plugin gives out start here, far from those that a game counts up from 0.

@@ -6,11 +6,10 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use crate::{
     changes::{Changes, Rereads, watch_removal},
-    clock::Clock,
     obstacles::{ColliderObstacle, Geometry},
-    schedule::{SightStep, SightSystems, Stage},
+    schedule::{SightStep, SightSystems, Stage, clock::Clock},
     space::{SightPlane, Spaces},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// The names that one physics crate has for things.

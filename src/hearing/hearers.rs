@@ -5,7 +5,7 @@ use crate::{
     obstacles::{Opaque, Positions},
     placement::{Member, Placement, Roster},
     space::{MapPoint, SpaceId, Spaces},
-    warnings::{Warnings, check_amount, consequence},
+    support::warnings::{Warnings, check_amount, consequence},
 };
 
 /// Makes an entity hear each [`Noise`](crate::Noise) that reaches it, with a [`Heard`] event.

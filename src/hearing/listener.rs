@@ -13,9 +13,9 @@ use bevy::{
 use super::{Maker, Noise, PendingNoises};
 use crate::{
     obstacles::Positions,
+    perception::SightLayers,
     placement::{Locator, Placement, Pose, Roster},
     sight::{Coordinates, Current, Neutral, TargetState, Team},
-    sight_layers::SightLayers,
     space::{MapPoint, SpaceId},
 };
 

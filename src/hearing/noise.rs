@@ -1,8 +1,8 @@
 use bevy::{math::Affine3A, prelude::*};
 
 use crate::{
+    perception::SightLayers,
     sight::{Coordinates, SightPoint, Team},
-    sight_layers::SightLayers,
     space::{Hierarchy, Length, SightPlane},
 };
 

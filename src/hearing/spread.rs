@@ -10,8 +10,8 @@ use super::{
     search::{Ear, SoundSearch},
 };
 use crate::{
-    clock::Clock,
     grid::Bounds,
+    schedule::clock::Clock,
     sight::{BandIndex, Sight, SightError},
     space::{Hierarchy, Spot},
 };

@@ -3,7 +3,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use super::LightMap;
 use crate::{
     space::{MapOrWorld, PerSpace, SightMap, SightWorld, Spaces},
-    warnings::{Warnings, check_fraction, describe},
+    support::warnings::{Warnings, check_fraction, describe},
 };
 
 /// Makes a map dark. It is the light where no [`LightSource`](crate::LightSource) shines, from 0 (dark) to 1 (the default).

@@ -13,7 +13,7 @@ use crate::{
     },
     placement::{Member, Placement, Pose, Reading, Roster},
     space::{Layout, PerSpace, Space, SpaceId, Spaces, StackedSpace},
-    warnings::{Fault, Warnings, check_amount, check_fraction, describe},
+    support::warnings::{Fault, Warnings, check_amount, check_fraction, describe},
 };
 
 /// A `LightSource` that is on, with lengths in tiles.

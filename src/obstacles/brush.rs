@@ -11,7 +11,7 @@ use crate::{
     grid::Bounds,
     placement::{CoveredTiles, Placement},
     space::{PerSpace, Spaces},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// A bush, as in a MOBA. Those inside see out, and are seen only from inside the same patch.

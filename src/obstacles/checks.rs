@@ -10,7 +10,7 @@ use super::{
 use crate::{
     placement::{Extent, Placement},
     space::{SightMap, SpaceId, Spaces, TilePosition},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// Looks at each one in a frame after the one it came in, since its map may be a frame behind it. One that

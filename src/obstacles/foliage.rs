@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     placement::{CoveredTiles, Placement},
-    warnings::{Warnings, check_amount},
+    support::warnings::{Warnings, check_amount},
 };
 
 /// Forest or tall grass, which an observer sees this many tiles into, at any range. Nothing behind it is seen.

@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use super::{Height, Material, MaterialInputs, Muffles, Obstacles, Opening};
 use crate::{
     changes::{Edits, EvenDisabled},
-    sight_layers::SightLayers,
+    perception::SightLayers,
     space::{Footprint, Layout, Map, MapGrid, MapId, PerSpace, SpaceId, Spaces},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// A component on a map's entity, with something for each tile.

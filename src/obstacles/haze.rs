@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     placement::{CoveredTiles, Placement},
-    warnings::{Warnings, check_amount},
+    support::warnings::{Warnings, check_amount},
 };
 
 /// Smoke or mist, which shortens sight. Each tile of it uses up this many extra tiles of range.

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     grid::BitGrid,
     space::{Footprint, SightMap},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// Makes walls of the tiles of a `TilemapChunk` that have one of these tileset indices.

@@ -10,7 +10,7 @@ use crate::{
     geometry::MAX_MAP_SIDE,
     grid::{BitGrid, Bounds, block_tiles},
     space::{Footprint, SightMap},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Gives a map all its walls at once, with no entity for each. Use it for large maps, or with no tilemap.

@@ -5,9 +5,9 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use super::{Height, Opening, Passage, heights::obstacle_height};
 use crate::{
     geometry::lowered,
-    sight_layers::SightLayers,
+    perception::SightLayers,
     space::Space,
-    warnings::{Warnings, check_amount},
+    support::warnings::{Warnings, check_amount},
 };
 
 /// Lets [`Noise`](crate::Noise) through a wall or a shape, which takes this many tiles off its loudness.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     placement::{CoveredTiles, Placement},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Blocks sight through the tile that this entity is on: a wall tile, a door, a crate.

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use crate::{
     geometry::lowered,
-    warnings::{Fault, check},
+    support::warnings::{Fault, check},
 };
 
 /// A gap right through a wall or a shape, between two heights above its ground: a window, an arch, or the

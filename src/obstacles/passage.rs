@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     placement::{CoveredTiles, Placement},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Says where walking differs from what the obstacles suggest. It changes nothing of sight.

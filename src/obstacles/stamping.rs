@@ -20,10 +20,10 @@ use super::{
 use crate::{
     changes::{Changes, Edits},
     grid::{Bounds, rects_touch},
+    perception::SightLayers,
     placement::{CoveredTiles, Extent, Member, Placement, Pose, Reading, Roster},
-    sight_layers::SightLayers,
     space::{Hierarchy, PerSpace, Space, SpaceId, Spaces, TilePosition},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// A component that makes its entity an obstacle.

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     grid::block_tiles,
     placement::{CoveredTiles, Placement},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// A kind of ground of your own, such as water, a door or a ladder. It blocks nothing.

@@ -31,7 +31,7 @@ use crate::{
     perception::Perception,
     placement::{CoveredTiles, Pose, Roster},
     space::{GridShape, Layout, MapPoint, PerSpace, SpaceId, Spaces},
-    warnings::Fault,
+    support::warnings::Fault,
 };
 
 /// How far before a shape an offset stops, in tiles.

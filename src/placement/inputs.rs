@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     space::{MapOrWorld, OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
-    warnings::{Fault, describe},
+    support::warnings::{Fault, describe},
 };
 
 #[derive(QueryData)]

@@ -17,8 +17,10 @@ use super::{
 use crate::{
     changes::{Changes, NewTicks, Rereads},
     space::{Hierarchy, OnMap, SightPlane, SpaceId, Spaces, TilePosition},
-    threads::Threads,
-    warnings::{Warnings, consequence, describe},
+    support::{
+        threads::Threads,
+        warnings::{Warnings, consequence, describe},
+    },
 };
 
 /// The entities that wait for an absent map, each with the name that an `OnMap` gives.

@@ -13,7 +13,7 @@ use crate::{
     changes::NewTicks,
     geometry::Lattice,
     space::{Layout, OnMap, SightPlane, SpaceId, Spaces, TilePosition, is_in_reach},
-    threads::Threads,
+    support::threads::Threads,
 };
 
 /// How many entities make one job.

@@ -12,9 +12,9 @@ use smallvec::SmallVec;
 
 use super::Placement;
 use crate::{
-    cache,
     changes::ChangedValues,
     space::{MapPoint, SpaceId, Spaces},
+    support::cache,
 };
 
 const NO_SLOT: u32 = u32::MAX;

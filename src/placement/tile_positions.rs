@@ -8,7 +8,7 @@ use crate::{
     changes::{Edits, watch_removal},
     schedule::{SightStep, Stage, is_in_use},
     space::TilePosition,
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 pub(super) fn plugin(app: &mut App) {

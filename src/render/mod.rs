@@ -35,16 +35,14 @@ pub use overlay::{FogFill, FogOverlay};
 pub use storeys::CameraStorey;
 pub use texture::{FogTexture, TerrainColors};
 
+pub(crate) use audience::Audience;
 #[cfg(feature = "debugger")]
 pub(crate) use drawings::Drawing;
+pub(crate) use drawings::{Appearance, Drawings};
 pub(crate) use hide::HiddenEntities;
 pub(crate) use panels::OverlaidMaps;
 pub(crate) use screen::DrawnMaps;
-pub(crate) use {
-    audience::Audience,
-    drawings::{Appearance, Drawings},
-    shade::TextureWrites,
-};
+pub(crate) use shade::TextureWrites;
 
 /// What is drawn with shades.
 type Shaded = (FogOverlay, DrawLight, SightMask, DrawCone, CameraTeam, DrawsFogIn3d);

@@ -12,7 +12,7 @@ use crate::{
     display::{ActiveCamera, CameraTeam, SightMask},
     knowledge::Ghost,
     space::{Map, MapGrid, MapId, SightPlane, SightWorld, Space, SpaceId, Spaces},
-    warnings::{Fault, Warnings, check, describe},
+    support::warnings::{Fault, Warnings, check, describe},
 };
 
 /// How far below the ground a 3D camera is taken to see, in tiles.

@@ -12,7 +12,7 @@ use crate::{
     placement::Placement,
     sight::Current,
     space::{Hierarchy, PerSpace, SightPlane, SpaceId, Spaces},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// Makes a camera show one [`Storey`](crate::Storey), and through its open air what is below it. It draws nothing that is on a

@@ -4,11 +4,11 @@ use bevy::prelude::*;
 
 use super::{Environment, ObserverState, TargetState, Team, Teams, Views, observers::Turn};
 use crate::{
-    cache,
-    clock::Clock,
     grid::{Bounds, CellMarks, MarkKey},
     placement::Roster,
+    schedule::clock::Clock,
     space::{SpaceId, Spaces},
+    support::cache,
 };
 
 /// Following one change costs about as much as redoing this many observers and targets blindly.

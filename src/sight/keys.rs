@@ -13,7 +13,7 @@ use super::TargetState;
 use crate::{
     changes::{Edits, EvenDisabled},
     placement::Roster,
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// Says who an entity is, whatever its `Entity`. Give each observer, target and hearer its own.

@@ -18,11 +18,10 @@ use bevy::prelude::*;
 
 use crate::{
     changes::watch_removal,
-    clock::is_restoring,
     placement::{place_all_with, track},
-    public_resources,
-    schedule::{SightStep, Stage, is_in_use},
+    schedule::{SightStep, Stage, clock::is_restoring, is_in_use},
     space::Storey,
+    support::public_resources,
 };
 
 pub use bends::{LoseSight, SightOverride, TrueSight};

@@ -10,15 +10,14 @@ use crate::{
     changes::Edits,
     geometry::Metric,
     obstacles::{Viewpoint, WallTest},
-    perception::Perception,
+    perception::{Perception, SightLayers},
     placement::{Member, Placement, Pose, Roster},
     sight::{
         Attention, BandIndex, Environment, SightChanges, TargetState, Team, TeamMask, Teams,
         Vision, rule::Rule,
     },
-    sight_layers::SightLayers,
     space::{Length, SpaceId, Spaces},
-    warnings::{Fault, Warnings, consequence},
+    support::warnings::{Fault, Warnings, consequence},
 };
 
 /// Finds targets in all directions, through walls and in the dark, and reveals no tiles: telepathy or radar.

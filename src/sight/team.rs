@@ -1,7 +1,7 @@
 use bevy::prelude::*;
 
 use super::sharing::{SharedSight, Sharing};
-use crate::warnings::{Fault, check};
+use crate::support::warnings::{Fault, check};
 
 /// The side that an entity is on, from 0 to 63. Without it, an entity is on team 0.
 ///

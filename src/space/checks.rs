@@ -9,8 +9,8 @@ use super::{
     world::Misfit,
 };
 use crate::{
-    clock::Clock,
-    warnings::{Warnings, describe},
+    schedule::clock::Clock,
+    support::warnings::{Warnings, describe},
 };
 
 /// How long a loader may take to spawn a level's tilemaps before it looks like a mistake.

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     geometry::MAX_MAP_SIDE,
-    warnings::{Fault, Warnings, check},
+    support::warnings::{Fault, Warnings, check},
 };
 
 /// An entity with a usable `MapGrid`. It need not be part of a map.

@@ -3,7 +3,7 @@ use bevy::prelude::*;
 use super::Layout;
 use crate::{
     geometry::ENDLESS_RANGE,
-    warnings::{Fault, check_amount},
+    support::warnings::{Fault, check_amount},
 };
 
 /// A distance in tiles or in world units. A plain `f32` converts to tiles.

@@ -20,9 +20,10 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use super::JustLoaded;
-use crate::{
+use crate::schedule::{
+    SightStep, Stage,
     clock::{Clock, Step},
-    schedule::{SightStep, Stage, is_in_use, update_sight},
+    is_in_use, update_sight,
 };
 
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]

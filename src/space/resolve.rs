@@ -8,7 +8,7 @@ use super::{
     MapGrid, Spaces, TilePosition, checks, chunk_names::name_chunks, grid_choice::GridChoice,
     layer_watch::LayerWatch, layers::LayerInputs,
 };
-use crate::warnings::Warnings;
+use crate::support::warnings::Warnings;
 
 /// The layers that joined or changed, by map name. Maps that come together age by their names.
 type StaleMaps = BTreeMap<Arc<str>, Vec<Entity>>;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{Hierarchy, SightMap, SpaceId, Spaces};
-use crate::warnings::{Fault, Warnings, describe};
+use crate::support::warnings::{Fault, Warnings, describe};
 
 /// The most storeys of one place.
 const MOST_STOREYS: usize = 64;

@@ -14,7 +14,7 @@ use bevy::{
 };
 
 use super::style::{TintStyle, TintStyles};
-use crate::{grid::Bounds, render::TextureWrites, warnings::Warnings};
+use crate::{grid::Bounds, render::TextureWrites, support::warnings::Warnings};
 
 #[derive(PartialEq)]
 pub(super) struct TintedChunk {

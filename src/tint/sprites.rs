@@ -14,7 +14,7 @@ use crate::{
     placement::{Extent, Placement},
     render::{HiddenEntities, OverlaidMaps, SightDrawing},
     space::Spaces,
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// Dims a `Sprite` with its tile, as [`FogOfWar`] does the tile itself. It is for stairs, trees and other props.

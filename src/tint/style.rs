@@ -12,7 +12,7 @@ use crate::{
     geometry::MAX_MAP_SIDE,
     sight::TeamMask,
     space::{Hierarchy, Layout, MapId, Spaces},
-    warnings::{Warnings, check},
+    support::warnings::{Warnings, check},
 };
 
 /// All that decides a tile's tint, apart from the fog itself.

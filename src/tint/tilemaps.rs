@@ -8,7 +8,7 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use super::style::{TintStyle, TintStyles};
-use crate::warnings::Warnings;
+use crate::support::warnings::Warnings;
 
 /// A tilemap under fog.
 pub(super) struct TintedTilemap {

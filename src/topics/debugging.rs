@@ -6,4 +6,4 @@
 pub use crate::debug::SightDebugPlugin;
 #[cfg(feature = "render")]
 pub use crate::debug::SightGizmos;
-pub use crate::diagnostics::SightDiagnosticsPlugin;
+pub use crate::schedule::diagnostics::SightDiagnosticsPlugin;

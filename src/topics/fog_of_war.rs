@@ -22,9 +22,11 @@
 #![doc = include_str!("links.md")]
 #![doc = include_str!("../../docs/fog.md")]
 
-pub use crate::knowledge::{
-    Area, Explored, ExploredMut, Fog, FogScope, TeamFog, TeamTiles, TileState, VisibleTiles,
-};
-pub use crate::obstacles::Terrain;
 #[cfg(doc)]
 use crate::*;
+pub use crate::{
+    knowledge::{
+        Area, Explored, ExploredMut, Fog, FogScope, TeamFog, TeamTiles, TileState, VisibleTiles,
+    },
+    obstacles::Terrain,
+};

@@ -36,9 +36,8 @@ pub use crate::{
     knowledge::{Alertness, AlertnessChanged, Awareness, Clue, LastSeen, Remembered, Sighting},
     light::{Ambient, LightSource},
     obstacles::{Brush, Foliage, Haze, Muffles},
-    perception::Perception,
+    perception::{Perception, SightLayers},
     sight::{
         Concealment, Conspicuous, Neutral, Sense, Sensed, SensedBy, SensedByChanged, TrueSight,
     },
-    sight_layers::SightLayers,
 };

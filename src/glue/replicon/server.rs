@@ -20,7 +20,7 @@ use crate::{
     schedule::{SightStep, SightSystems, Stage},
     sight::{Team, Teams},
     space::{SpaceKey, Spaces},
-    warnings::{Warnings, check},
+    support::warnings::{Warnings, check},
 };
 
 /// What one client has been told.

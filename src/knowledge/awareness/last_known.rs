@@ -6,9 +6,9 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{Awareness, KnownPosition, tracks::Track};
 use crate::{
-    clock::Clock,
     knowledge::{Clue, FogChanges, Sighting, fog::Relocation},
     placement::Placement,
+    schedule::clock::Clock,
     space::{SpaceId, Spaces, Spot, is_in_reach},
 };
 

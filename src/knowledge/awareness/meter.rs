@@ -9,7 +9,7 @@ use super::{
     last_known::KEPT_FOR,
     tracks::{Drain, Nanos, Track, Watched, nanos},
 };
-use crate::warnings::{Fault, check, check_fraction};
+use crate::support::warnings::{Fault, check, check_fraction};
 
 impl Awareness {
     pub(super) fn check(&self) -> Result<(), Fault> {

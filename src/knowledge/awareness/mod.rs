@@ -11,8 +11,7 @@ mod watch;
 use bevy::prelude::*;
 
 use crate::{
-    clock::is_restoring,
-    schedule::{SightStep, Stage, is_in_use},
+    schedule::{SightStep, Stage, clock::is_restoring, is_in_use},
     sight::SightKey,
 };
 

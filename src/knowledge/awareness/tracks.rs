@@ -12,8 +12,7 @@ use std::{borrow::Cow, ops::Range, time::Duration};
 use bevy::prelude::*;
 
 use super::Alertness;
-use crate::knowledge::Clue;
-use crate::space::Spot;
+use crate::{knowledge::Clue, space::Spot};
 
 /// Nanoseconds. It can hold the sum of any durations.
 pub(super) type Nanos = i128;

@@ -11,16 +11,18 @@ use super::{
     tracks::{AT_ONCE, Drain, Tracks, Watched, nanos},
 };
 use crate::{
-    clock::Clock,
     grid::Sieve,
     placement::Roster,
+    schedule::clock::Clock,
     sight::{
         Attention, Environment, Keys, ObserverState, Rule, Sees, SightChanges, TargetState, Team,
         Teams,
     },
     space::{SpaceId, Spot},
-    threads::Threads,
-    warnings::{Warnings, consequence},
+    support::{
+        threads::Threads,
+        warnings::{Warnings, consequence},
+    },
 };
 
 /// About how many nanoseconds a target in view takes.

@@ -32,8 +32,8 @@ mod windows;
 use bevy::prelude::*;
 
 use crate::{
-    public_resources,
     schedule::{SightStep, Stage},
+    support::public_resources,
 };
 
 pub use area::Area;

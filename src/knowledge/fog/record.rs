@@ -10,12 +10,12 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{Charted, KnownTerrain, by_team::ByTeam};
 use crate::{
-    cache,
     grid::{Bounds, Grid, SparseSet},
     knowledge::{TextureKey, TextureMemory},
     obstacles::{Obstacles, Terrain},
     sight::{Team, TeamMask},
     space::Footprint,
+    support::cache,
 };
 
 #[derive(Clone, Default)]

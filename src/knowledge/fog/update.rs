@@ -11,14 +11,14 @@ use smallvec::SmallVec;
 
 use super::{Relocation, seen::Seen, visible::Store};
 use crate::{
-    clock::Clock,
     grid::{Bounds, SparseSet},
     knowledge::{Explored, VisibleTiles},
     obstacles::Obstacles,
     placement::Roster,
+    schedule::clock::Clock,
     sight::{Current, ObserverState, SightChanges, Stretch, Team, TeamMask, Teams, Views},
     space::{PerSpace, SpaceId, SpaceKey, Spaces},
-    threads::Threads,
+    support::threads::Threads,
 };
 
 /// About how many nanoseconds it takes to lay one block of a view.

@@ -9,7 +9,7 @@ use crate::{
         Environment, ObserverIndex, ObserverState, SearchInputs, SightChanges, TargetSearch,
         TargetState, Teams,
     },
-    threads::Threads,
+    support::threads::Threads,
 };
 
 /// Finds out which teams see the places of memories.

@@ -18,9 +18,8 @@ use bevy::prelude::*;
 
 use crate::{
     changes::watch_removal,
-    clock::is_restoring,
-    public_resources,
-    schedule::{SightStep, Stage},
+    schedule::{SightStep, Stage, clock::is_restoring},
+    support::public_resources,
 };
 
 #[cfg(feature = "render")]

@@ -4,10 +4,10 @@ use bevy::prelude::*;
 
 use super::{describe::Describer, judge::Judge};
 use crate::{
-    clock::Clock,
     grid::Bounds,
     knowledge::{Explored, FogChanges, LastSeen, Memory},
     placement::Roster,
+    schedule::clock::Clock,
     sight::{TargetState, TeamMask},
     space::Spaces,
 };

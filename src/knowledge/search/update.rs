@@ -6,14 +6,14 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{Appearance, Doubt, Fugitive, Party, Search, SearchEnded, Searcher, Searches};
 use crate::{
-    clock::Clock,
     geometry::USUAL_HEIGHT,
     knowledge::{Awareness, Clue, Explored, FogChanges},
     obstacles::{Foothold, Walker, check_height},
     placement::Roster,
+    schedule::clock::Clock,
     sight::{Environment, Keys, ObserverState, Sees, TargetState},
     space::{SpaceId, Spot},
-    warnings::{Fault, Warnings, check, consequence, describe},
+    support::warnings::{Fault, Warnings, check, consequence, describe},
 };
 
 /// The limit on `Searcher::range`, in tiles.

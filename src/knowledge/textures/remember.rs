@@ -12,13 +12,12 @@ use smallvec::SmallVec;
 
 use crate::{
     changes::watch_removal,
-    clock::Clock,
     knowledge::{
         EditedTextures, Explored, FogChanges, LastSeenTexture, TextureKey, TextureMemory,
         TileTexture, VisibleTiles, fog::update_fog,
     },
     placement::remember_last,
-    schedule::{SightStep, Stage, is_in_use},
+    schedule::{SightStep, Stage, clock::Clock, is_in_use},
     sight::{TeamMask, Teams},
     space::{Hierarchy, SpaceId, SpaceKey, Spaces},
 };

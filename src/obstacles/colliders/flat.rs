@@ -5,7 +5,7 @@ use bevy::{math::Affine3A, prelude::*};
 use super::{HALF_SPACE_REACH, Reader};
 use crate::{
     obstacles::{Occluder, shapes::LocalSpace},
-    warnings::describe,
+    support::warnings::describe,
 };
 
 /// A height that no line gets over or under.

@@ -23,7 +23,7 @@ use crate::{
     geometry::Shape,
     grid::Bounds,
     placement::Placement,
-    warnings::{Fault, Warnings},
+    support::warnings::{Fault, Warnings},
 };
 
 #[cfg(feature = "avian2d")]

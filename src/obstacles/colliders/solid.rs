@@ -9,7 +9,7 @@ use crate::{
     geometry::{Form, Shape},
     obstacles::shapes::{Fill, Span, slack_at},
     space::is_in_reach,
-    warnings::{Fault, describe},
+    support::warnings::{Fault, describe},
 };
 
 /// The most triangles of one mesh that are read.

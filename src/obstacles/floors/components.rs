@@ -7,7 +7,7 @@ use crate::{
     },
     placement::{CoveredTiles, Placement},
     space::SightMap,
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Makes a hole in the floor of an upper [`Storey`](crate::Storey), though there is a tile: a stairwell, a grating or an

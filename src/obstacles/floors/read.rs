@@ -19,7 +19,7 @@ use crate::{
     grid::{Bounds, CellSet},
     obstacles::{Muffles, Obstacles, grid_sources::GridSource},
     space::{MapId, PerSpace, Spaces},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 /// Tells the obstacles of each space which storeys are around them.

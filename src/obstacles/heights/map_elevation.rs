@@ -7,7 +7,7 @@ use crate::{
         tile_values::TileValues,
     },
     space::{Footprint, SightMap},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// The height of the ground on every tile of a map, in tiles, with no entity each.

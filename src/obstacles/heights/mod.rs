@@ -9,8 +9,6 @@ mod read;
 pub use components::{Elevation, EyeHeight, Height, HighGround};
 pub use map_elevation::MapElevation;
 
+pub(super) use height_map::HeightMap;
 pub(crate) use read::{Stature, check_height};
-pub(super) use {
-    height_map::HeightMap,
-    read::{obstacle_height, read_high_ground},
-};
+pub(super) use read::{obstacle_height, read_high_ground};

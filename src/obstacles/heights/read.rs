@@ -14,7 +14,7 @@ use crate::{
     },
     placement::CoveredTiles,
     space::{PerSpace, Spaces},
-    warnings::{Fault, Warnings, check_amount},
+    support::warnings::{Fault, Warnings, check_amount},
 };
 
 const BAD_HEIGHT: &str = "a negative or non-finite Height";

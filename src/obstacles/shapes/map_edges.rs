@@ -7,7 +7,7 @@ use crate::{
         tile_values::TileValues,
     },
     space::{Footprint, SightMap},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Thin walls on the sides of tiles, with no entity each, as for a maze or a house.

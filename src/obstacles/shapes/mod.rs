@@ -27,9 +27,7 @@ pub(super) use {
     span::{Fill, Span},
 };
 
+pub(super) use placing::Slots;
 pub(crate) use shading::ShadowBuffers;
-pub(super) use {
-    placing::Slots,
-    shadows::{Stretch, tangent_points},
-    shape_map::{PlacedShape, ShapeMap},
-};
+pub(super) use shadows::{Stretch, tangent_points};
+pub(super) use shape_map::{PlacedShape, ShapeMap};

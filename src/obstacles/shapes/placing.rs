@@ -14,7 +14,7 @@ use crate::{
         stamping::{Obstacle, Site},
     },
     space::{Layout, SpaceId, is_in_reach},
-    warnings::{Fault, Warnings, check, check_amount, describe},
+    support::warnings::{Fault, Warnings, check, check_amount, describe},
 };
 
 /// How much thicker a shape must be to close what rounding may open, this far from the first tile.

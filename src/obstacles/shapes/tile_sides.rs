@@ -5,7 +5,7 @@ use bevy::{math::CompassOctant, prelude::*};
 use crate::{
     grid::set_bits,
     space::GridShape,
-    warnings::{Fault, describe},
+    support::warnings::{Fault, describe},
 };
 
 /// A bit for each `CompassOctant`, by its index. It is saved, so that must stay.

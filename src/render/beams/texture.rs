@@ -14,7 +14,7 @@ use crate::{
     grid::Bounds,
     obstacles::Fan,
     render::shade::{PatchedTexture, TextureWrites},
-    warnings::{Fault, check},
+    support::warnings::{Fault, check},
 };
 
 const WIDTH: usize = 1024;

@@ -2,7 +2,7 @@ use bevy::prelude::*;
 
 use crate::{
     obstacles::check_height,
-    warnings::{Fault, check_amount, check_fraction},
+    support::warnings::{Fault, check_amount, check_fraction},
 };
 
 /// Draws what an observer sees as a filled shape, cut by walls, shapes and heights.

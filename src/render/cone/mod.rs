@@ -29,7 +29,7 @@ use crate::{
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Rule, Target, TargetState},
     space::{GridShape, SightPlane, SpaceId},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| {

@@ -23,7 +23,7 @@ use crate::{
     schedule::{SightStep, Stage, is_in_use},
     sight::Environment,
     space::{SpaceId, Spaces},
-    warnings::{Warnings, check, describe},
+    support::warnings::{Warnings, check, describe},
 };
 use shadows::LampShadows;
 

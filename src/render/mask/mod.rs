@@ -22,7 +22,7 @@ use crate::{
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Rule, Teams},
     space::Space,
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| {

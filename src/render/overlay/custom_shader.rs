@@ -5,7 +5,7 @@ use bevy::{platform::collections::HashMap, prelude::*, shader::Source};
 use super::OVERLAY_WGSL;
 use crate::{
     render::{panels::TILES_WGSL, shade::Program},
-    warnings::{Warnings, describe},
+    support::warnings::{Warnings, describe},
 };
 
 #[derive(Default)]

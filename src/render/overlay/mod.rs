@@ -18,7 +18,7 @@ use super::{
 use crate::{
     display::{FogOfWar, Onlooker, Onlookers, Palette, Viewer},
     space::{SightPlane, SpaceId, Spaces},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 use custom_shader::CustomShaders;
 

@@ -4,7 +4,7 @@ use crate::{
     display::{DrawsFog, FogOfWar},
     render::shade::{FillUniform, FogUniform, ShadeMaterial},
     space::{Layout, Length},
-    warnings::{Fault, check, check_fraction},
+    support::warnings::{Fault, check, check_fraction},
 };
 
 /// Draws [`FogOfWar`] with soft, smoky edges, over tiles and sprites alike, in place of tinting each tile.

@@ -21,7 +21,7 @@ use crate::{
     placement::Locator,
     sight::{Current, Team},
     space::{Footprint, Layout, SpaceId, Spaces},
-    warnings::{Warnings, check, describe},
+    support::warnings::{Warnings, check, describe},
 };
 use pixels::{FORMAT, Pixels, draw_whole, pixels_of, replacement_for};
 

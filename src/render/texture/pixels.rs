@@ -8,7 +8,7 @@ use bevy::{
 };
 
 use super::FogTexture;
-use crate::warnings::{Warnings, describe};
+use crate::support::warnings::{Warnings, describe};
 
 pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Saved;
 use crate::{
-    clock::Clock,
     geometry::ENDLESS_RANGE,
     knowledge::{Explored, FogChanges, LastSeen, Memory, Remembered},
     placement::CoveredTiles,
     save::values::{Id, SavedSpace, TeamList, TeamNumber, are_finite},
+    schedule::clock::Clock,
     sight::TargetState,
     space::{MapPoint, SpaceKey, Spaces, is_in_reach},
 };

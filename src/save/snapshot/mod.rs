@@ -22,11 +22,14 @@ use bevy::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    clock::{Clock, Step},
     knowledge::{Explored, describe_restored_glimpses},
-    public_resources,
-    schedule::{AfterStep, can_run_step, run_step},
+    schedule::{
+        AfterStep, can_run_step,
+        clock::{Clock, Step},
+        run_step,
+    },
     sight::Team,
+    support::public_resources,
 };
 use format::{Saved, SavedClock};
 

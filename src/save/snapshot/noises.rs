@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     hearing::{Maker, Noise, PendingNoises},
+    perception::SightLayers,
     placement::Placement,
     save::values::{Id, SavedLength, TeamNumber, are_finite, is_finite_length},
     sight::Coordinates,
-    sight_layers::SightLayers,
     space::Length,
 };
 

@@ -11,7 +11,7 @@ use crate::{
     placement::Roster,
     sight::{ObserverState, Rule, Sees, SightChanges, TargetState, Vision},
     space::{Length, Spaces},
-    warnings::{Fault, Warnings, check_amount},
+    support::warnings::{Fault, Warnings, check_amount},
 };
 
 /// An observer keeps a target in its [`Sees`] until that is out of this larger range and cone. So a target

@@ -20,11 +20,9 @@ pub use true_sight::TrueSight;
 
 pub(crate) use overrides::Order;
 
-pub(super) use {
-    lose_sight::{mark_kept_targets, read_kept_targets},
-    overrides::read_overrides,
-    true_sight::read_true_sight,
-};
+pub(super) use lose_sight::{mark_kept_targets, read_kept_targets};
+pub(super) use overrides::read_overrides;
+pub(super) use true_sight::read_true_sight;
 
 /// Those components, in the form that the rule works on.
 #[derive(Resource, Default)]

@@ -6,11 +6,11 @@ use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*}
 
 use super::Bends;
 use crate::{
-    clock::Clock,
     placement::Roster,
+    schedule::clock::Clock,
     sight::{SightChanges, Target, TargetState, Team, TeamMask, Teams},
     space::Spaces,
-    warnings::{Warnings, check},
+    support::warnings::{Warnings, check},
 };
 
 /// Reveals a target to some teams wherever it is, or hides it from them. Each order lasts for a time, or with

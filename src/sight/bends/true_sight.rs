@@ -9,7 +9,7 @@ use crate::{
     placement::Placement,
     sight::{SightChanges, TargetState, Team, TeamMask, Teams},
     space::{Length, MapPoint, SpaceId, Spaces},
-    warnings::Warnings,
+    support::warnings::Warnings,
 };
 
 /// Within this range, through walls and floors, [`Concealment`](crate::Concealment) does not work against this entity's team, or

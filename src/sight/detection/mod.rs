@@ -23,16 +23,14 @@ pub(crate) use lists::Lists;
 pub(crate) use search::{SearchInputs, TargetSearch};
 use selection::Selection;
 
-pub(super) use {
-    sees::list_targets,
-    tags::{note_added_tag, note_removed_tag, plugin, tag_targets},
-    team_changes::{Announced, announce_changes},
-};
+pub(super) use sees::list_targets;
+pub(super) use tags::{note_added_tag, note_removed_tag, plugin, tag_targets};
+pub(super) use team_changes::{Announced, announce_changes};
 
 use super::{
     Environment, ObserverIndex, ObserverState, SightChanges, TargetState, TeamMask, Teams,
 };
-use crate::{placement::Roster, threads::Threads};
+use crate::{placement::Roster, support::threads::Threads};
 
 pub(super) fn detect_targets(
     (mut targets, observers): (ResMut<Roster<TargetState>>, Res<Roster<ObserverState>>),

@@ -11,13 +11,13 @@ use wide::f32x4;
 
 use super::{SearchInputs, large_targets::BandBuffers};
 use crate::{
-    cache,
     grid::{Sieve, bit_of, set_bits},
     sight::{
         TargetState, Team, TeamMask,
         observers::{Watch, Watcher, touch},
         rule::{Estimates, estimate},
     },
+    support::cache,
 };
 
 /// How many targets go through the steps together.

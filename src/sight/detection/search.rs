@@ -17,7 +17,7 @@ use super::{
 use crate::{
     placement::Roster,
     sight::{Environment, ObserverIndex, ObserverState, TargetState, Team, TeamMask, Teams},
-    threads::Threads,
+    support::threads::Threads,
 };
 
 // About how many nanoseconds it takes to look up one target or observer, and to test one pair.

@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use super::Observer;
-use crate::{clock::Clock, placement::Placement, sight::Target, space::Length};
+use crate::{placement::Placement, schedule::clock::Clock, sight::Target, space::Length};
 
 /// Shows an area to a team for a time. It sees tiles and targets like an
 /// observer, whatever the light and haze.

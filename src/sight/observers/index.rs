@@ -4,10 +4,10 @@ use bevy::prelude::*;
 
 use super::ObserverState;
 use crate::{
-    cache,
     grid::{Bounds, CellMarks, MarkKey, set_bits},
     placement::Roster,
     space::SpaceId,
+    support::cache,
 };
 
 /// So many observers read most of the marks.

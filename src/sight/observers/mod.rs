@@ -14,13 +14,14 @@ pub use components::{ExactSight, Observer};
 pub use flare::Flare;
 
 pub(crate) use flare::FlarePhase;
+pub(super) use flare::count_down_flares;
 pub(crate) use index::ObserverIndex;
+pub(super) use read::read_observers;
+pub(super) use refresh::refresh_observers;
+pub(super) use state::Listing;
 pub(crate) use state::ObserverState;
+pub(super) use storeys::copy_to_storeys;
 pub(crate) use viewer::Viewer;
 pub(crate) use views::{
     Group, Interest, Profile, Stretch, Turn, View, ViewBlock, ViewId, Views, Watch, Watcher, touch,
-};
-pub(super) use {
-    flare::count_down_flares, read::read_observers, refresh::refresh_observers, state::Listing,
-    storeys::copy_to_storeys,
 };

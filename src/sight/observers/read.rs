@@ -13,7 +13,7 @@ use crate::{
     placement::{Facing, Placement, Pose, Reading, Roster},
     sight::{Attention, Lists, Sees, SightChanges, TargetState, Team, Views, Vision},
     space::{Layout, Spaces},
-    warnings::{Fault, Warnings, check, check_amount, check_fraction, consequence},
+    support::warnings::{Fault, Warnings, check, check_amount, check_fraction, consequence},
 };
 
 #[derive(QueryData)]

@@ -4,12 +4,11 @@ use bevy::prelude::*;
 
 use super::{ObserverIndex, ObserverState, Views, state::Stale, viewer::Viewer};
 use crate::{
-    cache,
     obstacles::Obstacles,
     placement::Roster,
     sight::{Environment, SightChanges},
     space::{PerSpace, Spaces},
-    threads::Threads,
+    support::{cache, threads::Threads},
 };
 
 impl ObserverState {

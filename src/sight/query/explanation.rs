@@ -5,8 +5,8 @@ use super::{
     story::{Meter, Reaction, Story},
 };
 use crate::{
-    clock::SightClock,
     obstacles::BlockerKind,
+    schedule::clock::SightClock,
     sight::{
         TargetState, TeamMask,
         rule::{Part, Reach, Rule, Verdict},

@@ -14,7 +14,7 @@ use crate::{
     placement::{AbsentMaps, AltitudeFromTransform, Covers, Facing, LastCovers, Placement, Pose},
     sight::{Flare, Observer, Sees, Sense, Target},
     space::{SpaceId, Spaces},
-    warnings::{GivenWarnings, consequence},
+    support::warnings::{GivenWarnings, consequence},
 };
 
 /// What a message calls an entity: its `Name`, or else its id.

@@ -19,11 +19,11 @@ use super::{
     Current, Environment, Keys, ObserverState, TargetState, Teams, rule::Rule, sense::SenseState,
 };
 use crate::{
-    clock::SightClock,
     geometry::USUAL_HEIGHT,
     light::Lamp,
     obstacles::{Aim, Cargo, Viewpoint, WallTest},
     placement::Roster,
+    schedule::clock::SightClock,
     space::{MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 

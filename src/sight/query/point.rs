@@ -6,8 +6,8 @@ use super::{Role, Sight, SightError};
 use crate::{
     geometry::USUAL_HEIGHT,
     obstacles::{Aim, Viewpoint, check_height},
+    perception::SightLayers,
     placement::CoveredTiles,
-    sight_layers::SightLayers,
     space::{MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 

@@ -7,8 +7,8 @@ use crate::{
     geometry::{Cone, Disc, Lattice, Metric},
     grid::Bounds,
     obstacles::{NearbyObstacles, Viewpoint, WallTest},
+    perception::SightLayers,
     sight::{Attention, Team},
-    sight_layers::SightLayers,
     space::{MapPoint, SpaceId, StackedSpace},
 };
 

@@ -13,8 +13,8 @@ use crate::{
     geometry::USUAL_HEIGHT,
     grid::Bounds,
     obstacles::Aim,
+    perception::SightLayers,
     placement::{CoveredTiles, Member},
-    sight_layers::SightLayers,
     space::{GridShape, MapPoint, SpaceId, Spaces},
 };
 

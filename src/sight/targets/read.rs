@@ -6,11 +6,11 @@ use super::{Concealment, Conspicuous, Neutral, Target, TargetRadius, TargetState
 use crate::{
     changes::{ChangedValues, Edits},
     obstacles::{Height, Opaque, Positions, Stature},
+    perception::SightLayers,
     placement::{Extent, Placement, Pose, Reading, Roster},
     sight::{SightChanges, Team},
-    sight_layers::SightLayers,
     space::Spaces,
-    warnings::{Fault, Warnings, check_amount, check_fraction, consequence},
+    support::warnings::{Fault, Warnings, check_amount, check_fraction, consequence},
 };
 
 #[derive(QueryData)]

@@ -22,10 +22,10 @@ use std::ops::Range;
 use bevy::prelude::*;
 
 use crate::{
-    cache,
     grid::{BitGrid, Bounds},
     sight::Team,
     space::SpaceId,
+    support::cache,
 };
 
 pub(crate) use turn::Turn;

@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 
 use super::{ViewId, Views};
-use crate::{cache, geometry::Cone, threads::Threads};
+use crate::{
+    geometry::Cone,
+    support::{cache, threads::Threads},
+};
 
 /// The new cone of an observer whose view needs no other change.
 pub(crate) struct Turn {

@@ -12,9 +12,9 @@
 use bevy::prelude::*;
 
 use crate::{
-    cache,
     grid::{Bounds, Grid, Sieve},
     sight::{Team, TeamMask},
+    support::cache,
 };
 
 /// The room of a bucket is this, times a power of two.

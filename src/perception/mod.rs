@@ -1,10 +1,13 @@
 //! The finer points of how one entity perceives.
 
+mod layers;
+
 use std::f32::consts::PI;
 
 use bevy::prelude::*;
 
-use crate::{changes::watch_removal, sight_layers::SightLayers, space::Length};
+pub use self::layers::*;
+use crate::{changes::watch_removal, space::Length};
 
 /// What an observer makes out, beyond its range and cone: in the dark, right behind it, through glass or
 /// under a disguise. An entity without it has the defaults.

@@ -1,19 +1,27 @@
 //! When everything runs.
 
+pub(crate) mod clock;
+pub(crate) mod diagnostics;
+
 use std::time::Duration;
 
 use bevy::{
     app::MainScheduleOrder,
-    ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
-    ecs::{archetype::Archetypes, component::Components},
+    ecs::{
+        archetype::Archetypes,
+        component::Components,
+        schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
+    },
     prelude::*,
 };
 
 use crate::{
     changes,
-    clock::{self, Clock, SightClock, Step},
-    diagnostics::{Part, Stopwatch},
-    public_resources,
+    schedule::{
+        clock::{Clock, SightClock, Step},
+        diagnostics::{Part, Stopwatch},
+    },
+    support::public_resources,
 };
 
 /// Where the plugin's work sits among your own systems.
