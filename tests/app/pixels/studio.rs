@@ -2,6 +2,7 @@
 
 use bevy::{
     app::PluginsState,
+    asset::{AssetIndex, handle_internal_asset_events},
     camera::{Hdr, RenderTarget, ScalingMode},
     core_pipeline::tonemapping::Tonemapping,
     log::LogPlugin,
@@ -52,7 +53,20 @@ pub fn game_on(plane: SightPlane, synchronous_pipeline_compilation: bool) -> Gam
     }
     app.finish();
     app.cleanup();
+    wait_for_bevys_shaders(app.world_mut());
     Game { app }
+}
+
+/// Bevy loads its own shaders on another thread, which on a busy machine can take more frames than a test waits.
+fn wait_for_bevys_shaders(world: &mut World) {
+    let server = world.resource::<AssetServer>().clone();
+    for index in 0..1000 {
+        let shader = AssetId::<Shader>::from(AssetIndex::from_bits(index));
+        while server.load_state(shader).is_loading() {
+            std::thread::yield_now();
+            handle_internal_asset_events(world);
+        }
+    }
 }
 
 pub fn screenshot(game: &mut Game, target: &Handle<Image>) -> Image {
