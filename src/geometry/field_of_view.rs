@@ -63,7 +63,7 @@ impl FieldOfView {
         let far = (!self.is_near).then(|| {
             let mut tiles = BitGrid::default();
             self.far.copy_to(&mut tiles);
-            tiles.into_tiles()
+            tiles.into_cells()
         });
         self.near.tiles(if self.is_near { self.grid } else { Bounds::EMPTY }, far)
     }

@@ -1,3 +1,5 @@
+//! A set of cells for a whole space, with a [`BitGrid`] as each page.
+
 use bevy::prelude::*;
 
 use super::{BitGrid, Bounds, Grid, bit_of};
@@ -6,6 +8,7 @@ use super::{BitGrid, Bounds, Grid, bit_of};
 pub(crate) type CellSet = Grid<BitGrid>;
 
 impl CellSet {
+    /// The cells of a block that are in the set.
     #[inline]
     pub fn word(&self, block: IVec2) -> u64 {
         self.at(block * 8).map_or(0, |page| page.word(block))
@@ -21,6 +24,7 @@ impl CellSet {
         self.set_word(cell >> 3, if value { others | bit_of(cell) } else { others });
     }
 
+    /// Replaces the cells of a block. An endless set drops a page that this leaves empty.
     pub fn set_word(&mut self, block: IVec2, word: u64) {
         if self.word(block) == word {
             return;
@@ -31,9 +35,26 @@ impl CellSet {
         }
     }
 
-    /// Whether any block that holds a part of `cells` has a cell in it.
+    /// Whether the set has a cell in any block that `cells` touch.
     #[inline]
     pub fn any_near(&self, cells: Bounds) -> bool {
         self.any_under(cells, |_, page| page.any_near(cells))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_near_all_of_its_block() {
+        let mut set = CellSet::default();
+        set.set(ivec2(-1, 0), true);
+        assert!(set.contains(ivec2(-1, 0)));
+        assert!(set.any_near(Bounds::around(ivec2(-8, 7), 0)));
+        assert!(!set.any_near(Bounds::around(ivec2(0, 0), 0)));
+
+        set.set(ivec2(-1, 0), false);
+        assert_eq!(set.page_count(), 0);
     }
 }

@@ -19,11 +19,14 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Bounds;
 
-///  Pages of type `P`. Those of an endless grid have a side of 2 to the power of `BITS` cells.
+/// A grid with pages of type `P`. A page of an endless grid has a side of `1 << BITS` cells.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Grid<P, const BITS: i32 = 8> {
+    /// The cells of a bounded grid, or `None` for an endless one.
     extent: Option<Bounds>,
+    /// The one page of a bounded grid, once it is made.
     whole: Option<P>,
+    /// The pages of an endless grid, by *square*. The square of a cell is `cell >> BITS`.
     squares: HashMap<IVec2, P>,
 }
 
@@ -65,7 +68,14 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         Bounds::new(square << BITS, (square << BITS) + ((1 << BITS) - 1))
     }
 
-    /// The only page that can hold a cell. That of a bounded grid is given also for a cell outside it.
+    /// Whether going through all pages is faster than looking up each of the `wanted` squares.
+    #[inline]
+    fn has_few_pages_for(&self, wanted: Bounds) -> bool {
+        wanted.area() > self.squares.len() as u64 + 4
+    }
+
+    /// The only page that can hold a cell. A bounded grid returns its page even for a cell outside
+    /// it.
     #[inline]
     pub fn at(&self, cell: IVec2) -> Option<&P> {
         if self.extent.is_some() { self.whole.as_ref() } else { self.squares.get(&(cell >> BITS)) }
@@ -80,7 +90,8 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         }
     }
 
-    /// The page of a cell. If there is none, `make` gets the cells that it must cover.
+    /// The page of a cell. If there is none, `make` is called with the cells that the new page must
+    /// cover.
     #[inline]
     pub fn at_or_make(&mut self, cell: IVec2, make: impl FnOnce(Bounds) -> P) -> &mut P {
         if let Some(extent) = self.extent {
@@ -96,15 +107,17 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         if self.pages_needed(cells) == 1 { self.at(cells.min) } else { None }
     }
 
-    /// Tries the pages that may hold some of `cells`, each with the cells that it covers, until one
-    /// passes. A huge area costs no more than there are pages.
+    /// Whether `test` is true for any page that may hold some of `cells`.
+    ///
+    /// `test` gets the cells that the page covers, and the page. However large the area is, this
+    /// costs no more than a pass over all pages.
     #[inline]
     pub fn any_under(&self, cells: Bounds, mut test: impl FnMut(Bounds, &P) -> bool) -> bool {
         if let Some(extent) = self.extent {
             return self.whole.as_ref().is_some_and(|page| test(extent, page));
         }
         let wanted = Self::squares_under(cells);
-        if wanted.area() > self.squares.len() as u64 + 4 {
+        if self.has_few_pages_for(wanted) {
             return self
                 .pages()
                 .any(|(covered, page)| covered.overlaps(cells) && test(covered, page));
@@ -122,6 +135,7 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         false
     }
 
+    /// Visits each page that may hold some of `cells`, with the cells that it covers.
     #[inline]
     pub fn for_each_under(&self, cells: Bounds, mut visit: impl FnMut(Bounds, &P)) {
         self.any_under(cells, |covered, page| {
@@ -133,7 +147,7 @@ impl<P, const BITS: i32> Grid<P, BITS> {
     #[inline]
     pub fn for_each_under_mut(&mut self, cells: Bounds, mut visit: impl FnMut(Bounds, &mut P)) {
         let wanted = Self::squares_under(cells);
-        if self.extent.is_some() || wanted.area() > self.squares.len() as u64 + 4 {
+        if self.extent.is_some() || self.has_few_pages_for(wanted) {
             for (covered, page) in self.pages_mut() {
                 if covered.overlaps(cells) {
                     visit(covered, page);
@@ -160,7 +174,8 @@ impl<P, const BITS: i32> Grid<P, BITS> {
             return;
         }
         if self.pages_needed(cells) == 1 {
-            return visit(self.at_or_make(cells.min, make));
+            visit(self.at_or_make(cells.min, make));
+            return;
         }
         for square in Self::squares_under(cells).iter() {
             visit(self.at_or_make(square << BITS, &make));
@@ -178,7 +193,7 @@ impl<P, const BITS: i32> Grid<P, BITS> {
         self.extent.zip(self.whole.as_mut()).into_iter().chain(squares)
     }
 
-    /// A rectangle around all its pages.
+    /// The smallest rectangle around all pages.
     pub fn covered(&self) -> Bounds {
         self.pages().fold(Bounds::EMPTY, |all, (covered, _)| all.union(covered))
     }

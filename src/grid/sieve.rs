@@ -1,18 +1,27 @@
-//! A list for items that count only sometimes.
+//! A list that a hot loop can filter into with no branch.
+//!
+//! Whether an item is kept often cannot be predicted, and a branch on that would cost more than the
+//! work. So each item is written, but only one that is kept makes the list longer:
+//!
+//! ```text
+//! push_if(a, true)     [a]
+//! push_if(b, false)    [a] b      b lies past the end,
+//! push_if(c, true)     [a  c]     and c overwrites it.
+//! ```
 
 use std::ops::{Deref, DerefMut};
 
-/// Whether an item counts is often a coin toss, and a branch on it would cost more than the work. So
-/// each item is written, and only those that count make the list longer.
+/// A list of the items that were kept. It dereferences to a slice of them.
 pub(crate) struct Sieve<T> {
+    /// The first `length` items are the list, and the rest is room to write in.
     items: Vec<T>,
     length: usize,
 }
 
-/// The end of a [`Sieve`], with room for a known number of items.
+/// The end of a [`Sieve`], with room for a known number of items. Dropping it updates the sieve.
 pub(crate) struct SieveEnd<'a, T> {
     items: &'a mut [T],
-    /// It is a copy, which a loop can keep in a register.
+    /// A copy of `stored_length`, which a loop can keep in a register.
     length: usize,
     stored_length: &'a mut usize,
 }
@@ -24,7 +33,7 @@ impl<T> Default for Sieve<T> {
 }
 
 impl<T: Copy + Default> Sieve<T> {
-    /// Makes room for `count` more items.
+    /// Makes room for `count` more calls of [`SieveEnd::push_if`].
     #[inline(always)]
     pub fn with_room(&mut self, count: usize) -> SieveEnd<'_, T> {
         if self.items.len() < self.length + count {
@@ -48,7 +57,7 @@ impl<T: Copy + Default> Sieve<T> {
         self.length = 0;
     }
 
-    /// Clears it, and gives back its room if the last use needed little of it.
+    /// Clears the list, and frees its memory if the last use needed little of that.
     pub fn clear_and_shrink(&mut self) {
         if self.items.len() > 4 * self.length + 4096 {
             self.items = Vec::new();
@@ -59,9 +68,9 @@ impl<T: Copy + Default> Sieve<T> {
 
 impl<T> SieveEnd<'_, T> {
     #[inline(always)]
-    pub fn push_if(&mut self, item: T, counts: bool) {
+    pub fn push_if(&mut self, item: T, is_kept: bool) {
         self.items[self.length] = item;
-        self.length += usize::from(counts);
+        self.length += usize::from(is_kept);
     }
 }
 

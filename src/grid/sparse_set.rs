@@ -1,22 +1,33 @@
 //! A set of cells that takes room only for the blocks that have any.
+//!
+//! A page of an endless set is 8 × 8 blocks. It has a mask with a bit for each block that has
+//! cells, and stores only the words of those blocks:
+//!
+//! ```text
+//! block   0 1 2 3 4 5 ...
+//! mask    0 1 0 0 1 1 ...     One bit of the mask is set before block 4,
+//! words     a     b c         so the word of that block is `words[1]`.
+//! ```
 
 use bevy::prelude::*;
 
 use super::{BitGrid, Bounds, Grid, bit_of, block_tiles};
 
-/// For what outlasts the ground that it is on, and so grows for as long as a game is played.
+/// A set for what is remembered after its ground is unloaded, and so grows for as long as a game is
+/// played.
 #[derive(Clone, Default)]
 pub(crate) struct SparseSet(Grid<Page, 6>);
 
 #[derive(Clone)]
 enum Page {
-    /// A whole map.
+    /// The one page of a bounded set.
     Dense(Box<BitGrid>),
-    /// 8 × 8 blocks. `mask` has a bit for each that has cells, and `words` has those in order.
+    /// A page of an endless set. `mask` has a bit for each block with cells, and `words` has their
+    /// words in the same order.
     Packed { mask: u64, words: Vec<u64> },
 }
 
-/// The place of a block's word in a packed page.
+/// The index of a block's word in a packed page, which is the number of stored blocks before it.
 fn slot_of(mask: u64, block: IVec2) -> usize {
     (mask & (bit_of(block) - 1)).count_ones() as usize
 }
@@ -31,7 +42,7 @@ impl Page {
         }
     }
 
-    /// `word` differs from the present one.
+    /// Replaces the word of a block. The new `word` must differ from the present one.
     fn replace_word(&mut self, block: IVec2, word: u64) {
         let (mask, words) = match self {
             Self::Dense(cells) => return cells.set_word(block, word),
@@ -57,18 +68,21 @@ impl Page {
         }
     }
 
+    /// The blocks that have cells, with their words. `covered` is the cells of this page.
     fn blocks(&self, covered: Bounds) -> Box<dyn Iterator<Item = (IVec2, u64)> + '_> {
         match self {
             Self::Dense(cells) => Box::new(cells.occupied()),
             Self::Packed { mask, words } => {
-                Box::new(block_tiles(covered.min >> 6, *mask).zip(words.iter().copied()))
+                // The mask has a bit for each block of the page, as a word has for each cell of a block.
+                let blocks = block_tiles(covered.min >> 6, *mask);
+                Box::new(blocks.zip(words.iter().copied()))
             }
         }
     }
 }
 
 impl SparseSet {
-    /// With no `extent` it is endless.
+    /// With no `extent`, the set is endless.
     pub fn new(extent: Option<Bounds>) -> Self {
         Self(Grid::new(extent))
     }
@@ -83,7 +97,7 @@ impl SparseSet {
         self.word(cell >> 3) & bit_of(cell) != 0
     }
 
-    /// Gives the cells of `mask` the values that they have in `values`, and returns those that changed.
+    /// Sets the cells in `mask` to their values in `values`. Returns the cells that changed.
     #[inline]
     pub fn write(&mut self, block: IVec2, mask: u64, values: u64) -> u64 {
         if let Some(Page::Dense(cells)) = self.0.at_mut(block * 8) {
@@ -94,37 +108,42 @@ impl SparseSet {
         self.write_packed(block, mask, values)
     }
 
-    /// The same where there is a packed page, or none yet.
+    /// [`Self::write`] for a block that is on a packed page, or on no page yet.
     fn write_packed(&mut self, block: IVec2, mask: u64, values: u64) -> u64 {
         let old = self.word(block);
         let changed = (old ^ values) & mask;
         if changed == 0 {
             return 0;
         }
+
         let is_bounded = self.0.extent().is_some();
-        let make = |cells| match is_bounded {
-            true => Page::Dense(Box::new(BitGrid::new(cells))),
-            false => Page::Packed { mask: 0, words: Vec::new() },
+        let make_page = |cells| {
+            if is_bounded {
+                Page::Dense(Box::new(BitGrid::new(cells)))
+            } else {
+                Page::Packed { mask: 0, words: Vec::new() }
+            }
         };
-        self.0.at_or_make(block * 8, make).replace_word(block, old ^ changed);
-        if old == changed {
+        let new = old ^ changed;
+        self.0.at_or_make(block * 8, make_page).replace_word(block, new);
+        if new == 0 {
             self.0.release(block * 8, Page::is_empty);
         }
         changed
     }
 
-    /// Adds some cells of a block, and returns those that are new.
+    /// Adds some cells of a block. Returns the cells that were not in the set before.
     #[inline]
     pub fn insert(&mut self, block: IVec2, cells: u64) -> u64 {
         self.write(block, cells, u64::MAX)
     }
 
-    /// Drops some cells of a block, and returns those that it had.
+    /// Removes some cells of a block. Returns the cells that were in the set.
     pub fn remove(&mut self, block: IVec2, cells: u64) -> u64 {
         self.write(block, cells, 0)
     }
 
-    /// Gives its cells, and is left with none.
+    /// Returns the set, and leaves an empty one with the same extent in its place.
     pub fn take(&mut self) -> Self {
         std::mem::replace(self, Self::new(self.0.extent()))
     }
@@ -134,10 +153,8 @@ impl SparseSet {
     }
 
     pub fn count(&self) -> usize {
-        let count_on = |(covered, page): (Bounds, &Page)| {
-            page.blocks(covered).map(|(_, word)| word.count_ones() as usize).sum::<usize>()
-        };
-        self.0.pages().map(count_on).sum()
+        let blocks = self.0.pages().flat_map(|(covered, page)| page.blocks(covered));
+        blocks.map(|(_, word)| word.count_ones() as usize).sum()
     }
 
     /// The blocks that have cells, with their words. Pages are in the order of y and then x, and so are
@@ -184,5 +201,11 @@ mod tests {
         set.insert(ivec2(-9, 4), 0b101);
         set.remove(ivec2(-9, 4), u64::MAX);
         assert_eq!(set.0.page_count(), 0);
+    }
+
+    #[test]
+    fn a_word_comes_after_those_of_the_stored_blocks_before_it() {
+        let mask = 0b11_0010;
+        assert_eq!([1, 4, 5].map(|x| slot_of(mask, ivec2(x, 0))), [0, 1, 2]);
     }
 }

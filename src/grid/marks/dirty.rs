@@ -1,11 +1,14 @@
+//! The changed blocks of a whole space, bounded or endless.
+
 use bevy::prelude::*;
 
-use super::{Bounds, DirtyBlocks, Grid};
+use super::DirtyBlocks;
+use crate::grid::{Bounds, Grid};
 
 /// Marks on more pages than this count as everywhere.
 const MOST_PAGES: u64 = 2048;
 
-/// More than holds any cell.
+/// A rectangle that holds every cell that can be in use.
 const EVERYWHERE: Bounds = Bounds::new(IVec2::splat(-1 << 25), IVec2::splat(1 << 25));
 
 /// The blocks of a space in which something changed.
@@ -17,7 +20,7 @@ pub(crate) struct Dirty {
 }
 
 impl Dirty {
-    /// It ignores what lies outside `extent`. With none it is endless.
+    /// Marks outside `extent` are ignored. With no extent, the space is endless.
     pub fn new(extent: Option<Bounds>) -> Self {
         Self { pages: Grid::new(extent), has_marks: false, is_everywhere: false }
     }
@@ -32,7 +35,8 @@ impl Dirty {
         if self.is_everywhere
             || self.pages.page_count() as u64 + self.pages.pages_needed(cells) > MOST_PAGES
         {
-            return self.mark_all();
+            self.mark_all();
+            return;
         }
         self.pages.cover(cells, DirtyBlocks::new, |page| {
             page.mark(cells);
@@ -52,24 +56,31 @@ impl Dirty {
             && (self.is_everywhere || self.pages.any_under(cells, |_, page| page.touches(cells)))
     }
 
+    /// Whether a block is marked.
     #[inline]
     pub fn has(&self, block: IVec2) -> bool {
         self.is_everywhere || self.pages.at(block * 8).is_some_and(|page| page.has(block))
     }
 
-    /// The indices of the marked blocks in a `BitGrid` of `page`, which is the cells of one page.
+    /// The marked blocks of one page, as indices into the words of a `BitGrid` that covers `page`.
     pub fn indices_in(&self, page: Bounds) -> impl Iterator<Item = usize> {
-        let all = 0..if self.is_everywhere { page.blocks().area() as usize } else { 0 };
-        let marks = self.pages.at(page.min).filter(|_| !self.is_everywhere);
+        // At most one of the two parts has any items.
+        let all = if self.is_everywhere { 0..page.blocks().area() as usize } else { 0..0 };
+        let marks = if self.is_everywhere { None } else { self.pages.at(page.min) };
         all.chain(marks.into_iter().flat_map(DirtyBlocks::iter))
     }
 
     /// Rectangles that hold the marked blocks.
     pub fn areas(&self) -> impl Iterator<Item = Bounds> {
-        let all = self.is_everywhere.then(|| self.pages.extent().unwrap_or(EVERYWHERE));
-        let has_some = self.has_marks && !self.is_everywhere;
-        let pages = self.pages.pages().take_while(move |_| has_some);
-        all.into_iter().chain(pages.flat_map(|(_, page)| page.areas()))
+        let mut whole_space = None;
+        let mut pages = None;
+        if self.is_everywhere {
+            whole_space = Some(self.pages.extent().unwrap_or(EVERYWHERE));
+        } else if self.has_marks {
+            pages = Some(self.pages.pages());
+        }
+        let on_pages = pages.into_iter().flatten().flat_map(|(_, page)| page.areas());
+        whole_space.into_iter().chain(on_pages)
     }
 
     pub fn clear(&mut self) {

@@ -2,26 +2,28 @@
 
 use bevy::prelude::*;
 
-use super::set_bits;
+use crate::grid::set_bits;
 
+/// The number of entries in a [`Group`].
 const LANES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry<T> {
     pub rect: Rect,
-    /// It is for the list's owner.
+    /// A number that the list only stores and compares. The index uses it to tell buckets apart.
     pub tag: u64,
     pub item: T,
 }
 
-/// Each side of its rectangles lies together, so that one vector instruction compares several. The
-/// lanes that are not in use hold a rectangle that touches nothing.
+/// Eight entries, with one array for each side of their rectangles, so that one vector instruction
+/// compares several. A lane that is not in use holds NaN, which touches nothing.
 #[derive(Clone)]
 struct Group<T> {
     min_x: [f32; LANES],
     min_y: [f32; LANES],
     max_x: [f32; LANES],
     max_y: [f32; LANES],
+    /// The tag and the item of each entry.
     rest: [(u64, T); LANES],
 }
 
@@ -30,12 +32,15 @@ impl<T: Copy> Group<T> {
     fn get(&self, lane: usize) -> Entry<T> {
         let min = vec2(self.min_x[lane], self.min_y[lane]);
         let max = vec2(self.max_x[lane], self.max_y[lane]);
-        Entry { rect: Rect { min, max }, tag: self.rest[lane].0, item: self.rest[lane].1 }
+        let (tag, item) = self.rest[lane];
+        Entry { rect: Rect { min, max }, tag, item }
     }
 
     fn set(&mut self, lane: usize, Entry { rect, tag, item }: Entry<T>) {
-        (self.min_x[lane], self.min_y[lane]) = rect.min.into();
-        (self.max_x[lane], self.max_y[lane]) = rect.max.into();
+        self.min_x[lane] = rect.min.x;
+        self.min_y[lane] = rect.min.y;
+        self.max_x[lane] = rect.max.x;
+        self.max_y[lane] = rect.max.y;
         self.rest[lane] = (tag, item);
     }
 
@@ -82,9 +87,16 @@ impl<T: Copy + PartialEq> RectList<T> {
 
     pub fn push(&mut self, entry: Entry<T>) {
         if self.len == self.groups.len() * LANES {
-            let [min_x, min_y, max_x, max_y] = [[f32::NAN; LANES]; 4];
+            // Most lists are short and there are many, so they grow more slowly than a `Vec` would.
             self.groups.reserve_exact(self.groups.len() / 4 + 1);
-            self.groups.push(Group { min_x, min_y, max_x, max_y, rest: [(0, entry.item); LANES] });
+            let unused = [f32::NAN; LANES];
+            self.groups.push(Group {
+                min_x: unused,
+                min_y: unused,
+                max_x: unused,
+                max_y: unused,
+                rest: [(0, entry.item); LANES],
+            });
         }
         self.set(self.len, entry);
         self.len += 1;
@@ -94,6 +106,8 @@ impl<T: Copy + PartialEq> RectList<T> {
     pub fn remove(&mut self, tag: u64, item: T) {
         let mut all = self.groups.iter().flat_map(|group| &group.rest).take(self.len);
         let Some(index) = all.position(|&rest| rest == (tag, item)) else { return };
+
+        // The last entry takes the place of the removed one.
         self.len -= 1;
         let last = self.get(self.len);
         self.set(index, last);
@@ -101,7 +115,7 @@ impl<T: Copy + PartialEq> RectList<T> {
         self.groups.truncate(self.len.div_ceil(LANES));
     }
 
-    /// Tries the items that touch `area` and are wanted, until one passes.
+    /// Whether `test` is true for the item of any entry that touches `area` and passes `is_wanted`.
     #[inline(always)]
     pub fn any(
         &self,
@@ -112,10 +126,15 @@ impl<T: Copy + PartialEq> RectList<T> {
         // Which entries pass cannot be predicted, so each test leaves a mask and takes no branch.
         for groups in self.groups.chunks(64 / LANES) {
             let entry = |bit: i32| groups[bit as usize / LANES].get(bit as usize % LANES);
-            let touching =
-                groups.iter().rev().fold(0, |mask, group| mask << LANES | group.touching(area));
-            let wanted = set_bits(touching)
-                .fold(0, |mask, bit| mask | u64::from(is_wanted(&entry(bit))) << bit);
+
+            let mut touching = 0;
+            for group in groups.iter().rev() {
+                touching = (touching << LANES) | group.touching(area);
+            }
+            let mut wanted = 0;
+            for bit in set_bits(touching) {
+                wanted |= u64::from(is_wanted(&entry(bit))) << bit;
+            }
             if set_bits(wanted).any(|bit| test(entry(bit).item)) {
                 return true;
             }
