@@ -1,20 +1,27 @@
 //! The cells of a disc, a block at a time.
 //!
-//! A small disc is drawn once, in upright strips of 8 cells, with a strip for each column that a block
-//! can start in. The word of any block is then eight bytes that follow each other.
+//! A small disc is drawn once, as upright strips of 8 cells with one byte for each row. There is a
+//! strip for each column that a block can start in, so the strips overlap. The word of any block is
+//! then eight bytes that follow each other:
+//!
+//! ```text
+//! the strip at x    ... | row y | row y + 1 | ... | row y + 7 | ...
+//!                       '-- the block that starts at (x, y) --'
+//! ```
 
 use bevy::prelude::*;
 
 use super::Disc;
 use crate::grid::Bounds;
 
-/// Larger discs are too rare to be worth their room.
+/// A larger disc is not drawn, because it is too rare to be worth the memory.
 const MAX_EXTENT: i32 = 31;
 
 /// The discs that have been drawn.
 #[derive(Default)]
 pub(crate) struct Stencils {
-    /// By lattice, metric and [`Disc::greatest_square`]. One that is empty has not been drawn.
+    /// What [`draw`] returned, by lattice, metric and [`Disc::greatest_square`]. An empty entry has
+    /// not been drawn.
     strips: [[Vec<Box<[u8]>>; 3]; 2],
 }
 
@@ -22,13 +29,15 @@ pub(crate) struct Stencils {
 #[derive(Clone, Copy)]
 pub(crate) struct Stencil<'a> {
     disc: Disc,
-    /// A block that starts further than this from the centre holds none of it.
+    /// A block that starts this far from the centre along an axis, or further, holds no cell of the
+    /// disc.
     reach: i32,
-    /// They are empty for a large disc.
+    /// The strips from left to right. There are none for a disc that is not drawn.
     strips: &'a [u8],
 }
 
 impl Stencils {
+    /// The stencil of a disc, which is drawn when it is first asked for.
     #[inline]
     pub fn get(&mut self, disc: Disc) -> Stencil<'_> {
         if !(0..=MAX_EXTENT).contains(&disc.extent()) {
@@ -45,7 +54,7 @@ impl Stencils {
     }
 }
 
-/// Gives the reach of a disc, and then its strips.
+/// Returns one byte with the reach of a disc, followed by its strips.
 #[cold]
 fn draw(disc: Disc) -> Box<[u8]> {
     let reach = disc.extent() + 8;
@@ -73,6 +82,7 @@ impl Stencil<'_> {
     }
 }
 
+/// [`Stencil::word`] for a disc that is not drawn.
 #[inline(never)]
 fn word_of_large(disc: Disc, first: IVec2) -> u64 {
     let corners = Bounds::new(first, first + 7).corners();
