@@ -1,3 +1,16 @@
+//! The grid of squares or hexes: the neighbours of a cell, its outline, and the cell under a point.
+//!
+//! A point has two kinds of coordinates. In *lattice coordinates*, the centres of cells are at
+//! whole numbers. On the *ground*, the axes are at right angles and neighbouring centres are 1
+//! apart, so lengths and angles are true. On squares both are the same. On hexes:
+//!
+//! ```text
+//!        lattice coordinates                    on the ground
+//!      (-1, 1)      (0, 1)               (-0.5, 0.87)  (0.5, 0.87)
+//! (-1, 0)     (0, 0)     (1, 0)       (-1, 0)      (0, 0)      (1, 0)
+//!      (0, -1)      (1, -1)              (-0.5, -0.87) (0.5, -0.87)
+//! ```
+
 use bevy::prelude::*;
 
 use super::{Edge, Metric, grown};
@@ -14,7 +27,17 @@ pub enum Lattice {
     Hex,
 }
 
+/// The distance on the ground between two rows of hexes, which is √3 / 2.
 const HEX_ROW_PITCH: f32 = 0.866_025_4;
+
+/// Half the length of a side of a hex, which is √3 / 6.
+const HEX_HALF_SIDE: f32 = 0.288_675_13;
+
+/// The distance from the centre of a hex to a corner, which is √3 / 3, rounded up.
+const HEX_RADIUS: f32 = 0.58;
+
+/// How much further than a square a hex reaches in lattice coordinates, which is 1/6, rounded up.
+const HEX_OVERHANG: f32 = 0.17;
 
 const SQUARE_STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 const SQUARE_NEIGHBOURS: [IVec2; 8] = [
@@ -30,47 +53,8 @@ const SQUARE_NEIGHBOURS: [IVec2; 8] = [
 const HEX_STEPS: [IVec2; 6] =
     [IVec2::X, IVec2::Y, ivec2(-1, 1), IVec2::NEG_X, IVec2::NEG_Y, ivec2(1, -1)];
 
-/// A quadrant or a sextant. The tile at `depth` and `column` is `depth * outward + column * along`.
-#[derive(Clone, Copy)]
-pub(super) struct Sector {
-    pub outward: IVec2,
-    pub along: IVec2,
-    /// Columns run from `first_slope * depth` to `depth`.
-    pub first_slope: i32,
-}
-
-impl Sector {
-    /// The depth and column of an offset, which need not lie in this sector.
-    pub fn locate(self, offset: IVec2) -> (i32, i32) {
-        let handedness = self.outward.perp_dot(self.along);
-        (offset.perp_dot(self.along) * handedness, self.outward.perp_dot(offset) * handedness)
-    }
-
-    /// The first and last depth, from 1 on, at which its rows can meet `area`.
-    pub fn depths_in(self, area: Bounds, origin: IVec2) -> (i32, i32) {
-        let depths = area.corners().map(|corner| self.locate(corner - origin).0);
-        depths.iter().fold((i32::MAX, 0), |(min, max), &d| (min.min(d.max(1)), max.max(d)))
-    }
-
-    /// Those of a row's columns that lie in `area`. `centre` is the row's column 0.
-    #[inline]
-    pub fn clip(self, area: Bounds, centre: IVec2, columns: (i32, i32)) -> (i32, i32) {
-        let low = area.min - centre;
-        let high = area.max - centre;
-        (0..2).fold(columns, |(first, last), axis| match self.along[axis] {
-            0 => (first, last),
-            1 => (first.max(low[axis]), last.min(high[axis])),
-            _ => (first.max(-high[axis]), last.min(-low[axis])),
-        })
-    }
-
-    pub fn offset(self, depth: i32, column: i32) -> IVec2 {
-        self.outward * depth + self.along * column
-    }
-}
-
 impl Lattice {
-    /// The offsets of the tiles that share an edge with one, anticlockwise.
+    /// The offsets of the cells that share an edge with one, anticlockwise.
     pub(crate) fn steps(self) -> &'static [IVec2] {
         match self {
             Self::Square => &SQUARE_STEPS,
@@ -87,6 +71,7 @@ impl Lattice {
         }
     }
 
+    /// Takes a point on the ground to lattice coordinates. It undoes [`Self::to_ground`].
     #[inline]
     pub(crate) fn lift(self, ground: Vec2) -> Vec2 {
         match self {
@@ -98,7 +83,8 @@ impl Lattice {
         }
     }
 
-    /// How far the line to the cell at `offset` goes from one row of cells to the next.
+    /// How far on the ground the line to the cell at `offset` goes from one row of cells to the
+    /// next.
     #[inline]
     pub(crate) fn step_length(self, offset: IVec2) -> f32 {
         let length = |metric: Metric| metric.length(self, offset.as_vec2());
@@ -108,32 +94,41 @@ impl Lattice {
     /// A rectangle on the ground around the whole of some cells.
     #[inline]
     pub(crate) fn ground_rect(self, cells: Bounds) -> Rect {
-        let half = if self == Self::Square { Vec2::splat(0.5) } else { vec2(0.5, 0.58) };
-        let [min, max] = [cells.min, cells.max].map(|cell| self.to_ground(cell.as_vec2()));
+        let half = match self {
+            Self::Square => Vec2::splat(0.5),
+            Self::Hex => vec2(0.5, HEX_RADIUS),
+        };
+        let min = self.to_ground(cells.min.as_vec2());
+        let max = self.to_ground(cells.max.as_vec2());
         Rect { min: min - half, max: max + half }
     }
 
     /// A rectangle around the cells that touch an area of the ground.
     #[inline]
     pub(crate) fn cells_under(self, area: Rect) -> Bounds {
+        /// Keeps the size of the result from overflowing.
         const FURTHEST: Vec2 = Vec2::splat((1 << 28) as f32);
-        let [min, max] = match self {
-            Self::Square => [area.min, area.max],
+
+        let lifted = match self {
+            Self::Square => area,
             Self::Hex => {
-                let [top_left, bottom_right] =
-                    [area.min.with_y(area.max.y), area.max.with_y(area.min.y)]
-                        .map(|corner| self.lift(corner));
-                [top_left.min(bottom_right) - 0.17, top_left.max(bottom_right) + 0.17]
+                // Rows are sheared, so these two corners are the furthest apart in x.
+                let top_left = self.lift(area.min.with_y(area.max.y));
+                let bottom_right = self.lift(area.max.with_y(area.min.y));
+                Rect {
+                    min: top_left.min(bottom_right) - HEX_OVERHANG,
+                    max: top_left.max(bottom_right) + HEX_OVERHANG,
+                }
             }
         };
-        let [min, max] =
-            [min, max].map(|point| Self::Square.tile_at(point.clamp(-FURTHEST, FURTHEST)));
-        Bounds::new(min, max)
+        let rounded = |point: Vec2| Self::Square.tile_at(point.clamp(-FURTHEST, FURTHEST));
+        Bounds::new(rounded(lifted.min), rounded(lifted.max))
     }
 
     /// A rectangle around the cells whose centres are within `margin` of an area of the ground.
     #[inline]
     pub(crate) fn centres_in(self, area: Rect, margin: f32) -> Bounds {
+        // A square touches an area that is almost half a cell from its centre.
         let inset = if self == Self::Square { 0.49 } else { 0.0 };
         self.cells_under(grown(area, margin - inset))
     }
@@ -141,11 +136,12 @@ impl Lattice {
     /// The side of a cell towards the neighbour `steps()[side]`, on the ground, with the cell on its left.
     pub(crate) fn side(self, cell: IVec2, side: usize) -> Edge {
         let normal = self.to_ground(self.steps()[side].as_vec2());
-        let half_side = normal.perp() * if self == Self::Square { 0.5 } else { 0.288_675_13 };
+        let half_side = normal.perp() * if self == Self::Square { 0.5 } else { HEX_HALF_SIDE };
         let middle = self.to_ground(cell.as_vec2()) + normal / 2.0;
         [middle - half_side, middle + half_side]
     }
 
+    /// Each [side](Self::side) of a cell, anticlockwise.
     pub(crate) fn sides(self, cell: IVec2) -> impl Iterator<Item = Edge> {
         (0..self.steps().len()).map(move |side| self.side(cell, side))
     }
@@ -159,38 +155,53 @@ impl Lattice {
     /// Grazing does not count.
     #[inline]
     pub(crate) fn entry(self, cell: IVec2, [from, to]: Edge, margin: f32) -> Option<f32> {
+        /// A line that is in the cell for no more than this share of its way only grazes it.
+        const GRAZE: f64 = 1e-7;
+
         let start = from.as_dvec2() - self.to_ground(cell.as_vec2()).as_dvec2();
         let run = to.as_dvec2() - from.as_dvec2();
+        let half = 0.5 + f64::from(margin);
+
+        // A cell is the overlap of the bands between its opposite sides. So the line is in the cell
+        // from when it has entered every band until it leaves one.
         let mut enters = 0.0_f64;
         let mut leaves = 1.0_f64;
-        let half = 0.5 + f64::from(margin);
         for step in &self.steps()[..self.steps().len() / 2] {
             let normal = self.to_ground(step.as_vec2()).as_dvec2();
             let start = start.dot(normal);
             let run = run.dot(normal);
             if run != 0.0 {
-                let [a, b] = [-half, half].map(|side| (side - start) / run);
-                (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+                let at_back = (-half - start) / run;
+                let at_front = (half - start) / run;
+                enters = enters.max(at_back.min(at_front));
+                leaves = leaves.min(at_back.max(at_front));
             } else if start.abs() >= half {
                 return None;
             }
         }
-        (enters + 1e-7 < leaves).then_some(enters as f32)
+        if enters + GRAZE < leaves { Some(enters as f32) } else { None }
     }
 
-    /// The tile under a point. A border between squares belongs to the higher index.
+    /// The cell under a point in lattice coordinates. A border between squares belongs to the
+    /// higher index.
     #[inline]
     pub(crate) fn tile_at(self, point: Vec2) -> IVec2 {
         let nearest = ivec2(round_half_up(point.x), round_half_up(point.y));
         if self == Self::Square {
             return nearest;
         }
+
+        // Rounding finds a rhombus, whose two sharp corners lie in neighbouring hexes. `lean` is how
+        // far on the ground the point lies towards the neighbours along x and along y.
         let rest = point - nearest.as_vec2();
         let lean = vec2(rest.x + rest.y / 2.0, rest.y + rest.x / 2.0);
-        match lean.abs() {
-            size if size.max_element() <= 0.5 => nearest,
-            size if size.x >= size.y => nearest + IVec2::X * lean.x.signum() as i32,
-            _ => nearest + IVec2::Y * lean.y.signum() as i32,
+        let size = lean.abs();
+        if size.max_element() <= 0.5 {
+            nearest
+        } else if size.x >= size.y {
+            nearest + IVec2::X * lean.x.signum() as i32
+        } else {
+            nearest + IVec2::Y * lean.y.signum() as i32
         }
     }
 
@@ -213,14 +224,16 @@ impl Lattice {
         })
     }
 
-    /// A slanted side holds few exact numbers, so this allows for rounding.
+    /// Whether a point lies on the side of its hex towards the neighbour at `step`. Few floats lie
+    /// exactly on a slanted side, so this allows for rounding.
     #[inline]
     fn is_on_hex_side(self, offset: Vec2, step: IVec2) -> bool {
         self.to_ground(offset).dot(self.to_ground(step.as_vec2())) > 0.5 - 1e-5
     }
 
-    /// The cells that a segment enters after `first`, each with the share of the way at which it does.
-    /// Through a corner it goes by way of one of the two cells beside it.
+    /// The cells that a segment enters after `first`, each with the share of the way at which it
+    /// enters. Where it passes through a corner, it goes by way of one of the two cells beside
+    /// that.
     pub(crate) fn cells_along(
         self,
         from: Vec2,
@@ -228,45 +241,84 @@ impl Lattice {
         to: Vec2,
     ) -> impl Iterator<Item = (IVec2, f32)> {
         let direction = self.to_ground(to - from);
-        let next = move |&(cell, _): &(IVec2, f32)| {
-            let start = self.to_ground(from - cell.as_vec2());
-            let exits = self.steps().iter().filter_map(|&step| {
-                let normal = self.to_ground(step.as_vec2());
-                let speed = direction.dot(normal);
-                (speed > 0.0).then(|| (cell + step, (0.5 - start.dot(normal)) / speed))
-            });
-            exits.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|exit| exit.1 <= 1.0)
-        };
-        std::iter::successors(Some((first, 0.0)), next).skip(1)
-    }
-
-    pub(super) fn sectors(self) -> impl Iterator<Item = Sector> {
-        self.steps().iter().enumerate().map(move |(index, &outward)| match self {
-            Self::Square => Sector { outward, along: outward.yx().abs(), first_slope: -1 },
-            // A row can be walked from either end, and words are read towards +x or +y.
-            Self::Hex => match HEX_STEPS[(index + 2) % 6] {
-                along if along.max_element() > 0 => Sector { outward, along, first_slope: 0 },
-                along => Sector { outward: outward + along, along: -along, first_slope: 0 },
-            },
+        let mut cell = first;
+        std::iter::from_fn(move || {
+            let (next, share) = self.exit(cell, from, direction)?;
+            if share <= 1.0 {
+                cell = next;
+                Some((next, share))
+            } else {
+                None
+            }
         })
     }
 
-    /// Each sector that holds `offset`, with its depth and column there. Two share an edge.
-    pub(super) fn sectors_holding(self, offset: IVec2) -> impl Iterator<Item = (Sector, i32, i32)> {
-        self.sectors().filter_map(move |sector| {
-            let (depth, column) = sector.locate(offset);
-            (depth >= 0 && (sector.first_slope * depth..=depth).contains(&column))
-                .then_some((sector, depth, column))
-        })
+    /// The neighbour into which a line leaves a cell, and the multiple of `direction` at which it does.
+    /// `from` is in lattice coordinates, and `direction` is on the ground.
+    #[inline]
+    fn exit(self, cell: IVec2, from: Vec2, direction: Vec2) -> Option<(IVec2, f32)> {
+        let start = self.to_ground(from - cell.as_vec2());
+        let exits = self.steps().iter().filter_map(|&step| {
+            let normal = self.to_ground(step.as_vec2());
+            let speed = direction.dot(normal);
+            if speed > 0.0 { Some((cell + step, (0.5 - start.dot(normal)) / speed)) } else { None }
+        });
+        exits.min_by(|(_, share), (_, other_share)| share.total_cmp(other_share))
     }
 }
 
-/// Adding this to a number leaves the nearest whole one in the low bits, with ties to even.
-pub(super) const WHOLE: f64 = (3_u64 << 51) as f64;
+/// Adding this to a number leaves the nearest whole number in the low bits of the sum, with ties to
+/// even. That is because floats of this size are exactly 1 apart.
+pub(super) const ROUNDER: f64 = (3_u64 << 51) as f64;
 
-/// `f32::floor` is a library call on plain x86-64, and this runs for every moving entity.
+/// Rounds to the nearest whole number, with ties upwards. `f32::floor` would be a library call on
+/// plain x86-64, and this runs for every moving entity.
 #[inline]
 fn round_half_up(value: f32) -> i32 {
-    let sum = f64::from(value) + WHOLE;
-    (sum.to_bits() as i32).wrapping_add(i32::from(f64::from(value) - (sum - WHOLE) == 0.5))
+    let sum = f64::from(value) + ROUNDER;
+    let is_tie_rounded_down = f64::from(value) - (sum - ROUNDER) == 0.5;
+    (sum.to_bits() as i32).wrapping_add(i32::from(is_tie_rounded_down))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_neighbour_across_a_side_is_1_away_on_the_ground() {
+        for lattice in [Lattice::Square, Lattice::Hex] {
+            for step in lattice.steps() {
+                let ground = lattice.to_ground(step.as_vec2());
+                assert!((ground.length() - 1.0).abs() < 1e-6);
+                assert!(lattice.lift(ground).abs_diff_eq(step.as_vec2(), 1e-6));
+            }
+        }
+    }
+
+    #[test]
+    fn a_border_between_squares_belongs_to_the_higher_cell() {
+        assert_eq!(Lattice::Square.tile_at(vec2(0.5, 1.5)), ivec2(1, 2));
+        assert_eq!(Lattice::Square.tile_at(vec2(-0.5, -1.5)), ivec2(0, -1));
+    }
+
+    #[test]
+    fn a_point_belongs_to_the_hex_with_the_nearest_centre() {
+        assert_eq!(Lattice::Hex.tile_at(vec2(0.45, 0.3)), ivec2(1, 0));
+        assert_eq!(Lattice::Hex.tile_at(vec2(0.3, 0.45)), ivec2(0, 1));
+        assert_eq!(Lattice::Hex.tile_at(vec2(0.45, -0.45)), ivec2(0, 0));
+    }
+
+    #[test]
+    fn a_line_enters_a_cell_unless_it_only_grazes() {
+        let entry = |y| Lattice::Square.entry(ivec2(2, 0), [vec2(0.0, y), vec2(4.0, y)], 0.0);
+        assert_eq!(entry(0.0), Some(0.375));
+        assert_eq!(entry(0.5), None);
+    }
+
+    #[test]
+    fn a_segment_enters_each_cell_at_its_border() {
+        let cells: Vec<_> =
+            Lattice::Square.cells_along(Vec2::ZERO, IVec2::ZERO, vec2(2.0, 1.0)).collect();
+        assert_eq!(cells, [(ivec2(1, 0), 0.25), (ivec2(1, 1), 0.5), (ivec2(2, 1), 0.75)]);
+    }
 }

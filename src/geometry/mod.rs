@@ -14,27 +14,31 @@
 //! # Ok::<(), bevy_sightline::geometry::TooLarge>(())
 //! ```
 
-mod batch_scan;
+// The comment above is public, so the guide to the private files is here.
+//
+// - `lattice` is the grid of squares or hexes, and `sector` cuts it into the quadrants or sextants
+//   that all scans and lines work in.
+// - `disc` is what lies within a range, and `cone` what lies within an angle. `stencils` caches
+//   discs as the words of blocks, and `slices` cuts a circle into angles for outlines.
+// - `walls` stores the cells that block sight, in the rows of bits of `strips`. `wall_outline` finds
+//   the points on walls at which the outline of a view bends.
+// - `scans` finds all that one cell sees past walls, and `field_of_view` chooses among the scans.
+// - `lines` follows single lines over cells.
+// - `shapes` are obstacles that do not follow the cells, and `relief` is ground with heights.
+
 mod cone;
 mod disc;
-mod edge_tree;
-mod fans;
-mod far_scan;
 mod field_of_view;
 mod lattice;
-mod line;
-mod line_sums;
-mod near_scan;
-mod onward_scan;
-mod ray;
+mod lines;
 mod relief;
-mod seen_tiles;
-mod segment;
-mod shadow;
-mod shape;
+mod scans;
+mod sector;
+mod shapes;
 mod slices;
 mod stencils;
 mod strips;
+mod wall_outline;
 mod walls;
 
 pub use disc::Metric;
@@ -42,17 +46,15 @@ pub use field_of_view::FieldOfView;
 pub use lattice::Lattice;
 pub use walls::{TooLarge, Walls};
 
-pub(crate) use batch_scan::BatchScan;
 pub(crate) use cone::Cone;
 pub(crate) use disc::Disc;
-pub(crate) use fans::{DEEPEST_FAN, Fan, FanRow, FanStep, Fans, Patch};
-pub(crate) use line::{CellLine, tiles_between};
-pub(crate) use line_sums::LineSums;
-pub(crate) use ray::{Crossing, Hit, crossings};
+pub(crate) use lines::{
+    CellLine, Crossing, DEEPEST_FAN, Fan, FanRow, FanStep, Fans, Hit, LineSums, Patch, crossings,
+    tiles_between,
+};
 pub(crate) use relief::{Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, lowered, tile_top};
-pub(crate) use segment::Segment;
-pub(crate) use shadow::{ShadowCanvas, ShadowRow};
-pub(crate) use shape::{Edge, Form, Overlap, Shape, grown};
+pub(crate) use scans::BatchScan;
+pub(crate) use shapes::{Edge, Form, Overlap, Segment, ShadowCanvas, ShadowRow, Shape, grown};
 pub(crate) use slices::slice_angles;
 pub(crate) use stencils::Stencils;
 pub(crate) use walls::DenseWalls;
@@ -63,5 +65,6 @@ pub const MAX_MAP_SIDE: u32 = 8192;
 /// How far from a map's first tile a position may lie, in tiles. Past this, `f32` skips whole tiles.
 pub const MAX_COORDINATE: i32 = 1 << 24;
 
-/// A range that joins any two positions, so longer ones can be cut to it and nothing overflows.
+/// A range that reaches from any position to any other. Longer ranges are cut to it, so that
+/// nothing overflows.
 pub(crate) const ENDLESS_RANGE: f32 = 8.0 * MAX_COORDINATE as f32;

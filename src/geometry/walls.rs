@@ -1,4 +1,14 @@
 //! The walls of a grid, stored for the scans that read them.
+//!
+//! The walls are kept twice, as rows and as columns, so that a scan reads a whole word in any
+//! direction. A bounded grid has one page. The pages of an endless grid overlap, so that a short
+//! cast never needs two of them:
+//!
+//! ```text
+//! x        -32   0         224  256  288        512  544
+//! page 0    |....|---------------|....|                       ---  its own cells
+//! page 1                    |....|---------------|....|       ...  copies of its neighbours' cells
+//! ```
 
 use bevy::prelude::*;
 
@@ -8,7 +18,7 @@ use super::{
 };
 use crate::grid::{Bounds, Grid, set_bits, span_bits};
 
-/// Lets the near scan read past the edge without checking where it is.
+/// The spare cells around a page, which let the near scan read past its edge with no check.
 const MARGIN: i32 = 32;
 
 /// A page of endless walls repeats this many cells of its neighbours. So a word, or a view of up to
@@ -21,19 +31,22 @@ pub struct Walls {
     lattice: Lattice,
     bounds: Bounds,
     pages: Grid<Page>,
-    /// What the cells are that no page has.
+    /// Whether the cells that lie on no page are walls.
     is_solid_elsewhere: bool,
-    /// No line steps diagonally between two walls. Only squares have such steps.
+    /// Whether a line is stopped where it steps diagonally between two walls. Only squares have
+    /// such steps.
     pub(super) has_sealed_corners: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Page {
+    /// The cells that it holds, with those that it repeats of its neighbours.
     cells: Bounds,
     rows: Strips,
     /// The transpose, so that a column is read as cheaply as a row.
     columns: Strips,
-    /// How many cells were set to differ from those that no page has.
+    /// How many of its cells differ from `is_solid_elsewhere`. At 0, a page of endless walls is
+    /// dropped.
     edited_count: isize,
 }
 
@@ -55,7 +68,7 @@ impl Page {
     }
 }
 
-/// A side of a grid is longer than [`MAX_MAP_SIDE`].
+/// The error for a grid with a side that is longer than [`MAX_MAP_SIDE`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the size {0} is past the limit of {MAX_MAP_SIDE} tiles a side")]
 pub struct TooLarge(UVec2);
@@ -79,14 +92,15 @@ impl Walls {
         Ok(Self::covering(lattice, Bounds::of_size(size)))
     }
 
+    /// An open grid with the cells in `bounds`.
     pub(crate) fn covering(lattice: Lattice, bounds: Bounds) -> Self {
         let mut pages = Grid::new(Some(bounds));
         pages.at_or_make(bounds.min, |cells| Page::filled(cells, false));
         Self { lattice, bounds, pages, is_solid_elsewhere: false, has_sealed_corners: false }
     }
 
-    /// Walls with no end, all there or all missing to begin with. Lines are tested only within their
-    /// [bounds](Self::set_bounds).
+    /// An endless grid in which every cell starts as a wall, or every cell as a floor. Lines are
+    /// tested only within its [bounds](Self::set_bounds).
     pub(crate) fn endless(lattice: Lattice, is_solid: bool) -> Self {
         Self {
             lattice,
@@ -97,12 +111,13 @@ impl Walls {
         }
     }
 
+    /// Sets the area in which the lines over endless walls are tested.
     pub(crate) fn set_bounds(&mut self, bounds: Bounds) {
         debug_assert!(self.pages.extent().is_none());
         self.bounds = bounds;
     }
 
-    /// A rectangle around all that is no longer as [`Self::endless`] made it.
+    /// A rectangle around all the cells that differ from how [`Self::endless`] made them.
     pub(crate) fn edited_area(&self) -> Bounds {
         self.pages.covered()
     }
@@ -110,7 +125,8 @@ impl Walls {
     /// The walls in `area`, if they lie on one page. Those of a bounded grid always do.
     #[inline]
     pub(crate) fn dense(&self, area: Bounds) -> Option<DenseWalls<'_>> {
-        let page = self.pages.at(area.min + (area.max - area.min) / 2)?;
+        let middle = area.min + (area.max - area.min) / 2;
+        let page = self.pages.at(middle)?;
         if self.pages.extent().is_none() && !page.cells.encloses(area) {
             return None;
         }
@@ -130,7 +146,7 @@ impl Walls {
         part
     }
 
-    /// Makes `part` a bounded grid that covers just `area`, and reuses its buffers.
+    /// Replaces `part` with a bounded copy of the walls in `area`. It reuses the buffers of `part`.
     pub(crate) fn crop_into(&self, area: Bounds, part: &mut Self) {
         let mut copy = part.pages.at_mut(area.min).map(std::mem::take).unwrap_or_default();
         copy.reset(area);
@@ -159,7 +175,7 @@ impl Walls {
         }
     }
 
-    /// The 64 tiles rightwards from one that is in or beside the bounds.
+    /// The walls among the 64 cells rightwards from `start`, which must be in or beside the bounds.
     #[inline]
     pub(super) fn word(&self, start: IVec2) -> u64 {
         self.lines()[0].word(start)
@@ -168,10 +184,12 @@ impl Walls {
     /// The walls in `area`, which must lie in the bounds.
     #[inline]
     pub(crate) fn iter_in(&self, area: Bounds) -> impl Iterator<Item = IVec2> {
-        let pieces = Bounds::new(IVec2::ZERO, (area.size() - 1) >> ivec2(6, 0));
-        pieces.iter().flat_map(move |piece| {
+        // The area is read in pieces of 64 × 1 cells.
+        let last_piece = (area.size() - 1) >> ivec2(6, 0);
+        Bounds::new(IVec2::ZERO, last_piece).iter().flat_map(move |piece| {
             let start = area.min + piece * ivec2(64, 1);
-            set_bits(self.word(start) & area.row_bits(start)).map(move |bit| start + IVec2::X * bit)
+            let walls = self.word(start) & area.row_bits(start);
+            set_bits(walls).map(move |bit| start + IVec2::X * bit)
         })
     }
 
@@ -188,7 +206,7 @@ impl Walls {
         walls & span_bits(0, area.max.x - area.min.x) != 0
     }
 
-    /// The walls among the 8 × 8 tiles of a block, as its word.
+    /// The walls of a block, as its word.
     pub(crate) fn block(&self, block: IVec2) -> u64 {
         let Some(page) = self.pages.at(block * 8) else {
             return if self.is_solid_elsewhere { u64::MAX } else { 0 };
@@ -196,11 +214,14 @@ impl Walls {
         if !page.cells.overlaps(Bounds::of_block(block)) {
             return 0;
         }
-        let rows = page.rows.words(block * 8, 8).enumerate();
-        rows.fold(0, |word, (y, row)| word | (row & 0xff) << (8 * y))
+        let mut word = 0;
+        for (y, row) in page.rows.words(block * 8, 8).enumerate() {
+            word |= (row & 0xff) << (8 * y);
+        }
+        word
     }
 
-    /// Its rows and its columns, across all pages.
+    /// The rows and the columns of the walls, across all pages.
     #[inline]
     pub(super) fn lines(&self) -> [Lines<'_>; 2] {
         [false, true].map(|is_transposed| Lines { walls: self, is_transposed })
@@ -209,28 +230,35 @@ impl Walls {
     /// Makes a tile a wall or a floor. Does nothing outside the grid.
     #[inline]
     pub fn set(&mut self, tile: IVec2, wall: bool) {
-        let Some(extent) = self.pages.extent() else { return self.set_on_pages(tile, wall) };
-        if let Some(page) = self.pages.at_mut(tile).filter(|_| extent.contains(tile)) {
+        let Some(extent) = self.pages.extent() else {
+            self.set_on_pages(tile, wall);
+            return;
+        };
+        if extent.contains(tile)
+            && let Some(page) = self.pages.at_mut(tile)
+        {
             page.rows.set(tile, wall);
             page.columns.set(tile.yx(), wall);
         }
     }
 
-    /// The same for endless walls, where a tile may be on several pages.
-    fn set_on_pages(&mut self, tile: IVec2, wall: bool) {
-        if self.contains(tile) == wall {
+    /// [`Self::set`] for endless walls, where a cell may be on several pages.
+    fn set_on_pages(&mut self, cell: IVec2, wall: bool) {
+        if self.contains(cell) == wall {
             return;
         }
+
         let is_solid = self.is_solid_elsewhere;
-        let near = Bounds::around(tile, OVERLAP);
+        let near = Bounds::around(cell, OVERLAP);
         let mut has_emptied_page = false;
-        let make = |cells: Bounds| Page::filled(cells.grown(OVERLAP), is_solid);
-        self.pages.cover(near, make, |page| {
-            page.rows.set(tile, wall);
-            page.columns.set(tile.yx(), wall);
+        let make_page = |cells: Bounds| Page::filled(cells.grown(OVERLAP), is_solid);
+        self.pages.cover(near, make_page, |page| {
+            page.rows.set(cell, wall);
+            page.columns.set(cell.yx(), wall);
             page.edited_count += if wall == is_solid { -1 } else { 1 };
             has_emptied_page |= page.edited_count == 0;
         });
+
         if has_emptied_page {
             for corner in near.corners() {
                 self.pages.release(corner, |page| page.edited_count == 0);
@@ -238,22 +266,30 @@ impl Walls {
         }
     }
 
-    /// Says whether that changed anything.
+    /// Sets whether lines stop between two walls that touch at a corner. Returns whether that
+    /// changed.
     pub(crate) fn seal_corners(&mut self, is_sealed: bool) -> bool {
         let is_sealed = is_sealed && self.lattice == Lattice::Square;
-        std::mem::replace(&mut self.has_sealed_corners, is_sealed) != is_sealed
+        let has_changed = self.has_sealed_corners != is_sealed;
+        self.has_sealed_corners = is_sealed;
+        has_changed
     }
 
     pub(crate) fn has_sealed_corners(&self) -> bool {
         self.has_sealed_corners
     }
 
-    /// The wall that keeps a line from stepping between two neighbouring tiles, if any.
+    /// If a step between two neighbouring cells goes through a sealed corner, returns one of its
+    /// two walls.
     #[inline]
     pub(crate) fn seal_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
-        let sides = [from.with_x(to.x), from.with_y(to.y)];
-        let is_diagonal = self.has_sealed_corners && from.cmpne(to).all();
-        (is_diagonal && sides.iter().all(|&side| self.contains(side))).then_some(sides[0])
+        let is_diagonal = from.cmpne(to).all();
+        if !self.has_sealed_corners || !is_diagonal {
+            return None;
+        }
+        let one_side = from.with_x(to.x);
+        let other_side = from.with_y(to.y);
+        if self.contains(one_side) && self.contains(other_side) { Some(one_side) } else { None }
     }
 
     #[inline]
@@ -275,23 +311,27 @@ pub(super) struct Lines<'a> {
 
 impl Lines<'_> {
     #[inline]
-    fn page_at(&self, tile: IVec2) -> Option<&Strips> {
+    fn page_at(&self, cell: IVec2) -> Option<&Strips> {
         if self.is_transposed {
-            self.walls.pages.at(tile.yx()).map(|page| &page.columns)
+            self.walls.pages.at(cell.yx()).map(|page| &page.columns)
         } else {
-            self.walls.pages.at(tile).map(|page| &page.rows)
+            self.walls.pages.at(cell).map(|page| &page.rows)
         }
     }
 }
 
 impl Rows for Lines<'_> {
     #[inline]
-    fn get(&self, tile: IVec2) -> bool {
-        self.page_at(tile).map_or(self.walls.is_solid_elsewhere, |page| page.get(tile))
+    fn get(&self, cell: IVec2) -> bool {
+        match self.page_at(cell) {
+            Some(page) => page.get(cell),
+            None => self.walls.is_solid_elsewhere,
+        }
     }
 
     #[inline]
     fn word(&self, start: IVec2) -> u64 {
+        // The page of the middle cell has all 64, because pages overlap.
         match self.page_at(start + IVec2::X * OVERLAP) {
             Some(page) => page.word(start),
             None if self.walls.is_solid_elsewhere => u64::MAX,
@@ -300,10 +340,11 @@ impl Rows for Lines<'_> {
     }
 }
 
-/// The floors of a row that sealed corners keep light out of, which then cast shadows as walls do.
+/// The floors of a row that sealed corners keep light out of. They cast shadows as walls do.
 ///
-/// Light only moves away from column 0. So it comes to a tile from the tile before it in the row
-/// nearer to the origin, or diagonally. If that tile and the inner neighbour are walls, neither is open:
+/// Light only moves away from column 0. So it comes to a cell from the same column of the nearer
+/// row, from the *inner* neighbour towards column 0, or diagonally between those two. If both are
+/// walls, no way is open:
 ///
 /// ```text
 /// row       . # s .     s is sealed off from @.
@@ -311,10 +352,22 @@ impl Rows for Lines<'_> {
 ///           @
 /// ```
 ///
-/// `inner_walls` has, at each tile's bit, whether its neighbour towards column 0 is a wall.
+/// `inner_walls` has, at each cell's bit, whether its inner neighbour is a wall.
 #[inline]
 pub(super) fn sealed_floors(walls: u64, nearer_walls: u64, inner_walls: u64) -> u64 {
     !walls & nearer_walls & inner_walls
+}
+
+#[cfg(test)]
+impl Walls {
+    /// A grid of squares with walls on some cells.
+    pub(super) fn with_walls_at(size: UVec2, cells: impl IntoIterator<Item = IVec2>) -> Self {
+        let mut walls = Self::covering(Lattice::Square, Bounds::of_size(size));
+        for cell in cells {
+            walls.set(cell, true);
+        }
+        walls
+    }
 }
 
 #[cfg(test)]
@@ -346,5 +399,24 @@ mod tests {
             }
             assert_eq!(walls.pages.page_count(), 0);
         }
+    }
+
+    #[test]
+    fn a_wall_near_the_edge_of_a_page_is_on_two_pages() {
+        let mut walls = Walls::endless(Lattice::Square, false);
+        walls.set(ivec2(223, 100), true);
+        assert_eq!(walls.pages.page_count(), 1);
+        walls.set(ivec2(224, 100), true);
+        assert_eq!(walls.pages.page_count(), 2);
+    }
+
+    #[test]
+    fn only_two_walls_seal_a_corner() {
+        let mut walls = Walls::with_walls_at(uvec2(3, 3), [ivec2(1, 0), ivec2(0, 1)]);
+        assert_eq!(walls.seal_between(ivec2(0, 0), ivec2(1, 1)), None);
+
+        assert!(walls.seal_corners(true));
+        assert_eq!(walls.seal_between(ivec2(0, 0), ivec2(1, 1)), Some(ivec2(1, 0)));
+        assert_eq!(walls.seal_between(ivec2(1, 1), ivec2(2, 0)), None);
     }
 }

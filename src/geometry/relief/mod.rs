@@ -18,7 +18,7 @@ use std::ops::{Mul, Sub};
 
 use bevy::prelude::*;
 
-use super::{Disc, Lattice, lattice::Sector};
+use super::{Disc, Lattice, sector::Sector};
 use crate::grid::{BitGrid, Bounds};
 
 /// The heights of one cell: that of its ground, and that of its low wall or else its ground again.

@@ -1,7 +1,7 @@
 //! Shadowcasting for 128 eyes at once, with one eye in each bit of a vector.
 //!
 //! The edges of all the shadows that a sector can have cut it into thin *slivers* of slope. Whatever
-//! the walls are, each sliver is wholly lit or wholly dark:
+//! the walls are, each sliver is wholly lit or wholly dark. For a sextant of hexes:
 //!
 //! ```text
 //! depth 2   |  a  |     b     |  c  |
@@ -11,14 +11,20 @@
 //!
 //! So a cast is the same steps for every eye. For each cell from the inside out, a wall is seen if any
 //! of its slivers is lit, and then darkens them. A floor is seen if a sliver beside its centre is lit.
-//! No step depends on the map, and the result is that of the other scans.
+//! No step depends on the map, so the steps are worked out once as a [`Plan`]. The result is that of
+//! the other scans.
+//!
+//! Walls are stored with a bit for each cell, and the plan needs a bit for each eye. So the rows
+//! around all eyes are transposed before it runs, and what they saw is transposed back.
 
 use std::{array::from_fn, ops::Range};
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{DenseWalls, Disc, Lattice, Metric};
-use crate::grid::{BitGrid, Bounds};
+use crate::{
+    geometry::{DenseWalls, Disc, Lattice, Metric},
+    grid::{BitGrid, Bounds},
+};
 
 /// How many words of 32 bits make one vector.
 const LANES: usize = 4;
@@ -26,17 +32,37 @@ const LANES: usize = 4;
 /// A bit for each eye of a batch, or a row of 32 cells for each of four eyes.
 type Vector = [u32; LANES];
 
-/// 32 cells of a row for all eyes. It is indexed by eye, and once it is transposed by cell.
+/// 32 cells of a row for all eyes.
+///
+/// At first each `u32` is the row of one eye, at its [`Seat`]. Once the matrix is transposed, each
+/// vector is one cell, with a bit for each eye.
 type Matrix = [Vector; 32];
+
+/// Where the row of one eye is in a [`Matrix`] that is not transposed.
+#[derive(Clone, Copy)]
+struct Seat {
+    vector: usize,
+    lane: usize,
+}
+
+impl Seat {
+    #[inline(always)]
+    fn of(eye_index: usize) -> Self {
+        Self { vector: eye_index / LANES % 32, lane: eye_index % LANES }
+    }
+}
 
 /// The buffers for a batch of casts, and its result.
 #[derive(Default)]
 pub(crate) struct BatchScan {
+    /// By the lattice, metric and extent of a disc.
     plans: HashMap<(Lattice, Metric, i32), Plan>,
     window: Window,
+    /// The walls in the window, row by row. A row is one or two matrices.
     walls: Vec<Matrix>,
+    /// The cells that were seen, laid out as `walls` is.
     seen: Vec<Matrix>,
-    /// By sliver, and then by sector.
+    /// The eyes for which a sliver is still lit. It is indexed by sliver, and then by sector.
     lit: Vec<Vector>,
 }
 
@@ -55,7 +81,7 @@ impl Window {
         self.side().div_ceil(32)
     }
 
-    /// The index of the vector of a cell, in transposed matrices that follow each other.
+    /// The index of a cell's vector in the transposed matrices, when they are taken as one slice.
     fn index_of(self, offset: IVec2) -> u16 {
         let UVec2 { x, y } = (offset + self.extent).as_uvec2();
         (y * 32 * self.matrices_per_row() as u32 + x) as u16
@@ -70,15 +96,20 @@ struct Plan {
 
 /// One cell, in all sectors.
 struct Step {
-    /// Its index in each sector.
+    /// Its [index](Window::index_of) in each sector. Squares use only the first four.
     cells: [u16; 6],
+    /// The slivers that it covers.
     slivers: Range<usize>,
     /// The slivers on both sides of its centre, which may be the same one.
     beside_centre: [usize; 2],
 }
 
 impl Plan {
+    /// A change of slope that is far less than the width of any sliver.
+    const ASIDE: f64 = 1e-9;
+
     fn new(disc: Disc, window: Window) -> Self {
+        // All sectors are alike, so the cells and slivers are worked out for the first.
         let sectors: Vec<_> = disc.lattice.sectors().collect();
         let first_slope = sectors[0].first_slope;
         let mut cells = Vec::new();
@@ -90,7 +121,7 @@ impl Plan {
             }
         }
 
-        // Equal fractions of whole numbers divide to equal floats.
+        // Equal fractions of whole numbers divide to equal floats, so `dedup` finds shared edges.
         let slope = |depth: i32, half_columns: i32| {
             (f64::from(half_columns) / f64::from(2 * depth)).clamp(first_slope.into(), 1.0)
         };
@@ -100,26 +131,30 @@ impl Plan {
         }
         edges.sort_by(f64::total_cmp);
         edges.dedup();
+
+        // Sliver n lies between the edges n and n + 1.
         let sliver_count = edges.len() - 1;
         let edges_below = |slope: f64| edges.partition_point(|&edge| edge < slope);
+        let sliver_at = |slope| edges_below(slope).clamp(1, sliver_count) - 1;
 
-        let step_for = |&(depth, column): &(i32, i32)| {
+        let mut steps = Vec::with_capacity(cells.len());
+        for (depth, column) in cells {
             let first = edges_below(slope(depth, 2 * column - 1));
             let end = edges_below(slope(depth, 2 * column + 1));
             let centre = slope(depth, 2 * column);
-            let sliver_at = |slope| edges_below(slope).clamp(1, sliver_count) - 1;
             let index_in = |sector: usize| {
                 window.index_of(sectors[sector % sectors.len()].offset(depth, column))
             };
-            Step {
+            steps.push(Step {
                 cells: from_fn(index_in),
                 slivers: first..end,
-                beside_centre: [sliver_at(centre - 1e-9), sliver_at(centre + 1e-9)],
-            }
-        };
-        Self { steps: cells.iter().map(step_for).collect(), sliver_count }
+                beside_centre: [sliver_at(centre - Self::ASIDE), sliver_at(centre + Self::ASIDE)],
+            });
+        }
+        Self { steps, sliver_count }
     }
 
+    /// Adds to `seen` what each eye sees past its `walls`. Both have a vector for each cell.
     #[inline(never)]
     fn run<const SECTORS: usize>(
         &self,
@@ -133,6 +168,8 @@ impl Plan {
         for step in &self.steps {
             let is_wall: [Vector; SECTORS] =
                 from_fn(|sector| walls[usize::from(step.cells[sector])]);
+
+            // Any cell is seen if its centre is lit. A wall is also seen if it stops any light.
             let [left, right] = step.beside_centre;
             let mut is_seen = combine(lit[left], lit[right], |left, right| left | right);
             for is_lit in &mut lit[step.slivers.clone()] {
@@ -140,6 +177,7 @@ impl Plan {
                 is_seen = combine(is_seen, is_stopped, |seen, stopped| seen | stopped);
                 *is_lit = combine(*is_lit, is_stopped, |lit, stopped| lit ^ stopped);
             }
+
             // A cell on the border of two sectors is seen if either sees it.
             for (&cell, is_seen) in step.cells.iter().zip(is_seen) {
                 let before = seen[usize::from(cell)];
@@ -149,6 +187,8 @@ impl Plan {
     }
 }
 
+/// Applies an operation to each lane of each sector. The compiler turns it into vector
+/// instructions.
 #[inline(always)]
 fn combine<const N: usize>(
     a: [Vector; N],
@@ -176,33 +216,25 @@ impl BatchScan {
             && !walls.has_sealed_corners
     }
 
-    /// Casts from each eye, at least as far as `largest` goes. Each must pass [`Self::takes`].
+    /// Casts from each eye, at least as far as the disc `largest` reaches. Each eye must pass
+    /// [`Self::takes`].
     pub fn cast<'a>(&mut self, largest: Disc, eyes: impl Iterator<Item = (DenseWalls<'a>, IVec2)>) {
         let window = Window { extent: largest.extent() };
         self.window = window;
-        let count = window.side() * window.matrices_per_row();
-        self.walls.resize(count, default());
+        let matrix_count = window.side() * window.matrices_per_row();
+
+        self.walls.resize(matrix_count, default());
         for (index, (walls, eye)) in eyes.enumerate() {
-            let rows = walls.rows.words(eye - window.extent, window.side());
-            let place = index / LANES % 32;
-            let lane = index % LANES;
-            if window.matrices_per_row() == 1 {
-                for (matrix, row) in self.walls.iter_mut().zip(rows) {
-                    matrix[place][lane] = row as u32;
-                }
-            } else {
-                for ([left, right], row) in self.walls.as_chunks_mut().0.iter_mut().zip(rows) {
-                    left[place][lane] = row as u32;
-                    right[place][lane] = (row >> 32) as u32;
-                }
-            }
+            self.load_walls(window, Seat::of(index), walls, eye);
         }
         self.walls.iter_mut().for_each(transpose);
 
+        // Every eye sees its own cell.
         self.seen.clear();
-        self.seen.resize(count, default());
+        self.seen.resize(matrix_count, default());
         let seen = self.seen.as_flattened_mut();
         seen[usize::from(window.index_of(IVec2::ZERO))] = [u32::MAX; LANES];
+
         let key = (largest.lattice, largest.metric, window.extent);
         let plan =
             self.plans.entry(key).or_insert_with(|| Plan::new(largest.widest_alike(), window));
@@ -213,24 +245,42 @@ impl BatchScan {
         self.seen.iter_mut().for_each(transpose);
     }
 
-    /// Makes `open` the cells within `bounds` that one eye of the last batch saw.
+    /// Copies the rows of walls around one eye to its seat in each matrix.
+    #[inline(always)]
+    fn load_walls(&mut self, window: Window, seat: Seat, walls: DenseWalls, eye: IVec2) {
+        let Seat { vector, lane } = seat;
+        let rows = walls.rows.words(eye - window.extent, window.side());
+        if window.matrices_per_row() == 1 {
+            for (matrix, row) in self.walls.iter_mut().zip(rows) {
+                matrix[vector][lane] = row as u32;
+            }
+        } else {
+            for ([left, right], row) in self.walls.as_chunks_mut().0.iter_mut().zip(rows) {
+                left[vector][lane] = row as u32;
+                right[vector][lane] = (row >> 32) as u32;
+            }
+        }
+    }
+
+    /// Replaces the contents of `open` with the cells within `bounds` that one eye of the last
+    /// batch saw. `index` is the place of that eye in the batch.
     #[inline]
     pub fn copy_to(&self, index: usize, eye: IVec2, bounds: Bounds, open: &mut BitGrid) {
         let window = Bounds::around(eye, self.window.extent);
-        let place = index / LANES % 32;
-        let lane = index % LANES;
-        // The rows are lined up with the blocks under the window.
+        let Seat { vector, lane } = Seat::of(index);
+
+        // The rows are shifted to line up with the blocks under the window.
         let skipped = window.min & 7;
         let mut rows = [0; 64];
         let own_rows = rows[skipped.y as usize..].iter_mut();
         if self.window.matrices_per_row() == 1 {
             for (row, matrix) in own_rows.zip(&self.seen) {
-                *row = u64::from(matrix[place][lane]) << skipped.x;
+                *row = u64::from(matrix[vector][lane]) << skipped.x;
             }
         } else {
             for (row, [left, right]) in own_rows.zip(self.seen.as_chunks().0) {
-                *row = (u64::from(left[place][lane]) | u64::from(right[place][lane]) << 32)
-                    << skipped.x;
+                let cells = u64::from(left[vector][lane]) | (u64::from(right[vector][lane]) << 32);
+                *row = cells << skipped.x;
             }
         }
         open.reset_to_rows(window, &rows);
@@ -241,7 +291,8 @@ impl BatchScan {
 /// Transposes four matrices of 32 × 32 bits, one in each lane.
 #[inline(never)]
 fn transpose(matrix: &mut Matrix) {
-    /// Swaps the squares of one size that lie off the diagonal. `low_half` is the low half of each pair.
+    /// Cuts the matrix into squares of twice `SIDE`, and swaps the two quarters of each that lie
+    /// off its diagonal. `low_half` has the lower `SIDE` columns of each square.
     #[inline(always)]
     fn swap<const SIDE: usize>(matrix: &mut Matrix, low_half: u32) {
         for pair in 0..16 {
@@ -297,5 +348,27 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn the_edges_of_cells_cut_a_sector_into_slivers() {
+        let plan = Plan::new(Disc::new(Lattice::Hex, Metric::Manhattan, 2.0), Window { extent: 2 });
+        assert_eq!(plan.sliver_count, 4);
+
+        // These are the cells d, e, a, b and c of the picture at the top of this file.
+        let slivers: Vec<_> = plan.steps.iter().map(|step| step.slivers.clone()).collect();
+        assert_eq!(slivers, [0..2, 2..4, 0..1, 1..3, 3..4]);
+        assert_eq!(plan.steps[3].beside_centre, [1, 2]);
+    }
+
+    #[test]
+    fn transposing_swaps_the_vector_and_the_bit_in_each_lane() {
+        let mut matrix = Matrix::default();
+        matrix[3][1] = 1 << 20;
+        transpose(&mut matrix);
+
+        let mut expected = Matrix::default();
+        expected[20][1] = 1 << 3;
+        assert_eq!(matrix, expected);
     }
 }

@@ -13,15 +13,19 @@
 
 use bevy::prelude::*;
 
-use super::{Edge, Lattice};
-use crate::grid::{BITS_FROM, Bounds};
+use super::Edge;
+use crate::{
+    geometry::Lattice,
+    grid::{BITS_FROM, Bounds},
+};
 
-/// Rows of up to 64 cells, as they lie from an eye. Points are on the ground, and relative to the eye.
+/// The rows of up to 64 cells on which shadows are cast. All points are on the ground, as offsets
+/// from the eye.
 #[derive(Clone, Copy)]
 pub(crate) struct ShadowCanvas {
     /// The centre of the first cell of the first row.
     first: Vec2,
-    /// From one row to the next.
+    /// The step from the first cell of one row to that of the next.
     up: Vec2,
     row_count: usize,
     /// No cell that matters is further from the eye.
@@ -33,32 +37,72 @@ pub(crate) struct ShadowCanvas {
 pub(crate) struct ShadowRow {
     /// The cells to which the line surely crosses the edge, and is clear of both its ends.
     pub sure: u64,
-    /// Those, and all to which the line may touch it.
+    /// The `sure` cells, and all others to which the line may touch the edge.
     pub possible: u64,
 }
 
 /// Where a half-plane ends in each row.
 #[derive(Clone, Copy)]
 struct Border {
+    /// The column at which it crosses the first row.
     at_first_row: f32,
+    /// The columns by which it moves from one row to the next.
     per_row: f32,
-    /// How many columns its margin is wide.
+    /// How many columns wide the doubt is on each side of it.
     doubt: f32,
-    /// It is 0 if the inside is to the right, and else puts the border far off to the left.
+    /// Added to its column when that is used as the left end of a span. It is 0 if the inside is to the
+    /// right. If not, it moves the border far off to the left, so no branch is needed to ignore it.
     as_left: f32,
+    /// Added to its column when that is used as the right end of a span, in the same way.
     as_right: f32,
+}
+
+/// The columns between which a shadow lies, in four rows.
+#[derive(Clone, Copy)]
+struct Spans {
+    left: Vec4,
+    right: Vec4,
+}
+
+impl Spans {
+    /// All 64 cells of each row.
+    const WHOLE_ROWS: Self = Self { left: Vec4::splat(-0.25), right: Vec4::splat(63.25) };
+
+    /// Cuts the spans to the inside of a border, which is at `if_left` or `if_right`, depending on
+    /// which end of the spans it bounds.
+    #[inline(always)]
+    fn cut(&mut self, border: Border, if_left: Vec4, if_right: Vec4) {
+        self.left = self.left.max(if_left + border.as_left);
+        self.right = self.right.min(if_right + border.as_right);
+    }
+
+    /// For each row, the cells whose centres lie in its span.
+    #[inline(always)]
+    fn words(self) -> [u64; 4] {
+        /// Adding this to a small float leaves the nearest whole number in the low bits of the sum.
+        const ROUNDER: f32 = (3 << 22) as f32;
+
+        let firsts = self.left.min(Vec4::splat(63.75)) + 0.5 + ROUNDER;
+        let ends = self.right.max(Vec4::splat(-0.75)) + 0.5 + ROUNDER;
+        let bits_from = |column: f32| BITS_FROM[usize::from(column.to_bits() as u8)];
+        std::array::from_fn(|lane| bits_from(firsts[lane]) & !bits_from(ends[lane]))
+    }
 }
 
 impl ShadowCanvas {
     pub fn new(lattice: Lattice, eye: Vec2, cells: Bounds, reach: f32) -> Self {
         let up = lattice.to_ground(Vec2::Y);
-        let first = cells.min.as_dvec2();
-        let first = up.as_dvec2() * first.y + first.with_y(0.0) - eye.as_dvec2();
+        // The cell and the eye may both be far from (0, 0), so their difference is taken in f64.
+        let corner = cells.min.as_dvec2();
+        let first = up.as_dvec2() * corner.y + corner.with_y(0.0) - eye.as_dvec2();
         Self { first: first.as_vec2(), up, row_count: cells.size().y as usize, reach }
     }
 
-    /// How wide the doubt is at the borders of a shadow. A shape's slack grows on its way from the
-    /// `nearest` point of the shape to the furthest cell.
+    /// How wide the doubt is at the borders of a shadow.
+    ///
+    /// It allows for the shape's `slack` and for rounding. Both look larger from further behind the
+    /// shape, so they grow with the ratio of the reach to the distance of the shape's `nearest`
+    /// point.
     #[inline]
     pub fn margin(&self, slack: f32, nearest: f32) -> f32 {
         (3.0 * slack + 2e-6 * self.reach) * (1.0 + self.reach / nearest.max(1e-6))
@@ -67,6 +111,7 @@ impl ShadowCanvas {
     /// Visits the rows that the shadow of an edge may lie on, each with its index.
     #[inline(always)]
     pub fn cast(&self, [a, b]: Edge, margin: f32, mut visit: impl FnMut(usize, ShadowRow)) {
+        // From here on, `b` is anticlockwise from `a`.
         let [a, b] = if a.perp_dot(b) < 0.0 { [b, a] } else { [a, b] };
         let margin = margin + 1e-6 * (a.abs() + b.abs()).max_element();
         let borders = [
@@ -74,35 +119,36 @@ impl ShadowCanvas {
             self.border(-b.perp(), Vec2::ZERO, margin),
             self.border((a - b).perp(), a, margin),
         ];
+
         let [first_row, end_row] = self.rows_behind([a, b], margin);
         for row in (first_row..end_row).step_by(4) {
             let rows = Vec4::splat(row as f32) + vec4(0.0, 1.0, 2.0, 3.0);
-            let mut sure = [Vec4::splat(-0.25), Vec4::splat(63.25)];
-            let mut possible = sure;
+            let mut sure = Spans::WHOLE_ROWS;
+            let mut possible = Spans::WHOLE_ROWS;
             for border in borders {
+                // The doubt makes the sure span narrower, and the possible one wider.
                 let column = rows * border.per_row + border.at_first_row;
                 let before = column - border.doubt;
                 let after = column + border.doubt;
-                sure = [sure[0].max(after + border.as_left), sure[1].min(before + border.as_right)];
-                possible = [
-                    possible[0].max(before + border.as_left),
-                    possible[1].min(after + border.as_right),
-                ];
+                sure.cut(border, after, before);
+                possible.cut(border, before, after);
             }
-            let sure = spans(sure);
-            let possible = spans(possible);
+
+            let sure = sure.words();
+            let possible = possible.words();
             for lane in 0..4.min(end_row - row) {
                 visit(row + lane, ShadowRow { sure: sure[lane], possible: possible[lane] });
             }
         }
     }
 
-    /// The half-plane that `inwards` points into from a point of its border.
+    /// The border of the half-plane that `inwards` points into. `through` is a point on that
+    /// border.
     #[inline(always)]
     fn border(&self, inwards: Vec2, through: Vec2, margin: f32) -> Border {
         const FAR: f32 = 1e30;
         let size = inwards.abs().element_sum();
-        // A level border has no column. A tilt far below the margin gives it one.
+        // A level border has no column, so it is tilted by far less than the margin.
         let per_column = inwards.x.abs().max(1e-7 * size + 1e-20).copysign(inwards.x).recip();
         let is_left = per_column > 0.0;
         Border {
@@ -118,30 +164,23 @@ impl ShadowCanvas {
     /// The first row of a shadow within reach, and the one after its last. `b` is anticlockwise from `a`.
     #[inline(always)]
     fn rows_behind(&self, [a, b]: Edge, margin: f32) -> [usize; 2] {
+        // The shadow reaches from the ends of the edge to where its two sides leave the reach.
         let heights = vec2(a.y, b.y);
         let lengths = vec2(a.length(), b.length()).max(Vec2::splat(1e-9));
         let at_reach = heights * self.reach / lengths;
-        let holds_down = (a.x <= 0.0) & (b.x >= 0.0);
-        let holds_up = (a.x >= 0.0) & (b.x <= 0.0);
         let lowest = heights.min(at_reach).min_element();
         let highest = heights.max(at_reach).max_element();
+
+        // If it holds the direction straight down or up, it goes to the very end of the reach there.
+        let holds_down = (a.x <= 0.0) & (b.x >= 0.0);
+        let holds_up = (a.x >= 0.0) & (b.x <= 0.0);
         let lowest = std::hint::select_unpredictable(holds_down, -self.reach, lowest);
         let highest = std::hint::select_unpredictable(holds_up, self.reach, highest);
+
         let rows = (vec2(lowest - margin, highest + margin) - self.first.y) / self.up.y + 1.0;
         let rows = rows.max(Vec2::ZERO).min(Vec2::splat(self.row_count as f32)).as_ivec2();
         [rows.x as usize, rows.y as usize]
     }
-}
-
-/// The bits between two columns, in four rows.
-#[inline(always)]
-fn spans([left, right]: [Vec4; 2]) -> [u64; 4] {
-    // Adding this to a small float leaves the nearest whole number in its low bits.
-    const WHOLE: f32 = (3 << 22) as f32;
-    let firsts = left.min(Vec4::splat(63.75)) + 0.5 + WHOLE;
-    let ends = right.max(Vec4::splat(-0.75)) + 0.5 + WHOLE;
-    let from = |column: f32| BITS_FROM[usize::from(column.to_bits() as u8)];
-    std::array::from_fn(|lane| from(firsts[lane]) & !from(ends[lane]))
 }
 
 #[cfg(test)]
@@ -183,5 +222,17 @@ mod tests {
             }
         }
         assert!(sure_count > 10 * doubt_count);
+    }
+
+    #[test]
+    fn only_the_centres_on_a_border_are_in_doubt() {
+        // The sides of the shadow are the diagonals, and the edge lies between the rows 1 and 2.
+        let cells = Bounds::new(ivec2(-3, 0), ivec2(3, 3));
+        let canvas = ShadowCanvas::new(Lattice::Square, Vec2::ZERO, cells, 5.0);
+        let mut rows = [[0; 2]; 4];
+        canvas.cast([vec2(1.5, 1.5), vec2(-1.5, 1.5)], 1e-3, |index, row| {
+            rows[index] = [row.sure, row.possible];
+        });
+        assert_eq!(rows, [[0, 0], [0, 0], [0b001_1100, 0b011_1110], [0b011_1110, 0b111_1111]]);
     }
 }
