@@ -1,3 +1,5 @@
+//! The light that a map has where no lamp shines.
+
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::LightMap;
@@ -6,9 +8,10 @@ use crate::{
     support::warnings::{Warnings, check_fraction, describe},
 };
 
-/// Makes a map dark. It is the light where no [`LightSource`](crate::LightSource) shines, from 0 (dark) to 1 (the default).
+/// Makes a map dark. Its value is the light where no [`LightSource`](crate::LightSource) shines, from
+/// 0 (dark) to 1 (the default).
 ///
-/// It goes on the entity of a map or a world. Of several, the darkest counts.
+/// Put it on the entity of a map or a world. If a space has several, the darkest counts.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -31,8 +34,10 @@ impl Default for Ambient {
     }
 }
 
+/// Finds the darkest [`Ambient`] of each space, and starts the update of its light map.
 pub(super) fn read_ambient(
-    (spaces, mut lights): (Res<Spaces>, ResMut<PerSpace<LightMap>>),
+    spaces: Res<Spaces>,
+    mut lights: ResMut<PerSpace<LightMap>>,
     sources: Query<(Entity, &Ambient), Allow<Disabled>>,
     worlds: Query<(), (With<SightWorld>, Allow<Disabled>)>,
     mut darkest: Local<Vec<f32>>,
@@ -42,10 +47,12 @@ pub(super) fn read_ambient(
     darkest.resize(spaces.id_limit(), 1.0);
     for (holder, &Ambient(level)) in &sources {
         let Some(MapOrWorld { space, map }) = spaces.held_by(holder) else { continue };
-        if map.is_some() && spaces[space].is_world() && !worlds.contains(holder) {
+        let is_part_of_world =
+            map.is_some() && spaces[space].is_world() && !worlds.contains(holder);
+        if is_part_of_world {
             let fault = describe("an Ambient, but is only a part of its world", level);
-            const SO: &str = "it darkens all of that while it is loaded. Put it on the `SightWorld`, and light the rest with a `LightSource`";
-            warnings.report_for_group(spaces.entity_of(space), holder, fault, SO);
+            const CONSEQUENCE: &str = "it darkens all of that while it is loaded. Put it on the `SightWorld`, and light the rest with a `LightSource`";
+            warnings.report_for_group(spaces.entity_of(space), holder, fault, CONSEQUENCE);
         }
 
         let level = check_fraction("an Ambient outside 0 to 1", level);
@@ -55,7 +62,7 @@ pub(super) fn read_ambient(
 
     let lights = lights.bypass_change_detection();
     lights.follow(&spaces, |_| LightMap::default());
-    for (id, map) in spaces.iter() {
-        lights[id].begin_update(darkest[id.index()], map);
+    for (id, space) in spaces.iter() {
+        lights[id].begin_update(darkest[id.index()], space);
     }
 }

@@ -1,3 +1,5 @@
+//! The component that makes an entity give light.
+
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
@@ -6,8 +8,8 @@ use crate::{placement::Placement, space::Length};
 
 /// Lights the tiles around an entity that no wall shades, on a map with a low [`Ambient`](crate::Ambient).
 ///
-/// It changes what is seen. To draw it too, give the map a `DrawLight`. Where lights overlap, the brightest counts. A wall
-/// is lit only on the side that the light is on.
+/// The light changes what is seen. To draw it too, give the map a `DrawLight`. Where lights overlap,
+/// the brightest counts. A wall is lit only on the side that the light is on.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -25,9 +27,9 @@ use crate::{placement::Placement, space::Length};
 #[non_exhaustive]
 #[type_path = "bevy_sightline::stealth"]
 pub struct LightSource {
-    /// How far it reaches.
+    /// How far the light reaches.
     pub range: Length,
-    /// How lit it makes a tile, from 0 to 1.
+    /// How brightly it lights a tile, from 0 to 1.
     pub intensity: f32,
     /// The outer fraction of the range over which it fades to nothing, from 0 to 1.
     pub falloff: f32,
@@ -42,14 +44,14 @@ pub struct LightSource {
 }
 
 impl Default for LightSource {
-    /// All round, for 8.5 tiles.
+    /// A light that shines all round, for 8.5 tiles.
     fn default() -> Self {
         Self::new(8.5)
     }
 }
 
 impl LightSource {
-    /// Full light right up to `range`.
+    /// A light that shines all round, at full intensity right up to `range`.
     pub fn new(range: impl Into<Length>) -> Self {
         Self {
             range: range.into(),
