@@ -11,56 +11,33 @@
 //! Entities, obstacles, light and knowledge all belong to a space. Maps only give names and tiles to
 //! parts of it, and say which of its ground is loaded.
 
-mod checks;
-mod chunk_names;
 mod components;
-mod footprint;
-mod grid;
-mod grid_choice;
+mod coordinates;
 mod hierarchy;
-mod holders;
 mod key;
-mod layer_watch;
 mod layers;
-mod layout;
-mod length;
-#[cfg(feature = "tilemap")]
-mod loaders;
-mod map_tile;
 mod membership;
 mod parts;
 mod per_space;
-mod plane;
 mod positions;
-mod resolve;
 mod spaces;
 mod storeys;
-#[cfg(feature = "tilemap")]
-mod tilemap;
-#[cfg(feature = "render")]
-mod tilemap_chunk;
+mod tilemaps;
 mod world;
-mod wrap;
 
 use bevy::prelude::*;
 
 pub use components::{GroundLayer, GroundOffset, MapLoading, OnMap, SightMap, SightWorld};
-pub use grid::{GridShape, MapGrid};
-pub use length::Length;
-pub use map_tile::MapTile;
-pub use plane::SightPlane;
+pub use coordinates::{GridShape, Length, MapGrid, MapTile, MapWrap, SightPlane};
 pub use storeys::Storey;
-pub use wrap::MapWrap;
 
-pub(crate) use checks::LOADING_TIME;
-#[cfg(any(feature = "tilemap", feature = "render"))]
-pub(crate) use checks::NO_TILEMAP;
 pub(crate) use components::{JustLoaded, TilePosition};
-pub(crate) use footprint::Footprint;
+pub(crate) use coordinates::{Footprint, Layout, MapPoint, TileNamer, is_in_reach};
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use key::{SpaceKey, Spot};
-pub(crate) use layout::{Layout, MapPoint, is_in_reach};
-pub(crate) use map_tile::TileNamer;
+pub(crate) use layers::checks::LOADING_TIME;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+pub(crate) use layers::checks::NO_TILEMAP;
 pub(crate) use parts::{Map, MapId, MapOrWorld, Space, SpaceId};
 pub(crate) use per_space::PerSpace;
 pub(crate) use positions::Rivals;
@@ -74,17 +51,17 @@ use crate::{
 
 pub(crate) fn plugin(app: &mut App, plane: SightPlane) {
     #[cfg(feature = "tilemap")]
-    app.add_plugins((loaders::plugin, tilemap::plugin));
+    app.add_plugins((tilemaps::loaders::plugin, tilemaps::ecs_tilemap::plugin));
     #[cfg(feature = "render")]
-    tilemap_chunk::plugin(app);
-    watch_removal::<layer_watch::Inputs>(app);
+    tilemaps::bevy_chunk::plugin(app);
+    watch_removal::<layers::watch::Inputs>(app);
     app.insert_resource(Spaces::new(plane)).init_resource::<JustLoaded>().add_systems(
         SightStep,
         (
-            resolve::resolve_maps.pipe(holders::resolve_holders),
-            holders::wait_for_expected_maps,
+            layers::resolve::resolve_maps.pipe(layers::holders::resolve_holders),
+            layers::holders::wait_for_expected_maps,
             storeys::stack_storeys.run_if(is_in_use::<Storey>),
-            checks::check_holders,
+            layers::checks::check_holders,
         )
             .chain_ignore_deferred()
             .in_set(Stage::Map),

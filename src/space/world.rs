@@ -94,7 +94,7 @@ pub(crate) struct World {
 
 /// Why a map cannot be part of its world.
 #[derive(Clone, Copy)]
-pub(super) enum Misfit {
+pub(crate) enum Misfit {
     OtherWorld,
     OffGrid,
     TooFar,

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::{
-    GridShape, Hierarchy, MapGrid, SightMap, Spaces, grid_choice::GridChoice, layers::Claim,
-    world::Misfit,
+use crate::space::{
+    GridShape, Hierarchy, MapGrid, SightMap, Spaces, layers::Claim,
+    layers::grid_choice::GridChoice, world::Misfit,
 };
 use crate::{
     schedule::clock::Clock,
@@ -19,7 +19,7 @@ pub(crate) const LOADING_TIME: Duration = Duration::from_secs(5);
 pub(crate) const NO_TILEMAP: &str = "a SightMap, SightWorld or FogOfWar but no tilemap";
 
 /// `layers` are those of one map, starting with the one whose grid it takes.
-pub(super) fn check_layers(
+pub(crate) fn check_layers(
     layers: &[Entity],
     spaces: &Spaces,
     choice: &GridChoice,
@@ -97,7 +97,7 @@ fn check_wrap(layers: &[Entity], spaces: &Spaces, warnings: &mut Warnings) {
 }
 
 /// Warns, once for each world, about a map that it leaves out.
-pub(super) fn report_misfit(
+pub(crate) fn report_misfit(
     base: Entity,
     misfit: Misfit,
     spaces: &Spaces,
@@ -131,7 +131,7 @@ pub(super) fn report_misfit(
 }
 
 /// Warns about a `SightMap` that never gets a grid.
-pub(super) fn check_holders(
+pub(crate) fn check_holders(
     (spaces, clock): (Res<Spaces>, Res<Clock>),
     new_holders: Query<Entity, Added<SightMap>>,
     (holders, hierarchy): (Query<&SightMap>, Hierarchy),

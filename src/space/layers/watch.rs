@@ -13,14 +13,14 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use super::{
+use crate::changes::{Changes, Edits, EvenDisabled};
+use crate::space::{
     GroundLayer, GroundOffset, Hierarchy, JustLoaded, MapGrid, MapLoading, MapWrap, SightMap,
     SightWorld,
 };
-use crate::changes::{Changes, Edits, EvenDisabled};
 
 /// The components that a layer or a holder depends on, on itself or on an ancestor.
-pub(super) type Inputs = (
+pub(crate) type Inputs = (
     Transform,
     ChildOf,
     MapGrid,
@@ -36,7 +36,7 @@ type IsWatched = Or<(With<MapGrid>, With<SightMap>)>;
 type MayBeInLineage = (Or<(With<MapGrid>, With<SightMap>, With<Children>)>, EvenDisabled);
 
 #[derive(SystemParam)]
-pub(super) struct LayerWatch<'w, 's> {
+pub(crate) struct LayerWatch<'w, 's> {
     edits: Edits<'w, 's, Inputs, MayBeInLineage>,
     moves: Changes<'w, 's, (GlobalTransform,), (MayBeInLineage, Without<Transform>)>,
     watched: Query<'w, 's, (), (IsWatched, Allow<Disabled>)>,

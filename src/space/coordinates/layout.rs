@@ -2,7 +2,7 @@ use std::hint::select_unpredictable;
 
 use bevy::{math::Affine2, prelude::*};
 
-use super::{GridShape, MapGrid, MapWrap};
+use crate::space::{GridShape, MapGrid, MapWrap};
 use crate::{
     geometry::{Lattice, MAX_COORDINATE},
     grid::Bounds,
@@ -40,7 +40,7 @@ pub(crate) struct Layout {
     /// How many tiles the map is from the world's origin.
     remoteness: f32,
     /// Along which axes its map repeats.
-    pub(super) wrap: Option<MapWrap>,
+    pub(in crate::space) wrap: Option<MapWrap>,
 }
 
 impl Default for Layout {
@@ -64,7 +64,7 @@ impl Layout {
         }
     }
 
-    pub(super) fn with_wrap(self, wrap: MapWrap) -> Self {
+    pub(in crate::space) fn with_wrap(self, wrap: MapWrap) -> Self {
         Self { wrap: Some(wrap), ..self }
     }
 
@@ -222,7 +222,7 @@ impl Layout {
     }
 
     /// The world distance from a position off the map to the centre of a tile at its edge.
-    pub(super) fn distance_to(&self, world: Vec2) -> f32 {
+    pub(in crate::space) fn distance_to(&self, world: Vec2) -> f32 {
         self.cell_under(world).map_or(f32::INFINITY, |cell| {
             let lap = self.lap_of(cell);
             let unclamped = self.shape().tiles_of(Bounds::around(cell - lap, 0)).min;
@@ -232,7 +232,7 @@ impl Layout {
     }
 
     /// A rectangle in the world that holds the whole map.
-    pub(super) fn world_rect(&self) -> Rect {
+    pub(in crate::space) fn world_rect(&self) -> Rect {
         self.rect_around(self.cells())
     }
 
@@ -243,14 +243,14 @@ impl Layout {
     }
 
     /// Whether both have the same size and shape, wherever they lie.
-    pub(super) fn has_same_tiles_as(&self, other: &Self) -> bool {
+    pub(in crate::space) fn has_same_tiles_as(&self, other: &Self) -> bool {
         self.grid.size == other.grid.size
             && self.shape() == other.shape()
             && self.wrap == other.wrap
     }
 
     /// What to add to a cell to get the cell of `other` in the same place, if both are on one lattice.
-    pub(super) fn offset_to(&self, other: &Self) -> Option<IVec2> {
+    pub(in crate::space) fn offset_to(&self, other: &Self) -> Option<IVec2> {
         /// In tiles.
         const TOLERANCE: f32 = 0.02;
 

@@ -15,8 +15,8 @@
 use bevy::{math::FloatOrd, prelude::*};
 use smallvec::SmallVec;
 
-use super::{Layout, Space, is_in_reach};
 use crate::grid::{Bounds, bit_of, block_tiles};
+use crate::space::{Layout, Space, is_in_reach};
 
 /// Joins the opposite edges of a map, as on the globe of a 4X game. Sight, fog, light, noise and
 /// queries all cross the seam.
@@ -70,7 +70,7 @@ const MOST_LAPS: i32 = 8;
 
 impl Layout {
     /// `None` if the edges do not fit together.
-    pub(super) fn wrapped(self, wrap: MapWrap) -> Option<Self> {
+    pub(in crate::space) fn wrapped(self, wrap: MapWrap) -> Option<Self> {
         let wrapped = self.with_wrap(wrap);
         let shape = self.shape();
         let period = wrapped.period();
@@ -174,7 +174,7 @@ impl Layout {
     }
 
     /// Whether the first tile of one of its copies is at a world position.
-    pub(super) fn is_copy_at(&self, world: Vec2) -> bool {
+    pub(in crate::space) fn is_copy_at(&self, world: Vec2) -> bool {
         let point = self.to_lattice(world);
         self.wraps() && is_in_reach(point) && point.distance(self.lap_under(point)) < 0.01
     }

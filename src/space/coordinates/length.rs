@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::Layout;
+use crate::space::Layout;
 use crate::{
     geometry::ENDLESS_RANGE,
     support::warnings::{Fault, check_amount},

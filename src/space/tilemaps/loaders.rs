@@ -19,12 +19,12 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use super::JustLoaded;
 use crate::schedule::{
     SightStep, Stage,
     clock::{Clock, Step},
     is_in_use, update_sight,
 };
+use crate::space::JustLoaded;
 
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct BeforeLoaders;
@@ -40,7 +40,7 @@ struct Loaders {
     is_update_owed: bool,
 }
 
-pub(super) fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Loaders>()
         .add_systems(Main, enclose_pre_update.run_if(run_once).before(Main::run_main))
         .add_systems(BeforeLoaders, note_start)

@@ -4,9 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bevy::{ecs::entity_disabling::Disabled, math::FloatOrd, prelude::*};
 
-use super::{
-    MapGrid, Spaces, TilePosition, checks, chunk_names::name_chunks, grid_choice::GridChoice,
-    layer_watch::LayerWatch, layers::LayerInputs,
+use crate::space::{
+    MapGrid, Spaces, TilePosition, layers::LayerInputs, layers::checks,
+    layers::chunk_names::name_chunks, layers::grid_choice::GridChoice, layers::watch::LayerWatch,
 };
 use crate::support::warnings::Warnings;
 
@@ -14,7 +14,7 @@ use crate::support::warnings::Warnings;
 type StaleMaps = BTreeMap<Arc<str>, Vec<Entity>>;
 
 /// Reads the layers that changed, and redoes only their maps. Gives the layers and holders that changed.
-pub(super) fn resolve_maps(
+pub(crate) fn resolve_maps(
     mut spaces: ResMut<Spaces>,
     (mut watch, inputs): (LayerWatch, LayerInputs),
     any_grids: Query<(), (With<MapGrid>, Allow<Disabled>)>,

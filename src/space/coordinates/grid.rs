@@ -70,11 +70,11 @@ impl MapGrid {
     }
 
     /// How much larger a tile's picture is than the tile. It is zero where there are no pictures.
-    pub(super) fn picture_overhang(&self) -> Vec2 {
+    pub(in crate::space) fn picture_overhang(&self) -> Vec2 {
         if self.has_pictures() { self.art_size - self.tile_size } else { Vec2::ZERO }
     }
 
-    pub(super) fn local_from_lattice(&self) -> Affine2 {
+    pub(in crate::space) fn local_from_lattice(&self) -> Affine2 {
         let (x, y) = match self.shape {
             GridShape::Square => (Vec2::X, Vec2::Y),
             GridShape::Diamond | GridShape::Staggered => (vec2(0.5, -0.5), vec2(0.5, 0.5)),
@@ -155,7 +155,7 @@ impl GridShape {
     }
 
     /// The shape that has the same rows and columns, counted from the cell `-offset`.
-    pub(super) fn counted_from(self, offset: IVec2) -> Self {
+    pub(in crate::space) fn counted_from(self, offset: IVec2) -> Self {
         match (self, offset.x & 1, offset.y & 1) {
             (Self::HexRowEven, _, 1) => Self::HexRowOdd,
             (Self::HexRowOdd, _, 1) => Self::HexRowEven,

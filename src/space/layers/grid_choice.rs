@@ -20,10 +20,10 @@ use std::{cmp::Reverse, sync::Arc};
 
 use bevy::{ecs::entity::EntityHashMap, math::FloatOrd, prelude::*};
 
-use super::layers::{Claim, Layer};
+use crate::space::layers::{Claim, Layer};
 
 #[derive(Default)]
-pub(super) struct GridChoice {
+pub(crate) struct GridChoice {
     /// It outlasts a time in which a layer is disabled or has a bad value.
     histories: EntityHashMap<LayerHistory>,
     update: u64,

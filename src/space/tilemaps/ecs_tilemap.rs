@@ -29,7 +29,7 @@ impl From<TilemapType> for GridShape {
 #[derive(Component, Clone)]
 struct GridOfTilemap;
 
-pub(super) fn plugin(app: &mut App) {
+pub(crate) fn plugin(app: &mut App) {
     app.add_systems(
         SightStep,
         (drop_grids, read_grids)

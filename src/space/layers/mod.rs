@@ -1,5 +1,12 @@
 //! Reads an entity with a `MapGrid` into a `Layer`.
 
+pub(super) mod checks;
+mod chunk_names;
+mod grid_choice;
+pub(super) mod holders;
+pub(super) mod resolve;
+pub(super) mod watch;
+
 use std::sync::Arc;
 
 use bevy::{
@@ -8,7 +15,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
+use crate::space::{
     GroundLayer, GroundOffset, Hierarchy, JustLoaded, Layout, MapGrid, MapLoading, MapWrap,
     SightMap, SightPlane, world::LayerInWorld,
 };
@@ -22,21 +29,21 @@ use crate::{
 pub(crate) struct Layer {
     pub map_name: Option<Arc<str>>,
     pub layout: Layout,
-    pub(super) world: Option<Box<LayerInWorld>>,
-    pub(super) wrap: Option<MapWrap>,
-    pub(super) claim: Claim,
+    pub(in crate::space) world: Option<Box<LayerInWorld>>,
+    pub(in crate::space) wrap: Option<MapWrap>,
+    pub(in crate::space) claim: Claim,
     /// The map that a loader made it for, which [`Hierarchy::loaded_level`] finds.
-    pub(super) loaded_level: Option<Entity>,
+    pub(in crate::space) loaded_level: Option<Entity>,
     /// Neither its origin nor its corner lies on the origin of its level.
     is_offset: bool,
-    pub(super) is_loading: bool,
-    pub(super) is_just_loaded: bool,
-    pub(super) has_ground_offset: bool,
+    pub(in crate::space) is_loading: bool,
+    pub(in crate::space) is_just_loaded: bool,
+    pub(in crate::space) has_ground_offset: bool,
 }
 
 /// How plainly the game has said that a layer gives its map the grid. The plainest comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Claim {
+pub(crate) enum Claim {
     GroundLayer,
     /// The `SightMap` is on this entity, and not on an ancestor.
     HoldsMap,
@@ -45,13 +52,13 @@ pub(super) enum Claim {
 
 impl Layer {
     /// How far it may be drawn from the ground. Less is better.
-    pub(super) fn displacement(&self) -> (bool, FloatOrd) {
+    pub(in crate::space) fn displacement(&self) -> (bool, FloatOrd) {
         (self.is_offset, FloatOrd(self.layout.grid.picture_overhang().abs().element_sum()))
     }
 }
 
 #[derive(SystemParam)]
-pub(super) struct LayerInputs<'w, 's> {
+pub(crate) struct LayerInputs<'w, 's> {
     grids: Query<'w, 's, (&'static MapGrid, Has<SightMap>)>,
     ground_offsets: Query<'w, 's, &'static GroundOffset, Allow<Disabled>>,
     loading: Query<'w, 's, (), (With<MapLoading>, Allow<Disabled>)>,

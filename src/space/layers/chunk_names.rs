@@ -18,10 +18,10 @@ use bevy::{
     ecs::entity::EntityHashMap, math::FloatOrd, platform::collections::HashMap, prelude::*,
 };
 
-use super::layers::{Claim, Layer};
+use crate::space::layers::{Claim, Layer};
 
 /// Gives a name to each of `nameless`, which are layers in a world.
-pub(super) fn name_chunks(mut nameless: Vec<Entity>, layers: &mut EntityHashMap<Layer>) {
+pub(crate) fn name_chunks(mut nameless: Vec<Entity>, layers: &mut EntityHashMap<Layer>) {
     if nameless.is_empty() {
         return;
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use super::{Hierarchy, SightMap, SpaceId, Spaces};
+use crate::space::{Hierarchy, SightMap, SpaceId, Spaces};
 use crate::support::warnings::{Fault, Warnings, describe};
 
 /// The most storeys of one place.
@@ -128,7 +128,7 @@ impl Spaces {
     }
 
     /// The storey at height 0 of the place that a space is part of, or else the space itself.
-    pub(super) fn ground_of(&self, space: SpaceId) -> SpaceId {
+    pub(in crate::space) fn ground_of(&self, space: SpaceId) -> SpaceId {
         self[space].stack.at_height(0.0).map_or(space, |ground| ground.space)
     }
 
@@ -153,7 +153,7 @@ struct Claim<'a> {
 /// An entity, what is wrong with its storey, and the cure.
 type Mistake = (Entity, Fault, &'static str);
 
-pub(super) fn stack_storeys(
+pub(crate) fn stack_storeys(
     mut spaces: ResMut<Spaces>,
     storeys: Query<(Entity, Ref<Storey>, Has<Disabled>), Allow<Disabled>>,
     hierarchy: Hierarchy,

@@ -6,7 +6,7 @@ use bevy::{ecs::intern::Interner, prelude::*};
 #[cfg(feature = "tilemap")]
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{MapPoint, SpaceId, SpaceKey, Spaces};
+use crate::space::{MapPoint, SpaceId, SpaceKey, Spaces};
 
 /// A tile of a map. Every query gives tiles in this form, and every call takes it.
 ///

@@ -1,7 +1,7 @@
 use bevy::prelude::*;
 
-use super::GridShape;
 use crate::grid::{Bounds, bit_of, block_tiles, word_from};
+use crate::space::GridShape;
 
 /// The cells that a map's tiles are. On a map of its own, tile (0, 0) is cell (0, 0).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

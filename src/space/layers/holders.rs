@@ -8,11 +8,11 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Hierarchy, MapId, MapLoading, MapOrWorld, SightMap, Spaces, parts::Members};
+use crate::space::{Hierarchy, MapId, MapLoading, MapOrWorld, SightMap, Spaces, parts::Members};
 
 /// `stale` are the layers and holders that changed. A holder that is a layer depends on nothing else,
 /// so the chunks of a world are left alone while others come and go.
-pub(super) fn resolve_holders(
+pub(crate) fn resolve_holders(
     In(mut stale): In<Vec<Entity>>,
     mut spaces: ResMut<Spaces>,
     holders: Query<(Entity, Has<Disabled>), With<SightMap>>,
@@ -96,7 +96,7 @@ fn has_part_under(
 }
 
 /// Keeps entities from seeing each other across ground that has been announced and is not there yet.
-pub(super) fn wait_for_expected_maps(
+pub(crate) fn wait_for_expected_maps(
     mut spaces: ResMut<Spaces>,
     holders: Query<(), With<SightMap>>,
     loading: Query<Entity, With<MapLoading>>,
