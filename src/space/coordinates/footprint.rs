@@ -1,9 +1,20 @@
+//! Places the tiles of a map among the cells of its space.
+//!
+//! ```text
+//! y = 2   . . . # # # #       A map of 4 x 2 tiles with the offset (3, 1).
+//! y = 1   . . . O # # #       O is tile (0, 0) and cell (3, 1).
+//! y = 0   . . . . . . .
+//! ```
+//!
+//! Sets of tiles and of cells are stored as one `u64` *word* for each block of 8 x 8. The blocks of
+//! tiles need not line up with the blocks of cells, so a footprint converts words too.
+
 use bevy::prelude::*;
 
+use super::GridShape;
 use crate::grid::{Bounds, bit_of, block_tiles, word_from};
-use crate::space::GridShape;
 
-/// The cells that a map's tiles are. On a map of its own, tile (0, 0) is cell (0, 0).
+/// The cells that a map covers. On a map of its own, tile (0, 0) is cell (0, 0).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Footprint {
     pub size: UVec2,
@@ -13,7 +24,7 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
-    /// That of any rectangle of a space's tiles.
+    /// The footprint of any rectangle of a space's tiles.
     pub fn of_tiles(tiles: Bounds, shape: GridShape) -> Self {
         let offset = shape.cell_at(tiles.min);
         Self { size: tiles.size().as_uvec2(), shape: shape.counted_from(offset), offset }
@@ -40,21 +51,21 @@ impl Footprint {
         self.shape.tile_of(cell - self.offset, self.size)
     }
 
-    /// A rectangle around those of its tiles that are among some cells.
+    /// A rectangle around the map's tiles that lie among `cells`.
     #[inline]
     #[cfg(any(feature = "tilemap", feature = "render"))]
     pub fn tiles_among(self, cells: Bounds) -> Bounds {
-        self.shape
-            .tiles_of(cells.intersect(self.cells()).shifted(-self.offset))
-            .intersect(self.tiles())
+        let from_first_tile = cells.intersect(self.cells()).shifted(-self.offset);
+        self.shape.tiles_of(from_first_tile).intersect(self.tiles())
     }
 
+    /// Whether a cell belongs to both maps. Sheared maps can interlock, so the rectangles do not tell.
     pub fn overlaps(self, other: Self) -> bool {
         let mut shared = self.cells().intersect(other.cells()).iter();
         shared.any(|cell| self.tile_of(cell).is_some() && other.tile_of(cell).is_some())
     }
 
-    /// One block of its tiles, from a set of cells that is given block by block.
+    /// Converts a set of cells to the word of one block of tiles. `cell_word` reads a block of the set.
     #[inline]
     pub fn tile_word(self, block: IVec2, mut cell_word: impl FnMut(IVec2) -> u64) -> u64 {
         let on_map = self.tiles().block_bits(block);
@@ -68,7 +79,7 @@ impl Footprint {
         block_tiles(block, on_map).filter(is_set).map(bit_of).sum()
     }
 
-    /// One block of cells, from a set of its tiles that is given block by block.
+    /// Converts a set of tiles to the word of one block of cells. `tile_word` reads a block of the set.
     #[inline]
     pub fn cell_word(self, block: IVec2, mut tile_word: impl FnMut(IVec2) -> u64) -> u64 {
         let near = self.cells().block_bits(block);
@@ -82,7 +93,7 @@ impl Footprint {
         block_tiles(block, near).filter(is_set).map(bit_of).sum()
     }
 
-    /// Those cells of a block that are its own.
+    /// The word of the cells in a block that belong to the map.
     #[inline]
     pub fn own_cells(self, block: IVec2) -> u64 {
         if !self.shape.is_sheared() {
@@ -98,16 +109,20 @@ impl Footprint {
         }
     }
 
-    /// Its part of a set of cells, by block. It leaves out the blocks that have none.
+    /// The part of a set of cells that lies on the map, as blocks and their words. `word_of` reads a
+    /// block of the set. Empty blocks are left out.
     pub fn part_of(self, word_of: impl Fn(IVec2) -> u64) -> impl Iterator<Item = (IVec2, u64)> {
         self.cells().blocks().iter().filter_map(move |block| {
             let word = word_of(block);
-            let own = if word == 0 { 0 } else { word & self.own_cells(block) };
-            (own != 0).then_some((block, own))
+            if word == 0 {
+                return None;
+            }
+            let on_map = word & self.own_cells(block);
+            (on_map != 0).then_some((block, on_map))
         })
     }
 
-    /// The tiles of those cells that are its own.
+    /// The tiles of a set of cells, which is given as blocks and their words. Cells off the map are left out.
     pub fn tiles_in(
         self,
         blocks: impl Iterator<Item = (IVec2, u64)>,
@@ -138,7 +153,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn its_blocks_hold_each_tile_once_on_every_shape() {
+    fn the_blocks_hold_each_tile_once_on_every_shape() {
         use GridShape::*;
         for shape in [Square, Staggered, HexRow, HexRowEven, HexRowOdd, HexColumnEven, HexColumnOdd]
         {
@@ -149,5 +164,31 @@ mod tests {
             tiles.sort_by_key(|tile| (tile.y, tile.x));
             assert!(tiles.into_iter().eq(footprint.tiles().iter()), "{shape:?}");
         }
+    }
+
+    /// The map in the picture at the top of this file.
+    const PICTURE: Footprint =
+        Footprint { size: uvec2(4, 2), shape: GridShape::Square, offset: ivec2(3, 1) };
+
+    #[test]
+    fn tiles_count_from_the_offset() {
+        assert_eq!(PICTURE.cell_of(UVec2::ZERO), ivec2(3, 1));
+        assert_eq!(PICTURE.tile_of(ivec2(6, 2)), Some(uvec2(3, 1)));
+        assert_eq!(PICTURE.tile_of(ivec2(2, 1)), None);
+    }
+
+    #[test]
+    fn words_move_between_tiles_and_cells() {
+        // Each byte is a row, and its lowest bit is the left end.
+        assert_eq!(PICTURE.own_cells(IVec2::ZERO), 0x78_78_00);
+        assert_eq!(PICTURE.tile_word(IVec2::ZERO, |_| bit_of(ivec2(3, 1))), 1);
+        assert_eq!(PICTURE.cell_word(IVec2::ZERO, |_| 1), bit_of(ivec2(3, 1)));
+    }
+
+    #[test]
+    fn a_part_that_starts_on_an_odd_row_keeps_its_cells() {
+        let part = Footprint::of_tiles(Bounds::new(ivec2(2, 1), ivec2(4, 3)), GridShape::HexRowOdd);
+        assert_eq!(part.shape, GridShape::HexRowEven);
+        assert_eq!(part.cell_of(uvec2(0, 1)), GridShape::HexRowOdd.cell_at(ivec2(2, 2)));
     }
 }

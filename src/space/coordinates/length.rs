@@ -1,6 +1,8 @@
+//! A distance that a game gives in tiles or in world units.
+
 use bevy::prelude::*;
 
-use crate::space::Layout;
+use super::Layout;
 use crate::{
     geometry::ENDLESS_RANGE,
     support::warnings::{Fault, check_amount},
@@ -25,7 +27,7 @@ impl From<f32> for Length {
     }
 }
 
-/// Scales it in its own unit, as for a torch that burns down.
+/// Scales the length in its own unit, as for a torch that burns down.
 impl std::ops::Mul<f32> for Length {
     type Output = Self;
 

@@ -8,11 +8,11 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::space::{MapPoint, SpaceId, SpaceKey, Spaces};
 
-/// A tile of a map. Every query gives tiles in this form, and every call takes it.
+/// A tile of a map. Every query returns tiles in this form, and every call accepts them.
 ///
 /// It knows its map, so it stays the same tile on another floor, across the seam of a world, and while
 /// its map is despawned. It dereferences to the coordinates that a `TilePos` has there. In a world
-/// those count from the chunk that [`Sight::map_at`](crate::Sight::map_at) names.
+/// the coordinates count from the chunk that [`Sight::map_at`](crate::Sight::map_at) names.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -26,13 +26,13 @@ use crate::space::{MapPoint, SpaceId, SpaceKey, Spaces};
 ///
 /// A `UVec2` or a `TilePos` converts to a *bare* tile, which has no map of its own. It is on the map that the
 /// call is about, which by default is the [`CurrentMap`](crate::CurrentMap). A bare tile equals no tile
-/// that a query gives, so compare the coordinates: `*tile == uvec2(3, 4)`.
+/// that a query returns, so compare the coordinates: `*tile == uvec2(3, 4)`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Reflect)]
 #[reflect(opaque, Clone, Debug, PartialEq)]
 #[type_path = "bevy_sightline"]
 pub struct MapTile {
     coordinates: UVec2,
-    /// The name of its map of its own, or of its world.
+    /// The name of its world, or else of its map. A bare tile has none.
     space_name: Option<&'static str>,
     /// Its cell, if it is in a world. Chunks come and go, so they cannot stand for a place.
     world_cell: Option<IVec2>,
@@ -69,7 +69,7 @@ impl TileNamer {
 }
 
 impl MapTile {
-    /// `None` for a bare tile.
+    /// The name of the tile's world or map, or `None` for a bare tile.
     pub(crate) fn space_name(self) -> Option<&'static str> {
         self.space_name
     }

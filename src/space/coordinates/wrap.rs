@@ -1,4 +1,4 @@
-//! Maps that wrap.
+//! Finds the copies of a map that wraps.
 //!
 //! A wrapping map is treated as that map repeated. Its space has room for a copy on each side:
 //!
@@ -15,8 +15,11 @@
 use bevy::{math::FloatOrd, prelude::*};
 use smallvec::SmallVec;
 
-use crate::grid::{Bounds, bit_of, block_tiles};
-use crate::space::{Layout, Space, is_in_reach};
+use super::{Layout, is_in_reach};
+use crate::{
+    grid::{Bounds, bit_of, block_tiles},
+    space::Space,
+};
 
 /// Joins the opposite edges of a map, as on the globe of a 4X game. Sight, fog, light, noise and
 /// queries all cross the seam.
@@ -33,7 +36,7 @@ use crate::space::{Layout, Space, is_in_reach};
 /// ```
 ///
 /// It goes on the map's entity. Offset hexes can wrap across their shifted rows or columns only if
-/// there is an even number of those. A [`SightWorld`](crate::SightWorld) cannot wrap.
+/// there is an even number of them. A [`SightWorld`](crate::SightWorld) cannot wrap.
 #[doc(alias = "torus", alias = "cylinder", alias = "globe")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 // Bevy 0.19 needs this for `bsn!` to name a variant.
@@ -45,7 +48,7 @@ pub enum MapWrap {
     X,
     /// The last row lies beside the first.
     Y,
-    /// Both do.
+    /// The last column lies beside the first, and so does the last row.
     XY,
 }
 
@@ -66,12 +69,18 @@ impl MapWrap {
 const SPARE_TILES: i32 = 8;
 
 /// No more copies than this to each side are ever needed, or drawn.
-const MOST_LAPS: i32 = 8;
+const MAX_LAPS: i32 = 8;
+
+/// A reach that is past any cell, and does not overflow when it is added to one.
+const UNLIMITED_REACH: i32 = 1 << 28;
+
+/// How near a layer must lie to a copy of a map to be on that copy, in tiles.
+const COPY_TOLERANCE: f32 = 0.01;
 
 impl Layout {
-    /// `None` if the edges do not fit together.
+    /// The same layout with its edges joined, or `None` if they do not fit together.
     pub(in crate::space) fn wrapped(self, wrap: MapWrap) -> Option<Self> {
-        let wrapped = self.with_wrap(wrap);
+        let wrapped = Self { wrap: Some(wrap), ..self };
         let shape = self.shape();
         let period = wrapped.period();
         // The rows and columns of a copy must be shifted as those of the map are.
@@ -108,7 +117,7 @@ impl Layout {
         self.shape().cell_at(copy * self.period())
     }
 
-    /// The same for a point that is in reach, as an offset in lattice coordinates.
+    /// The lap of the copy that a point is on, in lattice coordinates. The point must be in reach.
     #[inline]
     pub fn lap_under(&self, point: Vec2) -> Vec2 {
         if self.wraps() { self.lap_of(self.snap(point).cell).as_vec2() } else { Vec2::ZERO }
@@ -118,20 +127,11 @@ impl Layout {
     pub fn laps_onto(&self, cells: Bounds, tiles: Bounds) -> impl Iterator<Item = IVec2> + use<> {
         let shape = self.shape();
         let period = self.period();
-        let mut copies = Bounds::around(IVec2::ZERO, 0);
-        if self.wraps() {
-            let from = shape.tiles_of(cells);
-            let divisor = period.max(IVec2::ONE);
-            let first = (tiles.min - from.max + divisor - 1).div_euclid(divisor);
-            let last = (tiles.max - from.min).div_euclid(divisor);
-            let first = first.max((first + last) / 2 - MOST_LAPS);
-            let last = last.min(first + 2 * MOST_LAPS);
-            let wraps = period.cmpgt(IVec2::ZERO);
-            copies = Bounds::new(
-                IVec2::select(wraps, first, IVec2::ZERO),
-                IVec2::select(wraps, last, IVec2::ZERO),
-            );
-        }
+        let copies = if self.wraps() {
+            copies_onto(shape.tiles_of(cells), tiles, period)
+        } else {
+            Bounds::around(IVec2::ZERO, 0)
+        };
         copies.iter().map(move |copy| shape.cell_at(copy * period))
     }
 
@@ -144,12 +144,12 @@ impl Layout {
     /// The tiles that are at most one lap from a cell.
     pub fn tiles_within_lap(&self, cell: IVec2) -> Bounds {
         let period = self.period();
-        let reach = IVec2::select(period.cmpgt(IVec2::ZERO), period, IVec2::splat(1 << 28));
+        let reach = IVec2::select(period.cmpgt(IVec2::ZERO), period, IVec2::splat(UNLIMITED_REACH));
         let tile = self.shape().tile_at(cell);
         Bounds::new(tile - reach, tile + reach)
     }
 
-    /// Those of some cells of a block that are within one lap of `origin`.
+    /// Keeps the cells of a block's `word` that are within one lap of `origin`.
     pub fn cells_within_lap(&self, origin: IVec2, block: IVec2, word: u64) -> u64 {
         if !self.wraps() {
             return word;
@@ -174,10 +174,26 @@ impl Layout {
     }
 
     /// Whether the first tile of one of its copies is at a world position.
-    pub(in crate::space) fn is_copy_at(&self, world: Vec2) -> bool {
-        let point = self.to_lattice(world);
-        self.wraps() && is_in_reach(point) && point.distance(self.lap_under(point)) < 0.01
+    pub(in crate::space) fn is_copy_at(&self, position: Vec2) -> bool {
+        let point = self.to_lattice(position);
+        self.wraps() && is_in_reach(point) && point.distance(self.lap_under(point)) < COPY_TOLERANCE
     }
+}
+
+/// The numbers of the copies of `source` that overlap `target`, where copy `n` lies `n * period`
+/// tiles further on. Along an axis that does not wrap, the only copy is 0.
+fn copies_onto(source: Bounds, target: Bounds, period: IVec2) -> Bounds {
+    // The first is rounded up, and the last is rounded down.
+    let divisor = period.max(IVec2::ONE);
+    let first = (target.min - source.max + divisor - 1).div_euclid(divisor);
+    let last = (target.max - source.min).div_euclid(divisor);
+
+    // If there are too many, keep the ones in the middle.
+    let first = first.max((first + last) / 2 - MAX_LAPS);
+    let last = last.min(first + 2 * MAX_LAPS);
+
+    let wraps = period.cmpgt(IVec2::ZERO);
+    Bounds::new(IVec2::select(wraps, first, IVec2::ZERO), IVec2::select(wraps, last, IVec2::ZERO))
 }
 
 impl Space {
@@ -225,5 +241,13 @@ mod tests {
     fn the_nearest_copy_comes_first() {
         let layout = layout(Square, uvec2(10, 3), MapWrap::X).unwrap();
         assert_eq!(layout.laps_towards(ivec2(9, 2), ivec2(1, 0))[..], [ivec2(-10, 0), IVec2::ZERO]);
+    }
+
+    #[test]
+    fn a_shape_over_the_seam_reaches_the_map_twice() {
+        let layout = layout(Square, uvec2(10, 3), MapWrap::X).unwrap();
+        let over_seam = Bounds::new(ivec2(8, 1), ivec2(11, 1));
+        let laps: Vec<_> = layout.laps_onto(over_seam, layout.tiles()).collect();
+        assert_eq!(laps, [ivec2(-10, 0), IVec2::ZERO]);
     }
 }
