@@ -1,4 +1,6 @@
-//! What an entity inherits from its ancestors.
+//! Reads what an entity inherits from its ancestors: its transform, its map and its world.
+//!
+//! Sight can be updated before Bevy has propagated transforms, so they are worked out here.
 
 use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
@@ -30,18 +32,19 @@ pub(crate) struct Hierarchy<'w, 's> {
 pub(crate) struct WorldLineage<'a> {
     /// The outermost entity with a `SightWorld`.
     pub root: Entity,
-    /// The level that the entity is in: one that a loader made, or else the child of the root.
+    /// The level that the entity is in: one that a loader made, or else the child of the root that it is under.
     pub branch: Entity,
     pub world_name: &'a str,
+    /// The `open_when_unloaded` of the nearest `SightWorld`.
     pub is_open: bool,
     /// The name that a `SightMap` below the root gives.
     pub map_name: Option<&'a str>,
 }
 
 impl Hierarchy<'_, '_> {
-    /// The entity, then its ancestors. It ends also where parents form a cycle.
+    /// The entity, then its ancestors. The walk ends even if the parents form a cycle.
     pub fn upwards(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        // A marker jumps forward at each power of two, so a walk that circles must meet it.
+        // Brent's algorithm: a marker jumps forward at each power of two, so a cycle must meet it.
         let mut marker = entity;
         let mut steps = 0_u64;
         std::iter::successors(Some(entity), move |&child| {
@@ -49,8 +52,14 @@ impl Hierarchy<'_, '_> {
             if steps.is_power_of_two() {
                 marker = child;
             }
-            self.parents.get(child).ok().map(ChildOf::parent).filter(|&parent| parent != marker)
+            let parent = self.parents.get(child).ok()?.parent();
+            if parent == marker { None } else { Some(parent) }
         })
+    }
+
+    /// Whether `entity` is `ancestor` or one of its descendants.
+    pub(super) fn is_at_or_under(&self, ancestor: Entity, entity: Entity) -> bool {
+        self.upwards(entity).any(|above| above == ancestor)
     }
 
     /// The world transform as it is now, whether or not Bevy has propagated it.
@@ -66,7 +75,7 @@ impl Hierarchy<'_, '_> {
         world
     }
 
-    /// [`Self::transform`], given that of the entity's parent.
+    /// The world transform of an entity whose parent has the world transform `parent`.
     pub fn transform_under(&self, parent: Affine3A, entity: Entity) -> Affine3A {
         match self.transforms.get(entity) {
             Ok((Some(local), _)) => parent * local.compute_affine(),
@@ -76,11 +85,21 @@ impl Hierarchy<'_, '_> {
     }
 
     /// The name of the map that the entity is part of, if it or an ancestor has a `SightMap`.
+    /// The nearest name that is not empty wins.
     pub fn layer_name(&self, entity: Entity) -> Option<&str> {
-        let spaces = self.upwards(entity).filter_map(|ancestor| self.names.get(ancestor).ok()?.0);
-        spaces
-            .map(|map| map.name.as_str())
-            .reduce(|nearer, further| if nearer.is_empty() { further } else { nearer })
+        let mut name = None;
+        for map in self.upwards(entity).filter_map(|ancestor| self.sight_map(ancestor)) {
+            if !map.name.is_empty() {
+                return Some(&map.name);
+            }
+            name = Some("");
+        }
+        name
+    }
+
+    fn sight_map(&self, entity: Entity) -> Option<&SightMap> {
+        let (map, _) = self.names.get(entity).ok()?;
+        map
     }
 
     /// The nearest ancestor that has a `SightMap`.
@@ -88,20 +107,27 @@ impl Hierarchy<'_, '_> {
         self.upwards(entity).skip(1).find(|&ancestor| self.is_holder(ancestor))
     }
 
+    /// Whether the entity itself has a `SightMap`.
     pub fn is_holder(&self, entity: Entity) -> bool {
-        self.names.get(entity).is_ok_and(|(map, _)| map.is_some())
+        self.sight_map(entity).is_some()
     }
 
     /// The entity's own `OnMap`.
     pub fn on_map(&self, entity: Entity) -> Option<&str> {
-        Some(&self.names.get(entity).ok()?.1?.0)
+        let (_, on_map) = self.names.get(entity).ok()?;
+        on_map.map(|OnMap(name)| name.as_str())
     }
 
     /// The name that the nearest `OnMap` or map above an entity gives it, whether or not that is present.
     pub fn chosen_name(&self, entity: Entity) -> Option<&str> {
         let chooser = self.upwards(entity).find(|&ancestor| self.names.contains(ancestor))?;
-        let of_world = || self.world_of(chooser).map(|lineage| lineage.world_name);
-        self.on_map(chooser).or_else(of_world).or_else(|| self.layer_name(chooser))
+        if let Some(name) = self.on_map(chooser) {
+            return Some(name);
+        }
+        match self.world_of(chooser) {
+            Some(lineage) => Some(lineage.world_name),
+            None => self.layer_name(chooser),
+        }
     }
 
     /// The entity's own `TilePos` as it is now.
@@ -137,54 +163,72 @@ impl Hierarchy<'_, '_> {
         if self.worlds.is_empty() {
             return None;
         }
-        let line: SmallVec<[_; 8]> = self.upwards(entity).collect();
-        let depth = line.iter().rposition(|&ancestor| self.worlds.contains(ancestor))?;
-        let worlds = line.iter().filter_map(|&ancestor| self.worlds.get(ancestor).ok());
-        let spaces = line[..depth].iter().filter_map(|&ancestor| self.names.get(ancestor).ok()?.0);
-        let world_name =
-            worlds.clone().map(|world| world.name.as_str()).find(|name| !name.is_empty());
-        let loaded_level = self.loaded_level(entity).filter(|level| line[..depth].contains(level));
-        Some(WorldLineage {
-            root: line[depth],
-            branch: loaded_level.unwrap_or(line[depth.saturating_sub(1)]),
-            world_name: world_name.or_else(|| self.layer_name(line[depth])).unwrap_or_default(),
-            is_open: worlds.take(1).any(|nearest| nearest.open_when_unloaded),
-            map_name: spaces.map(|map| map.name.as_str()).find(|name| !name.is_empty()),
-        })
+        let ancestors: SmallVec<[_; 8]> = self.upwards(entity).collect();
+        let root_index = ancestors.iter().rposition(|&ancestor| self.worlds.contains(ancestor))?;
+        let root = ancestors[root_index];
+        let below_root = &ancestors[..root_index];
+
+        let branch = match self.loaded_level(entity) {
+            Some(level) if below_root.contains(&level) => level,
+            _ => below_root.last().copied().unwrap_or(root),
+        };
+
+        let mut worlds = ancestors.iter().filter_map(|&ancestor| self.worlds.get(ancestor).ok());
+        let nearest_world = worlds.clone().next()?;
+        let world_name = match worlds.find(|world| !world.name.is_empty()) {
+            Some(world) => world.name.as_str(),
+            None => self.layer_name(root).unwrap_or_default(),
+        };
+
+        let maps = below_root.iter().filter_map(|&ancestor| self.sight_map(ancestor));
+        let map_name = maps.map(|map| map.name.as_str()).find(|name| !name.is_empty());
+
+        let is_open = nearest_world.open_when_unloaded;
+        Some(WorldLineage { root, branch, world_name, is_open, map_name })
     }
 
-    /// The transform of an entity in the space of one of its ancestors.
+    /// The transform of an entity in the local space of one of its ancestors.
     pub fn transform_in(&self, ancestor: Entity, entity: Entity) -> Affine3A {
-        let between = self.upwards(entity).take_while(|&other| other != ancestor);
-        between.fold(Affine3A::IDENTITY, |inner, link| {
-            self.transform_under(Affine3A::IDENTITY, link) * inner
-        })
+        let mut transform = Affine3A::IDENTITY;
+        for link in self.upwards(entity) {
+            if link == ancestor {
+                break;
+            }
+            transform = self.transform_under(Affine3A::IDENTITY, link) * transform;
+        }
+        transform
     }
 
-    /// The map that the entity puts its descendants on, if it decides that itself. `Some(None)` is
-    /// a map that is absent.
+    /// The map or world that the entity puts its descendants on.
+    ///
+    /// Returns `None` if the entity does not decide that, and `Some(None)` if it names a map that is absent.
     pub fn map_for_descendants(
         &self,
         entity: Entity,
         spaces: &Spaces,
     ) -> Option<Option<MapOrWorld>> {
-        let names = self.names.get(entity).ok();
-        if let Some((_, Some(OnMap(name)))) = names {
+        if let Some(name) = self.on_map(entity) {
             return Some(spaces.named(name));
         }
-        if let Some(chunk) = spaces.layers.get(&entity).filter(|layer| layer.world.is_some()) {
-            return Some(spaces.map_of_layer(chunk).map(|map| spaces.just(map)));
+        if let Some(layer) = spaces.layers.get(&entity)
+            && layer.world.is_some()
+        {
+            return Some(spaces.map_of_layer(layer).map(|map| spaces.just(map)));
         }
-        names?;
+        if !self.is_holder(entity) {
+            return None;
+        }
         let Some(lineage) = self.world_of(entity) else {
             return Some(spaces.named(self.layer_name(entity)?));
         };
-        let world = || spaces.world_named(lineage.world_name).map(MapOrWorld::whole);
-        let held = spaces.held_by(entity).or_else(world);
+
+        let whole_world = || spaces.world_named(lineage.world_name).map(MapOrWorld::whole);
+        if let Some(held) = spaces.held_by(entity).or_else(whole_world) {
+            return Some(Some(held));
+        }
         // A root whose levels are all in worlds of other names leaves the choice to the position.
-        let has_other_worlds = || {
-            spaces.iter().any(|(_, space)| space.world().is_some_and(|world| world.root == entity))
-        };
-        (held.is_some() || !has_other_worlds()).then_some(held)
+        let has_other_worlds =
+            spaces.iter().any(|(_, space)| space.world().is_some_and(|world| world.root == entity));
+        if has_other_worlds { None } else { Some(None) }
     }
 }

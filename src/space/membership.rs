@@ -1,4 +1,10 @@
 //! Adds maps and removes them, and with them their spaces.
+//!
+//! A map keeps its id while it only moves, loads or gains layers. If its tiles or its cells change, it is
+//! removed and added again, so that every later stage starts afresh for it.
+//!
+//! A map of its own comes and goes together with its space. A world starts with its first chunk, and is
+//! removed when an update leaves it with none.
 
 use std::sync::Arc;
 
@@ -8,10 +14,10 @@ use super::{
     Footprint, Layout, Map, MapId, Space, SpaceId, SpaceKey, Spaces,
     layers::Layer,
     parts::Members,
-    world::{LayerInWorld, Misfit, World},
+    world::{ChunkedWorld, LayerInWorld, Misfit},
 };
 
-/// Puts a value at an unused index of a list, or else at its end, and gives that index.
+/// Puts a value at an unused index of a list, or else at its end, and returns the index.
 fn store<T>(list: &mut Vec<T>, unused: Option<u32>, value: T) -> u32 {
     if let Some(index) = unused {
         list[index as usize] = value;
@@ -21,7 +27,15 @@ fn store<T>(list: &mut Vec<T>, unused: Option<u32>, value: T) -> u32 {
     list.len() as u32 - 1
 }
 
+/// Where a layer fits into its world.
+struct Room {
+    /// `None` if the layer must start a new world.
+    world: Option<SpaceId>,
+    footprint: Footprint,
+}
+
 impl Spaces {
+    /// Forgets the changes of the last update, and frees the ids of what it removed.
     pub(super) fn begin_update(&mut self) {
         for id in self.changed_spaces.drain(..) {
             let space = &mut self.spaces[id.index()];
@@ -32,9 +46,14 @@ impl Spaces {
         for id in self.changed_maps.drain(..) {
             self.maps[id.index()].has_changed = false;
         }
-        let removed = self.removed_spaces.drain(..);
-        self.unused_spaces.extend(removed.filter(|&id| id != SpaceId::OPEN_GROUND));
+
+        for id in self.removed_spaces.drain(..) {
+            if id != SpaceId::OPEN_GROUND {
+                self.unused_spaces.push(id);
+            }
+        }
         self.unused_maps.append(&mut self.removed_maps);
+
         self.added_spaces.clear();
         self.added_maps.clear();
         self.changed_layers.clear();
@@ -42,7 +61,7 @@ impl Spaces {
         self.has_loading_changed = false;
     }
 
-    /// The layout of the map that some layers make. They start with the one whose grid it takes.
+    /// The layout of the map that some layers make. The first is the base layer.
     pub(super) fn layout_of_layers(&self, layers: &[Entity]) -> Layout {
         let base = &self.layers[&layers[0]];
         match layers.iter().find_map(|layer| self.layers[layer].wrap) {
@@ -51,7 +70,7 @@ impl Spaces {
         }
     }
 
-    /// Brings a map up to date if it can keep its id, and else removes it. Says whether it stays.
+    /// Brings a map up to date if it can keep its id, and else removes it. Returns whether it was kept.
     pub(super) fn keep_or_remove(&mut self, id: MapId, layers: &[Entity]) -> bool {
         let stays = !layers.is_empty() && self.can_keep(&self[id], layers);
         if stays {
@@ -62,6 +81,7 @@ impl Spaces {
         stays
     }
 
+    /// Whether a map would have the same tiles, space and cells with these layers.
     fn can_keep(&self, map: &Map, layers: &[Entity]) -> bool {
         let base = &self.layers[&layers[0]];
         let space = &self[map.space];
@@ -69,7 +89,7 @@ impl Spaces {
         match (&base.world, space.world()) {
             (None, None) => has_same_tiles,
             (None, Some(_)) => false,
-            // It was left out, and stays so unless it can join now.
+            // Its world has left it out. That stays so, unless there is room now.
             (Some(place), None) => has_same_tiles && self.find_room(base, place).is_err(),
             (Some(place), Some(world)) => {
                 *space.key.name() == place.world_name
@@ -78,28 +98,30 @@ impl Spaces {
         }
     }
 
-    /// The cells that a layer would have in its world, with that world unless it must start one.
-    fn find_room(
-        &self,
-        layer: &Layer,
-        place: &LayerInWorld,
-    ) -> Result<(Option<SpaceId>, Footprint), Misfit> {
-        let start_world = || Ok((None, World::new(layer, place).fit(layer, place)?));
-        let Some(id) = self.world_named(&place.world_name) else { return start_world() };
+    /// Finds the cells that a layer would have in its world, or the reason why it does not fit.
+    fn find_room(&self, layer: &Layer, place: &LayerInWorld) -> Result<Room, Misfit> {
+        let in_new_world = || {
+            let footprint = ChunkedWorld::new(layer, place).fit(layer, place)?;
+            Ok(Room { world: None, footprint })
+        };
+        let Some(id) = self.world_named(&place.world_name) else { return in_new_world() };
         let world = self[id].world().expect("it was found among the worlds");
         let footprint = match world.fit(layer, place) {
-            Err(_) if world.chunks.is_empty() => return start_world(),
-            fit => fit?,
+            Ok(footprint) => footprint,
+            // A world that has lost all its chunks need not keep its grid.
+            Err(_) if world.chunks.is_empty() => return in_new_world(),
+            Err(misfit) => return Err(misfit),
         };
-        let mut rival = None;
+
+        let mut overlapped = None;
         self[id].for_each_map_in(footprint.cells(), |chunk| {
             if self[chunk].footprint.overlaps(footprint) {
-                rival = Some(chunk);
+                overlapped = Some(chunk);
             }
         });
-        match rival {
-            Some(rival) => Err(Misfit::Overlaps(rival)),
-            None => Ok((Some(id), footprint)),
+        match overlapped {
+            Some(chunk) => Err(Misfit::Overlaps(chunk)),
+            None => Ok(Room { world: Some(id), footprint }),
         }
     }
 
@@ -114,6 +136,8 @@ impl Spaces {
         let base = self.layers[&layers[0]].clone();
         let layout = self.layout_of_layers(&layers);
         let number = number.unwrap_or_else(|| self.take_number());
+
+        // The space and the footprint are settled below, once the map has an id.
         let map = Map {
             name: name.clone(),
             is_named: true,
@@ -130,13 +154,17 @@ impl Spaces {
             has_changed: false,
             number,
         };
-        let id = MapId(store(&mut self.maps, self.unused_maps.pop().map(|id| id.0), map));
+        let unused_index = self.unused_maps.pop().map(|id| id.0);
+        let id = MapId(store(&mut self.maps, unused_index, map));
 
-        let joined = base.world.as_ref().map(|place| self.join_world(id, &base, place));
-        if !matches!(joined, Some(Ok(()))) {
+        let mut outcome = Ok(());
+        if let Some(place) = &base.world {
+            outcome = self.join_world(id, &base, place);
+        }
+        if base.world.is_none() || outcome.is_err() {
             let key = SpaceKey::of_map(name.clone(), layout.grid.size);
-            self.maps[id.index()].space =
-                self.add_space(Space::new(key, layout, Members::One(id), number));
+            let space = self.add_space(Space::new(key, layout, Members::One(id), number));
+            self.maps[id.index()].space = space;
         }
 
         let rank = self.present_maps.partition_point(|&other| self[other].number < number);
@@ -146,12 +174,16 @@ impl Spaces {
         self.added_maps.push(id);
         self.note_map_change(id);
         self.refresh(id, layers);
-        joined.unwrap_or(Ok(()))
+        outcome
     }
 
     fn join_world(&mut self, id: MapId, base: &Layer, place: &LayerInWorld) -> Result<(), Misfit> {
-        let (space, footprint) = self.find_room(base, place)?;
-        let space = space.unwrap_or_else(|| self.start_world(base, place, footprint));
+        let Room { world, footprint } = self.find_room(base, place)?;
+        let space = match world {
+            Some(space) => space,
+            None => self.start_world(base, place, footprint),
+        };
+
         let world = self.spaces[space.index()].world_mut().expect("it was found among the worlds");
         world.chunks.insert(footprint.cells().to_rect(), id);
         world.territory = world.territory.union(footprint.cells());
@@ -172,8 +204,8 @@ impl Spaces {
             }
             None => self.take_number(),
         };
-        let mut world = World::new(base, place);
-        let layout = world.place_like(base, place, footprint.offset, self.plane);
+        let mut world = ChunkedWorld::new(base, place);
+        let layout = world.move_with_chunk(base, place, footprint.offset, self.plane);
         let key = SpaceKey::of_world(place.world_name.clone());
         let id = self.add_space(Space::new(key, layout, Members::World(Box::new(world)), number));
         self.worlds_by_name.insert(place.world_name.clone(), id);
@@ -181,13 +213,14 @@ impl Spaces {
     }
 
     fn take_number(&mut self) -> u64 {
-        self.next_number += 1;
-        self.next_number
+        self.last_number += 1;
+        self.last_number
     }
 
     fn add_space(&mut self, space: Space) -> SpaceId {
         let rank = self.present_spaces.partition_point(|&other| self[other].number < space.number);
-        let id = SpaceId(store(&mut self.spaces, self.unused_spaces.pop().map(|id| id.0), space));
+        let unused_index = self.unused_spaces.pop().map(|id| id.0);
+        let id = SpaceId(store(&mut self.spaces, unused_index, space));
         self.present_spaces.insert(rank, id);
         self.added_spaces.push(id);
         self.note_space_change(id);
@@ -195,13 +228,17 @@ impl Spaces {
     }
 
     pub(super) fn note_space_change(&mut self, id: SpaceId) {
-        if !std::mem::replace(&mut self.spaces[id.index()].has_changed, true) {
+        let space = &mut self.spaces[id.index()];
+        if !space.has_changed {
+            space.has_changed = true;
             self.changed_spaces.push(id);
         }
     }
 
     fn note_map_change(&mut self, id: MapId) {
-        if !std::mem::replace(&mut self.maps[id.index()].has_changed, true) {
+        let map = &mut self.maps[id.index()];
+        if !map.has_changed {
+            map.has_changed = true;
             self.changed_maps.push(id);
         }
     }
@@ -234,7 +271,7 @@ impl Spaces {
             (Members::World(world), Some(place)) if world.has_moved(place) => {
                 // The rows of offset hexes keep their parity, whichever chunk this is.
                 let shape = space.layout.shape();
-                space.layout = world.place_like(base, place, map.footprint.offset, self.plane);
+                space.layout = world.move_with_chunk(base, place, map.footprint.offset, self.plane);
                 space.layout.grid.shape = shape;
             }
             (Members::World(_), _) => return,
@@ -245,12 +282,19 @@ impl Spaces {
 
     fn set_loading(&mut self, id: MapId, is_loading: bool) {
         let map = &mut self.maps[id.index()];
-        if std::mem::replace(&mut map.is_loading, is_loading) != is_loading {
-            let count = &mut self.spaces[map.space.index()].loading_count;
-            *count = if is_loading { *count + 1 } else { *count - 1 };
-            self.has_loading_changed = true;
-            self.note_map_change(id);
+        if map.is_loading == is_loading {
+            return;
         }
+        map.is_loading = is_loading;
+
+        let space = &mut self.spaces[map.space.index()];
+        if is_loading {
+            space.loading_count += 1;
+        } else {
+            space.loading_count -= 1;
+        }
+        self.has_loading_changed = true;
+        self.note_map_change(id);
     }
 
     fn remove_map(&mut self, id: MapId) {
@@ -292,6 +336,7 @@ impl Spaces {
         }
     }
 
+    /// Adds or removes the open ground, which is present only while a game has no map at all.
     pub(super) fn set_open_ground(&mut self, is_present: bool) {
         let id = SpaceId::OPEN_GROUND;
         if is_present && !self.contains(id) {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use super::{Footprint, Layout, SpaceKey, Stack, world::World};
+use super::{Footprint, Layout, SpaceKey, Stack, world::ChunkedWorld};
 use crate::grid::Bounds;
 
-/// Stands for a space while it keeps its key, its shape and its grid.
+/// Identifies a space for as long as it keeps its key, its shape and its grid.
 ///
-/// The id of one that has gone is given to a new one no sooner than the next update.
+/// The id of a removed space is given to a new one no sooner than the next update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SpaceId(pub(super) u32);
 
@@ -23,8 +23,8 @@ impl SpaceId {
     }
 }
 
-/// Stands for a map while it keeps its name, its space and its footprint. Ids are reused as those of
-/// spaces are.
+/// Identifies a map for as long as it keeps its name, its space and its footprint. It is reused as a
+/// [`SpaceId`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct MapId(pub(super) u32);
 
@@ -52,17 +52,17 @@ impl MapOrWorld {
 /// A lattice of cells in which sight runs.
 pub(crate) struct Space {
     pub key: SpaceKey,
-    /// That of its only map. In an endless space it has no tiles.
+    /// The layout of its only map. The layout of an endless space has no tiles.
     pub layout: Layout,
     /// The layout that it had in the update before.
     pub previous_layout: Layout,
     /// The cells that it stores anything for, or `None` if it is endless.
     pub extent: Option<Bounds>,
-    /// It came, went, moved, or got other storeys, or began or ended loading as a whole in this update.
+    /// In this update the space came, went, moved or got another stack, or its only map began or ended loading.
     pub has_changed: bool,
-    /// The storeys that it is one of.
+    /// The storeys of its place, if it is a storey.
     pub stack: Stack,
-    /// They are not those of the update before.
+    /// The stack has changed in this update.
     pub has_new_stack: bool,
     pub(super) members: Members,
     /// How many of its maps are loading.
@@ -76,7 +76,7 @@ pub(crate) struct Space {
 pub(super) enum Members {
     None,
     One(MapId),
-    World(Box<World>),
+    World(Box<ChunkedWorld>),
 }
 
 impl Space {
@@ -105,27 +105,27 @@ impl Space {
         }
     }
 
-    pub(super) fn world(&self) -> Option<&World> {
+    pub(super) fn world(&self) -> Option<&ChunkedWorld> {
         match &self.members {
             Members::World(world) => Some(world),
             _ => None,
         }
     }
 
-    pub(super) fn world_mut(&mut self) -> Option<&mut World> {
+    pub(super) fn world_mut(&mut self) -> Option<&mut ChunkedWorld> {
         match &mut self.members {
             Members::World(world) => Some(world),
             _ => None,
         }
     }
 
-    /// Whether maps can come and go in it, so that it has fog also where there is none.
+    /// Whether the space is a world. Maps come and go in a world, so it has fog even where no map is.
     #[inline]
     pub fn is_world(&self) -> bool {
         matches!(self.members, Members::World(_))
     }
 
-    /// Whether the ground that no map has is a wall.
+    /// Whether the ground outside its maps is a wall.
     pub fn is_solid_outside(&self) -> bool {
         self.world().is_some_and(|world| !world.is_open)
     }
@@ -146,17 +146,18 @@ impl Space {
 /// A named rectangle of tiles in a space.
 pub(crate) struct Map {
     pub name: Arc<str>,
-    /// The name is the game's. A chunk with no name of its own has one that is made from its place.
+    /// The game gave the name. Otherwise this is a chunk, and the name is made from its place.
     pub is_named: bool,
     pub space: SpaceId,
     pub footprint: Footprint,
     /// Where its own tiles lie in the world.
     pub layout: Layout,
-    /// Its layers, starting with the one whose grid it has.
+    /// Its layers. The first is the base layer, whose grid the map has.
     pub layers: Vec<Entity>,
     pub is_loading: bool,
-    /// A map that went in this update can still be read.
+    /// False for a map that has been removed. Such a map can still be read until the update ends.
     pub is_present: bool,
+    /// The map is in `Spaces::changed_maps`.
     pub(super) has_changed: bool,
     /// Older maps have lower numbers.
     pub(super) number: u64,

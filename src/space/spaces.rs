@@ -14,7 +14,12 @@ use super::{
 };
 use crate::grid::{Bounds, RectIndex};
 
-/// It is indexed by [`SpaceId`] and by [`MapId`]. Every list of changes is for this update.
+/// With more changed maps than this, it is cheaper to take everything as changed than to test each map.
+const MAX_CHANGED_PLACES: usize = 16;
+
+/// All spaces and maps. Index it with a [`SpaceId`] or a [`MapId`].
+///
+/// Every list of changes is for the current update.
 #[derive(Resource)]
 pub(crate) struct Spaces {
     pub plane: SightPlane,
@@ -22,29 +27,34 @@ pub(crate) struct Spaces {
 
     pub added_spaces: Vec<SpaceId>,
     pub removed_spaces: Vec<SpaceId>,
-    /// Those for which [`Space::has_changed`] is set.
+    /// The spaces for which [`Space::has_changed`] is set.
     pub changed_spaces: Vec<SpaceId>,
     pub added_maps: Vec<MapId>,
     pub removed_maps: Vec<MapId>,
-    /// Those that came, went, moved, or began or ended loading.
+    /// The maps that came, went, moved, or began or ended loading.
     pub changed_maps: Vec<MapId>,
-    /// Those that came, went or changed.
+    /// The layers that came, went or changed.
     pub changed_layers: EntityHashSet,
     /// The entities with a `SightMap` that hold another map than before, or none.
     pub changed_holders: Vec<Entity>,
+    /// A map, a world or an awaited level began or ended loading.
     pub(super) has_loading_changed: bool,
 
+    /// Indexed by id. A removed space stays here until its id is used again, and so does a map.
     pub(super) spaces: Vec<Space>,
     pub(super) maps: Vec<Map>,
     /// Oldest first, and without the open ground.
     pub(super) present_spaces: Vec<SpaceId>,
     pub(super) present_maps: Vec<MapId>,
+    /// The ids that are free to be used again.
     pub(super) unused_spaces: Vec<SpaceId>,
     pub(super) unused_maps: Vec<MapId>,
-    pub(super) next_number: u64,
+    /// The highest `number` that a space or a map has been given.
+    pub(super) last_number: u64,
 
     pub(super) maps_by_name: HashMap<Arc<str>, MapId>,
     pub(super) worlds_by_name: HashMap<Arc<str>, SpaceId>,
+    /// The maps, by their rectangles in world coordinates.
     pub(super) maps_by_place: RectIndex<MapId>,
     /// What each entity with a `SightMap` holds, if that is present.
     pub(super) holders: EntityHashMap<MapOrWorld>,
@@ -53,7 +63,7 @@ pub(crate) struct Spaces {
 }
 
 impl Spaces {
-    pub(super) fn new(plane: SightPlane) -> Self {
+    pub fn new(plane: SightPlane) -> Self {
         let open_ground = Space::new(SpaceKey::of_open_ground(), default(), Members::None, 0);
         Self {
             plane,
@@ -73,7 +83,7 @@ impl Spaces {
             present_maps: default(),
             unused_spaces: default(),
             unused_maps: default(),
-            next_number: 0,
+            last_number: 0,
             maps_by_name: default(),
             worlds_by_name: default(),
             maps_by_place: default(),
@@ -87,7 +97,7 @@ impl Spaces {
         self.present_spaces.iter().map(|&id| (id, &self[id]))
     }
 
-    /// The ids of those, and that of the open ground.
+    /// The id of the open ground, and then the ids of the spaces that have maps.
     pub fn ids(&self) -> impl Iterator<Item = SpaceId> {
         [SpaceId::OPEN_GROUND].into_iter().chain(self.present_spaces.iter().copied())
     }
@@ -97,7 +107,7 @@ impl Spaces {
         self.present_maps.iter().map(|&id| (id, &self[id]))
     }
 
-    /// More than the index of any space.
+    /// The length that a list needs to be indexed by any [`SpaceId`].
     pub fn id_limit(&self) -> usize {
         self.spaces.len()
     }
@@ -134,6 +144,7 @@ impl Spaces {
         }
     }
 
+    /// One map, even if it is a chunk of a world.
     pub fn just(&self, map: MapId) -> MapOrWorld {
         MapOrWorld { space: self[map].space, map: Some(map) }
     }
@@ -143,25 +154,31 @@ impl Spaces {
         MapOrWorld { space, map: self[space].only_map() }
     }
 
-    /// The map or world with the default name, or else the oldest. An entity is there if it has
-    /// nothing but a tile.
+    /// The map or world with the default name, or else the oldest. An entity is placed there if it has
+    /// a tile and nothing that chooses a map.
     pub fn first(&self) -> MapOrWorld {
         let oldest = || self.all_of(self.present_spaces.first().copied().unwrap_or_default());
         self.named("").unwrap_or_else(oldest)
     }
 
     pub fn layout_of(&self, scope: MapOrWorld) -> &Layout {
-        scope.map.map_or(&self[scope.space].layout, |map| &self[map].layout)
+        match scope.map {
+            Some(map) => &self[map].layout,
+            None => &self[scope.space].layout,
+        }
     }
 
     /// The point of its space at the centre of a tile, which need not be on the map.
     pub fn point_on(&self, scope: MapOrWorld, tile: UVec2) -> Option<MapPoint> {
-        let offset = scope.map.map_or(IVec2::ZERO, |map| self[map].footprint.offset);
-        let centre = MapPoint::centre_of(self.layout_of(scope).point_on(tile)?.cell + offset);
+        let mut cell = self.layout_of(scope).point_on(tile)?.cell;
+        if let Some(map) = scope.map {
+            cell += self[map].footprint.offset;
+        }
+        let centre = MapPoint::centre_of(cell);
         is_in_reach(centre.point).then_some(centre)
     }
 
-    /// The entity that stands for a space.
+    /// The entity that stands for a space: the base layer of its map, or the root of its world.
     pub fn entity_of(&self, space: SpaceId) -> Option<Entity> {
         match &self[space].members {
             Members::None => None,
@@ -175,14 +192,20 @@ impl Spaces {
         self.holders.get(&holder).copied()
     }
 
-    /// The map or world of a holder, or of one of its layers.
+    /// The map or world that an entity holds, or else the map that it is a layer of.
     pub fn stood_for_by(&self, entity: Entity) -> Option<MapOrWorld> {
-        let of_layer = || Some(self.just(self.map_of_layer(self.layers.get(&entity)?)?));
-        self.held_by(entity).or_else(of_layer)
+        if let Some(held) = self.held_by(entity) {
+            return Some(held);
+        }
+        let map = self.map_of_layer(self.layers.get(&entity)?)?;
+        Some(self.just(map))
     }
 
     pub fn name_of(&self, scope: MapOrWorld) -> &Arc<str> {
-        scope.map.map_or(self[scope.space].key.name(), |map| &self[map].name)
+        match scope.map {
+            Some(map) => &self[map].name,
+            None => self[scope.space].key.name(),
+        }
     }
 
     pub fn map_held_by(&self, holder: Entity) -> Option<MapId> {
@@ -209,11 +232,12 @@ impl Spaces {
         found
     }
 
-    /// The name of the map that has a cell, or else that of the space. The open ground has none.
+    /// The name of the map that has a cell, or else the name of the space. The open ground has none.
     pub fn name_at(&self, space: SpaceId, cell: IVec2) -> Option<&Arc<str>> {
         match self.tile_at(space, cell) {
             Some((map, _)) => Some(&self[map].name),
-            None => (space != SpaceId::OPEN_GROUND).then(|| self[space].key.name()),
+            None if space == SpaceId::OPEN_GROUND => None,
+            None => Some(self[space].key.name()),
         }
     }
 
@@ -229,8 +253,8 @@ impl Spaces {
 
     /// The names of some spaces, for a message.
     pub fn list_names(&self, spaces: impl IntoIterator<Item = SpaceId>) -> String {
-        const MOST_NAMED: usize = 8;
-        let spaces = spaces.into_iter().take(MOST_NAMED);
+        const MAX_NAMES: usize = 8;
+        let spaces = spaces.into_iter().take(MAX_NAMES);
         let names: Vec<_> = spaces.map(|id| format!("{:?}", self[id].key.name())).collect();
         names.join(", ")
     }
@@ -245,6 +269,8 @@ impl Spaces {
     }
 
     /// Whether an entity must wait for the ground under it. Its point must be in reach.
+    ///
+    /// `goes_by_position` means that only its position chose the space, so an awaited level could take it over.
     #[inline]
     pub fn is_loading_at(&self, space: SpaceId, point: Vec2, goes_by_position: bool) -> bool {
         let may_be_on_awaited_level = self.is_level_awaited && goes_by_position;
@@ -275,23 +301,25 @@ impl Spaces {
 
     /// Whether an entity that stood still may be in another space now, or in none.
     pub fn have_borders_changed(&self) -> bool {
+        let can_be_elsewhere = self.present_spaces.len() > 1 || self.is_level_awaited;
         !self.changed_spaces.is_empty()
             || self.has_loading_changed
-            || !self.changed_maps.is_empty()
-                && (self.present_spaces.len() > 1 || self.is_level_awaited)
+            || (!self.changed_maps.is_empty() && can_be_elsewhere)
     }
 
     /// Rectangles in the world around the maps that changed, or `None` if they are many.
     pub fn changed_places(&self) -> Option<Vec<Rect>> {
-        let places = self.changed_maps.iter().map(|&id| self[id].layout.world_rect());
-        (self.changed_maps.len() <= 16).then(|| places.collect())
+        if self.changed_maps.len() > MAX_CHANGED_PLACES {
+            return None;
+        }
+        Some(self.changed_maps.iter().map(|&id| self[id].layout.world_rect()).collect())
     }
 
-    /// Whether a space is a map that is under a `SightWorld` and yet no part of it.
+    /// Whether a space is a map that is under a `SightWorld`, but does not fit into that world.
     pub fn is_left_out(&self, space: SpaceId) -> bool {
-        let base =
-            self[space].only_map().and_then(|map| self.layers.get(self[map].layers.first()?));
-        base.is_some_and(|base| base.world.is_some())
+        let Some(map) = self[space].only_map() else { return false };
+        let Some(base) = self[map].layers.first() else { return false };
+        self.layers.get(base).is_some_and(|base| base.world.is_some())
     }
 }
 

@@ -4,67 +4,89 @@ use std::time::Duration;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use crate::space::{
-    GridShape, Hierarchy, MapGrid, SightMap, Spaces, layers::Claim,
-    layers::grid_choice::GridChoice, world::Misfit,
-};
+use super::{Claim, grid_choice::GridChoice};
 use crate::{
     schedule::clock::Clock,
+    space::{GridShape, Hierarchy, MapGrid, SightMap, Spaces, world::Misfit},
     support::warnings::{Warnings, describe},
 };
 
 /// How long a loader may take to spawn a level's tilemaps before it looks like a mistake.
 pub(crate) const LOADING_TIME: Duration = Duration::from_secs(5);
 
+/// The fault of a holder that has no layer.
 pub(crate) const NO_TILEMAP: &str = "a SightMap, SightWorld or FogOfWar but no tilemap";
 
-/// `layers` are those of one map, starting with the one whose grid it takes.
-pub(crate) fn check_layers(
+/// Checks the layers of one map, of which the first is the base.
+pub(super) fn check_layers(
     layers: &[Entity],
     spaces: &Spaces,
     choice: &GridChoice,
     warnings: &mut Warnings,
 ) {
-    let base = &spaces.layers[&layers[0]];
     check_wrap(layers, spaces, warnings);
+    check_stray_layers(layers, spaces, choice, warnings);
+    check_scrolling_base(layers, spaces, choice, warnings);
+    check_tall_pictures(layers[0], spaces, warnings);
+}
+
+/// Warns about a layer that lies beside its map, as chunks do that have no `SightWorld`.
+fn check_stray_layers(
+    layers: &[Entity],
+    spaces: &Spaces,
+    choice: &GridChoice,
+    warnings: &mut Warnings,
+) {
+    const SO: &str = "it has no fog and its walls do nothing. To join chunks or levels, put \
+        `SightWorld` on their parent. To keep them apart, give each its own `SightMap::named` and `FogOfWar`";
+
+    let base = &spaces.layers[&layers[0]];
+    if base.is_ground_layer() {
+        return;
+    }
     let map_layout = spaces.layout_of_layers(layers);
-    let is_stray = |entity: &&Entity| {
-        let layer = &spaces.layers[*entity];
+    for &entity in &layers[1..] {
+        let layer = &spaces.layers[&entity];
         let is_of_same_level =
             layer.loaded_level.is_some() && layer.loaded_level == base.loaded_level;
-        layer.layout.lies_beside(&map_layout)
-            && !is_of_same_level
-            && !choice.scrolls(**entity)
-            && base.claim != Claim::GroundLayer
-    };
-    if let Some(&outside) = layers[1..].iter().find(is_stray) {
-        let fault = describe(
-            "the name of a map that it lies outside of",
-            base.map_name.as_deref().unwrap_or_default(),
-        );
-        const SO: &str = "it has no fog and its walls do nothing. To join chunks or levels, put \
-            `SightWorld` on their parent. To keep them apart, give each its own `SightMap::named` and `FogOfWar`";
-        // Chunks come and go, so no entity lasts that could stand for them all.
-        warnings.report_for_group(None, outside, fault, SO);
+        if layer.layout.lies_beside(&map_layout) && !is_of_same_level && !choice.scrolls(entity) {
+            let name = base.map_name.as_deref().unwrap_or_default();
+            let fault = describe("the name of a map that it lies outside of", name);
+            // Chunks come and go, so no entity lasts that could stand for them all.
+            warnings.report_for_group(None, entity, fault, SO);
+            return;
+        }
     }
+}
 
+/// Warns if a parallax layer became the base without the game asking for that.
+fn check_scrolling_base(
+    layers: &[Entity],
+    spaces: &Spaces,
+    choice: &GridChoice,
+    warnings: &mut Warnings,
+) {
+    const SO: &str = "the fog moves with it. Put `GroundLayer` on the ground's tilemap, \
+        or take this layer out of the level";
+
+    let base = &spaces.layers[&layers[0]];
     if choice.scrolls(layers[0])
         && base.claim == Claim::None
-        && !layers.iter().all(|&layer| choice.scrolls(layer))
+        && layers.iter().any(|&layer| !choice.scrolls(layer))
     {
-        let fault = describe(
-            "the grid of its map, but scrolls against the other layers",
-            base.layout.grid.size,
-        );
-        const SO: &str = "the fog moves with it. Put `GroundLayer` on the ground's tilemap, \
-            or take this layer out of the level";
+        let size = base.layout.grid.size;
+        let fault = describe("the grid of its map, but scrolls against the other layers", size);
         warnings.report(layers[0], fault, SO);
     }
+}
 
-    let grid = base.layout.grid;
+/// Warns about isometric pictures that are so tall that the ground may not be at their centre.
+fn check_tall_pictures(base: Entity, spaces: &Spaces, warnings: &mut Warnings) {
+    let layer = &spaces.layers[&base];
+    let grid = layer.layout.grid;
     let is_isometric = matches!(grid.shape, GridShape::Diamond | GridShape::Staggered);
     let overhang = grid.picture_overhang().y;
-    if is_isometric && overhang > grid.tile_size.y && !base.has_ground_offset {
+    if is_isometric && overhang > grid.tile_size.y && !layer.has_ground_offset {
         let fault = describe("isometric pictures over twice as high as its grid", grid.art_size.y);
         let so = format!(
             "their centres may be a tile or more above the ground. If they stand on their bottom edge, \
@@ -72,10 +94,11 @@ pub(crate) fn check_layers(
              `GroundOffset::default()`",
             -overhang / 2.0
         );
-        warnings.report_for_group(None, layers[0], fault, &so);
+        warnings.report_for_group(None, base, fault, &so);
     }
 }
 
+/// Warns about a `MapWrap` that has no effect.
 fn check_wrap(layers: &[Entity], spaces: &Spaces, warnings: &mut Warnings) {
     let Some(wrap) = layers.iter().find_map(|layer| spaces.layers[layer].wrap) else { return };
     let base = &spaces.layers[&layers[0]];
@@ -97,7 +120,7 @@ fn check_wrap(layers: &[Entity], spaces: &Spaces, warnings: &mut Warnings) {
 }
 
 /// Warns, once for each world, about a map that it leaves out.
-pub(crate) fn report_misfit(
+pub(super) fn report_misfit(
     base: Entity,
     misfit: Misfit,
     spaces: &Spaces,
@@ -132,26 +155,33 @@ pub(crate) fn report_misfit(
 
 /// Warns about a `SightMap` that never gets a grid.
 pub(crate) fn check_holders(
-    (spaces, clock): (Res<Spaces>, Res<Clock>),
+    spaces: Res<Spaces>,
+    clock: Res<Clock>,
     new_holders: Query<Entity, Added<SightMap>>,
-    (holders, hierarchy): (Query<&SightMap>, Hierarchy),
+    holders: Query<&SightMap>,
+    hierarchy: Hierarchy,
     grids: Query<Entity, (With<MapGrid>, Allow<Disabled>)>,
     mut waiting: Local<Vec<(Entity, Duration)>>,
     mut warnings: Warnings,
 ) {
+    const SO: &str = "there is no map, and nobody is seen without one. Unless it is still loading, put the component on a \
+        tilemap or its parent, or next to a `MapGrid`";
+
     waiting.extend(new_holders.iter().map(|holder| (holder, clock.now)));
+
+    // A holder waits until it has a map, or until its time is up.
     waiting.retain(|&(holder, since)| {
-        let Some(map) = holders.get(holder).ok().filter(|_| spaces.held_by(holder).is_none()) else {
+        let Ok(map) = holders.get(holder) else { return false };
+        if spaces.held_by(holder).is_some() {
             return false;
-        };
-        let is_late = clock.now.saturating_sub(since) >= LOADING_TIME;
-        let is_under_holder = |grid| hierarchy.upwards(grid).any(|ancestor| ancestor == holder);
-        if is_late && !grids.iter().any(is_under_holder) {
+        }
+        if clock.now.saturating_sub(since) < LOADING_TIME {
+            return true;
+        }
+        if !grids.iter().any(|grid| hierarchy.is_at_or_under(holder, grid)) {
             let fault = describe(NO_TILEMAP, format_args!("its map name is {:?}", map.name));
-            const SO: &str = "there is no map, and nobody is seen without one. Unless it is still loading, put the component on a \
-                tilemap or its parent, or next to a `MapGrid`";
             warnings.report(holder, fault, SO);
         }
-        !is_late
+        false
     });
 }

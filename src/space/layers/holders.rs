@@ -8,14 +8,16 @@ use bevy::{
     prelude::*,
 };
 
-use crate::space::{Hierarchy, MapId, MapLoading, MapOrWorld, SightMap, Spaces, parts::Members};
+use crate::space::{Hierarchy, MapId, MapLoading, MapOrWorld, SightMap, Spaces};
 
-/// `stale` are the layers and holders that changed. A holder that is a layer depends on nothing else,
-/// so the chunks of a world are left alone while others come and go.
+/// Brings [`Spaces::held_by`] up to date. `stale` are the layers and holders that changed.
+///
+/// A holder that is a layer depends on nothing else, so the chunks of a world are left alone while
+/// others come and go. `levels` are the holders that are not layers, which any change can affect.
 pub(crate) fn resolve_holders(
     In(mut stale): In<Vec<Entity>>,
     mut spaces: ResMut<Spaces>,
-    holders: Query<(Entity, Has<Disabled>), With<SightMap>>,
+    holders: Query<Has<Disabled>, With<SightMap>>,
     hierarchy: Hierarchy,
     mut levels: Local<EntityHashSet>,
 ) {
@@ -29,30 +31,42 @@ pub(crate) fn resolve_holders(
 
     let mut chunks = None;
     for holder in stale {
-        let own_map = spaces.layers.get(&holder).and_then(|layer| spaces.map_of_layer(layer));
-        let held = match (holders.get(holder), own_map) {
-            (Err(_), _) => None,
-            (Ok(_), Some(map)) => Some(spaces.just(map)),
-            (Ok((_, is_disabled)), None) => {
-                levels.insert(holder);
-                // A disabled level still names its tilemaps' map, so its walls, light and fog stay.
-                named_by(holder, &spaces, &hierarchy, &mut chunks).filter(|&held| {
-                    !is_disabled || has_part_under(holder, held, &spaces, &hierarchy)
-                })
-            }
+        let Ok(is_disabled) = holders.get(holder) else {
+            spaces.set_held(holder, None);
+            continue;
         };
+        if let Some(layer) = spaces.layers.get(&holder)
+            && let Some(map) = spaces.map_of_layer(layer)
+        {
+            let held = spaces.just(map);
+            spaces.set_held(holder, Some(held));
+            continue;
+        }
+
+        levels.insert(holder);
+        let mut held = held_by_level(holder, &spaces, &hierarchy, &mut chunks);
+        if is_disabled {
+            // A disabled level still names its own tilemaps' map, so its walls, light and fog stay.
+            held = held.filter(|&held| has_part_under(holder, held, &spaces, &hierarchy));
+        }
+        spaces.set_held(holder, held);
+    }
+}
+
+impl Spaces {
+    fn set_held(&mut self, holder: Entity, held: Option<MapOrWorld>) {
         let old = match held {
-            Some(held) => spaces.holders.insert(holder, held),
-            None => spaces.holders.remove(&holder),
+            Some(held) => self.holders.insert(holder, held),
+            None => self.holders.remove(&holder),
         };
         if old != held {
-            spaces.changed_holders.push(holder);
+            self.changed_holders.push(holder);
         }
     }
 }
 
-/// What a holder that is no layer stands for. `chunks` is filled when it is first needed.
-fn named_by(
+/// What a holder that is not a layer stands for. `chunks` is filled when it is first needed.
+fn held_by_level(
     holder: Entity,
     spaces: &Spaces,
     hierarchy: &Hierarchy,
@@ -82,13 +96,14 @@ fn chunks_by_branch(spaces: &Spaces) -> EntityHashMap<MapId> {
     chunks
 }
 
+/// Whether a layer of the map, or the root of the world, is `holder` or one of its descendants.
 fn has_part_under(
     holder: Entity,
     held: MapOrWorld,
     spaces: &Spaces,
     hierarchy: &Hierarchy,
 ) -> bool {
-    let is_under = |part: &Entity| hierarchy.upwards(*part).any(|ancestor| ancestor == holder);
+    let is_under = |part: &Entity| hierarchy.is_at_or_under(holder, *part);
     match held.map {
         Some(map) => spaces[map].layers.iter().any(is_under),
         None => spaces.entity_of(held.space).iter().any(is_under),
@@ -105,17 +120,17 @@ pub(crate) fn wait_for_expected_maps(
     let has_no_map = spaces.present_maps.is_empty() && holders.is_empty() && loading.is_empty();
     spaces.set_open_ground(has_no_map);
 
-    let Spaces { spaces: all, present_spaces, has_loading_changed, .. } = &mut *spaces;
-    for id in present_spaces {
-        if let Members::World(world) = &mut all[id.index()].members {
-            let is_loading =
-                hierarchy.upwards(world.root).any(|ancestor| loading.contains(ancestor));
-            *has_loading_changed |=
-                std::mem::replace(&mut world.is_loading, is_loading) != is_loading;
+    let spaces = &mut *spaces;
+    for id in &spaces.present_spaces {
+        let Some(world) = spaces.spaces[id.index()].world_mut() else { continue };
+        let is_loading = hierarchy.upwards(world.root).any(|ancestor| loading.contains(ancestor));
+        if world.is_loading != is_loading {
+            world.is_loading = is_loading;
+            spaces.has_loading_changed = true;
         }
     }
 
-    let is_awaited = !loading.is_empty() && is_any_awaited(&loading, &spaces, &hierarchy);
+    let is_awaited = !loading.is_empty() && is_any_awaited(&loading, spaces, &hierarchy);
     if spaces.is_level_awaited != is_awaited {
         spaces.is_level_awaited = is_awaited;
         spaces.has_loading_changed = true;

@@ -1,170 +1,109 @@
-//! Reads an entity with a `MapGrid` into a `Layer`.
+//! Turns the entities that have a `MapGrid` into the maps of [`Spaces`](super::Spaces).
+//!
+//! Such an entity is a *layer*, and the layers with one name make one map. The *base* layer of a map
+//! is the one whose grid it takes. A *holder* is an entity with a `SightMap`.
+//!
+//! `resolve.rs` runs these steps in each update, for only what has changed:
+//!
+//! 1. `watch.rs` lists the layers and holders that must be read again.
+//! 2. `read.rs` reads each layer into a [`Layer`].
+//! 3. `chunk_names.rs` names the chunks of a world that the game gave no name.
+//! 4. `grid_choice.rs` chooses the base layer of each map, and `checks.rs` warns about what cannot work.
+//! 5. The maps are added, updated or removed.
+//!
+//! Then `holders.rs` finds the map or world that each holder stands for.
 
 pub(super) mod checks;
 mod chunk_names;
 mod grid_choice;
 pub(super) mod holders;
+mod read;
 pub(super) mod resolve;
 pub(super) mod watch;
 
 use std::sync::Arc;
 
-use bevy::{
-    ecs::{entity_disabling::Disabled, system::SystemParam},
-    math::{Affine3A, FloatOrd},
-    prelude::*,
-};
+use bevy::{math::FloatOrd, prelude::*};
 
-use crate::space::{
-    GroundLayer, GroundOffset, Hierarchy, JustLoaded, Layout, MapGrid, MapLoading, MapWrap,
-    SightMap, SightPlane, world::LayerInWorld,
-};
-use crate::{
-    geometry::MAX_MAP_SIDE,
-    support::warnings::{Fault, Warnings, check},
-};
+use super::{Layout, MapWrap, world::LayerInWorld};
 
 /// An entity with a usable `MapGrid`. It need not be part of a map.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Layer {
+    /// `None` if it is part of no map.
     pub map_name: Option<Arc<str>>,
     pub layout: Layout,
-    pub(in crate::space) world: Option<Box<LayerInWorld>>,
-    pub(in crate::space) wrap: Option<MapWrap>,
-    pub(in crate::space) claim: Claim,
-    /// The map that a loader made it for, which [`Hierarchy::loaded_level`] finds.
-    pub(in crate::space) loaded_level: Option<Entity>,
+    /// Where it lies in its world, if it is under a `SightWorld`.
+    pub(super) world: Option<Box<LayerInWorld>>,
+    pub(super) wrap: Option<MapWrap>,
+    claim: Claim,
+    /// The level that a loader made it for, which [`super::Hierarchy::loaded_level`] finds.
+    loaded_level: Option<Entity>,
     /// Neither its origin nor its corner lies on the origin of its level.
     is_offset: bool,
-    pub(in crate::space) is_loading: bool,
-    pub(in crate::space) is_just_loaded: bool,
-    pub(in crate::space) has_ground_offset: bool,
+    /// The layer or an ancestor has `MapLoading`.
+    pub(super) is_loading: bool,
+    /// The layer is in [`JustLoaded`](super::JustLoaded).
+    pub(super) is_just_loaded: bool,
+    has_ground_offset: bool,
 }
 
-/// How plainly the game has said that a layer gives its map the grid. The plainest comes first.
+/// How clearly the game has said that a layer is the base of its map. The clearest comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Claim {
+enum Claim {
     GroundLayer,
     /// The `SightMap` is on this entity, and not on an ancestor.
     HoldsMap,
     None,
 }
 
+/// How far a layer may be drawn from the ground. Less is better, and the first field counts most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Displacement {
+    is_offset: bool,
+    picture_overhang: FloatOrd,
+}
+
 impl Layer {
-    /// How far it may be drawn from the ground. Less is better.
-    pub(in crate::space) fn displacement(&self) -> (bool, FloatOrd) {
-        (self.is_offset, FloatOrd(self.layout.grid.picture_overhang().abs().element_sum()))
+    fn displacement(&self) -> Displacement {
+        let overhang = self.layout.grid.picture_overhang().abs().element_sum();
+        Displacement { is_offset: self.is_offset, picture_overhang: FloatOrd(overhang) }
+    }
+
+    fn is_ground_layer(&self) -> bool {
+        self.claim == Claim::GroundLayer
     }
 }
 
-#[derive(SystemParam)]
-pub(crate) struct LayerInputs<'w, 's> {
-    grids: Query<'w, 's, (&'static MapGrid, Has<SightMap>)>,
-    ground_offsets: Query<'w, 's, &'static GroundOffset, Allow<Disabled>>,
-    loading: Query<'w, 's, (), (With<MapLoading>, Allow<Disabled>)>,
-    ground_layers: Query<'w, 's, (), (With<GroundLayer>, Allow<Disabled>)>,
-    wraps: Query<'w, 's, &'static MapWrap, Allow<Disabled>>,
-    just_loaded: Res<'w, JustLoaded>,
-    hierarchy: Hierarchy<'w, 's>,
-}
-
-impl LayerInputs<'_, '_> {
-    /// `known` is the layer as it was last read. A chunk that is new to its place has no name yet.
-    pub fn read(
-        &self,
-        entity: Entity,
-        known: Option<&Layer>,
-        plane: SightPlane,
-        warnings: &mut Warnings,
-    ) -> Option<Layer> {
-        let (&grid, holds_map) = self.grids.get(entity).ok()?;
-        let upwards = || self.hierarchy.upwards(entity);
-        let lineage = self.hierarchy.world_of(entity);
-        let name = lineage
-            .as_ref()
-            .map_or_else(|| self.hierarchy.layer_name(entity), |lineage| lineage.map_name);
-        let offset = upwards().find_map(|ancestor| self.ground_offsets.get(ancestor).ok());
-        let grid = grid.with_origin(grid.origin + offset.map_or(Vec2::ZERO, |offset| offset.0));
-        let transform = self.hierarchy.transform(entity);
-        let layout = match (check_plane(&transform, plane), usable_layout(grid, &transform, plane))
-        {
-            (Ok(_), Ok(layout)) => layout,
-            _ if name.is_none() && lineage.is_none() => return None,
-            (Err(fault), _) => return warnings.accept(entity, Err(fault), OUT_OF_PLANE),
-            (_, bad) => warnings.accept(entity, bad, "it is not used as a map")?,
-        };
-        let loaded_level = self.hierarchy.loaded_level(entity);
-        let branch = lineage.as_ref().map(|lineage| lineage.branch);
-        let level = loaded_level.or(branch).or_else(|| self.hierarchy.holder_above(entity));
-        let is_offset = level.is_some_and(|level| self.is_offset(entity, level, plane));
-        let claim = if upwards().any(|ancestor| self.ground_layers.contains(ancestor)) {
-            Claim::GroundLayer
-        } else if holds_map {
-            Claim::HoldsMap
-        } else {
-            Claim::None
-        };
-        let world = lineage.map(|lineage| {
-            let relative = self.hierarchy.transform_in(lineage.root, entity);
-            let transforms = [transform, relative, self.hierarchy.transform(lineage.root)];
-            Box::new(LayerInWorld::new(&lineage, grid, plane, transforms))
-        });
-
-        let place = |world: &LayerInWorld| {
-            (world.is_named, world.branch, world.world_name.clone(), world.first_cell())
-        };
-        let keeps_name = |known: &&Layer| match name {
-            Some(name) => known.map_name.as_deref() == Some(name),
-            None => {
-                world.is_some() && world.as_deref().map(place) == known.world.as_deref().map(place)
-            }
-        };
-        let known_name = known.filter(keeps_name).and_then(|known| known.map_name.clone());
-        Some(Layer {
-            map_name: known_name.or_else(|| name.map(Arc::from)),
-            layout,
-            world,
-            wrap: upwards().find_map(|ancestor| self.wraps.get(ancestor).ok()).copied(),
-            claim,
-            loaded_level,
-            is_offset,
-            is_loading: upwards().any(|ancestor| self.loading.contains(ancestor)),
-            is_just_loaded: self.just_loaded.0.contains(&entity),
-            has_ground_offset: offset.is_some(),
-        })
+#[cfg(test)]
+impl Layer {
+    /// A layer of no map, with a grid that is in world coordinates already.
+    pub(super) fn with_grid(grid: super::MapGrid) -> Self {
+        Self {
+            map_name: None,
+            layout: Layout::new(grid, default()),
+            world: None,
+            wrap: None,
+            claim: Claim::None,
+            loaded_level: None,
+            is_offset: false,
+            is_loading: false,
+            is_just_loaded: false,
+            has_ground_offset: false,
+        }
     }
 
-    /// Tiled puts the origin of a plain layer on that of its level, and LDtk puts its corner there.
-    fn is_offset(&self, layer: Entity, level: Entity, plane: SightPlane) -> bool {
-        let Ok((grid, _)) = self.grids.get(layer) else { return false };
-        let in_level = plane.flatten(&self.hierarchy.transform_in(level, layer));
-        let tolerance = 1e-3 * (in_level.matrix2 * grid.tile_size).length();
-        let corner = grid.origin - grid.tile_size / 2.0;
-        [Vec2::ZERO, corner]
-            .iter()
-            .all(|&point| in_level.transform_point2(point).length() > tolerance)
+    /// A layer of 4 x 4 tiles under the world `root`, with its first tile at `origin`.
+    pub(super) fn in_world(root: Entity, branch: Entity, origin: Vec2) -> Self {
+        let grid = super::MapGrid::new(uvec2(4, 4)).with_origin(origin);
+        let lineage = super::hierarchy::WorldLineage {
+            root,
+            branch,
+            world_name: "",
+            is_open: false,
+            map_name: None,
+        };
+        let place = LayerInWorld::new(&lineage, grid, default(), default());
+        Self { world: Some(Box::new(place)), ..Self::with_grid(grid) }
     }
-}
-
-const OUT_OF_PLANE: &str = "it is not used as a map. For the ground of a 3D game, give the plugin \
-    `with_plane(SightPlane::XZ)`. Otherwise use x and y for the map and all on it";
-
-/// Checks that the map of a 2D game is not seen edge-on from +z.
-fn check_plane(transform: &Affine3A, plane: SightPlane) -> Result<Vec3, Fault> {
-    let normal = transform.matrix3.x_axis.cross(transform.matrix3.y_axis).normalize_or(Vec3A::Z);
-    let faces_up = plane == SightPlane::XZ || normal.z.abs() > 1e-3;
-    check(faces_up, "a grid that faces along x or y", normal.round().into())
-}
-
-fn usable_layout(grid: MapGrid, transform: &Affine3A, plane: SightPlane) -> Result<Layout, Fault> {
-    let MapGrid { size, tile_size, .. } = grid;
-    check(size.min_element() > 0, "a map size of zero", size)?;
-    check(size.max_element() <= MAX_MAP_SIDE, "a map size past the limit of 8192 a side", size)?;
-    check(tile_size.is_finite() && tile_size.min_element() > 0.0, "a bad tile size", tile_size)?;
-
-    let layout = Layout::new(grid, plane.flatten(transform));
-    let first_tiles = [Vec2::ZERO, Vec2::X, Vec2::Y].map(|point| layout.to_world(point));
-    const DEGENERATE: &str = "a zero or non-finite scale or position; first tiles at";
-    check(layout.is_invertible(), DEGENERATE, first_tiles)?;
-    Ok(layout)
 }

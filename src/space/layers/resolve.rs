@@ -4,19 +4,24 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use bevy::{ecs::entity_disabling::Disabled, math::FloatOrd, prelude::*};
 
-use crate::space::{
-    MapGrid, Spaces, TilePosition, layers::LayerInputs, layers::checks,
-    layers::chunk_names::name_chunks, layers::grid_choice::GridChoice, layers::watch::LayerWatch,
+use super::{
+    checks, chunk_names::name_chunks, grid_choice::GridChoice, read::LayerInputs, watch::LayerWatch,
 };
-use crate::support::warnings::Warnings;
+use crate::{
+    space::{MapGrid, Spaces, TilePosition},
+    support::warnings::Warnings,
+};
 
-/// The layers that joined or changed, by map name. Maps that come together age by their names.
+/// The names of the maps to redo, each with its layers that joined or changed.
+///
+/// The names are sorted, because their order decides which of two new maps counts as older.
 type StaleMaps = BTreeMap<Arc<str>, Vec<Entity>>;
 
-/// Reads the layers that changed, and redoes only their maps. Gives the layers and holders that changed.
+/// Reads the layers that changed, and redoes only their maps. Returns the layers and holders that changed.
 pub(crate) fn resolve_maps(
     mut spaces: ResMut<Spaces>,
-    (mut watch, inputs): (LayerWatch, LayerInputs),
+    mut watch: LayerWatch,
+    inputs: LayerInputs,
     any_grids: Query<(), (With<MapGrid>, Allow<Disabled>)>,
     new_tiles: Query<&TilePosition, Added<TilePosition>>,
     mut choice: Local<GridChoice>,
@@ -28,12 +33,18 @@ pub(crate) fn resolve_maps(
     choice.begin_update(touched.iter().copied().filter(|&layer| !any_grids.contains(layer)));
 
     let mut stale = read_layers(&touched, spaces, &inputs, &mut choice, &mut warnings);
-    for layer in new_tiles.iter().filter_map(|tile| tile.layer) {
-        if choice.note_tile_on(layer) {
-            let name = spaces.layers.get(&layer).and_then(|layer| layer.map_name.clone());
-            name.map(|name| stale.entry(name).or_default());
+
+    // The first wall on a layer can make that layer the base of its map.
+    for entity in new_tiles.iter().filter_map(|tile| tile.layer) {
+        let is_first_tile = choice.note_tile_on(entity);
+        if is_first_tile
+            && let Some(layer) = spaces.layers.get(&entity)
+            && let Some(name) = &layer.map_name
+        {
+            stale.entry(name.clone()).or_default();
         }
     }
+
     if !stale.is_empty() {
         redo_maps(stale, spaces, &mut choice, &mut warnings);
         if !spaces.removed_maps.is_empty() {
@@ -44,22 +55,27 @@ pub(crate) fn resolve_maps(
     touched
 }
 
-/// There may be room now for the maps that their world has left out.
+/// Tries again to add the maps that their world has left out, since there may be room now.
 fn readmit_left_out_maps(spaces: &mut Spaces) {
-    let left_out = spaces
-        .iter()
-        .filter(|&(id, _)| spaces.is_left_out(id) && !spaces.added_spaces.contains(&id));
-    let left_out: Vec<_> = left_out.filter_map(|(_, space)| space.only_map()).collect();
+    let mut left_out = Vec::new();
+    for (id, space) in spaces.iter() {
+        if spaces.is_left_out(id) && !spaces.added_spaces.contains(&id) {
+            left_out.extend(space.only_map());
+        }
+    }
+
     for map in left_out {
         let name = spaces[map].name.clone();
         let layers = spaces[map].layers.clone();
-        if !spaces.keep_or_remove(map, &layers) {
-            // It has had its warning.
+        let is_kept = spaces.keep_or_remove(map, &layers);
+        if !is_kept {
+            // If the map still does not fit, it has had its warning already.
             _ = spaces.add_map(name, layers, None);
         }
     }
 }
 
+/// Reads the `touched` entities into `spaces.layers`, and returns the maps that they left, joined or changed.
 fn read_layers(
     touched: &[Entity],
     spaces: &mut Spaces,
@@ -69,28 +85,29 @@ fn read_layers(
 ) -> StaleMaps {
     let mut stale = StaleMaps::new();
     let mut changed = Vec::new();
+    let mut nameless_chunks = Vec::new();
     for &entity in touched {
         let new = inputs.read(entity, spaces.layers.get(&entity), spaces.plane, warnings);
         if new.as_ref() == spaces.layers.get(&entity) {
             continue;
         }
+
         spaces.changed_layers.insert(entity);
         let old = spaces.layers.remove(&entity);
         if let Some(name) = old.as_ref().and_then(|old| old.map_name.clone()) {
             stale.entry(name).or_default();
         }
         let Some(new) = new else { continue };
-        changed.push((entity, old.is_some_and(|old| old.layout != new.layout)));
+        let has_moved = old.is_some_and(|old| old.layout != new.layout);
+        changed.push((entity, has_moved));
+        if new.world.is_some() && new.map_name.is_none() {
+            nameless_chunks.push(entity);
+        }
         spaces.layers.insert(entity, new);
     }
 
-    let is_nameless = |entity: &Entity| {
-        spaces.layers[entity].world.is_some() && spaces.layers[entity].map_name.is_none()
-    };
-    name_chunks(
-        changed.iter().map(|change| change.0).filter(is_nameless).collect(),
-        &mut spaces.layers,
-    );
+    name_chunks(nameless_chunks, &mut spaces.layers);
+
     for (entity, has_moved) in changed {
         if let Some(name) = &spaces.layers[&entity].map_name {
             choice.note_layer(entity, name, has_moved);
@@ -100,37 +117,60 @@ fn read_layers(
     stale
 }
 
-/// All maps leave before any comes, so that a chunk can take the place of another.
+/// A map that is about to be added.
+struct NewMap {
+    name: Arc<str>,
+    /// The base layer comes first.
+    layers: Vec<Entity>,
+    /// The number of the map that it replaces, so that it counts as equally old.
+    number: Option<u64>,
+}
+
+impl NewMap {
+    /// The order in which maps are added. The first chunk gives a new world its grid.
+    ///
+    /// Maps of their own come first, and then the chunks from the finest on. Among equally fine chunks,
+    /// the named ones keep the order of their names, and the others follow in the order of their entities.
+    fn rank(&self, spaces: &Spaces) -> Option<(FloatOrd, Option<u32>)> {
+        let base = &spaces.layers[&self.layers[0]];
+        let place = base.world.as_ref()?;
+        let entity_index = if place.is_named { None } else { Some(self.layers[0].index_u32()) };
+        Some((FloatOrd(base.layout.tile_area()), entity_index))
+    }
+}
+
+/// Updates, removes or adds each stale map. All removals come first, so that a chunk can take the
+/// place of another.
 fn redo_maps(
     stale: StaleMaps,
     spaces: &mut Spaces,
     choice: &mut GridChoice,
     warnings: &mut Warnings,
 ) {
-    let mut arrivals = Vec::new();
+    let mut new_maps = Vec::new();
     for (name, mut layers) in stale {
         let old = spaces.map_named(&name);
-        let old_layers = old.map_or(&[][..], |id| &spaces[id].layers);
-        layers.extend(old_layers.iter().filter(|&layer| !spaces.changed_layers.contains(layer)));
+        if let Some(old) = old {
+            let old_layers = spaces[old].layers.iter();
+            layers.extend(old_layers.filter(|&layer| !spaces.changed_layers.contains(layer)));
+        }
         if let Some(base) = choice.choose(&layers, &spaces.layers) {
             layers.swap(0, base);
             checks::check_layers(&layers, spaces, choice, warnings);
         }
+
         let number = old.map(|old| spaces[old].number);
-        if !old.is_some_and(|old| spaces.keep_or_remove(old, &layers)) && !layers.is_empty() {
-            arrivals.push((name, layers, number));
+        let is_kept = match old {
+            Some(old) => spaces.keep_or_remove(old, &layers),
+            None => false,
+        };
+        if !is_kept && !layers.is_empty() {
+            new_maps.push(NewMap { name, layers, number });
         }
     }
 
-    // Among chunks that come together, the finest gives a new world its grid, and then the first made.
-    arrivals.sort_by_key(|(_, layers, _)| {
-        let base = &spaces.layers[&layers[0]];
-        let rank = |is_named: bool| {
-            (FloatOrd(base.layout.tile_area()), (!is_named).then(|| layers[0].index_u32()))
-        };
-        base.world.as_ref().map(|place| rank(place.is_named))
-    });
-    for (name, layers, number) in arrivals {
+    new_maps.sort_by_key(|map| map.rank(spaces));
+    for NewMap { name, layers, number } in new_maps {
         let base = layers[0];
         if let Err(misfit) = spaces.add_map(name, layers, number) {
             checks::report_misfit(base, misfit, spaces, warnings);

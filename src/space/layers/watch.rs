@@ -1,7 +1,8 @@
 //! Finds the layers and holders that must be read again, so that a world of many chunks costs
 //! nothing while they lie still.
 //!
-//! A *holder* is an entity with a `SightMap`. Both kinds depend on their ancestors too.
+//! A *holder* is an entity with a `SightMap`. Layers and holders also depend on their ancestors, so a
+//! change to an ancestor counts for all of them under it.
 
 use bevy::{
     ecs::{
@@ -13,10 +14,12 @@ use bevy::{
 };
 use smallvec::SmallVec;
 
-use crate::changes::{Changes, Edits, EvenDisabled};
-use crate::space::{
-    GroundLayer, GroundOffset, Hierarchy, JustLoaded, MapGrid, MapLoading, MapWrap, SightMap,
-    SightWorld,
+use crate::{
+    changes::{Changes, Edits, EvenDisabled},
+    space::{
+        GroundLayer, GroundOffset, Hierarchy, JustLoaded, MapGrid, MapLoading, MapWrap, SightMap,
+        SightWorld,
+    },
 };
 
 /// The components that a layer or a holder depends on, on itself or on an ancestor.
@@ -35,6 +38,7 @@ pub(crate) type Inputs = (
 type IsWatched = Or<(With<MapGrid>, With<SightMap>)>;
 type MayBeInLineage = (Or<(With<MapGrid>, With<SightMap>, With<Children>)>, EvenDisabled);
 
+/// Watches all layers and holders, and their ancestors.
 #[derive(SystemParam)]
 pub(crate) struct LayerWatch<'w, 's> {
     edits: Edits<'w, 's, Inputs, MayBeInLineage>,
@@ -47,11 +51,12 @@ pub(crate) struct LayerWatch<'w, 's> {
     edited: Local<'s, Vec<Entity>>,
 }
 
+/// The ancestors that each watched entity had when it was last read, in both directions.
 #[derive(Default)]
 struct Lineages {
     /// For each watched entity, itself and its ancestors.
     upwards: EntityHashMap<SmallVec<[Entity; 4]>>,
-    /// For each of those, the watched entities whose lineage it is in.
+    /// For each of those ancestors, the watched entities under it.
     downwards: EntityHashMap<EntityHashSet>,
 }
 
@@ -75,7 +80,7 @@ impl Lineages {
 }
 
 impl LayerWatch<'_, '_> {
-    /// The layers and holders that may have come, gone or changed since the last call, in order.
+    /// Returns the layers and holders that may have come, gone or changed since the last call, sorted.
     pub fn take_stale(&mut self) -> Vec<Entity> {
         self.edits.list(&mut self.edited);
         self.moves.list(&mut self.edited);
