@@ -110,7 +110,7 @@ impl OnMap {
 /// Put it on the map's entity or an ancestor, and remove it when the level is complete. Until then
 /// the entities on the map neither see nor are seen, and in a world it blocks sight.
 ///
-/// Only a level that is built over several frames needs it. Walls that are added in the `Update`
+/// Only a level that is built over several frames needs this. Walls that are added in the `Update`
 /// after a loader has spawned their tilemap are in time, also with a fixed schedule.
 ///
 /// ```
@@ -174,7 +174,7 @@ pub(crate) struct TilePosition {
     pub layer: Option<Entity>,
 }
 
-/// The layers that a loader has spawned in this frame, until `Update` has ended.
+/// The layers that a loader has spawned in this frame. The set is cleared after `Update`.
 ///
 /// A game adds their walls in `Update`. So a map that has only such layers counts as loading, or a
 /// fixed step or an update on demand would explore it with no walls.

@@ -1,4 +1,4 @@
-//! Names for spaces and places that outlast the maps, an update and the app.
+//! Names for spaces and places that stay valid when maps are despawned, and in saved games.
 
 use std::sync::Arc;
 
@@ -8,21 +8,21 @@ use bevy::prelude::*;
 ///
 /// A map of its own is known by its name and its size, and a world by its name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct SpaceKey(Arc<Parts>);
+pub(crate) struct SpaceKey(Arc<NameAndSize>);
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Parts {
+struct NameAndSize {
     name: Arc<str>,
     size: Option<[u32; 2]>,
 }
 
 impl SpaceKey {
     pub fn of_map(name: impl Into<Arc<str>>, size: UVec2) -> Self {
-        Self(Arc::new(Parts { name: name.into(), size: Some(size.into()) }))
+        Self(Arc::new(NameAndSize { name: name.into(), size: Some(size.into()) }))
     }
 
     pub fn of_world(name: impl Into<Arc<str>>) -> Self {
-        Self(Arc::new(Parts { name: name.into(), size: None }))
+        Self(Arc::new(NameAndSize { name: name.into(), size: None }))
     }
 
     /// No map has a size of zero, so this is no map's key.
@@ -34,7 +34,7 @@ impl SpaceKey {
         &self.0.name
     }
 
-    /// `None` for a world.
+    /// The size of the map in tiles, or `None` for a world.
     pub fn size(&self) -> Option<UVec2> {
         self.0.size.map(UVec2::from)
     }

@@ -10,6 +10,20 @@
 //!
 //! Entities, obstacles, light and knowledge all belong to a space. Maps only give names and tiles to
 //! parts of it, and say which of its ground is loaded.
+//!
+//! The result of this stage is the resource [`Spaces`].
+//!
+//! | Where | Job |
+//! |---|---|
+//! | `components.rs`, `hierarchy.rs` | What a game says about its maps, and what entities inherit of that. |
+//! | `tilemaps/` | Gives each tilemap a `MapGrid`. |
+//! | `layers/` | Groups the entities with a `MapGrid` into maps. |
+//! | `membership.rs`, `world.rs` | Adds and removes maps and spaces, and fits chunks into their world. |
+//! | `storeys/` | Stacks the spaces that are storeys of one place. |
+//! | `spaces.rs`, `parts.rs` | Stores the spaces and maps, and finds them by id, name or entity. |
+//! | `positions.rs` | Finds the space of a world position. |
+//! | `coordinates/` | Converts between world positions, cells and tiles. |
+//! | `key.rs`, `per_space.rs` | How later stages keep their data by space. |
 
 mod components;
 mod coordinates;

@@ -1,3 +1,5 @@
+//! The storage in which each stage keeps its data for every space.
+
 use std::ops::{Index, IndexMut};
 
 use bevy::prelude::*;
@@ -15,8 +17,9 @@ impl<T: Default + Send + Sync> Default for PerSpace<T> {
 }
 
 impl<T: Default + Send + Sync> PerSpace<T> {
-    /// Makes a value for each space that came, and drops those of the spaces that went. It must be
-    /// called in every update. The open ground always starts with the default.
+    /// Makes a value for each space that came, and drops the values of the spaces that went.
+    ///
+    /// Call this in every update. The open ground always starts with the default value.
     pub fn follow(&mut self, spaces: &Spaces, make: impl Fn(&Space) -> T) {
         self.0.resize_with(spaces.id_limit(), T::default);
         for &id in &spaces.removed_spaces {
@@ -29,7 +32,7 @@ impl<T: Default + Send + Sync> PerSpace<T> {
         }
     }
 
-    /// Gives a space its value, for one that does not follow the spaces.
+    /// Sets the value of a space. This is for storage on which [`Self::follow`] is never called.
     pub fn set(&mut self, id: SpaceId, value: T) {
         if self.0.len() <= id.index() {
             self.0.resize_with(id.index() + 1, T::default);
@@ -37,7 +40,7 @@ impl<T: Default + Send + Sync> PerSpace<T> {
         self[id] = value;
     }
 
-    /// `None` for a space that came after the last call of [`Self::follow`].
+    /// The value of a space, or `None` if the space came after the last call of [`Self::follow`].
     pub fn get(&self, id: SpaceId) -> Option<&T> {
         self.0.get(id.index())
     }

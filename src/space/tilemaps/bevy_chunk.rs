@@ -8,7 +8,7 @@ use crate::{
     space::MapGrid,
 };
 
-/// On a chunk whose `MapGrid` was made here, and must go when it is no chunk any more.
+/// Marks a chunk whose `MapGrid` was made here, and must be removed when it stops being a chunk.
 #[derive(Component, Clone)]
 struct GridOfChunk;
 

@@ -1,5 +1,7 @@
 //! Reads bevy_ecs_tilemap's grids into the plugin's own components.
 
+use std::ops::Range;
+
 use bevy::{ecs::query::QueryData, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
@@ -8,6 +10,9 @@ use crate::{
     schedule::{SightStep, Stage, is_in_use},
     space::{GridShape, MapGrid},
 };
+
+/// The lengths of a side, in tiles, for which `TilemapAnchor` can work out an offset.
+const ANCHOR_SIDES: Range<u32> = 1..1 << 24;
 
 impl From<TilemapType> for GridShape {
     fn from(kind: TilemapType) -> Self {
@@ -25,7 +30,7 @@ impl From<TilemapType> for GridShape {
     }
 }
 
-/// On a tilemap whose `MapGrid` was made here, and must go when it is no tilemap any more.
+/// Marks a tilemap whose `MapGrid` was made here, and must be removed when it stops being a tilemap.
 #[derive(Component, Clone)]
 struct GridOfTilemap;
 
@@ -68,7 +73,7 @@ impl TilemapItem<'_, '_> {
         let one_tile = TilemapTileSize::new(self.grid_size.x, self.grid_size.y);
         let picture_size = self.picture_size.copied().unwrap_or(one_tile);
         // The anchor's own sums overflow on sizes that are refused later anyway.
-        let is_usable = [self.size.x, self.size.y].iter().all(|side| (1..1 << 24).contains(side));
+        let is_usable = ANCHOR_SIDES.contains(&self.size.x) && ANCHOR_SIDES.contains(&self.size.y);
         let origin = match self.anchor {
             Some(anchor) if is_usable => {
                 anchor.as_offset(self.size, self.grid_size, &picture_size, &kind)

@@ -19,12 +19,14 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::schedule::{
-    SightStep, Stage,
-    clock::{Clock, Step},
-    is_in_use, update_sight,
+use crate::{
+    schedule::{
+        SightStep, Stage,
+        clock::{Clock, Step},
+        is_in_use, update_sight,
+    },
+    space::JustLoaded,
 };
-use crate::space::JustLoaded;
 
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct BeforeLoaders;
@@ -36,7 +38,8 @@ struct AfterLoaders;
 struct Loaders {
     /// While `PreUpdate` runs, the tick at which it began.
     running_since: Option<Tick>,
-    /// The game has asked for an update while a tilemap was held, and may not ask again soon.
+    /// The game has asked for an update while a tilemap was held, and may not ask again soon. So
+    /// another update runs when the tilemap is released.
     is_update_owed: bool,
 }
 
@@ -56,12 +59,14 @@ pub(crate) fn plugin(app: &mut App) {
         );
     for label in [BeforeLoaders.intern(), AfterLoaders.intern()] {
         app.edit_schedule(label, |schedule| {
-            _ = schedule.set_executor(SingleThreadedExecutor::new())
+            schedule.set_executor(SingleThreadedExecutor::new());
         });
     }
 }
 
-/// It waits for the first frame, since a plugin that is added later may put a schedule of its own beside `PreUpdate`.
+/// Puts [`BeforeLoaders`] and [`AfterLoaders`] directly around `PreUpdate`.
+///
+/// This waits for the first frame, since a plugin that is added later may put a schedule of its own there.
 fn enclose_pre_update(mut order: ResMut<MainScheduleOrder>) {
     if order.labels.contains(&PreUpdate.intern()) {
         order.insert_before(PreUpdate, BeforeLoaders);
@@ -77,6 +82,7 @@ fn note_end(mut loaders: ResMut<Loaders>) {
     loaders.running_since = None;
 }
 
+/// Holds the tilemaps that were spawned since `PreUpdate` began.
 fn hold_new_tilemaps(
     mut held: ResMut<JustLoaded>,
     loaders: Res<Loaders>,
@@ -99,7 +105,9 @@ fn note_update(mut loaders: ResMut<Loaders>, held: Res<JustLoaded>, clock: Res<C
 
 fn release_tilemaps(world: &mut World) {
     world.resource_mut::<JustLoaded>().0.clear();
-    if std::mem::take(&mut world.resource_mut::<Loaders>().is_update_owed) {
+    let mut loaders = world.resource_mut::<Loaders>();
+    if loaders.is_update_owed {
+        loaders.is_update_owed = false;
         update_sight(world);
     }
 }
