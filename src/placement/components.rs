@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-/// The world direction in which an entity looks. Without it, that is the entity's local +X axis,
+/// The world direction in which an entity looks. Without this component, that is the entity's local +X axis,
 /// or its forward direction in the [XZ plane](crate::SightPlane).
 ///
 /// It may have any length but zero.
@@ -70,7 +70,7 @@ impl SightOffset {
 /// Makes an entity lie on a rectangle of tiles, centred on it: a building, a vehicle, a cloud.
 ///
 /// [`Opaque`](crate::Opaque) and [`Haze`](crate::Haze) spread over all of them, and a
-/// [`Target`](crate::Target) is seen when any of them is. They do not stop the entity's own sight or
+/// [`Target`](crate::Target) is seen when any of them is. The tiles do not stop the entity's own sight or
 /// light. On a tile's centre, an even side reaches one tile further towards the higher index.
 ///
 /// ```
@@ -98,7 +98,7 @@ impl Default for Covers {
 /// the ground it is. So it changes storeys as it climbs the stairs, and a drone looks over low walls and roofs.
 ///
 /// That y is where its feet are, and its [`Height`](crate::Height) counts from there. A y of 0 is the height 0, and
-/// one tile up is as long as a tile is wide. It is never below the ground. One that is more than a tile under the lowest
+/// one tile up is as long as a tile is wide. It is never below the ground. A unit that is more than a tile under the lowest
 /// floor gets a warning, and neither sees nor is seen.
 ///
 /// ```

@@ -1,4 +1,14 @@
-//! The tiles that an entity lies on.
+//! Finds the tiles that an entity lies on.
+//!
+//! An entity is larger than one tile if it has `Covers`, or if it is a tile of a layer that is coarser than
+//! its map. A `Covers` is centred on the body as well as whole tiles allow:
+//!
+//! ```text
+//! tile                    3   4   5   6
+//! 3 wide, at x = 5.0          #   #   #
+//! 2 wide, at x = 5.0              #   #      On a centre, an even side reaches to the higher index.
+//! 2 wide, at x = 4.9          #   #
+//! ```
 
 use bevy::{ecs::query::QueryData, math::U16Vec2, prelude::*};
 
@@ -12,6 +22,9 @@ use crate::{
 /// A map cuts a `Covers` to its own size, and a world cuts it to this.
 const LARGEST_IN_WORLD: u32 = 1024;
 
+/// Before a map cuts a `Covers`, it is cut to this, so that its corners cannot overflow.
+const LARGEST_UNCUT: u32 = 1 << 26;
+
 /// A rectangle of tiles in a space. It is small, since every observer and target has room for one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct CoveredTiles {
@@ -22,7 +35,7 @@ pub(crate) struct CoveredTiles {
 impl CoveredTiles {
     pub const NONE: Self = Self { first: IVec2::ZERO, size: U16Vec2::ZERO };
 
-    /// Those of `tiles` that a space stores anything for. The open ground stores nothing.
+    /// The part of `tiles` that a space stores anything for. The open ground stores nothing.
     fn new(tiles: Bounds, space: &Space) -> Self {
         let tiles =
             if space.is_world() { tiles } else { tiles.intersect(space.layout.tiles_with_laps()) };
@@ -33,7 +46,7 @@ impl CoveredTiles {
         Self { first: tiles.min, size: tiles.size().as_u16vec2() }
     }
 
-    /// Those of a `Covers` on a body, on the copy of the map that is `lap` away.
+    /// The tiles of a `Covers` on a body, on the copy of the map that is `lap` away.
     pub fn around(body: Vec2, size: UVec2, lap: IVec2, space: &Space) -> Self {
         let tiles = tiles_around(space.layout.snap(body), size, space);
         Self::new(tiles.shifted(space.layout.shape().tile_at(lap)), space)
@@ -41,8 +54,11 @@ impl CoveredTiles {
 
     /// The same tiles, some cells further on.
     pub fn shifted(self, offset: IVec2, shape: GridShape) -> Self {
+        if self.is_empty() {
+            return self;
+        }
         let first = shape.tile_at(shape.cell_at(self.first) + offset);
-        if self.is_empty() { self } else { Self { first, ..self } }
+        Self { first, ..self }
     }
 
     /// Its first tile and its size, for a save.
@@ -50,7 +66,7 @@ impl CoveredTiles {
         (self.first.into(), self.size.into())
     }
 
-    /// `None` if no entity could have those.
+    /// Reads what [`Self::to_parts`] saved. Returns `None` if no entity could cover such tiles.
     pub fn from_parts((first, size): ([i32; 2], [u16; 2])) -> Option<Self> {
         let tiles = Self { first: first.into(), size: size.into() };
         let is_sound = Bounds::around(IVec2::ZERO, 2 * MAX_COORDINATE).contains(tiles.first)
@@ -78,21 +94,14 @@ impl CoveredTiles {
     /// Its cells, as the words of their blocks.
     pub fn blocks(self, shape: GridShape) -> impl Iterator<Item = (IVec2, u64)> {
         let bounds = self.cell_bounds(shape);
-        let word_of = move |block| {
-            let near = bounds.block_bits(block);
-            if !shape.is_sheared() {
-                return near;
+        bounds.blocks().iter().filter_map(move |block| {
+            let mut word = bounds.block_bits(block);
+            if shape.is_sheared() {
+                let cells = block_tiles(block, word);
+                word = cells.filter(|&cell| self.contains_cell(cell, shape)).map(bit_of).sum();
             }
-            block_tiles(block, near)
-                .filter(|&cell| self.contains_cell(cell, shape))
-                .map(bit_of)
-                .sum()
-        };
-        bounds
-            .blocks()
-            .iter()
-            .map(move |block| (block, word_of(block)))
-            .filter(|block_and_word| block_and_word.1 != 0)
+            (word != 0).then_some((block, word))
+        })
     }
 
     /// A rectangle around its cells.
@@ -104,14 +113,16 @@ impl CoveredTiles {
         self.tiles().contains(shape.tile_at(cell))
     }
 
-    /// Those of its cells that lie in `area`.
+    /// The covered cells that lie in `area`.
     pub fn cells_in(self, area: Bounds, shape: GridShape) -> impl Iterator<Item = IVec2> {
         let near = self.cell_bounds(shape).intersect(area);
         near.iter().filter(move |&cell| self.contains_cell(cell, shape))
     }
 }
 
-/// The size of a [`Covers`] in the last update. `Sight` reads this one, so it fits beside a query that edits that.
+/// The size of a [`Covers`] in the last update.
+///
+/// `Sight` reads this copy, so that a game's system can use `Sight` and also edit `Covers`.
 #[derive(Component, Default)]
 pub(crate) struct LastCovers(pub UVec2);
 
@@ -138,19 +149,22 @@ impl ExtentItem<'_, '_> {
         CoveredTiles::new(tiles, space)
     }
 
-    /// The same if it has `Covers` or is a tile of a coarser layer, and else `None`.
+    /// The tiles of an entity that has `Covers` or is a tile of a coarser layer. Returns `None` for any other.
     pub fn rectangle(&self, pose: Pose, spaces: &Spaces) -> Option<CoveredTiles> {
         Some(CoveredTiles::new(self.large_tiles(pose, spaces)?, &spaces[pose.space]))
     }
 
-    /// The tiles that it lies on, also those off the map.
+    /// The tiles that the entity lies on, including any that are off the map.
     pub fn all_tiles(&self, pose: Pose, spaces: &Spaces) -> Bounds {
-        self.large_tiles(pose, spaces).unwrap_or_else(|| {
-            let layout = &spaces[pose.space].layout;
-            Bounds::around(layout.shape().tile_at(layout.snap(pose.body).cell), 0)
-        })
+        if let Some(tiles) = self.large_tiles(pose, spaces) {
+            return tiles;
+        }
+        let layout = &spaces[pose.space].layout;
+        let tile = layout.shape().tile_at(layout.snap(pose.body).cell);
+        Bounds::around(tile, 0)
     }
 
+    /// The tiles of an entity that may be larger than one tile, or else `None`.
     #[inline]
     fn large_tiles(&self, pose: Pose, spaces: &Spaces) -> Option<Bounds> {
         if self.covers.is_none() && self.tile_position.is_none() {
@@ -171,14 +185,15 @@ impl ExtentItem<'_, '_> {
         if layer.layout.lines_up_with(&map.layout) {
             return None;
         }
-        let tiles = layer.layout.overlaps(position.tile, &map.layout);
-        // Over a seam, the tiles must be those of the copy that the body is on.
-        let nearest_copy = |cell| {
-            cell + space.layout.laps_towards(cell, body.cell).first().copied().unwrap_or_default()
-        };
-        Some(Bounds::enclosing(
-            tiles.map(|tile| shape.tile_at(nearest_copy(map.footprint.cell_of(tile)))),
-        ))
+
+        // Over a seam, the tiles must be on the same copy of the map as the body.
+        let tiles = layer.layout.overlaps(position.tile, &map.layout).map(|tile| {
+            let cell = map.footprint.cell_of(tile);
+            let laps = space.layout.laps_towards(cell, body.cell);
+            let nearest_lap = laps.first().copied().unwrap_or_default();
+            shape.tile_at(cell + nearest_lap)
+        });
+        Some(Bounds::enclosing(tiles))
     }
 }
 
@@ -194,7 +209,7 @@ fn tiles_around(body: MapPoint, size: UVec2, space: &Space) -> Bounds {
 /// The size of a `Covers`, cut to the limit of its space.
 fn usable_size(size: UVec2, space: &Space) -> UVec2 {
     if !space.is_world() {
-        let largest = if space.layout.wraps() { MAX_MAP_SIDE } else { 1 << 26 };
+        let largest = if space.layout.wraps() { MAX_MAP_SIDE } else { LARGEST_UNCUT };
         return size.min(UVec2::splat(largest));
     }
     if size.max_element() > LARGEST_IN_WORLD {
@@ -203,4 +218,38 @@ fn usable_size(size: UVec2, space: &Space) -> UVec2 {
         );
     }
     size.min(UVec2::splat(LARGEST_IN_WORLD))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::space::SpaceId;
+
+    /// The first and the last column of a `Covers` at `x`.
+    fn columns(width: u32, x: f32) -> (i32, i32) {
+        let spaces = Spaces::new(default());
+        let space = &spaces[SpaceId::OPEN_GROUND];
+        let tiles = tiles_around(space.layout.snap(vec2(x, 0.0)), uvec2(width, 1), space);
+        (tiles.min.x, tiles.max.x)
+    }
+
+    #[test]
+    fn the_tiles_are_centred_on_the_body() {
+        assert_eq!(columns(3, 5.0), (4, 6));
+        assert_eq!(columns(2, 5.0), (5, 6));
+        assert_eq!(columns(2, 4.9), (4, 5));
+    }
+
+    #[test]
+    fn tiles_over_a_block_border_are_in_two_words() {
+        let tiles = CoveredTiles::from_parts(([7, 0], [2, 1])).unwrap();
+        let blocks: Vec<_> = tiles.blocks(GridShape::Square).collect();
+        assert_eq!(blocks, [(ivec2(0, 0), 1 << 7), (ivec2(1, 0), 1)]);
+    }
+
+    #[test]
+    fn saved_tiles_out_of_reach_are_refused() {
+        assert_eq!(CoveredTiles::from_parts(([i32::MAX, 0], [1, 1])), None);
+        assert_eq!(CoveredTiles::from_parts(([0, 0], [u16::MAX, 1])), None);
+    }
 }

@@ -1,4 +1,6 @@
-//! What parents hand down. It is kept until they or their own ancestors change.
+//! What entities inherit from their parents: a transform, a map and a tile.
+//!
+//! It is cached for each parent, until that parent or one of its ancestors changes.
 
 use bevy::{
     ecs::{
@@ -17,12 +19,16 @@ use crate::{
     space::{Hierarchy, MapGrid, MapOrWorld, OnMap, SightMap, Spaces},
 };
 
+/// The cache is not searched for despawned parents until it is twice this large.
+const MIN_LIVING_COUNT: usize = 64;
+
+/// What an entity hands down to its children.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Inheritance {
     pub transform: Affine3A,
-    /// That map is still loading. It is here so that the end of that counts as a change.
+    /// The map is still loading. This is only here so that the end of loading counts as a change.
     is_loading: bool,
-    /// `Some(None)` is a map that is named but absent.
+    /// The map that an ancestor chose, if any did. `Some(None)` is a map that is named but absent.
     pub map: Option<Option<MapOrWorld>>,
     /// The tile of the nearest ancestor that has one.
     pub footing: Option<Footing>,
@@ -37,34 +43,38 @@ impl Inheritance {
                 hierarchy.has_transform(entity) || hierarchy.upwards(entity).nth(1).is_some();
             Footing::new(tile, is_positioned.then_some(transform), spaces)
         });
-        let of_layer = || own_footing?.map(spaces);
-        let map = hierarchy.map_for_descendants(entity, spaces).or_else(of_layer).or(self.map);
-        // What is on a map goes by that map, wherever the map's own entity stands.
-        let footing = own_footing.or(self.footing).filter(|_| !hierarchy.is_holder(entity));
-        Self {
-            transform,
-            footing,
-            is_loading: map
-                .flatten()
-                .and_then(|scope| scope.map)
-                .is_some_and(|map| spaces[map].is_loading),
-            map,
+
+        let map_of_tile = || own_footing?.map(spaces);
+        let map = hierarchy.map_for_descendants(entity, spaces).or_else(map_of_tile).or(self.map);
+        let is_loading = match map {
+            Some(Some(MapOrWorld { map: Some(map), .. })) => spaces[map].is_loading,
+            _ => false,
+        };
+
+        // What is on a map goes by that map, whichever tile the map's own entity stands on.
+        let mut footing = own_footing.or(self.footing);
+        if footing.is_some() && hierarchy.is_holder(entity) {
+            footing = None;
         }
+        Self { transform, is_loading, map, footing }
     }
 }
 
+/// The cache of what each parent hands down.
 #[derive(Resource, Default)]
 pub(super) struct Parents {
-    /// The ancestors of the entities that were placed. Those of each one here are here too.
+    /// The ancestors of the entities that were placed. If an entity is here, so are all its ancestors.
     known: EntityHashMap<Inheritance>,
-
     /// How many were left when the despawned ones were last dropped.
     living_count: usize,
+    /// A buffer for [`Self::get`].
     unknown: Vec<Entity>,
 }
 
 impl Parents {
-    /// Climbs only to the first ancestor that is known, so a long chain costs no more than its length.
+    /// What a parent hands down.
+    ///
+    /// This climbs only to the first ancestor that is known, so a long chain costs no more than its length.
     pub fn get(&mut self, parent: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> Inheritance {
         let mut inherited = Inheritance::default();
         for ancestor in hierarchy.upwards(parent) {
@@ -81,18 +91,27 @@ impl Parents {
         inherited
     }
 
-    /// Looks at the entity alone. A change further up is found there.
+    /// Whether a known entity hands down something else now. A change further up is found at that ancestor.
     fn is_out_of_date(&self, entity: Entity, hierarchy: &Hierarchy, spaces: &Spaces) -> bool {
-        self.known.get(&entity).is_some_and(|&known| {
-            let parent = hierarchy.upwards(entity).nth(1);
-            let inherited =
-                parent.map_or(Some(default()), |parent| self.known.get(&parent).copied());
-            inherited.is_none_or(|inherited| inherited.through(entity, hierarchy, spaces) != known)
-        })
+        let Some(&known) = self.known.get(&entity) else { return false };
+        let mut inherited = Inheritance::default();
+        if let Some(parent) = hierarchy.upwards(entity).nth(1) {
+            let Some(&from_parent) = self.known.get(&parent) else { return true };
+            inherited = from_parent;
+        }
+        inherited.through(entity, hierarchy, spaces) != known
+    }
+
+    /// Drops the despawned parents, each time that the cache has doubled.
+    fn drop_despawned(&mut self, entities: &Entities) {
+        if self.known.len() >= 2 * self.living_count.max(MIN_LIVING_COUNT) {
+            self.known.retain(|&entity, _| entities.contains(entity));
+            self.living_count = self.known.len();
+        }
     }
 }
 
-/// What these hand down can change with the maps, while they themselves stay the same.
+/// The parents whose inheritance can change with the maps, while their own components stay the same.
 type ChoosesMap = Or<(With<SightMap>, With<OnMap>, With<MapGrid>)>;
 
 #[cfg(feature = "tilemap")]
@@ -100,43 +119,54 @@ type Position = (Transform, ChildOf, TilePos, TilemapId);
 #[cfg(not(feature = "tilemap"))]
 type Position = (Transform, ChildOf);
 
-/// Has the entities read again whose ancestors moved, or put them on another map.
+/// Marks the entities to be read again whose ancestors moved, or put them on another map.
 pub(super) fn reread_descendants(
-    (spaces, mut parents, hierarchy): (Res<Spaces>, ResMut<Parents>, Hierarchy),
+    spaces: Res<Spaces>,
+    mut parents: ResMut<Parents>,
+    hierarchy: Hierarchy,
     rereads: Res<Rereads>,
     entities: &Entities,
-    (moved, moved_globally, choosers): (
-        Changes<Position, (With<Children>, EvenDisabled)>,
-        Changes<(GlobalTransform,), (With<Children>, Without<Transform>, EvenDisabled)>,
-        Query<Entity, (With<Children>, ChoosesMap, Allow<Disabled>)>,
-    ),
-    (children, mut placements): (Query<&Children, Allow<Disabled>>, Query<&mut Placement>),
-    (mut edited, mut forgotten): (Local<Vec<Entity>>, Local<Vec<Entity>>),
+    moved: Changes<Position, (With<Children>, EvenDisabled)>,
+    moved_globally: Changes<(GlobalTransform,), (With<Children>, Without<Transform>, EvenDisabled)>,
+    choosers: Query<Entity, (With<Children>, ChoosesMap, Allow<Disabled>)>,
+    children: Query<&Children, Allow<Disabled>>,
+    mut placements: Query<&mut Placement>,
+    mut stale: Local<Vec<Entity>>,
+    mut forgotten: Local<Vec<Entity>>,
 ) {
+    // Find the parents whose cached inheritance is wrong.
     let parents = parents.bypass_change_detection();
     if !parents.known.is_empty() {
-        moved.list(&mut edited);
-        moved_globally.list(&mut edited);
-        edited.extend(choosers);
+        moved.list(&mut stale);
+        moved_globally.list(&mut stale);
+        stale.extend(choosers);
         if !spaces.changed_layers.is_empty() || spaces.have_maps_changed() {
             let on_tiles = parents.known.iter().filter(|(_, known)| known.footing.is_some());
-            edited.extend(on_tiles.map(|(&parent, _)| parent));
+            stale.extend(on_tiles.map(|(&parent, _)| parent));
         }
-        edited.retain(|&entity| parents.is_out_of_date(entity, &hierarchy, &spaces));
+        stale.retain(|&entity| parents.is_out_of_date(entity, &hierarchy, &spaces));
     }
-    edited.extend(rereads.iter().filter(|&entity| parents.known.contains_key(entity)));
-    if parents.known.len() >= 2 * parents.living_count.max(64) {
-        parents.known.retain(|&entity, _| entities.contains(entity));
-        parents.living_count = parents.known.len();
-    }
-    while let Some(parent) = edited.pop() {
-        let children = parents.known.remove(&parent).and_then(|_| children.get(parent).ok());
-        forgotten.extend(children.map(|_| parent));
-        for &child in children.into_iter().flatten() {
-            _ = placements.get_mut(child).map(Placement::reread);
-            edited.push(child);
+    stale.extend(rereads.iter().filter(|&entity| parents.known.contains_key(entity)));
+    parents.drop_despawned(entities);
+
+    // Forget those parents, and mark everything under them.
+    while let Some(parent) = stale.pop() {
+        let was_known = parents.known.remove(&parent).is_some();
+        if !was_known {
+            continue;
+        }
+        let Ok(children) = children.get(parent) else { continue };
+        forgotten.push(parent);
+        for &child in children {
+            if let Ok(placement) = placements.get_mut(child) {
+                Placement::reread(placement);
+            }
+            stale.push(child);
         }
     }
-    // They must stay known also while a game's own disabling component hides their children.
-    forgotten.drain(..).for_each(|parent| _ = parents.get(parent, &hierarchy, &spaces));
+
+    // Cache them again now. A child that a game's own disabling component hides will not ask for that.
+    for parent in forgotten.drain(..) {
+        parents.get(parent, &hierarchy, &spaces);
+    }
 }

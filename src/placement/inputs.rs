@@ -1,4 +1,13 @@
-//! Turns an entity's transform, its tile and what it inherits into a pose.
+//! The general path, which turns an entity's transform, its tile and what it inherits into a pose.
+//!
+//! The first of these that applies chooses the entity's map:
+//!
+//! 1. Its own `OnMap`.
+//! 2. The layer of its own tile.
+//! 3. Its ancestors.
+//! 4. Its position.
+//!
+//! A tile, whether its own or an ancestor's, wins over the transform as its position.
 
 use bevy::{ecs::query::QueryData, math::Affine3A, prelude::*};
 
@@ -6,10 +15,11 @@ use super::{
     AltitudeFromTransform, Facing, Pose, SightOffset, footing::Footing, inheritance::Inheritance,
 };
 use crate::{
-    space::{MapOrWorld, OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
+    space::{Layout, MapOrWorld, OnMap, SightPlane, Spaces, TilePosition, is_in_reach},
     support::warnings::{Fault, describe},
 };
 
+/// The components of an entity that its pose depends on.
 #[derive(QueryData)]
 pub(super) struct Inputs {
     pub entity: Entity,
@@ -24,23 +34,14 @@ pub(super) struct Inputs {
 }
 
 /// Feet that are no further under the lowest floor than this, in tiles, count as on it.
-const DEEPEST: f32 = 1.0;
+const MAX_DEPTH: f32 = 1.0;
 
 const BAD_POSITION: &str = "a position that is not finite, or too far from its map";
 
 impl InputsItem<'_, '_> {
-    fn world_transform(&self, inherited: Option<Inheritance>) -> Option<Affine3A> {
-        Some(match (self.transform, inherited) {
-            (Some(local), None) => local.compute_affine(),
-            (Some(local), Some(parent)) => parent.transform * local.compute_affine(),
-            (None, parent) => {
-                self.global.map(|global| global.affine()).or(parent.map(|p| p.transform))?
-            }
-        })
-    }
-
-    /// `Ok(None)` when the entity's map is absent. If nothing names a map for it, `choose_map` does so
-    /// from its world position, if it has one.
+    /// Works out the entity's pose. Returns `Ok(None)` if its map is absent.
+    ///
+    /// If nothing names a map for the entity, `choose_map` is asked, with its world position if it has one.
     pub fn pose(
         &self,
         tile: Option<TilePosition>,
@@ -48,77 +49,123 @@ impl InputsItem<'_, '_> {
         spaces: &Spaces,
         choose_map: impl FnOnce(Option<Vec2>) -> Option<MapOrWorld>,
     ) -> Result<Option<Pose>, Fault> {
+        // Find where the entity is in the world.
         let transform = self.world_transform(inherited);
         let translation =
             transform.map(|transform| spaces.plane.project(transform.translation.into()));
         let own_footing = tile.map(|tile| Footing::new(tile, transform, spaces));
         let footing = own_footing.or(inherited.and_then(|parent| parent.footing));
-        let from_tile = match (footing, translation) {
-            (Some(footing), Some(translation)) if own_footing.is_none() => {
-                translation - footing.anchor
-            }
-            _ => Vec2::ZERO,
+        let position = match footing {
+            Some(footing) => footing.world,
+            None => translation,
         };
 
-        let of_layer = own_footing.and_then(|footing| footing.map(spaces));
-        if of_layer == Some(None) {
+        // Choose its map. In these options, `Some(None)` is a map that is absent.
+        let map_of_tile = own_footing.and_then(|footing| footing.map(spaces));
+        if map_of_tile == Some(None) {
             return Ok(None);
         }
-        let of_name = self.on_map.map(|name| spaces.named(&name.0));
-        let named = of_name.or(of_layer).or(inherited.and_then(|parent| parent.map));
-        let world = footing.map_or(translation, |footing| footing.world);
-        let Some(scope) = named.unwrap_or_else(|| choose_map(world)) else { return Ok(None) };
+        let map_of_name = self.on_map.map(|OnMap(name)| spaces.named(name));
+        let named_map = map_of_name.or(map_of_tile).or(inherited.and_then(|parent| parent.map));
+        let Some(scope) = named_map.unwrap_or_else(|| choose_map(position)) else {
+            return Ok(None);
+        };
 
+        // Convert its position to a point of that space.
         let layout = &spaces[scope.space].layout;
-        let origin = match (footing, world) {
-            (Some(footing), _) => (footing.point_on(scope, spaces))
-                .map(|point| point + layout.offset_to_lattice(from_tile))
-                .filter(|&point| is_in_reach(point))
-                .ok_or_else(|| describe(BAD_POSITION, footing.position.tile))?,
-            (None, Some(world)) => Some(layout.to_lattice(world))
-                .filter(|&point| is_in_reach(point))
-                .ok_or_else(|| describe(BAD_POSITION, world))?,
-            (None, None) => return Err(("no position", "no Transform or TilePos".into())),
+        let origin = if let Some(footing) = footing {
+            let from_tile = match translation {
+                Some(translation) if own_footing.is_none() => translation - footing.anchor,
+                _ => Vec2::ZERO,
+            };
+            point_near_tile(footing, from_tile, scope, spaces)?
+        } else if let Some(position) = position {
+            point_at(position, layout)?
+        } else {
+            return Err(("no position", "no Transform or TilePos".into()));
         };
         let origin = origin - layout.lap_under(origin);
 
         let transform = transform.unwrap_or_default();
-        let axes = spaces.plane.flatten(&transform).matrix2;
-        let moved = |offset: Vec2| {
-            Some(layout.snap(origin).point + layout.offset_to_lattice(axes * offset))
-                .filter(|&point| is_in_reach(point))
-                .ok_or_else(|| describe("a SightOffset that is not finite, or too long", offset))
+        let forward = match self.facing {
+            Some(facing) => facing.0,
+            None => spaces.plane.forward(&transform, layout.grid.has_pictures()),
         };
-        let (body, eye) = match self.offset {
-            Some(offset) => (moved(offset.body)?, moved(offset.eye)?),
-            None => (origin, origin),
-        };
-        let facing = layout.direction_on_ground(self.facing.map_or_else(
-            || spaces.plane.forward(&transform, layout.grid.has_pictures()),
-            |facing| facing.0,
-        ));
-        let pose = Pose {
+        let mut pose = Pose {
             space: scope.space,
-            goes_by_position: named.is_none(),
+            goes_by_position: named_map.is_none(),
             is_map_loading: scope.map.is_some_and(|map| spaces[map].is_loading),
             origin,
-            body,
-            eye,
-            facing,
+            body: origin,
+            eye: origin,
+            facing: layout.direction_on_ground(forward),
             altitude: 0.0,
         };
-        if !self.has_altitude || spaces.plane != SightPlane::XZ {
-            return Ok(Some(pose));
+        if let Some(offset) = self.offset {
+            let axes = spaces.plane.flatten(&transform).matrix2;
+            pose.body = offset_point(origin, offset.body, axes, layout)?;
+            pose.eye = offset_point(origin, offset.eye, axes, layout)?;
         }
-        let y = transform.translation.y;
-        // To lift it onto the ground would show it to those who stand there.
-        let lowest =
-            spaces[scope.space].stack.storeys.first().map_or(0.0, |storey| storey.floor_height);
-        if y / layout.tile_length < lowest - DEEPEST {
-            let value =
-                format!("y is {y}. Raise the level, or add a `Storey` with a negative height");
-            return Err(("AltitudeFromTransform, but is under the lowest ground", value));
+        if self.has_altitude && spaces.plane == SightPlane::XZ {
+            pose = at_altitude(pose, transform.translation.y, spaces)?;
         }
-        pose.at_world_height(y, spaces).map(Some).ok_or_else(|| describe(BAD_POSITION, y))
+        Ok(Some(pose))
     }
+
+    fn world_transform(&self, inherited: Option<Inheritance>) -> Option<Affine3A> {
+        match (self.transform, self.global, inherited) {
+            (Some(local), _, None) => Some(local.compute_affine()),
+            (Some(local), _, Some(parent)) => Some(parent.transform * local.compute_affine()),
+            (None, Some(global), _) => Some(global.affine()),
+            (None, None, Some(parent)) => Some(parent.transform),
+            (None, None, None) => None,
+        }
+    }
+}
+
+/// The point that lies `from_tile` world units from the centre of a tile.
+#[inline]
+fn point_near_tile(
+    footing: Footing,
+    from_tile: Vec2,
+    scope: MapOrWorld,
+    spaces: &Spaces,
+) -> Result<Vec2, Fault> {
+    if let Some(centre) = footing.point_on(scope, spaces) {
+        let point = centre + spaces[scope.space].layout.offset_to_lattice(from_tile);
+        if is_in_reach(point) {
+            return Ok(point);
+        }
+    }
+    Err(describe(BAD_POSITION, footing.position.tile))
+}
+
+/// The point at a world position.
+#[inline]
+fn point_at(position: Vec2, layout: &Layout) -> Result<Vec2, Fault> {
+    let point = layout.to_lattice(position);
+    if is_in_reach(point) { Ok(point) } else { Err(describe(BAD_POSITION, position)) }
+}
+
+/// Moves a point by one part of a `SightOffset`. `axes` are the entity's local axes in the world.
+#[inline]
+fn offset_point(origin: Vec2, offset: Vec2, axes: Mat2, layout: &Layout) -> Result<Vec2, Fault> {
+    let point = layout.snap(origin).point + layout.offset_to_lattice(axes * offset);
+    if !is_in_reach(point) {
+        return Err(describe("a SightOffset that is not finite, or too long", offset));
+    }
+    Ok(point)
+}
+
+/// Moves a pose to the storey and the altitude of the world height `y`.
+fn at_altitude(pose: Pose, y: f32, spaces: &Spaces) -> Result<Pose, Fault> {
+    let space = &spaces[pose.space];
+    let lowest_floor = space.stack.storeys.first().map_or(0.0, |storey| storey.floor_height);
+
+    // To lift a buried entity onto the ground would show it to the observers there.
+    if y / space.layout.tile_length < lowest_floor - MAX_DEPTH {
+        let value = format!("y is {y}. Raise the level, or add a `Storey` with a negative height");
+        return Err(("AltitudeFromTransform, but is under the lowest ground", value));
+    }
+    pose.at_world_height(y, spaces).ok_or_else(|| describe(BAD_POSITION, y))
 }

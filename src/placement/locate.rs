@@ -1,9 +1,9 @@
-//! Works out each entity's `Placement` from its transform, its tile and its ancestors.
+//! The systems that find the entities to place again, and write their `Placement`.
 
 use bevy::{
     ecs::{
         entity::{Entities, EntityHashMap},
-        system::SystemChangeTick,
+        system::{SystemChangeTick, SystemParam},
     },
     prelude::*,
 };
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     changes::{Changes, NewTicks, Rereads},
-    space::{Hierarchy, OnMap, SightPlane, SpaceId, Spaces, TilePosition},
+    space::{Hierarchy, MapOrWorld, OnMap, SightPlane, Spaces, TilePosition},
     support::{
         threads::Threads,
         warnings::{Warnings, consequence, describe},
@@ -28,6 +28,7 @@ use crate::{
 pub(crate) struct AbsentMaps(EntityHashMap<String>);
 
 impl AbsentMaps {
+    /// Notes the map that an entity waits for, or that it waits for none.
     fn note(&mut self, entity: Entity, name: Option<&str>, entities: &Entities) {
         let Some(name) = name else {
             if !self.0.is_empty() {
@@ -35,6 +36,8 @@ impl AbsentMaps {
             }
             return;
         };
+
+        // Drop the despawned entities before the table has to grow.
         if self.0.len() == self.0.capacity() {
             self.0.retain(|&entity, _| entities.contains(entity));
         }
@@ -42,6 +45,7 @@ impl AbsentMaps {
     }
 }
 
+/// The entities that the fast path cannot place.
 type NotPlain = Or<(
     Without<Transform>,
     With<ChildOf>,
@@ -51,9 +55,10 @@ type NotPlain = Or<(
     With<AltitudeFromTransform>,
 )>;
 
-/// A tile of a coarse layer can lie on several of the map's.
+/// The entities that can lie on several tiles. A tile of a coarse layer is one of them.
 type MaybeLarge = Or<(With<Covers>, With<TilePosition>)>;
 
+/// The components whose change makes an entity be placed again.
 type Edited = (
     Placement,
     Transform,
@@ -65,7 +70,7 @@ type Edited = (
     AltitudeFromTransform,
 );
 
-/// Has the entities read again whose map or layer changed.
+/// Marks the entities to be read again that lost a component, or whose space, map or layer changed.
 pub(super) fn mark_stale(
     mut placements: ParamSet<(
         Query<&mut Placement>,
@@ -81,18 +86,24 @@ pub(super) fn mark_stale(
             Placement::reread(placement);
         }
     }
+
     if !spaces.changed_spaces.is_empty() {
-        let mut all = placements.p0();
-        all.iter_mut()
-            .filter(|placement| placement.is_on_changed_map(&spaces))
-            .for_each(Placement::reread);
+        for placement in &mut all {
+            if placement.is_in_changed_space(&spaces) {
+                Placement::reread(placement);
+            }
+        }
     }
+
     if spaces.have_maps_changed() {
-        placements.p2().iter_mut().for_each(Placement::reread);
+        let mut on_named_maps = placements.p2();
+        on_named_maps.iter_mut().for_each(Placement::reread);
     }
+
     if !spaces.changed_layers.is_empty() {
         let mut has_changed = remember_last(|layer| spaces.changed_layers.contains(&layer));
-        placements.p1().iter_mut().for_each(|(placement, tile)| {
+        let mut on_tiles = placements.p1();
+        on_tiles.iter_mut().for_each(|(placement, tile)| {
             if tile.layer.is_some_and(&mut has_changed) {
                 Placement::reread(placement);
             }
@@ -100,95 +111,175 @@ pub(super) fn mark_stale(
     }
 }
 
-/// Has an entity read whole when the tiles that it covers may have changed, also by a mere move.
+/// Marks a large entity to be read again after any change, since even a move changes the tiles that it covers.
 pub(super) fn mark_large_entities(
     mut large: ParamSet<(Changes<(Placement, Covers), MaybeLarge>, Query<&mut Placement>)>,
     mut edited: Local<Vec<Entity>>,
 ) {
     large.p0().list(&mut edited);
     let mut placements = large.p1();
-    edited.drain(..).for_each(|entity| _ = placements.get_mut(entity).map(Placement::reread));
+    for entity in edited.drain(..) {
+        if let Ok(placement) = placements.get_mut(entity) {
+            Placement::reread(placement);
+        }
+    }
 }
 
-/// Siblings tend to lie together, so most of them need no lookup of their own.
+/// Wraps a lookup so that it is skipped when the key is the same as last time.
+///
+/// Siblings tend to lie together in a query, so most of them need no lookup of their own.
 pub(crate) fn remember_last<K: Copy + PartialEq, V: Copy>(
-    mut ask: impl FnMut(K) -> V,
+    mut look_up: impl FnMut(K) -> V,
 ) -> impl FnMut(K) -> V {
     let mut last = None;
-    move |key| match last {
-        Some((known, value)) if known == key => value,
-        _ => last.insert((key, ask(key))).1,
+    move |key| {
+        if let Some((last_key, value)) = last
+            && last_key == key
+        {
+            return value;
+        }
+        let value = look_up(key);
+        last = Some((key, value));
+        value
     }
 }
 
+/// Places every entity that changed, or whose ground may belong to another space now.
 pub(super) fn locate(
-    mut placements: ParamSet<(
+    mut queries: ParamSet<(
+        // 0: All entities, for the general path.
         Query<(&mut Placement, Inputs)>,
+        // 1: The plain entities, for the fast path.
         Query<PlainInputs, Plain>,
+        // 2 and 3: The changes of the entities that need the general path.
         Changes<Edited, (With<Placement>, NotPlain)>,
         Changes<(GlobalTransform,), (With<Placement>, Without<Transform>)>,
+        // 4: The changes of the plain entities, for when the fast path cannot run.
         Changes<Edited, (With<Placement>, With<Transform>, Plain)>,
     )>,
-    (spaces, mut parents): (Res<Spaces>, ResMut<Parents>),
-    (hierarchy, threads, ticks): (Hierarchy, Res<Threads>, SystemChangeTick),
-    (mut absent, entities): (ResMut<AbsentMaps>, &Entities),
-    (mut plain, mut edited): (Local<PlainMovers>, Local<Vec<Entity>>),
-    mut warnings: Warnings,
+    mut general: GeneralPath,
+    mut plain: Local<PlainMovers>,
+    threads: Res<Threads>,
+    ticks: SystemChangeTick,
+    mut edited: Local<Vec<Entity>>,
 ) {
-    let spaces = &*spaces;
-    let parents = parents.bypass_change_detection();
-    let mut place = |(mut placement, inputs): (Mut<Placement>, InputsItem)| {
-        let inherited = inputs.parent.map(|of| parents.get(of.parent(), &hierarchy, spaces));
-        let entity = inputs.entity;
-        if inputs.has_altitude && spaces.plane == SightPlane::XY {
-            let fault = describe("AltitudeFromTransform in a 2D game", spaces.plane);
-            const SO: &str =
-                "that does nothing. Give it `OnMap` for a storey, and a `Height` to fly";
-            warnings.report_for_group(None, entity, fault, SO);
-        }
-        let pose = inputs.pose(inputs.tile_position.copied(), inherited, spaces, |world| {
-            let under = world.map(|world| space_under(entity, world, spaces, &mut warnings));
-            Some(under.map_or_else(|| spaces.first(), |space| spaces.all_of(space)))
+    if general.spaces.have_borders_changed() {
+        let changed_places = general.spaces.changed_places();
+        queries.p0().iter_mut().for_each(|(placement, inputs)| {
+            // Only an entity that ends up in another place counts as changed after this.
+            if !is_unaffected(&placement, &inputs, changed_places.as_deref(), &general.spaces) {
+                general.place(placement, inputs);
+            }
         });
-        let awaited = match pose {
-            Ok(None) => hierarchy.upwards(entity).find_map(|above| hierarchy.on_map(above)),
-            _ => None,
-        };
-        absent.note(entity, awaited.filter(|name| spaces.named(name).is_none()), entities);
-        let pose = warnings.accept(entity, pose, consequence::NO_PLACE).flatten();
-        Placement::update(&mut placement, pose, spaces);
-    };
-    if spaces.have_borders_changed() {
-        let changed = spaces.changed_places();
-        let is_settled = |(placement, inputs): &(Mut<Placement>, InputsItem)| {
-            let goes_by_position = inputs.on_map.is_none()
-                && inputs.tile_position.is_none_or(|tile| tile.layer.is_some());
-            goes_by_position
-                && changed.as_ref().is_some_and(|areas| placement.is_clear_of(areas, spaces))
-        };
-        // Of the others, only those that end up in another place count as changed.
-        placements.p0().iter_mut().filter(|placement| !is_settled(placement)).for_each(&mut place);
     }
-    placements.p2().list(&mut edited);
-    placements.p3().list(&mut edited);
-    if plain
-        .place_all(placements.p1(), spaces, NewTicks::of(&ticks), &threads, &mut edited)
-        .is_err()
-    {
-        placements.p4().list(&mut edited);
+
+    queries.p2().list(&mut edited);
+    queries.p3().list(&mut edited);
+    let new_ticks = NewTicks::of(&ticks);
+    let fast_path =
+        plain.place_all(queries.p1(), &general.spaces, new_ticks, &threads, &mut edited);
+    if fast_path.is_err() {
+        queries.p4().list(&mut edited);
     }
-    let mut all = placements.p0();
-    edited.drain(..).for_each(|entity| _ = all.get_mut(entity).map(&mut place));
+
+    let mut all = queries.p0();
+    for entity in edited.drain(..) {
+        if let Ok((placement, inputs)) = all.get_mut(entity) {
+            general.place(placement, inputs);
+        }
+    }
 }
 
+/// Whether an entity surely stays where it is, although the maps in `changed_places` have changed.
 #[inline]
-fn space_under(entity: Entity, world: Vec2, spaces: &Spaces, warnings: &mut Warnings) -> SpaceId {
-    let (space, rival) = spaces.at(world);
+fn is_unaffected(
+    placement: &Placement,
+    inputs: &InputsItem,
+    changed_places: Option<&[Rect]>,
+    spaces: &Spaces,
+) -> bool {
+    let Some(changed_places) = changed_places else { return false };
+    // A name, or a tile with no layer, can come to mean a map that lies anywhere.
+    let has_bare_tile = inputs.tile_position.is_some_and(|tile| tile.layer.is_none());
+    inputs.on_map.is_none() && !has_bare_tile && placement.is_clear_of(changed_places, spaces)
+}
+
+/// All that it takes to place any one entity.
+#[derive(SystemParam)]
+pub(super) struct GeneralPath<'w, 's> {
+    spaces: Res<'w, Spaces>,
+    parents: ResMut<'w, Parents>,
+    hierarchy: Hierarchy<'w, 's>,
+    absent: ResMut<'w, AbsentMaps>,
+    entities: &'w Entities,
+    warnings: Warnings<'w, 's>,
+}
+
+impl GeneralPath<'_, '_> {
+    #[inline]
+    fn place(&mut self, mut placement: Mut<Placement>, inputs: InputsItem) {
+        let Self { spaces, parents, hierarchy, absent, entities, warnings } = self;
+        let entity = inputs.entity;
+        if inputs.has_altitude && spaces.plane == SightPlane::XY {
+            const SO: &str =
+                "that does nothing. Give it `OnMap` for a storey, and a `Height` to fly";
+            let fault = describe("AltitudeFromTransform in a 2D game", spaces.plane);
+            warnings.report_for_group(None, entity, fault, SO);
+        }
+
+        let parents = parents.bypass_change_detection();
+        let inherited =
+            inputs.parent.map(|child_of| parents.get(child_of.parent(), hierarchy, spaces));
+        let pose = inputs.pose(inputs.tile_position.copied(), inherited, spaces, |position| {
+            Some(map_under(entity, position, spaces, warnings))
+        });
+
+        let mut absent_name = None;
+        if let Ok(None) = pose
+            && let Some(name) = hierarchy.upwards(entity).find_map(|above| hierarchy.on_map(above))
+            && spaces.named(name).is_none()
+        {
+            absent_name = Some(name);
+        }
+        absent.note(entity, absent_name, entities);
+
+        let pose = warnings.accept(entity, pose, consequence::NO_PLACE).flatten();
+        Placement::update(&mut placement, pose, spaces);
+    }
+}
+
+/// Chooses the map or world of an entity for which nothing names one.
+#[inline]
+fn map_under(
+    entity: Entity,
+    position: Option<Vec2>,
+    spaces: &Spaces,
+    warnings: &mut Warnings,
+) -> MapOrWorld {
+    let Some(position) = position else { return spaces.first() };
+    let (space, rival) = spaces.at(position);
     if let Some(rival) = rival {
-        let fault = describe("two maps under it", [space, rival].map(|id| spaces[id].key.name()));
         const SO: &str =
             "it is on the first. To choose, give it `OnMap`, or make it a child of one";
+        let names = [spaces[space].key.name(), spaces[rival].key.name()];
+        let fault = describe("two maps under it", names);
         warnings.report_for_group(spaces.entity_of(space), entity, fault, SO);
     }
-    space
+    spaces.all_of(space)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_repeated_key_skips_the_lookup() {
+        let mut asked = Vec::new();
+        let doubled = [1, 1, 2, 1].map(remember_last(|key| {
+            asked.push(key);
+            2 * key
+        }));
+        assert_eq!(doubled, [2, 2, 4, 2]);
+        assert_eq!(asked, [1, 2, 1]);
+    }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Placement, Pose, inheritance::Inheritance, inputs::Inputs};
 use crate::space::{Hierarchy, SpaceId, Spaces};
 
-/// It reads the entity as it is now, and the maps as of the last sight update.
+/// Places an entity as it is now, on the maps as they were in the last sight update.
 #[derive(SystemParam)]
 pub(crate) struct Locator<'w, 's> {
     pub spaces: Res<'w, Spaces>,
@@ -18,20 +18,24 @@ pub(crate) struct Locator<'w, 's> {
 }
 
 impl Locator<'_, '_> {
-    /// One that takes part in sight is where an update would put it. Any other is on `floor`, unless
-    /// something says otherwise.
+    /// The pose of an entity, if its space is present.
+    ///
+    /// An entity that takes part in sight is where an update would put it. Any other entity is on `floor`,
+    /// unless a name, an ancestor or its position says otherwise.
     pub fn pose(&self, entity: Entity, floor: Option<SpaceId>) -> Option<Pose> {
         let Self { spaces, hierarchy, .. } = self;
         let (inputs, takes_part) = self.inputs.get(entity).ok()?;
+
         let ancestors: SmallVec<[_; 8]> = hierarchy.upwards(entity).skip(1).collect();
         let mut inherited = None::<Inheritance>;
         for &ancestor in ancestors.iter().rev() {
             inherited = Some(inherited.unwrap_or_default().through(ancestor, hierarchy, spaces));
         }
-        let choose_map = |world: Option<Vec2>| {
-            let space = match world {
-                Some(world) if takes_part => spaces.at(world).0,
-                Some(world) => spaces.meant_at(world, floor).ok()?,
+
+        let choose_map = |position: Option<Vec2>| {
+            let space = match position {
+                Some(position) if takes_part => spaces.at(position).0,
+                Some(position) => spaces.meant_at(position, floor).ok()?,
                 None if takes_part => return Some(spaces.first()),
                 None => floor?,
             };

@@ -1,4 +1,16 @@
-//! Where each entity stands on its map, and which way it faces.
+//! Works out where each entity stands in its space, and which way it faces.
+//!
+//! The result is the [`Placement`] component, which holds a [`Pose`]. It counts as changed only when
+//! later stages must read the entity again.
+//!
+//! `locate.rs` has the systems, which send each changed entity along one of two paths:
+//!
+//! - The *general path* in `inputs.rs` can place any entity. `inheritance.rs` supplies what the entity gets
+//!   from its ancestors, and `footing.rs` the tile that it stands on, which `tile_positions.rs` has read.
+//! - The *fast path* in `plain_movers.rs` places root entities that have only a transform and a facing.
+//!
+//! `locator.rs` runs the general path for queries between two updates. `covered_tiles.rs` finds the tiles
+//! of a large entity, and `roster.rs` is where later stages keep what they have read.
 
 mod components;
 mod covered_tiles;
@@ -61,14 +73,17 @@ pub(crate) fn plugin(app: &mut App) {
         );
 }
 
-/// Notes that `C` requires a [`Placement`], and has an entity read again when it loses `C`.
+/// Notes that `C` requires a [`Placement`], and makes an entity be read again when it loses `C`.
 pub(crate) fn place_all_with<C: Component>(app: &mut App) {
     watch_removal::<C>(app);
     let component = app.world_mut().register_component::<C>();
     app.world_mut().resource_mut::<PlacedKinds>().0.push(component);
 }
 
-/// `remove_with_requires` of one of our components takes `Placement` from the others too.
+/// Gives a [`Placement`] back to the entities that still need one.
+///
+/// When a game calls `remove_with_requires` for one of our components, Bevy removes the `Placement` even if
+/// another component requires it too.
 fn restore_placements(
     rereads: Res<Rereads>,
     kinds: Res<PlacedKinds>,

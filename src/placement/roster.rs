@@ -1,4 +1,13 @@
 //! Packed copies of what was last read from each entity of one kind.
+//!
+//! A roster is a sparse set. Its *members* lie in one array with no gaps, and a second array leads from an
+//! entity to the *slot* of its member. When a member goes, the last one takes its slot:
+//!
+//! ```text
+//! slot                0   1   2
+//! at first            a   b   c
+//! after a has gone    c   b
+//! ```
 
 use bevy::{
     ecs::{
@@ -7,10 +16,9 @@ use bevy::{
     },
     prelude::*,
 };
-
 use smallvec::SmallVec;
 
-use super::Placement;
+use super::{Placement, pose::SimpleMove};
 use crate::{
     changes::ChangedValues,
     space::{MapPoint, SpaceId, Spaces},
@@ -21,7 +29,7 @@ const NO_SLOT: u32 = u32::MAX;
 
 /// What a roster keeps for one entity.
 pub(crate) trait Member: Send + Sync + 'static {
-    /// Whether its space has gone, and has taken along all that it did there.
+    /// Whether the member's space has gone. Then there is nothing left to clean up for it.
     fn is_lost_with_its_space(&self, spaces: &Spaces) -> bool;
 }
 
@@ -37,13 +45,16 @@ pub(crate) enum Reading<T> {
 
 /// The members of one kind, packed for fast passes. A member's slot is its index among them.
 ///
-/// An entity has one member of its own. Beside that it may have *copies*, which only their slots lead to.
+/// An entity has one member of its own. It may also have *copies*, which only [`Self::slots_of`] finds.
 #[derive(Resource)]
 pub(crate) struct Roster<T: Member> {
+    /// The entity of each slot.
     entities: Vec<Entity>,
     members: Vec<T>,
-    /// By entity index. The generation is here so that a lookup reads one array only.
+    /// The slot of each entity's own member, by entity index. The generation is here so that a lookup
+    /// reads only this array.
     slots: Vec<(EntityGeneration, u32)>,
+    /// The slots of each entity's copies.
     copies: EntityHashMap<SmallVec<[u32; 4]>>,
     /// Changes whenever a member comes or goes.
     version: u64,
@@ -62,11 +73,11 @@ impl<T: Member> Default for Roster<T> {
 }
 
 impl<T: Member> Roster<T> {
-    /// Reads the entities that `changed`. One with no input is no longer of this kind, or is disabled
+    /// Reads the entities that `changed`. An entity with no input is no longer of this kind, or is disabled
     /// or despawned, and so loses its member.
     ///
-    /// `forget` gets each member that is dropped or replaced, unless its map has gone, which takes
-    /// along all that the member did to it.
+    /// `read` gets the entity's input and its present member. `forget` gets each member that is dropped or
+    /// replaced, unless the member's space has gone. Both get `context`, so that they can share mutable state.
     #[inline]
     pub fn sync<Input, Context>(
         &mut self,
@@ -83,6 +94,7 @@ impl<T: Member> Roster<T> {
                 }
             }
         }
+
         for (entity, input) in changed {
             let reading = match input {
                 Some(input) => read(context, entity, input, self.get_mut(entity)),
@@ -99,11 +111,10 @@ impl<T: Member> Roster<T> {
         }
     }
 
-    /// The short way for the entities that `moved`, which goes before [`Self::sync`]. Those that it
-    /// cannot take are added to `unread`, and must be read whole.
+    /// The fast path for entities that only moved or turned. Call it before [`Self::sync`].
     ///
-    /// `is_cramped` says whether a position needs that too. `move_to` gets the new position, and the new
-    /// facing if there was a turn.
+    /// `move_to` gets the new position, and the new facing if there was a turn. An entity is added to `unread`
+    /// instead if more than that has changed, or if `is_cramped` says that its position needs a full read.
     #[inline]
     pub fn move_members(
         &mut self,
@@ -118,7 +129,8 @@ impl<T: Member> Roster<T> {
             |entities, placements| {
                 for (&entity, placement) in entities.iter().zip(placements) {
                     if let Some(member) = self.get_mut(entity)
-                        && let Some((space, position, turn)) = placement.simple_move(spaces)
+                        && let Some(SimpleMove { space, position, turn }) =
+                            placement.simple_move(spaces)
                         && !is_cramped(entity, space, position)
                     {
                         move_to(entity, member, position, turn);
@@ -130,13 +142,13 @@ impl<T: Member> Roster<T> {
         );
     }
 
-    /// For a pass over many members in another order than theirs.
+    /// Loads the roster into the cache, before a pass that visits many members out of order.
     pub fn warm_up(&self, read: impl Fn(&T) -> u64) {
         cache::warm_up_slice(&self.members, read);
-        cache::warm_up_slice(&self.slots, |entry| entry.1.into());
+        cache::warm_up_slice(&self.slots, |&(_, slot)| slot.into());
     }
 
-    /// [`Self::sync`] for members that are plain values. Says whether any came, went or changed.
+    /// [`Self::sync`] for members that are plain values. Returns whether any came, went or changed.
     pub fn sync_values(
         &mut self,
         spaces: &Spaces,
@@ -162,6 +174,7 @@ impl<T: Member> Roster<T> {
         has_changed
     }
 
+    /// The slot of an entity's own member.
     #[inline]
     pub fn slot(&self, entity: Entity) -> Option<usize> {
         let (generation, slot) = *self.slots.get(entity.index_u32() as usize)?;
@@ -183,7 +196,7 @@ impl<T: Member> Roster<T> {
         !self.copies.is_empty()
     }
 
-    /// The slot of an entity's own member, and then those of its copies.
+    /// The slot of an entity's own member, and then the slots of its copies.
     #[inline]
     pub fn slots_of(&self, entity: Entity) -> impl Iterator<Item = u32> {
         let copies = if self.has_copies() { self.copies.get(&entity) } else { None };
@@ -196,6 +209,7 @@ impl<T: Member> Roster<T> {
         self.push(entity, member);
     }
 
+    /// A number that changes whenever a member comes or goes.
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -212,6 +226,7 @@ impl<T: Member> Roster<T> {
         &mut self.members
     }
 
+    /// The entities and their members, both by slot.
     pub fn split_mut(&mut self) -> (&[Entity], &mut [T]) {
         (&self.entities, &mut self.members)
     }
@@ -220,13 +235,15 @@ impl<T: Member> Roster<T> {
         self.entities.iter().copied().zip(&self.members)
     }
 
-    /// Gives back the member that the new one replaces.
+    /// Sets an entity's own member, and returns the one that it replaces.
     fn insert(&mut self, entity: Entity, member: T) -> Option<T> {
         if let Some(old) = self.get_mut(entity) {
             return Some(std::mem::replace(old, member));
         }
         let index = entity.index_u32() as usize;
-        self.slots.resize(self.slots.len().max(index + 1), (EntityGeneration::FIRST, NO_SLOT));
+        if index >= self.slots.len() {
+            self.slots.resize(index + 1, (EntityGeneration::FIRST, NO_SLOT));
+        }
         debug_assert_eq!(self.slots[index].1, NO_SLOT, "a despawned entity is still a member");
         self.slots[index] = (entity.generation(), self.entities.len() as u32);
         self.push(entity, member);
@@ -243,12 +260,13 @@ impl<T: Member> Roster<T> {
         self.members.push(member);
     }
 
-    /// Its copies stay.
+    /// Removes an entity's own member. Its copies stay.
     fn remove(&mut self, entity: Entity) -> Option<T> {
-        self.slot(entity).map(|slot| self.remove_slot(slot))
+        let slot = self.slot(entity)?;
+        Some(self.remove_slot(slot))
     }
 
-    /// The last member takes the place of the one that goes.
+    /// Removes a member or a copy. The last member takes its slot.
     pub fn remove_slot(&mut self, slot: usize) -> T {
         let last = self.entities.len() - 1;
         self.renumber(slot, NO_SLOT);
@@ -260,7 +278,7 @@ impl<T: Member> Roster<T> {
         self.members.swap_remove(slot)
     }
 
-    /// Makes what leads to one slot lead to another, or to none.
+    /// Makes the entity of the slot `old` lead to the slot `new` instead, which may be [`NO_SLOT`].
     fn renumber(&mut self, old: usize, new: u32) {
         let entity = self.entities[old];
         if self.slot(entity) == Some(old) {
@@ -281,4 +299,56 @@ impl<T: Member> Roster<T> {
 pub(crate) fn track<C: Component, T: Member>(app: &mut App) {
     app.init_resource::<Roster<T>>();
     super::place_all_with::<C>(app);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Member for char {
+        fn is_lost_with_its_space(&self, _: &Spaces) -> bool {
+            false
+        }
+    }
+
+    fn entity(index: u32) -> Entity {
+        Entity::from_raw_u32(index).unwrap()
+    }
+
+    fn roster_of(members: &str) -> Roster<char> {
+        let mut roster = Roster::default();
+        for (index, member) in (0..).zip(members.chars()) {
+            roster.insert(entity(index), member);
+        }
+        roster
+    }
+
+    #[test]
+    fn the_last_member_fills_a_gap() {
+        let mut roster = roster_of("abc");
+        assert_eq!(roster.remove(entity(0)), Some('a'));
+        assert_eq!(roster.members(), ['c', 'b']);
+        assert_eq!(roster.slot(entity(0)), None);
+        assert_eq!(roster.slot(entity(2)), Some(0));
+    }
+
+    #[test]
+    fn a_copy_is_still_found_after_it_has_moved() {
+        let mut roster = roster_of("ab");
+        roster.add_copy(entity(1), 'B');
+        roster.remove(entity(0));
+        assert_eq!(roster.members(), ['B', 'b']);
+        assert_eq!(roster.slots_of(entity(1)).collect::<Vec<_>>(), [1, 0]);
+
+        roster.remove_slot(0);
+        assert!(!roster.has_copies());
+    }
+
+    #[test]
+    fn a_new_entity_with_an_old_index_is_no_member() {
+        let roster = roster_of("a");
+        let generation = entity(0).generation().after_versions(1);
+        let reused = Entity::from_index_and_generation(entity(0).index(), generation);
+        assert_eq!(roster.get(reused), None);
+    }
 }

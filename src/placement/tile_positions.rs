@@ -11,6 +11,9 @@ use crate::{
     support::warnings::{Warnings, describe},
 };
 
+/// Loading a level lists all its tiles. After that, the list keeps room for only this many.
+const KEPT_CAPACITY: usize = 1024;
+
 pub(super) fn plugin(app: &mut App) {
     watch_removal::<(TilePos, TilemapId)>(app);
     app.add_systems(
@@ -22,6 +25,7 @@ pub(super) fn plugin(app: &mut App) {
     );
 }
 
+/// Adds, updates or removes the `TilePosition` of each entity that takes part in sight.
 fn read_tile_positions(
     edits: Edits<(TilePos, TilemapId), (With<Placement>, With<TilePos>)>,
     new: Query<Entity, (With<Placement>, With<TilePos>, Without<TilePosition>)>,
@@ -38,9 +42,10 @@ fn read_tile_positions(
     edits.list(&mut edited);
     edited.retain(|&entity| !new.contains(entity));
     edited.extend(&new);
+
     for entity in edited.drain(..) {
         let Ok((tile, tilemap, old)) = placed.get_mut(entity) else {
-            // It would be out of date by the time that the entity takes part again.
+            // Its `TilePosition` would be out of date by the time that the entity takes part again.
             if unplaced.contains(entity) {
                 commands.entity(entity).try_remove::<TilePosition>();
             }
@@ -52,6 +57,7 @@ fn read_tile_positions(
             }
             continue;
         };
+
         let position = TilePosition { tile: tile.into(), layer: tilemap.map(|tilemap| tilemap.0) };
         if let Some(layer) = position.layer
             && old.as_ref().is_none_or(|old| old.layer != position.layer)
@@ -62,11 +68,12 @@ fn read_tile_positions(
             let fault = describe("a TilemapId that is no tilemap", layer);
             warnings.report_for_group(None, entity, fault, SO);
         }
+
         if let Some(mut old) = old {
             old.set_if_neq(position);
         } else {
             commands.entity(entity).try_insert(position);
         }
     }
-    edited.shrink_to(1024);
+    edited.shrink_to(KEPT_CAPACITY);
 }
