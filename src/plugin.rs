@@ -1,9 +1,14 @@
+//! The plugin that a game adds, which adds all the parts of the crate.
+
 use bevy::{
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
     prelude::*,
 };
 
-use crate::space::SightPlane;
+use crate::{
+    space::SightPlane,
+    support::{threads::Threads, warnings::GivenWarnings},
+};
 
 /// Adds sight, fog and stealth to an app.
 ///
@@ -46,7 +51,7 @@ impl SightlinePlugin {
         Self { plane, ..self }
     }
 
-    /// Does not use Bevy's task pool. The results are the same either way.
+    /// Runs on one thread, without Bevy's task pool. The results are the same either way.
     pub fn single_threaded(self) -> Self {
         Self { parallel: false, ..self }
     }
@@ -54,11 +59,13 @@ impl SightlinePlugin {
 
 impl Plugin for SightlinePlugin {
     fn build(&self, app: &mut App) {
+        // What all the parts rely on.
         crate::schedule::configure(app, self.schedule);
         crate::changes::plugin(app);
-        app.init_resource::<crate::support::warnings::GivenWarnings>();
-        app.insert_resource(crate::support::threads::Threads::new(self.parallel));
+        app.init_resource::<GivenWarnings>();
+        app.insert_resource(Threads::new(self.parallel));
 
+        // The simulation.
         crate::space::plugin(app, self.plane);
         crate::placement::plugin(app);
         crate::perception::plugin(app);
@@ -69,6 +76,8 @@ impl Plugin for SightlinePlugin {
         crate::checks::plugin(app);
         crate::knowledge::plugin(app);
         crate::save::plugin(app);
+
+        // The presentation.
         #[cfg(any(feature = "tilemap", feature = "render"))]
         crate::display::plugin(app);
         #[cfg(feature = "render")]

@@ -1,7 +1,7 @@
 //! Finds the entities that must be read again.
 //!
 //! There are two kinds of change. A component that was added or edited has a new change tick, which
-//! `ticks.rs` finds. One that was removed leaves no tick, so `removals.rs` lists its entity. [`Edits`]
+//! `ticks.rs` finds. A component that was removed leaves no tick, so `removals.rs` lists its entity. [`Edits`]
 //! joins the two, and is how every stage learns what to read.
 
 mod removals;
@@ -25,7 +25,7 @@ pub(crate) struct Edits<'w, 's, W: Watched, F: ArchetypeFilter + 'static = ()> {
 }
 
 impl<W: Watched, F: ArchetypeFilter> Edits<'_, '_, W, F> {
-    /// Adds them to a list, starting with those that were despawned. One may be listed twice.
+    /// Adds the entities to a list, starting with the despawned ones. An entity may be listed twice.
     pub fn list(&self, edited: &mut Vec<Entity>) {
         edited.extend(self.rereads.iter());
         self.changes.list(edited);

@@ -18,6 +18,9 @@ use bevy::{
 
 use crate::schedule::{EndOfFrame, SightStep, Stage};
 
+/// Unloading a level lists every one of its tiles. After that, a list keeps room for only this many.
+const KEPT_CAPACITY: usize = 1024;
+
 /// The entities that must be read again in this update, whatever their change ticks say.
 ///
 /// A stage may add an entity for the stages after it.
@@ -27,9 +30,10 @@ pub(crate) struct Rereads(Vec<Entity>);
 /// What has been removed since the last update.
 #[derive(Resource, Default)]
 struct Removals {
+    /// The components whose removal matters, each with how far Bevy's record of it has been read.
     watched: Vec<(ComponentId, MessageCursor<RemovedComponentEntity>)>,
     entities: Vec<Entity>,
-    /// When the disabling components of the game's own were last looked for.
+    /// When the game's own disabling components were last looked for.
     last_look: Tick,
 }
 
@@ -53,14 +57,18 @@ impl Removals {
     /// Adds the entities that have just got a disabling component other than Bevy's.
     fn find_newly_disabled(&mut self, world: &mut World) {
         let now = world.increment_change_tick();
-        let before = std::mem::replace(&mut self.last_look, now);
+        let before = self.last_look;
+        self.last_look = now;
+
         let Some(filters) = world.get_resource::<DefaultQueryFilters>() else { return };
         for component in filters.disabling_ids() {
             if Some(component) == world.component_id::<Disabled>() {
                 continue;
             }
-            let holders = world.archetypes().component_index().get(&component);
-            for &archetype in holders.into_iter().flat_map(|holders| holders.keys()) {
+            let Some(archetypes) = world.archetypes().component_index().get(&component) else {
+                continue;
+            };
+            for &archetype in archetypes.keys() {
                 for entity in world.archetypes()[archetype].entities() {
                     let ticks = world.entity(entity.id()).get_change_ticks_by_id(component);
                     if ticks.is_some_and(|ticks| ticks.is_added(before, now)) {
@@ -71,13 +79,14 @@ impl Removals {
         }
     }
 
-    /// Takes in Bevy's record. Says whether some of it was dropped before it could be read.
+    /// Reads Bevy's record of removals. Returns whether some of it was dropped before it could be read.
     fn read(&mut self, world: &World) -> bool {
         if let Some(filters) = world.get_resource::<DefaultQueryFilters>() {
             for component in filters.disabling_ids() {
                 self.watch(component);
             }
         }
+
         let mut has_missed_some = false;
         let mut watched = std::mem::take(&mut self.watched);
         for (component, cursor) in &mut watched {
@@ -102,7 +111,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(SightStep, note_disabled.in_set(Stage::Clock).ambiguous_with_all());
 }
 
-/// Has an entity read again when it loses any component of `B` and lives on.
+/// Makes an entity be read again when it loses any component of `B` without being despawned.
 pub(crate) fn watch_removal<B: Bundle>(app: &mut App) {
     let world = app.world_mut();
     let components = world.register_bundle::<B>().explicit_components().to_vec();
@@ -122,7 +131,8 @@ pub(crate) fn note_removal(mut world: DeferredWorld, context: HookContext) {
 fn collect_removals(world: &mut World) {
     let mut removals = std::mem::take(&mut *world.resource_mut::<Removals>());
     removals.find_newly_disabled(world);
-    if removals.read(world) {
+    let has_missed_some = removals.read(world);
+    if has_missed_some {
         // The game has called `World::clear_trackers` itself, so anything may have been removed.
         for entity in world.query_filtered::<Entity, Allow<Disabled>>().iter(world) {
             removals.add(entity);
@@ -135,14 +145,15 @@ fn collect_removals(world: &mut World) {
 pub(crate) fn begin_update(world: &mut World) {
     collect_removals(world);
     let mut entities = std::mem::take(&mut world.resource_mut::<Removals>().entities);
-    // A new entity may have the index of a despawned one, which must make room first.
+
+    // Despawned entities come first, since a new entity may have the index of one of them.
     entities.sort_unstable_by_key(|&entity| (world.entities().contains_spawned(entity), entity));
     entities.dedup();
 
+    // The two lists swap their memory, so that an update does not allocate.
     let mut spare = std::mem::replace(&mut world.resource_mut::<Rereads>().0, entities);
     spare.clear();
-    // Unloading a level lists every one of its tiles.
-    spare.shrink_to(1024);
+    spare.shrink_to(KEPT_CAPACITY);
     world.resource_mut::<Removals>().entities = spare;
 }
 

@@ -40,7 +40,7 @@ use bevy::prelude::*;
 /// ```
 ///
 /// A target without it has [`DEFAULT`](Self::DEFAULT). An obstacle without it blocks everyone. On a map's
-/// entity it is for all of its [`MapWalls`](crate::MapWalls) and [`MapEdges`](crate::MapEdges).
+/// entity it applies to all of the map's [`MapWalls`](crate::MapWalls) and [`MapEdges`](crate::MapEdges).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_sightline"]

@@ -1,4 +1,6 @@
-//! The finer points of how one entity perceives.
+//! The components that tune what an observer notices: [`Perception`], and the [`SightLayers`] that it names.
+//!
+//! They are only data. The stages that they affect read them.
 
 mod layers;
 
@@ -6,7 +8,7 @@ use std::f32::consts::PI;
 
 use bevy::prelude::*;
 
-pub use self::layers::*;
+pub use self::layers::SightLayers;
 use crate::{changes::watch_removal, space::Length};
 
 /// What an observer makes out, beyond its range and cone: in the dark, right behind it, through glass or
@@ -28,12 +30,12 @@ use crate::{changes::watch_removal, space::Length};
 pub struct Perception {
     /// How far it sees places that are fully dark. The default is 1.5 tiles.
     pub dark_range: Length,
-    /// How far it sees in all directions, also outside its cone. Walls, haze and concealment work
-    /// against that, and darkness does not. By default it has none.
+    /// How far it sees in all directions, even outside its cone. Walls, haze and concealment still apply
+    /// within this range, but darkness does not. By default it has no near range.
     pub near_range: Option<Length>,
     /// Whether it ignores [`Concealment`](crate::Concealment), also with its [`Sense`](crate::Sense).
     pub is_detector: bool,
-    /// It sees and hears only the targets with one of these layers. Its fog is unchanged. By default that is all.
+    /// It sees and hears only the targets with one of these layers. Its fog is unchanged. The default is all layers.
     pub notices: SightLayers,
     /// Targets with one of these layers are its enemies, even if they are allies or
     /// [`Neutral`](crate::Neutral): a comrade's body, or an open safe. By default there are none.
@@ -44,8 +46,8 @@ pub struct Perception {
     /// The full angle of its cone from bottom to top, in radians, centred on the level of its eye. A target is
     /// in it if any part of its height is. By default it sees straight up and down.
     pub vertical_fov: f32,
-    /// How fast its [`Awareness`](crate::Awareness) fills for a target that barely shows, from 0 to 1. That rises to 1 with the
-    /// [share in view](crate::Sight::share_in_view). The default is 1, so cover slows nothing.
+    /// How fast its [`Awareness`](crate::Awareness) fills for a target that barely shows, from 0 to 1. The rate rises
+    /// to 1 with the [share in view](crate::Sight::share_in_view). The default is 1, so cover slows nothing.
     pub in_cover: f32,
 }
 

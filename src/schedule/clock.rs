@@ -1,4 +1,16 @@
-//! How much game time each sight update counts.
+//! Decides how much game time each sight update counts.
+//!
+//! Updates can come from the plugin's schedule and from the game, in any mix, and no time may be counted
+//! twice. So each update has a *moment* in frame time, and the clock remembers the moment that it has reached.
+//! Here a game with fixed steps of 10 ms also asks for one update itself:
+//!
+//! ```text
+//! update      moment   counts
+//! on demand   14       14
+//! scheduled   10       0       This time is counted already,
+//! scheduled   20       6       and so is a part of this.
+//! scheduled   30       10
+//! ```
 
 use std::time::Duration;
 
@@ -61,16 +73,16 @@ pub(crate) enum Step {
     Restoring,
 }
 
-/// What the plugin keeps beside `Time<SightClock>`, which a game may replace.
+/// The plugin's own record of time. It is apart from `Time<SightClock>`, since a game may replace that.
 #[derive(Resource, Default)]
 pub(crate) struct Clock {
     /// The time that this update counts.
     pub delta: Duration,
     /// The sum of all deltas.
     pub now: Duration,
-    /// What `Time::elapsed` gave in this update.
+    /// Bevy's `Time::elapsed` in this update. A [`Step::Given`] adds its delta to the last value instead.
     pub elapsed: Duration,
-    /// What it gave in the update before.
+    /// The value of `elapsed` in the update before.
     pub previous_elapsed: Duration,
     /// The update that is running, or else the last one.
     pub step: Step,
@@ -105,7 +117,8 @@ impl Clock {
         self.last_frame_time = frame_time;
     }
 
-    /// The time that an update at `moment` counts, in a frame or fixed step that took `frame_delta`.
+    /// Returns the time that an update at `moment` counts, and notes that it has been counted.
+    /// `frame_delta` is the length of the frame or fixed step.
     fn count(&mut self, moment: Duration, frame_delta: Duration) -> Duration {
         let uncounted = moment.saturating_sub(self.reached);
         let delta = match self.step {
@@ -120,6 +133,7 @@ impl Clock {
             }
             Step::OnDemand | Step::Restoring => uncounted,
         };
+
         if self.step != Step::Scheduled {
             self.is_ahead = true;
         } else if moment >= self.reached {
@@ -131,12 +145,13 @@ impl Clock {
     }
 }
 
+/// A run condition that holds in the update that restores a snapshot.
 pub(crate) fn is_restoring(clock: Res<Clock>) -> bool {
     clock.is_restoring()
 }
 
 /// The present moment in frame time. A fixed step lies as far before the end of its frame as the
-/// steps that are still to come.
+/// time that is left for later steps.
 fn moment_of(time: &Time, frame: Option<&Time<Virtual>>, fixed: Option<&Time<Fixed>>) -> Duration {
     if let (Some(frame), Some(fixed)) = (frame, fixed)
         && time.elapsed() != frame.elapsed()
@@ -147,6 +162,7 @@ fn moment_of(time: &Time, frame: Option<&Time<Virtual>>, fixed: Option<&Time<Fix
     time.elapsed()
 }
 
+/// Advances the clocks at the start of an update.
 pub(crate) fn advance(
     mut clock: ResMut<Clock>,
     mut sight_time: ResMut<Time<SightClock>>,
@@ -160,6 +176,7 @@ pub(crate) fn advance(
         clock.last_moment = None;
         return;
     }
+
     let time = time.as_deref().copied().unwrap_or_default();
     let moment = moment_of(&time, frame.as_deref(), fixed.as_deref());
     clock.timestep = fixed.map(|fixed| fixed.timestep()).unwrap_or_default();
@@ -174,6 +191,7 @@ pub(crate) fn advance(
         Step::Given(_) => clock.elapsed.saturating_add(clock.delta),
         _ => time.elapsed(),
     };
+
     // `advance_by` panics on an overflow, and a game may step by any duration.
     let room = Duration::MAX - sight_time.elapsed();
     sight_time.advance_by(clock.delta.min(room));
@@ -188,7 +206,9 @@ pub(crate) fn skip_paused_frame(
     if let (Some(sight_time), Some(time)) = (sight_time, time)
         && sight_time.context().is_paused()
     {
-        clock.reached = time.elapsed().min(clock.reached + time.delta()).max(clock.reached);
+        // Only this frame is skipped. Time from before the pause is still to be counted.
+        let skipped_to = time.elapsed().min(clock.reached + time.delta());
+        clock.reached = clock.reached.max(skipped_to);
     }
 }
 

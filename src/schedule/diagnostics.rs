@@ -1,3 +1,7 @@
+//! Measures how long each part of the plugin takes.
+//!
+//! One stopwatch is read between the stages, and each reading adds the time since the last to one [`Part`].
+
 use std::time::Duration;
 
 use bevy::{
@@ -30,7 +34,7 @@ impl SightDiagnosticsPlugin {
     /// The time of fades, drawing and tints. The work of the renderer and the GPU is not included.
     pub const PRESENT_TIME: DiagnosticPath = DiagnosticPath::const_new("sightline/present_time");
 
-    /// The parts that those two add up from, in the order in which they run.
+    /// The parts that the two totals are made of, in the order in which they run.
     ///
     /// | `sightline/update_time/…` | Is the time to |
     /// |---|---|
@@ -92,21 +96,25 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
+    /// Starts to time an update or a presentation.
     pub fn start(world: &mut World) {
         if let Some(mut stopwatch) = world.get_resource_mut::<Self>() {
             stopwatch.last_reading = Instant::now();
         }
     }
 
+    /// Ends an update or a presentation. The time since the last reading goes to `last_part`.
     pub fn stop(world: &mut World, last_part: Part) {
         if let Some(mut stopwatch) = world.get_resource_mut::<Self>() {
             stopwatch.finish(last_part);
         }
     }
 
+    /// Adds the time since the last reading to a part.
     fn finish(&mut self, part: Part) {
-        let started = std::mem::replace(&mut self.last_reading, Instant::now());
-        self.times[part as usize] += self.last_reading - started;
+        let now = Instant::now();
+        self.times[part as usize] += now - self.last_reading;
+        self.last_reading = now;
     }
 }
 
@@ -141,12 +149,13 @@ impl Plugin for SightDiagnosticsPlugin {
     }
 }
 
-/// Reads the stopwatch between two stages.
+/// A system that runs between two stages, and adds the time since the last reading to `part`.
 fn lap<S: SystemSet>(part: Part, stage: S, next: S) -> ScheduleConfigs<ScheduleSystem> {
     let read = move |mut stopwatch: If<ResMut<Stopwatch>>| stopwatch.finish(part);
     read.after_ignore_deferred(stage).before_ignore_deferred(next)
 }
 
+/// Reports the times of this frame, in milliseconds, and resets them.
 fn measure(mut diagnostics: Diagnostics, mut stopwatch: ResMut<Stopwatch>) {
     let times = std::mem::take(&mut stopwatch.times);
     let (update, present) = times.split_at(Part::Fades as usize);

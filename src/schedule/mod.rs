@@ -1,19 +1,28 @@
-//! When everything runs.
+//! Decides when everything runs.
+//!
+//! The simulation is a schedule of its own, [`SightStep`], with one [`Stage`] after another. One exclusive
+//! system runs it, so a game can update sight in any schedule, and any number of times a frame.
+//!
+//! `presentation.rs` has the schedule for all that is drawn, which runs once a frame. `clock.rs` decides how much
+//! time an update counts, `in_use.rs` skips unused features, and `diagnostics.rs` times the stages.
 
 pub(crate) mod clock;
 pub(crate) mod diagnostics;
+mod in_use;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+mod presentation;
 
 use std::time::Duration;
 
 use bevy::{
     app::MainScheduleOrder,
-    ecs::{
-        archetype::Archetypes,
-        component::Components,
-        schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
-    },
+    ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor},
     prelude::*,
 };
+
+pub(crate) use in_use::is_in_use;
+#[cfg(any(feature = "tilemap", feature = "render"))]
+pub(crate) use presentation::{PresentStep, Presentation};
 
 use crate::{
     changes,
@@ -71,54 +80,36 @@ pub fn step_sight(world: &mut World, delta: Duration) {
     run_step(world, Step::Given(delta));
 }
 
-/// False without the plugin, and during an update, which is when the handlers of its events run.
+/// Whether an update can start now.
+///
+/// It cannot without the plugin. Nor can it during another update, such as in an event's handler, because
+/// Bevy takes a schedule out of `Schedules` while it runs.
 pub(crate) fn can_run_step(world: &World) -> bool {
     world.contains_resource::<Clock>()
         && world.get_resource::<Schedules>().is_some_and(|all| all.contains(SightStep))
 }
 
-/// What must wait until the update that is running has ended.
+/// Work that must wait until the running update has ended.
 #[derive(Resource)]
 pub(crate) struct AfterStep(pub Box<dyn FnOnce(&mut World) + Send + Sync>);
 
+/// Runs one update of the simulation.
 pub(crate) fn run_step(world: &mut World, step: Step) {
     if !can_run_step(world) {
         warn_once!("`update_sight` needs `SightlinePlugin`, and cannot run inside itself.");
         return;
     }
+
     Stopwatch::start(world);
     public_resources::restore(world);
     changes::begin_update(world);
     world.resource_mut::<Clock>().step = step;
     world.run_schedule(SightStep);
     Stopwatch::stop(world, Part::Events);
+
     if let Some(AfterStep(work)) = world.remove_resource() {
         work(world);
     }
-}
-
-/// A run condition that holds from when any component of `B` is first spawned.
-///
-/// So a feature that a game does not use runs no system, and one that it has used can still clean up.
-pub(crate) fn is_in_use<B: Bundle>(
-    archetypes: &Archetypes,
-    components: &Components,
-    mut usage: Local<Usage>,
-) -> bool {
-    // A component cannot be new unless an archetype is.
-    if !usage.is_in_use
-        && std::mem::replace(&mut usage.archetype_count, archetypes.len()) != archetypes.len()
-    {
-        let mut ids = B::get_component_ids(components).flatten();
-        usage.is_in_use = ids.any(|id| archetypes.component_index().contains_key(&id));
-    }
-    usage.is_in_use
-}
-
-#[derive(Default)]
-pub(crate) struct Usage {
-    is_in_use: bool,
-    archetype_count: usize,
 }
 
 /// Runs after `Last`, so that it misses nothing that the game does in a frame.
@@ -158,27 +149,16 @@ pub(crate) enum Stage {
     Display,
 }
 
-/// The presentation of one frame.
-#[cfg(any(feature = "tilemap", feature = "render"))]
-#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct PresentStep;
-
-/// The parts of a [`PresentStep`], in order.
-#[cfg(any(feature = "tilemap", feature = "render"))]
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Presentation {
-    Viewer,
-    Fade,
-    Draw,
-    Tint,
-}
-
+/// Sets up the plugin's schedules. `schedule` is the one in which it updates by itself, if any.
 pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) {
-    // The diagnostics may have added to it already.
+    // The diagnostics plugin may have made the schedule already.
     let mut schedules = app.world_mut().resource_mut::<Schedules>();
     let step = schedules.entry(SightStep);
     step.set_executor(SingleThreadedExecutor::new());
+
+    // These stages insert components that the next one reads, so their commands are applied at once.
     step.configure_sets((Stage::Clock, Stage::Tilemap, Stage::Map).chain());
+
     // From here commands wait for the end, so that an event's handler finds everything up to date.
     let stages = (
         Stage::Map,
@@ -193,12 +173,14 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
         Stage::Display,
     );
     step.configure_sets(stages.chain_ignore_deferred());
+
     step.add_systems(clock::advance.in_set(Stage::Clock));
     app.init_resource::<Clock>();
     public_resources::init::<Time<SightClock>>(app);
 
     run_after(app, Last, EndOfFrame);
     app.add_systems(EndOfFrame, clock::skip_paused_frame.ambiguous_with_all());
+
     if let Some(schedule) = schedule {
         app.world_mut().resource_mut::<Clock>().schedule = Some(schedule);
         app.add_systems(schedule, update_on_schedule.in_set(SightSystems::Simulate));
@@ -206,35 +188,5 @@ pub(crate) fn configure(app: &mut App, schedule: Option<InternedScheduleLabel>) 
     app.configure_sets(PostUpdate, SightSystems::Simulate.after(TransformSystems::Propagate));
 
     #[cfg(any(feature = "tilemap", feature = "render"))]
-    configure_presentation(app);
-}
-
-#[cfg(any(feature = "tilemap", feature = "render"))]
-fn configure_presentation(app: &mut App) {
-    use bevy::camera::{CameraUpdateSystems, visibility::VisibilitySystems};
-
-    let present = |world: &mut World| {
-        Stopwatch::start(world);
-        public_resources::restore(world);
-        world.run_schedule(PresentStep);
-        Stopwatch::stop(world, Part::Tints);
-    };
-    let mut schedules = app.world_mut().resource_mut::<Schedules>();
-    let step = schedules.entry(PresentStep);
-    step.set_executor(SingleThreadedExecutor::new());
-    step.configure_sets(
-        (Presentation::Viewer, Presentation::Fade, Presentation::Draw, Presentation::Tint)
-            .chain_ignore_deferred(),
-    );
-    app.add_systems(PostUpdate, present.in_set(SightSystems::Present).ambiguous_with_all())
-        .configure_sets(
-            PostUpdate,
-            SightSystems::Present
-                .after(SightSystems::Simulate)
-                .after(TransformSystems::Propagate)
-                .after(CameraUpdateSystems)
-                .after(VisibilitySystems::VisibilityPropagate)
-                .before(bevy::asset::AssetEventSystems)
-                .before(VisibilitySystems::CheckVisibility),
-        );
+    presentation::configure(app);
 }

@@ -1,4 +1,11 @@
-//! One warning for each bad value, and for each set-up that cannot work.
+//! Gives one warning for each bad value, and for each set-up that cannot work.
+//!
+//! Every warning has the same form. What follows from the fault is called `so` in the code:
+//!
+//! ```text
+//! Entity 7v0 "cellar" has a map size of zero (UVec2(0, 4)), so it is not used as a map.
+//!        `- entity -'     `----- fault ----'  `-- value -'     `--------- so --------'
+//! ```
 
 use std::fmt::Debug;
 
@@ -16,8 +23,10 @@ pub(crate) struct Warnings<'w, 's> {
     entities: &'w Entities,
 }
 
+/// The warnings that have been logged, so that none is logged twice.
 #[derive(Resource, Default)]
 pub(crate) struct GivenWarnings {
+    /// By group and fault. A warning about one entity has that entity as its group.
     by_group: HashMap<(Option<Entity>, &'static str), Given>,
     report_count: u64,
 }
@@ -25,39 +34,46 @@ pub(crate) struct GivenWarnings {
 struct Given {
     value: String,
     so: String,
-    /// The report that last found the fault.
+    /// The `report_count` when the fault was last found.
     number: u64,
 }
 
 impl GivenWarnings {
-    /// The fault that was last found with an entity, among those that have one of some consequences.
+    /// The latest fault of an entity that had one of these consequences, with its value.
     pub fn latest_fault(&self, entity: Entity, consequences: &[&str]) -> Option<String> {
-        let own = self.by_group.iter().filter(|((group, _), given)| {
+        let matching = self.by_group.iter().filter(|((group, _), given)| {
             *group == Some(entity) && consequences.contains(&given.so.as_str())
         });
-        let ((_, fault), given) = own.max_by_key(|(_, given)| given.number)?;
+        let ((_, fault), given) = matching.max_by_key(|(_, given)| given.number)?;
         Some(format!("{fault} ({})", given.value))
     }
 }
 
-/// What is wrong with an entity, and the value.
+/// What is wrong with an entity, and the bad value as text.
 pub(crate) type Fault = (&'static str, String);
 
 impl Warnings<'_, '_> {
-    /// Gives the value, or warns about its fault and says what follows from it.
+    /// Returns the value that was read. If there was a fault, it warns and returns `None`.
     #[inline]
     pub fn accept<T>(&mut self, entity: Entity, read: Result<T, Fault>, so: &str) -> Option<T> {
-        read.map_err(|fault| self.report(entity, fault, so)).ok()
+        match read {
+            Ok(value) => Some(value),
+            Err(fault) => {
+                self.report(entity, fault, so);
+                None
+            }
+        }
     }
 
-    /// `so` says what follows from the fault, and how to fix it unless that is obvious.
+    /// Warns about a fault. `so` says what follows from it, and how to fix it unless that is obvious.
     #[cold]
     pub fn report(&mut self, entity: Entity, fault: Fault, so: &str) {
         self.report_for_group(Some(entity), entity, fault, so);
     }
 
-    /// For a fault that many entities share, such as all the tiles of a tilemap. Only the first of
-    /// each `group` is named, or with no group only the first of all.
+    /// Warns about a fault that many entities share, such as all the tiles of a tilemap.
+    ///
+    /// Only the first entity of each `group` is named. With no group, only the first of all is.
     #[cold]
     pub fn report_for_group(
         &mut self,
@@ -73,12 +89,18 @@ impl Warnings<'_, '_> {
             given.number = *report_count;
             return;
         }
+
+        // Drop the warnings about despawned entities before the table has to grow.
         if by_group.len() == by_group.capacity() {
             by_group
                 .retain(|(group, _), _| group.is_none_or(|group| self.entities.contains(group)));
         }
-        let name = self.names.get(entity).map(|name| format!(" {:?}", name.as_str()));
-        warn!("Entity {entity}{} has {fault} ({value}), so {so}.", name.unwrap_or_default());
+
+        let name = match self.names.get(entity) {
+            Ok(name) => format!(" {:?}", name.as_str()),
+            Err(_) => String::new(),
+        };
+        warn!("Entity {entity}{name} has {fault} ({value}), so {so}.");
         by_group.insert((group, fault), Given { value, so: so.into(), number: *report_count });
     }
 }
@@ -95,7 +117,7 @@ pub(crate) mod consequence {
     pub const NO_METERS: &str = "its meters stand still";
 }
 
-/// `Ok` if the check holds, and else a fault with the value in it.
+/// Returns the value if the condition holds, and else a fault with the value in it.
 #[inline]
 pub(crate) fn check<T: Debug>(holds: bool, fault: &'static str, value: T) -> Result<T, Fault> {
     if holds { Ok(value) } else { Err(describe(fault, value)) }
@@ -113,7 +135,21 @@ pub(crate) fn check_fraction(fault: &'static str, value: f32) -> Result<f32, Fau
     check((0.0..=1.0).contains(&value), fault, value)
 }
 
+/// Makes a [`Fault`] from its text and the bad value.
 #[cold]
 pub(crate) fn describe(fault: &'static str, value: impl Debug) -> Fault {
     (fault, format!("{value:?}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_amount_is_finite_and_not_negative() {
+        assert_eq!(check_amount("a bad range", 0.0), Ok(0.0));
+        assert_eq!(check_amount("a bad range", -1.0), Err(("a bad range", "-1.0".into())));
+        assert!(check_amount("a bad range", f32::INFINITY).is_err());
+        assert!(check_amount("a bad range", f32::NAN).is_err());
+    }
 }
