@@ -1,4 +1,14 @@
 //! What the rule makes of the height of a body, and not only of its top.
+//!
+//! A body is a few upright lines, its *columns*, and each column is cut into slices. The share of the body
+//! that is in view is the share of the slices to whose middles the line is clear:
+//!
+//! ```text
+//! o o o o o     A disc has 5 columns of 12 slices. Only 4 rows are drawn here.
+//! o o o o o
+//! x x x o o     x is behind a low wall, so 14 / 20 of this body is in view.
+//! x x x o o
+//! ```
 
 use bevy::prelude::*;
 use smallvec::SmallVec;
@@ -16,13 +26,14 @@ const COLUMNS: [f32; 5] = [-0.8, -0.4, 0.0, 0.4, 0.8];
 const MOST_TILES: usize = 64;
 
 impl Rule<'_> {
-    /// The test of the exact line to the top of a body, and to its lower parts where those can show alone.
+    /// Whether the exact line to the top of a body is clear, or the line to a lower part that can
+    /// show alone, as under a lintel.
     #[inline]
     pub(super) fn is_any_height_clear(&self, top: &Aim) -> bool {
         let from = &self.vision.viewpoint;
         let obstacles = self.around.obstacles;
         obstacles.is_line_clear(from, top)
-            || obstacles.may_show_lower_part(from, top) && self.is_lower_part_clear(top)
+            || (obstacles.may_show_lower_part(from, top) && self.is_lower_part_clear(top))
     }
 
     #[inline(never)]
@@ -36,7 +47,8 @@ impl Rule<'_> {
         })
     }
 
-    /// From where to where a body reaches above its ground. A floor over it cuts it short.
+    /// The heights of the bottom and the top of a body above its ground. A floor over it cuts it
+    /// short.
     fn span_of(&self, top: &Aim) -> [f32; 2] {
         let obstacles = self.around.obstacles;
         let [_, end] = obstacles.heights_of_ends(&self.vision.viewpoint, top);
@@ -49,24 +61,28 @@ impl Rule<'_> {
     pub(super) fn blind_range(&self, top: &Aim) -> f32 {
         let [eye, end] = self.around.obstacles.heights_of_ends(&self.vision.viewpoint, top);
         let [base, height] = self.span_of(top);
-        let gap = (eye - end).max(end - (height - base) - eye);
+        let below_eye = eye - end;
+        let above_eye = end - (height - base) - eye;
+        let gap = below_eye.max(above_eye);
         // The edge is inside, also after rounding.
-        if gap > 1e-4 { (gap - 1e-4) / self.vision.steepest } else { 0.0 }
+        const SLACK: f32 = 1e-4;
+        if gap > SLACK { (gap - SLACK) / self.vision.steepest } else { 0.0 }
     }
 
-    /// How much of a target that it sees is behind no obstacle. It is above 0, and at most 1.
+    /// The share of a seen target that is behind no obstacle. It is above 0, and at most 1.
     pub fn share_in_view(&self, target: &TargetState) -> f32 {
         let columns = self.columns_of(target);
-        let mut clear_count = 0;
+        let mut clear_count = 0_usize;
         for column in &columns {
             let [base, top] = self.span_of(column);
             for slice in 0..SLICES {
                 let height = base.lerp(top, (f32::from(slice) + 0.5) / f32::from(SLICES));
-                clear_count +=
-                    usize::from(self.shows(&Aim { height: Some(height), ..*column }, target));
+                if self.shows(&Aim { height: Some(height), ..*column }, target) {
+                    clear_count += 1;
+                }
             }
         }
-        // What is seen of it may lie between the points that were tried.
+        // The result is never 0, since what is seen may lie between the points that were tried.
         (clear_count as f32).max(0.5) / (columns.len() * usize::from(SLICES)) as f32
     }
 
@@ -81,6 +97,7 @@ impl Rule<'_> {
         if target.radius == 0.0 {
             return SmallVec::from_elem(centre, 1);
         }
+
         let lattice = self.vision.lattice;
         let aside =
             lattice.to_ground(centre.point - self.vision.point()).normalize_or_zero().perp();

@@ -10,9 +10,19 @@ use crate::{
     space::MapPoint,
 };
 
+/// What the [`Limits`] say of the cells of one block, with a bit for each cell.
+struct BlockEstimate {
+    /// The cells whose centres are surely in range and in the cone.
+    sure: u64,
+    /// The cells on which some part of a disc may be in range and in the cone.
+    possible: u64,
+}
+
 impl Rule<'_> {
-    /// Visits each block of `area` with those of its `wanted` cells on which a body would be seen. The body must
-    /// cover no tiles.
+    /// Finds the cells of `area` on which a body would be seen. The body must cover no tiles.
+    ///
+    /// `wanted` returns the cells of a block that are worth a test. `visit` gets each block in
+    /// which any of those is seen, with the seen cells.
     ///
     /// The open cells and the limits settle most cells, and the whole rule gets the rest.
     pub fn for_each_block_showing(
@@ -31,10 +41,13 @@ impl Rule<'_> {
             let mut seen = 0;
             if doubtful != 0 && !wraps {
                 let like_tiles = self.cells_like_their_tiles(body, block, doubtful);
+                // Of the cells that the cast answers for, only the open ones stay in doubt.
                 doubtful &= !like_tiles | self.view.open_in(block);
-                let [sure, possible] = self.estimate_block(limits, block, doubtful, body.radius);
-                seen = if body.is_plain() { doubtful & like_tiles & sure } else { 0 };
-                doubtful &= possible & !seen;
+                let estimate = self.estimate_block(limits, block, doubtful, body.radius);
+                if body.is_plain() {
+                    seen = doubtful & like_tiles & estimate.sure;
+                }
+                doubtful &= estimate.possible & !seen;
             }
             for cell in block_tiles(block, doubtful) {
                 seen |= bit_of(cell) * u64::from(self.sees(&self.standing_on(cell, body)));
@@ -58,7 +71,7 @@ impl Rule<'_> {
         TargetState { position, ..*body }
     }
 
-    /// Those of some cells on which a body is hidden unless they are open.
+    /// The subset of `cells` on which a body is hidden unless the cell is open.
     fn cells_like_their_tiles(&self, body: &TargetState, block: IVec2, cells: u64) -> u64 {
         let obstacles = self.around.obstacles;
         if !self.modifiers.sees_only_open_cells || body.radius > SMALL_RADIUS {
@@ -74,16 +87,27 @@ impl Rule<'_> {
             .sum()
     }
 
-    /// The cells that are surely in range and cone, and those on which a disc may be. Both are right for `cells` only.
+    /// Tests a block against the limits, four cells at a time. The result is right for `cells`
+    /// only.
     #[inline]
-    fn estimate_block(&self, limits: Limits, block: IVec2, cells: u64, radius: f32) -> [u64; 2] {
+    fn estimate_block(
+        &self,
+        limits: Limits,
+        block: IVec2,
+        cells: u64,
+        radius: f32,
+    ) -> BlockEstimate {
         let vision = self.vision;
         let limits = [limits.to_lanes(); 4];
         let facings = vision.facing.to_array().map(f32x4::splat);
         // A body that is moved off an outline is a little away from the centre.
         let margin = f32x4::splat(radius + 0.01);
-        let [mut sure, mut possible] = [0; 2];
-        for first_bit in (0..64).step_by(4).filter(|first_bit| cells >> first_bit & 0b1111 != 0) {
+        let mut sure = 0;
+        let mut possible = 0;
+        for first_bit in (0..64).step_by(4) {
+            if (cells >> first_bit) & 0b1111 == 0 {
+                continue;
+            }
             let first_cell = block * 8 + ivec2(first_bit % 8, first_bit / 8);
             let first = vision.lattice.to_ground(first_cell.as_vec2() - vision.point());
             let offsets =
@@ -92,6 +116,6 @@ impl Rule<'_> {
             sure |= u64::from(estimates.is_sure.to_bitmask()) << first_bit;
             possible |= u64::from(estimates.clearance.simd_le(margin).to_bitmask()) << first_bit;
         }
-        [sure, possible]
+        BlockEstimate { sure, possible }
     }
 }

@@ -2,7 +2,23 @@
 //!
 //! A target has one or more *parts*: itself, and each tile that it covers. A part has one or more
 //! *points* to try: its centre, and some on its rim if it has a radius. [`Rule::sees`] is the whole
-//! rule, and the rest are its steps.
+//! rule, and the other methods are its steps:
+//!
+//! 1. The observer must notice a layer of the target, and no override may hide the target.
+//! 2. For each part, [`Rule::reach`] finds what darkness, concealment and haze leave of the range.
+//! 3. For each point of the part, [`Rule::judge`] tests range and cone.
+//! 4. No obstacle, foliage or brush may be in the way.
+//!
+//! The target is seen if any point passes. Step 2 goes like this:
+//!
+//! ```text
+//! range 10, dark range 4, light 0.5     4 + 0.5 * (10 - 4) = 7
+//! concealment 0.25                      7 * (1 - 0.25)     = 5.25
+//! haze 1                                5.25 - 1           = 4.25
+//! ```
+//!
+//! [`vision`] has what the rule knows of an observer. [`rim`] chooses the points of a disc, and [`body`]
+//! those at other heights. [`limits`] and [`cells`] are shortcuts that leave close calls to the rule.
 
 mod body;
 mod cells;
@@ -24,7 +40,7 @@ use crate::{
 };
 
 pub(crate) use limits::{Estimates, Limits, SMALL_RADIUS, estimate};
-pub(crate) use vision::{Modifiers, Vision};
+pub(crate) use vision::{Modifiers, NO_RANGE, Vision};
 
 /// Every space, with its obstacles, its light and the views of its observers.
 #[derive(SystemParam)]
@@ -36,7 +52,7 @@ pub(crate) struct Environment<'w> {
     pub bends: Res<'w, Bends>,
 }
 
-/// The same for one map.
+/// The part of the [`Environment`] that is about one space.
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
     pub layout: &'a Layout,
@@ -47,16 +63,16 @@ pub(crate) struct Surroundings<'a> {
 
 impl Environment<'_> {
     #[inline]
-    pub fn obstacles(&self, map: SpaceId) -> Scenery<'_> {
-        self.all_obstacles.scenery(map)
+    pub fn obstacles(&self, space: SpaceId) -> Scenery<'_> {
+        self.all_obstacles.scenery(space)
     }
 
     #[inline]
-    pub fn of(&self, map: SpaceId) -> Surroundings<'_> {
+    pub fn of(&self, space: SpaceId) -> Surroundings<'_> {
         Surroundings {
-            layout: &self.spaces[map].layout,
-            obstacles: self.all_obstacles.scenery(map),
-            light: &self.lights[map],
+            layout: &self.spaces[space].layout,
+            obstacles: self.all_obstacles.scenery(space),
+            light: &self.lights[space],
             bends: &self.bends,
         }
     }
@@ -82,6 +98,7 @@ pub(crate) struct Part {
     pub covered: CoveredTiles,
     /// Where range and cone are measured from.
     pub origin: Vec2,
+    /// How far rounding may have moved the part and the eye, together.
     pub rounding_error: f32,
 }
 
@@ -96,9 +113,12 @@ impl Part {
 /// How far an observer sees towards one cell, and why.
 #[derive(Clone, Copy)]
 pub(crate) struct Reach {
+    /// What is left of its range. It is negative when nothing is left.
     pub range: f32,
+    /// What is left of its near range, likewise.
     pub near_range: f32,
     pub light: f32,
+    /// The range that haze uses up on the way.
     pub haze: f32,
     pub concealment: f32,
     /// What is nearer than this on the ground is above or below the cone.
@@ -124,7 +144,7 @@ impl Verdict {
     /// Whether the point is seen, unless something is in the way.
     #[inline]
     pub fn passes(self) -> bool {
-        self.in_range & self.in_cone | self.in_near_sense
+        (self.in_range & self.in_cone) | self.in_near_sense
     }
 }
 
@@ -140,7 +160,7 @@ impl<'a> Rule<'a> {
         }
     }
 
-    /// Whether a `SightOverride` hides a target from its team.
+    /// Whether a `SightOverride` hides a target from the observer's team.
     #[inline]
     pub fn is_kept_from(&self, target: &TargetState) -> bool {
         self.around.bends.overrides.of(target).hidden_from.contains(self.vision.team)
@@ -154,18 +174,20 @@ impl<'a> Rule<'a> {
         if is_exposed { 0.0 } else { target.concealment }
     }
 
-    /// Whether it sees a target in its space.
+    /// Whether the observer sees a target, which must be in its space.
     #[inline]
     pub fn sees(&self, target: &TargetState) -> bool {
-        self.vision.attention.notices(target.layers)
-            && !self.is_kept_from(target)
-            && if self.around.layout.wraps() {
-                self.seen_copy(target).is_some()
-            } else {
-                self.sees_copy(target)
-            }
+        if !self.vision.attention.notices(target.layers) || self.is_kept_from(target) {
+            return false;
+        }
+        if self.around.layout.wraps() {
+            self.seen_copy(target).is_some()
+        } else {
+            self.sees_copy(target)
+        }
     }
 
+    /// Whether the observer sees a target right where it is, and not across a seam.
     #[inline(always)]
     fn sees_copy(&self, target: &TargetState) -> bool {
         self.any_part(
@@ -182,12 +204,14 @@ impl<'a> Rule<'a> {
         laps.into_iter().map(|lap| target.shifted(lap, layout.shape()))
     }
 
+    /// The nearest copy of a target that is seen.
     #[inline(never)]
     fn seen_copy(&self, target: &TargetState) -> Option<TargetState> {
         self.copies(target).find(|copy| self.sees_copy(copy))
     }
 
-    /// The target, or on a map that wraps its nearest copy that is seen, or else its nearest.
+    /// The copy of a target that stands for it on a map that wraps: the nearest one that is seen,
+    /// or else the nearest. On any other map it is the target itself.
     #[inline]
     pub fn best_copy<'t>(&self, target: &'t TargetState) -> Cow<'t, TargetState> {
         if self.around.layout.wraps()
@@ -228,17 +252,22 @@ impl<'a> Rule<'a> {
             .contains(part.centre - part.origin)
     }
 
+    /// Whether haze or foliage may be on a line although the [`Modifiers`] say that there is none.
+    ///
+    /// The modifiers are only about the window, and the centre of a large target can lie outside it.
+    #[inline(always)]
+    fn is_beyond_modifiers(&self, aim: &Aim) -> bool {
+        !self.vision.viewpoint.is_flare && !self.vision.window().contains(aim.cell)
+    }
+
     /// The foliage that hides the end of a line, if any.
     #[inline(always)]
     pub fn foliage_before(&self, aim: &Aim) -> Option<(IVec2, Entity)> {
         let vision = self.vision;
         let obstacles = self.around.obstacles;
-        // As with haze, the flag is only for the window.
-        let is_near = self.modifiers.has_foliage
-            || obstacles.has_foliage()
-                && !vision.viewpoint.is_flare
-                && !vision.window().contains(aim.cell);
-        if is_near { obstacles.foliage_between(&vision.viewpoint, aim) } else { None }
+        let may_have_foliage = self.modifiers.has_foliage
+            || (obstacles.has_foliage() && self.is_beyond_modifiers(aim));
+        if may_have_foliage { obstacles.foliage_between(&vision.viewpoint, aim) } else { None }
     }
 
     /// The brush that hides the end of a line, if any.
@@ -247,14 +276,14 @@ impl<'a> Rule<'a> {
         self.around.obstacles.brush_around(&self.vision.viewpoint, aim)
     }
 
-    /// Whether it sees a tile that nothing hides.
+    /// Whether a tile is in range and in the cone. Obstacles are not tested.
     #[inline(always)]
     pub fn reaches_tile(&self, reach: &Reach, cell: IVec2) -> bool {
         let tile = self.tile_part(cell);
         self.judge(reach, &tile, tile.centre).passes()
     }
 
-    /// A tile is measured from centre to centre.
+    /// A tile as a part. It is measured from the centre of the observer's cell to its own centre.
     #[inline(always)]
     fn tile_part(&self, cell: IVec2) -> Part {
         let centre = cell.as_vec2();
@@ -262,23 +291,19 @@ impl<'a> Rule<'a> {
         Part { cell, centre, radius: 0.0, covered: CoveredTiles::NONE, origin, rounding_error: 0.0 }
     }
 
-    /// Tries the target itself, and then the tiles that it covers.
+    /// Whether any part passes a test: the target itself, or else a tile that it covers.
     #[inline(always)]
     pub fn any_part(&self, target: &TargetState, mut test: impl FnMut(&Part) -> bool) -> bool {
         let eye = self.vision.viewpoint.position;
-        let body = target.position;
-        let rounding_error = eye.rounding_error + body.rounding_error;
-        let cell = body.cell;
-        let centre = body.point;
-        let radius = target.radius;
-        test(&Part {
-            cell,
-            centre,
-            radius,
+        let body = Part {
+            cell: target.position.cell,
+            centre: target.position.point,
+            radius: target.radius,
             covered: target.covered,
             origin: eye.point,
-            rounding_error,
-        }) || !target.covered.is_empty() && self.any_covered_tile(target, &mut test)
+            rounding_error: eye.rounding_error + target.position.rounding_error,
+        };
+        test(&body) || (!target.covered.is_empty() && self.any_covered_tile(target, &mut test))
     }
 
     #[cold]
@@ -290,7 +315,7 @@ impl<'a> Rule<'a> {
     /// Tries the points that decide whether any of a part is seen, its centre first.
     #[inline(always)]
     pub fn any_point(&self, part: &Part, mut test: impl FnMut(Vec2) -> bool) -> bool {
-        test(part.centre) || part.radius > 0.0 && self.any_rim_point(part, &mut test)
+        test(part.centre) || (part.radius > 0.0 && self.any_rim_point(part, &mut test))
     }
 
     /// What light, haze and concealment leave of its ranges towards the end of a line.
@@ -298,11 +323,8 @@ impl<'a> Rule<'a> {
     pub fn reach(&self, aim: &Aim, concealment: f32) -> Reach {
         let vision = self.vision;
         let obstacles = self.around.obstacles;
-        // The centre of a large target can lie outside the window that the flags are for.
-        let is_hazed = self.modifiers.is_hazed
-            || obstacles.has_haze()
-                && !vision.viewpoint.is_flare
-                && !vision.window().contains(aim.cell);
+        let is_hazed =
+            self.modifiers.is_hazed || (obstacles.has_haze() && self.is_beyond_modifiers(aim));
         let haze = if is_hazed { obstacles.haze_between(&vision.viewpoint, aim) } else { 0.0 };
         let mut reach = self.reach_through(haze, self.light_at(aim), concealment);
         if self.modifiers.has_vertical_angle {
@@ -311,30 +333,31 @@ impl<'a> Rule<'a> {
         reach
     }
 
+    /// How lit the end of a line is to this observer, from 0 to 1.
     #[inline(always)]
     pub fn light_at(&self, aim: &Aim) -> f32 {
+        if !self.modifiers.is_dark {
+            return 1.0;
+        }
         let Surroundings { light, obstacles, .. } = self.around;
         // No shape can be on a tile in view, unless one is near the open cells.
-        let may_be_cut = self.modifiers.is_shaded || aim.height.is_some() && obstacles.has_shapes();
-        match (self.modifiers.is_dark, may_be_cut) {
-            (false, _) => 1.0,
-            (true, false) => light.level(aim.cell, self.vision.cell()),
-            (true, true) => light.level_among_shapes(aim, Some(&self.vision.viewpoint), obstacles),
+        let may_be_cut =
+            self.modifiers.is_shaded || (aim.height.is_some() && obstacles.has_shapes());
+        if may_be_cut {
+            light.level_among_shapes(aim, Some(&self.vision.viewpoint), obstacles)
+        } else {
+            light.level(aim.cell, self.vision.cell())
         }
     }
 
+    /// [`Self::reach`] for a caller that knows the haze and the light. It ignores the vertical
+    /// angle.
     #[inline(always)]
     pub fn reach_through(&self, haze: f32, light: f32, concealment: f32) -> Reach {
         let concealment = if self.vision.is_detector { 0.0 } else { concealment };
-        let shorten = |range: f32| {
-            let is_none = concealment >= 1.0 || range < 0.0;
-            if is_none { -1.0 } else { range * (1.0 - concealment) - haze }
-        };
-        let range = self.vision.range_in(light);
-        let near_range = self.vision.near_range;
         Reach {
-            range: shorten(range),
-            near_range: shorten(near_range),
+            range: shortened(self.vision.range_in(light), concealment, haze),
+            near_range: shortened(self.vision.near_range, concealment, haze),
             light,
             haze,
             concealment,
@@ -351,8 +374,10 @@ impl<'a> Rule<'a> {
         let in_cone = match self.vision.cone {
             None => true,
             Some(cone) => {
+                // A point right at the eye lies in no direction.
+                let is_at_eye = offset.abs().max_element() <= 1e-4 + error;
                 cone.contains(offset)
-                    | (offset.abs().max_element() <= 1e-4 + error)
+                    | is_at_eye
                     | (error > 0.0 && self.grazes(cone, offset, error))
             }
         };
@@ -361,7 +386,7 @@ impl<'a> Rule<'a> {
         Verdict {
             in_range: within(reach.range),
             in_cone: in_cone & !is_too_steep,
-            in_near_sense: reach.near_range > -1.0 && within(reach.near_range),
+            in_near_sense: reach.near_range > NO_RANGE && within(reach.near_range),
         }
     }
 
@@ -370,7 +395,8 @@ impl<'a> Rule<'a> {
     fn grazes(&self, cone: Cone, offset: Vec2, error: f32) -> bool {
         let Vision { lattice, facing, opening, .. } = *self.vision;
         let is_behind = lattice.to_ground(offset).dot(facing) < -2.0 * error;
-        cone.comes_near(offset, error) & !(is_behind & (opening.x > 0.0))
+        let is_under_half_circle = opening.x > 0.0;
+        cone.comes_near(offset, error) & !(is_behind & is_under_half_circle)
     }
 
     /// The test of obstacles for one point of a part, which only an exact observer makes.
@@ -378,20 +404,27 @@ impl<'a> Rule<'a> {
     pub fn is_point_clear(&self, target: &TargetState, part: &Part, point: Vec2) -> bool {
         let from = &self.vision.viewpoint;
         let obstacles = self.around.obstacles;
-        !from.is_exact()
-            || self.is_any_height_clear(&part.aim(target, point))
-                && (point == part.centre
-                    || obstacles.is_joined_to_centre(from, point, &part.aim(target, part.centre)))
+        if !from.is_exact() {
+            return true;
+        }
+        if !self.is_any_height_clear(&part.aim(target, point)) {
+            return false;
+        }
+        // A point of the rim does not count if an obstacle parts it from the centre.
+        point == part.centre
+            || obstacles.is_joined_to_centre(from, point, &part.aim(target, part.centre))
     }
 
     /// The test of obstacles for a whole part, which all other observers make.
     #[inline]
     pub fn is_part_clear(&self, target: &TargetState, part: &Part) -> bool {
         self.vision.viewpoint.is_exact()
-            || self.around.obstacles.is_plain() && self.view.is_open(part.cell)
+            || (self.around.obstacles.is_plain() && self.view.is_open(part.cell))
             || self.is_aim_clear(&part.aim(target, part.centre), target.height)
     }
 
+    /// Tests a line from cell to cell. It reads the cast where that has the answer, and else
+    /// follows the line.
     #[inline(never)]
     fn is_aim_clear(&self, aim: &Aim, height: f32) -> bool {
         let vision = self.vision;
@@ -407,5 +440,28 @@ impl<'a> Rule<'a> {
             obstacles.is_cell_open(&vision.viewpoint, aim)
         };
         is_open && obstacles.is_unshaded(&vision.viewpoint, aim)
+    }
+}
+
+/// What concealment and haze leave of a range.
+#[inline(always)]
+fn shortened(range: f32, concealment: f32, haze: f32) -> f32 {
+    if concealment >= 1.0 || range < 0.0 { NO_RANGE } else { range * (1.0 - concealment) - haze }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn darkness_concealment_and_haze_shorten_a_range_in_that_order() {
+        let vision = Vision { dark_range: 4.0, ..Vision::at_origin(10.0, 360.0) };
+        assert_eq!(vision.range_in(0.5), 7.0);
+        assert_eq!(shortened(7.0, 0.25, 1.0), 4.25);
+    }
+
+    #[test]
+    fn a_cloak_leaves_not_even_a_range_of_zero() {
+        assert_eq!(shortened(7.0, 1.0, 0.0), NO_RANGE);
     }
 }

@@ -12,6 +12,9 @@ use crate::{
     space::{MapPoint, SpaceId, StackedSpace},
 };
 
+/// A range that reaches nothing. A range of 0 still reaches the observer's own place.
+pub(crate) const NO_RANGE: f32 = -1.0;
+
 /// An observer's components in the form that the rule works on, with lengths in tiles. What every
 /// update reads comes first.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,20 +30,22 @@ pub(crate) struct Vision {
     pub space: SpaceId,
     /// The left edge of the cone when facing +x.
     pub opening: Vec2,
+    /// It is `None` for an observer that sees all round.
     pub cone: Option<Cone>,
     pub fov: f32,
     pub range: f32,
     pub dark_range: f32,
-    /// Negative when there is no near range.
+    /// It is [`NO_RANGE`] when there is no near range.
     pub near_range: f32,
     pub attention: Attention,
     /// How far up or down it sees for each tile on the ground. With no vertical angle it is infinite.
     pub steepest: f32,
+    /// See [`Perception::in_cover`](crate::Perception::in_cover).
     pub in_cover: f32,
 }
 
 impl Vision {
-    /// The same, for what it sees on another storey of its own stack.
+    /// The same vision, as it looks at another storey of its own stack.
     #[inline]
     pub fn towards(&self, storey: &StackedSpace) -> Self {
         Self { space: storey.space, viewpoint: self.viewpoint.towards(storey), ..*self }
@@ -70,7 +75,9 @@ impl Vision {
     /// The disc, between cell centres, that holds the cell of every [small](SMALL_RADIUS) target that it can see.
     #[inline]
     pub fn cast_disc(&self) -> Disc {
-        let rounding = if self.cell().abs().max_element() < 1 << 14 { 0.0 } else { 0.5 };
+        // From this many cells out, `f32` rounds a position by enough to matter.
+        const FAR_OUT: i32 = 1 << 14;
+        let rounding = if self.cell().abs().max_element() < FAR_OUT { 0.0 } else { 0.5 };
         let radius = SMALL_RADIUS * self.metric.most_per_ground(self.lattice);
         let margin = self.metric.tile_span(self.lattice) + radius + rounding;
         self.disc(self.range.max(self.near_range) + margin)
@@ -94,10 +101,13 @@ impl Vision {
 
     /// The directions of the cone's two edges, on the ground.
     pub fn edges(&self) -> [Vec2; 2] {
-        [self.opening, self.opening * vec2(1.0, -1.0)].map(|edge| self.facing.rotate(edge))
+        let left = self.facing.rotate(self.opening);
+        let right = self.facing.rotate(self.opening * vec2(1.0, -1.0));
+        [left, right]
     }
 
-    /// Gives a quick test with no branch, which fails only for the discs that it surely does not see.
+    /// Returns a quick test of a target's position and radius, with no branch. It fails only for
+    /// the targets that are surely not seen.
     #[inline]
     pub fn rough_test(&self) -> impl Fn(&MapPoint, f32) -> bool + use<> {
         let eye = self.viewpoint.position;
@@ -106,6 +116,7 @@ impl Vision {
         // A circle in lattice coordinates must hold the corners of the other shapes of range.
         let stretch = if is_square && self.metric != Metric::Chebyshev { 1.001 } else { 1.42 };
         let range = self.range.max(self.near_range) + 0.01 + 2.0 * eye.rounding_error;
+        // A cone of less than a half circle sees nothing that is behind the eye.
         let is_narrow = is_square && self.opening.x > 0.0 && self.near_range < 0.0;
         let least_forward = if is_narrow { -1.0 } else { f32::MIN };
         move |target, radius| {
@@ -124,6 +135,7 @@ impl Vision {
 /// Every shortcut goes by these flags and by nothing else.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Modifiers {
+    /// Its space has darkness, and it is no flare.
     pub is_dark: bool,
     pub is_hazed: bool,
     pub has_foliage: bool,
@@ -139,7 +151,7 @@ pub(crate) struct Modifiers {
 impl Modifiers {
     /// It names every field of its inputs, so one that is added must be thought about here.
     ///
-    /// `open_area` gives a rectangle around the eye and its open cells.
+    /// `open_area` returns a rectangle around the eye and its open cells.
     #[inline]
     pub fn new(
         vision: &Vision,
@@ -211,9 +223,52 @@ impl Modifiers {
         self.is_dark | self.is_screened()
     }
 
-    /// Whether something beside darkness makes it differ.
+    /// Whether haze, foliage or a vertical angle can make its range differ from cell to cell.
     #[inline]
     pub fn is_screened(self) -> bool {
         self.is_hazed | self.has_foliage | self.has_vertical_angle
+    }
+}
+
+#[cfg(test)]
+impl Vision {
+    /// An observer on square cells that stands at (0, 0) and faces +x.
+    pub(in crate::sight) fn at_origin(range: f32, fov_degrees: f32) -> Self {
+        let fov = fov_degrees.to_radians();
+        let opening = Cone::opening(fov);
+        Self {
+            team: Team(0),
+            lattice: Lattice::Square,
+            metric: Metric::Euclidean,
+            is_detector: false,
+            facing: Vec2::X,
+            viewpoint: Viewpoint::at(MapPoint::centre_of(IVec2::ZERO)),
+            space: SpaceId::OPEN_GROUND,
+            opening: opening.unwrap_or(Vec2::NEG_X),
+            cone: opening.map(|opening| Cone::new(Lattice::Square, Vec2::X, opening)),
+            fov,
+            range,
+            dark_range: range,
+            near_range: NO_RANGE,
+            attention: Attention::to_layers(u32::MAX),
+            steepest: f32::INFINITY,
+            in_cover: 1.0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rough_test_drops_what_is_far_off_or_behind_a_narrow_cone() {
+        let may_see = Vision::at_origin(10.0, 90.0).rough_test();
+        let at = |x| MapPoint::centre_of(ivec2(x, 0));
+
+        assert!(may_see(&at(10), 0.0));
+        assert!(!may_see(&at(11), 0.0));
+        assert!(may_see(&at(11), 1.0));
+        assert!(!may_see(&at(-2), 0.0));
     }
 }
