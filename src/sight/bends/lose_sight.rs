@@ -1,7 +1,8 @@
 //! A larger range and cone for the targets that an observer already sees.
 //!
-//! No fast path knows of them. Each target that such an observer lists is judged again in every update, and where
-//! the usual rule fails, it gets a second try with the wider vision.
+//! No fast path knows of the larger range and cone. Each target that such an observer lists is
+//! judged again in every update. Where the usual rule fails, the target gets a second try with the
+//! wider vision.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
@@ -14,10 +15,11 @@ use crate::{
     support::warnings::{Fault, Warnings, check_amount},
 };
 
-/// An observer keeps a target in its [`Sees`] until that is out of this larger range and cone. So a target
-/// at the rim does not flicker in and out of sight.
+/// Keeps a target in an observer's [`Sees`] until the target is out of this larger range and cone.
+/// So a target at the rim does not flicker in and out of sight.
 ///
-/// Obstacles hide it at once, as before. The dark range and the near range grow by the same share as the range. The fog does not change.
+/// Obstacles still hide the target at once. The dark range and the near range grow by the same
+/// share as the range. The fog does not change.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -69,15 +71,17 @@ impl LoseSight {
     }
 }
 
+/// A [`LoseSight`] with its range in tiles, and the targets that it keeps.
 #[derive(PartialEq)]
 struct Keeper {
     range: f32,
     fov: f32,
-    /// Sorted.
+    /// The targets that its observer lists, sorted by `Entity`.
     targets: Vec<Entity>,
 }
 
-/// What each observer with a `LoseSight` lists. Until detection has run, that is from the update before.
+/// The targets that each observer with a `LoseSight` lists. Until detection has run, they are those
+/// of the update before.
 #[derive(Default)]
 pub(crate) struct KeptTargets(EntityHashMap<Keeper>);
 
@@ -89,19 +93,25 @@ impl KeptTargets {
         })
     }
 
+    /// Whether an observer keeps a target.
     #[inline]
-    pub fn has(&self, [observer, target]: [Entity; 2]) -> bool {
-        !self.0.is_empty()
-            && self
-                .0
-                .get(&observer)
-                .is_some_and(|keeper| keeper.targets.binary_search(&target).is_ok())
+    pub fn has(&self, pair: [Entity; 2]) -> bool {
+        self.keeper_of(pair).is_some()
     }
 
-    /// The vision with which an observer keeps a target, if it has one and lists that.
+    #[inline]
+    fn keeper_of(&self, [observer, target]: [Entity; 2]) -> Option<&Keeper> {
+        // Most games have no `LoseSight`, and need not pay for a hash.
+        if self.0.is_empty() {
+            return None;
+        }
+        self.0.get(&observer).filter(|keeper| keeper.targets.binary_search(&target).is_ok())
+    }
+
+    /// The wider vision with which an observer looks for a target, if it keeps that target.
     #[inline]
     fn widen(&self, vision: &Vision, pair: [Entity; 2]) -> Option<Vision> {
-        let keeper = self.has(pair).then(|| &self.0[&pair[0]])?;
+        let keeper = self.keeper_of(pair)?;
         let range = keeper.range.max(vision.range);
         let growth = if vision.range > 0.0 { range / vision.range } else { 1.0 };
         let fov = keeper.fov.max(vision.fov);
@@ -119,7 +129,8 @@ impl KeptTargets {
 }
 
 impl Rule<'_> {
-    /// Calls a function with the rule that decides about a pair: this one, or the wider one if that alone sees the target.
+    /// Calls a function with the rule that decides about an observer and a target. That is the
+    /// wider rule if only the wider one sees the target, and else this rule.
     pub fn for_pair<T>(
         self,
         pair: [Entity; 2],
@@ -138,6 +149,7 @@ impl Rule<'_> {
     }
 }
 
+/// Notes the targets that each `LoseSight` keeps. It runs before detection and again after it.
 pub(crate) fn read_kept_targets(
     all: Query<(Entity, &LoseSight, &Sees)>,
     (observers, spaces): (Res<Roster<ObserverState>>, Res<Spaces>),
@@ -153,10 +165,14 @@ pub(crate) fn read_kept_targets(
             lose_sight.read(vision, &spaces),
             "it loses targets as soon as any other",
         );
-        if let Some(keeper) = keeper.filter(|_| !sees.is_empty() && !vision.viewpoint.is_flare) {
+        if let Some(keeper) = keeper
+            && !sees.is_empty()
+            && !vision.viewpoint.is_flare
+        {
             keepers.insert(entity, Keeper { targets: sees.targets.by_id().to_vec(), ..keeper });
         }
     }
+
     let KeptTargets(before) = std::mem::replace(&mut bends.kept, KeptTargets(keepers));
     // A target that was kept must be judged again, also if its observer has gone or has no `LoseSight` now.
     for (observer, keeper) in before {
@@ -166,7 +182,8 @@ pub(crate) fn read_kept_targets(
     }
 }
 
-/// Has the kept targets judged again. They may be outside the window of their observer, where no change marks them.
+/// Marks the kept targets, so that they are judged again. They may be outside the window of their
+/// observer, where no change marks them.
 pub(crate) fn mark_kept_targets(
     bends: Res<Bends>,
     (targets, spaces): (Res<Roster<TargetState>>, Res<Spaces>),
@@ -181,5 +198,24 @@ pub(crate) fn mark_kept_targets(
         if let Some(body) = targets.get(target) {
             changes.mark_target(body, &spaces);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_ranges_grow_by_one_share_and_only_for_a_kept_target() {
+        let observer = Entity::from_raw_u32(1).unwrap();
+        let target = Entity::from_raw_u32(2).unwrap();
+        let mut kept = KeptTargets::default();
+        kept.0.insert(observer, Keeper { range: 12.0, fov: 0.0, targets: vec![target] });
+        let vision = Vision { dark_range: 4.0, near_range: 2.0, ..Vision::at_origin(8.0, 90.0) };
+
+        let wider = kept.widen(&vision, [observer, target]).unwrap();
+        assert_eq!([wider.range, wider.dark_range, wider.near_range], [12.0, 6.0, 3.0]);
+        assert_eq!(wider.fov, vision.fov);
+        assert!(kept.widen(&vision, [observer, observer]).is_none());
     }
 }

@@ -24,7 +24,7 @@ pub(super) use lose_sight::{mark_kept_targets, read_kept_targets};
 pub(super) use overrides::read_overrides;
 pub(super) use true_sight::read_true_sight;
 
-/// Those components, in the form that the rule works on.
+/// The components above, in the form that the rule works on.
 #[derive(Resource, Default)]
 pub(crate) struct Bends {
     pub overrides: overrides::Overrides,

@@ -8,7 +8,7 @@ use super::Bends;
 use crate::{
     placement::Roster,
     schedule::clock::Clock,
-    sight::{SightChanges, Target, TargetState, Team, TeamMask, Teams},
+    sight::{SightChanges, Target, TargetState, Team, TeamMask, Teams, sharing::Sharing},
     space::Spaces,
     support::warnings::{Warnings, check},
 };
@@ -42,24 +42,25 @@ pub struct SightOverride {
     pub(crate) orders: Vec<Order>,
 }
 
+/// One reveal or one hiding, for one team.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_sightline::sight_override"]
 pub(crate) struct Order {
     pub team: Team,
     pub hides: bool,
-    /// `None` is for good.
+    /// The time that is left. With `None` the order never ends.
     pub remaining: Option<Duration>,
-    /// No update has had it yet. It gets one, however short it is.
+    /// No update has applied the order yet. Each order lasts for one update, however short it is.
     pub is_new: bool,
 }
 
 impl SightOverride {
-    /// Reveals it to a team for at least this long.
+    /// Reveals the target to a team for at least this long.
     pub fn reveal_to(&mut self, team: Team, duration: Duration) {
         self.order(team, false, duration);
     }
 
-    /// Hides it from a team for at least this long.
+    /// Hides the target from a team for at least this long.
     pub fn hide_from(&mut self, team: Team, duration: Duration) {
         self.order(team, true, duration);
     }
@@ -81,14 +82,15 @@ impl SightOverride {
         self
     }
 
-    /// Whether the two say the same to each team.
+    /// Whether both reveal to the same teams and hide from the same teams, for however long.
     #[cfg(feature = "replicon")]
     pub(crate) fn has_orders_of(&self, other: &Self) -> bool {
-        [false, true].into_iter().all(|hides| self.teams(hides) == other.teams(hides))
+        self.revealed_to() == other.revealed_to() && self.hidden_from() == other.hidden_from()
     }
 
+    /// Adds an order. It replaces one of the same kind, unless that one lasts longer.
     fn order(&mut self, team: Team, hides: bool, duration: Duration) {
-        let remaining = (duration != Duration::MAX).then_some(duration);
+        let remaining = if duration == Duration::MAX { None } else { Some(duration) };
         let is_alike = |old: &&mut Order| {
             old.team == team && old.hides == hides && old.remaining.is_some() == remaining.is_some()
         };
@@ -102,30 +104,51 @@ impl SightOverride {
 
     fn count_down(&mut self, delta: Duration) {
         self.orders.retain_mut(|order| {
-            let is_new = std::mem::take(&mut order.is_new);
-            let Some(remaining) = order.remaining.as_mut().filter(|_| !is_new) else { return true };
+            if order.is_new {
+                order.is_new = false;
+                return true;
+            }
+            let Some(remaining) = &mut order.remaining else { return true };
             *remaining = remaining.saturating_sub(delta);
             !remaining.is_zero()
         });
     }
 
-    fn teams(&self, hides: bool) -> TeamMask {
-        self.orders.iter().filter(|order| order.hides == hides).map(|order| order.team).collect()
+    fn revealed_to(&self) -> TeamMask {
+        self.orders.iter().filter(|order| !order.hides).map(|order| order.team).collect()
+    }
+
+    fn hidden_from(&self) -> TeamMask {
+        self.orders.iter().filter(|order| order.hides).map(|order| order.team).collect()
+    }
+
+    /// Works out what the orders come to. Hiding wins over any reveal.
+    fn resolve(&self, sharing: &Sharing) -> Override {
+        let hidden_from = self.hidden_from();
+        let mut revealed_to = TeamMask::default();
+        for team in self.revealed_to().iter() {
+            if !hidden_from.contains(team) {
+                revealed_to.0 |= sharing.audience_of(team).0;
+            }
+        }
+        revealed_to.0 &= !hidden_from.0;
+        Override { revealed_to, hidden_from }
     }
 }
 
 /// What the orders of one target come to.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Override {
-    /// With those that share their sight.
+    /// The teams that the orders name, and the teams that share their sight.
     pub revealed_to: TeamMask,
     pub hidden_from: TeamMask,
 }
 
+/// The [`Override`] of each target that has orders.
 #[derive(Default)]
 pub(crate) struct Overrides {
     by_target: HashMap<EntityIndex, (Entity, Override)>,
-    /// In this update.
+    /// Any override came, went or changed in this update.
     pub have_changed: bool,
 }
 
@@ -140,6 +163,7 @@ impl Overrides {
     }
 }
 
+/// Counts the orders down, and marks the targets whose override has changed.
 pub(crate) fn read_overrides(
     mut all: Query<(Entity, &mut SightOverride)>,
     mut targets: ResMut<Roster<TargetState>>,
@@ -159,14 +183,8 @@ pub(crate) fn read_overrides(
                 check(team.is_valid(), "a SightOverride for a team past the limit of 64", team);
             warnings.accept(entity, is_valid, "that order does nothing");
         }
-        let hidden_from = orders.teams(true);
-        let mut revealed_to = TeamMask::default();
-        for team in orders.teams(false).iter().filter(|&team| !hidden_from.contains(team)) {
-            revealed_to.0 |= teams.sharing.audience_of(team).0;
-        }
-        revealed_to.0 &= !hidden_from.0;
         if !orders.orders.is_empty() {
-            overrides.insert(entity.index(), (entity, Override { revealed_to, hidden_from }));
+            overrides.insert(entity.index(), (entity, orders.resolve(&teams.sharing)));
         }
     }
 
@@ -192,8 +210,22 @@ mod tests {
             SightOverride::default().with_reveal(Team(1), 2 * second).with_reveal(Team(1), second);
         let is_revealed = [(); 3].map(|()| {
             orders.count_down(second);
-            orders.teams(false).contains(Team(1))
+            orders.revealed_to().contains(Team(1))
         });
         assert_eq!(is_revealed, [true, true, false]);
+    }
+
+    #[test]
+    fn a_reveal_reaches_allies_unless_the_target_is_hidden_from_them() {
+        let mut alliances = crate::sight::Alliances::default();
+        alliances.set(Team(0), Team(1), true);
+        alliances.set(Team(0), Team(2), true);
+        let orders = SightOverride::default()
+            .with_reveal(Team(0), Duration::MAX)
+            .with_hiding(Team(2), Duration::MAX);
+
+        let resolved = orders.resolve(&Sharing::new(&alliances, &default()));
+        assert_eq!(resolved.revealed_to, TeamMask(0b011));
+        assert_eq!(resolved.hidden_from, TeamMask(0b100));
     }
 }

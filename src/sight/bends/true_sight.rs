@@ -39,7 +39,7 @@ impl Default for TrueSight {
 }
 
 impl TrueSight {
-    /// It reaches this far.
+    /// True sight within this range.
     pub fn new(range: impl Into<Length>) -> Self {
         Self(range.into())
     }
@@ -51,6 +51,7 @@ struct Ward {
     space: SpaceId,
     centre: MapPoint,
     disc: Disc,
+    /// The teams against which concealment does not work in it.
     teams: TeamMask,
 }
 
@@ -60,10 +61,11 @@ impl Ward {
     }
 }
 
+/// Every area of true sight.
 #[derive(Default)]
 pub(crate) struct Wards {
     all: Vec<Ward>,
-    /// Their indices, by their windows.
+    /// The index of each ward in `all`, by its window.
     by_window: RectIndex<u32>,
 }
 
@@ -72,6 +74,29 @@ impl Wards {
     #[inline]
     pub fn expose(&self, target: &TargetState, team: Team) -> bool {
         !self.all.is_empty() && self.search(target, team)
+    }
+
+    /// Takes the wards of this update, and marks where one has come, gone or changed.
+    fn replace(&mut self, wards: Vec<Ward>, changes: &mut SightChanges, spaces: &Spaces) {
+        for index in 0..wards.len().max(self.all.len()) {
+            let old = self.all.get(index);
+            let new = wards.get(index);
+            if old == new {
+                continue;
+            }
+            if let Some(old) = old {
+                self.by_window.remove(old.window().to_rect(), index as u32);
+            }
+            if let Some(new) = new {
+                self.by_window.insert(new.window().to_rect(), index as u32);
+            }
+            for ward in old.into_iter().chain(new) {
+                if spaces.contains(ward.space) {
+                    changes.mark_targets_in(ward.space, ward.window());
+                }
+            }
+        }
+        self.all = wards;
     }
 
     #[inline(never)]
@@ -89,6 +114,7 @@ impl Wards {
     }
 }
 
+/// Makes a ward for each `TrueSight`, and one more for each other storey and each copy of its map.
 pub(crate) fn read_true_sight(
     all: Query<(Entity, &TrueSight, &Placement, Option<&Team>)>,
     mut bends: ResMut<Bends>,
@@ -96,14 +122,15 @@ pub(crate) fn read_true_sight(
     (spaces, teams): (Res<Spaces>, Res<Teams>),
     mut warnings: Warnings,
 ) {
-    const SO: &str = "it exposes nobody";
+    const CONSEQUENCE: &str = "it exposes nobody";
     let mut wards = Vec::new();
     for (entity, &TrueSight(range), placement, team) in &all {
         let Some(pose) = placement.pose(&spaces) else { continue };
         let space = &spaces[pose.space];
         let range = range.in_tiles(&space.layout, "a negative or non-finite TrueSight");
-        let Some(range) = warnings.accept(entity, range, SO) else { continue };
-        let Some(team) = warnings.accept(entity, Team::read(team), SO) else { continue };
+        let Some(range) = warnings.accept(entity, range, CONSEQUENCE) else { continue };
+        let Some(team) = warnings.accept(entity, Team::read(team), CONSEQUENCE) else { continue };
+
         let own = Ward {
             space: pose.space,
             centre: space.layout.snap(pose.body),
@@ -123,21 +150,5 @@ pub(crate) fn read_true_sight(
         }
     }
 
-    let Wards { all: before, by_window } = &mut bends.true_sight;
-    for index in 0..wards.len().max(before.len()) {
-        let [old, new] = [before.get(index), wards.get(index)];
-        if old == new {
-            continue;
-        }
-        if let Some(old) = old {
-            by_window.remove(old.window().to_rect(), index as u32);
-        }
-        if let Some(new) = new {
-            by_window.insert(new.window().to_rect(), index as u32);
-        }
-        for ward in old.into_iter().chain(new).filter(|ward| spaces.contains(ward.space)) {
-            changes.mark_targets_in(ward.space, ward.window());
-        }
-    }
-    *before = wards;
+    bends.true_sight.replace(wards, &mut changes, &spaces);
 }

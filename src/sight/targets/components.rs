@@ -1,3 +1,5 @@
+//! The components that make an entity a target, and those that tell who sees it.
+
 use bevy::prelude::*;
 
 use crate::{

@@ -1,4 +1,7 @@
-//! What can be seen: its components, and the state that is kept for each.
+//! What can be seen.
+//!
+//! [`components`] has what a game puts on a target. [`read`] copies that into a [`TargetState`], which is
+//! all that the rule looks at.
 
 mod components;
 mod read;
@@ -27,17 +30,18 @@ pub(super) use read::read_targets;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub(crate) struct TargetState {
+    /// The teams that see it. Detection writes this.
     pub seen_by: TeamMask,
     pub space: SpaceId,
     pub position: MapPoint,
     pub concealment: f32,
     pub layers: u32,
     pub radius: f32,
-    /// The tiles that it is also seen by, if it is larger than one.
+    /// The tiles of a target that is larger than one. It is seen if any of them is.
     pub covered: CoveredTiles,
-    /// Its top, above its ground.
+    /// The height of its top above its ground.
     pub height: f32,
-    /// Its feet, above its ground.
+    /// The height of its feet above its ground.
     pub base: f32,
     /// Its entity, whose own shape and low wall do not hide it.
     pub owner: Option<EntityIndex>,
@@ -81,8 +85,10 @@ impl TargetState {
         (self.radius == 0.0) & self.covered.is_empty()
     }
 
-    /// Whether it is on a cell that an observer's open cells answer for. They say where the top of a
-    /// tile is in view, and nothing about other heights.
+    /// Whether an observer's open cells say if obstacles hide this target.
+    ///
+    /// Open cells tell where the top of a tile is in view. They say nothing about a wide body,
+    /// about other heights, or about a place off the map.
     #[inline(always)]
     pub fn is_like_its_tile(&self, around: Surroundings) -> bool {
         let cell = self.position.cell;
@@ -102,7 +108,7 @@ impl TargetState {
             concealment,
             layers,
             has_override,
-            // A target for which these count is not in the index by cell.
+            // These count only for a target that is not like its tile, which gets the whole rule.
             covered: _,
             height: _,
             // These never hide it.
@@ -152,5 +158,7 @@ impl TargetState {
 
 /// A rectangle around the cells within `radius` of any point of a cell, on either lattice.
 pub(super) fn cells_within(radius: f32, cell: IVec2) -> Bounds {
-    Bounds::around(cell, (radius * 1.16) as i32 + 2)
+    // A length on the ground is up to this many times as long in the coordinates of hexes.
+    const HEX_STRETCH: f32 = 1.16;
+    Bounds::around(cell, (radius * HEX_STRETCH) as i32 + 2)
 }

@@ -13,6 +13,7 @@ use crate::{
     support::warnings::{Fault, Warnings, check_amount, check_fraction, consequence},
 };
 
+/// The components that make up a target.
 #[derive(QueryData)]
 pub(crate) struct Inputs {
     entity: Entity,
@@ -27,6 +28,7 @@ pub(crate) struct Inputs {
     stature: Stature,
 }
 
+/// A change to any of these components makes a target be read whole.
 type Edited =
     (Target, Team, TargetRadius, Concealment, Conspicuous, Neutral, SightLayers, Height, Opaque);
 
@@ -40,15 +42,16 @@ impl InputsItem<'_, '_> {
         let position = positions.body(self.entity, &pose);
         let base = positions.lift(&pose, position);
         let layout = &spaces[pose.space].layout;
-        let radius = self
-            .radius
-            .map(|radius| radius.0.in_tiles(layout, "a negative or non-finite TargetRadius"));
+        let radius = match self.radius {
+            Some(radius) => radius.0.in_tiles(layout, "a negative or non-finite TargetRadius")?,
+            None => 0.0,
+        };
         let concealment = self.concealment.map_or(0.0, |concealment| concealment.0);
         let Conspicuous(conspicuousness) = self.conspicuous.copied().unwrap_or_default();
         Ok(TargetState {
             space: pose.space,
             position,
-            radius: radius.transpose()?.unwrap_or(0.0),
+            radius,
             covered: self.extent.rectangle(pose, spaces).unwrap_or_default(),
             concealment: check_fraction("a Concealment outside 0 to 1", concealment)?,
             height: base + self.stature.top()?,
@@ -64,6 +67,9 @@ impl InputsItem<'_, '_> {
     }
 }
 
+/// Brings the roster of targets up to date, and marks where each changed target was and is.
+///
+/// A target that has only moved gets its new position. After any other change it is read whole.
 pub(crate) fn read_targets(
     mut targets: ResMut<Roster<TargetState>>,
     (spaces, mut changes): (Res<Spaces>, ResMut<SightChanges>),
@@ -76,6 +82,7 @@ pub(crate) fn read_targets(
 ) {
     let targets = targets.bypass_change_detection();
     let changes = changes.bypass_change_detection();
+
     if !spaces.changed_spaces.is_empty() {
         let on_lost_maps = targets.iter().filter(|(_, target)| !spaces.contains(target.space));
         changes.reread_targets.extend(on_lost_maps.map(|(entity, _)| entity));
@@ -84,6 +91,7 @@ pub(crate) fn read_targets(
     if changes.has_any && changes.is_everywhere() {
         targets.warm_up(|target| target.seen_by.0);
     }
+
     edits.list(&mut unread);
     let bodies = targets.iter().map(|(entity, body)| (entity, body.space, body.position));
     positions.list_newly_touched(bodies, &mut unread);
@@ -108,14 +116,12 @@ pub(crate) fn read_targets(
             changes.has_any = true;
             changes.reread_targets.push(entity);
             let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
-            let target = warnings.accept(
-                entity,
-                inputs.state(pose, &mut positions, &spaces),
-                consequence::UNSEEN,
-            );
-            target
-                .inspect(|body| changes.mark_target(body, &spaces))
-                .map_or(Reading::Unusable, Reading::New)
+            let state = inputs.state(pose, &mut positions, &spaces);
+            let Some(target) = warnings.accept(entity, state, consequence::UNSEEN) else {
+                return Reading::Unusable;
+            };
+            changes.mark_target(&target, &spaces);
+            Reading::New(target)
         },
         |changes, entity, old| {
             changes.reread_targets.push(entity);
