@@ -1,4 +1,14 @@
 //! Keeps the [`Watchers`] of each space in step with the views.
+//!
+//! To *enrol* a view is to enter it in each of its blocks. After a new cast, only the blocks that differ
+//! from the last cast are edited:
+//!
+//! ```text
+//! block      0        1      2       3
+//! old open   a        b      c       .
+//! new open   .        b      d       e
+//! edit       remove   none   set d   set e
+//! ```
 
 use bevy::prelude::*;
 
@@ -26,8 +36,11 @@ impl Views {
         self.watchers.get(space.index())
     }
 
-    /// Lists, in order, the slots of the observers whose views touch a block of any of `places`, and
-    /// of some more. Each place is for the observers of some teams.
+    /// Lists, in order, the slots of the observers whose views touch a block of any of `places`. It
+    /// may list some others too.
+    ///
+    /// Each place counts only for the observers of its teams. `marks` is a buffer, with a bit for
+    /// each slot.
     pub fn find(
         &self,
         places: impl Iterator<Item = (SpaceId, Bounds, TeamMask)>,
@@ -36,18 +49,21 @@ impl Views {
     ) {
         marks.clear();
         marks.resize(self.places.len().div_ceil(64), 0);
-        for (space, cells, teams) in places.filter(|place| !place.1.is_empty()) {
+        for (space, cells, teams) in places.filter(|(_, cells, _)| !cells.is_empty()) {
             let Some(watchers) = self.watchers(space) else { continue };
             let mut mark = |Watcher { slot, team, .. }| {
                 marks[slot as usize / 64] |= u64::from(teams.contains(team)) << (slot % 64);
             };
-            watchers.far_sighted.iter().copied().for_each(&mut mark);
+            for &watcher in &watchers.far_sighted {
+                mark(watcher);
+            }
             for block in cells.blocks().iter() {
                 for watch in watchers.of_block(block) {
                     mark(watch.watcher);
                 }
             }
         }
+
         slots.clear();
         for (first, &word) in (0..).step_by(64).zip(&*marks) {
             slots.extend(set_bits(word).map(|bit| first + bit as u32));
@@ -61,7 +77,8 @@ impl Views {
         };
         let watcher = place.profile.watcher(slot);
         if let Some(blocks) = place.profile.window {
-            return watchers.set_window(blocks, watcher, is_in);
+            watchers.set_window(blocks, watcher, is_in);
+            return;
         }
         for index in place.used() {
             let cells = if is_in { self.open[index] } else { 0 };
@@ -80,27 +97,32 @@ impl Views {
         let remove = |edits: &mut SieveEnd<_>, block: &ShortBlock| {
             edits.push_if((block.near(old.first), Watch { cells: 0, watcher }), true);
         };
+
+        // The index of the first old block that is not yet dealt with.
         let mut next = 0;
-        let has_jumped =
-            new.first().is_some_and(|part| part.block.chebyshev_distance(old.first) > JUMP);
+        let has_jumped = new
+            .first()
+            .is_some_and(|view_block| view_block.block.chebyshev_distance(old.first) > JUMP);
         if has_jumped {
-            old_blocks.iter().for_each(|block| remove(&mut edits, block));
+            for block in old_blocks {
+                remove(&mut edits, block);
+            }
             next = old_blocks.len();
         }
 
-        // Both are in order, so they are merged.
+        // The old blocks and the new ones are both in order, so one pass goes through both.
         let base = ShortBlock::new(old.first);
         let order_at =
             |index: usize| old_blocks.get(index).map_or(i32::MAX, |block| block.order_near(base));
-        for part in new {
-            let order = ShortBlock::new(part.block).order_near(base);
+        for view_block in new {
+            let order = ShortBlock::new(view_block.block).order_near(base);
             while order_at(next) < order {
                 remove(&mut edits, &old_blocks[next]);
                 next += 1;
             }
             let was_there = order_at(next) == order;
-            let is_same = was_there & (old_open.get(next) == Some(&part.open));
-            edits.push_if((part.block, Watch { cells: part.open, watcher }), !is_same);
+            let is_same = was_there & (old_open.get(next) == Some(&view_block.open));
+            edits.push_if((view_block.block, Watch { cells: view_block.open, watcher }), !is_same);
             next += usize::from(was_there);
         }
         for block in old_blocks.iter().skip(next) {
@@ -108,12 +130,17 @@ impl Views {
         }
     }
 
-    /// Starts anew in each space that has come or has another extent, and forgets those that have gone.
+    /// Builds the watchers anew for each space that has come or has another extent, and drops those
+    /// of the spaces that have gone.
     pub fn follow_spaces(&mut self, spaces: &Spaces, obstacles: &PerSpace<Obstacles>) {
         self.watchers.resize_with(self.watchers.len().max(spaces.id_limit()), default);
-        for id in spaces.removed_spaces.iter().filter(|&&id| !spaces.contains(id)) {
-            self.watchers[id.index()] = default();
+        for &id in spaces.removed_spaces.iter() {
+            if !spaces.contains(id) {
+                self.watchers[id.index()] = default();
+            }
         }
+
+        // By space. It stays empty in the usual update, which must not allocate.
         let mut is_new = Vec::new();
         for (id, _) in spaces.iter() {
             let extent = obstacles[id].dense_extent();
@@ -134,10 +161,34 @@ impl Views {
         }
     }
 
-    /// Makes the watchers take in all that they have been told.
+    /// Applies the edits that wait in the watchers of each space.
     pub fn finish_enrolment(&mut self) {
         for watchers in &mut self.watchers {
             watchers.apply_edits(&mut self.last_entries);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sight::observers::ViewId;
+
+    /// A view of some blocks in row 0, each given as its x and its open cells.
+    fn view(blocks: [(i32, u64); 3]) -> [ViewBlock; 3] {
+        blocks.map(|(x, open)| ViewBlock { block: ivec2(x, 0), open, ..default() })
+    }
+
+    #[test]
+    fn a_new_cast_edits_only_the_blocks_that_differ() {
+        let mut views = Views { watchers: vec![Watchers::new(None)], ..default() };
+        views.follow([&mut ViewId::default()].into_iter());
+        views.set(0, default(), true, &view([(0, 0xa), (1, 0xb), (2, 0xc)]));
+        views.finish_enrolment();
+
+        views.set(0, default(), true, &view([(1, 0xb), (2, 0xd), (3, 0xe)]));
+        let edits = views.watchers[0].edits.iter();
+        let edits: Vec<_> = edits.map(|(block, watch)| (block.x, watch.cells)).collect();
+        assert_eq!(edits, [(0, 0), (2, 0xd), (3, 0xe)]);
     }
 }

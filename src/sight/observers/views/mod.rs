@@ -8,8 +8,11 @@
 //! stretches team 0                    | team 1          | team 0      f has outgrown its room, and moved.
 //! ```
 //!
-//! So fog is a flat loop over a *stretch*, which never asks whose block is next. [`Watchers`] has the
-//! same views by block, for what starts from a place.
+//! So fog is a flat loop over a *stretch*, which never asks whose block is next.
+//!
+//! [`view`] reads the view of one observer, [`packing`] stores a new one, and [`turn`] changes only its
+//! cone. [`watchers`] has the same views by block, for the work that starts from a place, and
+//! [`enrolment`] keeps the two in step.
 
 mod enrolment;
 mod packing;
@@ -46,8 +49,8 @@ pub(crate) struct Profile {
     pub group: Group,
     pub interest: Interest,
     pub has_cone: bool,
-    /// The blocks of its window, if its open cells are no guide to targets: a part of a tile can show
-    /// where its centre does not.
+    /// The blocks of its window, if its open cells do not say where it may see a target. With
+    /// `ExactSight`, for example, a corner of a tile can show while its centre does not.
     pub window: Option<Bounds>,
 }
 
@@ -62,39 +65,46 @@ pub(crate) struct Stretch {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ViewId(Option<u32>);
 
-/// Where one view lies.
+/// Where one view lies in the arrays of [`Views`].
 #[derive(Clone, Copy, Default)]
 struct Place {
     profile: Profile,
     /// Its first block.
     first: IVec2,
+    /// The index of its first block.
     start: u32,
+    /// How many blocks it has.
     length: u32,
+    /// How many blocks it can have before it must move.
     room: u32,
 }
 
-/// Each field of a [`ViewBlock`] has an array of its own, since a pass over them all waits on memory.
+/// The views of all observers.
+///
+/// Each field of a [`ViewBlock`] has an array of its own, since a pass over them all waits on
+/// memory.
 #[derive(Resource, Default)]
 pub(crate) struct Views {
     blocks: Vec<ShortBlock>,
     open: Vec<u64>,
     reached: Vec<u64>,
     pub seen: Vec<u64>,
-    /// By block, the slot of its observer. That of an empty block means nothing.
+    /// For each block, the slot of its observer. For an empty block it means nothing.
     owners: Vec<u32>,
-    /// By slot.
+    /// The place of each view, by the slot of its observer.
     places: Vec<Place>,
-    /// They hold all the blocks, in order.
+    /// Together the stretches hold all the blocks, in order.
     stretches: Vec<Stretch>,
     /// How many blocks have been left behind or added since they were last packed.
     stray_count: usize,
-    /// By space.
+    /// The watchers of each space, by its index.
     watchers: Vec<Watchers>,
-    /// A buffer of theirs.
+    /// A buffer for [`Watchers::apply_edits`].
     last_entries: Vec<u32>,
 }
 
 impl Place {
+    /// The indices of its blocks.
     fn used(self) -> Range<usize> {
         self.start as usize..(self.start + self.length) as usize
     }
@@ -130,7 +140,7 @@ impl Views {
         View::new(self, slot)
     }
 
-    /// The whole of a block that is not empty, by its index.
+    /// The full coordinates of the block at an index. The block must not be empty.
     #[inline]
     pub fn block_at(&self, index: usize) -> IVec2 {
         self.blocks[index].near(self.places[self.owners[index] as usize].first)
@@ -146,16 +156,19 @@ impl Views {
         let (seen, _) = self.seen[indices.start..rest].as_chunks::<4>();
         let words = grid.words_mut();
         for (blocks, seen) in blocks.iter().zip(seen) {
-            let places = ShortBlock::indices_on(blocks, page.min, page.size().x as i16);
-            for (place, seen) in places.into_iter().zip(seen) {
+            let word_indices = ShortBlock::indices_on(blocks, page.min, page.size().x as i16);
+            for (word_index, seen) in word_indices.into_iter().zip(seen) {
                 // Only an empty block can be off the page.
-                if let Some(word) = words.get_mut(place as usize) {
+                if let Some(word) = words.get_mut(word_index as usize) {
                     *word |= seen;
                 }
             }
         }
-        for index in (rest..indices.end).filter(|&index| self.seen[index] != 0) {
-            grid.add_word(self.block_at(index), self.seen[index]);
+
+        for index in rest..indices.end {
+            if self.seen[index] != 0 {
+                grid.add_word(self.block_at(index), self.seen[index]);
+            }
         }
     }
 
@@ -168,7 +181,8 @@ impl Views {
     pub fn find_stretches(&self, slots: &[u32], stretches: &mut Vec<Stretch>) {
         stretches.clear();
         if slots.len() == self.places.len() {
-            return stretches.extend_from_slice(&self.stretches);
+            stretches.extend_from_slice(&self.stretches);
+            return;
         }
         let places = slots.iter().map(|&slot| self.places[slot as usize]);
         stretches.extend(
@@ -196,7 +210,8 @@ impl Views {
         if blocks.is_empty() {
             return 0;
         }
-        let [first, last] = [blocks.start, blocks.end - 1];
+        let first = blocks.start;
+        let last = blocks.end - 1;
         let words = self.open[first]
             ^ self.open[last]
             ^ self.reached[first]

@@ -5,38 +5,48 @@ use bevy::prelude::*;
 use super::{Group, Place, Profile, ShortBlock, Stretch, ViewBlock, ViewId, Views};
 
 impl Views {
-    /// Takes in the observers that came, went or changed their slots.
+    /// Moves each view to the slot that its observer has now, and drops the views of those that
+    /// have gone.
+    ///
+    /// `ids` has the [`ViewId`] of every observer, in the order of their slots.
     pub fn follow<'a>(&mut self, ids: impl Iterator<Item = &'a mut ViewId>) {
         let mut before = std::mem::take(&mut self.places);
         let mut moved = Vec::new();
         for (slot, id) in (0..).zip(ids) {
-            let place =
-                id.0.map(|old| std::mem::take(&mut before[old as usize])).unwrap_or_default();
-            if let Some(old) = id.0.filter(|&old| old != slot) {
-                self.owners[place.start as usize..][..place.room as usize].fill(slot);
-                self.enrol(old, place, false);
-                moved.push((slot, place));
+            let mut place = Place::default();
+            if let Some(old_slot) = id.0 {
+                place = std::mem::take(&mut before[old_slot as usize]);
+                if old_slot != slot {
+                    self.owners[place.start as usize..][..place.room as usize].fill(slot);
+                    self.enrol(old_slot, place, false);
+                    moved.push((slot, place));
+                }
             }
             *id = ViewId(Some(slot));
             self.places.push(place);
         }
+
+        // The places that no observer has taken are those of the observers that have gone.
         for (slot, place) in (0..).zip(before) {
             self.enrol(slot, place, false);
             self.leave(place);
         }
-        // Each has taken the slot of one that had to be taken out first.
+
+        // A view is enrolled under its new slot only now, when the last view in that slot is out.
         for (slot, place) in moved {
             self.enrol(slot, place, true);
         }
     }
 
+    /// Empties the room of a view, which stays unused until the views are packed.
     fn leave(&mut self, place: Place) {
         self.open[place.used()].fill(0);
         self.seen[place.used()].fill(0);
         self.stray_count += place.room as usize;
     }
 
-    /// Unless it `is_recast`, the view has the same blocks and open cells as before.
+    /// Stores the new view of an observer. Unless it `is_recast`, the view must have the same
+    /// blocks and open cells as before.
     #[inline]
     pub fn set(&mut self, slot: u32, profile: Profile, is_recast: bool, view: &[ViewBlock]) {
         let mut place = self.places[slot as usize];
@@ -46,6 +56,7 @@ impl Views {
         } else if is_recast && profile.window.is_none() {
             self.enrol_difference(slot, place, view);
         }
+
         if view.len() > place.room as usize || profile.group != place.profile.group {
             self.leave(place);
             place.room = (view.len() + view.len() / 8 + 1) as u32;
@@ -53,18 +64,20 @@ impl Views {
             place.length = 0;
             self.stray_count += place.room as usize;
         }
+
         place.profile = profile;
+        // Fog reads whole stretches, so the blocks that the view no longer has must be empty.
         for index in place.used().skip(view.len()) {
             self.open[index] = 0;
             self.seen[index] = 0;
         }
         place.length = view.len() as u32;
-        place.first = view.first().map_or(IVec2::ZERO, |part| part.block);
-        for (index, part) in place.used().zip(view) {
-            self.blocks[index] = ShortBlock::new(part.block);
-            self.open[index] = part.open;
-            self.reached[index] = part.reached;
-            self.seen[index] = part.seen;
+        place.first = view.first().map_or(IVec2::ZERO, |view_block| view_block.block);
+        for (index, view_block) in place.used().zip(view) {
+            self.blocks[index] = ShortBlock::new(view_block.block);
+            self.open[index] = view_block.open;
+            self.reached[index] = view_block.reached;
+            self.seen[index] = view_block.seen;
         }
         self.places[slot as usize] = place;
         if has_new_profile {
@@ -72,7 +85,7 @@ impl Views {
         }
     }
 
-    /// Gives the index at which the new room starts.
+    /// Adds room for a view at the end of the arrays. Returns the index at which the room starts.
     #[inline(never)]
     fn add_room(&mut self, slot: u32, group: Group, room: usize) -> u32 {
         let start = self.blocks.len();
@@ -104,7 +117,8 @@ impl Views {
 
     /// Puts the views in order again and closes the gaps, if many have moved or gone.
     pub fn pack_if_scattered(&mut self) {
-        if self.stray_count <= self.blocks.len() / 3 + 64 {
+        let most_strays = self.blocks.len() / 3 + 64;
+        if self.stray_count <= most_strays {
             return;
         }
         let mut order: Vec<_> = (0..self.places.len() as u32).collect();

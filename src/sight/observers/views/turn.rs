@@ -1,4 +1,4 @@
-//! Turns cones where their views lie, with no copy and no look at their observers.
+//! Gives views a new cone in place, with no copy and no look at their observers.
 
 use bevy::prelude::*;
 
@@ -15,12 +15,24 @@ pub(crate) struct Turn {
     pub cone: Cone,
 }
 
-impl Views {
-    /// Makes what each of some observers sees that part of what it reaches which is in its cone.
-    pub fn turn(&mut self, turns: &mut [Turn], threads: &Threads) {
-        /// About how many nanoseconds one takes.
-        const WORK_PER_TURN: usize = 120;
+/// About how many nanoseconds one turn takes.
+const WORK_PER_TURN: usize = 120;
 
+/// How many places are brought into the cache together.
+const BATCH: usize = 32;
+
+/// The turns that one thread makes.
+struct Job<'a> {
+    turns: &'a [Turn],
+    /// The part of [`Views::seen`] that their views lie in.
+    seen: &'a mut [u64],
+    /// The index at which that part starts.
+    first: usize,
+}
+
+impl Views {
+    /// Sets the seen cells of each turned view to the reached cells that are in its new cone.
+    pub fn turn(&mut self, turns: &mut [Turn], threads: &Threads) {
         let Self { blocks, reached, seen, places, .. } = self;
         let place_of = |turn: &Turn| turn.view.0.map_or_else(default, |slot| places[slot as usize]);
         let work = turns.len() * WORK_PER_TURN;
@@ -29,19 +41,23 @@ impl Views {
         if is_shared {
             turns.sort_by_cached_key(|turn| place_of(turn).start);
         }
-        // Each job has the part of the array that its views lie in.
+
+        // Each job splits its own part off the array, so that no two threads write to the same part.
         let mut rest = &mut seen[..];
         let mut first = 0;
         let jobs = turns.chunks(share).map(|turns| {
             let ends = turns.iter().map(|turn| place_of(turn).used().end);
             let end = if is_shared { ends.fold(first, usize::max) } else { rest.len() };
             let seen = rest.split_off_mut(..end - first).expect("the views are in order");
-            (turns, seen, std::mem::replace(&mut first, end))
+            let job = Job { turns, seen, first };
+            first = end;
+            job
         });
-        threads.run(work, jobs, &mut Vec::new(), |(), (turns, seen, first)| {
+
+        threads.run(work, jobs, &mut Vec::new(), |(), Job { turns, seen, first }| {
             for (index, turn) in turns.iter().enumerate() {
-                if index % 32 == 0 {
-                    let batch = turns[index..].iter().take(32);
+                if index % BATCH == 0 {
+                    let batch = turns[index..].iter().take(BATCH);
                     cache::warm_up(batch.map(|turn| place_of(turn).start.into()));
                 }
                 let place = place_of(turn);
@@ -51,8 +67,8 @@ impl Views {
                 }
                 let mut cone = turn.cone.words();
                 let seen = &mut seen[used.start.saturating_sub(first)..][..used.len()];
-                let parts = blocks[used.clone()].iter().zip(&reached[used]);
-                for (seen, (block, reached)) in seen.iter_mut().zip(parts) {
+                let view = blocks[used.clone()].iter().zip(&reached[used]);
+                for (seen, (block, reached)) in seen.iter_mut().zip(view) {
                     *seen = reached & cone(block.near(place.first) * 8 - turn.origin);
                 }
             }

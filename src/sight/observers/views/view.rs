@@ -12,13 +12,16 @@ pub(crate) struct ViewBlock {
     pub block: IVec2,
     /// The cells that walls leave open, whatever the cone, and a little past the range.
     pub open: u64,
-    /// Those of them, on the maps that are ready, that its range reaches through darkness, haze and foliage.
+    /// The open cells that its range reaches through darkness, haze and foliage, on the maps that
+    /// are ready.
     pub reached: u64,
-    /// Those of these that are in its cone and behind no shape.
+    /// The reached cells that are in its cone and behind no shape.
     pub seen: u64,
 }
 
-/// The low bits of a block. Any block within thousands of cells of it tells the rest.
+/// The low 16 bits of each coordinate of a block, which take half the memory.
+///
+/// The high bits follow from any other block that is less than 2¹⁵ blocks away.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct ShortBlock(U16Vec2);
 
@@ -28,12 +31,13 @@ impl ShortBlock {
         Self(block.as_u16vec2())
     }
 
+    /// The full coordinates of this block, given those of a block nearby.
     #[inline(always)]
     pub fn near(self, other: IVec2) -> IVec2 {
         other + self.0.wrapping_sub(other.as_u16vec2()).as_i16vec2().as_ivec2()
     }
 
-    /// Reads it, to bring it into the cache.
+    /// Reads the block, to bring it into the cache.
     #[inline(always)]
     pub fn touch(self) -> u64 {
         self.0.x.into()
@@ -46,13 +50,16 @@ impl ShortBlock {
         (offset.y << 16).wrapping_add(offset.x)
     }
 
-    /// The indices of four among the blocks of a page. For one that is off the page it means nothing.
+    /// The indices of four blocks on a page that starts at the block `first` and is `width` blocks
+    /// wide. For a block that is off the page, the index means nothing.
     #[inline(always)]
     pub fn indices_on(four: &[Self; 4], first: IVec2, width: i16) -> [u32; 4] {
-        let pairs = |pairs: [[u16; 2]; 4]| cast::<_, i16x8>(pairs);
-        let local =
-            pairs(four.map(|block| block.0.to_array())) - pairs([Self::new(first).0.to_array(); 4]);
-        cast(local.dot(pairs([[1, width as u16]; 4])))
+        let to_lanes = |pairs: [[u16; 2]; 4]| cast::<_, i16x8>(pairs);
+        let blocks = to_lanes(four.map(|block| block.0.to_array()));
+        let firsts = to_lanes([Self::new(first).0.to_array(); 4]);
+        let strides = to_lanes([[1, width as u16]; 4]);
+        // The dot product is `x + y * width` for each pair of lanes.
+        cast((blocks - firsts).dot(strides))
     }
 }
 
@@ -71,12 +78,13 @@ impl<'a> View<'a> {
         Self { views: Some(views), slot, open_cell: None }
     }
 
+    /// The same view, for a caller that already knows that a cell is open.
     #[inline]
     pub fn knowing_open(self, cell: IVec2) -> Self {
         Self { open_cell: Some(cell), ..self }
     }
 
-    /// False for the default one, which says nothing.
+    /// Whether it is the result of a cast. The default view is not, and has no cells.
     #[inline]
     pub fn is_cast(self) -> bool {
         self.views.is_some()
@@ -92,10 +100,14 @@ impl<'a> View<'a> {
     pub fn open_in(self, block: IVec2) -> u64 {
         let Some(views) = self.views else { return 0 };
         let place = views.places[self.slot as usize];
-        let order = |block: IVec2| i64::from(block.y) << 32 | i64::from(block.x + (1 << 30));
+        // The offset makes x positive, so that its sign does not spill into y.
+        let order = |block: IVec2| (i64::from(block.y) << 32) | i64::from(block.x + (1 << 30));
         let found = views.blocks[place.used()]
             .binary_search_by_key(&order(block), |block| order(block.near(place.first)));
-        found.map_or(0, |index| views.open[place.start as usize + index])
+        match found {
+            Ok(index) => views.open[place.start as usize + index],
+            Err(_) => 0,
+        }
     }
 
     #[inline]
@@ -112,13 +124,13 @@ impl<'a> View<'a> {
     }
 
     pub fn seen_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
-        self.iter().flat_map(|part| block_tiles(part.block, part.seen))
+        self.iter().flat_map(|view_block| block_tiles(view_block.block, view_block.seen))
     }
 
     /// A rectangle around the cells of its blocks.
     #[inline]
     pub fn bounds(self) -> Bounds {
-        Bounds::enclosing(self.iter().map(|part| part.block)).cells_of_blocks()
+        Bounds::enclosing(self.iter().map(|view_block| view_block.block)).cells_of_blocks()
     }
 }
 
@@ -126,6 +138,12 @@ impl<'a> View<'a> {
 mod tests {
     use super::*;
     use crate::sight::observers::ViewId;
+
+    #[test]
+    fn blocks_are_counted_row_by_row_from_the_corner_of_a_page() {
+        let blocks = [ivec2(-2, 5), ivec2(0, 5), ivec2(-2, 6), ivec2(1, 7)].map(ShortBlock::new);
+        assert_eq!(ShortBlock::indices_on(&blocks, ivec2(-2, 5), 10), [0, 2, 10, 23]);
+    }
 
     #[test]
     fn a_cell_is_found_where_the_low_bits_of_blocks_wrap() {

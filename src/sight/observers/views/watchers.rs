@@ -17,15 +17,20 @@ use crate::{
     support::cache,
 };
 
-/// The room of a bucket is this, times a power of two.
+/// The room of a bucket is this many entries, times a power of two.
 const LEAST_ROOM: u32 = 4;
 
 /// A bucket with more entries than this is not searched.
 const LONGEST_SEARCHED: u32 = 128;
 
-/// A window of this many blocks is always entered in each. In an endless grid, none past the second is.
+/// An observer whose window has at most this many blocks is never far-sighted.
 const SMALL_WINDOW: u64 = 256;
+
+/// In an endless space, an observer whose window has more blocks than this is far-sighted.
 const LARGEST_ENDLESS_WINDOW: u64 = 1 << 14;
+
+/// How many edits have their buckets brought into the cache together.
+const BATCH: usize = 64;
 
 /// The targets that an observer must test even if its team is known to see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
@@ -33,13 +38,15 @@ pub(crate) enum Interest {
     #[default]
     None,
     Enemies,
-    /// Only the whole rule knows which of them are suspects.
+    /// Enemies and suspects. Only the whole rule knows which targets are suspects.
     Suspects,
     All,
 }
 
 impl Interest {
-    /// The teams whose targets an observer on some side may list. With all of them it may list neutrals too.
+    /// The teams whose targets an observer may list. `side` is its own team and the allies of that.
+    ///
+    /// If the result is all teams, the observer may list neutrals too.
     #[inline(always)]
     pub fn teams(self, side: TeamMask) -> TeamMask {
         match self {
@@ -67,17 +74,21 @@ pub(crate) struct Watch {
     pub watcher: Watcher,
 }
 
+/// The observers that watch each block of one space.
 #[derive(Default)]
 pub(crate) struct Watchers {
     pages: Grid<Page>,
-    /// Those that watch too many blocks to be entered in each. They count as watching all.
+    /// The observers that watch too many blocks to be entered in each. They count as watching all.
     pub far_sighted: Vec<Watcher>,
-    /// What is still to be taken in, in order. An entry with no cells is taken out.
+    /// The edits that are still to be applied, in order, each with its block. An edit with no cells
+    /// takes its observer out of the block.
     pub(super) edits: Sieve<(IVec2, Watch)>,
 }
 
+/// The buckets of a rectangle of blocks.
 struct Page {
     first_block: IVec2,
+    /// Its width and height in blocks.
     size: UVec2,
     buckets: Vec<Bucket>,
     entries: Vec<Watch>,
@@ -89,6 +100,7 @@ struct Page {
     count: usize,
 }
 
+/// The run of [`Page::entries`] that belongs to one block.
 #[derive(Clone, Copy, Default)]
 struct Bucket {
     start: u32,
@@ -111,7 +123,7 @@ impl Bucket {
 }
 
 impl Watchers {
-    /// With no `extent` it is endless. Else it ignores the blocks outside that.
+    /// Watchers that ignore the blocks outside `extent`. With no extent the space is endless.
     pub(super) fn new(extent: Option<Bounds>) -> Self {
         Self { pages: Grid::new(extent), ..default() }
     }
@@ -120,11 +132,12 @@ impl Watchers {
         self.pages.extent()
     }
 
-    /// All that watch a block but the far-sighted, in no particular order.
+    /// The observers that watch a block, in no particular order. The far-sighted ones are left out.
     #[inline(always)]
     pub fn of_block(&self, block: IVec2) -> &[Watch] {
         let Some(page) = self.pages.at(block * 8) else { return &[] };
-        page.index_of(block).map_or(&[], |index| &page.entries[page.buckets[index].used()])
+        let Some(index) = page.index_of(block) else { return &[] };
+        &page.entries[page.buckets[index].used()]
     }
 
     /// Brings the buckets of some blocks into the cache.
@@ -138,6 +151,7 @@ impl Watchers {
         }
     }
 
+    /// Queues an edit, which takes effect in [`Self::apply_edits`].
     #[inline]
     pub(super) fn set(&mut self, block: IVec2, watch: Watch) {
         self.edits.push((block, watch));
@@ -145,14 +159,16 @@ impl Watchers {
 
     /// Enters an observer with all the cells of some blocks, or takes it out of them.
     pub(super) fn set_window(&mut self, blocks: Bounds, watcher: Watcher, is_in: bool) {
-        // To pair it with every target wastes little if it sees much of the space.
+        // If an observer sees much of the space, little is wasted by pairing it with every target.
         let (blocks, most) = match self.extent().map(Bounds::blocks) {
             Some(all) => (blocks.intersect(all), (all.area() / 4).max(SMALL_WINDOW)),
             None => (blocks, LARGEST_ENDLESS_WINDOW),
         };
         if blocks.area() <= most {
             let cells = if is_in { u64::MAX } else { 0 };
-            blocks.iter().for_each(|block| self.set(block, Watch { cells, watcher }));
+            for block in blocks.iter() {
+                self.set(block, Watch { cells, watcher });
+            }
         } else if is_in {
             self.far_sighted.push(watcher);
         } else {
@@ -160,12 +176,13 @@ impl Watchers {
         }
     }
 
-    /// `last_entries` is a buffer.
+    /// Applies the queued edits, and drops the pages that are left empty. `last_entries` is a
+    /// buffer.
     pub(super) fn apply_edits(&mut self, last_entries: &mut Vec<u32>) {
         if self.edits.is_empty() {
             return;
         }
-        for batch in self.edits.chunks(64) {
+        for batch in self.edits.chunks(BATCH) {
             self.warm_up(batch.iter().map(|&(block, _)| block));
             cache::warm_up(batch.iter().map(|&(block, _)| touch(self.of_block(block))));
             for &(block, watch) in batch {
@@ -206,15 +223,19 @@ impl Page {
         is_on_page.then(|| (local.y * self.size.x + local.x) as usize)
     }
 
+    /// Adds, replaces or removes the entry of an observer in the bucket at `index`.
     #[inline(always)]
     fn edit(&mut self, index: usize, watch: Watch) {
         let bucket = &mut self.buckets[index];
         if bucket.length > LONGEST_SEARCHED {
-            if !std::mem::replace(&mut bucket.needs_sweep, true) {
+            if !bucket.needs_sweep {
+                bucket.needs_sweep = true;
                 self.unswept.push(index as u32);
             }
-            return self.push(index, watch);
+            self.push(index, watch);
+            return;
         }
+
         let watches = &mut self.entries[bucket.used()];
         match watches.iter().position(|other| other.watcher.slot == watch.watcher.slot) {
             Some(place) if watch.cells != 0 => watches[place] = watch,
@@ -238,6 +259,7 @@ impl Page {
         self.count += 1;
     }
 
+    /// Shortens a bucket, and gives it less room if most of its room is unused.
     #[inline]
     fn truncate(&mut self, index: usize, length: u32) {
         let bucket = &mut self.buckets[index];
@@ -249,7 +271,9 @@ impl Page {
         }
     }
 
-    /// `last_entries` is a buffer, which comes to have the place of each observer's last entry by slot.
+    /// Keeps only the last entry of each observer in the buckets that were too long to search.
+    ///
+    /// `last_entries` is a buffer. It gets the place of each observer's last entry, by slot.
     fn sweep(&mut self, last_entries: &mut Vec<u32>) {
         while let Some(index) = self.unswept.pop() {
             let bucket = &mut self.buckets[index as usize];
@@ -274,6 +298,18 @@ impl Page {
         }
     }
 
+    /// Adds a run of empty entries at the end. Returns the index at which it starts.
+    #[inline]
+    fn add_run(&mut self, room: usize) -> u32 {
+        let start = self.entries.len();
+        if start + room > self.entries.capacity() {
+            // The array is large, so doubling would waste much.
+            self.entries.reserve_exact(room + start / 8);
+        }
+        self.entries.resize(start + room, default());
+        u32::try_from(start).expect("the views fit in memory")
+    }
+
     /// Moves a bucket to a run of entries of another size.
     #[inline(never)]
     fn resize(&mut self, index: usize, class: u8) {
@@ -281,16 +317,8 @@ impl Page {
         let mut new = Bucket { start: 0, class, ..old };
         self.spare.resize_with(self.spare.len().max(usize::from(class) + 1), Vec::new);
         if class > 0 {
-            new.start = self.spare[usize::from(class)].pop().unwrap_or_else(|| {
-                let start = self.entries.len();
-                let room = new.room() as usize;
-                if start + room > self.entries.capacity() {
-                    // The array is large, so doubling would waste much.
-                    self.entries.reserve_exact(room + start / 8);
-                }
-                self.entries.resize(start + room, default());
-                u32::try_from(start).expect("the views fit in memory")
-            });
+            let spare_run = self.spare[usize::from(class)].pop();
+            new.start = spare_run.unwrap_or_else(|| self.add_run(new.room() as usize));
         }
         self.entries.copy_within(old.used(), new.start as usize);
         if old.class > 0 {
