@@ -1,3 +1,5 @@
+//! The components that make an entity see.
+
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;

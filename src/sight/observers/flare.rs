@@ -1,3 +1,5 @@
+//! Shows an area to a team for a time. To the rest of sight, a flare is one more observer.
+
 use std::time::Duration;
 
 use bevy::{
@@ -56,6 +58,7 @@ impl Flare {
     }
 }
 
+/// How far a [`Flare`] has burnt.
 #[derive(Component, Clone, Copy, Default, PartialEq, Eq)]
 #[component(clone_behavior = Ignore)]
 pub(crate) enum FlarePhase {
@@ -67,12 +70,14 @@ pub(crate) enum FlarePhase {
     Spent,
 }
 
+/// The `on_insert` hook of [`Flare`]. A flare that replaces another starts anew.
 fn relight(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut phase) = world.get_mut(context.entity) {
         *phase = FlarePhase::Inserted;
     }
 }
 
+/// Takes the time of this update off each flare, and removes those that have none left.
 pub(crate) fn count_down_flares(
     clock: Res<Clock>,
     mut flares: Query<(Entity, &mut Flare, &mut FlarePhase)>,
@@ -80,10 +85,11 @@ pub(crate) fn count_down_flares(
     mut commands: Commands,
 ) {
     for (entity, mut flare, mut phase) in &mut flares {
-        if *phase != FlarePhase::Inserted {
+        let is_new = *phase == FlarePhase::Inserted;
+        if !is_new {
             flare.bypass_change_detection().remaining = flare.remaining.saturating_sub(clock.delta);
         }
-        if *phase == FlarePhase::Inserted || !flare.remaining.is_zero() {
+        if is_new || !flare.remaining.is_zero() {
             phase.set_if_neq(FlarePhase::Burning);
             continue;
         }

@@ -1,4 +1,13 @@
-//! What sees: its components, and the state that is kept for each.
+//! What sees, and the cells that it sees.
+//!
+//! [`components`] and [`flare`] have what a game puts on an entity. Each update then takes these steps:
+//!
+//! 1. [`read`] copies the components that changed into each observer's [`state`], which notes how much
+//!    of its view is stale.
+//! 2. [`storeys`] keeps a copy of each observer for every other storey of its place.
+//! 3. [`refresh`] adds the observers near a changed obstacle or light, which it finds through [`index`].
+//! 4. On each thread a [`viewer`] works out new views for the stale observers.
+//! 5. [`views`] stores them, for fog and detection to read.
 
 mod components;
 mod flare;

@@ -11,11 +11,14 @@ use crate::{
     obstacles::{Optics, OpticsInputs, Positions, Viewpoint, WallTest},
     perception::Perception,
     placement::{Facing, Placement, Pose, Reading, Roster},
-    sight::{Attention, Lists, Sees, SightChanges, TargetState, Team, Views, Vision},
+    sight::{
+        Attention, Lists, Sees, SightChanges, TargetState, Team, Views, Vision, rule::NO_RANGE,
+    },
     space::{Layout, Spaces},
     support::warnings::{Fault, Warnings, check, check_amount, check_fraction, consequence},
 };
 
+/// The components that make up an observer or a flare.
 #[derive(QueryData)]
 pub(crate) struct Inputs {
     entity: Entity,
@@ -32,10 +35,19 @@ pub(crate) struct Inputs {
 
 type CanSee = Or<(With<Observer>, With<Flare>)>;
 
+/// A change to any of these components makes an observer be read whole.
 type Edited = (Observer, Flare, FlarePhase, Team, ExactSight);
 
 impl InputsItem<'_, '_> {
-    /// `Ok(None)` when all it had was a flare, now spent.
+    /// The flare of the entity, unless that is spent.
+    #[inline]
+    fn burning_flare(&self) -> Option<&Flare> {
+        let (flare, phase) = self.flare?;
+        if *phase == FlarePhase::Spent { None } else { Some(flare) }
+    }
+
+    /// Checks the components and makes a vision of them. It is `Ok(None)` if the entity has only a spent
+    /// flare. `old` is the vision so far, whose cone need not be worked out again.
     #[inline]
     fn vision(
         &self,
@@ -44,12 +56,11 @@ impl InputsItem<'_, '_> {
         old: Option<&Vision>,
         positions: &mut Positions,
     ) -> Result<Option<Vision>, Fault> {
-        let flare =
-            self.flare.filter(|(_, phase)| **phase != FlarePhase::Spent).map(|(flare, _)| flare);
-        let Some(observer) =
-            flare.map(|flare| Observer::new(flare.range)).or(self.observer.copied())
-        else {
-            return Ok(None);
+        let flare = self.burning_flare();
+        let observer = match (flare, self.observer) {
+            (Some(flare), _) => Observer::new(flare.range),
+            (None, Some(observer)) => *observer,
+            (None, None) => return Ok(None),
         };
         let lattice = layout.lattice();
 
@@ -60,7 +71,7 @@ impl InputsItem<'_, '_> {
         };
         // A sprite scaled to nothing has no +X axis, which does not matter if it sees all round.
         let facing = pose.facing.try_normalize();
-        let has_direction = facing.is_some() || opening.is_none() && !self.has_facing;
+        let has_direction = facing.is_some() || (opening.is_none() && !self.has_facing);
         check(has_direction, "a zero or non-finite facing", pose.facing)?;
         let facing = facing.unwrap_or(Vec2::X);
 
@@ -69,16 +80,19 @@ impl InputsItem<'_, '_> {
             _ if self.is_exact && lattice == Lattice::Square => WallTest::Exact,
             _ => WallTest::Cells,
         };
+
         let perception = self.perception.copied().unwrap_or_default();
-        let near = perception
-            .near_range
-            .map(|near| near.in_tiles(layout, "a negative or non-finite near range"));
+        let near_range = match perception.near_range {
+            Some(near_range) => near_range.in_tiles(layout, "a negative or non-finite near range"),
+            None => Ok(NO_RANGE),
+        };
         let vertical_fov = check_amount(
             "a negative or non-finite vertical field of view",
             perception.vertical_fov,
         )?;
         let has_vertical_angle = vertical_fov < PI - 1e-5 && flare.is_none();
         let viewpoint = positions.viewpoint(self.entity, pose, &self.optics)?;
+
         Ok(Some(Vision {
             space: pose.space,
             viewpoint: Viewpoint { wall_test, is_flare: flare.is_some(), ..viewpoint },
@@ -90,7 +104,7 @@ impl InputsItem<'_, '_> {
             dark_range: perception
                 .dark_range
                 .in_tiles(layout, "a negative or non-finite dark range")?,
-            near_range: near.transpose()?.unwrap_or(-1.0),
+            near_range: near_range?,
             lattice,
             metric: observer.metric,
             team: Team::read(self.team)?,
@@ -102,11 +116,14 @@ impl InputsItem<'_, '_> {
     }
 
     fn listing(&self) -> Option<Listing> {
-        self.sees
-            .map(|sees| if sees.lists_only_enemies() { Listing::Enemies } else { Listing::All })
+        Some(if self.sees?.lists_only_enemies() { Listing::Enemies } else { Listing::All })
     }
 }
 
+/// Brings the roster of observers up to date, and notes which views are stale.
+///
+/// An observer that has only moved or turned gets its new pose. After any other change it is read
+/// whole.
 pub(crate) fn read_observers(
     (mut observers, targets): (ResMut<Roster<ObserverState>>, Res<Roster<TargetState>>),
     (spaces, mut changes): (Res<Spaces>, ResMut<SightChanges>),
@@ -122,6 +139,7 @@ pub(crate) fn read_observers(
 ) {
     let observers = observers.bypass_change_detection();
     let changes = changes.bypass_change_detection();
+
     edits.list(&mut unread);
     optics_changes.list(&mut unread);
     // That the plugin has written a list is no reason to read its observer again.
@@ -131,6 +149,7 @@ pub(crate) fn read_observers(
         (entity, vision.space, vision.viewpoint.position)
     });
     positions.list_newly_touched(eyes, &mut unread);
+
     observers.move_members(
         &spaces,
         &moved,
@@ -143,10 +162,14 @@ pub(crate) fn read_observers(
         },
     );
     unread.extend(&newly_facing);
-    // A team sees its observers, wherever their bodies are.
+
+    // A team sees its own observers, so an observer that is a target too must be judged again.
     let mark_body = |changes: &mut SightChanges, observer| {
-        let body = targets.get(observer).filter(|body| spaces.contains(body.space));
-        body.inspect(|body| changes.mark_target(body, &spaces));
+        if let Some(body) = targets.get(observer)
+            && spaces.contains(body.space)
+        {
+            changes.mark_target(body, &spaces);
+        }
     };
     observers.sync(
         &spaces,
@@ -157,9 +180,9 @@ pub(crate) fn read_observers(
             changes.note_edited_observer(entity, true);
             mark_body(changes, entity);
             let Some(pose) = inputs.placement.pose(&spaces) else { return Reading::Unusable };
-            let map = &spaces[pose.space];
+            let space = &spaces[pose.space];
             let old = known.as_ref().map(|known| &known.vision);
-            let vision = inputs.vision(&pose, &map.layout, old, &mut positions);
+            let vision = inputs.vision(&pose, &space.layout, old, &mut positions);
             let Some(vision) = warnings.accept(entity, vision, consequence::BLIND).flatten() else {
                 return Reading::Unusable;
             };
@@ -167,14 +190,13 @@ pub(crate) fn read_observers(
                 let fault = ("ExactSight on a map that does not support it", "hex".into());
                 warnings.report(entity, fault, "it tests walls from tile to tile");
             }
+
             let Some(known) = known else {
                 return Reading::New(ObserverState::new(vision, inputs.listing(), changes));
             };
             known.change_to(vision, changes, &views);
-            if std::mem::replace(&mut known.listing, inputs.listing()) != known.listing {
-                known.stale = known.stale.max(Stale::View);
-            }
-            if map.has_changed {
+            known.set_listing(inputs.listing());
+            if space.has_changed {
                 known.changed_in = changes.update;
                 known.moved_in = changes.update;
             }

@@ -11,8 +11,17 @@ use crate::{
     support::{cache, threads::Threads},
 };
 
+/// How many observers are brought into the cache together.
+const BATCH: usize = 64;
+
+// About how many nanoseconds one block of a view takes, and what a cast and a test of each cell add.
+const WORK_PER_BLOCK: usize = 8;
+const WORK_PER_CAST_BLOCK: usize = 16;
+const WORK_PER_TESTED_BLOCK: usize = 64;
+
 impl ObserverState {
-    /// Makes stale whatever a change in its window calls for.
+    /// Looks for changed obstacles and light in its window, and notes how much of its view they
+    /// make stale.
     #[inline]
     fn look_around(
         &mut self,
@@ -30,6 +39,7 @@ impl ObserverState {
                 || obstacles.changed_ground().touches(window)
                 || obstacles.have_masks_changed_in(window)
         };
+
         if self.stale == Stale::Cast || obstacles.have_casts_changed_in(window) {
             // Most doors that move are behind another wall. Finding that out saves redoing fog and
             // targets, unless those are redone anyway.
@@ -51,7 +61,7 @@ impl ObserverState {
             self.stale = Stale::View;
             changes.mark_view(self, views);
         } else if relit.touches(window) {
-            if views.get(self.view).iter().any(|part| relit.has(part.block)) {
+            if views.get(self.view).iter().any(|view_block| relit.has(view_block.block)) {
                 self.stale = Stale::View;
             }
         } else {
@@ -66,10 +76,13 @@ impl ObserverState {
     fn work(&self) -> usize {
         let blocks = (self.extent as usize / 4).clamp(3, 64).pow(2);
         let is_by_cell = self.modifiers.varies_range() | self.modifiers.is_shaded | self.is_copy();
-        blocks * (8 + 16 * usize::from(self.stale == Stale::Cast) + 64 * usize::from(is_by_cell))
+        let for_cast = WORK_PER_CAST_BLOCK * usize::from(self.stale == Stale::Cast);
+        let for_tests = WORK_PER_TESTED_BLOCK * usize::from(is_by_cell);
+        blocks * (WORK_PER_BLOCK + for_cast + for_tests)
     }
 }
 
+/// Makes a new view for each observer whose view is stale.
 pub(crate) fn refresh_observers(
     mut observers: ResMut<Roster<ObserverState>>,
     mut index: ResMut<ObserverIndex>,
@@ -85,13 +98,13 @@ pub(crate) fn refresh_observers(
     }
     let index = &mut *index;
     let changes = &mut *changes;
+
+    let mut views = surroundings.p1();
     // A view that is stale for another reason too is replaced below.
-    surroundings.p1().turn(&mut changes.turns, &threads);
-    surroundings.p1().follow_spaces(&spaces, &obstacles);
+    views.turn(&mut changes.turns, &threads);
+    views.follow_spaces(&spaces, &obstacles);
     if index.follow(&observers) {
-        surroundings
-            .p1()
-            .follow(observers.members_mut().iter_mut().map(|observer| &mut observer.view));
+        views.follow(observers.members_mut().iter_mut().map(|observer| &mut observer.view));
     }
 
     list_candidates(&observers, index, changes, &mut candidates);
@@ -99,38 +112,80 @@ pub(crate) fn refresh_observers(
     if viewers.is_empty() {
         viewers.push(default());
     }
-
     let environment = &surroundings.p0();
-    let mut work = 0;
+    let work = find_stale(&candidates, observers, environment, changes, &mut viewers[0]);
 
-    for batch in candidates.chunks(64) {
-        cache::warm_up(batch.iter().map(|&slot| observers[slot as usize].touch()));
-
-        for &slot in batch {
-            let observer = &mut observers[slot as usize];
-            observer.look_around(environment, changes, &mut viewers[0]);
-            if observer.stale != Stale::Nothing {
-                changes.refreshed_observers.push(slot);
-                work = observer.work().saturating_add(work);
-            }
-        }
-    }
-
-    // Long jobs fill their batches of casts.
+    // Each thread gets one long job, so that its batches of casts are full.
     let stale = &changes.refreshed_observers;
     let share = stale.len().div_ceil(threads.count_for(work)).max(1);
     threads.run(work, stale.chunks(share), &mut viewers, |viewer, slots| {
         viewer.refresh(slots, observers, environment);
     });
 
-    let views = &mut *surroundings.p1();
+    store_views(&mut viewers, observers, &mut surroundings.p1(), index, changes);
+}
 
-    for viewer in &mut viewers {
+/// Lists, in order, the slots of the observers that changed or may have a change in their window.
+fn list_candidates(
+    observers: &Roster<ObserverState>,
+    index: &mut ObserverIndex,
+    changes: &SightChanges,
+    slots: &mut Vec<u32>,
+) {
+    let Some(places) = &changes.changed_surroundings else {
+        slots.clear();
+        slots.extend(0..observers.members().len() as u32);
+        return;
+    };
+    index.find(places.iter().copied(), slots);
+    slots.extend(changes.edited_observers.iter().flat_map(|&entity| observers.slots_of(entity)));
+    // The slots are a few runs that are in order already, which the stable sort is fastest on.
+    slots.sort();
+    slots.dedup();
+}
+
+/// Adds the candidates whose views are stale to [`SightChanges::refreshed_observers`].
+///
+/// Returns about how many nanoseconds their refresh takes.
+#[inline]
+fn find_stale(
+    candidates: &[u32],
+    observers: &mut [ObserverState],
+    environment: &Environment,
+    changes: &mut SightChanges,
+    viewer: &mut Viewer,
+) -> usize {
+    let mut work = 0;
+    for batch in candidates.chunks(BATCH) {
+        cache::warm_up(batch.iter().map(|&slot| observers[slot as usize].touch()));
+        for &slot in batch {
+            let observer = &mut observers[slot as usize];
+            observer.look_around(environment, changes, viewer);
+            if observer.stale != Stale::Nothing {
+                changes.refreshed_observers.push(slot);
+                work = observer.work().saturating_add(work);
+            }
+        }
+    }
+    work
+}
+
+/// Moves the views that the threads have made into [`Views`], and marks what each new cast may see.
+#[inline]
+fn store_views(
+    viewers: &mut [Viewer],
+    observers: &mut [ObserverState],
+    views: &mut Views,
+    index: &mut ObserverIndex,
+    changes: &mut SightChanges,
+) {
+    for viewer in viewers {
         viewer.take_views(views, |views, new, blocks| {
             let observer = &mut observers[new.slot as usize];
+            let is_recast = observer.stale == Stale::Cast;
+            observer.stale = Stale::Nothing;
             observer.modifiers = new.modifiers;
             observer.limits = new.limits;
-            let is_recast = std::mem::replace(&mut observer.stale, Stale::Nothing) == Stale::Cast;
             views.set(new.slot, observer.profile(), is_recast, blocks);
             if is_recast {
                 index.place(new.slot as usize, observer);
@@ -140,22 +195,4 @@ pub(crate) fn refresh_observers(
     }
     views.finish_enrolment();
     views.pack_if_scattered();
-}
-
-/// The slots, in order, of the observers that changed or may have a change in their window.
-fn list_candidates(
-    observers: &Roster<ObserverState>,
-    index: &mut ObserverIndex,
-    changes: &SightChanges,
-    slots: &mut Vec<u32>,
-) {
-    let Some(places) = &changes.changed_surroundings else {
-        slots.clear();
-        return slots.extend(0..observers.members().len() as u32);
-    };
-    index.find(places.iter().copied(), slots);
-    slots.extend(changes.edited_observers.iter().flat_map(|&entity| observers.slots_of(entity)));
-    // These are a few runs that are in order already, which the stable sort is fastest on.
-    slots.sort();
-    slots.dedup();
 }

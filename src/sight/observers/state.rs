@@ -14,12 +14,15 @@ use crate::{
     space::{MapPoint, SpaceId, Spaces},
 };
 
+/// Up to this extent, a window is not much larger than the view in it.
+const SMALL_EXTENT: i32 = 32;
+
 /// What is kept for an observer. All that a move and most pairs need is in its first 64 bytes.
 #[repr(C, align(64))]
 pub(crate) struct ObserverState {
     /// The last update in which it or anything in its window changed.
     pub changed_in: u32,
-    /// The same, but a turn does not count.
+    /// The last update in which anything but its facing changed.
     pub moved_in: u32,
     pub(super) stale: Stale,
     /// What goes into its `Sees`, if it has one.
@@ -32,17 +35,20 @@ pub(crate) struct ObserverState {
     pub view: ViewId,
 }
 
-/// What must be redone. Each includes the one before.
+/// How much of a view must be redone. Each variant includes the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stale {
     Nothing,
     /// Its cone and the shadows of shapes, after a turn or a move within its cell. Most turns are a
     /// [`Turn`] instead.
     Aim,
+    /// The cells that it reaches, as after a change of light or haze.
     View,
+    /// Its open cells, as after a move to another cell or a change of walls.
     Cast,
 }
 
+/// Which of the seen targets go into a `Sees`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Listing {
     All,
@@ -70,7 +76,7 @@ impl ObserverState {
         }
     }
 
-    /// Whether it stands for an observer on another storey than that is on. `storeys.rs` makes those.
+    /// Whether this is the copy of an observer for another storey. `storeys.rs` makes the copies.
     #[inline]
     pub fn is_copy(&self) -> bool {
         self.vision.viewpoint.storeys_up != 0
@@ -96,6 +102,7 @@ impl ObserverState {
         }
     }
 
+    /// What the [`Views`] need to know of it.
     #[inline]
     pub(super) fn profile(&self) -> Profile {
         let Vision { space, team, .. } = self.vision;
@@ -121,7 +128,7 @@ impl ObserverState {
         }
     }
 
-    /// Reads from each of its cache lines.
+    /// Reads from each of its cache lines, to bring it into the cache.
     #[inline(always)]
     pub fn touch(&self) -> u64 {
         (self.changed_in ^ self.vision.viewpoint.sees_through ^ self.extent as u32).into()
@@ -143,7 +150,16 @@ impl ObserverState {
         )
     }
 
-    /// Has fog and targets redone where it has seen so far. Its next cast marks where it sees then.
+    #[inline]
+    pub(super) fn set_listing(&mut self, listing: Option<Listing>) {
+        if self.listing != listing {
+            self.listing = listing;
+            self.stale = self.stale.max(Stale::View);
+        }
+    }
+
+    /// Gives up its cast, and marks the fog and the targets that it has seen so far. Its next cast
+    /// marks what it sees then.
     #[inline]
     pub(super) fn vacate(&mut self, changes: &mut SightChanges, views: &Views) {
         if self.stale != Stale::Cast {
@@ -156,14 +172,16 @@ impl ObserverState {
     #[inline]
     fn vacate_fog(&self, changes: &mut SightChanges, views: &Views) {
         // When much has changed, a closer look at the view would cost more than it saves.
-        let cells = if changes.is_everywhere() && self.extent <= 32 {
+        let cells = if changes.is_everywhere() && self.extent <= SMALL_EXTENT {
             self.window()
         } else {
-            self.view_area(views).2
+            let (_, _, cells) = self.view_area(views);
+            cells
         };
         changes.vacated_views.push((self.vision.space, self.vision.team, cells));
     }
 
+    /// Notes a move that keeps the cast. Only the shadows of shapes can change the view then.
     #[inline]
     fn shift_within_cell(&mut self, position: MapPoint, changes: &mut SightChanges, views: &Views) {
         changes.mark_view(self, views);
@@ -174,6 +192,8 @@ impl ObserverState {
         }
     }
 
+    /// Takes a new position, and with `turn` a new facing. Nothing else about the observer has
+    /// changed.
     #[inline(always)]
     pub(super) fn move_to(
         &mut self,
@@ -192,20 +212,33 @@ impl ObserverState {
         }
         self.vision.viewpoint.position = position;
         self.changed_in = changes.update;
-        let Some(facing) = turn else { return };
-        let Vision { lattice, opening, cone, .. } = self.vision;
+        if let Some(facing) = turn {
+            self.turn_to(facing, changes, views);
+        }
+    }
+
+    #[inline(always)]
+    fn turn_to(&mut self, facing: Vec2, changes: &mut SightChanges, views: &Views) {
         self.vision.facing = facing;
-        self.vision.cone = cone.map(|_| Cone::new(lattice, facing, opening));
-        let Some(cone) = self.vision.cone.filter(|&new| Some(new) != cone) else { return };
-        if self.stale == Stale::Nothing && !self.modifiers.is_shaded && self.vision.near_range < 0.0
-        {
-            changes.turns.push(Turn { view: self.view, origin: position.cell, cone });
+        let Some(old_cone) = self.vision.cone else { return };
+        let cone = Cone::new(self.vision.lattice, facing, self.vision.opening);
+        self.vision.cone = Some(cone);
+        if cone == old_cone {
+            return;
+        }
+
+        let needs_only_cone = self.stale == Stale::Nothing
+            && !self.modifiers.is_shaded
+            && self.vision.near_range < 0.0;
+        if needs_only_cone {
+            changes.turns.push(Turn { view: self.view, origin: self.vision.cell(), cone });
             self.vacate_fog(changes, views);
         } else {
             self.stale = self.stale.max(Stale::Aim);
         }
     }
 
+    /// Takes a new vision that may differ in any way.
     #[inline]
     pub(super) fn change_to(&mut self, new: Vision, changes: &mut SightChanges, views: &Views) {
         let old = self.vision;
@@ -217,11 +250,14 @@ impl ObserverState {
         } else {
             self.shift_within_cell(new.viewpoint.position, changes, views);
             // Any other difference redoes the view, unless it is known to leave the view alone.
-            if (Vision { viewpoint: old.viewpoint, facing: old.facing, ..new }) != old {
+            let without_move = Vision { viewpoint: old.viewpoint, facing: old.facing, ..new };
+            if without_move != old {
                 self.stale = self.stale.max(Stale::View);
             }
         }
-        if (Vision { facing: old.facing, cone: old.cone, ..new }) != old {
+
+        let without_turn = Vision { facing: old.facing, cone: old.cone, ..new };
+        if without_turn != old {
             self.moved_in = changes.update;
         }
         if new != old {

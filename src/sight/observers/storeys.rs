@@ -1,8 +1,9 @@
 //! Lets an observer see onto the other storeys of its place.
 //!
-//! For each of those it has a *copy* in the roster, which is in that storey's space and has its eye moved
-//! into those cells. To all that follows a copy is one more observer, with a view, watchers and fog. Only
-//! what it lists goes to the observer itself.
+//! For each other storey, the observer has a *copy* in the roster. The copy is in that storey's
+//! space, with its eye moved into the cells of that space. To all later steps a copy is one more
+//! observer, with a view, watchers and fog. But the targets that it lists go into the `Sees` of the
+//! original.
 
 use bevy::prelude::*;
 
@@ -21,7 +22,7 @@ impl Roster<ObserverState> {
         states.find(|state| state.vision.space == space)
     }
 
-    /// The slot of the observer that a slot has, or has a copy of.
+    /// For the slot of a copy, the slot of its original. Any other slot is returned as it is.
     #[inline]
     pub fn own_slot(&self, slot: u32) -> u32 {
         if !self.has_copies() {
@@ -30,7 +31,7 @@ impl Roster<ObserverState> {
         self.slot(self.entities()[slot as usize]).map_or(slot, |own| own as u32)
     }
 
-    /// The slot of the observer that a copy is of, and the storey of the copy as that finds it. It is
+    /// The slot of a copy's original, and the copy's storey in the stack of that original. It is
     /// `None` if the copy is no longer needed.
     fn original_of<'a>(
         &self,
@@ -44,11 +45,13 @@ impl Roster<ObserverState> {
     }
 }
 
-/// Nothing is explored on a storey that is still loading.
+/// Whether observers look at a storey through copies. Nothing is explored on one that is still
+/// loading.
 fn needs_copy(storey: &StackedSpace) -> bool {
     storey.storeys_up != 0 && !storey.is_loading
 }
 
+/// Adds, updates and removes copies, so that they match their originals.
 pub(crate) fn copy_to_storeys(
     mut observers: ResMut<Roster<ObserverState>>,
     mut changes: ResMut<SightChanges>,
@@ -63,11 +66,13 @@ pub(crate) fn copy_to_storeys(
     }
     let mut may_lack_copies =
         *last_version != observers.version() || !spaces.changed_spaces.is_empty();
+    // Going backwards, a removal moves only a member that has been visited.
     for slot in (0..observers.members().len()).rev() {
         let state = &observers.members()[slot];
         if !state.is_copy() {
-            may_lack_copies |= state.stale == Stale::Cast
+            let has_changed_space = state.stale == Stale::Cast
                 && views.space_of(state.view) != Some(state.vision.space);
+            may_lack_copies |= has_changed_space;
             continue;
         }
         let Some((own, storey)) = observers.original_of(slot, &spaces) else {
@@ -79,13 +84,12 @@ pub(crate) fn copy_to_storeys(
             || original.stale != Stale::Nothing
             || spaces[storey.space].has_new_stack
         {
-            let (vision, listing) = (original.vision.towards(storey), original.listing);
+            let vision = original.vision.towards(storey);
+            let listing = original.listing;
             let (entities, members) = observers.split_mut();
             let copy = &mut members[slot];
             copy.follow(vision, changes, &views);
-            if std::mem::replace(&mut copy.listing, listing) != listing {
-                copy.stale = copy.stale.max(Stale::View);
-            }
+            copy.set_listing(listing);
             changes.note_edited_observer(entities[slot], copy.stale != Stale::Nothing);
         }
     }
@@ -106,11 +110,11 @@ fn add_missing_copies(
         if state.is_copy() {
             continue;
         }
-        let (vision, listing) = (state.vision, state.listing);
-        for storey in spaces[vision.space].stack.others().filter(|storey| needs_copy(storey)) {
-            if observers.looking_at(entity, storey.space).is_none() {
-                observers
-                    .add_copy(entity, ObserverState::new(vision.towards(storey), listing, changes));
+        let ObserverState { vision, listing, .. } = *state;
+        for storey in spaces[vision.space].stack.others() {
+            if needs_copy(storey) && observers.looking_at(entity, storey.space).is_none() {
+                let copy = ObserverState::new(vision.towards(storey), listing, changes);
+                observers.add_copy(entity, copy);
                 changes.note_edited_observer(entity, true);
             }
         }
@@ -118,7 +122,8 @@ fn add_missing_copies(
 }
 
 impl ObserverState {
-    /// Takes the short way if a copy has only moved or turned.
+    /// Gives a copy the new vision of its original, in the cheap way if that has only moved or
+    /// turned.
     fn follow(&mut self, new: Vision, changes: &mut SightChanges, views: &Views) {
         let position = new.viewpoint.position;
         let mut moved = Vision { facing: new.facing, cone: new.cone, ..self.vision };

@@ -1,8 +1,16 @@
-//! Works out the tiles that observers see.
+//! Works out the cells that observers see.
 //!
-//! A view is a *cast*, which goes from cell to cell, with *masks* on top. Range, darkness, haze and
-//! foliage also go by cell, and leave the cells that an observer *reaches*. Its cone and the shadows of
-//! shapes come last, and are all that a turn or a move within a cell has to redo.
+//! A view is a *cast*, which goes from cell to cell, with *masks* on top. It has three layers, and each
+//! is a subset of the one before. For an observer `O` that faces right, with a range of 3:
+//!
+//! ```text
+//!           . . . . . O . # . .       # is a wall.
+//! open      . x x x x x x x . .       What walls leave, to a little past the range.
+//! reached   . . x x x x x x . .       What range, darkness, haze and foliage leave of that.
+//! seen      . . . . . x x x . .       What the cone and the shadows of shapes leave of that.
+//! ```
+//!
+//! A turn or a move within a cell has to redo only the last layer.
 
 use std::ops::Range;
 
@@ -12,13 +20,16 @@ use super::{Interest, ObserverState, ViewBlock, Views, state::Stale};
 use crate::{
     geometry::Stencils,
     grid::{BitGrid, Bounds, Sieve, bit_of, block_tiles},
-    obstacles::{Aim, Cast, Caster, HazeBuffers, ShadowBuffers},
+    obstacles::{Aim, Cast, Caster, HazeBuffers, Scenery, ShadowBuffers},
     sight::{
         Environment, Vision,
         rule::{Limits, Modifiers, Rule, Surroundings},
     },
     space::SpaceId,
 };
+
+/// How many views are brought into the cache together.
+const BATCH: usize = 32;
 
 /// One thread's buffers, and the views that it has made in this update.
 #[derive(Default)]
@@ -27,6 +38,7 @@ pub(crate) struct Viewer {
     masks: Masks,
     /// The slots of the observers of one job that need a cast.
     uncast: Vec<u32>,
+    /// The blocks of all the finished views, one view after another.
     blocks: Sieve<ViewBlock>,
     finished: Vec<NewView>,
 }
@@ -36,9 +48,11 @@ pub(super) struct NewView {
     pub slot: u32,
     pub modifiers: Modifiers,
     pub limits: Limits,
+    /// Where its blocks are in [`Viewer::blocks`].
     blocks: Range<usize>,
 }
 
+/// The buffers for the steps that follow a cast.
 #[derive(Default)]
 struct Masks {
     stencils: Stencils,
@@ -48,8 +62,7 @@ struct Masks {
     shadows: ShadowBuffers,
 }
 
-fn cast_of<'a>(vision: &'a Vision, environment: &'a Environment) -> Cast<'a> {
-    let obstacles = environment.obstacles(vision.space);
+fn cast_of<'a>(vision: &'a Vision, obstacles: Scenery<'a>) -> Cast<'a> {
     Cast { obstacles, from: &vision.viewpoint, disc: vision.cast_disc(), includes_air: false }
 }
 
@@ -64,15 +77,15 @@ impl Viewer {
         let Self { caster, masks, uncast, blocks, finished } = self;
         uncast.clear();
         for (index, &slot) in slots.iter().enumerate() {
-            if index % 32 == 0 {
-                let batch = slots[index..].iter().take(32).copied();
+            if index % BATCH == 0 {
+                let batch = slots[index..].iter().take(BATCH).copied();
                 let keeps_cast = |&slot: &u32| observers[slot as usize].stale != Stale::Cast;
                 environment.views.warm_up(batch.filter(keeps_cast));
             }
             let observer = &observers[slot as usize];
             let first = blocks.len();
             if observer.vision.space == SpaceId::OPEN_GROUND {
-                // It has no cells to see, and nothing that allows a shortcut.
+                // The open ground has no cells to see, and nothing that allows a shortcut.
                 finished.push(NewView {
                     slot,
                     modifiers: default(),
@@ -82,13 +95,18 @@ impl Viewer {
             } else if observer.stale == Stale::Cast {
                 uncast.push(slot);
             } else {
-                environment.views.of_slot(slot).iter().for_each(|part| blocks.push(part));
+                // The cast is still good, so the masks start from the old view.
+                for view_block in environment.views.of_slot(slot).iter() {
+                    blocks.push(view_block);
+                }
                 finished.push(masks.finish(slot, observer, environment, first, blocks));
             }
         }
 
-        let cast_at =
-            |index: usize| cast_of(&observers[uncast[index] as usize].vision, environment);
+        let cast_at = |index: usize| {
+            let vision = &observers[uncast[index] as usize].vision;
+            cast_of(vision, environment.obstacles(vision.space))
+        };
         caster.cast_all(uncast.len(), cast_at, |index, open| {
             let slot = uncast[index];
             let observer = &observers[slot as usize];
@@ -103,12 +121,7 @@ impl Viewer {
         if vision.space == SpaceId::OPEN_GROUND {
             return Vec::new();
         }
-        let cast = Cast {
-            obstacles: around.obstacles,
-            from: &vision.viewpoint,
-            disc: vision.cast_disc(),
-            includes_air: false,
-        };
+        let cast = cast_of(vision, around.obstacles);
         self.masks.add_open_blocks(vision, self.caster.cast(cast), &mut self.blocks);
         let mut view = self.blocks.to_vec();
         self.blocks.clear();
@@ -119,21 +132,21 @@ impl Viewer {
         view
     }
 
-    /// Gives each view that it has made since this was last called.
+    /// Calls `take` with each view that was made since the last call.
     #[inline]
     pub(super) fn take_views(
         &mut self,
         views: &mut Views,
         mut take: impl FnMut(&mut Views, &NewView, &[ViewBlock]),
     ) {
-        for batch in self.finished.chunks(32) {
+        for batch in self.finished.chunks(BATCH) {
             views.warm_up(batch.iter().map(|view| view.slot));
             for view in batch {
                 take(views, view, &self.blocks[view.blocks.clone()]);
             }
         }
         self.finished.clear();
-        // The first update casts for all.
+        // The first update casts for every observer, and later ones need far less room.
         self.finished.shrink_to(2048);
         self.blocks.clear_and_shrink();
     }
@@ -144,11 +157,12 @@ impl Viewer {
         observer: &ObserverState,
         environment: &Environment,
     ) -> bool {
-        let open = self.caster.cast(cast_of(&observer.vision, environment));
+        let obstacles = environment.obstacles(observer.vision.space);
+        let open = self.caster.cast(cast_of(&observer.vision, obstacles));
         self.masks.add_open_blocks(&observer.vision, open, &mut self.blocks);
-        let open_part = |part: ViewBlock| (part.block, part.open);
+        let open_cells = |view_block: ViewBlock| (view_block.block, view_block.open);
         let before = environment.views.get(observer.view);
-        let is_same = self.blocks.iter().copied().map(open_part).eq(before.iter().map(open_part));
+        let is_same = self.blocks.iter().copied().map(open_cells).eq(before.iter().map(open_cells));
         self.blocks.clear();
         is_same
     }
@@ -166,14 +180,17 @@ impl Masks {
         for &word in cast.words() {
             let open = word & disc.word(block * 8 - origin);
             blocks.push_if(ViewBlock { block, open, reached: 0, seen: 0 }, open != 0);
+            // Step to the next block, with no branch.
             let ends_row = block.x == area.max.x;
             block.x = std::hint::select_unpredictable(ends_row, area.min.x, block.x + 1);
             block.y += i32::from(ends_row);
         }
     }
 
-    /// Finds the open cells that pass [`Rule::reaches_tile`] and that no foliage or shape hides, a word
-    /// at a time as far as the observer's modifiers allow. Its view is the `blocks` from `first` on.
+    /// Applies the masks to the `blocks` from `first` on, which have the open cells of an observer.
+    ///
+    /// A cell is seen if it passes [`Rule::reaches_tile`] and no foliage or shape hides it. The
+    /// masks go a word at a time, as far as the observer's modifiers allow.
     #[inline]
     fn finish(
         &mut self,
@@ -198,6 +215,7 @@ impl Masks {
         NewView { slot, modifiers, limits, blocks: first..blocks.len() }
     }
 
+    /// Works out the seen cells from the reached ones.
     #[inline(always)]
     fn find_seen_cells(
         &mut self,
@@ -212,6 +230,7 @@ impl Masks {
         }
     }
 
+    /// Works out the reached cells from the open ones.
     #[inline(always)]
     fn find_reached_cells(
         &mut self,
@@ -222,17 +241,21 @@ impl Masks {
     ) {
         let origin = vision.cell();
         let range = self.stencils.get(vision.best_disc());
-        for part in &mut *view {
-            part.reached = part.open & range.word(part.block * 8 - origin);
+        for view_block in &mut *view {
+            view_block.reached = view_block.open & range.word(view_block.block * 8 - origin);
         }
+
         if around.layout.wraps() || around.obstacles.may_have_gaps() {
-            for part in &mut *view {
-                let ready = part.reached & around.obstacles.ready_cells(part.block);
-                part.reached = around.layout.cells_within_lap(origin, part.block, ready);
+            for view_block in &mut *view {
+                let ready = view_block.reached & around.obstacles.ready_cells(view_block.block);
+                view_block.reached =
+                    around.layout.cells_within_lap(origin, view_block.block, ready);
             }
         }
+
         if modifiers.varies_range() {
-            // No mask asks the rule for the open cells, since it has them itself.
+            // The cone comes later. The rule needs no view, since no mask asks it which cells are
+            // open.
             let rule = Rule {
                 vision: &Vision { cone: None, ..*vision },
                 modifiers,
@@ -248,20 +271,22 @@ impl Masks {
         }
     }
 
-    /// Only lamplit cells need a test each. The rest share one range.
+    /// Drops the cells that are too dark for their distance.
+    ///
+    /// Only the cells that a lamp lights need a test each. The rest share one range.
     #[inline(never)]
     fn drop_dark_cells(&mut self, rule: Rule, view: &mut [ViewBlock]) {
         let vision = rule.vision;
         let light = rule.around.light;
         let unlit_range = vision.range_in(light.ambient).max(vision.near_range);
         let unlit = self.stencils.get(vision.disc(unlit_range));
-        for part in view {
-            let needs_no_lamp = unlit.word(part.block * 8 - vision.cell());
-            let lamplit = part.reached & !needs_no_lamp & light.lamplit_in(part.block);
-            part.reached &= needs_no_lamp;
-            for cell in block_tiles(part.block, lamplit) {
+        for view_block in view {
+            let needs_no_lamp = unlit.word(view_block.block * 8 - vision.cell());
+            let lamplit = view_block.reached & !needs_no_lamp & light.lamplit_in(view_block.block);
+            view_block.reached &= needs_no_lamp;
+            for cell in block_tiles(view_block.block, lamplit) {
                 let reach = rule.reach_through(0.0, rule.light_at(&Aim::tile(cell)), 0.0);
-                part.reached |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
+                view_block.reached |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
             }
         }
     }
@@ -274,38 +299,40 @@ impl Masks {
         let obstacles = rule.around.obstacles;
         if rule.modifiers.has_vertical_angle || !obstacles.is_screen_flat(rule.vision.window()) {
             // Sums along lines know nothing of heights, so each cell gets the whole test.
-            for part in view {
-                for tile in block_tiles(part.block, part.reached).map(Aim::tile) {
+            for view_block in view {
+                for tile in block_tiles(view_block.block, view_block.reached).map(Aim::tile) {
                     if !rule.reaches_tile(&rule.reach(&tile, 0.0), tile.cell)
                         || rule.foliage_before(&tile).is_some()
                     {
-                        part.reached &= !bit_of(tile.cell);
+                        view_block.reached &= !bit_of(tile.cell);
                     }
                 }
             }
             return;
         }
+
         // The grid must also have room for what lies between the eye and those cells.
-        cells.reset(Bounds::enclosing(view.iter().map(|part| part.block)).cells_of_blocks());
-        for part in &*view {
-            cells.set_word(part.block, part.reached);
+        cells.reset(
+            Bounds::enclosing(view.iter().map(|view_block| view_block.block)).cells_of_blocks(),
+        );
+        for view_block in &*view {
+            cells.set_word(view_block.block, view_block.reached);
         }
         if rule.modifiers.is_hazed {
             obstacles.retain_through_haze(from, haze, cells, |cell, haze| {
-                rule.reaches_tile(
-                    &rule.reach_through(haze, rule.light_at(&Aim::tile(cell)), 0.0),
-                    cell,
-                )
+                let reach = rule.reach_through(haze, rule.light_at(&Aim::tile(cell)), 0.0);
+                rule.reaches_tile(&reach, cell)
             });
         }
         if rule.modifiers.has_foliage {
             obstacles.drop_cells_behind_foliage(from, haze, cells);
         }
-        for part in view {
-            part.reached = cells.word(part.block);
+        for view_block in view {
+            view_block.reached = cells.word(view_block.block);
         }
     }
 
+    /// Sets the seen cells to the reached cells that are in the cone or in the near range.
     #[inline(always)]
     fn keep_cone(
         &mut self,
@@ -315,13 +342,13 @@ impl Masks {
         view: &mut [ViewBlock],
     ) {
         let Some(mut cone) = vision.cone.map(|cone| cone.words()) else {
-            for part in view {
-                part.seen = part.reached;
+            for view_block in view {
+                view_block.seen = view_block.reached;
             }
             return;
         };
-        for part in &mut *view {
-            part.seen = part.reached & cone(part.block * 8 - vision.cell());
+        for view_block in &mut *view {
+            view_block.seen = view_block.reached & cone(view_block.block * 8 - vision.cell());
         }
         if vision.near_range >= 0.0 {
             self.add_near_sense(Rule { vision, modifiers, view: default(), around }, view);
@@ -332,25 +359,31 @@ impl Masks {
     #[inline(never)]
     fn add_near_sense(&mut self, rule: Rule, view: &mut [ViewBlock]) {
         let near = self.stencils.get(rule.vision.disc(rule.vision.near_range));
-        for part in view {
-            let sensed = part.reached & !part.seen & near.word(part.block * 8 - rule.vision.cell());
+        for view_block in view {
+            let sensed = view_block.reached
+                & !view_block.seen
+                & near.word(view_block.block * 8 - rule.vision.cell());
             if !rule.modifiers.is_hazed {
-                part.seen |= sensed;
+                view_block.seen |= sensed;
                 continue;
             }
-            for cell in block_tiles(part.block, sensed) {
-                part.seen |= bit_of(cell)
-                    * u64::from(rule.reaches_tile(&rule.reach(&Aim::tile(cell), 0.0), cell));
+            for cell in block_tiles(view_block.block, sensed) {
+                let reach = rule.reach(&Aim::tile(cell), 0.0);
+                view_block.seen |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
             }
         }
     }
 
+    /// Drops the seen cells that are in the shadow of a shape.
     #[inline(never)]
     fn drop_shaded_cells(&mut self, vision: &Vision, around: Surroundings, view: &mut [ViewBlock]) {
-        let in_use = view.iter().filter(|part| part.seen != 0).map(|part| part.block);
+        let in_use = view
+            .iter()
+            .filter(|view_block| view_block.seen != 0)
+            .map(|view_block| view_block.block);
         self.cells.reset(Bounds::enclosing(in_use).cells_of_blocks());
-        for part in &*view {
-            self.cells.set_word(part.block, part.seen);
+        for view_block in &*view {
+            self.cells.set_word(view_block.block, view_block.seen);
         }
         around.obstacles.drop_shaded_cells(
             &vision.viewpoint,
@@ -358,8 +391,8 @@ impl Masks {
             &mut self.shadows,
             &mut self.cells,
         );
-        for part in view {
-            part.seen = self.cells.word(part.block);
+        for view_block in view {
+            view_block.seen = self.cells.word(view_block.block);
         }
     }
 }
@@ -367,8 +400,8 @@ impl Masks {
 /// A rectangle around an eye and its open cells.
 fn open_area(vision: &Vision, view: &[ViewBlock]) -> Bounds {
     let mut area = Bounds::around(vision.cell(), 0);
-    for part in view {
-        area = area.union(Bounds::of_word(part.block, part.open));
+    for view_block in view {
+        area = area.union(Bounds::of_word(view_block.block, view_block.open));
     }
     area
 }
