@@ -9,7 +9,7 @@
 use bevy::prelude::*;
 use wide::f32x4;
 
-use super::{SearchInputs, large_targets::BandBuffers};
+use super::{IndexPair, SearchInputs, large_targets::BandBuffers};
 use crate::{
     grid::{Sieve, bit_of, set_bits},
     sight::{
@@ -26,18 +26,25 @@ const BATCH: usize = 64;
 /// A block with more watchers than this is searched as a crowd.
 const CROWD: usize = 32;
 
+/// One use of the whole rule takes about as long as this many tests by the limits.
+pub(super) const RULE_COST: usize = 4;
+
 /// One thread's buffers and results.
 #[derive(Default)]
 pub(super) struct SearchBuffers {
-    /// What goes into a `Sees`: the slot of an observer, and a target.
-    pub sightings: Sieve<(u32, u32)>,
-    /// The targets that are left to the search of crowds, and to that of bands.
+    /// The pairs that go into a `Sees`.
+    pub sightings: Sieve<IndexPair>,
+    /// The targets that are left to the search of crowds.
     pub crowded: Vec<u32>,
+    /// The targets that are left to the search of bands.
     pub unindexed: Vec<u32>,
-    /// What those two searches have found out about some targets.
+    /// The results of those two searches: the index of a target, and teams that see it.
     pub found: Vec<(u32, TeamMask)>,
+    /// How much work was done, counted in tests by the limits.
     pub test_count: usize,
+    /// The targets of the batch or the crowd that is being judged.
     pub occupants: Vec<Occupant>,
+    /// The pairs that are still to be tested by the limits.
     pub pairs: Sieve<Pair>,
     /// The pairs for the whole rule.
     unsettled: Sieve<Pair>,
@@ -52,12 +59,13 @@ pub(super) struct Occupant {
     pub seen_by: TeamMask,
     /// Its index among the targets of the search.
     pub index: u32,
-    /// That of its cell in its block.
+    /// The number of its cell's bit in the word of its block.
     pub bit: u8,
     /// Its team, or none if it is nobody's enemy.
     team: TeamMask,
 }
 
+/// An observer, and a target on a cell that it watches.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Pair {
     pub watcher: Watcher,
@@ -100,9 +108,9 @@ impl Occupant {
 pub(super) struct Search<'a> {
     pub inputs: SearchInputs<'a>,
     pub targets: &'a [TargetState],
-    /// By team, it and its allies.
+    /// For each team, that team and its allies.
     pub sides: [TeamMask; Team::COUNT as usize],
-    /// By team, it and those that share its sight.
+    /// For each team, that team and the teams that share its sight.
     pub audiences: [TeamMask; Team::COUNT as usize],
 }
 
@@ -124,7 +132,8 @@ impl Search<'_> {
         }
     }
 
-    /// Makes the occupants and pairs of a batch of targets in one space, and says how many it took.
+    /// Makes the occupants and pairs of a batch of targets in one space. Returns how many targets
+    /// it took.
     #[inline(never)]
     fn pair_up(&self, first: usize, seen_by: &[TeamMask], buffers: &mut SearchBuffers) -> usize {
         let environment = self.inputs.environment;
@@ -141,6 +150,7 @@ impl Search<'_> {
                     .map(|target| target.position.cell >> 3),
             );
         }
+
         buffers.occupants.clear();
         let mut buckets: [&[Watch]; BATCH] = [&[]; BATCH];
         let mut count = 0;
@@ -163,9 +173,8 @@ impl Search<'_> {
         cache::warm_up(buckets.iter().map(|watches| touch(watches)));
 
         let mut pairs = buffers.pairs.with_room(buckets.len() * (CROWD + far_sighted.len()));
-        for (occupant, (&Occupant { index, bit, .. }, &watches)) in
-            (0..).zip(buffers.occupants.iter().zip(buckets))
-        {
+        let occupants = buffers.occupants.iter().zip(buckets);
+        for (occupant, (&Occupant { index, bit, .. }, &watches)) in (0..).zip(occupants) {
             for &watcher in far_sighted {
                 pairs.push_if(Pair { watcher, occupant }, true);
             }
@@ -174,7 +183,7 @@ impl Search<'_> {
                 continue;
             }
             for &Watch { cells, watcher } in watches {
-                pairs.push_if(Pair { watcher, occupant }, cells >> bit & 1 != 0);
+                pairs.push_if(Pair { watcher, occupant }, (cells >> bit) & 1 != 0);
             }
         }
         count
@@ -224,6 +233,8 @@ impl Search<'_> {
             eyes[lane] = f32x4::from_array([facing.x, facing.y, point.x, point.y]);
             bodies[lane] = occupants[pair.occupant as usize].body;
         }
+
+        // So far each vector is about one pair. Now each holds one quantity of all four pairs.
         let [facing_x, facing_y, eye_x, eye_y] = f32x4::transpose(eyes);
         let [x, y, radius, plainness] = f32x4::transpose(bodies);
         let offsets = [x - eye_x + (y - eye_y) * row_step.x, (y - eye_y) * row_step.y];
@@ -233,6 +244,9 @@ impl Search<'_> {
         (estimates, is_close_call)
     }
 
+    /// Tests all pairs by the limits, four at a time, and moves the close calls to `unsettled`.
+    ///
+    /// `LISTS` says whether any observer has a `Sees`.
     #[inline(never)]
     fn estimate_pairs<const LISTS: bool>(&self, buffers: &mut SearchBuffers) {
         let SearchBuffers { pairs, unsettled, sightings, occupants, .. } = buffers;
@@ -252,17 +266,19 @@ impl Search<'_> {
         let mut sightings = sightings.with_room(if LISTS { pairs.len() } else { 0 });
         for (first, four) in (0..).step_by(4).zip(pairs.as_chunks().0) {
             let (estimates, is_close_call) = self.estimate(four, occupants, row_step);
+            // A bit for each of the four that is no filler.
             let real = (1 << (count - first).min(4)) - 1;
             let seen = estimates.is_sure.to_bitmask() & real;
             for (lane, &Pair { watcher, occupant }) in four.iter().enumerate() {
                 let occupant = &mut occupants[occupant as usize];
-                let is_seen = seen >> lane & 1 != 0;
-                occupant.seen_by.0 |=
-                    self.audience_of(watcher.team).0 & u64::from(is_seen).wrapping_neg();
+                let is_seen = (seen >> lane) & 1 != 0;
+                let all_bits_if_seen = u64::from(is_seen).wrapping_neg();
+                occupant.seen_by.0 |= self.audience_of(watcher.team).0 & all_bits_if_seen;
                 if LISTS {
                     let is_listed =
                         occupant.is_among(watcher.interest.teams(self.side_of(watcher.team)));
-                    sightings.push_if((watcher.slot, occupant.index), is_seen & is_listed);
+                    let sighting = IndexPair { slot: watcher.slot, target: occupant.index };
+                    sightings.push_if(sighting, is_seen & is_listed);
                 }
             }
             for lane in set_bits((is_close_call.to_bitmask() & real).into()) {
@@ -280,29 +296,32 @@ impl Search<'_> {
         cache::warm_up(unsettled.iter().map(|pair| observers[pair.watcher.slot as usize].touch()));
         for pair in unsettled.iter() {
             let Occupant { index, seen_by, .. } = &mut occupants[pair.occupant as usize];
-            self.judge::<true>((pair.watcher.slot, *index), seen_by, sightings);
+            let pair = IndexPair { slot: pair.watcher.slot, target: *index };
+            self.judge::<true>(pair, seen_by, sightings);
         }
-        *test_count += 4 * unsettled.len();
+        *test_count += RULE_COST * unsettled.len();
         unsettled.clear();
     }
 
-    /// Asks the whole rule about an observer's slot and a target's index, if the answer could be news.
+    /// Asks the whole rule about a pair, unless the answer would change nothing.
+    ///
     /// `IS_WATCHED` says that the observer was found as a watcher of the target's cell.
     #[inline(always)]
     pub fn judge<const IS_WATCHED: bool>(
         &self,
-        pair @ (slot, index): (u32, u32),
+        pair: IndexPair,
         seen_by: &mut TeamMask,
-        sightings: &mut Sieve<(u32, u32)>,
+        sightings: &mut Sieve<IndexPair>,
     ) {
         let SearchInputs { environment, teams, observers, makes_lists, .. } = self.inputs;
-        let observer = &observers.members()[slot as usize];
-        let target = &self.targets[index as usize];
+        let observer = &observers.members()[pair.slot as usize];
+        let target = &self.targets[pair.target as usize];
         let audience = self.audience_of(observer.vision.team);
         let is_listed = makes_lists && observer.lists(target, &teams.alliances);
         if !is_listed && seen_by.covers(audience) {
             return;
         }
+
         let mut rule = observer.rule(environment);
         if IS_WATCHED && observer.modifiers.sees_only_open_cells {
             rule.view = rule.view.knowing_open(target.position.cell);

@@ -1,4 +1,5 @@
-//! Finds the observers that see each target, so that work follows neighbours and not pairs.
+//! Finds the observers that see each target. The work grows with the number of neighbours, and not
+//! with the number of all pairs.
 //!
 //! There are three searches, and each target goes to one:
 //!
@@ -10,6 +11,7 @@
 use bevy::prelude::*;
 
 use super::{
+    IndexPair,
     band_index::BandIndex,
     crowds::Crowds,
     pairs::{Search, SearchBuffers},
@@ -29,13 +31,17 @@ const WORK_PER_TEST: usize = 8;
 pub(crate) struct TargetSearch {
     crowds: Crowds,
     by_band: BandIndex,
-    /// The targets that go into that, and the observers that search it.
+    /// The targets that go into `by_band`.
     unindexed: Vec<u32>,
+    /// The slots of the observers that search `by_band`.
     band_searchers: Vec<u32>,
+    /// One set for each thread.
     buffers: Vec<SearchBuffers>,
-    /// For each target in the last run, in the first search and in the other two. It is the best guide
-    /// to how much work the next run is.
-    tests_per_target: [usize; 2],
+    /// How many tests a target took in the first search of the last run. It is the best guide to how
+    /// much work the next run is.
+    tests_per_target: usize,
+    /// The same figure for the targets that were left to the other two searches.
+    tests_per_leftover: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -44,11 +50,15 @@ pub(crate) struct SearchInputs<'a> {
     pub teams: &'a Teams,
     pub observers: &'a Roster<ObserverState>,
     pub threads: &'a Threads,
+    /// Whether to collect the sightings that go into a `Sees`.
     pub makes_lists: bool,
 }
 
+/// One thread's share of the second and the third search.
 enum Job<'a> {
+    /// The first target of each of some crowds.
     Crowds(&'a [u32]),
+    /// The slots of some observers.
     Bands(&'a [u32]),
 }
 
@@ -67,18 +77,38 @@ impl TargetSearch {
         if targets.is_empty() || inputs.observers.members().is_empty() {
             return;
         }
-        let threads = inputs.threads;
+
         let sides = std::array::from_fn(|team| inputs.teams.alliances.side_of(Team(team as u8)));
         let audiences =
             std::array::from_fn(|team| inputs.teams.sharing.audience_of(Team(team as u8)));
         let search = Search { inputs, targets, sides, audiences };
-        let work = targets.len() * (WORK_PER_LOOKUP + self.tests_per_target[0] * WORK_PER_TEST);
+
+        self.search_by_watchers(&search, seen_by);
+        self.search_leftovers(&search, index, seen_by);
+    }
+
+    /// Runs the first search, which leaves some targets to the other two.
+    fn search_by_watchers(&mut self, search: &Search, seen_by: &mut [TeamMask]) {
+        let targets = search.targets;
+        let threads = search.inputs.threads;
+        let work = targets.len() * (WORK_PER_LOOKUP + self.tests_per_target * WORK_PER_TEST);
         let share = threads.share_of(targets.len(), work);
         let jobs = (0..).step_by(share).zip(seen_by.chunks_mut(share));
         threads.run(work, jobs, &mut self.buffers, |buffers, (first, seen_by)| {
             search.search_targets(first, seen_by, buffers);
         });
-        self.tests_per_target[0] = self.take_test_count() / targets.len();
+        self.tests_per_target = self.take_test_count() / targets.len();
+    }
+
+    /// Runs the searches of crowds and of bands side by side.
+    fn search_leftovers(
+        &mut self,
+        search: &Search,
+        index: &mut ObserverIndex,
+        seen_by: &mut [TeamMask],
+    ) {
+        let &Search { inputs, targets, .. } = search;
+        let threads = inputs.threads;
 
         let crowded = self.buffers.iter().flat_map(|buffers| &buffers.crowded);
         let crowded_count = crowded.clone().count();
@@ -88,10 +118,11 @@ impl TargetSearch {
         let Self { crowds, by_band, band_searchers, buffers, .. } = self;
         let count = crowded_count + self.unindexed.len();
         let work = (crowded_count + band_searchers.len()) * WORK_PER_LOOKUP
-            + count.saturating_mul(self.tests_per_target[1] * WORK_PER_TEST);
+            + count.saturating_mul(self.tests_per_leftover * WORK_PER_TEST);
         let share = |count: usize| threads.share_of(count, work);
-        let jobs = (crowds.firsts.chunks(share(crowds.firsts.len())).map(Job::Crowds))
-            .chain(band_searchers.chunks(share(band_searchers.len())).map(Job::Bands));
+        let crowd_jobs = crowds.firsts.chunks(share(crowds.firsts.len())).map(Job::Crowds);
+        let band_jobs = band_searchers.chunks(share(band_searchers.len())).map(Job::Bands);
+        let jobs = crowd_jobs.chain(band_jobs);
         threads.run(work, jobs, buffers, |buffers, job| match job {
             Job::Crowds(firsts) => {
                 for &first in firsts {
@@ -100,17 +131,18 @@ impl TargetSearch {
             }
             Job::Bands(slots) => search.search_bands(slots, by_band, seen_by, buffers),
         });
+
         for &(target, found) in buffers.iter().flat_map(|buffers| &buffers.found) {
             seen_by[target as usize].0 |= found.0;
         }
-        self.tests_per_target[1] = self.take_test_count() / count.max(1);
+        self.tests_per_leftover = self.take_test_count() / count.max(1);
     }
 
     fn take_test_count(&mut self) -> usize {
         self.buffers.iter_mut().map(|buffers| std::mem::take(&mut buffers.test_count)).sum()
     }
 
-    /// Indexes the targets that have no place by cell, and chooses the observers that search for them.
+    /// Fills the band index, and chooses the observers that search it.
     fn fill_bands(
         &mut self,
         inputs: SearchInputs,
@@ -125,6 +157,7 @@ impl TargetSearch {
         if self.unindexed.is_empty() {
             return;
         }
+
         let spaces = &*inputs.environment.spaces;
         let observers = inputs.observers.members();
         let has_seams = spaces.iter().any(|(_, space)| space.layout.wraps());
@@ -138,7 +171,8 @@ impl TargetSearch {
         } else {
             self.band_searchers.extend(0..observers.len() as u32);
         }
-        // Neighbours find the shapes and the targets that they share in the cache.
+        // Neighbours search one after another, so that the shapes and targets they share are in the
+        // cache.
         self.band_searchers.sort_by_cached_key(|&slot| {
             let cell = observers[slot as usize].vision.cell();
             (cell.y >> 4, cell.x)
@@ -153,8 +187,8 @@ impl TargetSearch {
         self.by_band.sort();
     }
 
-    /// What the last run listed, each as the slot of an observer and the index of a target.
-    pub(super) fn sightings(&self) -> impl Iterator<Item = &[(u32, u32)]> + Clone {
+    /// The pairs of the last run that go into a `Sees`, as one slice for each thread.
+    pub(super) fn sightings(&self) -> impl Iterator<Item = &[IndexPair]> + Clone {
         self.buffers.iter().map(|buffers| &buffers.sightings[..])
     }
 }

@@ -1,3 +1,5 @@
+//! The list of targets that one observer sees, and the events for each change to it.
+
 use bevy::{
     ecs::{
         entity::{ComponentCloneCtx, SourceComponent},
@@ -117,53 +119,103 @@ pub struct Lost {
     pub target: Entity,
 }
 
+/// A [`Spotted`] or a [`Lost`] that is still to be triggered.
+pub(crate) struct ListChange {
+    observer: Entity,
+    target: Entity,
+    is_seen: bool,
+}
+
+/// Writes the lists that detection has made to the [`Sees`] components, and triggers their events.
 pub(crate) fn list_targets(
     (changes, observers): (Res<SightChanges>, Res<Roster<ObserverState>>),
     mut lists: ResMut<Lists>,
     mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
     keys: Res<Keys>,
-    mut events: Local<Vec<(Entity, bool, Entity)>>,
+    mut events: Local<Vec<ListChange>>,
     ticks: SystemChangeTick,
     mut commands: Commands,
 ) {
     lists.written_at = ticks.this_run();
     if keys.have_changed {
-        all.iter_mut().for_each(|(_, mut sees)| sees.targets.reorder(&keys));
+        for (_, mut sees) in &mut all {
+            sees.targets.reorder(&keys);
+        }
     }
     if !changes.has_any {
         return;
     }
+
     for (observer, mut sees) in &mut all {
-        let now = observers.slot(observer).map_or(Some(&[][..]), |slot| lists.take(slot, observer));
-        let Some(now) = now.filter(|&now| sees.targets.by_id() != now) else { continue };
-        // Both are sorted, so one pass finds what only one of them has.
-        let mut old = sees.targets.by_id();
-        let mut new = now;
-        loop {
-            let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-            (old, new) = (&old[same..], &new[same..]);
-            let is_seen = old.first().is_none_or(|old| new.first().is_some_and(|new| new < old));
-            let Some(&target) = (if is_seen { &mut new } else { &mut old }).split_off_first()
-            else {
-                break;
-            };
-            events.push((observer, is_seen, target));
+        let now = match observers.slot(observer) {
+            Some(slot) => lists.take(slot, observer),
+            None => Some(&[][..]),
+        };
+        if let Some(now) = now
+            && sees.targets.by_id() != now
+        {
+            for_each_difference(sees.targets.by_id(), now, |target, is_seen| {
+                events.push(ListChange { observer, target, is_seen });
+            });
+            sees.targets.set(now, &keys);
         }
-        sees.targets.set(now, &keys);
     }
+
     // The order of a query depends on the past, which a rollback does not repeat.
     if keys.is_empty() {
-        events.sort_by_key(|&(observer, is_seen, _)| (observer, is_seen));
+        events.sort_by_key(|event| (event.observer, event.is_seen));
     } else {
-        events.sort_by_cached_key(|&(observer, is_seen, target)| {
-            (keys.rank(observer), is_seen, keys.rank(target))
+        events.sort_by_cached_key(|event| {
+            (keys.rank(event.observer), event.is_seen, keys.rank(event.target))
         });
     }
-    for (observer, is_seen, target) in events.drain(..) {
+    for ListChange { observer, target, is_seen } in events.drain(..) {
         if is_seen {
             commands.trigger(Spotted { observer, target });
         } else {
             commands.trigger(Lost { observer, target });
         }
+    }
+}
+
+/// Visits, in order, the items that only one of two sorted lists has. The flag is true for those of `new`.
+#[inline]
+fn for_each_difference<T: Copy + Ord>(
+    mut old: &[T],
+    mut new: &[T],
+    mut visit: impl FnMut(T, bool),
+) {
+    loop {
+        let same_count = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+        old = &old[same_count..];
+        new = &new[same_count..];
+
+        let is_added = match (old.first(), new.first()) {
+            (None, None) => return,
+            (None, Some(_)) => true,
+            (Some(_), None) => false,
+            (Some(old), Some(new)) => new < old,
+        };
+        if is_added {
+            visit(new[0], true);
+            new = &new[1..];
+        } else {
+            visit(old[0], false);
+            old = &old[1..];
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_came_or_went_is_visited() {
+        let mut visited = Vec::new();
+        for_each_difference(&[1, 2, 4, 7], &[2, 3, 4, 8, 9], |item, is_added| {
+            visited.push((item, is_added));
+        });
+        assert_eq!(visited, [(1, false), (3, true), (7, false), (8, true), (9, true)]);
     }
 }

@@ -1,4 +1,8 @@
 //! Chooses the targets that are judged again in one update, and the lists that are made anew.
+//!
+//! A target is *stale* if it is on a marked cell. A *lister* is an observer with a `Sees` that has changed
+//! itself, or is near a stale target or a vacated place. A list is made from nothing, so every target near a
+//! lister is judged too, stale or not.
 
 use bevy::prelude::*;
 
@@ -12,17 +16,24 @@ use crate::{
 pub(crate) struct Selection {
     /// The slots of the observers whose lists are made anew.
     listers: Vec<u32>,
-    /// The slots of the stale targets. After them come those that only those lists need.
+    /// The slots of the stale targets, and then of the targets that only the lists need.
     slots: Vec<u32>,
     stale_count: usize,
-    /// The targets in those slots and their entities, unless all are stale.
-    copies: Option<(Vec<TargetState>, Vec<Entity>)>,
-    /// The windows of the listers.
+    /// The chosen targets side by side. It is `None` if all are stale, since the roster serves
+    /// then.
+    copies: Option<Copies>,
+    /// The blocks in the windows of the listers.
     listed: CellMarks,
 }
 
-/// A mark in `Selection::listed` stands for 8 × 8 cells.
-const COARSER: i32 = 3;
+#[derive(Default)]
+struct Copies {
+    targets: Vec<TargetState>,
+    entities: Vec<Entity>,
+}
+
+/// A target on more blocks than this is chosen without a look at each block.
+const MOST_TESTED_BLOCKS: u64 = 16;
 
 impl Selection {
     /// Starts with the targets that some team may see differently now.
@@ -50,18 +61,35 @@ impl Selection {
         &mut self,
         changes: &SightChanges,
         environment: &Environment,
-        (observers, index): (&Roster<ObserverState>, &mut ObserverIndex),
+        observers: &Roster<ObserverState>,
+        index: &mut ObserverIndex,
         targets: &[TargetState],
     ) {
         if changes.is_everywhere() {
             self.listers.clear();
-            return self.listers.extend(0..observers.members().len() as u32);
+            self.listers.extend(0..observers.members().len() as u32);
+            return;
         }
+        self.choose_listers(changes, environment, observers, index, targets);
+        if !self.listers.is_empty() {
+            self.add_targets_near_listers(changes, environment, observers, targets);
+        }
+    }
+
+    fn choose_listers(
+        &mut self,
+        changes: &SightChanges,
+        environment: &Environment,
+        observers: &Roster<ObserverState>,
+        index: &mut ObserverIndex,
+        targets: &[TargetState],
+    ) {
         let places = self.slots.iter().map(|&slot| &targets[slot as usize]);
         let places = places.map(|target| (target.space, target.cells(&environment.spaces)));
         let places = places.chain(changes.vacated_places.iter().copied());
         index.find(places, &mut self.listers);
-        // One that has gone away from all that it listed is near none of those places.
+
+        // An observer that has moved away from all that it listed is near none of those places.
         let edited = changes.edited_observers.iter().filter_map(|&entity| observers.slot(entity));
         self.listers.extend(edited.map(|slot| slot as u32));
         if observers.has_copies() {
@@ -71,24 +99,31 @@ impl Selection {
                 found.flat_map(|slot| observers.slots_of(observers.entities()[slot as usize])),
             );
         }
+
         self.listers.retain(|&slot| observers.members()[slot as usize].listing.is_some());
         self.listers.sort();
         self.listers.dedup();
-        if self.listers.is_empty() {
-            return;
-        }
+    }
 
+    fn add_targets_near_listers(
+        &mut self,
+        changes: &SightChanges,
+        environment: &Environment,
+        observers: &Roster<ObserverState>,
+        targets: &[TargetState],
+    ) {
         for observer in self.listers.iter().map(|&slot| &observers.members()[slot as usize]) {
             self.listed.mark(observer.vision.space.index(), observer.window().blocks());
         }
         for (slot, target) in (0..).zip(targets) {
             let has = |block| self.listed.has(MarkKey::new(target.space.index(), block));
             let is_near = if target.is_point() {
-                has(target.position.cell >> COARSER)
+                has(target.position.cell >> 3)
             } else {
                 let blocks = target.cells(&environment.spaces).blocks();
-                blocks.area() > 16 || blocks.iter().any(has)
+                blocks.area() > MOST_TESTED_BLOCKS || blocks.iter().any(has)
             };
+            // The stale targets are chosen already.
             if is_near && !changes.may_affect(target, environment) {
                 self.slots.push(slot);
             }
@@ -103,11 +138,10 @@ impl Selection {
             return;
         }
         let copies = self.copies.get_or_insert_default();
-        copies.0.clear();
-        copies.1.clear();
-        copies.extend(
-            self.slots.iter().map(|&slot| (targets[slot as usize], entities[slot as usize])),
-        );
+        copies.targets.clear();
+        copies.entities.clear();
+        copies.targets.extend(self.slots.iter().map(|&slot| targets[slot as usize]));
+        copies.entities.extend(self.slots.iter().map(|&slot| entities[slot as usize]));
     }
 
     /// The chosen targets and their entities, given all of them.
@@ -116,7 +150,10 @@ impl Selection {
         targets: &'a [TargetState],
         entities: &'a [Entity],
     ) -> (&'a [TargetState], &'a [Entity]) {
-        self.copies.as_ref().map_or((targets, entities), |copies| (&copies.0, &copies.1))
+        match &self.copies {
+            Some(copies) => (&copies.targets, &copies.entities),
+            None => (targets, entities),
+        }
     }
 
     pub fn listers(&self) -> &[u32] {

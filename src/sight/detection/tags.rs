@@ -15,7 +15,7 @@ use crate::{
 /// Which entities may have the wrong tags.
 #[derive(Resource, Default)]
 pub(crate) struct StaleTags {
-    /// The targets that another set of teams sees than before.
+    /// The targets whose set of seeing teams has changed.
     pub(super) targets: Vec<Entity>,
     /// The game has added or removed a tag itself.
     is_edited: bool,
@@ -38,7 +38,8 @@ pub(crate) fn note_removed_tag(world: DeferredWorld, context: HookContext) {
     note_edit(world, context.entity, false);
 }
 
-/// Has all tags written again if this one is now wrong, which means that the game changed it.
+/// Notes that all tags must be written again if this one is now wrong. Only the game can have made
+/// it so.
 fn note_edit(mut world: DeferredWorld, entity: Entity, has_tag: bool) {
     let Some(targets) = world.get_resource::<Roster<TargetState>>() else { return };
     let local = world.resource::<Teams>().local;
@@ -56,6 +57,7 @@ pub(crate) struct Tags {
     is_visible: Has<Visible>,
 }
 
+/// Writes the tags of the stale targets, or of all targets if any tag may be wrong.
 pub(crate) fn tag_targets(
     (changes, teams): (Res<SightChanges>, Res<Teams>),
     (targets, mut stale): (Res<Roster<TargetState>>, ResMut<StaleTags>),
@@ -68,20 +70,27 @@ pub(crate) fn tag_targets(
         if let Some(mut old) = tags.seen_by {
             old.set_if_neq(SeenBy(seen_by));
         }
-        match (tags.is_visible, seen_by.contains(teams.local)) {
-            (false, true) => _ = commands.entity(tags.entity).try_insert(Visible),
-            (true, false) => _ = commands.entity(tags.entity).try_remove::<Visible>(),
-            _ => {}
+        let is_visible = seen_by.contains(teams.local);
+        if is_visible && !tags.is_visible {
+            commands.entity(tags.entity).try_insert(Visible);
+        } else if tags.is_visible && !is_visible {
+            commands.entity(tags.entity).try_remove::<Visible>();
         }
     };
+
     let stale = stale.bypass_change_detection();
-    if std::mem::take(&mut stale.is_edited) || teams.has_local_changed {
+    if stale.is_edited || teams.has_local_changed {
         tagged.iter_mut().for_each(write);
     } else {
         stale.targets.extend(&changes.reread_targets);
         keys.sort(&mut stale.targets);
         stale.targets.dedup();
-        stale.targets.iter().for_each(|&target| _ = tagged.get_mut(target).map(&mut write));
+        for &target in &stale.targets {
+            if let Ok(tags) = tagged.get_mut(target) {
+                write(tags);
+            }
+        }
     }
     stale.targets.clear();
+    stale.is_edited = false;
 }

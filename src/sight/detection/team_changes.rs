@@ -30,7 +30,7 @@ use crate::{
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct SeenByChanged {
-    /// It may have been despawned.
+    /// The target, which may have been despawned.
     pub target: Entity,
     /// The team, which may see through an ally.
     pub team: Team,
@@ -46,7 +46,7 @@ pub struct SeenByChanged {
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct SensedByChanged {
-    /// It may have been despawned.
+    /// The target, which may have been despawned.
     pub target: Entity,
     /// The team, which may sense through an ally.
     pub team: Team,
@@ -56,7 +56,8 @@ pub struct SensedByChanged {
     pub is_despawned: bool,
 }
 
-/// The teams that the game has been told see each target. It lists only targets that some team sees.
+/// For each target, the teams that the game was last told of. A target with no such team has no
+/// entry.
 #[derive(Resource, Default)]
 pub(crate) struct Announced(EntityHashMap<TeamMask>);
 
@@ -65,7 +66,7 @@ impl Announced {
         self.0.keys().copied()
     }
 
-    /// Notes the teams that a target has now, and gives those for which that is news.
+    /// Notes the teams that a target has now. Returns the teams that were added or removed.
     pub fn update(&mut self, target: Entity, now: TeamMask) -> impl Iterator<Item = Team> + use<> {
         let before =
             if now == default() { self.0.remove(&target) } else { self.0.insert(target, now) };
@@ -73,6 +74,7 @@ impl Announced {
     }
 }
 
+/// Writes a [`SeenByChanged`] for each team that has started or stopped seeing a target.
 pub(crate) fn announce_changes(
     (changes, stale): (Res<SightChanges>, Res<StaleTags>),
     (targets, mut announced): (Res<Roster<TargetState>>, ResMut<Announced>),
