@@ -1,3 +1,5 @@
+//! The error of every question about sight.
+
 use bevy::prelude::*;
 
 /// Why a question about sight has no answer.
@@ -8,10 +10,12 @@ pub enum SightError {
     /// the component, be disabled, have a bad value, or wait for its map.
     #[error("{1}")]
     NotAnObserver(Entity, String),
-    /// The same, for a `Target`, or for an entity that was given as a place.
+    /// The entity was no `Target` in the last update, or it was given as a place and has none. The
+    /// text has the cause and the cure.
     #[error("{1}")]
     NotATarget(Entity, String),
-    /// The same, for [`Hearing`](crate::Hearing).
+    /// The entity had no working [`Hearing`](crate::Hearing) in the last update. The text has the
+    /// cause and the cure.
     #[error("{1}")]
     NotAHearer(Entity, String),
     /// Sight does not cross between maps, unless they are in one world or are storeys of one place. The text says who is where.

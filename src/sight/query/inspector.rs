@@ -45,7 +45,8 @@ pub(crate) enum Role {
     Place,
 }
 
-/// Of a game's components it reads only `Name` and `Children`, so that it does not conflict with the game's queries.
+/// What can be known of any entity. Of a game's components it reads only `Name` and `Children`, so
+/// that it does not conflict with the game's queries.
 #[derive(QueryData)]
 pub(super) struct Facts {
     name: Option<&'static Name>,
@@ -67,6 +68,7 @@ pub(super) struct Facts {
     is_disabled: Has<Disabled>,
 }
 
+/// Looks at entities, for the texts of errors and explanations.
 #[derive(SystemParam)]
 pub(crate) struct Inspector<'w, 's> {
     pub(super) facts: Query<'w, 's, Facts, Allow<Disabled>>,
@@ -82,7 +84,10 @@ impl Inspector<'_, '_> {
 
     /// Where any entity stood that took part in the last update.
     pub fn pose(&self, entity: Entity) -> Option<Pose> {
-        let facts = self.facts.get(entity).ok().filter(|facts| !facts.is_disabled)?;
+        let facts = self.facts.get(entity).ok()?;
+        if facts.is_disabled {
+            return None;
+        }
         facts.placement?.pose(&self.spaces)
     }
 
@@ -118,7 +123,7 @@ impl Inspector<'_, '_> {
             return "does not exist. It was despawned, or its commands have not been applied yet"
                 .into();
         };
-        let (has_role, component, if_faulty) = match role {
+        let (has_role, component, effect) = match role {
             Role::Observer => (facts.is_observer || facts.is_flare, "Observer", consequence::BLIND),
             Role::Sense => (facts.has_sense, "Sense", consequence::SENSELESS),
             Role::Target => (facts.is_target, "Target", consequence::UNSEEN),
@@ -132,7 +137,7 @@ impl Inspector<'_, '_> {
             Role::Place => (true, "", consequence::NO_PLACE),
         };
         if !has_role {
-            return format!("has no `{component}`, so {if_faulty}. Add `{component}` to it");
+            return format!("has no `{component}`, so {effect}. Add `{component}` to it");
         }
         if facts.is_disabled {
             return "is disabled. Remove `Disabled` from it".into();
@@ -150,9 +155,9 @@ impl Inspector<'_, '_> {
         if pose.is_some() && self.pose(entity).is_none() {
             return "stands on ground that is loading. Remove `MapLoading` once its walls are there".into();
         }
-        let if_faulty = if pose.is_some() { if_faulty } else { consequence::NO_PLACE };
-        if let Some(fault) = self.warnings.latest_fault(entity, &[if_faulty]) {
-            return format!("has {fault}, so {if_faulty}. Give it a sound value");
+        let effect = if pose.is_some() { effect } else { consequence::NO_PLACE };
+        if let Some(fault) = self.warnings.latest_fault(entity, &[effect]) {
+            return format!("has {fault}, so {effect}. Give it a sound value");
         }
         if !self.spaces.ids().any(|space| self.spaces.contains(space)) {
             return "waits for a map, since a `FogOfWar`, `SightMap` or `MapLoading` has no grid yet. Put that on a \

@@ -1,15 +1,22 @@
-//! One-off questions about sight.
+//! One-off questions about sight, which a game asks through [`Sight`].
+//!
+//! The simple questions are in this file. The others add their methods to `Sight` in files of their own:
+//!
+//! - [`ray`] finds the first obstacle on a line.
+//! - [`explanation`] says why a target is or is not seen.
+//! - [`what_if`] asks about an entity as if it stood somewhere else.
+//! - [`outline`] gives the shape of a view, which it builds from the slices of [`wedge`].
+//!
+//! A place in a question is a [`point`], and [`locate`] finds where that is. When a question has no
+//! answer, [`inspector`] finds the cause for the [`error`].
 
-mod danger;
 mod error;
 mod explanation;
-mod hiding_place;
 mod inspector;
+mod locate;
 mod outline;
 mod point;
 mod ray;
-mod story;
-mod trial;
 mod wedge;
 mod what_if;
 
@@ -27,13 +34,11 @@ use crate::{
     space::{MapOrWorld, MapPoint, MapTile, SpaceId},
 };
 
-pub use danger::DangerMap;
 pub use error::SightError;
 pub use explanation::{Explanation, Reason};
-pub use what_if::Outlook;
-
 pub use point::SightPoint;
 pub use ray::RayHit;
+pub use what_if::{DangerMap, Outlook};
 
 pub(crate) use inspector::Role;
 pub(crate) use point::Coordinates;
@@ -85,7 +90,8 @@ impl Sight<'_, '_> {
         let (state, body) = self.pair(observer, target)?;
         let mut body = *body;
         if observer == target {
-            (body.position, body.concealment) = (state.vision.viewpoint.position, 0.0);
+            body.position = state.vision.viewpoint.position;
+            body.concealment = 0.0;
         }
         let pair = [observer, target];
         Ok(state.rule(&self.environment).for_pair(pair, &body, |rule| {
@@ -96,8 +102,9 @@ impl Sight<'_, '_> {
         }))
     }
 
-    /// The same for the [`Sense`](crate::Sense) of an entity, which need not be an observer. Here
-    /// [`is_seen`](Explanation::is_seen) says whether the sense finds the target.
+    /// Like [`explain`](Self::explain), for the [`Sense`](crate::Sense) of an entity, which need
+    /// not be an observer. Here [`is_seen`](Explanation::is_seen) says whether the sense finds the
+    /// target.
     pub fn explain_sense(&self, entity: Entity, target: Entity) -> Result<Explanation, SightError> {
         let sense =
             self.senses.get(entity).ok_or_else(|| self.inspector.absence(entity, Role::Sense))?;
@@ -125,15 +132,18 @@ impl Sight<'_, '_> {
     pub fn share_in_view(&self, observer: Entity, target: Entity) -> Result<f32, SightError> {
         let (state, body) = self.pair(observer, target)?;
         Ok(state.rule(&self.environment).for_pair([observer, target], body, |rule| {
-            match (observer == target, rule.sees(body)) {
-                (true, _) => 1.0,
-                (false, true) => rule.share_in_view(&rule.best_copy(body)),
-                (false, false) => 0.0,
+            if observer == target {
+                1.0
+            } else if rule.sees(body) {
+                rule.share_in_view(&rule.best_copy(body))
+            } else {
+                0.0
             }
         }))
     }
 
-    /// A target, and an observer as it looks at the space of that.
+    /// The states of an observer and a target. For a target on another storey, the observer's state
+    /// is that of its copy there.
     fn pair(
         &self,
         observer: Entity,
@@ -141,10 +151,13 @@ impl Sight<'_, '_> {
     ) -> Result<(&ObserverState, &TargetState), SightError> {
         let own_space = self.observer(observer)?.vision.space;
         let body = self.target(target)?;
-        let state = self.observers.looking_at(observer, body.space);
-        Ok((state.ok_or_else(|| self.apart(observer, own_space, target, body.space))?, body))
+        match self.observers.looking_at(observer, body.space) {
+            Some(state) => Ok((state, body)),
+            None => Err(self.apart(observer, own_space, target, body.space)),
+        }
     }
 
+    /// The error for an observer or a sense whose target is in a space that it does not reach.
     fn apart(
         &self,
         seeker: Entity,
@@ -152,14 +165,19 @@ impl Sight<'_, '_> {
         target: Entity,
         space: SpaceId,
     ) -> SightError {
-        let [seeker, target] = [seeker, target].map(|entity| self.inspector.label(entity));
+        let seeker = self.inspector.label(seeker);
+        let target = self.inspector.label(target);
         self.inspector.apart([(&seeker, own_space), (&target, space)])
     }
 
+    /// Whether an entity has a sense that finds a target.
     fn is_sensed(&self, entity: Entity, target: Entity, body: &TargetState) -> bool {
-        let sense = self.senses.get(entity).filter(|_| entity != target);
-        let sense = sense.and_then(|sense| sense.towards(body.space, &self.environment.spaces));
-        sense.is_some_and(|sense| sense.with_rule(&self.environment, |rule| rule.sees(body)))
+        if entity == target {
+            return false;
+        }
+        let Some(sense) = self.senses.get(entity) else { return false };
+        let Some(sense) = sense.towards(body.space, &self.environment.spaces) else { return false };
+        sense.with_rule(&self.environment, |rule| rule.sees(body))
     }
 
     /// Whether nothing stands between two places, at any range, as an observer without
@@ -172,10 +190,10 @@ impl Sight<'_, '_> {
         from: impl Into<SightPoint<'a>>,
         to: impl Into<SightPoint<'a>>,
     ) -> Result<bool, SightError> {
-        let (map, from, to) = self.line_between(from.into(), to.into())?;
+        let (space, from, to) = self.line_between(from.into(), to.into())?;
         let from = Viewpoint { wall_test: WallTest::Cells, ..from };
-        let obstacles = self.environment.of(map).obstacles;
-        Ok(self.copies_of(map, &from, to).any(|to| {
+        let obstacles = self.environment.of(space).obstacles;
+        Ok(self.copies_of(space, &from, to).any(|to| {
             obstacles.is_cell_open(&from, &to)
                 && obstacles.is_unshaded(&from, &to)
                 && (!obstacles.has_foliage() || obstacles.foliage_between(&from, &to).is_none())
@@ -184,8 +202,8 @@ impl Sight<'_, '_> {
 
     /// How high the ground is at a place, in tiles.
     pub fn elevation_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<f32, SightError> {
-        let (map, position) = self.stand_at(None, point.into())?;
-        Ok(self.environment.of(map).obstacles.ground(position.cell))
+        let (space, position) = self.stand_at(None, point.into())?;
+        Ok(self.environment.of(space).obstacles.ground(position.cell))
     }
 
     /// How lit a place is, from 0 to 1. A wall has the light of its brightest side. On a tile that a shape
@@ -205,14 +223,14 @@ impl Sight<'_, '_> {
     /// Whether a place is on a tile that blocks sight at every height. Shapes do not count. Ground
     /// of a world that is not loaded does, unless the world is open there.
     pub fn is_wall<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
-        let (map, position) = self.locate(point)?;
-        Ok(self.environment.of(map).obstacles.is_wall(position.cell))
+        let (space, position) = self.locate(point)?;
+        Ok(self.environment.of(space).obstacles.is_wall(position.cell))
     }
 
     /// Whether a place on an upper [`Storey`](crate::Storey) has neither a floor nor a wall.
     pub fn is_open_air<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<bool, SightError> {
-        let (map, position) = self.locate(point)?;
-        Ok(self.environment.of(map).obstacles.is_air(position.cell))
+        let (space, position) = self.locate(point)?;
+        Ok(self.environment.of(space).obstacles.is_air(position.cell))
     }
 
     /// The name of the [`CurrentMap`](crate::CurrentMap), or of the current world.
@@ -247,8 +265,8 @@ impl Sight<'_, '_> {
 
     /// The world position of the centre of the tile at a place.
     pub fn tile_center<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<Vec2, SightError> {
-        let (map, position) = self.locate(point)?;
-        Ok(self.environment.spaces[map].layout.to_world(position.cell.as_vec2()))
+        let (space, position) = self.locate(point)?;
+        Ok(self.environment.spaces[space].layout.to_world(position.cell.as_vec2()))
     }
 
     /// The area in which an observer sees a plain target, as triangles in the world. They face a 2D camera, or in 3D upwards.

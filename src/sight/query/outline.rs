@@ -9,21 +9,25 @@ use crate::{
     space::SightPlane,
 };
 
+/// The area in which an observer sees a plain target, as triangles in the world.
 pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> Vec<Triangle2d> {
     let rule @ Rule { vision, around, .. } = observer.rule(environment);
     let mut triangles = Vec::new();
     // Bevy shows the side from which corners go anticlockwise, and from above, (x, z) is a mirror image.
     let is_reversed = around.layout.is_mirrored() != (environment.spaces.plane == SightPlane::XZ);
-    let [second, third] = if is_reversed { [0, 1] } else { [1, 0] };
     let mut add_convex = |origin: Vec2, corners: &[Vec2]| {
         let world = |index: usize| around.layout.to_world(origin + corners[index]);
-        triangles.extend(
-            (2..corners.len())
-                .map(|i| Triangle2d::new(world(0), world(i - second), world(i - third))),
-        );
+        for last in 2..corners.len() {
+            triangles.push(if is_reversed {
+                Triangle2d::new(world(0), world(last), world(last - 1))
+            } else {
+                Triangle2d::new(world(0), world(last - 1), world(last))
+            });
+        }
     };
 
     if vision.lattice == Lattice::Hex {
+        // A corner of a hex is the middle of three centres: its own, and those of two neighbours.
         let steps = Lattice::Hex.steps();
         let hexagon: Vec<_> =
             (0..6).map(|i| (steps[i] + steps[(i + 1) % 6]).as_vec2() / 3.0).collect();
@@ -47,10 +51,11 @@ pub(super) fn triangles(observer: &ObserverState, environment: &Environment) -> 
     triangles
 }
 
+/// The outline of what an observer sees, as world points in anticlockwise order.
 pub(super) fn polygon(rule: Rule) -> Vec<Vec2> {
     let vision = rule.vision;
     let layout = rule.around.layout;
-    // They are on the ground, and relative to the eye.
+    // The points are on the ground, and relative to the eye.
     let mut points = Vec::new();
     for wedge in wedges(rule) {
         match wedge.and_then(|wedge| wedge.pieces(rule, USUAL_HEIGHT).into_iter().next()) {
@@ -58,6 +63,7 @@ pub(super) fn polygon(rule: Rule) -> Vec<Vec2> {
             None => points.push(Vec2::ZERO),
         }
     }
+
     let start = points.iter().position(|&point| point == Vec2::ZERO);
     let mut points = without_needless_points(points, start.unwrap_or(0));
     if layout.is_mirrored() && !points.is_empty() {
@@ -76,6 +82,7 @@ fn without_needless_points(mut points: Vec<Vec2>, start: usize) -> Vec<Vec2> {
         let nearest = run * (offset.dot(run) / run.length_squared().max(1e-20)).clamp(0.0, 1.0);
         nearest.distance(offset) <= 2e-5 * (point.length() + 1.0)
     };
+
     points.rotate_left(start);
     let mut kept = Vec::<Vec2>::new();
     for point in points {
@@ -86,6 +93,8 @@ fn without_needless_points(mut points: Vec<Vec2>, start: usize) -> Vec<Vec2> {
         }
         kept.push(point);
     }
+
+    // The outline is closed, so its last points and its first one are neighbours too.
     while let [first, .., before, last] = kept[..]
         && is_needless(before, last, first)
     {
@@ -98,4 +107,17 @@ fn without_needless_points(mut points: Vec<Vec2>, start: usize) -> Vec<Vec2> {
         kept.remove(0);
     }
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_square_keeps_only_its_corners() {
+        let points = [(2, 0), (2, 0), (2, 2), (0, 2), (0, 1), (0, 0), (1, 0)];
+        let points = points.map(|point| IVec2::from(point).as_vec2()).to_vec();
+        let corners = [Vec2::ZERO, vec2(2.0, 0.0), vec2(2.0, 2.0), vec2(0.0, 2.0)];
+        assert_eq!(without_needless_points(points, 5), corners);
+    }
 }

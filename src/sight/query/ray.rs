@@ -1,3 +1,5 @@
+//! Finds the first obstacle on the exact line between two places.
+
 use bevy::prelude::*;
 
 use super::{Reason, Sight, SightError, SightPoint};
@@ -67,41 +69,52 @@ impl Sight<'_, '_> {
         to: impl Into<SightPoint<'a>>,
     ) -> Result<Option<RayHit>, SightError> {
         let to = to.into();
-        let (map, viewpoint, aim) = self.line_between(from.into(), to)?;
+        let (space, viewpoint, aim) = self.line_between(from.into(), to)?;
         let from = Viewpoint { wall_test: WallTest::Exact, ..viewpoint };
         let to = Aim { is_stopped_by_its_place: to.entity().is_none(), ..aim };
-        let around = self.environment.of(map);
+        let around = self.environment.of(space);
+
+        // On a map that wraps, the ray is clear if the way to any copy of its end is.
         let mut nearest_hit = None;
-        for to in self.copies_of(map, &from, to) {
+        for to in self.copies_of(space, &from, to) {
             let Some(blocker) = around.obstacles.first_blocker(&from, &to) else { return Ok(None) };
             nearest_hit.get_or_insert((to, blocker));
         }
-        Ok(nearest_hit.map(|(to, blocker)| self.describe_hit(map, &from, &to, blocker)))
+        Ok(nearest_hit.map(|(to, blocker)| self.describe_hit(space, &from, &to, blocker)))
     }
 
     fn describe_hit(&self, space: SpaceId, from: &Viewpoint, to: &Aim, blocker: Blocker) -> RayHit {
         let spaces = &self.environment.spaces;
         let layout = &spaces[space].layout;
-        let line @ [start, end] = [from.position.point, to.point];
+        let start = from.position.point;
+        let end = to.point;
         let length = layout.lattice().to_ground(end - start).length();
-        let [low, high] = self.environment.obstacles(space).heights_of_ends(from, to);
-        let height = low.lerp(high, blocker.share);
+        let [start_height, end_height] =
+            self.environment.obstacles(space).heights_of_ends(from, to);
+        let height = start_height.lerp(end_height, blocker.share);
 
-        // One that meets a floor is still on the side that it came from.
-        let before = if low < height - 2e-3 { height - 2e-3 } else { height + 2e-4 };
-        let storey = spaces[space].stack.at_height(before);
-        let (near_space, offset) =
-            storey.map_or((space, IVec2::ZERO), |storey| (storey.space, storey.offset));
+        // A ray that meets a floor is still on the storey that it came from.
+        let height_before =
+            if start_height < height - 2e-3 { height - 2e-3 } else { height + 2e-4 };
+        let (near_space, offset) = match spaces[space].stack.at_height(height_before) {
+            Some(storey) => (storey.space, storey.offset),
+            None => (space, IVec2::ZERO),
+        };
+
+        // The point of the hit is just before the obstacle, by more than rounding can undo.
         let rounding = layout.rounding_at(start.lerp(end, blocker.share));
         let share = self.environment.obstacles(near_space).share_before(
-            line.map(|end| end + offset.as_vec2()),
+            [start + offset.as_vec2(), end + offset.as_vec2()],
             blocker.share,
             rounding,
         );
         let point = start.lerp(end, share);
-        let name = spaces
-            .name_for(near_space, layout.lattice().tile_at(point) + offset)
-            .filter(|_| near_space != SpaceId::OPEN_GROUND);
+        let name = if near_space == SpaceId::OPEN_GROUND {
+            None
+        } else {
+            spaces.name_for(near_space, layout.lattice().tile_at(point) + offset)
+        };
+
         RayHit {
             point: layout.to_world(point),
             distance: length * blocker.share,

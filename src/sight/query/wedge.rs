@@ -1,5 +1,15 @@
 //! Thin slices of what an observer sees. Within one, every border is a straight line.
 //!
+//! The full circle is cut into *slices* at each corner of an obstacle, at the edges of the cone, and at even
+//! steps. A *wedge* is the triangle of one slice, from the eye to the range, clipped by walls and shapes.
+//! Heights can cut a wedge into several *pieces*, as when the ground dips out of sight and rises again:
+//!
+//! ```text
+//! eye                                   range
+//!  O=========......===========#               One slice, along its middle.
+//!    piece    a dip    piece   a wall
+//! ```
+//!
 //! All points here are on the ground, and relative to the eye.
 
 use bevy::prelude::*;
@@ -12,23 +22,24 @@ use crate::{
     sight::rule::Rule,
 };
 
-/// Straight pieces in a full circle. Each 24th is whole, for the corners of the other metrics.
+/// How many straight pieces stand for a full circle. It is a multiple of 24, so that the corners of
+/// the ranges of other metrics fall on the ends of pieces.
 const ARC_PIECES: u16 = 168;
 
-/// Every slice from -π to π. It is `None` where the observer does not look.
+/// The wedge of every slice from -π to π. It is `None` where the observer does not look.
 pub(super) fn wedges(rule: Rule) -> impl Iterator<Item = Option<Wedge>> {
     slices(rule).map(move |slice| Wedge::new(rule, slice))
 }
 
-/// The angles of a slice, and whether it is in the cone. A turn leaves the rest of it as it is.
+/// The angles of a slice, and whether it is in the cone.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Slice {
-    pub from: f32,
+struct Slice {
+    from: f32,
     to: f32,
     in_cone: bool,
 }
 
-pub(super) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
+fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     let vision = rule.vision;
     let eye = vision.lattice.to_ground(vision.point());
     let corners = rule.around.obstacles.outline_corners(&vision.viewpoint, vision.window());
@@ -39,7 +50,7 @@ pub(super) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     let corners = corners.into_iter().map(|corner| corner - eye).filter(|&corner| {
         let is_ahead =
             vision.cone.is_none_or(|cone| cone.comes_near(vision.lattice.lift(corner), 0.01));
-        is_ahead && is_within(corner, vision.range) || is_within(corner, vision.near_range)
+        (is_ahead && is_within(corner, vision.range)) || is_within(corner, vision.near_range)
     });
     let angles = slice_angles(ARC_PIECES, corners.chain(vision.edges()), 1e-6);
     (1..angles.len()).map(move |index| {
@@ -50,10 +61,11 @@ pub(super) fn slices(rule: Rule) -> impl Iterator<Item = Slice> {
     })
 }
 
+/// What an observer sees of one slice, before heights count.
 pub(super) struct Wedge {
     /// The slice's sides, scaled to a distance of 1 by the eye's metric.
     sides: [Vec2; 2],
-    /// A unit vector.
+    /// The direction of the slice's middle, as a unit vector.
     middle: Vec2,
     /// How far along the middle an obstacle can be that cuts one side short.
     reach: f32,
@@ -63,7 +75,7 @@ pub(super) struct Wedge {
 }
 
 impl Wedge {
-    pub fn new(rule: Rule, Slice { from, to, in_cone }: Slice) -> Option<Self> {
+    fn new(rule: Rule, Slice { from, to, in_cone }: Slice) -> Option<Self> {
         let vision = rule.vision;
         let lattice = rule.vision.lattice;
         let range = if in_cone { vision.range.max(vision.near_range) } else { vision.near_range };
@@ -119,7 +131,7 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    /// The squares that it may cross, up to just past the map's edge.
+    /// The cells that the piece may cross, up to just past the map's edge.
     pub fn cells(&self, rule: Rule) -> impl Iterator<Item = IVec2> + use<> {
         let vision = rule.vision;
         let corners = self.shape.corners.iter().map(|&corner| vision.point() + corner);
@@ -129,31 +141,36 @@ impl Piece {
             .iter()
     }
 
-    /// The part that lies on a square and within the range that is left there.
+    /// Sets `part` to the part of the piece that lies on a cell, and within the range that is left
+    /// there.
     pub fn part_on(&self, cell: IVec2, rule: Rule, part: &mut Polygon) {
         let vision = rule.vision;
         let centre = cell.as_vec2() - vision.point();
         part.corners.clear();
-        if self.sides[0].perp_dot(centre) < -1.0 || self.sides[1].perp_dot(centre) > 1.0 {
+        let is_beside =
+            self.sides[0].perp_dot(centre) < -1.0 || self.sides[1].perp_dot(centre) > 1.0;
+        if is_beside {
             return;
         }
+
         part.corners.extend_from_slice(&self.shape.corners);
         for normal in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
             part.clip(normal, normal.dot(centre) + 0.5);
         }
-        if !part.corners.is_empty() && rule.foliage_before(&Aim::tile(cell)).is_some() {
+        if part.corners.is_empty() || rule.foliage_before(&Aim::tile(cell)).is_some() {
             part.corners.clear();
+            return;
         }
-        if !part.corners.is_empty() {
-            let reach = rule.reach(&Aim::tile(cell), 0.0);
-            part.clip(self.outwards(vision.metric), reach.longest(self.in_cone));
-            if reach.blind_range > reach.near_range.max(0.0) && !part.corners.is_empty() {
-                part.clip(-self.sides[0].midpoint(self.sides[1]).normalize(), -reach.blind_range);
-            }
+
+        let reach = rule.reach(&Aim::tile(cell), 0.0);
+        part.clip(self.outwards(vision.metric), reach.longest(self.in_cone));
+        if reach.blind_range > reach.near_range.max(0.0) && !part.corners.is_empty() {
+            part.clip(-self.sides[0].midpoint(self.sides[1]).normalize(), -reach.blind_range);
         }
     }
 
-    /// On squares, its dot product with a point of the slice is that point's distance by the metric.
+    /// A vector whose dot product with a point of the slice is that point's distance by the metric.
+    /// It works on square cells only.
     pub fn outwards(&self, metric: Metric) -> Vec2 {
         let middle = self.sides[0].midpoint(self.sides[1]);
         let across = match metric {
@@ -185,12 +202,28 @@ impl Polygon {
                 self.corners.push(from);
             }
             if (from_past <= 0.0) != (to_past <= 0.0) {
-                // From the nearer end, since the other may be too far off for any precision.
+                // The crossing is measured from the nearer end, since the other may be too far off for any precision.
                 let (near, far) =
                     if from_past.abs() < to_past.abs() { (from, to) } else { (to, from) };
                 let share = from_past.abs().min(to_past.abs()) / (from_past - to_past).abs();
                 self.corners.push(near + (far - near) * share);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clipping_cuts_the_tip_off_a_triangle() {
+        let corners = smallvec![Vec2::ZERO, vec2(4.0, 0.0), vec2(0.0, 4.0)];
+        let mut triangle = Polygon { corners };
+        triangle.clip(Vec2::X, 1.0);
+        assert_eq!(triangle.corners[..], [Vec2::ZERO, Vec2::X, vec2(1.0, 3.0), vec2(0.0, 4.0)]);
+
+        triangle.clip(Vec2::X, -1.0);
+        assert!(triangle.corners.is_empty());
     }
 }

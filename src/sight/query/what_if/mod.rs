@@ -1,13 +1,24 @@
 //! Who would see an entity somewhere else, and what it would see from there.
+//!
+//! These questions have no rule of their own. [`trial`] makes the world as it would be after the move, and
+//! the usual rule is asked about that. This file asks about one place, [`danger`] about each tile of an
+//! area, and [`hiding_place`] about the nearest tiles until it finds one that is not seen.
+
+mod danger;
+mod hiding_place;
+mod trial;
 
 use bevy::prelude::*;
 
-use super::{Role, Sight, SightError, SightPoint, trial::Mover};
+use super::{Role, Sight, SightError, SightPoint};
 use crate::{
     grid::block_tiles,
-    sight::{ObserverState, Rule, TargetState, observers::Viewer},
+    sight::{ObserverState, Rule, TargetState, Vision, observers::Viewer},
     space::{MapTile, SpaceId},
 };
+
+pub use danger::DangerMap;
+use trial::{Mover, Trial};
 
 /// What an observer would see, from [`Sight::what_would_see`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,32 +52,25 @@ impl Sight<'_, '_> {
     ) -> Result<Vec<Entity>, SightError> {
         let point = point.into();
         let height = point.height()?;
-        let with_height = |body: TargetState| {
-            height.map_or(body, |height| TargetState {
-                height,
-                base: body.base.min(height),
-                ..body
-            })
-        };
+
         let mut seeing = Vec::new();
         if let Some(entity) = like {
             let now = self.target(entity)?;
             let mover = Mover::new(self, entity, Role::Target)?;
             let destination = mover.destination(point)?;
             mover.try_out(destination, |trial| {
-                let body = with_height(trial.body(entity, now));
+                let body = with_height(trial.body(entity, now), height);
                 trial.for_each_seeing(&body, self.observers_in(body.space), |observer, _| {
                     seeing.push(observer)
                 });
             });
         } else {
             let (space, position) = self.stand_at(None, point)?;
-            let body = with_height(TargetState { space, position, ..default() });
+            let body = with_height(TargetState { space, position, ..default() }, height);
             let wraps = self.environment.spaces[space].layout.wraps();
             for (observer, state) in self.observers_in(space) {
-                if (wraps || state.window().contains(position.cell))
-                    && state.rule(&self.environment).sees(&body)
-                {
+                let is_near = wraps || state.window().contains(position.cell);
+                if is_near && state.rule(&self.environment).sees(&body) {
                     seeing.push(observer);
                 }
             }
@@ -114,37 +118,7 @@ impl Sight<'_, '_> {
             let storeys = spaces[own.space].stack.others().filter(|storey| !storey.is_loading);
             let mut viewer = Viewer::default();
             for vision in storeys.map(|storey| own.towards(storey)).chain([own]) {
-                let window = vision.window();
-                let mut bodies = Vec::new();
-                let mut lit_cells = window;
-                for (target, now) in self.targets.iter().filter(|&(target, _)| target != observer) {
-                    let body = trial.body(target, now);
-                    if body.space != vision.space {
-                        continue;
-                    }
-                    let cells = body.cells(spaces);
-                    if cells.overlaps(window)
-                        || spaces[body.space].layout.wraps()
-                        || self.environment.bends.kept.has([observer, target])
-                    {
-                        lit_cells = lit_cells.union(cells);
-                        bodies.push((target, body));
-                    }
-                }
-                trial.around(vision.space, lit_cells, |around| {
-                    let rule = Rule::uncast(&vision, around);
-                    bodies.retain(|(target, body)| {
-                        rule.for_pair([observer, *target], body, |rule| rule.sees(body))
-                    });
-                    for part in viewer.look(&vision, around) {
-                        let cells = block_tiles(part.block, part.seen)
-                            .map(|cell| cell - around.layout.lap_of(cell));
-                        outlook.tiles.extend(
-                            cells.filter_map(|cell| spaces.map_tile_at(vision.space, cell)),
-                        );
-                    }
-                });
-                outlook.targets.extend(bodies.iter().map(|&(target, _)| target));
+                self.add_outlook(trial, observer, &vision, &mut viewer, &mut outlook);
             }
         });
         if spaces[destination.space].layout.wraps() {
@@ -156,10 +130,61 @@ impl Sight<'_, '_> {
         Ok(outlook)
     }
 
-    pub(super) fn observers_in(
+    /// Adds what an observer would see in the space of one vision.
+    fn add_outlook(
         &self,
-        space: SpaceId,
-    ) -> impl Iterator<Item = (Entity, &ObserverState)> {
+        trial: &Trial,
+        observer: Entity,
+        vision: &Vision,
+        viewer: &mut Viewer,
+        outlook: &mut Outlook,
+    ) {
+        let spaces = &*self.environment.spaces;
+        let window = vision.window();
+
+        // The targets that may be seen, and the cells whose light must be right for them.
+        let mut bodies = Vec::new();
+        let mut lit_cells = window;
+        for (target, now) in self.targets.iter().filter(|&(target, _)| target != observer) {
+            let body = trial.body(target, now);
+            if body.space != vision.space {
+                continue;
+            }
+            let cells = body.cells(spaces);
+            let is_near = cells.overlaps(window)
+                || spaces[body.space].layout.wraps()
+                || self.environment.bends.kept.has([observer, target]);
+            if is_near {
+                lit_cells = lit_cells.union(cells);
+                bodies.push((target, body));
+            }
+        }
+
+        trial.around(vision.space, lit_cells, |around| {
+            let rule = Rule::uncast(vision, around);
+            for (target, body) in bodies {
+                if rule.for_pair([observer, target], &body, |rule| rule.sees(&body)) {
+                    outlook.targets.push(target);
+                }
+            }
+            for view_block in viewer.look(vision, around) {
+                for cell in block_tiles(view_block.block, view_block.seen) {
+                    let on_middle_copy = cell - around.layout.lap_of(cell);
+                    outlook.tiles.extend(spaces.map_tile_at(vision.space, on_middle_copy));
+                }
+            }
+        });
+    }
+
+    fn observers_in(&self, space: SpaceId) -> impl Iterator<Item = (Entity, &ObserverState)> {
         self.observers.iter().filter(move |(_, observer)| observer.vision.space == space)
+    }
+}
+
+/// The same body with its top at another height, if the question gave one.
+fn with_height(body: TargetState, height: Option<f32>) -> TargetState {
+    match height {
+        Some(height) => TargetState { height, base: body.base.min(height), ..body },
+        None => body,
     }
 }

@@ -5,21 +5,23 @@
 use bevy::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Coordinates, Role, Sight, SightError, SightPoint};
 use crate::{
     geometry::{Cone, Lattice},
     grid::Bounds,
     light::{Lamp, LightMap},
     obstacles::{Load, Obstacles, WallTest},
     placement::{CoveredTiles, Pose},
-    sight::{ObserverState, Rule, TargetState, Vision, rule::Surroundings},
+    sight::{
+        Coordinates, ObserverState, Role, Rule, Sight, SightError, SightPoint, TargetState, Vision,
+        rule::Surroundings,
+    },
     space::{Layout, PerSpace, SpaceId},
 };
 
 /// An entity and what it carries, where they are now.
 pub(super) struct Mover<'a> {
     sight: &'a Sight<'a, 'a>,
-    /// The entity comes first.
+    /// The entity itself, and then each descendant that takes part in sight in the same space.
     parts: SmallVec<[MovingPart; 2]>,
     pub carries_obstacles: bool,
     carries_lamps: bool,
@@ -28,6 +30,7 @@ pub(super) struct Mover<'a> {
 struct MovingPart {
     entity: Entity,
     pose: Pose,
+    /// How many tiles it covers, if it has `Covers`.
     size: Option<UVec2>,
     /// Its `Facing` keeps it from turning with its transform.
     has_facing: bool,
@@ -37,23 +40,25 @@ struct MovingPart {
 #[derive(Clone, Copy)]
 pub(super) struct Destination {
     pub space: SpaceId,
-    /// In lattice coordinates.
+    /// Where the origin of its transform goes, in lattice coordinates.
     pub origin: Vec2,
     pub altitude: f32,
-    /// In the world. Without it, the mover faces as it does now.
+    /// A direction in the world. Without it, the mover faces as it does now.
     pub facing: Option<Vec2>,
 }
 
 /// One move that is being tried.
 pub(super) struct Trial<'a> {
     mover: &'a Mover<'a>,
+    /// Where each part of the mover is and where it goes, in the order of the parts.
     loads: &'a [Load],
     obstacles: &'a PerSpace<Obstacles>,
 }
 
 /// Takes an offset on the ground of a map to one in the world.
 fn world_from_ground(layout: &Layout) -> Mat2 {
-    let [x_axis, y_axis] = Vec2::AXES.map(|axis| layout.lattice().lift(axis));
+    let x_axis = layout.lattice().lift(Vec2::X);
+    let y_axis = layout.lattice().lift(Vec2::Y);
     layout.world_from_lattice().matrix2 * Mat2::from_cols(x_axis, y_axis)
 }
 
@@ -67,7 +72,8 @@ impl<'a> Mover<'a> {
             let Ok(facts) = inspector.facts.get(entity) else { continue };
             unvisited.extend(facts.children.into_iter().flatten().copied());
             if let Some(pose) = inspector.pose(entity).filter(|pose| pose.space == own_pose.space) {
-                let size = facts.last_covers.filter(|_| facts.has_covers).map(|covers| covers.0);
+                let size =
+                    if facts.has_covers { facts.last_covers.map(|covers| covers.0) } else { None };
                 parts.push(MovingPart { entity, pose, size, has_facing: facts.has_facing });
             }
         }
@@ -93,18 +99,22 @@ impl<'a> Mover<'a> {
             && pose.altitude == 0.0
     }
 
+    /// Whether moving it changes the obstacles or the light that count in a space.
     fn changes_scene_in(&self, space: SpaceId) -> bool {
         self.carries_obstacles
-            || self.carries_lamps && self.sight.environment.of(space).light.has_darkness()
+            || (self.carries_lamps && self.sight.environment.of(space).light.has_darkness())
     }
 
     /// How far from its origin a part of its body can be, in cells.
     pub fn reach(&self, body: &TargetState) -> i32 {
         let MovingPart { pose, size, .. } = self.parts[0];
+        // The factor allows for the coordinates of hexes, and the caps keep the sum within an `i32`.
         let length = 1.5 * (body.radius + pose.body.distance(pose.origin));
-        length.min(1e6) as i32 + size.map_or(0, |size| size.max_element().min(1 << 20) as i32) + 2
+        let covered = size.map_or(0, |size| size.max_element().min(1 << 20));
+        length.min(1e6) as i32 + covered as i32 + 2
     }
 
+    /// The move to the centre of a cell, with no turn.
     pub fn onto_cell(&self, space: SpaceId, cell: IVec2) -> Destination {
         Destination {
             space,
@@ -114,6 +124,7 @@ impl<'a> Mover<'a> {
         }
     }
 
+    /// The move to a place that the game has named.
     pub fn destination(&self, point: SightPoint) -> Result<Destination, SightError> {
         let Sight { environment, inspector, .. } = self.sight;
         let own = self.parts[0].pose;
@@ -154,23 +165,26 @@ impl<'a> Mover<'a> {
         })
     }
 
+    /// Works out where each part goes. The parts move and turn together, as one rigid body.
     fn loads(&self, destination: Destination) -> SmallVec<[Load; 2]> {
         let spaces = &self.sight.environment.spaces;
         let own = &self.parts[0];
-        let [old, new] = [own.pose.space, destination.space].map(|space| &spaces[space].layout);
+        let old = &spaces[own.pose.space].layout;
+        let new = &spaces[destination.space].layout;
+
         // Within one space this must be exact, or a body on a border could end up on its other side.
         let onto_new_map = if own.pose.space == destination.space {
             Mat2::IDENTITY
         } else {
             world_from_ground(new).inverse() * world_from_ground(old)
         };
-        let turn = match destination.facing.filter(|_| !own.has_facing) {
-            None => onto_new_map,
-            Some(facing) => {
+        let turn = match destination.facing {
+            Some(facing) if !own.has_facing => {
                 let angle = (world_from_ground(old) * own.pose.facing).angle_to(facing);
                 let angle = if angle.is_finite() { angle } else { 0.0 };
                 world_from_ground(new).inverse() * Mat2::from_angle(angle) * world_from_ground(old)
             }
+            _ => onto_new_map,
         };
         let place = |point: Vec2| {
             destination.origin
@@ -185,12 +199,13 @@ impl<'a> Mover<'a> {
             } else {
                 0.0
             };
+            let part_turn = if has_facing { onto_new_map } else { turn };
             let to = Pose {
                 space: destination.space,
                 origin: place(pose.origin) - lap,
                 body: place(pose.body) - lap,
                 eye: place(pose.eye) - lap,
-                facing: if has_facing { onto_new_map } else { turn } * pose.facing,
+                facing: part_turn * pose.facing,
                 altitude: pose.altitude + climb,
                 ..pose
             };
@@ -215,8 +230,11 @@ impl Trial<'_> {
         let obstacles = &self.obstacles[load.to.space];
         let position = cargo.body_of(load, obstacles);
         let base = obstacles.lift(&load.to, position);
-        let covered =
-            load.size.map_or(CoveredTiles::NONE, |_| load.tiles(IVec2::ZERO, &environment.spaces));
+        let covered = if load.size.is_some() {
+            load.tiles(IVec2::ZERO, &environment.spaces)
+        } else {
+            CoveredTiles::NONE
+        };
         TargetState {
             space: load.to.space,
             position,
@@ -241,7 +259,7 @@ impl Trial<'_> {
         Vision { space: load.to.space, lattice, viewpoint, facing, cone, ..*now }
     }
 
-    /// Calls a function with a space as it would be. Its light is right only on some cells.
+    /// Calls a function with a space as it would be. Its light is right only on `cells`.
     pub fn around<T>(
         &self,
         space: SpaceId,
@@ -262,6 +280,7 @@ impl Trial<'_> {
         ask(Surroundings { obstacles, light: &light, ..now })
     }
 
+    /// A lamp as it would be. One that is not carried stays as it is.
     fn lamp(&self, entity: Entity, now: &Lamp) -> Lamp {
         let Some(load) = self.load_of(entity) else { return *now };
         let obstacles = &self.obstacles[load.to.space];
@@ -272,7 +291,8 @@ impl Trial<'_> {
         )
     }
 
-    /// Visits those of some observers that would see the mover, with the rule by which each does.
+    /// Visits each of `observers` that would see the mover's `body`, with the rule by which it
+    /// does.
     pub fn for_each_seeing<'s>(
         &self,
         body: &TargetState,

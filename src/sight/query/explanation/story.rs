@@ -4,10 +4,10 @@ use std::fmt;
 
 use bevy::prelude::*;
 
-use super::{Explanation, Reason, inspector::Label};
+use super::{Explanation, Reason};
 use crate::{
     knowledge::FillFactors,
-    sight::{Team, TeamMask},
+    sight::{Team, TeamMask, query::inspector::Label},
     space::SpaceKey,
 };
 
@@ -19,13 +19,13 @@ pub(super) struct Story {
     pub blocker: Option<Label>,
     /// `None` in a game with no map.
     pub space: Option<SpaceKey>,
-    /// The observer's, if that is another storey than `space`.
+    /// The observer's storey, if that is not `space`.
     pub own_storey: Option<SpaceKey>,
     /// The storey of what is in the way, if there are several.
     pub blocking_storey: Option<SpaceKey>,
     /// For a target that is only too far up or down: its angle, and half the vertical field of view.
     pub vertical_angles: Option<[f32; 2]>,
-    /// Those of the observer and the target.
+    /// The teams of the observer and the target.
     pub teams: [Team; 2],
     pub is_neutral: bool,
     pub layers: u32,
@@ -37,8 +37,9 @@ pub(super) struct Story {
     pub is_in_true_sight: bool,
     /// The observer sees the target only by its `LoseSight`.
     pub is_kept: bool,
-    /// The teams for which `SharedSight` overrules the alliances of the observer's.
+    /// The teams that get the observer's sight by `SharedSight`, although they are no allies.
     pub given_to: TeamMask,
+    /// The allies from which `SharedSight` withholds the observer's sight.
     pub withheld_from: TeamMask,
     /// `None` for a sense.
     pub reaction: Option<Reaction>,
@@ -54,6 +55,7 @@ pub(super) struct Reaction {
     pub meter: Option<Meter>,
 }
 
+/// The observer's awareness meter for the target.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Meter {
     /// Its `Awareness` has this bad value.
@@ -110,7 +112,10 @@ impl Explanation {
     /// Why an observer does not react to a target that it sees, and the cure.
     fn why_nothing_follows(&self) -> Option<(String, String)> {
         let Story { observer, target, teams: [own, other], reaction, .. } = &self.story;
-        let reaction = reaction.as_ref().filter(|_| self.is_seen() && observer != target)?;
+        let reaction = reaction.as_ref()?;
+        if !self.is_seen() || observer == target {
+            return None;
+        }
         if !reaction.has_list {
             let local = reaction.other_local_team?;
             let cause = format!("`Visible` shows only what the local team {} sees", local.0);
@@ -209,6 +214,7 @@ impl Explanation {
         if self.effective_range >= self.range {
             return format!("{verdict} ({lengths})");
         }
+
         let darkness = if self.is_too_dark { 1.0 - self.light } else { 0.0 };
         let mut causes = Vec::new();
         for (cause, amount) in
@@ -254,7 +260,10 @@ impl Explanation {
             Reason::HighGround => ("on", "high ground"),
             _ => ("blocked by", "a wall"),
         };
-        let mut blocker = self.story.blocker.as_ref().map_or(kind.into(), Label::to_string);
+        let mut blocker = match &self.story.blocker {
+            Some(label) => label.to_string(),
+            None => kind.to_string(),
+        };
         if let Some(storey) = &self.story.blocking_storey {
             blocker += &format!(" of {}", storey_name(storey));
         }
@@ -271,11 +280,9 @@ impl Explanation {
 
     fn meter_step(&self) -> Option<String> {
         let rate = self.fill_rate.filter(|&rate| rate > 0.0)?;
-        let Meter::Filling { best_rate, factors, .. } =
-            self.story.reaction.as_ref()?.meter.as_ref()?
-        else {
-            return None;
-        };
+        let meter = self.story.reaction.as_ref()?.meter.as_ref()?;
+        let Meter::Filling { best_rate, factors, .. } = meter else { return None };
+
         let mut terms = format!("{best_rate:.2} at best");
         for (cause, factor) in factors.named() {
             if factor != 1.0 {

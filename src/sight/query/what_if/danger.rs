@@ -1,12 +1,18 @@
 //! Where in an area a team would see a unit, and how fast that would alarm it.
+//!
+//! A unit that changes nothing around it is tested a block at a time, against the views that the observers
+//! already have. Any other unit, such as one that carries a lamp in the dark, gets a trial on each cell.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{Coordinates, Role, Sight, SightError, SightPoint, trial::Mover};
+use super::trial::Mover;
 use crate::{
     grid::{Bounds, SparseSet, bit_of, block_tiles},
     knowledge::{Area, MeterTuning},
-    sight::{ObserverState, Rule, TargetState, Team, rule::SMALL_RADIUS},
+    sight::{
+        Coordinates, ObserverState, Role, Rule, Sight, SightError, SightPoint, TargetState, Team,
+        rule::SMALL_RADIUS,
+    },
     space::{Layout, SightPlane, SpaceId, SpaceKey},
 };
 
@@ -30,9 +36,10 @@ pub struct DangerMap {
     space: SpaceKey,
     layout: Layout,
     plane: SightPlane,
+    /// The cells of the area.
     cells: SparseSet,
     seen: SparseSet,
-    /// By block, for those in which a meter would fill.
+    /// The fill rate on each cell, for the blocks in which a meter would fill.
     rates: HashMap<IVec2, [f32; 64]>,
 }
 
@@ -48,7 +55,8 @@ impl std::fmt::Debug for DangerMap {
     }
 }
 
-fn slot_of(cell: IVec2) -> usize {
+/// The index of a cell among the 64 of its block.
+fn index_in_block(cell: IVec2) -> usize {
     bit_of(cell).trailing_zeros() as usize
 }
 
@@ -64,9 +72,10 @@ impl DangerMap {
     /// where no observer with a meter would see the unit, and `None` outside the area.
     pub fn fill_rate<'a>(&self, place: impl Into<SightPoint<'a>>) -> Option<f32> {
         let cell = self.cell_at(place.into())?;
-        Some(self.rates.get(&(cell >> 3)).map_or(0.0, |rates| rates[slot_of(cell)]))
+        Some(self.rates.get(&(cell >> 3)).map_or(0.0, |rates| rates[index_in_block(cell)]))
     }
 
+    /// The cell of the area that a place is on, if any.
     fn cell_at(&self, place: SightPoint) -> Option<IVec2> {
         let under = |world: Vec2| {
             let cell = self.layout.try_snap(self.layout.to_lattice(world))?.cell;
@@ -89,7 +98,7 @@ impl DangerMap {
     }
 
     fn raise_rate(&mut self, cell: IVec2, rate: f32) {
-        let known = &mut self.rates.entry(cell >> 3).or_insert([0.0; 64])[slot_of(cell)];
+        let known = &mut self.rates.entry(cell >> 3).or_insert([0.0; 64])[index_in_block(cell)];
         *known = known.max(rate);
     }
 }
@@ -122,6 +131,7 @@ impl Sight<'_, '_> {
         let (space, cells) = self.cells_of(&area, Some(now.space))?;
         let spaces = &self.environment.spaces;
         let bounds = Bounds::enclosing(cells.blocks().map(|(block, _)| block)).cells_of_blocks();
+
         let mut danger = DangerMap {
             space: spaces[space].key.clone(),
             layout: spaces[space].layout,
@@ -132,7 +142,7 @@ impl Sight<'_, '_> {
         };
 
         let body = TargetState { space, covered: default(), ..*now };
-        let fixed_answer = self.is_seen_anywhere(&body, team);
+        let fixed_answer = self.fixed_answer(&body, team);
         if fixed_answer != Some(false) {
             let watchers =
                 self.watchers_of(team, space, bounds.grown(mover.reach(now)), Some(unit));
@@ -151,13 +161,14 @@ impl Sight<'_, '_> {
         Ok(danger)
     }
 
-    /// Whether a team sees a target, if the game has made that the same wherever it is.
-    pub(super) fn is_seen_anywhere(&self, body: &TargetState, team: Team) -> Option<bool> {
+    /// Whether a team sees a target, if an override or `SharedSight` settles that wherever the
+    /// target is.
+    pub(super) fn fixed_answer(&self, body: &TargetState, team: Team) -> Option<bool> {
         let orders = self.environment.bends.overrides.of(body);
         if orders.revealed_to.contains(team) || self.teams.sharing.seeing_all.contains(team) {
             return Some(true);
         }
-        orders.hidden_from.contains(team).then_some(false)
+        if orders.hidden_from.contains(team) { Some(false) } else { None }
     }
 
     /// The observers that a team sees through, and that may see a unit or a plain point in an area.
@@ -175,19 +186,8 @@ impl Sight<'_, '_> {
             sources.contains(state.vision.team)
                 && (state.window().overlaps(area) || around.layout.wraps() || is_kept())
         };
-        // The watchers of a block are those that have a cell open there, which says nothing of a tall or moving body.
-        let is_small_and_light = |unit: Entity| {
-            let is_kept = around.bends.kept.pairs().any(|(_, target)| target == unit);
-            self.targets.get(unit).is_some_and(|body| body.radius <= SMALL_RADIUS)
-                && !self.carries_obstacles(unit)
-                && !is_kept
-        };
-        let has_few_blocks = area.blocks().area() < self.observers.members().len() as u64;
-        if !(has_few_blocks
-            && around.obstacles.is_plain()
-            && !around.layout.wraps()
-            && unit.is_none_or(is_small_and_light))
-        {
+
+        if !self.can_use_block_watchers(space, area, unit) {
             return self.observers_in(space).filter(may_see).collect();
         }
         let mut slots = Vec::new();
@@ -200,6 +200,22 @@ impl Sight<'_, '_> {
             (self.observers.entities()[slot as usize], &self.observers.members()[slot as usize])
         });
         watchers.filter(may_see).collect()
+    }
+
+    /// Whether the watchers of an area's blocks are all who may see a unit there, and are quick to look up.
+    fn can_use_block_watchers(&self, space: SpaceId, area: Bounds, unit: Option<Entity>) -> bool {
+        let around = self.environment.of(space);
+        let has_few_blocks = area.blocks().area() < self.observers.members().len() as u64;
+        if !has_few_blocks || !around.obstacles.is_plain() || around.layout.wraps() {
+            return false;
+        }
+        let Some(unit) = unit else { return true };
+
+        // A watcher has a cell of the block open. That says nothing about a wide body, a body that
+        // takes obstacles along, or one that `LoseSight` keeps.
+        let is_small = self.targets.get(unit).is_some_and(|body| body.radius <= SMALL_RADIUS);
+        let is_kept = around.bends.kept.pairs().any(|(_, target)| target == unit);
+        is_small && !is_kept && !self.carries_obstacles(unit)
     }
 
     fn carries_obstacles(&self, unit: Entity) -> bool {
@@ -223,15 +239,16 @@ impl Sight<'_, '_> {
         danger: &mut DangerMap,
     ) {
         let mut found = Vec::new();
-        for &(observer, state) in
-            watchers.iter().filter(|&&(observer, _)| !mover.includes(observer))
-        {
+        for &(observer, state) in watchers {
+            if mover.includes(observer) {
+                continue;
+            }
             let rule = state.rule(&self.environment);
             let meter = self.meter_for(observer, &rule, body);
-            // One with no meter has nothing to add on a cell that is already seen.
+            // An observer with no meter has nothing to add on a cell that is already seen.
             let wanted = |block| {
-                danger.cells.word(block)
-                    & if meter.is_some() { u64::MAX } else { !danger.seen.word(block) }
+                let in_area = danger.cells.word(block);
+                if meter.is_some() { in_area } else { in_area & !danger.seen.word(block) }
             };
             rule.for_each_block_showing(body, state.limits, bounds, wanted, |block, cells| {
                 found.push((block, cells))
@@ -245,7 +262,8 @@ impl Sight<'_, '_> {
                 for cell in block_tiles(block, cells) {
                     let factors =
                         meter.factors(&rule, &rule.standing_on(cell, body), mover.entity());
-                    rates[slot_of(cell)] = rates[slot_of(cell)].max(best_rate * factors.product());
+                    let rate = &mut rates[index_in_block(cell)];
+                    *rate = rate.max(best_rate * factors.product());
                 }
             }
         }
@@ -267,16 +285,15 @@ impl Sight<'_, '_> {
         let cells = danger.cells.blocks().flat_map(|(block, word)| block_tiles(block, word));
         let watched: Vec<_> =
             cells.filter(|&cell| watchers.iter().any(|watcher| is_near(watcher, cell))).collect();
+
         for cell in watched {
             mover.try_out(mover.onto_cell(now.space, cell), |trial| {
                 let body = trial.body(unit, now);
                 trial.for_each_seeing(&body, watchers.iter().copied(), |observer, rule| {
                     danger.seen.insert(cell >> 3, bit_of(cell));
                     if let Some(meter) = self.meter_for(observer, &rule, &body) {
-                        danger.raise_rate(
-                            cell,
-                            meter.best_rate() * meter.factors(&rule, &body, unit).product(),
-                        );
+                        let factors = meter.factors(&rule, &body, unit);
+                        danger.raise_rate(cell, meter.best_rate() * factors.product());
                     }
                 });
             });
