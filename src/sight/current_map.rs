@@ -48,7 +48,7 @@ impl CurrentMap {
 pub(crate) enum Current {
     /// With no map, it is the open ground.
     Present(MapOrWorld),
-    /// The game has named one that is not there, or has put the player on it.
+    /// The game has named a map that is not there, or has put the player on such a map.
     Absent(Arc<str>),
     Ambiguous(Ambiguity),
 }
@@ -101,11 +101,13 @@ impl Ambiguity {
 }
 
 impl SightError {
+    /// The error for a position that could be on several maps.
     pub(crate) fn between(rivals: Rivals, spaces: &Spaces) -> Self {
         Self::WhichMap(format!("the position could be on any of {}", spaces.list_names(rivals)))
     }
 }
 
+/// Takes the map that the game has chosen, or else the one that the local team's observers are on.
 pub(super) fn find_current_map(
     (spaces, teams, chosen): (Res<Spaces>, Res<Teams>, Res<CurrentMap>),
     (observers, absent): (
@@ -116,28 +118,38 @@ pub(super) fn find_current_map(
     mut last_visited: Local<Option<SpaceKey>>,
 ) {
     if let Some(name) = &chosen.0 {
-        let absent = || Current::Absent(name.as_str().into());
-        current.set_if_neq(spaces.named(name).map_or_else(absent, Current::Present));
+        current.set_if_neq(match spaces.named(name) {
+            Some(scope) => Current::Present(scope),
+            None => Current::Absent(name.as_str().into()),
+        });
         return;
     }
+
     let all: SmallVec<[_; 8]> = spaces.iter().map(|(id, _)| id).collect();
     let mut visited = SmallVec::<[SpaceId; 4]>::new();
+    // The first by name of the absent maps that observers wait for.
     let mut awaited = None;
     for (observer, placement, team) in &observers {
         if team.copied().unwrap_or_default() != teams.local {
             continue;
         }
-        match placement.pose_even_if_waiting(&spaces) {
-            Some(pose) if !visited.contains(&pose.space) => visited.push(pose.space),
-            Some(_) => {}
-            None => awaited = awaited.into_iter().chain(absent.get(&observer)).min(),
+        if let Some(pose) = placement.pose_even_if_waiting(&spaces) {
+            if !visited.contains(&pose.space) {
+                visited.push(pose.space);
+            }
+        } else if let Some(name) = absent.get(&observer)
+            && awaited.is_none_or(|first| name < first)
+        {
+            awaited = Some(name);
         }
         // With one map, the first observer settles it.
         if visited.len() >= all.len().max(1) {
             break;
         }
     }
-    if let Some(name) = awaited.filter(|_| visited.is_empty()) {
+    if visited.is_empty()
+        && let Some(name) = awaited
+    {
         current.set_if_neq(Current::Absent(name.as_str().into()));
         return;
     }

@@ -49,7 +49,8 @@ impl Default for SightKey {
     }
 }
 
-/// What entities are sorted by.
+/// What entities are sorted by. Entities with a key come first. Of two with the same key, a
+/// despawned one comes before the living one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
     Keyed { key: SightKey, is_living: bool, entity: Entity },
@@ -58,7 +59,10 @@ pub(crate) enum Rank {
 
 impl Rank {
     pub fn new(entity: Entity, key: Option<SightKey>) -> Self {
-        key.map_or(Self::Unkeyed(entity), |key| Self::Keyed { key, is_living: true, entity })
+        match key {
+            Some(key) => Self::Keyed { key, is_living: true, entity },
+            None => Self::Unkeyed(entity),
+        }
     }
 }
 
@@ -67,8 +71,9 @@ impl Rank {
 pub(crate) struct Keys {
     /// A despawned entity keeps its key, since a meter for it may still be draining.
     by_entity: EntityHashMap<SightKey>,
+    /// The entity that holds each key now.
     living: HashMap<SightKey, Entity>,
-    /// How many despawned ones were left when the unneeded ones were last dropped.
+    /// How many keys of despawned entities [`Self::drop_unneeded`] kept the last time.
     needed_count: usize,
     /// A target that was there before has another key in this update.
     pub have_changed: bool,
@@ -109,16 +114,19 @@ impl Keys {
 
     /// Drops the keys of despawned entities that `needed` does not list, if there are many.
     pub fn drop_unneeded(&mut self, needed: impl FnOnce() -> EntityHashSet) {
-        if self.by_entity.len() > 2 * (self.living.len() + self.needed_count) + 64 {
-            let needed = needed();
-            self.by_entity.retain(|entity, key| {
-                self.living.get(key) == Some(entity) || needed.contains(entity)
-            });
-            self.needed_count = self.by_entity.len().saturating_sub(self.living.len());
+        // Waiting for the table to double keeps the cost for each despawn constant.
+        let tolerated_count = 2 * (self.living.len() + self.needed_count) + 64;
+        if self.by_entity.len() <= tolerated_count {
+            return;
         }
+        let needed = needed();
+        self.by_entity
+            .retain(|entity, key| self.living.get(key) == Some(entity) || needed.contains(entity));
+        self.needed_count = self.by_entity.len().saturating_sub(self.living.len());
     }
 }
 
+/// Brings [`Keys`] up to date, and warns of a key that two entities have.
 pub(super) fn read_keys(
     mut keys: ResMut<Keys>,
     edits: Edits<(SightKey,), (With<SightKey>, EvenDisabled)>,
@@ -130,7 +138,8 @@ pub(super) fn read_keys(
     keys.have_changed = false;
     keys.were_edited = false;
     edits.list(&mut edited);
-    // All give up their keys before any takes one, so that two can swap.
+
+    // All edited entities give up their keys before any takes one, so that two can swap.
     for &entity in edited.iter() {
         if let Some(old) = keys.of(entity)
             && keys.living.get(&old) == Some(&entity)
@@ -139,19 +148,22 @@ pub(super) fn read_keys(
             keys.were_edited = true;
         }
     }
+
     for entity in edited.drain(..) {
-        let Ok(key) = entities.get(entity).map(Option::<&SightKey>::copied) else { continue };
+        let Ok(key) = entities.get(entity) else { continue };
+        let key = key.copied();
         let old = match key {
             Some(key) => keys.by_entity.insert(entity, key),
             None => keys.by_entity.remove(&entity),
         };
         keys.were_edited |= old.is_some() || key.is_some();
         keys.have_changed |= old != key && targets.slot(entity).is_some();
-        if let Some(key) = key
-            && *keys.living.entry(key).or_insert(entity) != entity
-        {
-            const SO: &str = "their order goes by their ids, and a snapshot cannot tell them apart. Give each its own";
-            warnings.report(entity, describe("the SightKey of another entity", key.0), SO);
+
+        let Some(key) = key else { continue };
+        let holder = *keys.living.entry(key).or_insert(entity);
+        if holder != entity {
+            const CONSEQUENCE: &str = "their order goes by their ids, and a snapshot cannot tell them apart. Give each its own";
+            warnings.report(entity, describe("the SightKey of another entity", key.0), CONSEQUENCE);
         }
     }
     edited.shrink_to(1024);
@@ -160,8 +172,9 @@ pub(super) fn read_keys(
 /// A set of targets that is listed in the order of their keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TargetList {
+    /// The targets sorted by `Entity`, for look-ups.
     by_id: Vec<Entity>,
-    /// It is empty in a game with no keys.
+    /// The same targets sorted by [`Rank`]. It is empty in a game with no keys.
     by_key: Vec<Entity>,
 }
 
@@ -178,13 +191,14 @@ impl TargetList {
         if self.by_key.is_empty() { &self.by_id } else { &self.by_key }
     }
 
-    /// `targets` are sorted by id.
+    /// Replaces the targets. The new ones must be sorted by `Entity`.
     #[inline]
     pub fn set(&mut self, targets: &[Entity], keys: &Keys) {
         targets.clone_into(&mut self.by_id);
         self.reorder(keys);
     }
 
+    /// Sorts the targets again, after their keys have changed.
     #[inline]
     pub fn reorder(&mut self, keys: &Keys) {
         self.by_key.clear();
@@ -192,5 +206,25 @@ impl TargetList {
             self.by_key.extend(&self.by_id);
             keys.sort(&mut self.by_key);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_goes_by_key_and_has_the_unkeyed_last() {
+        let mut by_id: Vec<_> = (1..=3).filter_map(Entity::from_raw_u32).collect();
+        by_id.sort();
+        let mut keys = Keys::default();
+        let mut list = TargetList::default();
+        list.set(&by_id, &keys);
+        assert_eq!(list.in_order(), by_id);
+
+        keys.by_entity.insert(by_id[1], SightKey(9));
+        keys.by_entity.insert(by_id[2], SightKey(4));
+        list.reorder(&keys);
+        assert_eq!(list.in_order(), [by_id[2], by_id[1], by_id[0]]);
     }
 }

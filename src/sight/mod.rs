@@ -1,4 +1,17 @@
 //! The one rule of sight, and who it says sees what.
+//!
+//! An update has two stages. `plugin` lists their systems in order.
+//!
+//! 1. **Views.** [`changes`] starts a record of what changed. [`observers`] reads the observers that
+//!    changed, and works out the cells that each of them sees.
+//! 2. **Detection.** [`targets`] and [`bends`] read their components. [`detection`] judges the targets
+//!    in the changed areas, and writes tags, lists and events. [`sense`] does the same for senses.
+//!
+//! Both stages get their answers from [`rule`], and so do the one-off questions of [`query`].
+//!
+//! The other files hold what all of these need. [`team`] and [`sharing`] say who sees through whose
+//! observers, [`attention`] says who is an enemy, [`keys`] puts entities in a stable order, and
+//! [`current_map`] says which map a call means.
 
 mod attention;
 mod bends;
@@ -52,6 +65,7 @@ pub(crate) fn plugin(app: &mut App) {
     public_resources::init::<Alliances>(app);
     public_resources::init::<SharedSight>(app);
     public_resources::init::<CurrentMap>(app);
+
     app.init_resource::<Teams>()
         .init_resource::<Current>()
         .init_resource::<Keys>()
@@ -94,6 +108,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .chain_ignore_deferred()
                 .in_set(Stage::Detection),
         );
+
     detection::plugin(app);
     place_all_with::<TrueSight>(app);
     track::<Sense, sense::SenseState>(app);

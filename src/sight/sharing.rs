@@ -1,4 +1,14 @@
 //! Which teams see through the observers of which others.
+//!
+//! Allies share their sight, and [`SharedSight`] overrules that for single pairs of teams. A team's
+//! *audience* is the teams that get its sight, and its *sources* are the teams whose sight it gets.
+//!
+//! ```text
+//! Teams 0 and 1 are allies.           team   audience   sources
+//! Team 1 withholds sight from 0.       0      0 1        0
+//! Team 1 gives sight to 2.             1      1 2        0 1
+//!                                      2      2          1 2      The sight of 0 does not pass on.
+//! ```
 
 use bevy::prelude::*;
 
@@ -31,9 +41,11 @@ const COUNT: usize = Team::COUNT as usize;
 #[reflect(Resource, Default)]
 #[type_path = "bevy_sightline"]
 pub struct SharedSight {
-    /// By team, those that get its sight, and those that do not.
+    /// For each team, a mask of the teams that get its sight even if they are not its allies.
     given: [u64; COUNT],
+    /// For each team, a mask of the teams that do not get its sight even if they are its allies.
     withheld: [u64; COUNT],
+    /// A mask of the teams that see everything.
     seeing_all: u64,
 }
 
@@ -43,11 +55,13 @@ impl Default for SharedSight {
     }
 }
 
-fn set_bit(mask: &mut u64, team: Team, is_set: bool) {
+/// Adds a team to a mask, or removes it.
+pub(super) fn set_bit(mask: &mut u64, team: Team, is_set: bool) {
     let bit = TeamMask::of(team).0;
     *mask = if is_set { *mask | bit } else { *mask & !bit };
 }
 
+/// Whether all teams are within the limit. It warns of the first that is not.
 fn are_valid(teams: &[Team]) -> bool {
     let past_limit = teams.iter().find(|team| !team.is_valid());
     if let Some(team) = past_limit {
@@ -62,17 +76,21 @@ impl SharedSight {
         self.write(from, to, Some(is_shared));
     }
 
-    /// Leaves it to their alliance again.
+    /// Undoes [`set`](Self::set), so that their alliance decides again.
     pub fn unset(&mut self, from: Team, to: Team) {
         self.write(from, to, None);
     }
 
     /// What [`set`](Self::set) said of two teams, if anything.
     pub fn get(&self, from: Team, to: Team) -> Option<bool> {
-        let has = |masks: &[u64; COUNT]| {
-            masks.get(usize::from(from.0)).is_some_and(|&mask| TeamMask(mask).contains(to))
-        };
-        (has(&self.given) || has(&self.withheld)).then(|| has(&self.given))
+        let from = usize::from(from.0);
+        if TeamMask(*self.given.get(from)?).contains(to) {
+            Some(true)
+        } else if TeamMask(self.withheld[from]).contains(to) {
+            Some(false)
+        } else {
+            None
+        }
     }
 
     /// Shows a team every target and every loaded tile, with no fog and no mask.
@@ -128,15 +146,35 @@ impl Sharing {
         Self { audiences, sources, seeing_all: TeamMask(shared.seeing_all) }
     }
 
-    /// A team, and those that see through it.
+    /// A team, and the teams that see through its observers.
     #[inline]
     pub fn audience_of(&self, team: Team) -> TeamMask {
         self.audiences.get(usize::from(team.0)).copied().unwrap_or_default()
     }
 
-    /// A team, and those that it sees through.
+    /// A team, and the teams through whose observers it sees.
     #[inline]
     pub fn sources_of(&self, team: Team) -> TeamMask {
         self.sources.get(usize::from(team.0)).copied().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_of_the_module_holds() {
+        let mut alliances = Alliances::default();
+        alliances.set(Team(0), Team(1), true);
+        let mut shared = SharedSight::default();
+        shared.set(Team(1), Team(0), false);
+        shared.set(Team(1), Team(2), true);
+        let sharing = Sharing::new(&alliances, &shared);
+
+        let teams = [Team(0), Team(1), Team(2)];
+        assert_eq!(teams.map(|team| sharing.audience_of(team).0), [0b011, 0b110, 0b100]);
+        assert_eq!(teams.map(|team| sharing.sources_of(team).0), [0b001, 0b011, 0b110]);
+        assert_eq!(teams.map(|team| shared.get(Team(1), team)), [Some(false), None, Some(true)]);
     }
 }

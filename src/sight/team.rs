@@ -1,6 +1,8 @@
+//! Teams, their alliances, and the team whose view is shown.
+
 use bevy::prelude::*;
 
-use super::sharing::{SharedSight, Sharing};
+use super::sharing::{SharedSight, Sharing, set_bit};
 use crate::support::warnings::{Fault, check};
 
 /// The side that an entity is on, from 0 to 63. Without it, an entity is on team 0.
@@ -31,6 +33,7 @@ impl Team {
         self.0 < Self::COUNT
     }
 
+    /// The team of an entity that may have no `Team`, or a fault if it is past the limit.
     #[inline]
     pub(super) fn read(team: Option<&Self>) -> Result<Self, Fault> {
         let team = team.copied().unwrap_or_default();
@@ -69,6 +72,7 @@ pub struct LocalTeam(pub Team);
 #[reflect(Resource, Default)]
 #[type_path = "bevy_sightline"]
 pub struct Alliances {
+    /// For each team, a mask of its allies.
     allies: [u64; Team::COUNT as usize],
 }
 
@@ -88,11 +92,8 @@ impl Alliances {
             );
             return;
         }
-        for (team, other) in [(a, b), (b, a)] {
-            let allies = &mut self.allies[usize::from(team.0)];
-            let bit = TeamMask::of(other).0;
-            *allies = if allied { *allies | bit } else { *allies & !bit };
-        }
+        set_bit(&mut self.allies[usize::from(a.0)], b, allied);
+        set_bit(&mut self.allies[usize::from(b.0)], a, allied);
     }
 
     /// Whether two teams are allies. Every team is its own.
@@ -114,11 +115,12 @@ pub(crate) struct Teams {
     pub alliances: Alliances,
     pub sharing: Sharing,
     pub local: Team,
-    /// Or the sharing has.
+    /// The alliances or the sharing of sight changed in this update.
     pub have_alliances_changed: bool,
     pub has_local_changed: bool,
 }
 
+/// Copies the game's resources into [`Teams`], and notes what has changed.
 pub(super) fn read_teams(
     mut teams: ResMut<Teams>,
     alliances: Res<Alliances>,
@@ -134,7 +136,9 @@ pub(super) fn read_teams(
         teams.alliances = alliances.clone();
         teams.sharing = sharing;
     }
-    teams.has_local_changed = std::mem::replace(&mut teams.local, local) != local;
+
+    teams.has_local_changed = teams.local != local;
+    teams.local = local;
     if teams.has_local_changed && !local.is_valid() {
         warn!(
             "LocalTeam({}) is past the limit of {} teams, so it sees nothing.",
@@ -144,6 +148,7 @@ pub(super) fn read_teams(
     }
 }
 
+/// A set of teams, with a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 pub(crate) struct TeamMask(pub u64);
 
@@ -156,6 +161,7 @@ impl FromIterator<Team> for TeamMask {
 impl TeamMask {
     pub const ALL: Self = Self(u64::MAX);
 
+    /// The set of one team. It is empty for a team past the limit.
     #[inline]
     pub fn of(team: Team) -> Self {
         Self(1_u64.unbounded_shl(team.0.into()))
@@ -166,6 +172,7 @@ impl TeamMask {
         self.0 & Self::of(team).0 != 0
     }
 
+    /// Whether it has every team of `other`.
     #[inline]
     pub fn covers(self, other: Self) -> bool {
         self.0 & other.0 == other.0
