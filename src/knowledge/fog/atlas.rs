@@ -1,108 +1,18 @@
-//! What the names in a `FogScope` stand for.
+//! Looks up the map or the world that a `FogScope` names, and the defaults for a scope that names none.
 
 use std::sync::Arc;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
+use super::region::{Place, Region, RegionName};
 use crate::{
-    geometry::MAX_COORDINATE,
     sight::{Ambiguity, Current, Team},
-    space::{Footprint, GridShape, Layout, Map, MapTile, SpaceId, SpaceKey, Spaces, TileNamer},
+    space::{GridShape, Layout, Map, SpaceId, SpaceKey, Spaces},
 };
 
-/// The cells that a map covers, or covered when it was last present.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Place {
-    pub space: SpaceKey,
-    pub footprint: Footprint,
-}
-
-impl Place {
-    pub fn of(map: &Map, spaces: &Spaces) -> Self {
-        Self { space: spaces[map.space].key.clone(), footprint: map.footprint }
-    }
-
-    /// That of a map which is in no world.
-    pub fn of_own(name: Arc<str>, size: UVec2, shape: GridShape) -> Self {
-        Self {
-            space: SpaceKey::of_map(name, size),
-            footprint: Footprint { size, shape, offset: IVec2::ZERO },
-        }
-    }
-}
-
-/// The ground that a name stands for: one map, or a whole world.
-pub(super) struct Region {
-    pub space: SpaceKey,
-    /// That of the map. That of a whole world has only a shape.
-    pub footprint: Footprint,
-    /// The chunks of a whole world that are loaded.
-    chunks: Vec<Footprint>,
-}
-
-impl Region {
-    pub fn nowhere() -> Self {
-        Self { space: SpaceKey::of_open_ground(), footprint: default(), chunks: Vec::new() }
-    }
-
-    pub fn of_map(place: &Place) -> Self {
-        Self { space: place.space.clone(), footprint: place.footprint, chunks: Vec::new() }
-    }
-
-    /// A world with nothing loaded.
-    pub fn of_absent_world(space: SpaceKey) -> Self {
-        Self { space, footprint: default(), chunks: Vec::new() }
-    }
-
-    pub fn is_whole_world(&self) -> bool {
-        self.space.is_world() && self.footprint.size == UVec2::ZERO
-    }
-
-    /// The maps whose tiles can be listed.
-    pub fn maps(&self) -> &[Footprint] {
-        if self.is_whole_world() { &self.chunks } else { std::slice::from_ref(&self.footprint) }
-    }
-
-    /// The cell of a tile, if that is part of it.
-    #[inline]
-    pub fn cell_of(&self, tile: MapTile) -> Option<IVec2> {
-        if let Some(name) = tile.space_name()
-            && (name != &**self.space.name()
-                || tile.world_cell().is_some() != self.space.is_world())
-        {
-            return None;
-        }
-        match tile.world_cell() {
-            Some(cell) if self.is_whole_world() => Some(cell),
-            Some(cell) => self.footprint.tile_of(cell).map(|_| cell),
-            None if self.is_whole_world() => (tile.max_element() <= MAX_COORDINATE as u32 / 2)
-                .then(|| self.footprint.cell_of(*tile)),
-            None => self.footprint.checked_cell_of(*tile),
-        }
-    }
-
-    /// The tiles of the cells that `blocks_near` gives for each of its maps.
-    pub fn tiles<Blocks: Iterator<Item = (IVec2, u64)>>(
-        &self,
-        blocks_near: impl Fn(Footprint) -> Blocks,
-    ) -> impl Iterator<Item = MapTile> {
-        let namer = TileNamer::of(&self.space);
-        self.maps().iter().flat_map(move |&map| {
-            map.tiles_in(blocks_near(map)).map(move |tile| namer.tile(tile, map.cell_of(tile)))
-        })
-    }
-}
-
-/// The name of a map or a world.
-#[derive(Clone, Copy)]
-pub(super) struct RegionName<'a> {
-    pub text: &'a str,
-    /// Without this, a map goes before a world of the same name.
-    pub is_world: bool,
-}
-
-/// The names as of the last sight update. `Explored` and `VisibleTiles` each have a copy, since a
-/// game reads them with no access to the maps.
+/// The maps and worlds that were present in the last sight update, by name.
+///
+/// `Explored` and `VisibleTiles` each have a copy, since a game reads them with no access to the maps.
 #[derive(Clone, Default)]
 pub(super) struct Atlas {
     maps: HashMap<Arc<str>, (SpaceId, Place)>,
@@ -116,18 +26,20 @@ pub(super) struct Atlas {
     pub current_space: Option<SpaceKey>,
     /// The current map has a name, and is absent.
     pub is_current_awaited: bool,
+    /// Why there is no current map, if several could be meant.
     ambiguity: Option<Ambiguity>,
     pub local_team: Team,
 }
 
 impl Atlas {
-    /// Takes in the maps that came and went. With `is_stale`, it may have missed some before.
+    /// Takes in the maps that came and went. With `is_stale`, the atlas may have missed updates, and is built again.
     pub fn follow(&mut self, spaces: &Spaces, is_stale: bool) {
         if is_stale {
             self.maps.clear();
         } else if !spaces.have_maps_changed() {
             return;
         }
+
         for &id in &spaces.removed_maps {
             self.maps.remove(&spaces[id].name);
         }
@@ -152,6 +64,7 @@ impl Atlas {
         self.ambiguity = None;
         self.current_space = current.space().map(|space| spaces[space].key.clone());
         self.is_current_awaited = false;
+
         match current {
             Current::Present(scope) if scope.space == SpaceId::OPEN_GROUND => {}
             Current::Present(scope) => {
@@ -167,7 +80,8 @@ impl Atlas {
         }
     }
 
-    /// The name that is given, or else that of the current map. If there is none, the game gets a warning.
+    /// Returns `name`, or else the name of the current map. If several maps could be meant, it warns and
+    /// returns `None`.
     pub fn name_or_current<'a>(&'a self, name: Option<RegionName<'a>>) -> Option<RegionName<'a>> {
         if name.is_some() {
             return name;
@@ -189,6 +103,7 @@ impl Atlas {
         self.worlds.get(name).map(|&(_, shape)| shape).unwrap_or_default()
     }
 
+    /// The layout of a map, if the map is present and wraps.
     pub fn wrapping_layout(&self, name: &str) -> Option<Layout> {
         self.wrapping.get(name).copied()
     }
@@ -209,13 +124,18 @@ impl Atlas {
         {
             return Some((space, Region::of_map(place)));
         }
+
         let (name, &(world, shape)) = self.worlds.get_key_value(name.text)?;
-        let chunks = self.maps.values().filter(|(space, _)| *space == world);
-        let mut chunks: Vec<_> = chunks.map(|(_, place)| place.footprint).collect();
+        let mut chunks = Vec::new();
+        for (space, place) in self.maps.values() {
+            if *space == world {
+                chunks.push(place.footprint);
+            }
+        }
         // The order of a hash map must not reach a game that has to be deterministic.
         chunks.sort_unstable_by_key(|chunk| (chunk.offset.y, chunk.offset.x));
-        let footprint = Footprint { shape, ..default() };
-        Some((world, Region { space: SpaceKey::of_world(name.clone()), footprint, chunks }))
+
+        Some((world, Region::of_world(SpaceKey::of_world(name.clone()), shape, chunks)))
     }
 }
 

@@ -1,9 +1,11 @@
+//! A small map from teams to values, which takes room only for the teams in use.
+
 use crate::sight::Team;
 
 /// A value for each team that has needed one.
 #[derive(Clone)]
 pub(crate) struct ByTeam<T> {
-    /// By team, one more than the index of its value, or 0.
+    /// For each team, the index of its entry in `values` plus one, or 0 if it has no entry.
     slots: [u8; Team::COUNT as usize],
     values: Vec<(Team, T)>,
 }
@@ -27,7 +29,7 @@ impl<T> ByTeam<T> {
         Some(&mut self.values[usize::from(index)].1)
     }
 
-    /// `team` must be valid.
+    /// Returns the value of a team, and makes it first if there is none. `team` must be valid.
     #[inline]
     pub fn get_or_make(&mut self, team: Team, make: impl FnOnce() -> T) -> &mut T {
         let slot = &mut self.slots[usize::from(team.0)];
@@ -39,12 +41,12 @@ impl<T> ByTeam<T> {
         &mut self.values[usize::from(*slot - 1)].1
     }
 
-    /// In the order of their teams.
+    /// The values in the order of their teams.
     pub fn sorted(&self) -> impl Iterator<Item = (Team, &T)> {
         (0..Team::COUNT).filter_map(|team| Some((Team(team), self.get(Team(team))?)))
     }
 
-    /// In no particular order.
+    /// The values in no particular order.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Team, &T)> {
         self.values.iter().map(|(team, value)| (*team, value))
@@ -53,5 +55,22 @@ impl<T> ByTeam<T> {
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Team, &mut T)> {
         self.values.iter_mut().map(|(team, value)| (*team, value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_team_keeps_its_first_value_and_is_listed_in_order() {
+        let mut names = ByTeam::default();
+        names.get_or_make(Team(5), || "five");
+        names.get_or_make(Team(2), || "two");
+        names.get_or_make(Team(5), || "another");
+
+        assert!(names.sorted().eq([(Team(2), &"two"), (Team(5), &"five")]));
+        assert_eq!(names.get(Team(3)), None);
+        assert_eq!(names.get(Team(Team::COUNT)), None);
     }
 }

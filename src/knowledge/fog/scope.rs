@@ -1,4 +1,6 @@
-use super::atlas::RegionName;
+//! How a game says which team's fog it means, and on which map.
+
+use super::region::RegionName;
 use crate::{sight::Team, space::MapTile};
 
 /// Whose fog is meant, and on which map: a [`Team`], the name of a map or a world, or `(name, team)`.

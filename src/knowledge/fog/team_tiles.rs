@@ -5,9 +5,12 @@ use std::{fmt, marker::PhantomData, sync::Arc};
 use bevy::prelude::*;
 
 use super::{
-    Explored, KnownCells, TeamRecord, VisibleTiles, atlas::Region, seen::Seen, visible::Store,
+    Explored, KnownCells, TeamRecord, VisibleTiles,
+    region::Region,
+    visible::{BlockChange, Seen, Store},
 };
 use crate::{
+    grid::bit_of,
     obstacles::Terrain,
     sight::Team,
     space::{Footprint, MapTile, SpaceId},
@@ -15,7 +18,7 @@ use crate::{
 
 /// The tiles that one team sees, or has explored, on one map or in one world.
 ///
-/// [`VisibleTiles::of`] and [`Explored::of`] give one, and those resources dereference to that of the
+/// [`VisibleTiles::of`] and [`Explored::of`] return one. Both resources also dereference to the tiles of the
 /// local team on the [`CurrentMap`](crate::CurrentMap).
 ///
 /// In a world, [`count`](Self::count) and [`contains`](Self::contains) cover all the ground, loaded or not. The
@@ -26,7 +29,7 @@ pub struct TeamTiles<Of> {
     of: PhantomData<fn() -> Of>,
 }
 
-/// The cells of a whole space.
+/// The stored fog that a window looks at. It covers a whole space.
 pub(super) enum Source {
     Nothing,
     Visible { store: Arc<Store>, space: SpaceId, team: Team },
@@ -34,7 +37,7 @@ pub(super) enum Source {
 }
 
 impl<Of> Default for TeamTiles<Of> {
-    /// Those of no map.
+    /// The tiles of no map.
     fn default() -> Self {
         Self::new(Source::Nothing, Region::nowhere())
     }
@@ -45,13 +48,13 @@ impl<Of> TeamTiles<Of> {
         Self { source, region, of: PhantomData }
     }
 
-    /// Whether a tile is among them, or `None` if it is off the map or on another.
+    /// Whether a tile is one of these tiles, or `None` if it is off the map or on another map.
     pub fn contains(&self, tile: impl Into<MapTile>) -> Option<bool> {
         let cell = self.region.cell_of(tile.into())?;
-        Some(self.word(cell >> 3) & crate::grid::bit_of(cell) != 0)
+        Some(self.word(cell >> 3) & bit_of(cell) != 0)
     }
 
-    /// How many there are.
+    /// The number of tiles.
     pub fn count(&self) -> usize {
         if let Source::Explored(record) = &self.source
             && self.region.is_whole_world()
@@ -67,11 +70,12 @@ impl<Of> TeamTiles<Of> {
         self.region.footprint.size
     }
 
-    /// Each of them, in no particular order.
+    /// Each tile, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = MapTile> + '_ {
         self.region.tiles(|map| self.blocks_on(map))
     }
 
+    /// The cells of a block that are in the set, as one bit each.
     #[inline]
     fn word(&self, block: IVec2) -> u64 {
         match &self.source {
@@ -101,17 +105,19 @@ impl<Of> TeamTiles<Of> {
 impl TeamTiles<VisibleTiles> {
     /// The tiles that came into sight in the last sight update.
     pub fn entered(&self) -> impl Iterator<Item = MapTile> + '_ {
-        self.region
-            .tiles(|map| self.changes(map).map(|(block, now, before)| (block, now & !before)))
+        self.region.tiles(|map| {
+            self.changes(map).map(|BlockChange { block, now, before }| (block, now & !before))
+        })
     }
 
     /// The tiles that went out of sight in the last sight update.
     pub fn left(&self) -> impl Iterator<Item = MapTile> + '_ {
-        self.region
-            .tiles(|map| self.changes(map).map(|(block, now, before)| (block, before & !now)))
+        self.region.tiles(|map| {
+            self.changes(map).map(|BlockChange { block, now, before }| (block, before & !now))
+        })
     }
 
-    fn changes(&self, map: Footprint) -> impl Iterator<Item = (IVec2, u64, u64)> {
+    fn changes(&self, map: Footprint) -> impl Iterator<Item = BlockChange> {
         self.seen().into_iter().flat_map(move |seen| seen.changes_near(map.cells()))
     }
 }
@@ -119,7 +125,7 @@ impl TeamTiles<VisibleTiles> {
 impl TeamTiles<Explored> {
     /// The tiles first seen in the last sight update, or revealed just before it.
     pub fn newly_explored(&self) -> impl Iterator<Item = MapTile> + '_ {
-        let news = self.record().map_or(&[][..], TeamRecord::newly_explored);
+        let news = self.record().map(TeamRecord::newly_explored).unwrap_or_default();
         self.region.tiles(move |_| news.iter().copied())
     }
 
@@ -141,11 +147,13 @@ impl TeamTiles<Explored> {
         known.explored.contains(cell).then_some((known, cell))
     }
 
-    /// For a block of the map's tiles, those that are explored and those that are remembered as walls.
+    /// Returns two words for a block of the map's tiles: the explored tiles, and the remembered walls.
     pub(crate) fn tile_words(&self, block: IVec2) -> [u64; 2] {
         let Some(cells) = self.record().map(TeamRecord::cells) else { return [0; 2] };
-        [&cells.explored, &cells.walls]
-            .map(|set| self.region.footprint.tile_word(block, |block| set.word(block)))
+        let footprint = self.region.footprint;
+        let explored = footprint.tile_word(block, |block| cells.explored.word(block));
+        let walls = footprint.tile_word(block, |block| cells.walls.word(block));
+        [explored, walls]
     }
 
     pub(super) fn is_empty(&self) -> bool {

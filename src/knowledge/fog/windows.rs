@@ -1,22 +1,22 @@
+//! Keeps the `TeamTiles` that `Explored` and `VisibleTiles` have lent to the game.
+
 use std::sync::OnceLock;
 
 use bevy::prelude::*;
 use elsa::sync::FrozenMap;
 
-use super::{
-    FogScope,
-    atlas::{Atlas, RegionName},
-};
+use super::{FogScope, atlas::Atlas, region::RegionName};
 use crate::sight::Team;
 
 /// The windows that a game has asked for since the fog last changed.
 ///
 /// `Explored` and `VisibleTiles` lend their windows out by reference, so those need a place to live. Each
-/// shares the store through an `Arc`. They are dropped before any change, so that nothing is copied.
+/// window shares the stored fog through an `Arc`. The windows are dropped before the fog changes, since a
+/// change to shared fog would copy it.
 pub(super) struct Windows<T> {
-    /// By team.
+    /// The windows onto the current map, by team. Most calls ask for one of them, so they need no hashing.
     of_current_map: Box<[OnceLock<Box<T>>; Team::COUNT as usize]>,
-    /// By name, then by team and by whether the name is known to be a world's.
+    /// The other windows: by name, then by team and by whether the name is known to be a world's.
     of_named_maps: FrozenMap<Box<str>, Box<FrozenMap<(Team, bool), Box<T>>>>,
     /// The window onto no map.
     nowhere: T,
@@ -40,7 +40,7 @@ impl<T: Default> Clone for Windows<T> {
 }
 
 impl<T> Windows<T> {
-    /// The window for a scope. `open` makes that of a name and a team, if the name stands for anything.
+    /// Returns the window for a scope. If there is none yet, `open` makes it, or returns `None` for an unknown name.
     #[inline]
     pub fn of(
         &self,
@@ -49,14 +49,18 @@ impl<T> Windows<T> {
         open: impl FnOnce(RegionName, Team) -> Option<T>,
     ) -> &T {
         let team = scope.team.unwrap_or(atlas.local_team);
-        let slot = self.of_current_map.get(usize::from(team.0)).filter(|_| scope.map.is_none());
+        let slot = match scope.map {
+            None => self.of_current_map.get(usize::from(team.0)),
+            Some(_) => None,
+        };
         if let Some(window) = slot.and_then(OnceLock::get) {
             return window;
         }
+
         let Some(name) = atlas.name_or_current(scope.name()) else { return &self.nowhere };
         if let Some(slot) = slot {
-            return open(name, team)
-                .map_or(&self.nowhere, |new| slot.get_or_init(|| Box::new(new)));
+            let Some(window) = open(name, team) else { return &self.nowhere };
+            return slot.get_or_init(|| Box::new(window));
         }
 
         let by_name = self.of_named_maps.get(name.text);
@@ -64,12 +68,14 @@ impl<T> Windows<T> {
         if let Some(window) = by_name.and_then(|windows| windows.get(&key)) {
             return window;
         }
+
         let Some(window) = open(name, team) else { return &self.nowhere };
         let by_name =
             by_name.unwrap_or_else(|| self.of_named_maps.insert(name.text.into(), default()));
         by_name.insert(key, Box::new(window))
     }
 
+    /// Drops every window. Call it before the fog changes.
     pub fn close_all(&mut self) {
         for slot in self.of_current_map.iter_mut() {
             slot.take();

@@ -1,24 +1,28 @@
-//! The fog of a client, which a server tells it. It takes the place of observers, which a client need not have.
+//! The fog that a server sends to a client. It takes the place of observers, which a client need not have.
+//!
+//! The network code writes to [`ToldFog`]. The fog update then calls `reveal`, `mark` and `show`, in that order.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{Explored, seen::Seen, visible::Store};
+use super::{Seen, Store};
 use crate::{
     grid::{Bounds, SparseSet},
+    knowledge::Explored,
     obstacles::Obstacles,
     sight::Team,
     space::{PerSpace, Space, SpaceKey, Spaces},
 };
 
-/// It has nothing in an app that is no client.
+/// What the server has said about the client's team. It is empty in an app that is not a client.
 #[derive(Resource, Default)]
 pub(crate) struct ToldFog {
     team: Team,
     spaces: HashMap<SpaceKey, Told>,
-    /// Cells that were in sight of some team before it all started again.
+    /// The cells that a team had in sight before a [`restart`](Self::restart). Their blocks must be redone.
     dropped: Vec<(SpaceKey, Team, SparseSet)>,
 }
 
+/// What the server has said about one space.
 #[derive(Default)]
 struct Told {
     visible: SparseSet,
@@ -28,7 +32,7 @@ struct Told {
     explored: SparseSet,
 }
 
-/// Those cells of a block that a space can have fog on.
+/// The cells of a block on which a space can have fog.
 fn own_cells(space: &Space, block: IVec2) -> u64 {
     if space.is_world() { u64::MAX } else { space.layout.cells().block_bits(block) }
 }
@@ -45,6 +49,7 @@ impl ToldFog {
         self.team = team;
     }
 
+    /// Replaces the cells of a block that are in sight.
     pub fn set_visible(&mut self, space: &SpaceKey, block: IVec2, cells: u64) {
         let told = self.spaces.entry(space.clone()).or_default();
         let changed = told.visible.write(block, u64::MAX, cells);
@@ -56,8 +61,11 @@ impl ToldFog {
     }
 
     /// Reveals what was explored. That includes what was in sight only between two messages.
-    pub(super) fn reveal(&mut self, explored: &mut Explored, spaces: &Spaces) {
-        for (key, told) in self.spaces.iter_mut().filter(|(_, told)| !told.explored.is_empty()) {
+    pub fn reveal(&mut self, explored: &mut Explored, spaces: &Spaces) {
+        for (key, told) in &mut self.spaces {
+            if told.explored.is_empty() {
+                continue;
+            }
             let Some(id) = spaces.find(key) else { continue };
             let record = explored.record_of(&spaces[id]).team_mut(self.team);
             for (block, cells) in told.explored.take().blocks() {
@@ -67,8 +75,8 @@ impl ToldFog {
         }
     }
 
-    /// Has the blocks redone that the server has changed, or with `is_all_stale` all that it has shown.
-    pub(super) fn mark(
+    /// Marks the blocks that the server has changed as dirty. With `is_all_stale`, it marks all that are in sight too.
+    pub fn mark(
         &mut self,
         store: &mut Store,
         spaces: &Spaces,
@@ -78,12 +86,13 @@ impl ToldFog {
         let mut mark = |key: &SpaceKey, team: Team, cells: &SparseSet| {
             let Some(id) = spaces.find(key) else { return };
             let blank = || Seen::new(Seen::extent_of(&spaces[id], &obstacles[id]));
-            for (block, _) in
-                cells.blocks().filter(|&(block, _)| own_cells(&spaces[id], block) != 0)
-            {
-                store[id].get_or_make(team, blank).mark(Bounds::of_block(block));
+            for (block, _) in cells.blocks() {
+                if own_cells(&spaces[id], block) != 0 {
+                    store[id].get_or_make(team, blank).mark(Bounds::of_block(block));
+                }
             }
         };
+
         for (key, team, cells) in self.dropped.drain(..) {
             mark(&key, team, &cells);
         }
@@ -96,9 +105,12 @@ impl ToldFog {
     }
 
     /// Adds what the server shows to the blocks that were redone.
-    pub(super) fn show(&self, store: &mut Store, spaces: &Spaces) {
+    pub fn show(&self, store: &mut Store, spaces: &Spaces) {
         for (key, told) in &self.spaces {
-            let Some(id) = spaces.find(key).filter(|&id| !spaces.is_loading(id)) else { continue };
+            let Some(id) = spaces.find(key) else { continue };
+            if spaces.is_loading(id) {
+                continue;
+            }
             if let Some(seen) = store[id].get_mut(self.team) {
                 seen.add_to_dirty(|block| told.visible.word(block) & own_cells(&spaces[id], block));
             }

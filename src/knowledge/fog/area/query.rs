@@ -2,20 +2,19 @@
 
 use bevy::prelude::*;
 
-use super::{
-    Area,
-    area::{Canvas, beside},
-};
+use super::{Area, Canvas, on_map_of};
 use crate::{
     grid::{SparseSet, block_tiles},
     sight::{Sight, SightError, SightPoint},
-    space::{Footprint, SpaceId},
+    space::SpaceId,
 };
 
 impl Sight<'_, '_> {
-    /// The part of an area that is not solid rock: its floor, and the walls that touch a floor. Reveal it for a magic map.
+    /// The part of an area that is not solid rock: its floor, and the walls that touch a floor. Reveal it for
+    /// a magic map.
     ///
-    /// An area of bare tiles or of positions is on the [`CurrentMap`](crate::CurrentMap). In a world it covers what is loaded.
+    /// An area of bare tiles or of positions is on the [`CurrentMap`](crate::CurrentMap). In a world it
+    /// covers what is loaded.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -36,18 +35,19 @@ impl Sight<'_, '_> {
                 && around.obstacles.has_floor(cell)
                 && spaces.tile_at(space, cell).is_some()
         };
+
         let mut tiles = Vec::new();
         for cell in cells.blocks().flat_map(|(block, word)| block_tiles(block, word)) {
             let touches_floor =
                 || around.layout.lattice().neighbours().iter().any(|step| is_floor(cell + step));
-            if is_floor(cell) || around.obstacles.is_wall(cell) && touches_floor() {
+            if is_floor(cell) || (around.obstacles.is_wall(cell) && touches_floor()) {
                 tiles.extend(spaces.map_tile_at(space, cell));
             }
         }
         Ok(Area::Tiles(tiles))
     }
 
-    /// The space that an area is in, and its cells on the maps that are ready. There is at least one.
+    /// Returns the space that an area is in, and its cells on the maps that are ready. To have no cells is an error.
     ///
     /// An area that names no map is in the space `home`, or else on the current map.
     pub(crate) fn cells_of(
@@ -62,59 +62,74 @@ impl Sight<'_, '_> {
                 "there is no map, and so there are no tiles. Spawn a `SightMap` with a `MapGrid`";
             return Err(SightError::OffTheMap(cause.into()));
         }
-        let space = &spaces[id];
-        let layout = &space.layout;
+
+        let name = spaces[id].key.name();
+        if spaces.is_loading(id) {
+            return Err(SightError::OffTheMap(format!("the map {name:?} is still loading")));
+        }
+        let cells = self.loaded_cells_of(area, id);
+        if cells.is_empty() {
+            return Err(SightError::OffTheMap(format!(
+                "the map {name:?} has no tile in that area"
+            )));
+        }
+        Ok((id, cells))
+    }
+
+    /// The cells of an area that are loaded in a space.
+    fn loaded_cells_of(&self, area: &Area, id: SpaceId) -> SparseSet {
+        let spaces = &self.environment.spaces;
+        let layout = &spaces[id].layout;
         let obstacles = self.environment.obstacles(id);
         let mut cells = SparseSet::default();
         let mut add = |block, word: u64| {
             cells.insert(block, word & obstacles.loaded_cells(block));
         };
-        let footprint =
-            Footprint { size: layout.grid.size, shape: layout.shape(), offset: IVec2::ZERO };
-        let canvas = Canvas { footprint, layout: Some((layout, &|_| true)) };
+
+        let canvas = Canvas::of_space(layout, &|_| true);
         match *area {
-            _ if spaces.is_loading(id) => {}
             Area::All => {
                 for (_, map) in spaces.maps().filter(|(_, map)| map.space == id) {
-                    map.footprint.blocks().for_each(|(block, word)| add(block, word));
+                    for (block, word) in map.footprint.blocks() {
+                        add(block, word);
+                    }
                 }
             }
-            Area::Rect(first, second) => {
+            Area::Rect(a, b) => {
                 let shape_of = |_: &str| layout.shape();
-                Area::Rect(beside(first, second, shape_of), beside(second, first, shape_of))
-                    .for_each_block(&canvas, &mut add);
+                let rect = Area::Rect(on_map_of(a, b, shape_of), on_map_of(b, a, shape_of));
+                canvas.for_each_block(&rect, &mut add);
             }
-            _ => area.for_each_block(&canvas, &mut add),
+            _ => canvas.for_each_block(area, &mut add),
         }
-        if cells.is_empty() {
-            let state =
-                if spaces.is_loading(id) { "is still loading" } else { "has no tile in that area" };
-            return Err(SightError::OffTheMap(format!("the map {:?} {state}", space.key.name())));
-        }
-        Ok((id, cells))
+        cells
     }
 
+    /// The space of the area's first named tile or first position. With neither, it is `home` or the current space.
     fn space_of(&self, area: &Area, home: Option<SpaceId>) -> Result<SpaceId, SightError> {
-        let position = match area {
-            Area::Positions(positions) => positions.first().copied(),
-            &Area::Around(centre, _) => Some(centre),
-            _ => None,
-        };
         let mut named = area.tiles().filter(|tile| tile.space_name().is_some());
         let first_named = named.next();
-        if let Some((first, other)) = first_named.and_then(|first| {
-            Some((first, named.find(|tile| tile.space_name() != first.space_name())?))
-        }) {
+        if let Some(first) = first_named
+            && let Some(other) = named.find(|tile| tile.space_name() != first.space_name())
+        {
             return Err(SightError::DifferentMaps(format!(
                 "the area has the tile {first:?}, and also {other:?}"
             )));
         }
-        match (first_named.map(SightPoint::from).or(position.map(SightPoint::from)), home) {
-            (Some(point), _) => {
-                Ok(self.locate_from(home, point).map_err(|error| self.with_cause(error, point))?.0)
-            }
-            (None, Some(home)) => Ok(home),
-            (None, None) => Ok(self.current.scope()?.space),
+
+        let point = match area {
+            Area::Positions(positions) => positions.first().copied().map(SightPoint::from),
+            &Area::Around(centre, _) => Some(SightPoint::from(centre)),
+            _ => first_named.map(SightPoint::from),
+        };
+        if let Some(point) = point {
+            let (space, _) =
+                self.locate_from(home, point).map_err(|error| self.with_cause(error, point))?;
+            return Ok(space);
+        }
+        match home {
+            Some(home) => Ok(home),
+            None => Ok(self.current.scope()?.space),
         }
     }
 }

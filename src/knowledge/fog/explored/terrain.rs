@@ -9,7 +9,7 @@ use crate::{
     obstacles::Terrain,
 };
 
-/// The cells of each kind but the plain one. No cell has two.
+/// The cells of each kind of terrain, except the plain kind. No cell has two kinds.
 #[derive(Clone, Default)]
 pub(crate) struct KnownTerrain(BTreeMap<Terrain, SparseSet>);
 
@@ -19,18 +19,22 @@ impl KnownTerrain {
         self.0.is_empty()
     }
 
-    /// In order.
+    /// Each kind with its cells, in the order of the kinds.
     pub fn kinds(&self) -> impl Iterator<Item = (Terrain, &SparseSet)> {
         self.0.iter().map(|(&kind, cells)| (kind, cells))
     }
 
+    /// The kind of terrain on a cell.
     pub fn on(&self, cell: IVec2) -> Terrain {
-        self.kinds()
-            .find(|(_, cells)| cells.contains(cell))
-            .map_or(Terrain::PLAIN, |(kind, _)| kind)
+        for (kind, cells) in self.kinds() {
+            if cells.contains(cell) {
+                return kind;
+            }
+        }
+        Terrain::PLAIN
     }
 
-    /// Gives some cells of a block one kind. Says whether that was news.
+    /// Sets the kind of some cells of a block. Returns whether that changed anything.
     pub fn set(&mut self, block: IVec2, cells: u64, kind: Terrain) -> bool {
         let mut has_changed = false;
         for (_, others) in self.0.iter_mut().filter(|(other, _)| **other != kind) {
@@ -42,7 +46,8 @@ impl KnownTerrain {
         has_changed
     }
 
-    /// Learns some cells of a block. Those that are not among the `marked` ones are plain. Says whether that was news.
+    /// Learns some cells of a block. The cells that `marked` does not list are plain. Returns whether that
+    /// changed anything.
     pub fn learn(
         &mut self,
         block: IVec2,
@@ -55,16 +60,21 @@ impl KnownTerrain {
             plain &= !bit_of(cell);
             has_changed |= self.set(block, bit_of(cell), kind);
         }
-        has_changed | self.set(block, plain, Terrain::PLAIN)
+        has_changed |= self.set(block, plain, Terrain::PLAIN);
+        has_changed
     }
 
-    /// Each cell that is not plain, among those of some blocks.
+    /// Lists the cells of `blocks` that are not plain, with their kinds.
     pub fn among(&self, blocks: impl Iterator<Item = (IVec2, u64)>) -> Vec<(IVec2, Terrain)> {
+        if self.is_empty() {
+            return Vec::new();
+        }
         let mut marked = Vec::new();
-        for (block, word) in blocks.take_while(|_| !self.is_empty()) {
+        for (block, word) in blocks {
             for (kind, cells) in self.kinds() {
-                marked
-                    .extend(block_tiles(block, word & cells.word(block)).map(|cell| (cell, kind)));
+                for cell in block_tiles(block, word & cells.word(block)) {
+                    marked.push((cell, kind));
+                }
             }
         }
         marked

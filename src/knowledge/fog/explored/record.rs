@@ -1,4 +1,8 @@
 //! What is remembered of one space.
+//!
+//! A [`SpaceRecord`] has a [`TeamRecord`] for each team. That holds the team's [`KnownCells`], and its
+//! *news*: the cells that the last update added. Cells that the game reveals are explored at once, and become
+//! news in the next update.
 
 use std::{
     any::Any,
@@ -8,16 +12,20 @@ use std::{
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{Charted, KnownTerrain, by_team::ByTeam};
+use super::terrain::KnownTerrain;
 use crate::{
     grid::{Bounds, Grid, SparseSet},
-    knowledge::{TextureKey, TextureMemory},
+    knowledge::{Charted, TextureKey, TextureMemory, fog::by_team::ByTeam},
     obstacles::{Obstacles, Terrain},
     sight::{Team, TeamMask},
     space::Footprint,
     support::cache,
 };
 
+/// The most blocks that a record keeps room for in its news. Revealing a whole map must not hold memory for good.
+const NEWS_CAPACITY: usize = 4096;
+
+/// What all teams know of one space.
 #[derive(Clone, Default)]
 pub(crate) struct SpaceRecord {
     /// The cells of its map, or `None` for a world.
@@ -26,29 +34,41 @@ pub(crate) struct SpaceRecord {
     pub teams: ByTeam<Arc<TeamRecord>>,
     pub textures: Arc<HashMap<TextureKey, TextureMemory>>,
     /// The named maps of a world, each on every page that it lies on.
-    pub(super) residents: Grid<Vec<(Arc<str>, Footprint)>>,
-    /// It was loaded, and no space of its name has been present since.
-    pub(super) is_unmet: bool,
+    pub residents: Grid<Vec<Resident>>,
+    /// The record came from a save, and no space of its name has been present since.
+    pub awaits_space: bool,
+}
+
+/// A named map whose fog is stored in a world.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Resident {
+    pub name: Arc<str>,
+    pub footprint: Footprint,
 }
 
 impl SpaceRecord {
-    pub(super) fn new(extent: Option<Bounds>) -> Self {
+    pub fn new(extent: Option<Bounds>) -> Self {
         Self { extent, ..default() }
     }
 
-    /// `team` must be valid.
+    /// The record of a team, which is made if there is none and copied if it is shared. `team` must be valid.
     pub fn team_mut(&mut self, team: Team) -> &mut TeamRecord {
         let blank = || Arc::new(TeamRecord::from(KnownCells::new(self.extent)));
         Arc::make_mut(self.teams.get_or_make(team, blank))
     }
 
     /// A record of the same space that no team knows anything of.
-    pub(super) fn blank(&self) -> Self {
+    pub fn blank(&self) -> Self {
         Self {
             residents: self.residents.clone(),
-            is_unmet: self.is_unmet,
+            awaits_space: self.awaits_space,
             ..Self::new(self.extent)
         }
+    }
+
+    /// Whether any team has explored anything.
+    pub fn has_fog(&self) -> bool {
+        self.teams.iter().any(|(_, known)| !known.is_empty())
     }
 
     /// The teams that have explored a cell.
@@ -67,13 +87,13 @@ pub(crate) struct KnownCells {
     pub walls: SparseSet,
     /// The explored cells whose walls are still to be learnt, which happens once their map is ready.
     pub unsurveyed: SparseSet,
-    /// That of the explored cells, when they were last seen.
+    /// The terrain that the explored cells had when they were last seen.
     pub terrain: KnownTerrain,
 }
 
 impl KnownCells {
     pub fn new(extent: Option<Bounds>) -> Self {
-        // Few cells are unsurveyed, and not for long, so those are packed also on a map.
+        // Few cells are unsurveyed, and not for long, so that set is sparse even on a map.
         Self {
             explored: SparseSet::new(extent),
             walls: SparseSet::new(extent),
@@ -82,14 +102,14 @@ impl KnownCells {
         }
     }
 
-    /// Adds some cells of a block, given as words in the order of the fields. It replaces what was known of the same cells.
+    /// Adds the `explored` cells of a block, and replaces what was known of them.
     pub fn add(&mut self, block: IVec2, [explored, walls, unsurveyed]: [u64; 3]) {
         self.explored.insert(block, explored);
         self.walls.write(block, explored, walls);
         self.unsurveyed.write(block, explored, unsurveyed);
     }
 
-    /// Forgets some cells of a block, and returns those that were explored.
+    /// Forgets some cells of a block, and returns the ones that were explored.
     pub fn remove(&mut self, block: IVec2, cells: u64) -> u64 {
         self.walls.remove(block, cells);
         self.unsurveyed.remove(block, cells);
@@ -109,14 +129,15 @@ pub(crate) struct TeamRecord {
     /// A loaded record stays packed until it is first used, so that a large save takes room only for
     /// the spaces in use.
     cells: OnceLock<KnownCells>,
+    /// The form that the record was loaded in. It is dropped at the first change.
     packed: Option<Arc<dyn Packed>>,
-    /// What the last update added, by block.
+    /// The cells that the last update added, by block.
     newly: Vec<(IVec2, u64)>,
-    /// How many of those were revealed and not seen. They come first, in order.
+    /// How many blocks of `newly` were revealed and not seen. They come first, row by row.
     revealed_count: usize,
-    /// Each block that was edited since, with what that revealed. It counts for the next update.
+    /// Each block that was edited since the last update, with the cells that the edit revealed.
     edited: Vec<(IVec2, u64)>,
-    /// The explored cells that were forgotten since.
+    /// The explored cells that were forgotten since the last update.
     pub forgotten: SparseSet,
 }
 
@@ -133,12 +154,13 @@ impl From<KnownCells> for TeamRecord {
     }
 }
 
+/// A key that sorts blocks row by row.
 fn block_order(block: IVec2) -> (i32, i32) {
     (block.y, block.x)
 }
 
 impl TeamRecord {
-    /// `packed` must have at least one explored cell.
+    /// A record that is unpacked when it is first used. `packed` must have at least one explored cell.
     pub fn packed(packed: impl Packed) -> Self {
         Self {
             cells: OnceLock::new(),
@@ -147,12 +169,13 @@ impl TeamRecord {
         }
     }
 
+    /// Returns the cells. A packed record is unpacked, and stays unpacked.
     #[inline]
     pub fn cells(&self) -> &KnownCells {
         self.cells.get_or_init(|| self.packed.as_ref().expect("it is unpacked or packed").unpack())
     }
 
-    /// The same, but a record that is packed stays so.
+    /// Returns the cells. A packed record stays packed, and returns a copy.
     pub fn peek(&self) -> Cow<'_, KnownCells> {
         match (self.cells.get(), &self.packed) {
             (None, Some(packed)) => Cow::Owned(packed.unpack()),
@@ -163,16 +186,17 @@ impl TeamRecord {
     #[inline]
     pub fn cells_mut(&mut self) -> &mut KnownCells {
         self.cells();
+        // The packed form will no longer match the cells.
         self.packed = None;
         self.cells.get_mut().expect("it was just unpacked")
     }
 
-    /// Whether it has not changed since it was loaded.
+    /// Whether the record came from a save, and has not changed since.
     pub fn is_packed(&self) -> bool {
         self.packed.is_some()
     }
 
-    /// What it was loaded from, if it has not changed since.
+    /// The form that the record was loaded in, if it has not changed since.
     pub fn as_loaded<P: Packed>(&self) -> Option<&P> {
         (self.packed.as_deref()? as &dyn Any).downcast_ref()
     }
@@ -181,11 +205,12 @@ impl TeamRecord {
         self.packed.is_none() && self.cells().explored.is_empty()
     }
 
+    /// The cells that the last update added, by block.
     pub fn newly_explored(&self) -> &[(IVec2, u64)] {
         &self.newly
     }
 
-    /// Whether any of that was revealed and not seen.
+    /// Whether any of the newly explored cells were revealed and not seen.
     #[cfg(feature = "replicon")]
     pub fn has_revealed(&self) -> bool {
         self.revealed_count > 0
@@ -200,14 +225,15 @@ impl TeamRecord {
         found.is_ok_and(|index| revealed[index].1 & crate::grid::bit_of(cell) != 0)
     }
 
-    /// Adds some cells that are in sight, by block, with their walls and their terrain. Says whether any of that was news.
-    pub(super) fn see(&mut self, blocks: &[(IVec2, u64)], obstacles: &Obstacles) -> bool {
+    /// Adds some cells that are in sight, by block, with their walls and their terrain. Returns whether any
+    /// of that was news.
+    pub fn see(&mut self, blocks: &[(IVec2, u64)], obstacles: &Obstacles) -> bool {
         const BATCH: usize = 32;
         let mut newly = std::mem::take(&mut self.newly);
         let cells = self.cells_mut();
         let mut has_news = false;
         for batch in blocks.chunks(BATCH) {
-            // In passes of their own, these scattered loads overlap.
+            // These loads are scattered in memory. In short loops of their own, the CPU can overlap them.
             let mut walls = [0; BATCH];
             for (walls, &(block, seen)) in walls.iter_mut().zip(batch) {
                 *walls = obstacles.walls_in(block) & seen;
@@ -226,6 +252,7 @@ impl TeamRecord {
                 }
             }
         }
+
         if obstacles.has_terrain() || !cells.terrain.is_empty() {
             for &(block, seen) in blocks {
                 has_news |= cells.terrain.learn(block, seen, obstacles.terrain_in(block, seen));
@@ -236,16 +263,19 @@ impl TeamRecord {
     }
 
     /// Reveals or forgets some cells of a block.
-    pub(super) fn edit(&mut self, block: IVec2, mask: u64, reveals: bool) {
+    pub fn edit(&mut self, block: IVec2, mask: u64, reveals: bool) {
         let cells = self.cells_mut();
         let changed =
             if reveals { cells.explored.insert(block, mask) } else { cells.remove(block, mask) };
         if changed == 0 {
             return;
         }
+
         let revealed = if reveals { changed } else { 0 };
+        let forgotten = if reveals { 0 } else { changed };
         cells.unsurveyed.insert(block, revealed);
-        self.forgotten.insert(block, changed & !revealed);
+        self.forgotten.insert(block, forgotten);
+
         // Edits with no update between them must not pile up.
         if self.edited.len() == self.edited.capacity() {
             self.merge_edits();
@@ -254,15 +284,17 @@ impl TeamRecord {
         self.edited.push((block, revealed));
     }
 
-    /// Reveals those of some cells of a block that are unexplored, as what a plan says that they are.
-    pub(super) fn chart(&mut self, block: IVec2, mask: u64, Charted { is_wall, terrain }: Charted) {
+    /// Reveals the unexplored cells of `mask` as what a plan says they are, whatever the map really has there.
+    pub fn chart(&mut self, block: IVec2, mask: u64, Charted { is_wall, terrain }: Charted) {
         let new = mask & !self.cells().explored.word(block);
         self.edit(block, new, true);
         let cells = self.cells_mut();
-        cells.add(block, [new, if is_wall { new } else { 0 }, 0]);
+        let walls = if is_wall { new } else { 0 };
+        cells.add(block, [new, walls, 0]);
         cells.terrain.set(block, new, terrain);
     }
 
+    /// Sorts `edited` row by row, and joins the entries of each block into one.
     fn merge_edits(&mut self) {
         self.edited.sort_by_key(|&(block, _)| block_order(block));
         self.edited.dedup_by(|(block, revealed), (kept_block, kept)| {
@@ -274,34 +306,74 @@ impl TeamRecord {
     }
 
     /// The blocks that were edited since the last update.
-    pub(super) fn edited_blocks(&self) -> impl Iterator<Item = IVec2> {
+    pub fn edited_blocks(&self) -> impl Iterator<Item = IVec2> {
         self.edited.iter().map(|&(block, _)| block)
     }
 
     /// Takes back what was revealed on a map since the last update.
-    pub(super) fn undo_reveals(&mut self, footprint: Footprint) {
+    pub fn undo_reveals(&mut self, footprint: Footprint) {
         for index in 0..self.edited.len() {
             let (block, revealed) = self.edited[index];
             self.cells_mut().remove(block, revealed & footprint.own_cells(block));
         }
     }
 
-    pub(super) fn has_news(&self) -> bool {
+    /// Whether [`begin_update`](Self::begin_update) has anything to do.
+    pub fn has_news(&self) -> bool {
         !self.newly.is_empty() || !self.edited.is_empty()
     }
 
     /// Drops the news of the last update, and makes what was revealed since the news of this one.
-    pub(super) fn begin_update(&mut self) {
+    pub fn begin_update(&mut self) {
         self.newly.clear();
-        // Revealing a whole map must not hold its room for good.
-        self.newly.shrink_to(4096);
+        self.newly.shrink_to(NEWS_CAPACITY);
+
         self.merge_edits();
         for (block, revealed) in std::mem::take(&mut self.edited) {
+            // A later edit may have forgotten some of the cells again.
             let kept = revealed & self.cells().explored.word(block);
             if kept != 0 {
                 self.newly.push((block, kept));
             }
         }
         self.revealed_count = self.newly.len();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BLOCK: IVec2 = IVec2::ZERO;
+
+    fn blank() -> TeamRecord {
+        KnownCells::new(None).into()
+    }
+
+    #[test]
+    fn revealed_cells_are_news_for_one_update_unless_they_are_forgotten_first() {
+        let mut record = blank();
+        record.edit(BLOCK, 0b0011, true);
+        record.edit(BLOCK, 0b0100, true);
+        record.edit(BLOCK, 0b1001, false);
+        assert_eq!(record.forgotten.word(BLOCK), 0b0001);
+        assert!(record.newly_explored().is_empty());
+
+        record.begin_update();
+        assert_eq!(record.newly_explored(), [(BLOCK, 0b0110)]);
+        record.begin_update();
+        assert!(!record.has_news());
+    }
+
+    #[test]
+    fn a_chart_changes_only_unexplored_cells_and_needs_no_survey() {
+        let mut record = blank();
+        record.edit(BLOCK, 0b01, true);
+        record.chart(BLOCK, 0b11, Charted { is_wall: true, terrain: Terrain::PLAIN });
+
+        let cells = record.cells();
+        assert_eq!(cells.explored.word(BLOCK), 0b11);
+        assert_eq!(cells.walls.word(BLOCK), 0b10);
+        assert_eq!(cells.unsurveyed.word(BLOCK), 0b01);
     }
 }

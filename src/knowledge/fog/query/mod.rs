@@ -1,11 +1,18 @@
+//! The system parameter that says whether a tile is visible, explored or unexplored.
+//!
+//! [`Fog`] picks a team and a map, and [`TeamFog`] answers for them. `frontier.rs` finds where the explored
+//! ground ends.
+
+mod frontier;
+
 use std::{fmt, sync::LazyLock};
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
+use self::frontier::Frontier;
 use super::{Explored, FogScope, VisibleTiles};
 use crate::{
-    grid::{BitGrid, Bounds, block_tiles},
-    obstacles::{Obstacles, Passage},
+    obstacles::Obstacles,
     sight::{Current, Sight, SightError, SightPoint, Team},
     space::{Map, MapId, MapOrWorld, MapTile, PerSpace, SpaceId, Spaces, TileNamer},
 };
@@ -108,23 +115,31 @@ impl<'a> TeamFog<'a> {
     pub fn state(self, tile: impl Into<MapTile>) -> Option<TileState> {
         let tile = tile.into();
         let scope = if self.scope.map.is_some() { self.scope } else { tile.into() };
-        let spaces = &self.fog.spaces;
         let Some(present) = self.find(scope) else {
             let remembered = self.fog.explored().of(FogScope { team: Some(self.team), ..scope });
             let is_explored = remembered.contains(tile)?;
             return Some(if is_explored { TileState::Explored } else { TileState::Unexplored });
         };
-        let cell = match (tile.space_name(), present.map) {
-            (Some(_), _) => {
-                let (space, centre) = spaces.centre_of_tile(tile)?;
-                let is_on_map = |map: MapId| spaces[map].footprint.tile_of(centre.cell).is_some();
-                (space == present.space && present.map.is_none_or(is_on_map))
-                    .then_some(centre.cell)?
-            }
-            (None, Some(map)) => spaces[map].footprint.checked_cell_of(*tile)?,
-            (None, None) => spaces.point_on(present, *tile)?.cell,
-        };
+        let cell = self.cell_of(tile, present)?;
         self.state_of_cell(present.space, cell)
+    }
+
+    /// The cell of a tile, or `None` if the tile is not on the map or in the world `present`.
+    fn cell_of(self, tile: MapTile, present: MapOrWorld) -> Option<IVec2> {
+        let spaces = &self.fog.spaces;
+        if tile.space_name().is_none() {
+            return match present.map {
+                Some(map) => spaces[map].footprint.checked_cell_of(*tile),
+                None => Some(spaces.point_on(present, *tile)?.cell),
+            };
+        }
+
+        let (space, centre) = spaces.centre_of_tile(tile)?;
+        let is_on_map = |map: MapId| spaces[map].footprint.tile_of(centre.cell).is_some();
+        if space != present.space || !present.map.is_none_or(is_on_map) {
+            return None;
+        }
+        Some(centre.cell)
     }
 
     /// The map or the world of a scope, if it is present.
@@ -133,9 +148,8 @@ impl<'a> TeamFog<'a> {
         match (scope.map, &*self.fog.sight.current) {
             (Some(name), _) if scope.is_world => spaces.world_named(name).map(MapOrWorld::whole),
             (Some(name), _) => spaces.named(name),
-            (None, Current::Present(current)) => {
-                (current.space != SpaceId::OPEN_GROUND).then_some(*current)
-            }
+            (None, Current::Present(current)) if current.space == SpaceId::OPEN_GROUND => None,
+            (None, Current::Present(current)) => Some(*current),
             (None, Current::Absent(_)) => None,
             (None, Current::Ambiguous(ambiguity)) => {
                 ambiguity.report();
@@ -146,7 +160,7 @@ impl<'a> TeamFog<'a> {
 
     /// The state of the tile at a world position or under an entity, or `None` off the map.
     ///
-    /// A position is on the map that [`SightPoint`] says, unless this fog is that of a named one. In a
+    /// A position is on the map that [`SightPoint`] says, unless this fog is for a named map. In a
     /// world it also answers for ground that is not loaded.
     pub fn state_at<'b>(self, point: impl Into<SightPoint<'b>>) -> Option<TileState> {
         let point = point.into();
@@ -174,6 +188,7 @@ impl<'a> TeamFog<'a> {
         if self.fog.obstacles[space].is_air(cell) {
             return None;
         }
+
         let seen = self.fog.visible().in_space(space, self.team);
         Some(if seen.is_some_and(|seen| seen.contains(cell)) {
             TileState::Visible
@@ -193,74 +208,19 @@ impl<'a> TeamFog<'a> {
     pub fn frontier(self) -> impl Iterator<Item = MapTile> + use<'a> {
         let spaces = &*self.fog.spaces;
         let scope = self.find(self.scope);
-        let maps = spaces.maps().filter(move |&(id, map)| {
-            scope.is_some_and(|scope| scope.map.map_or(scope.space == map.space, |only| only == id))
-        });
+        let is_in_scope = move |id: MapId, map: &Map| match scope {
+            Some(MapOrWorld { map: Some(only), .. }) => id == only,
+            Some(world) => map.space == world.space,
+            None => false,
+        };
+
+        let maps = spaces.maps().filter(move |&(id, map)| is_in_scope(id, map));
         maps.flat_map(move |(_, map)| {
+            let obstacles = &self.fog.obstacles[map.space];
+            let tiles =
+                Frontier::new(map, self.team, spaces, obstacles, self.fog.explored()).tiles();
             let namer = TileNamer::of(&spaces[map.space].key);
-            self.frontier_on(map).map(move |tile| namer.tile(tile, map.footprint.cell_of(tile)))
+            tiles.into_iter().map(move |tile| namer.tile(tile, map.footprint.cell_of(tile)))
         })
-    }
-
-    fn frontier_on(self, map: &'a Map) -> impl Iterator<Item = UVec2> + use<'a> {
-        let spaces = &*self.fog.spaces;
-        let explored = self.fog.explored();
-        let obstacles = &self.fog.obstacles[map.space];
-        let own = explored.on_map(map, self.team, spaces);
-        let footprint = map.footprint;
-        let tiles = BitGrid::from_words(footprint.tiles(), |block| own.tile_words(block)[0]);
-
-        let mut frontier = Vec::new();
-        let is_explored = |cell: IVec2| match footprint.tile_of(cell) {
-            Some(tile) => tiles.contains(tile.as_ivec2()),
-            None => {
-                obstacles.is_loaded(cell)
-                    && explored.contains_cell(spaces, map.space, self.team, cell)
-            }
-        };
-        let neighbours =
-            |cell: IVec2| map.layout.lattice().steps().iter().map(move |step| cell + step);
-        let is_beside_known_floor = |cell: IVec2| {
-            neighbours(cell).any(|other| {
-                is_explored(other)
-                    && !obstacles.is_wall(other)
-                    && obstacles.has_floor(other)
-                    && !obstacles.is_shape_between(other, cell, None)
-            })
-        };
-        let leads_on = |door: IVec2| {
-            neighbours(door).any(|other| {
-                !is_explored(other)
-                    && !obstacles.is_air(other)
-                    && spaces.tile_at(map.space, other).is_some()
-            })
-        };
-        let has_seams = spaces[map.space].is_world() || map.layout.wraps();
-        let inner = footprint.tiles().grown(-2);
-        for block in footprint.tiles().blocks().iter() {
-            let is_at_seam = has_seams && inner.block_bits(block) != u64::MAX;
-            if !is_at_seam && !tiles.any_near(Bounds::around(block * 8, 8)) {
-                continue;
-            }
-            for tile in block_tiles(block, !tiles.word(block) & footprint.tiles().block_bits(block))
-            {
-                let cell = footprint.cell_of(tile.as_uvec2());
-                if !obstacles.is_air(cell) && is_beside_known_floor(cell) {
-                    frontier.push(tile.as_uvec2());
-                }
-            }
-        }
-        for (block, cells) in
-            footprint.part_of(|block| obstacles.passages_in(block) & obstacles.walls_in(block))
-        {
-            for door in
-                block_tiles(block, cells).filter(|&cell| obstacles.has_passage(cell, Passage::Door))
-            {
-                if is_explored(door) && is_beside_known_floor(door) && leads_on(door) {
-                    frontier.extend(footprint.tile_of(door));
-                }
-            }
-        }
-        frontier.into_iter()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy::prelude::*;
+use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Explored;
 use crate::{knowledge::TextureMemory, sight::Team};
@@ -25,24 +25,29 @@ impl Explored {
             let Some(known) = record.teams.get(team) else { continue };
             let mut own = record.blank();
             own.teams.get_or_make(team, || known.clone());
-            let textures =
-                record.textures.iter().filter(|(key, _)| known.cells().explored.contains(key.cell));
-            let as_known = |memory: &TextureMemory| TextureMemory {
-                actual: memory.known_to(team),
-                outdated: Vec::new(),
-            };
-            own.textures =
-                Arc::new(textures.map(|(&key, memory)| (key, as_known(memory))).collect());
+
+            let mut textures = HashMap::new();
+            for (&key, memory) in record.textures.iter() {
+                if known.cells().explored.contains(key.cell) {
+                    // The real texture would give away a change that the team has not seen.
+                    let actual = memory.known_to(team);
+                    textures.insert(key, TextureMemory { actual, outdated: Vec::new() });
+                }
+            }
+            own.textures = Arc::new(textures);
             part.records.insert(space.clone(), own);
         }
+
+        // Even the name of a map must not reach a team that has never been there.
         for (name, home) in self.sorted_homes() {
             if !part.has_fog_on(&home.place) {
                 part.take_home(name, home.place.footprint.size);
             }
         }
+
         part.atlas.local_team = team;
-        part.atlas.current_name =
-            part.sorted_homes().first().map(|(name, _)| (*name).clone()).unwrap_or_default();
+        let first_name = part.sorted_homes().first().map(|&(name, _)| name.clone());
+        part.atlas.current_name = first_name.unwrap_or_default();
         part
     }
 }

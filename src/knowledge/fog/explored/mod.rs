@@ -1,33 +1,57 @@
+//! The cells that each team has ever seen.
+//!
+//! [`Explored`] is the resource that a game reads, edits and saves. It holds one record for each space.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `record.rs` | What is remembered of one space, and what of that is news. |
+//! | `terrain.rs` | The remembered kinds of terrain in a record. |
+//! | `homes.rs` | Where the fog of each named map lies. |
+//! | `relocation.rs` | Moves that fog when its map turns up somewhere else. |
+//! | `team_part.rs` | A copy with only what one team knows. |
+//! | `compare.rs` | Equality, `Debug` and the checksum. |
+
+mod compare;
+mod homes;
+mod record;
+mod relocation;
+mod team_part;
+mod terrain;
+
 #[cfg(feature = "render")]
 use std::borrow::Cow;
-use std::{collections::BTreeSet, fmt, ops::Deref, sync::Arc};
+use std::{collections::BTreeSet, ops::Deref, sync::Arc};
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
 #[cfg(feature = "render")]
 use super::VisibleTiles;
 use super::{
-    atlas::{Atlas, Region, RegionName},
+    atlas::Atlas,
     edits::PendingEdits,
-    record::SpaceRecord,
+    region::{Region, RegionName},
     team_tiles::Source,
     windows::Windows,
 };
 use crate::{
-    grid::{BitGrid, Bounds},
-    knowledge::{Area, ExploredMut, FogScope, Home, KnownCells, Place, TeamTiles},
+    grid::Bounds,
+    knowledge::{Area, ExploredMut, FogScope, Place, TeamTiles},
     save::LoadError,
     sight::Team,
     space::{Footprint, Map, MapTile, Space, SpaceId, SpaceKey, Spaces},
 };
 
+pub(crate) use homes::Home;
+pub(crate) use record::{KnownCells, Packed, SpaceRecord, TeamRecord};
+pub(crate) use relocation::Relocation;
+
 /// The tiles that have ever been seen, kept by map name, map size and team.
 ///
 /// It outlives its maps, holds every visible tile, and loses tiles only when you forget, reset or load. It
-/// dereferences to the local team's [`TeamTiles`] on the [`CurrentMap`](crate::CurrentMap); [`of`](Self::of) gives another.
-/// To load a save, replace it.
+/// dereferences to the local team's [`TeamTiles`] on the [`CurrentMap`](crate::CurrentMap); [`of`](Self::of)
+/// returns another. To load a save, replace it.
 ///
-/// The name of a [`SightWorld`](crate::SightWorld) stands for all of it, and that of a chunk for that chunk.
+/// The name of a [`SightWorld`](crate::SightWorld) stands for all of it, and the name of a chunk for that chunk.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -50,9 +74,10 @@ pub struct Explored {
     pub(super) homes: HashMap<Arc<str>, Vec<Home>>,
     pub(super) atlas: Atlas,
     pub(super) edits: PendingEdits,
+    /// The loaded fog that fits no map, because the map of its name has another size.
     pub(super) mismatches: Vec<LoadError>,
     pub(super) windows: Windows<TeamTiles<Self>>,
-    /// False from loading until the next sight update, while it knows nothing of the maps.
+    /// A sight update has told this value about the maps. It is false from loading until the next update.
     pub(super) is_bound: bool,
     /// Identifies the last update that this value was in, so that the next can tell if it was replaced.
     pub(super) stamp: usize,
@@ -62,8 +87,11 @@ impl Explored {
     /// What one team has explored on one map, or in one world. A map that was never seen has no tiles.
     pub fn of<'a>(&self, scope: impl Into<FogScope<'a>>) -> &TeamTiles<Self> {
         self.windows.of(scope.into(), &self.atlas, |name, team| {
-            let present = self.atlas.region(name).map(|(_, region)| region);
-            Some(self.window_on(present.or_else(|| self.remembered_region(name))?, team))
+            let region = match self.atlas.region(name) {
+                Some((_, present)) => present,
+                None => self.remembered_region(name)?,
+            };
+            Some(self.window_on(region, team))
         })
     }
 
@@ -92,7 +120,7 @@ impl Explored {
     /// Forgets everything, on every map and for every team, as for a new game.
     ///
     /// The next sight update also ends every memory in [`LastSeen`](crate::LastSeen), and every last
-    /// known position. Those that you have added since the last update stay.
+    /// known position. The memories that you have added since the last update stay.
     pub fn reset(&mut self) {
         let atlas = std::mem::take(&mut self.atlas);
         *self = Self {
@@ -115,8 +143,13 @@ impl Explored {
     /// from its place. After that its fog is part of its [world](Self::worlds).
     pub fn maps(&self) -> impl Iterator<Item = &str> {
         let named = self.sorted_homes().into_iter().map(|(name, home)| (name, &home.place));
-        let explored = named.chain(self.atlas.maps()).filter(|(_, place)| self.has_fog_on(place));
-        explored.map(|(name, _)| &**name).collect::<BTreeSet<_>>().into_iter()
+        let mut names = BTreeSet::new();
+        for (name, place) in named.chain(self.atlas.maps()) {
+            if self.has_fog_on(place) {
+                names.insert(&**name);
+            }
+        }
+        names.into_iter()
     }
 
     /// The names of the [worlds](crate::SightWorld) in which any team has explored something, in order.
@@ -141,21 +174,29 @@ impl Explored {
 
     fn window_on(&self, region: Region, team: Team) -> TeamTiles<Self> {
         let record = self.records.get(&region.space).and_then(|record| record.teams.get(team));
-        TeamTiles::new(record.cloned().map_or(Source::Nothing, Source::Explored), region)
+        let source = match record {
+            Some(record) => Source::Explored(record.clone()),
+            None => Source::Nothing,
+        };
+        TeamTiles::new(source, region)
     }
 
     /// Whether any team has explored any of a place.
     pub(super) fn has_fog_on(&self, place: &Place) -> bool {
         let Some(record) = self.records.get(&place.space) else { return false };
-        record.teams.iter().any(|(team, known)| match place.space.is_world() {
-            true => !self.window(place, team).is_empty(),
-            false => !known.is_empty(),
-        })
+        if place.space.is_world() {
+            // The record covers the whole world, and the place is only a part of it.
+            record.teams.iter().any(|(team, _)| !self.window(place, team).is_empty())
+        } else {
+            record.has_fog()
+        }
     }
 
-    /// The key of a map's space, and its footprint there, as this value has them. A save that was loaded
-    /// since the last update has not followed the maps yet.
-    fn whereabouts<'a>(&'a self, map: &Map, spaces: &'a Spaces) -> (&'a SpaceKey, Footprint) {
+    /// The space and the footprint under which the fog of a map is stored.
+    ///
+    /// They differ from the map's own if this value was loaded since the last update, and has not followed
+    /// the maps yet.
+    fn stored_place_of<'a>(&'a self, map: &Map, spaces: &'a Spaces) -> (&'a SpaceKey, Footprint) {
         match self.home_of(&map.name, map.footprint.size) {
             Some(home) => (&home.place.space, home.place.footprint),
             None => (&spaces[map.space].key, map.footprint),
@@ -164,11 +205,11 @@ impl Explored {
 
     /// What a team has explored on a map that is present.
     pub(crate) fn on_map(&self, map: &Map, team: Team, spaces: &Spaces) -> TeamTiles<Self> {
-        let (space, footprint) = self.whereabouts(map, spaces);
+        let (space, footprint) = self.stored_place_of(map, spaces);
         self.window(&Place { space: space.clone(), footprint }, team)
     }
 
-    /// What a team knows of a space that is present, also if this was loaded since the last update.
+    /// What a team knows of a space that is present. It is right even if this value was loaded since the last update.
     #[cfg(feature = "render")]
     pub(crate) fn cells_in(
         &self,
@@ -176,6 +217,7 @@ impl Explored {
         team: Team,
         spaces: &Spaces,
     ) -> Option<Cow<'_, KnownCells>> {
+        // If the loaded fog has not moved to its map yet, move a copy of it.
         if let Some(map) = spaces[space].only_map().map(|map| &spaces[map])
             && let Some(home) = self.home_of(&map.name, map.footprint.size)
             && home.place != Place::of(map, spaces)
@@ -204,7 +246,7 @@ impl Explored {
     ) -> bool {
         let (key, cell) = match spaces.tile_at(space, cell) {
             Some((map, tile)) => {
-                let (key, footprint) = self.whereabouts(&spaces[map], spaces);
+                let (key, footprint) = self.stored_place_of(&spaces[map], spaces);
                 (key, footprint.cell_of(tile))
             }
             None if spaces[space].is_world() => (&spaces[space].key, cell),
@@ -219,6 +261,7 @@ impl Explored {
             .is_some_and(|home| self.window(&home.place, team).contains(tile) == Some(true))
     }
 
+    /// What a team knows of a space, present or not.
     #[inline]
     pub(crate) fn cells_of(&self, space: &SpaceKey, team: Team) -> Option<&KnownCells> {
         Some(self.record(space)?.teams.get(team)?.cells())
@@ -229,17 +272,19 @@ impl Explored {
         self.records.get(space)
     }
 
-    /// The record of the space that a place is in, which is made if need be.
+    /// The record of the space that a place is in. It is made if there is none.
     pub(crate) fn record_under(&mut self, place: &Place) -> &mut SpaceRecord {
-        let extent = (!place.space.is_world()).then(|| place.footprint.cells());
+        let extent = if place.space.is_world() { None } else { Some(place.footprint.cells()) };
         self.record_mut(&place.space, extent)
     }
 
-    /// The same for a space that is present.
+    /// The record of a space that is present. It is made if there is none.
     pub(crate) fn record_of(&mut self, space: &Space) -> &mut SpaceRecord {
-        self.record_mut(&space.key, space.only_map().map(|_| space.layout.cells()))
+        let extent = if space.only_map().is_some() { Some(space.layout.cells()) } else { None };
+        self.record_mut(&space.key, extent)
     }
 
+    /// The record of a space. If there is none, it is made for the cells of `extent`, or with `None` for a world.
     pub(crate) fn record_mut(
         &mut self,
         space: &SpaceKey,
@@ -258,60 +303,17 @@ impl Explored {
 
     /// The worlds in which any team has explored something.
     pub(crate) fn sorted_worlds(&self) -> Vec<(&SpaceKey, &SpaceRecord)> {
-        let has_fog =
-            |record: &SpaceRecord| record.teams.iter().any(|(_, known)| !known.is_empty());
-        let worlds = self.records.iter().filter(|(key, record)| key.is_world() && has_fog(record));
+        let worlds = self.records.iter().filter(|(key, record)| key.is_world() && record.has_fog());
         let mut worlds: Vec<_> = worlds.collect();
         worlds.sort_unstable_by_key(|&(key, _)| key);
         worlds
-    }
-
-    /// Each named map and team that has explored any of it, in order, with those tiles.
-    fn named_tiles(&self) -> impl Iterator<Item = (&Arc<str>, UVec2, Team, BitGrid)> {
-        self.sorted_homes().into_iter().flat_map(|(name, home)| {
-            let size = home.place.footprint.size;
-            self.tiles_on(&home.place)
-                .map(move |(team, [explored, ..])| (name, size, team, explored))
-        })
-    }
-
-    /// Each world and team that has explored ground which no named map has, in order, with its blocks.
-    fn unnamed_cells(&self) -> impl Iterator<Item = (&Arc<str>, Team, Vec<(IVec2, u64)>)> {
-        self.sorted_worlds().into_iter().flat_map(|(world, record)| {
-            let teams = record.unnamed_ground();
-            teams.map(|(team, cells)| (world.name(), team, cells.explored.blocks().collect()))
-        })
-    }
-
-    /// Adds what each team knows of the ground to a checksum. It does not pack it, so a rollback can afford it in each frame.
-    pub(crate) fn add_to_checksum(&self, checksum: &mut crc32fast::Hasher) {
-        for space in self.sorted_spaces() {
-            for (team, known) in
-                self.records[space].teams.sorted().filter(|(_, known)| !known.is_empty())
-            {
-                let cells = known.peek();
-                let mut bytes = Vec::from(space.name().as_bytes());
-                let mut kinds: Vec<_> =
-                    cells.terrain.kinds().map(|(kind, cells)| (kind.0, cells)).collect();
-                kinds.sort_unstable_by_key(|&(kind, _)| kind);
-                for (kind, set) in
-                    [(0, &cells.explored), (0, &cells.walls)].into_iter().chain(kinds)
-                {
-                    for (block, word) in set.blocks() {
-                        bytes.extend([team.0, kind]);
-                        bytes.extend(block.to_array().map(i32::to_le_bytes).as_flattened());
-                        bytes.extend(word.to_le_bytes());
-                    }
-                }
-                checksum.update(&bytes);
-            }
-        }
     }
 
     /// Readies the value of a snapshot to take the place of `present`.
     pub(crate) fn take_over_from(&mut self, present: &Self) {
         self.windows.close_all();
         self.atlas.local_team = present.atlas.local_team;
+        // No update has this stamp, so the next one sees that the value was replaced.
         self.stamp = 0;
     }
 }
@@ -321,26 +323,5 @@ impl Deref for Explored {
 
     fn deref(&self) -> &TeamTiles<Self> {
         self.of(FogScope::default())
-    }
-}
-
-/// Two are equal when every team has explored the same tiles on every map and in every world.
-impl PartialEq for Explored {
-    fn eq(&self, other: &Self) -> bool {
-        self.named_tiles().eq(other.named_tiles()) && self.unnamed_cells().eq(other.unnamed_cells())
-    }
-}
-
-impl fmt::Debug for Explored {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut counts = f.debug_map();
-        for (map, size, team, tiles) in self.named_tiles() {
-            counts.entry(&(map, size, team), &tiles.count());
-        }
-        for (world, team, blocks) in self.unnamed_cells() {
-            let count: u64 = blocks.iter().map(|(_, word)| u64::from(word.count_ones())).sum();
-            counts.entry(&(world, team), &count);
-        }
-        counts.finish()
     }
 }

@@ -1,8 +1,17 @@
+//! The cells that each team has in sight.
+//!
+//! [`VisibleTiles`] is the resource that a game reads. It holds one `Seen` (`seen.rs`) for each space and team.
+//! A network client may have no observers, and then `told.rs` adds what its server says is in sight.
+
+mod seen;
+#[cfg(feature = "replicon")]
+mod told;
+
 use std::{fmt, ops::Deref, sync::Arc};
 
 use bevy::prelude::*;
 
-use super::{atlas::Atlas, by_team::ByTeam, seen::Seen, team_tiles::Source, windows::Windows};
+use super::{atlas::Atlas, by_team::ByTeam, team_tiles::Source, windows::Windows};
 #[cfg(feature = "tilemap")]
 use crate::sight::TeamMask;
 use crate::{
@@ -11,12 +20,17 @@ use crate::{
     space::{MapTile, PerSpace, SpaceId},
 };
 
+pub(crate) use seen::{BlockChange, Seen};
+#[cfg(feature = "replicon")]
+pub(crate) use told::ToldFog;
+
 /// What each team sees in each space.
 pub(super) type Store = PerSpace<ByTeam<Seen>>;
 
 /// The tiles in sight as of the last sight update, for each map and team.
 ///
-/// It dereferences to the local team's [`TeamTiles`] on the [`CurrentMap`](crate::CurrentMap); [`of`](Self::of) gives another.
+/// It dereferences to the local team's [`TeamTiles`] on the [`CurrentMap`](crate::CurrentMap);
+/// [`of`](Self::of) returns another.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -31,7 +45,7 @@ pub struct VisibleTiles {
     store: Arc<Store>,
     pub(super) atlas: Atlas,
     windows: Windows<TeamTiles<Self>>,
-    /// As that of [`Explored`](crate::Explored).
+    /// Identifies the last update that this value was in, so that the next can tell if it was replaced.
     pub(super) stamp: usize,
 }
 
@@ -63,6 +77,7 @@ impl VisibleTiles {
         teams.filter(|(_, seen)| seen.contains(cell)).map(|(team, _)| team).collect()
     }
 
+    /// Drops the lent windows first, so that the store is not shared and need not be copied.
     pub(super) fn store_mut(&mut self) -> &mut Store {
         self.windows.close_all();
         Arc::make_mut(&mut self.store)
