@@ -1,3 +1,5 @@
+//! The `Awareness` component: its settings, and how a game reads and edits its meters.
+
 use std::time::Duration;
 
 use bevy::{
@@ -8,7 +10,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Meter, MeterTuning, exposure::rate_in, tracks::Tracks, watch::LastUpdate};
+use super::{Meter, MeterTuning, exposure::rate_in, tracks::Tracks, update::LastUpdate};
 use crate::sight::{Keys, Sees};
 
 /// Gives an observer a meter for each enemy. The meter fills while the target is seen or
@@ -64,7 +66,7 @@ pub struct Awareness {
     /// The targets of the meters in the order of their keys. It is empty in a game with no keys.
     #[reflect(ignore)]
     order: Vec<Entity>,
-    /// Those that are not 1, sorted by target.
+    /// The rates that [`set_rate`](Self::set_rate) has set to something other than 1, sorted by target.
     #[reflect(ignore)]
     pub(crate) rates: Vec<(Entity, f32)>,
 }
@@ -133,7 +135,7 @@ impl Awareness {
         }
     }
 
-    /// One with the same settings, which has noticed nothing.
+    /// A copy with the same settings, which has noticed nothing.
     pub(crate) fn unaware(&self) -> Self {
         Self {
             tracks: default(),
@@ -211,6 +213,8 @@ impl Awareness {
             warn_once!("`Awareness::raise` got NaN for entity {target}, so it did nothing.");
             return;
         }
+
+        // A new meter goes last, until the next update sorts the meters by key.
         if !self.order.is_empty() && self.tracks.get(target).is_none_or(|track| !track.has_meter) {
             self.order.push(target);
         }
@@ -226,9 +230,11 @@ impl Awareness {
             warn_once!("`Awareness::set_rate` got {rate} for entity {target}, so it did nothing.");
             return;
         }
-        self.rates.retain(|rate| rate.0 != target);
+
+        self.rates.retain(|&(other, _)| other != target);
         if rate != 1.0 {
-            self.rates.insert(self.rates.partition_point(|rate| rate.0 < target), (target, rate));
+            let index = self.rates.partition_point(|&(other, _)| other < target);
+            self.rates.insert(index, (target, rate));
         }
     }
 
@@ -249,24 +255,27 @@ pub(in crate::knowledge) fn follow_keys(
     mut all: Query<&mut Awareness, Allow<Disabled>>,
     mut had_keys: Local<bool>,
 ) {
-    if !std::mem::replace(&mut *had_keys, !keys.is_empty()) && keys.is_empty() {
+    // After the last key has gone, one more run must clear the orders.
+    let has_keys = !keys.is_empty();
+    if !has_keys && !*had_keys {
         return;
     }
+    *had_keys = has_keys;
+
     for mut awareness in &mut all {
         let awareness = awareness.bypass_change_detection();
-        if std::mem::take(&mut awareness.tracks.have_meters_changed)
-            || keys.were_edited
-            || keys.is_empty()
-        {
+        let have_meters_changed = std::mem::take(&mut awareness.tracks.have_meters_changed);
+        if !has_keys {
+            awareness.order.clear();
+        } else if have_meters_changed || keys.were_edited {
             let mut order = std::mem::take(&mut awareness.order);
             order.clear();
-            if !keys.is_empty() {
-                order.extend(awareness.metered_targets());
-                keys.sort(&mut order);
-            }
+            order.extend(awareness.metered_targets());
+            keys.sort(&mut order);
             awareness.order = order;
         }
     }
+
     keys.drop_unneeded(|| {
         let mut needed = EntityHashSet::new();
         for awareness in &all {

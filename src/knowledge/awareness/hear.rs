@@ -1,4 +1,4 @@
-//! Raises the meters of those who heard an enemy.
+//! Raises the meters of the observers that heard an enemy.
 
 use bevy::prelude::*;
 
@@ -14,10 +14,12 @@ pub(super) fn react_to_noises(
     teams: Res<Teams>,
     mut hearers: Query<(&mut Awareness, Option<&Perception>, Option<&Team>)>,
 ) {
-    for noise @ &HeardNoise { maker, heard, .. } in &noises.0 {
+    for noise in &noises.0 {
+        let &HeardNoise { maker, heard, .. } = noise;
         let Ok((mut awareness, perception, own_team)) = hearers.get_mut(heard.hearer) else {
             continue;
         };
+
         let attention = Attention::of(&perception.copied().unwrap_or_default());
         let own_team = own_team.copied().unwrap_or_default();
         let Maker { team, layers, is_neutral } = noise.made_by;
@@ -32,6 +34,7 @@ pub(super) fn react_to_noises(
             * awareness.at_range.lerp(1.0, noise.share_left)
             * awareness.rate(maker);
         if gain > 0.0 {
+            // A noise raises a meter only up to its own limit, and never lowers one.
             let room = (noise.max_awareness - awareness.value(maker)).max(0.0);
             awareness.raise(maker, gain.min(room));
         }

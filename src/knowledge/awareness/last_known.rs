@@ -21,7 +21,8 @@ impl Awareness {
     /// It follows a target that is in view, and outlives one that is despawned. It is dropped once the
     /// meter is empty and the position is 30 s old.
     pub fn last_known(&self, target: Entity) -> Option<Sighting> {
-        let known = self.tracks.known_position(&*self.tracks.get(target)?)?;
+        let track = self.tracks.get(target)?;
+        let known = self.tracks.known_position(&track)?;
         let space = known.spot.map(|spot| spot.space).filter(|space| !space.is_open_ground());
         Some(Sighting {
             target,
@@ -34,7 +35,7 @@ impl Awareness {
         })
     }
 
-    /// All its last known positions.
+    /// All the last known positions of this observer.
     #[cfg(feature = "render")]
     pub(crate) fn sightings(&self) -> impl Iterator<Item = Sighting> {
         self.tracks.positions().filter_map(|known| self.last_known(known.target))
@@ -58,6 +59,7 @@ impl Awareness {
         }
     }
 
+    /// Sets the last known position of a target. Without a `spot`, the next update finds the ground there.
     pub(super) fn learn(&mut self, target: Entity, position: Vec2, spot: Option<Spot>, clue: Clue) {
         self.tracks.set_position(KnownPosition {
             target,
@@ -70,11 +72,11 @@ impl Awareness {
 }
 
 impl Track {
-    /// Puts one that was told into the observer's space, or else into the one at its position.
+    /// Finds the ground of a position that was told: in the observer's space, or else in the space at that position.
     fn place(&mut self, own_space: Option<SpaceId>, spaces: &Spaces, is_restoring: bool) {
         let id = own_space.unwrap_or_else(|| spaces.at(self.position).0);
         let space = &spaces[id];
-        // A snapshot goes with the maps as they are when it is restored.
+        // The game told the position as of the last update. A snapshot goes with the maps as they are now.
         let layout = if is_restoring { &space.layout } else { &space.previous_layout };
         let point = layout.to_lattice(self.position);
         if spaces.contains(id) && is_in_reach(point) {
@@ -82,7 +84,7 @@ impl Track {
         }
     }
 
-    /// Keeps it on the same ground, and says whether that moved it.
+    /// Moves the position along with its ground. Returns whether it moved.
     fn follow(&mut self, spaces: &Spaces, relocations: &[Relocation]) -> bool {
         let Some(spot) = &mut self.spot else { return false };
         for relocation in relocations {
@@ -91,6 +93,7 @@ impl Track {
         let Some(layout) = spaces.find(&spot.space).map(|id| &spaces[id].layout) else {
             return false;
         };
+
         // A position that was told must not change by rounding alone.
         let error = layout.to_lattice(self.position).distance(spot.point);
         let has_moved = error > 4.0 * layout.rounding_at(spot.point);
@@ -115,21 +118,28 @@ pub(super) fn follow_ground(
         if !(is_reset || may_have_moved || awareness.tracks.has_unplaced) {
             continue;
         }
+
         let own_space = placement
             .and_then(|placement| placement.pose_even_if_waiting(&spaces))
             .map(|pose| pose.space);
         let tracks = &mut awareness.bypass_change_detection().tracks;
-        let mut has_changed = is_reset && tracks.forget_placed_positions();
+        let mut has_changed = false;
+        if is_reset {
+            has_changed = tracks.forget_placed_positions();
+        }
         tracks.has_unplaced = false;
         if may_have_moved {
             tracks.wake_all();
         }
+
         for track in tracks.all.iter_mut().filter(|track| track.clue.is_some()) {
             if track.spot.is_none() {
                 track.place(own_space, &spaces, clock.is_restoring());
             }
             tracks.has_unplaced |= track.spot.is_none();
-            has_changed |= may_have_moved && track.follow(&spaces, &fog.relocations);
+            if may_have_moved {
+                has_changed |= track.follow(&spaces, &fog.relocations);
+            }
         }
         if has_changed {
             awareness.set_changed();
