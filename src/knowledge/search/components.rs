@@ -1,3 +1,5 @@
+//! The components that set up a search, and the event that ends one.
+
 use std::time::Duration;
 
 use bevy::prelude::*;
@@ -7,6 +9,9 @@ use crate::{
     sight::Target,
     space::Length,
 };
+
+/// The default of [`Fugitive::speed`], in tiles a second.
+pub(super) const DEFAULT_SPEED: f32 = 4.0;
 
 /// Makes a guard search for the enemies that it has noticed and does not see.
 ///
@@ -25,7 +30,8 @@ use crate::{
 /// }
 /// ```
 ///
-/// It needs an [`Observer`](crate::Observer) and a map. A search has the settings of the guard whose clue it starts from.
+/// It needs an [`Observer`](crate::Observer) and a map. A search has the settings of the guard whose clue it
+/// starts from.
 #[doc(alias = "occupancy map", alias = "hunt", alias = "investigate")]
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
@@ -76,7 +82,7 @@ impl Searcher {
     }
 }
 
-/// What [`Searcher`]s take a target to be able to do. One without it has the defaults.
+/// What [`Searcher`]s assume that a target can do. A target without this component has the defaults.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -92,20 +98,21 @@ impl Searcher {
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Fugitive {
-    /// The most that it covers in a second. The default is 4 tiles.
+    /// The longest distance that the target covers in a second. The default is 4 tiles.
     pub speed: Length,
-    /// The least [`Height`](crate::Height) that it can take. By default it is the one that it was last seen with.
+    /// The least [`Height`](crate::Height) that the target can take. By default it is the height that it was
+    /// last seen with.
     pub height: Option<f32>,
 }
 
 impl Default for Fugitive {
     fn default() -> Self {
-        Self::new(4.0)
+        Self::new(DEFAULT_SPEED)
     }
 }
 
 impl Fugitive {
-    /// One that covers this length in a second.
+    /// A fugitive that covers this length in a second.
     pub fn new(speed: impl Into<Length>) -> Self {
         Self { speed: speed.into(), height: None }
     }
@@ -121,11 +128,11 @@ impl Fugitive {
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct SearchEnded {
-    /// One of those who searched.
+    /// One of the searchers.
     #[event_target]
     pub searcher: Entity,
     /// Who was searched for. It may have been despawned.
     pub target: Entity,
-    /// One of them sees the target. If not, nothing is left to look at, or their patience has run out.
+    /// Whether one of the searchers sees the target. If not, nothing is left to look at, or their patience has run out.
     pub is_found: bool,
 }

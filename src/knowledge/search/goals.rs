@@ -1,4 +1,15 @@
 //! Sends each searcher to a likely place that is near it, and far from where the others go.
+//!
+//! A flood from the searcher gives each place a score, and the highest score wins:
+//!
+//! ```text
+//! score = worth * nearness * openness * room
+//!
+//! worth      the likelihood of the place, or 0 if it is not worth a look
+//! nearness   1 / (6 + the steps from the searcher)
+//! openness   (2 + the neighbours that are worth a look) / (2 + all neighbours)
+//! room       for each goal of another searcher within 8 tiles, (distance / 8)², but at least 0.01
+//! ```
 
 use std::collections::VecDeque;
 
@@ -7,19 +18,19 @@ use bevy::{platform::collections::HashSet, prelude::*};
 use super::Search;
 use crate::obstacles::{Foothold, Walker};
 
-/// The steps that every walk is taken to have besides its own. With more, searchers go further for a likelier place.
-const STEPS_OF_SETTING_OUT: f32 = 6.0;
+/// These steps are added to the length of every walk. With more, searchers go further for a likelier place.
+const BASE_STEPS: f32 = 6.0;
 
 /// Goals that are nearer to each other than this, in tiles, are worth less.
 const ROOM_BETWEEN_GOALS: f32 = 8.0;
 
-/// A searcher that is further from the search than a flood of this many cells takes no part.
-const MOST_CELLS: usize = 1 << 15;
+/// A flood stops after this many cells. A searcher that is further from the search gets no goal.
+const MAX_FLOOD_CELLS: usize = 1 << 15;
 
 impl Search {
     /// Lets each searcher keep its goal while that is worth a look, and gives the others a new one.
     ///
-    /// One that found no way before tries again only if `have_places_spread`.
+    /// A searcher that found no way before tries again only if `have_places_spread`.
     pub(super) fn choose_goals(
         &mut self,
         searchers: &[(Entity, Foothold)],
@@ -32,16 +43,22 @@ impl Search {
         let mut idle = Vec::new();
         for &(searcher, start) in searchers {
             let old = old_goals.iter().find(|(owner, ..)| *owner == searcher);
-            match old.and_then(|(_, space, cell)| Some((walker.spaces.find(space)?, *cell))) {
-                Some(goal) if self.worth_of(goal) > 0.0 => goals.push((searcher, goal)),
-                _ if old.is_some() || have_places_spread => idle.push((searcher, start)),
-                _ => {}
+            if let Some((_, space, cell)) = old
+                && let Some(space) = walker.spaces.find(space)
+                && self.worth_of((space, *cell)) > 0.0
+            {
+                goals.push((searcher, (space, *cell)));
+            } else if old.is_some() || have_places_spread {
+                idle.push((searcher, start));
             }
         }
+
         for (searcher, start) in idle {
-            let goal = self.best_place(start, &goals, walker, greatest_worth);
-            goals.extend(goal.map(|goal| (searcher, goal)));
+            if let Some(goal) = self.best_place(start, &goals, walker, greatest_worth) {
+                goals.push((searcher, goal));
+            }
         }
+
         for (searcher, (space, cell)) in goals {
             self.goals.push((searcher, walker.spaces[space].key.clone(), cell));
         }
@@ -61,11 +78,14 @@ impl Search {
         let mut queue = VecDeque::from([(start, 0.0)]);
         let mut next_places = Vec::new();
         while let Some((place, steps)) = queue.pop_front() {
-            let nearness = 1.0 / (STEPS_OF_SETTING_OUT + steps);
-            if greatest_worth * nearness <= best_score || reached.len() > MOST_CELLS {
+            let nearness = 1.0 / (BASE_STEPS + steps);
+            if greatest_worth * nearness <= best_score || reached.len() > MAX_FLOOD_CELLS {
                 break;
             }
+
             let worth = self.worth_of(place);
+            // The other two factors are at most 1 and cost more, so they are worked out only for a place that
+            // could win.
             if worth * nearness > best_score {
                 let score = worth
                     * nearness
@@ -76,6 +96,7 @@ impl Search {
                     best_score = score;
                 }
             }
+
             walker.for_each_step(
                 place,
                 |next| !reached.contains(&next),
@@ -89,7 +110,7 @@ impl Search {
         best
     }
 
-    /// From near 0 to 1. A place among others that are worth a look is better than a lone one.
+    /// A factor from near 0 to 1. A place among others that are worth a look is better than a lone one.
     fn openness_of(&self, (space, cell): Foothold, walker: &Walker) -> f32 {
         let neighbours = walker.spaces[space].layout.lattice().neighbours();
         let count =
@@ -98,11 +119,14 @@ impl Search {
     }
 }
 
-/// From near 0 on another's goal, to 1 far from all of them.
+/// A factor from near 0 on the goal of another searcher, to 1 far from all such goals.
 fn room_around((space, cell): Foothold, taken: &[(Entity, Foothold)], walker: &Walker) -> f32 {
     let lattice = walker.spaces[space].layout.lattice();
     let mut room = 1.0;
-    for &(_, (_, other)) in taken.iter().filter(|(_, (other_space, _))| *other_space == space) {
+    for &(_, (other_space, other)) in taken {
+        if other_space != space {
+            continue;
+        }
         let share = lattice.to_ground((other - cell).as_vec2()).length() / ROOM_BETWEEN_GOALS;
         room *= (share * share).clamp(0.01, 1.0);
     }
