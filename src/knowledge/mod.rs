@@ -9,8 +9,10 @@
 //! | `search/` | Where a target that was lost could be by now | `Searches` |
 //!
 //! Every memory is kept by [`SpaceKey`](crate::space::SpaceKey) and in cells. So it outlasts its map,
-//! and moves when that does. The fog is updated first, and tells the other parts through
+//! and moves with that map. The fog is updated first, and tells the other parts through
 //! [`FogChanges`] about a reset, a load, or a named map that is somewhere else now.
+//!
+//! `sighting.rs` has [`Sighting`], which both [`LastSeen`] and [`Awareness`] return.
 
 mod awareness;
 mod fog;

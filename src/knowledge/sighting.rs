@@ -9,7 +9,7 @@ use crate::sight::SightPoint;
 /// Where a target was last known to be: to a team in [`LastSeen`](crate::LastSeen), or to one observer
 /// in [`Awareness::last_known`](crate::Awareness::last_known).
 ///
-/// A reference to it is a place on the right floor, so `sight.tile_at(&sighting)` gives its tile.
+/// A reference to it is a place on the right floor, so `sight.tile_at(&sighting)` returns its tile.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sighting {
@@ -24,13 +24,14 @@ pub struct Sighting {
     /// The game time since then, which is zero while the target is in view. Unlike `time`, it carries
     /// over into another run.
     pub age: Duration,
+    /// The name of the map or the world that the target was on.
     pub(super) map: Option<Arc<str>>,
-    /// The name of the world that this map is part of, which outlasts a chunk's.
+    /// The name of the world that this map is part of, which stays valid when the chunk is unloaded.
     pub(super) world: Option<Arc<str>>,
 }
 
 impl Sighting {
-    /// The name of the map or the world that it was on, or `None` where there was none.
+    /// The name of the map or the world that the target was on, or `None` where there was none.
     pub fn map(&self) -> Option<&str> {
         self.map.as_deref()
     }

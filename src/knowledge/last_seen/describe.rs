@@ -47,15 +47,16 @@ pub(crate) struct Describer<'w, 's> {
 }
 
 impl Describer<'_, '_> {
-    /// Gives a memory all that its target has now, apart from its look. False if that is no target.
+    /// Copies all that a target has now into its memory, apart from its look. Returns false if the entity is no
+    /// remembered target.
     fn describe(&self, memory: &mut Memory) -> bool {
-        let (Some(&body), Ok((target, rules, is_on_tile))) =
-            (self.targets.get(memory.target), self.remembered.get(memory.target))
-        else {
+        let Some(&body) = self.targets.get(memory.target) else { return false };
+        let Ok((target, rules, is_on_tile)) = self.remembered.get(memory.target) else {
             return false;
         };
         memory.set_body(body, &self.spaces);
         memory.rules = *rules;
+
         memory.pose = flat_transform(self.hierarchy.transform(target));
         let offset =
             if is_on_tile { Vec2::ZERO } else { memory.pose.translation.xy() - memory.position };
@@ -64,12 +65,14 @@ impl Describer<'_, '_> {
         true
     }
 
+    /// Copies the key of a target into its memory, with the teams that it is an observer for.
     fn identify(&self, memory: &mut Memory) {
         let team = self.observers.get(memory.target).map(|observer| observer.vision.team);
         memory.own_side = team.map(|team| self.teams.sharing.audience_of(team)).unwrap_or_default();
         memory.key = self.keys.of(memory.target);
     }
 
+    /// Copies the look of a target into its memory. There are no looks without the `render` feature.
     #[cfg_attr(not(feature = "render"), expect(unused_variables))]
     fn take_look(&self, memory: &mut Memory) {
         #[cfg(feature = "render")]
@@ -79,7 +82,7 @@ impl Describer<'_, '_> {
         }
     }
 
-    /// Reads the looks that changed. Says whether a memory got one.
+    /// Reads the looks that changed. Returns whether a memory got one.
     #[cfg(feature = "render")]
     pub fn take_looks(&self, last_seen: &mut LastSeen) -> bool {
         let mut edited = Vec::new();
@@ -89,15 +92,14 @@ impl Describer<'_, '_> {
             if let Some(glimpse) = last_seen.glimpses.get_mut(&target) {
                 self.take_look(glimpse);
             }
+
             // A game may add the `Ghost` only when the target is remembered already.
             if !last_seen.memories.is_empty()
                 && self.looks.get(target).is_ok_and(|(ghost, ..)| ghost.is_added())
             {
                 for team in TeamMask::ALL.iter() {
-                    if let Some(memory) = last_seen
-                        .memories
-                        .get_mut((team, target))
-                        .filter(|memory| memory.look.is_none())
+                    if let Some(memory) = last_seen.memories.get_mut((team, target))
+                        && memory.look.is_none()
                     {
                         self.take_look(memory);
                         has_changed = true;
@@ -111,16 +113,17 @@ impl Describer<'_, '_> {
     /// Takes a glimpse of each target in sight that may have changed.
     pub fn take_glimpses(&self, glimpses: &mut EntityHashMap<Memory>, may_have_moved: bool) {
         for (target, rules, _) in &self.remembered {
-            let Some(body) = self.targets.get(target).filter(|body| body.seen_by != default())
-            else {
+            let Some(body) = self.targets.get(target) else { continue };
+            if body.seen_by == default() {
                 continue;
-            };
+            }
             if let Some(glimpse) = glimpses.get_mut(&target) {
                 if may_have_moved || rules.is_changed() {
                     self.describe(glimpse);
                 }
                 continue;
             }
+
             let mut glimpse = Memory::blank(target, self.spaces[body.space].key.clone());
             self.describe(&mut glimpse);
             self.take_look(&mut glimpse);
@@ -128,14 +131,20 @@ impl Describer<'_, '_> {
         }
     }
 
-    /// Finds the memories that the game has added on a map.
+    /// Puts each memory that the game has added into a space. A memory that lies in no space is dropped.
     pub fn place_added(&self, memories: &mut Memories, added: &[MemoryId]) {
         for &id in added {
             let Some(mut memory) = memories.remove(id) else { continue };
-            let position = memory.position;
-            if memory.body.owner.is_none() && self.describe(&mut memory) {
-                self.take_look(&mut memory);
-                memory.position = position;
+
+            // A body with no owner is blank, so the target was never seen. It is taken as it is now, but at
+            // the position that the game gave.
+            if memory.body.owner.is_none() {
+                let position = memory.position;
+                let is_described = self.describe(&mut memory);
+                if is_described {
+                    self.take_look(&mut memory);
+                    memory.position = position;
+                }
             }
             if let Some(memory) = memory.placed(&self.spaces, self.current.space()) {
                 memories.insert(id, memory);
@@ -144,7 +153,7 @@ impl Describer<'_, '_> {
     }
 }
 
-/// A snapshot does not save what can be read again from the targets that are in sight.
+/// Completes the glimpses of a snapshot, which does not save what can be read again from the targets in sight.
 pub(crate) fn describe_restored_glimpses(mut last_seen: ResMut<LastSeen>, describer: Describer) {
     for glimpse in last_seen.glimpses.values_mut() {
         if describer.remembered.contains(glimpse.target) {
@@ -162,6 +171,7 @@ pub(super) fn describe_before_despawn(mut world: DeferredWorld, context: HookCon
     if !world.get_resource::<LastSeen>().is_some_and(is_awaited) {
         return;
     }
+
     let Some(&body) = world.resource::<Roster<TargetState>>().get(target) else { return };
     let entity = world.entity(target);
     let rules = entity.get().copied().unwrap_or_default();
@@ -174,8 +184,8 @@ pub(super) fn describe_before_despawn(mut world: DeferredWorld, context: HookCon
 
     let LastSeen { memories, unplaced, .. } = world.resource_mut::<LastSeen>().into_inner();
     for id in unplaced.iter().filter(|&&(_, added)| added == target) {
-        if let Some(memory) =
-            memories.awake.get_mut(id).filter(|memory| memory.body.owner.is_none())
+        if let Some(memory) = memories.awake.get_mut(id)
+            && memory.body.owner.is_none()
         {
             memory.body = TargetState { base: 0.0, ..body };
             memory.rules = rules;

@@ -1,3 +1,5 @@
+//! How a target looked in a 2D game when it was last seen.
+
 use std::sync::Arc;
 
 use bevy::{camera::visibility::RenderLayers, prelude::*, sprite::Anchor};

@@ -2,6 +2,20 @@
 //!
 //! Every update takes a *glimpse* of each remembered target that is in sight. When a team loses the
 //! target, the last glimpse becomes its memory. So a memory holds only what the team really saw.
+//!
+//! ```text
+//! in sight --each update--> glimpse --the team loses it--> memory --> ends when the team sees the target or its
+//!                                                                     empty place, or when its time is up
+//! ```
+//!
+//! | File | Job |
+//! |---|---|
+//! | `resource.rs` | [`LastSeen`] and [`Remembered`], which a game uses. |
+//! | `update.rs` | The system that makes and ends memories. Start reading here. |
+//! | `memory.rs`, `store.rs` | One memory, and the container of them all. |
+//! | `describe.rs` | Takes the glimpses. |
+//! | `judge.rs` | Finds out which teams see the place of each memory. |
+//! | `look.rs`, `model.rs` | What a ghost needs to be drawn, in 2D and in 3D. |
 
 mod describe;
 mod judge;

@@ -1,10 +1,14 @@
 //! The shape that a target had in a 3D game when it was last seen.
 
-use std::{any::TypeId, sync::Arc};
+use std::sync::Arc;
 
 use bevy::{
     camera::visibility::RenderLayers,
-    ecs::query::QueryData,
+    ecs::{
+        archetype::Archetype,
+        component::{ComponentId, Components},
+        query::QueryData,
+    },
     math::Affine3A,
     mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     prelude::*,
@@ -15,7 +19,8 @@ use crate::knowledge::{LastSeen, Remembered};
 /// Draws a still copy of this target where the team on screen last saw it, for as long as it remembers that. It is
 /// the [`Ghost`](crate::Ghost) of a 3D game.
 ///
-/// The copy has the meshes of the entity and of its descendants, such as those of a glTF scene, in the pose that they had.
+/// The copy has the meshes of the entity and of its descendants, such as those of a glTF scene, in the pose
+/// that they had.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -30,7 +35,7 @@ use crate::knowledge::{LastSeen, Remembered};
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct GhostModel {
-    /// The colour of all of it. The default is a pale, half-transparent blue.
+    /// The colour of the whole copy. The default is a pale, half-transparent blue.
     pub color: Color,
 }
 
@@ -47,21 +52,24 @@ impl GhostModel {
     }
 }
 
-/// Its transforms are those in the world, less the x and the z of the target.
+/// The meshes of a target in the pose that they had. The transforms are world transforms, moved so that the target
+/// stands at x = 0 and z = 0.
 pub(crate) struct Model {
     pub color: Color,
     pub parts: Vec<ModelPart>,
 }
 
+/// One mesh of a [`Model`].
 pub(crate) struct ModelPart {
     pub mesh: Handle<Mesh>,
     pub transform: Affine3A,
     pub layers: RenderLayers,
-    /// With the transform of each joint.
+    /// For a skinned mesh, its bind poses and the transform of each joint.
     pub skin: Option<(Handle<SkinnedMeshInverseBindposes>, Vec<Affine3A>)>,
     pub has_morph_targets: bool,
 }
 
+/// What a model reads of a target or of one of its descendants.
 #[derive(QueryData)]
 pub(super) struct Node {
     transform: &'static GlobalTransform,
@@ -70,7 +78,7 @@ pub(super) struct Node {
     mesh: Option<&'static Mesh3d>,
     skin: Option<&'static SkinnedMesh>,
     layers: Option<&'static RenderLayers>,
-    archetype: &'static bevy::ecs::archetype::Archetype,
+    archetype: &'static Archetype,
 }
 
 /// Gives each new memory the model of its target.
@@ -78,41 +86,59 @@ pub(super) fn take_models(
     mut last_seen: ResMut<LastSeen>,
     targets: Query<(&GhostModel, &GlobalTransform)>,
     nodes: Query<Node>,
-    (registry, components): (Res<AppTypeRegistry>, &bevy::ecs::component::Components),
+    registry: Res<AppTypeRegistry>,
+    components: &Components,
 ) {
-    // The type is behind a feature of Bevy that a game need not have.
-    let morph_weights = || -> Option<TypeId> {
-        Some(registry.read().get_with_short_type_path("MeshMorphWeights")?.type_id())
-    };
-    let memories = last_seen.bypass_change_detection().memories.awake.values_mut();
-    for memory in memories.filter(|memory| memory.model.is_none()) {
-        let Ok((&GhostModel { color }, root)) = targets.get(memory.target) else { continue };
-        let morph_weights = morph_weights().and_then(|id| components.get_id(id));
-        let to_origin = Affine3A::from_translation(-root.translation().with_y(0.0));
-        let transform_of = |entity| {
-            nodes.get(entity).map_or(Affine3A::IDENTITY, |node| to_origin * node.transform.affine())
-        };
-        let mut parts = Vec::new();
-        let mut unvisited = vec![memory.target];
-        while let Some(entity) = unvisited.pop() {
-            let Ok(node) = nodes.get(entity) else { continue };
-            if node.visibility == Some(&Visibility::Hidden) {
-                continue;
-            }
-            unvisited.extend(node.children.into_iter().flatten());
-            parts.extend(node.mesh.map(|mesh| ModelPart {
-                mesh: mesh.0.clone(),
-                transform: transform_of(entity),
-                layers: node.layers.cloned().unwrap_or_default(),
-                skin: node.skin.map(|skin| {
-                    (
-                        skin.inverse_bindposes.clone(),
-                        skin.joints.iter().copied().map(transform_of).collect(),
-                    )
-                }),
-                has_morph_targets: morph_weights.is_some_and(|id| node.archetype.contains(id)),
-            }));
+    for memory in last_seen.bypass_change_detection().memories.awake.values_mut() {
+        if memory.model.is_some() {
+            continue;
         }
+        let Ok((&GhostModel { color }, root)) = targets.get(memory.target) else { continue };
+        let morph_weights = morph_weights_id(&registry, components);
+        let parts = parts_of(memory.target, root, &nodes, morph_weights);
         memory.model = Some(Arc::new(Model { color, parts }));
     }
+}
+
+/// Finds `MeshMorphWeights` by name, since the type is behind a feature of Bevy that a game need not have.
+fn morph_weights_id(registry: &AppTypeRegistry, components: &Components) -> Option<ComponentId> {
+    let type_id = registry.read().get_with_short_type_path("MeshMorphWeights")?.type_id();
+    components.get_id(type_id)
+}
+
+/// Collects the meshes of a target and of its descendants, except the hidden ones.
+fn parts_of(
+    target: Entity,
+    root: &GlobalTransform,
+    nodes: &Query<Node>,
+    morph_weights: Option<ComponentId>,
+) -> Vec<ModelPart> {
+    let to_origin = Affine3A::from_translation(-root.translation().with_y(0.0));
+    let transform_of = |entity| {
+        nodes.get(entity).map_or(Affine3A::IDENTITY, |node| to_origin * node.transform.affine())
+    };
+
+    let mut parts = Vec::new();
+    let mut unvisited = vec![target];
+    while let Some(entity) = unvisited.pop() {
+        let Ok(node) = nodes.get(entity) else { continue };
+        if node.visibility == Some(&Visibility::Hidden) {
+            continue;
+        }
+        unvisited.extend(node.children.into_iter().flatten());
+
+        let Some(mesh) = node.mesh else { continue };
+        let skin = node.skin.map(|skin| {
+            let joints = skin.joints.iter().copied().map(transform_of).collect();
+            (skin.inverse_bindposes.clone(), joints)
+        });
+        parts.push(ModelPart {
+            mesh: mesh.0.clone(),
+            transform: transform_of(entity),
+            layers: node.layers.cloned().unwrap_or_default(),
+            skin,
+            has_morph_targets: morph_weights.is_some_and(|id| node.archetype.contains(id)),
+        });
+    }
+    parts
 }

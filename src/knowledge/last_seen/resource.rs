@@ -1,3 +1,5 @@
+//! The resource in which a game reads the memories, and the component that asks for them.
+
 use std::{fmt, time::Duration};
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
@@ -77,12 +79,12 @@ pub struct LastSeen {
     pub(crate) unplaced: Vec<MemoryId>,
     /// The simulation's clock at the last update.
     pub(crate) now: Duration,
-    /// The elapsed game time then.
+    /// The elapsed game time at the last update.
     pub(crate) elapsed: Duration,
     /// The number of that update. It shows when a game has put back a value that it kept aside.
     pub(super) update: u32,
-    /// The sightings that were asked for since. Each has an age, so to keep them all would take a
-    /// pass over every memory in every update.
+    /// The sightings that were lent to the game since the last update. They are made on demand: each has an age, so
+    /// to keep them all would take a pass over every memory in every update.
     pub(super) lent: FrozenMap<MemoryId, Box<Sighting>>,
 }
 
@@ -99,19 +101,21 @@ impl LastSeen {
     pub fn get(&self, team: Team, target: Entity) -> Option<&Sighting> {
         let id = (team, target);
         let memory = self.memories.get(id)?;
-        Some(
-            self.lent
-                .get(&id)
-                .unwrap_or_else(|| self.lent.insert(id, Box::new(memory.sighting(self.now)))),
-        )
+        if let Some(sighting) = self.lent.get(&id) {
+            return Some(sighting);
+        }
+        Some(self.lent.insert(id, Box::new(memory.sighting(self.now))))
     }
 
     /// All of a team's memories, in the order of their targets' [`SightKey`](crate::SightKey), or else of
     /// their `Entity`.
     pub fn iter(&self, team: Team) -> impl Iterator<Item = &Sighting> {
-        let own = self.memories.iter().filter(|&((owner, _), _)| owner == team);
-        let mut targets: Vec<_> =
-            own.map(|((_, target), memory)| (Rank::new(target, memory.key), target)).collect();
+        let mut targets = Vec::new();
+        for ((owner, target), memory) in self.memories.iter() {
+            if owner == team {
+                targets.push((Rank::new(target, memory.key), target));
+            }
+        }
         targets.sort_unstable();
         targets.into_iter().filter_map(move |(_, target)| self.get(team, target))
     }
@@ -128,6 +132,7 @@ impl LastSeen {
             );
             return;
         }
+
         let id = (team, target);
         let known = self.glimpses.get(&target).or(self.memories.get(id)).cloned();
         let memory = Memory {
@@ -144,7 +149,7 @@ impl LastSeen {
         self.unplaced.push(id);
     }
 
-    /// Ends a memory, and gives it back if there was one.
+    /// Ends a memory, and returns it if there was one.
     pub fn forget(&mut self, team: Team, target: Entity) -> Option<Sighting> {
         Some(self.memories.remove((team, target))?.sighting(self.now))
     }

@@ -21,13 +21,14 @@ use crate::{
 /// A memory's team and target.
 pub(crate) type MemoryId = (Team, Entity);
 
+/// The memories of all teams. Each is either awake or asleep.
 #[derive(Default)]
 pub(crate) struct Memories {
     pub awake: BTreeMap<MemoryId, Memory>,
     asleep: BTreeMap<MemoryId, Memory>,
-    /// Those that are asleep, by place.
-    beds: HashMap<SpaceKey, Grid<Vec<(IVec2, MemoryId)>, 6>>,
-    /// Those that are asleep and have a time limit, by when they end.
+    /// The cell and the id of each sleeping memory, by place. A page has 2⁶ cells on a side.
+    by_place: HashMap<SpaceKey, Grid<Vec<(IVec2, MemoryId)>, 6>>,
+    /// The sleeping memories that have a time limit, by when they end.
     ends: BTreeSet<(Duration, MemoryId)>,
 }
 
@@ -50,7 +51,7 @@ impl Memories {
         self.awake.iter().chain(&self.asleep).map(|(&id, memory)| (id, memory))
     }
 
-    /// Adds one that is awake, or replaces one.
+    /// Adds a memory as awake. It replaces any memory with the same id.
     pub fn insert(&mut self, id: MemoryId, memory: Memory) {
         self.remove(id);
         self.awake.insert(id, memory);
@@ -60,16 +61,18 @@ impl Memories {
         if let Some(memory) = self.awake.remove(&id) {
             return Some(memory);
         }
+
+        // A sleeping memory must also leave both indexes.
         let memory = self.asleep.remove(&id)?;
         if let Some(end) = memory.end() {
             self.ends.remove(&(end, id));
         }
         let cell = memory.body.position.cell;
-        let beds = self.beds.get_mut(&memory.space)?;
-        beds.at_mut(cell)?.retain(|&(_, sleeper)| sleeper != id);
-        beds.release(cell, Vec::is_empty);
-        if beds.page_count() == 0 {
-            self.beds.remove(&memory.space);
+        let by_place = self.by_place.get_mut(&memory.space)?;
+        by_place.at_mut(cell)?.retain(|&(_, sleeper)| sleeper != id);
+        by_place.release(cell, Vec::is_empty);
+        if by_place.page_count() == 0 {
+            self.by_place.remove(&memory.space);
         }
         Some(memory)
     }
@@ -77,25 +80,27 @@ impl Memories {
     pub(super) fn put_to_sleep(&mut self, id: MemoryId) {
         let Some(memory) = self.awake.remove(&id) else { return };
         let cell = memory.body.position.cell;
-        self.beds
+        self.by_place
             .entry(memory.space.clone())
             .or_default()
             .at_or_make(cell, |_| Vec::new())
             .push((cell, id));
-        self.ends.extend(memory.end().map(|end| (end, id)));
+        if let Some(end) = memory.end() {
+            self.ends.insert((end, id));
+        }
         self.asleep.insert(id, Memory { is_judged: false, ..memory });
     }
 
     pub(super) fn has_sleepers_in(&self, space: &SpaceKey) -> bool {
-        self.beds.contains_key(space)
+        self.by_place.contains_key(space)
     }
 
-    /// Wakes those on some cells of a space, or with `None` all in it.
+    /// Wakes the memories on some cells of a space, or with `None` all the memories in it.
     pub(super) fn wake(&mut self, space: &SpaceKey, cells: Option<Bounds>) {
-        let Some(beds) = self.beds.get(space) else { return };
-        let cells = cells.unwrap_or_else(|| beds.covered());
+        let Some(by_place) = self.by_place.get(space) else { return };
+        let cells = cells.unwrap_or_else(|| by_place.covered());
         let mut woken = Vec::new();
-        beds.for_each_under(cells, |_, page| {
+        by_place.for_each_under(cells, |_, page| {
             woken.extend(page.iter().filter(|(cell, _)| cells.contains(*cell)).map(|&(_, id)| id));
         });
         for id in woken {
@@ -107,21 +112,21 @@ impl Memories {
 
     pub(super) fn wake_all(&mut self) {
         self.awake.append(&mut self.asleep);
-        self.beds.clear();
+        self.by_place.clear();
         self.ends.clear();
     }
 
-    /// Keeps the positions of the sleepers in a space on their ground, after that has moved.
+    /// Updates the world positions of the sleeping memories in a space that has moved.
     pub(super) fn move_sleepers_with(&mut self, space: &Space) {
-        let beds = self.beds.get(&space.key).into_iter().flat_map(Grid::pages);
-        for (_, id) in beds.flat_map(|(_, page)| page) {
+        let Some(by_place) = self.by_place.get(&space.key) else { return };
+        for (_, id) in by_place.pages().flat_map(|(_, page)| page) {
             if let Some(memory) = self.asleep.get_mut(id) {
                 memory.position = space.layout.to_world(memory.body.position.point);
             }
         }
     }
 
-    /// Ends the sleepers whose time is up, and says whether there were any.
+    /// Ends the sleepers whose time is up, and returns whether there were any.
     pub(super) fn end_expired(&mut self, now: Duration) -> bool {
         let count = self.asleep.len();
         while let Some(&(end, id)) = self.ends.first()
@@ -163,6 +168,6 @@ mod tests {
         sleeper(&mut memories, 5, Some(3));
         assert!(!memories.end_expired(Duration::from_secs(2)));
         assert!(memories.end_expired(Duration::from_secs(3)));
-        assert!(memories.is_empty() && memories.beds.is_empty());
+        assert!(memories.is_empty() && memories.by_place.is_empty());
     }
 }
