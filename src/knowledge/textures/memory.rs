@@ -1,3 +1,16 @@
+//! What the teams remember of the texture of one tile.
+//!
+//! Only the teams that are out of date are listed. Here a door changes twice, and a team looks after each change:
+//!
+//! ```text
+//!                 actual  outdated
+//! at first        1
+//! change_to(2)    2       all teams: 1
+//! team 1 looks    2       all but team 1: 1
+//! change_to(3)    3       all but team 1: 1       team 1: 2
+//! team 2 looks    3       all but 1 and 2: 1      team 1: 2
+//! ```
+
 use bevy::prelude::*;
 
 use crate::sight::{Team, TeamMask};
@@ -11,7 +24,7 @@ pub(crate) struct TextureKey {
     pub part: [i8; 2],
     /// The z of its tilemap in thousandths.
     pub layer: i64,
-    /// Counts the tiles that agree in all of the above.
+    /// Numbers the *twins*: the tiles that agree in all the other fields.
     pub twin: u8,
 }
 
@@ -20,11 +33,12 @@ pub(crate) struct TextureKey {
 pub(crate) struct TextureMemory {
     /// The texture that the tile had when it was last there.
     pub actual: u32,
-    /// The teams that last saw another, with that texture.
+    /// The teams that last saw another texture, with that texture. No team is listed twice.
     pub outdated: Vec<(TeamMask, u32)>,
 }
 
 impl TextureMemory {
+    /// The texture that a team last saw.
     pub fn known_to(&self, team: Team) -> u32 {
         let outdated = self.outdated.iter().find(|(teams, _)| teams.contains(team));
         outdated.map_or(self.actual, |&(_, texture)| texture)
@@ -33,20 +47,28 @@ impl TextureMemory {
 
 #[cfg(feature = "tilemap")]
 impl TextureMemory {
-    /// The tile has this texture now, which nobody has seen yet.
+    /// Records a new texture, which no team has seen yet.
     pub fn change_to(&mut self, texture: u32) {
-        let up_to_date =
-            self.outdated.iter().fold(TeamMask::ALL.0, |rest, (teams, _)| rest & !teams.0);
-        let old = std::mem::replace(&mut self.actual, texture);
-        self.outdated.push((TeamMask(up_to_date), old));
-        self.show_to(TeamMask::default());
+        let mut up_to_date = TeamMask::ALL;
+        for (teams, _) in &self.outdated {
+            up_to_date.0 &= !teams.0;
+        }
+        self.outdated.push((up_to_date, self.actual));
+        self.actual = texture;
+        self.drop_needless_entries();
     }
 
+    /// Lets some teams see the actual texture.
     pub fn show_to(&mut self, shown: TeamMask) {
-        self.outdated.retain_mut(|(teams, texture)| {
+        for (teams, _) in &mut self.outdated {
             teams.0 &= !shown.0;
-            teams.0 != 0 && *texture != self.actual
-        });
+        }
+        self.drop_needless_entries();
+    }
+
+    /// Drops the entries that have no team, or whose texture is the actual one again.
+    fn drop_needless_entries(&mut self) {
+        self.outdated.retain(|&(teams, texture)| teams.0 != 0 && texture != self.actual);
     }
 
     /// Makes some teams remember a texture, whatever they saw.

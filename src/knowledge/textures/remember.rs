@@ -1,25 +1,24 @@
-//! Links each tile with a `LastSeenTexture` to its memory, and updates that from what teams see.
+//! The system that updates the memory of each tile with a `LastSeenTexture` from what the teams see.
 
 use std::sync::Arc;
 
 use bevy::{
-    ecs::{entity::EntityHashMap, query::QueryData, system::SystemParam},
-    platform::collections::HashSet,
+    ecs::{query::QueryData, system::SystemParam},
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
-use smallvec::SmallVec;
 
+use super::links::{Links, TilePlace, place_of_tile};
 use crate::{
     changes::watch_removal,
     knowledge::{
-        EditedTextures, Explored, FogChanges, LastSeenTexture, TextureKey, TextureMemory,
-        TileTexture, VisibleTiles, fog::update_fog,
+        EditedTextures, Explored, FogChanges, LastSeenTexture, TextureMemory, TileTexture,
+        VisibleTiles, fog::update_fog,
     },
     placement::remember_last,
     schedule::{SightStep, Stage, clock::Clock, is_in_use},
     sight::{TeamMask, Teams},
-    space::{Hierarchy, SpaceId, SpaceKey, Spaces},
+    space::{Hierarchy, Spaces},
 };
 
 pub(crate) fn plugin(app: &mut App) {
@@ -33,96 +32,6 @@ pub(crate) fn plugin(app: &mut App) {
     );
 }
 
-/// Where a tile of a layer lies.
-pub(crate) struct TilePlace {
-    pub space: SpaceId,
-    /// The cells of its map that it covers. There is at least one.
-    pub cells: SmallVec<[IVec2; 4]>,
-    part: [i8; 2],
-}
-
-impl TilePlace {
-    /// The key of the first twin there.
-    pub fn first_key(&self, tilemap: &TilemapId, hierarchy: &Hierarchy) -> TextureKey {
-        let layer = (hierarchy.transform(tilemap.0).translation.z * 1000.0).round() as i64;
-        TextureKey { cell: self.cells[0], part: self.part, layer, twin: 0 }
-    }
-}
-
-/// `None` if its map is absent, or it lies outside that.
-pub(crate) fn place_of_tile(
-    tile: &TilePos,
-    tilemap: &TilemapId,
-    spaces: &Spaces,
-) -> Option<TilePlace> {
-    let layer = spaces.layers.get(&tilemap.0)?;
-    let map = &spaces[spaces.map_of_layer(layer)?];
-    let under = layer.layout.overlaps(tile.into(), &map.layout);
-    let cells: SmallVec<[IVec2; 4]> = under.map(|tile| map.footprint.cell_of(tile)).collect();
-    let first = *cells.first()? - map.footprint.offset;
-    let mut part = [0; 2];
-    if !layer.layout.lines_up_with(&map.layout) {
-        let from_centre =
-            map.layout.to_lattice(layer.layout.centre_of(tile.into())) - first.as_vec2();
-        part = (from_centre * 128.0).round().as_i8vec2().into();
-    }
-    Some(TilePlace { space: map.space, cells, part })
-}
-
-/// Which memory each tile has.
-#[derive(Default)]
-struct Links {
-    by_tile: EntityHashMap<(SpaceKey, TextureKey)>,
-    taken: HashSet<(SpaceKey, TextureKey)>,
-    /// The tiles that some team remembers wrongly, and so must be looked at in each update.
-    outdated: Vec<Entity>,
-}
-
-impl Links {
-    /// Frees a tile's memory. It is dropped if it is of ground that nobody has explored.
-    fn release(&mut self, tile: Entity, explored: &mut Explored) {
-        let Some(link) = self.by_tile.remove(&tile) else { return };
-        self.taken.remove(&link);
-        let (space, key) = link;
-        if explored.record(&space).is_some_and(|record| record.explorers_of(key.cell) == default())
-        {
-            Arc::make_mut(&mut explored.record_mut(&space, None).textures).remove(&key);
-        }
-    }
-
-    /// The key of a tile's memory, given that of the first twin at its place.
-    fn link(
-        &mut self,
-        tile: Entity,
-        space: &SpaceKey,
-        first: TextureKey,
-        texture: u32,
-        explored: &mut Explored,
-    ) -> TextureKey {
-        if let Some((known_space, known)) = self.by_tile.get(&tile)
-            && known_space == space
-            && first == (TextureKey { twin: 0, ..*known })
-        {
-            return *known;
-        }
-        self.release(tile, explored);
-        // Twins come in any order, so each takes the memory that has its texture if there is one.
-        let remembered = (0..u8::MAX).map_while(|twin| {
-            let key = TextureKey { twin, ..first };
-            Some((key, explored.record(space)?.textures.get(&key)?.actual))
-        });
-        let mut alike = remembered.filter(|&(key, actual)| {
-            actual == texture && !self.taken.contains(&(space.clone(), key))
-        });
-        let mut key = alike.next().map_or(first, |(key, _)| key);
-        while !self.taken.insert((space.clone(), key)) && key.twin < u8::MAX {
-            key.twin += 1;
-        }
-        self.by_tile.insert(tile, (space.clone(), key));
-        key
-    }
-}
-
 #[derive(QueryData)]
 #[query_data(mutable)]
 struct Tile {
@@ -133,6 +42,7 @@ struct Tile {
     tilemap: &'static TilemapId,
 }
 
+/// What the memories of all tiles go by.
 #[derive(SystemParam)]
 struct Scene<'w, 's> {
     spaces: Res<'w, Spaces>,
@@ -159,12 +69,13 @@ impl Scene<'_, '_> {
         teams
     }
 
-    /// What the teams know of a tile now, given what they knew before if anything.
+    /// What the teams know of a tile before they look at it in this update. `old` is its stored memory, if it has one.
     fn memory_of(&self, state: &mut TileTexture, old: Option<&TextureMemory>) -> TextureMemory {
         let loaded = state.loaded.take();
         let displayed_to = state.displayed_to.take();
         let mut memory =
             old.cloned().unwrap_or(TextureMemory { actual: state.actual, outdated: Vec::new() });
+
         if self.clock.is_restoring() {
             // A game that saves `TileTextureIndex` has put back the remembered texture.
             if memory.outdated.is_empty() && memory.actual != state.actual {
@@ -187,13 +98,15 @@ impl Scene<'_, '_> {
         if let Some(shown) = loaded {
             memory.tell(TeamMask::of(self.teams.local), shown);
         }
-        if let Some(team) = displayed_to.filter(|_| !self.fog.was_replaced) {
+        if let Some(team) = displayed_to
+            && !self.fog.was_replaced
+        {
             memory.show_to(TeamMask::of(team));
         }
         memory
     }
 
-    /// Brings a tile's memory up to date, and says whether some team remembers it wrongly.
+    /// Brings a tile's memory up to date, and returns whether some team remembers it wrongly.
     fn remember(
         &self,
         entity: Entity,
@@ -218,7 +131,10 @@ impl Scene<'_, '_> {
             memory.show_to(self.witnesses(&place, explored));
         }
         state.known = memory.known_to(self.teams.local);
-        let outdated = (!memory.outdated.is_empty()).then_some(&memory);
+
+        // Copy what drawing needs onto the tile.
+        let is_outdated = !memory.outdated.is_empty();
+        let outdated = if is_outdated { Some(&memory) } else { None };
         let has_changed = state.outdated.as_ref() != outdated;
         if has_changed {
             state.outdated = outdated.cloned();
@@ -227,7 +143,6 @@ impl Scene<'_, '_> {
             tile.state.set_changed();
         }
 
-        let is_outdated = !memory.outdated.is_empty();
         if old != Some(&memory) {
             Arc::make_mut(&mut explored.record_of(space).textures).insert(key, memory);
         }
@@ -235,7 +150,8 @@ impl Scene<'_, '_> {
     }
 }
 
-/// Runs in every sight update, so that no team's glance is missed.
+/// Updates the tiles that changed or that some team remembers wrongly. It runs in every sight update, so that no
+/// team's glance is missed.
 fn remember_textures(
     mut queries: ParamSet<(
         EditedTextures<(TileTextureIndex, LastSeenTexture, TilePos, TilemapId)>,
@@ -262,6 +178,7 @@ fn remember_textures(
         stale
             .extend(all.iter().filter(|(_, tilemap)| has_changed(tilemap.0)).map(|(tile, _)| tile));
     }
+
     stale.retain(|&tile| all.contains(tile) || links.by_tile.contains_key(&tile));
     // Tiles that have gone come first, and leave their memories to those that take their places.
     stale.sort_unstable_by_key(|&tile| (all.contains(tile), tile.index_u32()));
@@ -270,12 +187,13 @@ fn remember_textures(
     // A texture is no change to the explored tiles, which is what a game watches this for.
     let explored = explored.bypass_change_detection();
     let mut tiles = queries.p1();
-    stale.retain(|&entity| match tiles.get_mut(entity) {
-        Ok(tile) => scene.remember(entity, tile, &mut links, explored),
-        Err(_) => {
+    stale.retain(|&entity| {
+        let Ok(tile) = tiles.get_mut(entity) else {
             links.release(entity, explored);
-            false
-        }
+            return false;
+        };
+        scene.remember(entity, tile, &mut links, explored)
     });
+    // The tiles that are left are the ones that some team still remembers wrongly.
     links.outdated = stale;
 }

@@ -41,7 +41,9 @@ use crate::{
 #[component(on_remove = restore_texture)]
 #[type_path = "bevy_sightline"]
 pub struct LastSeenTexture {
+    /// The texture that the plugin has put into `TileTextureIndex`.
     pub(crate) shown: Option<u32>,
+    /// The texture that the game last assigned.
     pub(crate) actual: Option<u32>,
 }
 
@@ -58,11 +60,11 @@ impl LastSeenTexture {
 pub(crate) struct TileTexture {
     /// The texture last assigned.
     pub actual: u32,
-    /// The one that the local team knew in the last sight update.
+    /// The texture that the local team knew in the last sight update.
     pub known: u32,
     /// What each team knew in that update, if any was out of date.
     pub outdated: Option<super::TextureMemory>,
-    /// The one that a loaded world showed, until a sight update has taken it in.
+    /// The texture that a loaded world showed, until a sight update has taken it in.
     pub(super) loaded: Option<u32>,
     /// The team on whose screen `actual` has been since the last sight update, if any.
     pub displayed_to: Option<Team>,
@@ -80,9 +82,11 @@ impl TileTexture {
         saved: LastSeenTexture,
         texture: &(impl DetectChanges + Deref<Target = TileTextureIndex>),
     ) {
-        let last_tick = self.texture_tick.replace(texture.last_changed());
-        let is_assigned = texture.is_changed() && last_tick != self.texture_tick
-            || saved.shown.is_some_and(|shown| shown != texture.0);
+        let last_tick = self.texture_tick;
+        self.texture_tick = Some(texture.last_changed());
+        let has_new_tick = texture.is_changed() && last_tick != self.texture_tick;
+        let is_assigned = has_new_tick || saved.shown.is_some_and(|shown| shown != texture.0);
+
         if last_tick.is_none() || saved != self.published {
             // The tile is new or was loaded.
             self.actual = saved.actual.unwrap_or(texture.0);
@@ -112,7 +116,8 @@ fn restore_texture(mut world: DeferredWorld, context: HookContext) {
     });
     if can_write
         && let Some(mut texture) = world.get_mut::<TileTextureIndex>(tile)
-        && let Some(actual) = saved.actual.filter(|&actual| actual != texture.0)
+        && let Some(actual) = saved.actual
+        && actual != texture.0
         && saved.shown == Some(texture.0)
     {
         texture.0 = actual;
