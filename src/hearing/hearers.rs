@@ -1,3 +1,5 @@
+//! The [`Hearing`] component, the [`Heard`] event, and the roster of all hearers.
+
 use bevy::prelude::*;
 
 use crate::{
@@ -10,7 +12,7 @@ use crate::{
 
 /// Makes an entity hear each [`Noise`](crate::Noise) that reaches it, with a [`Heard`] event.
 ///
-/// It need not be an observer. With [`Awareness`](crate::Awareness), the noise of an enemy raises its meter too.
+/// The entity need not be an observer. With [`Awareness`](crate::Awareness), the noise of an enemy raises its meter too.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -28,7 +30,7 @@ use crate::{
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Hearing {
-    /// The loudness, in tiles, that a noise must have left. It is 0 by default, and more for a sleeper.
+    /// The loudness, in tiles, that a noise must have left to be heard. The default is 0. Raise it for a sleeper.
     pub threshold: f32,
 }
 
@@ -44,20 +46,21 @@ impl Hearing {
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct Heard {
-    /// Who hears it.
+    /// The entity that hears the noise.
     #[event_target]
     pub hearer: Entity,
-    /// Where it was made, in the world.
+    /// Where the noise was made, in the world.
     pub position: Vec2,
-    /// The loudness that it has left, in tiles.
+    /// The loudness that the noise has left, in tiles.
     pub loudness: f32,
-    /// A unit vector in the world, from the hearer towards the way that it came, such as a doorway.
+    /// A unit vector in the world, from the hearer towards where the noise arrives from, such as a doorway.
     /// It is zero for a noise at the hearer's own place, or straight above or below it.
     pub direction: Vec2,
-    /// Who made it. It may have been despawned.
+    /// The entity that made the noise. It may have been despawned.
     pub maker: Option<Entity>,
 }
 
+/// An entity with [`Hearing`], as of the last sight update.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Hearer {
     pub space: SpaceId,
@@ -71,6 +74,7 @@ impl Member for Hearer {
     }
 }
 
+/// Brings the roster up to date for each hearer that has changed, moved or gone.
 pub(crate) fn read_hearers(
     spaces: Res<Spaces>,
     mut hearers: ResMut<Roster<Hearer>>,
@@ -83,7 +87,8 @@ pub(crate) fn read_hearers(
     edits.list(&mut edited);
     let places = hearers.iter().map(|(entity, hearer)| (entity, hearer.space, hearer.position));
     positions.list_newly_touched(places, &mut edited);
-    let mut read = |entity| {
+
+    let mut read_hearer = |entity| {
         let (hearing, placement) = all.get(entity).ok()?;
         let threshold =
             check_amount("a negative or non-finite Hearing threshold", hearing.threshold);
@@ -91,5 +96,5 @@ pub(crate) fn read_hearers(
         let pose = placement.pose(&spaces)?;
         Some(Hearer { space: pose.space, position: positions.body(entity, &pose), threshold })
     };
-    hearers.sync_values(&spaces, edited.drain(..).map(|entity| (entity, read(entity))));
+    hearers.sync_values(&spaces, edited.drain(..).map(|entity| (entity, read_hearer(entity))));
 }

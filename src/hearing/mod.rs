@@ -1,19 +1,21 @@
-//! Noises, who hears them, and the way that they take round walls and shapes.
+//! Noises, who hears them, and the paths that they take round walls and shapes.
 //!
-//! A noise waits in [`PendingNoises`] until the next update. There `search.rs` finds its shortest way to
-//! each hearer nearby, by way of the corners from `corners.rs`, and `loss.rs` says what doors take off it.
-//! `storeys.rs` joins such ways through stairwells and floors.
+//! A game triggers a [`Noise`] (`noise.rs`) at any time. Then:
+//!
+//! 1. `listener.rs` receives the noise, and `pinning.rs` notes where it was made. It waits in [`PendingNoises`].
+//! 2. In the next update, `hearers.rs` reads each entity with [`Hearing`] into a roster.
+//! 3. `spread.rs` picks the hearers near each noise, and `path/` finds the best path to each of them.
+//! 4. `spread.rs` triggers [`Heard`], and lists in [`HeardNoises`] what may raise a meter.
+//!
+//! `explain.rs` runs the same search for one hearer, as a query that changes nothing.
 
-mod corners;
+mod explain;
 mod hearers;
 mod listener;
-mod loss;
 mod noise;
-mod query;
-mod search;
+mod path;
+mod pinning;
 mod spread;
-mod storeys;
-mod sweep;
 
 use bevy::prelude::*;
 
@@ -22,9 +24,9 @@ use crate::{
     schedule::{SightStep, Stage, is_in_use},
 };
 
+pub use explain::NoiseExplanation;
 pub use hearers::{Heard, Hearing};
 pub use noise::Noise;
-pub use query::NoiseExplanation;
 
 pub(crate) use hearers::{Hearer, read_hearers};
 pub(crate) use noise::{Maker, PendingNoises};

@@ -1,3 +1,5 @@
+//! The [`Noise`] event, and the list in which noises wait for a sight update.
+
 use bevy::{math::Affine3A, prelude::*};
 
 use crate::{
@@ -32,22 +34,24 @@ use crate::{
 #[type_path = "bevy_sightline"]
 #[non_exhaustive]
 pub struct Noise {
-    /// How far it carries in the open.
+    /// How far the noise carries in the open.
     pub loudness: Length,
-    /// Who made it. The maker does not hear it, and hearers become aware of the maker.
+    /// The entity that made the noise. The maker does not hear it, and hearers become aware of the maker.
     pub maker: Option<Entity>,
-    /// How much it adds to the [`Awareness`](crate::Awareness) of a hearer right next to it. The default is 0.5.
+    /// How much the noise adds to the [`Awareness`](crate::Awareness) of a hearer right next to it. The default is 0.5.
     pub awareness_gain: f32,
-    /// The value above which it raises no meter, from 0 to 1. The default is 0.6.
+    /// The value above which the noise raises no meter, from 0 to 1. The default is 0.6.
     pub max_awareness: f32,
+    /// Where the noise is made.
     pub(crate) at: Coordinates,
+    /// The name of the map that `at` is on, if that is known.
     pub(crate) map: Option<String>,
-    /// The entity of the map that it was made on, and the transform of that then. The noise moves with it.
+    /// The entity of the noise's map, and its transform when the noise was made. The noise moves with the map.
     pub(crate) ground: Option<(Entity, Affine3A)>,
     pub(crate) made_by: Maker,
 }
 
-/// What the maker was when the noise was made. It may be despawned before anyone hears that.
+/// What the maker was when the noise was made. The maker may be despawned before anyone hears the noise.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Maker {
     pub team: Team,
@@ -61,15 +65,13 @@ impl Noise {
     /// A bare tile or a position is on the floor of the [maker](Self::by), or else on the current one.
     pub fn new<'a>(place: impl Into<SightPoint<'a>>, loudness: impl Into<Length>) -> Self {
         let (at, map) = place.into().into_parts();
-        let loudness = loudness.into();
-        let map = map.map(str::to_owned);
         Self {
-            loudness,
+            loudness: loudness.into(),
             maker: None,
             awareness_gain: 0.5,
             max_awareness: 0.6,
             at,
-            map,
+            map: map.map(str::to_owned),
             ground: None,
             made_by: default(),
         }
@@ -90,20 +92,22 @@ impl Noise {
         Self { max_awareness, ..self }
     }
 
-    /// Moves it as its map has moved since it was made, as when a floating origin shifts.
+    /// Moves the noise as its map has moved since the noise was made, as when a floating origin shifts.
     pub(super) fn follow_ground(&mut self, hierarchy: &Hierarchy, plane: SightPlane) {
-        if let (Some((ground, then)), Coordinates::World(position)) =
-            (self.ground.take(), &mut self.at)
-            && hierarchy.has_transform(ground)
-        {
-            let [then, now] =
-                [then, hierarchy.transform(ground)].map(|transform| plane.flatten(&transform));
-            if then != now {
-                *position = (now * then.inverse()).transform_point2(*position);
-            }
+        let Some((ground, old_transform)) = self.ground.take() else { return };
+        let Coordinates::World(position) = &mut self.at else { return };
+        if !hierarchy.has_transform(ground) {
+            return;
+        }
+
+        let before = plane.flatten(&old_transform);
+        let now = plane.flatten(&hierarchy.transform(ground));
+        if before != now {
+            *position = (now * before.inverse()).transform_point2(*position);
         }
     }
 
+    /// Returns where the noise is, in the form that queries take.
     pub(crate) fn place(&self) -> SightPoint<'_> {
         SightPoint::from(self.at).or_on_map(self.map.as_deref())
     }
