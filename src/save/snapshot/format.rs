@@ -1,4 +1,10 @@
-//! The saved form of a snapshot. It is the same with any features.
+//! The saved form of a snapshot. It is the same with any Cargo features.
+//!
+//! | Version | Adds |
+//! |---|---|
+//! | 1 | All fields up to `walls`. |
+//! | 2 | `additions` and `checksum`. |
+//! | 3 | `plans`. |
 
 use std::time::Duration;
 
@@ -9,11 +15,11 @@ use super::{
     flares::SavedFlare,
     ghosts::SavedGhost,
     memories::{SavedMemory, SavedSighting, SightingDetails},
-    noises::{NoisePlace, SavedNoise},
+    noises::SavedNoise,
     observers::{SavedObserver, SavedSpot},
     orders::SavedOrder,
     searches::SavedSearch,
-    terrain::{SavedTexture, SavedWalls},
+    version_1::{SavedTexture, SavedWalls},
 };
 use crate::{
     knowledge::Explored,
@@ -23,30 +29,34 @@ use crate::{
     },
 };
 
+/// The version that is written.
 const VERSION: u32 = 3;
 
+/// A whole snapshot.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Saved {
-    /// It comes first, so that a later form fails here and not on a field that has changed.
+    /// The version comes first, so that a later form fails here and not on a field that has changed.
     version: Version,
     pub clock: SavedClock,
     pub explored: Explored,
-    /// Those of its entities that no longer existed.
+    /// The entities that the snapshot names, but that no longer existed when it was taken.
     pub despawned: Vec<Id>,
-    /// Only version 1 fills this. A restore works it out.
+    /// Only version 1 fills this. Only the checksum reads it, since a restore works out who is seen.
     seen_by: Vec<(Id, TeamList)>,
     pub observers: Vec<SavedObserver>,
     pub memories: Vec<SavedMemory>,
+    /// What the last update saw of each target in sight. A glimpse becomes a memory when a team loses the target.
     pub glimpses: Vec<SavedSighting>,
     pub ghosts: Vec<SavedGhost>,
     pub flares: Vec<SavedFlare>,
     pub noises: Vec<SavedNoise>,
-    /// Only version 1 fills these two. Since then they are part of `explored`.
+    /// Only version 1 fills `textures` and `walls`. In later versions both are part of `explored`.
     pub textures: Vec<SavedTexture>,
     pub walls: Vec<SavedWalls>,
     /// From version 2.
     #[serde(default)]
     pub additions: Additions,
+    /// From version 2.
     #[serde(default)]
     checksum: u32,
     /// From version 3.
@@ -54,14 +64,16 @@ pub(super) struct Saved {
     pub plans: Plans,
 }
 
+/// What version 3 added.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Plans {
     pub searches: Vec<SavedSearch>,
     pub orders: Vec<SavedOrder>,
-    /// It is the part of one team, so the game that restores it may lack the targets that it names.
+    /// Whether the snapshot has only what one team knows. Then the game that restores it may lack some targets.
     pub is_of_one_team: bool,
 }
 
+/// What version 2 added.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Additions {
     /// The `SightKey` of each entity that has one.
@@ -101,34 +113,49 @@ impl Versioned for Saved {
 }
 
 impl Saved {
+    /// Returns the sighting of each memory, and then each glimpse.
+    pub fn sightings_mut(&mut self) -> impl Iterator<Item = &mut SavedSighting> {
+        self.memories.iter_mut().map(|memory| &mut memory.sighting).chain(&mut self.glimpses)
+    }
+
     /// Visits every entity, as often as it is named.
     pub fn for_each_id(&mut self, mut visit: impl FnMut(&mut Id)) {
-        self.despawned.iter_mut().for_each(&mut visit);
+        for id in &mut self.despawned {
+            visit(id);
+        }
         for observer in &mut self.observers {
             observer.for_each_id(&mut visit);
         }
-        for sighting in
-            self.memories.iter_mut().map(|memory| &mut memory.sighting).chain(&mut self.glimpses)
-        {
+        for sighting in self.sightings_mut() {
             visit(&mut sighting.target);
         }
-        self.ghosts.iter_mut().for_each(|ghost| visit(&mut ghost.target));
-        self.flares.iter_mut().for_each(|flare| visit(&mut flare.entity));
-        for noise in &mut self.noises {
-            noise.maker.iter_mut().for_each(&mut visit);
-            if let NoisePlace::Entity(id) = &mut noise.place {
-                visit(id);
-            }
+        for ghost in &mut self.ghosts {
+            visit(&mut ghost.target);
         }
-        let Additions { keys, spots, sightings } = &mut self.additions;
-        keys.iter_mut().for_each(|(id, _)| visit(id));
-        for spot in spots {
+        for flare in &mut self.flares {
+            visit(&mut flare.entity);
+        }
+        for noise in &mut self.noises {
+            noise.for_each_id(&mut visit);
+        }
+
+        for (id, _) in &mut self.additions.keys {
+            visit(id);
+        }
+        for spot in &mut self.additions.spots {
             visit(&mut spot.observer);
             visit(&mut spot.target);
         }
-        sightings.iter_mut().for_each(|details| visit(&mut details.target));
-        self.plans.searches.iter_mut().for_each(|search| search.for_each_id(&mut visit));
-        self.plans.orders.iter_mut().for_each(|order| visit(&mut order.target));
+        for details in &mut self.additions.sightings {
+            visit(&mut details.target);
+        }
+
+        for search in &mut self.plans.searches {
+            search.for_each_id(&mut visit);
+        }
+        for order in &mut self.plans.orders {
+            visit(&mut order.target);
+        }
     }
 
     /// Puts every list whose order means nothing in the order of its ids.
@@ -148,8 +175,17 @@ impl Saved {
         self.plans.orders.sort_unstable();
     }
 
-    /// The fog has a checksum of its own.
-    fn right_checksum(&self) -> u32 {
+    /// Puts the snapshot into the form that is written, in which equal states are equal whatever their entity ids.
+    fn normalize(&mut self) {
+        self.number_by_keys();
+        self.sort();
+        self.version = Version::default();
+        self.seen_by.clear();
+    }
+
+    /// Returns the checksum that the snapshot should have. It leaves out the fog, which has a checksum of its own.
+    fn compute_checksum(&self) -> u32 {
+        // Every field is named, so that a new one does not compile until it is handled here.
         let Self {
             version,
             clock,
@@ -179,58 +215,53 @@ impl Saved {
         }
     }
 
-    /// A checksum of all that can change what happens next. Ghosts and remembered textures are only drawn.
+    /// Returns a checksum of all that can change what happens next. Ghosts and remembered textures are only drawn.
     pub fn state_checksum(&self) -> u32 {
         let mut saved = Self { ghosts: Vec::new(), ..self.clone() };
-        saved.number_by_keys();
-        saved.sort();
-        saved.version = Version::default();
-        saved.seen_by.clear();
-        let mut checksum = crc32fast::Hasher::new_with_initial(saved.right_checksum());
+        saved.normalize();
+        let mut checksum = crc32fast::Hasher::new_with_initial(saved.compute_checksum());
         saved.explored.add_to_checksum(&mut checksum);
         checksum.finalize()
     }
 
-    /// The name of a part that has a value which no snapshot can have.
-    fn unsound_part(&self) -> Option<&'static str> {
+    /// Returns the name of the first part that has a value out of range, if there is one.
+    fn invalid_part(&self) -> Option<&'static str> {
         let mut sightings =
             self.memories.iter().map(|memory| &memory.sighting).chain(&self.glimpses);
         let parts = [
-            ("observers", self.observers.iter().all(SavedObserver::is_sound)),
-            ("spots", self.additions.spots.iter().all(SavedSpot::is_sound)),
-            ("memories", sightings.all(SavedSighting::is_sound)),
-            ("ghosts", self.ghosts.iter().all(SavedGhost::is_sound)),
-            ("flares", self.flares.iter().all(SavedFlare::is_sound)),
-            ("searches", self.plans.searches.iter().all(SavedSearch::is_sound)),
-            ("noises", self.noises.iter().all(SavedNoise::is_sound)),
+            ("observers", self.observers.iter().all(SavedObserver::is_valid)),
+            ("spots", self.additions.spots.iter().all(SavedSpot::is_valid)),
+            ("memories", sightings.all(SavedSighting::is_valid)),
+            ("ghosts", self.ghosts.iter().all(SavedGhost::is_valid)),
+            ("flares", self.flares.iter().all(SavedFlare::is_valid)),
+            ("searches", self.plans.searches.iter().all(SavedSearch::is_valid)),
+            ("noises", self.noises.iter().all(SavedNoise::is_valid)),
         ];
-        parts.into_iter().find(|&(_, is_sound)| !is_sound).map(|(part, _)| part)
+        parts.into_iter().find(|&(_, is_valid)| !is_valid).map(|(part, _)| part)
     }
 }
 
 pub(super) fn serialize<S: Serializer>(saved: &Saved, serializer: S) -> Result<S::Ok, S::Error> {
     let mut saved = saved.clone();
-    saved.number_by_keys();
-    saved.sort();
-    saved.version = Version::default();
-    saved.seen_by.clear();
-    saved.checksum = saved.right_checksum();
+    saved.normalize();
+    saved.checksum = saved.compute_checksum();
     saved.serialize(serializer)
 }
 
 pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Saved, D::Error> {
     let saved: Saved = versioned::deserialize(deserializer)?;
-    if let Some(part) = saved.unsound_part() {
+    if let Some(part) = saved.invalid_part() {
         return Err(Error::custom(format!(
             "the snapshot's {part} have a value that is out of range"
         )));
     }
-    if saved.version.0 > 1 && saved.checksum != saved.right_checksum() {
+    if saved.version.0 > 1 && saved.checksum != saved.compute_checksum() {
         return Err(Error::custom("the snapshot is damaged: its checksum is wrong"));
     }
     Ok(saved)
 }
 
+/// A version that this release can read. Any other number fails to load.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
 struct Version(u32);
@@ -260,10 +291,11 @@ impl TryFrom<u32> for Version {
     }
 }
 
+/// The times of the `Clock`.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct SavedClock {
     pub now: Duration,
     pub elapsed: Duration,
-    /// The game gave the last update its time.
+    /// Whether the game gave the last update its time, as `step_sight` does.
     pub is_stepped: bool,
 }

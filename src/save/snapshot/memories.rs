@@ -1,4 +1,7 @@
-//! What `LastSeen` holds.
+//! Saves and restores `LastSeen`.
+//!
+//! A *sighting* is what was seen of a target at one moment. A team's *memory* of a target is a sighting, and so is the
+//! *glimpse* that the last update took of each target in sight.
 
 use std::time::Duration;
 
@@ -19,14 +22,18 @@ use crate::{
     space::{MapPoint, SpaceKey, Spaces, is_in_reach},
 };
 
+/// How far the point of a saved body may be from its cell, in cells.
+const MAX_DISTANCE_FROM_CELL: f32 = 4.0;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SavedMemory {
     pub team: TeamNumber,
-    /// The game added it, and no update has found it on a map yet.
+    /// Whether the game added the memory, and no update has found it on a map yet.
     is_unplaced: bool,
     pub sighting: SavedSighting,
 }
 
+/// The saved form of a [`Memory`], which explains the fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SavedSighting {
     pub target: Id,
@@ -57,16 +64,17 @@ struct SavedBody {
     concealment: f32,
     height: f32,
     layers: u32,
-    /// It was read from the target, and is not just that of a plain point.
+    /// Whether the body was read from the target. Otherwise it is that of a plain point.
     is_known: bool,
 }
 
-/// More about the memory of a team, or with no team about the glimpse of a target.
+/// What version 2 added to a sighting. It belongs to a team's memory, or with no team to the glimpse of a target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SightingDetails {
     pub team: Option<TeamNumber>,
     pub target: Id,
     space: SavedSpace,
+    /// The teams that the target was an observer for.
     pub own_side: TeamList,
 }
 
@@ -81,9 +89,53 @@ impl SightingDetails {
     }
 }
 
+impl SavedBody {
+    fn new(body: &TargetState) -> Self {
+        Self {
+            point: body.position.point.into(),
+            cell: body.position.cell.into(),
+            rounding_error: body.position.rounding_error,
+            radius: body.radius,
+            covered: body.covered.to_parts(),
+            concealment: body.concealment,
+            height: body.height,
+            layers: body.layers,
+            is_known: body.owner.is_some(),
+        }
+    }
+
+    fn restored(&self, Id(target): Id, TeamList(seen_by): TeamList) -> TargetState {
+        TargetState {
+            seen_by,
+            position: MapPoint {
+                point: self.point.into(),
+                cell: self.cell.into(),
+                rounding_error: self.rounding_error,
+            },
+            covered: CoveredTiles::from_parts(self.covered).unwrap_or_default(),
+            owner: self.is_known.then_some(target.index()),
+            radius: self.radius,
+            concealment: self.concealment,
+            height: self.height,
+            layers: self.layers,
+            ..default()
+        }
+    }
+
+    fn is_valid(&self) -> bool {
+        let point = Vec2::from(self.point);
+        let lengths = [self.rounding_error, self.radius, self.height];
+        is_in_reach(point)
+            && point.distance(IVec2::from(self.cell).as_vec2()) <= MAX_DISTANCE_FROM_CELL
+            && lengths.iter().all(|length| (0.0..=ENDLESS_RANGE / 2.0).contains(length))
+            && (0.0..=1.0).contains(&self.concealment)
+            && CoveredTiles::from_parts(self.covered).is_some()
+    }
+}
+
 impl SavedSighting {
     fn new(sighting: &Memory) -> Self {
-        let Memory { body: state, rules, pose, space, .. } = sighting;
+        let Memory { body, rules, pose, space, .. } = sighting;
         Self {
             target: Id(sighting.target),
             position: sighting.position.into(),
@@ -95,25 +147,15 @@ impl SavedSighting {
             duration: rules.duration,
             linger: rules.linger,
             is_watched: sighting.is_watched,
-            seen_by: TeamList(state.seen_by),
-            body: SavedBody {
-                point: state.position.point.into(),
-                cell: state.position.cell.into(),
-                rounding_error: state.position.rounding_error,
-                radius: state.radius,
-                covered: state.covered.to_parts(),
-                concealment: state.concealment,
-                height: state.height,
-                layers: state.layers,
-                is_known: state.owner.is_some(),
-            },
+            seen_by: TeamList(body.seen_by),
+            body: SavedBody::new(body),
             translation: pose.translation.into(),
             rotation: pose.rotation.into(),
             scale: pose.scale.into(),
         }
     }
 
-    /// The space of a sighting of version 1, which does not say what size its map had.
+    /// Guesses the space of a sighting of version 1, which does not say what size its map had.
     fn likely_space(&self, explored: &Explored, spaces: &Spaces) -> SpaceKey {
         if let Some(world) = &self.world {
             return SpaceKey::of_world(world.as_str());
@@ -124,36 +166,13 @@ impl SavedSighting {
     }
 
     fn restored(&self, space: SpaceKey, clock: &Clock) -> Memory {
-        let SavedBody {
-            point,
-            cell,
-            rounding_error,
-            radius,
-            covered,
-            concealment,
-            height,
-            layers,
-            is_known,
-        } = self.body;
         Memory {
             position: self.position.into(),
             tile: self.tile.map(Into::into),
             time: self.time.min(clock.elapsed),
-
             lost_at: self.lost_at,
-
             map: self.map.as_deref().map(Into::into),
-            body: TargetState {
-                seen_by: self.seen_by.0,
-                position: MapPoint { point: point.into(), cell: cell.into(), rounding_error },
-                covered: CoveredTiles::from_parts(covered).unwrap_or_default(),
-                owner: is_known.then(|| self.target.0.index()),
-                radius,
-                concealment,
-                height,
-                layers,
-                ..default()
-            },
+            body: self.body.restored(self.target, self.seen_by),
             rules: Remembered { duration: self.duration, linger: self.linger },
             is_watched: self.is_watched,
             pose: Transform {
@@ -165,48 +184,50 @@ impl SavedSighting {
         }
     }
 
-    pub fn is_sound(&self) -> bool {
-        let SavedBody { point, cell, rounding_error, radius, covered, concealment, height, .. } =
-            self.body;
-        [&self.position[..], &self.translation, &self.rotation, &self.scale]
-            .into_iter()
-            .all(are_finite)
-            && is_in_reach(point.into())
-            && Vec2::from(point).distance(IVec2::from(cell).as_vec2()) <= 4.0
-            && [rounding_error, radius, height]
-                .iter()
-                .all(|length| (0.0..=ENDLESS_RANGE / 2.0).contains(length))
-            && (0.0..=1.0).contains(&concealment)
-            && CoveredTiles::from_parts(covered).is_some()
+    pub fn is_valid(&self) -> bool {
+        are_finite(&self.position)
+            && are_finite(&self.translation)
+            && are_finite(&self.rotation)
+            && are_finite(&self.scale)
+            && self.body.is_valid()
     }
 }
 
-/// Whether the next update will end a memory, because of a reset or a forgotten area that a file does not list.
+/// Whether the next update will end a memory, because the game has reset the fog or forgotten the memory's place.
+///
+/// A save does not record that such an update is due, so it must leave the memory out.
 fn is_about_to_end(
     team: Option<TeamNumber>,
     memory: &Memory,
     explored: &Explored,
     spaces: &Spaces,
 ) -> bool {
-    let known = team.and_then(|team| explored.record(&memory.space)?.teams.get(team.0));
-    explored.is_reset_pending()
-        || known.is_some_and(|known| memory.is_among(&known.forgotten, spaces))
+    if explored.is_reset_pending() {
+        return true;
+    }
+    let Some(TeamNumber(team)) = team else { return false };
+    let known = explored.record(&memory.space).and_then(|record| record.teams.get(team));
+    known.is_some_and(|known| memory.is_among(&known.forgotten, spaces))
 }
 
+/// Adds the memories and the glimpses to a snapshot, which must have its fog already.
 pub(super) fn capture(saved: &mut Saved, last_seen: &LastSeen, spaces: &Spaces) {
     let unplaced: HashSet<_> = last_seen.unplaced.iter().collect();
     let memories =
         last_seen.memories.iter().map(|((team, _), memory)| (Some(TeamNumber(team)), memory));
-    for (team, memory) in memories.chain(last_seen.glimpses.values().map(|glimpse| (None, glimpse)))
-    {
+    let glimpses = last_seen.glimpses.values().map(|glimpse| (None, glimpse));
+
+    for (team, memory) in memories.chain(glimpses) {
         let sighting = SavedSighting::new(memory);
-        let is_unplaced = team.is_some_and(|team| unplaced.contains(&(team.0, memory.target)));
         // A pose can be NaN, and a save with one would not load.
-        if !sighting.is_sound()
-            || !is_unplaced && is_about_to_end(team, memory, &saved.explored, spaces)
-        {
+        if !sighting.is_valid() {
             continue;
         }
+        let is_unplaced = team.is_some_and(|team| unplaced.contains(&(team.0, memory.target)));
+        if !is_unplaced && is_about_to_end(team, memory, &saved.explored, spaces) {
+            continue;
+        }
+
         saved.additions.sightings.push(SightingDetails::new(team, memory));
         match team {
             Some(team) => saved.memories.push(SavedMemory { team, is_unplaced, sighting }),
@@ -215,6 +236,7 @@ pub(super) fn capture(saved: &mut Saved, last_seen: &LastSeen, spaces: &Spaces) 
     }
 }
 
+/// Replaces all memories and glimpses with the saved ones.
 pub(super) fn restore(
     saved: InRef<Saved>,
     clock: Res<Clock>,
@@ -230,15 +252,17 @@ pub(super) fn restore(
         .iter()
         .map(|details| ((details.team, details.target), details))
         .collect();
+
     let restored = |team: Option<TeamNumber>, sighting: &SavedSighting| {
         let details = details.get(&(team, sighting.target));
-        let space = details.map_or_else(
-            || sighting.likely_space(&explored, &spaces),
-            |details| (&details.space).into(),
-        );
+        let space = match details {
+            Some(details) => SpaceKey::from(&details.space),
+            None => sighting.likely_space(&explored, &spaces),
+        };
         let mut memory = sighting.restored(space, &clock);
         memory.key = keys.get(&memory.target).copied();
         memory.own_side = details.map(|details| details.own_side.0).unwrap_or_default();
+        // The update of the restore may have found a map in another place than the snapshot has it.
         for relocation in &fog.relocations {
             memory.relocate(relocation);
         }

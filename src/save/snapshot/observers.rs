@@ -1,12 +1,8 @@
-//! Who sees whom, and what each observer thinks.
+//! Saves and restores the `Sees` list and the `Awareness` of each observer.
 
 use std::{borrow::Cow, time::Duration};
 
-use bevy::{
-    ecs::{entity::EntityHashSet, entity_disabling::Disabled},
-    platform::collections::HashMap,
-    prelude::*,
-};
+use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::Saved;
@@ -24,6 +20,7 @@ pub(super) struct SavedObserver {
     sees: Vec<Id>,
     meters: Vec<SavedMeter>,
     last_known: Vec<SavedLastKnown>,
+    /// The rate that `Awareness::set_rate` has given each target.
     rates: Vec<(Id, f32)>,
 }
 
@@ -46,7 +43,7 @@ struct SavedLastKnown {
     age: Duration,
 }
 
-/// The ground that a last known position is on.
+/// The space that a last known position is in, and its point there. Version 1 has none.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SavedSpot {
     pub observer: Id,
@@ -56,7 +53,7 @@ pub(super) struct SavedSpot {
 }
 
 impl SavedSpot {
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         is_in_reach(self.point.into())
     }
 }
@@ -100,17 +97,17 @@ impl SavedObserver {
         }
     }
 
-    fn has_thoughts(&self) -> bool {
-        self.meters.len() + self.last_known.len() + self.rates.len() > 0
+    /// Whether anything is saved of the observer's `Awareness`.
+    fn has_awareness(&self) -> bool {
+        !self.meters.is_empty() || !self.last_known.is_empty() || !self.rates.is_empty()
     }
 
-    /// Its lists must be sorted.
-    fn restore_thoughts(&self, awareness: &mut Awareness, spots: &HashMap<(Id, Id), &SavedSpot>) {
+    /// The lists of the observer must be sorted. `spots` is keyed by observer and target.
+    fn restore_awareness(&self, awareness: &mut Awareness, spots: &HashMap<(Id, Id), &SavedSpot>) {
         for meter in &self.meters {
-            let value = f64::from_bits(meter.value_bits);
             awareness.tracks.set_meter(Meter {
                 target: meter.target.0,
-                value,
+                value: f64::from_bits(meter.value_bits),
                 level: meter.level,
                 unseen_for: meter.unseen_for,
             });
@@ -119,11 +116,9 @@ impl SavedObserver {
             let spot = spots.get(&(self.entity, target));
             let spot =
                 spot.map(|spot| Spot { space: (&spot.space).into(), point: spot.point.into() });
-
-            let position = position.into();
             awareness.tracks.set_position(KnownPosition {
                 target: target.0,
-                position,
+                position: position.into(),
                 clue,
                 age,
                 spot,
@@ -132,7 +127,7 @@ impl SavedObserver {
         awareness.rates = self.rates.iter().map(|&(target, rate)| (target.0, rate)).collect();
     }
 
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.meters.iter().all(|meter| (0.0..=1.0).contains(&f64::from_bits(meter.value_bits)))
             && self.last_known.iter().all(|known| are_finite(&known.position))
             && self.rates.iter().all(|(_, rate)| (0.0..f32::INFINITY).contains(rate))
@@ -141,12 +136,20 @@ impl SavedObserver {
     pub fn for_each_id(&mut self, mut visit: impl FnMut(&mut Id)) {
         visit(&mut self.entity);
         self.sees.iter_mut().for_each(&mut visit);
-        self.meters.iter_mut().for_each(|meter| visit(&mut meter.target));
-        self.last_known.iter_mut().for_each(|known| visit(&mut known.target));
-        self.rates.iter_mut().for_each(|(target, _)| visit(target));
+        for meter in &mut self.meters {
+            visit(&mut meter.target);
+        }
+        for known in &mut self.last_known {
+            visit(&mut known.target);
+        }
+        for (target, _) in &mut self.rates {
+            visit(target);
+        }
     }
 
-    /// New ids may come in another order than the old ones, and a game may give two the same.
+    /// Sorts each list by target, and keeps one entry for each target.
+    ///
+    /// New ids may come in another order than the old ones, and a game may map two ids to the same entity.
     pub fn sort(&mut self) {
         fn by_target<T>(list: &mut Vec<T>, target_of: fn(&T) -> Id) {
             list.sort_by_key(target_of);
@@ -166,16 +169,18 @@ pub(super) fn capture(saved: &mut Saved, world: &mut World) {
     for (entity, (sees, awareness)) in observers.iter(world) {
         let mut awareness = Cow::Borrowed(awareness.unwrap_or(&unaware));
         if saved.explored.is_reset_pending() {
-            // A file does not say that the next update must drop these.
+            // A save does not say that the next update must drop these positions.
             awareness.to_mut().tracks.forget_placed_positions();
         }
+
         let observer = SavedObserver::new(entity, sees, &awareness);
-        if !observer.sees.is_empty() || observer.has_thoughts() {
+        if !observer.sees.is_empty() || observer.has_awareness() {
             saved.observers.push(observer);
         }
+
         for KnownPosition { target, spot, .. } in awareness.tracks.positions() {
-            if let Some(Spot { space, point }) =
-                spot.as_ref().filter(|spot| is_in_reach(spot.point))
+            if let Some(Spot { space, point }) = &spot
+                && is_in_reach(*point)
             {
                 let spot = SavedSpot {
                     observer: Id(entity),
@@ -190,14 +195,15 @@ pub(super) fn capture(saved: &mut Saved, world: &mut World) {
 }
 
 /// Warns about meters for entities that take no part in sight now. Missing observers have a warning of their own.
-pub(super) fn check_targets(saved: &Saved, world: &World) {
+pub(super) fn warn_about_missing_targets(saved: &Saved, world: &World) {
+    let despawned = saved.despawned_set();
+    let is_missing = |id: &Id| !despawned.contains(&id.0) && world.get::<Placement>(id.0).is_none();
+
     let present = saved
         .observers
         .iter()
         .filter(|observer| world.get::<Awareness>(observer.entity.0).is_some());
     let mut targets = present.flat_map(|observer| observer.meters.iter().map(|meter| meter.target));
-    let despawned = EntityHashSet::from_iter(saved.despawned.iter().map(|id| id.0));
-    let is_missing = |id: &Id| !despawned.contains(&id.0) && world.get::<Placement>(id.0).is_none();
     if let Some(Id(target)) = targets.find(is_missing) {
         warn!(
             "Entity {target} has a meter in a snapshot, but is no `Target` now. Spawn it before `restore` with \
@@ -206,10 +212,12 @@ pub(super) fn check_targets(saved: &Saved, world: &World) {
     }
 }
 
-pub(super) fn restore_thoughts(saved: &Saved, world: &mut World) {
+/// Replaces the meters, last known positions and rates of every `Awareness` with the saved ones.
+pub(super) fn restore_awareness(saved: &Saved, world: &mut World) {
     for mut awareness in world.query_filtered::<&mut Awareness, Allow<Disabled>>().iter_mut(world) {
         *awareness = awareness.unaware();
     }
+
     let spots =
         saved.additions.spots.iter().map(|spot| ((spot.observer, spot.target), spot)).collect();
     let mut missing = Vec::new();
@@ -217,11 +225,12 @@ pub(super) fn restore_thoughts(saved: &Saved, world: &mut World) {
         let Id(entity) = observer.entity;
         if let Some(mut awareness) = world.get_mut::<Awareness>(entity) {
             *awareness = awareness.unaware();
-            observer.restore_thoughts(&mut awareness, &spots);
-        } else if observer.has_thoughts() || world.get::<Sees>(entity).is_none() {
+            observer.restore_awareness(&mut awareness, &spots);
+        } else if observer.has_awareness() || world.get::<Sees>(entity).is_none() {
             missing.push(entity);
         }
     }
+
     if let [first, others @ ..] = &missing[..] {
         warn!(
             "Entity {first} and {} more observers of a snapshot have no `Sees` or `Awareness` now, so what they \
@@ -232,14 +241,18 @@ pub(super) fn restore_thoughts(saved: &Saved, world: &mut World) {
     }
 }
 
+/// Replaces the targets of every `Sees` with the saved ones.
 pub(super) fn restore_lists(
     saved: InRef<Saved>,
     keys: Res<Keys>,
     mut all: Query<&mut Sees, Allow<Disabled>>,
 ) {
-    for mut sees in all.iter_mut().filter(|sees| !sees.is_empty()) {
-        sees.targets.set(&[], &keys);
+    for mut sees in &mut all {
+        if !sees.is_empty() {
+            sees.targets.set(&[], &keys);
+        }
     }
+
     for observer in &saved.observers {
         if let Ok(mut sees) = all.get_mut(observer.entity.0) {
             let targets: Vec<_> = observer.sees.iter().map(|id| id.0).collect();

@@ -9,7 +9,9 @@ use crate::{
 };
 
 impl Saved {
-    /// It must not have identified its entities yet, since that lists the keys of all that it names.
+    /// Removes all that `team` does not know.
+    ///
+    /// Call this before `identify_entities`, which lists the key of every entity that the snapshot names.
     pub fn keep_part_of(&mut self, team: Team, world: &World) {
         let is_own = |Id(entity): Id| {
             world
@@ -26,20 +28,20 @@ impl Saved {
         self.observers.retain(|observer| is_own(observer.entity));
         self.additions.spots.retain(|spot| is_own(spot.observer));
         self.flares.retain(|flare| is_own(flare.entity));
-        // Nobody has heard these yet.
+        // Nobody has heard the pending noises yet.
         self.noises.clear();
 
         self.memories.retain(|memory| memory.team == number);
         self.ghosts.retain(|ghost| ghost.team == number);
         self.glimpses.retain(|glimpse| is_seen(glimpse.target));
-        self.additions.sightings.retain(|details| {
-            details.team.map_or(is_seen(details.target), |owner| owner == number)
+        self.additions.sightings.retain(|details| match details.team {
+            Some(owner) => owner == number,
+            None => is_seen(details.target),
         });
-        // Who else sees a place would say where those are.
+
+        // To know which other teams see a place would give away where their observers are.
         let keep_own_bit = |TeamList(teams): &mut TeamList| teams.0 &= TeamMask::of(team).0;
-        for sighting in
-            self.memories.iter_mut().map(|memory| &mut memory.sighting).chain(&mut self.glimpses)
-        {
+        for sighting in self.sightings_mut() {
             keep_own_bit(&mut sighting.seen_by);
         }
         for details in &mut self.additions.sightings {
