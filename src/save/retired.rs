@@ -14,7 +14,7 @@ use crate::{
     space::Length,
 };
 
-/// On each entity that has a retired component.
+/// Marks each entity that has a retired component.
 #[derive(Component, Default)]
 struct NeedsMigration;
 
@@ -53,7 +53,7 @@ retired!(LightCone { angle: f32 });
 retired!(LightColor(Color););
 
 pub(super) fn plugin(app: &mut App) {
-    // Loading must find them, also where Bevy registers nothing by itself.
+    // Loading must find these types, even where Bevy registers nothing by itself.
     app.register_type::<NearSense>()
         .register_type::<DarkRange>()
         .register_type::<Detector>()
@@ -71,6 +71,7 @@ pub(super) fn plugin(app: &mut App) {
     );
 }
 
+/// Replaces each retired component with its successor.
 fn migrate(old: Query<Entity, (With<NeedsMigration>, Allow<Disabled>)>, mut commands: Commands) {
     for entity in &old {
         commands.entity(entity).queue_silenced(|mut entity: EntityWorldMut| {
@@ -83,38 +84,37 @@ fn migrate(old: Query<Entity, (With<NeedsMigration>, Allow<Disabled>)>, mut comm
     }
 }
 
-/// Takes an `Old` off an entity, and has `fold` put its values into the entity's `New`.
-fn fold<Old: Component, New: Component + Clone + Default>(
+/// Takes an `Old` off an entity, and has `merge` put its values into the entity's `New`.
+///
+/// Several retired components can share one successor, so `merge` gets the `New` that is there, or else the default.
+fn merge_into<Old: Component, New: Component + Clone + Default>(
     entity: &mut EntityWorldMut,
-    fold: impl FnOnce(Old, New) -> New,
+    merge: impl FnOnce(Old, New) -> New,
 ) {
     if let Some(old) = entity.take::<Old>() {
         let new = entity.get::<New>().cloned().unwrap_or_default();
-        entity.insert(fold(old, new));
+        entity.insert(merge(old, new));
     }
 }
 
 fn migrate_perception(entity: &mut EntityWorldMut) {
-    fold(entity, |NearSense(range), new: Perception| new.with_near_range(range));
-    fold(entity, |DarkRange(range), new: Perception| new.with_dark_range(range));
-    fold(entity, |Detector, new: Perception| new.with_detector(true));
-    fold(entity, |Notices(layers), new: Perception| new.with_notices(layers));
-    fold(entity, |Suspects(layers), new: Perception| new.with_suspects(layers));
-    fold(entity, |SeesThrough(layers), new: Perception| new.with_sees_through(layers));
+    merge_into(entity, |NearSense(range), new: Perception| new.with_near_range(range));
+    merge_into(entity, |DarkRange(range), new: Perception| new.with_dark_range(range));
+    merge_into(entity, |Detector, new: Perception| new.with_detector(true));
+    merge_into(entity, |Notices(layers), new: Perception| new.with_notices(layers));
+    merge_into(entity, |Suspects(layers), new: Perception| new.with_suspects(layers));
+    merge_into(entity, |SeesThrough(layers), new: Perception| new.with_sees_through(layers));
 }
 
 fn migrate_light(entity: &mut EntityWorldMut) {
-    fold(entity, |LightSource { range, intensity, falloff, enabled }, new| light::LightSource {
-        range,
-        intensity,
-        falloff,
-        enabled,
-        ..new
+    merge_into(entity, |LightSource { range, intensity, falloff, enabled }, new| {
+        light::LightSource { range, intensity, falloff, enabled, ..new }
     });
-    fold(entity, |LightCone { angle }, new| light::LightSource { fov: angle, ..new });
-    fold(entity, |LightColor(color), new| light::LightSource { color, ..new });
+    merge_into(entity, |LightCone { angle }, new| light::LightSource { fov: angle, ..new });
+    merge_into(entity, |LightColor(color), new| light::LightSource { color, ..new });
 }
 
+/// The retired components of drawing.
 #[cfg(feature = "render")]
 mod drawings {
     use super::*;
@@ -162,12 +162,18 @@ mod drawings {
     }
 
     pub(super) fn migrate(entity: &mut EntityWorldMut) {
-        fold(entity, |DrawCone { color, z_offset }, new| render::DrawCone {
+        migrate_cone(entity);
+        migrate_overlay(entity);
+        migrate_fog_image(entity);
+    }
+
+    fn migrate_cone(entity: &mut EntityWorldMut) {
+        merge_into(entity, |DrawCone { color, z_offset }, new| render::DrawCone {
             color,
             z_offset,
             ..new
         });
-        fold(entity, |old: ConeStyle, new| render::DrawCone {
+        merge_into(entity, |old: ConeStyle, new| render::DrawCone {
             falloff: old.falloff,
             faint_alpha: old.faint_alpha,
             outline_color: old.outline_color,
@@ -178,8 +184,11 @@ mod drawings {
             zone_height: old.zone_height,
             ..new
         });
-        fold(entity, |FogOverlay { z }, new| render::FogOverlay { z, ..new });
-        fold(entity, |old: FogStyle, new| render::FogOverlay {
+    }
+
+    fn migrate_overlay(entity: &mut EntityWorldMut) {
+        merge_into(entity, |FogOverlay { z }, new| render::FogOverlay { z, ..new });
+        merge_into(entity, |old: FogStyle, new| render::FogOverlay {
             softness: old.softness.into(),
             whole_walls: old.whole_walls,
             unexplored: old.unexplored,
@@ -189,7 +198,9 @@ mod drawings {
             fills_outside: old.fills_outside,
             ..new
         });
+    }
 
+    fn migrate_fog_image(entity: &mut EntityWorldMut) {
         let Some(old) = entity.take::<FogImage>() else { return };
         let texture = FogTexture::new(old.image)
             .with_visible(old.visible)
@@ -197,6 +208,8 @@ mod drawings {
             .with_unexplored(old.unexplored)
             .with_walls(old.walls);
         entity.insert_if_new(SightMap::default());
+
+        // An entity has room for only one texture, so a second one goes on a child.
         if entity.contains::<FogTexture>() {
             entity.with_child(texture);
         } else {

@@ -8,7 +8,7 @@ use crate::{
     space::{Length, SpaceKey},
 };
 
-/// An entity, as its index and its generation.
+/// An entity, which is saved as its index and its generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "(u32, u32)", into = "(u32, u32)")]
 pub(super) struct Id(pub Entity);
@@ -23,6 +23,7 @@ impl TryFrom<(u32, u32)> for Id {
     type Error = &'static str;
 
     fn try_from((index, generation): (u32, u32)) -> Result<Self, Self::Error> {
+        // Bevy has no constructor that takes a generation as a number.
         let first =
             Entity::from_raw_u32(index).ok_or("the save has an entity that cannot exist")?;
         let generation = first.generation().after_versions(generation);
@@ -30,7 +31,7 @@ impl TryFrom<(u32, u32)> for Id {
     }
 }
 
-/// A team that is within the limit.
+/// A team, which is saved as its number. A number past the limit of teams fails to load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "u8", into = "u8")]
 pub(super) struct TeamNumber(pub Team);
@@ -52,6 +53,7 @@ impl TryFrom<u8> for TeamNumber {
     }
 }
 
+/// A set of teams, which is saved as a list of their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<TeamNumber>", into = "Vec<TeamNumber>")]
 pub(super) struct TeamList(pub TeamMask);
@@ -68,6 +70,7 @@ impl From<Vec<TeamNumber>> for TeamList {
     }
 }
 
+/// The saved form of a [`Length`], for `#[serde(with = "SavedLength")]`.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Length")]
 pub(super) enum SavedLength {
@@ -104,4 +107,24 @@ pub(super) fn is_finite_length(length: Length) -> bool {
 
 pub(super) fn are_finite(values: &[f32]) -> bool {
     values.iter().all(|value| value.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entity_is_saved_as_its_index_and_generation() {
+        let id: Id = serde_json::from_str("[7,3]").unwrap();
+        assert_eq!(id.0.index_u32(), 7);
+        assert_eq!(id.0.generation().to_bits(), 3);
+        assert_eq!(serde_json::to_string(&id).unwrap(), "[7,3]");
+    }
+
+    #[test]
+    fn teams_are_saved_in_order_and_only_within_the_limit() {
+        let teams: TeamList = serde_json::from_str("[63,0,5]").unwrap();
+        assert_eq!(serde_json::to_string(&teams).unwrap(), "[0,5,63]");
+        assert!(serde_json::from_str::<TeamList>("[64]").is_err());
+    }
 }

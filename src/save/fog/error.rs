@@ -1,3 +1,5 @@
+//! The error of loading saved fog.
+
 use bevy::prelude::*;
 
 use super::MAX_TILES;
@@ -7,7 +9,7 @@ use crate::{geometry::MAX_MAP_SIDE, sight::Team};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
-    /// It is not saved fog in the deserialiser's format. This has that format's message.
+    /// The data is not saved fog in the deserialiser's format. The string is that format's own message.
     #[error("the saved fog cannot be read: {0}")]
     Unreadable(String),
     /// A map has another size than its saved fog. This shows only once the map is there, in
@@ -19,15 +21,15 @@ pub enum LoadError {
     WrongSize {
         /// The map's name.
         map: String,
-        /// Its size in the save.
+        /// The map's size in the save.
         saved: UVec2,
-        /// Its size now.
+        /// The map's size now.
         actual: UVec2,
     },
-    /// Its version is from a later release, or is invalid.
+    /// The version of the save is from a later release, or is invalid.
     #[error("the saved fog has version {0}, and this release reads 1, 3 and 4")]
     UnknownVersion(u32),
-    /// The list of maps is missing, or another part that its version has.
+    /// The list of maps is missing, or another part that this version of the save must have.
     #[error("the saved fog lacks its `maps`, or its `details` or `additions`")]
     NoMaps,
     /// A map's side is zero, or past [`MAX_MAP_SIDE`].
@@ -36,7 +38,7 @@ pub enum LoadError {
     BadSize {
         /// The map's name.
         map: String,
-        /// Its size.
+        /// The map's size in the save.
         size: UVec2,
     },
     /// All maps and teams together are past 2³² tiles, and the text is too short for that.
@@ -66,15 +68,15 @@ pub enum LoadError {
         map: String,
         /// The team.
         team: Team,
-        /// What is wrong with them.
+        /// What is wrong with the tiles.
         cause: String,
     },
-    /// The details of a map are for one that is not listed, or put it too far from its world.
+    /// The save has details for a map that is not listed, or puts a map too far from its world.
     #[error(
         "the saved details of map {0:?} are for no listed map, or put it too far from its world"
     )]
     BadDetails(String),
-    /// It is not as it was written.
+    /// The save has changed since it was written.
     #[error("the saved fog is damaged: its checksum is wrong")]
     WrongChecksum,
 }

@@ -1,4 +1,13 @@
-//! The structs that are written.
+//! The structs of saved fog, as serde writes them.
+//!
+//! Each version keeps the fields of the one before, so what a save knows of one map is spread over several lists.
+//!
+//! | Version | Adds |
+//! |---|---|
+//! | 1 | `maps`: the explored tiles of each map. |
+//! | 3 | `details`: remembered walls, and worlds. |
+//! | 4 | `additions`: unsurveyed tiles, textures and waiting edits. Also `checksum`. |
+//! | 5 | `terrain`. |
 
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +20,12 @@ use crate::{
     space::GridShape,
 };
 
-/// There is no version 2, since the first release gave it as the example of one that is refused.
+/// The version that is written.
+///
+/// There is no version 2, since the first release gave it as the example of a version that is refused.
 pub(super) const VERSION: u32 = 5;
 
-/// All but the version are optional, so that a later form gets as far as the version check.
+/// A whole save. All fields but the version are optional, so that a later form gets as far as the version check.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename = "SavedFog")]
 pub(super) struct Fields {
@@ -27,6 +38,7 @@ pub(super) struct Fields {
     /// From version 4.
     #[serde(default)]
     pub additions: Option<Additions>,
+    /// From version 4.
     #[serde(default)]
     pub checksum: Option<u32>,
     /// From version 5.
@@ -35,7 +47,8 @@ pub(super) struct Fields {
 }
 
 impl Fields {
-    pub fn right_checksum(&self) -> u32 {
+    /// Returns the checksum that these fields should have.
+    pub fn compute_checksum(&self) -> u32 {
         let until_version_4 = (&self.maps, &self.details, &self.additions);
         if self.version < 5 {
             versioned::checksum(&until_version_4)
@@ -59,6 +72,7 @@ impl Versioned for Fields {
     }
 }
 
+/// One set of tiles for each team, on the map of this name and size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct SavedMap {
     pub name: String,
@@ -71,9 +85,11 @@ pub(super) struct SavedMap {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct SavedTeam {
     pub team: u8,
+    /// The text from `packing.rs`.
     pub tiles: String,
 }
 
+/// What version 3 added.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct SavedDetails {
     pub maps: Vec<MapDetails>,
@@ -86,10 +102,13 @@ pub(super) struct MapDetails {
     pub name: String,
     pub width: u32,
     pub height: u32,
+    /// Where the map last lay, if it was a chunk of a world.
     pub place: Option<SavedPlace>,
+    /// The tiles that each team remembers as walls.
     pub walls: Vec<SavedTeam>,
 }
 
+/// Where a map lies in a world. `x` and `y` are the offset of its footprint, in cells.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct SavedPlace {
     pub world: String,
@@ -99,6 +118,7 @@ pub(super) struct SavedPlace {
     pub shape: GridShape,
 }
 
+/// The saved form of a [`GridShape`], for `#[serde(with = "SavedShape")]`.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "GridShape")]
 enum SavedShape {
@@ -118,24 +138,29 @@ enum SavedShape {
 pub(super) struct SavedWorld {
     pub name: String,
     pub team: u8,
+    /// The text from `pages.rs`.
     pub pages: String,
 }
 
+/// What version 4 added.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Additions {
-    /// What is explored, and whose walls are still to be learnt.
+    /// The explored tiles whose walls are still to be learnt.
     pub unsurveyed_maps: Vec<SavedMap>,
+    /// The explored cells of worlds whose walls are still to be learnt.
     pub unsurveyed_worlds: Vec<SavedWorld>,
     pub textures: Vec<SpaceTextures>,
     pub edits: Vec<SavedEdit>,
 }
 
+/// The remembered textures of one map or world.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct SpaceTextures {
     pub space: SavedSpace,
     pub tiles: Vec<TileMemory>,
 }
 
+/// The remembered texture of one tile. The first four fields are those of the tile's `TextureKey`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct TileMemory {
     /// A tile of a map, or a cell of a world.
@@ -143,6 +168,8 @@ pub(super) struct TileMemory {
     pub part: [i8; 2],
     pub layer: i64,
     pub twin: u8,
+    /// The texture that the tile really has.
     pub actual: u32,
+    /// The teams that last saw another texture, each with that texture.
     pub outdated: Vec<(TeamList, u32)>,
 }

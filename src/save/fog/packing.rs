@@ -1,4 +1,13 @@
-//! A set of tiles as text: a bit for each tile, row by row, in zlib and then base64.
+//! Packs a set of tiles of a map as text, and unpacks it again.
+//!
+//! Each tile is one bit. Rows start at y = 0, each row is padded to whole bytes, and the lowest bit of a byte has the
+//! lowest x. The bytes are compressed with zlib, and then written in base64. For a map of 10 × 3:
+//!
+//! ```text
+//!   y = 0   ##...... ..      3 0
+//!   y = 1   ........ ..      0 0      "eJxjZgACJgAAGgAG"
+//!   y = 2   ........ .#      0 2
+//! ```
 
 use std::io::{Cursor, Read};
 
@@ -11,7 +20,7 @@ use flate2::{
 
 use crate::grid::{BitGrid, Bounds};
 
-/// The most bytes that zlib can make of one.
+/// The most bytes that one byte of zlib data can unpack to.
 const BEST_RATIO: usize = 1032;
 
 /// Text that is known to unpack to at least one tile.
@@ -19,17 +28,24 @@ const BEST_RATIO: usize = 1032;
 pub(super) struct PackedTiles(String);
 
 impl PackedTiles {
-    /// `Ok(None)` if the text is sound but holds no tile. An error says what is wrong with it.
+    /// Checks that a text unpacks to the tiles of a map of this size.
+    ///
+    /// Returns `Ok(None)` if the text is valid but holds no tile. An error says what is wrong with the text.
     pub fn check(text: String, size: UVec2) -> Result<Option<Self>, String> {
         let bytes = inflate(&text, size)?;
-        let padding = u8::MAX.unbounded_shl((size.x - 1) % 8 + 1);
-        if bytes.chunks(size.x.div_ceil(8) as usize).any(|row| row[row.len() - 1] & padding != 0) {
+
+        let tiles_in_last_byte = (size.x - 1) % 8 + 1;
+        let padding = u8::MAX.unbounded_shl(tiles_in_last_byte);
+        let mut rows = bytes.chunks(size.x.div_ceil(8) as usize);
+        if rows.any(|row| row[row.len() - 1] & padding != 0) {
             return Err("tiles past the map's edge".into());
         }
-        Ok(bytes.iter().any(|&byte| byte != 0).then_some(Self(text)))
+
+        let has_tiles = bytes.iter().any(|&byte| byte != 0);
+        Ok(has_tiles.then_some(Self(text)))
     }
 
-    /// Whether text of this length could hold a map.
+    /// Whether a text is long enough that it could hold a map of this size.
     pub fn could_hold(text: &str, size: UVec2) -> bool {
         byte_count(size) / BEST_RATIO <= text.len()
     }
@@ -38,7 +54,7 @@ impl PackedTiles {
         &self.0
     }
 
-    /// `size` is the one that it was checked with.
+    /// Returns the tiles. `size` must be the size that the text was checked with.
     pub fn unpack(&self, size: UVec2) -> BitGrid {
         let mut tiles = BitGrid::new(Bounds::of_size(size));
         let bytes = inflate(&self.0, size).expect("the text was checked");
@@ -49,6 +65,7 @@ impl PackedTiles {
     }
 }
 
+/// Returns the text for some tiles of a map of this size.
 pub(super) fn pack(tiles: &BitGrid, size: UVec2) -> String {
     let bytes = byte_places(size).map(|(block, shift)| (tiles.words()[block] >> shift) as u8);
     bytes_to_text(&bytes.collect::<Vec<_>>())
@@ -58,12 +75,19 @@ fn byte_count(size: UVec2) -> usize {
     (size.x.div_ceil(8) * size.y) as usize
 }
 
-/// For each byte in turn, the index of its block and its shift in that block's word.
+/// Returns where a [`BitGrid`] has each packed byte in turn: the index of its block, and its shift in that block's word.
+///
+/// One packed byte is one row of a block of 8 × 8 tiles.
 fn byte_places(size: UVec2) -> impl Iterator<Item = (usize, usize)> {
-    let width = size.x.div_ceil(8) as usize;
-    (0..size.y as usize).flat_map(move |y| (0..width).map(move |x| (y / 8 * width + x, y % 8 * 8)))
+    let blocks_per_row = size.x.div_ceil(8) as usize;
+    (0..size.y as usize).flat_map(move |y| {
+        let first_block = y / 8 * blocks_per_row;
+        let shift = y % 8 * 8;
+        (0..blocks_per_row).map(move |column| (first_block + column, shift))
+    })
 }
 
+/// Compresses bytes with zlib, and writes the result in base64.
 pub(super) fn bytes_to_text(bytes: &[u8]) -> String {
     let mut packed = Vec::new();
     ZlibEncoder::new(bytes, Compression::default())
@@ -72,13 +96,15 @@ pub(super) fn bytes_to_text(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(packed)
 }
 
-/// Inflates the bytes only as they are read, so that a damaged text is refused before it fills the memory.
+/// Undoes [`bytes_to_text`].
+///
+/// The bytes are inflated only as they are read, so that a damaged text is refused before it fills the memory.
 pub(super) fn reader_of(text: &str) -> Result<impl Read, String> {
     let packed = BASE64_STANDARD.decode(text).map_err(|error| format!("bad base64 ({error})"))?;
     Ok(ZlibDecoder::new(Cursor::new(packed)))
 }
 
-/// Replaces `bytes` with the next `count`, or as many as are left.
+/// Replaces `bytes` with the next `count` bytes of a reader, or with as many as are left.
 pub(super) fn read_up_to(
     reader: &mut impl Read,
     count: usize,
@@ -92,9 +118,11 @@ pub(super) fn read_up_to(
     Ok(())
 }
 
+/// Returns the bytes in a text, which must be exactly as many as a map of this size needs.
 fn inflate(text: &str, size: UVec2) -> Result<Vec<u8>, String> {
     let length = byte_count(size);
     let mut bytes = Vec::new();
+    // One more byte is enough to tell that there are too many.
     read_up_to(&mut reader_of(text)?, length + 1, &mut bytes)?;
     if bytes.len() > length {
         return Err(format!("bad zlib data (more than the {length} bytes that the map needs)"));
@@ -116,6 +144,18 @@ mod tests {
             PackedTiles::check("eJxjZgACJgAAGgAG".into(), size).unwrap().unwrap().unpack(size);
         assert!(tiles.iter().eq([ivec2(0, 0), ivec2(1, 0), ivec2(9, 2)]));
         assert_eq!(inflate(&pack(&tiles, size), size), Ok(vec![3, 0, 0, 0, 0, 2]));
+    }
+
+    #[test]
+    fn a_tile_in_the_padding_of_a_row_is_refused() {
+        let size = uvec2(10, 1);
+        assert!(matches!(PackedTiles::check(bytes_to_text(&[0, 0b010]), size), Ok(Some(_))));
+        assert!(PackedTiles::check(bytes_to_text(&[0, 0b100]), size).is_err());
+    }
+
+    #[test]
+    fn a_text_with_no_tile_is_valid_but_not_kept() {
+        assert!(matches!(PackedTiles::check(bytes_to_text(&[0, 0]), uvec2(10, 1)), Ok(None)));
     }
 
     #[test]

@@ -1,4 +1,7 @@
 //! Checks a save of any version, and makes an `Explored` of it.
+//!
+//! A [`Reader`] first gathers what the lists of the save say about each map, and then puts each map into its space. The
+//! tiles of maps are checked, but stay packed.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -6,86 +9,79 @@ use bevy::{platform::collections::HashSet, prelude::*};
 
 use super::{
     LoadError, MAX_TILES,
-    format::{Fields, MapDetails, SavedMap, SavedPlace, SavedTeam, SavedWorld, SpaceTextures},
+    format::{Fields, MapDetails, SavedMap, SavedPlace, SavedTeam, SavedWorld},
+    loaded::{LoadedRecord, PackedMap},
     packing::PackedTiles,
-    pages::unpack_pages,
+    pages::{BlockWords, unpack_pages},
+    textures::read_textures,
 };
 use crate::{
     geometry::{MAX_COORDINATE, MAX_MAP_SIDE},
     grid::Bounds,
-    knowledge::{
-        Edit, Explored, Home, KnownCells, Packed, Place, TeamRecord, TextureKey, TextureMemory,
-    },
+    knowledge::{Edit, Explored, Home, KnownCells, Place, TeamRecord},
     sight::Team,
     space::{Footprint, SpaceKey},
 };
 
-/// One team's tiles on one map.
-struct TeamTiles {
-    explored: PackedTiles,
-    walls: Option<PackedTiles>,
-    unsurveyed: Option<PackedTiles>,
-}
-
+/// All that a save has for one map.
 struct LoadedMap {
+    /// Where the map lay, if it was a chunk of a world.
     place: Option<Place>,
-    teams: BTreeMap<Team, TeamTiles>,
-}
-
-/// All that a save has for one team in one space.
-pub(super) struct LoadedRecord {
-    unnamed_ground: KnownCells,
-    maps: Vec<(Footprint, TeamTiles)>,
+    teams: BTreeMap<Team, PackedMap>,
 }
 
 #[derive(Default)]
 struct Reader {
+    /// The maps by name and size.
     maps: BTreeMap<(String, [u32; 2]), LoadedMap>,
     records: BTreeMap<(SpaceKey, Team), LoadedRecord>,
-    /// Before version 4, walls were saved only where something drew them.
+    /// Whether the save has the walls of every map. Before version 4, walls were saved only where something drew them.
     has_all_walls: bool,
-    /// The checksum is right. If not, the save is only read for a more telling error.
+    /// Whether the checksum is right. If it is not, the save is read only to find a more telling error.
     is_intact: bool,
 }
 
 pub(super) fn read(saved: Fields) -> Result<Explored, LoadError> {
-    let (has_details, has_additions) = match saved.version {
-        1 => (false, false),
-        3 => (true, false),
-        4 | 5 => (true, true),
-        other => return Err(LoadError::UnknownVersion(other)),
-    };
-    let is_intact = !has_additions || saved.checksum == Some(saved.right_checksum());
+    let version = saved.version;
+    if !matches!(version, 1 | 3..=5) {
+        return Err(LoadError::UnknownVersion(version));
+    }
+    let is_intact = version < 4 || saved.checksum == Some(saved.compute_checksum());
     let maps = saved.maps.ok_or(LoadError::NoMaps)?;
-    let details = if has_details { saved.details.ok_or(LoadError::NoMaps)? } else { default() };
-    let additions =
-        if has_additions { saved.additions.ok_or(LoadError::NoMaps)? } else { default() };
-
-    let terrain =
-        if saved.version >= 5 { saved.terrain.ok_or(LoadError::NoMaps)? } else { default() };
+    let details = part_of_version(saved.details, version >= 3)?;
+    let additions = part_of_version(saved.additions, version >= 4)?;
+    let terrain = part_of_version(saved.terrain, version >= 5)?;
 
     check_outline(&maps)?;
-    let mut reader = Reader { has_all_walls: has_additions, is_intact, ..default() };
+    let mut reader = Reader { has_all_walls: version >= 4, is_intact, ..default() };
     reader.add_maps(maps)?;
     reader.add_details(details.maps)?;
     reader.add_unsurveyed_tiles(additions.unsurveyed_maps)?;
-    reader.add_worlds(details.worlds, additions.unsurveyed_worlds)?;
+    reader.add_worlds(details.worlds)?;
+    reader.add_unsurveyed_cells(additions.unsurveyed_worlds)?;
     let mut explored = reader.finish();
+
     for textures in additions.textures {
-        add_textures(textures, &mut explored)?;
+        read_textures(textures, &mut explored)?;
     }
-    // It unpacks records, which a damaged save must not be able to ask for.
+    // Adding terrain unpacks records, which a damaged save must not be able to ask for.
     if is_intact {
         terrain.add_to(&mut explored)?;
     }
     for (index, edit) in (0..).zip(additions.edits) {
         explored.apply(Edit { charted: terrain.chart_of(index), ..edit.into() });
     }
+
     // This comes last, since any other error says more about the cause.
     if is_intact { Ok(explored) } else { Err(LoadError::WrongChecksum) }
 }
 
-fn check_size(map: &str, size: UVec2) -> Result<(), LoadError> {
+/// Returns a part that the version of a save must have. For a version that has no such part, returns an empty one.
+fn part_of_version<T: Default>(part: Option<T>, version_has_it: bool) -> Result<T, LoadError> {
+    if version_has_it { part.ok_or(LoadError::NoMaps) } else { Ok(T::default()) }
+}
+
+pub(super) fn check_size(map: &str, size: UVec2) -> Result<(), LoadError> {
     if size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE {
         return Err(LoadError::BadSize { map: map.into(), size });
     }
@@ -103,6 +99,7 @@ fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
         if !listed.insert((&map.name, size)) {
             return Err(LoadError::RepeatedMap(map.name.clone()));
         }
+
         let mut teams = HashSet::new();
         for saved in &map.teams {
             let team = Team(saved.team);
@@ -113,12 +110,14 @@ fn check_outline(maps: &[SavedMap]) -> Result<(), LoadError> {
             is_too_short |= !PackedTiles::could_hold(&saved.tiles, size);
         }
     }
+
     if is_too_short && tile_count > MAX_TILES {
         return Err(LoadError::TooManyTiles);
     }
     Ok(())
 }
 
+/// Checks one team's set of tiles. Returns `Ok(None)` if the set is empty.
 fn check_tiles(map: &str, size: UVec2, saved: SavedTeam) -> Result<Option<PackedTiles>, LoadError> {
     let team = Team(saved.team);
     PackedTiles::check(saved.tiles, size).map_err(|cause| LoadError::DamagedTiles {
@@ -129,35 +128,40 @@ fn check_tiles(map: &str, size: UVec2, saved: SavedTeam) -> Result<Option<Packed
 }
 
 impl LoadedMap {
-    /// Checks a further set of tiles for each of some teams, and hands it to `set`.
+    /// Checks a further set of tiles for each of some teams, and has `store` keep it.
+    ///
+    /// Each team must have explored some of the map, and may be listed only once.
     fn add_sets(
         &mut self,
         name: &str,
         size: UVec2,
         sets: Vec<SavedTeam>,
-        set: fn(&mut TeamTiles, Option<PackedTiles>),
+        store: fn(&mut PackedMap, Option<PackedTiles>),
     ) -> Result<(), LoadError> {
         let mut listed = HashSet::new();
         for saved in sets {
             let team = Team(saved.team);
-            let Some(tiles) = self.teams.get_mut(&team).filter(|_| listed.insert(team)) else {
-                return Err(LoadError::BadTeam { map: name.into(), team });
-            };
-            set(tiles, check_tiles(name, size, saved)?);
+            let is_repeated = !listed.insert(team);
+            match self.teams.get_mut(&team) {
+                Some(known) if !is_repeated => store(known, check_tiles(name, size, saved)?),
+                _ => return Err(LoadError::BadTeam { map: name.into(), team }),
+            }
         }
         Ok(())
     }
 }
 
 impl Reader {
+    /// Adds the explored tiles of each map. A team or a map with no explored tile is dropped.
     fn add_maps(&mut self, maps: Vec<SavedMap>) -> Result<(), LoadError> {
         for SavedMap { name, width, height, teams: saved_teams } in maps {
             let mut teams = BTreeMap::new();
             for saved in saved_teams {
                 let team = Team(saved.team);
                 if let Some(explored) = check_tiles(&name, uvec2(width, height), saved)? {
-                    let unsurveyed = (!self.has_all_walls).then(|| explored.clone());
-                    teams.insert(team, TeamTiles { explored, walls: None, unsurveyed });
+                    // An old save may lack the walls. Then every explored tile must be surveyed again.
+                    let unsurveyed = if self.has_all_walls { None } else { Some(explored.clone()) };
+                    teams.insert(team, PackedMap { explored, walls: None, unsurveyed });
                 }
             }
             if !teams.is_empty() {
@@ -173,6 +177,7 @@ impl Reader {
             .ok_or_else(|| LoadError::BadDetails(name.into()))
     }
 
+    /// Adds the places and the remembered walls of maps.
     fn add_details(&mut self, details: Vec<MapDetails>) -> Result<(), LoadError> {
         let mut listed = HashSet::new();
         for MapDetails { name, width, height, place, walls } in details {
@@ -180,6 +185,7 @@ impl Reader {
             if !listed.insert((name.clone(), size)) {
                 return Err(LoadError::RepeatedMap(name));
             }
+
             let map = self.listed_map(&name, size)?;
             if let Some(SavedPlace { world, x, y, shape }) = place {
                 let offset = ivec2(x, y);
@@ -193,6 +199,7 @@ impl Reader {
             }
             map.add_sets(&name, size, walls, |tiles, walls| {
                 tiles.walls = walls;
+                // An old save that has the walls of a map has all of them.
                 tiles.unsurveyed = None;
             })?;
         }
@@ -208,26 +215,26 @@ impl Reader {
         Ok(())
     }
 
+    /// Returns the record of a team in a space, and makes an empty one if there is none.
     fn record(&mut self, space: SpaceKey, team: Team) -> &mut LoadedRecord {
         let extent = space.size().map(Bounds::of_size);
         let blank = || LoadedRecord { unnamed_ground: KnownCells::new(extent), maps: Vec::new() };
         self.records.entry((space, team)).or_insert_with(blank)
     }
 
-    fn add_worlds(
-        &mut self,
-        worlds: Vec<SavedWorld>,
-        unsurveyed: Vec<SavedWorld>,
-    ) -> Result<(), LoadError> {
+    /// Adds the explored cells and the walls on the unnamed ground of worlds.
+    fn add_worlds(&mut self, worlds: Vec<SavedWorld>) -> Result<(), LoadError> {
         for SavedWorld { name, team, pages } in worlds {
             let team = Team(team);
             let world = SpaceKey::of_world(name.as_str());
             if !team.is_valid() || self.records.contains_key(&(world.clone(), team)) {
                 return Err(LoadError::BadTeam { map: name, team });
             }
+
             let is_intact = self.is_intact;
             let ground = &mut self.record(world, team).unnamed_ground;
-            let add = |block, [cells, walls]: [u64; 2]| {
+            let add = |block, BlockWords { cells, walls }| {
+                // A damaged save is only checked, so that it cannot fill the memory.
                 if is_intact {
                     ground.add(block, [cells, walls, 0]);
                 }
@@ -238,17 +245,26 @@ impl Reader {
                 cause,
             })?;
         }
-        for SavedWorld { name, team, pages } in unsurveyed {
+        Ok(())
+    }
+
+    fn add_unsurveyed_cells(&mut self, worlds: Vec<SavedWorld>) -> Result<(), LoadError> {
+        for SavedWorld { name, team, pages } in worlds {
             let team = Team(team);
             let Some(record) = self.records.get_mut(&(SpaceKey::of_world(name.as_str()), team))
             else {
                 return Err(LoadError::BadTeam { map: name, team });
             };
+
             let ground = &mut record.unnamed_ground;
-            unpack_pages(&pages, |block, [cells, _]| {
-                _ = ground.unsurveyed.insert(block, cells & ground.explored.word(block))
-            })
-            .map_err(|cause| LoadError::DamagedTiles { map: name, team, cause })?;
+            let add = |block, BlockWords { cells, .. }| {
+                ground.unsurveyed.insert(block, cells & ground.explored.word(block));
+            };
+            unpack_pages(&pages, add).map_err(|cause| LoadError::DamagedTiles {
+                map: name,
+                team,
+                cause,
+            })?;
         }
         Ok(())
     }
@@ -263,90 +279,32 @@ impl Reader {
         })
     }
 
+    /// Gives each map a home, and moves all records into new fog.
     fn finish(mut self) -> Explored {
         let mut explored = Explored::default();
         for ((name, size), map) in std::mem::take(&mut self.maps) {
             let name = Arc::<str>::from(name);
             // Version 3 can have the fog of two maps on one place. The second waits in a space of its own.
-            let in_world = map
-                .place
-                .filter(|place| explored.is_vacant(place) && !self.has_unnamed_fog_on(place));
-            let place =
-                in_world.unwrap_or_else(|| Place::of_own(name.clone(), size.into(), default()));
+            let place = match map.place {
+                Some(place) if explored.is_vacant(&place) && !self.has_unnamed_fog_on(&place) => {
+                    place
+                }
+                _ => Place::of_own(name.clone(), size.into(), default()),
+            };
             for (team, tiles) in map.teams {
                 self.record(place.space.clone(), team).maps.push((place.footprint, tiles));
             }
             explored.add_home(name, Home { place, is_loaded: true });
         }
+
         for ((space, team), record) in self.records {
-            let known = match record.maps.is_empty() {
-                true => TeamRecord::from(record.unnamed_ground),
-                false => TeamRecord::packed(record),
+            let known = if record.maps.is_empty() {
+                TeamRecord::from(record.unnamed_ground)
+            } else {
+                TeamRecord::packed(record)
             };
             explored.load_record(&space, team, known);
         }
         explored
     }
-}
-
-impl LoadedRecord {
-    /// The texts of a map's explored tiles, walls and unsurveyed tiles, as they were loaded.
-    pub fn texts_on(&self, footprint: Footprint) -> Option<[Option<String>; 3]> {
-        let (_, tiles) = self.maps.iter().find(|(own, _)| *own == footprint)?;
-        Some(tiles.sets().map(|set| Some(set?.text().to_owned())))
-    }
-}
-
-impl TeamTiles {
-    fn sets(&self) -> [Option<&PackedTiles>; 3] {
-        [Some(&self.explored), self.walls.as_ref(), self.unsurveyed.as_ref()]
-    }
-}
-
-impl Packed for LoadedRecord {
-    fn unpack(&self) -> KnownCells {
-        let mut cells = self.unnamed_ground.clone();
-        for (footprint, tiles) in &self.maps {
-            let sets = tiles.sets();
-            let tiles =
-                sets.map(|set| set.map(|packed| packed.unpack(footprint.size)).unwrap_or_default());
-            cells.add_tiles(*footprint, &tiles);
-        }
-        cells
-    }
-}
-
-fn add_textures(
-    SpaceTextures { space, tiles }: SpaceTextures,
-    explored: &mut Explored,
-) -> Result<(), LoadError> {
-    let space = SpaceKey::from(&space);
-    let name = space.name();
-    if let Some(size) = space.size() {
-        check_size(name, size)?;
-        if explored.home_of(name, size).is_none() {
-            explored.add_home(
-                name.clone(),
-                Home { place: Place::of_own(name.clone(), size, default()), is_loaded: true },
-            );
-        }
-    }
-    let extent = space.size().map(Bounds::of_size);
-    let reach = extent.unwrap_or(Bounds::around(IVec2::ZERO, 2 * MAX_COORDINATE));
-    let textures = Arc::make_mut(&mut explored.record_mut(&space, extent).textures);
-    for tile in tiles {
-        let key = TextureKey {
-            cell: tile.at.into(),
-            part: tile.part,
-            layer: tile.layer,
-            twin: tile.twin,
-        };
-        if !reach.contains(key.cell) {
-            return Err(LoadError::BadDetails(name.to_string()));
-        }
-        let outdated =
-            tile.outdated.into_iter().map(|(teams, texture)| (teams.0, texture)).collect();
-        textures.insert(key, TextureMemory { actual: tile.actual, outdated });
-    }
-    Ok(())
 }

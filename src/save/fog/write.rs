@@ -6,20 +6,21 @@ use super::{
     edits::SavedEdit,
     format::{
         Additions, Fields, MapDetails, SavedDetails, SavedMap, SavedPlace, SavedTeam, SavedWorld,
-        SpaceTextures, TileMemory, VERSION,
+        VERSION,
     },
+    loaded::LoadedRecord,
     packing::pack,
     pages::pack_pages,
-    read::LoadedRecord,
     terrain::SavedTerrain,
+    textures::write_textures,
 };
 use crate::{
     grid::SparseSet,
     knowledge::{Explored, Place, TeamRecord},
-    save::values::TeamList,
-    space::SpaceKey,
+    space::{GridShape, SpaceKey},
 };
 
+/// The lists of a save, while they are being filled.
 #[derive(Default)]
 struct Writer {
     maps: Vec<SavedMap>,
@@ -33,11 +34,11 @@ pub(super) fn write(explored: &Explored) -> Fields {
         writer.add_map(name, &home.place, explored);
     }
     writer.add_worlds(explored);
-    writer.additions.textures = explored
-        .sorted_spaces()
-        .into_iter()
-        .filter_map(|space| textures_of(space, explored))
-        .collect();
+    for space in explored.sorted_spaces() {
+        if let Some(textures) = write_textures(space, explored) {
+            writer.additions.textures.push(textures);
+        }
+    }
     writer.additions.edits = explored.waiting_edits().iter().map(SavedEdit::from).collect();
 
     let mut fields = Fields {
@@ -48,98 +49,90 @@ pub(super) fn write(explored: &Explored) -> Fields {
         checksum: None,
         terrain: Some(SavedTerrain::new(explored)),
     };
-    fields.checksum = Some(fields.right_checksum());
+    fields.checksum = Some(fields.compute_checksum());
     fields
 }
 
+/// Returns the shape by which the cells of a space become the coordinates in a save.
+///
+/// A save does not say what shape a map has, so on a map it counts in tiles. In a world it counts in cells, which the
+/// default shape leaves as they are.
+pub(super) fn shape_of(space: &SpaceKey, explored: &Explored) -> GridShape {
+    let home = space.size().and_then(|size| explored.home_of(space.name(), size));
+    home.map(|home| home.place.footprint.shape).unwrap_or_default()
+}
+
 impl Writer {
+    /// Adds what each team knows of a named map. A map that no team has explored is left out.
     fn add_map(&mut self, name: &str, place: &Place, explored: &Explored) {
-        let footprint = place.footprint;
-        let mut lists = [Vec::new(), Vec::new(), Vec::new()];
-        for (team, known) in
-            explored.record(&place.space).iter().flat_map(|record| record.teams.sorted())
-        {
-            for (list, text) in lists.iter_mut().zip(texts_on(place, known)) {
-                list.extend(text.map(|tiles| SavedTeam { team: team.0, tiles }));
-            }
+        let Some(record) = explored.record(&place.space) else { return };
+        let mut teams = Vec::new();
+        let mut walls = Vec::new();
+        let mut unsurveyed = Vec::new();
+        for (team, known) in record.teams.sorted() {
+            let [explored_text, walls_text, unsurveyed_text] = texts_on(place, known);
+            let for_team = |tiles| SavedTeam { team: team.0, tiles };
+            teams.extend(explored_text.map(for_team));
+            walls.extend(walls_text.map(for_team));
+            unsurveyed.extend(unsurveyed_text.map(for_team));
         }
-        let [teams, walls, unsurveyed] = lists;
         if teams.is_empty() {
             return;
         }
 
-        let [width, height] = footprint.size.to_array();
+        let [width, height] = place.footprint.size.to_array();
         self.maps.push(SavedMap { name: name.into(), width, height, teams });
-        let place = place.space.is_world().then(|| SavedPlace {
-            world: place.space.name().to_string(),
-            x: footprint.offset.x,
-            y: footprint.offset.y,
-            shape: footprint.shape,
-        });
+
+        let place = place_in_world(place);
         if place.is_some() || !walls.is_empty() {
             self.details.maps.push(MapDetails { name: name.into(), width, height, place, walls });
         }
         if !unsurveyed.is_empty() {
-            self.additions.unsurveyed_maps.push(SavedMap {
-                name: name.into(),
-                width,
-                height,
-                teams: unsurveyed,
-            });
+            let map = SavedMap { name: name.into(), width, height, teams: unsurveyed };
+            self.additions.unsurveyed_maps.push(map);
         }
     }
 
+    /// Adds what each team knows of the ground of each world that no named map covers.
     fn add_worlds(&mut self, explored: &Explored) {
         for (world, record) in explored.sorted_worlds() {
             for (team, cells) in record.unnamed_ground() {
-                let entry =
+                let saved_world =
                     |pages| SavedWorld { name: world.name().to_string(), team: team.0, pages };
-                self.details.worlds.push(entry(pack_pages(&cells.explored, &cells.walls)));
+                self.details.worlds.push(saved_world(pack_pages(&cells.explored, &cells.walls)));
+
                 if !cells.unsurveyed.is_empty() {
-                    self.additions
-                        .unsurveyed_worlds
-                        .push(entry(pack_pages(&cells.unsurveyed, &SparseSet::default())));
+                    let pages = pack_pages(&cells.unsurveyed, &SparseSet::default());
+                    self.additions.unsurveyed_worlds.push(saved_world(pages));
                 }
             }
         }
     }
 }
 
-/// A team's explored tiles, walls and unsurveyed tiles on a place. An empty set has no text.
-fn texts_on(place: &Place, known: &TeamRecord) -> [Option<String>; 3] {
-    // A floor that was not visited since it was loaded need not be unpacked.
-    let loaded = known.as_loaded::<LoadedRecord>().filter(|_| !place.space.is_world());
-    if let Some(texts) = loaded.and_then(|loaded| loaded.texts_on(place.footprint)) {
-        return texts;
+/// Returns `None` for a map that has a space of its own.
+fn place_in_world(Place { space, footprint }: &Place) -> Option<SavedPlace> {
+    if !space.is_world() {
+        return None;
     }
-    let sets = known.tiles_on(place).unwrap_or_default();
-    sets.map(|tiles| (!tiles.is_empty()).then(|| pack(&tiles, place.footprint.size)))
+    Some(SavedPlace {
+        world: space.name().to_string(),
+        x: footprint.offset.x,
+        y: footprint.offset.y,
+        shape: footprint.shape,
+    })
 }
 
-/// `None` if no team knows anything of the textures in a space.
-fn textures_of(space: &SpaceKey, explored: &Explored) -> Option<SpaceTextures> {
-    let record = explored.record(space)?;
-    // The save does not say what shape a map has, so there it counts in tiles.
-    let home = space.size().and_then(|size| explored.home_of(space.name(), size));
-    let shape = home.map(|home| home.place.footprint.shape).unwrap_or_default();
-    let mut tiles = Vec::new();
-    for (key, memory) in record.textures.iter() {
-        if memory.outdated.is_empty() && record.explorers_of(key.cell) == default() {
-            continue;
-        }
-        tiles.push(TileMemory {
-            at: shape.tile_at(key.cell).into(),
-            part: key.part,
-            layer: key.layer,
-            twin: key.twin,
-            actual: memory.actual,
-            outdated: memory
-                .outdated
-                .iter()
-                .map(|&(teams, texture)| (TeamList(teams), texture))
-                .collect(),
-        });
+/// Returns the texts of a team's explored tiles, walls and unsurveyed tiles on a place. An empty set has no text.
+fn texts_on(place: &Place, known: &TeamRecord) -> [Option<String>; 3] {
+    // A map that was not visited since it was loaded need not be unpacked.
+    if !place.space.is_world()
+        && let Some(loaded) = known.as_loaded::<LoadedRecord>()
+        && let Some(texts) = loaded.texts_on(place.footprint)
+    {
+        return texts;
     }
-    tiles.sort_unstable_by_key(|tile| (tile.at, tile.part, tile.layer, tile.twin));
-    (!tiles.is_empty()).then(|| SpaceTextures { space: space.into(), tiles })
+
+    let sets = known.tiles_on(place).unwrap_or_default();
+    sets.map(|tiles| if tiles.is_empty() { None } else { Some(pack(&tiles, place.footprint.size)) })
 }
