@@ -1,4 +1,7 @@
-//! The colliders of avian2d.
+//! Turns the colliders of avian2d into obstacles.
+//!
+//! Most of avian's shapes have an [`Occluder`] that matches them exactly. Any other convex shape, such as a capsule,
+//! becomes a polygon through its outermost points.
 
 use std::f32::consts::TAU;
 
@@ -11,7 +14,7 @@ use avian2d::{
 };
 use bevy::prelude::*;
 
-use super::physics::{self, Physics, is_same_scale};
+use super::physics::{self, Physics, SCALING_DETAIL, is_same_scale};
 use crate::{
     obstacles::{FlatPiece, Geometry, Occluder},
     space::SightPlane,
@@ -19,6 +22,9 @@ use crate::{
 
 /// In how many directions a curved outline is measured.
 const DIRECTIONS: u8 = 64;
+
+/// A side of an outline gets another point if the shape bulges past it by more than this share of its size.
+const MAX_BULGE: f32 = 2e-3;
 
 /// Makes the colliders of avian2d block sight, light and noise. Add it after [`SightlinePlugin`](crate::SightlinePlugin).
 ///
@@ -66,6 +72,7 @@ impl Plugin for Avian2dSightPlugin {
     }
 }
 
+/// The [`Physics`] of avian2d.
 struct Avian;
 
 impl Physics for Avian {
@@ -90,8 +97,7 @@ impl Physics for Avian {
         Geometry::Flat(Box::new(move |scale| {
             let mut scaled = collider.clone();
             if !is_same_scale(scaled.scale().extend(0.0), scale.extend(0.0)) {
-                // This is the detail that avian itself asks for.
-                scaled.set_scale(scale, 10);
+                scaled.set_scale(scale, SCALING_DETAIL);
             }
             let mut pieces = Vec::new();
             add_pieces(&*scaled.shape_scaled().0, Pose::IDENTITY, &mut pieces);
@@ -100,6 +106,7 @@ impl Physics for Avian {
     }
 }
 
+/// Adds the pieces of a shape that has the given pose within its collider.
 fn add_pieces(shape: &dyn Shape, pose: Pose, pieces: &mut Vec<FlatPiece>) {
     let corners = |triangle: &Triangle| [triangle.a, triangle.b, triangle.c];
     let occluder = match shape.as_typed_shape() {
@@ -118,13 +125,11 @@ fn add_pieces(shape: &dyn Shape, pose: Pose, pieces: &mut Vec<FlatPiece>) {
             Occluder::triangles(mesh.triangles().map(|triangle| corners(&triangle)))
         }
         TypedShape::Voxels(voxels) => {
-            let Vec2 { x, y } = voxels.voxel_size() / 2.0;
+            let half_size = voxels.voxel_size() / 2.0;
             let filled = voxels.voxels().filter(|voxel| !voxel.state.is_empty());
-            Occluder::triangles(filled.flat_map(|voxel| {
-                let [a, b, c, d] = [vec2(-x, -y), vec2(x, -y), vec2(x, y), vec2(-x, y)]
-                    .map(|corner| voxel.center + corner);
-                [[a, b, c], [a, c, d]]
-            }))
+            Occluder::triangles(
+                filled.flat_map(|voxel| triangles_of_rectangle(voxel.center, half_size)),
+            )
         }
         TypedShape::Compound(compound) => {
             // Loaders cut a wall into triangles, which must not hide each other.
@@ -138,26 +143,32 @@ fn add_pieces(shape: &dyn Shape, pose: Pose, pieces: &mut Vec<FlatPiece>) {
             Occluder::triangles(triangles)
         }
         TypedShape::HalfSpace(half_space) => {
-            return pieces.push(FlatPiece::Border(
-                pose.translation,
-                (pose.rotation * half_space.normal).perp(),
-            ));
+            let along_border = (pose.rotation * half_space.normal).perp();
+            pieces.push(FlatPiece::Border(pose.translation, along_border));
+            return;
         }
         // Capsules, ellipses, regular polygons and all with round corners are convex.
         _ => match shape.as_support_map() {
             Some(convex) => Occluder::polygon(outline_of(convex)),
             None => {
-                let around = shape.compute_aabb(&pose);
-                return pieces
-                    .push(FlatPiece::Unknown(Rect::from_corners(around.mins, around.maxs)));
+                let bounds = shape.compute_aabb(&pose);
+                pieces.push(FlatPiece::Unknown(Rect::from_corners(bounds.mins, bounds.maxs)));
+                return;
             }
         },
     };
+
     let place = Isometry2d::new(pose.translation, Rot2::radians(pose.rotation.angle()));
     pieces.push(FlatPiece::Known(Occluder::compound([(place, occluder)])));
 }
 
-/// The outermost points of a convex shape in many directions, in order.
+fn triangles_of_rectangle(centre: Vec2, Vec2 { x, y }: Vec2) -> [[Vec2; 3]; 2] {
+    let [a, b, c, d] =
+        [vec2(-x, -y), vec2(x, -y), vec2(x, y), vec2(-x, y)].map(|corner| centre + corner);
+    [[a, b, c], [a, c, d]]
+}
+
+/// Returns the outermost points of a convex shape in many directions, anticlockwise.
 fn outline_of(convex: &dyn SupportMap) -> Vec<Vec2> {
     let outermost = |direction: Vec2| convex.local_support_point(direction);
     // No direction is along an axis, where a straight side has no one outermost point.
@@ -172,13 +183,36 @@ fn outline_of(convex: &dyn SupportMap) -> Vec<Vec2> {
         outline.push(from);
         if let Some(outwards) = (from - to).perp().try_normalize() {
             let between = outermost(outwards);
-            if (between - from).dot(outwards) > 2e-3 * from.length() {
+            if (between - from).dot(outwards) > MAX_BULGE * from.length() {
                 outline.push(between);
             }
         }
     }
+
+    // A shape with no area must still make a polygon.
     if outline.len() < 3 {
         outline.extend([outline[0]; 2]);
     }
     outline
+}
+
+#[cfg(test)]
+mod tests {
+    use avian2d::parry::shape::{Ball, Cuboid};
+
+    use super::*;
+
+    #[test]
+    fn the_outline_of_a_box_is_its_four_corners() {
+        let outline = outline_of(&Cuboid::new(vec2(2.0, 1.0)));
+        assert_eq!(outline, [vec2(2.0, 1.0), vec2(-2.0, 1.0), vec2(-2.0, -1.0), vec2(2.0, -1.0)]);
+    }
+
+    #[test]
+    fn the_outline_of_a_ball_has_one_point_in_each_direction() {
+        // Between two of the points the ball bulges by 1 - cos(π / 64) = 0.0012 of its radius, which needs no more.
+        let outline = outline_of(&Ball::new(3.0));
+        assert_eq!(outline.len(), usize::from(DIRECTIONS));
+        assert!(outline.iter().all(|point| (point.length() - 3.0).abs() < 1e-5));
+    }
 }

@@ -1,4 +1,7 @@
-//! The colliders of avian3d.
+//! Turns the colliders of avian3d into obstacles.
+//!
+//! Each shape becomes a convex solid or a list of triangles. A curved shape, such as a capsule, becomes the convex solid
+//! through its outermost points.
 
 use std::f32::consts::{PI, TAU};
 
@@ -12,7 +15,7 @@ use avian3d::{
 };
 use bevy::prelude::*;
 
-use super::physics::{self, Physics, is_same_scale};
+use super::physics::{self, Physics, SCALING_DETAIL, is_same_scale};
 use crate::{
     obstacles::{Geometry, SolidPiece},
     space::SightPlane,
@@ -67,6 +70,7 @@ impl Plugin for Avian3dSightPlugin {
     }
 }
 
+/// The [`Physics`] of avian3d.
 struct Avian;
 
 impl Physics for Avian {
@@ -91,8 +95,7 @@ impl Physics for Avian {
         Geometry::Solid(Box::new(move |scale| {
             let mut scaled = collider.clone();
             if !is_same_scale(scaled.scale(), scale) {
-                // This is the detail that avian itself asks for.
-                scaled.set_scale(scale, 10);
+                scaled.set_scale(scale, SCALING_DETAIL);
             }
             let mut pieces = Vec::new();
             add_pieces(&*scaled.shape_scaled().0, Pose::IDENTITY, &mut pieces);
@@ -101,6 +104,7 @@ impl Physics for Avian {
     }
 }
 
+/// Adds the pieces of a shape that has the given pose within its collider.
 fn add_pieces(shape: &dyn Shape, pose: Pose, pieces: &mut Vec<SolidPiece>) {
     let corners =
         |triangle: Triangle| [triangle.a, triangle.b, triangle.c].map(|corner| pose * corner);
@@ -142,26 +146,44 @@ fn add_pieces(shape: &dyn Shape, pose: Pose, pieces: &mut Vec<SolidPiece>) {
     pieces.push(piece);
 }
 
-/// The outermost points of a convex solid in many directions.
+/// Returns the outermost points of a convex solid in many directions.
 fn points_on(solid: &dyn SupportMap) -> Vec<Vec3> {
-    let steps = |count: u8, whole: f32| {
-        (0..count).map(move |step| (f32::from(step) + 0.5) / f32::from(count) * whole)
-    };
-    let mut points = Vec::from([Vec3::Y, Vec3::NEG_Y].map(|pole| solid.local_support_point(pole)));
-    for around in steps(DIRECTIONS, TAU).map(Vec2::from_angle) {
-        for tilt in steps(DIRECTIONS / 2, PI).map(Vec2::from_angle) {
-            points.push(solid.local_support_point(vec3(
-                around.x * tilt.y,
-                tilt.x,
-                around.y * tilt.y,
-            )));
+    let mut points =
+        vec![solid.local_support_point(Vec3::Y), solid.local_support_point(Vec3::NEG_Y)];
+    for around in spread_angles(DIRECTIONS, TAU).map(Vec2::from_angle) {
+        // The tilt counts from the upper pole, so its x is the height and its y the distance from the axis.
+        for tilt in spread_angles(DIRECTIONS / 2, PI).map(Vec2::from_angle) {
+            let direction = vec3(around.x * tilt.y, tilt.x, around.y * tilt.y);
+            points.push(solid.local_support_point(direction));
         }
     }
     points.dedup_by(|a, b| a.abs_diff_eq(*b, 1e-5));
     points
 }
 
+/// Cuts an angle into `count` equal parts, and returns the middle of each.
+///
+/// That keeps the directions off the axes, where a flat side has no one outermost point.
+fn spread_angles(count: u8, whole: f32) -> impl Iterator<Item = f32> {
+    (0..count).map(move |step| (f32::from(step) + 0.5) / f32::from(count) * whole)
+}
+
+/// Returns the triangles of the convex hull of some points, if they have one.
 fn faces_of(points: &[Vec3]) -> Option<Vec<[Vec3; 3]>> {
     let (corners, faces) = try_convex_hull(points).ok()?;
     Some(faces.into_iter().map(|face| face.map(|index| corners[index as usize])).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use avian3d::parry::shape::Ball;
+
+    use super::*;
+
+    #[test]
+    fn a_ball_is_measured_at_its_poles_and_on_a_grid_between_them() {
+        let points = points_on(&Ball::new(3.0));
+        assert_eq!(points.len(), 2 + 24 * 12);
+        assert!(points.iter().all(|point| (point.length() - 3.0).abs() < 1e-5));
+    }
 }

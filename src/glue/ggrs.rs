@@ -1,4 +1,12 @@
-//! Rollback with bevy_ggrs.
+//! Rolls sight back with bevy_ggrs.
+//!
+//! | In the schedule | Sight |
+//! |---|---|
+//! | `AdvanceWorld` | Is stepped once, after the game's own systems. |
+//! | `SaveWorld` | Is captured as a [`SightSnapshot`], whose checksum goes into that of the frame. |
+//! | `LoadWorld` | Is restored from the snapshot of that frame, after the game's own state. |
+//!
+//! Before the first frame of a session, sight is *primed*: it is brought up to date with the level.
 
 use std::time::Duration;
 
@@ -41,7 +49,7 @@ pub struct GgrsSightPlugin;
 
 type Snapshots = GgrsSnapshots<SightSnapshot>;
 
-/// Sight has been brought up to date for the first frame of a session.
+/// Whether sight has been brought up to date for the first frame of a session.
 #[derive(Resource, Default)]
 struct IsPrimed(bool);
 
@@ -59,7 +67,8 @@ impl Plugin for GgrsSightPlugin {
             );
         }
         app.world_mut().spawn((SightChecksum, ChecksumPart::default()));
-        // A spectator plays the first frame without saving the one before.
+
+        // Saving frame 0 primes sight too, but a spectator plays the first frame without saving the one before.
         let is_first_frame = |frame: Res<RollbackFrameCount>| frame.0 == 1;
         app.init_resource::<Snapshots>()
             .init_resource::<IsPrimed>()
@@ -87,7 +96,9 @@ impl Plugin for GgrsSightPlugin {
     }
 }
 
-/// A rollback spawns a despawned entity again under a new id, and peers never agree on ids. They do agree on this order.
+/// Gives each rollback entity a [`SightKey`] from its place in the order of bevy_ggrs.
+///
+/// A rollback spawns a despawned entity again under a new id, and peers never agree on ids. They do agree on that order.
 fn give_keys(
     keyless: Query<(Entity, &RollbackId), (With<Placement>, Without<SightKey>)>,
     order: Res<RollbackOrdered>,
@@ -104,11 +115,15 @@ fn step(world: &mut World) {
     world.insert_resource(IsPrimed(false));
 }
 
-/// A restore brings sight up to date with the level, so the first frame must find it so when it is first played too.
+/// Brings sight up to date with the level, once for each session.
+///
+/// A restore does that too. So without this, the first frame would differ between its first play and a replay.
 fn prime(world: &mut World) {
-    if std::mem::replace(&mut world.resource_mut::<IsPrimed>().0, true) {
+    if world.resource::<IsPrimed>().0 {
         return;
     }
+    world.resource_mut::<IsPrimed>().0 = true;
+
     // One peer may have played for longer than another, and its clock is in every memory.
     if world.resource::<Clock>().has_run {
         SightSnapshot::capture(world).into_new_match().restore(world);
@@ -121,9 +136,10 @@ fn save(world: &mut World) {
     if frame == 0 {
         prime(world);
     }
+
     let snapshot = SightSnapshot::capture(world);
-    for mut part in world.query_filtered::<&mut ChecksumPart, With<SightChecksum>>().iter_mut(world)
-    {
+    let mut parts = world.query_filtered::<&mut ChecksumPart, With<SightChecksum>>();
+    for mut part in parts.iter_mut(world) {
         part.0 = snapshot.checksum().into();
     }
     world.resource_mut::<Snapshots>().push(frame, snapshot);

@@ -1,4 +1,11 @@
-//! Glue to other crates. Each is behind a Cargo feature, and has one plugin.
+//! Plugins that connect sight to other crates. Each is behind a Cargo feature of the same name.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `avian2d.rs`, `avian3d.rs` | Turn the shape of a collider into the pieces of an obstacle. |
+//! | `physics.rs` | Finds the colliders that block, for both of those. |
+//! | `replicon/` | Sends each client only what its team sees. |
+//! | `ggrs.rs` | Steps sight with each frame of a rollback session, and saves and loads it. |
 
 #[cfg(feature = "avian2d")]
 pub mod avian2d;
@@ -13,7 +20,9 @@ pub mod replicon;
 
 use bevy::prelude::*;
 
-/// An app that went on without one of these plugins would show what is hidden, so it must not start.
+/// Panics if the app lacks `SightlinePlugin`, which the plugin `P` needs.
+///
+/// An app that went on without it would show what is hidden, so it must not start.
 fn check_has_sight<P: Plugin>(app: &App) {
     assert!(
         app.is_plugin_added::<crate::SightlinePlugin>(),

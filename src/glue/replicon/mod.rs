@@ -1,7 +1,8 @@
 //! Replication with bevy_replicon: each client gets only what its team sees.
 //!
-//! Entities go through replicon's own visibility, in `entities.rs`. The fog and the team's memories go in a message of ours,
-//! which `server.rs` writes and `client.rs` reads. Replicon delivers it after the entities of the same tick.
+//! Entities go through replicon's own visibility, which `entities.rs` sets. The fog and the team's memories go in a
+//! message of this crate, the *news* of `news.rs`, which `server.rs` writes and `client.rs` reads. Replicon delivers the
+//! news after the entities of the same tick.
 
 mod client;
 mod entities;
