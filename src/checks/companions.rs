@@ -21,8 +21,9 @@ use crate::{
     support::warnings::describe,
 };
 
-/// The entities that got a `C` without what it needs, and still lack that. One that loses its
-/// `Observer` later, as a stunned guard may, is no mistake.
+/// Finds the entities that got a `C` while they matched the filter `Lacks`, and that still match it.
+///
+/// An entity that loses its `Observer` later, as a stunned guard may, is no mistake.
 #[derive(SystemParam)]
 pub(super) struct Lonely<'w, 's, C: Component, Lacks: QueryFilter + 'static> {
     all: Query<'w, 's, (Entity, Ref<'static, C>), Lacks>,
@@ -30,18 +31,23 @@ pub(super) struct Lonely<'w, 's, C: Component, Lacks: QueryFilter + 'static> {
 }
 
 impl<C: Component, Lacks: QueryFilter> Lonely<'_, '_, C, Lacks> {
-    fn check(&mut self, fault: &'static str, so: &str, suspicions: &mut Suspicions) {
+    fn check(&mut self, fault: &'static str, advice: &str, suspicions: &mut Suspicions) {
         self.suspects.retain(|&entity| self.all.contains(entity));
+
         let new = self.all.iter().filter(|(_, component)| component.is_added());
         let room = MOST_SUSPECTS - self.suspects.len();
         self.suspects.extend(new.map(|(entity, _)| entity).take(room));
+
         for &entity in self.suspects.iter() {
-            suspicions.raise(entity, Patience::Long, describe(fault, ShortName::of::<C>()), so);
+            suspicions.raise(entity, Patience::Long, describe(fault, ShortName::of::<C>()), advice);
         }
     }
 }
 
+/// An entity that cannot see.
 type Eyeless = (Without<Observer>, Without<Flare>);
+
+/// An entity with nothing that a `Perception` applies to.
 type Senseless = (Eyeless, Without<Hearing>, Without<Sense>, Without<LightSource>);
 
 pub(super) fn check_companions(
@@ -52,10 +58,10 @@ pub(super) fn check_companions(
     #[cfg(feature = "render")] mut cones: Lonely<DrawCone, Eyeless>,
     mut concealed: Lonely<Concealment, Without<Target>>,
     mut conspicuous: Lonely<Conspicuous, Without<Target>>,
-    mut round: Lonely<TargetRadius, Without<Target>>,
+    mut radii: Lonely<TargetRadius, Without<Target>>,
     mut suspicions: Suspicions,
 ) {
-    // One entity often has several of these, and one warning is enough for it.
+    // These components share one fault, since an entity often has several of them and one warning is enough.
     const NO_OBSERVER: &str = "a component that needs an Observer, but no Observer";
     const ADD_OBSERVER: &str =
         "that does nothing. Put `Observer` on the same entity, and not on its parent or child";
@@ -70,15 +76,19 @@ pub(super) fn check_companions(
     const ADD_TARGET: &str = "that does nothing. Put `Target` on the same entity";
     concealed.check(NO_TARGET, ADD_TARGET, &mut suspicions);
     conspicuous.check(NO_TARGET, ADD_TARGET, &mut suspicions);
-    round.check(NO_TARGET, ADD_TARGET, &mut suspicions);
+    radii.check(NO_TARGET, ADD_TARGET, &mut suspicions);
 }
 
+/// An entity whose view is drawn.
 #[cfg(feature = "render")]
 type DrawsView = Or<(With<DrawCone>, With<SightMask>)>;
+/// Nothing is drawn without the `render` feature, so this matches no entity.
 #[cfg(not(feature = "render"))]
 type DrawsView = (With<Observer>, Without<Observer>);
 
-/// A game may have no targets if it wants only fog or drawn views.
+/// Finds a game that looks for targets, and has never had one.
+///
+/// A game may rightly have no targets if it wants only fog or drawn views.
 pub(super) fn check_any_target(
     targets: Query<(), (With<Target>, Allow<Disabled>)>,
     seekers: Query<(Entity, Has<Awareness>), Or<((With<Observer>, With<Sees>), With<Sense>)>>,
@@ -93,15 +103,23 @@ pub(super) fn check_any_target(
     if *has_had_target {
         return;
     }
+
+    // With no map and no drawn view, an observer can be there only to find targets.
     let has_no_other_use = spaces.contains(SpaceId::OPEN_GROUND) && drawn_views.is_empty();
-    let plain_observer =
-        observers.iter().find(|_| has_no_other_use).map(|observer| (observer, false));
-    let Some((seeker, has_meters)) = seekers.iter().next().or(plain_observer) else { return };
+    let (seeker, has_meters) = if let Some(seeker) = seekers.iter().next() {
+        seeker
+    } else if has_no_other_use && let Some(observer) = observers.iter().next() {
+        (observer, false)
+    } else {
+        return;
+    };
 
     // Towers may wait for their first wave. A guard with a meter, or a second side, has someone there already.
     let sides: TeamMask = teams.iter().map(|team| team.copied().unwrap_or_default()).collect();
-    let is_plain = has_meters || has_no_other_use || sides.iter().count() > 1;
+    let is_obvious = has_meters || has_no_other_use || sides.iter().count() > 1;
+    let patience = if is_obvious { Patience::Long } else { Patience::VeryLong };
+
     let fault = describe("nothing to find", format_args!("no entity has ever had a Target"));
-    const SO: &str = "nothing is seen. Put `Target` on what can be seen";
-    suspicions.raise(seeker, if is_plain { Patience::Long } else { Patience::VeryLong }, fault, SO);
+    const ADVICE: &str = "nothing is seen. Put `Target` on what can be seen";
+    suspicions.raise(seeker, patience, fault, ADVICE);
 }

@@ -13,43 +13,55 @@ use crate::{
     support::warnings::describe,
 };
 
-/// Whether an angle in radians is far more than a circle, and would be sound in degrees.
+/// Whether an angle in radians is far more than a circle, and would make sense in degrees.
 fn is_in_degrees(fov: f32) -> bool {
-    (9.5..=360.0).contains(&fov)
+    /// In radians, this is a little more than one and a half circles.
+    const SMALLEST: f32 = 9.5;
+
+    (SMALLEST..=360.0).contains(&fov)
 }
 
-/// Whether an angle was converted from degrees when it was in radians already. A beam may be as
-/// narrow as that, but it would be a round number of degrees or of radians.
+/// Whether an angle was converted from degrees when it was in radians already.
+///
+/// A real beam may be as narrow as that, but it would be a round number of degrees or of radians.
 fn is_converted_twice(fov: f32) -> bool {
     let degrees = fov.to_degrees();
+    let degrees_look_like_radians = (0.5..=TAU + 0.01).contains(&degrees);
+
+    // A round number is a multiple of half a degree, or of 0.005 radians.
     let is_whole = |number: f32| (number - number.round()).abs() < 1e-3;
-    (0.5..=TAU + 0.01).contains(&degrees) && !is_whole(2.0 * degrees) && !is_whole(200.0 * fov)
+    let is_round = is_whole(2.0 * degrees) || is_whole(200.0 * fov);
+    degrees_look_like_radians && !is_round
 }
 
+/// Finds an observer or a light whose field of view is in the wrong unit.
 pub(super) fn check_angles(
     observers: Query<(Entity, &Observer)>,
     lights: Query<(Entity, &LightSource)>,
     mut suspicions: Suspicions,
 ) {
-    let eyes = observers.iter().map(|(entity, observer)| (entity, observer.fov));
-    let angles = eyes.chain(lights.iter().map(|(entity, light)| (entity, light.fov)));
-    let odd = angles.filter(|&(_, fov)| is_in_degrees(fov) || is_converted_twice(fov));
-    for (entity, fov) in odd.take(MOST_SUSPECTS) {
+    let of_observers = observers.iter().map(|(entity, observer)| (entity, observer.fov));
+    let of_lights = lights.iter().map(|(entity, light)| (entity, light.fov));
+    let suspects = of_observers
+        .chain(of_lights)
+        .filter(|&(_, fov)| is_in_degrees(fov) || is_converted_twice(fov));
+
+    for (entity, fov) in suspects.take(MOST_SUSPECTS) {
         if is_in_degrees(fov) {
             let fault = describe("a fov that looks like degrees", fov);
-            let so = format!(
+            let advice = format!(
                 "it has no cone: the field is in radians. Write `with_fov_degrees({fov:?})`"
             );
-            suspicions.raise(entity, Patience::Short, fault, &so);
+            suspicions.raise(entity, Patience::Short, fault, &advice);
         } else {
             let degrees = fov.to_degrees();
             let fault =
                 describe("a fov in degrees that looks like radians", format_args!("{degrees:.2}"));
-            let so = format!(
+            let advice = format!(
                 "its cone is a sliver. Write `with_fov_degrees({:.1})`",
                 degrees.to_degrees()
             );
-            suspicions.raise(entity, Patience::Short, fault, &so);
+            suspicions.raise(entity, Patience::Short, fault, &advice);
         }
     }
 }
@@ -63,24 +75,27 @@ pub(super) fn check_ranges_in_pixels(
     /// From here on, a range is taken to mean "as far as there is".
     const ENDLESS: f32 = 999.0;
 
-    let odd = observers.iter().filter_map(|(entity, observer, placement)| {
+    let suspects = observers.iter().filter_map(|(entity, observer, placement)| {
         let Length::Tiles(range) = observer.range else { return None };
         let layout = &spaces[placement.pose(&spaces)?.space].layout;
         let size = layout.grid.size.as_vec2();
-        // A game that had no map before it got a bare grid has all its ranges in world units.
-        let longest_sound = size.length() * if layout.grid.has_pictures() { 3.0 } else { 1.0 };
+
+        // A range may be three diagonals of a tilemap. A bare grid allows only one, since a game that had no map
+        // before it got that grid has all its ranges in world units.
+        let diagonals = if layout.grid.has_pictures() { 3.0 } else { 1.0 };
+        let is_too_long = range > size.length() * diagonals && range < ENDLESS;
         let fits_as_pixels = (2.0..size.max_element()).contains(&(range / layout.tile_length));
-        (range > longest_sound && range < ENDLESS && fits_as_pixels)
-            .then_some((entity, range, size))
+        (is_too_long && fits_as_pixels).then_some((entity, range, size))
     });
-    for (entity, range, size) in odd.take(MOST_SUSPECTS) {
+
+    for (entity, range, size) in suspects.take(MOST_SUSPECTS) {
         let lengths = format_args!("{range} tiles, on a map of {} by {}", size.x, size.y);
         let fault = describe("a range that looks like pixels", lengths);
-        let so = format!(
+        let advice = format!(
             "it sees the whole map. On a map, ranges are in tiles: write `Length::World({range:?})`, or \
              for no limit use {ENDLESS}"
         );
-        suspicions.raise(entity, Patience::Short, fault, &so);
+        suspicions.raise(entity, Patience::Short, fault, &advice);
     }
 }
 
