@@ -13,42 +13,46 @@ use crate::{
     obstacles::Obstacles,
     placement::Roster,
     sight::{Environment, ObserverState},
-    space::{Hierarchy, Map, MapId, PerSpace, SpaceId, Spaces},
+    space::{Hierarchy, MapId, PerSpace, SpaceId, Spaces},
 };
 
-/// The map of this entity, or each chunk under it.
+/// The maps that an entity draws on: its own map, or each chunk of a world that is under it.
 #[derive(Component, Default, Deref)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct ShownMaps(Vec<MapId>);
 
+/// The fog buffers of all maps that are drawn.
 #[derive(Resource, Default)]
 pub(crate) struct FogBuffers {
     buffers: HashMap<(MapId, Onlooker), FogBuffer>,
     /// How long the tiles of each map that is drawn take to fade.
-    fades: HashMap<MapId, Duration>,
-    /// For each onlooker that is some observers, the cells that those saw in the last frame.
+    fade_times: HashMap<MapId, Duration>,
+    /// For each onlooker that is a list of observers, the cells that they saw in the last frame.
     seen_by_observers: HashMap<(SpaceId, Onlooker), CellSet>,
 }
 
 impl FogBuffers {
+    /// Returns the buffer of a map for an onlooker, if that map is drawn for that onlooker.
     pub fn of(&self, map: MapId, onlooker: impl Into<Onlooker>) -> Option<&FogBuffer> {
         self.buffers.get(&(map, onlooker.into()))
     }
 
-    /// Those of a team that have a fade, with their maps.
+    /// Returns a team's buffers for the maps that have a fade time.
     #[cfg(feature = "render")]
     pub fn fading_for(
         &self,
         team: crate::sight::Team,
     ) -> impl Iterator<Item = (MapId, &FogBuffer)> {
         let own = self.buffers.iter().filter(move |((map, onlooker), _)| {
-            *onlooker == team.into() && !self.fades[map].is_zero()
+            *onlooker == team.into() && !self.fade_times[map].is_zero()
         });
         own.map(|(&(map, _), buffer)| (map, buffer))
     }
 }
 
-/// Runs in every sight update, so that a frame with many misses none.
+/// Marks the blocks whose fog changed as stale.
+///
+/// This runs in every sight update, so that a frame with many updates misses no change.
 pub(super) fn note_changes(
     spaces: Res<Spaces>,
     visible: Res<VisibleTiles>,
@@ -68,7 +72,7 @@ pub(super) fn note_changes(
     }
 }
 
-/// Gives each `ShownMaps` its maps.
+/// Fills each [`ShownMaps`].
 pub(super) fn find_maps(
     mut holders: Query<(Entity, &mut ShownMaps), Allow<Disabled>>,
     spaces: Res<Spaces>,
@@ -79,14 +83,17 @@ pub(super) fn find_maps(
         shown.clear();
         shown.extend(spaces.map_held_by(holder));
     }
-    let is_under_world =
-        |&(_, map): &(MapId, &Map)| spaces[map.space].is_world() || spaces.is_left_out(map.space);
-    for (id, map) in spaces.maps().filter(is_under_world) {
+
+    for (id, map) in spaces.maps() {
+        let is_under_world = spaces[map.space].is_world() || spaces.is_left_out(map.space);
+        if !is_under_world {
+            continue;
+        }
         for holder in map.layers.iter().flat_map(|&layer| hierarchy.upwards(layer)) {
-            if let Ok((_, mut shown)) = holders.get_mut(holder)
-                && shown.first() != Some(&id)
-                && shown.last() != Some(&id)
-            {
+            let Ok((_, mut shown)) = holders.get_mut(holder) else { continue };
+            // The holder's own map is first. A map that another of its layers has just added is last.
+            let is_listed = shown.first() == Some(&id) || shown.last() == Some(&id);
+            if !is_listed {
                 shown.bypass_change_detection().0.push(id);
             }
         }
@@ -100,78 +107,100 @@ pub(super) fn choose_buffers(
     onlookers: Res<Onlookers>,
     mut all: ResMut<FogBuffers>,
 ) {
-    let FogBuffers { buffers, fades, .. } = all.bypass_change_detection();
-    fades.clear();
+    let FogBuffers { buffers, fade_times, .. } = all.bypass_change_detection();
+
+    fade_times.clear();
     if onlookers.draws_every_map {
-        fades.extend(spaces.maps().map(|(id, _)| (id, Duration::ZERO)));
+        fade_times.extend(spaces.maps().map(|(id, _)| (id, Duration::ZERO)));
     }
-    for (maps, look) in &holders {
+    for (maps, fog) in &holders {
         for &map in maps.iter() {
-            let fade = fades.entry(map).or_default();
-            *fade = look.map_or(*fade, |look| look.fade.max(*fade));
+            let fade_time = fade_times.entry(map).or_default();
+            if let Some(fog) = fog {
+                *fade_time = fog.fade.max(*fade_time);
+            }
         }
     }
+
     buffers.retain(|(map, onlooker), _| {
-        fades.contains_key(map) && onlookers.with_teams().any(|other| other == *onlooker)
+        fade_times.contains_key(map) && onlookers.with_teams().any(|other| other == *onlooker)
     });
-    for &map in fades.keys() {
+    for &map in fade_times.keys() {
         for onlooker in onlookers.with_teams() {
             buffers.entry((map, onlooker)).or_default().bind(&spaces[map]);
         }
     }
 }
 
+/// Brings every buffer up to date with the simulation, and advances its fades.
 pub(super) fn catch_up(
     mut all: ResMut<FogBuffers>,
-    (visible, explored): (Res<VisibleTiles>, Res<Explored>),
-    (obstacles, roofs): (Res<PerSpace<Obstacles>>, Res<Roofs>),
-    (onlookers, observers, environment): (Res<Onlookers>, Res<Roster<ObserverState>>, Environment),
+    visible: Res<VisibleTiles>,
+    explored: Res<Explored>,
+    obstacles: Res<PerSpace<Obstacles>>,
+    roofs: Res<Roofs>,
+    onlookers: Res<Onlookers>,
+    observers: Res<Roster<ObserverState>>,
+    environment: Environment,
     time: Option<Res<Time<Real>>>,
 ) {
-    let FogBuffers { buffers, fades, seen_by_observers } = all.bypass_change_detection();
+    let FogBuffers { buffers, fade_times, seen_by_observers } = all.bypass_change_detection();
     let spaces = &*environment.spaces;
-    let before =
-        std::mem::replace(seen_by_observers, cells_seen_by(&onlookers, &observers, &environment));
+    let seen_now = cells_seen_by_listed_observers(&onlookers, &observers, &environment);
+    let seen_before = std::mem::replace(seen_by_observers, seen_now);
+
     for (&(id, onlooker), buffer) in buffers {
         let map = &spaces[id];
         buffer.changed.clear();
         buffer.follow_storey(map, spaces, &obstacles[map.space], &roofs);
 
-        let own_cells = seen_by_observers.get(&(map.space, onlooker));
-        for cells in own_cells.into_iter().chain(before.get(&(map.space, onlooker))) {
+        // The simulation tracks changes only for whole teams. So for a list of observers, all that
+        // they see or saw is read again.
+        let seen_by_listed = seen_by_observers.get(&(map.space, onlooker));
+        for cells in seen_by_listed.into_iter().chain(seen_before.get(&(map.space, onlooker))) {
             for (block, _) in cells.pages().flat_map(|(_, page)| page.occupied()) {
                 buffer.stale.mark(map.footprint.tiles_among(Bounds::of_block(block)));
             }
         }
-        let fade = Some(fades[&id]).filter(|fade| !fade.is_zero() && !buffer.is_renewed);
-        let step = fade.zip(time.as_ref()).map(|(fade, time)| time.delta().div_duration_f32(fade));
+
+        let fade_time = fade_times[&id];
+        let fade_step = match &time {
+            Some(time) if !fade_time.is_zero() && !buffer.is_renewed => {
+                Some(time.delta().div_duration_f32(fade_time))
+            }
+            _ => None,
+        };
+
         if !buffer.stale.is_clean() {
-            let of_team = visible.in_space(map.space, onlooker.team);
+            let seen_by_team = visible.in_space(map.space, onlooker.team);
             let cells_in = |block| match onlooker.camera {
-                Some(_) => own_cells.map_or(0, |cells| cells.word(block)),
-                None => of_team.map_or(0, |cells| cells.word(block)),
+                Some(_) => seen_by_listed.map_or(0, |cells| cells.word(block)),
+                None => seen_by_team.map_or(0, |cells| cells.word(block)),
             };
             let tiles_in = |block| map.footprint.tile_word(block, cells_in);
-            buffer.catch_up(tiles_in, &explored.on_map(map, onlooker.team, spaces), step.is_some());
+            let explored = explored.on_map(map, onlooker.team, spaces);
+            buffer.catch_up(tiles_in, &explored, fade_step.is_some());
         }
-        buffer.fade(step.unwrap_or(1.0));
+        buffer.fade(fade_step.unwrap_or(1.0));
     }
 }
 
-fn cells_seen_by(
+/// Returns what is in sight for each onlooker that is a list of observers, by space.
+fn cells_seen_by_listed_observers(
     onlookers: &Onlookers,
     observers: &Roster<ObserverState>,
     environment: &Environment,
 ) -> HashMap<(SpaceId, Onlooker), CellSet> {
-    let mut all = HashMap::<_, CellSet>::new();
+    let mut seen = HashMap::<_, CellSet>::new();
     for (onlooker, listed) in &onlookers.all {
         for slot in listed.iter().flat_map(|&observer| observers.slots_of(observer)) {
             let rule = observers.members()[slot as usize].rule(environment);
-            let cells = all.entry((rule.vision.space, *onlooker)).or_default();
+            let cells = seen.entry((rule.vision.space, *onlooker)).or_default();
             for cell in rule.view.seen_cells() {
-                cells.set(cell - rule.around.layout.lap_of(cell), true);
+                let on_map = cell - rule.around.layout.lap_of(cell);
+                cells.set(on_map, true);
             }
         }
     }
-    all
+    seen
 }

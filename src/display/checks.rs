@@ -14,12 +14,13 @@ use crate::{
 #[derive(Component, Default)]
 pub(crate) struct DrawsFog;
 
-/// Looks at each fog from the frame after it came, until it is known to work or not.
+/// Checks each `FogOfWar` from the frame after it was added, until it is known whether it works.
 pub(super) fn check_fogs(
     new: Query<Entity, Added<FogOfWar>>,
     fogs: Query<(&ShownMaps, Has<DrawsFog>), With<FogOfWar>>,
-    elsewhere: Query<(), (With<DrawsFog>, Without<FogOfWar>)>,
-    (spaces, hierarchy): (Res<Spaces>, Hierarchy),
+    other_drawers: Query<(), (With<DrawsFog>, Without<FogOfWar>)>,
+    spaces: Res<Spaces>,
+    hierarchy: Hierarchy,
     mut unchecked: Local<Vec<(Entity, Duration)>>,
     time: Option<Res<Time<Real>>>,
     mut warnings: Warnings,
@@ -30,19 +31,22 @@ pub(super) fn check_fogs(
         let is_under = |entity| hierarchy.upwards(entity).any(|ancestor| ancestor == holder);
         let has_tilemap =
             |layer: &Entity| spaces.layers[layer].layout.grid.has_pictures() && is_under(*layer);
-        let draws_fog = draws_fog || !elsewhere.is_empty();
-        if shown.iter().any(|&map| draws_fog || spaces[map].layers.iter().any(has_tilemap)) {
+        let draws_fog = draws_fog || !other_drawers.is_empty();
+        let works = shown.iter().any(|&map| draws_fog || spaces[map].layers.iter().any(has_tilemap));
+        if works {
             return false;
         }
+
         // Its tilemaps may still be loading, while an old level of that name is shown.
         let is_late =
             spaces.layers.contains_key(&holder) || now.saturating_sub(since) >= LOADING_TIME;
         if shown.is_empty() || !is_late {
             return true;
         }
-        const SO: &str = "it shows no fog. Put it on a tilemap or its parent, or add a `MapGrid` \
+
+        const ADVICE: &str = "it shows no fog. Put it on a tilemap or its parent, or add a `MapGrid` \
             and a `FogOverlay`";
-        warnings.report(holder, describe(NO_TILEMAP, format_args!("no tiles under it")), SO);
+        warnings.report(holder, describe(NO_TILEMAP, format_args!("no tiles under it")), ADVICE);
         false
     });
     unchecked.extend(new.iter().map(|holder| (holder, now)));

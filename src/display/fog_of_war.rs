@@ -1,3 +1,5 @@
+//! The `FogOfWar` component, and how its colours are mixed into the tint of a tile.
+
 use std::time::Duration;
 
 use bevy::prelude::*;
@@ -77,22 +79,25 @@ impl FogOfWar {
         Self { fade, ..self }
     }
 
+    /// Whether the fog is drawn. Both the game and the debugger can turn it off.
     pub(crate) fn is_shown_to(&self, viewer: &Viewer) -> bool {
         self.enabled && viewer.has_fog
     }
 
+    /// Returns the tints to draw with. While the fog is not shown they are white, and change nothing.
     pub(crate) fn palette(&self, viewer: &Viewer) -> Palette {
-        let tints = [self.unexplored, self.explored, self.visible];
-        let [unexplored, explored, visible] = if self.is_shown_to(viewer) {
-            tints.map(|tint| tint.to_linear().to_vec4())
-        } else {
-            [Vec4::ONE; 3]
-        };
-        Palette { unexplored, explored, visible }
+        if !self.is_shown_to(viewer) {
+            return Palette { unexplored: Vec4::ONE, explored: Vec4::ONE, visible: Vec4::ONE };
+        }
+        Palette {
+            unexplored: self.unexplored.to_linear().to_vec4(),
+            explored: self.explored.to_linear().to_vec4(),
+            visible: self.visible.to_linear().to_vec4(),
+        }
     }
 }
 
-/// The tints that apply, in linear colour.
+/// The tint for each state of the fog, in linear colour.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Palette {
     pub unexplored: Vec4,
@@ -101,9 +106,27 @@ pub(crate) struct Palette {
 }
 
 impl Palette {
+    /// Returns the tint of a tile, which may be fading between states.
     pub fn tint(&self, levels: FogLevels) -> Vec4 {
-        // Squared, a fade looks even to the eye. Both ends stay exact.
-        let mix = |from: Vec4, to: Vec4, share: f32| from.lerp(to, share * share);
-        mix(self.unexplored, mix(self.explored, self.visible, levels.visible), levels.explored)
+        // With the level squared, a fade looks even to the eye. Both ends stay exact.
+        let mix = |from: Vec4, to: Vec4, level: f32| from.lerp(to, level * level);
+        let if_explored = mix(self.explored, self.visible, levels.visible);
+        mix(self.unexplored, if_explored, levels.explored)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_fade_goes_a_quarter_of_the_way_in_linear_colour() {
+        let palette =
+            Palette { unexplored: Vec4::ZERO, explored: Vec4::splat(0.5), visible: Vec4::ONE };
+        let tint = |explored, visible| palette.tint(FogLevels { explored, visible }).x;
+        assert_eq!(tint(0.0, 0.0), 0.0);
+        assert_eq!(tint(0.5, 0.0), 0.125);
+        assert_eq!(tint(1.0, 0.5), 0.625);
+        assert_eq!(tint(1.0, 1.0), 1.0);
     }
 }

@@ -1,4 +1,16 @@
 //! The fog as it is shown, which both the tints and the drawings read.
+//!
+//! An *onlooker* is whoever a picture is for: a team, or the observers that one camera lists.
+//! Once a frame, these steps run in order:
+//!
+//! 1. `viewer` chooses the team that is shown by default.
+//! 2. `cameras` lists the active cameras and their onlookers. `frustum` finds the ground that each shows.
+//! 3. `roofs` fades the roofs that the player is under.
+//! 4. `buffers` keeps a [`FogBuffer`] for each map and onlooker. Each `buffer` copies what changed in
+//!    the simulation, and `fades` moves its tiles towards their new look.
+//! 5. `checks` warns about fog that nothing draws.
+//!
+//! `fog_of_war` and `sight_mask` hold the components with which a game asks for all this.
 
 mod buffer;
 mod buffers;
@@ -7,6 +19,8 @@ mod cameras;
 mod checks;
 mod fades;
 mod fog_of_war;
+#[cfg(feature = "render")]
+mod frustum;
 mod roofs;
 #[cfg(feature = "render")]
 mod sight_mask;
@@ -37,6 +51,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(PresentStep, follow_local_team.in_set(Presentation::Viewer));
     #[cfg(feature = "render")]
     app.init_resource::<Cameras>();
+
     let fog = (
         buffers::find_maps.run_if(is_in_use::<ShownMaps>),
         (buffers::choose_buffers, buffers::catch_up)
@@ -52,6 +67,7 @@ pub(crate) fn plugin(app: &mut App) {
         roofs::fade_roofs.run_if(is_in_use::<FadeOverhead>),
         fog.chain_ignore_deferred(),
     );
+
     app.init_resource::<roofs::Roofs>()
         .init_resource::<Onlookers>()
         .init_resource::<FogBuffers>()

@@ -1,4 +1,7 @@
 //! Fades the roofs that the player is under.
+//!
+//! A *roof* is a connected piece of floor on a storey with [`FadeOverhead`]. It is found by a flood fill
+//! from the cell above an observer, and is kept until it has faded back in.
 
 use std::time::Duration;
 
@@ -34,9 +37,9 @@ use crate::{
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub struct FadeOverhead {
-    /// How much of it is left, from 0 to 1. The default is 0.
+    /// The opacity of a part that has faded, from 0 to 1. The default is 0.
     pub opacity: f32,
-    /// The real time that it takes to fade. The default is a quarter of a second.
+    /// The real time that a part takes to fade. The default is a quarter of a second.
     pub duration: Duration,
 }
 
@@ -58,17 +61,17 @@ impl FadeOverhead {
     }
 }
 
-/// The parts of storeys that are faded, or on their way back.
+/// The roofs that are faded, or are fading back in.
 #[derive(Resource, Default)]
 pub(crate) struct Roofs {
     parts: Vec<Roof>,
-    /// Changes whenever any of them does.
+    /// Changes whenever the cells or the opacity of any roof do.
     pub version: u32,
 }
 
 struct Roof {
     space: SpaceKey,
-    /// That of the floor which its cells were found on.
+    /// The version of the floor that `cells` was found on.
     floor_version: u32,
     cells: CellSet,
     style: FadeOverhead,
@@ -78,44 +81,70 @@ struct Roof {
 }
 
 impl Roofs {
-    /// The cells of each faded part of a space, and its opacity.
-    pub fn of(&self, space: &SpaceKey) -> impl Iterator<Item = (&CellSet, f32)> {
+    /// Returns the cells and the opacity of each faded roof of a space.
+    pub fn faded_in(&self, space: &SpaceKey) -> impl Iterator<Item = (&CellSet, f32)> {
         let parts = self.parts.iter().filter(move |roof| roof.space == *space);
         parts.map(|roof| (&roof.cells, 1_f32.lerp(roof.style.opacity, roof.progress)))
     }
 
-    /// Has the part fade that holds a cell.
-    fn lift(&mut self, space: &SpaceKey, cell: IVec2, style: FadeOverhead, obstacles: &Obstacles) {
-        let holds_cell = |roof: &Roof| roof.space == *space && roof.cells.contains(cell);
-        let index = self.parts.iter().position(holds_cell).unwrap_or_else(|| {
-            let floor_version = obstacles.floor_version().wrapping_sub(1);
-            self.parts.push(Roof {
-                space: space.clone(),
-                floor_version,
-                cells: default(),
-                style,
-                progress: 0.0,
-                is_over_player: true,
-            });
-            self.parts.len() - 1
-        });
-        let roof = &mut self.parts[index];
-        roof.is_over_player = true;
-        if roof.floor_version != obstacles.floor_version() || roof.style != style {
-            roof.floor_version = obstacles.floor_version();
-            roof.cells = joined_floor(cell, obstacles);
-            roof.style = style;
-            self.version = self.version.wrapping_add(1);
+    /// Notes that the player is under the roof that has this cell.
+    fn mark_over_player(
+        &mut self,
+        space: &SpaceKey,
+        cell: IVec2,
+        style: FadeOverhead,
+        obstacles: &Obstacles,
+    ) {
+        let floor_version = obstacles.floor_version();
+        let find_roof = |progress| Roof {
+            space: space.clone(),
+            floor_version,
+            cells: connected_floor(cell, obstacles),
+            style,
+            progress,
+            is_over_player: true,
+        };
+
+        let known =
+            self.parts.iter_mut().find(|roof| roof.space == *space && roof.cells.contains(cell));
+        match known {
+            Some(roof) if roof.floor_version == floor_version && roof.style == style => {
+                roof.is_over_player = true;
+                return;
+            }
+            Some(roof) => *roof = find_roof(roof.progress),
+            None => self.parts.push(find_roof(0.0)),
         }
+        self.version = self.version.wrapping_add(1);
+    }
+
+    /// Advances every fade, and forgets the roofs that are opaque again. With no clock, a fade ends at once.
+    fn advance(&mut self, elapsed: Option<Duration>) {
+        for roof in &mut self.parts {
+            let duration = roof.style.duration;
+            let step = match elapsed {
+                Some(elapsed) if !duration.is_zero() => elapsed.div_duration_f32(duration),
+                _ => 1.0,
+            };
+            let change = if roof.is_over_player { step } else { -step };
+            let progress = (roof.progress + change).clamp(0.0, 1.0);
+            if progress != roof.progress {
+                self.version = self.version.wrapping_add(1);
+            }
+            roof.progress = progress;
+        }
+        self.parts.retain(|roof| roof.is_over_player || roof.progress > 0.0);
     }
 }
 
-/// The cells with a floor that can be reached from one.
-fn joined_floor(start: IVec2, obstacles: &Obstacles) -> CellSet {
+/// Returns the cells with a floor that are joined to `start` along their sides.
+fn connected_floor(start: IVec2, obstacles: &Obstacles) -> CellSet {
     let mut cells = CellSet::default();
     let mut unvisited = vec![start];
     while let Some(cell) = unvisited.pop() {
-        if obstacles.floor_in(cell >> 3) & !cells.word(cell >> 3) & bit_of(cell) != 0 {
+        let block = cell >> 3;
+        let floor_not_reached = obstacles.floor_in(block) & !cells.word(block);
+        if floor_not_reached & bit_of(cell) != 0 {
             cells.set(cell, true);
             unvisited.extend(obstacles.lattice().steps().iter().map(|step| cell + step));
         }
@@ -123,57 +152,82 @@ fn joined_floor(start: IVec2, obstacles: &Obstacles) -> CellSet {
     cells
 }
 
+/// Fades out the roofs over the observers of the viewer's team, and fades the others back in.
 pub(super) fn fade_roofs(
     styles: Query<&FadeOverhead>,
     observers: Query<(&Placement, Option<&Team>), With<Observer>>,
-    (spaces, obstacles, hierarchy): (Res<Spaces>, Res<PerSpace<Obstacles>>, Hierarchy),
-    (viewer, time): (Res<Viewer>, Option<Res<Time<Real>>>),
+    spaces: Res<Spaces>,
+    obstacles: Res<PerSpace<Obstacles>>,
+    hierarchy: Hierarchy,
+    viewer: Res<Viewer>,
+    time: Option<Res<Time<Real>>>,
     mut roofs: ResMut<Roofs>,
     mut warnings: Warnings,
 ) {
-    let roofs = roofs.bypass_change_detection();
     let mut style_of = |space: SpaceId| {
         let holder = spaces[space].stack.find(space)?.holder;
         let &style = hierarchy.upwards(holder).find_map(|above| styles.get(above).ok())?;
         let opacity = check_fraction("a FadeOverhead opacity outside 0 to 1", style.opacity);
-        warnings.accept(holder, opacity, "it does not fade").map(|_| style)
+        warnings.accept(holder, opacity, "it does not fade")?;
+        Some(style)
     };
-    let mut styles = vec![None; spaces.id_limit()];
+    let mut style_by_space = vec![None; spaces.id_limit()];
     for (id, _) in spaces.iter() {
-        styles[id.index()] = style_of(id);
+        style_by_space[id.index()] = style_of(id);
     }
 
+    let roofs = roofs.bypass_change_detection();
     for roof in &mut roofs.parts {
         roof.is_over_player = false;
     }
     for (placement, team) in &observers {
-        let Some(pose) =
-            placement.pose(&spaces).filter(|_| team.copied().unwrap_or_default() == viewer.team)
-        else {
+        if team.copied().unwrap_or_default() != viewer.team {
             continue;
-        };
+        }
+        let Some(pose) = placement.pose(&spaces) else { continue };
         let space = &spaces[pose.space];
-        for storey in space.stack.others().filter(|storey| storey.storeys_up > 0) {
-            let cell = space.layout.snap(pose.origin).cell + storey.offset;
-            if let Some(style) = styles[storey.space.index()]
-                && obstacles[storey.space].has_floor(cell)
+        for above in space.stack.others().filter(|storey| storey.storeys_up > 0) {
+            let cell = space.layout.snap(pose.origin).cell + above.offset;
+            if let Some(style) = style_by_space[above.space.index()]
+                && obstacles[above.space].has_floor(cell)
             {
-                roofs.lift(&spaces[storey.space].key, cell, style, &obstacles[storey.space]);
+                roofs.mark_over_player(
+                    &spaces[above.space].key,
+                    cell,
+                    style,
+                    &obstacles[above.space],
+                );
             }
         }
     }
 
-    for roof in &mut roofs.parts {
-        let duration = Some(roof.style.duration).filter(|duration| !duration.is_zero());
-        let step = time
-            .as_ref()
-            .zip(duration)
-            .map_or(1.0, |(time, duration)| time.delta().div_duration_f32(duration));
-        let progress =
-            (roof.progress + if roof.is_over_player { step } else { -step }).clamp(0.0, 1.0);
-        if std::mem::replace(&mut roof.progress, progress) != progress {
-            roofs.version = roofs.version.wrapping_add(1);
-        }
+    roofs.advance(time.map(|time| time.delta()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_roof_fades_out_over_its_duration_and_is_forgotten_once_it_is_back() {
+        let style = FadeOverhead::default().with_duration(Duration::from_secs(4));
+        let roof = Roof {
+            space: SpaceKey::of_map("roofs", UVec2::ONE),
+            floor_version: 0,
+            cells: default(),
+            style,
+            progress: 0.0,
+            is_over_player: true,
+        };
+        let key = roof.space.clone();
+        let mut roofs = Roofs { parts: vec![roof], version: 0 };
+        let opacity = |roofs: &Roofs| roofs.faded_in(&key).next().map(|(_, opacity)| opacity);
+
+        roofs.advance(Some(Duration::from_secs(1)));
+        assert_eq!(opacity(&roofs), Some(0.75));
+
+        roofs.parts[0].is_over_player = false;
+        roofs.advance(Some(Duration::from_secs(1)));
+        assert_eq!(opacity(&roofs), None);
     }
-    roofs.parts.retain(|roof| roof.is_over_player || roof.progress > 0.0);
 }

@@ -1,5 +1,8 @@
+//! The `SightMask` component. `render::mask` draws it.
+
 use bevy::prelude::*;
 
+use super::Viewer;
 use crate::space::Length;
 
 /// Makes a camera show only what some observers see, to the pixel. It needs no map.
@@ -22,7 +25,7 @@ use crate::space::Length;
 pub struct SightMask {
     /// Whose view it shows. By default that is every observer of the camera's team and its allies.
     ///
-    /// With a list, the camera's fog and [`HideWhenUnseen`](crate::HideWhenUnseen) go by those observers too.
+    /// With a list, the camera's fog and [`HideWhenUnseen`](crate::HideWhenUnseen) also follow only the listed observers.
     #[entities]
     pub observers: Option<Vec<Entity>>,
     /// The width of an edge, which lies on the side that is seen. The default of 0 is sharp.
@@ -58,5 +61,10 @@ impl SightMask {
     /// Sets [`z`](Self::z).
     pub fn with_z(self, z: f32) -> Self {
         Self { z, ..self }
+    }
+
+    /// Returns the listed observers, unless the debugger shows a team in their place.
+    pub(crate) fn observers_for(&self, viewer: &Viewer) -> Option<&[Entity]> {
+        if viewer.is_forced { None } else { self.observers.as_deref() }
     }
 }

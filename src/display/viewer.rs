@@ -1,4 +1,4 @@
-//! Whose view is on the screen.
+//! Says whose view is on the screen: the [`Viewer`] by default, and an [`Onlooker`] for each camera.
 
 use bevy::prelude::*;
 
@@ -11,7 +11,7 @@ pub(crate) struct Viewer {
     pub team: Team,
     /// The debugger has chosen `team`, for every camera and texture.
     pub is_forced: bool,
-    /// Without it nothing is tinted, hidden or masked.
+    /// While this is false, nothing is tinted, hidden or masked. Only the debugger turns it off.
     pub has_fog: bool,
 }
 
@@ -22,18 +22,19 @@ impl Default for Viewer {
 }
 
 impl Viewer {
-    /// The team that is shown by something which asks for `own`.
+    /// Returns the team to show for a camera or a texture that asks for the team `own`.
     #[cfg(feature = "render")]
     pub fn in_place_of(&self, own: Option<Team>) -> Team {
-        own.filter(|_| !self.is_forced).unwrap_or(self.team)
+        if self.is_forced { self.team } else { own.unwrap_or(self.team) }
     }
 }
 
 /// Whose knowledge a picture shows: a team's, or that of the observers which one camera lists.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Onlooker {
-    /// What is explored and remembered always goes by this.
+    /// The team whose explored tiles and memories are shown.
     pub team: Team,
+    /// The camera whose `SightMask` lists the observers, or `None` for the whole team.
     pub camera: Option<Entity>,
 }
 
@@ -43,19 +44,20 @@ impl From<Team> for Onlooker {
     }
 }
 
-/// Those on the screen in this frame.
+/// The onlookers of this frame.
 #[derive(Resource, Default)]
 pub(crate) struct Onlookers {
-    /// Those of the cameras, each with its observers if it is no whole team. There is at least one, and at most 64.
+    /// The onlookers of the cameras, each with its listed observers, which a whole team has none of.
+    /// There is at least one onlooker, and there are at most 64.
     pub all: Vec<(Onlooker, Vec<Entity>)>,
-    /// Their teams, and that of the [`Viewer`].
+    /// The teams of all onlookers, and the team of the [`Viewer`].
     pub teams: TeamMask,
-    /// A camera draws fog also on the maps that have no `FogOfWar`.
+    /// A 3D camera draws fog also on the maps that have no `FogOfWar`.
     pub draws_every_map: bool,
 }
 
 impl Onlookers {
-    /// Each of their teams, and each that is some observers.
+    /// Returns an onlooker for each of `teams`, and then each onlooker that is a list of observers.
     pub fn with_teams(&self) -> impl Iterator<Item = Onlooker> {
         let listed = self
             .all
@@ -68,7 +70,10 @@ impl Onlookers {
     /// Whether players who must not know the same share the screen.
     #[cfg(feature = "render")]
     pub fn is_split(&self) -> bool {
-        self.teams.0.count_ones() > 1 || self.with_teams().nth(2).is_some()
+        let has_several_teams = self.teams.0.count_ones() > 1;
+        // One team and one list of observers is still a single player.
+        let has_several_lists = self.with_teams().nth(2).is_some();
+        has_several_teams || has_several_lists
     }
 }
 
@@ -78,9 +83,34 @@ pub(crate) fn follow_local_team(mut viewer: ResMut<Viewer>, teams: Res<Teams>) {
     }
 }
 
-/// With no cameras to ask, the viewer is alone.
+/// Without the `render` feature there are no cameras to read, so the viewer is the only onlooker.
 #[cfg(not(feature = "render"))]
 pub(super) fn show_only_viewer(viewer: Res<Viewer>, mut onlookers: ResMut<Onlookers>) {
     onlookers.all = vec![(viewer.team.into(), Vec::new())];
     onlookers.teams = TeamMask::of(viewer.team);
+}
+
+#[cfg(all(test, feature = "render"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_debugger_overrides_the_team_of_a_camera() {
+        let mut viewer = Viewer { team: Team(1), ..default() };
+        assert_eq!(viewer.in_place_of(None), Team(1));
+        assert_eq!(viewer.in_place_of(Some(Team(2))), Team(2));
+
+        viewer.is_forced = true;
+        assert_eq!(viewer.in_place_of(Some(Team(2))), Team(1));
+    }
+
+    #[test]
+    fn a_second_team_or_a_second_list_splits_the_screen() {
+        let list =
+            |camera| (Onlooker { team: Team(0), camera: Entity::from_raw_u32(camera) }, vec![]);
+        let teams = TeamMask::of(Team(0));
+        assert!(!Onlookers { all: vec![list(1)], teams, ..default() }.is_split());
+        assert!(Onlookers { all: vec![list(1), list(2)], teams, ..default() }.is_split());
+        assert!(Onlookers { teams: TeamMask(0b11), ..default() }.is_split());
+    }
 }

@@ -1,4 +1,4 @@
-//! What can be drawn in this frame.
+//! Says which maps can be drawn in this frame, and where on the screen they are.
 
 use bevy::{
     camera::visibility::RenderLayers,
@@ -18,9 +18,10 @@ use crate::{
 /// How far below the ground a 3D camera is taken to see, in tiles.
 const DEEPEST_PIT: f32 = 64.0;
 
-/// A shader gets floor heights in steps of this share of a tile.
+/// A shader gets floor heights in this many steps for each tile of height.
 pub(super) const HEIGHT_STEPS: f32 = 32.0;
 
+/// Rounds a height in tiles to the nearest step that a shader can tell apart.
 pub(super) fn snapped_height(height: f32) -> f32 {
     (height * HEIGHT_STEPS).round() / HEIGHT_STEPS
 }
@@ -43,6 +44,7 @@ impl DrawnMaps<'_, '_> {
         self.spaces[map].layers.iter().any(|&layer| self.grids.contains(layer))
     }
 
+    /// Returns a space, unless its map or its world has been despawned.
     pub fn get(&self, id: SpaceId) -> Option<&Space> {
         let space = &self.spaces[id];
         let is_there = match space.only_map() {
@@ -52,56 +54,56 @@ impl DrawnMaps<'_, '_> {
         (is_there && self.spaces.contains(id)).then_some(space)
     }
 
-    /// False if the game has hidden an entity.
+    /// Returns false if the game has hidden an entity.
     pub fn is_shown(&self, entity: Entity) -> bool {
         self.visibilities.get(entity).ok().is_none_or(|visibility| visibility.get())
     }
 
-    /// False if the game has hidden every layer of a map.
+    /// Returns false if the game has hidden every layer of a map.
     pub fn is_map_shown(&self, map: &Map) -> bool {
         map.layers.iter().any(|&layer| self.is_shown(layer))
     }
 
-    /// Those on which any of a map's tilemaps is drawn.
+    /// Returns the render layers on which any of a map's tilemaps is drawn.
     pub fn render_layers_of(&self, map: &Map) -> RenderLayers {
-        let each =
-            map.layers.iter().map(|&layer| self.render_layers.get(layer).unwrap_or_default());
-        each.fold(RenderLayers::none(), |all, layers| all.union(layers))
+        let mut all = RenderLayers::none();
+        for &layer in &map.layers {
+            all = all.union(self.render_layers.get(layer).unwrap_or_default());
+        }
+        all
     }
 
-    /// Where the ground of a space is: its z in 2D, and in 3D the y of its floor height.
+    /// Returns where the ground of a space is: its z in 2D, and in 3D the y of its floor height.
     pub fn floor_of(&self, id: SpaceId) -> f32 {
         let space = &self.spaces[id];
         if self.spaces.plane == SightPlane::XZ {
             return snapped_height(space.stack.floor_height()) * space.layout.tile_length;
         }
-        let ground = match space.only_map() {
-            Some(map) => self.spaces[map]
-                .layers
-                .iter()
-                .copied()
-                .find(|layer| self.spaces.layers[layer].layout == space.layout),
-            None => None,
-        };
-        let transform = ground
-            .or(self.spaces.entity_of(id))
-            .and_then(|ground| self.transforms.get(ground).ok());
+
+        // The ground is the layer whose grid the space uses.
+        let ground_layer = space.only_map().and_then(|map| {
+            let mut layers = self.spaces[map].layers.iter().copied();
+            layers.find(|layer| self.spaces.layers[layer].layout == space.layout)
+        });
+        let ground = ground_layer.or(self.spaces.entity_of(id));
+        let transform = ground.and_then(|ground| self.transforms.get(ground).ok());
         transform.map_or(0.0, |transform| transform.translation().z)
     }
 
-    /// A rectangle around what a camera shows of a space.
+    /// Returns a rectangle in the world around what a camera shows of a space.
     pub fn view_of(&self, camera: &ActiveCamera, id: SpaceId) -> Option<Rect> {
         let floor = self.floor_of(id);
         if !camera.is_3d {
-            return camera.view([floor; 2]);
+            return camera.view_between(floor, floor);
         }
+
         // A map that is no storey may lie at any y.
         let root = self.spaces.entity_of(id).and_then(|root| self.transforms.get(root).ok());
         let lowest = root.map_or(floor, |root| root.translation().y.min(floor));
-        camera.view([lowest - DEEPEST_PIT * self.spaces[id].layout.tile_length, f32::MAX])
+        camera.view_between(lowest - DEEPEST_PIT * self.spaces[id].layout.tile_length, f32::MAX)
     }
 
-    /// False if a map or a world has gone, or the game has hidden it.
+    /// Returns false if a map or a world has gone, or the game has hidden it.
     pub fn is_space_shown(&self, id: SpaceId) -> bool {
         self.get(id).is_some_and(|space| match space.only_map() {
             Some(map) => self.is_map_shown(&self.spaces[map]),
@@ -136,19 +138,19 @@ pub(super) fn check_plane(
     mut warnings: Warnings,
 ) {
     for (entity, is_light, is_ghost) in &new {
-        let (fault, so) = match (is_light, is_ghost) {
-            (true, _) => ("a DrawLight in a 3D game", "it draws nothing. Use Bevy's own lights"),
-            (_, true) => (
-                "a Ghost in a 3D game",
-                "it draws nothing. Use `GhostModel`, from the feature `3d`",
-            ),
-            _ if cfg!(feature = "3d") => continue,
-            _ => (
+        let (fault, advice) = if is_light {
+            ("a DrawLight in a 3D game", "it draws nothing. Use Bevy's own lights")
+        } else if is_ghost {
+            ("a Ghost in a 3D game", "it draws nothing. Use `GhostModel`, from the feature `3d`")
+        } else if cfg!(feature = "3d") {
+            continue;
+        } else {
+            (
                 "a FogOverlay, a SightMask, a DrawCone or a CameraTeam in a 3D game",
                 "that is drawn in part or not at all. Turn on the feature `3d` of bevy_sightline",
-            ),
+            )
         };
-        warnings.report_for_group(None, entity, describe(fault, spaces.plane), so);
+        warnings.report_for_group(None, entity, describe(fault, spaces.plane), advice);
     }
 }
 
