@@ -1,7 +1,8 @@
-//! Fog on transparent materials, which leave nothing in the depth buffer.
+//! Puts fog on transparent materials. They leave nothing in the depth buffer, so a shade cannot find them.
 
 use bevy::{
     asset::uuid_handle,
+    math::Affine2,
     pbr::{ExtendedMaterial, MaterialExtension},
     prelude::*,
     render::render_resource::AsBindGroup,
@@ -33,8 +34,10 @@ pub type FoggedMaterial = ExtendedMaterial<StandardMaterial, FogExtension>;
 /// Multiplies a material by a [`FogTexture`], and leaves it out where that is black. See [`FoggedMaterial`].
 #[derive(Asset, AsBindGroup, Reflect, Clone, Debug, Default)]
 pub struct FogExtension {
+    /// The two columns of the texture's `uv_from_world`.
     #[uniform(100)]
     axes: Vec4,
+    /// The translation of `uv_from_world`, and in z whether the texture has been placed yet.
     #[uniform(100)]
     offset: Vec4,
     #[texture(101)]
@@ -43,7 +46,7 @@ pub struct FogExtension {
 }
 
 impl FogExtension {
-    /// It follows the entity that has this texture.
+    /// Makes an extension that shows this texture, and follows it as it moves.
     pub fn new(texture: &FogTexture) -> Self {
         Self { image: texture.image.clone(), ..default() }
     }
@@ -54,34 +57,36 @@ impl MaterialExtension for FogExtension {
         SHADER.into()
     }
 
-    /// Its shadow would show where it does not.
+    /// The shadow of a mesh would show even where the fog hides the mesh.
     fn enable_shadows() -> bool {
         false
     }
 }
 
+/// Copies the place of each [`FogTexture`] into the materials that show it.
 fn follow_textures(textures: Query<&FogTexture>, mut materials: ResMut<Assets<FoggedMaterial>>) {
+    // Only the materials that moved are borrowed mutably, since Bevy uploads those again.
     let mut moved = Vec::new();
     for (id, FoggedMaterial { extension, .. }) in materials.iter() {
         let texture = textures.iter().find(|texture| texture.image == extension.image);
-        let placed = texture.map(FogTexture::uv_from_world).unwrap_or(bevy::math::Affine2::ZERO);
-        let is_known = placed.matrix2 != Mat2::ZERO;
-        let place = [
-            Vec4::from(placed.matrix2.to_cols_array()),
-            (placed.translation, is_known.into(), 0.0).into(),
-        ];
-        if place != [extension.axes, extension.offset] {
-            moved.push((id, place));
+        let uv_from_world = texture.map_or(Affine2::ZERO, FogTexture::uv_from_world);
+        let is_placed = uv_from_world.matrix2 != Mat2::ZERO;
+        let axes = Vec4::from(uv_from_world.matrix2.to_cols_array());
+        let offset = uv_from_world.translation.extend(is_placed.into()).extend(0.0);
+        if axes != extension.axes || offset != extension.offset {
+            moved.push((id, axes, offset));
         }
     }
-    for (id, place) in moved {
+
+    for (id, axes, offset) in moved {
         if let Some(mut material) = materials.get_mut(id) {
-            [material.extension.axes, material.extension.offset] = place;
+            material.extension.axes = axes;
+            material.extension.offset = offset;
         }
     }
 }
 
-/// The two versions of Bevy have different languages for imports.
+/// Puts the imports before `extension.wgsl`. The two versions of Bevy have different languages for them.
 fn shader() -> Shader {
     const IMPORTS: &str = "{
         forward_io::{VertexOutput, FragmentOutput},

@@ -3,7 +3,7 @@
 struct FogPlace {
     // The two columns of the matrix from the world to the texture.
     axes: vec4<f32>,
-    // Its offset, and in z whether it is known yet.
+    // The translation of that transform, and in z whether the texture has been placed yet.
     offset: vec4<f32>,
 }
 
@@ -11,7 +11,7 @@ struct FogPlace {
 @group(MATERIAL_GROUP) @binding(101) var fog_texture: texture_2d<f32>;
 @group(MATERIAL_GROUP) @binding(102) var fog_sampler: sampler;
 
-// Its soft edge lies on the brighter tile, so that nothing shows on a black one.
+// Returns the colour of the fog. A soft edge lies on the brighter tile, so that nothing shows on a black one.
 fn fog_at(world: vec3<f32>) -> vec3<f32> {
     let uv = fog_place.axes.xy * world.x + fog_place.axes.zw * world.z + fog_place.offset.xy;
     let blurred = textureSampleLevel(fog_texture, fog_sampler, uv, 0.0).rgb;
@@ -30,7 +30,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
         color = apply_pbr_lighting(surface);
     }
     let fog = fog_at(in.world_position.xyz);
-    // Where the fog is black it is gone, or its outline would show before ground that is seen.
+    // Where the fog is black the mesh is transparent. Otherwise its outline would show against ground that is seen.
     let presence = saturate(20.0 * max(fog.r, max(fog.g, fog.b)));
     var out: FragmentOutput;
     out.color = main_pass_post_lighting_processing(surface, vec4(color.rgb * fog, color.a * presence));

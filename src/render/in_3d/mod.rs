@@ -1,4 +1,8 @@
 //! Fog, masks, cones and ghosts on the meshes of a 3D game.
+//!
+//! In 3D a shade is no entity. `queue` lists the shades of each camera, and `pass` draws them in the
+//! render world, where the depth buffer says which ground each pixel shows. Transparent meshes are not in
+//! the depth buffer, so `extension` has a material for them. `ghosts` draws the models of what was last seen.
 
 mod extension;
 mod ghosts;
@@ -47,9 +51,13 @@ fn remove_required(mut world: DeferredWorld, context: HookContext) {
     world.commands().entity(context.entity).try_remove::<(DrawsFogIn3d, DrawsFog)>();
 }
 
-/// The sun has shadows for each camera. Those of a lamp are shared, so what any camera must not show casts none.
+/// Keeps the shadows of hidden entities off a split screen.
+///
+/// A sun has shadows for each camera. Those of a lamp are shared, so what any camera must not show casts none.
 fn withhold_shadows(
-    (cameras, onlookers, hidden): (Res<Cameras>, Res<Onlookers>, Res<HiddenEntities>),
+    cameras: Res<Cameras>,
+    onlookers: Res<Onlookers>,
+    hidden: Res<HiddenEntities>,
     mut suns: Query<&mut CascadesVisibleEntities>,
     mut point_lights: Query<&mut CubemapVisibleEntities>,
     mut spot_lights: Query<&mut VisibleMeshEntities>,
@@ -57,6 +65,7 @@ fn withhold_shadows(
     if onlookers.all.len() == 1 {
         return;
     }
+
     for mut sun in &mut suns {
         for camera in cameras.iter() {
             for casters in sun.entities.get_mut(&camera.entity).into_iter().flatten() {
@@ -64,6 +73,7 @@ fn withhold_shadows(
             }
         }
     }
+
     let keep_shared = |casters: &mut VisibleMeshEntities| {
         casters.entities.retain(|&caster| !hidden.is_partly_hidden(caster))
     };

@@ -37,39 +37,52 @@ use crate::render::shade::{Pass, ShadeMaterial, blackout::black_out};
 
 const LABEL: &str = "sightline_shades";
 
+/// A shader, a pass, the format of the picture, and its number of MSAA samples.
 type PipelineKey = (AssetId<Shader>, Pass, TextureFormat, u32);
 
-/// Those of the view, the depth and the shade. The last is as that of a [`ShadeMaterial`] in 2D.
+// The indices of the bind groups, as the shaders declare them.
+const VIEW_GROUP: usize = 0;
+const DEPTH_GROUP: usize = 1;
+const SHADE_GROUP: usize = 2;
+
+/// Returns the layout of each bind group. That of the shade is the same as for a [`ShadeMaterial`] in 2D.
 fn layouts(samples: u32) -> Vec<BindGroupLayoutDescriptor> {
     let stages = ShaderStages::VERTEX_FRAGMENT;
     let floats = TextureSampleType::Float { filterable: false };
-    let uniform = || uniform_buffer_sized(false, None);
-    // The second view and the first two uniforms of a shade are the spacers that `ShadeMaterial` explains.
-    let view = BindGroupLayoutEntries::sequential(
-        stages,
-        (uniform_buffer::<ViewUniform>(true), uniform()),
-    );
+    let uniform = uniform_buffer_sized(false, None);
+    // `ShadeMaterial` explains why there are spacers.
+    let spacer = uniform;
+
+    let view =
+        BindGroupLayoutEntries::sequential(stages, (uniform_buffer::<ViewUniform>(true), spacer));
+
     let depth = if samples > 1 { texture_2d_multisampled(floats) } else { texture_2d(floats) };
     let depth = BindGroupLayoutEntries::single(stages, depth);
-    let [numbers, image] = [TextureSampleType::Uint, floats].map(texture_2d);
-    let shade = (
-        uniform(),
-        uniform(),
-        uniform(),
-        numbers,
-        numbers,
-        image,
-        image,
-        image,
-        uniform(),
-        uniform(),
+
+    let integers = texture_2d(TextureSampleType::Uint);
+    let image = texture_2d(floats);
+    let shade = BindGroupLayoutEntries::sequential(
+        stages,
+        (
+            spacer, spacer, uniform,  // fog
+            integers, // tiles
+            integers, // beams
+            image,    // unexplored_image
+            image,    // explored_image
+            image,    // visible_image
+            uniform,  // area
+            uniform,  // colors
+        ),
     );
-    let shade = BindGroupLayoutEntries::sequential(stages, shade);
-    [&view[..], &depth[..], &shade[..]]
-        .map(|entries| BindGroupLayoutDescriptor::new(LABEL, entries))
-        .into()
+
+    vec![
+        BindGroupLayoutDescriptor::new(LABEL, &view),
+        BindGroupLayoutDescriptor::new(LABEL, &depth),
+        BindGroupLayoutDescriptor::new(LABEL, &shade),
+    ]
 }
 
+/// Makes the pipelines and the bind groups of shades.
 #[derive(SystemParam)]
 struct Gpu<'w, 's> {
     device: Res<'w, RenderDevice>,
@@ -81,37 +94,35 @@ struct Gpu<'w, 's> {
 }
 
 impl Gpu<'_, '_> {
+    /// Returns the pipeline of a shade, and has it compiled if it is new.
     fn pipeline(
         &mut self,
         shade: &ShadeMaterial,
         format: TextureFormat,
         samples: u32,
     ) -> CachedRenderPipelineId {
-        *self.pipelines.entry((shade.shader.id(), shade.pass, format, samples)).or_insert_with(
-            || {
-                let target = ColorTargetState {
-                    blend: Some(shade.pass.blend_state(false)),
-                    ..format.into()
-                };
-                self.cache.queue_render_pipeline(RenderPipelineDescriptor {
-                    label: Some(LABEL.into()),
-                    layout: layouts(samples),
-                    vertex: VertexState { shader: shade.shader.clone(), ..default() },
-                    primitive: PrimitiveState {
-                        topology: PrimitiveTopology::TriangleStrip,
-                        ..default()
-                    },
-                    multisample: MultisampleState { count: samples, ..default() },
-                    fragment: Some(FragmentState {
-                        shader: shade.shader.clone(),
-                        entry_point: Some(format!("{}_linear", shade.pass.function()).into()),
-                        targets: vec![Some(target)],
-                        ..default()
-                    }),
+        let key = (shade.shader.id(), shade.pass, format, samples);
+        *self.pipelines.entry(key).or_insert_with(|| {
+            let target =
+                ColorTargetState { blend: Some(shade.pass.blend_state(false)), ..format.into() };
+            self.cache.queue_render_pipeline(RenderPipelineDescriptor {
+                label: Some(LABEL.into()),
+                layout: layouts(samples),
+                vertex: VertexState { shader: shade.shader.clone(), ..default() },
+                primitive: PrimitiveState {
+                    topology: PrimitiveTopology::TriangleStrip,
                     ..default()
-                })
-            },
-        )
+                },
+                multisample: MultisampleState { count: samples, ..default() },
+                fragment: Some(FragmentState {
+                    shader: shade.shader.clone(),
+                    entry_point: Some(format!("{}_linear", shade.pass.function()).into()),
+                    targets: vec![Some(target)],
+                    ..default()
+                }),
+                ..default()
+            })
+        })
     }
 
     fn uniform<T: ShaderType + WriteInto>(&self, value: T) -> UniformBuffer<T> {
@@ -120,7 +131,7 @@ impl Gpu<'_, '_> {
         buffer
     }
 
-    /// `None` until its textures are on the GPU.
+    /// Makes the bind group of a shade. Returns `None` until its textures are on the GPU.
     fn bind(
         &self,
         shade: &ShadeMaterial,
@@ -129,23 +140,28 @@ impl Gpu<'_, '_> {
     ) -> Option<BindGroup> {
         let view_of =
             |image: &Option<Handle<Image>>| Some(&self.images.get(image.as_ref()?)?.texture_view);
-        let [unexplored, explored, visible] =
-            [&shade.unexplored_image, &shade.explored_image, &shade.visible_image]
-                .map(|image| view_of(image).unwrap_or(&self.fallback.d2.texture_view));
+        let tiles = view_of(&shade.tiles)?;
+        let beams = view_of(&shade.beams)?;
+
+        let fallback = &self.fallback.d2.texture_view;
+        let unexplored = view_of(&shade.unexplored_image).unwrap_or(fallback);
+        let explored = view_of(&shade.explored_image).unwrap_or(fallback);
+        let visible = view_of(&shade.visible_image).unwrap_or(fallback);
+
         let fog = self.uniform(shade.fog);
         let area = self.uniform(shade.area);
         let colors = self.uniform(shade.colors);
-        let [tiles, beams] = [view_of(&shade.tiles)?, view_of(&shade.beams)?];
         let entries =
             (spacer, spacer, &fog, tiles, beams, unexplored, explored, visible, &area, &colors);
         Some(self.device.create_bind_group(LABEL, layout, &BindGroupEntries::sequential(entries)))
     }
 }
 
+/// Copies the queue to the render world, with each camera's shades in the order of their z.
 fn extract_shades(queued: Extract<Res<QueuedShades>>, mut extracted: ResMut<QueuedShades>) {
     extracted.0.clone_from(&queued.0);
     for camera in extracted.0.values_mut() {
-        camera.shades.sort_by(|a, b| a.0.area.z.total_cmp(&b.0.area.z));
+        camera.shades.sort_by(|a, b| a.material.area.z.total_cmp(&b.material.area.z));
     }
 }
 
@@ -159,18 +175,21 @@ fn draw_shades(
         &ViewUniformOffset,
         &Msaa,
     )>,
-    (queued, view_uniforms): (Res<QueuedShades>, Res<ViewUniforms>),
+    queued: Res<QueuedShades>,
+    view_uniforms: Res<ViewUniforms>,
     mut gpu: Gpu,
     mut context: RenderContext,
 ) {
     let (entity, camera, view, target, depth, view_offset, msaa) = view.into_inner();
     let Some(queued) = queued.0.get(&entity.id()) else { return };
     if queued.awaits_map {
-        return black_out(target, &mut context);
-    }
-    let (false, Some(views)) = (queued.shades.is_empty(), view_uniforms.uniforms.binding()) else {
+        black_out(target, &mut context);
         return;
-    };
+    }
+    if queued.shades.is_empty() {
+        return;
+    }
+    let Some(views) = view_uniforms.uniforms.binding() else { return };
     #[cfg(bevy_0_20)]
     let depth = &depth.attachment.texture.default_view;
     #[cfg(not(bevy_0_20))]
@@ -183,24 +202,30 @@ fn draw_shades(
     let spacer = gpu.uniform(Vec4::ZERO);
     let views = gpu.device.create_bind_group(
         LABEL,
-        &layouts[0],
+        &layouts[VIEW_GROUP],
         &BindGroupEntries::sequential((views, &spacer)),
     );
-    let depth = gpu.device.create_bind_group(LABEL, &layouts[1], &BindGroupEntries::single(depth));
+    let depth = gpu.device.create_bind_group(
+        LABEL,
+        &layouts[DEPTH_GROUP],
+        &BindGroupEntries::single(depth),
+    );
+
+    // The loop goes on past a shade that is not ready, so that all pipelines start to compile at once.
     let mut draws = Vec::new();
-    let mut lacks_needed = false;
-    for (shade, is_needed) in &queued.shades {
-        let pipeline = gpu.pipeline(shade, view.target_format, msaa.samples());
-        let draw = gpu.cache.get_render_pipeline(pipeline).cloned().zip(gpu.bind(
-            shade,
-            &layouts[2],
-            &spacer,
-        ));
-        lacks_needed |= *is_needed && draw.is_none();
-        draws.extend(draw);
+    let mut lacks_needed_shade = false;
+    for shade in &queued.shades {
+        let id = gpu.pipeline(&shade.material, view.target_format, msaa.samples());
+        let pipeline = gpu.cache.get_render_pipeline(id).cloned();
+        let bind_group = gpu.bind(&shade.material, &layouts[SHADE_GROUP], &spacer);
+        match pipeline.zip(bind_group) {
+            Some(draw) => draws.push(draw),
+            None => lacks_needed_shade |= shade.is_needed,
+        }
     }
-    if lacks_needed {
-        return black_out(target, &mut context);
+    if lacks_needed_shade {
+        black_out(target, &mut context);
+        return;
     }
 
     let color_attachments = &[Some(target.get_color_attachment())];
@@ -212,11 +237,11 @@ fn draw_shades(
     if let Some(viewport) = &camera.viewport {
         pass.set_camera_viewport(viewport);
     }
-    pass.set_bind_group(0, &views, &[view_offset.offset]);
-    pass.set_bind_group(1, &depth, &[]);
+    pass.set_bind_group(VIEW_GROUP, &views, &[view_offset.offset]);
+    pass.set_bind_group(DEPTH_GROUP, &depth, &[]);
     for (pipeline, shade) in &draws {
         pass.set_render_pipeline(pipeline);
-        pass.set_bind_group(2, shade, &[]);
+        pass.set_bind_group(SHADE_GROUP, shade, &[]);
         // `with_msaa.wgsl` says what the second instance is for.
         pass.draw(0..4, 0..msaa.samples().min(2));
     }

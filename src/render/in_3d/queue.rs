@@ -17,22 +17,33 @@ use crate::{
     space::Spaces,
 };
 
-/// By camera. Both worlds have it.
+/// The shades of each 3D camera. Both the main world and the render world have this resource.
 #[derive(Resource, Default, Clone)]
 pub(crate) struct QueuedShades(pub(super) EntityHashMap<CameraShades>);
 
 #[derive(Default, Clone)]
 pub(super) struct CameraShades {
-    /// Each with whether the camera must show nothing while it cannot be drawn.
-    pub shades: Vec<(ShadeMaterial, bool)>,
-    /// Its level is there, and the map of that is not yet.
+    pub shades: Vec<QueuedShade>,
+    /// A level has been spawned but has no map yet, so the camera must show nothing.
     pub awaits_map: bool,
-    /// The y of the lowest floor that its `CameraStorey` leaves out.
+    /// The y of the lowest floor that the camera's `CameraStorey` leaves out.
     top: f32,
 }
 
+/// One pass of one shade.
+#[derive(Clone)]
+pub(super) struct QueuedShade {
+    pub material: ShadeMaterial,
+    /// The camera must show nothing while this shade cannot be drawn.
+    pub is_needed: bool,
+}
+
+/// Gives each 3D camera an empty list of shades.
 pub(in crate::render) fn begin_frame(
-    (cameras, spaces, current, viewer): (Res<Cameras>, Res<Spaces>, Res<Current>, Res<Viewer>),
+    cameras: Res<Cameras>,
+    spaces: Res<Spaces>,
+    current: Res<Current>,
+    viewer: Res<Viewer>,
     storeys: Query<&CameraStorey>,
     mut queued: ResMut<QueuedShades>,
 ) {
@@ -53,6 +64,7 @@ pub(in crate::render) fn begin_frame(
     }
 }
 
+/// Adds shades to the lists of the cameras that show them.
 #[derive(SystemParam)]
 pub(in crate::render) struct ShadeQueue<'w, 's> {
     queued: ResMut<'w, QueuedShades>,
@@ -63,43 +75,49 @@ pub(in crate::render) struct ShadeQueue<'w, 's> {
 }
 
 impl ShadeQueue<'_, '_> {
-    /// `shader_for` gives its shader for a camera with MSAA, or without.
+    /// Queues a shade. `shader_for` returns its shader, given whether a camera has MSAA.
     pub fn push(&mut self, shade: &Shade, mut shader_for: impl FnMut(bool) -> Handle<Shader>) {
+        let is_fog = matches!(shade.audience, Audience::Onlooker(_));
+        let by_camera = &mut self.queued.bypass_change_detection().0;
         for camera in self.cameras.iter() {
-            let is_fog = matches!(shade.audience, Audience::Onlooker(_));
             let is_shown = camera.layers.intersects(&shade.layers)
                 && shade.audience.includes(camera, &self.hidden)
                 && (camera.draws_fog || !is_fog);
-            let queued = self.queued.bypass_change_detection().0.get_mut(&camera.entity);
-            let (true, Some(queued), Ok((mut settings, mut msaa))) =
-                (is_shown, queued, self.settings.get_mut(camera.entity))
-            else {
+            if !is_shown {
                 continue;
-            };
+            }
+            let Some(queued) = by_camera.get_mut(&camera.entity) else { continue };
+            let Ok((settings, mut msaa)) = self.settings.get_mut(camera.entity) else { continue };
 
-            if *msaa != Msaa::Off
-                && self
-                    .adapter
-                    .as_ref()
-                    .is_some_and(|adapter| Backends::from(adapter.backend) == Backends::GL)
-            {
+            if *msaa != Msaa::Off && self.adapter.as_deref().is_some_and(is_gl) {
                 warn!(
                     "WebGL2 cannot read depth with MSAA, so the camera {} now has none. Give it `Msaa::Off`.",
                     camera.entity
                 );
                 *msaa = Msaa::Off;
             }
-            let usages = TextureUsages::from(settings.depth_texture_usages);
-            if !usages.contains(TextureUsages::TEXTURE_BINDING) {
-                settings.depth_texture_usages = (usages | TextureUsages::TEXTURE_BINDING).into();
-            }
+            make_depth_readable(settings);
+
             let mut material =
                 ShadeMaterial { shader: shader_for(*msaa != Msaa::Off), ..shade.material.clone() };
             material.area.end_storeys_at(queued.top);
             for &pass in shade.passes {
-                queued.shades.push((ShadeMaterial { pass, ..material.clone() }, shade.is_needed));
+                let material = ShadeMaterial { pass, ..material.clone() };
+                queued.shades.push(QueuedShade { material, is_needed: shade.is_needed });
             }
         }
+    }
+}
+
+fn is_gl(adapter: &RenderAdapterInfo) -> bool {
+    Backends::from(adapter.backend) == Backends::GL
+}
+
+/// Lets shaders read the depth buffer of a camera.
+fn make_depth_readable(mut camera: Mut<Camera3d>) {
+    let usages = TextureUsages::from(camera.depth_texture_usages);
+    if !usages.contains(TextureUsages::TEXTURE_BINDING) {
+        camera.depth_texture_usages = (usages | TextureUsages::TEXTURE_BINDING).into();
     }
 }
 

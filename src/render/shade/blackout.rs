@@ -1,7 +1,7 @@
 //! Shows nothing on a 2D camera while a shade that hides something cannot be drawn.
 //!
-//! Bevy compiles shaders and uploads meshes in the background, and leaves out what is not ready. To clear
-//! the picture needs neither.
+//! Bevy compiles shaders and uploads meshes in the background, and leaves out what is not ready. The
+//! whole level would then show for a few frames. Clearing the picture needs no shader and no mesh.
 
 use bevy::{
     camera::visibility::VisibleEntities,
@@ -26,7 +26,7 @@ use bevy::{
 #[derive(Resource, Default)]
 pub(in crate::render) struct HidingDrawings(pub EntityHashSet);
 
-/// Those of them that each camera must draw, in the render world.
+/// For each camera, the [`HidingDrawings`] that it must draw. This is in the render world.
 #[derive(Resource, Default)]
 struct NeededDrawings(EntityHashMap<Vec<Entity>>);
 
@@ -57,20 +57,23 @@ fn black_out_if_unready(
     mut context: RenderContext,
 ) {
     let (camera, view, target) = view.into_inner();
-    let Some(needed) = needed.0.get(&camera.id()).filter(|needed| !needed.is_empty()) else {
+    let Some(needed) = needed.0.get(&camera.id()) else { return };
+    if needed.is_empty() {
         return;
-    };
+    }
+
     let items =
         phases.get(&view.retained_view_entity).into_iter().flat_map(|phase| phase.items.values());
     let ready = items.filter(|item| {
-        needed.contains(&item.entity.1.id())
-            && pipelines.get_render_pipeline(item.pipeline).is_some()
+        let (_, drawing) = item.entity;
+        needed.contains(&drawing.id()) && pipelines.get_render_pipeline(item.pipeline).is_some()
     });
     if ready.count() < needed.len() {
         black_out(target, &mut context);
     }
 }
 
+/// Clears the picture of a camera to black.
 pub(in crate::render) fn black_out(target: &ViewTarget, context: &mut RenderContext) {
     let mut attachment = target.get_color_attachment();
     attachment.ops.load = LoadOp::Clear(LinearRgba::BLACK.into());

@@ -1,8 +1,8 @@
 // Lays a shade on all that a 3D camera has drawn, by its depth buffer. `with_msaa.wgsl` or `without_msaa.wgsl`
 // says which sample of a pixel that reads.
 
-// How far off a surface its place is taken, in tiles. So the face of a wall is on the floor before it,
-// and a ceiling is in the storey below.
+// How far in front of a surface its fog is looked up, in tiles. So the face of a wall has the fog of the floor
+// before it, and a ceiling has that of the storey below.
 const SIGHTLINE_CLEARANCE: f32 = 0.08;
 
 struct SightlineFragment {
@@ -10,7 +10,7 @@ struct SightlineFragment {
     @location(0) @interpolate(flat, either) instance: u32,
 }
 
-// It covers the box that the area and its heights make, or the screen if a corner is behind the camera.
+// The quad covers the box that the area and its heights make, or the whole screen if a corner is behind the camera.
 @vertex
 fn sightline_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> SightlineFragment {
     var low = vec2(1.0);
@@ -41,7 +41,8 @@ fn sightline_world_at(position: vec2<f32>, depth: f32) -> vec3<f32> {
     return world.xyz / world.w;
 }
 
-// The step to the next pixel along the same surface. At an edge that is on the side where the depth goes on evenly.
+// Returns the step in the world to the next pixel on the same surface. At the edge of a mesh, it uses the side
+// on which the depth changes most evenly.
 fn sightline_along_surface(position: vec2<f32>, index: i32, depth: f32, here: vec3<f32>, step: vec2<f32>) -> vec3<f32> {
     let near = vec2(sightline_depth_at(position - step, index), sightline_depth_at(position + step, index));
     let far = vec2(sightline_depth_at(position - 2.0 * step, index), sightline_depth_at(position + 2.0 * step, index));
@@ -51,6 +52,7 @@ fn sightline_along_surface(position: vec2<f32>, index: i32, depth: f32, here: ve
     return side * (sightline_world_at(position + side * step, select(next, depth, next == 0.0)) - here);
 }
 
+// Finds the place and the normal of one depth sample, and returns the shade there.
 fn sightline_shade_of_sample(position: vec2<f32>, index: i32) -> Shade {
     let depth = sightline_depth_at(position, index);
     let here = sightline_world_at(position, max(depth, 1e-20));

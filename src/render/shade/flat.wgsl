@@ -12,7 +12,7 @@ fn sightline_output(color: vec4<f32>) -> SightlineOutput {
     return SightlineOutput(color);
 }
 
-// Where the ray through a point of the screen meets the ground.
+// Returns where the ray through a point of the screen meets the ground.
 fn sightline_world_at(screen: vec2<f32>) -> vec2<f32> {
     let near_point = sightline_view.world_from_clip * vec4(screen, 1.0, 1.0);
     let far_point = sightline_view.world_from_clip * vec4(screen, 0.5, 1.0);
@@ -21,7 +21,7 @@ fn sightline_world_at(screen: vec2<f32>) -> vec2<f32> {
     return near.xy + (far.xy - near.xy) * ((near.z - sightline_area.floor) / (near.z - far.z));
 }
 
-// It covers the part of the area that is in view, and a little more.
+// The quad covers the part of the area that is in view, and a little more.
 @vertex
 fn sightline_vertex(@location(0) corner: vec3<f32>) -> @builtin(position) vec4<f32> {
     let middle = sightline_point_at(sightline_world_at(vec2(0.0)));

@@ -5,6 +5,10 @@
 //!
 //! Blending cannot multiply by one colour and add another in one go. So most shades have one pass that
 //! multiplies, and if need be a second one that adds.
+//!
+//! A system hands all its shades to [`Shades::draw`] in each frame. `material` has what their shaders
+//! get, `programs` builds those shaders, and `patches` uploads their textures. `blackout` hides the
+//! picture until they are ready.
 
 pub(super) mod blackout;
 mod material;
@@ -39,21 +43,24 @@ use crate::{
     space::{SightPlane, SpaceId, Spaces},
 };
 
+/// One shade to draw in this frame.
 #[derive(Clone)]
 pub(super) struct Shade {
     pub material: ShadeMaterial,
     pub program: Program,
     pub passes: &'static [Pass],
-    /// Without it something hidden would show, so until it can be drawn the camera shows nothing.
+    /// Without this shade something hidden would show, so the camera shows nothing until it can be drawn.
     pub is_needed: bool,
     pub layers: RenderLayers,
     pub audience: Audience,
     pub space: Option<SpaceId>,
 }
 
-/// What a shade that has no texture binds in its place, and the square that a flat one is drawn with.
-struct Blanks {
-    image: Handle<Image>,
+/// The assets that all shades of one system share.
+struct SharedAssets {
+    /// A shade that has no texture binds this in its place.
+    blank_image: Handle<Image>,
+    /// The mesh of a flat shade. The vertex shader stretches it over the area.
     square: Handle<Mesh>,
 }
 
@@ -70,11 +77,13 @@ pub(super) struct Shades<'w, 's, Key: Send + 'static> {
     cameras: Res<'w, Cameras>,
     #[cfg(feature = "3d")]
     in_3d: super::in_3d::ShadeQueue<'w, 's>,
-    blanks: Local<'s, Option<Blanks>>,
+    shared: Local<'s, Option<SharedAssets>>,
 }
 
 impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
-    /// The passes of a shade that darkens. It needs the second if it `adds` colour, or must make a picture opaque.
+    /// Returns the passes for a shade that darkens.
+    ///
+    /// It needs a second pass if it `adds` colour, or if it must make a see-through picture opaque.
     pub fn passes(&self, adds: bool) -> &'static [Pass] {
         if adds || self.cameras.iter().any(|camera| camera.is_see_through) {
             &[Pass::Multiply, Pass::Add]
@@ -83,7 +92,7 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
         }
     }
 
-    /// Draws these, and no others.
+    /// Draws these shades, and removes all others that this system drew before.
     pub fn draw(&mut self, shades: Vec<(Key, Shade)>) {
         let wanted =
             shades.iter().flat_map(|(key, shade)| shade.passes.iter().map(|&pass| (*key, pass)));
@@ -91,14 +100,15 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
         self.drawings.retain(|key, _| wanted.contains(&key));
 
         for (key, mut shade) in shades {
-            let blanks = self.blanks.get_or_insert_with(|| Blanks {
-                image: self.images.add(patches::blank_image::<4>(UVec2::ONE)),
+            let shared = self.shared.get_or_insert_with(|| SharedAssets {
+                blank_image: self.images.add(patches::blank_image::<4>(UVec2::ONE)),
                 square: self.meshes.add(unit_square()),
             });
-            shade.material.tiles.get_or_insert_with(|| blanks.image.clone());
-            shade.material.beams.get_or_insert_with(|| blanks.image.clone());
+            shade.material.tiles.get_or_insert_with(|| shared.blank_image.clone());
+            shade.material.beams.get_or_insert_with(|| shared.blank_image.clone());
+
             if self.spaces.plane == SightPlane::XY {
-                let square = blanks.square.clone();
+                let square = shared.square.clone();
                 self.draw_flat(key, shade, &square);
                 continue;
             }
@@ -109,6 +119,7 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
         }
     }
 
+    /// Draws a shade in 2D, with one entity for each pass.
     fn draw_flat(&mut self, key: Key, shade: Shade, square: &Handle<Mesh>) {
         let Shade { mut material, program, passes, is_needed, layers, audience, space } = shade;
         material.shader = self.programs.shader(&program, Surface::Flat);
@@ -120,17 +131,18 @@ impl<Key: Copy + Eq + Hash + Send> Shades<'_, '_, Key> {
                 Appearance { transform, is_drawn: true, layers: layers.clone(), audience, space };
             let handle = self.drawings.show((key, pass), appearance, || {
                 let handle = self.materials.reserve_handle();
-                ((Mesh2d(square.clone()), MeshMaterial2d(handle.clone()), NoFrustumCulling), handle)
+                let bundle =
+                    (Mesh2d(square.clone()), MeshMaterial2d(handle.clone()), NoFrustumCulling);
+                (bundle, handle)
             });
             if self.materials.get(&*handle) != Some(&material) {
                 _ = self.materials.insert(&*handle, material.clone());
             }
-            if is_needed {
-                self.hiding
-                    .bypass_change_detection()
-                    .0
-                    .extend(self.drawings.entity_of((key, pass)));
+
+            if is_needed && let Some(drawing) = self.drawings.entity_of((key, pass)) {
+                self.hiding.bypass_change_detection().0.insert(drawing);
             }
+            // The next pass is drawn after this one, with nothing in between.
             z = z.next_up();
         }
     }

@@ -20,9 +20,9 @@ use bevy::{
 
 use crate::grid::{BitGrid, Bounds};
 
-/// Its texels are one or four `u32`, and start as zeros.
+/// A texture with a copy on the CPU. Its texels are one or four `u32`, and start as zeros.
 pub(crate) struct PatchedTexture<const BYTES: usize> {
-    /// It has no data of its own.
+    /// The asset has no data. It only makes Bevy create the texture on the GPU.
     pub image: Handle<Image>,
     size: IVec2,
     /// The size of a patch, as powers of two.
@@ -31,14 +31,22 @@ pub(crate) struct PatchedTexture<const BYTES: usize> {
     dirty_patches: BitGrid,
 }
 
-/// The patches on their way to the GPU. It is in both worlds, and only where there is a renderer.
+/// The patches on their way to the GPU.
+///
+/// Both the main world and the render world have this resource, but only if there is a renderer.
 #[derive(Resource, Default)]
-pub(crate) struct TextureWrites(Vec<(Handle<Image>, Bounds, Vec<u8>)>);
+pub(crate) struct TextureWrites(Vec<TextureWrite>);
+
+struct TextureWrite {
+    image: Handle<Image>,
+    texels: Bounds,
+    bytes: Vec<u8>,
+}
 
 impl TextureWrites {
-    /// Has some texels of an image replaced, row by row.
+    /// Queues new bytes, row by row, for a rectangle of an image.
     pub fn push(&mut self, image: Handle<Image>, texels: Bounds, bytes: Vec<u8>) {
-        self.0.push((image, texels, bytes));
+        self.0.push(TextureWrite { image, texels, bytes });
     }
 }
 
@@ -63,42 +71,50 @@ impl<const BYTES: usize> PatchedTexture<BYTES> {
         is_inside.then(|| (at.y * self.size.x + at.x) as usize)
     }
 
-    /// Outside the texture are zeros.
+    /// Returns a texel, or zeros for one outside the texture.
     #[inline]
     pub fn get(&self, at: IVec2) -> [u8; BYTES] {
         self.index_of(at).map_or([0; BYTES], |index| self.texels[index])
     }
 
-    /// Says whether that changed anything.
+    /// Sets a texel. One outside the texture is ignored.
     #[inline]
-    pub fn set(&mut self, at: IVec2, texel: [u8; BYTES]) -> bool {
-        let Some(index) = self.index_of(at).filter(|&index| self.texels[index] != texel) else {
-            return false;
-        };
-        self.texels[index] = texel;
-        self.dirty_patches.set(at >> self.patch_bits, true);
-        true
+    pub fn set(&mut self, at: IVec2, texel: [u8; BYTES]) {
+        if let Some(index) = self.index_of(at)
+            && self.texels[index] != texel
+        {
+            self.texels[index] = texel;
+            self.dirty_patches.set(at >> self.patch_bits, true);
+        }
     }
 
-    /// Sends what changed since the last call.
+    /// Queues the patches that changed since the last call.
     pub fn upload(&mut self, writes: &mut Option<ResMut<TextureWrites>>) {
         if let Some(writes) = writes {
+            let writes = writes.bypass_change_detection();
             for patch in self.dirty_patches.iter() {
-                let [min, end] =
-                    [patch, patch + 1].map(|corner| (corner << self.patch_bits).min(self.size));
-                let row = |y| {
-                    &self.texels[(y * self.size.x + min.x) as usize..][..(end.x - min.x) as usize]
-                };
-                let bytes =
-                    (min.y..end.y).map(|y| row(y).as_flattened()).collect::<Vec<_>>().concat();
-                writes.bypass_change_detection().push(
-                    self.image.clone(),
-                    Bounds::new(min, end - 1),
-                    bytes,
-                );
+                let texels = self.texels_of(patch);
+                writes.push(self.image.clone(), texels, self.bytes_in(texels));
             }
         }
         self.dirty_patches.words_mut().fill(0);
+    }
+
+    /// Returns the texels of a patch. One at the edge of the texture is cut short.
+    fn texels_of(&self, patch: IVec2) -> Bounds {
+        let min = patch << self.patch_bits;
+        let end = ((patch + 1) << self.patch_bits).min(self.size);
+        Bounds::new(min, end - 1)
+    }
+
+    fn bytes_in(&self, texels: Bounds) -> Vec<u8> {
+        let width = texels.size().x as usize;
+        let mut bytes = Vec::with_capacity(texels.area() as usize * BYTES);
+        for y in texels.min.y..=texels.max.y {
+            let start = (y * self.size.x + texels.min.x) as usize;
+            bytes.extend_from_slice(self.texels[start..start + width].as_flattened());
+        }
+        bytes
     }
 }
 
@@ -124,15 +140,16 @@ fn take_writes(mut main_world: ResMut<MainWorld>, mut writes: ResMut<TextureWrit
     writes.0.append(&mut main_world.resource_mut::<TextureWrites>().bypass_change_detection().0);
 }
 
+/// Copies the patches to the GPU. A patch whose texture does not exist yet waits for a later frame.
 fn write_textures(
     mut writes: ResMut<TextureWrites>,
     images: Res<RenderAssets<GpuImage>>,
     queue: Res<RenderQueue>,
 ) {
-    writes.0.retain(|(image, area, bytes)| {
+    writes.0.retain(|TextureWrite { image, texels, bytes }| {
         let Some(image) = images.get(image) else { return true };
-        let min = area.min.as_uvec2();
-        let size = area.size().as_uvec2();
+        let min = texels.min.as_uvec2();
+        let size = texels.size().as_uvec2();
         let origin = Origin3d { x: min.x, y: min.y, z: 0 };
         let layout =
             TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size.y), ..default() };
@@ -140,4 +157,32 @@ fn write_textures(
         queue.write_texture(target, bytes, layout, extent(size));
         false
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It is 3 by 3 texels, in patches of 2 by 2.
+    fn texture() -> PatchedTexture<4> {
+        PatchedTexture::new(ivec2(3, 3), ivec2(1, 1), &mut Assets::default())
+    }
+
+    #[test]
+    fn only_a_new_value_inside_the_texture_makes_a_patch_dirty() {
+        let mut texture = texture();
+        texture.set(ivec2(0, 0), [0; 4]);
+        texture.set(ivec2(3, 2), [7; 4]);
+        texture.set(ivec2(2, 1), [7; 4]);
+        assert_eq!(texture.dirty_patches.iter().collect::<Vec<_>>(), [ivec2(1, 0)]);
+    }
+
+    #[test]
+    fn a_patch_at_the_edge_is_cut_short() {
+        let mut texture = texture();
+        texture.set(ivec2(2, 1), [7; 4]);
+        let texels = texture.texels_of(ivec2(1, 0));
+        assert_eq!(texels, Bounds::new(ivec2(2, 0), ivec2(2, 1)));
+        assert_eq!(texture.bytes_in(texels), [0, 0, 0, 0, 7, 7, 7, 7]);
+    }
 }

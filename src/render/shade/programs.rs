@@ -1,4 +1,13 @@
 //! Joins the parts of a shade's shader, and knows which shaders have been compiled.
+//!
+//! A whole shader is these texts, one after the other:
+//!
+//! ```text
+//! the program    what to draw at a place: overlay.wgsl, light.wgsl, mask.wgsl or cone.wgsl, with its helpers
+//! shade.wgsl     what all shades share
+//! the surface    which place a pixel shows: flat.wgsl, or depth.wgsl and one of the two MSAA files
+//! entry points   one for each pass and each compositing space
+//! ```
 
 use std::sync::{Arc, Mutex, Weak};
 
@@ -17,7 +26,7 @@ use super::material::Pass;
 /// What every shader of a shade has.
 pub(in crate::render) const SHADE_WGSL: &str = include_str!("shade.wgsl");
 
-/// The part of a shader that has its function `sightline_shade`.
+/// The part of a shader that has its function `sightline_shade`. Clones count as the same program.
 #[derive(Clone)]
 pub(in crate::render) struct Program(Arc<Source>);
 
@@ -31,7 +40,7 @@ impl Program {
         Self(Arc::new(Source { name: name.into(), text: parts.concat() }))
     }
 
-    fn is(&self, source: &Weak<Source>) -> bool {
+    fn has_source(&self, source: &Weak<Source>) -> bool {
         source.as_ptr() == Arc::as_ptr(&self.0)
     }
 
@@ -80,53 +89,67 @@ impl Surface {
     }
 }
 
+/// The whole shaders that have been made so far.
 #[derive(Resource, Default)]
-struct Joined(Vec<(Weak<Source>, Surface, Handle<Shader>)>);
+struct JoinedShaders(Vec<JoinedShader>);
 
-/// The shaders of all pipelines that are ready. Both worlds have it.
+struct JoinedShader {
+    source: Weak<Source>,
+    surface: Surface,
+    shader: Handle<Shader>,
+}
+
+/// The shaders of all pipelines that are ready. The render world writes it, and the main world reads it.
 #[derive(Resource, Default, Clone)]
 struct Compiled(Arc<Mutex<HashSet<AssetId<Shader>>>>);
 
 #[derive(SystemParam)]
 pub(in crate::render) struct Programs<'w> {
     pub shaders: Option<ResMut<'w, Assets<Shader>>>,
-    joined: ResMut<'w, Joined>,
+    joined: ResMut<'w, JoinedShaders>,
     compiled: Res<'w, Compiled>,
 }
 
 impl Programs<'_> {
+    /// Returns the whole shader for a program on a surface, and makes it if it is new.
     pub(super) fn shader(&mut self, program: &Program, surface: Surface) -> Handle<Shader> {
         let joined = &mut self.joined.bypass_change_detection().0;
-        let known = joined.iter().find(|known| program.is(&known.0) && known.1 == surface);
-        if let Some((.., shader)) = known {
-            return shader.clone();
+        let known = joined
+            .iter()
+            .find(|known| program.has_source(&known.source) && known.surface == surface);
+        if let Some(known) = known {
+            return known.shader.clone();
         }
+
         let Some(shaders) = &mut self.shaders else { return default() };
         // A game's shader that was edited leaves its old program behind.
-        joined.retain(|(known, ..)| known.strong_count() > 0);
+        joined.retain(|known| known.source.strong_count() > 0);
         let shader = shaders.add(program.shader_for(surface));
-        joined.push((Arc::downgrade(&program.0), surface, shader.clone()));
+        let source = Arc::downgrade(&program.0);
+        joined.push(JoinedShader { source, surface, shader: shader.clone() });
         shader
     }
 
-    /// False while a program is compiled, and for good if it has an error.
+    /// Returns false while a program is being compiled, and for good if it has an error.
     pub fn is_compiled(&self, program: &Program) -> bool {
         let compiled = self.compiled.0.lock().unwrap();
-        self.joined
-            .0
-            .iter()
-            .any(|(known, _, shader)| program.is(known) && compiled.contains(&shader.id()))
+        let mut joined = self.joined.0.iter();
+        joined
+            .any(|known| program.has_source(&known.source) && compiled.contains(&known.shader.id()))
     }
 }
 
+/// Fills [`Compiled`], in the frames in which the number of ready pipelines changed.
 fn note_compiled(cache: Res<PipelineCache>, compiled: Res<Compiled>, mut last_count: Local<usize>) {
     let ready = || {
         cache.pipelines().filter(|pipeline| matches!(pipeline.state, CachedPipelineState::Ok(_)))
     };
     let count = ready().count();
-    if std::mem::replace(&mut *last_count, count) == count {
+    if count == *last_count {
         return;
     }
+    *last_count = count;
+
     let mut compiled = compiled.0.lock().unwrap();
     for pipeline in ready() {
         if let PipelineDescriptor::RenderPipelineDescriptor(descriptor) = &pipeline.descriptor {
@@ -137,7 +160,7 @@ fn note_compiled(cache: Res<PipelineCache>, compiled: Res<Compiled>, mut last_co
 
 pub(super) fn plugin(app: &mut App) {
     let compiled = Compiled::default();
-    app.init_resource::<Joined>().insert_resource(compiled.clone());
+    app.init_resource::<JoinedShaders>().insert_resource(compiled.clone());
     if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
         render_app
             .insert_resource(compiled)

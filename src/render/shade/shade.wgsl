@@ -1,7 +1,7 @@
 // What the shaders for fog, light, masks and cones share. Each of those adds a function `sightline_shade`,
 // and `flat.wgsl` or `depth.wgsl` finds the place that a pixel shows.
 // They have no preprocessor directives, so that they do not depend on Bevy's shader tooling.
-// A game's shader is joined to them as plain text, so names that it may not use have a prefix.
+// A game's shader is joined to them as plain text, so every name that is not meant for the game has a prefix.
 
 // What becomes of the colour under a pixel: `under * keep + add`, in linear colour.
 struct Shade {
@@ -15,15 +15,15 @@ struct SightlinePixel {
     // In the lattice of the map, where the centres of cells are whole numbers.
     point: vec2<f32>,
     cell: vec2<i32>,
-    // In world units.
+    // The width of the pixel, in world units.
     size: f32,
     is_hex: bool,
-    // In 3D, how many tiles it is over the floor height of its space, and the y of its normal. In 2D, 0 and 1.
+    // In 3D, how many tiles the place is above the floor height of its space, and the y of its normal. In 2D, 0 and 1.
     height: f32,
     upwards: f32,
 }
 
-// The start of Bevy's own struct. A test holds the two together.
+// The first fields of Bevy's view uniform. A test in `programs.rs` checks that they match.
 struct SightlineView {
     clip_from_world: mat4x4<f32>,
     unjittered_clip_from_world: mat4x4<f32>,
@@ -33,6 +33,7 @@ struct SightlineView {
     viewport: vec4<f32>,
 }
 
+// `Area` in `material.rs` describes these fields.
 struct SightlineArea {
     world_from_grid: vec4<f32>,
     grid_from_world: vec4<f32>,
@@ -50,13 +51,15 @@ struct SightlineArea {
 @group(2) @binding(8) var<uniform> sightline_area: SightlineArea;
 @group(2) @binding(9) var<uniform> sightline_colors: array<vec4<f32>, 5>;
 
+// The distance between two rows of hexes, which is half the root of 3.
 const SIGHTLINE_HEX_ROW: f32 = 0.8660254;
 
+// Multiplies a vector by a 2 by 2 matrix, whose columns are xy and zw.
 fn sightline_times(matrix: vec4<f32>, vector: vec2<f32>) -> vec2<f32> {
     return matrix.xy * vector.x + matrix.zw * vector.y;
 }
 
-// On the ground, the centres of neighbours are 1 apart.
+// Takes an offset from the lattice to the ground, where the centres of neighbours are 1 apart.
 fn sightline_to_ground(offset: vec2<f32>, is_hex: bool) -> vec2<f32> {
     return select(offset, vec2(offset.x + offset.y / 2.0, offset.y * SIGHTLINE_HEX_ROW), is_hex);
 }
@@ -65,6 +68,7 @@ fn sightline_from_ground(offset: vec2<f32>, is_hex: bool) -> vec2<f32> {
     return select(offset, vec2(offset.x - offset.y / SIGHTLINE_HEX_ROW / 2.0, offset.y / SIGHTLINE_HEX_ROW), is_hex);
 }
 
+// Returns the cell whose centre is nearest to a point of the lattice.
 fn sightline_cell_at(point: vec2<f32>, is_hex: bool) -> vec2<i32> {
     let nearest = floor(point + 0.5);
     let rest = point - nearest;
@@ -76,11 +80,12 @@ fn sightline_cell_at(point: vec2<f32>, is_hex: bool) -> vec2<i32> {
     return vec2<i32>(nearest + axis * sign(lean));
 }
 
+// Takes a world position to the lattice.
 fn sightline_point_at(world: vec2<f32>) -> vec2<f32> {
     return sightline_times(sightline_area.grid_from_world, world - sightline_area.origin);
 }
 
-// From -1 to 1 across the viewport.
+// Takes a position in pixels to one from -1 to 1 across the viewport.
 fn sightline_on_screen(position: vec2<f32>) -> vec2<f32> {
     return ((position - sightline_view.viewport.xy) / sightline_view.viewport.zw - 0.5) * vec2(2.0, -2.0);
 }
@@ -114,7 +119,7 @@ fn sightline_to_oklab(color: vec3<f32>) -> vec3<f32> {
     );
 }
 
-// On a camera whose picture lies over another's, what a shade hides must be opaque.
+// Returns the alpha of a shade. On a camera whose picture lies over another's, what a shade hides must be opaque.
 fn sightline_cover(shade: Shade) -> f32 {
     return saturate(1.0 - max(shade.keep.r, max(shade.keep.g, shade.keep.b)));
 }
@@ -133,7 +138,7 @@ fn sightline_in_space(color: vec3<f32>, space: i32) -> vec3<f32> {
     return color;
 }
 
-// Each pass has a function from here on, of which `programs.rs` makes an entry point for each compositing space.
+// Each function below is one pass. `programs.rs` makes an entry point of it for each compositing space.
 
 // In sRGB and Oklab the result is exact over black and over white, and close in between.
 fn sightline_multiply(shade: Shade, space: i32) -> vec4<f32> {
