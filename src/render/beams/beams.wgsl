@@ -1,13 +1,20 @@
-// Finds how much of a beam gets to a pixel. `texture.rs` has the layout.
-// A function `strength` and a constant `EDGE_PAST_LINE` complete it. Points are on the ground, and relative to the beam's source.
+// Finds how much of a beam, which is a light or a view, gets to a pixel. `texture.rs` describes the texture.
+//
+// A shader that uses this file declares a function `strength` and a constant `EDGE_PAST_LINE`.
+// Points are on the ground, in tiles, and relative to the beam's source.
+//
+// The fan is the outline of what obstacles leave open. It is cut into sectors by angle. Each sector ends at one
+// line, and may have gaps that heights hide. A line is stored as the vector `v` with `dot(v, point) == 1` on it.
 
 @group(2) @binding(4) var beams: texture_2d<u32>;
 
+// One beam, as one pixel meets it.
 struct Beam {
-    // Where the pixel is, and how large.
+    // Where the pixel is, how large it is, and how far it is from the source by the beam's metric.
     point: vec2<f32>,
     pixel_size: f32,
     distance: f32,
+    // The cone's facing, and the direction that its left edge would have if it faced +x.
     facing: vec2<f32>,
     opening: vec2<f32>,
     range: f32,
@@ -18,9 +25,11 @@ struct Beam {
     // The source's place within its cell.
     origin: vec2<f32>,
     is_hex: bool,
+    // The first texel of the beam's shadows.
     shadows: u32,
     // The number of sectors, the start and the number of shadow edges, and the start of the cells.
     parts: vec4<u32>,
+    // The first and the last cell that the beam holds, and the bits of every other cell.
     cells: vec4<i32>,
     elsewhere: u32,
 }
@@ -37,6 +46,7 @@ fn cross_2d(a: vec2<f32>, b: vec2<f32>) -> f32 {
     return a.x * b.y - a.y * b.x;
 }
 
+// Unpacks the header that `Beam::header` wrote.
 fn read_beam(header: u32, pixel: SightlinePixel) -> Beam {
     let to_beam = beam_floats(header + 1u);
     let aim = beam_floats(header + 2u);
@@ -70,13 +80,14 @@ fn read_beam(header: u32, pixel: SightlinePixel) -> Beam {
     );
 }
 
+// Returns 1 well within a range, and falls to 0 at its end.
 fn within(beam: Beam, range: f32) -> f32 {
     return saturate((range - beam.distance) / max(beam.fade, beam.pixel_size));
 }
 
 const FAR: f32 = 1e9;
 
-// How far the pixel is inside the sides of the cone.
+// Returns how far the pixel is inside the sides of the cone. Outside the cone it is negative.
 fn depth_in_cone(beam: Beam) -> f32 {
     if beam.opening.y == 0.0 {
         return FAR;
@@ -86,24 +97,26 @@ fn depth_in_cone(beam: Beam) -> f32 {
     return select(sign(aside) * length(turned), aside, dot(turned, beam.opening) > 0.0);
 }
 
+// Returns 1 well inside the cone, and falls to 0 at its sides.
 fn in_cone(beam: Beam) -> f32 {
     // The edges of a narrow cone must not meet in its middle.
     let widest = length(beam.point) * select(0.3, min(0.3, 0.7 * beam.opening.y), beam.opening.x > 0.0);
     return smoothstep(0.0, max(min(beam.softness, widest), beam.pixel_size), depth_in_cone(beam));
 }
 
-// How far a point is before a line of the fan.
+// Returns how far a point is before a line of the fan. Behind the line it is negative.
 fn depth_before(line: vec2<f32>, point: vec2<f32>) -> f32 {
     // A line that points at the source passes close to pixels that are far before it.
     let slope = min(length(line), 2.0 / max(length(point), 1e-10));
     return (1.0 - dot(line, point)) / max(slope, 1.0 / FAR);
 }
 
-// It falls from 1 to 0 over one pixel, of which `EDGE_PAST_LINE` lies past such a line.
+// Returns 1 before a line and 0 behind it. The step is one pixel wide, and `EDGE_PAST_LINE` of it lies behind the line.
 fn before(beam: Beam, line: vec2<f32>, point: vec2<f32>) -> f32 {
     return saturate(EDGE_PAST_LINE + depth_before(line, point) / beam.pixel_size);
 }
 
+// Returns how clear a point is of the shadows beside it, from 0 to 1. It tries the nearest edges in both directions.
 // A soft edge lies on the clear side of a shadow, and starts sharp at the corner that casts it.
 fn beside_shadows(beam: Beam, next_edge: u32, point: vec2<f32>) -> f32 {
     let count = beam.parts.z;
@@ -128,7 +141,7 @@ fn beside_shadows(beam: Beam, next_edge: u32, point: vec2<f32>) -> f32 {
     return clear;
 }
 
-// The first texel of the sector that holds a point.
+// Returns the first texel of the sector that holds a point, by a binary search on the angle.
 fn sector_of(beam: Beam, point: vec2<f32>) -> u32 {
     let angle = atan2(point.y, select(point.x, 1e-10, point.x == 0.0));
     let sectors = beam.shadows + 3u;
@@ -145,7 +158,7 @@ fn sector_of(beam: Beam, point: vec2<f32>) -> u32 {
     return sectors + 2u * low;
 }
 
-// How far the pixel is from all that the fan hides. It is right up to `most`.
+// Returns how far the pixel is from all that the fan hides. Only a result up to `most` is exact.
 fn depth_in_fan(beam: Beam, most: f32) -> f32 {
     let sector = sector_of(beam, beam.point);
     var depth = depth_before(beam_floats(sector).xy, beam.point);
@@ -169,6 +182,7 @@ fn depth_in_fan(beam: Beam, most: f32) -> f32 {
     return depth;
 }
 
+// Returns 1 for a point that the fan leaves open, and 0 for one in a shadow, with soft edges between.
 fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
     let sector = sector_of(beam, point);
     var clear = before(beam, beam_floats(sector).xy, point);
@@ -183,7 +197,7 @@ fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
     return clear * beside_shadows(beam, more.z, point);
 }
 
-// Its two shares, and in z whether it is a wall.
+// Unpacks a `BeamCell`. Returns its two fractions, which are called shares here, and in z whether it is a wall.
 fn beam_cell(beam: Beam, cell: vec2<i32>) -> vec3<f32> {
     var bits = beam.elsewhere;
     if all(cell >= beam.cells.xy) && all(cell <= beam.cells.zw) {
@@ -196,7 +210,7 @@ fn beam_cell(beam: Beam, cell: vec2<i32>) -> vec3<f32> {
     return vec3(roots * roots, f32(bits & 1u));
 }
 
-// The shares of the floor around a point, blurred but not through walls.
+// Returns the shares of the floor around a point. They are blurred over 3 by 3 cells, but not through walls.
 fn shares_at(beam: Beam, point: vec2<f32>) -> vec2<f32> {
     let at = sightline_from_ground(point, beam.is_hex) + beam.origin;
     let cell = sightline_cell_at(at, beam.is_hex);
@@ -220,7 +234,7 @@ fn shares_at(beam: Beam, point: vec2<f32>) -> vec2<f32> {
     return sum.xy / max(sum.z, 1e-6);
 }
 
-// `step` leads from the pixel's cell to that of the point.
+// Returns how much of the beam gets to a point on the floor. `step` leads from the pixel's cell to that of the point.
 fn floor_strength(beam: Beam, pixel: SightlinePixel, point: vec2<f32>, step: vec2<i32>) -> f32 {
     let clear = in_fan(beam, point);
     if clear == 0.0 {
@@ -229,7 +243,10 @@ fn floor_strength(beam: Beam, pixel: SightlinePixel, point: vec2<f32>, step: vec
     return clear * strength(beam, shares_at(beam, point), pixel.cell + step);
 }
 
-// A wall shows whole, as the floor before its faces does. The corner of a room has only a corner to go by.
+// Returns how much of the beam gets to the pixel, from 0 to 1.
+//
+// A wall shows whole, as brightly as the floor before its best face. A wall in the corner of a room has no face
+// towards the room, so it uses the floor at its corner.
 fn beam_strength(beam: Beam, pixel: SightlinePixel) -> f32 {
     if beam.distance >= max(beam.range * ceil(in_cone(beam)), beam.near_range) {
         return 0.0;
@@ -264,10 +281,10 @@ fn beam_strength(beam: Beam, pixel: SightlinePixel) -> f32 {
     return most;
 }
 
-// The header of the next beam that may reach a pixel, or past the last one `NO_BEAM`.
 const NO_BEAM: u32 = 0xffffffffu;
 const HEADER_SIZE: u32 = 6u;
 
+// Returns the header of the next beam that may reach a pixel, or `NO_BEAM` after the last one.
 fn next_beam(first: u32, pixel: SightlinePixel) -> u32 {
     for (var header = first; header < 256u * HEADER_SIZE; header += HEADER_SIZE) {
         let bounds = beam_floats(header);

@@ -1,8 +1,12 @@
+//! The `DrawCone` component, and the checks of its values.
+
 use bevy::prelude::*;
 
 use crate::{
+    knowledge::Awareness,
     obstacles::check_height,
-    support::warnings::{Fault, check_amount, check_fraction},
+    sight::Target,
+    support::warnings::{Fault, Warnings, check_amount, check_fraction, describe},
 };
 
 /// Draws what an observer sees as a filled shape, cut by walls, shapes and heights.
@@ -125,5 +129,35 @@ impl DrawCone {
         check_amount("a negative or non-finite cone outline", self.outline_width)?;
         check_height("a negative or non-finite zone height", self.zone_height.unwrap_or(0.0))?;
         Ok(self)
+    }
+}
+
+/// Warns about the settings of a cone that can have no effect.
+pub(in crate::render) fn check_styles(
+    styles: Query<(Entity, &DrawCone, Has<Awareness>), Changed<DrawCone>>,
+    non_targets: Query<(), Without<Target>>,
+    mut warnings: Warnings,
+) {
+    for (entity, style, has_meters) in &styles {
+        if style.awareness_color.alpha() > 0.0 && !has_meters {
+            let fault = describe(
+                "an awareness colour in its DrawCone, but no Awareness",
+                style.awareness_color,
+            );
+            warnings.report(entity, fault, "its cone never fills. Add an `Awareness`");
+        }
+
+        let wants_zone = style.zone_target.is_some() || style.zone_height.is_some();
+        if wants_zone && style.zone_color.alpha() == 0.0 {
+            let fault = describe("a cone zone with no colour", style.zone_color);
+            warnings.report(entity, fault, "that does not show. Set one with `with_zone_color`");
+        }
+
+        if let Some(target) = style.zone_target
+            && non_targets.contains(target)
+        {
+            let fault = describe("a cone zone for an entity that is no Target", target);
+            warnings.report(entity, fault, "the zone is empty. Give that entity a `Target`");
+        }
     }
 }

@@ -1,13 +1,14 @@
-// A vision cone. `sightline_colors` has the colours of the whole, the zone, the meter and the outline. Then
-// come the falloff, the faint alpha, the width of the outline, and the index of its beam.
+// Paints a vision cone. `sightline_colors` holds:
+//   0 to 3  the colours of the whole cone, the zone, the meter and the outline
+//   4       the falloff (x), the faint alpha (y), the width of the outline (z), and the index of the cone's beam (w)
 //
-// In place of a colour, that beam has the fullest meter, whether the next beam is its zone, and whether
-// it goes by cells. A cell's wall bit says that it is no part of the cone.
+// In place of a colour, that beam has the fullest meter (x), whether the next beam is its zone (y), and whether
+// it is made of cells (z). The wall bit of a cell says that the cell is no part of the cone.
 
 // Detection fades over this depth, in tiles.
 const BAND: f32 = 0.25;
 
-// `beams.wgsl` wants these two, for the walls that a cone never lies on.
+// `beams.wgsl` needs the next two items to compile. A cone does not use them.
 const EDGE_PAST_LINE: f32 = 0.0;
 
 fn strength(beam: Beam, shares: vec2<f32>, floor: vec2<i32>) -> f32 {
@@ -18,7 +19,7 @@ fn cell_under(beam: Beam) -> vec2<i32> {
     return sightline_cell_at(sightline_from_ground(beam.point, beam.is_hex) + beam.origin, beam.is_hex);
 }
 
-// How far the pixel is from the cells that are no part of the cone.
+// Returns how far the pixel is from the cells that are no part of the cone.
 fn depth_in_cells(beam: Beam) -> f32 {
     let cell = cell_under(beam);
     if beam_cell(beam, cell).z != 0.0 {
@@ -35,7 +36,7 @@ fn depth_in_cells(beam: Beam) -> f32 {
     return depth;
 }
 
-// How far inside the cone the pixel is, in tiles. It is right up to `most`.
+// Returns how far inside the cone the pixel is, in tiles. Only a result up to `most` is exact.
 fn depth_inside(beam: Beam, most: f32) -> f32 {
     if beam.is_hex {
         return depth_in_cells(beam);
@@ -47,7 +48,7 @@ fn depth_inside(beam: Beam, most: f32) -> f32 {
     return min(depth, min(depth_in_cells(beam), depth_in_fan(beam, most)));
 }
 
-// Whether darkness, haze and foliage let the observer detect anything there, from 0 to 1.
+// Returns how well darkness, haze and foliage let the observer see a target at the pixel, from 0 to 1.
 fn detection(beam: Beam) -> f32 {
     if beam.is_hex {
         return beam_cell(beam, cell_under(beam)).x;
@@ -57,6 +58,7 @@ fn detection(beam: Beam) -> f32 {
     return saturate((range - beam.distance) / BAND + 1.0) * saturate(range / BAND);
 }
 
+// Paints a colour over a shade, with its alpha multiplied by `share`.
 fn painted(under: Shade, color: vec4<f32>, share: f32) -> Shade {
     let alpha = saturate(color.a) * share;
     return Shade(under.keep * (1.0 - alpha), mix(under.add, color.rgb, alpha), 1.0);

@@ -1,9 +1,12 @@
-//! Draws what an observer sees, as a shade that reads its beam.
+//! Draws what an observer sees as a filled shape.
+//!
+//! Each cone is one shade that reads one beam, and a second beam if it has a zone. `components` has the
+//! settings, `shadows` works out what obstacles leave of a beam, and `cone.wgsl` paints it.
 
 mod components;
 mod shadows;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use bevy::{
     camera::visibility::RenderLayers, ecs::query::QueryData, platform::collections::HashMap,
@@ -12,11 +15,13 @@ use bevy::{
 
 pub use components::DrawCone;
 
-use shadows::{Quarry, drawn_ranges, goes_by_cells, shadows_of};
+pub(super) use components::check_styles;
+
+use shadows::{ConeShadows, TargetKind, drawn_ranges, is_made_of_cells};
 
 use super::{
     audience::Audience,
-    beams::{BEAMS_WGSL, Beam, BeamTexture, MOST_BEAMS, Shadows, world_area},
+    beams::{BEAMS_WGSL, Beam, BeamTexture, MAX_BEAMS, world_area},
     hide::HiddenEntities,
     screen::DrawnMaps,
     shade::{Area, Pass, Program, Shade, ShadeMaterial, Shades, TextureWrites},
@@ -27,32 +32,44 @@ use crate::{
     grid::rects_touch,
     knowledge::Awareness,
     placement::Roster,
-    sight::{Environment, Flare, Observer, ObserverState, Rule, Target, TargetState},
+    sight::{Environment, Flare, Observer, ObserverState, Rule, TargetState},
     space::{GridShape, SightPlane, SpaceId},
-    support::warnings::{Warnings, describe},
+    support::warnings::Warnings,
 };
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
     Program::new("bevy_sightline/cone.wgsl", &[BEAMS_WGSL, include_str!("cone.wgsl")])
 });
 
+/// In 3D, how far below the floor a cone still lies on the ground, in tiles.
+const DEPTH_BELOW_FLOOR: f32 = 4.0;
+
+/// In 3D, how high a cone lies on meshes even where no obstacle is that high, in tiles.
+const LOWEST_TOP: f32 = USUAL_HEIGHT - 0.35;
+
+/// In 3D, how far a mesh may rise above the highest obstacle and still get the cone, in tiles.
+const TOP_MARGIN: f32 = 0.3;
+
+/// How far above the ground of an isometric map a cone is drawn, in z.
+const ISOMETRIC_LIFT: f32 = 1e-3;
+
 /// An observer has a cone on each storey that it sees.
 type ConeKey = (Entity, SpaceId);
 
+/// What is kept from one frame to the next.
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct ConeCache {
     shadows: HashMap<ConeKey, ConeShadows>,
+    /// One for each [`Batch`].
     textures: Vec<BeamTexture>,
 }
 
-struct ConeShadows {
-    /// The observer's `moved_in` and `changed_in` when they were made.
-    moved_in: u32,
-    changed_in: u32,
-    /// They hold for any facing.
-    is_all_round: bool,
-    whole: Arc<Shadows>,
-    zone: Option<(Quarry, Arc<Shadows>)>,
+/// The beams of some cones, which share one texture.
+#[derive(Default)]
+struct Batch<'a> {
+    /// The index of its first cone among all that are drawn.
+    first_cone: usize,
+    beams: Vec<Beam<'a>>,
 }
 
 #[derive(QueryData)]
@@ -66,227 +83,201 @@ pub(super) struct Cone {
 }
 
 impl ConeItem<'_, '_> {
-    fn zone(&self, style: &DrawCone, rule: Rule, targets: &Roster<TargetState>) -> Option<Quarry> {
-        let target =
-            style.zone_target.map_or(Some(default()), |target| targets.get(target).copied())?;
+    /// Returns the kind of target that the zone is for, or `None` if no zone is drawn.
+    fn zone(
+        &self,
+        style: &DrawCone,
+        rule: Rule,
+        targets: &Roster<TargetState>,
+    ) -> Option<TargetKind> {
+        let target = match style.zone_target {
+            Some(target) => *targets.get(target)?,
+            None => TargetState::default(),
+        };
         let is_drawn =
             self.look.zone_color.alpha() > 0.0 && rule.vision.attention.notices(target.layers);
-        is_drawn.then(|| Quarry {
+        is_drawn.then(|| TargetKind {
             height: style.zone_height.unwrap_or(target.height),
             concealment: target.concealment,
         })
     }
 
+    /// Returns how far the cone is filled with its awareness colour, from 0 to 1.
     fn fullest_meter(&self) -> f32 {
-        let Some(awareness) = self.awareness.filter(|_| self.look.awareness_color.alpha() > 0.0)
-        else {
-            return 0.0;
-        };
-        awareness.targets().map(|target| awareness.value(target)).fold(0.0, f32::max)
-    }
-
-    fn area(&self, rule: Rule, maps: &DrawnMaps) -> Area {
-        let Rule { vision, around, .. } = rule;
-        let floor = maps.floor_of(vision.space);
-        let own_place = self.transform.map_or(Vec3::ZERO, GlobalTransform::translation);
-        let mut z = own_place.z + self.look.z_offset;
-        if maps.spaces.plane == SightPlane::XY {
-            // Isometric art is sorted by y, so much that stands on the ground has a lower z than the observer.
-            let is_isometric =
-                matches!(around.layout.shape(), GridShape::Diamond | GridShape::Staggered);
-            if is_isometric && self.look.z_offset < 0.0 && floor < z {
-                z = z.min(floor + 1e-3);
+        match self.awareness {
+            Some(awareness) if self.look.awareness_color.alpha() > 0.0 => {
+                awareness.targets().map(|target| awareness.value(target)).fold(0.0, f32::max)
             }
-            return Area::new(around.layout, floor, vision.window().grown(1), z);
+            _ => 0.0,
         }
-        // It lies on the ground and on cover, and not on what is overhead.
-        let stack = &maps.spaces[vision.space].stack;
-        let top = around.obstacles.highest_top().max(USUAL_HEIGHT - 0.35) + 0.3;
-        let heights = if stack.has_others() {
-            vec2(if stack.own == 0 { -4.0 } else { 0.0 }, top.min(stack.span()))
+    }
+
+    fn translation(&self) -> Vec3 {
+        self.transform.map_or(Vec3::ZERO, GlobalTransform::translation)
+    }
+
+    /// Returns where the cone's shader is run.
+    fn area(&self, rule: Rule, maps: &DrawnMaps) -> Area {
+        let layout = rule.around.layout;
+        let floor = maps.floor_of(rule.vision.space);
+        let cells = rule.vision.window().grown(1);
+        if maps.spaces.plane == SightPlane::XY {
+            Area::new(layout, floor, cells, self.z_in_2d(layout.shape(), floor))
         } else {
-            // A map that is no storey may lie at any y, and the transform may be at the feet or at the eye.
-            let own_height =
-                own_place.y / around.layout.tile_length - around.obstacles.ground(vision.cell());
-            own_height + vec2(-vision.viewpoint.height - 4.0, top)
-        };
-        Area::new(around.layout, floor, vision.window().grown(1), 0.0).between(heights)
-    }
-}
-
-impl ConeShadows {
-    /// A walker's are made anew in each frame, and so only for its cone. One who turns on the spot gets them all round.
-    fn renewed(
-        old: Option<Self>,
-        state: &ObserverState,
-        rule: Rule,
-        zone: Option<Quarry>,
-        is_uncovered: impl Fn(IVec2) -> bool,
-    ) -> Self {
-        let old = old.filter(|old| {
-            old.moved_in == state.moved_in && old.zone.as_ref().map(|zone| zone.0) == zone
-        });
-        let is_all_round = old.is_some() && !goes_by_cells(rule);
-        if let Some(old) = old.filter(|old| old.is_all_round || old.changed_in == state.changed_in)
-        {
-            return old;
+            Area::new(layout, floor, cells, 0.0).between(self.heights_in_3d(rule, maps))
         }
-        let shadows_for = |quarry| Arc::new(shadows_of(rule, quarry, is_all_round, &is_uncovered));
-        let whole = shadows_for(Quarry::PLAIN);
-        let zone = zone.map(|zone| {
-            (zone, if zone == Quarry::PLAIN { whole.clone() } else { shadows_for(zone) })
-        });
-        Self { moved_in: state.moved_in, changed_in: state.changed_in, is_all_round, whole, zone }
+    }
+
+    fn z_in_2d(&self, shape: GridShape, floor: f32) -> f32 {
+        let z = self.translation().z + self.look.z_offset;
+        // Isometric art is sorted by y, so much that stands on the ground has a lower z than the observer.
+        let is_isometric = matches!(shape, GridShape::Diamond | GridShape::Staggered);
+        if is_isometric && self.look.z_offset < 0.0 && floor < z {
+            z.min(floor + ISOMETRIC_LIFT)
+        } else {
+            z
+        }
+    }
+
+    /// Returns the lowest and the highest that the cone lies: on the ground and on cover, but not overhead.
+    fn heights_in_3d(&self, rule: Rule, maps: &DrawnMaps) -> Vec2 {
+        let Rule { vision, around, .. } = rule;
+        let stack = &maps.spaces[vision.space].stack;
+        let top = around.obstacles.highest_top().max(LOWEST_TOP) + TOP_MARGIN;
+        if stack.has_others() {
+            let bottom = if stack.own == 0 { -DEPTH_BELOW_FLOOR } else { 0.0 };
+            return vec2(bottom, top.min(stack.span()));
+        }
+
+        // A map that is no storey may lie at any y, and the transform may be at the feet or at the eye.
+        let own_height = self.translation().y / around.layout.tile_length
+            - around.obstacles.ground(vision.cell());
+        own_height + vec2(-vision.viewpoint.height - DEPTH_BELOW_FLOOR, top)
+    }
+
+    /// Returns the cone's shade, which has no beam texture yet. `cone.wgsl` describes its `colors`.
+    fn shade(&self, style: &DrawCone, first_beam: usize, rule: Rule, maps: &DrawnMaps) -> Shade {
+        let colors = [
+            self.look.color.to_linear().to_vec4(),
+            self.look.zone_color.to_linear().to_vec4(),
+            self.look.awareness_color.to_linear().to_vec4(),
+            self.look.outline_color.to_linear().to_vec4(),
+            vec4(style.falloff, style.faint_alpha, style.outline_width, first_beam as f32),
+        ];
+        Shade {
+            material: ShadeMaterial { area: self.area(rule, maps), colors, ..default() },
+            program: PROGRAM.clone(),
+            passes: &[Pass::Paint],
+            is_needed: false,
+            layers: self.layers.cloned().unwrap_or_default(),
+            audience: Audience::Of(self.entity),
+            space: Some(rule.vision.space),
+        }
+    }
+
+    /// Adds the beam of the whole cone, and then that of its zone.
+    fn add_beams<'a>(&self, rule: Rule<'a>, shadows: &ConeShadows, beams: &mut Vec<Beam<'a>>) {
+        // `cone.wgsl` reads these in place of a colour.
+        let has_zone = shadows.zone().is_some();
+        let values =
+            vec4(self.fullest_meter(), has_zone.into(), is_made_of_cells(rule).into(), 0.0);
+        let beam_with = |shadows| {
+            Beam::of_view(rule.vision, rule.around.layout, drawn_ranges(rule), values, shadows)
+        };
+        beams.push(beam_with(shadows.whole()));
+        beams.extend(shadows.zone().map(beam_with));
     }
 }
 
-/// `cone.wgsl` says what a cone's beam has in place of a colour.
-fn beam_of<'a>(rule: Rule<'a>, color: Vec4, shadows: &Arc<Shadows>) -> Beam<'a> {
-    let vision = rule.vision;
-    let Vec2 { x: range, y: near_range } = drawn_ranges(rule);
-    Beam {
-        layout: rule.around.layout,
-        source: vision.viewpoint.position,
-        aim: vision.cone.map(|_| [vision.facing, vision.opening]),
-        metric: vision.metric,
-        range,
-        near_range,
-        fade: 0.0,
-        softness: 0.0,
-        color,
-        shadows: shadows.clone(),
-    }
-}
-
+/// Draws each [`DrawCone`] that some camera shows.
 pub(super) fn draw_cones(
     cones: Query<Cone, Or<(With<Observer>, With<Flare>)>>,
-    (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
-    (environment, maps): (Environment, DrawnMaps),
-    (cameras, hidden): (Res<Cameras>, Res<HiddenEntities>),
-    (mut shades, mut writes): (Shades<ConeKey>, Option<ResMut<TextureWrites>>),
-    mut kept: Local<Kept>,
+    observers: Res<Roster<ObserverState>>,
+    targets: Res<Roster<TargetState>>,
+    environment: Environment,
+    maps: DrawnMaps,
+    cameras: Res<Cameras>,
+    hidden: Res<HiddenEntities>,
+    mut shades: Shades<ConeKey>,
+    mut writes: Option<ResMut<TextureWrites>>,
+    mut cache: Local<ConeCache>,
     mut warnings: Warnings,
 ) {
-    let mut old = std::mem::take(&mut kept.shadows);
-    let mut views = HashMap::new();
+    let mut camera_views = HashMap::new();
+    let mut is_on_screen = |cone: &ConeItem, rule: Rule| {
+        let Rule { vision, around, .. } = rule;
+        let range = drawn_ranges(rule).longest() + 1.0;
+        let area = world_area(around.layout, vision.viewpoint.position, range);
+        cameras.iter().any(|camera: &ActiveCamera| {
+            let view = camera_views
+                .entry((camera.entity, vision.space))
+                .or_insert_with(|| maps.view_of(camera, vision.space));
+            // In 2D a cone is drawn at the z of its observer, which the storeys above cover.
+            (camera.is_3d || vision.viewpoint.storeys_up >= 0)
+                && view.is_some_and(|view| rects_touch(view, area))
+                && camera.layers.intersects(cone.layers.unwrap_or_default())
+                && hidden.is_shown_by(cone.entity, camera)
+        })
+    };
+
+    let mut old_shadows = std::mem::take(&mut cache.shadows);
     let mut drawn = Vec::new();
-    // Each texture holds the beams of some cones. With them is how many cones were drawn before.
-    let mut groups = vec![(0, Vec::new())];
-    let plain = DrawCone::default();
+    let mut batches = vec![Batch::default()];
+    let default_style = DrawCone::default();
     for cone in &cones {
         let style = warnings
             .accept(cone.entity, cone.look.check(), "its cone has the default shape")
-            .unwrap_or(&plain);
-        let Some(own) =
-            observers.get(cone.entity).filter(|_| cone.inherited.is_none_or(|shown| shown.get()))
-        else {
+            .unwrap_or(&default_style);
+        if cone.inherited.is_some_and(|inherited| !inherited.get()) {
             continue;
-        };
-        let layers = cone.layers.cloned().unwrap_or_default();
-        for state in observers.slots_of(cone.entity).map(|slot| &observers.members()[slot as usize])
-        {
-            let rule @ Rule { vision, around, .. } = state.rule(&environment);
-            let space = vision.space;
-            let reach = world_area(
-                around.layout,
-                vision.viewpoint.position,
-                drawn_ranges(rule).max_element() + 1.0,
-            );
-            let shows_it = |camera: &ActiveCamera| {
-                let view = views
-                    .entry((camera.entity, space))
-                    .or_insert_with(|| maps.view_of(camera, space));
-                // In 2D a cone is drawn at the z of its observer, which the storeys above cover.
-                (camera.is_3d || vision.viewpoint.storeys_up >= 0)
-                    && view.is_some_and(|view| rects_touch(view, reach))
-                    && camera.layers.intersects(&layers)
-                    && hidden.is_shown_by(cone.entity, camera)
-            };
-            if maps.get(space).is_none()
-                || !cameras.iter().any(shows_it)
-                || state.is_copy() && rule.view.bounds().is_empty()
-            {
+        }
+        let Some(observer) = observers.get(cone.entity) else { continue };
+
+        // The observer comes first, and then its copy for each other storey.
+        for slot in observers.slots_of(cone.entity) {
+            let state = &observers.members()[slot as usize];
+            let rule = state.rule(&environment);
+            let space = rule.vision.space;
+            if maps.get(space).is_none() || !is_on_screen(&cone, rule) {
+                continue;
+            }
+            if state.is_copy() && rule.view.bounds().is_empty() {
                 continue;
             }
 
-            let key = (cone.entity, space);
-            let own_storey = environment.obstacles(own.vision.space);
+            // In 2D, the cone on a lower storey shows only through the open air of the observer's own.
+            let own_storey = environment.obstacles(observer.vision.space);
             let is_uncovered = |cell: IVec2| {
                 !state.is_copy()
                     || maps.spaces.plane == SightPlane::XZ
-                    || own_storey.is_air(cell + own.vision.cell() - vision.cell())
+                    || own_storey.is_air(cell + observer.vision.cell() - rule.vision.cell())
             };
+            let key = (cone.entity, space);
             let zone = cone.zone(style, rule, &targets);
-            let shadows = ConeShadows::renewed(old.remove(&key), state, rule, zone, is_uncovered);
-            if groups.last().is_some_and(|(_, beams)| beams.len() + 2 > MOST_BEAMS) {
-                groups.push((drawn.len(), Vec::new()));
-            }
-            let beams = &mut groups.last_mut().expect("there is one from the start").1;
-            let settings =
-                vec4(style.falloff, style.faint_alpha, style.outline_width, beams.len() as f32);
-            let state =
-                vec4(cone.fullest_meter(), zone.is_some().into(), goes_by_cells(rule).into(), 0.0);
-            beams.push(beam_of(rule, state, &shadows.whole));
-            beams.extend(shadows.zone.iter().map(|(_, zone)| beam_of(rule, state, zone)));
-            kept.shadows.insert(key, shadows);
+            let old = old_shadows.remove(&key);
+            let shadows = ConeShadows::updated(old, state, rule, zone, is_uncovered);
 
-            let DrawCone { color, zone_color, awareness_color, outline_color, .. } = *cone.look;
-            let [whole, zone, awareness, outline] =
-                [color, zone_color, awareness_color, outline_color]
-                    .map(|color| color.to_linear().to_vec4());
-            let shade = Shade {
-                material: ShadeMaterial {
-                    area: cone.area(rule, &maps),
-                    colors: [whole, zone, awareness, outline, settings],
-                    ..default()
-                },
-                program: PROGRAM.clone(),
-                passes: &[Pass::Paint],
-                is_needed: false,
-                layers: layers.clone(),
-                audience: Audience::Of(cone.entity),
-                space: Some(space),
-            };
-            drawn.push((key, shade));
+            // A cone and its zone must be in the same texture.
+            if batches.last().is_some_and(|batch| batch.beams.len() + 2 > MAX_BEAMS) {
+                batches.push(Batch { first_cone: drawn.len(), beams: Vec::new() });
+            }
+            let beams = &mut batches.last_mut().expect("there is one from the start").beams;
+            drawn.push((key, cone.shade(style, beams.len(), rule, &maps)));
+            cone.add_beams(rule, &shadows, beams);
+            cache.shadows.insert(key, shadows);
         }
     }
 
-    groups.retain(|(_, beams)| !beams.is_empty());
-    kept.textures.resize_with(groups.len().max(1), default);
-    for ((first, beams), texture) in groups.iter().zip(&mut kept.textures) {
-        let (image, fits) = texture.write(beams, &mut shades.images, &mut writes);
-        warnings.accept(drawn[*first].0.0, fits, "some cones are not drawn");
-        for (_, shade) in &mut drawn[*first..] {
+    batches.retain(|batch| !batch.beams.is_empty());
+    cache.textures.resize_with(batches.len().max(1), default);
+    for (batch, texture) in batches.iter().zip(&mut cache.textures) {
+        let (image, fits) = texture.write(&batch.beams, &mut shades.images, &mut writes);
+        let ((first_observer, _), _) = drawn[batch.first_cone];
+        warnings.accept(first_observer, fits, "some cones are not drawn");
+        // Each later batch overwrites this for its own cones.
+        for (_, shade) in &mut drawn[batch.first_cone..] {
             shade.material.beams = Some(image.clone());
         }
     }
     shades.draw(drawn);
-}
-
-pub(super) fn check_styles(
-    styles: Query<(Entity, &DrawCone, Has<Awareness>), Changed<DrawCone>>,
-    no_targets: Query<(), Without<Target>>,
-    mut warnings: Warnings,
-) {
-    for (entity, style, has_meters) in &styles {
-        if style.awareness_color.alpha() > 0.0 && !has_meters {
-            let fault = describe(
-                "an awareness colour in its DrawCone, but no Awareness",
-                style.awareness_color,
-            );
-            warnings.report(entity, fault, "its cone never fills. Add an `Awareness`");
-        }
-        if style.zone_color.alpha() == 0.0
-            && (style.zone_target.is_some() || style.zone_height.is_some())
-        {
-            let fault = describe("a cone zone with no colour", style.zone_color);
-            warnings.report(entity, fault, "that does not show. Set one with `with_zone_color`");
-        }
-        if let Some(target) =
-            style.zone_target.filter(|&zone_target| no_targets.contains(zone_target))
-        {
-            let fault = describe("a cone zone for an entity that is no Target", target);
-            warnings.report(entity, fault, "the zone is empty. Give that entity a `Target`");
-        }
-    }
 }

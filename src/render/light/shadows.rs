@@ -12,13 +12,14 @@ use crate::{
     grid::Bounds,
     light::Lamp,
     obstacles::{Cast, Caster, FanOf, Obstacles, Scenery, ShadowBuffers, Viewpoint},
-    render::beams::{Shadows, within_cell_reach},
+    render::beams::{BeamCell, Shadows, within_cell_reach},
     space::{PerSpace, SpaceId, Spaces},
 };
 
 /// The blur at the rim of the light reads cells this far past its range.
 const MARGIN: f32 = 3.0;
 
+/// A cache of the shadows of each lamp, in each space that it lights.
 #[derive(Resource, Default)]
 pub(crate) struct LampShadows {
     by_lamp: HashMap<(Entity, SpaceId), Cached>,
@@ -27,13 +28,18 @@ pub(crate) struct LampShadows {
 }
 
 struct Cached {
-    of: (SpaceId, Viewpoint, f32),
+    /// Where the shadows were cast from, and how far.
+    from: Viewpoint,
+    range: f32,
+    /// The cells in which a change of the obstacles makes the shadows stale.
     window: Bounds,
     shadows: Arc<Shadows>,
+    /// The shadows were asked for in this frame.
     is_used: bool,
 }
 
 impl LampShadows {
+    /// Returns the shadows of a lamp, and casts them if they are not in the cache.
     pub(super) fn get(
         &mut self,
         entity: Entity,
@@ -41,59 +47,80 @@ impl LampShadows {
         lattice: Lattice,
         obstacles: Scenery,
     ) -> Arc<Shadows> {
-        let of @ (_, from, range) = (lamp.space, lamp.viewpoint, lamp.range + MARGIN);
-        if let Some(cast) = self.by_lamp.get_mut(&(entity, lamp.space)).filter(|cast| cast.of == of)
+        let key = (entity, lamp.space);
+        if let Some(cached) = self.by_lamp.get_mut(&key)
+            && cached.from == lamp.viewpoint
+            && cached.range == lamp.range + MARGIN
         {
-            cast.is_used = true;
-            return cast.shadows.clone();
+            cached.is_used = true;
+            return cached.shadows.clone();
         }
+
+        let cached = self.cast(lamp, lattice, obstacles);
+        let shadows = cached.shadows.clone();
+        self.by_lamp.insert(key, cached);
+        shadows
+    }
+
+    fn cast(&mut self, lamp: &Lamp, lattice: Lattice, obstacles: Scenery) -> Cached {
+        let from = lamp.viewpoint;
         let source = from.position;
+        let range = lamp.range + MARGIN;
         let disc = Disc::new(lattice, Metric::Euclidean, range);
         let window = Bounds::around(source.cell, disc.extent());
+
         let fan = obstacles.fan(&from, range, window, FanOf::Shapes, None);
         let open = &*self.caster.cast(Cast { obstacles, from: &from, disc, includes_air: true });
         let mut unshaded = open.clone();
         obstacles.drop_shaded_cells(&from, disc, &mut self.buffers, &mut unshaded);
 
         let from_source = |cell: IVec2| lattice.to_ground(cell.as_vec2() - source.point);
-        let is_reached = |cell| {
-            unshaded.contains(cell) || open.contains(cell) && !fan.reaches(from_source(cell))
+        let is_in_range = |cell: IVec2| from_source(cell).length() <= lamp.range;
+        // A cell in a shadow of the fan counts as reached, since the fan draws that shadow more exactly.
+        let is_reached = |cell: IVec2| {
+            unshaded.contains(cell) || (open.contains(cell) && !fan.reaches(from_source(cell)))
         };
-        let is_in_range = |cell: &IVec2| from_source(*cell).length() <= lamp.range;
-        let cell = |offset: IVec2| {
+        let has_lit_neighbour = |cell: IVec2| {
+            let mut neighbours = lattice.neighbours().iter().map(|step| cell + step);
+            neighbours.any(|neighbour| is_in_range(neighbour) && is_reached(neighbour))
+        };
+        let cell_at = |offset: IVec2| {
             let cell = source.cell + offset;
-            // A cell past the range only rounds off the light of those beside it.
-            let inner = lattice.neighbours().iter().map(|step| cell + step).filter(is_in_range);
-            let is_lit = is_reached(cell) && (is_in_range(&cell) || inner.clone().any(is_reached));
+            // A cell past the range only rounds off the light of the cells beside it.
+            let is_lit = is_reached(cell) && (is_in_range(cell) || has_lit_neighbour(cell));
             // Like a wall, a cell off the map must not dim the floor beside it.
             let is_wall = obstacles.is_wall_for(cell, &from) || !obstacles.bounds().contains(cell);
-            (Vec2::X * f32::from(is_lit), is_wall && offset != IVec2::ZERO)
+            BeamCell {
+                fractions: Vec2::X * f32::from(is_lit),
+                is_wall: is_wall && offset != IVec2::ZERO,
+            }
         };
+
         let cells = within_cell_reach(window.intersect(obstacles.bounds().grown(1)), source);
-        let shadows =
-            Arc::new(Shadows::new(&fan, cells.shifted(-source.cell), cell, (Vec2::ZERO, false)));
-        self.by_lamp.insert(
-            (entity, lamp.space),
-            Cached { of, window, shadows: shadows.clone(), is_used: true },
-        );
-        shadows
+        let shadows = Shadows::new(&fan, cells.shifted(-source.cell), cell_at, BeamCell::default());
+        Cached { from, range, window, shadows: Arc::new(shadows), is_used: true }
     }
 
+    /// Drops the shadows that were not asked for since the last call.
     pub(super) fn forget_unused(&mut self) {
-        self.by_lamp.retain(|_, cast| std::mem::take(&mut cast.is_used));
+        self.by_lamp.retain(|_, cached| cached.is_used);
+        for cached in self.by_lamp.values_mut() {
+            cached.is_used = false;
+        }
     }
 }
 
-/// Runs in every sight update, so that a frame with many misses none.
+/// Drops the shadows near which an obstacle changed.
+///
+/// This runs in every sight update, so that a frame with many updates misses no change.
 pub(crate) fn forget_stale_shadows(
-    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
+    spaces: Res<Spaces>,
+    obstacles: Res<PerSpace<Obstacles>>,
     mut shadows: ResMut<LampShadows>,
 ) {
-    shadows.bypass_change_detection().by_lamp.retain(
-        |_, &mut Cached { of: (map, ..), window, .. }| {
-            spaces.contains(map)
-                && !spaces.added_spaces.contains(&map)
-                && !obstacles.scenery(map).has_changed_in(window)
-        },
-    );
+    shadows.bypass_change_detection().by_lamp.retain(|&(_, space), cached| {
+        spaces.contains(space)
+            && !spaces.added_spaces.contains(&space)
+            && !obstacles.scenery(space).has_changed_in(cached.window)
+    });
 }

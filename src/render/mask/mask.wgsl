@@ -1,4 +1,4 @@
-// The sight mask. `colors[0]` covers what is not seen.
+// Covers all that no beam reaches with `sightline_colors[0]`.
 
 // The floor meets the wall that it lies before, with no dark crack.
 const EDGE_PAST_LINE: f32 = 0.5;
@@ -11,7 +11,7 @@ fn strength(beam: Beam, shares: vec2<f32>, floor: vec2<i32>) -> f32 {
 fn sightline_shade(pixel: SightlinePixel) -> Shade {
     var seen = 0.0;
     for (var at = next_beam(0u, pixel); at != NO_BEAM && seen < 1.0; at = next_beam(at + HEADER_SIZE, pixel)) {
-        // In place of a colour, a beam has the heights of its storey.
+        // In place of a colour, a beam has the lowest (x) and the highest (y) height of its storey.
         let beam = read_beam(at, pixel);
         if pixel.height >= beam.color.x && pixel.height < beam.color.y {
             seen = max(seen, beam_strength(beam, pixel));
