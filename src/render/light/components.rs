@@ -1,3 +1,5 @@
+//! The `DrawLight` component.
+
 use bevy::prelude::*;
 
 use crate::{display::ShownMaps, space::SightMap};

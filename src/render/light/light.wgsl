@@ -1,4 +1,7 @@
-// Light. `sightline_colors` has the darkness and the ambient light, as square roots, in which fades look even.
+// Multiplies the picture by the light. Colours are square roots, in which fades look even. `sightline_colors` holds:
+//   0  the colour of darkness
+//   1  the colour of the ambient light
+//   2  whether the map has fog (x), and whether lamps light the walls (y)
 
 // No glow shows on the far side of a thin wall.
 const EDGE_PAST_LINE: f32 = 0.0;

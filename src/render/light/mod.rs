@@ -1,4 +1,7 @@
 //! Draws the light that decides what is seen.
+//!
+//! Each lamp on screen is a beam, and each panel of a lit map gets a shade that reads all those beams.
+//! `components` has the settings, `shadows` keeps the shadows of the lamps, and `light.wgsl` mixes the light.
 
 mod components;
 mod shadows;
@@ -19,11 +22,12 @@ use crate::{
     geometry::Metric,
     grid::rects_touch,
     light::{Ambient, Lamp, LightSource},
+    obstacles::Scenery,
     placement::Roster,
     schedule::{SightStep, Stage, is_in_use},
     sight::Environment,
-    space::{SpaceId, Spaces},
-    support::warnings::{Warnings, check, describe},
+    space::{Layout, SpaceId, Spaces},
+    support::warnings::{Warnings, describe},
 };
 use shadows::LampShadows;
 
@@ -36,17 +40,60 @@ static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
 /// The least width of an edge of the light, in tiles.
 const SOFTNESS: f32 = 0.7;
 
-/// The shader mixes square roots.
+/// The brightest that a channel of a colour is drawn.
+const MAX_CHANNEL: f32 = 1e4;
+
+/// Returns the square root of each channel. The shader mixes roots, so that fades look even.
 fn root_of(color: Color) -> Vec3 {
-    color.to_linear().to_vec3().max(Vec3::ZERO).min(Vec3::splat(1e4)).powf(0.5)
+    color.to_linear().to_vec3().max(Vec3::ZERO).min(Vec3::splat(MAX_CHANNEL)).powf(0.5)
 }
 
+fn beam_of<'a>(
+    entity: Entity,
+    lamp: &Lamp,
+    color: Color,
+    layout: &'a Layout,
+    obstacles: Scenery,
+    shadows: &mut LampShadows,
+) -> Beam<'a> {
+    let fade = lamp.range * lamp.falloff;
+    // A rim that is sharper than `SOFTNESS` is widened to both sides.
+    let overhang = (SOFTNESS - fade).max(0.0) / 2.0;
+    Beam {
+        layout,
+        source: lamp.viewpoint.position,
+        aim: lamp.aim,
+        metric: Metric::Euclidean,
+        range: lamp.range + overhang,
+        near_range: 0.0,
+        fade: fade.max(SOFTNESS),
+        softness: SOFTNESS,
+        color: root_of(color).extend(lamp.intensity),
+        shadows: shadows.get(entity, lamp, layout.lattice(), obstacles),
+    }
+}
+
+/// Returns the `colors` of the shade, which `light.wgsl` describes.
+fn colors_of(look: &DrawLight, ambient: f32, has_fog: bool, lights_walls: bool) -> [Vec4; 5] {
+    let dark = root_of(look.dark);
+    let ambient = dark.lerp(root_of(look.ambient), ambient);
+    let flags = vec4(has_fog.into(), lights_walls.into(), 0.0, 0.0);
+    [dark.extend(0.0), ambient.extend(0.0), flags, Vec4::ZERO, Vec4::ZERO]
+}
+
+/// Draws the light on each sheet whose holder has a [`DrawLight`].
 pub(super) fn draw_light(
-    (looks, sources): (Query<&DrawLight, Allow<Disabled>>, Query<&LightSource>),
-    (panels, cameras, lamps): (Res<Panels>, Res<Cameras>, Res<Roster<Lamp>>),
-    (maps, masks): (DrawnMaps, Query<(), With<SightMask>>),
-    (environment, mut shadows): (Environment, ResMut<LampShadows>),
-    (mut shades, mut writes): (Shades<PanelKey>, Option<ResMut<TextureWrites>>),
+    looks: Query<&DrawLight, Allow<Disabled>>,
+    sources: Query<&LightSource>,
+    masks: Query<(), With<SightMask>>,
+    panels: Res<Panels>,
+    cameras: Res<Cameras>,
+    lamps: Res<Roster<Lamp>>,
+    maps: DrawnMaps,
+    environment: Environment,
+    mut shadows: ResMut<LampShadows>,
+    mut shades: Shades<PanelKey>,
+    mut writes: Option<ResMut<TextureWrites>>,
     mut textures: Local<HashMap<(Entity, SpaceId), BeamTexture>>,
     mut warnings: Warnings,
 ) {
@@ -55,49 +102,47 @@ pub(super) fn draw_light(
     let mut drawn = Vec::new();
     for sheet in &panels.sheets {
         let Ok(look) = looks.get(sheet.holder) else { continue };
-        let key = (sheet.holder, sheet.space);
         let around = environment.of(sheet.space);
-        let showing = || cameras.iter().filter(|camera| camera.layers.intersects(&sheet.layers));
+        let sheet_cameras =
+            || cameras.iter().filter(|camera| camera.layers.intersects(&sheet.layers));
         let views: Vec<_> =
-            showing().filter_map(|camera| maps.view_of(camera, sheet.space)).collect();
-        let shining =
-            lamps.iter().take_while(|_| around.light.has_darkness()).flat_map(|(entity, lamp)| {
-                lamp.on_all_storeys(&environment.spaces).map(move |lamp| (entity, lamp))
-            });
-        let on_screen = shining.filter(|(_, lamp)| {
-            let area = || world_area(around.layout, lamp.viewpoint.position, lamp.range + SOFTNESS);
-            lamp.space == sheet.space && views.iter().any(|&view| rects_touch(view, area()))
-        });
-        let beams = on_screen.map(|(entity, lamp)| {
-            let fade = lamp.range * lamp.falloff;
-            Beam {
-                layout: around.layout,
-                source: lamp.viewpoint.position,
-                aim: lamp.aim,
-                metric: Metric::Euclidean,
-                range: lamp.range + (SOFTNESS - fade).max(0.0) / 2.0,
-                near_range: 0.0,
-                fade: fade.max(SOFTNESS),
-                softness: SOFTNESS,
-                color: root_of(sources.get(entity).map_or(Color::WHITE, |source| source.color))
-                    .extend(lamp.intensity),
-                shadows: shadows.get(entity, &lamp, around.layout.lattice(), around.obstacles),
+            sheet_cameras().filter_map(|camera| maps.view_of(camera, sheet.space)).collect();
+        let is_on_screen = |lamp: &Lamp| {
+            let area = world_area(around.layout, lamp.viewpoint.position, lamp.range + SOFTNESS);
+            views.iter().any(|&view| rects_touch(view, area))
+        };
+
+        let mut beams = Vec::new();
+        if around.light.has_darkness() {
+            for (entity, lamp) in lamps.iter() {
+                for lamp in lamp.on_all_storeys(&environment.spaces) {
+                    if lamp.space == sheet.space && is_on_screen(&lamp) {
+                        let color = sources.get(entity).map_or(Color::WHITE, |source| source.color);
+                        beams.push(beam_of(
+                            entity,
+                            &lamp,
+                            color,
+                            around.layout,
+                            around.obstacles,
+                            shadows,
+                        ));
+                    }
+                }
             }
-        });
+        }
+
+        let key = (sheet.holder, sheet.space);
         let texture = textures.entry(key).or_insert(old_textures.remove(&key).unwrap_or_default());
-        let (beams, fits) =
-            texture.write(&beams.collect::<Vec<_>>(), &mut shades.images, &mut writes);
+        let (image, fits) = texture.write(&beams, &mut shades.images, &mut writes);
         warnings.accept(sheet.holder, fits, "some lights are not drawn");
 
-        let dark = root_of(look.dark);
-        let ambient = dark.lerp(root_of(look.ambient), around.light.ambient);
-        // A mask shows a wall whole, and only fog knows which side of it is seen.
-        let lights_walls = sheet.has_fog || !showing().any(|camera| masks.contains(camera.entity));
-        let flags = vec3(sheet.has_fog.into(), lights_walls.into(), 0.0);
-        let colors = [dark, ambient, flags, Vec3::ZERO, Vec3::ZERO].map(|color| color.extend(0.0));
-        for (key, panel) in panels.of(sheet, &maps, look.z) {
+        // A mask shows a wall whole, and only fog knows which side of the wall is seen.
+        let lights_walls =
+            sheet.has_fog || !sheet_cameras().any(|camera| masks.contains(camera.entity));
+        let colors = colors_of(look, around.light.ambient, sheet.has_fog, lights_walls);
+        for (key, panel) in panels.materials_of(sheet, &maps, look.z) {
             let shade = Shade {
-                material: ShadeMaterial { colors, beams: Some(beams.clone()), ..panel },
+                material: ShadeMaterial { colors, beams: Some(image.clone()), ..panel },
                 program: PROGRAM.clone(),
                 passes: &[Pass::Multiply],
                 is_needed: false,
@@ -112,39 +157,38 @@ pub(super) fn draw_light(
     shades.draw(drawn);
 }
 
-/// Warns about a `DrawLight` that would draw nothing, or twice.
+/// Warns about a `DrawLight` that would draw nothing, or would draw the light a second time.
 pub(super) fn check_light(
     holders: Query<Entity, With<DrawLight>>,
     ambients: Query<Entity, (With<Ambient>, Allow<Disabled>)>,
-    (panels, spaces): (Res<Panels>, Res<Spaces>),
+    panels: Res<Panels>,
+    spaces: Res<Spaces>,
     mut warnings: Warnings,
 ) {
-    let lit = || {
+    let lit_sheets = || {
         panels
             .sheets
             .iter()
             .filter(|sheet| holders.contains(sheet.holder) && !sheet.maps.is_empty())
     };
-    for sheet in lit() {
-        if !ambients.iter().any(|holder| spaces.space_held_by(holder) == Some(sheet.space)) {
+    for sheet in lit_sheets() {
+        let has_ambient =
+            ambients.iter().any(|holder| spaces.space_held_by(holder) == Some(sheet.space));
+        if !has_ambient {
+            const ADVICE: &str = "all is fully lit. Add one such as `Ambient(0.1)`";
             let fault =
                 describe("a DrawLight on a map with no Ambient", spaces[sheet.space].key.name());
-            warnings.report(
-                sheet.holder,
-                fault,
-                "all is fully lit. Add one such as `Ambient(0.1)`",
-            );
+            warnings.report(sheet.holder, fault, ADVICE);
         }
-        let other = lit().find(|other| other.space == sheet.space && other.holder < sheet.holder);
-        let is_only = check(
-            other.is_none(),
-            "a second DrawLight for one map or world",
-            other.map(|other| other.holder),
-        );
-        if let Err(fault) = is_only {
-            const SO: &str =
+
+        let earlier = lit_sheets()
+            .find(|other| other.space == sheet.space && other.holder < sheet.holder)
+            .map(|other| other.holder);
+        if earlier.is_some() {
+            const ADVICE: &str =
                 "light is drawn more than once. Keep one, on the level or the `SightWorld`";
-            warnings.report_for_group(spaces.entity_of(sheet.space), sheet.holder, fault, SO);
+            let fault = describe("a second DrawLight for one map or world", earlier);
+            warnings.report_for_group(spaces.entity_of(sheet.space), sheet.holder, fault, ADVICE);
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::{
     support::warnings::{Warnings, describe},
 };
 
+/// A cache of the programs that were made from the game's shaders.
 #[derive(Default)]
 pub(crate) struct CustomShaders(HashMap<AssetId<Shader>, Joined>);
 
@@ -15,11 +16,12 @@ struct Joined {
     /// The game's part, to notice when its file is reloaded.
     source: String,
     program: Program,
+    /// The program was asked for in this frame.
     is_used: bool,
 }
 
 impl CustomShaders {
-    /// `None` until the game's part is loaded.
+    /// Returns the overlay's program with the game's `part` in it, or `None` until that part is loaded.
     pub(super) fn get(
         &mut self,
         part: &Handle<Shader>,
@@ -33,8 +35,10 @@ impl CustomShaders {
             warnings.report(holder, fault, "its fog is drawn without it");
             return None;
         };
+        // A byte order mark is no valid WGSL.
         let source = source.trim_start_matches('\u{feff}');
-        if self.0.get(&part.id()).is_none_or(|joined| joined.source != source) {
+        let is_up_to_date = self.0.get(&part.id()).is_some_and(|joined| joined.source == source);
+        if !is_up_to_date {
             let name = format!("{} in FogOverlay", loaded.path);
             let program = Program::new(&name, &[source, "\n", TILES_WGSL, OVERLAY_WGSL]);
             self.0.insert(part.id(), Joined { source: source.into(), program, is_used: true });
@@ -44,8 +48,12 @@ impl CustomShaders {
         Some(joined.program.clone())
     }
 
+    /// Drops the programs that were not asked for since the last call.
     pub fn forget_unused(&mut self) {
-        self.0.retain(|_, joined| std::mem::take(&mut joined.is_used));
+        self.0.retain(|_, joined| joined.is_used);
+        for joined in self.0.values_mut() {
+            joined.is_used = false;
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //! the alpha channel, and a pass over the camera's picture applies it. What is drawn above the
 //! overlay makes alpha 1 again, and so keeps its colours.
 //!
-//! It is no `FullscreenMaterial`, since Bevy cannot run two kinds of those, and a game may have its own.
+//! The pass is no `FullscreenMaterial`, since Bevy cannot run two kinds of those, and a game may have its own.
 
 use bevy::{
     asset::uuid_handle,
@@ -36,6 +36,7 @@ const SHADER: Handle<Shader> = uuid_handle!("5c0b7b0e-8d0a-4b52-9d54-2f6f3f1a7c0
 
 const LABEL: &str = "sightline_desaturate";
 
+/// Asks for the pass on a camera.
 #[derive(Component, ExtractComponent, Clone, Copy, PartialEq, Eq, Hash)]
 #[component(clone_behavior = Ignore)]
 #[cfg_attr(bevy_0_20, extract_app(RenderApp))]
@@ -43,16 +44,24 @@ pub(crate) struct Desaturate {
     is_oklab: bool,
 }
 
+/// Adds [`Desaturate`] to the cameras that show an overlay with a saturation below 1, and removes it from the others.
 pub(crate) fn desaturate_cameras(
-    (panels, cameras, renderer): (Res<Panels>, Res<Cameras>, Option<Res<TextureWrites>>),
+    panels: Res<Panels>,
+    cameras: Res<Cameras>,
+    writes: Option<Res<TextureWrites>>,
     styles: Query<&FogOverlay, Allow<Disabled>>,
     settings: Query<(Option<&Desaturate>, Option<&CompositingSpace>)>,
     mut commands: Commands,
 ) {
-    for camera in cameras.iter().filter(|_| renderer.is_some()) {
+    let has_renderer = writes.is_some();
+    if !has_renderer {
+        return;
+    }
+
+    for camera in cameras.iter() {
         let Ok((old, space)) = settings.get(camera.entity) else { continue };
         let is_needed = panels.sheets.iter().any(|sheet| {
-            sheet.overlay.is_some()
+            sheet.overlay_z.is_some()
                 && camera.draws_fog
                 && sheet.layers.intersects(&camera.layers)
                 && styles.get(sheet.holder).is_ok_and(|style| style.saturation < 1.0)
@@ -66,9 +75,12 @@ pub(crate) fn desaturate_cameras(
     }
 }
 
+/// Runs `desaturate.wgsl` over the picture of one camera, in the render world.
 fn desaturate(
     camera: ViewQuery<(&ViewTarget, &ExtractedView, &Desaturate)>,
-    (cache, device, fullscreen): (Res<PipelineCache>, Res<RenderDevice>, Res<FullscreenShader>),
+    cache: Res<PipelineCache>,
+    device: Res<RenderDevice>,
+    fullscreen: Res<FullscreenShader>,
     mut pipelines: Local<HashMap<(TextureFormat, Desaturate), CachedRenderPipelineId>>,
     mut context: RenderContext,
 ) {
@@ -76,6 +88,7 @@ fn desaturate(
     let picture = texture_2d(TextureSampleType::Float { filterable: false });
     let entries = BindGroupLayoutEntries::single(ShaderStages::FRAGMENT, picture);
     let layout = BindGroupLayoutDescriptor::new(LABEL, &entries);
+
     let id = pipelines.entry((view.target_format, settings)).or_insert_with(|| {
         cache.queue_render_pipeline(RenderPipelineDescriptor {
             label: Some(LABEL.into()),
@@ -96,11 +109,15 @@ fn desaturate(
     let layout = cache.get_bind_group_layout(&layout);
     let source =
         device.create_bind_group(LABEL, &layout, &BindGroupEntries::single(pictures.source));
-    let view = pictures.destination;
-    let ops = default();
-    let output = RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+    let output = RenderPassColorAttachment {
+        view: pictures.destination,
+        depth_slice: None,
+        resolve_target: None,
+        ops: default(),
+    };
     let color_attachments = &[Some(output)];
     let descriptor = RenderPassDescriptor { label: Some(LABEL), color_attachments, ..default() };
+
     let mut pass = context.command_encoder().begin_render_pass(&descriptor);
     pass.set_pipeline(pipeline);
     pass.set_bind_group(0, &source, &[]);

@@ -2,6 +2,7 @@
 
 @group(0) @binding(0) var picture: texture_2d<f32>;
 
+// Mixes a colour with its grey. An alpha of 0 is an empty pixel, which is left alone.
 fn towards(grey: vec3<f32>, color: vec4<f32>) -> vec4<f32> {
     return select(vec4(mix(grey, color.rgb, saturate(color.a)), 1.0), color, color.a == 0.0);
 }

@@ -1,4 +1,8 @@
-//! Fog that is drawn over the scene, with soft edges.
+//! Draws a [`FogOverlay`]: fog that lies over the scene, with soft edges.
+//!
+//! Each panel of a sheet gets one shade. If the fog also fills what is off the map, `outside` covers the
+//! rest of the plane with a few more. `style` has the settings, `custom_shader` takes in a game's own
+//! shader, and `desaturate` is a pass that greys explored ground afterwards.
 
 mod custom_shader;
 mod desaturate;
@@ -7,7 +11,7 @@ mod style;
 
 use std::sync::LazyLock;
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{camera::visibility::RenderLayers, ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{
     audience::Audience,
@@ -28,11 +32,12 @@ pub(super) use desaturate::{desaturate_cameras, plugin};
 
 const OVERLAY_WGSL: &str = include_str!("overlay.wgsl");
 
-static PLAIN: LazyLock<Program> = LazyLock::new(|| {
+static BUILT_IN_PROGRAM: LazyLock<Program> = LazyLock::new(|| {
     const FOG: &str = "fn fog(pixel: FogPixel) -> Shade { return styled(pixel); }";
     Program::new("bevy_sightline/overlay.wgsl", &[TILES_WGSL, OVERLAY_WGSL, FOG])
 });
 
+/// One rectangle of an overlay.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Part {
     Panel(PanelKey),
@@ -45,107 +50,167 @@ pub(super) enum Part {
     },
 }
 
-/// The style of a sheet that has none. In 3D the ground goes on past the map, and the outer faces of its walls lie there.
-fn default_style(sheet: &Sheet, panels: &Panels, spaces: &Spaces) -> FogOverlay {
-    let is_apart = |other: &Sheet| spaces.offset_between(sheet.space, other.space).is_none();
-    FogOverlay::default()
-        .with_fills_outside(spaces.plane == SightPlane::XZ && !panels.sheets.iter().any(is_apart))
+/// Names one shade. A part has two while the game's own shader is being compiled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ShadeKey {
+    part: Part,
+    is_custom: bool,
 }
 
+/// What all shades of one sheet have in common.
+struct SheetLook<'a> {
+    material: ShadeMaterial,
+    passes: &'static [Pass],
+    /// The program with the game's own shader, if it has one.
+    custom_program: Option<Program>,
+    is_custom_compiled: bool,
+    layers: &'a RenderLayers,
+    space: SpaceId,
+}
+
+/// Where one part is, and who is shown it.
+struct PlacedPart {
+    part: Part,
+    area: Area,
+    tiles: Option<Handle<Image>>,
+    onlooker: Onlooker,
+    /// The camera must show nothing until this part can be drawn.
+    is_needed: bool,
+}
+
+impl SheetLook<'_> {
+    /// Adds the shades of one part. A game's shader may never compile, so ours is drawn until it has.
+    fn add_shades(&self, placed: &PlacedPart, drawn: &mut Vec<(ShadeKey, Shade)>) {
+        let PlacedPart { part, area, ref tiles, onlooker, is_needed } = *placed;
+        let shade = |program: &Program, is_needed: bool| Shade {
+            material: ShadeMaterial { area, tiles: tiles.clone(), ..self.material.clone() },
+            program: program.clone(),
+            passes: self.passes,
+            is_needed,
+            layers: self.layers.clone(),
+            audience: Audience::Onlooker(onlooker),
+            space: Some(self.space),
+        };
+        if !self.is_custom_compiled {
+            drawn.push((ShadeKey { part, is_custom: false }, shade(&BUILT_IN_PROGRAM, is_needed)));
+        }
+        if let Some(program) = &self.custom_program {
+            let is_needed = is_needed && self.is_custom_compiled;
+            drawn.push((ShadeKey { part, is_custom: true }, shade(program, is_needed)));
+        }
+    }
+}
+
+/// Returns the style of a sheet that has none.
+///
+/// In 3D the ground goes on past the map, and the outer faces of its walls lie there. So the fog fills
+/// the outside, unless it would cover another map.
+fn default_style(sheet: &Sheet, panels: &Panels, spaces: &Spaces) -> FogOverlay {
+    let is_apart = |other: &Sheet| spaces.offset_between(sheet.space, other.space).is_none();
+    let fills_outside = spaces.plane == SightPlane::XZ && !panels.sheets.iter().any(is_apart);
+    FogOverlay::default().with_fills_outside(fills_outside)
+}
+
+/// Calls `draw` for each panel of a sheet, and then for each rectangle outside the panels.
+fn for_each_part(
+    sheet: &Sheet,
+    z: f32,
+    fills_outside: bool,
+    panels: &Panels,
+    maps: &DrawnMaps,
+    onlookers: &Onlookers,
+    mut draw: impl FnMut(PlacedPart),
+) {
+    let &Sheet { holder, space, .. } = sheet;
+    let panels_of =
+        |onlooker| sheet.panels.iter().filter(move |key| key.onlooker == Some(onlooker));
+    // A lone panel draws all that is outside it too.
+    let has_lone_panel = |onlooker| panels_of(onlooker).count() == 1;
+
+    for (key, panel) in panels.materials_of(sheet, maps, z) {
+        let draws_outside = fills_outside && key.onlooker.is_some_and(has_lone_panel);
+        draw(PlacedPart {
+            part: Part::Panel(key),
+            area: if draws_outside { panel.area.everywhere() } else { panel.area },
+            tiles: panel.tiles,
+            onlooker: key.onlooker.unwrap_or_default(),
+            is_needed: panels.is_in_view(key),
+        });
+    }
+
+    for &(onlooker, _) in &onlookers.all {
+        if !fills_outside || has_lone_panel(onlooker) {
+            continue;
+        }
+        let inside = panels_of(onlooker).map(|key| key.cells()).collect();
+        for (index, cells) in outside::around(inside).into_iter().enumerate() {
+            draw(PlacedPart {
+                part: Part::Outside { holder, space, onlooker, index },
+                area: Area::new(&maps.spaces[space].layout, maps.floor_of(space), cells, z),
+                tiles: None,
+                onlooker,
+                is_needed: index == 0,
+            });
+        }
+    }
+}
+
+/// Draws the fog of each sheet that has an overlay.
 pub(super) fn draw_overlays(
     fogs: Query<(Option<&FogOfWar>, Option<&FogOverlay>), Allow<Disabled>>,
-    (panels, maps, onlookers): (Res<Panels>, DrawnMaps, Res<Onlookers>),
-    (mut shades, mut custom_shaders): (Shades<(Part, usize)>, Local<CustomShaders>),
-    (time, viewer): (Option<Res<Time>>, Res<Viewer>),
+    panels: Res<Panels>,
+    maps: DrawnMaps,
+    onlookers: Res<Onlookers>,
+    viewer: Res<Viewer>,
+    time: Option<Res<Time>>,
+    mut shades: Shades<ShadeKey>,
+    mut custom_shaders: Local<CustomShaders>,
     mut warnings: Warnings,
 ) {
     let mut drawn = Vec::new();
     let seconds = time.map_or(0.0, |time| time.elapsed_secs_f64());
     for sheet in &panels.sheets {
         let &Sheet { holder, space, .. } = sheet;
-        let (Some(z), Ok((fog, style))) = (sheet.overlay, fogs.get(holder)) else { continue };
-        let layout = &maps.spaces[space].layout;
+        let Some(z) = sheet.overlay_z else { continue };
+        let Ok((fog, own_style)) = fogs.get(holder) else { continue };
+
         // While a world has no chunk there is no tile to measure an edge by, and no edge.
-        let tile_layout = (space != SpaceId::OPEN_GROUND).then_some(layout);
-        let style = style.and_then(|own| {
-            warnings.accept(holder, own.check(tile_layout), "its fog has the default style")
+        let layout = (space != SpaceId::OPEN_GROUND).then_some(&maps.spaces[space].layout);
+        let own_style = own_style.and_then(|style| {
+            warnings.accept(holder, style.check(layout), "its fog has the default style")
         });
         let mut style =
-            style.cloned().unwrap_or_else(|| default_style(sheet, &panels, &maps.spaces));
+            own_style.cloned().unwrap_or_else(|| default_style(sheet, &panels, &maps.spaces));
         // Outside an upper storey is open air.
         style.fills_outside &= maps.spaces[space].stack.own == 0;
 
-        // A game's shader may never compile, so ours is drawn until it has.
-        let own_shader = style.shader.as_ref().zip(shades.programs.shaders.as_ref());
-        let own_program = own_shader
-            .and_then(|(part, shaders)| custom_shaders.get(part, shaders, holder, &mut warnings));
-        let is_compiled =
-            own_program.as_ref().is_some_and(|program| shades.programs.is_compiled(program));
-        let programs = [(!is_compiled).then(|| PLAIN.clone()), own_program];
+        let custom_program = match (&style.shader, &shades.programs.shaders) {
+            (Some(shader), Some(assets)) => {
+                custom_shaders.get(shader, assets, holder, &mut warnings)
+            }
+            _ => None,
+        };
+        let is_custom_compiled =
+            custom_program.as_ref().is_some_and(|program| shades.programs.is_compiled(program));
 
         let Palette { unexplored, explored, visible } =
             fog.cloned().unwrap_or_default().palette(&viewer);
-        let look = ShadeMaterial {
+        let material = ShadeMaterial {
             colors: [unexplored, explored, visible, Vec4::ZERO, Vec4::ZERO],
-            ..style.material(tile_layout, seconds, &shades.images)
+            ..style.material(layout, seconds, &shades.images)
         };
         let passes = if style.saturation < 1.0 {
             &[Pass::Multiply, Pass::AddAndDesaturate]
         } else {
             shades.passes(style.adds_color())
         };
-        let mut draw =
-            |part: Part, area, tiles: Option<Handle<Image>>, onlooker, is_in_view: bool| {
-                for (index, program) in programs.iter().enumerate() {
-                    let Some(program) = program.clone() else { continue };
-                    let shade = Shade {
-                        material: ShadeMaterial { area, tiles: tiles.clone(), ..look.clone() },
-                        program,
-                        passes,
-                        is_needed: is_in_view && (index == 0 || is_compiled),
-                        layers: sheet.layers.clone(),
-                        audience: Audience::Onlooker(onlooker),
-                        space: Some(space),
-                    };
-                    drawn.push(((part, index), shade));
-                }
-            };
 
-        let panels_of =
-            |onlooker| sheet.panels.iter().filter(move |key| key.onlooker == Some(onlooker));
-        // A lone panel draws all that is outside it too.
-        let draws_outside = |onlooker| style.fills_outside && panels_of(onlooker).count() == 1;
-        for (key, mut panel) in panels.of(sheet, &maps, z) {
-            if key.onlooker.is_some_and(draws_outside) {
-                panel.area = panel.area.everywhere();
-            }
-            draw(
-                Part::Panel(key),
-                panel.area,
-                panel.tiles,
-                key.onlooker.unwrap_or_default(),
-                panels.is_in_view(key),
-            );
-        }
-        for &(onlooker, _) in onlookers
-            .all
-            .iter()
-            .filter(|(onlooker, _)| style.fills_outside && !draws_outside(*onlooker))
-        {
-            let inside = panels_of(onlooker);
-            for (index, cells) in
-                outside::around(inside.map(|key| key.cells()).collect()).into_iter().enumerate()
-            {
-                let area = Area::new(layout, maps.floor_of(space), cells, z);
-                draw(
-                    Part::Outside { holder, space, onlooker, index },
-                    area,
-                    None,
-                    onlooker,
-                    index == 0,
-                );
-            }
-        }
+        let layers = &sheet.layers;
+        let look =
+            SheetLook { material, passes, custom_program, is_custom_compiled, layers, space };
+        for_each_part(sheet, z, style.fills_outside, &panels, &maps, &onlookers, |part| {
+            look.add_shades(&part, &mut drawn);
+        });
     }
     custom_shaders.forget_unused();
     shades.draw(drawn);

@@ -1,5 +1,5 @@
-// The look of the fog. `sightline_colors` has the tints for unexplored, explored and visible ground.
-// A function `fog` completes it, which is the game's own or just calls `styled`.
+// Draws the fog. `sightline_colors` has the tints for unexplored, explored and visible ground.
+// This file calls a function `fog`, which is the game's own or one that only calls `styled`.
 
 struct FogPixel {
     world: vec2<f32>,
@@ -31,7 +31,7 @@ struct SightlineFogStyle {
 @group(2) @binding(6) var sightline_explored_image: texture_2d<f32>;
 @group(2) @binding(7) var sightline_visible_image: texture_2d<f32>;
 
-// It filters by hand, since the image's own sampler may not repeat.
+// Returns the colour of a fill at a place. It filters by hand, since the image's own sampler may not repeat.
 fn sightline_fill_color(fill: SightlineFogFill, image: texture_2d<f32>, world: vec2<f32>) -> vec4<f32> {
     if fill.flags.x == 0u {
         return fill.color;
@@ -47,12 +47,14 @@ fn sightline_fill_color(fill: SightlineFogFill, image: texture_2d<f32>, world: v
     return fill.color * mix(top, bottom, share.y);
 }
 
+// Returns the shade of one state of the fog: its tint, with its fill on top.
 fn sightline_filled(tint: vec4<f32>, fill: vec4<f32>, saturation: f32) -> Shade {
     let alpha = saturate(fill.a);
     return Shade(tint.rgb * (1.0 - alpha), fill.rgb * alpha, saturation);
 }
 
-// An edge looks even if the share of the brighter side grows as a square. That side may be the fog.
+// Blends two states across an edge. The edge looks even if the share of the brighter side grows as a square.
+// With a pale fill, the brighter side is the foggy one.
 fn sightline_blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
     let paleness = saturate(dot(foggy.add, vec3(0.6)));
     let even = mix(share * share, share * (2.0 - share), paleness);
@@ -63,6 +65,7 @@ fn sightline_blend(foggy: Shade, clear: Shade, share: f32) -> Shade {
     );
 }
 
+// Returns what the `FogOverlay` draws without a shader of the game's.
 fn styled(pixel: FogPixel) -> Shade {
     let unexplored_fill = sightline_fill_color(sightline_style.fills[0], sightline_unexplored_image, pixel.world);
     let unexplored = sightline_filled(sightline_colors[0], unexplored_fill, 1.0);

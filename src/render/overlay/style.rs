@@ -1,3 +1,5 @@
+//! The `FogOverlay` component, and how its settings are passed to `overlay.wgsl`.
+
 use bevy::prelude::*;
 
 use crate::{
@@ -6,6 +8,12 @@ use crate::{
     space::{Layout, Length},
     support::warnings::{Fault, check, check_fraction},
 };
+
+/// The widest edge that the shader can draw, in tiles.
+const MAX_SOFTNESS: f32 = 2.0;
+
+/// The time of a game's shader starts again each hour, as Bevy's own does, so that it stays precise.
+const TIME_PERIOD_SECONDS: f64 = 3600.0;
 
 /// Draws [`FogOfWar`] with soft, smoky edges, over tiles and sprites alike, in place of tinting each tile.
 ///
@@ -69,7 +77,7 @@ pub struct FogOverlay {
     /// }
     /// ```
     ///
-    /// A pixel becomes `under * keep + add` in linear colour, and `styled` gives what this style would
+    /// A pixel becomes `under * keep + add` in linear colour, and `styled` returns what this style would
     /// draw. A shade's saturation counts only while [`saturation`](Self::saturation) is below 1.
     /// The file may declare any other name that does not start with `sightline_`. A saved world does not keep the shader.
     #[reflect(ignore, clone)]
@@ -100,14 +108,13 @@ pub struct FogFill {
 
 impl Default for FogOverlay {
     fn default() -> Self {
-        let [unexplored, explored, visible] = default();
         Self {
             z: 900.0,
             softness: Length::Tiles(0.6),
             whole_walls: true,
-            unexplored,
-            explored,
-            visible,
+            unexplored: FogFill::default(),
+            explored: FogFill::default(),
+            visible: FogFill::default(),
             saturation: 1.0,
             fills_outside: false,
             shader: None,
@@ -169,15 +176,12 @@ impl FogOverlay {
         self.softness_in_tiles(layout)?;
         check_fraction("a fog saturation outside 0 to 1", self.saturation)?;
         for fill in self.fills() {
-            let is_sound =
+            let has_sound_size =
                 fill.size.is_none_or(|size| size.is_finite() && size.min_element() > 0.0);
-            check(is_sound, "a FogFill whose size is not positive and finite", fill.size)?;
+            check(has_sound_size, "a FogFill whose size is not positive and finite", fill.size)?;
             check(fill.drift.is_finite(), "a FogFill with a non-finite drift", fill.drift)?;
-            check(
-                fill.color.to_linear().to_vec4().is_finite(),
-                "a FogFill with a non-finite colour",
-                fill.color,
-            )?;
+            let has_finite_color = fill.color.to_linear().to_vec4().is_finite();
+            check(has_finite_color, "a FogFill with a non-finite colour", fill.color)?;
         }
         Ok(self)
     }
@@ -186,31 +190,40 @@ impl FogOverlay {
         const FAULT: &str = "a fog softness outside 0 to 2 tiles";
         let Some(layout) = layout else { return Ok(0.0) };
         let softness = self.softness.in_tiles(layout, FAULT)?;
-        check(softness <= 2.0, FAULT, softness)
+        check(softness <= MAX_SOFTNESS, FAULT, softness)
     }
 
+    /// Whether the overlay may do more than multiply what is under it.
     pub(super) fn adds_color(&self) -> bool {
         self.shader.is_some() || self.fills().iter().any(|fill| fill.color.alpha() > 0.0)
     }
 
-    /// It changes with the time only if something moves.
+    /// Returns a material with this style. It depends on `seconds` only if something moves, so still
+    /// fog is not uploaded again in each frame.
     pub(super) fn material(
         &self,
         layout: Option<&Layout>,
         seconds: f64,
         images: &Assets<Image>,
     ) -> ShadeMaterial {
-        let fills = self.fills().map(|fill| fill.uniform(seconds, images));
         let fog = FogUniform {
-            fills: fills.each_ref().map(|fill| fill.0),
+            fills: self.fills().map(|fill| fill.uniform(seconds, images)),
             softness: self.softness_in_tiles(layout).unwrap_or_default(),
             saturation: self.saturation,
-            flags: u32::from(self.fills_outside) | u32::from(self.whole_walls) << 1,
-            // It starts again each hour, as Bevy's own does, to stay precise.
-            seconds: if self.shader.is_some() { (seconds % 3600.0) as f32 } else { 0.0 },
+            flags: u32::from(self.fills_outside) | (u32::from(self.whole_walls) << 1),
+            seconds: if self.shader.is_some() {
+                (seconds % TIME_PERIOD_SECONDS) as f32
+            } else {
+                0.0
+            },
         };
-        let [unexplored_image, explored_image, visible_image] = fills.map(|fill| fill.1);
-        ShadeMaterial { fog, unexplored_image, explored_image, visible_image, ..default() }
+        ShadeMaterial {
+            fog,
+            unexplored_image: self.unexplored.loaded_image(images),
+            explored_image: self.explored.loaded_image(images),
+            visible_image: self.visible.loaded_image(images),
+            ..default()
+        }
     }
 }
 
@@ -253,19 +266,44 @@ impl FogFill {
     }
 
     /// An image is bound only once it is loaded, since no fog at all would be drawn until then.
-    fn uniform(
-        &self,
-        seconds: f64,
-        images: &Assets<Image>,
-    ) -> (FillUniform, Option<Handle<Image>>) {
-        let image = self.image.as_ref().and_then(|handle| Some((handle, images.get(handle)?)));
-        let size = self.size.or(image.map(|image| image.1.size_f32())).unwrap_or(Vec2::ONE);
-        let drifted = (self.drift.as_dvec2() * seconds / size.as_dvec2()).fract().as_vec2();
-        let uniform = FillUniform {
+    fn loaded_image(&self, images: &Assets<Image>) -> Option<Handle<Image>> {
+        self.image.as_ref().filter(|&handle| images.contains(handle)).cloned()
+    }
+
+    fn uniform(&self, seconds: f64, images: &Assets<Image>) -> FillUniform {
+        let image = self.image.as_ref().and_then(|handle| images.get(handle));
+        let mut repeats = Vec4::ZERO;
+        if let Some(image) = image {
+            let size = self.size.unwrap_or(image.size_f32());
+            let drifted = (self.drift.as_dvec2() * seconds / size.as_dvec2()).fract().as_vec2();
+            repeats = (size.recip(), drifted).into();
+        }
+        FillUniform {
             color: self.color.to_linear().to_vec4(),
-            repeats: image.map_or(Vec4::ZERO, |_| (size.recip(), drifted).into()),
+            repeats,
             flags: uvec4(image.is_some().into(), self.smooth.into(), 0, 0),
-        };
-        (uniform, image.map(|image| image.0.clone()))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drift_is_passed_as_the_fraction_of_one_repeat() {
+        let mut images = Assets::<Image>::default();
+        let image = images.add(Image::default());
+        let fill = FogFill::image(image).with_size(vec2(8.0, 4.0)).with_drift(vec2(2.0, 1.5));
+        // After 5 seconds it has moved by (10, 7.5), which is (1.25, 1.875) repeats.
+        assert_eq!(fill.uniform(5.0, &images).repeats, vec4(0.125, 0.25, 0.25, 0.875));
+    }
+
+    #[test]
+    fn an_image_that_is_not_loaded_is_not_bound() {
+        let images = Assets::<Image>::default();
+        let fill = FogFill::image(images.reserve_handle());
+        assert_eq!(fill.loaded_image(&images), None);
+        assert_eq!(fill.uniform(5.0, &images).flags.x, 0);
     }
 }

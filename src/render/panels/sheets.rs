@@ -11,20 +11,21 @@ use super::{PanelKey, Panels};
 use crate::{
     display::{Cameras, FogOfWar, Onlookers, Palette, ShownMaps, Viewer},
     render::{DrawLight, FogOverlay, screen::DrawnMaps},
-    space::{MapId, SightPlane, SightWorld, SpaceId},
+    space::{Map, MapId, SightPlane, SightWorld, SpaceId},
 };
 
 /// The maps of one space that one entity draws on.
 pub(crate) struct Sheet {
+    /// The entity with the fog or the light.
     pub holder: Entity,
     pub space: SpaceId,
     pub maps: Vec<MapId>,
     pub layers: RenderLayers,
-    /// The z of its overlay, if it has one.
-    pub overlay: Option<f32>,
-    /// Some `FogOfWar` is shown on it, in any way.
+    /// The z of the sheet's overlay, if it has one.
+    pub overlay_z: Option<f32>,
+    /// Some `FogOfWar` is shown on these maps, as an overlay or as tints.
     pub has_fog: bool,
-    /// Those that are near a camera.
+    /// The panels that are near a camera.
     pub(in crate::render) panels: Vec<PanelKey>,
 }
 
@@ -35,10 +36,15 @@ impl Sheet {
             space,
             maps: Vec::new(),
             layers: RenderLayers::none(),
-            overlay: overlay.map(|overlay| overlay.z),
+            overlay_z: overlay.map(|overlay| overlay.z),
             has_fog: overlay.is_some(),
             panels: Vec::new(),
         }
+    }
+
+    fn add_map(&mut self, map: MapId, layers: &RenderLayers) {
+        self.maps.push(map);
+        self.layers = self.layers.union(layers);
     }
 }
 
@@ -46,12 +52,13 @@ impl Sheet {
 #[derive(Resource, Default, Deref)]
 pub(crate) struct OverlaidMaps(HashMap<MapId, Overlaid>);
 
+/// What the tints need to know about the overlay of a map.
 #[derive(Clone, Copy)]
 pub(crate) struct Overlaid {
     pub z: f32,
     /// The tint that keeps a tall picture on an unexplored tile from sticking out of the fog.
     pub unexplored: Vec4,
-    /// The unexplored is under an opaque cover.
+    /// An opaque fill lies over unexplored ground.
     pub is_covered: bool,
 }
 
@@ -59,18 +66,22 @@ impl Overlaid {
     fn new(overlay: &FogOverlay, palette: Palette) -> Self {
         let tint = palette.unexplored;
         let is_black = tint.xyz() == Vec3::ZERO;
-        let cover = &overlay.unexplored;
-        let alpha = cover.color.alpha();
-        let is_covered = is_black && alpha > 0.0 || alpha >= 1.0 && cover.image.is_none();
-        let unexplored = match (is_covered, is_black) {
-            (true, _) => Vec4::ZERO,
-            (false, true) => tint,
-            _ => Vec4::ONE,
+        let fill = &overlay.unexplored;
+        let alpha = fill.color.alpha();
+        // Over black, any fill hides all. Over another tint it must be opaque, which an image may not be.
+        let is_covered = (is_black && alpha > 0.0) || (alpha >= 1.0 && fill.image.is_none());
+        let unexplored = if is_covered {
+            Vec4::ZERO
+        } else if is_black {
+            tint
+        } else {
+            Vec4::ONE
         };
         Self { z: overlay.z, unexplored, is_covered }
     }
 }
 
+/// An entity that may draw fog or light on some maps.
 #[derive(QueryData)]
 pub(crate) struct Holder {
     entity: Entity,
@@ -80,103 +91,169 @@ pub(crate) struct Holder {
     is_lit: Has<DrawLight>,
 }
 
+/// Fills [`Panels::sheets`] and [`OverlaidMaps`] for this frame.
 pub(crate) fn choose_sheets(
     holders: Query<Holder, Allow<Disabled>>,
-    (spaces, cameras, onlookers, viewer): (DrawnMaps, Res<Cameras>, Res<Onlookers>, Res<Viewer>),
+    maps: DrawnMaps,
+    cameras: Res<Cameras>,
+    onlookers: Res<Onlookers>,
+    viewer: Res<Viewer>,
     worlds: Query<(), With<SightWorld>>,
-    (mut panels, mut overlaid): (ResMut<Panels>, ResMut<OverlaidMaps>),
+    mut panels: ResMut<Panels>,
+    mut overlaid: ResMut<OverlaidMaps>,
 ) {
     let sheets = &mut panels.bypass_change_detection().sheets;
     let overlaid = &mut overlaid.bypass_change_detection().0;
     sheets.clear();
     overlaid.clear();
-    let is_3d = spaces.spaces.plane == SightPlane::XZ;
+    let is_3d = maps.spaces.plane == SightPlane::XZ;
     if is_3d && !onlookers.draws_every_map {
         return;
     }
+
     // A tint cannot differ from camera to camera, and a mesh takes none.
     let overlays_all = onlookers.is_split() || is_3d;
     let mut drawing: Vec<_> = holders
         .iter()
         .filter(|holder| holder.overlay.is_some() || holder.is_lit || overlays_all)
         .collect();
-    // A map gets the default overlay only if it has none of its own.
+    // Holders with an overlay come first, so a map gets the default one only if it has none of its own.
     drawing.sort_by_key(|holder| (holder.overlay.is_none(), holder.entity));
+
+    // Light must know of fog that is drawn as tints, too.
     let mut fogged = HashSet::<MapId>::new();
     if drawing.iter().any(|holder| holder.is_lit) {
-        let enabled =
-            holders.iter().filter(|holder| holder.fog.is_some_and(|fog| fog.is_shown_to(&viewer)));
-        fogged.extend(enabled.flat_map(|holder| holder.maps.iter()));
+        for holder in &holders {
+            if holder.fog.is_some_and(|fog| fog.is_shown_to(&viewer)) {
+                fogged.extend(holder.maps.iter());
+            }
+        }
     }
 
-    let has_camera =
-        |wanted: &&RenderLayers| cameras.iter().any(|camera| camera.layers.intersects(wanted));
-    for HolderItem { entity: holder, maps, fog, overlay, is_lit } in drawing {
-        let needs_overlay = || overlays_all && maps.iter().any(|map| !overlaid.contains_key(map));
-        let overlay = overlay.cloned().or_else(|| needs_overlay().then(FogOverlay::default));
-        let overlay = (overlay.zip(fog.filter(|fog| fog.is_shown_to(&viewer))))
-            .map(|(overlay, fog)| Overlaid::new(&overlay, fog.palette(&viewer)));
-        if overlay.is_none() && !is_lit || !spaces.is_shown(holder) {
+    for holder in drawing {
+        let entity = holder.entity;
+        let needs_default =
+            overlays_all && holder.maps.iter().any(|map| !overlaid.contains_key(map));
+        let overlay = holder.shown_overlay(needs_default, &viewer);
+        let draws_anything = overlay.is_some() || holder.is_lit;
+        if !draws_anything || !maps.is_shown(entity) {
             continue;
         }
-        let own_layers = spaces.render_layers.get(holder).ok();
+
         // With no chunk loaded, everything is outside.
-        if maps.is_empty() && worlds.contains(holder) {
-            let sheet = Sheet::new(holder, SpaceId::OPEN_GROUND, overlay);
-            sheets.push(Sheet { layers: own_layers.cloned().unwrap_or_default(), ..sheet });
+        if holder.maps.is_empty() && worlds.contains(entity) {
+            let layers = maps.render_layers.get(entity).cloned().unwrap_or_default();
+            sheets.push(Sheet { layers, ..Sheet::new(entity, SpaceId::OPEN_GROUND, overlay) });
         }
-        for &id in maps.iter().filter(|&&id| is_drawn(id, &spaces)) {
-            let map = &spaces.spaces[id];
-            let own = own_layers.filter(|_| !map.layers.contains(&holder)).filter(has_camera);
-            let layers = own.cloned().unwrap_or_else(|| spaces.render_layers_of(map));
-            add_map(sheets, Sheet::new(holder, map.space, overlay), id, &layers).has_fog |=
-                fogged.contains(&id);
-            overlaid.extend(overlay.map(|overlay| (id, overlay)));
+
+        for &id in holder.maps.iter().filter(|&&id| is_drawn(id, &maps)) {
+            let map = &maps.spaces[id];
+            let sheet = find_or_add(sheets, entity, map.space, overlay);
+            sheet.add_map(id, &render_layers_for(entity, map, &maps, &cameras));
+            sheet.has_fog |= fogged.contains(&id);
+            if let Some(overlay) = overlay {
+                overlaid.insert(id, overlay);
+            }
         }
     }
 
     if is_3d && viewer.has_fog {
-        let with_own_fog = holders.iter().filter(|holder| holder.fog.is_some());
-        let with_own_fog: HashSet<MapId> =
-            with_own_fog.flat_map(|holder| holder.maps.iter().copied()).collect();
-        let plain = Overlaid::new(&default(), FogOfWar::default().palette(&viewer));
-        for (id, map) in spaces.spaces.maps().filter(|(id, _)| !with_own_fog.contains(id)) {
-            if let Some(root) = spaces.spaces.entity_of(map.space)
-                && is_drawn(id, &spaces)
-                && spaces.is_space_shown(map.space)
-            {
-                add_map(
-                    sheets,
-                    Sheet::new(root, map.space, Some(plain)),
-                    id,
-                    &spaces.render_layers_of(map),
-                );
-            }
+        add_maps_without_fog(sheets, &holders, &maps, &viewer);
+    }
+}
+
+impl HolderItem<'_, '_> {
+    /// Returns the overlay that the holder draws, if its fog is shown.
+    fn shown_overlay(&self, needs_default: bool, viewer: &Viewer) -> Option<Overlaid> {
+        let fog = self.fog.filter(|fog| fog.is_shown_to(viewer))?;
+        match self.overlay {
+            Some(overlay) => Some(Overlaid::new(overlay, fog.palette(viewer))),
+            None if needs_default => Some(Overlaid::new(&default(), fog.palette(viewer))),
+            None => None,
         }
     }
 }
 
-/// A floor of a world that the game has hidden must not darken the one that it shows.
-fn is_drawn(id: MapId, spaces: &DrawnMaps) -> bool {
-    let map = &spaces.spaces[id];
-    spaces.is_there(id) && (!spaces.spaces[map.space].is_world() || spaces.is_map_shown(map))
+/// Gives the default fog to each map that has no `FogOfWar`, since a `DrawFog` works on every map.
+fn add_maps_without_fog(
+    sheets: &mut Vec<Sheet>,
+    holders: &Query<Holder, Allow<Disabled>>,
+    maps: &DrawnMaps,
+    viewer: &Viewer,
+) {
+    let with_fog = holders.iter().filter(|holder| holder.fog.is_some());
+    let has_own_fog: HashSet<MapId> =
+        with_fog.flat_map(|holder| holder.maps.iter().copied()).collect();
+    let overlay = Overlaid::new(&default(), FogOfWar::default().palette(viewer));
+
+    for (id, map) in maps.spaces.maps() {
+        if !has_own_fog.contains(&id)
+            && let Some(root) = maps.spaces.entity_of(map.space)
+            && is_drawn(id, maps)
+            && maps.is_space_shown(map.space)
+        {
+            let sheet = find_or_add(sheets, root, map.space, Some(overlay));
+            sheet.add_map(id, &maps.render_layers_of(map));
+        }
+    }
 }
 
-/// Adds a map to the sheet that has the holder and the space of `empty`, or else to that.
-fn add_map<'a>(
-    sheets: &'a mut Vec<Sheet>,
-    empty: Sheet,
-    map: MapId,
-    layers: &RenderLayers,
-) -> &'a mut Sheet {
-    let known =
-        sheets.iter().rposition(|sheet| (sheet.holder, sheet.space) == (empty.holder, empty.space));
-    let index = known.unwrap_or_else(|| {
-        sheets.push(empty);
-        sheets.len() - 1
-    });
-    let sheet = &mut sheets[index];
-    sheet.maps.push(map);
-    sheet.layers = sheet.layers.union(layers);
-    sheet
+/// Returns the render layers of a level entity if a camera draws them, and else those of the map's tilemaps.
+fn render_layers_for(
+    holder: Entity,
+    map: &Map,
+    maps: &DrawnMaps,
+    cameras: &Cameras,
+) -> RenderLayers {
+    if !map.layers.contains(&holder)
+        && let Ok(own) = maps.render_layers.get(holder)
+        && cameras.iter().any(|camera| camera.layers.intersects(own))
+    {
+        return own.clone();
+    }
+    maps.render_layers_of(map)
+}
+
+/// A floor of a world that the game has hidden must not darken the floor that it shows.
+fn is_drawn(id: MapId, maps: &DrawnMaps) -> bool {
+    let map = &maps.spaces[id];
+    maps.is_there(id) && (!maps.spaces[map.space].is_world() || maps.is_map_shown(map))
+}
+
+/// Returns the sheet of a holder and a space, which is added if there is none yet.
+fn find_or_add(
+    sheets: &mut Vec<Sheet>,
+    holder: Entity,
+    space: SpaceId,
+    overlay: Option<Overlaid>,
+) -> &mut Sheet {
+    let known = sheets.iter().rposition(|sheet| sheet.holder == holder && sheet.space == space);
+    let index = known.unwrap_or(sheets.len());
+    if known.is_none() {
+        sheets.push(Sheet::new(holder, space, overlay));
+    }
+    &mut sheets[index]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::FogFill;
+
+    const BLACK: Vec4 = Vec4::W;
+    const GREY: Vec4 = vec4(0.5, 0.5, 0.5, 1.0);
+
+    fn tint_of_unexplored_tile(unexplored: Vec4, fill_alpha: f32) -> Vec4 {
+        let fill = FogFill::color(Color::WHITE.with_alpha(fill_alpha));
+        let palette = Palette { unexplored, explored: Vec4::ONE, visible: Vec4::ONE };
+        Overlaid::new(&FogOverlay::default().with_unexplored(fill), palette).unexplored
+    }
+
+    #[test]
+    fn an_unexplored_tile_is_tinted_only_if_the_overlay_hides_it() {
+        assert_eq!(tint_of_unexplored_tile(BLACK, 0.0), BLACK);
+        assert_eq!(tint_of_unexplored_tile(BLACK, 0.5), Vec4::ZERO);
+        assert_eq!(tint_of_unexplored_tile(GREY, 0.5), Vec4::ONE);
+        assert_eq!(tint_of_unexplored_tile(GREY, 1.0), Vec4::ZERO);
+    }
 }

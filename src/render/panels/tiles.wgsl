@@ -1,4 +1,4 @@
-// Turns the fog of whole tiles into soft edges.
+// Reads the texture of a panel, and turns the fog of whole tiles into soft edges. `texture.rs` describes the bits.
 
 @group(2) @binding(3) var sightline_tiles: texture_2d<u32>;
 
@@ -13,11 +13,11 @@ struct SightlineTile {
 }
 
 struct SightlineFogLevels {
-    // It is 0 on every unexplored tile.
+    // This is 0 on every unexplored tile.
     explored: f32,
-    // Its edge lies along that of the visible tiles.
+    // The edge of this lies across the edge of the visible tiles.
     visible: f32,
-    // It is 0 on every tile that is not visible.
+    // This is 0 on every tile that is not visible.
     surely_visible: f32,
 }
 
@@ -37,6 +37,7 @@ fn sightline_hash(corner: vec2<i32>) -> f32 {
     return f32((bits ^ (bits >> 12u)) & 0xffffu) / 65535.0;
 }
 
+// Returns value noise from 0 to 1.
 fn sightline_noise(point: vec2<f32>) -> f32 {
     let corner = vec2<i32>(floor(point));
     let share = smoothstep(vec2(0.0), vec2(1.0), fract(point));
@@ -45,7 +46,7 @@ fn sightline_noise(point: vec2<f32>) -> f32 {
     return mix(low, high, share.y);
 }
 
-// From 0 to 1. It is turned, so that it shows nothing of the grid.
+// Returns three octaves of noise, from 0 to 1. The noise is turned, so that it does not line up with the grid.
 fn sightline_wisps(ground: vec2<f32>) -> f32 {
     let turned = mat2x2(0.8, 0.6, -0.6, 0.8) * ground;
     return 0.55 * sightline_noise(turned * 1.7) + 0.3 * sightline_noise(turned.yx * 3.9) + 0.15 * sightline_noise(turned * 8.3);
@@ -71,12 +72,12 @@ fn sightline_is_open_to(cell: vec2<i32>, step: vec2<i32>, is_hex: bool) -> bool 
     return is_open;
 }
 
-// The same for a cell that lies between two others.
+// Whether fog passes through a cell that lies between two others, and on to the neighbour at `step`.
 fn sightline_leads_on(cell: vec2<i32>, step: vec2<i32>, is_hex: bool) -> bool {
     return !sightline_tile_at(cell).is_wall && sightline_is_open_to(cell, step, is_hex);
 }
 
-// How far a point of a cell is from a neighbour.
+// Returns how far a point inside a cell is from the neighbour at `step`.
 fn sightline_gap_to(inside: vec2<f32>, step: vec2<i32>, is_hex: bool) -> f32 {
     if !is_hex {
         return length(max(abs(inside - vec2<f32>(step)) - 0.5, vec2(0.0)));
@@ -98,7 +99,7 @@ fn sightline_is_in_a_row(cell: vec2<i32>, is_hex: bool) -> bool {
     return is_in_a_row;
 }
 
-// `softness` is the width of an edge, in tiles.
+// Returns the levels of the fog at a pixel, from the 5 by 5 cells around it. `softness` is the width of an edge, in tiles.
 //
 // Fog must cover all of a hidden tile, and leave the middle of a seen one clear. Along a slant no straight edge
 // does both, so the edge is ragged on purpose, and its steps are lost in that.
