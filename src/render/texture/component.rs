@@ -1,3 +1,5 @@
+//! The `FogTexture` and `TerrainColors` components.
+
 use bevy::{math::Affine2, prelude::*};
 
 use super::DrawnTexture;
@@ -22,8 +24,8 @@ use crate::obstacles::Terrain;
 ///
 /// It has a pixel for each tile, along the axes of the grid, with the highest y in its top row. A
 /// shader finds the pixel for a position with [`uv_from_world`](Self::uv_from_world). The fog is that
-/// of the entity's [`Team`](crate::Team) if it has one, and else that of the local team. It fades as the map's [`FogOfWar`](crate::FogOfWar) does. The image is sized for you, and is
-/// uploaded only in frames in which it changes.
+/// of the entity's [`Team`](crate::Team) if it has one, and else that of the local team. It fades as the
+/// map's [`FogOfWar`](crate::FogOfWar) does. The image is sized for you, and is uploaded only in frames in which it changes.
 #[doc(alias = "automap", alias = "minimap")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
@@ -75,13 +77,13 @@ impl FogTexture {
         }
     }
 
-    /// Takes a world position to its texture coordinates, as of the last frame that was presented.
+    /// Returns the transform from a world position to its texture coordinates, as of the last frame that was presented.
     /// In the [XZ plane](crate::SightPlane) the position is `(x, z)`.
     ///
     /// On the map's own entity, with no size and no smoothing, there is a pixel for each `TilePos`, so that staggered and offset maps
     /// fill the image. On offset hexes this is then half a tile off in every other row.
     ///
-    /// The component counts as changed when this does.
+    /// The component counts as changed when this transform does.
     pub fn uv_from_world(&self) -> Affine2 {
         self.uv_from_world
     }
@@ -134,7 +136,7 @@ impl FogTexture {
 pub struct TerrainColors(pub Vec<(Terrain, Color)>);
 
 impl TerrainColors {
-    /// Gives a kind a colour.
+    /// Sets the colour of one kind of terrain.
     pub fn with(mut self, kind: Terrain, color: impl Into<Color>) -> Self {
         self.0.retain(|&(other, _)| other != kind);
         self.0.push((kind, color.into()));

@@ -1,54 +1,85 @@
-//! Makes the image of a `FogTexture`, and the colours in it.
+//! The colours of a `FogTexture`, and the image that it may draw into.
 
-use bevy::{
-    asset::RenderAssetUsages,
-    image::TRANSPARENT_IMAGE_HANDLE,
-    prelude::*,
-    render::render_resource::{Extent3d, TextureDimension, TextureFormat},
-};
+use bevy::{image::TRANSPARENT_IMAGE_HANDLE, math::U8Vec4, prelude::*};
 
 use super::FogTexture;
-use crate::support::warnings::{Warnings, describe};
+use crate::{
+    display::FogLevels,
+    support::warnings::{Warnings, describe},
+};
 
-pub(super) const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+/// Red, green, blue and alpha, in sRGB.
+pub(super) type Pixel = [u8; 4];
 
-/// The pixel of a tile that is unexplored, explored and visible.
-pub(super) type Pixels = [[u8; 4]; 3];
-
-/// Those of a kind of tile that has this colour.
-pub(super) fn pixels_of(texture: &FogTexture, color: Color) -> Pixels {
-    let [unexplored, explored, visible, color] =
-        [texture.unexplored, texture.explored, texture.visible, color]
-            .map(|color| color.to_linear().to_vec4());
-    [unexplored, explored * color, visible * color]
-        .map(|color| Srgba::from(LinearRgba::from_vec4(color)).to_u8_array())
+/// The pixel of one kind of tile in each state of the fog.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct TilePixels {
+    pub unexplored: Pixel,
+    pub explored: Pixel,
+    pub visible: Pixel,
 }
 
-/// A new handle, if `image` must not be drawn into. A handle that was saved and loaded is the
-/// default one, which every plain sprite shows.
+impl TilePixels {
+    /// Returns the pixels for tiles of this colour. An unexplored tile does not give its colour away.
+    pub fn new(texture: &FogTexture, color: Color) -> Self {
+        let linear = |color: Color| color.to_linear().to_vec4();
+        let to_pixel = |color: Vec4| Srgba::from(LinearRgba::from_vec4(color)).to_u8_array();
+        Self {
+            unexplored: to_pixel(linear(texture.unexplored)),
+            explored: to_pixel(linear(texture.explored) * linear(color)),
+            visible: to_pixel(linear(texture.visible) * linear(color)),
+        }
+    }
+
+    /// Uses one pixel for every state.
+    pub fn splat(pixel: Pixel) -> Self {
+        Self { unexplored: pixel, explored: pixel, visible: pixel }
+    }
+
+    /// Returns the pixel of a tile that is fading.
+    pub fn mix(self, levels: FogLevels) -> Pixel {
+        let floats = |pixel: Pixel| U8Vec4::from(pixel).as_vec4();
+        let if_explored = floats(self.explored).lerp(floats(self.visible), levels.visible);
+        floats(self.unexplored).lerp(if_explored, levels.explored).round().as_u8vec4().into()
+    }
+}
+
+/// Warns and returns a new handle, if `image` must not be drawn into.
+///
+/// A handle that was saved and loaded is the default one, which every plain sprite shows.
 pub(super) fn replacement_for(
     image: &Handle<Image>,
     entity: Entity,
     images: &Assets<Image>,
     warnings: &mut Warnings,
 ) -> Option<Handle<Image>> {
-    [Handle::default(), TRANSPARENT_IMAGE_HANDLE].contains(image).then(|| {
-        let fault = describe(
-            "a FogTexture with an image that all of Bevy shares, as after a load",
-            image.id(),
-        );
-        warnings.report(
-            entity,
-            fault,
-            "it gets a new one. Show its `FogTexture::image`, or assign your own",
-        );
-        images.reserve_handle()
-    })
+    let is_shared = *image == Handle::default() || *image == TRANSPARENT_IMAGE_HANDLE;
+    if !is_shared {
+        return None;
+    }
+
+    const FAULT: &str = "a FogTexture with an image that all of Bevy shares, as after a load";
+    const ADVICE: &str = "it gets a new one. Show its `FogTexture::image`, or assign your own";
+    warnings.report(entity, describe(FAULT, image.id()), ADVICE);
+    Some(images.reserve_handle())
 }
 
-pub(super) fn draw_whole(size: UVec2, pixel: impl FnMut(UVec2) -> [u8; 4]) -> Image {
-    let tiles = (0..size.y).rev().flat_map(|y| (0..size.x).map(move |x| uvec2(x, y)));
-    let extent = Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
-    let data = tiles.flat_map(pixel).collect();
-    Image::new(extent, TextureDimension::D2, data, FORMAT, RenderAssetUsages::default())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wall_has_its_colour_only_once_it_is_explored() {
+        let texture = FogTexture::default().with_unexplored(Color::WHITE);
+        let wall = TilePixels::new(&texture, Color::linear_rgb(1.0, 0.0, 0.0));
+        assert_eq!(wall.unexplored, [255; 4]);
+        assert_eq!(wall.visible, [255, 0, 0, 255]);
+    }
+
+    #[test]
+    fn a_fade_mixes_both_levels() {
+        let pixels = TilePixels { unexplored: [0; 4], explored: [100; 4], visible: [200; 4] };
+        assert_eq!(pixels.mix(FogLevels { explored: 1.0, visible: 0.25 }), [125; 4]);
+        assert_eq!(pixels.mix(FogLevels { explored: 0.5, visible: 1.0 }), [100; 4]);
+    }
 }
