@@ -1,4 +1,4 @@
-//! Keeps from each camera what is drawn for others.
+//! Keeps each camera from showing what is drawn for other cameras.
 
 use bevy::{camera::visibility::VisibleEntities, ecs::entity::EntityHashSet, prelude::*};
 
@@ -8,14 +8,14 @@ use crate::{
     sight::Team,
 };
 
-/// The cameras that show a drawing, among those on its layers.
+/// The cameras that show a drawing, among the cameras on its render layers.
 #[derive(Component, Clone, Copy, PartialEq)]
 pub(crate) enum Audience {
     All,
     Team(Team),
     Onlooker(Onlooker),
     Camera(Entity),
-    /// Those that are shown this entity.
+    /// The cameras from which this entity is not hidden.
     Of(Entity),
 }
 
@@ -31,9 +31,12 @@ impl Audience {
     }
 }
 
-/// It edits the lists that Bevy has just made, and so needs none of the game's `RenderLayers`.
+/// Takes off each camera's `VisibleEntities` what that camera must not show.
+///
+/// This edits the lists that Bevy has just made, so it uses up none of the game's `RenderLayers`.
 pub(super) fn limit_to_audience(
-    (cameras, mut hidden): (Res<Cameras>, ResMut<HiddenEntities>),
+    cameras: Res<Cameras>,
+    mut hidden: ResMut<HiddenEntities>,
     drawings: Query<(Entity, &Audience)>,
     mut lists: Query<&mut VisibleEntities>,
     mut withheld: Local<EntityHashSet>,
@@ -41,9 +44,12 @@ pub(super) fn limit_to_audience(
     for camera in cameras.iter() {
         withheld.clear();
         withheld.extend(hidden.withheld_from(camera));
-        let for_others =
-            drawings.iter().filter(|(_, audience)| !audience.includes(camera, &hidden));
-        withheld.extend(for_others.map(|(drawing, _)| drawing));
+        for (drawing, audience) in &drawings {
+            if !audience.includes(camera, &hidden) {
+                withheld.insert(drawing);
+            }
+        }
+
         if !withheld.is_empty()
             && let Ok(mut list) = lists.get_mut(camera.entity)
         {
@@ -55,7 +61,9 @@ pub(super) fn limit_to_audience(
     hidden.bypass_change_detection().forget_stand_ins();
 }
 
-/// Bevy's picking goes by whether any camera shows an entity, and not the one under the pointer.
+/// Drops the hits on entities that the camera under the pointer does not show.
+///
+/// Bevy's picking only asks whether any camera shows an entity.
 #[cfg(feature = "picking")]
 pub(super) fn limit_picks(
     cameras: Res<Cameras>,

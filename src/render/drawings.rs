@@ -1,4 +1,7 @@
-//! Entities that the plugin spawns to draw something for one of the user's.
+//! Manages *drawings*: the entities that the plugin spawns, such as a ghost or the quad of a shade.
+//!
+//! A system says in each frame which drawings it wants, through [`Drawings`]. The game may despawn,
+//! clone or save any entity, so a lost drawing is spawned again, and a stray copy is despawned.
 
 use std::hash::Hash;
 
@@ -22,7 +25,7 @@ use crate::space::SpaceId;
 #[type_path = "bevy_sightline"]
 pub struct SightDrawing;
 
-/// On a drawing that this app's plugin owns. It is neither saved nor cloned.
+/// Marks a drawing that this app's plugin owns. This component is neither saved nor cloned.
 #[derive(Component)]
 #[component(on_remove = note_despawn)]
 pub(crate) struct Drawing;
@@ -55,10 +58,10 @@ pub(crate) struct Appearance {
 #[derive(Component, Clone, Copy, PartialEq)]
 pub(crate) struct DrawnOn(pub Option<SpaceId>);
 
-/// One drawing for each owner, with some state `T`.
+/// The drawings of one system: one for each `Owner`, with some state `T`.
 ///
-/// A drawing is no child of its owner, which keeps the user's hierarchy as they made it. Transforms
-/// and visibility have been propagated by now, so it gets the results too.
+/// A drawing is no child of its owner, which keeps the user's hierarchy as they made it. Bevy has already
+/// propagated transforms and visibility when this runs, so the propagated values are written too.
 #[derive(SystemParam)]
 pub(crate) struct Drawings<'w, 's, T: Send + 'static, Owner: Send + 'static = Entity> {
     by_owner: Local<'s, HashMap<Owner, (Entity, T)>>,
@@ -77,7 +80,9 @@ type DrawingParts = (
 );
 
 impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
-    /// Despawns the drawings that are not wanted, and forgets those that others despawned.
+    /// Despawns the drawings that are not wanted, and forgets the drawings that the game despawned.
+    ///
+    /// Call this before [`Self::show`]. A drawing that was only just spawned would look despawned.
     pub fn retain(&mut self, mut is_wanted: impl FnMut(Owner, &T) -> bool) {
         self.by_owner.retain(|&owner, (drawing, state)| {
             let stays = is_wanted(owner, state) && self.drawings.contains(*drawing);
@@ -88,7 +93,7 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
         });
     }
 
-    /// Unlike [`Self::retain`], it may follow a call that has just spawned one.
+    /// Despawns the drawings that are not wanted. Unlike [`Self::retain`], this may follow [`Self::show`].
     pub fn despawn_unless(&mut self, is_wanted: impl Fn(Owner) -> bool) {
         for (_, (drawing, _)) in self.by_owner.extract_if(|&owner, _| !is_wanted(owner)) {
             self.commands.entity(drawing).try_despawn();
@@ -99,21 +104,24 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
         self.by_owner.get(&owner).map(|&(drawing, _)| drawing)
     }
 
+    /// Inserts a bundle on an owner's drawing, if it has one.
     pub fn add_to(&mut self, owner: Owner, bundle: impl Bundle) {
         if let Some(drawing) = self.entity_of(owner) {
             self.commands.entity(drawing).try_insert(bundle);
         }
     }
 
+    /// Despawns an owner's drawing, if it has one whose state `is_unwanted`.
     pub fn despawn_if(&mut self, owner: Owner, is_unwanted: impl FnOnce(&T) -> bool) {
-        if let Some(&(drawing, _)) = self.by_owner.get(&owner).filter(|entry| is_unwanted(&entry.1))
+        if let Some(&(drawing, ref state)) = self.by_owner.get(&owner)
+            && is_unwanted(state)
         {
             self.by_owner.remove(&owner);
             self.commands.entity(drawing).try_despawn();
         }
     }
 
-    /// Forgets the drawings that others despawned, and lists their owners.
+    /// Forgets the drawings that the game despawned, and adds their owners to the list.
     pub fn forget_despawned(&mut self, owners: &mut Vec<Owner>) {
         if self.despawns.is_changed() {
             let gone =
@@ -122,7 +130,9 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
         }
     }
 
-    /// Puts an owner's drawing in place, making it if need be, and gives its state.
+    /// Puts an owner's drawing in place, and returns its state.
+    ///
+    /// If the owner has no drawing yet, `make` returns the components and the state of a new one.
     pub fn show<B: Bundle>(
         &mut self,
         owner: Owner,
@@ -134,9 +144,10 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             (self.commands.spawn((Drawing, SightDrawing, bundle)).id(), state)
         });
 
-        let (visibility, inherited) = match is_drawn {
-            true => (Visibility::Visible, InheritedVisibility::VISIBLE),
-            false => (Visibility::Hidden, InheritedVisibility::HIDDEN),
+        let (visibility, inherited) = if is_drawn {
+            (Visibility::Visible, InheritedVisibility::VISIBLE)
+        } else {
+            (Visibility::Hidden, InheritedVisibility::HIDDEN)
         };
 
         if let Ok((old_transform, old_visibility, old_layers, old_audience, mesh)) =
@@ -145,15 +156,21 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
             // Bevy sorts a mesh by z only when it changes, and overlooks one whose upload had to wait.
             let has_budget =
                 self.upload_budget.as_ref().is_some_and(|budget| budget.max_bytes.is_some());
-            if let Some(mut mesh) = mesh.filter(|_| has_budget || *old_transform != transform) {
+            if let Some(mut mesh) = mesh
+                && (has_budget || *old_transform != transform)
+            {
                 mesh.set_changed();
             }
-            if (old_transform, old_visibility, old_layers, old_audience)
-                == (&transform, &visibility, Some(&layers), Some((&audience, &DrawnOn(space))))
-            {
+
+            let is_in_place = *old_transform == transform
+                && *old_visibility == visibility
+                && old_layers == Some(&layers)
+                && old_audience == Some((&audience, &DrawnOn(space)));
+            if is_in_place {
                 return state;
             }
         }
+
         let placed = (
             transform,
             GlobalTransform::from(transform),
@@ -171,7 +188,7 @@ impl<T: Send, Owner: Copy + Eq + Hash + Send> Drawings<'_, '_, T, Owner> {
 /// The z scale of the drawings in worlds that were saved before there was a [`SightDrawing`].
 const UNMARKED_SCALE: f32 = 1.000_731_3;
 
-/// What else all of those drawings have.
+/// The other components by which those old drawings are known.
 type MayBeUnmarked =
     (Added<Visibility>, With<RenderLayers>, Or<(With<Sprite>, With<Mesh2d>)>, Without<ChildOf>);
 

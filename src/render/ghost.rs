@@ -1,4 +1,7 @@
 //! Draws a sprite for each memory in `LastSeen` that has a look.
+//!
+//! Most ghosts stay the same for a long time. So each frame lists the *stale* ones, whose memory or
+//! surroundings changed, and touches only those.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -14,7 +17,7 @@ use crate::{
     display::Onlookers,
     knowledge::{Ghost, LastSeen, Look, Memory, MemoryId},
     sight::TeamMask,
-    space::{Map, MapId, SpaceId, Spaces},
+    space::{MapId, SpaceId, Spaces},
 };
 
 /// What a ghost was last drawn from, to tell whether it must change.
@@ -26,20 +29,17 @@ struct DrawnGhost {
 
 /// What all ghosts were last drawn from.
 #[derive(Default)]
-pub(super) struct Drawn {
+pub(super) struct DrawnGhosts {
     ghosts: BTreeMap<MemoryId, DrawnGhost>,
     teams_shown: TeamMask,
     maps_shown: Vec<MapId>,
     is_open_ground_shown: bool,
 }
 
-impl Drawn {
-    /// Says whether other teams or maps are shown than before.
+impl DrawnGhosts {
+    /// Notes which teams and maps are shown. Returns whether they differ from the last frame's.
     fn follow_screen(&mut self, onlookers: &Onlookers, maps: &DrawnMaps) -> bool {
-        let is_shown = |&(id, map): &(MapId, &Map)| {
-            !map.is_loading && maps.is_there(id) && maps.is_map_shown(map)
-        };
-        let shown = || maps.spaces.maps().filter(is_shown).map(|(id, _)| id);
+        let shown = || maps.spaces.maps().map(|(id, _)| id).filter(|&id| shows_ghosts(id, maps));
         let is_open_ground_shown = maps.spaces.contains(SpaceId::OPEN_GROUND);
         if self.teams_shown == onlookers.teams
             && self.is_open_ground_shown == is_open_ground_shown
@@ -53,8 +53,8 @@ impl Drawn {
         true
     }
 
-    /// Lists the memories whose ghosts came, went or changed.
-    fn follow(&mut self, last_seen: &LastSeen, stale: &mut Vec<MemoryId>) {
+    /// Lists the memories whose ghosts came, went or changed. Both maps are sorted, so they are read side by side.
+    fn list_changes(&self, last_seen: &LastSeen, stale: &mut Vec<MemoryId>) {
         let memories = &last_seen.memories.awake;
         let mut before = self.ghosts.iter().peekable();
         for (&id, memory) in memories {
@@ -79,18 +79,23 @@ fn transform_of(memory: &Memory) -> Transform {
     memory.pose.with_translation(memory.pose.translation + memory.position.extend(0.0))
 }
 
+fn shows_ghosts(id: MapId, maps: &DrawnMaps) -> bool {
+    let map = &maps.spaces[id];
+    !map.is_loading && maps.is_there(id) && maps.is_map_shown(map)
+}
+
 /// Whether the ground that a memory is on is there, and the game shows it.
 pub(super) fn is_ground_shown(memory: &Memory, maps: &DrawnMaps) -> bool {
     let Some(space) = maps.spaces.find(&memory.space) else { return false };
     match maps.spaces.tile_at(space, memory.body.position.cell) {
-        Some((id, _)) => {
-            !maps.spaces[id].is_loading && maps.is_there(id) && maps.is_map_shown(&maps.spaces[id])
-        }
+        Some((map, _)) => shows_ghosts(map, maps),
         None => !maps.spaces[space].is_world() && maps.is_space_shown(space),
     }
 }
 
-/// A restored snapshot can have ghosts of entities that this app has never had.
+/// A run condition that holds in 2D from the first memory on.
+///
+/// It cannot wait for a `Ghost` component. A restored snapshot can have ghosts of entities that this app has never had.
 pub(super) fn may_have_any(
     last_seen: Res<LastSeen>,
     spaces: Res<Spaces>,
@@ -104,33 +109,36 @@ pub(super) fn draw_ghosts(
     last_seen: Res<LastSeen>,
     onlookers: Res<Onlookers>,
     maps: DrawnMaps,
-    relayered: Changes<(RenderLayers,), With<Ghost>>,
-    mut unlayered: RemovedComponents<RenderLayers>,
+    changed_layers: Changes<(RenderLayers,), With<Ghost>>,
+    mut removed_layers: RemovedComponents<RenderLayers>,
     targets: Query<Option<&RenderLayers>, With<Ghost>>,
     mut drawings: Drawings<Arc<Look>, MemoryId>,
-    mut drawn: Local<Drawn>,
+    mut drawn: Local<DrawnGhosts>,
 ) {
     if last_seen.memories.awake.is_empty() && drawn.ghosts.is_empty() {
         return;
     }
+
     let mut stale = Vec::new();
     let has_screen_changed = drawn.follow_screen(&onlookers, &maps);
     if has_screen_changed || last_seen.is_changed() {
-        drawn.follow(&last_seen, &mut stale);
+        drawn.list_changes(&last_seen, &mut stale);
     }
     if has_screen_changed {
         stale.extend(drawn.ghosts.keys());
     }
     drawings.forget_despawned(&mut stale);
-    let mut edited: Vec<_> = unlayered.read().filter(|&entity| targets.contains(entity)).collect();
-    relayered.list(&mut edited);
+
+    // A ghost is on the render layers that its target has now.
+    let mut with_new_layers: Vec<_> =
+        removed_layers.read().filter(|&entity| targets.contains(entity)).collect();
+    changed_layers.list(&mut with_new_layers);
     for team in onlookers.teams.iter() {
-        stale.extend(edited.iter().map(|&target| (team, target)));
+        stale.extend(with_new_layers.iter().map(|&target| (team, target)));
     }
 
     for id @ (team, target) in stale {
-        let memory = last_seen.memories.awake.get(&id);
-        let Some((memory, look)) = memory.and_then(|memory| Some((memory, memory.look.as_ref()?)))
+        let Some(memory @ Memory { look: Some(look), .. }) = last_seen.memories.awake.get(&id)
         else {
             drawn.ghosts.remove(&id);
             drawings.despawn_if(id, |_| true);
@@ -138,19 +146,24 @@ pub(super) fn draw_ghosts(
         };
         let transform = transform_of(memory);
         drawn.ghosts.insert(id, DrawnGhost { look: look.clone(), transform });
+
         let is_team_shown = onlookers.teams.contains(team);
-        drawings.despawn_if(id, |old| !is_team_shown || !Arc::ptr_eq(old, look));
-        if is_team_shown {
-            let appearance = Appearance {
-                transform,
-                is_drawn: is_ground_shown(memory, &maps),
-                layers: targets
-                    .get(target)
-                    .map_or(look.layers.clone(), |layers| layers.cloned().unwrap_or_default()),
-                audience: Audience::Team(team),
-                space: maps.spaces.find(&memory.space),
-            };
-            drawings.show(id, appearance, || ((look.sprite.clone(), look.anchor), look.clone()));
+        drawings.despawn_if(id, |old_look| !is_team_shown || !Arc::ptr_eq(old_look, look));
+        if !is_team_shown {
+            continue;
         }
+
+        let layers = match targets.get(target) {
+            Ok(layers) => layers.cloned().unwrap_or_default(),
+            Err(_) => look.layers.clone(),
+        };
+        let appearance = Appearance {
+            transform,
+            is_drawn: is_ground_shown(memory, &maps),
+            layers,
+            audience: Audience::Team(team),
+            space: maps.spaces.find(&memory.space),
+        };
+        drawings.show(id, appearance, || ((look.sprite.clone(), look.anchor), look.clone()));
     }
 }

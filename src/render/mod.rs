@@ -1,4 +1,20 @@
 //! All that is drawn, or kept from being drawn, apart from tile tints.
+//!
+//! Four features are drawn with shaders. Each makes *shades*, which `shade` lays on the ground:
+//!
+//! | Module | Draws | Reads |
+//! |---|---|---|
+//! | `overlay` | `FogOverlay` | `panels`, which are textures with the fog of each cell |
+//! | `light` | `DrawLight` | `panels`, and `beams`, which are the outlines of lights and views |
+//! | `mask` | `SightMask` | `beams` |
+//! | `cone` | `DrawCone` | `beams` |
+//!
+//! `ghost` draws the sprites of what was last seen, and `texture` draws fog into an image. `in_3d` does
+//! for a 3D game what the others do with sprites and quads. `drawings` owns the entities that they all
+//! spawn, and `screen` tells them which maps are there.
+//!
+//! Three modules keep things from being drawn: `hide` what is not seen, `audience` what is for another
+//! camera, and `storeys` what is above the camera's storey.
 
 mod audience;
 mod beams;
@@ -44,10 +60,10 @@ pub(crate) use panels::OverlaidMaps;
 pub(crate) use screen::DrawnMaps;
 pub(crate) use shade::TextureWrites;
 
-/// What is drawn with shades.
+/// The components that can cause a shade to be drawn.
 type Shaded = (FogOverlay, DrawLight, SightMask, DrawCone, CameraTeam, DrawsFogIn3d);
 
-/// The systems that take entities off the lists of what each camera draws.
+/// The systems that take entities off Bevy's lists of what each camera draws.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Withholding;
 
@@ -58,6 +74,7 @@ pub(crate) fn plugin(app: &mut App) {
     light::plugin(app);
     #[cfg(feature = "3d")]
     in_3d::plugin(app);
+
     let shades = (
         shade::blackout::begin_frame,
         #[cfg(feature = "3d")]
@@ -89,6 +106,7 @@ pub(crate) fn plugin(app: &mut App) {
             .chain_ignore_deferred()
             .run_if(is_in_use::<Shaded>.and_then(can_draw_shades).and_then(screen::has_shades)),
     );
+
     app.init_resource::<HiddenEntities>()
         .add_plugins(drawings::plugin)
         .init_resource::<OverlaidMaps>()
@@ -109,6 +127,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .after(VisibilitySystems::CheckVisibility)
                 .ambiguous_with_all(),
         );
+
     #[cfg(feature = "picking")]
     {
         use bevy::picking::{PickingSystems, backend::PointerHits};
@@ -120,6 +139,7 @@ pub(crate) fn plugin(app: &mut App) {
     }
 }
 
+/// A run condition. It warns if a game wants shades, but added the plugin before Bevy's renderer.
 fn can_draw_shades(
     materials: Option<Res<Assets<shade::ShadeMaterial>>>,
     renderer: Option<Res<Assets<ColorMaterial>>>,

@@ -1,8 +1,8 @@
-//! Keeps from a camera the storeys above the one that it shows.
+//! Keeps a camera from showing the storeys above its own, and what stands under its floor.
 
 use bevy::{
     camera::visibility::{CascadesVisibleEntities, VisibleEntities},
-    ecs::entity_disabling::Disabled,
+    ecs::{entity_disabling::Disabled, system::SystemParam},
     prelude::*,
 };
 
@@ -41,73 +41,99 @@ impl CameraStorey {
         Self(Some(name.into()))
     }
 
-    /// The highest storey that it shows, if there are several.
+    /// Returns the highest storey to show, or `None` if the place has no other storeys.
     pub(super) fn space(&self, spaces: &Spaces, current: &Current) -> Option<SpaceId> {
         let shown = match &self.0 {
-            Some(name) => spaces.named(name).map(|named| named.space),
-            None => current.space(),
+            Some(name) => spaces.named(name)?.space,
+            None => current.space()?,
         };
-        shown.filter(|&shown| spaces[shown].stack.has_others())
+        spaces[shown].stack.has_others().then_some(shown)
     }
 }
 
-/// It edits the lists that Bevy has just made, as `limit_to_audience` does.
+/// Where an entity is.
+struct Place {
+    space: SpaceId,
+    /// Drawings and the layers of a map are on no single cell.
+    cell: Option<IVec2>,
+}
+
+/// Says which entities a camera with a [`CameraStorey`] shows.
+#[derive(SystemParam)]
+pub(super) struct StoreyFilter<'w, 's> {
+    places: Query<'w, 's, AnyOf<(&'static Placement, &'static DrawnOn)>, Allow<Disabled>>,
+    spaces: Res<'w, Spaces>,
+    obstacles: Res<'w, PerSpace<Obstacles>>,
+    hierarchy: Hierarchy<'w, 's>,
+}
+
+impl StoreyFilter<'_, '_> {
+    /// Returns the place of an entity, or else that of its nearest ancestor that has one.
+    fn place_of(&self, entity: Entity) -> Option<Place> {
+        let spaces = &self.spaces;
+        self.hierarchy.upwards(entity).find_map(|ancestor| match self.places.get(ancestor) {
+            Ok((_, Some(drawn_on))) => Some(Place { space: drawn_on.0?, cell: None }),
+            Ok((Some(placement), _)) => {
+                let pose = placement.pose_even_if_waiting(spaces)?;
+                let cell = spaces[pose.space].layout.snap(pose.origin).cell;
+                Some(Place { space: pose.space, cell: Some(cell) })
+            }
+            _ => {
+                let map = self.hierarchy.map_for_descendants(ancestor, spaces).flatten()?;
+                Some(Place { space: map.space, cell: None })
+            }
+        })
+    }
+
+    /// Whether an entity is drawn by a camera that shows the storey `top`.
+    fn is_shown(&self, entity: Entity, top: SpaceId) -> bool {
+        let Some(Place { space, cell }) = self.place_of(entity) else { return true };
+        if !self.spaces.contains(space) {
+            return true;
+        }
+        let stack = &self.spaces[space].stack;
+        let Some(top) = stack.find(top) else { return true };
+        if top.storeys_up < 0 {
+            return false;
+        }
+
+        // In 3D nothing shows through a floor anyway, and what is under one may stick out from the side.
+        if self.spaces.plane == SightPlane::XZ {
+            return true;
+        }
+        let Some(cell) = cell else { return true };
+        let is_under_floor = stack
+            .others()
+            .filter(|storey| (1..=top.storeys_up).contains(&storey.storeys_up))
+            .any(|storey| self.obstacles[storey.space].has_floor(cell + storey.offset));
+        !is_under_floor
+    }
+}
+
+/// Takes what a [`CameraStorey`] leaves out off Bevy's lists of what the camera draws, and of what
+/// casts shadows for it.
 pub(super) fn limit_to_storey(
     mut cameras: Query<(Entity, &CameraStorey, Option<&mut VisibleEntities>)>,
-    places: Query<AnyOf<(&Placement, &DrawnOn)>, Allow<Disabled>>,
-    (spaces, obstacles, current): (Res<Spaces>, Res<PerSpace<Obstacles>>, Res<Current>),
-    hierarchy: Hierarchy,
-    mut sunlight: Query<&mut CascadesVisibleEntities>,
+    filter: StoreyFilter,
+    current: Res<Current>,
+    mut suns: Query<&mut CascadesVisibleEntities>,
     mut warnings: Warnings,
 ) {
-    // The space of an entity, and its cell there if it has one.
-    let place_of = |entity: Entity| {
-        hierarchy.upwards(entity).find_map(|above| match places.get(above) {
-            Ok((_, Some(drawn))) => Some((drawn.0?, None)),
-            Ok((Some(placement), _)) => {
-                let pose = placement.pose_even_if_waiting(&spaces)?;
-                Some((pose.space, Some(spaces[pose.space].layout.snap(pose.origin).cell)))
-            }
-            _ => Some((hierarchy.map_for_descendants(above, &spaces)??.space, None)),
-        })
-    };
     for (camera, storey, list) in &mut cameras {
         let Some(mut list) = list else {
             let fault = describe("a CameraStorey, but is no camera", &storey.0);
             warnings.report(camera, fault, "that does nothing. Put it beside the `Camera2d`");
             continue;
         };
-        let Some(shown) = storey.space(&spaces, &current) else { continue };
-        // In 3D nothing shows through a floor anyway, and what is under one may stick out from the side.
-        let is_3d = spaces.plane == SightPlane::XZ;
-        let is_kept = |&entity: &Entity| {
-            place_of(entity).is_none_or(|(space, cell)| {
-                is_shown((space, cell.filter(|_| !is_3d)), shown, &spaces, &obstacles)
-            })
-        };
+        let Some(top) = storey.space(&filter.spaces, &current) else { continue };
+
         for entities in list.entities.values_mut() {
-            entities.retain(is_kept);
+            entities.retain(|&entity| filter.is_shown(entity, top));
         }
-        for mut cascades in &mut sunlight {
+        for mut cascades in &mut suns {
             for casters in cascades.entities.get_mut(&camera).into_iter().flatten() {
-                casters.entities.retain(is_kept);
+                casters.entities.retain(|&entity| filter.is_shown(entity, top));
             }
         }
     }
-}
-
-fn is_shown(
-    (space, cell): (SpaceId, Option<IVec2>),
-    shown: SpaceId,
-    spaces: &Spaces,
-    obstacles: &PerSpace<Obstacles>,
-) -> bool {
-    let stack = &spaces[space].stack;
-    let Some(top) = stack.find(shown).filter(|_| spaces.contains(space)) else { return true };
-    let mut over =
-        stack.others().filter(|storey| (1..=top.storeys_up).contains(&storey.storeys_up));
-    top.storeys_up >= 0
-        && cell.is_none_or(|cell| {
-            !over.any(|storey| obstacles[storey.space].has_floor(cell + storey.offset))
-        })
 }
