@@ -1,4 +1,8 @@
-//! Writes `TileColor`, which is the author's input as well as our output.
+//! Tints the `TileColor` of bevy_ecs_tilemap's tiles.
+//!
+//! The game writes to `TileColor` too. So a tinted tile keeps its own colour in [`TileBaseColor`], and
+//! the colour that we last wrote in [`WrittenColor`]. When `TileColor` differs from that, the game has
+//! assigned a new colour, which becomes the base.
 
 use bevy::{
     ecs::{entity::EntityHashSet, entity_disabling::Disabled, query::QueryData},
@@ -15,6 +19,12 @@ use crate::{
     display::FogBuffers,
     placement::remember_last,
 };
+
+/// How many entries of the list of edited tiles are kept. The frame after a spawn lists every tile.
+const SPARE_EDITS: usize = 1024;
+
+/// With no more changed tiles than this, each is looked up without counting all tiles first.
+const FEW_CHANGES: usize = 1024;
 
 /// A tile's own colour, while [`FogOfWar`](crate::FogOfWar) drives its `TileColor`.
 ///
@@ -45,13 +55,15 @@ type Edited<'w, 's> = Changes<'w, 's, (TileColor, TilePos, TilemapId, TileBaseCo
 type IsTile = (With<TileColor>, With<TilePos>, With<TilemapId>, EvenDisabled);
 
 impl TileItem<'_, '_> {
-    /// The tile's own colour, with any assignment to `TileColor` taken in.
-    fn take_base(&mut self) -> Color {
+    /// Returns the tile's own colour, after taking in what the game has assigned to `TileColor`.
+    fn update_base(&mut self) -> Color {
         let color = self.color.0;
         let Some(base) = &mut self.base else { return color };
-        if let Some(&WrittenColor(written)) = self.written.as_deref()
-            && (base.is_added() || !base.is_changed())
-        {
+        let Some(&WrittenColor(written)) = self.written.as_deref() else { return base.0 };
+
+        // An edit of the base itself wins over an assignment.
+        let is_base_edited = base.is_changed() && !base.is_added();
+        if !is_base_edited {
             if !is_same_bits(color.with_alpha(1.0), written.with_alpha(1.0)) {
                 base.0 = color;
             } else if color.alpha().to_bits() != written.alpha().to_bits() {
@@ -68,6 +80,7 @@ impl TileItem<'_, '_> {
             self.color.set_changed();
             writes.note(self.entity, self.tilemap);
         }
+        // It is written also if it compares as equal, since the sign of a zero may differ.
         self.color.bypass_change_detection().0 = color;
         if let Some(written) = &mut self.written {
             written.0 = color;
@@ -81,10 +94,12 @@ fn multiply(base: Color, tint: Vec4) -> Color {
         return base;
     }
     // Our zeros are negative, so that a black assigned under black fog can be told from our own.
-    let product = (base.to_linear().to_vec4() * tint).map(|x| if x == 0.0 { -0.0 } else { x });
+    let product = (base.to_linear().to_vec4() * tint)
+        .map(|channel| if channel == 0.0 { -0.0 } else { channel });
     LinearRgba::from_vec4(product).into()
 }
 
+/// Compares two colours, and tells a negative zero from a positive one.
 fn is_same_bits(a: Color, b: Color) -> bool {
     match (a, b) {
         (Color::LinearRgba(a), Color::LinearRgba(b)) => {
@@ -94,84 +109,106 @@ fn is_same_bits(a: Color, b: Color) -> bool {
     }
 }
 
+/// Paints the tiles that were edited, and the tiles whose fog changed.
 pub(super) fn tint_tiles(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
     mut tiles: ParamSet<(Query<Tile, Allow<Disabled>>, Edited)>,
-    (fogs, tilemaps): (Res<FogBuffers>, Query<(), With<TilemapSize>>),
+    buffers: Res<FogBuffers>,
+    tilemaps: Query<(), With<TilemapSize>>,
     owners: Query<(Entity, &TilemapId), Allow<Disabled>>,
     mut writes: ResMut<TileWrites>,
     mut edited: Local<Vec<Entity>>,
     mut commands: Commands,
 ) {
-    let TintedTilemaps { by_tilemap: tinted_tilemaps, any_released } =
-        tinted_tilemaps.bypass_change_detection();
-    if tinted_tilemaps.is_empty() && !*any_released {
+    let TintedTilemaps { by_tilemap, any_released } = tinted_tilemaps.bypass_change_detection();
+    if by_tilemap.is_empty() && !*any_released {
         return;
     }
 
-    let stale: EntityHashSet = tinted_tilemaps
+    let stale: EntityHashSet = by_tilemap
         .iter()
-        .filter(|tilemap| tilemap.1.is_stale)
-        .map(|tilemap| *tilemap.0)
+        .filter(|(_, tinted)| tinted.is_stale)
+        .map(|(&tilemap, _)| tilemap)
         .collect();
-    let visits_all = std::mem::take(any_released) || stale.len() == tinted_tilemaps.len();
+    let visits_all = *any_released || stale.len() == by_tilemap.len();
+    *any_released = false;
     if !visits_all {
         tiles.p1().list(&mut edited);
-    }
-    if !visits_all && !stale.is_empty() {
         // A chunk that streams in must not have the whole world painted again.
-        let mut is_stale = remember_last(|tilemap| stale.contains(&tilemap));
-        edited.extend(owners.iter().filter(|(_, tilemap)| is_stale(tilemap.0)).map(|tile| tile.0));
+        list_tiles_of(&stale, &owners, &mut edited);
+        edited.sort_unstable();
+        edited.dedup();
     }
-    edited.sort_unstable();
-    edited.dedup();
+
     let mut tiles = tiles.p0();
     let writes = writes.bypass_change_detection();
-    let mut adopt = |mut tile: TileItem| {
-        let base = tile.take_base();
-        if let Some(tinted) = tinted_tilemaps.get_mut(&tile.tilemap.0) {
-            tinted.place(tile.entity, tile.position.into());
-            tile.paint(base, tinted.style.on(&fogs).of(tile.position.into()), writes);
+    let mut refresh = |mut tile: TileItem| {
+        let base = tile.update_base();
+        if let Some(tinted) = by_tilemap.get_mut(&tile.tilemap.0) {
+            let position = tile.position.into();
+            tinted.place(tile.entity, position);
+            tile.paint(base, tinted.style.tints(&buffers).of(position), writes);
             if tile.written.is_none() || tile.base.is_none() {
-                commands
-                    .entity(tile.entity)
-                    .try_insert((TileBaseColor(base), WrittenColor(tile.color.0)));
+                let memory = (TileBaseColor(base), WrittenColor(tile.color.0));
+                commands.entity(tile.entity).try_insert(memory);
             }
-        // Changing a tile whose tilemap is gone would panic the renderer.
-        } else if tile.written.is_some() && tilemaps.contains(tile.tilemap.0) {
+            return;
+        }
+
+        // The tile has left the fog. To change it after its tilemap is gone would panic the renderer.
+        if tile.written.is_some() && tilemaps.contains(tile.tilemap.0) {
             tile.paint(base, Vec4::ONE, writes);
             commands.entity(tile.entity).try_remove::<(TileBaseColor, WrittenColor)>();
         }
     };
     if visits_all {
-        tiles.iter_mut().for_each(adopt);
+        tiles.iter_mut().for_each(refresh);
     } else {
-        edited.drain(..).for_each(|entity| _ = tiles.get_mut(entity).map(&mut adopt));
-        // The frame after a spawn finds every tile.
-        edited.shrink_to(1024);
+        for entity in edited.drain(..) {
+            if let Ok(tile) = tiles.get_mut(entity) {
+                refresh(tile);
+            }
+        }
+        edited.shrink_to(SPARE_EDITS);
     }
 
-    for (&tilemap, tinted) in tinted_tilemaps.iter_mut() {
-        let is_at =
-            |tile: (&TilePos, &TilemapId), at: UVec2| at == tile.0.into() && tile.1.0 == tilemap;
-        tinted.prune(|entity, at| {
-            tiles.get(entity).is_ok_and(|tile| is_at((tile.position, tile.tilemap), at))
+    for (&tilemap, tinted) in by_tilemap.iter_mut() {
+        tinted.forget_moved_tiles(|entity, position| {
+            let Ok(tile) = tiles.get(entity) else { return false };
+            position == tile.position.into() && tile.tilemap.0 == tilemap
         });
         if !visits_all {
-            repaint(tilemap, tinted, &fogs, &mut tiles, writes);
+            paint_changed_fog(tilemap, tinted, &buffers, &mut tiles, writes);
         }
     }
 }
 
-/// Paints the tiles of a tilemap whose fog changed. One with no base colour yet was painted just now.
-fn repaint(
+/// Adds every tile of some tilemaps to a list.
+fn list_tiles_of(
+    tilemaps: &EntityHashSet,
+    owners: &Query<(Entity, &TilemapId), Allow<Disabled>>,
+    list: &mut Vec<Entity>,
+) {
+    if tilemaps.is_empty() {
+        return;
+    }
+    let mut is_wanted = remember_last(|tilemap| tilemaps.contains(&tilemap));
+    for (tile, tilemap) in owners {
+        if is_wanted(tilemap.0) {
+            list.push(tile);
+        }
+    }
+}
+
+/// Paints the tiles of a tilemap whose fog changed. A tile with no base colour yet was painted just now.
+fn paint_changed_fog(
     tilemap: Entity,
     tinted: &TintedTilemap,
-    fog: &FogBuffers,
+    buffers: &FogBuffers,
     tiles: &mut Query<Tile, Allow<Disabled>>,
     writes: &mut TileWrites,
 ) {
-    let tints = tinted.style.on(fog);
+    let tints = tinted.style.tints(buffers);
     let mut paint = |mut tile: TileItem| {
         if let Some(&TileBaseColor(base)) = tile.base.as_deref()
             && tile.tilemap.0 == tilemap
@@ -179,12 +216,38 @@ fn repaint(
             tile.paint(base, tints.of(tile.position.into()), writes);
         }
     };
-    // A pass over all tiles beats looking up a good part of them.
+
+    // A pass over all tiles is faster than looking up a third of them.
     let changed_count = tints.changed_count().min(tinted.style.size.element_product() as usize);
-    if changed_count > 1024 && changed_count > tiles.count() / 3 {
-        return tiles.iter_mut().for_each(paint);
+    if changed_count > FEW_CHANGES && changed_count > tiles.count() / 3 {
+        tiles.iter_mut().for_each(paint);
+        return;
     }
-    tints.for_each_changed(|at| {
-        tinted.entities_at(at).for_each(|entity| _ = tiles.get_mut(entity).map(&mut paint));
+
+    tints.for_each_changed(|position| {
+        tinted.entities_at(position).for_each(|entity| {
+            if let Ok(tile) = tiles.get_mut(entity) {
+                paint(tile);
+            }
+        });
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_white_tint_keeps_a_colour_in_its_own_space() {
+        let color = Color::hsl(120.0, 0.5, 0.5);
+        assert_eq!(multiply(color, Vec4::ONE), color);
+    }
+
+    #[test]
+    fn the_black_of_the_fog_can_be_told_from_a_black_that_the_game_assigns() {
+        let fogged = multiply(Color::WHITE, Vec4::W);
+        assert_eq!(fogged, Color::BLACK);
+        assert!(!is_same_bits(fogged, Color::BLACK));
+        assert!(is_same_bits(fogged, fogged));
+    }
 }

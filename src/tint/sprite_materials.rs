@@ -13,12 +13,14 @@ use bevy::{
 use super::sprites::TintedSprites;
 use crate::schedule::SightSystems;
 
+/// A schedule that runs right after `PostUpdate`, in which sprites get their own colours back.
 #[derive(bevy::ecs::schedule::ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct AfterSpriteMaterials;
 
 /// Makes presentation run before the systems that read a sprite into its material.
 ///
-/// Those are private and in no set. They are the only ones that are ordered before the check of such materials.
+/// Bevy keeps those systems private and in no set. They are found as the only systems that are ordered
+/// before its check of sprite materials.
 pub(crate) fn present_before_sprite_materials(app: &mut App) {
     let Some(schedule) = app.get_schedule_mut(PostUpdate) else { return };
     let graph = schedule.graph();
@@ -31,19 +33,22 @@ pub(crate) fn present_before_sprite_materials(app: &mut App) {
     }
 }
 
-/// Bevy makes a new material only for a sprite that has changed.
+/// Marks each sprite whose tint changed, since Bevy makes a new material only for a sprite that has changed.
 pub(super) fn mark_new_tints(
     mut sprites: Query<&mut Sprite, Allow<Disabled>>,
     tinted: Res<TintedSprites>,
-    mut colors: Local<[EntityHashMap<Vec4>; 2]>,
+    mut now: Local<EntityHashMap<Vec4>>,
+    mut before: Local<EntityHashMap<Vec4>>,
 ) {
-    colors.swap(0, 1);
-    let [now, before] = &mut *colors;
+    std::mem::swap(&mut *now, &mut *before);
     now.clear();
     now.extend(tinted.tints.iter().copied());
-    for entity in
-        now.keys().chain(before.keys()).filter(|&entity| now.get(entity) != before.get(entity))
-    {
-        sprites.get_mut(*entity).into_iter().for_each(|mut sprite| sprite.set_changed());
+
+    for entity in now.keys().chain(before.keys()) {
+        if now.get(entity) != before.get(entity)
+            && let Ok(mut sprite) = sprites.get_mut(*entity)
+        {
+            sprite.set_changed();
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Which tilemaps are under which fog, and which tile entity lies where.
+//! Tracks which tilemaps are under fog, and which tile entity lies at each of their positions.
 
 use bevy::{
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
@@ -15,18 +15,24 @@ pub(super) struct TintedTilemap {
     pub style: TintStyle,
     /// Every tile must be looked at in this frame.
     pub is_stale: bool,
-    /// By position. `TileStorage` will not do, since it misses moves and despawns.
+    /// The tile entities, row by row. `TileStorage` will not do, since it misses moves and despawns.
     tiles: Vec<Entity>,
-    /// Tiles that another took the place of, and that may still be there.
+    /// The entities whose place in `tiles` another has taken. They may still be at that position.
     displaced: HashMap<UVec2, Vec<Entity>>,
 }
 
 impl TintedTilemap {
+    fn new(style: TintStyle) -> Self {
+        let tiles = vec![Entity::PLACEHOLDER; style.size.element_product() as usize];
+        Self { style, is_stale: true, tiles, displaced: default() }
+    }
+
     fn index_of(&self, tile: UVec2) -> Option<usize> {
         let size = self.style.size;
         tile.cmplt(size).all().then(|| (tile.y * size.x + tile.x) as usize)
     }
 
+    /// Notes that an entity is at a position.
     pub fn place(&mut self, entity: Entity, tile: UVec2) {
         let Some(index) = self.index_of(tile) else { return };
         let old = std::mem::replace(&mut self.tiles[index], entity);
@@ -35,13 +41,16 @@ impl TintedTilemap {
         }
     }
 
-    /// The entities that were at a position when they were last looked at.
+    /// Returns the entities that were at a position when they were last looked at. They may have moved
+    /// or gone since, and a position that never had one returns `Entity::PLACEHOLDER`.
     pub fn entities_at(&self, tile: UVec2) -> impl Iterator<Item = Entity> {
+        let latest = self.index_of(tile).map(|index| self.tiles[index]);
         let displaced = self.displaced.get(&tile).into_iter().flatten();
-        self.index_of(tile).map(|index| self.tiles[index]).into_iter().chain(displaced.copied())
+        latest.into_iter().chain(displaced.copied())
     }
 
-    pub fn prune(&mut self, is_at: impl Fn(Entity, UVec2) -> bool) {
+    /// Forgets the displaced entities that are no longer at their position.
+    pub fn forget_moved_tiles(&mut self, is_at: impl Fn(Entity, UVec2) -> bool) {
         self.displaced.retain(|&tile, entities| {
             entities.sort_unstable();
             entities.dedup();
@@ -58,6 +67,7 @@ pub(super) struct TintedTilemaps {
     pub any_released: bool,
 }
 
+/// Brings [`TintedTilemaps`] up to date.
 pub(super) fn find_tinted_tilemaps(
     mut tinted_tilemaps: ResMut<TintedTilemaps>,
     tilemaps: Query<(Entity, &TilemapSize)>,
@@ -69,23 +79,22 @@ pub(super) fn find_tinted_tilemaps(
     // The tiles of a disabled tilemap cannot be written, so it may have lost its fog and kept the tints.
     *any_released |= enabled.read().any(|entity| tilemaps.contains(entity));
     by_tilemap.retain(|&tilemap, _| tilemaps.contains(tilemap));
+
     for (tilemap, &size) in &tilemaps {
         let size = UVec2::from(size);
-        let Some((style, displayed)) = styles.of(tilemap, size, &mut warnings) else {
-            *any_released |= by_tilemap.remove(&tilemap).is_some();
+        let Some(style) = styles.of(tilemap, size, &mut warnings) else {
+            if by_tilemap.remove(&tilemap).is_some() {
+                *any_released = true;
+            }
             continue;
         };
         match by_tilemap.get_mut(&tilemap) {
             Some(tinted) if tinted.style.size == size => {
-                tinted.is_stale = tinted.style != style || style.is_renewed(displayed);
+                tinted.is_stale = tinted.style != style || style.is_renewed(&styles.buffers);
                 tinted.style = style;
             }
             _ => {
-                let tiles = vec![Entity::PLACEHOLDER; size.element_product() as usize];
-                by_tilemap.insert(
-                    tilemap,
-                    TintedTilemap { style, is_stale: true, tiles, displaced: default() },
-                );
+                by_tilemap.insert(tilemap, TintedTilemap::new(style));
             }
         }
     }

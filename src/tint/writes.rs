@@ -18,17 +18,26 @@ use crate::{
     schedule::{EndOfFrame, is_in_use},
 };
 
-/// Pairs of a tile and its tilemap.
+/// How many entries of the list of writes are kept. A level's first frame writes every tile.
+const SPARE_WRITES: usize = 4096;
+
+/// The tiles that we have changed.
 #[derive(Resource, Default)]
 pub(super) struct TileWrites {
-    this_frame: Vec<(Entity, Entity)>,
-    /// The renderer may not have seen these, and must if their tilemap is enabled again.
-    hidden: Vec<(Entity, Entity)>,
+    this_frame: Vec<TileWrite>,
+    /// The writes that were hidden from the renderer. It must see them if their tilemap is enabled again.
+    hidden: Vec<TileWrite>,
+}
+
+#[derive(Clone, Copy)]
+struct TileWrite {
+    tile: Entity,
+    tilemap: Entity,
 }
 
 impl TileWrites {
     pub fn note(&mut self, tile: Entity, tilemap: &TilemapId) {
-        self.this_frame.push((tile, tilemap.0));
+        self.this_frame.push(TileWrite { tile, tilemap: tilemap.0 });
     }
 }
 
@@ -37,6 +46,7 @@ pub(super) fn plugin(app: &mut App) {
     app.add_systems(EndOfFrame, hide_writes.run_if(is_in_use::<TilemapSize>).ambiguous_with_all());
 }
 
+/// Makes this frame's writes look old, on each tile whose tilemap has gone since.
 fn hide_writes(
     mut writes: ResMut<TileWrites>,
     tilemaps: Query<(), With<TilemapSize>>,
@@ -49,9 +59,9 @@ fn hide_writes(
     let long_ago = Tick::new(ticks.this_run().get().wrapping_sub(MAX_CHANGE_AGE));
     let TileWrites { this_frame, hidden } = &mut *writes;
     let mut has_gone = remember_last(|tilemap| !tilemaps.contains(tilemap));
-    for (tile, tilemap) in this_frame.extract_if(.., |&mut (_, tilemap)| has_gone(tilemap)) {
-        hidden.push((tile, tilemap));
-        let Ok((color, texture, visible)) = tiles.get_mut(tile) else { continue };
+    for write in this_frame.extract_if(.., |write| has_gone(write.tilemap)) {
+        hidden.push(write);
+        let Ok((color, texture, visible)) = tiles.get_mut(write.tile) else { continue };
         if let Some(mut color) = color {
             color.set_last_changed(long_ago);
         }
@@ -64,6 +74,7 @@ fn hide_writes(
     }
 }
 
+/// Forgets the last frame's writes, and shows the renderer the hidden ones whose tilemap is back.
 pub(super) fn begin_frame(
     mut writes: ResMut<TileWrites>,
     tilemaps: Query<Has<Disabled>, With<TilemapSize>>,
@@ -71,17 +82,18 @@ pub(super) fn begin_frame(
 ) {
     let TileWrites { this_frame, hidden } = writes.bypass_change_detection();
     this_frame.clear();
-    // A level's first frame writes every tile.
-    this_frame.shrink_to(4096);
-    hidden.retain(|&(tile, tilemap)| {
-        let is_disabled = tilemaps.get(tilemap);
-        // A change to any part of a tile has the renderer read all of it.
-        if is_disabled == Ok(false)
-            && let Ok(mut color) = colors.get_mut(tile)
-        {
-            color.set_changed();
-            this_frame.push((tile, tilemap));
+    this_frame.shrink_to(SPARE_WRITES);
+
+    hidden.retain(|&write| {
+        let Ok(is_disabled) = tilemaps.get(write.tilemap) else { return false };
+        if is_disabled {
+            return true;
         }
-        is_disabled == Ok(true)
+        // A change to any part of a tile makes the renderer read all of it.
+        if let Ok(mut color) = colors.get_mut(write.tile) {
+            color.set_changed();
+            this_frame.push(write);
+        }
+        false
     });
 }
