@@ -6,11 +6,11 @@ use bevy::{
     window::{PrimaryWindow, WindowRef},
 };
 
-use super::{SightGizmos, panel, pen::Scene, settings::is_on};
+use super::{SightGizmos, panel, scene::Scene, settings::is_on};
 use crate::{
     hearing::Hearer,
     placement::Roster,
-    sight::{ObserverState, Team, TeamMask},
+    sight::{ObserverState, TeamMask},
 };
 
 /// How far from an observer a click may be, in pixels.
@@ -28,7 +28,7 @@ const CLICK_RADIUS: f32 = 32.0;
 /// | Input | Does |
 /// |---|---|
 /// | The key | Turns it on and off. |
-/// | A click on an observer | Shows what that makes of each target nearby, and why. A click elsewhere ends that. |
+/// | A click on an observer | Shows whether it sees each target nearby, and why. A click elsewhere ends the selection. |
 /// | Shift and the key | Shows the game with no fog, then as each team sees it, and then as usual. |
 ///
 /// It sets [`SightGizmos`], and changes nothing about what is seen. The game still gets the key and the
@@ -59,7 +59,7 @@ impl Plugin for SightDebugPlugin {
         let has_sight =
             resource_exists::<Roster<ObserverState>>.and_then(resource_exists::<SightGizmos>);
         let systems = (
-            switch.run_if(is_key_pressed),
+            handle_key.run_if(is_key_pressed),
             find_clicked.pipe(select).run_if(is_on.and_then(is_clicked)),
             panel::write_panel.run_if(is_on.or_else(any_with_component::<panel::Panel>)),
             panel::dodge_selected.run_if(is_on),
@@ -83,25 +83,32 @@ fn is_clicked(buttons: Option<Res<ButtonInput<MouseButton>>>) -> bool {
     buttons.is_some_and(|buttons| buttons.just_pressed(MouseButton::Left))
 }
 
-fn switch(
+fn handle_key(
     keys: Res<ButtonInput<KeyCode>>,
     observers: Res<Roster<ObserverState>>,
     mut gizmos: ResMut<SightGizmos>,
 ) {
-    // A quick tap may be over within one frame.
     const SHIFT: [KeyCode; 2] = [KeyCode::ShiftLeft, KeyCode::ShiftRight];
-    if !keys.any_pressed(SHIFT) && !keys.any_just_released(SHIFT) {
+    // A quick tap may be over within one frame.
+    let has_shift = keys.any_pressed(SHIFT) || keys.any_just_released(SHIFT);
+    if has_shift {
+        gizmos.enabled = true;
+        let teams = observers.members().iter().map(|state| state.vision.team).collect();
+        show_next_view(&mut gizmos, teams);
+    } else {
         gizmos.enabled = !gizmos.enabled;
-        return;
     }
-    gizmos.enabled = true;
-    if gizmos.fog && gizmos.view_as.is_none() {
+}
+
+/// Steps from the usual view to no fog, then through each of `teams`, and back to the usual view.
+fn show_next_view(gizmos: &mut SightGizmos, teams: TeamMask) {
+    let is_usual_view = gizmos.fog && gizmos.view_as.is_none();
+    if is_usual_view {
         gizmos.fog = false;
         return;
     }
-    let teams: TeamMask = observers.members().iter().map(|state| state.vision.team).collect();
-    let shown: Option<Team> = gizmos.view_as;
-    gizmos.view_as = teams.iter().find(|&team| Some(team) > shown);
+    let shown = gizmos.view_as;
+    gizmos.view_as = teams.iter().find(|&team| shown.is_none_or(|shown| team > shown));
     gizmos.fog = true;
 }
 
@@ -109,18 +116,20 @@ fn select(In(clicked): In<Option<Entity>>, mut gizmos: ResMut<SightGizmos>) {
     gizmos.selected = clicked;
 }
 
-/// The observer or hearer that is nearest to the cursor, on any camera that is under it.
+/// Returns the observer or hearer that is nearest to the cursor, on any camera that is under the cursor.
 fn find_clicked(
     scene: Scene,
     windows: Query<(Entity, &Window, Has<PrimaryWindow>)>,
     cameras: Query<(&Camera, &GlobalTransform, &RenderTarget)>,
-    (observers, hearers): (Res<Roster<ObserverState>>, Res<Roster<Hearer>>),
+    observers: Res<Roster<ObserverState>>,
+    hearers: Res<Roster<Hearer>>,
     transforms: Query<&GlobalTransform>,
 ) -> Option<Entity> {
     let (window, cursor, is_primary) =
         windows.iter().find_map(|(entity, window, is_primary)| {
             Some((entity, window.cursor_position()?, is_primary))
         })?;
+
     let shown: Vec<_> = scene.maps.spaces.ids().filter(|&space| scene.shows(space)).collect();
     let eyes = observers
         .iter()
@@ -157,4 +166,21 @@ fn find_clicked(
         }
     }
     nearest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sight::Team;
+
+    #[test]
+    fn the_views_go_round_through_no_fog_and_each_team() {
+        let teams = [Team(0), Team(3)].into_iter().collect();
+        let mut gizmos = SightGizmos::default();
+        for expected in [(false, None), (true, Some(Team(0))), (true, Some(Team(3))), (true, None)]
+        {
+            show_next_view(&mut gizmos, teams);
+            assert_eq!((gizmos.fog, gizmos.view_as), expected);
+        }
+    }
 }

@@ -1,7 +1,10 @@
 //! The live debugger. It only reads the simulation, and none of its systems runs while it is off.
 //!
 //! [`SightGizmos`] holds its state, and the lines are drawn from that with Bevy's gizmos. `SightDebugPlugin`
-//! adds what needs a window: the key, the mouse and the panel of text.
+//! adds what needs a window: the key and the mouse in `controls`, and the text in `panel`.
+//!
+//! `ground`, `observers` and `noises` each draw one subject. They ask `scene` what is on the screen, and
+//! draw with a `pen`. `verdicts` explains the targets of the selected observer, for the lines and the panel.
 
 #[cfg(feature = "debugger")]
 mod controls;
@@ -11,6 +14,7 @@ mod observers;
 #[cfg(feature = "debugger")]
 mod panel;
 mod pen;
+mod scene;
 mod settings;
 mod verdicts;
 
@@ -58,7 +62,9 @@ pub(crate) fn plugin(app: &mut App) {
         );
 }
 
-/// It is tried again once all plugins are there, since ours may come before Bevy's.
+/// Registers [`SightGizmos`] as a gizmo group, if Bevy's gizmos are there.
+///
+/// This is called again once all plugins are built, since ours may come before Bevy's.
 pub(crate) fn add_gizmo_group(app: &mut App) {
     let store = app.world().get_resource::<GizmoConfigStore>();
     let is_added = store.is_some_and(|store| store.get_config::<SightGizmos>().is_some());
@@ -85,6 +91,7 @@ fn is_view_altered(viewer: Res<Viewer>) -> bool {
     viewer.is_forced || !viewer.has_fog
 }
 
+/// Makes the screen show the team and the fog that the debugger asks for, or the usual view once it is off.
 fn choose_view(settings: Settings, mut viewer: ResMut<Viewer>) {
     let gizmos = settings.active().copied().unwrap_or_default();
     let team = gizmos.view_as.filter(|team| team.is_valid());

@@ -5,7 +5,7 @@ use bevy::{color::palettes::tailwind::*, prelude::*};
 use super::{
     SightGizmos,
     controls::DebugKey,
-    pen::Scene,
+    scene::Scene,
     settings::Settings,
     verdicts::{Verdict, verdicts_of},
 };
@@ -16,12 +16,19 @@ use crate::{
     sight::{ObserverState, Role, Sight, SightError, TargetState},
 };
 
-/// How many paragraphs it has room for.
+/// How many paragraphs the panel has room for.
 const PARAGRAPHS: usize = 12;
 
 /// How many targets are explained in full. The others get a line each.
 const EXPLAINED: usize = 2;
 
+/// The panel leaves the right side when the selected observer is further across the screen than this.
+const DODGE_LEFT_AT: f32 = 0.6;
+
+/// The panel goes back below this. The gap keeps it from jumping to and fro.
+const DODGE_RIGHT_AT: f32 = 0.45;
+
+/// Marks the root node of the panel. Each of its children is one paragraph.
 #[derive(Component)]
 pub(super) struct Panel;
 
@@ -45,22 +52,28 @@ fn panel() -> impl Bundle {
     )
 }
 
+/// Spawns, fills or despawns the panel.
 pub(super) fn write_panel(
-    (settings, key, sight): (Settings, Res<DebugKey>, Sight),
-    (observers, targets): (Res<Roster<ObserverState>>, Res<Roster<TargetState>>),
-    minds: Query<&Awareness>,
+    settings: Settings,
+    key: Res<DebugKey>,
+    sight: Sight,
+    observers: Res<Roster<ObserverState>>,
+    targets: Res<Roster<TargetState>>,
+    awarenesses: Query<&Awareness>,
     panels: Query<(Entity, &Children), With<Panel>>,
     mut texts: Query<(&mut Text, &mut TextColor, &mut Node)>,
     mut commands: Commands,
 ) {
-    let (gizmos, children) = match (settings.active(), panels.iter().next()) {
-        (Some(gizmos), Some((_, children))) => (gizmos, children),
-        (Some(_), None) => {
-            commands.spawn(panel());
-            return;
+    let existing = panels.iter().next();
+    let Some(gizmos) = settings.active() else {
+        if let Some((panel, _)) = existing {
+            commands.entity(panel).despawn();
         }
-        (None, Some((panel, _))) => return commands.entity(panel).despawn(),
-        (None, None) => return,
+        return;
+    };
+    let Some((_, children)) = existing else {
+        commands.spawn(panel());
+        return;
     };
 
     let mut paragraphs = vec![(heading(gizmos, key.0, &sight), SLATE_300)];
@@ -69,8 +82,9 @@ pub(super) fn write_panel(
         Some(selected) => {
             paragraphs.push((describe_observer(selected, &sight, &observers), SLATE_50));
             let verdicts = verdicts_of(selected, &sight, &observers, &targets);
+            let awareness = awarenesses.get(selected).ok();
             for (rank, verdict) in verdicts.iter().enumerate() {
-                let text = describe_verdict(verdict, rank < EXPLAINED, minds.get(selected).ok());
+                let text = describe_verdict(verdict, rank < EXPLAINED, awareness);
                 paragraphs.push((text, verdict.color));
             }
         }
@@ -81,7 +95,9 @@ pub(super) fn write_panel(
         let Ok((mut text, mut color, mut node)) = texts.get_mut(child) else { continue };
         let (new_text, new_color) = paragraphs.next().unwrap_or_default();
         let display = if new_text.is_empty() { Display::None } else { Display::Flex };
-        node.reborrow().map_unchanged(|node| &mut node.display).set_if_neq(display);
+        if node.display != display {
+            node.display = display;
+        }
         text.set_if_neq(Text(new_text));
         color.set_if_neq(TextColor(new_color.into()));
     }
@@ -113,17 +129,18 @@ fn describe_observer(entity: Entity, sight: &Sight, observers: &Roster<ObserverS
 
 fn describe_verdict(verdict: &Verdict, is_in_full: bool, awareness: Option<&Awareness>) -> String {
     let Verdict { target, explanation, words, .. } = verdict;
-    let mut text = match (is_in_full, explanation.is_seen()) {
-        (true, _) => format!("{explanation:#}"),
-        (false, true) => explanation.headline(),
-        (false, false) => format!("{}: {words}", explanation.headline()),
+    let mut text = if is_in_full {
+        format!("{explanation:#}")
+    } else if explanation.is_seen() {
+        explanation.headline()
+    } else {
+        format!("{}: {words}", explanation.headline())
     };
-    if let Some(awareness) = awareness.filter(|awareness| awareness.value(*target) > 0.0) {
-        text += &format!(
-            "\nMeter: {:.2}, {:?}",
-            awareness.value(*target),
-            awareness.alertness(*target)
-        );
+    if let Some(awareness) = awareness {
+        let value = awareness.value(*target);
+        if value > 0.0 {
+            text += &format!("\nMeter: {value:.2}, {:?}", awareness.alertness(*target));
+        }
     }
     text
 }
@@ -137,13 +154,16 @@ pub(super) fn dodge_selected(
     let Some(selected) = scene.settings().selected else { return };
     let Ok((space, position)) = sight.locate_entity(selected) else { return };
     let point = scene.ground(space).at(position.point);
-    let Some(share) = scene.cameras().find_map(|(camera, transform)| {
-        Some(camera.world_to_viewport(transform, point).ok()?.x / camera.logical_target_size()?.x)
-    }) else {
-        return;
-    };
+    let across_screen = scene.cameras().find_map(|(camera, transform)| {
+        let on_screen = camera.world_to_viewport(transform, point).ok()?;
+        Some(on_screen.x / camera.logical_target_size()?.x)
+    });
+    let Some(across_screen) = across_screen else { return };
+
     let is_at_right = panel.right != Val::Auto;
-    if is_at_right && share > 0.6 || !is_at_right && share < 0.45 {
+    let is_in_the_way =
+        if is_at_right { across_screen > DODGE_LEFT_AT } else { across_screen < DODGE_RIGHT_AT };
+    if is_in_the_way {
         let Node { left, right, .. } = &mut **panel;
         std::mem::swap(left, right);
     }

@@ -1,3 +1,5 @@
+//! The `SightGizmos` resource, which says what the debugger shows.
+
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::sight::Team;
@@ -65,7 +67,7 @@ pub(super) struct Settings<'w> {
 }
 
 impl Settings<'_> {
-    /// Those that are switched on.
+    /// Returns the settings that are switched on. The resource wins if both are.
     pub fn active(&self) -> Option<&SightGizmos> {
         let of_group = || Some(self.groups.as_ref()?.get_config::<SightGizmos>()?.1);
         let is_enabled = |gizmos: &&SightGizmos| gizmos.enabled;

@@ -1,15 +1,17 @@
-//! What the selected observer makes of the targets around it.
+//! Says whether the selected observer sees each target around it, and why.
 
 use bevy::{color::palettes::tailwind::*, prelude::*};
 
 use crate::{
     placement::Roster,
     sight::{Explanation, ObserverState, Reason, Sight, TargetState},
+    space::{Layout, MapPoint},
 };
 
 /// How many of the nearest targets get a verdict.
-const MOST_TARGETS: usize = 12;
+const MAX_TARGETS: usize = 12;
 
+/// Whether an observer sees one target, in words and as a colour.
 pub(super) struct Verdict {
     pub target: Entity,
     pub explanation: Explanation,
@@ -44,7 +46,14 @@ impl Verdict {
     }
 }
 
-/// The targets within twice an observer's range, and always the nearest. Enemies come first, and then the nearer.
+/// Returns the copy of a position that is nearest to a cell. Only a map that wraps has more than one.
+pub(super) fn nearest_position(position: MapPoint, cell: IVec2, layout: &Layout) -> MapPoint {
+    let laps = layout.laps_towards(position.cell, cell);
+    position.shifted(laps.first().copied().unwrap_or_default())
+}
+
+/// Returns a verdict for each target within twice an observer's range, and always for the nearest.
+/// Enemies come first, and then the nearer targets.
 pub(super) fn verdicts_of(
     observer: Entity,
     sight: &Sight,
@@ -53,25 +62,24 @@ pub(super) fn verdicts_of(
 ) -> Vec<Verdict> {
     let Some(ObserverState { vision, .. }) = observers.get(observer) else { return Vec::new() };
     let spaces = &sight.environment.spaces;
-    let distance = |body: &TargetState| {
-        let position = body.position.shifted(spaces.offset_between(body.space, vision.space)?);
-        let lap = spaces[vision.space]
-            .layout
-            .laps_towards(position.cell, vision.cell())
-            .into_iter()
-            .next();
-        Some(position.shifted(lap.unwrap_or_default()).point.distance(vision.point()))
-    };
-    let others = targets.iter().filter(|&(target, _)| target != observer);
-    let mut nearest: Vec<_> =
-        others.filter_map(|(target, body)| Some((target, distance(body)?))).collect();
-    nearest.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let layout = &spaces[vision.space].layout;
+
+    let mut nearest = Vec::new();
+    for (target, body) in targets.iter() {
+        if target != observer
+            && let Some(offset) = spaces.offset_between(body.space, vision.space)
+        {
+            let position = nearest_position(body.position.shifted(offset), vision.cell(), layout);
+            nearest.push((target, position.point.distance(vision.point())));
+        }
+    }
+    nearest.sort_by(|(_, a), (_, b)| a.total_cmp(b));
+    nearest.truncate(MAX_TARGETS);
 
     let mut verdicts = Vec::new();
-    for (target, distance) in nearest.into_iter().take(MOST_TARGETS) {
-        if (verdicts.is_empty() || distance <= 2.0 * vision.range + 1.0)
-            && let Ok(explanation) = sight.explain(observer, target)
-        {
+    for (target, distance) in nearest {
+        let is_wanted = verdicts.is_empty() || distance <= 2.0 * vision.range + 1.0;
+        if is_wanted && let Ok(explanation) = sight.explain(observer, target) {
             verdicts.push(Verdict::new(target, explanation));
         }
     }
