@@ -5,7 +5,7 @@ use bevy::prelude::*;
 /// The side of a tile, in pixels and in world units.
 pub const TILE: f32 = 16.0;
 
-/// In the order of the sheet.
+/// The pictures, in the order in which they lie on the sheet.
 #[derive(Clone, Copy, PartialEq)]
 #[rustfmt::skip]
 pub enum Art {
@@ -16,6 +16,7 @@ pub enum Art {
     Tree, Exit, Unit, Tufts, Cliff, Tower, LowWall, Hawk,
 }
 
+/// The sprite sheet, from which each [`Art`] is cut.
 #[derive(Resource)]
 pub struct Sheet {
     pub image: Handle<Image>,

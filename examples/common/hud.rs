@@ -2,13 +2,14 @@
 
 use bevy::prelude::*;
 
+/// The background of text and minimaps.
 pub const PANEL: Color = Color::srgba(0.04, 0.04, 0.08, 0.85);
 
 /// Marks the text at the top left.
 #[derive(Component)]
 pub struct Status;
 
-/// Spawns an empty [`Status`], and a line of help at the bottom.
+/// Returns a system that spawns an empty [`Status`], and a line of help at the bottom.
 pub fn spawn(help: &'static str) -> impl Fn(Commands) {
     move |mut commands| {
         commands.spawn((
@@ -23,6 +24,7 @@ pub fn spawn(help: &'static str) -> impl Fn(Commands) {
     }
 }
 
+/// Text on a dark panel, placed by `node`.
 pub fn label(text: &str, size: f32, node: Node) -> impl Bundle + use<> {
     (
         Text::new(text),

@@ -14,18 +14,27 @@ impl Plan {
         uvec2(self.0[0].len() as u32, self.0.len() as u32)
     }
 
-    /// Everything outside is wall.
+    /// Returns the transform of a camera that looks at the middle of the level.
+    pub fn middle(self) -> Transform {
+        let size = self.size().as_vec2() * TILE;
+        Transform::from_translation(((size - TILE) / 2.0).extend(0.0))
+    }
+
+    /// Returns the symbol on a tile. Row 0 is the bottom one, and everything outside is wall.
     pub fn symbol(self, tile: IVec2) -> char {
-        let row = self.0.iter().rev().nth(tile.y as usize);
-        row.and_then(|row| row.as_bytes().get(tile.x as usize)).map_or('#', |&byte| byte.into())
+        let Some(row) = self.0.iter().rev().nth(tile.y as usize) else { return '#' };
+        match row.as_bytes().get(tile.x as usize) {
+            Some(&byte) => byte.into(),
+            None => '#',
+        }
     }
 
+    /// Returns every tile with its symbol, row by row from the bottom.
     pub fn tiles(self) -> impl Iterator<Item = (IVec2, char)> {
-        let size = self.size().as_ivec2();
-        let tiles = (0..size.y).flat_map(move |y| (0..size.x).map(move |x| ivec2(x, y)));
-        tiles.map(move |tile| (tile, self.symbol(tile)))
+        all_tiles(self.size()).map(move |tile| (tile, self.symbol(tile)))
     }
 
+    /// Returns the first tile that has a symbol.
     pub fn find(self, wanted: char) -> Option<IVec2> {
         self.tiles().find(|&(_, symbol)| symbol == wanted).map(|(tile, _)| tile)
     }
@@ -48,24 +57,34 @@ impl Plan {
     }
 }
 
-/// A tile that is despawned with its tilemap.
-pub fn tile(tilemap: Entity, at: IVec2, art: Art) -> impl Bundle {
-    let (position, texture_index) = (at.as_uvec2().into(), TileTextureIndex(art as u32));
-    (
-        TileBundle { position, texture_index, tilemap_id: TilemapId(tilemap), ..default() },
-        ChildOf(tilemap),
-    )
+/// Returns every tile of a map of this size, row by row from (0, 0).
+pub fn all_tiles(size: UVec2) -> impl Iterator<Item = IVec2> {
+    let size = size.as_ivec2();
+    (0..size.y).flat_map(move |y| (0..size.x).map(move |x| ivec2(x, y)))
 }
 
+/// A tile that is despawned with its tilemap.
+pub fn tile(tilemap: Entity, at: IVec2, art: Art) -> impl Bundle {
+    let tile = TileBundle {
+        position: at.as_uvec2().into(),
+        texture_index: TileTextureIndex(art as u32),
+        tilemap_id: TilemapId(tilemap),
+        ..default()
+    };
+    (tile, ChildOf(tilemap))
+}
+
+/// Returns the transform of a sprite on the centre of a tile.
 pub fn on_tile(tile: IVec2, z: f32) -> Transform {
     Transform::from_translation((tile.as_vec2() * TILE).extend(z))
 }
 
+/// Returns the tile at a world position.
 pub fn tile_under(position: Vec2) -> IVec2 {
     (position / TILE).round().as_ivec2()
 }
 
-/// One of `choices`, always the same for a tile.
+/// Picks one of `choices` at random, but always the same one for the same tile.
 pub fn scatter<T: Copy>(tile: IVec2, choices: &[T]) -> T {
     let mut rng = fastrand::Rng::with_seed((tile.x * 4099 + tile.y) as u64);
     // A random `usize` would differ in a browser, where it has 32 bits.

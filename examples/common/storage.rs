@@ -9,7 +9,10 @@ pub fn write(name: &str, text: &str) -> Result<()> {
 
 #[cfg(not(target_family = "wasm"))]
 pub fn read(name: &str) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(name)?).0.into())
+    let bytes = std::fs::read(name)?;
+    // This also reads a file that an editor on Windows saved with a byte order mark.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into())
 }
 
 #[cfg(target_family = "wasm")]
