@@ -8,11 +8,18 @@ use bevy_sightline::Occluder;
 use crate::{Person, common::art::TILE, depot::place};
 
 const WIDTH: f32 = 2.0 * TILE;
+/// In radians a second.
+const SWING_SPEED: f32 = 2.5;
+
+/// The x and y of each hinge in tiles, and the direction of its door while shut.
+const DOORS: [(f32, f32, Vec2); 4] =
+    [(6., 12., Vec2::X), (14., 4., Vec2::Y), (31., 21., Vec2::Y), (38., 15., Vec2::X)];
 
 #[derive(Component)]
 struct Hinge {
-    /// The way that it points while shut.
+    /// The direction in which the door points while it is shut.
     shut: Vec2,
+    /// How far the door has swung from there, in radians.
     angle: f32,
 }
 
@@ -21,17 +28,19 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(mut commands: Commands) {
-    for (x, y, shut) in
-        [(6., 12., Vec2::X), (14., 4., Vec2::Y), (31., 21., Vec2::Y), (38., 15., Vec2::X)]
-    {
-        let size = vec2(WIDTH, 7.0);
-        let leaf =
-            (Occluder::rectangle(size), Sprite::from_color(RED_700, size), place(1.0, 0.0, 0.0));
+    let size = vec2(WIDTH, 7.0);
+    for (x, y, shut) in DOORS {
+        let door = (
+            // The shape is a child of the hinge, so it turns with the hinge.
+            Occluder::rectangle(size),
+            place(1.0, 0.0, 0.0),
+            Sprite::from_color(RED_700, size),
+        );
         commands.spawn((
             Hinge { shut, angle: 0.0 },
             place(x, y, 2.5),
             Visibility::default(),
-            children![leaf],
+            children![door],
         ));
     }
 }
@@ -43,17 +52,22 @@ fn swing(
 ) {
     for (mut hinge, mut transform) in &mut hinges {
         let middle = transform.translation.xy() + hinge.shut * WIDTH / 2.0;
-        let near =
-            people.iter().map(|it| middle - it.translation.xy()).find(|it| it.length() < WIDTH);
-        let goal = match near {
+        let push = people
+            .iter()
+            .map(|person| middle - person.translation.xy())
+            .find(|offset| offset.length() < WIDTH);
+        let goal = match push {
             None => 0.0,
+            // A door that has begun to open keeps to that side while someone walks through.
             Some(_) if hinge.angle.abs() > 0.1 => FRAC_PI_2.copysign(hinge.angle),
             Some(push) => FRAC_PI_2.copysign(hinge.shut.perp_dot(push)),
         };
-        let step = 2.5 * time.delta_secs();
+
+        let step = SWING_SPEED * time.delta_secs();
         hinge.angle = goal.clamp(hinge.angle - step, hinge.angle + step);
-        transform.set_if_neq(
-            transform.with_rotation(Quat::from_rotation_z(hinge.shut.to_angle() + hinge.angle)),
-        );
+
+        // A transform that is left unchanged costs the plugin no work.
+        let rotation = Quat::from_rotation_z(hinge.shut.to_angle() + hinge.angle);
+        transform.set_if_neq(transform.with_rotation(rotation));
     }
 }

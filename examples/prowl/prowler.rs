@@ -10,11 +10,18 @@ use crate::{
         art::{Art, Sheet, TILE},
         hud::Status,
     },
-    depot::{Gem, place},
+    depot::Gem,
 };
 
 pub const START: Vec2 = vec2(17.0 * TILE, 14.0 * TILE);
+/// How soft the edges of the mask's shadows are, until Tab makes them sharp.
 const SOFTNESS: f32 = 0.9;
+/// In tiles.
+const SIGHT_RANGE: f32 = 22.0;
+/// In tiles a second.
+const WALK_SPEED: f32 = 5.0;
+/// In radians a second.
+const TURN_SPEED: f32 = 9.0;
 
 #[derive(Component)]
 pub struct Prowler;
@@ -25,46 +32,29 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    let mask =
-        SightMask::default().with_softness(SOFTNESS).with_color(Color::srgb(0.03, 0.04, 0.08));
+    let camera = (
+        // Covers every pixel that is out of the player's line of sight.
+        SightMask::default().with_softness(SOFTNESS).with_color(Color::srgb(0.03, 0.04, 0.08)),
+        common::camera(vec2(32.0, 18.0) * TILE),
+    );
     commands.spawn((
-        (
-            Prowler,
-            Person,
-            Target,
-            sheet.sprite(Art::Thief),
-            place(START.x / TILE, START.y / TILE, 7.0),
-        ),
-        (Name::new("Prowler"), Observer::new(22.0), ExactSight, Facing(Vec2::X)),
-        Perception::default().with_dark_range(22.0),
+        Observer::new(SIGHT_RANGE),
+        // Sight starts at the prowler's exact position, and not at the centre of a tile.
+        ExactSight,
+        // The prowler sees as far in the dark as in the light.
+        Perception::default().with_dark_range(SIGHT_RANGE),
+        // The watchmen can see the prowler.
+        Target,
+        // The flashlight is a cone of light, which points along `Facing`.
         LightSource::new(11.0)
             .with_falloff(0.6)
             .with_fov_degrees(50.0)
             .with_color(Color::srgb(1.0, 0.98, 0.85)),
-        children![(common::camera(vec2(32.0, 18.0) * TILE), mask)],
+        Facing(Vec2::X),
+        (Name::new("Prowler"), Prowler, Person),
+        (sheet.sprite(Art::Thief), Transform::from_translation(START.extend(7.0))),
+        children![camera],
     ));
-}
-
-fn walk(
-    (keys, time, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Sight),
-    prowler: Single<(&mut Transform, &mut Facing), With<Prowler>>,
-) {
-    let (mut transform, mut facing) = prowler.into_inner();
-    let Some(direction) = common::steering(&keys).as_vec2().try_normalize() else { return };
-    facing.0 = facing.0.rotate_towards(direction, 9.0 * time.delta_secs());
-    // What stops sight stops feet too, so the level needs no colliders.
-    let from = transform.translation.xy();
-    let is_solid = |at: Vec2| at != from && matches!(sight.cast_ray(from, at), Ok(Some(_)));
-    common::slide(&mut transform, direction * 5.0 * TILE * time.delta_secs(), 4.0, is_solid);
-}
-
-/// The prowler is in the middle of the window.
-fn aim(window: Single<&Window>, mut facing: Single<&mut Facing, With<Prowler>>) {
-    let offset =
-        window.cursor_position().map(|cursor| (cursor - window.size() / 2.0) * vec2(1.0, -1.0));
-    if let Some(direction) = offset.and_then(Vec2::try_normalize) {
-        facing.set_if_neq(Facing(direction));
-    }
 }
 
 fn press_switches(
@@ -73,10 +63,39 @@ fn press_switches(
     mut mask: Single<&mut SightMask>,
 ) {
     if keys.just_pressed(KeyCode::KeyF) {
-        flashlight.enabled ^= true;
+        flashlight.enabled = !flashlight.enabled;
     }
     if keys.just_pressed(KeyCode::Tab) {
-        mask.softness = if mask.softness == 0.0.into() { SOFTNESS } else { 0.0 }.into();
+        let is_sharp = mask.softness == 0.0.into();
+        let softness = if is_sharp { SOFTNESS } else { 0.0 };
+        mask.softness = softness.into();
+    }
+}
+
+fn walk(
+    keys: Res<ButtonInput<KeyCode>>,
+    time: Res<Time>,
+    sight: Sight,
+    prowler: Single<(&mut Transform, &mut Facing), With<Prowler>>,
+) {
+    let (mut transform, mut facing) = prowler.into_inner();
+    let Some(direction) = common::steering(&keys).as_vec2().try_normalize() else { return };
+    facing.0 = facing.0.rotate_towards(direction, TURN_SPEED * time.delta_secs());
+
+    // What stops sight stops feet too, so the level needs no colliders.
+    let from = transform.translation.xy();
+    let is_solid = |at: Vec2| at != from && matches!(sight.cast_ray(from, at), Ok(Some(_)));
+    let step = direction * WALK_SPEED * TILE * time.delta_secs();
+    common::slide(&mut transform, step, 4.0, is_solid);
+}
+
+/// Points the flashlight at the mouse.
+fn aim(window: Single<&Window>, mut facing: Single<&mut Facing, With<Prowler>>) {
+    let Some(cursor) = window.cursor_position() else { return };
+    // The prowler is in the middle of the window, and a window's y points down.
+    let offset = (cursor - window.size() / 2.0) * vec2(1.0, -1.0);
+    if let Some(direction) = offset.try_normalize() {
+        facing.set_if_neq(Facing(direction));
     }
 }
 
@@ -86,10 +105,15 @@ fn take_gems(
     mut status: Single<&mut Text, With<Status>>,
     mut commands: Commands,
 ) {
-    let is_near = |it: &Transform| it.translation.xy().distance(prowler.translation.xy()) < TILE;
-    gems.iter().filter(|gem| is_near(gem.1)).for_each(|gem| commands.entity(gem.0).despawn());
-    status.set_if_neq(Text(match gems.count() {
+    for (gem, transform) in &gems {
+        if transform.translation.xy().distance(prowler.translation.xy()) < TILE {
+            commands.entity(gem).despawn();
+        }
+    }
+
+    let text = match gems.count() {
         0 => "You have every gem!".into(),
         left => format!("Gems left: {left}. Your own light gives you away."),
-    }));
+    };
+    status.set_if_neq(Text(text));
 }
