@@ -29,6 +29,7 @@ fn swing(
         if UVec2::from(tile).as_ivec2() != swing.tile {
             continue;
         }
+        // The plugin notices the change, and updates every view that the door is in.
         if swing.open {
             commands.entity(door).remove::<Opaque>();
             texture.0 = Art::OpenDoor as u32;

@@ -9,69 +9,13 @@ use bevy_sightline::prelude::*;
 use crate::{
     common::{
         art::{Art, Sheet},
-        plan::{self, Plan, on_tile, scatter},
+        plan::{self, Plan, on_tile},
     },
     doors::Door,
     hud::Minimap,
     monsters::monster,
+    plans::{FLOORS, tile_art},
 };
-
-/// `#` wall, `o` pillar, `+` door, `<` `>` stairs, `?` scroll, `%` bones, `s` `b` `k` monsters.
-pub const FLOORS: [(&str, Plan); 2] = [
-    (
-        "The halls",
-        Plan(&[
-            "############################################",
-            "#########...............####.......#########",
-            "#.......#...............####...s...#.......#",
-            "#..?....#...o...o...o...+..+.......+...k...#",
-            "#.......+......b........####..%....#.......#",
-            "#...%...#...............####.......#..o.o..#",
-            "#.......#...o...o...o...#######.####.......#",
-            "####.####...............#######.####...>...#",
-            "####.####...............#######.####.......#",
-            "####.###########+##############.############",
-            "#.......###.............###.........########",
-            "#.......###.............###.........########",
-            "#.......###..o.......o..###..o...o..###....#",
-            "#...@........................s......+......#",
-            "#.......###..o.......o..###..o...o..###..b.#",
-            "#.......###.........s...###.........###....#",
-            "#.......###.............###....%....####.###",
-            "####+############.#############+########.###",
-            "####.############.#############.########.###",
-            "##.......####.........######.........###.###",
-            "##..k....####..%...o..######...o.o.......###",
-            "##.........+..........+....+.....k...#######",
-            "##....%..####..o..b...######...o.o...#######",
-            "##.......####.........######.........#######",
-            "############################################",
-        ]),
-    ),
-    (
-        "The crypt",
-        Plan(&[
-            "####################################",
-            "###.....######.........######......#",
-            "#.........####..%...k..######......#",
-            "#...b..#....##.........+....+...<..#",
-            "##....###...##..o.o.o..######......#",
-            "###....#.....+.........######......#",
-            "####.......######+#############.####",
-            "######..#########.#############.####",
-            "#####...####...........######......#",
-            "###.....####.o.o.o.o.o.#####...s...#",
-            "##...s.............k...+......##...#",
-            "#...##....##.o.o.o.o.o.#####..##..##",
-            "#...##..%.##.....%.....######.....##",
-            "##.......########+#############..###",
-            "####...########.....#########....###",
-            "###############..?..#######...b...##",
-            "###############..k..+..........%..##",
-            "####################################",
-        ]),
-    ),
-];
 
 /// Which of [`FLOORS`] the player is on. Changing it builds that floor.
 #[derive(Resource, Default)]
@@ -91,6 +35,7 @@ pub const DOOR: Terrain = Terrain(1);
 pub const STAIRS: Terrain = Terrain(2);
 
 pub fn plugin(app: &mut App) {
+    // A new floor is built after the game's systems, and in time to be placed and drawn in that frame.
     app.init_resource::<Depth>().add_systems(
         PostUpdate,
         build
@@ -100,57 +45,87 @@ pub fn plugin(app: &mut App) {
     );
 }
 
+/// Replaces the floor with the one that [`Depth`] names.
 fn build(
-    (depth, sheet, minimap): (Res<Depth>, Res<Sheet>, Res<Minimap>),
+    depth: Res<Depth>,
+    sheet: Res<Sheet>,
+    minimap: Res<Minimap>,
     old_floors: Query<Entity, With<SightMap>>,
     mut commands: Commands,
 ) {
-    old_floors.iter().for_each(|floor| commands.entity(floor).despawn());
+    for floor in &old_floors {
+        commands.entity(floor).despawn();
+    }
 
     let (name, plan) = FLOORS[depth.0];
-    let fog = FogOfWar::default().with_fade(Duration::from_millis(180));
-    let minimap = FogTexture::new(minimap.0.clone())
-        .with_visible(Color::srgb(1.0, 0.9, 0.6))
-        .with_explored(Color::srgb(0.55, 0.6, 0.75))
-        .with_unexplored(Color::NONE)
-        .with_walls(Color::srgb(0.4, 0.42, 0.55));
-    let colors = TerrainColors::default()
-        .with(DOOR, Color::srgb(1.0, 0.55, 0.2))
-        .with(STAIRS, Color::srgb(0.3, 1.0, 0.4));
-    let floor =
-        commands.spawn((plan.tilemap(&sheet), SightMap::named(name), fog, minimap, colors)).id();
+    let floor = commands
+        .spawn((
+            plan.tilemap(&sheet),
+            // What was explored is kept under this name, so it is still there when the player returns.
+            SightMap::named(name),
+            // Darkens the tiles that are out of sight, and hides those that were never seen.
+            FogOfWar::default().with_fade(Duration::from_millis(180)),
+            // Draws the fog into the image of the minimap too.
+            FogTexture::new(minimap.0.clone())
+                .with_visible(Color::srgb(1.0, 0.9, 0.6))
+                .with_explored(Color::srgb(0.55, 0.6, 0.75))
+                .with_unexplored(Color::NONE)
+                .with_walls(Color::srgb(0.4, 0.42, 0.55)),
+            // Gives doors and stairs their own colours on the minimap.
+            TerrainColors::default()
+                .with(DOOR, Color::srgb(1.0, 0.55, 0.2))
+                .with(STAIRS, Color::srgb(0.3, 1.0, 0.4)),
+        ))
+        .id();
 
     for (at, symbol) in plan.tiles() {
-        let mut tile = commands.spawn(plan::tile(floor, at, ground(plan, at)));
-        let fixture = |art| {
-            (sheet.sprite(art), on_tile(at, 1.0), HideWhenUnexplored, FogTint, ChildOf(floor))
-        };
-        let monster = |art| (monster(&sheet, art, at), ChildOf(floor));
+        let mut tile = commands.spawn(plan::tile(floor, at, tile_art(plan, at)));
         match symbol {
-            '#' | 'o' => _ = tile.insert(Opaque),
-            // A door that a skeleton opens out of sight still looks shut.
-            '+' => _ = tile.insert((Door, Opaque, Passage::Door, DOOR, LastSeenTexture::default())),
-            '>' => _ = commands.spawn((fixture(Art::StairsDown), STAIRS)),
-            '<' => _ = commands.spawn((fixture(Art::StairsUp), STAIRS)),
-            '?' => _ = commands.spawn((fixture(Art::Scroll), Scroll, TilePos::from(at.as_uvec2()))),
-            's' => _ = commands.spawn(monster(Art::Slime)),
-            'b' => _ = commands.spawn(monster(Art::Bat)),
-            'k' => _ = commands.spawn(monster(Art::Skeleton)),
-            _ => {}
+            '#' | 'o' => {
+                // Walls and pillars block sight.
+                tile.insert(Opaque);
+            }
+            '+' => {
+                tile.insert(shut_door());
+            }
+            _ => spawn_contents(symbol, at, floor, &sheet, &mut commands),
         }
     }
 }
 
-fn ground(plan: Plan, at: IVec2) -> Art {
-    match plan.symbol(at) {
-        '#' if plan.wall_art(at) == Art::WallFace && at.x % 6 == 2 => Art::Torch,
-        '#' => plan.wall_art(at),
-        'o' => Art::Pillar,
-        '+' => Art::Door,
-        '%' => Art::Bones,
-        _ => scatter(
-            at,
-            &[Art::Slab, Art::Slab, Art::Slabs, Art::Flagstones, Art::Slab, Art::Cracked],
-        ),
-    }
+fn shut_door() -> impl Bundle {
+    (
+        Door,
+        // It blocks sight until `doors.rs` removes this.
+        Opaque,
+        // `Fog::frontier` knows that it can be opened, and so leads auto-explore to it.
+        Passage::Door,
+        // The player remembers that this tile is a door.
+        DOOR,
+        // A door that a skeleton opens out of sight still looks shut.
+        LastSeenTexture::default(),
+    )
+}
+
+/// Spawns what stands on a tile, if anything does: stairs, a scroll or a monster.
+fn spawn_contents(symbol: char, at: IVec2, floor: Entity, sheet: &Sheet, commands: &mut Commands) {
+    let fixture = |art| {
+        (
+            // It never moves, so it stays on the screen once its tile is explored.
+            HideWhenUnexplored,
+            // Out of sight, it is darkened like its tile.
+            FogTint,
+            (sheet.sprite(art), on_tile(at, 1.0)),
+        )
+    };
+    let mut entity = match symbol {
+        '>' => commands.spawn((fixture(Art::StairsDown), STAIRS)),
+        '<' => commands.spawn((fixture(Art::StairsUp), STAIRS)),
+        '?' => commands.spawn((fixture(Art::Scroll), Scroll, TilePos::from(at.as_uvec2()))),
+        's' => commands.spawn(monster(sheet, Art::Slime, at)),
+        'b' => commands.spawn(monster(sheet, Art::Bat, at)),
+        'k' => commands.spawn(monster(sheet, Art::Skeleton, at)),
+        _ => return,
+    };
+    entity.insert(ChildOf(floor));
 }

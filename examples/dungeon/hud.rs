@@ -5,8 +5,12 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::prelude::*;
 
 use crate::{
-    common::hud::{self, PANEL, Status},
-    floor::{Depth, FLOORS},
+    common::{
+        hud::{self, PANEL, Status},
+        plan::Plan,
+    },
+    floor::Depth,
+    plans::FLOORS,
     player::Player,
 };
 
@@ -42,6 +46,41 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, (write_status, fit_minimap));
 }
 
+fn write_status(
+    depth: Res<Depth>,
+    explored: Res<Explored>,
+    time: Res<Time>,
+    in_sight: Single<&Sees>,
+    mut news: ResMut<News>,
+    mut status: Single<&mut Text, With<Status>>,
+) {
+    let (name, plan) = FLOORS[depth.0];
+    let percent = percent_explored(plan, &explored);
+    let mut text = format!("{name}: {percent}% explored, {} in sight", in_sight.len());
+
+    news.timer.tick(time.delta());
+    if !news.timer.is_finished() {
+        text = format!("{text}\n{}", news.text);
+    }
+    status.set_if_neq(Text(text));
+}
+
+/// Walls do not count, since those deep in the rock can never be seen.
+fn percent_explored(plan: Plan, explored: &Explored) -> usize {
+    let mut total = 0;
+    let mut known = 0;
+    for (tile, symbol) in plan.tiles() {
+        if symbol == '#' {
+            continue;
+        }
+        total += 1;
+        if explored.contains(tile.as_uvec2()) == Some(true) {
+            known += 1;
+        }
+    }
+    100 * known / total
+}
+
 fn spawn_minimap(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
     let image = images.add(Image::transparent());
     let position_type = PositionType::Absolute;
@@ -64,23 +103,8 @@ fn fit_minimap(
     mut dot: Single<&mut Node, (With<YouAreHere>, Without<ImageNode>)>,
 ) {
     let size = depth.plan().size() * DOT;
-    (frame.width, frame.height) = (px(size.x), px(size.y));
-    (dot.left, dot.bottom) = (px(player.x * DOT), px(player.y * DOT));
-}
-
-fn write_status(
-    (depth, explored, time): (Res<Depth>, Res<Explored>, Res<Time>),
-    in_sight: Single<&Sees>,
-    mut news: ResMut<News>,
-    mut status: Single<&mut Text, With<Status>>,
-) {
-    let (name, plan) = FLOORS[depth.0];
-    let floors = || plan.tiles().filter(|&(_, symbol)| symbol != '#');
-    let known = floors().filter(|(tile, _)| explored.contains(tile.as_uvec2()) == Some(true));
-    let percent = 100 * known.count() / floors().count();
-    let mut text = format!("{name}: {percent}% explored, {} in sight", in_sight.len());
-    if !news.timer.tick(time.delta()).is_finished() {
-        text = format!("{text}\n{}", news.text);
-    }
-    status.set_if_neq(Text(text));
+    frame.width = px(size.x);
+    frame.height = px(size.y);
+    dot.left = px(player.x * DOT);
+    dot.bottom = px(player.y * DOT);
 }

@@ -22,9 +22,16 @@ pub struct Monster {
 
 pub fn monster(sheet: &Sheet, art: Art, at: IVec2) -> impl Bundle + use<> {
     (
+        // Observers can see it.
+        Target,
+        // The player is on team 0, so it is an enemy.
+        Team(1),
+        // It is drawn only while the player sees it.
+        HideWhenUnseen,
+        // The plugin takes its place from this, and not from the sprite's transform.
+        TilePos::from(at.as_uvec2()),
         Monster { heading: IVec2::X, opens_doors: art == Art::Skeleton },
-        (sheet.sprite(art), on_tile(at, 2.0), TilePos::from(at.as_uvec2())),
-        (Target, Team(1), HideWhenUnseen),
+        (sheet.sprite(art), on_tile(at, 2.0)),
     )
 }
 
@@ -39,6 +46,7 @@ fn wander(
 ) {
     let mut taken: Vec<UVec2> = walkers.iter().map(|(tile, _)| tile.into()).collect();
     for (mut tile, monster) in &mut walkers {
+        // The player is in the query only so that no monster steps onto the player's tile.
         let Some(mut monster) = monster else { continue };
         let next = UVec2::from(*tile).saturating_add_signed(monster.heading);
         let is_free = sight.is_wall(next) == Ok(false) && !taken.contains(&next);
@@ -48,8 +56,10 @@ fn wander(
         } else if monster.opens_doors {
             commands.trigger(Swing { tile: next.as_ivec2(), open: true });
         }
+        // A monster turns when it is blocked, and on one step in three.
         if !is_free || fastrand::u8(..3) == 0 {
-            monster.heading = monster.heading.perp() * if fastrand::bool() { 1 } else { -1 };
+            let left = monster.heading.perp();
+            monster.heading = if fastrand::bool() { left } else { -left };
         }
     }
 }

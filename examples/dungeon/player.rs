@@ -27,61 +27,121 @@ pub struct Player;
 pub fn plugin(app: &mut App) {
     let shut_doors = shut_doors.run_if(input_just_pressed(KeyCode::Space));
     app.add_systems(Startup, spawn)
-        .add_systems(Update, (shut_doors, walk, read_scrolls, glide, follow).chain());
+        .add_systems(Update, (shut_doors, walk, read_scrolls, glide, move_camera).chain());
 }
 
 fn spawn(depth: Res<Depth>, sheet: Res<Sheet>, mut commands: Commands) -> Result {
     let start = depth.plan().find('@').ok_or("the first floor has no start")?;
     commands.spawn((common::camera(vec2(26.0, 15.0) * TILE), on_tile(start, 0.0)));
+
     commands
         .spawn((
-            (Player, sheet.sprite(Art::Hero), on_tile(start, 3.0), TilePos::from(start.as_uvec2())),
-            (Name::new("Knight"), Observer::new(8.5), Facing::default(), Sees::enemies(), Target),
+            // Lifts the fog for 8.5 tiles all round.
+            Observer::new(8.5),
+            // The plugin takes the player's place from this, and not from the sprite's transform.
+            TilePos::from(start.as_uvec2()),
+            // The direction of the cone, when that is switched on.
+            Facing::default(),
+            // Lists the monsters in view, and triggers `Spotted` for each new one.
+            Sees::enemies(),
+            Target,
+            (Name::new("Knight"), Player, sheet.sprite(Art::Hero), on_tile(start, 3.0)),
         ))
         .observe(|_: On<Spotted>, mut news: ResMut<News>| news.tell("Something moves."));
     Ok(())
 }
 
+/// A scroll under the player's feet marks the rooms nearby as explored.
+fn read_scrolls(
+    player: Single<&TilePos, With<Player>>,
+    scrolls: Query<(Entity, &TilePos), With<Scroll>>,
+    sight: Sight,
+    mut explored: ResMut<Explored>,
+    mut news: ResMut<News>,
+    mut commands: Commands,
+) -> Result {
+    for (scroll, tile) in &scrolls {
+        if tile != *player {
+            continue;
+        }
+        let rooms = sight.rooms_in(Area::Circle(tile.into(), 18.5))?;
+        explored.reveal(rooms);
+        news.tell("The scroll is a map of the rooms nearby.");
+        commands.entity(scroll).despawn();
+    }
+    Ok(())
+}
+
+/// Takes a step, opens a door or takes the stairs, by the keys or by auto-explore.
 fn walk(
-    (keys, time, sight): (Res<ButtonInput<KeyCode>>, Res<Time>, Sight),
+    keys: Res<ButtonInput<KeyCode>>,
+    time: Res<Time>,
+    sight: Sight,
+    fog: Fog,
+    explored: Res<Explored>,
     player: Single<(&mut TilePos, &mut Facing), With<Player>>,
     monsters: Query<&TilePos, (With<Monster>, Without<Player>)>,
     mut depth: ResMut<Depth>,
-    (mut auto, fog, explored, mut news): (ResMut<AutoExplore>, Fog, Res<Explored>, ResMut<News>),
-    mut next_step: Local<Duration>,
+    mut auto: ResMut<AutoExplore>,
+    mut news: ResMut<News>,
+    mut next_step_time: Local<Duration>,
     mut commands: Commands,
 ) {
     let (mut tile, mut facing) = player.into_inner();
     let here = UVec2::from(*tile);
-    let steering = if auto.0 && time.elapsed() >= *next_step {
+    let is_due = time.elapsed() >= *next_step_time;
+    let direction = if auto.0 && is_due {
         auto.step(here, &fog, &explored, &mut news)
     } else {
         common::steering(&keys)
     };
+
+    // A held key repeats, and a new press steps at once.
     let is_tap = keys.get_just_pressed().len() > 0;
-    if steering == IVec2::ZERO || time.elapsed() < *next_step && !is_tap {
+    if direction == IVec2::ZERO || !(is_due || is_tap) {
         return;
     }
-    *next_step = time.elapsed() + STEP_TIME;
-    facing.0 = steering.as_vec2();
+    *next_step_time = time.elapsed() + STEP_TIME;
+    facing.0 = direction.as_vec2();
 
-    let is_free = |next: &UVec2| {
-        sight.is_wall(*next) == Ok(false) && monsters.iter().all(|tile| *next != tile.into())
+    // The plugin knows the walls, so the game keeps no map of its own for walking.
+    let is_free = |next: UVec2| {
+        sight.is_wall(next) == Ok(false) && monsters.iter().all(|monster| next != monster.into())
     };
-    let steps = [steering, steering.with_y(0), steering.with_x(0)];
-    let steps = steps.into_iter().filter(|&step| step != IVec2::ZERO);
-    let Some(next) = steps.map(|step| here.saturating_add_signed(step)).find(is_free) else {
-        commands.trigger(Swing { tile: here.as_ivec2() + steering, open: true });
+    let Some(next) = free_neighbour(here, direction, is_free) else {
+        commands.trigger(Swing { tile: here.as_ivec2() + direction, open: true });
         return;
     };
 
-    let (floor, landing) = match depth.plan().symbol(next.as_ivec2()) {
-        '>' => (depth.0 + 1, '<'),
-        '<' => (depth.0 - 1, '>'),
-        _ => return *tile = next.into(),
-    };
-    depth.0 = floor;
-    *tile = depth.plan().find(landing).map_or(*tile, |stairs| stairs.as_uvec2().into());
+    match depth.plan().symbol(next.as_ivec2()) {
+        '>' => {
+            depth.0 += 1;
+            land_on('<', &depth, &mut tile);
+        }
+        '<' => {
+            depth.0 -= 1;
+            land_on('>', &depth, &mut tile);
+        }
+        _ => *tile = next.into(),
+    }
+}
+
+/// Returns the tile to step onto. A diagonal step that is blocked slides along the wall.
+fn free_neighbour(here: UVec2, direction: IVec2, is_free: impl Fn(UVec2) -> bool) -> Option<UVec2> {
+    for step in [direction, direction.with_y(0), direction.with_x(0)] {
+        let next = here.saturating_add_signed(step);
+        if step != IVec2::ZERO && is_free(next) {
+            return Some(next);
+        }
+    }
+    None
+}
+
+/// Puts the player on the stairs of the new floor that have this symbol.
+fn land_on(stairs: char, depth: &Depth, player: &mut TilePos) {
+    if let Some(tile) = depth.plan().find(stairs) {
+        *player = tile.as_uvec2().into();
+    }
 }
 
 fn shut_doors(player: Single<&TilePos, With<Player>>, mut commands: Commands) {
@@ -90,37 +150,27 @@ fn shut_doors(player: Single<&TilePos, With<Player>>, mut commands: Commands) {
     }
 }
 
-fn read_scrolls(
-    player: Single<&TilePos, With<Player>>,
-    scrolls: Query<(Entity, &TilePos), With<Scroll>>,
-    (sight, mut explored, mut news): (Sight, ResMut<Explored>, ResMut<News>),
-    mut commands: Commands,
-) -> Result {
-    for (scroll, tile) in scrolls.iter().filter(|(_, tile)| tile == &*player) {
-        explored.reveal(sight.rooms_in(Area::Circle(tile.into(), 18.5))?);
-        news.tell("The scroll is a map of the rooms nearby.");
-        commands.entity(scroll).despawn();
-    }
-    Ok(())
-}
-
+/// Moves the sprites of the player and the monsters towards their tiles.
 fn glide(
     time: Res<Time>,
     mut walkers: Query<(&mut Transform, &mut Sprite, &TilePos), With<Target>>,
 ) {
+    let speed = TILE / STEP_TIME.as_secs_f32();
     for (mut transform, mut sprite, tile) in &mut walkers {
         let goal = on_tile(UVec2::from(tile).as_ivec2(), transform.translation.z).translation;
-        let way = goal - transform.translation;
-        let speed = TILE / STEP_TIME.as_secs_f32();
-        let reach = if way.length() > 3.0 * TILE { f32::MAX } else { speed * time.delta_secs() };
+        let to_goal = goal - transform.translation;
+
+        // After stairs or a load, the sprite jumps.
+        let is_far = to_goal.length() > 3.0 * TILE;
+        let reach = if is_far { f32::MAX } else { speed * time.delta_secs() };
         transform.translation = transform.translation.move_towards(goal, reach);
-        if way.x != 0.0 {
-            sprite.flip_x = way.x < 0.0;
+        if to_goal.x != 0.0 {
+            sprite.flip_x = to_goal.x < 0.0;
         }
     }
 }
 
-fn follow(
+fn move_camera(
     time: Res<Time>,
     player: Single<&Transform, With<Player>>,
     mut camera: Single<&mut Transform, (With<Camera>, Without<Player>)>,

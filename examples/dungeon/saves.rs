@@ -7,12 +7,7 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    common::storage,
-    floor::{Depth, FLOORS},
-    hud::News,
-    player::Player,
-};
+use crate::{common::storage, floor::Depth, hud::News, plans::FLOORS, player::Player};
 
 const FILE: &str = "dungeon-save.json";
 
@@ -20,6 +15,7 @@ const FILE: &str = "dungeon-save.json";
 struct Save {
     floor: usize,
     player: UVec2,
+    /// The fog of every floor, with the walls and doors as they were last seen.
     explored: Explored,
 }
 
@@ -29,7 +25,9 @@ pub fn plugin(app: &mut App) {
 
 fn save_or_load(
     keys: Res<ButtonInput<KeyCode>>,
-    (mut depth, mut explored, mut news): (ResMut<Depth>, ResMut<Explored>, ResMut<News>),
+    mut depth: ResMut<Depth>,
+    mut explored: ResMut<Explored>,
+    mut news: ResMut<News>,
     mut player: Single<&mut TilePos, With<Player>>,
 ) {
     if keys.just_pressed(KeyCode::F5) {
@@ -41,7 +39,9 @@ fn save_or_load(
     } else if keys.just_pressed(KeyCode::F9) {
         match read() {
             Ok(save) => {
-                (depth.0, **player, *explored) = (save.floor, save.player.into(), save.explored);
+                *explored = save.explored;
+                depth.0 = save.floor;
+                **player = save.player.into();
                 news.tell("Loaded.");
             }
             Err(error) => news.tell(format!("Cannot load {FILE}: {error}")),
