@@ -14,11 +14,14 @@ use crate::{
     doors::Door,
     guards::Guard,
     manor::{MANOR, VaultLamp, is_solid, next_waypoint, place_of},
-    thief::{SNEAK, Thief},
+    thief::{CROUCHED, SNEAK, Thief},
 };
 
 /// A beat is the time that it takes to sneak one tile.
 const FRAMES_A_BEAT: u32 = 6;
+
+/// A bot that has not got there after this many frames is stuck.
+const MAX_FRAMES: usize = 900;
 
 struct Game(App);
 
@@ -39,29 +42,46 @@ impl Game {
         .insert_resource(TimeUpdateStrategy::ManualDuration(frame));
         let mut game = Self(app);
         game.frame(IVec2::ZERO, None);
-        (0..beats).for_each(|_| game.beat(IVec2::ZERO, None));
+        for _ in 0..beats {
+            game.beat(IVec2::ZERO, None);
+        }
         assert!(game.is_calm(), "the way in must be safe");
         game
     }
 
+    /// Runs one frame, with the keys for a direction held and perhaps one more key tapped.
     fn frame(&mut self, direction: IVec2, tap: Option<KeyCode>) {
         let mut keys = self.0.world_mut().resource_mut::<ButtonInput<KeyCode>>();
         keys.reset_all();
-        let held = [(direction.x > 0, KeyCode::KeyD), (direction.x < 0, KeyCode::KeyA)];
-        let held = held
-            .into_iter()
-            .chain([(direction.y > 0, KeyCode::KeyW), (direction.y < 0, KeyCode::KeyS)]);
-        held.filter(|it| it.0).map(|it| it.1).chain(tap).for_each(|key| keys.press(key));
+        for (key, is_held) in [
+            (KeyCode::KeyD, direction.x > 0),
+            (KeyCode::KeyA, direction.x < 0),
+            (KeyCode::KeyW, direction.y > 0),
+            (KeyCode::KeyS, direction.y < 0),
+        ] {
+            if is_held {
+                keys.press(key);
+            }
+        }
+        if let Some(key) = tap {
+            keys.press(key);
+        }
         self.0.update();
     }
 
-    fn beat(&mut self, direction: IVec2, mut tap: Option<KeyCode>) {
-        (0..FRAMES_A_BEAT).for_each(|_| self.frame(direction, tap.take()));
+    /// Runs the frames of one beat. The tap comes in the first of them.
+    fn beat(&mut self, direction: IVec2, tap: Option<KeyCode>) {
+        self.frame(direction, tap);
+        for _ in 1..FRAMES_A_BEAT {
+            self.frame(direction, None);
+        }
     }
 
-    fn all<C: Component>(&mut self) -> Vec<Vec2> {
-        let mut all = self.0.world_mut().query_filtered::<(Entity, &Transform), With<C>>();
-        all.iter(self.0.world()).sort::<Entity>().map(|it| it.1.translation.xy()).collect()
+    /// Returns the position of each entity that has a `C`, always in the same order.
+    fn positions<C: Component>(&mut self) -> Vec<Vec2> {
+        let mut query = self.0.world_mut().query_filtered::<(Entity, &Transform), With<C>>();
+        let sorted = query.iter(self.0.world()).sort::<Entity>();
+        sorted.map(|(_, transform)| transform.translation.xy()).collect()
     }
 
     fn is_calm(&mut self) -> bool {
@@ -73,20 +93,25 @@ impl Game {
         *self.0.world().resource()
     }
 
-    /// Runs a frame of the shortest way, and says whether the thief is there.
+    /// Runs for one frame along the shortest way, and returns whether the thief was at the goal.
     fn run_to(&mut self, goal: Vec2) -> bool {
-        let here = self.all::<Thief>()[0];
-        let way = next_waypoint(here, goal) - here;
-        self.frame(
-            IVec2::select(way.abs().cmpgt(Vec2::splat(2.5)), way.signum().as_ivec2(), IVec2::ZERO),
-            None,
-        );
+        let here = self.positions::<Thief>()[0];
+        let offset = next_waypoint(here, goal) - here;
+        // The bot holds no key along an axis on which it is nearly there, or it would zigzag.
+        let is_far = offset.abs().cmpgt(Vec2::splat(2.5));
+        self.frame(IVec2::select(is_far, offset.signum().as_ivec2(), IVec2::ZERO), None);
         here.distance(goal) < TILE
     }
 
+    /// Runs straight to the gem and back, and returns how that ends.
     fn run_for_it(&mut self) -> Heist {
-        for goal in ['$', '@'].map(place_of) {
-            (0..900).any(|_| self.run_to(goal) || self.heist() != Heist::On);
+        for goal in [place_of('$'), place_of('@')] {
+            for _ in 0..MAX_FRAMES {
+                let has_arrived = self.run_to(goal);
+                if has_arrived || self.heist() != Heist::On {
+                    break;
+                }
+            }
         }
         self.heist()
     }
@@ -98,80 +123,128 @@ fn a_thief_who_runs_the_shortest_way_is_caught_every_time() {
     assert_eq!(outcomes, [Heist::Lost; 12]);
 }
 
-/// What a patient player learns by watching the rounds: for each beat, the tiles on which one who
-/// crouches would be seen. It counts every door as open, and the vault as dark.
+/// Returns what a patient player learns by watching the rounds: for each beat, the tiles on which
+/// a thief who crouches would be seen.
 fn watch_the_rounds(beats: usize) -> Vec<Vec<IVec2>> {
     let mut game = Game::after(0);
-    let prepare = |mut doors: Query<&mut Door>,
-                   mut lamp: Single<&mut LightSource, With<VaultLamp>>| {
-        doors.iter_mut().for_each(|mut door| door.0 = f32::MAX);
-        lamp.enabled = false;
-    };
-    let seen = |sight: Sight,
-                thief: Single<Entity, With<Thief>>,
-                eyes: Query<&Transform, With<Awareness>>| {
-        let is_near = |tile: &IVec2| {
-            eyes.iter().any(|it| tile_under(it.translation.xy()).distance_squared(*tile) < 64)
-        };
-        let is_seen = |tile: &IVec2| {
-            let place = SightPoint::at_height(0.4, tile.as_uvec2());
-            !is_solid(*tile) && !sight.who_would_see(place, Some(*thief)).unwrap().is_empty()
-        };
-        Vec::from_iter(MANOR.tiles().map(|it| it.0).filter(is_near).filter(is_seen))
-    };
-    let watch = |_| {
-        let mut tiles = Vec::new();
+    let mut seen_by_beat = Vec::new();
+    for _ in 0..beats {
+        let mut seen = Vec::new();
         for frame in 1..=FRAMES_A_BEAT {
-            game.0.world_mut().run_system_cached(prepare).unwrap();
+            game.0.world_mut().run_system_cached(open_doors_and_darken_vault).unwrap();
             game.frame(IVec2::ZERO, None);
             if frame % 3 == 0 {
-                tiles.extend(game.0.world_mut().run_system_cached(seen).unwrap());
+                seen.extend(game.0.world_mut().run_system_cached(watched_tiles).unwrap());
             }
         }
-        tiles
-    };
-    (0..beats).map(watch).collect()
+        seen_by_beat.push(seen);
+    }
+    seen_by_beat
 }
 
-/// The quickest way by the switch and the gem back out on which nobody sees the thief. It has a step
-/// for each beat from `first`.
-fn plan(seen: &[Vec<IVec2>], first: usize) -> Option<Vec<IVec2>> {
+/// The thief will open doors and switch off the lamp, so the plan must allow for both.
+fn open_doors_and_darken_vault(
+    mut doors: Query<&mut Door>,
+    mut lamp: Single<&mut LightSource, With<VaultLamp>>,
+) {
+    for mut door in &mut doors {
+        door.seconds_until_shut = f32::MAX;
+    }
+    lamp.enabled = false;
+}
+
+/// Returns the tiles on which a thief who crouches would be seen now.
+fn watched_tiles(
+    sight: Sight,
+    thief: Single<Entity, With<Thief>>,
+    observers: Query<&Transform, With<Awareness>>,
+) -> Vec<IVec2> {
+    let mut watched = Vec::new();
+    for (tile, _) in MANOR.tiles() {
+        let is_near_an_observer = observers
+            .iter()
+            .any(|observer| tile_under(observer.translation.xy()).distance_squared(tile) < 8 * 8);
+        if !is_near_an_observer || is_solid(tile) {
+            continue;
+        }
+        let place = SightPoint::at_height(CROUCHED, tile.as_uvec2());
+        if !sight.who_would_see(place, Some(*thief)).unwrap().is_empty() {
+            watched.push(tile);
+        }
+    }
+    watched
+}
+
+/// Where the thief is in a plan.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Progress {
+    tile: IVec2,
+    goals_done: usize,
+}
+
+/// Finds the quickest way to the switch, to the gem and back out, on which nobody sees the thief.
+///
+/// It is a breadth-first search through time. The result has a step for each beat from `first_beat`.
+fn plan(seen_by_beat: &[Vec<IVec2>], first_beat: usize) -> Option<Vec<IVec2>> {
     let goals = ['s', '$', '@'].map(|symbol| tile_under(place_of(symbol)));
-    // For each beat, the places that can be reached, and from where. A place counts the goals so far.
-    let (start, mut place) = ((goals[2], 0), (goals[2], 3));
+    let start = Progress { tile: goals[2], goals_done: 0 };
+    let end = Progress { tile: goals[2], goals_done: goals.len() };
+
+    // For each beat, all that the thief can reach, with where the thief was a beat before.
     let mut reached = vec![HashMap::from([(start, start)])];
-    while !reached.last()?.contains_key(&place) {
-        let beat = first + reached.len();
-        let around = seen.get(beat.max(2) - 2..beat + 1)?;
-        let is_safe = |tile| !is_solid(tile) && !around.iter().any(|it| it.contains(&tile));
-        let mut before = Vec::from_iter(reached.last()?.keys().copied());
-        before.sort_by_key(|it| (it.1, it.0.to_array()));
+    while !reached.last()?.contains_key(&end) {
+        // A tile is safe if nobody watches it in this beat or in the two before.
+        let beat = first_beat + reached.len();
+        let recent = seen_by_beat.get(beat.saturating_sub(2)..=beat)?;
+        let is_safe = |tile| !is_solid(tile) && !recent.iter().any(|seen| seen.contains(&tile));
+
+        // Sorting keeps the plan the same from run to run.
+        let mut origins: Vec<Progress> = reached.last()?.keys().copied().collect();
+        origins.sort_by_key(|origin| (origin.goals_done, origin.tile.to_array()));
+
         let mut next = HashMap::new();
         for step in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y, IVec2::ZERO] {
-            for &from @ (tile, done) in before.iter().filter(|it| is_safe(it.0 + step)) {
-                next.insert((tile + step, done + usize::from(tile + step == goals[done])), from);
+            for &origin in &origins {
+                let tile = origin.tile + step;
+                if is_safe(tile) {
+                    let is_goal = tile == goals[origin.goals_done];
+                    let goals_done = origin.goals_done + usize::from(is_goal);
+                    next.insert(Progress { tile, goals_done }, origin);
+                }
             }
         }
         reached.push(next);
     }
-    let back = reached[1..].iter().rev().map(|from| {
-        let before = from[&place];
-        std::mem::replace(&mut place, before).0 - before.0
-    });
-    Some(Vec::from_iter(back).into_iter().rev().collect())
+
+    let mut steps = Vec::new();
+    let mut current = end;
+    for came_from in reached[1..].iter().rev() {
+        let previous = came_from[&current];
+        steps.push(current.tile - previous.tile);
+        current = previous;
+    }
+    steps.reverse();
+    Some(steps)
 }
 
 #[test]
 fn a_thief_who_crouches_and_waits_for_the_guards_wins() {
-    let seen = watch_the_rounds(240);
+    let seen_by_beat = watch_the_rounds(240);
+    let switch = tile_under(place_of('s'));
     for delay in [0, 20, 40] {
-        let (mut game, mut key) = (Game::after(delay), Some(KeyCode::KeyC));
-        let mut switch = Some(tile_under(place_of('s')));
-        for step in plan(&seen, delay).expect("there is a safe way") {
-            game.beat(step, key.take());
-            let here = tile_under(game.all::<Thief>()[0]);
+        let mut game = Game::after(delay);
+        let mut tap = Some(KeyCode::KeyC);
+        let mut is_lamp_on = true;
+        for step in plan(&seen_by_beat, delay).expect("there is a safe way") {
+            game.beat(step, tap);
+            let here = tile_under(game.positions::<Thief>()[0]);
             assert!(game.is_calm(), "after {delay} beats, a guard notices the thief at {here}");
-            key = switch.take_if(|it| *it == here).map(|_| KeyCode::KeyE);
+
+            tap = None;
+            if is_lamp_on && here == switch {
+                tap = Some(KeyCode::KeyE);
+                is_lamp_on = false;
+            }
         }
         assert_eq!(game.heist(), Heist::Won, "after {delay} beats");
     }
@@ -182,32 +255,57 @@ fn a_coin_draws_a_guard_away() {
     let mut game = Game::after(8);
     game.beat(IVec2::ZERO, Some(KeyCode::KeyQ));
     let coin = place_of('@') + Vec2::Y * 6.0 * TILE;
-    assert!((0..12).any(|_| {
+    for _ in 0..12 {
         game.beat(IVec2::ZERO, None);
-        game.all::<Guard>().iter().any(|guard| guard.distance(coin) < 2.0)
-    }));
+        if game.positions::<Guard>().iter().any(|guard| guard.distance(coin) < 2.0) {
+            return;
+        }
+    }
+    panic!("no guard came to the coin");
 }
 
 #[test]
 fn a_quicksave_in_the_middle_of_a_chase_plays_out_the_same_way_again() {
     let mut game = Game::after(0);
-    let is_chased = |thief: Single<Entity, With<Thief>>, minds: Query<&Awareness>| {
-        minds.iter().all(|mind| {
-            mind.alertness(*thief) == Alertness::Alerted || mind.fill_time.as_millis() < 300
-        })
-    };
-    assert!(
-        (0..900).any(|_| !game.run_to(place_of('$'))
-            && game.0.world_mut().run_system_once(is_chased).unwrap())
-    );
-    let [first, second] = [KeyCode::F5, KeyCode::F9].map(|key| {
-        game.frame(IVec2::ZERO, Some(key));
-        let flee = |_| {
-            game.run_to(place_of('@'));
-            (game.all::<Guard>(), game.heist())
-        };
-        Vec::from_iter((0..150).map(flee))
-    });
-    assert_eq!((first[0].1, first[149].1), (Heist::On, Heist::Lost));
+    run_until_chased(&mut game);
+
+    game.frame(IVec2::ZERO, Some(KeyCode::F5));
+    let first = flee(&mut game);
+    game.frame(IVec2::ZERO, Some(KeyCode::F9));
+    let second = flee(&mut game);
+
+    assert_eq!(first[0].heist, Heist::On);
+    assert_eq!(first.last().unwrap().heist, Heist::Lost);
     assert_eq!(first, second);
+}
+
+/// Runs towards the gem until every guard is alerted, which must happen before the thief is there.
+fn run_until_chased(game: &mut Game) {
+    let is_chased = |thief: Single<Entity, With<Thief>>, guards: Query<&Awareness, With<Guard>>| {
+        guards.iter().all(|awareness| awareness.alertness(*thief) == Alertness::Alerted)
+    };
+    for _ in 0..MAX_FRAMES {
+        let has_arrived = game.run_to(place_of('$'));
+        if !has_arrived && game.0.world_mut().run_system_once(is_chased).unwrap() {
+            return;
+        }
+    }
+    panic!("the guards never gave chase");
+}
+
+/// The state of the game after one frame.
+#[derive(Debug, PartialEq)]
+struct Moment {
+    guards: Vec<Vec2>,
+    heist: Heist,
+}
+
+/// Runs for the way out, and records each frame.
+fn flee(game: &mut Game) -> Vec<Moment> {
+    let mut moments = Vec::new();
+    for _ in 0..150 {
+        game.run_to(place_of('@'));
+        moments.push(Moment { guards: game.positions::<Guard>(), heist: game.heist() });
+    }
+    moments
 }

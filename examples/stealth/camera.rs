@@ -15,7 +15,7 @@ use crate::{
     saves::Saved,
 };
 
-/// How many seconds it has swept for.
+/// The seconds for which the camera has swept. It is a component so that a quicksave holds it.
 #[derive(Component, Clone)]
 pub struct Sweep(f32);
 
@@ -26,22 +26,28 @@ pub fn plugin(app: &mut App) {
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) -> Result {
     let corner = MANOR.find('C').ok_or("the manor has no camera")?;
     commands.spawn((
-        (Saved, Sweep(0.0), sheet.sprite(Art::Camera), on_tile(corner, 2.0), Height(2.0)),
-        Name::new("Camera"),
-        (
-            Observer::new(10.0).with_fov_degrees(40.0),
-            ExactSight,
-            Perception::default().with_dark_range(2.5),
-            GUARDS,
-        ),
+        // With no `Facing`, the cone points along the entity's own +X axis.
+        Observer::new(10.0).with_fov_degrees(40.0),
+        ExactSight,
+        GUARDS,
+        // It hangs high on the wall, and so looks down over low cover.
+        Height(2.0),
+        // With the vault's lamp off, it sees only 2.5 tiles.
+        Perception::default().with_dark_range(2.5),
+        // Its meter fills much faster than a guard's.
         Awareness::new(Duration::from_millis(200)),
+        (Name::new("Camera"), Saved, Sweep(0.0)),
+        (sheet.sprite(Art::Camera), on_tile(corner, 2.0)),
     ));
     Ok(())
 }
 
-/// With no `Facing`, it looks along its own +X axis.
 fn sweep(time: Res<Time>, camera: Single<(&mut Transform, &mut Sweep)>) {
+    const MIDDLE_DEGREES: f32 = 218.0;
+    const SWING_DEGREES: f32 = 20.0;
+
     let (mut transform, mut sweep) = camera.into_inner();
     sweep.0 += time.delta_secs();
-    transform.rotation = Quat::from_rotation_z((218.0 + 20.0 * (sweep.0 * 1.1).sin()).to_radians());
+    let degrees = MIDDLE_DEGREES + SWING_DEGREES * (sweep.0 * 1.1).sin();
+    transform.rotation = Quat::from_rotation_z(degrees.to_radians());
 }

@@ -16,24 +16,36 @@ use crate::{
     thief::Thief,
 };
 
-/// The seconds for which it stays open.
+/// How near someone must come for a door to open.
+const OPENING_DISTANCE: f32 = 0.95 * TILE;
+/// How long a door stays open after they have left.
+const OPEN_SECONDS: f32 = 0.8;
+
 #[derive(Component, Clone)]
-pub struct Door(pub f32);
+pub struct Door {
+    pub seconds_until_shut: f32,
+}
+
+impl Door {
+    pub fn is_open(&self) -> bool {
+        self.seconds_until_shut > 0.0
+    }
+}
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn).add_systems(Update, swing.in_set(Play::Manor));
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    for (at, _) in MANOR.tiles().filter(|tile| tile.1 == 'D') {
+    for (at, _) in MANOR.tiles().filter(|&(_, symbol)| symbol == 'D') {
         commands.spawn((
-            Saved,
-            Door(0.0),
-            sheet.sprite(Art::Door),
-            on_tile(at, 1.0),
+            // Blocks the tile that the door stands on, until `swing` removes it.
             Opaque,
+            // Noise gets through a shut door, but carries 3 tiles less far.
             Muffles(3.0),
+            // Guards who search know that the thief can walk through.
             Passage::Door,
+            (Saved, Door { seconds_until_shut: 0.0 }, sheet.sprite(Art::Door), on_tile(at, 1.0)),
         ));
     }
 }
@@ -44,16 +56,18 @@ fn swing(
     mut doors: Query<(Entity, &mut Door, &Transform, Has<Opaque>)>,
     mut commands: Commands,
 ) {
-    for (entity, mut door, at, is_shut) in &mut doors {
-        let is_near = |person: &Transform| {
-            person.translation.xy().distance(at.translation.xy()) < 0.95 * TILE
-        };
-        door.0 =
-            if people.iter().any(is_near) { 0.8 } else { (door.0 - time.delta_secs()).max(0.0) };
-        match (is_shut, door.0 > 0.0) {
-            (true, true) => _ = commands.entity(entity).remove::<Opaque>(),
-            (false, false) => _ = commands.entity(entity).insert(Opaque),
-            _ => {}
+    for (entity, mut door, transform, is_opaque) in &mut doors {
+        let at = transform.translation.xy();
+        if people.iter().any(|person| person.translation.xy().distance(at) < OPENING_DISTANCE) {
+            door.seconds_until_shut = OPEN_SECONDS;
+        } else {
+            door.seconds_until_shut = (door.seconds_until_shut - time.delta_secs()).max(0.0);
+        }
+
+        if door.is_open() && is_opaque {
+            commands.entity(entity).remove::<Opaque>();
+        } else if !door.is_open() && !is_opaque {
+            commands.entity(entity).insert(Opaque);
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     thief::Thief,
 };
 
-/// The first is in the garden, and has a flashlight.
+/// The stops of each guard's round. The first guard is in the garden, and has a flashlight.
 const ROUNDS: [&[IVec2]; 4] = [
     &[ivec2(7, 15), ivec2(7, 9), ivec2(3, 9), ivec2(3, 13)],
     &[ivec2(15, 9), ivec2(37, 9)],
@@ -28,14 +28,29 @@ const ROUNDS: [&[IVec2]; 4] = [
 const WALK: f32 = 1.8;
 const RUN: f32 = 4.6;
 
+// In radians a second.
+const TURN_SPEED: f32 = 5.0;
+const LOOK_AROUND_SPEED: f32 = 2.5;
+
 const LOOK_AROUND_SECONDS: f32 = 5.0;
+
+/// How near an alerted guard must come to catch the thief.
+const ARREST_DISTANCE: f32 = 0.8 * TILE;
 
 #[derive(Component, Clone)]
 pub struct Guard {
     round: &'static [IVec2],
-    stop: usize,
-    /// A place to go to, and for how many seconds to look around there.
-    pub lead: Option<(Vec2, f32)>,
+    next_stop: usize,
+    /// While a guard has a lead, it leaves its round.
+    pub lead: Option<Lead>,
+}
+
+/// A place that a guard wants to check.
+#[derive(Clone, Copy)]
+pub struct Lead {
+    pub place: Vec2,
+    /// For how many more seconds to look around, once there.
+    seconds: f32,
 }
 
 pub fn plugin(app: &mut App) {
@@ -46,71 +61,87 @@ pub fn plugin(app: &mut App) {
 }
 
 fn spawn(sheet: Res<Sheet>, mut commands: Commands) {
-    let flashlight = LightSource::new(7.5).with_falloff(0.3).with_fov_degrees(50.0);
-    let perception = Perception::default().with_near_range(0.9).with_dark_range(3.0);
     for (index, round) in ROUNDS.into_iter().enumerate() {
-        let guard = Guard { round, stop: 1, lead: None };
-        commands
-            .spawn((
-                (Saved, guard, sheet.sprite(Art::Guard), on_tile(round[0], 2.0)),
-                (Observer::new(7.5).with_fov_degrees(75.0), Facing::default(), GUARDS),
-                (ExactSight, perception, Hearing::default()),
-                Name::new(format!("Guard {}", index + 1)),
-                (
-                    Awareness::new(Duration::from_millis(550)),
-                    Searcher::default().with_patience(Duration::from_secs(25)),
-                ),
-            ))
-            .insert_if(flashlight, || index == 0);
+        let mut guard = commands.spawn((
+            // A cone of sight, which points along `Facing`.
+            Observer::new(7.5).with_fov_degrees(75.0),
+            Facing::default(),
+            GUARDS,
+            // Sight starts at the guard's exact position, and not at the centre of a tile.
+            ExactSight,
+            // A guard notices what is right behind it, and sees only 3 tiles in the dark.
+            Perception::default().with_near_range(0.9).with_dark_range(3.0),
+            // Triggers `Heard` for each noise that reaches the guard.
+            Hearing::default(),
+            // A meter that fills while the thief is seen or heard.
+            Awareness::new(Duration::from_millis(550)),
+            // The plugin works out where a lost thief could be, for `Sight::where_to_look`.
+            Searcher::default().with_patience(Duration::from_secs(25)),
+            Name::new(format!("Guard {}", index + 1)),
+            (Saved, Guard { round, next_stop: 1, lead: None }),
+            (sheet.sprite(Art::Guard), on_tile(round[0], 2.0)),
+        ));
+        if index == 0 {
+            // A flashlight is a cone of light, which also points along `Facing`.
+            guard.insert(LightSource::new(7.5).with_falloff(0.3).with_fov_degrees(50.0));
+        }
     }
 }
 
-/// The alarm: whoever is alerted and has the thief in view tells every guard where.
+/// Sounds the alarm: a guard or camera that is alerted and sees the thief tells every guard where.
 fn radio(
     thief: Single<Entity, With<Thief>>,
-    mut minds: Query<(&mut Awareness, &Sees, Has<Guard>)>,
+    mut observers: Query<(&mut Awareness, &Sees, Has<Guard>)>,
 ) {
-    let report = minds.iter().find_map(|(mind, sees, _)| {
-        mind.last_known(*thief)
-            .filter(|_| sees.contains(*thief) && mind.alertness(*thief) == Alertness::Alerted)
+    let report = observers.iter().find_map(|(awareness, sees, _)| {
+        let is_alerted = awareness.alertness(*thief) == Alertness::Alerted;
+        if is_alerted && sees.contains(*thief) { awareness.last_known(*thief) } else { None }
     });
     let Some(report) = report else { return };
-    for (mut mind, ..) in minds.iter_mut().filter(|it| it.2 && !it.1.contains(*thief)) {
-        mind.tell(*thief, report.position);
-        mind.raise(*thief, 1.0);
+
+    for (mut awareness, sees, is_guard) in &mut observers {
+        if is_guard && !sees.contains(*thief) {
+            awareness.tell(*thief, report.position);
+            awareness.raise(*thief, 1.0);
+        }
     }
 }
 
-/// Footsteps have a maker, and raise the meter. A coin has none, and only draws a calm guard to it.
+/// Draws a guard who is not alerted to the coin.
+///
+/// Footsteps need no code here. They have a maker, so the plugin raises the guard's meter for them.
 fn look_into_noise(
     heard: On<Heard>,
     thief: Single<Entity, With<Thief>>,
     mut guards: Query<(&mut Guard, &Awareness)>,
 ) {
-    if let Ok((mut guard, mind)) = guards.get_mut(heard.hearer)
+    if let Ok((mut guard, awareness)) = guards.get_mut(heard.hearer)
         && heard.maker.is_none()
-        && mind.alertness(*thief) < Alertness::Alerted
+        && awareness.alertness(*thief) < Alertness::Alerted
     {
-        guard.lead = Some((heard.position, LOOK_AROUND_SECONDS));
+        guard.lead = Some(Lead { place: heard.position, seconds: LOOK_AROUND_SECONDS });
     }
 }
 
+/// Sends a guard after a thief in view, or to where the plugin says to search.
+///
 /// A guard goes only by what it has seen, heard or been told. One who knows nothing keeps to its round.
 fn follow_thief(
     sight: Sight,
     thief: Single<Entity, With<Thief>>,
     mut guards: Query<(Entity, &mut Guard, &Awareness, &Sees)>,
 ) {
-    for (entity, mut guard, mind, sees) in &mut guards {
-        let Some(known) = mind.last_known(*thief) else { continue };
-        if sees.contains(*thief) && mind.alertness(*thief) > Alertness::Unaware {
-            guard.lead = Some((known.position, 0.0));
+    for (entity, mut guard, awareness, sees) in &mut guards {
+        let Some(known) = awareness.last_known(*thief) else { continue };
+        if sees.contains(*thief) && awareness.alertness(*thief) > Alertness::Unaware {
+            guard.lead = Some(Lead { place: known.position, seconds: 0.0 });
         } else if let Ok(Some(tile)) = sight.where_to_look(entity, *thief) {
-            guard.lead = Some((tile.as_vec2() * TILE, 0.0));
+            guard.lead = Some(Lead { place: tile.as_vec2() * TILE, seconds: 0.0 });
         }
     }
 }
 
+/// Sends a guard back to its round when a search finds nobody.
 fn give_up(ended: On<SearchEnded>, mut guards: Query<&mut Guard>) {
     if let Ok(mut guard) = guards.get_mut(ended.searcher)
         && !ended.is_found
@@ -119,43 +150,54 @@ fn give_up(ended: On<SearchEnded>, mut guards: Query<&mut Guard>) {
     }
 }
 
+fn arrest(
+    thief: Single<(Entity, &Transform), With<Thief>>,
+    guards: Query<(&Transform, &Awareness), With<Guard>>,
+    mut heist: ResMut<Heist>,
+) {
+    let (thief, thief_transform) = *thief;
+    for (transform, awareness) in &guards {
+        let distance = transform.translation.xy().distance(thief_transform.translation.xy());
+        if distance < ARREST_DISTANCE && awareness.alertness(thief) == Alertness::Alerted {
+            *heist = Heist::Lost;
+        }
+    }
+}
+
+/// Moves each guard towards its lead, or else towards the next stop of its round.
 fn walk(
     time: Res<Time>,
     thief: Single<Entity, With<Thief>>,
     mut guards: Query<(&mut Guard, &mut Transform, &mut Facing, &Awareness, &Sees)>,
 ) {
     let delta = time.delta_secs();
-    for (mut guard, mut transform, mut facing, mind, sees) in &mut guards {
-        let (here, stop) = (transform.translation.xy(), guard.round[guard.stop].as_vec2() * TILE);
-        let goal = guard.lead.map_or(stop, |(place, _)| place);
-        let speed = match mind.alertness(*thief) {
+    for (mut guard, mut transform, mut facing, awareness, sees) in &mut guards {
+        let speed = match awareness.alertness(*thief) {
             Alertness::Alerted => RUN,
+            // The guard stops and stares while its meter fills.
             Alertness::Suspicious if sees.contains(*thief) => 0.0,
             _ => WALK,
         };
+        let goal = match guard.lead {
+            Some(lead) => lead.place,
+            None => guard.round[guard.next_stop].as_vec2() * TILE,
+        };
+
+        let here = transform.translation.xy();
         let next = if speed == 0.0 { goal } else { next_waypoint(here, goal) };
         transform.translation = here.move_towards(next, speed * TILE * delta).extend(2.0);
 
         if here.distance(goal) > 1.0 {
-            facing.0 = facing.0.rotate_towards(next - here, 5.0 * delta);
-        } else if let Some((place, seconds)) = guard.lead {
-            facing.0 = facing.0.rotate(Vec2::from_angle(2.5 * delta));
-            guard.lead = (seconds > 0.0).then_some((place, seconds - delta));
+            facing.0 = facing.0.rotate_towards(next - here, TURN_SPEED * delta);
+        } else if let Some(lead) = &mut guard.lead {
+            facing.0 = facing.0.rotate(Vec2::from_angle(LOOK_AROUND_SPEED * delta));
+            if lead.seconds > 0.0 {
+                lead.seconds -= delta;
+            } else {
+                guard.lead = None;
+            }
         } else {
-            guard.stop = (guard.stop + 1) % guard.round.len();
-        }
-    }
-}
-
-fn arrest(
-    thief: Single<(Entity, &Transform), With<Thief>>,
-    guards: Query<(&Transform, &Awareness), With<Guard>>,
-    mut heist: ResMut<Heist>,
-) {
-    for (guard, mind) in &guards {
-        let is_in_reach = guard.translation.xy().distance(thief.1.translation.xy()) < 0.8 * TILE;
-        if is_in_reach && mind.alertness(thief.0) == Alertness::Alerted {
-            *heist = Heist::Lost;
+            guard.next_stop = (guard.next_stop + 1) % guard.round.len();
         }
     }
 }

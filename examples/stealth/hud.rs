@@ -17,6 +17,7 @@ use crate::{
 
 const HELP: &str = "WASD: run   C: crouch   Q: throw the coin   Space: smoke   E: light switch   \
                     F5: save   F9: load   R: restart";
+/// The size of a full meter.
 const METER: Vec2 = vec2(14.0, 2.0);
 
 /// The bar over this observer.
@@ -30,18 +31,87 @@ struct Belief(Entity);
 #[derive(Component)]
 struct Banner;
 
-/// A short message, and until when it shows.
+/// A short message that takes the place of the goal.
 #[derive(Resource, Default)]
-struct News(&'static str, f32);
+struct News {
+    text: &'static str,
+    until_seconds: f32,
+}
 
 pub fn plugin(app: &mut App) {
     let show = (show_awareness, show_beliefs, show_banner, write_status);
     app.init_resource::<News>()
         .add_systems(Startup, (hud::spawn(HELP), spawn_banner))
-        .add_systems(Update, (spawn_meters, show).chain().after(Play::Manor))
-        .add_observer(|new: On<SaveNews>, time: Res<Time>, mut news: ResMut<News>| {
-            *news = News(new.0, time.elapsed_secs() + 2.0);
-        });
+        .add_systems(Update, (add_cones_and_meters, show).chain().after(Play::Manor))
+        .add_observer(note_save);
+}
+
+/// Gives each guard and camera a drawn cone, a [`Meter`] and a [`Belief`].
+fn add_cones_and_meters(
+    added: Query<Entity, Added<Awareness>>,
+    sheet: Res<Sheet>,
+    mut commands: Commands,
+) {
+    for observer in &added {
+        // The zone is the part of the cone in which even a thief who crouches is seen.
+        let cone = DrawCone::new(SKY_300.with_alpha(0.08))
+            .with_zone_color(SKY_100.with_alpha(0.1))
+            .with_zone_height(CROUCHED)
+            .with_falloff(0.15)
+            .with_outline(Color::NONE, 0.5);
+        commands.entity(observer).insert(cone);
+
+        let bar = (Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT);
+        let frame = (
+            Sprite::from_color(GRAY_950, METER + 2.0),
+            Transform::from_xyz(METER.x / 2.0, 0.0, -0.1),
+        );
+        commands.spawn((Meter(observer), bar, children![frame]));
+
+        let outline = sheet.tinted(Art::Thief, RED_400.with_alpha(0.4));
+        commands.spawn((Belief(observer), outline, Visibility::Hidden));
+    }
+}
+
+/// Colours each cone and meter by the observer's alertness, and fills the meter.
+fn show_awareness(
+    thief: Single<Entity, With<Thief>>,
+    mut observers: Query<(&Transform, &Awareness, &mut DrawCone), Without<Meter>>,
+    mut meters: Query<(&Meter, &mut Transform, &mut Sprite, &mut Visibility)>,
+) -> Result {
+    for (meter, mut transform, mut bar, mut visibility) in &mut meters {
+        let (observer, awareness, mut cone) = observers.get_mut(meter.0)?;
+        let color = match awareness.alertness(*thief) {
+            Alertness::Unaware => SKY_100,
+            Alertness::Suspicious => AMBER_400,
+            Alertness::Alerted => RED_500,
+        };
+        cone.outline_color = color.with_alpha(0.3).into();
+        cone.awareness_color = color.with_alpha(0.25).into();
+
+        // The value goes from 0 to 1.
+        let value = awareness.value(*thief);
+        bar.color = color.into();
+        bar.custom_size = Some(METER * vec2(value, 1.0));
+        transform.translation = observer.translation + vec3(-METER.x / 2.0, 11.0, 5.0);
+        *visibility = if value > 0.0 { Visibility::Visible } else { Visibility::Hidden };
+    }
+    Ok(())
+}
+
+fn show_beliefs(
+    guards: Query<&Guard>,
+    mut beliefs: Query<(&Belief, &mut Transform, &mut Visibility)>,
+) {
+    for (belief, mut transform, mut visibility) in &mut beliefs {
+        let lead = guards.get(belief.0).ok().and_then(|guard| guard.lead);
+        if let Some(lead) = lead {
+            transform.translation = lead.place.extend(2.5);
+            *visibility = Visibility::Visible;
+        } else {
+            *visibility = Visibility::Hidden;
+        }
+    }
 }
 
 fn spawn_banner(mut commands: Commands) {
@@ -60,74 +130,26 @@ fn show_banner(heist: Res<Heist>, banner: Single<(&mut Text, &mut Visibility), W
     text.set_if_neq(Text(format!("{outcome}\nR: play again   F9: load")));
 }
 
-fn spawn_meters(added: Query<Entity, Added<Awareness>>, sheet: Res<Sheet>, mut commands: Commands) {
-    for observer in &added {
-        // Outside the zone, one who crouches is safe.
-        let cone = DrawCone::new(SKY_300.with_alpha(0.08))
-            .with_zone_color(SKY_100.with_alpha(0.1))
-            .with_zone_height(CROUCHED)
-            .with_falloff(0.15)
-            .with_outline(Color::NONE, 0.5);
-        commands.entity(observer).insert(cone);
-        commands.spawn((
-            (Meter(observer), Sprite::from_color(Color::NONE, METER), Anchor::CENTER_LEFT),
-            children![(
-                Sprite::from_color(GRAY_950, METER + 2.0),
-                Transform::from_xyz(METER.x / 2.0, 0.0, -0.1)
-            )],
-        ));
-        commands.spawn((
-            Belief(observer),
-            sheet.tinted(Art::Thief, RED_400.with_alpha(0.4)),
-            Visibility::Hidden,
-        ));
-    }
-}
-
-fn show_awareness(
-    thief: Single<Entity, With<Thief>>,
-    mut observers: Query<(&Transform, &Awareness, &mut DrawCone), Without<Meter>>,
-    mut meters: Query<(&Meter, &mut Transform, &mut Sprite, &mut Visibility)>,
-) -> Result {
-    for (meter, mut transform, mut bar, mut visibility) in &mut meters {
-        let (observer, awareness, mut cone) = observers.get_mut(meter.0)?;
-        let color = match awareness.alertness(*thief) {
-            Alertness::Unaware => SKY_100,
-            Alertness::Suspicious => AMBER_400,
-            Alertness::Alerted => RED_500,
-        };
-        let value = awareness.value(*thief);
-        (cone.outline_color, cone.awareness_color) =
-            (color.with_alpha(0.3).into(), color.with_alpha(0.25).into());
-        (bar.color, bar.custom_size) = (color.into(), Some(METER * vec2(value, 1.0)));
-        transform.translation = observer.translation + vec3(-METER.x / 2.0, 11.0, 5.0);
-        *visibility = if value > 0.0 { Visibility::Visible } else { Visibility::Hidden };
-    }
-    Ok(())
-}
-
-fn show_beliefs(
-    guards: Query<&Guard>,
-    mut beliefs: Query<(&Belief, &mut Transform, &mut Visibility)>,
-) {
-    for (belief, mut transform, mut visibility) in &mut beliefs {
-        let lead = guards.get(belief.0).ok().and_then(|guard| guard.lead);
-        transform.translation = lead.unwrap_or_default().0.extend(2.5);
-        *visibility = if lead.is_some() { Visibility::Visible } else { Visibility::Hidden };
-    }
+fn note_save(message: On<SaveNews>, time: Res<Time>, mut news: ResMut<News>) {
+    *news = News { text: message.0, until_seconds: time.elapsed_secs() + 2.0 };
 }
 
 fn write_status(
-    (time, news): (Res<Time>, Res<News>),
-    (thief, coin, bombs): (Single<&Thief>, Single<&Coin>, Query<&Bomb>),
+    time: Res<Time>,
+    news: Res<News>,
+    thief: Single<&Thief>,
+    coin: Single<&Coin>,
+    bombs: Query<&Bomb>,
     mut status: Single<&mut Text, With<Status>>,
 ) {
-    let goal = match thief.has_gem {
-        _ if time.elapsed_secs() < news.1 => news.0,
-        true => "Get back to the green circle.",
-        false => "Steal the gem. Guards hear you run.",
+    let goal = if time.elapsed_secs() < news.until_seconds {
+        news.text
+    } else if thief.has_gem {
+        "Get back to the green circle."
+    } else {
+        "Steal the gem. Guards hear you run."
     };
-    let (coins, bombs) =
-        (u8::from(**coin == Coin::InPocket), bombs.iter().filter(|it| it.0.is_none()).count());
+    let coins = u8::from(**coin == Coin::InPocket);
+    let bombs = bombs.iter().filter(|bomb| bomb.seconds_left.is_none()).count();
     status.set_if_neq(Text(format!("{goal}   Coin: {coins}   Smoke bombs: {bombs}")));
 }

@@ -17,29 +17,33 @@ use crate::{
 
 const RIPPLE_SECONDS: f32 = 0.7;
 
-/// The ripples, each with its age.
+/// The rings that show the latest noises.
 #[derive(Resource, Default)]
-struct Ripples(Vec<(Vec2, f32, f32)>);
+struct Rings(Vec<Ring>);
+
+struct Ring {
+    ripple: Ripple,
+    /// In seconds.
+    age: f32,
+}
 
 pub fn plugin(app: &mut App) {
     let show = (show_doors, show_thief, show_smoke, show_ripples);
-    app.init_resource::<Ripples>()
+    app.init_resource::<Rings>()
         .add_systems(Startup, spawn_camera)
         .add_systems(Update, show.after(Play::Manor))
-        .add_observer(|ripple: On<Ripple>, mut all: ResMut<Ripples>| {
-            all.0.push((ripple.0, ripple.1, 0.0))
-        });
+        .add_observer(start_ring);
 }
 
 fn spawn_camera(mut commands: Commands) {
     let size = MANOR.size().as_vec2() * TILE;
-    let middle = Transform::from_translation(((size - TILE) / 2.0).extend(0.0));
-    commands.spawn((common::camera(size + Vec2::Y * 2.5 * TILE), middle));
+    let room_for_text = Vec2::Y * 2.5 * TILE;
+    commands.spawn((common::camera(size + room_for_text), MANOR.middle()));
 }
 
 fn show_doors(sheet: Res<Sheet>, mut doors: Query<(&Door, &mut Sprite)>) {
     for (door, mut sprite) in &mut doors {
-        *sprite = sheet.sprite(if door.0 > 0.0 { Art::OpenDoor } else { Art::Door });
+        *sprite = sheet.sprite(if door.is_open() { Art::OpenDoor } else { Art::Door });
     }
 }
 
@@ -59,7 +63,7 @@ fn show_smoke(
     mut puffs: Query<(&mut Sprite, &mut Transform)>,
 ) -> Result {
     for (bomb, mut visibility, children) in &mut clouds {
-        let seconds = bomb.0.unwrap_or(0.0);
+        let seconds = bomb.seconds_left.unwrap_or(0.0);
         visibility.set_if_neq(if seconds > 0.0 {
             Visibility::Inherited
         } else {
@@ -74,13 +78,18 @@ fn show_smoke(
     Ok(())
 }
 
-/// A ring grows to where the noise would end in the open.
-fn show_ripples(time: Res<Time>, mut ripples: ResMut<Ripples>, mut gizmos: Gizmos) {
-    ripples.0.retain_mut(|(at, tiles, age)| {
-        *age += time.delta_secs();
-        let share = (*age / RIPPLE_SECONDS).min(1.0);
-        let color = Color::srgba(0.8, 0.9, 1.0, 0.3 * (1.0 - share));
-        gizmos.circle_2d(*at, share.sqrt() * *tiles * TILE, color).resolution(64);
-        share < 1.0
-    });
+fn start_ring(ripple: On<Ripple>, mut rings: ResMut<Rings>) {
+    rings.0.push(Ring { ripple: *ripple, age: 0.0 });
+}
+
+/// Grows each ring to where its noise would end in the open, and fades it out.
+fn show_ripples(time: Res<Time>, mut rings: ResMut<Rings>, mut gizmos: Gizmos) {
+    for ring in &mut rings.0 {
+        ring.age += time.delta_secs();
+        let progress = (ring.age / RIPPLE_SECONDS).min(1.0);
+        let radius = progress.sqrt() * ring.ripple.tiles * TILE;
+        let color = Color::srgba(0.8, 0.9, 1.0, 0.3 * (1.0 - progress));
+        gizmos.circle_2d(ring.ripple.at, radius, color).resolution(64);
+    }
+    rings.0.retain(|ring| ring.age < RIPPLE_SECONDS);
 }

@@ -13,15 +13,17 @@ use crate::{
     tricks::{Bomb, Coin},
 };
 
-/// Marks the entities that change.
+/// Marks the entities whose components a save holds.
 #[derive(Component)]
 pub struct Saved;
 
+/// Puts one type of component back as it was.
 type Restore = Box<dyn Fn(&mut World) + Send + Sync>;
 
 struct Save {
-    components: [Restore; 14],
+    /// The meters, memories and searches of the guards.
     sight: SightSnapshot,
+    components: Vec<Restore>,
 }
 
 #[derive(Default)]
@@ -30,7 +32,7 @@ struct Saves {
     quick: Option<Save>,
 }
 
-/// What the last key came to.
+/// A message for the player about a save or a load.
 #[derive(Event)]
 pub struct SaveNews(pub &'static str);
 
@@ -38,64 +40,75 @@ pub fn plugin(app: &mut App) {
     app.add_systems(Update, save_or_load.before(Play::Thief));
 }
 
-fn save_or_load(world: &mut World, mut saves: Local<Saves>) {
-    let keys = [KeyCode::F5, KeyCode::F9, KeyCode::KeyR];
-    let [saves_now, loads, restarts] =
-        keys.map(|key| world.resource::<ButtonInput<KeyCode>>().just_pressed(key));
-    let start = saves.start.get_or_insert_with(|| Save::new(world));
-    if restarts {
-        start.load(world);
-    } else if saves_now && *world.resource::<Heist>() == Heist::On {
-        saves.quick = Some(Save::new(world));
-        world.trigger(SaveNews("Saved."));
-    } else if loads {
-        saves.quick.as_ref().inspect(|save| save.load(world));
-        world.trigger(SaveNews(if saves.quick.is_some() { "Loaded." } else { "F5 saves." }));
-    }
-}
-
 impl Save {
     fn new(world: &mut World) -> Self {
-        let components = [
-            copy::<Transform>,
-            copy::<Facing>,
-            copy::<Thief>,
-            copy::<Guard>,
-            copy::<Sweep>,
-            copy::<Door>,
-            copy::<Coin>,
-            copy::<Bomb>,
-            copy::<Opaque>,
-            copy::<Haze>,
-            copy::<Height>,
-            copy::<Concealment>,
-            copy::<Conspicuous>,
-            copy::<LightSource>,
+        let components = vec![
+            copy::<Transform>(world),
+            copy::<Thief>(world),
+            copy::<Guard>(world),
+            copy::<Sweep>(world),
+            copy::<Door>(world),
+            copy::<Coin>(world),
+            copy::<Bomb>(world),
+            // The game writes these components of the plugin, so they are the game's to save.
+            copy::<Facing>(world),
+            copy::<Opaque>(world),
+            copy::<Haze>(world),
+            copy::<Height>(world),
+            copy::<Concealment>(world),
+            copy::<Conspicuous>(world),
+            copy::<LightSource>(world),
         ];
-        Self {
-            components: components.map(|copy| copy(world)),
-            sight: SightSnapshot::capture(world),
-        }
+        Self { sight: SightSnapshot::capture(world), components }
     }
 
-    /// The game's own state goes first, since the snapshot looks at it.
     fn load(&self, world: &mut World) {
+        // The game's own state goes first, since the snapshot looks at it.
         world.insert_resource(Heist::On);
-        self.components.iter().for_each(|restore| restore(world));
+        for restore in &self.components {
+            restore(world);
+        }
         self.sight.restore(world);
     }
 }
 
-/// Gives a function that puts every `C` back as it is now.
+fn save_or_load(world: &mut World, mut saves: Local<Saves>) {
+    let keys = world.resource::<ButtonInput<KeyCode>>();
+    let wants_save = keys.just_pressed(KeyCode::F5);
+    let wants_load = keys.just_pressed(KeyCode::F9);
+    let wants_restart = keys.just_pressed(KeyCode::KeyR);
+
+    // The first frame makes the save that a restart loads.
+    let start = saves.start.get_or_insert_with(|| Save::new(world));
+
+    if wants_restart {
+        start.load(world);
+    } else if wants_save && *world.resource::<Heist>() == Heist::On {
+        saves.quick = Some(Save::new(world));
+        world.trigger(SaveNews("Saved."));
+    } else if wants_load {
+        if let Some(save) = &saves.quick {
+            save.load(world);
+            world.trigger(SaveNews("Loaded."));
+        } else {
+            world.trigger(SaveNews("F5 saves."));
+        }
+    }
+}
+
+/// Returns a function that puts every `C` back as it is now, and removes each that was added since.
 fn copy<C: Component + Clone>(world: &mut World) -> Restore {
-    let mut all = world.query_filtered::<(Entity, Option<&C>), With<Saved>>();
-    let values = Vec::from_iter(all.iter(world).map(|(entity, value)| (entity, value.cloned())));
+    let mut saved = world.query_filtered::<(Entity, Option<&C>), With<Saved>>();
+    let values: Vec<_> =
+        saved.iter(world).map(|(entity, value)| (entity, value.cloned())).collect();
+
     Box::new(move |world| {
-        for (entity, value) in values.iter().cloned() {
+        for (entity, value) in &values {
+            let mut entity = world.entity_mut(*entity);
             match value {
-                Some(value) => _ = world.entity_mut(entity).insert(value),
-                None => _ = world.entity_mut(entity).remove::<C>(),
-            }
+                Some(value) => entity.insert(value.clone()),
+                None => entity.remove::<C>(),
+            };
         }
     })
 }
