@@ -9,8 +9,8 @@ use crate::{
         hud::{self, Status},
     },
     house::Floor,
+    scenery::Gem,
     squad::{CROUCHING, Selected},
-    terrain::Gem,
 };
 
 const HELP: &str = "WASD: move   Mouse: plan   Tab: next unit   C: crouch   E: gate   V: storeys   \
@@ -43,22 +43,27 @@ fn sign(text: &str, tile: Vec2) -> impl Bundle + use<> {
 }
 
 fn spawn_signs(mut commands: Commands) {
-    SIGNS.into_iter().for_each(|(text, tile)| _ = commands.spawn(sign(text, tile)));
+    for (text, tile) in SIGNS {
+        commands.spawn(sign(text, tile));
+    }
 }
 
+/// Rings the selected unit, and says how it stands.
 fn write_status(
-    (selected, sight): (Res<Selected>, Sight),
-    (units, gems): (Query<(&Name, &Height, &Floor, &Transform)>, Query<(), With<Gem>>),
+    selected: Res<Selected>,
+    sight: Sight,
+    units: Query<(&Name, &Height, &Floor, &Transform)>,
+    gems: Query<(), With<Gem>>,
     mut status: Single<&mut Text, With<Status>>,
     mut gizmos: Gizmos,
 ) -> Result {
     let (name, &height, &floor, sprite) = units.get(**selected)?;
     gizmos.circle_2d(sprite.translation.xy(), 0.7 * TILE, AMBER_200);
-    let stance = match height {
+    let stance = match floor {
         _ if height == CROUCHING => "crouching",
-        _ if floor == Floor::Roof => "flying",
-        _ if floor == Floor::Upstairs => "standing upstairs",
-        _ => "standing",
+        Floor::Roof => "flying",
+        Floor::Upstairs => "standing upstairs",
+        Floor::Ground => "standing",
     };
     let ground = sight.elevation_at(**selected).unwrap_or(0.0);
     let won = if gems.is_empty() { "You have the gem. The outpost is yours!   " } else { "" };

@@ -12,45 +12,73 @@ use crate::{
     squad::{Selected, can_walk},
 };
 
+/// How many safe steps a unit would rather take than one step where meters fill at the rate 1.
+const DANGER_COST: f32 = 12.0;
+
 pub fn plugin(app: &mut App) {
     app.add_systems(Update, show_route);
 }
 
 fn show_route(
-    (selected, sight, fog): (Res<Selected>, Sight, Fog),
+    selected: Res<Selected>,
+    sight: Sight,
+    fog: Fog,
     units: Query<(&TilePos, &Floor), With<Target>>,
-    (window, camera): (Single<&Window>, Single<(&Camera, &GlobalTransform)>),
+    window: Single<&Window>,
+    camera: Single<(&Camera, &GlobalTransform)>,
     mut gizmos: Gizmos,
 ) {
     let Ok((&start, &floor)) = units.get(**selected) else { return };
+
+    // For each tile, this says how fast the enemy's meters would fill if the unit stood there.
     let Ok(danger) = sight.danger_map(**selected, ENEMY, Area::All) else { return };
-    let pointed_at = window
-        .cursor_position()
-        .and_then(|cursor| camera.0.viewport_to_world_2d(camera.1, cursor).ok());
-    let Some(goal) = pointed_at.map(tile_under) else { return };
 
     // The map knows of sentries in the fog too, so the player is told only about ground that is in sight.
-    let known_rate = |tile: IVec2| {
-        let is_in_sight = fog.of(floor.name()).state(tile.as_uvec2()) == Some(TileState::Visible);
-        danger.fill_rate(tile.as_uvec2()).filter(|_| is_in_sight).unwrap_or(0.0)
-    };
-    let steps_from = |&tile: &IVec2| {
-        let neighbours = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y].map(|step| tile + step);
-        let open = neighbours.into_iter().filter(|&next| can_walk(tile, next, floor, &sight));
-        open.map(|next| (next, 1 + (12.0 * known_rate(next)) as u32)).collect::<Vec<_>>()
-    };
-    let start = UVec2::from(start).as_ivec2();
-    let Some((route, _)) =
-        astar(&start, steps_from, |tile| tile.manhattan_distance(goal), |&tile| tile == goal)
-    else {
-        return;
+    let known_danger = |tile: IVec2| {
+        let tile = tile.as_uvec2();
+        let is_in_sight = fog.of(floor.name()).state(tile) == Some(TileState::Visible);
+        if is_in_sight { danger.fill_rate(tile).unwrap_or(0.0) } else { 0.0 }
     };
 
+    let steps_with_costs = |&tile: &IVec2| {
+        let mut steps = Vec::new();
+        for direction in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {
+            let next = tile + direction;
+            if can_walk(tile, next, floor, &sight) {
+                steps.push((next, 1 + (DANGER_COST * known_danger(next)) as u32));
+            }
+        }
+        steps
+    };
+
+    let start = UVec2::from(start).as_ivec2();
+    let Some(goal) = tile_under_mouse(&window, *camera) else { return };
+    let found =
+        astar(&start, steps_with_costs, |tile| tile.manhattan_distance(goal), |&tile| tile == goal);
+    if let Some((route, _cost)) = found {
+        draw_route(&route, known_danger, &mut gizmos);
+    }
+}
+
+fn tile_under_mouse(
+    window: &Window,
+    (camera, camera_transform): (&Camera, &GlobalTransform),
+) -> Option<IVec2> {
+    let cursor = window.cursor_position()?;
+    let position = camera.viewport_to_world_2d(camera_transform, cursor).ok()?;
+    Some(tile_under(position))
+}
+
+/// Draws a line with a dot on each step. A dangerous step is red, and larger the worse it is.
+fn draw_route(route: &[IVec2], danger_at: impl Fn(IVec2) -> f32, gizmos: &mut Gizmos) {
     gizmos.linestrip_2d(route.iter().map(|tile| tile.as_vec2() * TILE), STONE_100.with_alpha(0.5));
     for &tile in &route[1..] {
-        let rate = known_rate(tile);
-        let (color, radius) =
-            if rate > 0.0 { (RED_500, 0.2 + 0.15 * rate) } else { (STONE_100, 0.08) };
-        gizmos.circle_2d(tile.as_vec2() * TILE, radius * TILE, color);
+        let centre = tile.as_vec2() * TILE;
+        let danger = danger_at(tile);
+        if danger > 0.0 {
+            gizmos.circle_2d(centre, (0.2 + 0.15 * danger) * TILE, RED_500);
+        } else {
+            gizmos.circle_2d(centre, 0.08 * TILE, STONE_100);
+        }
     }
 }
