@@ -4,14 +4,18 @@ use bevy::prelude::*;
 use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
-    castle::{Floor, footing},
     common::{self, hud::Status},
     figures,
+    plan::{Floor, footing},
 };
 
 pub const START: Vec3 = vec3(13.0, 0.0, 16.0);
 const STANDING: Height = Height(1.0);
 pub const CROUCHING: Height = Height(0.55);
+
+// In tiles a second.
+const WALK_SPEED: f32 = 4.0;
+const CROUCH_SPEED: f32 = 2.2;
 
 #[derive(Component, Default)]
 pub struct Thief {
@@ -33,27 +37,35 @@ fn spawn(
 ) {
     let material = MeshMaterial3d(materials.add(Color::WHITE));
     commands.spawn((
-        // Its y decides its storey, so taking the stairs needs no code.
-        (Observer::new(16.0), Target, STANDING, EyeHeight(1.1), AltitudeFromTransform),
-        Fugitive::new(4.0).with_height(CROUCHING.0),
+        // The thief lifts the fog, and the guards can see the thief.
+        Observer::new(16.0),
+        Target,
+        // How high cover must be to hide the thief. Crouching changes it.
+        STANDING,
+        // The eyes stay at this height, so a thief who crouches still peeks over a crate.
+        EyeHeight(1.1),
+        // The transform's y decides the storey, so taking the stairs needs no code.
+        AltitudeFromTransform,
+        // Guards who search expect a thief this fast and this low.
+        Fugitive::new(WALK_SPEED).with_height(CROUCHING.0),
         (Name::new("Thief"), Thief::default(), Transform::from_translation(START)),
         (Mesh3d(meshes.add(figures::thief())), material.clone()),
     ));
+
     for (tile, _) in Floor::Upper.tiles().filter(|&(_, symbol)| symbol == '$') {
-        let place = Transform::from_xyz(tile.x as f32, Floor::Upper.height(), tile.y as f32);
         commands.spawn((
-            Crown,
-            OnMap::new("upstairs"),
+            // The crown is drawn once its tile of the upper storey is explored.
             HideWhenUnexplored,
-            place,
-            Mesh3d(meshes.add(figures::crown())),
-            material.clone(),
+            OnMap::new(Floor::Upper.name()),
+            (Crown, Transform::from_xyz(tile.x as f32, Floor::Upper.height(), tile.y as f32)),
+            (Mesh3d(meshes.add(figures::crown())), material.clone()),
         ));
     }
 }
 
 fn sneak(
-    (keys, time): (Res<ButtonInput<KeyCode>>, Res<Time>),
+    keys: Res<ButtonInput<KeyCode>>,
+    time: Res<Time>,
     thief: Single<(&mut Transform, &mut Height), With<Thief>>,
     camera: Single<&GlobalTransform, With<Camera3d>>,
 ) {
@@ -62,21 +74,22 @@ fn sneak(
         *height = if *height == STANDING { CROUCHING } else { STANDING };
         transform.scale.y = height.0;
     }
+
+    // The keys go by the screen, whichever way the camera is turned.
     let steering = common::steering(&keys).as_vec2();
     let right = camera.right().as_vec3();
-    let Some(heading) = (right * steering.x + Vec3::Y.cross(right) * steering.y).try_normalize()
-    else {
-        return;
-    };
+    let forward = Vec3::Y.cross(right);
+    let Some(heading) = (right * steering.x + forward * steering.y).try_normalize() else { return };
     transform.look_to(heading, Vec3::Y);
 
-    let speed = if *height == STANDING { 4.0 } else { 2.2 };
+    let speed = if *height == STANDING { WALK_SPEED } else { CROUCH_SPEED };
     let step = heading * speed * time.delta_secs().min(0.1);
-    // One axis at a time, so that it slides along a wall.
+    // The thief moves along one axis at a time, and so slides along a wall.
     for step in [step * Vec3::X, step * Vec3::Z] {
         let next = transform.translation + step;
+        let front = next + step.normalize_or_zero() * 0.25;
         let footing_at = |point: Vec3| footing(point.xz().round().as_ivec2(), next.y);
-        if footing_at(next + step.normalize_or_zero() * 0.25).is_some()
+        if footing_at(front).is_some()
             && let Some(y) = footing_at(next)
         {
             transform.translation = next.with_y(y);
@@ -90,7 +103,9 @@ fn carry_crown(
 ) {
     let (mut thief, place) = thief.into_inner();
     let (stand, mut visibility) = crown.into_inner();
-    thief.has_crown |= place.translation.distance(stand.translation) < 0.8;
+    if place.translation.distance(stand.translation) < 0.8 {
+        thief.has_crown = true;
+    }
     visibility.set_if_neq(if thief.has_crown { Visibility::Hidden } else { Visibility::Inherited });
 }
 
