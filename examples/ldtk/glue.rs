@@ -16,12 +16,14 @@ impl Depth {
     }
 }
 
+/// What the loader puts on each tile that has the value 1 in the layer "Walls".
 #[derive(Bundle, LdtkIntCell, Default)]
 struct Wall {
     opaque: Opaque,
 }
 
 pub fn plugin(app: &mut App) {
+    // Levels lie where the editor has them, and their neighbours are loaded, so one can see into them.
     let level_spawn_behavior =
         LevelSpawnBehavior::UseWorldTranslation { load_level_neighbors: true };
     app.insert_resource(LdtkSettings { level_spawn_behavior, ..default() })
@@ -30,7 +32,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, (sort_levels, change_floor, follow_level, show_one_floor).chain());
 }
 
-/// Puts each level into the world of its depth. With a name of its own, `Sight::map_at` says which level a place is in.
+/// Puts each new level into the world of its depth.
 fn sort_levels(
     levels: Query<(Entity, &LevelIid), Added<LevelIid>>,
     project: Single<&LdtkProjectHandle>,
@@ -43,7 +45,9 @@ fn sort_levels(
             let depth = Depth(level.world_depth);
             commands.entity(entity).insert((
                 depth,
+                // Levels whose worlds have one name are one space, so sight crosses between them.
                 SightWorld::named(depth.name()),
+                // With this, `Sight::map_at` says which level a place is in.
                 SightMap::named(id.as_str()),
             ));
         }
@@ -80,7 +84,7 @@ fn follow_level(
     }
 }
 
-/// Fog is not drawn on a level that is hidden.
+/// Hides the levels at other depths. The plugin draws no fog on a level that is hidden.
 fn show_one_floor(
     player: Single<&Depth, With<Observer>>,
     mut levels: Query<(&Depth, &mut Visibility), With<LevelIid>>,

@@ -12,18 +12,55 @@ const LARGE: UVec2 = uvec2(321, 193);
 const DOT: u32 = 3;
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, spawn).add_systems(Update, obey);
+    app.add_systems(Startup, spawn).add_systems(Update, (read_scroll, switch_size));
 }
 
 fn spawn(player: Single<Entity, With<Player>>, images: Res<Assets<Image>>, mut commands: Commands) {
-    let texture = FogTexture::new(images.reserve_handle())
-        .with_size(SMALL)
-        .with_visible(Color::srgb(0.95, 0.89, 0.7))
-        .with_explored(Color::srgb(0.7, 0.62, 0.45))
-        .with_unexplored(PANEL.with_alpha(0.94))
-        .with_walls(Color::srgb(0.3, 0.33, 0.36));
-    commands.spawn((
-        ImageNode::new(texture.image.clone()),
+    // On the player, and with a size, the texture is a window that moves with the player.
+    let image = images.reserve_handle();
+    commands.entity(*player).insert(
+        FogTexture::new(image.clone())
+            .with_size(SMALL)
+            .with_visible(Color::srgb(0.95, 0.89, 0.7))
+            .with_explored(Color::srgb(0.7, 0.62, 0.45))
+            .with_unexplored(PANEL.with_alpha(0.94))
+            .with_walls(Color::srgb(0.3, 0.33, 0.36)),
+    );
+    commands.spawn(frame(image));
+}
+
+/// R marks the land around the player as explored.
+fn read_scroll(
+    keys: Res<ButtonInput<KeyCode>>,
+    player: Single<&Transform, With<Player>>,
+    mut explored: ResMut<Explored>,
+) {
+    if keys.just_pressed(KeyCode::KeyR) {
+        explored.reveal(Area::Around(player.translation.xy(), 16.0.into()));
+    }
+}
+
+fn switch_size(
+    keys: Res<ButtonInput<KeyCode>>,
+    mut texture: Single<&mut FogTexture, With<Player>>,
+    mut frame: Single<&mut Node, With<ImageNode>>,
+) {
+    if keys.just_pressed(KeyCode::KeyM) {
+        let size = if texture.size == Some(SMALL) { LARGE } else { SMALL };
+        texture.size = Some(size);
+        frame.width = px(size.x * DOT);
+        frame.height = px(size.y * DOT);
+    }
+}
+
+/// Shows the image at the top right, with a red dot for the player in its middle.
+fn frame(image: Handle<Image>) -> impl Bundle {
+    let dot = (
+        Node { width: px(7), height: px(7), ..default() },
+        BackgroundColor(Color::srgb(0.9, 0.2, 0.2)),
+    );
+    (
+        ImageNode::new(image),
         Outline::new(px(2), px(0), Color::srgb(0.7, 0.62, 0.45)),
         Node {
             position_type: PositionType::Absolute,
@@ -35,26 +72,6 @@ fn spawn(player: Single<Entity, With<Player>>, images: Res<Assets<Image>>, mut c
             align_items: AlignItems::Center,
             ..default()
         },
-        children![(
-            Node { width: px(7), height: px(7), ..default() },
-            BackgroundColor(Color::srgb(0.9, 0.2, 0.2))
-        )],
-    ));
-    commands.entity(*player).insert(texture);
-}
-
-fn obey(
-    (keys, mut explored): (Res<ButtonInput<KeyCode>>, ResMut<Explored>),
-    player: Single<(&Transform, &mut FogTexture)>,
-    mut frame: Single<&mut Node, With<ImageNode>>,
-) {
-    let (place, mut texture) = player.into_inner();
-    if keys.just_pressed(KeyCode::KeyM) {
-        let size = if texture.size == Some(SMALL) { LARGE } else { SMALL };
-        (texture.size, frame.width, frame.height) =
-            (Some(size), px(size.x * DOT), px(size.y * DOT));
-    }
-    if keys.just_pressed(KeyCode::KeyR) {
-        explored.reveal(Area::Around(place.translation.xy(), 16.0.into()));
-    }
+        children![dot],
+    )
 }

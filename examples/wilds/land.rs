@@ -2,8 +2,24 @@
 
 use bevy::prelude::*;
 
-/// Each square of this side may hold a ruin, and has a road along two of its sides.
+/// The side of a district, in tiles. Each district holds a ruin, and has a road along two of its sides.
 const DISTRICT: i32 = 36;
+/// The side of a room in a ruin.
+const ROOM: i32 = 5;
+
+/// What a random number is for. Each purpose gets its own numbers.
+#[derive(Clone, Copy)]
+enum Purpose {
+    RuinX = 1,
+    RuinY,
+    RuinWidth,
+    RuinHeight,
+    Rubble,
+    Lakes,
+    Forests,
+    Trees,
+    Bushes,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ground {
@@ -26,49 +42,60 @@ impl Ground {
     }
 }
 
-/// A number from 0 to 1, always the same for a point and a purpose.
-fn chance(point: IVec2, purpose: u64) -> f32 {
-    let seed = u64::from(point.x as u32) << 32 | u64::from(point.y as u32);
-    let mut first = fastrand::Rng::with_seed(seed);
-    fastrand::Rng::with_seed(first.u64(..) ^ purpose).f32()
+pub fn ground_at(tile: IVec2) -> Ground {
+    if let Some(ruin) = ruin_at(tile) {
+        return ruin;
+    }
+
+    let forest_density = (noise(tile, 11.0, Purpose::Forests) - 0.5) * 1.3;
+    if tile.rem_euclid(IVec2::splat(DISTRICT)).min_element() == 0 {
+        Ground::Road
+    } else if noise(tile, 9.0, Purpose::Lakes) > 0.78 {
+        Ground::Water
+    } else if random(tile, Purpose::Trees) < forest_density.max(0.012) {
+        Ground::Tree
+    } else if random(tile, Purpose::Bushes) < 0.02 {
+        Ground::Bush
+    } else {
+        Ground::Grass
+    }
 }
 
-/// The same, but it changes smoothly over about `size` tiles.
-fn noise(tile: IVec2, size: f32, purpose: u64) -> f32 {
-    let point = tile.as_vec2() / size;
-    let (corner, share) =
-        (point.floor().as_ivec2(), point.fract_gl().map(|it| it * it * (3.0 - 2.0 * it)));
-    let row = |y| {
-        chance(corner + ivec2(0, y), purpose).lerp(chance(corner + ivec2(1, y), purpose), share.x)
-    };
-    row(0).lerp(row(1), share.y)
-}
-
+/// Returns the wall or floor on a tile, if it is in a ruin. A ruin is a grid of square rooms.
 fn ruin_at(tile: IVec2) -> Option<Ground> {
     let district = tile.div_euclid(IVec2::splat(DISTRICT));
-    let spread = |purpose, most: f32| {
-        ivec2(
-            (chance(district, purpose) * most) as i32,
-            (chance(district, purpose + 1) * most) as i32,
-        )
-    };
-    let (local, size) =
-        (tile - district * DISTRICT - 4 - spread(1, 6.0), ivec2(10, 5) + spread(3, 3.0) * 5);
-    let is_inside = local.cmpge(IVec2::ZERO).all() && local.cmple(size).all();
-    let is_wall = (local % 5).cmpeq(IVec2::ZERO).any()
-        && (local % 5).cmpne(IVec2::splat(2)).all()
-        && chance(tile, 5) < 0.9;
-    is_inside.then_some(if is_wall { Ground::Wall } else { Ground::Floor })
+    let below = |limit: f32, purpose| (random(district, purpose) * limit) as i32;
+    let shift = ivec2(below(6.0, Purpose::RuinX), below(6.0, Purpose::RuinY));
+    let corner = district * DISTRICT + 4 + shift;
+    let rooms = ivec2(2 + below(3.0, Purpose::RuinWidth), 1 + below(3.0, Purpose::RuinHeight));
+
+    let in_ruin = tile - corner;
+    if !IRect::from_corners(IVec2::ZERO, rooms * ROOM).contains(in_ruin) {
+        return None;
+    }
+
+    let in_room = in_ruin % ROOM;
+    let is_on_border = in_room.x == 0 || in_room.y == 0;
+    let is_doorway = in_room.x == 2 || in_room.y == 2;
+    let still_stands = random(tile, Purpose::Rubble) < 0.9;
+    Some(if is_on_border && !is_doorway && still_stands { Ground::Wall } else { Ground::Floor })
 }
 
-pub fn ground_at(tile: IVec2) -> Ground {
-    let forest = (noise(tile, 11.0, 7) - 0.5) * 1.3;
-    match ruin_at(tile) {
-        Some(ruin) => ruin,
-        None if tile.rem_euclid(IVec2::splat(DISTRICT)).min_element() == 0 => Ground::Road,
-        None if noise(tile, 9.0, 6) > 0.78 => Ground::Water,
-        None if chance(tile, 8) < forest.max(0.012) => Ground::Tree,
-        None if chance(tile, 9) < 0.02 => Ground::Bush,
-        None => Ground::Grass,
-    }
+/// Returns a number from 0 to 1, always the same one for a point and a purpose.
+fn random(point: IVec2, purpose: Purpose) -> f32 {
+    let point_bits = u64::from(point.x as u32) << 32 | u64::from(point.y as u32);
+    let seed = fastrand::Rng::with_seed(point_bits).u64(..) ^ purpose as u64;
+    fastrand::Rng::with_seed(seed).f32()
+}
+
+/// Value noise: returns a number from 0 to 1 that changes smoothly over about `size` tiles.
+fn noise(tile: IVec2, size: f32, purpose: Purpose) -> f32 {
+    let point = tile.as_vec2() / size;
+    let corner = point.floor().as_ivec2();
+    let blend = point.fract_gl().map(|t| t * t * (3.0 - 2.0 * t));
+
+    let value = |x, y| random(corner + ivec2(x, y), purpose);
+    let bottom = value(0, 0).lerp(value(1, 0), blend.x);
+    let top = value(0, 1).lerp(value(1, 1), blend.x);
+    bottom.lerp(top, blend.y)
 }

@@ -1,5 +1,17 @@
-//! An endless land that streams in as you walk. `chunks.rs` has all that makes it one world, and
-//! `automap.rs` shows what you remember of it.
+//! An endless land that streams in as you walk. It shows fog in a world of chunks, which is kept
+//! when a chunk is despawned.
+//!
+//! Keys: WASD or the arrows walk, Shift runs, M switches the size of the map, R reads a scroll, F5 saves
+//! and F9 loads.
+//!
+//! Where the plugin is used:
+//!
+//! - This file: the `Observer`.
+//! - `chunks.rs`: a `SightWorld`, whose children are the chunks.
+//! - `automap.rs`: a `FogTexture` that follows the player, and `Explored::reveal`.
+//! - `saves.rs`: `Explored` goes into a file.
+//!
+//! `land.rs` makes up the land.
 
 mod automap;
 mod chunks;
@@ -23,7 +35,7 @@ const HELP: &str =
 #[derive(Component)]
 struct Player;
 
-/// What the last save or load came to.
+/// A message about the last save or load.
 #[derive(Resource, Default)]
 struct News(String);
 
@@ -40,32 +52,37 @@ fn main() -> AppExit {
 
 fn spawn_player(sheet: Res<Sheet>, mut commands: Commands) {
     commands.spawn((
-        (Player, sheet.sprite(Art::Hero), Observer::new(13.5), Transform::from_xyz(0.0, 0.0, 10.0)),
+        // Lifts the fog for 13.5 tiles all round, also across the seams between chunks.
+        Observer::new(13.5),
+        (Player, sheet.sprite(Art::Hero), Transform::from_xyz(0.0, 0.0, 10.0)),
         children![common::camera(vec2(40.0, 22.5) * TILE)],
     ));
 }
 
-fn walk(
-    (keys, time): (Res<ButtonInput<KeyCode>>, Res<Time>),
-    mut player: Single<&mut Transform, With<Player>>,
-) {
-    let speed =
-        if keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]) { 14.0 } else { 6.0 };
-    let step =
-        common::steering(&keys).as_vec2().normalize_or_zero() * speed * TILE * time.delta_secs();
-    common::slide(&mut player, step, 3.0, |at| land::ground_at(tile_under(at)).is_solid());
-}
-
 fn write_status(
-    (explored, news): (Res<Explored>, Res<News>),
-    (player, chunks): (Single<&Transform, With<Player>>, Query<(), With<chunks::Chunk>>),
+    explored: Res<Explored>,
+    news: Res<News>,
+    player: Single<&Transform, With<Player>>,
+    chunks: Query<(), With<chunks::Chunk>>,
     mut status: Single<&mut Text, With<Status>>,
 ) {
-    let (IVec2 { x, y }, tiles) = (tile_under(player.translation.xy()), explored.count());
-    let text = format!(
-        "At {x}, {y}   {tiles} tiles explored   {} chunks loaded   {}",
-        chunks.count(),
-        news.0
-    );
+    let IVec2 { x, y } = tile_under(player.translation.xy());
+    // This counts the tiles of chunks that are not loaded too.
+    let tiles = explored.count();
+    let chunks = chunks.count();
+    let text =
+        format!("At {x}, {y}   {tiles} tiles explored   {chunks} chunks loaded   {}", news.0);
     status.set_if_neq(Text(text.trim_end().into()));
+}
+
+fn walk(
+    keys: Res<ButtonInput<KeyCode>>,
+    time: Res<Time>,
+    mut player: Single<&mut Transform, With<Player>>,
+) {
+    let is_running = keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
+    let speed = if is_running { 14.0 } else { 6.0 };
+    let direction = common::steering(&keys).as_vec2().normalize_or_zero();
+    let step = direction * speed * TILE * time.delta_secs();
+    common::slide(&mut player, step, 3.0, |at| land::ground_at(tile_under(at)).is_solid());
 }
