@@ -1,4 +1,10 @@
 //! Runs a scenario file step by step, with no window: `cargo run --example replay -- FILE`.
+//!
+//! It is a tool for checking and reporting what the plugin sees, and shows how to test a level.
+//!
+//! - `scenario.rs` reads and checks the file.
+//! - `stage.rs` builds the map in a headless `App`, and spawns and moves the plugin's components.
+//! - `outcome.rs` asks `Sight` and `Fog` for the results, and compares them with what was expected.
 
 mod outcome;
 mod scenario;
@@ -39,12 +45,14 @@ fn main() -> ExitCode {
     }
 }
 
-/// Says whether every step went as expected.
+/// Returns whether every step went as expected.
 fn replay(options: &Options) -> Result<bool, Box<dyn Error>> {
     let scenario = Scenario::load(&options.file)?;
     let outcomes = stage::play(&scenario, options.staging).map_err(|error| error.to_string())?;
     let mut out = std::io::stdout().lock();
-    if let Some(about) = scenario.about.as_ref().filter(|_| !options.json) {
+    if let Some(about) = &scenario.about
+        && !options.json
+    {
         writeln!(out, "{about}")?;
     }
 

@@ -1,4 +1,4 @@
-//! What one step came to, and how that compares with what was expected.
+//! The result of one step, and how it compares with what was expected.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -7,26 +7,37 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::prelude::*;
 use serde::Serialize;
 
-use super::scenario::{Step, fog_key};
+use super::scenario::{Expectation, Step, fog_key};
 
-type Names = BTreeMap<String, Entity>;
+/// Entities by the names that they have in the file.
+pub type Names = BTreeMap<String, Entity>;
 
-/// Those of one storey, row by row, each with its world position. Open air has no entity.
-pub type Tiles = Vec<Vec<(Option<Entity>, Vec3)>>;
+/// The tiles of one storey, row by row.
+pub type Tiles = Vec<Vec<Tile>>;
 
-/// The name of its map.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    /// Open air has no entity.
+    pub entity: Option<Entity>,
+    /// The world position of its centre.
+    pub position: Vec3,
+}
+
+/// Returns the name of a storey's map.
 pub fn storey_name(storey: usize) -> String {
     if storey == 0 { String::new() } else { format!("storey {storey}") }
 }
 
-/// What the tints of a storey are called, given the key of its fog.
+/// Returns what the tints of a storey are called, given the key of its fog.
 fn tint_key(fog_key: &str) -> String {
     fog_key.replace("fog", "tint")
 }
 
 #[derive(Serialize)]
 pub struct Outcome {
+    /// The targets that are `Visible`.
     visible: Vec<String>,
+    /// The targets that each observer sees.
     sees: BTreeMap<String, Vec<String>>,
     /// The rows of fog and of tints of each storey, by their keys.
     #[serde(flatten)]
@@ -37,140 +48,155 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// A system that reads the outcome, given the observers, the targets and each storey's tiles.
     pub fn read(
-        In((observers, targets, tiles)): In<(Names, Names, Vec<Tiles>)>,
-        (sight, fog): (Sight, Fog),
-        (visible, lists): (Query<(), With<Visible>>, Query<&Sees>),
+        In((observers, targets, storeys)): In<(Names, Names, Vec<Tiles>)>,
+        sight: Sight,
+        fog: Fog,
+        visible: Query<(), With<Visible>>,
+        lists: Query<&Sees>,
         colors: Query<&TileColor>,
     ) -> Self {
-        let names = |pick: &dyn Fn(Entity) -> bool| {
-            targets
-                .iter()
-                .filter(|&(_, &target)| pick(target))
-                .map(|(name, _)| name.clone())
-                .collect()
-        };
-        let list =
-            |observer| names(&|target| lists.get(observer).is_ok_and(|sees| sees.contains(target)));
-        let rows = |storey: usize, state: &dyn Fn(Option<Entity>, Vec3) -> Option<TileState>| {
-            let symbol = |&(tile, position): &(Option<Entity>, Vec3)| match state(tile, position) {
-                Some(TileState::Visible) => 'V',
-                Some(TileState::Explored) => 'e',
-                Some(TileState::Unexplored) => '.',
-                None => '?',
-            };
-            tiles
-                .get(storey)
-                .into_iter()
-                .flatten()
-                .map(|row| row.iter().map(symbol).collect())
-                .collect()
-        };
+        let mut sees = BTreeMap::new();
+        let mut verdicts = BTreeMap::new();
+        for (observer_name, &observer) in &observers {
+            let is_listed = |target| lists.get(observer).is_ok_and(|list| list.contains(target));
+            sees.insert(observer_name.clone(), names_where(&targets, is_listed));
+
+            for (target_name, &target) in &targets {
+                let key = (target_name.clone(), observer_name.clone());
+                verdicts.insert(key, sight.explain(observer, target));
+            }
+        }
+
+        // A scenario with no map still has the grids of the ground, with no rows.
+        let storeys = if storeys.is_empty() { vec![Tiles::new()] } else { storeys };
         let mut grids = BTreeMap::new();
-        for storey in 0..tiles.len().max(1) {
-            let name = storey_name(storey);
+        for (storey, tiles) in storeys.iter().enumerate() {
+            let map = storey_name(storey);
+            let by_query = |tile: Tile| fog.state_at(SightPoint::on_map(&map, tile.position));
+            let by_tint = |tile: Tile| state_of_tint(colors.get(tile.entity?).ok()?.0);
+
             let key = fog_key(storey);
-            grids.insert(
-                tint_key(&key),
-                rows(storey, &|tile, _| state_of_tint(colors.get(tile?).ok()?.0)),
-            );
-            grids.insert(
-                key,
-                rows(storey, &|_, position| fog.state_at(SightPoint::on_map(&name, position))),
-            );
+            grids.insert(tint_key(&key), draw_rows(tiles, by_tint));
+            grids.insert(key, draw_rows(tiles, by_query));
         }
-        let pairs = targets
-            .iter()
-            .flat_map(|target| observers.iter().map(move |observer| (target, observer)));
-        Self {
-            visible: names(&|target| visible.contains(target)),
-            sees: observers
-                .iter()
-                .map(|(name, &observer)| (name.clone(), list(observer)))
-                .collect(),
-            grids,
-            verdicts: pairs
-                .map(|(t, o)| ((t.0.clone(), o.0.clone()), sight.explain(*o.1, *t.1)))
-                .collect(),
-        }
+
+        let visible = names_where(&targets, |target| visible.contains(target));
+        Self { visible, sees, grids, verdicts }
     }
 
-    /// One line for each way in which this differs from what the step expects.
+    /// Returns one line for each way in which this differs from what the step expects.
     pub fn differences(&self, step: &Step) -> Vec<String> {
         let mut lines = Vec::new();
-        let mut compare = |what: String, expected: Option<&[String]>, got: Option<&[String]>| {
-            if expected != got {
-                let show =
-                    |value: Option<&[String]>| value.map_or("nothing".into(), |v| format!("{v:?}"));
-                lines.push(format!("{what}: expected {}, got {}", show(expected), show(got)));
-            }
-        };
-        let sorted = |names: &Vec<String>| {
-            let mut names = names.clone();
-            names.sort();
-            names
-        };
-
-        if let Some(visible) = &step.expect.visible {
-            compare("visible".into(), Some(&sorted(visible)), Some(&self.visible));
-        }
-        for (name, targets) in step.expect.sees.iter().flatten() {
-            compare(
-                format!("sees.{name}"),
-                Some(&sorted(targets)),
-                self.sees.get(name).map(Vec::as_slice),
-            );
-        }
+        self.compare_targets(&step.expect, &mut lines);
         for (key, expected) in &step.expect.fogs {
-            for what in [key.clone(), tint_key(key)] {
-                let got = &self.grids[&what];
-                for y in 0..expected.len().max(got.len()) {
-                    if !expected.get(y).zip(got.get(y)).is_some_and(|(want, row)| fits(want, row)) {
-                        compare(format!("{what}[{y}]"), expected.get(y..=y), got.get(y..=y));
-                    }
-                }
-            }
+            self.compare_grid(key, expected, &mut lines);
+            self.compare_grid(&tint_key(key), expected, &mut lines);
         }
-        for (name, &expected) in &step.geometry {
-            let verdict = self
-                .verdicts
-                .get(&(name.clone(), "a".into()))
-                .and_then(|verdict| verdict.as_ref().ok());
-            let got = verdict.map(|seen| vec3(seen.forward, seen.left, seen.distance_squared));
-            let slack = 1e-3 + 1e-5 * expected[2].abs();
-            if !got.is_some_and(|got| got.abs_diff_eq(expected.into(), slack)) {
-                let got = got.map_or("nothing".into(), |got| got.to_string());
-                lines.push(format!("geometry.{name}: expected {expected:?}, got {got}"));
-            }
+        for (target, &expected) in &step.geometry {
+            self.compare_geometry(target, expected, &mut lines);
         }
         lines
     }
+
+    fn compare_targets(&self, expect: &Expectation, lines: &mut Vec<String>) {
+        if let Some(expected) = &expect.visible {
+            compare("visible", Some(&sorted(expected)), Some(&self.visible), lines);
+        }
+        for (observer, expected) in expect.sees.iter().flatten() {
+            let got = self.sees.get(observer).map(Vec::as_slice);
+            compare(&format!("sees.{observer}"), Some(&sorted(expected)), got, lines);
+        }
+    }
+
+    fn compare_grid(&self, key: &str, expected: &[String], lines: &mut Vec<String>) {
+        let got = &self.grids[key];
+        for y in 0..expected.len().max(got.len()) {
+            let is_in_both = y < expected.len() && y < got.len();
+            if !is_in_both || !row_fits(&expected[y], &got[y]) {
+                compare(&format!("{key}[{y}]"), expected.get(y..=y), got.get(y..=y), lines);
+            }
+        }
+    }
+
+    /// Compares where a target is from the observer that is called `a`.
+    fn compare_geometry(&self, target: &str, expected: [f32; 3], lines: &mut Vec<String>) {
+        let Some(Ok(explanation)) = self.verdicts.get(&(target.into(), "a".into())) else {
+            lines.push(format!("geometry.{target}: expected {expected:?}, got nothing"));
+            return;
+        };
+        let got = vec3(explanation.forward, explanation.left, explanation.distance_squared);
+        let tolerance = 1e-3 + 1e-5 * expected[2].abs();
+        if !got.abs_diff_eq(expected.into(), tolerance) {
+            lines.push(format!("geometry.{target}: expected {expected:?}, got {got}"));
+        }
+    }
 }
 
-/// Whether a row of fog is as expected. A `?` there stands for any state.
-fn fits(expected: &str, row: &str) -> bool {
-    expected.len() == row.len()
-        && expected.chars().zip(row.chars()).all(|(want, got)| want == '?' || want == got)
+fn names_where(entities: &Names, is_wanted: impl Fn(Entity) -> bool) -> Vec<String> {
+    let wanted = entities.iter().filter(|&(_, &entity)| is_wanted(entity));
+    wanted.map(|(name, _)| name.clone()).collect()
+}
+
+/// Writes the state of each tile as a letter, in the form that a file uses.
+fn draw_rows(tiles: &Tiles, state_of: impl Fn(Tile) -> Option<TileState>) -> Vec<String> {
+    let symbol = |&tile: &Tile| match state_of(tile) {
+        Some(TileState::Visible) => 'V',
+        Some(TileState::Explored) => 'e',
+        Some(TileState::Unexplored) => '.',
+        None => '?',
+    };
+    tiles.iter().map(|row| row.iter().map(symbol).collect()).collect()
 }
 
 /// The tiles are white, so each shows its tint as it is.
 fn state_of_tint(color: Color) -> Option<TileState> {
     let fog = FogOfWar::default();
-    let tints = [
-        (fog.visible, TileState::Visible),
-        (fog.explored, TileState::Explored),
-        (fog.unexplored, TileState::Unexplored),
-    ];
-    tints
-        .into_iter()
-        .find(|(tint, _)| tint.to_linear() == color.to_linear())
-        .map(|(_, state)| state)
+    let color = color.to_linear();
+    if color == fog.visible.to_linear() {
+        Some(TileState::Visible)
+    } else if color == fog.explored.to_linear() {
+        Some(TileState::Explored)
+    } else if color == fog.unexplored.to_linear() {
+        Some(TileState::Unexplored)
+    } else {
+        None
+    }
+}
+
+/// Adds a line to `lines` if the two lists differ.
+fn compare(
+    what: &str,
+    expected: Option<&[String]>,
+    got: Option<&[String]>,
+    lines: &mut Vec<String>,
+) {
+    let show = |list: Option<&[String]>| match list {
+        Some(list) => format!("{list:?}"),
+        None => "nothing".into(),
+    };
+    if expected != got {
+        lines.push(format!("{what}: expected {}, got {}", show(expected), show(got)));
+    }
+}
+
+fn sorted(names: &[String]) -> Vec<String> {
+    let mut names = names.to_vec();
+    names.sort();
+    names
+}
+
+/// Returns whether a row of fog is as expected. A `?` in `expected` stands for any state.
+fn row_fits(expected: &str, row: &str) -> bool {
+    expected.len() == row.len()
+        && expected.chars().zip(row.chars()).all(|(want, got)| want == '?' || want == got)
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (storey, rows) in (0..).map_while(|storey| self.grids.get(&fog_key(storey))).enumerate()
-        {
+        for storey in 0.. {
+            let Some(rows) = self.grids.get(&fog_key(storey)) else { break };
             if storey > 0 {
                 writeln!(f, "  {}:", storey_name(storey))?;
             }

@@ -29,7 +29,7 @@ pub struct Scenario {
 #[derive(Deserialize, Clone)]
 #[serde(deny_unknown_fields)]
 pub struct StoreySpec {
-    /// Its floor height.
+    /// The height of its floor.
     pub at: f32,
     pub map: Vec<String>,
     pub ground: Option<Vec<String>>,
@@ -108,7 +108,7 @@ pub struct CoverSpec {
     pub height: f32,
 }
 
-/// It has one of `line`, `polygon` and `circle`.
+/// A shape has exactly one of `line`, `polygon` and `circle`.
 #[derive(Deserialize, Default)]
 #[serde(deny_unknown_fields, default)]
 pub struct ShapeSpec {
@@ -129,7 +129,7 @@ pub struct Expectation {
     pub fogs: BTreeMap<String, Vec<String>>,
 }
 
-/// What the fog of a storey is called in a file.
+/// Returns what the fog of a storey is called in a file.
 pub fn fog_key(storey: usize) -> String {
     if storey == 0 { "fog".into() } else { format!("fog_{storey}") }
 }
@@ -148,9 +148,11 @@ impl Scenario {
         Ok(scenario)
     }
 
+    /// Returns the size of the map, if there is one.
     pub fn size(&self) -> Option<UVec2> {
         let rows = self.map.as_ref()?;
-        Some(uvec2(rows.first().map_or(0, |row| row.chars().count()) as u32, rows.len() as u32))
+        let width = rows.first().map_or(0, |row| row.chars().count());
+        Some(uvec2(width as u32, rows.len() as u32))
     }
 
     /// The file's own map, if it has one, and then the upper storeys.
@@ -165,66 +167,82 @@ impl Scenario {
         ground.into_iter().chain(self.storeys.iter().cloned()).collect()
     }
 
+    /// Finds the first fault that the types cannot rule out. Its message starts with its place in the file.
     fn check(&self) -> Result<(), String> {
         let size = self.size().unwrap_or_default();
-        if self.map.is_some() && (size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE) {
+        if self.map.is_none() {
+            self.check_needs_no_map()?;
+        } else if size.min_element() == 0 || size.max_element() > MAX_MAP_SIDE {
             return Err(format!("map: its size is {size}, and a side must be 1 to {MAX_MAP_SIDE}"));
         }
-        let needs_map = [
+
+        self.check_storeys(size)?;
+        for (index, step) in self.steps.iter().enumerate() {
+            step.check(size, self.storeys.len())
+                .map_err(|error| format!("steps[{index}].{error}"))?;
+        }
+        Ok(())
+    }
+
+    fn check_needs_no_map(&self) -> Result<(), String> {
+        for (key, is_given) in [
             ("sealed", self.sealed),
             ("wrap", self.wrap.is_some()),
             ("ground", self.ground.is_some()),
             ("cover", !self.cover.is_empty()),
             ("openings", !self.openings.is_empty()),
             ("storeys", !self.storeys.is_empty()),
-        ];
-        if let Some((key, _)) =
-            needs_map.iter().find(|(_, is_given)| *is_given && self.map.is_none())
-        {
-            return Err(format!("{key}: it needs a map"));
+        ] {
+            if is_given {
+                return Err(format!("{key}: it needs a map"));
+            }
         }
-        let mut below = f32::MIN;
+        Ok(())
+    }
+
+    fn check_storeys(&self, size: UVec2) -> Result<(), String> {
+        let mut height_below = f32::MIN;
         for (index, storey) in self.all_storeys().iter().enumerate() {
-            let path =
-                index.checked_sub(1).map_or(String::new(), |upper| format!("storeys[{upper}]."));
-            if storey.at <= std::mem::replace(&mut below, storey.at) {
+            // The fields of the ground are at the top of the file.
+            let is_upper = index > 0;
+            let path = if is_upper { format!("storeys[{}].", index - 1) } else { String::new() };
+
+            if storey.at <= height_below {
                 return Err(format!("{path}at: {} is not above the storey before", storey.at));
             }
-            storey.check(size, index > 0).map_err(|error| format!("{path}{error}"))?;
+            height_below = storey.at;
+            storey.check(size, is_upper).map_err(|error| format!("{path}{error}"))?;
         }
-        let storeys = 0..=self.storeys.len();
-        for (index, step) in self.steps.iter().enumerate() {
-            let observers =
-                step.observers.iter().map(|(name, spec)| ("observers", name, spec.storey));
-            let targets = step.targets.iter().map(|(name, spec)| ("targets", name, spec.storey));
-            for (key, name, storey) in observers.chain(targets) {
-                if !storeys.contains(&storey) {
-                    return Err(format!(
-                        "steps[{index}].{key}.{name}.storey: there is no storey {storey}"
-                    ));
-                }
+        Ok(())
+    }
+}
+
+impl Step {
+    fn check(&self, size: UVec2, top_storey: usize) -> Result<(), String> {
+        let observers = self.observers.iter().map(|(name, spec)| ("observers", name, spec.storey));
+        let targets = self.targets.iter().map(|(name, spec)| ("targets", name, spec.storey));
+        for (key, name, storey) in observers.chain(targets) {
+            if storey > top_storey {
+                return Err(format!("{key}.{name}.storey: there is no storey {storey}"));
             }
-            for key in step.expect.fogs.keys() {
-                if !storeys.clone().any(|storey| fog_key(storey) == *key) {
-                    return Err(format!(
-                        "steps[{index}].expect.{key}: unknown field, or no such storey"
-                    ));
-                }
+        }
+
+        for key in self.expect.fogs.keys() {
+            if !(0..=top_storey).any(|storey| fog_key(storey) == *key) {
+                return Err(format!("expect.{key}: unknown field, or no such storey"));
             }
-            for (name, shape) in &step.shapes {
-                let kinds = [shape.line.is_some(), shape.polygon.is_some(), shape.circle.is_some()];
-                if kinds.into_iter().filter(|&is_given| is_given).count() != 1 {
-                    return Err(format!(
-                        "steps[{index}].shapes.{name}: it needs one of line, polygon and circle"
-                    ));
-                }
+        }
+
+        for (name, shape) in &self.shapes {
+            let kinds = [shape.line.is_some(), shape.polygon.is_some(), shape.circle.is_some()];
+            if kinds.into_iter().filter(|&is_given| is_given).count() != 1 {
+                return Err(format!("shapes.{name}: it needs one of line, polygon and circle"));
             }
-            for (key, tiles) in [("close", &step.close), ("open", &step.open)] {
-                if let Some(tile) = tiles.iter().find(|tile| !tile.cmplt(size).all()) {
-                    return Err(format!(
-                        "steps[{index}].{key}: {tile} is off a map of size {size}"
-                    ));
-                }
+        }
+
+        for (key, tiles) in [("close", &self.close), ("open", &self.open)] {
+            if let Some(tile) = tiles.iter().find(|tile| !tile.cmplt(size).all()) {
+                return Err(format!("{key}: {tile} is off a map of size {size}"));
             }
         }
         Ok(())
@@ -262,6 +280,7 @@ impl StoreySpec {
     }
 }
 
+/// Checks that the rows have the map's size, and only valid tiles. `fault` describes one that is not.
 fn check_rows(
     key: &str,
     rows: &[String],

@@ -7,11 +7,13 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_sightline::{Observer, prelude::*};
 
 use super::{
-    outcome::{Outcome, Tiles, storey_name},
-    scenario::{Scenario, ShapeSpec, Step, StoreySpec, Wrap},
+    outcome::{Names, Outcome, Tile, Tiles, storey_name},
+    scenario::{ObserverSpec, Scenario, ShapeSpec, Step, StoreySpec, Wrap},
 };
 
+/// The map lies away from the origin, so that code which ignores its transform fails.
 const MAP_OFFSET: Vec2 = vec2(-301.0, 123.5);
+const TILE_SIZE: TilemapTileSize = TilemapTileSize::new(16.0, 16.0);
 
 /// How a scenario is staged. None of it may change a result.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
@@ -37,6 +39,38 @@ pub enum Layout {
     Diamond,
 }
 
+impl Layout {
+    fn map_type(self) -> TilemapType {
+        match self {
+            Self::Square => TilemapType::Square,
+            Self::Diamond => TilemapType::Isometric(IsoCoordSystem::Diamond),
+        }
+    }
+
+    fn grid_size(self) -> TilemapGridSize {
+        match self {
+            Self::Square => TilemapGridSize::new(16.0, 16.0),
+            Self::Diamond => TilemapGridSize::new(16.0, 8.0),
+        }
+    }
+
+    /// Returns the centre of a tile, measured from that of tile (0, 0).
+    fn centre_of(self, tile: UVec2, map_size: UVec2) -> Vec2 {
+        TilePos::from(tile).center_in_world(
+            &map_size.into(),
+            &self.grid_size(),
+            &TILE_SIZE,
+            &self.map_type(),
+            &TilemapAnchor::None,
+        )
+    }
+
+    /// The components of a tilemap that the plugin reads.
+    fn tilemap(self, size: UVec2) -> impl Bundle {
+        (TilemapSize::from(size), self.grid_size(), TILE_SIZE, self.map_type(), TilemapAnchor::None)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Plane {
     #[default]
@@ -45,12 +79,12 @@ pub enum Plane {
 }
 
 impl Plane {
-    /// On the ground of a 3D game, up the screen is -z.
+    /// Returns the world position of a point on the screen. On the ground of a 3D game, up the screen is -z.
     fn lift(self, point: Vec2) -> Vec3 {
         if self == Self::Xy { point.extend(0.0) } else { vec3(point.x, 0.0, -point.y) }
     }
 
-    /// The same as the two numbers that the plugin takes.
+    /// Returns the two coordinates of that position that lie in the plane, as an `Occluder` takes them.
     fn flat(self, point: Vec2) -> Vec2 {
         if self == Self::Xy { point } else { self.lift(point).xz() }
     }
@@ -59,15 +93,16 @@ impl Plane {
 pub struct Stage {
     app: App,
     plane: Plane,
-    /// By storey.
+    /// The tiles of each storey.
     tiles: Vec<Tiles>,
+    /// Turns a position in tiles, as the file has it, into one on the screen.
     screen_from_tiles: Affine2,
-    observers: BTreeMap<String, Entity>,
-    targets: BTreeMap<String, Entity>,
-    shapes: BTreeMap<String, Entity>,
+    observers: Names,
+    targets: Names,
+    shapes: Names,
 }
 
-/// Runs every step.
+/// Runs every step, and returns the outcome of each.
 pub fn play(scenario: &Scenario, staging: Staging) -> Result<Vec<Outcome>> {
     if scenario.wrap.is_some() && staging.chunks.is_some() {
         return Err("wrap: a world of chunks cannot wrap, so leave out --chunks".into());
@@ -81,7 +116,10 @@ pub fn play(scenario: &Scenario, staging: Staging) -> Result<Vec<Outcome>> {
             let save = serde_json::to_string(stage.app.world().resource::<Explored>())?;
             stage = Stage::new(scenario, staging);
             stage.app.insert_resource(serde_json::from_str::<Explored>(&save)?);
-            scenario.steps[..=index].iter().for_each(|step| stage.build_walls(step));
+            // The walls are the game's own state, so the save does not bring them back.
+            for earlier in &scenario.steps[..=index] {
+                stage.build_walls(earlier);
+            }
             stage.act(step);
         }
         outcomes.push(stage.outcome()?);
@@ -91,15 +129,23 @@ pub fn play(scenario: &Scenario, staging: Staging) -> Result<Vec<Outcome>> {
 
 impl Stage {
     fn new(scenario: &Scenario, staging: Staging) -> Self {
-        let (mut app, plane) = (App::new(), staging.plane);
-        let sight_plane = if plane == Plane::Xy { SightPlane::XY } else { SightPlane::XZ };
-        app.add_plugins((
-            MinimalPlugins,
-            TransformPlugin,
-            SightlinePlugin::default().with_plane(sight_plane),
-        ));
-        let (tiles, screen_from_tiles, observers, targets, shapes) = default();
-        let mut stage = Self { app, plane, tiles, screen_from_tiles, observers, targets, shapes };
+        let sight_plane = match staging.plane {
+            Plane::Xy => SightPlane::XY,
+            Plane::Xz => SightPlane::XZ,
+        };
+        let mut app = App::new();
+        app.add_plugins((MinimalPlugins, TransformPlugin))
+            .add_plugins(SightlinePlugin::default().with_plane(sight_plane));
+
+        let mut stage = Self {
+            app,
+            plane: staging.plane,
+            tiles: Vec::new(),
+            screen_from_tiles: Affine2::IDENTITY,
+            observers: Names::new(),
+            targets: Names::new(),
+            shapes: Names::new(),
+        };
         for (index, storey) in scenario.all_storeys().iter().enumerate() {
             let level = stage.spawn_level(storey, staging);
             let mut level = stage.app.world_mut().entity_mut(level);
@@ -121,16 +167,22 @@ impl Stage {
         stage
     }
 
+    /// Returns the transform at a position in tiles.
     fn place(&self, at: Vec2) -> Transform {
         Transform::from_translation(self.plane.lift(self.screen_from_tiles.transform_point2(at)))
     }
 
+    fn tile_entity(&self, storey: usize, tile: UVec2) -> Option<Entity> {
+        self.tiles[storey][tile.y as usize][tile.x as usize].entity
+    }
+
     fn set_on_tile(&mut self, storey: usize, tile: UVec2, bundle: impl Bundle) {
-        if let Some(entity) = self.tiles[storey][tile.y as usize][tile.x as usize].0 {
+        if let Some(entity) = self.tile_entity(storey, tile) {
             self.app.world_mut().entity_mut(entity).insert(bundle);
         }
     }
 
+    /// Adds a storey's walls, heights, openings and low cover.
     fn furnish(&mut self, index: usize, storey: &StoreySpec) {
         for (y, row) in (0..).zip(&storey.map) {
             for (x, _) in (0..).zip(row.chars()).filter(|&(_, symbol)| symbol == '#') {
@@ -152,139 +204,156 @@ impl Stage {
         }
     }
 
-    /// Spawns one tilemap or several under a level entity, which lies at the middle tile.
+    /// Spawns the entity of a storey's map, which lies at the middle tile, and the tiles under it.
     fn spawn_level(&mut self, storey: &StoreySpec, staging: Staging) -> Entity {
         let size = uvec2(storey.map[0].len() as u32, storey.map.len() as u32);
-        let (kind, grid_size) = match staging.layout {
-            Layout::Square => (TilemapType::Square, TilemapGridSize::new(16.0, 16.0)),
-            Layout::Diamond => {
-                (TilemapType::Isometric(IsoCoordSystem::Diamond), TilemapGridSize::new(16.0, 8.0))
-            }
-        };
-        let (tile_size, anchor) = (TilemapTileSize::new(16.0, 16.0), TilemapAnchor::None);
-        let centre = |tile: UVec2| {
-            TilePos::from(tile).center_in_world(
-                &size.into(),
-                &grid_size,
-                &tile_size,
-                &kind,
-                &anchor,
-            )
-        };
-        self.screen_from_tiles = Affine2::from_cols(centre(UVec2::X), centre(UVec2::Y), MAP_OFFSET);
+        self.screen_from_tiles = Affine2::from_cols(
+            staging.layout.centre_of(UVec2::X, size),
+            staging.layout.centre_of(UVec2::Y, size),
+            MAP_OFFSET,
+        );
 
-        let turn = if self.plane == Plane::Xy { 0.0 } else { -FRAC_PI_2 };
-        let place = self.place((size / 2).as_vec2()).with_rotation(Quat::from_rotation_x(turn));
+        let tilt = if self.plane == Plane::Xy { 0.0 } else { -FRAC_PI_2 };
+        let place = self.place((size / 2).as_vec2()).with_rotation(Quat::from_rotation_x(tilt));
         let mut level = self.app.world_mut().spawn((place, FogOfWar::default()));
         if staging.chunks.is_some() {
             level.insert(SightWorld::default().with_open_when_unloaded(true));
         }
-        let (level, side) = (level.id(), staging.chunks.map_or(size.max_element(), u32::from));
-        let mut tilemaps = BTreeMap::new();
-        let mut rows = Vec::new();
-        for y in 0..size.y {
-            let spawn_tile = |x| {
-                let (first, position) =
-                    (uvec2(x, y) / side * side, self.place(uvec2(x, y).as_vec2()).translation);
-                let world = self.app.world_mut();
-                let tilemap = *tilemaps.entry(first.to_array()).or_insert_with(|| {
-                    let place =
-                        Transform::from_translation((centre(first) - centre(size / 2)).extend(0.0));
-                    let size = TilemapSize::from((size - first).min(UVec2::splat(side)));
-                    world
-                        .spawn((size, grid_size, tile_size, kind, anchor, place, ChildOf(level)))
-                        .id()
-                });
-                let (tile, tilemap_id) = (uvec2(x, y) - first, TilemapId(tilemap));
-                let is_air = storey.map[y as usize].as_bytes()[x as usize] == b'_';
-                let bundle = TileBundle { position: tile.into(), tilemap_id, ..default() };
-                ((!is_air).then(|| world.spawn(bundle).id()), position)
-            };
-            rows.push((0..size.x).map(spawn_tile).collect());
-        }
-        self.tiles.push(rows);
+        let level = level.id();
+
+        let tiles = self.spawn_tiles(level, storey, size, staging);
+        self.tiles.push(tiles);
         level
     }
 
+    /// Spawns a tilemap for each chunk, with its tiles. Without `--chunks`, one chunk holds them all.
+    fn spawn_tiles(
+        &mut self,
+        level: Entity,
+        storey: &StoreySpec,
+        size: UVec2,
+        staging: Staging,
+    ) -> Tiles {
+        let layout = staging.layout;
+        let chunk_side = staging.chunks.map_or(size.max_element(), u32::from);
+        let mut tilemaps_by_corner = BTreeMap::new();
+
+        let mut rows = Vec::new();
+        for (y, symbols) in (0..).zip(&storey.map) {
+            let mut row = Vec::new();
+            for (x, symbol) in (0..).zip(symbols.chars()) {
+                let tile = uvec2(x, y);
+                let position = self.place(tile.as_vec2()).translation;
+                let world = self.app.world_mut();
+
+                let corner = tile / chunk_side * chunk_side;
+                let tilemap = *tilemaps_by_corner.entry(corner.to_array()).or_insert_with(|| {
+                    let offset = layout.centre_of(corner, size) - layout.centre_of(size / 2, size);
+                    let place = Transform::from_translation(offset.extend(0.0));
+                    let chunk_size = (size - corner).min(UVec2::splat(chunk_side));
+                    world.spawn((layout.tilemap(chunk_size), place, ChildOf(level))).id()
+                });
+
+                let bundle = TileBundle {
+                    position: (tile - corner).into(),
+                    tilemap_id: TilemapId(tilemap),
+                    ..default()
+                };
+                let is_open_air = symbol == '_';
+                let entity = if is_open_air { None } else { Some(world.spawn(bundle).id()) };
+                row.push(Tile { entity, position });
+            }
+            rows.push(row);
+        }
+        rows
+    }
+
+    /// Closes and opens the tiles that a step names.
     fn build_walls(&mut self, step: &Step) {
         for &tile in &step.close {
             self.set_on_tile(0, tile, Opaque);
         }
-        for entity in
-            step.open.iter().filter_map(|tile| self.tiles[0][tile.y as usize][tile.x as usize].0)
-        {
-            self.app.world_mut().entity_mut(entity).remove::<Opaque>();
+        for &tile in &step.open {
+            if let Some(entity) = self.tile_entity(0, tile) {
+                self.app.world_mut().entity_mut(entity).remove::<Opaque>();
+            }
         }
     }
 
+    /// Makes the observers, targets and shapes those of a step, and runs one frame.
     fn act(&mut self, step: &Step) {
-        let (world, plane, screen_from_tiles) =
-            (self.app.world_mut(), self.plane, self.screen_from_tiles);
-        let place =
-            |at| Transform::from_translation(plane.lift(screen_from_tiles.transform_point2(at)));
-
-        cast(world, &mut self.observers, &step.observers, Sees::all());
+        sync_entities(self.app.world_mut(), &mut self.observers, &step.observers, Sees::all());
         for (name, spec) in &step.observers {
-            let mut entity = world.entity_mut(self.observers[name]);
-            let observer = Observer::new(spec.range).with_metric(spec.metric);
-            let facing = screen_from_tiles.transform_vector2(spec.facing.unwrap_or(Vec2::X));
-            write(&mut entity, observer.with_fov_degrees(spec.fov.unwrap_or(360.0)));
-            if plane == Plane::Xz && facing != Vec2::ZERO {
-                write(&mut entity, place(spec.at).looking_to(plane.lift(facing), Vec3::Y));
-                entity.remove::<Facing>();
-            } else {
-                write(&mut entity, place(spec.at));
-                write(&mut entity, Facing(facing));
-            }
-            write(&mut entity, Team(spec.team));
-            write_or_remove(&mut entity, spec.eye.map(EyeHeight));
-            put_on_storey(&mut entity, spec.storey);
+            self.update_observer(self.observers[name], spec);
         }
-        cast(world, &mut self.targets, &step.targets, Target);
+
+        sync_entities(self.app.world_mut(), &mut self.targets, &step.targets, Target);
         for (name, spec) in &step.targets {
-            let mut entity = world.entity_mut(self.targets[name]);
-            write(&mut entity, place(spec.at));
+            let place = self.place(spec.at);
+            let mut entity = self.app.world_mut().entity_mut(self.targets[name]);
+            write(&mut entity, place);
             write_or_remove(&mut entity, spec.height.map(Height));
             put_on_storey(&mut entity, spec.storey);
         }
-        cast(world, &mut self.shapes, &step.shapes, ());
+
+        sync_entities(self.app.world_mut(), &mut self.shapes, &step.shapes, ());
         for (name, spec) in &step.shapes {
-            let mut entity = world.entity_mut(self.shapes[name]);
-            write(
-                &mut entity,
-                occluder(spec, |point| plane.flat(screen_from_tiles.matrix2 * point)),
-            );
-            write(&mut entity, place(spec.circle.unwrap_or_default().xy()));
+            let shape =
+                occluder(spec, |point| self.plane.flat(self.screen_from_tiles.matrix2 * point));
+            let place = self.place(spec.circle.unwrap_or_default().xy());
+            let mut entity = self.app.world_mut().entity_mut(self.shapes[name]);
+            write(&mut entity, shape);
+            write(&mut entity, place);
             write_or_remove(&mut entity, spec.height.map(Height));
         }
+
         self.app.update();
+    }
+
+    fn update_observer(&mut self, entity: Entity, spec: &ObserverSpec) {
+        let observer = Observer::new(spec.range)
+            .with_metric(spec.metric)
+            .with_fov_degrees(spec.fov.unwrap_or(360.0));
+        let place = self.place(spec.at);
+        let facing = self.screen_from_tiles.transform_vector2(spec.facing.unwrap_or(Vec2::X));
+
+        let mut entity = self.app.world_mut().entity_mut(entity);
+        write(&mut entity, observer);
+        if self.plane == Plane::Xz && facing != Vec2::ZERO {
+            // A 3D game turns the transform, so that is put to the test here.
+            write(&mut entity, place.looking_to(self.plane.lift(facing), Vec3::Y));
+            entity.remove::<Facing>();
+        } else {
+            write(&mut entity, place);
+            write(&mut entity, Facing(facing));
+        }
+        write(&mut entity, Team(spec.team));
+        write_or_remove(&mut entity, spec.eye.map(EyeHeight));
+        put_on_storey(&mut entity, spec.storey);
     }
 
     fn outcome(&mut self) -> Result<Outcome> {
         let input = (self.observers.clone(), self.targets.clone(), self.tiles.clone());
-        Ok(self
-            .app
-            .world_mut()
-            .run_system_once_with(Outcome::read, input)
-            .map_err(|error| error.to_string())?)
+        let outcome = self.app.world_mut().run_system_once_with(Outcome::read, input);
+        Ok(outcome.map_err(|error| error.to_string())?)
     }
 }
 
-/// A circle's entity stands at its centre, and any other on tile (0, 0).
+/// Returns the shape in its entity's space. A circle's entity stands at its centre, and any other on tile (0, 0).
 fn occluder(spec: &ShapeSpec, to_local: impl Fn(Vec2) -> Vec2) -> Occluder {
-    let in_world = |points: &Vec<Vec2>| Vec::from_iter(points.iter().map(|&point| to_local(point)));
+    let local = |points: &Vec<Vec2>| Vec::from_iter(points.iter().map(|&point| to_local(point)));
     let occluder = match (&spec.line, &spec.polygon) {
-        (Some(points), _) => Occluder::polyline(in_world(points)),
-        (_, Some(points)) => Occluder::polygon(in_world(points)),
+        (Some(points), _) => Occluder::polyline(local(points)),
+        (_, Some(points)) => Occluder::polygon(local(points)),
         _ => Occluder::ground_circle(spec.circle.unwrap_or_default().z),
     };
     if spec.one_way { occluder.one_way() } else { occluder }
 }
 
-/// Spawns the names that are new, and despawns those that are gone.
-fn cast<T>(
+/// Spawns `bundle` for each name in `wanted` that is new, and despawns each entity whose name is gone.
+fn sync_entities<T>(
     world: &mut World,
-    entities: &mut BTreeMap<String, Entity>,
+    entities: &mut Names,
     wanted: &BTreeMap<String, T>,
     bundle: impl Bundle + Clone,
 ) {
@@ -296,9 +365,10 @@ fn cast<T>(
     }
 }
 
-/// With no `OnMap`, it is on the ground.
+/// An entity with no `OnMap` is on the ground.
 fn put_on_storey(entity: &mut EntityWorldMut, storey: usize) {
-    write_or_remove(entity, (storey > 0).then(|| OnMap::new(storey_name(storey))));
+    let on_map = if storey == 0 { None } else { Some(OnMap::new(storey_name(storey))) };
+    write_or_remove(entity, on_map);
 }
 
 /// Writes only what differs, so that change detection is put to the test.
@@ -309,8 +379,9 @@ fn write<C: Component + PartialEq>(entity: &mut EntityWorldMut, value: C) {
 }
 
 fn write_or_remove<C: Component + PartialEq>(entity: &mut EntityWorldMut, value: Option<C>) {
-    match value {
-        Some(value) => write(entity, value),
-        None => _ = entity.remove::<C>(),
+    if let Some(value) = value {
+        write(entity, value);
+    } else {
+        entity.remove::<C>();
     }
 }
