@@ -1,29 +1,23 @@
 //! Measures the plugin against its peers, as docs/performance.md describes.
 //!
 //! `cargo bench` runs everything, and `cargo bench -- fov frame` only those parts.
+//!
+//! Each part is a function that prints its times, and returns ratios for the summary at the end.
+//! The parts are in `against_peers/`, `features/` and `scaling/`. They build and time their scenes
+//! with `harness/`. The code that the plugin is compared with is in `baselines/`.
 
-mod armies;
+mod against_peers;
 mod baselines;
-mod cliffs;
-mod drawing;
+#[path = "../../tests/app/counting_allocator.rs"]
+mod counting_allocator;
 mod features;
-mod fov;
-mod frame;
-mod game;
-mod hearing;
-mod memory;
-mod obstacles;
-mod parry_baseline;
-mod peers;
-mod planning;
-mod scenes;
-mod storeys;
-mod terrain;
-mod timing;
-mod tints;
-mod worlds;
+mod harness;
+mod scaling;
 
+use against_peers::{fov, frame, shapes};
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
+use features::{drawing, hearing, obstacles, planning, storeys, tints, worlds};
+use scaling::{cliffs, growth, memory, scenes, tenfold};
 
 /// A named ratio for the summary.
 type Ratio = (&'static str, f64);
@@ -36,7 +30,7 @@ fn main() {
         ("frame", frame::against_baselines),
         ("hard", frame::hard_scenes),
         ("lists", frame::lists),
-        ("melee", frame::melee),
+        ("melee", growth::melee),
         ("boxes", obstacles::boxes),
         ("noise", hearing::loud_noises),
         ("long_heights", obstacles::long_heights),
@@ -48,11 +42,11 @@ fn main() {
         ("scenes", scenes::report),
         ("stages", frame::stages),
         ("cliffs", cliffs::ratios),
-        ("features", features::report),
-        ("growth", frame::growth),
-        ("stealth", frame::stealth),
+        ("features", tenfold::report),
+        ("growth", growth::report),
+        ("stealth", growth::stealth),
         ("hearing", hearing::growth),
-        ("shapes", obstacles::shapes),
+        ("shapes", shapes::report),
         ("heights", obstacles::heights),
         ("seams", worlds::seams),
         ("walk", worlds::walk),
@@ -60,6 +54,8 @@ fn main() {
         ("memory", memory::report),
         ("tints", tints::report),
     ];
+
+    // Cargo passes flags of its own, such as `--bench`.
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let mut ratios = Vec::new();
     for (name, run) in parts {

@@ -5,7 +5,7 @@ use bracket_pathfinding::prelude::{Algorithm2D, BaseMap, Point, field_of_view_se
 use coord_2d::{ICoord, UCoord};
 use doryen_fov::{FovAlgorithm, FovRecursiveShadowCasting, FovRestrictive, MapData};
 
-use crate::terrain::Terrain;
+use crate::harness::Terrain;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Peer {
@@ -59,8 +59,12 @@ impl Caster {
     pub fn cast(&mut self, origin: IVec2, range: f32, seen: &mut [bool]) {
         let side = self.terrain.side;
         match self.peer {
-            Peer::DoryenShadow | Peer::DoryenRestrictive => _ = self.cast_doryen(origin, range),
-            Peer::Bracket => _ = std::hint::black_box(self.cast_bracket(origin, range)),
+            Peer::DoryenShadow | Peer::DoryenRestrictive => {
+                self.cast_doryen(origin, range);
+            }
+            Peer::Bracket => {
+                let _seen = std::hint::black_box(self.cast_bracket(origin, range));
+            }
             _ => self.visit(origin, range, |tile| {
                 if let Some(seen) = seen.get_mut((tile.y * side + tile.x) as usize) {
                     *seen = true;
@@ -72,7 +76,8 @@ impl Caster {
     /// Casts, and visits each tile seen at least once. Some may lie just past the range or the map.
     #[inline]
     pub fn visit(&mut self, origin: IVec2, range: f32, mut visit: impl FnMut(IVec2)) {
-        let circle = Circle { terrain: &self.terrain, origin, limit: (range * range) as i32 };
+        let circle =
+            Circle { terrain: &self.terrain, origin, range_squared: (range * range) as i32 };
         match self.peer {
             Peer::DoryenShadow | Peer::DoryenRestrictive => {
                 let window = self.cast_doryen(origin, range);
@@ -87,7 +92,7 @@ impl Caster {
                 ICoord::new(origin.x, origin.y),
                 &circle,
                 &(),
-                shadowcast::vision_distance::Circle::new_squared(circle.limit as u32),
+                shadowcast::vision_distance::Circle::new_squared(circle.range_squared as u32),
                 255,
                 |tile, _, _| visit(ivec2(tile.x, tile.y)),
             ),
@@ -107,16 +112,19 @@ impl Caster {
         }
     }
 
-    /// Clears only the window that it is about to write, and gives that window.
+    /// Casts into doryen's own map, and returns the window that it wrote. Only that window is cleared first.
     fn cast_doryen(&mut self, origin: IVec2, range: f32) -> IRect {
-        let (radius, side) = (range.ceil() as i32, self.terrain.side);
+        let radius = range.ceil() as i32;
+        let side = self.terrain.side;
         let window = IRect::from_corners(origin - radius, origin + radius + 1)
             .intersect(self.terrain.area());
         for y in window.min.y..window.max.y {
-            self.doryen.fov[(y * side + window.min.x) as usize..][..window.width() as usize]
-                .fill(false);
+            let start = (y * side + window.min.x) as usize;
+            self.doryen.fov[start..][..window.width() as usize].fill(false);
         }
-        let (map, x, y) = (&mut self.doryen, origin.x as usize, origin.y as usize);
+        let map = &mut self.doryen;
+        let x = origin.x as usize;
+        let y = origin.y as usize;
         match self.peer {
             Peer::DoryenShadow => {
                 FovRecursiveShadowCasting::new().compute_fov(map, x, y, radius as usize, true)
@@ -136,13 +144,13 @@ impl Caster {
 struct Circle<'a> {
     terrain: &'a Terrain,
     origin: IVec2,
-    limit: i32,
+    range_squared: i32,
 }
 
 impl Circle<'_> {
     #[inline]
     fn blocks(&self, tile: IVec2) -> bool {
-        tile.distance_squared(self.origin) > self.limit || self.terrain.blocks(tile)
+        tile.distance_squared(self.origin) > self.range_squared || self.terrain.blocks(tile)
     }
 }
 

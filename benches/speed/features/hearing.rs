@@ -5,36 +5,37 @@ use bevy_sightline::{Heard, Hearing, Noise, Occluder};
 
 use crate::{
     Ratio,
-    frame::measure,
-    game::{Game, RANGE, one_thread},
-    terrain::Terrain,
+    harness::{Game, RANGE, SMALL_SIDE, Terrain, measure, one_thread},
 };
 
-/// In each update, another tenth of the walkers make a noise.
+/// Walkers who hear each other's noises.
 fn crowd(side: i32, count: usize) -> Game {
-    let mut game = Game::new(&Terrain::rooms(side), one_thread()).with_map(()).with_walkers(
-        count,
-        IRect::new(0, 0, side, side),
-        false,
-        |_| Hearing::default(),
-    );
-    let make_noises = |walkers: Query<(Entity, &Transform), With<Hearing>>,
-                       mut turn: Local<usize>,
-                       mut commands: Commands| {
-        *turn = (*turn + 1) % 10;
-        for (walker, transform) in walkers.iter().skip(*turn).step_by(10) {
-            commands.trigger(Noise::new(transform.translation, RANGE).by(walker));
-        }
-    };
-    game.app
-        .add_systems(Update, make_noises)
-        .add_observer(|heard: On<Heard>| _ = std::hint::black_box(*heard));
+    let terrain = Terrain::rooms(side);
+    let game = Game::new(&terrain, one_thread()).with_map(());
+    let mut game = game.with_walkers(count, terrain.area(), false, |_| Hearing::default());
+    game.app.add_systems(Update, make_noises).add_observer(listen);
     game
+}
+
+/// In each update, another tenth of the walkers make a noise.
+fn make_noises(
+    walkers: Query<(Entity, &Transform), With<Hearing>>,
+    mut turn: Local<usize>,
+    mut commands: Commands,
+) {
+    *turn = (*turn + 1) % 10;
+    for (walker, transform) in walkers.iter().skip(*turn).step_by(10) {
+        commands.trigger(Noise::new(transform.translation, RANGE).by(walker));
+    }
+}
+
+fn listen(heard: On<Heard>) {
+    std::hint::black_box(*heard);
 }
 
 pub fn growth() -> Vec<Ratio> {
     let [small, large] = measure([
-        ("100 noises and 1,000 hearers", crowd(324, 1000)),
+        ("100 noises and 1,000 hearers", crowd(SMALL_SIDE, 1000)),
         ("1,000 noises and 10,000 hearers", crowd(1024, 10_000)),
     ]);
     vec![("growth_hearing", large / small)]
@@ -45,15 +46,12 @@ pub fn growth() -> Vec<Ratio> {
 fn one_noise(walls: f32, circles: usize, loudness: f32, spread: i32) -> Game {
     let terrain = Terrain::scattered(128, walls);
     let middle = IRect::from_center_half_size(IVec2::splat(64), IVec2::splat(3));
+    let among_hearers = IRect::from_center_half_size(IVec2::splat(64), IVec2::splat(spread));
     let mut rng = fastrand::Rng::with_seed(7);
     Game::new(&terrain, one_thread())
         .with_map(())
         .with_props(circles, |_| Occluder::ground_circle(0.4))
-        .with_props_in(
-            50,
-            IRect::from_center_half_size(IVec2::splat(64), IVec2::splat(spread)),
-            |_| Hearing::default(),
-        )
+        .with_props_in(50, among_hearers, |_| Hearing::default())
         .with_script(move |world, _| {
             let place = terrain.random_floor(middle, &mut rng).as_vec2() + 0.45;
             world.trigger(Noise::new(place, loudness));

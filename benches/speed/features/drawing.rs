@@ -5,10 +5,7 @@ use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,
-    frame::measure,
-    game::{Game, RANGE, camera_over, drawing},
-    terrain::Terrain,
-    timing::race,
+    harness::{Game, RANGE, Terrain, camera_over, drawing, measure, print_time, race},
 };
 
 const GUARDS: usize = 30;
@@ -22,19 +19,17 @@ enum Scene {
     Circles,
 }
 
+/// Guards who walk and have `look`, and one thief, under a camera that shows `view`.
 fn patrol(scene: Scene, look: impl Bundle + Clone, view: Rect) -> Game {
     let terrain = Terrain::scattered(SIDE, 0.05);
     let game = Game::new(&terrain, drawing()).with(camera_over(view));
-    let hill =
-        |tile: UVec2| (1.0 + (tile.x as f32 / 5.0).sin() * (tile.y as f32 / 7.0).sin()) * 1.5;
+
     let game = match scene {
         Scene::Daylight => game.with_map(()),
         Scene::Darkness => {
             game.with_map(Ambient(0.2)).with_props(GUARDS, |_| LightSource::new(6.0))
         }
-        Scene::Hills => game.with_map(MapElevation::from_fn(UVec2::splat(SIDE as u32), |tile| {
-            (hill(tile) * 2.0).round() / 2.0
-        })),
+        Scene::Hills => game.with_map(MapElevation::from_fn(UVec2::splat(SIDE as u32), terraces)),
         Scene::Circles => game.with_map(()).with_props(300, |_| Occluder::circle(0.45)),
     };
     let eyes = (
@@ -46,6 +41,12 @@ fn patrol(scene: Scene, look: impl Bundle + Clone, view: Rect) -> Game {
         (eyes, Awareness::default(), Team(1), look.clone())
     })
     .with_walkers(1, terrain.area(), false, |_| (Target, TargetRadius::new(0.25)))
+}
+
+/// Returns the height of hills that rise in steps of half a tile.
+fn terraces(tile: UVec2) -> f32 {
+    let height = (1.0 + (tile.x as f32 / 5.0).sin() * (tile.y as f32 / 7.0).sin()) * 1.5;
+    (height * 2.0).round() / 2.0
 }
 
 pub fn cones() -> Vec<Ratio> {
@@ -68,30 +69,26 @@ pub fn cones() -> Vec<Ratio> {
     vec![("cones", worst), ("cones_off_screen", off_screen / bare)]
 }
 
-/// The frame in which a camera first shows all of a million explored tiles.
+/// Times the frame in which a camera first shows all of a million explored tiles.
 pub fn zoom() -> Vec<Ratio> {
     const SIDE: i32 = 1024;
     let terrain = Terrain::rooms(SIDE);
-    let game = Game::new(&terrain, drawing()).with_map(FogOverlay::default()).with_walkers(
-        1,
-        terrain.area(),
-        false,
-        |_| Observer::new(RANGE),
-    );
-    let mut games = [game];
-    let camera = games[0].app.world_mut().spawn_empty().id();
-    games[0].app.world_mut().resource_mut::<Explored>().reveal(Area::All);
-    let seconds = race(&mut games, 9, |game| {
-        let mut show = |side: f32| {
-            game.app
-                .world_mut()
-                .entity_mut(camera)
-                .insert(camera_over(Rect::new(0.0, 0.0, side, side)));
-            game.step()
-        };
-        show(40.0);
-        show(SIDE as f32)
-    });
-    println!("{:>9.1} µs  the frame that zooms out over 1024² tiles", seconds[0] * 1e6);
-    vec![("zoom_in_frames", seconds[0] * 60.0)]
+    let game = Game::new(&terrain, drawing()).with_map(FogOverlay::default());
+    let mut game = game.with_walkers(1, terrain.area(), false, |_| Observer::new(RANGE));
+    let camera = game.app.world_mut().spawn_empty().id();
+    game.app.world_mut().resource_mut::<Explored>().reveal(Area::All);
+
+    let show = |game: &mut Game, side: f32| {
+        let view = camera_over(Rect::new(0.0, 0.0, side, side));
+        game.app.world_mut().entity_mut(camera).insert(view);
+        game.step()
+    };
+    // Only the second frame of each lap counts.
+    let lap = |game: &mut Game| {
+        show(game, 40.0);
+        show(game, SIDE as f32)
+    };
+    let seconds = race(&mut [game], 9, lap)[0];
+    print_time(seconds, "the frame that zooms out over 1024² tiles");
+    vec![("zoom_in_frames", seconds * 60.0)]
 }

@@ -3,11 +3,13 @@
 use bevy::prelude::*;
 use fastrand::Rng;
 
+/// The distance from one wall of a room to the next, in tiles.
 pub const ROOM: i32 = 12;
 
 #[derive(Clone)]
 pub struct Terrain {
     pub side: i32,
+    /// Whether each tile is a wall, row by row.
     pub walls: Vec<bool>,
     /// The gaps in the walls of rooms, where doors can go.
     pub gaps: Vec<IVec2>,
@@ -19,6 +21,7 @@ impl Terrain {
         Self { side, walls: walls.collect(), gaps: Vec::new() }
     }
 
+    /// Open ground on which this share of the tiles, picked at random, are walls.
     pub fn scattered(side: i32, share: f32) -> Self {
         let mut rng = Rng::with_seed(1);
         Self::from_fn(side, |_| rng.f32() < share)
@@ -47,6 +50,7 @@ impl Terrain {
         terrain
     }
 
+    /// Returns a tile's index in `walls`, if it is on the map.
     #[inline]
     pub fn index(&self, tile: IVec2) -> Option<usize> {
         (tile.as_uvec2().max_element() < self.side as u32)

@@ -8,11 +8,10 @@ use fastrand::Rng;
 
 use crate::{
     Ratio,
-    armies::Armies,
-    game::{CHUNK, Game, RANGE, at, observer, one_thread, team},
-    obstacles::skirmish,
-    terrain::Terrain,
-    timing::race,
+    features::obstacles::skirmish,
+    harness::{
+        Armies, CHUNK, Game, RANGE, ROOM, Terrain, at, observer, one_thread, print_time, race, team,
+    },
 };
 
 const SCENES: &[(&str, fn() -> Game)] = &[
@@ -40,13 +39,14 @@ const SCENES: &[(&str, fn() -> Game)] = &[
     ("an eye that is 16 million tiles from its body, in a world", far_eye),
 ];
 
+/// Times every scene, or those whose names contain the environment variable `SCENE`.
 pub fn report() -> Vec<Ratio> {
     let wanted = std::env::var("SCENE").unwrap_or_default();
     for (name, make) in SCENES.iter().filter(|(name, _)| name.contains(&wanted)) {
         let mut game = make();
         game.step();
         let seconds = race(&mut [game], 7, Game::lap)[0];
-        println!("{:>9.1} µs  {name}", seconds * 1e6);
+        print_time(seconds, name);
     }
     Vec::new()
 }
@@ -78,7 +78,8 @@ fn tangle() -> Game {
 fn thin_doors() -> Game {
     let mut game = Armies::MAIN.ours(one_thread());
     for gap in Rng::with_seed(9).choose_multiple(game.terrain.gaps.clone(), 1000) {
-        let half = if gap.y % 12 == 0 { Vec2::X } else { Vec2::Y } / 2.0;
+        let along_wall = if gap.y % ROOM == 0 { Vec2::X } else { Vec2::Y };
+        let half = along_wall / 2.0;
         game = game.with((Occluder::segment(-half, half), at(gap.x as f32, gap.y as f32)));
     }
     game
@@ -88,7 +89,7 @@ fn thin_doors() -> Game {
 fn hexes() -> Game {
     let terrain = Terrain::scattered(1024, 0.05).with_gaps(1000);
     let size = UVec2::splat(1024);
-    let walls = bevy_sightline::MapWalls::from_fn(size, |tile| terrain.blocks(tile.as_ivec2()));
+    let walls = MapWalls::from_fn(size, |tile| terrain.blocks(tile.as_ivec2()));
     let grid =
         MapGrid::new(size).with_shape(GridShape::HexRowOdd).with_tile_size(vec2(1.0, 4.0 / 3.0));
     let game = Game::new(&terrain, one_thread()).with((SightMap::default(), grid, walls));

@@ -5,50 +5,47 @@ use bevy_sightline::prelude::*;
 
 use crate::{
     Ratio,
-    frame::measure,
-    game::{Game, at, observer, one_thread, team},
-    terrain::Terrain,
+    harness::{Game, Terrain, at, measure, observer, one_thread, team},
 };
 
 const SIDE: i32 = 512;
 
-/// A house of this side stands in the corner of each block. The rest is street.
-const BLOCK: i32 = 16;
+/// The town is a grid of square plots. A house stands in the corner of each, and the rest is street.
+const PLOT: i32 = 16;
 const HOUSE: i32 = 10;
 
 /// Each storey's name and floor height, and how many observers it has. It has as many targets.
 const STOREYS: [(&str, f32, usize); 3] =
     [("street", 0.0, 1200), ("upstairs", 3.0, 500), ("roofs", 6.0, 300)];
 
-fn in_block(tile: IVec2) -> IVec2 {
-    tile.rem_euclid(IVec2::splat(BLOCK))
+fn in_plot(tile: IVec2) -> IVec2 {
+    tile.rem_euclid(IVec2::splat(PLOT))
 }
 
 fn is_house(tile: IVec2) -> bool {
-    in_block(tile).max_element() < HOUSE
+    in_plot(tile).max_element() < HOUSE
 }
 
 fn is_outer_wall(tile: IVec2) -> bool {
-    is_house(tile)
-        && (in_block(tile).min_element() == 0 || in_block(tile).max_element() == HOUSE - 1)
+    is_house(tile) && (in_plot(tile).min_element() == 0 || in_plot(tile).max_element() == HOUSE - 1)
 }
 
-/// There are two in each wall.
+/// Each outer wall has two windows.
 fn is_window(tile: IVec2) -> bool {
-    is_outer_wall(tile) && in_block(tile).to_array().iter().any(|along| [2, 7].contains(along))
+    is_outer_wall(tile) && in_plot(tile).to_array().iter().any(|along| [2, 7].contains(along))
 }
 
 fn is_door(tile: IVec2) -> bool {
-    in_block(tile) == ivec2(4, 0)
+    in_plot(tile) == ivec2(4, 0)
 }
 
 fn is_stairwell(tile: IVec2) -> bool {
-    in_block(tile) == ivec2(1, 1) || in_block(tile) == ivec2(1, 2)
+    in_plot(tile) == ivec2(1, 1) || in_plot(tile) == ivec2(1, 2)
 }
 
 /// A wall with a gap parts each house into two rooms.
 fn is_wall(tile: IVec2) -> bool {
-    is_outer_wall(tile) || is_house(tile) && in_block(tile).x == 5 && in_block(tile).y != 4
+    is_outer_wall(tile) || is_house(tile) && in_plot(tile).x == 5 && in_plot(tile).y != 4
 }
 
 pub fn town() -> Vec<Ratio> {
@@ -59,6 +56,8 @@ pub fn town() -> Vec<Ratio> {
     vec![("storeys", stacked / flat)]
 }
 
+/// Spawns each storey's units on the map that `map_name` gives for that storey.
+///
 /// Nobody walks through a door, so those who start in a house never step off its floor.
 fn with_units(mut game: Game, map_name: impl Fn(&'static str) -> &'static str) -> Game {
     let area = game.terrain.area();

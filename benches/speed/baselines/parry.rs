@@ -12,7 +12,7 @@ use parry2d::{
     shape::SharedShape,
 };
 
-use crate::{frame::SMALL_SIDE, game::RANGE};
+use crate::harness::{RANGE, SMALL_SIDE};
 
 #[derive(Clone, Copy, Debug, Resource)]
 pub enum Traversal {
@@ -29,6 +29,7 @@ impl Traversal {
 #[derive(Component)]
 pub struct Collider {
     shape: SharedShape,
+    /// Its index in the BVH, once it is there.
     leaf: Option<u32>,
 }
 
@@ -51,7 +52,7 @@ pub struct Eyes {
     /// The cosine of half its cone, if it has one.
     cone: Option<f32>,
     team: Team,
-    /// Sorted.
+    /// The targets that it sees, sorted.
     pub targets: Vec<Entity>,
 }
 
@@ -87,6 +88,7 @@ fn vector(point: Vec2) -> Vector {
     Vector::new(point.x, point.y)
 }
 
+/// Builds the BVH in the first update. After that it updates only the shapes that moved.
 fn refit(
     mut colliders: ResMut<Colliders>,
     mut moved: Query<(&mut Collider, &Transform), Changed<Transform>>,
@@ -136,33 +138,43 @@ fn bucket_at(point: Vec2) -> usize {
     at.y * BUCKETS + at.x
 }
 
+/// A target in a bucket of the grid.
+struct FiledTarget {
+    position: Vec2,
+    entity: Entity,
+    /// Where its mask of teams is.
+    index: usize,
+}
+
 fn look(
-    (colliders, traversal): (Res<Colliders>, Res<Traversal>),
+    colliders: Res<Colliders>,
+    traversal: Res<Traversal>,
     mut observers: Query<(&mut Eyes, &Transform)>,
     mut targets: Query<(Entity, &Transform, &mut Seen, Has<InSight>)>,
-    (mut grid, mut masks, mut list): (
-        Local<Vec<Vec<(Vec2, Entity, usize)>>>,
-        Local<Vec<u8>>,
-        Local<Vec<Entity>>,
-    ),
+    mut grid: Local<Vec<Vec<FiledTarget>>>,
+    mut masks: Local<Vec<u8>>,
+    mut list: Local<Vec<Entity>>,
     mut commands: Commands,
 ) {
+    // File each target in its bucket.
     grid.resize_with(BUCKETS * BUCKETS, Vec::new);
     grid.iter_mut().for_each(Vec::clear);
     masks.clear();
     for (entity, transform, ..) in &targets {
-        grid[bucket_at(transform.translation.xy())].push((
-            transform.translation.xy(),
-            entity,
-            masks.len(),
-        ));
+        let position = transform.translation.xy();
+        grid[bucket_at(position)].push(FiledTarget { position, entity, index: masks.len() });
         masks.push(0);
     }
+
+    // Each observer tests the targets in the 3 × 3 buckets around it.
     for (mut eyes, transform) in &mut observers {
-        let (from, facing) = (transform.translation.xy(), transform.right().xy());
+        let from = transform.translation.xy();
+        let facing = transform.right().xy();
         list.clear();
         for middle in [bucket_at(from) - BUCKETS, bucket_at(from), bucket_at(from) + BUCKETS] {
-            for &(to, entity, index) in grid[middle - 1..=middle + 1].iter().flatten() {
+            for &FiledTarget { position: to, entity, index } in
+                grid[middle - 1..=middle + 1].iter().flatten()
+            {
                 if from.distance_squared(to) <= RANGE * RANGE
                     && eyes
                         .cone
@@ -179,12 +191,15 @@ fn look(
             eyes.targets.clone_from(&list);
         }
     }
+
+    // Write the results to the targets. Team 0 is the one on the screen.
     for ((entity, _, mut seen, is_tagged), &mask) in targets.iter_mut().zip(&*masks) {
         seen.set_if_neq(Seen(mask));
-        match (is_tagged, mask & 1 != 0) {
-            (false, true) => _ = commands.entity(entity).insert(InSight),
-            (true, false) => _ = commands.entity(entity).remove::<InSight>(),
-            _ => {}
+        let is_in_sight = mask & 1 != 0;
+        if is_in_sight && !is_tagged {
+            commands.entity(entity).insert(InSight);
+        } else if !is_in_sight && is_tagged {
+            commands.entity(entity).remove::<InSight>();
         }
     }
 }

@@ -1,18 +1,20 @@
 //! What a competent user would write around a peer crate, with the plugin's outputs: visible and
 //! explored tiles for each team, the teams that see each target, and `Visible`. On request they
 //! also keep a sorted list for each observer, with an event for each change.
+//!
+//! An update has three steps. `prepare` applies the doors and files each target under its tile.
+//! One of the two `look_` systems casts for each observer, and tests the targets on the tiles that
+//! it reaches. `tag` writes the result to the targets' components.
 
 use bevy::{math::I8Vec2, prelude::*};
 use bevy_sightline::prelude::{Team, Visible};
 
-use crate::{
-    armies::Armies,
-    game::{CONE_DEGREES, Door, Game, TEAMS, has_cone, tile_at},
-    peers::{Caster, Peer},
-};
+use super::peers::{Caster, Peer};
+use crate::harness::{Armies, CONE_DEGREES, Door, Game, TEAMS, has_cone, tile_at};
 
 /// A target in range can stand on a tile whose centre is not.
 const CAST_MARGIN: f32 = 1.42;
+/// Ends a list of the targets on one tile.
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,13 +26,16 @@ pub enum Strategy {
     Careful,
 }
 
+/// An observer of the baseline.
 #[derive(Component, Default)]
 struct Eye {
     range: f32,
     has_cone: bool,
-    /// The tile of its last cast, and the facing that the cast was last filtered with.
+    /// The tile of its last cast.
     cast_from: Option<IVec2>,
+    /// The facing that the cast was last filtered with.
     facing: Option<Vec2>,
+    /// The result of the last cast.
     open: Vec<OpenTile>,
     /// The tiles on which it may see a target.
     reach: Vec<u32>,
@@ -59,12 +64,14 @@ struct OpenTile {
 #[derive(Component, Default, PartialEq)]
 pub struct Watchers(pub u8);
 
+/// All that the baseline keeps about the map.
 #[derive(Resource)]
 pub struct Board {
     caster: Caster,
     /// By tile, a bit for each team.
     pub visible: Vec<u8>,
     pub explored: Vec<u8>,
+    /// By tile, how many observers of each team see it.
     counts: Vec<[u16; TEAMS]>,
     changed_doors: Vec<IVec2>,
     targets: Targets,
@@ -74,20 +81,25 @@ pub struct Board {
 struct Targets {
     /// A bit for each tile, which stays in cache where `first` would not.
     occupied: Vec<u64>,
+    /// By tile, the index in `all` of the first target on it, or [`NONE`].
     first: Vec<u32>,
     all: Vec<Standing>,
     /// What the latest observer sees.
     seen: Vec<Entity>,
 }
 
+/// A target, in the linked list of its tile.
 struct Standing {
     entity: Entity,
     position: Vec2,
     tile: usize,
+    /// The index of the next target on the tile, or [`NONE`].
     next: u32,
+    /// A bit for each team that sees it.
     teams: u8,
 }
 
+/// An observer's range and cone in this update.
 #[derive(Clone, Copy)]
 struct Gaze {
     position: Vec2,
@@ -103,11 +115,13 @@ impl Gaze {
             position: transform.translation.xy(),
             facing: eye.has_cone.then(|| (transform.rotation * Vec3::X).xy()),
             team: team.0.into(),
+            // Both have a little slack, so that what is exactly on the edge is seen.
             range_squared: (eye.range + 5e-4).powi(2),
             min_cosine: (CONE_DEGREES.to_radians() / 2.0 + 2.5e-4).cos(),
         }
     }
 
+    /// Returns whether a point at this offset is in range and in the cone. It takes no square root.
     #[inline]
     fn covers(&self, offset: Vec2) -> bool {
         let squared = offset.length_squared();
@@ -118,7 +132,7 @@ impl Gaze {
             })
     }
 
-    /// Whether a target on the tile at this offset could be in the cone.
+    /// Returns whether a target on the tile at this offset could be in the cone, which is 90° wide.
     #[inline]
     fn may_cover(&self, offset: Vec2) -> bool {
         self.facing.is_none_or(|facing| facing.dot(offset) + 2.01 >= facing.perp_dot(offset).abs())
@@ -126,6 +140,7 @@ impl Gaze {
 }
 
 impl Targets {
+    /// Tests each target on a tile. With `LISTS`, it also adds the seen ones to `seen`.
     #[inline]
     fn look_at<const LISTS: bool>(&mut self, tile: usize, gaze: &Gaze) {
         if self.occupied[tile / 64] >> (tile % 64) & 1 != 0 {
@@ -141,6 +156,7 @@ impl Targets {
         }
     }
 
+    /// Moves `seen` into an observer's list, with an event for each target that left or joined it.
     fn update_list(&mut self, entity: Entity, mut listed: Mut<Listed>, commands: &mut Commands) {
         self.seen.sort_unstable();
         // A peer may visit a tile twice.
@@ -159,6 +175,7 @@ impl Targets {
     }
 }
 
+/// Returns the scene as a baseline plays it.
 pub fn game(armies: Armies, strategy: Strategy, peer: Peer) -> Game {
     let terrain = armies.terrain();
     let mut game = Game::new(&terrain, move |app: &mut App| {
@@ -243,12 +260,16 @@ fn look_carefully<const LISTS: bool>(
     let Board { caster, visible, explored, counts, changed_doors, targets } = &mut *board;
     for (entity, transform, mut eye, team, listed) in &mut eyes {
         let gaze = Gaze::new(transform, &eye, team);
-        let (origin, bit) = (tile_at(gaze.position), 1 << gaze.team);
+        let origin = tile_at(gaze.position);
+        let bit = 1 << gaze.team;
+
+        // Keeps the team's counts and bits in step with whether this observer sees a tile.
         let mut show = |tile: &mut OpenTile, is_visible: bool| {
             if std::mem::replace(&mut tile.is_visible, is_visible) == is_visible {
                 return;
             }
-            let (tile, count) = (tile.index as usize, &mut counts[tile.index as usize][gaze.team]);
+            let tile = tile.index as usize;
+            let count = &mut counts[tile][gaze.team];
             *count = if is_visible { *count + 1 } else { *count - 1 };
             if *count == 0 {
                 visible[tile] &= !bit;
@@ -261,8 +282,8 @@ fn look_carefully<const LISTS: bool>(
         let Eye { range, cast_from, facing, open, reach, .. } = &mut *eye;
         let is_near =
             |door: &IVec2| door.chebyshev_distance(origin) <= (*range + CAST_MARGIN) as u32;
-        let must_cast =
-            cast_from.replace(origin) != Some(origin) || changed_doors.iter().any(is_near);
+        let must_cast = *cast_from != Some(origin) || changed_doors.iter().any(is_near);
+        *cast_from = Some(origin);
         if must_cast {
             open.drain(..).for_each(|mut tile| show(&mut tile, false));
             cast(caster, origin, *range, |index, offset| {
@@ -273,7 +294,9 @@ fn look_carefully<const LISTS: bool>(
                 });
             });
         }
-        if std::mem::replace(facing, gaze.facing) != gaze.facing || must_cast {
+        let has_turned = *facing != gaze.facing;
+        *facing = gaze.facing;
+        if has_turned || must_cast {
             reach.clear();
             for tile in open {
                 let offset = tile.offset.as_vec2();
@@ -290,6 +313,7 @@ fn look_carefully<const LISTS: bool>(
     }
 }
 
+/// The query has its targets in the order in which `prepare` filed them.
 fn tag(
     board: Res<Board>,
     mut targets: Query<(Entity, &mut Watchers, Has<Visible>), With<Transform>>,
@@ -298,10 +322,12 @@ fn tag(
     for ((entity, mut watchers, was_visible), target) in targets.iter_mut().zip(&board.targets.all)
     {
         watchers.set_if_neq(Watchers(target.teams));
-        match (was_visible, target.teams & 1 != 0) {
-            (false, true) => _ = commands.entity(entity).insert(Visible),
-            (true, false) => _ = commands.entity(entity).remove::<Visible>(),
-            _ => {}
+        // Team 0 is the one on the screen.
+        let is_visible = target.teams & 1 != 0;
+        if is_visible && !was_visible {
+            commands.entity(entity).insert(Visible);
+        } else if !is_visible && was_visible {
+            commands.entity(entity).remove::<Visible>();
         }
     }
 }

@@ -6,12 +6,11 @@ use fastrand::Rng;
 
 use crate::{
     Ratio,
-    armies::Armies,
-    frame::measure,
-    game::{CHUNK, Game, RANGE, TEAMS, chunk, observer, one_thread},
-    memory::Usage,
-    terrain::Terrain,
-    timing::{race, time},
+    counting_allocator::Usage,
+    harness::{
+        Armies, CHUNK, Game, RANGE, TEAMS, Terrain, chunk, measure, observer, one_thread, race,
+        time,
+    },
 };
 
 fn armies_in_chunks(streams: bool) -> Game {
@@ -19,15 +18,19 @@ fn armies_in_chunks(streams: bool) -> Game {
     game.with_doors(10).with_armies(10_000, observer, || Target)
 }
 
+/// Returns how many tiles each team has explored after a lap.
+fn explored_by_team(mut game: Game) -> Vec<usize> {
+    game.lap();
+    let explored = game.app.world().resource::<Explored>();
+    (0..TEAMS as u8).map(|team| explored.of(Team(team)).count()).collect()
+}
+
 pub fn seams() -> Vec<Ratio> {
-    let explored = |mut game: Game| {
-        game.lap();
-        Vec::from_iter(
-            (0..TEAMS as u8)
-                .map(|team| game.app.world().resource::<Explored>().of(Team(team)).count()),
-        )
-    };
-    assert_eq!(explored(armies_in_chunks(false)), explored(Armies::MAIN.ours(one_thread())));
+    // Chunks must not change what is seen.
+    assert_eq!(
+        explored_by_team(armies_in_chunks(false)),
+        explored_by_team(Armies::MAIN.ours(one_thread()))
+    );
     let [whole, chunks, streaming] = measure([
         ("10,000 of each on one map", Armies::MAIN.ours(one_thread())),
         ("on 1,024 chunks", armies_in_chunks(false)),
@@ -36,12 +39,16 @@ pub fn seams() -> Vec<Ratio> {
     vec![("seams", chunks / whole), ("streaming", streaming / chunks)]
 }
 
+/// The row of tiles that the road runs along.
+const ROAD_Y: i32 = 16;
+
 /// A straight road through woods, with the 3 × 3 chunks around the walker loaded.
 struct Walk {
     app: App,
     world: Entity,
     walker: Entity,
     loaded: HashMap<IVec2, Entity>,
+    /// How many tiles the walker has come.
     x: i32,
     /// The chunks have names, and monsters with ghosts. The walker has an automap.
     is_furnished: bool,
@@ -53,11 +60,8 @@ impl Walk {
         let world = app.world_mut().spawn(SightWorld::default()).id();
         let walker = app.world_mut().spawn((Observer::new(RANGE), Transform::IDENTITY)).id();
         if is_furnished {
-            let image = app
-                .init_resource::<Assets<Image>>()
-                .world()
-                .resource::<Assets<Image>>()
-                .reserve_handle();
+            app.init_resource::<Assets<Image>>();
+            let image = app.world().resource::<Assets<Image>>().reserve_handle();
             let automap = FogTexture::new(image).with_size(uvec2(97, 65)).with_walls(Color::BLACK);
             app.world_mut().entity_mut(walker).insert(automap);
         }
@@ -66,18 +70,22 @@ impl Walk {
 
     fn load(&mut self, at: IVec2) {
         let is_tree = |tile: IVec2| {
-            tile.y != 16 && Rng::with_seed((tile.x * 4099 + tile.y) as u64).f32() < 0.05
+            tile.y != ROAD_Y && Rng::with_seed((tile.x * 4099 + tile.y) as u64).f32() < 0.05
         };
         let mut chunk = self.app.world_mut().spawn(chunk(self.world, at, is_tree));
         if self.is_furnished {
             chunk.insert(SightMap::named(format!("wood {at}")));
             for x in (0..CHUNK).step_by(4) {
-                chunk.with_child((Ghost::default(), Transform::from_xyz(x as f32, 16.0, 0.0)));
+                chunk.with_child((
+                    Ghost::default(),
+                    Transform::from_xyz(x as f32, ROAD_Y as f32, 0.0),
+                ));
             }
         }
         self.loaded.insert(at, chunk.id());
     }
 
+    /// Walks some tiles, with one update for each.
     fn walk(&mut self, tiles: i32) {
         for _ in 0..tiles {
             let middle = ivec2(self.x / CHUNK, 0);
@@ -89,7 +97,7 @@ impl Walk {
                     self.load(at);
                 }
             }
-            let place = Transform::from_xyz(self.x as f32, 16.0, 0.0);
+            let place = Transform::from_xyz(self.x as f32, ROAD_Y as f32, 0.0);
             self.app.world_mut().entity_mut(self.walker).insert(place);
             self.app.update();
             self.x += 1;
@@ -114,6 +122,7 @@ pub fn steady_walk() -> Vec<Ratio> {
     vec![("long_walk", laps[1] / laps[0])]
 }
 
+/// Prints how much memory and how large a save a very long walk leaves.
 pub fn walk() -> Vec<Ratio> {
     const DISTANCE: i32 = 100_000;
     let mut walk = Walk::new(false);

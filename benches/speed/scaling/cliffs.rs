@@ -5,10 +5,9 @@ use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,
-    frame::measure,
-    game::{Game, RANGE, at, camera_over, drawing, one_thread, team},
-    terrain::Terrain,
-    tints::spawn_tilemap,
+    harness::{
+        Game, RANGE, Terrain, at, camera_over, drawing, measure, one_thread, spawn_tilemap, team,
+    },
 };
 
 pub fn ratios() -> Vec<Ratio> {
@@ -49,27 +48,31 @@ fn army() -> Game {
     Game::new(&terrain, one_thread()).with_map(()).with_walkers(4000, terrain.area(), false, unit)
 }
 
+/// Returns a script that spawns a small map in each update, and despawns the one before.
 pub fn replace_small_map() -> impl FnMut(&mut World, u32) {
     let mut last = None;
     move |world, update| {
         let name = SightMap::named(format!("hut {update}"));
         let new = world.spawn((name, MapGrid::new(uvec2(8, 8)), at(-50.0, 0.0))).id();
-        last.replace(new).map(|old| world.despawn(old));
+        if let Some(old) = last {
+            world.despawn(old);
+        }
+        last = Some(new);
     }
 }
 
-/// A quarter of the large tilemap's tiles are `Opaque`.
+/// A large tilemap, a quarter of which is `Opaque`, and a small one that scrolls by `speed` in each update.
 fn level_with_backdrop(speed: f32) -> Game {
     let terrain = Terrain::scattered(512, 0.25);
     let mut game = Game::new(&terrain, one_thread());
     let world = game.app.world_mut();
     let level = ChildOf(world.spawn((FogOfWar::default(), Transform::IDENTITY)).id());
-    spawn_tilemap(world, (512, 1.0), (level.clone(), Transform::IDENTITY), |tile, entity| {
+    spawn_tilemap(world, 512, 1.0, (level.clone(), Transform::IDENTITY), |tile, entity| {
         if terrain.blocks(tile.as_ivec2()) {
             entity.insert(Opaque);
         }
     });
-    let backdrop = spawn_tilemap(world, (4, 2.0), (level, at(0.3, 0.0)), |_, _| {});
+    let backdrop = spawn_tilemap(world, 4, 2.0, (level, at(0.3, 0.0)), |_, _| {});
     game.with_walkers(1, terrain.area(), false, |_| Observer::new(8.5)).with_script(
         move |world, update| {
             let mut transform = world.get_mut::<Transform>(backdrop).unwrap();
@@ -98,6 +101,7 @@ pub fn heist(guards: usize, look: impl Bundle + Clone) -> Game {
         .with_walkers(1, terrain.area(), false, |_| (Target, TargetRadius::new(0.25)))
 }
 
+/// A dim map with one lamp for each 210 tiles, and ten units.
 pub fn town(lamps: usize) -> Game {
     let terrain = Terrain::scattered((lamps as f32 * 210.0).sqrt() as i32, 0.05);
     Game::new(&terrain, one_thread())
@@ -106,6 +110,7 @@ pub fn town(lamps: usize) -> Game {
         .with_walkers(10, terrain.area(), false, |_| (Observer::new(RANGE), Target))
 }
 
+/// A script that makes the map a little darker in each update.
 pub fn ease_ambient(world: &mut World, update: u32) {
     let mut ambient = world.query::<&mut Ambient>().single_mut(world).unwrap();
     ambient.0 = 0.5 - update as f32 * 1e-4;

@@ -6,43 +6,23 @@ use bevy_sightline::prelude::*;
 
 use crate::{
     Ratio,
-    game::{Game, observer, one_thread},
-    terrain::Terrain,
-    timing::race,
+    harness::{Game, Terrain, observer, one_thread, print_time, race, spawn_tilemap},
 };
 
 const SIDE: u32 = 512;
-
-/// Spawns a tilemap whose tiles are `tile_size` wide. `extras` gives each tile more.
-pub fn spawn_tilemap(
-    world: &mut World,
-    (side, tile_size): (u32, f32),
-    bundle: impl Bundle,
-    extras: impl Fn(UVec2, &mut EntityWorldMut),
-) -> Entity {
-    let grid = (TilemapSize::new(side, side), TilemapGridSize::new(tile_size, tile_size));
-    let tilemap = world.spawn((grid, bundle)).id();
-    for tile in (0..side * side).map(|index| uvec2(index % side, index / side)) {
-        let (position, tilemap_id) = (tile.into(), TilemapId(tilemap));
-        extras(tile, &mut world.spawn(TileBundle { position, tilemap_id, ..default() }));
-    }
-    tilemap
-}
 
 fn tilemap(terrain: &Terrain, plugin: impl Plugin, look: impl Bundle) -> Game {
     let mut game = Game::new(terrain, plugin);
     let walls = MapWalls::from_fn(UVec2::splat(SIDE), |tile| terrain.blocks(tile.as_ivec2()));
     let map = (SightMap::default(), walls, look);
-    spawn_tilemap(game.app.world_mut(), (SIDE, 1.0), map, |_, _| {});
+    spawn_tilemap(game.app.world_mut(), SIDE, 1.0, map, |_, _| {});
     game.with_walkers(100, terrain.area(), true, observer)
 }
 
 pub fn report() -> Vec<Ratio> {
     let terrain = Terrain::rooms(SIDE as i32);
     let scan = |app: &mut App| {
-        let count =
-            |tiles: Query<(), Changed<TileColor>>| _ = std::hint::black_box(tiles.iter().count());
-        app.add_systems(PostUpdate, count);
+        app.add_systems(PostUpdate, count_changed_colors);
     };
     let mut games = [
         tilemap(&terrain, one_thread(), FogOfWar::default()),
@@ -55,11 +35,21 @@ pub fn report() -> Vec<Ratio> {
         "a bare scan for Changed<TileColor>",
     ];
     for (name, seconds) in names.iter().zip(race(&mut games, 15, Game::lap)) {
-        println!("{:>9.1} µs  {name}", seconds * 1e6);
+        print_time(seconds, name);
     }
 
-    let [game, ..] = &mut games;
-    let (mut written, mut changed) = (0, 0);
+    count_writes(&mut games[0]);
+    Vec::new()
+}
+
+fn count_changed_colors(tiles: Query<(), Changed<TileColor>>) {
+    std::hint::black_box(tiles.iter().count());
+}
+
+/// Prints how many tiles changed state, and how many had their colour written.
+fn count_writes(game: &mut Game) {
+    let mut written = 0;
+    let mut changed = 0;
     for _ in 0..100 {
         game.play();
         let before = game.app.world_mut().increment_change_tick();
@@ -72,5 +62,4 @@ pub fn report() -> Vec<Ratio> {
         changed += visible.entered().count() + visible.left().count();
     }
     println!("in 100 updates, {changed} tiles changed state and {written} were written");
-    Vec::new()
 }

@@ -4,14 +4,14 @@ use bevy::prelude::*;
 use bevy_sightline::{Observer, prelude::*};
 use fastrand::Rng;
 
-use crate::{
-    game::{Game, RANGE, TEAMS, fov_degrees},
-    terrain::Terrain,
-};
+use super::{Game, RANGE, TEAMS, Terrain, fov_degrees};
 
 /// How many observers, and as many targets, make one clump.
 const CLUMP: usize = 100;
 const CLUMP_SIDE: i32 = 16;
+
+/// The side of a square with a tenth of the area of 1024 × 1024.
+pub const SMALL_SIDE: i32 = 324;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ground {
@@ -25,6 +25,7 @@ pub enum Ground {
 #[derive(Clone, Copy)]
 pub struct Armies {
     pub side: i32,
+    /// How many observers there are. There are as many targets.
     pub count: usize,
     pub ground: Ground,
     /// Ranges go from 6 to 20.
@@ -42,9 +43,9 @@ impl Armies {
         has_lists: false,
     };
 
-    /// The same with a tenth of the area and of the units.
+    /// Returns these armies with a tenth of the main scene's area and units.
     pub fn small(self) -> Self {
-        Self { side: 324, count: 1000, ..self }
+        Self { side: SMALL_SIDE, count: 1000, ..self }
     }
 
     pub fn terrain(self) -> Terrain {
@@ -55,6 +56,7 @@ impl Armies {
         }
     }
 
+    /// Returns the range of the observer with this index.
     pub fn range(self, index: usize) -> f32 {
         if self.has_mixed_ranges { Rng::with_seed(index as u64).u8(6..=20).into() } else { RANGE }
     }
@@ -72,7 +74,8 @@ impl Armies {
         }
         let mut rng = Rng::with_seed(6);
         for clump in 0..self.count / CLUMP {
-            let corner = IVec2::from([(); 2].map(|()| rng.i32(0..self.side - CLUMP_SIDE)));
+            let limit = self.side - CLUMP_SIDE;
+            let corner = ivec2(rng.i32(0..limit), rng.i32(0..limit));
             let area = IRect::from_corners(corner, corner + CLUMP_SIDE);
             let team = Team((clump % TEAMS) as u8);
             game = game
@@ -82,7 +85,7 @@ impl Armies {
         game
     }
 
-    /// The plugin's side.
+    /// Returns the scene as the plugin plays it.
     pub fn ours(self, plugin: SightlinePlugin) -> Game {
         let game = Game::new(&self.terrain(), plugin).with_map(());
         let observer =

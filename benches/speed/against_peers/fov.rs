@@ -9,9 +9,8 @@ use hexx::Hex;
 
 use crate::{
     Ratio,
-    peers::{Caster, Peer},
-    terrain::Terrain,
-    timing::{geometric_mean, race, time},
+    baselines::peers::{Caster, Peer},
+    harness::{Terrain, geometric_mean, race, time},
 };
 
 const SIDE: i32 = 256;
@@ -38,18 +37,20 @@ fn walls_of(terrain: &Terrain, lattice: Lattice) -> Walls {
     walls
 }
 
-/// It stops at our rows of bits, which is all that the plugin itself needs.
+/// Our cast, which stops at rows of bits. That is all that the plugin itself needs.
 fn ours(terrain: &Terrain, lattice: Lattice, range: f32, metric: Metric) -> Runner<'static> {
-    let (walls, mut view) = (walls_of(terrain, lattice), FieldOfView::default());
+    let walls = walls_of(terrain, lattice);
+    let mut view = FieldOfView::default();
     Box::new(move |origin| {
         view.cast(&walls, origin, black_box(range), metric);
         black_box(&view);
     })
 }
 
-/// It also writes out every tile, as the peers do.
+/// Our cast, and then a write for every tile, as the peers do.
 fn ours_written_out(terrain: &Terrain, range: f32) -> Runner<'static> {
-    let (walls, mut view) = (walls_of(terrain, Lattice::Square), FieldOfView::default());
+    let walls = walls_of(terrain, Lattice::Square);
+    let mut view = FieldOfView::default();
     let mut seen = vec![false; terrain.walls.len()];
     Box::new(move |origin| {
         view.cast(&walls, origin, black_box(range), Metric::Euclidean);
@@ -59,11 +60,12 @@ fn ours_written_out(terrain: &Terrain, range: f32) -> Runner<'static> {
 }
 
 fn peer(peer: Peer, terrain: &Terrain, range: f32) -> Runner<'static> {
-    let (mut caster, mut seen) = (Caster::new(peer, terrain), vec![false; terrain.walls.len()]);
+    let mut caster = Caster::new(peer, terrain);
+    let mut seen = vec![false; terrain.walls.len()];
     Box::new(move |origin| caster.cast(origin, black_box(range), black_box(&mut seen)))
 }
 
-/// Each runner's nanoseconds for a cast. Every lap has new origins, so no branch is learnt by heart.
+/// Returns each runner's nanoseconds for a cast. Every lap has new origins, so no branch is learnt by heart.
 fn nanoseconds(runners: Vec<Runner>, terrain: &Terrain, casts: usize) -> Vec<f64> {
     let mut runners: Vec<_> =
         runners.into_iter().map(|runner| (runner, Rng::with_seed(3))).collect();
@@ -77,7 +79,9 @@ fn nanoseconds(runners: Vec<Runner>, terrain: &Terrain, casts: usize) -> Vec<f64
 pub fn squares() -> Vec<Ratio> {
     println!("ns for one cast: ours, ours written out, then {:?}", Peer::ALL);
     println!("then fastest peer / ours, and / ours written out");
-    let (mut short, mut written_out, mut long) = (Vec::new(), Vec::new(), Vec::new());
+    let mut short = Vec::new();
+    let mut written_out = Vec::new();
+    let mut long = Vec::new();
     for range in RANGES.into_iter().chain([LONG_RANGE]) {
         for (name, terrain) in terrains() {
             let mut runners = vec![
@@ -86,13 +90,16 @@ pub fn squares() -> Vec<Ratio> {
             ];
             runners.extend(Peer::ALL.map(|kind| peer(kind, &terrain, range)));
             let times = nanoseconds(runners, &terrain, (12_000.0 / range) as usize);
-            let ratios = [0, 1].map(|ours| least(&times[2..]) / times[ours]);
-            println!("{name:>8} {range:>3} {times:>7.0?} {ratios:>4.1?}");
+            let fastest_peer = least(&times[2..]);
+            let ratio = fastest_peer / times[0];
+            let ratio_written_out = fastest_peer / times[1];
+            println!("{name:>8} {range:>3} {times:>7.0?} {:>4.1?}", [ratio, ratio_written_out]);
+
             if range == LONG_RANGE {
-                long.push(ratios[0]);
+                long.push(ratio);
             } else {
-                short.push(ratios[0]);
-                written_out.push(ratios[1]);
+                short.push(ratio);
+                written_out.push(ratio_written_out);
             }
         }
     }

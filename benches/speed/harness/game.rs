@@ -2,27 +2,25 @@
 
 use std::{f32::consts::TAU, time::Duration};
 
-use bevy::{
-    camera::RenderTargetInfo, ecs::schedule::SingleThreadedExecutor, mesh::MeshPlugin, prelude::*,
-    sprite_render::ColorMaterialPlugin,
-};
-use bevy_sightline::{Observer, prelude::*};
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy_sightline::prelude::*;
 use fastrand::Rng;
 
-use crate::{terrain::Terrain, timing::time};
+use super::{CHUNK, Terrain, chunk, has_cone, team, tile_at, time};
 
-pub const RANGE: f32 = 12.0;
-pub const CONE_DEGREES: f32 = 90.0;
-pub const CHUNK: i32 = 32;
-pub const TEAMS: usize = 4;
+/// The seconds of one update.
 const TICK: f32 = 1.0 / 60.0;
+/// In tiles a second.
+const WALK_SPEED: f32 = 4.0;
+/// In radians a second.
+const TURN_SPEED: f32 = 1.5;
 
 #[derive(Component)]
 struct Walker {
     velocity: Vec2,
     turns: bool,
     stands: bool,
-    /// Its own, so that its walk does not depend on the order of a query.
+    /// Each walker has its own, so that its walk does not depend on the order of a query.
     rng: Rng,
 }
 
@@ -32,45 +30,51 @@ pub struct Door {
     pub is_closed: bool,
 }
 
+/// The state of a world in which one chunk is always unloaded, and another in each update.
+struct Streaming {
+    world: Entity,
+    loaded: Vec<(IVec2, Entity)>,
+    unloaded: Option<IVec2>,
+}
+
+/// A scene. The `with_` methods fill it, and [`Game::step`] and [`Game::lap`] time it.
 pub struct Game {
     pub app: App,
+    /// The walls that walkers keep out of.
     pub terrain: Terrain,
+    /// Nothing moves in a paused game, but its updates still run.
     pub is_paused: bool,
     doors: Vec<Entity>,
     doors_each_update: usize,
-    /// The chunks that may be unloaded, and the world with the one that is.
-    streamed: Vec<(IVec2, Entity)>,
-    unloaded: Option<(Entity, Option<IVec2>)>,
-    /// What else the game does in each update, which it gets the number of.
+    streaming: Option<Streaming>,
+    /// What else the game does before each update. It is given the number of the update.
     script: Box<dyn FnMut(&mut World, u32)>,
     updates: u32,
     rng: Rng,
 }
 
 impl Game {
-    /// It has no transform propagation, and runs its systems on one thread.
+    /// Returns an empty game, which has no transform propagation and runs its systems on one thread.
     pub fn new(terrain: &Terrain, plugin: impl Plugin) -> Self {
         let mut app = App::new();
         app.add_plugins((TaskPoolPlugin::default(), plugin)).init_resource::<Time>();
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
-        let (terrain, rng) = (terrain.clone(), Rng::with_seed(4));
-        let (doors, streamed, unloaded) = default();
         Self {
             app,
-            terrain,
+            terrain: terrain.clone(),
             is_paused: false,
-            doors,
+            doors: Vec::new(),
             doors_each_update: 0,
-            streamed,
-            unloaded,
+            streaming: None,
             script: Box::new(|_, _| {}),
             updates: 0,
-            rng,
+            rng: Rng::with_seed(4),
         }
     }
 
+    /// Spawns one entity.
     pub fn with(mut self, bundle: impl Bundle) -> Self {
         self.app.world_mut().spawn(bundle);
         self
@@ -91,7 +95,9 @@ impl Game {
         let mut walkers: Vec<_> = walkers.iter_mut(world).collect();
         self.rng.shuffle(&mut walkers);
         let count = walkers.len() / nth;
-        walkers[count..].iter_mut().for_each(|walker| walker.stands = true);
+        for walker in &mut walkers[count..] {
+            walker.stands = true;
+        }
         self
     }
 
@@ -101,6 +107,7 @@ impl Game {
         self.with_props_in(count, area, bundle)
     }
 
+    /// Spawns entities that stand still on floors in `area`, each turned at random.
     pub fn with_props_in<B: Bundle>(
         mut self,
         count: usize,
@@ -116,6 +123,7 @@ impl Game {
         self
     }
 
+    /// Spawns one map with the terrain's walls, and puts `extras` on it.
     pub fn with_map(mut self, extras: impl Bundle) -> Self {
         let size = UVec2::splat(self.terrain.side as u32);
         let walls = MapWalls::from_fn(size, |tile| self.terrain.blocks(tile.as_ivec2()));
@@ -123,28 +131,22 @@ impl Game {
         self
     }
 
-    /// The same walls as a world of chunks. If it `streams`, one is loaded and one unloaded in each update.
+    /// Spawns the terrain's walls as a world of chunks. If it `streams`, each update loads one and unloads one.
     pub fn with_chunks(mut self, streams: bool) -> Self {
         let world = self.app.world_mut().spawn(SightWorld::default()).id();
-        let count = self.terrain.side / CHUNK;
-        for at in (0..count * count).map(|index| ivec2(index % count, index / count)) {
-            let chunk =
-                self.app.world_mut().spawn(chunk(world, at, |tile| self.terrain.blocks(tile))).id();
-            self.streamed.extend(streams.then_some((at, chunk)));
+        let chunks_a_side = self.terrain.side / CHUNK;
+        let mut loaded = Vec::new();
+        for y in 0..chunks_a_side {
+            for x in 0..chunks_a_side {
+                let at = ivec2(x, y);
+                let bundle = chunk(world, at, |tile| self.terrain.blocks(tile));
+                loaded.push((at, self.app.world_mut().spawn(bundle).id()));
+            }
         }
-        self.unloaded = streams.then_some((world, None));
+        if streams {
+            self.streaming = Some(Streaming { world, loaded, unloaded: None });
+        }
         self
-    }
-
-    fn stream(&mut self) {
-        let Some((world, unloaded)) = &mut self.unloaded else { return };
-        let (at, old) = self.streamed.swap_remove(self.rng.usize(..self.streamed.len()));
-        self.app.world_mut().despawn(old);
-        if let Some(at) = unloaded.replace(at) {
-            let new =
-                self.app.world_mut().spawn(chunk(*world, at, |tile| self.terrain.blocks(tile)));
-            self.streamed.push((at, new.id()));
-        }
     }
 
     /// Puts a hundred doors on the map for each that is toggled in an update.
@@ -152,9 +154,8 @@ impl Game {
         self.doors_each_update = each_update;
         for tile in self.rng.choose_multiple(self.terrain.gaps.iter().copied(), 100 * each_update) {
             let transform = Transform::from_translation(tile.as_vec2().extend(0.0));
-            self.doors.push(
-                self.app.world_mut().spawn((Door { tile, is_closed: false }, transform)).id(),
-            );
+            let door = self.app.world_mut().spawn((Door { tile, is_closed: false }, transform));
+            self.doors.push(door.id());
         }
         self
     }
@@ -175,7 +176,7 @@ impl Game {
                 Transform::from_translation(at.extend(0.0))
                     .with_rotation(Quat::from_rotation_z(heading)),
                 Walker {
-                    velocity: Vec2::from_angle(heading) * 4.0,
+                    velocity: Vec2::from_angle(heading) * WALK_SPEED,
                     turns: turning && has_cone(index),
                     stands: false,
                     rng: self.rng.fork(),
@@ -186,7 +187,7 @@ impl Game {
         self
     }
 
-    /// As many observers as targets, all over the map.
+    /// Spawns `count` observers and as many targets, who walk all over the map.
     pub fn with_armies<O: Bundle, T: Bundle>(
         self,
         count: usize,
@@ -194,47 +195,76 @@ impl Game {
         target: impl Fn() -> T,
     ) -> Self {
         let area = self.terrain.area();
-        self.with_walkers(count, area, true, |index| (observer(index), team(index))).with_walkers(
-            count,
-            area,
-            false,
-            |index| (target(), team(index)),
-        )
+        let game = self.with_walkers(count, area, true, |index| (observer(index), team(index)));
+        game.with_walkers(count, area, false, |index| (target(), team(index)))
     }
 
+    /// Does the game's own work for one update.
     pub fn play(&mut self) {
-        self.stream();
+        self.stream_chunks();
+
         let world = self.app.world_mut();
         let tick = Duration::from_secs_f32(TICK);
         world.resource_mut::<Time>().advance_by(tick);
         world.get_resource_or_init::<Time<Real>>().advance_by(tick);
         self.updates += 1;
         (self.script)(world, self.updates);
-        let mut walkers = world.query::<(&mut Transform, &mut Walker)>();
-        for (mut transform, mut walker) in walkers.iter_mut(world).filter(|it| !it.1.stands) {
+
+        self.move_walkers();
+        self.toggle_doors();
+    }
+
+    /// Unloads a random chunk, and loads the one that the update before unloaded.
+    fn stream_chunks(&mut self) {
+        let Some(streaming) = &mut self.streaming else { return };
+        let index = self.rng.usize(..streaming.loaded.len());
+        let (unloaded_now, entity) = streaming.loaded.swap_remove(index);
+        self.app.world_mut().despawn(entity);
+
+        if let Some(at) = streaming.unloaded {
+            let bundle = chunk(streaming.world, at, |tile| self.terrain.blocks(tile));
+            streaming.loaded.push((at, self.app.world_mut().spawn(bundle).id()));
+        }
+        streaming.unloaded = Some(unloaded_now);
+    }
+
+    /// Each walker goes straight on, and picks a new direction when it meets a wall.
+    fn move_walkers(&mut self) {
+        let world = self.app.world_mut();
+        for (mut transform, mut walker) in
+            world.query::<(&mut Transform, &mut Walker)>().iter_mut(world)
+        {
+            if walker.stands {
+                continue;
+            }
             let next = transform.translation.xy() + walker.velocity * TICK;
             if self.terrain.blocks(tile_at(next)) {
-                walker.velocity = Vec2::from_angle(walker.rng.f32() * TAU) * 4.0;
+                walker.velocity = Vec2::from_angle(walker.rng.f32() * TAU) * WALK_SPEED;
             } else {
                 transform.translation = next.extend(0.0);
             }
             if walker.turns {
-                transform.rotation =
-                    (transform.rotation * Quat::from_rotation_z(1.5 * TICK)).normalize();
+                let turn = Quat::from_rotation_z(TURN_SPEED * TICK);
+                transform.rotation = (transform.rotation * turn).normalize();
             }
-        }
-        for _ in 0..self.doors_each_update {
-            let mut entity = world.entity_mut(self.doors[self.rng.usize(..self.doors.len())]);
-            let Some(mut door) = entity.get_mut::<Door>() else { continue };
-            door.is_closed = !door.is_closed;
-            match door.is_closed {
-                true => entity.insert(Opaque),
-                false => entity.remove::<Opaque>(),
-            };
         }
     }
 
-    /// The seconds of one update.
+    fn toggle_doors(&mut self) {
+        for _ in 0..self.doors_each_update {
+            let index = self.rng.usize(..self.doors.len());
+            let mut entity = self.app.world_mut().entity_mut(self.doors[index]);
+            let Some(mut door) = entity.get_mut::<Door>() else { continue };
+            door.is_closed = !door.is_closed;
+            if door.is_closed {
+                entity.insert(Opaque);
+            } else {
+                entity.remove::<Opaque>();
+            }
+        }
+    }
+
+    /// Plays and runs one update, and returns the seconds that the update took.
     pub fn step(&mut self) -> f64 {
         if !self.is_paused {
             self.play();
@@ -242,73 +272,9 @@ impl Game {
         time(|| self.app.update())
     }
 
-    /// The mean seconds of an update, over a few.
+    /// Runs a few updates, and returns their mean seconds.
     pub fn lap(&mut self) -> f64 {
         const UPDATES: u8 = 15;
         (0..UPDATES).map(|_| self.step()).sum::<f64>() / f64::from(UPDATES)
     }
-}
-
-pub fn chunk(
-    world: Entity,
-    at: IVec2,
-    is_wall: impl Fn(IVec2) -> bool,
-) -> (MapGrid, MapWalls, Transform, ChildOf) {
-    let (first, size) = (at * CHUNK, UVec2::splat(CHUNK as u32));
-    let walls = MapWalls::from_fn(size, |tile| is_wall(first + tile.as_ivec2()));
-    (
-        MapGrid::new(size),
-        walls,
-        Transform::from_translation(first.as_vec2().extend(0.0)),
-        ChildOf(world),
-    )
-}
-
-pub fn has_cone(index: usize) -> bool {
-    index.is_multiple_of(4)
-}
-
-pub fn team(index: usize) -> Team {
-    Team((index / 4 % TEAMS) as u8)
-}
-
-pub fn observer(index: usize) -> Observer {
-    Observer::new(RANGE).with_fov_degrees(fov_degrees(index))
-}
-
-pub fn fov_degrees(index: usize) -> f32 {
-    if has_cone(index) { CONE_DEGREES } else { 360.0 }
-}
-
-/// It may be off by one left of or below the map, where nothing walks.
-#[inline]
-pub fn tile_at(point: Vec2) -> IVec2 {
-    (point + 1.5).as_ivec2() - 1
-}
-
-pub fn one_thread() -> SightlinePlugin {
-    SightlinePlugin::default().single_threaded()
-}
-
-/// The plugin, with the assets that it draws into. Nothing is rendered.
-pub fn drawing() -> impl Plugin {
-    |app: &mut App| {
-        let assets =
-            (AssetPlugin::default(), ImagePlugin::default(), MeshPlugin, ColorMaterialPlugin);
-        app.add_plugins((assets, one_thread()));
-    }
-}
-
-/// A camera that shows an area. With no renderer, it must be told its size.
-pub fn camera_over(area: Rect) -> impl Bundle {
-    let mut camera = Camera::default();
-    camera.computed.target_info =
-        Some(RenderTargetInfo { physical_size: UVec2::splat(1000), scale_factor: 1.0 });
-    camera.computed.clip_from_view = Mat4::from_scale((2.0 / area.size()).extend(1e-3));
-    let place = Transform::from_translation(area.center().extend(0.0));
-    (Camera2d, camera, place, GlobalTransform::from(place))
-}
-
-pub fn at(x: f32, y: f32) -> Transform {
-    Transform::from_xyz(x, y, 0.0)
 }

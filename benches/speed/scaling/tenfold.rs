@@ -7,11 +7,8 @@ use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,
-    cliffs::{ease_ambient, guard, heist, replace_small_map, town},
-    game::{Game, RANGE, at, drawing, observer, one_thread, team},
-    terrain::Terrain,
-    timing::race,
-    tints::spawn_tilemap,
+    harness::{Game, RANGE, Terrain, at, drawing, observer, one_thread, race, spawn_tilemap, team},
+    scaling::cliffs::{ease_ambient, guard, heist, replace_small_map, town},
 };
 
 /// What a scene counts, how many it usually has, and how to make it.
@@ -32,9 +29,7 @@ const SCENES: &[Scene] = &[
     ("tiles that fade in, tinted", 26_000, |tiles| fading(tinted(tiles, |_| {}))),
     ("tiles that fade in, in an image", 100_000, |tiles| fading(with_minimap(tiles))),
     ("tiles a side, with a reveal in each update", 400, small_reveals),
-    ("tiles with LastSeenTexture", 26_000, |tiles| {
-        tinted(tiles, |tile| _ = tile.insert(LastSeenTexture::default()))
-    }),
+    ("tiles with LastSeenTexture", 26_000, remembered_textures),
     ("tiles across each of a coarse layer", 3, coarse_layer),
     ("maps with a walker each, and one new map", 100, many_maps),
     ("endless ranges in shut rooms", 100, endless_ranges),
@@ -55,19 +50,22 @@ const SCENES: &[Scene] = &[
     ("still chunks", 100, still_chunks),
 ];
 
+/// Times every scene, or those whose names contain the environment variable `SCENE`.
 pub fn report() -> Vec<Ratio> {
     println!("µs for a frame at the usual size, and at ten times that");
     let wanted = std::env::var("SCENE").unwrap_or_default();
-    for &(name, count, make) in SCENES.iter().filter(|it| it.0.contains(&wanted)) {
+    for &(name, count, make) in SCENES.iter().filter(|(name, ..)| name.contains(&wanted)) {
         let mut games = [count, 10 * count].map(make);
-        games.iter_mut().for_each(|game| _ = game.lap());
+        for game in &mut games {
+            game.lap();
+        }
         let times = race(&mut games, 5, |game| game.lap() * 1e6);
         println!("{times:>8.0?}  {count} {name}");
     }
     Vec::new()
 }
 
-/// A square that has about this many tiles.
+/// Returns the side of a square that has about this many tiles.
 fn side_for(tiles: usize) -> i32 {
     tiles.isqrt() as i32
 }
@@ -86,7 +84,9 @@ fn props<B: Bundle>(count: usize, bundle: impl Fn() -> B) -> Game {
 fn turning_cones(guards: usize) -> Game {
     heist(guards, (DrawCone::default(), InheritedVisibility::VISIBLE)).with_script(|world, _| {
         let mut guards = world.query_filtered::<&mut Transform, With<DrawCone>>();
-        guards.iter_mut(world).for_each(|mut guard| guard.rotate_z(0.02));
+        for mut guard in guards.iter_mut(world) {
+            guard.rotate_z(0.02);
+        }
     })
 }
 
@@ -142,9 +142,9 @@ fn moving_wall(side: usize) -> Game {
 fn flickering_lamps(lamps: usize) -> Game {
     town(lamps).with_script(|world, update| {
         let mut lamps = world.query::<&mut LightSource>();
-        lamps
-            .iter_mut(world)
-            .for_each(|mut lamp| lamp.intensity = 0.8 + (update % 9) as f32 / 50.0);
+        for mut lamp in lamps.iter_mut(world) {
+            lamp.intensity = 0.8 + (update % 9) as f32 / 50.0;
+        }
     })
 }
 
@@ -152,8 +152,14 @@ fn tinted(tiles: usize, extras: fn(&mut EntityWorldMut)) -> Game {
     let side = side_for(tiles);
     let mut game = Game::new(&Terrain::scattered(side, 0.0), one_thread());
     let fog = FogOfWar::default().with_fade(Duration::from_millis(300));
-    spawn_tilemap(game.app.world_mut(), (side as u32, 1.0), fog, |_, tile| extras(tile));
+    spawn_tilemap(game.app.world_mut(), side as u32, 1.0, fog, |_, tile| extras(tile));
     with_scout(game)
+}
+
+fn remembered_textures(tiles: usize) -> Game {
+    tinted(tiles, |tile| {
+        tile.insert(LastSeenTexture::default());
+    })
 }
 
 fn with_minimap(tiles: usize) -> Game {
@@ -182,23 +188,25 @@ fn small_reveals(side: usize) -> Game {
         })
 }
 
+/// A level with a second tilemap, whose tiles are `ratio` times as wide.
 fn coarse_layer(ratio: usize) -> Game {
     let mut game = Game::new(&Terrain::scattered(120, 0.0), one_thread());
     let world = game.app.world_mut();
     let fog = FogOfWar::default().with_fade(Duration::from_millis(300));
     let level = ChildOf(world.spawn((fog, Transform::IDENTITY)).id());
-    spawn_tilemap(world, (120, 1.0), (level.clone(), Transform::IDENTITY), |_, _| {});
-    let (size, corner) = ((120 / ratio as u32, ratio as f32), (ratio as f32 - 1.0) / 2.0);
-    spawn_tilemap(world, size, (level, at(corner, corner)), |_, _| {});
+    spawn_tilemap(world, 120, 1.0, (level.clone(), Transform::IDENTITY), |_, _| {});
+    let corner = (ratio as f32 - 1.0) / 2.0;
+    spawn_tilemap(world, 120 / ratio as u32, ratio as f32, (level, at(corner, corner)), |_, _| {});
     with_scout(game)
 }
 
 fn many_maps(count: usize) -> Game {
-    let terrain = Terrain::scattered(32 * (count.isqrt() as i32), 0.0);
+    let maps_a_side = count.isqrt();
+    let terrain = Terrain::scattered(32 * maps_a_side as i32, 0.0);
     let mut game = Game::new(&terrain, one_thread());
     for index in 0..count {
         let corner =
-            uvec2((index % count.isqrt()) as u32, (index / count.isqrt()) as u32).as_vec2() * 32.0;
+            uvec2((index % maps_a_side) as u32, (index / maps_a_side) as u32).as_vec2() * 32.0;
         let map = (SightMap::named(format!("level {index}")), MapGrid::new(uvec2(32, 32)));
         game = game.with((map, FogOfWar::default(), at(corner.x, corner.y)));
     }
@@ -218,6 +226,7 @@ fn deep_parents(count: usize) -> Game {
     })
 }
 
+/// A flare shows every target once, so that each leaves a ghost.
 fn ghosts(count: usize) -> Game {
     props(count, Ghost::default).with((Flare::new(1000.0, Duration::ZERO), at(0.0, 0.0)))
 }

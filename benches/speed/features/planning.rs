@@ -7,16 +7,13 @@ use bevy_sightline::{Observer, prelude::*};
 
 use crate::{
     Ratio,
-    frame::measure,
-    game::{Game, RANGE, at, one_thread},
-    terrain::Terrain,
-    timing::{race, time},
+    harness::{Game, RANGE, Terrain, at, measure, one_thread, print_time, race, time},
 };
 
 const SIDE: i32 = 256;
 const GUARDS: usize = 300;
 
-/// One guard for each 200 tiles, and a thief.
+/// Returns a game with one guard for each 200 tiles, and its thief, who is off the map.
 fn town(extras: impl Bundle + Clone) -> (Game, Entity) {
     let terrain = Terrain::scattered(SIDE, 0.05);
     let guard = |_| (Observer::new(RANGE).with_fov_degrees(75.0), Team(1), extras.clone());
@@ -31,19 +28,16 @@ fn town(extras: impl Bundle + Clone) -> (Game, Entity) {
     (game, thief)
 }
 
-/// Asking tile by tile ÷ one danger map, for 64 × 64 tiles.
+/// Returns the time of asking tile by tile ÷ that of one danger map, for 64 × 64 tiles.
 fn against_asking(name: &str, (mut game, thief): (Game, Entity)) -> f64 {
     let world = game.app.world_mut();
     let mut state = SystemState::<Sight>::new(world);
     let sight = state.get(world).unwrap();
+
     let tiles = || (96..160).flat_map(|y| (96..160).map(move |x| uvec2(x, y)));
     let by_map = || {
-        let danger = sight.danger_map(
-            thief,
-            Team(1),
-            Area::Rect(uvec2(96, 96).into(), uvec2(159, 159).into()),
-        );
-        danger.unwrap()
+        let area = Area::Rect(uvec2(96, 96).into(), uvec2(159, 159).into());
+        sight.danger_map(thief, Team(1), area).unwrap()
     };
     let by_asking = || {
         tiles().filter(|&tile| !sight.who_would_see(tile, Some(thief)).unwrap().is_empty()).count()
@@ -51,13 +45,17 @@ fn against_asking(name: &str, (mut game, thief): (Game, Entity)) -> f64 {
     let danger = by_map();
     assert_eq!(tiles().filter(|&tile| danger.is_seen(tile) == Some(true)).count(), by_asking());
 
-    let mut runners: [&dyn Fn(); 2] = [&|| _ = black_box(by_map()), &|| _ = black_box(by_asking())];
+    let run_map = || {
+        black_box(by_map());
+    };
+    let run_asking = || {
+        black_box(by_asking());
+    };
+    let mut runners: [&dyn Fn(); 2] = [&run_map, &run_asking];
     let seconds = race(&mut runners, 31, |run| time(run));
-    println!(
-        "{:>9.1} µs  a danger map of {name}, and {:.1} µs tile by tile",
-        seconds[0] * 1e6,
-        seconds[1] * 1e6
-    );
+
+    let label = format!("a danger map of {name}, and {:.1} µs tile by tile", seconds[1] * 1e6);
+    print_time(seconds[0], &label);
     seconds[1] / seconds[0]
 }
 
@@ -90,6 +88,7 @@ fn hunt(guard_count: usize) -> Game {
         if places.is_ok_and(|places| !places.is_empty()) {
             return;
         }
+        // No search is on, so start one.
         for mut guard in world.query::<&mut Awareness>().iter_mut(world) {
             guard.tell(thief, Vec2::splat(18.0));
             guard.raise(thief, 1.0);
@@ -108,6 +107,6 @@ pub fn searches() -> Vec<Ratio> {
     let seconds: Vec<f64> = (0..1200).map(|_| game.step()).collect();
     let mean = seconds.iter().sum::<f64>() / seconds.len() as f64;
     let longest = seconds[10..].iter().copied().fold(0.0, f64::max);
-    println!("{:>9.1} µs  8 guards in one search, and {:.1} µs at most", mean * 1e6, longest * 1e6);
+    print_time(mean, &format!("8 guards in one search, and {:.1} µs at most", longest * 1e6));
     vec![("idle_searchers", idle / plain)]
 }
