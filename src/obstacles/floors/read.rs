@@ -17,7 +17,7 @@ use super::MapFloor;
 use crate::{
     changes::{Changes, EvenDisabled},
     grid::{Bounds, CellSet},
-    obstacles::{Muffles, Obstacles, grid_sources::GridSource},
+    obstacles::{Muffles, Obstacles, stamping::GridSource},
     space::{MapId, PerSpace, Spaces},
     support::warnings::{Warnings, describe},
 };

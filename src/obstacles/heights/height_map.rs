@@ -8,7 +8,10 @@ use smallvec::SmallVec;
 use crate::{
     geometry::{Column, Relief},
     grid::{Bounds, CellSet, Grid, block_tiles},
-    obstacles::{Obstacles, held_grids::HeldGrids, tile_values::TileValues},
+    obstacles::{
+        Obstacles,
+        containers::{HeldGrids, TileValues},
+    },
     space::Footprint,
 };
 

@@ -1,10 +1,10 @@
 use bevy::prelude::*;
 
-use super::read::check_height;
+use super::check_height;
 use crate::{
     obstacles::{
-        grid_sources::{GridSource, Stamp},
-        tile_values::TileValues,
+        containers::TileValues,
+        stamping::{GridSource, Stamp},
     },
     space::{Footprint, SightMap},
     support::warnings::Warnings,

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{PlacedShape, placing::slack_at};
+use super::{PlacedShape, slack_at};
 use crate::{
     geometry::{Form, Lattice, Shape, grown},
     grid::{BitGrid, Bounds, block_tiles, set_bits},

@@ -3,8 +3,8 @@ use bevy::prelude::*;
 use super::{edge_grid::EdgeGrid, tile_sides::TileSides};
 use crate::{
     obstacles::{
-        grid_sources::{GridSource, Stamp},
-        tile_values::TileValues,
+        containers::TileValues,
+        stamping::{GridSource, Stamp},
     },
     space::{Footprint, SightMap},
     support::warnings::Warnings,

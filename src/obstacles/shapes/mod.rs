@@ -4,10 +4,7 @@ mod contact;
 mod edge_grid;
 mod jambs;
 mod map_edges;
-mod meshes;
 mod occluder;
-mod placing;
-mod primitives;
 mod shading;
 mod shadows;
 mod shape_map;
@@ -18,16 +15,16 @@ pub use map_edges::MapEdges;
 pub use occluder::Occluder;
 
 #[cfg(feature = "avian2d")]
-pub(super) use placing::LocalSpace;
+pub(super) use occluder::placing::LocalSpace;
 #[cfg(feature = "avian3d")]
-pub(super) use placing::slack_at;
+pub(super) use occluder::placing::slack_at;
 #[cfg(any(feature = "avian2d", feature = "avian3d"))]
 pub(super) use {
-    placing::PlacedShapes,
+    occluder::placing::PlacedShapes,
     span::{Fill, Span},
 };
 
-pub(super) use placing::Slots;
+pub(super) use occluder::placing::Slots;
 pub(crate) use shading::ShadowBuffers;
 pub(super) use shadows::{Stretch, tangent_points};
 pub(super) use shape_map::{PlacedShape, ShapeMap};

@@ -2,11 +2,11 @@
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-use super::{edge_grid::EdgeGrid, span::Span};
+use super::{Span, edge_grid::EdgeGrid};
 use crate::{
     geometry::{Lattice, Shape},
     grid::{Bounds, Dirty, RectIndex},
-    obstacles::{Material, held_grids::HeldGrids},
+    obstacles::{Material, containers::HeldGrids},
     space::Footprint,
 };
 

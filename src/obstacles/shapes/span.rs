@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use super::{PlacedShape, Stretch};
 use crate::{
     geometry::{Overlap, Segment, USUAL_HEIGHT, lowered},
-    obstacles::{Aim, BlockerKind, Obstacles, walking::KERB},
+    obstacles::{Aim, BlockerKind, Obstacles, questions::KERB},
 };
 
 /// A line that comes this near to a face, in tiles, is stopped by it. So faces that meet leave no crack.

@@ -1,0 +1,6 @@
+mod component;
+mod patches;
+
+pub use component::Brush;
+
+pub(super) use patches::{BrushMap, find_patches};

@@ -1,0 +1,245 @@
+//! Which ground of a space is loaded.
+//!
+//! In a world, the rest is a wall unless the world is open, and a chunk that is still loading is always
+//! one. Either counts as one more thing that blocks its cells, so the rule needs to know nothing of it.
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use crate::{
+    grid::{Bounds, CellSet, Dirty, block_tiles},
+    obstacles::Obstacles,
+    space::{Footprint, Map, MapId, PerSpace, Space, SpaceId, Spaces},
+};
+
+/// How far fog and light reach from their source in an endless space, along each axis. It bounds a
+/// cast as the largest map does.
+const FURTHEST_CAST: i32 = 4096;
+
+#[derive(Clone, Default)]
+pub(in crate::obstacles) struct Ground {
+    /// Maps come and go in it, so the bounds of its walls follow what is there.
+    is_world: bool,
+    is_solid_outside: bool,
+    /// The cells of the maps that are ready. It is `None` if that is every cell that a cast can reach.
+    loaded: Option<CellSet>,
+
+    /// Where that changed in this update.
+    pub changed: Dirty,
+    /// A rectangle around those cells and every obstacle. Beyond it all cells are alike.
+    core: Bounds,
+    /// See [`Obstacles::dense_extent`].
+    is_compact: bool,
+    /// The bounds of the update before, if they were others.
+    old_bounds: Option<Bounds>,
+}
+
+impl Ground {
+    pub fn new(space: &Space) -> Self {
+        let mut ground = Self {
+            is_world: space.is_world(),
+            is_solid_outside: space.is_solid_outside(),
+            ..default()
+        };
+        if space.is_world() {
+            ground.loaded = Some(CellSet::default());
+        } else if space.layout.shape().is_sheared() {
+            // The rectangle around its cells has corners that are off the map.
+            let tiles = space.layout.tiles_with_laps();
+            let mut loaded = CellSet::new(space.extent);
+            for (block, word) in Footprint::of_tiles(tiles, space.layout.shape()).blocks() {
+                loaded.set_word(block, word);
+            }
+            ground.loaded = Some(loaded);
+        }
+        ground
+    }
+}
+
+impl Obstacles {
+    /// The bounds, unless most of them are far from any loaded ground. What is made anew from the views
+    /// or the targets of a world can then be as dense, and as fast, as on a map.
+    #[inline]
+    pub fn dense_extent(&self) -> Option<Bounds> {
+        (!self.ground.is_world || self.ground.is_compact).then(|| self.bounds())
+    }
+
+    /// Those cells of a block within the bounds that belong to a map that is ready.
+    #[inline]
+    pub fn ready_cells(&self, block: IVec2) -> u64 {
+        self.ground.loaded.as_ref().map_or(u64::MAX, |loaded| loaded.word(block))
+    }
+
+    /// False only if all cells within the bounds are such cells.
+    #[inline]
+    pub fn may_have_gaps(&self) -> bool {
+        self.ground.loaded.is_some()
+    }
+
+    /// Whether there is room for an obstacle on a cell.
+    #[inline]
+    pub(in crate::obstacles) fn stores(&self, cell: IVec2) -> bool {
+        self.ground.is_world || self.bounds().contains(cell)
+    }
+
+    /// False only for the ground of a world that is absent or still loading.
+    pub fn is_loaded(&self, cell: IVec2) -> bool {
+        !self.ground.is_world
+            || self.ground.loaded.as_ref().is_some_and(|loaded| loaded.contains(cell))
+    }
+
+    /// Those cells of a block for which [`Self::is_loaded`] holds.
+    pub fn loaded_cells(&self, block: IVec2) -> u64 {
+        match &self.ground.loaded {
+            Some(loaded) if self.ground.is_world => loaded.word(block),
+            _ => u64::MAX,
+        }
+    }
+
+    /// Where ground came, went or became ready in this update.
+    #[inline]
+    pub fn changed_ground(&self) -> &Dirty {
+        &self.ground.changed
+    }
+
+    /// Whether a cell is so deep in ground that is not loaded that the bounds do not hold the walls around it.
+    #[inline]
+    pub(in crate::obstacles) fn is_buried(&self, cell: IVec2) -> bool {
+        self.ground.is_solid_outside && !self.ground.core.grown(1).contains(cell)
+    }
+
+    /// The cells that a cast from one can cover.
+    #[inline]
+    pub fn cast_limits(&self, from: IVec2) -> Bounds {
+        if self.ground.is_world {
+            self.bounds().intersect(Bounds::around(from, FURTHEST_CAST))
+        } else {
+            self.bounds()
+        }
+    }
+
+    #[inline]
+    pub fn cast_area(&self, from: IVec2, area: Bounds) -> Bounds {
+        area.intersect(self.cast_limits(from))
+    }
+
+    /// Whether a cast over `area` would stop short, because the world is too large.
+    #[inline]
+    pub(in crate::obstacles) fn is_past_furthest_cast(&self, from: IVec2, area: Bounds) -> bool {
+        let is_cut = area.size().x > 2 * FURTHEST_CAST
+            && self.cast_area(from, area) != area.intersect(self.bounds());
+        if is_cut {
+            warn_once!(
+                "A range is past the limit in a world, so its fog ends after {FURTHEST_CAST} tiles."
+            );
+        }
+        is_cut
+    }
+
+    /// Whether the bounds are others than in the update before.
+    pub fn have_bounds_changed(&self) -> bool {
+        self.ground.old_bounds.is_some()
+    }
+
+    /// Whether a cast over some cells would cover others now than in the update before.
+    #[inline]
+    pub fn have_bounds_changed_in(&self, cells: Bounds) -> bool {
+        let Some(old_bounds) = self.ground.old_bounds else { return false };
+        let old = old_bounds.intersect(cells);
+        let new = self.bounds().intersect(cells);
+        old != new && !(old.is_empty() && new.is_empty())
+    }
+
+    /// Adds a chunk to the ground of a world, or takes it away.
+    fn set_chunk(&mut self, chunk: Chunk, is_there: bool) {
+        // Only a loading chunk differs from open ground, and only a ready one from a wall.
+        let differs_from_outside = chunk.is_loading != self.ground.is_solid_outside;
+        for (block, cells) in chunk.footprint.blocks() {
+            if !chunk.is_loading
+                && let Some(loaded) = &mut self.ground.loaded
+            {
+                let others = loaded.word(block) & !cells;
+                loaded.set_word(block, if is_there { others | cells } else { others });
+            }
+            if differs_from_outside {
+                for cell in block_tiles(block, cells) {
+                    if is_there == chunk.is_loading { self.block(cell) } else { self.unblock(cell) }
+                }
+            }
+        }
+        self.changed_walls.mark(chunk.footprint.cells());
+        self.ground.changed.mark(chunk.footprint.cells());
+    }
+
+    /// Fits the bounds of a world around all that is in it.
+    fn fit_bounds(&mut self) {
+        self.ground.old_bounds = None;
+        if !self.ground.is_world || self.changed_walls.is_clean() && self.haze.changed.is_clean() {
+            return;
+        }
+        let loaded = self.ground.loaded.as_ref().map_or(Bounds::EMPTY, CellSet::covered);
+        let bounds = if self.ground.is_solid_outside {
+            self.ground.core = loaded.union(self.heights.covered()).union(self.haze.covered());
+            // Lines skip what lies beyond the bounds, so those must hold the walls around the core.
+            self.ground.core.grown(2)
+        } else {
+            loaded
+                .union(self.walls.edited_area())
+                .union(self.heights.covered())
+                .union(self.haze.covered())
+        };
+        let loaded_area = self
+            .ground
+            .loaded
+            .as_ref()
+            .map_or(0, |loaded| loaded.pages().map(|(cells, _)| cells.area()).sum());
+        self.ground.is_compact = !bounds.is_empty() && bounds.area() <= 3 * loaded_area;
+        if bounds != self.bounds() {
+            self.ground.old_bounds = Some(self.bounds());
+            self.walls.set_bounds(bounds);
+        }
+    }
+}
+
+/// What one map has put on the ground of its world.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::obstacles) struct Chunk {
+    space: SpaceId,
+    footprint: Footprint,
+    is_loading: bool,
+}
+
+pub(in crate::obstacles) fn stamp_chunks(
+    spaces: Res<Spaces>,
+    mut obstacles: ResMut<PerSpace<Obstacles>>,
+    mut stamped: Local<HashMap<MapId, Chunk>>,
+) {
+    let chunk_of = |id: MapId| {
+        let Map { space, footprint, is_loading, is_present, .. } = spaces[id];
+        (is_present && spaces[space].is_world()).then_some(Chunk { space, footprint, is_loading })
+    };
+    // All leave before any comes, since one may take the place of another.
+    for &id in &spaces.changed_maps {
+        if stamped.get(&id).copied() != chunk_of(id)
+            && let Some(old) = stamped.remove(&id)
+            && spaces.contains(old.space)
+        {
+            obstacles[old.space].set_chunk(old, false);
+        }
+    }
+    for &id in &spaces.changed_maps {
+        if let Some(chunk) = chunk_of(id)
+            && stamped.insert(id, chunk).is_none()
+        {
+            obstacles[chunk.space].set_chunk(chunk, true);
+        }
+    }
+}
+
+pub(in crate::obstacles) fn fit_bounds(
+    spaces: Res<Spaces>,
+    mut obstacles: ResMut<PerSpace<Obstacles>>,
+) {
+    for (id, _) in spaces.iter() {
+        obstacles[id].fit_bounds();
+    }
+}

@@ -1,0 +1,8 @@
+mod loaded;
+mod passage;
+mod terrain;
+
+pub use passage::Passage;
+pub use terrain::Terrain;
+
+pub(super) use loaded::{Ground, fit_bounds, stamp_chunks};

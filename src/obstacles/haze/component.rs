@@ -1,0 +1,74 @@
+//! Entities that are haze.
+
+use bevy::prelude::*;
+
+use super::haze_map::STEPS_PER_TILE;
+use crate::{
+    obstacles::{
+        Obstacles,
+        stamping::{Site, TileObstacle},
+    },
+    placement::{CoveredTiles, Placement},
+    support::warnings::{Warnings, check_amount},
+};
+
+/// Smoke or mist, which shortens sight. Each tile of it uses up this many extra tiles of range.
+///
+/// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger, and a [`Height`](crate::Height) gives it a top
+/// that sight passes over.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_sightline::{Covers, Haze};
+/// # fn setup(mut commands: Commands) {
+/// commands.spawn((Haze(2.0), Covers(uvec2(3, 3)), Transform::from_xyz(64.0, 32.0, 0.0)));
+/// # }
+/// ```
+#[doc(alias = "smoke")]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Placement)]
+#[type_path = "bevy_sightline"]
+pub struct Haze(pub f32);
+
+impl Default for Haze {
+    /// Each tile counts twice.
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
+
+/// The haze that one entity adds to each of its tiles.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::obstacles) struct Cloud {
+    pub steps: i64,
+    pub layers: u32,
+    /// Above its ground, if it is low.
+    pub top: Option<f32>,
+}
+
+impl TileObstacle for Haze {
+    type Filling = Cloud;
+
+    fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Cloud> {
+        let cost = check_amount("a negative or non-finite Haze", self.0);
+        let cost = warnings.accept(site.inputs.entity, cost, "it hides nothing")?;
+        let steps = (cost.min(1e6) * STEPS_PER_TILE).round() as i64;
+        Some(Cloud {
+            steps,
+            layers: site.inputs.material.layers(),
+            top: site.inputs.material.height(warnings),
+        })
+    }
+
+    fn fill(tiles: CoveredTiles, cloud: Cloud, is_there: bool, obstacles: &mut Obstacles) {
+        let steps = if is_there { cloud.steps } else { -cloud.steps };
+        obstacles.haze.add(tiles.blocks(obstacles.shape), steps, cloud.layers);
+        if cloud.top.is_some() {
+            for cell in tiles.cells(obstacles.shape) {
+                obstacles.haze.set_low_cloud(cell, cloud, is_there);
+            }
+        }
+        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
+    }
+}

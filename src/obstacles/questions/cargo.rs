@@ -1,0 +1,263 @@
+//! Tries out a move of entities that are obstacles themselves.
+//!
+//! A query cannot change the real obstacles. So it takes the stamps of those entities off a copy, puts them
+//! where they would be, asks its question, and undoes both.
+
+use std::sync::Mutex;
+
+use bevy::{
+    ecs::{change_detection::Tick, system::SystemParam},
+    prelude::*,
+};
+
+use super::{Viewpoint, positions::full_walls_of};
+use crate::{
+    obstacles::{
+        Brush, Elevation, Foliage, Haze, Obstacles, Occluder, Opaque,
+        shapes::{PlacedShape, Slots},
+        stamping::{Obstacle, Stamps, TileObstacle},
+        walls::Wall,
+    },
+    placement::{CoveredTiles, Pose, Roster},
+    space::{MapPoint, PerSpace, SpaceId, Spaces},
+};
+
+/// An entity that moves in a trial.
+#[derive(Clone, Copy)]
+pub(crate) struct Load {
+    pub entity: Entity,
+    pub from: Pose,
+    pub to: Pose,
+    /// Takes an offset on the ground at the old pose to that at the new one.
+    pub turn: Mat2,
+    /// The size of its `Covers`.
+    pub size: Option<UVec2>,
+}
+
+impl Load {
+    /// The tiles that it would lie on, on the copy of the map that is `lap` away.
+    pub fn tiles(&self, lap: IVec2, spaces: &Spaces) -> CoveredTiles {
+        CoveredTiles::around(
+            self.to.body,
+            self.size.unwrap_or(UVec2::ONE),
+            lap,
+            &spaces[self.to.space],
+        )
+    }
+}
+
+/// The copy of the obstacles, which all trials between two updates share.
+#[derive(Default)]
+pub(crate) struct Workbench(Mutex<Copied>);
+
+#[derive(Default)]
+struct Copied {
+    obstacles: PerSpace<Obstacles>,
+    /// The spaces that have been copied, and when the real ones had last changed.
+    spaces: Vec<SpaceId>,
+    tick: Tick,
+}
+
+/// One stamp, which a call puts into a space or takes out of it.
+type Piece<'a> = (SpaceId, Box<dyn Fn(&mut Obstacles, bool) + 'a>);
+
+/// The stamps that entities have now, and those that they would have.
+#[derive(Default)]
+struct Pieces<'a> {
+    old: Vec<Piece<'a>>,
+    new: Vec<Piece<'a>>,
+}
+
+/// The obstacles that entities take along when they move.
+#[derive(SystemParam)]
+pub(crate) struct Cargo<'w, 's> {
+    spaces: Res<'w, Spaces>,
+    obstacles: Res<'w, PerSpace<Obstacles>>,
+    walls: Res<'w, Roster<Stamps<Opaque>>>,
+    shapes: Res<'w, Roster<Stamps<Occluder>>>,
+    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+    colliders: Res<'w, Roster<Stamps<crate::obstacles::ColliderObstacle>>>,
+    haze: Res<'w, Roster<Stamps<Haze>>>,
+    foliage: Res<'w, Roster<Stamps<Foliage>>>,
+    brush: Res<'w, Roster<Stamps<Brush>>>,
+    elevation: Res<'w, Roster<Stamps<Elevation>>>,
+    workbench: Local<'s, Workbench>,
+}
+
+impl Cargo<'_, '_> {
+    pub fn is_obstacle(&self, entity: Entity) -> bool {
+        #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+        if self.colliders.get(entity).is_some() {
+            return true;
+        }
+        self.walls.get(entity).is_some()
+            || self.shapes.get(entity).is_some()
+            || self.haze.get(entity).is_some()
+            || self.foliage.get(entity).is_some()
+            || self.brush.get(entity).is_some()
+            || self.elevation.get(entity).is_some()
+    }
+
+    /// Calls a function with the obstacles as they would be after a move to a space. Only that
+    /// space and its other storeys may be asked.
+    pub fn after_move<T>(
+        &self,
+        loads: &[Load],
+        space: SpaceId,
+        ask: impl FnOnce(&PerSpace<Obstacles>) -> T,
+    ) -> T {
+        let mut pieces = Pieces::default();
+        for load in loads {
+            self.add_tiles(&self.elevation, load, &mut pieces);
+            self.add_tiles(&self.walls, load, &mut pieces);
+            self.add_tiles(&self.haze, load, &mut pieces);
+            self.add_tiles(&self.foliage, load, &mut pieces);
+            self.add_tiles(&self.brush, load, &mut pieces);
+            self.add_shapes(&self.shapes, |slots| slots, load, &mut pieces);
+            #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+            self.add_shapes(&self.colliders, |stamp| &stamp.slots, load, &mut pieces);
+        }
+        if pieces.old.is_empty() {
+            return ask(&self.obstacles);
+        }
+
+        let mut copied = self.workbench.0.lock().expect("no trial has panicked");
+        self.copy_storeys_of(space, &mut copied);
+        copied.set(&pieces.old, false);
+        copied.set(&pieces.new, true);
+        let answer = ask(&copied.obstacles);
+        copied.set(&pieces.new, false);
+        copied.set(&pieces.old, true);
+        answer
+    }
+
+    /// Where an entity would be seen, among the obstacles after its move.
+    pub fn body_of(&self, load: &Load, obstacles: &Obstacles) -> MapPoint {
+        self.settle(load, &[load.to.body], obstacles)
+    }
+
+    /// Where it would see or shine from.
+    pub fn viewpoint_of(&self, load: &Load, now: &Viewpoint, obstacles: &Obstacles) -> Viewpoint {
+        let position = self.settle(load, &[load.to.body, load.to.eye], obstacles);
+        let old_lift = self.obstacles[load.from.space].lift(&load.from, now.position);
+        let height = now.height - old_lift + obstacles.lift(&load.to, position);
+        Viewpoint { position, height, ..*now }
+            .with_body(self.wall_of(load).as_ref(), obstacles.shape)
+    }
+
+    fn settle(&self, load: &Load, path: &[Vec2], obstacles: &Obstacles) -> MapPoint {
+        let own_tiles = full_walls_of(self.wall_of(load).as_ref());
+        obstacles.settle(
+            load.entity,
+            own_tiles,
+            &self.spaces[load.to.space].layout,
+            load.to.origin,
+            path,
+        )
+    }
+
+    fn wall_of(&self, load: &Load) -> Option<(CoveredTiles, Wall)> {
+        let &(_, wall) = self.walls.get(load.entity)?.own();
+        Some((load.tiles(IVec2::ZERO, &self.spaces), wall))
+    }
+
+    fn copy_storeys_of(&self, space: SpaceId, copied: &mut Copied) {
+        if copied.tick != self.obstacles.last_changed() {
+            *copied = Copied { tick: self.obstacles.last_changed(), ..default() };
+        }
+        let others = self.spaces[space].stack.others().map(|storey| storey.space);
+        for space in others.chain([space]) {
+            if !copied.spaces.contains(&space) {
+                copied.spaces.push(space);
+                copied.obstacles.set(space, self.obstacles[space].clone());
+            }
+        }
+    }
+
+    fn add_tiles<T: TileObstacle>(
+        &self,
+        roster: &Roster<Stamps<T>>,
+        load: &Load,
+        pieces: &mut Pieces,
+    ) {
+        let Some(stamps) = roster.get(load.entity) else { return };
+        let piece = |space, tiles, filling| -> Piece {
+            (
+                space,
+                Box::new(move |obstacles, is_there| T::fill(tiles, filling, is_there, obstacles)),
+            )
+        };
+        for &(space, (tiles, filling)) in stamps.all() {
+            pieces.old.push(piece(space, tiles, filling));
+        }
+        let space = &self.spaces[load.to.space];
+        let cells = load.tiles(IVec2::ZERO, &self.spaces).cell_bounds(space.layout.shape());
+        for lap in space.laps_in_extent(cells) {
+            pieces.new.push(piece(load.to.space, load.tiles(lap, &self.spaces), stamps.own().1));
+        }
+    }
+
+    /// `slots_of` finds the shapes in a stamp.
+    fn add_shapes<'a, T: Obstacle>(
+        &'a self,
+        roster: &Roster<Stamps<T>>,
+        slots_of: fn(&T::Stamp) -> &Slots,
+        load: &Load,
+        pieces: &mut Pieces<'a>,
+    ) {
+        let Some(stamps) = roster.get(load.entity) else { return };
+        for (space, stamp) in stamps.all() {
+            for &slot in slots_of(stamp) {
+                let placed = self.obstacles[*space].shapes.get(slot);
+                pieces.old.push((
+                    *space,
+                    Box::new(|obstacles, is_there| obstacles.shapes.set(placed, is_there)),
+                ));
+            }
+        }
+        for &slot in slots_of(stamps.own()) {
+            self.add_moved_shape(self.obstacles[load.from.space].shapes.get(slot), load, pieces);
+        }
+    }
+
+    fn add_moved_shape(&self, own: &PlacedShape, load: &Load, pieces: &mut Pieces) {
+        let space = &self.spaces[load.to.space];
+        let lattice = space.layout.lattice();
+        let old_cell = self.spaces[load.from.space].layout.snap(load.from.body).cell;
+        let new_cell = space.layout.snap(load.to.body).cell;
+        // The sides of a tile go from tile to tile, and do not turn.
+        let (from, to, turn) = match own.cell {
+            Some(_) => (old_cell.as_vec2(), new_cell.as_vec2(), Mat2::IDENTITY),
+            None => (load.from.body, load.to.body, load.turn),
+        };
+        let from = self.obstacles[load.from.space].lattice().to_ground(from);
+        let placed_on = |lap: IVec2| {
+            let place = |point| lattice.to_ground(to + lap.as_vec2()) + turn * (point - from);
+            let mut placed = own.clone();
+            placed.shape = own.shape.moved(place);
+            placed.cell = own.cell.map(|_| new_cell + lap);
+            if let Some(span) = &mut placed.span {
+                span.moved(turn, place);
+            }
+            placed
+        };
+        for lap in space.laps_in_extent(lattice.cells_under(placed_on(IVec2::ZERO).shape.rect)) {
+            let placed = placed_on(lap);
+            pieces.new.push((
+                load.to.space,
+                Box::new(move |obstacles, is_there| obstacles.shapes.set(&placed, is_there)),
+            ));
+        }
+    }
+}
+
+impl Copied {
+    fn set(&mut self, pieces: &[Piece], is_there: bool) {
+        for (space, stamp) in pieces {
+            if self.spaces.contains(space) {
+                stamp(&mut self.obstacles[*space], is_there);
+                self.obstacles[*space].find_patches();
+            }
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! The obstacles of a space together with those of the storeys above and below it. Sight, light and
+//! every query ask here.
+//!
+//! A line is given in the cells of the storey on which it *ends*. An eye on another storey is moved
+//! into those cells, and keeps [how far up it is](Viewpoint::storeys_up).
+//!
+//! Most lines stay within one storey and come near no opening. Those are *flat*, and get the quick tests
+//! of `lines.rs`. All others follow a [`Course`].
+
+use std::ops::Deref;
+
+use bevy::prelude::*;
+
+use super::{Aim, Blocker, Viewpoint, WallTest, course::Course};
+use crate::{
+    geometry::{USUAL_HEIGHT, lowered},
+    grid::Bounds,
+    obstacles::{NearbyObstacles, Obstacles},
+    space::{PerSpace, SpaceId},
+};
+
+/// How far fog and light go through an opening or to another storey, along each axis.
+pub(in crate::obstacles) const FURTHEST_COURSE: i32 = 128;
+
+/// It dereferences to the obstacles of its own storey.
+#[derive(Clone, Copy)]
+pub(crate) struct Scenery<'a> {
+    pub(in crate::obstacles) own: &'a Obstacles,
+    all: &'a PerSpace<Obstacles>,
+}
+
+/// One storey of a [`Scenery`]. A space that is no storey has just one, at height 0.
+#[derive(Clone, Copy)]
+pub(in crate::obstacles) struct StoreyObstacles<'a> {
+    pub obstacles: &'a Obstacles,
+    pub floor_height: f32,
+    /// Added to a cell of the scenery, it gives the cell of `obstacles`.
+    pub offset: IVec2,
+    /// What it will have is not known yet, so all of it is in the way.
+    pub is_loading: bool,
+}
+
+impl PerSpace<Obstacles> {
+    #[inline]
+    pub fn scenery(&self, space: SpaceId) -> Scenery<'_> {
+        Scenery { own: &self[space], all: self }
+    }
+}
+
+impl Deref for Scenery<'_> {
+    type Target = Obstacles;
+
+    #[inline]
+    fn deref(&self) -> &Obstacles {
+        self.own
+    }
+}
+
+impl<'a> Scenery<'a> {
+    #[inline]
+    pub fn own_storey(self) -> &'a Obstacles {
+        self.own
+    }
+
+    #[inline]
+    pub(in crate::obstacles) fn storey_count(self) -> usize {
+        self.stack.storeys.len().max(1)
+    }
+
+    #[inline]
+    pub(in crate::obstacles) fn storey(self, index: usize) -> StoreyObstacles<'a> {
+        match self.own.stack.storeys.get(index) {
+            Some(storey) => StoreyObstacles {
+                obstacles: &self.all[storey.space],
+                floor_height: storey.floor_height,
+                offset: storey.offset,
+                is_loading: storey.is_loading && storey.storeys_up != 0,
+            },
+            None => StoreyObstacles {
+                obstacles: self.own,
+                floor_height: 0.0,
+                offset: IVec2::ZERO,
+                is_loading: false,
+            },
+        }
+    }
+
+    /// Whether a test holds for some cells, on its own storey or at the same place on another.
+    #[inline(always)]
+    fn any_storey(self, cells: Bounds, test: impl Fn(&Obstacles, Bounds) -> bool) -> bool {
+        test(self.own, cells)
+            || self.stack.has_others()
+                && self
+                    .stack
+                    .others()
+                    .any(|other| test(&self.all[other.space], cells.shifted(other.offset)))
+    }
+
+    /// A rectangle around the cells that lines must look at on any storey.
+    pub(in crate::obstacles) fn bounds_of_all(self) -> Bounds {
+        let others = self.stack.others();
+        let others = others.map(|other| self.all[other.space].bounds().shifted(-other.offset));
+        others.fold(self.bounds(), Bounds::union)
+    }
+
+    /// Whether a line that starts on its own storey and is never higher than this stays within it, and meets
+    /// nothing of another.
+    fn keeps_to_own_storey(self, from: &Viewpoint, height: f32) -> bool {
+        let own = self.stack.own;
+        let floor_height = self.stack.floor_height();
+        let is_under_next = self.stack.storeys.get(own + 1).is_none_or(|next| {
+            // One who nearly reaches a floor is cut short there.
+            height < lowered(next.floor_height - floor_height) - 0.01
+        });
+        let reaches_up = |lower: StoreyObstacles| {
+            lowered(lower.floor_height + lower.obstacles.heights.highest) > floor_height
+        };
+        from.storeys_up == 0
+            && is_under_next
+            && !(0..own).map(|index| self.storey(index)).any(reaches_up)
+    }
+
+    /// Whether the lines from an eye to all the tiles of its own storey stay within that.
+    pub(in crate::obstacles) fn do_tiles_keep_to_own_storey(self, from: &Viewpoint) -> bool {
+        let eye = self.ground(from.position.cell) + from.height;
+        !self.stack.has_others()
+            || self.keeps_to_own_storey(from, eye.max(self.heights.highest + USUAL_HEIGHT))
+    }
+
+    #[inline]
+    fn stays_on_storey(self, from: &Viewpoint, to: &Aim) -> bool {
+        !self.stack.has_others() || {
+            let [start, end] = self.own.line_heights(from, to);
+            self.keeps_to_own_storey(from, start.max(end))
+        }
+    }
+
+    #[inline]
+    fn is_flat(self, from: &Viewpoint, to: &Aim) -> bool {
+        !self.has_depth()
+            || self.stays_on_storey(from, to) && !self.has_openings_in(to.area_from(from))
+    }
+
+    /// The test of walls, floors and heights from cell to cell, at any range. It agrees with a cast.
+    pub fn is_cell_open(self, from: &Viewpoint, to: &Aim) -> bool {
+        if from.wall_test == WallTest::Skipped {
+            true
+        } else if self.is_flat(from, to) {
+            self.own.is_open_by_cells(from, to)
+        } else {
+            Course::new(self, from, to).is_open_by_cells()
+        }
+    }
+
+    /// The test of shapes that goes with that. It agrees with [`Self::drop_shaded_cells`].
+    #[inline]
+    pub fn is_unshaded(self, from: &Viewpoint, to: &Aim) -> bool {
+        if from.wall_test == WallTest::Skipped || !self.has_shapes_anywhere() {
+            true
+        } else if self.stays_on_storey(from, to) {
+            self.shapes.is_empty() || self.is_clear_of_shapes(from, to, true)
+        } else {
+            Course::new(self, from, to).first_shape(true).is_none()
+        }
+    }
+
+    /// The test of everything along the exact line.
+    #[inline]
+    pub fn is_line_clear(self, from: &Viewpoint, to: &Aim) -> bool {
+        if self.is_flat(from, to) {
+            self.own.is_flat_line_clear(from, to)
+        } else {
+            Course::new(self, from, to).is_clear_exactly()
+        }
+    }
+
+    /// The nearest thing in the way, by the viewpoint's own test.
+    pub fn first_blocker(self, from: &Viewpoint, to: &Aim) -> Option<Blocker> {
+        if from.wall_test == WallTest::Skipped {
+            None
+        } else if self.is_flat(from, to) {
+            self.own.first_blocker_on_flat_line(from, to)
+        } else {
+            Course::new(self, from, to).first_blocker()
+        }
+    }
+
+    /// Whether a point of a target's disc is on the same side of every shape as its centre, on each storey
+    /// that the target reaches into.
+    pub fn is_joined_to_centre(self, from: &Viewpoint, point: Vec2, centre: &Aim) -> bool {
+        let is_joined_above = |storey: StoreyObstacles| {
+            let shift = storey.offset.as_vec2();
+            let from = Viewpoint { position: from.position.shifted(storey.offset), ..*from };
+            let centre =
+                Aim { point: centre.point + shift, cell: centre.cell + storey.offset, ..*centre };
+            storey.obstacles.is_joined_to_centre(&from, point + shift, &centre)
+        };
+        let above = (self.stack.own + 1..self.storey_count()).map(|index| self.storey(index));
+        self.own.is_joined_to_centre(from, point, centre)
+            && above
+                .take_while(|storey| {
+                    lowered(storey.floor_height) <= self.heights_of_ends(from, centre)[1]
+                })
+                .all(is_joined_above)
+    }
+
+    /// False only if nothing can hide the top of a target and leave a lower part of it in view.
+    #[inline]
+    pub fn may_show_lower_part(self, from: &Viewpoint, to: &Aim) -> bool {
+        self.shapes.may_have_openings || !self.is_flat(from, to)
+    }
+
+    /// The heights at which a line starts and ends, with the floor heights in them.
+    pub fn heights_of_ends(self, from: &Viewpoint, to: &Aim) -> [f32; 2] {
+        Course::new(self, from, to).heights
+    }
+
+    /// The extra range that haze uses up on the way. It is the same in both directions.
+    #[inline]
+    pub fn haze_between(self, from: &Viewpoint, to: &Aim) -> f32 {
+        if self.is_screen_flat(to.area_from(from)) {
+            self.own.haze_on_flat_line(from, to.cell)
+        } else {
+            Course::new(self, from, to).haze()
+        }
+    }
+
+    /// If foliage hides the end of a line, the nearest that is in the way, with its entity.
+    #[inline]
+    pub fn foliage_between(self, from: &Viewpoint, to: &Aim) -> Option<(IVec2, Entity)> {
+        if self.is_screen_flat(to.area_from(from)) {
+            self.own.foliage_on_flat_line(from, to.cell)
+        } else {
+            Course::new(self, from, to).foliage()
+        }
+    }
+
+    /// Whether the haze and the foliage in an area are the same at every height.
+    #[inline]
+    pub fn is_screen_flat(self, area: Bounds) -> bool {
+        !self.stack.has_others() && !self.haze.has_tops_in(area)
+    }
+
+    #[inline]
+    pub fn has_haze(self) -> bool {
+        self.any_storey(Bounds::EMPTY, |storey, _| !storey.haze.is_empty())
+    }
+
+    #[inline]
+    pub fn has_foliage(self) -> bool {
+        self.any_storey(Bounds::EMPTY, |storey, _| !storey.haze.foliage.is_empty())
+    }
+
+    #[inline]
+    fn has_shapes_anywhere(self) -> bool {
+        self.any_storey(Bounds::EMPTY, |storey, _| !storey.shapes.is_empty())
+    }
+
+    #[inline]
+    pub fn has_shapes_in(self, area: Bounds) -> bool {
+        self.any_storey(area, |storey, area| storey.shapes.is_near(area))
+    }
+
+    #[inline]
+    pub fn near(self, area: Bounds) -> NearbyObstacles {
+        NearbyObstacles {
+            has_haze: self.any_storey(area, |storey, area| storey.haze.is_near(area)),
+            has_foliage: self.any_storey(area, |storey, area| storey.haze.foliage.is_near(area)),
+            has_shapes: self.has_shapes_in(area),
+        }
+    }
+
+    /// Whether something that is not a plain wall may be in the way in or just around `area`.
+    pub fn has_more_than_walls_in(self, area: Bounds) -> bool {
+        self.stack.has_others()
+            || self.has_openings_in(area)
+            || self.shapes.is_near(area)
+            || self.heights.is_near(area)
+    }
+
+    /// Whether the cast from one cell says if another is open.
+    #[inline]
+    pub fn is_within_cast(self, from: IVec2, cell: IVec2) -> bool {
+        self.cast_limits(from).contains(cell)
+            && (!self.has_depth() || Bounds::around(from, FURTHEST_COURSE).contains(cell))
+    }
+
+    /// Whether a cast over `area` may stop short of its edge.
+    #[inline]
+    pub fn cuts_cast_short(self, from: IVec2, area: Bounds) -> bool {
+        self.is_past_furthest_cast(from, area)
+            || self.has_depth() && area.size().x > 2 * FURTHEST_COURSE
+    }
+
+    /// False only if a cast over these cells gives what it gave in the update before.
+    #[inline(always)]
+    pub fn have_casts_changed_in(self, cells: Bounds) -> bool {
+        self.any_storey(cells, |storey, cells| {
+            storey.changed_walls.touches(cells) || storey.have_bounds_changed_in(cells)
+        })
+    }
+
+    /// False only if no shape, haze or foliage came, went or changed on these cells in this update.
+    #[inline]
+    pub fn have_masks_changed_in(self, cells: Bounds) -> bool {
+        self.any_storey(cells, |storey, cells| {
+            storey.haze.changed.touches(cells) || storey.shapes.has_changed_in(cells)
+        })
+    }
+
+    /// False only if nothing but haze changed on these cells in this update.
+    #[inline]
+    pub fn has_changed_in(self, cells: Bounds) -> bool {
+        self.any_storey(cells, Obstacles::has_changed_in)
+    }
+}

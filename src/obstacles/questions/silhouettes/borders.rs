@@ -1,0 +1,148 @@
+use bevy::prelude::*;
+
+use crate::{
+    geometry::{Edge, Hit, Segment, crossings},
+    grid::{Bounds, rects_touch},
+    obstacles::{
+        Obstacles,
+        questions::{Viewpoint, WallTest},
+    },
+};
+
+/// A straight border across a direction of view.
+#[derive(Clone, Copy)]
+pub(crate) struct Border {
+    /// From the eye, along that direction.
+    pub distance: f32,
+    /// It points away from the eye.
+    pub normal: Vec2,
+}
+
+/// The side of a solid shape at which a view ends.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Face {
+    #[cfg_attr(not(feature = "render"), expect(dead_code))]
+    Near,
+    Far,
+}
+
+impl Border {
+    pub(super) fn along([a, b]: Edge, direction: Vec2, distance: f64) -> Self {
+        let normal = (b - a).perp().normalize_or(direction);
+        Self { distance: distance as f32, normal: normal * normal.dot(direction).signum() }
+    }
+}
+
+impl Obstacles {
+    /// Visits the borders behind which walls and shapes hide everything in one direction. It looks as
+    /// far as `reach`, and at the edges that touch `area`.
+    pub fn for_each_border(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        area: Bounds,
+        face: Face,
+        mut visit: impl FnMut(Border),
+    ) {
+        if from.wall_test == WallTest::Skipped {
+            return;
+        }
+        self.border_of_walls(from, direction, reach).map(&mut visit);
+        self.for_each_border_of_shapes(from, direction, reach, area, face, visit);
+    }
+
+    /// The same for the wall tiles alone.
+    pub(super) fn border_of_walls(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+    ) -> Option<Border> {
+        let lattice = self.shape.lattice();
+        let eye = from.position.point;
+        let hit = self.first_hit_past_windows(from, eye + lattice.lift(direction * reach))?;
+        let normal = lattice.to_ground(hit.step.as_vec2());
+        let to_face = lattice.to_ground(hit.tile.as_vec2() - eye).dot(normal) - 0.5;
+        Some(Border { distance: to_face / direction.dot(normal), normal })
+    }
+
+    /// Where the exact line to a point first meets a wall that has no opening.
+    fn first_hit_past_windows(&self, from: &Viewpoint, point: Vec2) -> Option<Hit> {
+        let hit = self.first_hit(from, point)?;
+        if !self.openings.contains(hit.tile) {
+            return Some(hit);
+        }
+        let crossed = crossings(self.lattice(), self.bounds(), from.position.point, point);
+        let mut walls = crossed.filter(|crossing| {
+            crossing.cell != from.position.cell && self.is_wall_for(crossing.cell, from)
+        });
+        let solid = walls.find(|crossing| self.window_on(crossing.cell, from).is_none())?;
+        Some(Hit { tile: solid.cell, step: solid.cell - solid.neighbours[0] })
+    }
+
+    /// The heights between which the walls on a cell are open to a viewer, if there are any and each has an opening.
+    pub(super) fn window_on(&self, cell: IVec2, from: &Viewpoint) -> Option<[f32; 2]> {
+        if !self.openings.contains(cell)
+            || !self.is_wall_for(cell, from)
+            || self.full_walls(cell).count() < self.blocker_count(cell)
+        {
+            return None;
+        }
+        let [mut sill, mut lintel] = [0.0, f32::MAX];
+        for wall in self.full_walls(cell).filter(|wall| !from.passing(None).passes(wall)) {
+            let opening = wall.material.opening?;
+            sill = opening.bottom.max(sill);
+            lintel = opening.top.min(lintel);
+        }
+        Some([sill, lintel].map(|height| height + self.ground(cell)))
+    }
+
+    /// The same for shapes alone.
+    pub(super) fn for_each_border_of_shapes(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        area: Bounds,
+        face: Face,
+        mut visit: impl FnMut(Border),
+    ) {
+        if self.shapes.is_empty() {
+            return;
+        }
+        // An edge that is out of reach here may be within it a little to one side.
+        let line = self.line_towards(from, direction, 2.0 * reach);
+        let area = self.shape.lattice().ground_rect(area);
+        self.shapes.any(
+            line.rect.intersect(area),
+            |rect| line.points_at(rect, 0.0),
+            |placed| {
+                let is_solid =
+                    placed.material.height.is_none() && placed.material.opening.is_none();
+                if is_solid && !placed.is_passed_by(from) {
+                    let first = placed
+                        .shape
+                        .overlaps(&line)
+                        .into_iter()
+                        .find(|overlap| overlap.enter > 0.0);
+                    let side = first.map(|overlap| match face {
+                        Face::Near => (overlap.entry, overlap.enter),
+                        Face::Far => (overlap.exit, overlap.leave),
+                    });
+                    if let Some((edge @ [a, b], distance)) = side
+                        && rects_touch(Rect::from_corners(a, b), area)
+                    {
+                        visit(Border::along(edge, direction, distance));
+                    }
+                }
+                false
+            },
+        );
+    }
+
+    pub(super) fn line_towards(&self, from: &Viewpoint, direction: Vec2, reach: f32) -> Segment {
+        let eye = self.shape.lattice().to_ground(from.position.point);
+        Segment::new(eye, eye + direction * reach)
+    }
+}

@@ -1,0 +1,7 @@
+mod entities;
+mod grids;
+mod obstacle;
+
+pub(super) use entities::{Stamps, stamp_obstacles};
+pub(super) use grids::{GridSource, Stamp, stamp_grids};
+pub(super) use obstacle::{Obstacle, Site, TileObstacle};
