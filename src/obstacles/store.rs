@@ -4,7 +4,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
 
 use super::{
-    Passage, Terrain, brush::BrushMap, containers::CellLists, floors::Floor, ground::Ground,
+    Passage, Terrain, brush::BrushMap, containers::CellLists, floors::Floor, ground::LoadedGround,
     haze::HazeMap, heights::HeightMap, shapes::ShapeMap, walls::Wall,
 };
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
 /// [`Scenery`](super::Scenery) has the questions about what they hide.
 #[derive(Clone)]
 pub(crate) struct Obstacles {
-    pub(super) shape: GridShape,
+    pub(super) grid_shape: GridShape,
     pub(super) walls: Walls,
     /// For each cell that more than one thing blocks, how many more.
     pub(super) extra_blockers: HashMap<IVec2, u32>,
@@ -40,7 +40,7 @@ pub(crate) struct Obstacles {
     pub(super) brush: BrushMap,
     pub(super) terrain: CellLists<Terrain>,
     pub(super) passages: CellLists<Passage>,
-    pub(super) ground: Ground,
+    pub(super) ground: LoadedGround,
     pub(super) floor: Floor,
     /// That of its space.
     pub(super) stack: Stack,
@@ -58,7 +58,7 @@ impl Default for Obstacles {
     /// Those of the open ground, which take no room.
     fn default() -> Self {
         Self {
-            shape: GridShape::Square,
+            grid_shape: GridShape::Square,
             walls: Walls::endless(Lattice::Square, false),
             extra_blockers: default(),
             listed_walls: default(),
@@ -85,7 +85,7 @@ impl Obstacles {
         let lattice = space.layout.lattice();
         let extent = space.extent;
         Self {
-            shape: space.layout.shape(),
+            grid_shape: space.layout.shape(),
             walls: match extent {
                 Some(cells) => Walls::covering(lattice, cells),
                 None => Walls::endless(lattice, space.is_solid_outside()),
@@ -95,7 +95,7 @@ impl Obstacles {
             shapes: ShapeMap::new(lattice),
             heights: HeightMap::new(extent),
             haze: HazeMap::new(extent),
-            ground: Ground::new(space),
+            ground: LoadedGround::new(space),
             openings: CellSet::new(extent),
             floor: Floor::new(extent),
             ..default()
@@ -110,7 +110,7 @@ impl Obstacles {
 
     #[inline]
     pub fn lattice(&self) -> Lattice {
-        self.shape.lattice()
+        self.grid_shape.lattice()
     }
 
     #[inline]
@@ -133,7 +133,7 @@ impl Obstacles {
     #[cfg(feature = "render")]
     pub fn has_thin_wall(&self, from: IVec2, to: IVec2) -> bool {
         use crate::geometry::Form;
-        let middle = self.shape.lattice().to_ground((from + to).as_vec2() / 2.0);
+        let middle = self.lattice().to_ground((from + to).as_vec2() / 2.0);
         !self.shapes.is_empty()
             && self.shapes.any(
                 Rect { min: middle, max: middle },

@@ -44,10 +44,10 @@ impl TileObstacle for Brush {
     }
 
     fn fill(tiles: CoveredTiles, plant: Plant, is_there: bool, obstacles: &mut Obstacles) {
-        for cell in tiles.cells(obstacles.shape) {
+        for cell in tiles.cells(obstacles.grid_shape) {
             obstacles.brush.plants.set(cell, plant, is_there);
         }
         obstacles.brush.are_patches_stale = true;
-        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
+        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }

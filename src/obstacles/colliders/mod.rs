@@ -76,12 +76,12 @@ struct Cells {
 impl Cells {
     fn set(&self, is_there: bool, obstacles: &mut Obstacles) {
         for &cell in &self.floor {
-            if obstacles.stores(cell) {
+            if obstacles.has_room_on(cell) {
                 obstacles.set_slab(cell, is_there);
             }
         }
         for &(cell, elevation) in &self.ground {
-            if obstacles.stores(cell) {
+            if obstacles.has_room_on(cell) {
                 obstacles.set_elevation(cell, elevation, is_there);
             }
         }

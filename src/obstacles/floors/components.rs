@@ -37,7 +37,7 @@ impl TileObstacle for OpenAir {
     }
 
     fn fill(tiles: CoveredTiles, (): (), is_there: bool, obstacles: &mut Obstacles) {
-        for cell in tiles.cells(obstacles.shape) {
+        for cell in tiles.cells(obstacles.grid_shape) {
             obstacles.set_hole(cell, is_there);
         }
     }

@@ -149,7 +149,7 @@ pub(in crate::obstacles) fn read_floors(
         let space = spaces[map].space;
         let cell = spaces[map].footprint.cell_of(tile);
         for lap in spaces[space].laps_in_extent(Bounds::around(cell, 0)) {
-            if obstacles[space].stores(cell + lap) {
+            if obstacles[space].has_room_on(cell + lap) {
                 floors[space.index()].set(cell + lap, true);
             }
         }

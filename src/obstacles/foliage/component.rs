@@ -59,12 +59,12 @@ impl TileObstacle for Foliage {
     }
 
     fn fill(tiles: CoveredTiles, plant: Plant, is_there: bool, obstacles: &mut Obstacles) {
-        for cell in tiles.cells(obstacles.shape) {
+        for cell in tiles.cells(obstacles.grid_shape) {
             obstacles.haze.foliage.set(cell, plant, is_there);
             if plant.top.is_some() {
                 obstacles.haze.note_tops(cell);
             }
         }
-        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
+        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }

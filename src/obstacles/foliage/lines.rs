@@ -80,7 +80,7 @@ impl Obstacles {
 
         let plant_on = |cell| self.haze.foliage.plant_on(cell, 0.0, viewer.sees_through);
         let from = viewer.position.cell;
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let starts_inside = plant_on(from).is_some();
         let value_of = |cell, row: i32| {
             let density = |plant: &Plant| (DENSEST / plant.depth) as i64;

@@ -16,7 +16,7 @@ use crate::{
 const FURTHEST_CAST: i32 = 4096;
 
 #[derive(Clone, Default)]
-pub(in crate::obstacles) struct Ground {
+pub(in crate::obstacles) struct LoadedGround {
     /// Maps come and go in it, so the bounds of its walls follow what is there.
     is_world: bool,
     is_solid_outside: bool,
@@ -33,7 +33,7 @@ pub(in crate::obstacles) struct Ground {
     old_bounds: Option<Bounds>,
 }
 
-impl Ground {
+impl LoadedGround {
     pub fn new(space: &Space) -> Self {
         let mut ground = Self {
             is_world: space.is_world(),
@@ -77,7 +77,7 @@ impl Obstacles {
 
     /// Whether there is room for an obstacle on a cell.
     #[inline]
-    pub(in crate::obstacles) fn stores(&self, cell: IVec2) -> bool {
+    pub(in crate::obstacles) fn has_room_on(&self, cell: IVec2) -> bool {
         self.ground.is_world || self.bounds().contains(cell)
     }
 
@@ -162,7 +162,11 @@ impl Obstacles {
             }
             if differs_from_outside {
                 for cell in block_tiles(block, cells) {
-                    if is_there == chunk.is_loading { self.block(cell) } else { self.unblock(cell) }
+                    if is_there == chunk.is_loading {
+                        self.add_blocker(cell)
+                    } else {
+                        self.remove_blocker(cell)
+                    }
                 }
             }
         }

@@ -5,4 +5,4 @@ mod terrain;
 pub use passage::Passage;
 pub use terrain::Terrain;
 
-pub(super) use loaded::{Ground, fit_bounds, stamp_chunks};
+pub(super) use loaded::{LoadedGround, fit_bounds, stamp_chunks};

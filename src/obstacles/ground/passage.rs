@@ -51,7 +51,7 @@ impl TileObstacle for Passage {
     }
 
     fn fill(tiles: CoveredTiles, passage: Self, is_there: bool, obstacles: &mut Obstacles) {
-        for cell in tiles.cells(obstacles.shape) {
+        for cell in tiles.cells(obstacles.grid_shape) {
             obstacles.passages.set(cell, passage, is_there);
         }
     }

@@ -51,11 +51,11 @@ impl TileObstacle for Terrain {
     }
 
     fn fill(tiles: CoveredTiles, kind: Self, is_there: bool, obstacles: &mut Obstacles) {
-        for cell in tiles.cells(obstacles.shape) {
+        for cell in tiles.cells(obstacles.grid_shape) {
             obstacles.terrain.set(cell, kind, is_there);
         }
         // Teams learn it together with the walls.
-        obstacles.changed_walls.mark(tiles.cell_bounds(obstacles.shape));
+        obstacles.changed_walls.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }
 

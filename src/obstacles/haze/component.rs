@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::haze_map::STEPS_PER_TILE;
+use super::haze_map::UNITS_PER_TILE;
 use crate::{
     obstacles::{
         Obstacles,
@@ -53,7 +53,7 @@ impl TileObstacle for Haze {
     fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Cloud> {
         let cost = check_amount("a negative or non-finite Haze", self.0);
         let cost = warnings.accept(site.inputs.entity, cost, "it hides nothing")?;
-        let steps = (cost.min(1e6) * STEPS_PER_TILE).round() as i64;
+        let steps = (cost.min(1e6) * UNITS_PER_TILE).round() as i64;
         Some(Cloud {
             steps,
             layers: site.inputs.material.layers(),
@@ -63,12 +63,12 @@ impl TileObstacle for Haze {
 
     fn fill(tiles: CoveredTiles, cloud: Cloud, is_there: bool, obstacles: &mut Obstacles) {
         let steps = if is_there { cloud.steps } else { -cloud.steps };
-        obstacles.haze.add(tiles.blocks(obstacles.shape), steps, cloud.layers);
+        obstacles.haze.add(tiles.blocks(obstacles.grid_shape), steps, cloud.layers);
         if cloud.top.is_some() {
-            for cell in tiles.cells(obstacles.shape) {
+            for cell in tiles.cells(obstacles.grid_shape) {
                 obstacles.haze.set_low_cloud(cell, cloud, is_there);
             }
         }
-        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.shape));
+        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Haze is summed in whole steps, so that taking some away leaves exactly what was there.
-pub(in crate::obstacles) const STEPS_PER_TILE: f32 = 4096.0;
+pub(in crate::obstacles) const UNITS_PER_TILE: f32 = 4096.0;
 
 /// It takes no room until the map has haze.
 #[derive(Clone, Default)]
@@ -85,7 +85,7 @@ impl HazeMap {
     }
 
     /// The steps on a cell for a viewer, at a height above its ground.
-    pub fn steps_at(&self, cell: IVec2, height: f32, sees_through: u32) -> i64 {
+    pub fn amount_at(&self, cell: IVec2, height: f32, sees_through: u32) -> i64 {
         let mut steps = self.reader(sees_through)(cell);
         if steps != 0 && self.low_cells.contains(cell) {
             for cloud in self.low_clouds.get(&cell).into_iter().flatten() {

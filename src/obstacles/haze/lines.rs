@@ -1,6 +1,6 @@
 use bevy::{math::I64Vec3, prelude::*};
 
-use super::haze_map::STEPS_PER_TILE;
+use super::haze_map::UNITS_PER_TILE;
 use crate::{
     geometry::{LineSums, tiles_between},
     grid::{BitGrid, Bounds},
@@ -46,7 +46,7 @@ impl Obstacles {
         let keep = |cell, at_end, [low, high]: [i64; 2]| {
             keep(cell, self.range_used(2 * (at_start + low + high + at_end), cell - from))
         };
-        buffers.haze.retain(self.shape.lattice(), from, cells, |cell, _| steps_on(cell), keep);
+        buffers.haze.retain(self.lattice(), from, cells, |cell, _| steps_on(cell), keep);
     }
 
     #[inline]
@@ -54,6 +54,6 @@ impl Obstacles {
         if quarter_steps == 0 {
             return 0.0;
         }
-        quarter_steps as f32 / (4.0 * STEPS_PER_TILE) * self.shape.lattice().step_length(offset)
+        quarter_steps as f32 / (4.0 * UNITS_PER_TILE) * self.lattice().step_length(offset)
     }
 }

@@ -71,7 +71,7 @@ impl HeightMap {
 
     /// The cells of a block that have a low wall.
     #[inline]
-    pub fn low_walls_of(&self, block: IVec2) -> u64 {
+    pub fn low_walls_in_block(&self, block: IVec2) -> u64 {
         self.low_walls.word(block)
     }
 
@@ -133,7 +133,7 @@ impl Obstacles {
         if heights.is_empty() {
             self.heights.elevations.remove(&cell);
         }
-        self.measure(cell);
+        self.update_column(cell);
     }
 
     pub(super) fn set_grid_elevation(
@@ -157,11 +157,11 @@ impl Obstacles {
         if grid.raised_count == 0 {
             grids.remove(holder);
         }
-        self.measure(footprint.cell_of(tile));
+        self.update_column(footprint.cell_of(tile));
     }
 
     /// Works out a cell's ground and top again, from all that is on it.
-    pub(in crate::obstacles) fn measure(&mut self, cell: IVec2) {
+    pub(in crate::obstacles) fn update_column(&mut self, cell: IVec2) {
         let HeightMap { elevations, grids, .. } = &self.heights;
         let mut ground = elevations.get(&cell).into_iter().flatten().copied().fold(0.0, f32::max);
         grids.any(

@@ -177,8 +177,7 @@ impl Obstacles {
         let [start, end] = self.line_heights(from, to);
         let passing = from.passing(to.owner);
         let length = from.position.point.distance(to.point);
-        let mut crossed =
-            crossings(self.shape.lattice(), self.bounds(), from.position.point, to.point);
+        let mut crossed = crossings(self.lattice(), self.bounds(), from.position.point, to.point);
         let rise = crossed.find_map(|crossing @ Crossing { cell, enter, leave, .. }| {
             let top = self.top_across(crossing, length, from, passing)?;
             let height = match cell {
@@ -209,7 +208,7 @@ impl Obstacles {
             return Some(top(cell));
         }
         // Through a corner it grazes two cells, and is blocked only by both.
-        let is_corner = self.shape.lattice() == Lattice::Square && before.cmpne(after).all();
+        let is_corner = self.lattice() == Lattice::Square && before.cmpne(after).all();
         is_corner.then(|| top(cell).min(top(before + after - cell)))
     }
 

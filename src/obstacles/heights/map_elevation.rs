@@ -4,7 +4,7 @@ use super::check_height;
 use crate::{
     obstacles::{
         containers::TileValues,
-        stamping::{GridSource, Stamp},
+        stamping::{GridSite, GridSource},
     },
     space::{Footprint, SightMap},
     support::warnings::Warnings,
@@ -70,8 +70,8 @@ impl GridSource for MapElevation {
         TileValues::from_fn(footprint.size, |_| 0.0)
     }
 
-    fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, footprint, root, obstacles, .. } = onto;
+    fn restamp(&self, stamped: &mut Self::Stamped, site: GridSite, warnings: &mut Warnings) {
+        let GridSite { holder, footprint, root, obstacles, .. } = site;
         stamped.follow(&self.heights, |tile, height| {
             let height =
                 check_height("a negative or non-finite height in its MapElevation", height);
@@ -79,7 +79,7 @@ impl GridSource for MapElevation {
             const SO: &str = "such a tile is at 0. For a pit, raise all the other ground";
             let warn = |fault| warnings.report_for_group(root, holder, fault, SO);
             let height = height.map_err(warn).unwrap_or(0.0);
-            if obstacles.stores(footprint.cell_of(tile)) {
+            if obstacles.has_room_on(footprint.cell_of(tile)) {
                 obstacles.set_grid_elevation(holder, footprint, tile, height);
             }
         });

@@ -65,7 +65,7 @@ impl TileObstacle for Elevation {
     }
 
     fn fill(tiles: CoveredTiles, height: f32, is_there: bool, obstacles: &mut Obstacles) {
-        for cell in tiles.cells(obstacles.shape) {
+        for cell in tiles.cells(obstacles.grid_shape) {
             obstacles.set_elevation(cell, height, is_there);
         }
     }

@@ -142,7 +142,7 @@ impl Cargo<'_, '_> {
         let old_lift = self.obstacles[load.from.space].lift(&load.from, now.position);
         let height = now.height - old_lift + obstacles.lift(&load.to, position);
         Viewpoint { position, height, ..*now }
-            .with_body(self.wall_of(load).as_ref(), obstacles.shape)
+            .with_body(self.wall_of(load).as_ref(), obstacles.grid_shape)
     }
 
     fn settle(&self, load: &Load, path: &[Vec2], obstacles: &Obstacles) -> MapPoint {

@@ -48,9 +48,8 @@ impl Obstacles {
         point: Vec2,
         centre: &Aim,
     ) -> bool {
-        let [rim, middle] =
-            [(point, self.shape.lattice().tile_at(point)), (centre.point, centre.cell)]
-                .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
+        let [rim, middle] = [(point, self.lattice().tile_at(point)), (centre.point, centre.cell)]
+            .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
         let [from_rim, from_middle] = [rim, middle].map(|position| Viewpoint {
             height: Self::ABOVE_ALL,
             owner: from.owner,
@@ -78,7 +77,7 @@ impl Obstacles {
         from: &Viewpoint,
         to: &Aim,
     ) -> Option<Blocker> {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let (wall, rise) = match from.wall_test {
             WallTest::Skipped => return None,
             WallTest::Cells => {
@@ -108,7 +107,7 @@ impl Obstacles {
     /// A tile that the aim lies on is no wall to it, and hides nothing further on.
     #[inline]
     fn first_wall_on_line(&self, from: &Viewpoint, to: &Aim) -> Option<Hit> {
-        let is_own = |wall| wall == to.cell || to.own_tiles.contains_cell(wall, self.shape);
+        let is_own = |wall| wall == to.cell || to.own_tiles.contains_cell(wall, self.grid_shape);
         self.first_hit(from, to.point).filter(|hit| to.is_stopped_by_its_place || !is_own(hit.tile))
     }
 

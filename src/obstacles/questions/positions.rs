@@ -229,7 +229,7 @@ impl Obstacles {
         if !self.is_wall_to(position.cell, own) {
             return position;
         }
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let touched = lattice.touched_from(position.point - position.cell.as_vec2());
         let floor =
             touched.map(|step| position.cell + step).find(|&cell| !self.is_wall_to(cell, own));
@@ -242,7 +242,7 @@ impl Obstacles {
         if !self.is_wall_to(to.cell, own) || self.is_wall_to(from.cell, own) {
             return to;
         }
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         // Outside the bounds of a world all is wall, so a long way back starts where they do.
         let to = match crossings(lattice, self.bounds(), to.point, from.point).next() {
             _ if self.bounds().grown(2).contains(to.cell) => to,

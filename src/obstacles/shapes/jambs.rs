@@ -10,7 +10,7 @@
 
 use bevy::prelude::*;
 
-use super::{PlacedShape, Stretch};
+use super::{LinePart, PlacedShape};
 use crate::{
     geometry::{Edge, Shape},
     grid::Bounds,
@@ -32,13 +32,13 @@ impl Obstacles {
     /// False only if a shape has no jambs.
     #[inline]
     pub(super) fn may_have_jambs(&self, shape: &Shape) -> bool {
-        let cells = self.shape.lattice().cells_under(shape.rect).intersect(self.bounds());
+        let cells = self.lattice().cells_under(shape.rect).intersect(self.bounds());
         cells.size().max_element() > 8 || self.has_any_wall_in(cells)
     }
 
     /// The walls and low walls in `area` that a shape's outline touches.
     pub(super) fn jambs(&self, shape: &Shape, area: Bounds) -> impl Iterator<Item = IVec2> {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let cells = lattice.cells_under(shape.rect).intersect(area).intersect(self.bounds());
         let walls = self.walls.iter_in(cells).chain(self.heights.low_walls_in(cells));
         walls.filter(move |&cell| shape.touches_cell(lattice, cell))
@@ -51,24 +51,23 @@ impl Obstacles {
         from: &Viewpoint,
         to: &Aim,
         [start, end]: Edge,
-        stretch: &Stretch,
+        part: &LinePart,
     ) -> Option<Blocker> {
         if jamb == from.position.cell || jamb == to.cell {
             return None;
         }
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let enter = lattice.entry(jamb, [start, end], 0.0)?;
         let leave = 1.0 - lattice.entry(jamb, [end, start], 0.0).unwrap_or(1.0 - enter);
         let height_between = |[first, last]: [f32; 2]| {
             let [enter, leave] = [enter.max(first), leave.max(enter).min(last)];
-            (enter <= leave).then(|| stretch.height_at(enter.midpoint(leave)))
+            (enter <= leave).then(|| part.height_at(enter.midpoint(leave)))
         };
         let passing = from.passing(None);
-        let of_wall = stretch.under_next.and_then(height_between);
-        let kind =
-            of_wall.and_then(|height| self.wall_at(jamb, [height; 2], passing)).or_else(|| {
-                self.rise_at(jamb, height_between(stretch.above_floor)?, passing, f32::MAX)
-            })?;
+        let of_wall = part.under_next.and_then(height_between);
+        let kind = of_wall
+            .and_then(|height| self.wall_at(jamb, [height; 2], passing))
+            .or_else(|| self.rise_at(jamb, height_between(part.above_floor)?, passing, f32::MAX))?;
         let wall = self.wall_blocker(from, Some(jamb), enter);
         if kind == BlockerKind::Wall {
             return Some(wall);
@@ -80,7 +79,7 @@ impl Obstacles {
         })
     }
 
-    /// The nearest jamb of a shape that stops a line. `stretch` is called only if there are any.
+    /// The nearest jamb of a shape that stops a line. `part` is called only if there are any.
     #[inline]
     pub(super) fn first_jamb(
         &self,
@@ -88,14 +87,14 @@ impl Obstacles {
         from: &Viewpoint,
         to: &Aim,
         line: Edge,
-        stretch: impl Fn() -> Stretch,
+        part: impl Fn() -> LinePart,
     ) -> Option<Blocker> {
         if !self.may_have_jambs(&placed.shape) {
             return None;
         }
-        let stretch = stretch();
+        let part = part();
         let jambs = self.jambs(&placed.shape, to.area_from(from));
-        Blocker::nearest(jambs.map(|jamb| self.stop_at_jamb(jamb, from, to, line, &stretch)))
+        Blocker::nearest(jambs.map(|jamb| self.stop_at_jamb(jamb, from, to, line, &part)))
     }
 
     /// Whether the aim is a wall with a side in plain view. The line to its centre may well run
@@ -116,6 +115,6 @@ impl Obstacles {
                 // A thin wall may lie right on that side.
                 && self.is_clear_of_shapes(&before, wall, false)
         };
-        is_wall(wall.cell) && self.shape.lattice().neighbours().iter().any(shows)
+        is_wall(wall.cell) && self.lattice().neighbours().iter().any(shows)
     }
 }

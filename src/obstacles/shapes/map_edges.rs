@@ -4,7 +4,7 @@ use super::{edge_grid::EdgeGrid, tile_sides::TileSides};
 use crate::{
     obstacles::{
         containers::TileValues,
-        stamping::{GridSource, Stamp},
+        stamping::{GridSite, GridSource},
     },
     space::{Footprint, SightMap},
     support::warnings::Warnings,
@@ -80,8 +80,8 @@ impl GridSource for MapEdges {
         TileValues::from_fn(footprint.size, |_| 0)
     }
 
-    fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings) {
-        let Stamp { holder, material, footprint, layout, obstacles, .. } = onto;
+    fn restamp(&self, stamped: &mut Self::Stamped, site: GridSite, warnings: &mut Warnings) {
+        let GridSite { holder, material, footprint, layout, obstacles, .. } = site;
         stamped.follow(&self.sides, |tile, sides| {
             let steps = TileSides(sides).steps(footprint.shape);
             let steps =

@@ -26,5 +26,5 @@ pub(super) use {
 
 pub(super) use occluder::placing::Slots;
 pub(crate) use shading::ShadowBuffers;
-pub(super) use shadows::{Stretch, tangent_points};
+pub(super) use shadows::{LinePart, tangent_points};
 pub(super) use shape_map::{PlacedShape, ShapeMap};

@@ -79,7 +79,7 @@ impl Obstacles {
         if cells.words().is_empty() || from.wall_test == WallTest::Skipped {
             return;
         }
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let eye = lattice.to_ground(from.position.point);
         let all = cells.bounds();
         let window = Bounds::around(from.position.cell, disc.extent());
@@ -310,8 +310,8 @@ impl Strip<'_> {
                     for bit in set_bits(self.rows[row] & shadow.possible) {
                         let tile = Aim::tile(self.cells.min + ivec2(bit, row as i32));
                         let line = [eye, lattice.to_ground(tile.point)];
-                        let stretch = obstacles.whole_stretch(from, &tile);
-                        if obstacles.stop_at_jamb(jamb, from, &tile, line, &stretch).is_some()
+                        let part = obstacles.whole_line(from, &tile);
+                        if obstacles.stop_at_jamb(jamb, from, &tile, line, &part).is_some()
                             && !obstacles.shows_a_side(from, &tile)
                         {
                             self.rows[row] &= !(1 << bit);

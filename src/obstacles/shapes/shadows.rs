@@ -11,7 +11,7 @@ use crate::{
 
 /// What one storey has of a line. On a flat map that is all of it.
 #[derive(Clone, Copy)]
-pub(in crate::obstacles) struct Stretch {
+pub(in crate::obstacles) struct LinePart {
     /// Those of the two ends of the whole line, above the storey's floor height.
     pub heights: [f32; 2],
     /// The shares of the way between which it is not below that.
@@ -20,7 +20,7 @@ pub(in crate::obstacles) struct Stretch {
     pub under_next: Option<[f32; 2]>,
 }
 
-impl Stretch {
+impl LinePart {
     #[inline]
     pub fn height_at(&self, share: f32) -> f32 {
         self.heights[0].lerp(self.heights[1], share)
@@ -41,9 +41,9 @@ impl PlacedShape {
 
 impl Obstacles {
     #[inline]
-    pub(super) fn whole_stretch(&self, from: &Viewpoint, to: &Aim) -> Stretch {
+    pub(super) fn whole_line(&self, from: &Viewpoint, to: &Aim) -> LinePart {
         const ALL: [f32; 2] = [0.0, 1.0];
-        Stretch { heights: self.line_heights(from, to), above_floor: ALL, under_next: Some(ALL) }
+        LinePart { heights: self.line_heights(from, to), above_floor: ALL, under_next: Some(ALL) }
     }
 
     /// Whether no shape, and with `has_jambs` no jamb, is in the way.
@@ -85,7 +85,7 @@ impl Obstacles {
                     || HAS_JAMBS
                         && self
                             .first_jamb(placed, from, to, [start, end], || {
-                                self.whole_stretch(from, to)
+                                self.whole_line(from, to)
                             })
                             .is_some();
                 self.blocks(placed, from, to, &line)
@@ -102,7 +102,7 @@ impl Obstacles {
         has_jambs: bool,
     ) -> Option<Blocker> {
         let has_jambs = has_jambs && !self.shapes.is_empty() && !self.shows_a_side(from, to);
-        self.first_shape_along(from, to, &self.whole_stretch(from, to), has_jambs)
+        self.first_shape_along(from, to, &self.whole_line(from, to), has_jambs)
     }
 
     /// The same for the part of a line that one storey has.
@@ -110,7 +110,7 @@ impl Obstacles {
         &self,
         from: &Viewpoint,
         to: &Aim,
-        stretch: &Stretch,
+        part: &LinePart,
         has_jambs: bool,
     ) -> Option<Blocker> {
         let ends @ [start, end] = self.on_ground(from, to);
@@ -123,14 +123,14 @@ impl Obstacles {
                 if placed.is_passed_by(from) || placed.belongs_to(to.owner) {
                     return false;
                 }
-                let hit = self.first_contact(placed, to, &line, stretch).map(|(kind, share)| {
+                let hit = self.first_contact(placed, to, &line, part).map(|(kind, share)| {
                     Blocker { kind, share, space: None, cell: placed.cell, entity: placed.entity }
                 });
                 first = Blocker::nearest([first, hit]);
                 if has_jambs {
                     first = Blocker::nearest([
                         first,
-                        self.first_jamb(placed, from, to, ends, || *stretch),
+                        self.first_jamb(placed, from, to, ends, || *part),
                     ]);
                 }
                 false
@@ -148,7 +148,7 @@ impl Obstacles {
         centre: &Aim,
     ) -> bool {
         let [start, middle] = self.on_ground(from, centre);
-        let end = self.shape.lattice().to_ground(point);
+        let end = self.lattice().to_ground(point);
         let line = Segment::new(start, end);
         self.shapes.any(
             Rect { min: end, max: end },
@@ -184,7 +184,7 @@ impl Obstacles {
 
     #[inline]
     pub(super) fn on_ground(&self, from: &Viewpoint, to: &Aim) -> Edge {
-        [from.position.point, to.point].map(|point| self.shape.lattice().to_ground(point))
+        [from.position.point, to.point].map(|point| self.lattice().to_ground(point))
     }
 
     #[inline]
@@ -196,7 +196,7 @@ impl Obstacles {
         line: &Segment,
     ) -> bool {
         let has_contact =
-            || self.first_contact(placed, to, line, &self.whole_stretch(from, to)).is_some();
+            || self.first_contact(placed, to, line, &self.whole_line(from, to)).is_some();
         if placed.span.is_some() {
             // It can come down on a floor without crossing any outline.
             return has_contact();
@@ -211,24 +211,24 @@ impl Obstacles {
         placed: &PlacedShape,
         to: &Aim,
         line: &Segment,
-        stretch: &Stretch,
+        part: &LinePart,
     ) -> Option<(BlockerKind, f32)> {
         let mut material = &placed.material;
         if let Some(span) = &placed.span {
-            let is_on_ground_plan = stretch.heights[0] >= Self::ABOVE_ALL;
+            let is_on_ground_plan = part.heights[0] >= Self::ABOVE_ALL;
             if is_on_ground_plan && self.is_partition(placed) {
                 material = &Material::SOLID;
-            } else if span.overlaps(stretch.heights) {
+            } else if span.overlaps(part.heights) {
                 let overlaps = placed.shape.overlaps(line);
                 return overlaps
                     .iter()
-                    .find_map(|overlap| span.first_contact(overlap, line, stretch, to));
+                    .find_map(|overlap| span.first_contact(overlap, line, part, to));
             } else {
                 return None;
             }
         }
         let [first, last] =
-            if material.height.is_some() { stretch.above_floor } else { stretch.under_next? };
+            if material.height.is_some() { part.above_floor } else { part.under_next? };
         placed.shape.overlaps(line).iter().find_map(|overlap| {
             // It hides nothing that stands in it. One who is over or under it does not.
             let has_start = overlap.enter <= 0.0 && first == 0.0;
@@ -246,7 +246,7 @@ impl Obstacles {
 
             let points = [enter, leave].map(|share| line.point_at(f64::from(share) * line.length));
             let grounds = points.map(|point| self.ground_under_shape(placed, point));
-            let heights = [stretch.height_at(enter), stretch.height_at(leave)];
+            let heights = [part.height_at(enter), part.height_at(leave)];
             let kind = material.stops([0, 1].map(|end| heights[end] - grounds[end]))?;
             let Some(top) = material.height else { return Some((kind, enter)) };
             let [at_entry, at_exit] = [0, 1].map(|end| heights[end] - lowered(grounds[end] + top));
@@ -266,7 +266,7 @@ impl Obstacles {
         placed: &PlacedShape,
         point: Vec2,
     ) -> f32 {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let reach = 4.0 * placed.shape.slack;
         let corners = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
         let grounds = corners

@@ -11,7 +11,7 @@
 
 use bevy::prelude::*;
 
-use super::{PlacedShape, Stretch};
+use super::{LinePart, PlacedShape};
 use crate::{
     geometry::{Overlap, Segment, USUAL_HEIGHT, lowered},
     obstacles::{Aim, BlockerKind, Obstacles, questions::KERB},
@@ -96,10 +96,10 @@ impl Span {
         &self,
         overlap: &Overlap,
         line: &Segment,
-        stretch: &Stretch,
+        part: &LinePart,
         to: &Aim,
     ) -> Option<(BlockerKind, f32)> {
-        let [first, last] = stretch.above_floor;
+        let [first, last] = part.above_floor;
         // A line that goes straight up has no length, and all of it is over one point.
         let enter = if overlap.enter <= 0.0 { 0.0 } else { line.share_at(overlap.enter) };
         let leave = if overlap.leave >= line.length { 1.0 } else { line.share_at(overlap.leave) };
@@ -111,7 +111,7 @@ impl Span {
         // How far the line is above the bottom and above the top.
         let [at_entry, at_exit] = [enter, leave].map(|share| {
             let filled = self.heights_at(line.point_at(f64::from(share) * line.length));
-            filled.map(|height| stretch.height_at(share) - height)
+            filled.map(|height| part.height_at(share) - height)
         });
         let is_within = |[over_bottom, over_top]: [f32; 2]| over_bottom >= 0.0 && over_top < 0.0;
         let has_start = enter == 0.0 && is_within(at_entry);

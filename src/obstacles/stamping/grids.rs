@@ -32,11 +32,11 @@ pub(in crate::obstacles) trait GridSource: Component + Default {
     fn nothing_stamped(footprint: Footprint) -> Self::Stamped;
 
     /// Changes the map from what is `stamped` to this.
-    fn restamp(&self, stamped: &mut Self::Stamped, onto: Stamp, warnings: &mut Warnings);
+    fn restamp(&self, stamped: &mut Self::Stamped, site: GridSite, warnings: &mut Warnings);
 }
 
 /// Where a [`GridSource`] goes.
-pub(in crate::obstacles) struct Stamp<'a> {
+pub(in crate::obstacles) struct GridSite<'a> {
     pub holder: Entity,
     /// That of the holder, and so of all its walls.
     pub material: Material,
@@ -78,7 +78,7 @@ impl<C: GridSource> Stamped<C> {
         warnings: &mut Warnings,
     ) {
         for (footprint, stamped) in &mut self.copies {
-            let onto = Stamp {
+            let site = GridSite {
                 holder,
                 material: self.material,
                 footprint: *footprint,
@@ -86,7 +86,7 @@ impl<C: GridSource> Stamped<C> {
                 layout: &spaces[self.space].layout,
                 obstacles: &mut obstacles[self.space],
             };
-            source.restamp(stamped, onto, warnings);
+            source.restamp(stamped, site, warnings);
         }
     }
 }

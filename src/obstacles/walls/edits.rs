@@ -24,7 +24,7 @@ impl Obstacles {
                 self.listed_walls.remove(&cell);
             }
         }
-        self.stamp(cell, wall.material, is_there);
+        self.update_wall_grids(cell, wall.material, is_there);
         // Also a wall that adds nothing counts, since the first one's owner no longer sees past it.
         self.changed_walls.mark(Bounds::around(cell, 0));
     }
@@ -37,16 +37,20 @@ impl Obstacles {
         is_there: bool,
     ) {
         if tiles.count() <= MOST_LISTED_CELLS {
-            return tiles.cells(self.shape).for_each(|cell| self.set_wall(cell, wall, is_there));
+            return tiles
+                .cells(self.grid_shape)
+                .for_each(|cell| self.set_wall(cell, wall, is_there));
         }
         self.large_walls.retain(|&other| other != (tiles, wall));
         self.large_walls.extend(is_there.then_some((tiles, wall)));
-        tiles.cells(self.shape).for_each(|cell| self.stamp(cell, wall.material, is_there));
-        self.changed_walls.mark(tiles.cell_bounds(self.shape));
+        tiles
+            .cells(self.grid_shape)
+            .for_each(|cell| self.update_wall_grids(cell, wall.material, is_there));
+        self.changed_walls.mark(tiles.cell_bounds(self.grid_shape));
     }
 
     /// Brings the grids in line with the lists, after a wall came or went.
-    fn stamp(&mut self, cell: IVec2, material: Material, is_there: bool) {
+    fn update_wall_grids(&mut self, cell: IVec2, material: Material, is_there: bool) {
         if material.layers != 0 {
             let is_layered = self.walls_on(cell).any(|wall| wall.material.layers != 0);
             self.layered.set(cell, is_layered);
@@ -58,23 +62,23 @@ impl Obstacles {
             self.openings.set(cell, has_opening);
         }
         if material.height.is_some() {
-            self.measure(cell);
+            self.update_column(cell);
         }
         if material.is_wall && is_there {
-            self.block(cell);
+            self.add_blocker(cell);
         } else if material.is_wall {
-            self.unblock(cell);
+            self.remove_blocker(cell);
         }
     }
 
-    pub(in crate::obstacles) fn block(&mut self, cell: IVec2) {
+    pub(in crate::obstacles) fn add_blocker(&mut self, cell: IVec2) {
         if self.walls.contains(cell) {
             *self.extra_blockers.entry(cell).or_default() += 1;
         }
         self.walls.set(cell, true);
     }
 
-    pub(in crate::obstacles) fn unblock(&mut self, cell: IVec2) {
+    pub(in crate::obstacles) fn remove_blocker(&mut self, cell: IVec2) {
         debug_assert!(self.walls.contains(cell));
         match self.extra_blockers.get_mut(&cell) {
             None => self.walls.set(cell, false),

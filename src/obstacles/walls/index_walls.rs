@@ -9,7 +9,7 @@ use bevy::{
 use super::MapWalls;
 use crate::{
     grid::BitGrid,
-    obstacles::stamping::{GridSource, Stamp},
+    obstacles::stamping::{GridSite, GridSource},
     space::{Footprint, SightMap},
     support::warnings::{Warnings, describe},
 };
@@ -62,8 +62,8 @@ impl GridSource for IndexWalls {
         MapWalls::nothing_stamped(footprint)
     }
 
-    fn restamp(&self, stamped: &mut BitGrid, onto: Stamp, warnings: &mut Warnings) {
-        self.0.restamp(stamped, onto, warnings);
+    fn restamp(&self, stamped: &mut BitGrid, site: GridSite, warnings: &mut Warnings) {
+        self.0.restamp(stamped, site, warnings);
     }
 }
 

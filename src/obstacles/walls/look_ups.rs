@@ -44,7 +44,8 @@ impl Obstacles {
     #[inline]
     pub fn is_wall_to(&self, cell: IVec2, own: CoveredTiles) -> bool {
         self.is_wall(cell)
-            && (!own.contains_cell(cell, self.shape) || self.extra_blockers.contains_key(&cell))
+            && (!own.contains_cell(cell, self.grid_shape)
+                || self.extra_blockers.contains_key(&cell))
     }
 
     /// The same for a viewer, who may also see through some layers.
@@ -53,7 +54,7 @@ impl Obstacles {
         if from.sees_through == 0 || !self.layered.contains(cell) {
             return self.is_wall_to(cell, from.own_tiles);
         }
-        let owner = from.owner.filter(|_| from.own_tiles.contains_cell(cell, self.shape));
+        let owner = from.owner.filter(|_| from.own_tiles.contains_cell(cell, self.grid_shape));
         let passing = Passing { owners: [owner, None], layers: from.sees_through };
         self.full_walls(cell).filter(|wall| passing.passes(wall)).count() < self.blocker_count(cell)
     }
@@ -104,7 +105,7 @@ impl Obstacles {
         let large = self
             .large_walls
             .iter()
-            .filter(move |large_wall| large_wall.0.contains_cell(cell, self.shape));
+            .filter(move |large_wall| large_wall.0.contains_cell(cell, self.grid_shape));
         self.listed_walls
             .get(&cell)
             .into_iter()
@@ -128,7 +129,7 @@ impl Obstacles {
     /// Opens the cells in `area` that are no walls to a viewer.
     pub(in crate::obstacles) fn open_for(&self, from: &Viewpoint, area: Bounds, walls: &mut Walls) {
         let mut open = |cell| walls.set(cell, self.is_wall_for(cell, from));
-        from.own_tiles.cells_in(area, self.shape).for_each(&mut open);
+        from.own_tiles.cells_in(area, self.grid_shape).for_each(&mut open);
         if from.sees_through != 0 {
             self.layered.for_each_under(area, |_, grid| {
                 let blocks = area.blocks().intersect(grid.blocks()).iter();

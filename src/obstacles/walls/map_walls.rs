@@ -6,7 +6,7 @@ use super::Wall;
 use crate::{
     geometry::MAX_MAP_SIDE,
     grid::{BitGrid, Bounds, block_tiles},
-    obstacles::stamping::{GridSource, Stamp},
+    obstacles::stamping::{GridSite, GridSource},
     space::{Footprint, SightMap},
     support::warnings::Warnings,
 };
@@ -80,8 +80,8 @@ impl GridSource for MapWalls {
         BitGrid::new(footprint.tiles())
     }
 
-    fn restamp(&self, stamped: &mut BitGrid, onto: Stamp, _: &mut Warnings) {
-        let Stamp { material, footprint, obstacles, .. } = onto;
+    fn restamp(&self, stamped: &mut BitGrid, site: GridSite, _: &mut Warnings) {
+        let GridSite { material, footprint, obstacles, .. } = site;
         for (block, old) in stamped.blocks().iter().zip(stamped.words_mut()) {
             let word = self.tiles.word(block);
             for tile in
@@ -89,7 +89,7 @@ impl GridSource for MapWalls {
             {
                 let cell = footprint.cell_of(tile.as_uvec2());
                 // The furthest copies of a map that wraps are only partly in its space.
-                if obstacles.stores(cell) {
+                if obstacles.has_room_on(cell) {
                     obstacles.set_wall(
                         cell,
                         Wall { entity: None, material },

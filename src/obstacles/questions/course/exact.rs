@@ -31,7 +31,7 @@ impl Course<'_> {
         let mut first = None;
         for index in 0..self.scenery.storey_count() {
             let storey = self.scenery.storey(index);
-            let Some(stretch) = self.stretch_on(index) else { break };
+            let Some(part) = self.part_on(index) else { break };
             if storey.obstacles.shapes.is_empty() {
                 continue;
             }
@@ -50,7 +50,7 @@ impl Course<'_> {
                 cell: self.to.cell + storey.offset,
                 ..*self.to
             };
-            let shape = storey.obstacles.first_shape_along(&from, &to, &stretch, is_by_cells);
+            let shape = storey.obstacles.first_shape_along(&from, &to, &part, is_by_cells);
             first = Blocker::nearest([first, shape.map(|shape| self.on_storey(shape, index))]);
         }
         for storey in
@@ -121,8 +121,7 @@ impl Course<'_> {
         let mut nearest = None::<Stop>;
         let mut at_middle = first.min(last);
         for storey in first.min(last)..=first.max(last) {
-            let Some([from, to]) = self.stretch_on(storey).and_then(|stretch| stretch.under_next)
-            else {
+            let Some([from, to]) = self.part_on(storey).and_then(|part| part.under_next) else {
                 continue;
             };
             if from <= middle && middle <= to {

@@ -21,7 +21,7 @@ use super::{Aim, Blocker, BlockerKind, Scenery, Viewpoint, scenery::StoreyObstac
 use crate::{
     geometry::{USUAL_HEIGHT, lowered, tile_top},
     grid::Bounds,
-    obstacles::{Material, Passing, shapes::Stretch},
+    obstacles::{Material, Passing, shapes::LinePart},
 };
 
 pub(in crate::obstacles) use scan::CourseScan;
@@ -125,7 +125,7 @@ impl<'a> Course<'a> {
     }
 
     /// What one storey has of it, if it ever gets so high.
-    fn stretch_on(&self, storey: usize) -> Option<Stretch> {
+    fn part_on(&self, storey: usize) -> Option<LinePart> {
         let above_floor @ [first, last] = self.shares_above(storey)?;
         let [start, end] = self.storeys.map(|end| end > storey);
         let under_next = match (start, end) {
@@ -135,7 +135,7 @@ impl<'a> Course<'a> {
             (false, false) => Some(above_floor),
         };
         let floor_height = self.scenery.storey(storey).floor_height;
-        Some(Stretch {
+        Some(LinePart {
             heights: self.heights.map(|end| end - floor_height),
             above_floor,
             under_next,

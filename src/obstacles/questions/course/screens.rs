@@ -28,7 +28,7 @@ impl<'a> Course<'a> {
             let weight = if step == 0 || step == line.steps { 1 } else { 2 };
             for cell in pair {
                 let (obstacles, cell, height) = self.place_at(line, step, cell);
-                quarters += weight * obstacles.haze.steps_at(cell, height, self.from.sees_through);
+                quarters += weight * obstacles.haze.amount_at(cell, height, self.from.sees_through);
             }
         }
         self.scenery.range_used(quarters, self.to.cell - self.from.position.cell)

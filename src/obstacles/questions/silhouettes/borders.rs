@@ -59,7 +59,7 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
     ) -> Option<Border> {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let eye = from.position.point;
         let hit = self.first_hit_past_windows(from, eye + lattice.lift(direction * reach))?;
         let normal = lattice.to_ground(hit.step.as_vec2());
@@ -113,7 +113,7 @@ impl Obstacles {
         }
         // An edge that is out of reach here may be within it a little to one side.
         let line = self.line_towards(from, direction, 2.0 * reach);
-        let area = self.shape.lattice().ground_rect(area);
+        let area = self.lattice().ground_rect(area);
         self.shapes.any(
             line.rect.intersect(area),
             |rect| line.points_at(rect, 0.0),
@@ -142,7 +142,7 @@ impl Obstacles {
     }
 
     pub(super) fn line_towards(&self, from: &Viewpoint, direction: Vec2, reach: f32) -> Segment {
-        let eye = self.shape.lattice().to_ground(from.position.point);
+        let eye = self.lattice().to_ground(from.position.point);
         Segment::new(eye, eye + direction * reach)
     }
 }

@@ -28,8 +28,7 @@ impl Obstacles {
         // A line passes the walls at its own ends, so a neighbour's shadow begins at their corners,
         // also where the outline of the two has none.
         let passed = std::iter::once(from.position.cell).chain(ends);
-        let passed =
-            passed.filter(|&cell| self.shape.lattice() == Lattice::Square && self.is_wall(cell));
+        let passed = passed.filter(|&cell| self.lattice() == Lattice::Square && self.is_wall(cell));
         let own = passed.flat_map(|cell| Lattice::Square.sides(cell).map(|side| side[0]));
         corners.extend(own.filter(|&corner| wanted(corner)));
         corners
@@ -48,7 +47,7 @@ impl Obstacles {
     /// The ends of the shapes' edges in `area`, and the points at which circles end as seen from
     /// `eye`. Each comes with how far a line must pass it to be clear.
     pub fn shape_corners(&self, eye: Vec2, area: Bounds) -> Vec<(Vec2, f32)> {
-        let area = self.shape.lattice().ground_rect(area);
+        let area = self.lattice().ground_rect(area);
         let mut corners = Vec::new();
         self.shapes.visit(area, |placed| {
             let mut add =
@@ -66,7 +65,7 @@ impl Obstacles {
 
     /// The points at which a circle crosses the outlines in `area`, with their clearance likewise.
     pub fn shape_crossings(&self, area: Bounds, centre: Vec2, radius: f32) -> Vec<(Vec2, f32)> {
-        let area = self.shape.lattice().ground_rect(area);
+        let area = self.lattice().ground_rect(area);
         let mut points = Vec::new();
         self.shapes.visit(area, |placed| {
             // It takes the line that is `depth` from the centre, square to `normal`.
@@ -108,7 +107,7 @@ impl Obstacles {
 
     /// The same for the wall tiles and their openings alone.
     pub(super) fn corners_of_tiles(&self, from: &Viewpoint, area: Bounds) -> Vec<Vec2> {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let mut corners = self.wall_corners(from, [], area, |_| true);
         if self.has_openings_in(area) {
             let windows = self
@@ -130,7 +129,7 @@ impl Obstacles {
         layer: usize,
         most: usize,
     ) -> Option<Vec<Vec2>> {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let heights = &self.heights;
         let area = self.cast_area(from.position.cell, area);
         let mut corners = Vec::new();
@@ -140,7 +139,7 @@ impl Obstacles {
         for block in area.blocks().iter() {
             let cells = match layer {
                 GROUND => heights.raised_in(block),
-                _ => heights.low_walls_of(block),
+                _ => heights.low_walls_in_block(block),
             };
             for cell in block_tiles(block, cells & area.block_bits(block)) {
                 let height = heights.column(cell)[layer];
@@ -165,7 +164,7 @@ impl Obstacles {
         error: f32,
     ) -> Vec<Vec2> {
         const MOST_PIECES: f32 = 48.0;
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let ends = self.shape_corners(lattice.to_ground(from.position.point), area);
         let mut corners: Vec<_> = ends.iter().map(|end| end.0).collect();
         self.shapes.visit(lattice.ground_rect(area), |placed| {

@@ -105,7 +105,7 @@ impl Obstacles {
         reach: f32,
         eye: f32,
     ) -> Vec<Change> {
-        let lattice = self.shape.lattice();
+        let lattice = self.lattice();
         let start = from.position.point;
         let mut changes = Vec::with_capacity(2 * reach.min(64.0) as usize + 2);
         if from.wall_test == WallTest::Skipped {
