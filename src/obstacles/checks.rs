@@ -1,4 +1,5 @@
-//! Warns about obstacles that lie on no map, and heights of nothing.
+//! Warns about obstacles that lie on no map, and about a `Height` or an `Opening` that belongs to
+//! nothing.
 
 use std::time::Duration;
 
@@ -8,13 +9,14 @@ use super::{
     Brush, ColliderObstacle, Elevation, Foliage, Haze, Height, Occluder, Opaque, Opening, Terrain,
 };
 use crate::{
-    placement::{Extent, Placement},
+    obstacles::KEPT_CAPACITY,
+    placement::{Extent, Placement, Pose},
     space::{SightMap, SpaceId, Spaces, TilePosition},
     support::warnings::{Warnings, describe},
 };
 
-/// Looks at each one in a frame after the one it came in, since its map may be a frame behind it. One that
-/// leaves its map later, as a cart may, is no mistake.
+/// Checks each new obstacle once, a frame after it came, since its map may come a frame late. An
+/// obstacle that leaves its map later, as a cart may, is no mistake.
 pub(super) fn check_new_obstacles(
     spaces: Res<Spaces>,
     new: Query<
@@ -32,12 +34,14 @@ pub(super) fn check_new_obstacles(
         (&Placement, Extent, Option<&TilePosition>),
         Or<(With<Opaque>, With<Haze>, With<Foliage>, With<Elevation>, With<Brush>, With<Terrain>)>,
     >,
-
     mut unchecked: Local<Vec<(Entity, Option<Duration>)>>,
     time: Option<Res<Time<Real>>>,
     mut warnings: Warnings,
 ) {
+    // Real time tells frames apart, since there may be several updates in one.
     let frame = time.map(|time| time.elapsed());
+
+    // The closure returns true for an obstacle that must wait longer.
     unchecked.retain(|&(entity, first_frame)| {
         if frame.is_some() && frame == first_frame {
             return true;
@@ -47,30 +51,45 @@ pub(super) fn check_new_obstacles(
             // Its map has been announced, and is still to come.
             return !spaces.contains(SpaceId::OPEN_GROUND) && spaces.iter().next().is_none();
         };
-        let map = &spaces[pose.space];
-        let layer = tile.and_then(|tile| tile.layer);
-        let world = map.layout.to_world(pose.body);
+
+        let space = &spaces[pose.space];
         if pose.space == SpaceId::OPEN_GROUND {
-            const SO: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
-                the tilemap. With no tilemap, use an `Occluder`, or spawn a `SightMap` with a `MapGrid`";
-            let fault = describe("Opaque, Haze, Foliage, Brush, Terrain or Elevation but no map", format_args!("it is at {world}"));
-            warnings.report_for_group(None, entity, fault, SO);
-        } else if !map.is_world() && map.layout.tile_of(map.layout.snap(pose.body).cell).is_none()
-            && extent.tiles(pose, IVec2::ZERO, &spaces).is_empty()
-            && !layer.is_some_and(|layer| has_own_warning(layer, pose.space, &spaces))
-        {
-            let fault = describe("Opaque, Haze, Foliage or Elevation outside its map", world);
-            const SO: &str = "it blocks nothing there. Move it onto the map, or make the map larger";
-            warnings.report_for_group(spaces.entity_of(pose.space), entity, fault, SO);
+            report_missing_map(entity, space.layout.to_world(pose.body), &mut warnings);
+            return false;
+        }
+
+        let is_off_map = !space.is_world()
+            && space.layout.tile_of(space.layout.snap(pose.body).cell).is_none()
+            && extent.tiles(pose, IVec2::ZERO, &spaces).is_empty();
+        let layer = tile.and_then(|tile| tile.layer);
+        if is_off_map && !layer.is_some_and(|layer| has_own_warning(layer, pose.space, &spaces)) {
+            report_outside_map(entity, pose, &spaces, &mut warnings);
         }
         false
     });
-    // A level's first update lists every wall.
-    unchecked.shrink_to(1024);
+
+    unchecked.shrink_to(KEPT_CAPACITY);
     unchecked.extend(new.iter().map(|entity| (entity, frame)));
 }
 
-/// Whether a layer lies beside the map that it is part of.
+fn report_missing_map(entity: Entity, position: Vec2, warnings: &mut Warnings) {
+    const FAULT: &str = "Opaque, Haze, Foliage, Brush, Terrain or Elevation but no map";
+    const CONSEQUENCE: &str = "it blocks nothing until there is one. Put `SightMap` or `FogOfWar` on \
+        the tilemap. With no tilemap, use an `Occluder`, or spawn a `SightMap` with a `MapGrid`";
+    let fault = describe(FAULT, format_args!("it is at {position}"));
+    warnings.report_for_group(None, entity, fault, CONSEQUENCE);
+}
+
+fn report_outside_map(entity: Entity, pose: Pose, spaces: &Spaces, warnings: &mut Warnings) {
+    const CONSEQUENCE: &str =
+        "it blocks nothing there. Move it onto the map, or make the map larger";
+    let position = spaces[pose.space].layout.to_world(pose.body);
+    let fault = describe("Opaque, Haze, Foliage or Elevation outside its map", position);
+    warnings.report_for_group(spaces.entity_of(pose.space), entity, fault, CONSEQUENCE);
+}
+
+/// Whether a layer lies beside the map that it is part of. The layer is then warned about, and its
+/// tiles need not be.
 fn has_own_warning(layer: Entity, map: SpaceId, spaces: &Spaces) -> bool {
     spaces.layers.get(&layer).is_some_and(|layer| {
         layer.map_name.is_some() && layer.layout.lies_beside(&spaces[map].layout)
@@ -85,22 +104,21 @@ pub(super) fn check_new_heights(
     mut unchecked: Local<Vec<Entity>>,
     mut warnings: Warnings,
 ) {
-    if let Some((entity, height)) =
-        unchecked.drain(..).find_map(|entity| Some((entity, unused.get(entity).ok()?)))
-    {
-        const SO: &str = "it does nothing. Add `Opaque` or an `Occluder` for low cover, or use \
-            `Elevation` for a hill";
-        warnings.report_for_group(
-            None,
-            entity,
-            describe("a Height but nothing that it is the height of", height.0),
-            SO,
-        );
+    const CONSEQUENCE: &str = "it does nothing. Add `Opaque` or an `Occluder` for low cover, or use \
+        `Elevation` for a hill";
+
+    for entity in unchecked.drain(..) {
+        if let Ok(height) = unused.get(entity) {
+            let fault = describe("a Height but nothing that it is the height of", height.0);
+            warnings.report_for_group(None, entity, fault, CONSEQUENCE);
+            break;
+        }
     }
     unchecked.extend(new.iter().filter(|&entity| unused.contains(entity)));
 }
 
-/// An `Opening` is not itself a wall. It waits for an update too.
+/// Warns about an `Opening` that is in no wall or shape. Like [`check_new_heights`], it waits for
+/// an update.
 pub(super) fn check_new_openings(
     new: Query<Entity, Added<Opening>>,
     unused: Query<
@@ -113,8 +131,9 @@ pub(super) fn check_new_openings(
     for entity in unchecked.drain(..) {
         if let Ok(opening) = unused.get(entity) {
             let fault = describe("an Opening but no wall that it is in", opening);
-            const SO: &str = "it has neither sill nor lintel. Add `Opaque` or an `Occluder`";
-            warnings.report_for_group(None, entity, fault, SO);
+            const CONSEQUENCE: &str =
+                "it has neither sill nor lintel. Add `Opaque` or an `Occluder`";
+            warnings.report_for_group(None, entity, fault, CONSEQUENCE);
         }
     }
     unchecked.extend(new.iter().filter(|&entity| unused.contains(entity)));

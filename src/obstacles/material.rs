@@ -10,7 +10,8 @@ use crate::{
     support::warnings::{Warnings, check_amount},
 };
 
-/// Lets [`Noise`](crate::Noise) through a wall or a shape, which takes this many tiles off its loudness.
+/// Lets [`Noise`](crate::Noise) through a wall or a shape, which takes this many tiles off its
+/// loudness.
 ///
 /// Put it on a door, next to [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder). Without it
 /// noise must go around. On a map's entity it is for all of its [`MapWalls`](crate::MapWalls) and
@@ -29,36 +30,39 @@ use crate::{
 pub struct Muffles(pub f32);
 
 impl Default for Muffles {
-    /// About that of a wooden door.
+    /// About what a wooden door takes off.
     fn default() -> Self {
         Self(3.0)
     }
 }
 
 impl Muffles {
-    /// What it takes off a noise. A bad value lets none through.
+    /// Returns the loudness that it takes off a noise. A bad value lets no noise through.
     pub(super) fn read(self, entity: Entity, warnings: &mut Warnings) -> f32 {
         let loss = check_amount("a negative or non-finite Muffles", self.0);
         warnings.accept(entity, loss, "no noise gets through it").unwrap_or(f32::INFINITY)
     }
 }
 
+/// How a wall or a shape treats sight, noise and walkers.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Material {
     /// Its top above the ground, if it has one.
     pub height: Option<f32>,
-    /// Whether it has no top, or reaches the next storey. Only then is it a wall to shadowcasting and to noise.
+    /// Whether it has no top, or reaches the next storey. Only then is it a wall to shadowcasting
+    /// and to noise.
     pub is_wall: bool,
     pub opening: Option<Opening>,
-    /// Those who see through any of these pass it.
+    /// A viewer who sees through any of these layers passes it.
     pub layers: u32,
-    /// What it takes off a noise, which is infinite if none gets through.
+    /// The loudness that it takes off a noise, which is infinite if none gets through.
     pub muffling: f32,
     /// Units can walk through it.
     pub is_door: bool,
 }
 
 impl Material {
+    /// A wall of full height that lets nothing through.
     pub const SOLID: Self = Self {
         height: None,
         is_wall: true,
@@ -67,8 +71,16 @@ impl Material {
         muffling: f32::INFINITY,
         is_door: false,
     };
+
+    /// Whether it has neither a top nor an opening, so that the height of a line makes no
+    /// difference.
+    #[inline]
+    pub fn blocks_at_every_height(&self) -> bool {
+        self.height.is_none() && self.opening.is_none()
+    }
 }
 
+/// The components from which the [`Material`] of an entity is read.
 #[derive(QueryData)]
 pub(super) struct MaterialInputs {
     entity: Entity,
@@ -80,20 +92,21 @@ pub(super) struct MaterialInputs {
 }
 
 impl MaterialInputsItem<'_, '_> {
-    /// Those who see through any of these pass it.
+    /// A viewer who sees through any of these layers passes the entity.
     pub fn layers(&self) -> u32 {
         self.layers.map_or(0, |layers| layers.0)
     }
 
-    /// Its top above the ground, if it is low.
+    /// The entity's top above the ground, if it is low.
     pub fn height(&self, warnings: &mut Warnings) -> Option<f32> {
         obstacle_height(self.entity, self.height, warnings)
     }
 
     pub fn read(&self, space: &Space, warnings: &mut Warnings) -> Material {
-        const SO: &str = "it has none. Give the lower height first";
-        let opening =
-            self.opening.and_then(|opening| warnings.accept(self.entity, opening.check(), SO));
+        const CONSEQUENCE: &str = "it has none. Give the lower height first";
+        let opening = self
+            .opening
+            .and_then(|opening| warnings.accept(self.entity, opening.check(), CONSEQUENCE));
         let muffling = match self.muffles {
             Some(muffles) => muffles.read(self.entity, warnings),
             None if opening.is_some() => 0.0,

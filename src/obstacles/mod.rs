@@ -1,4 +1,61 @@
-//! What is in the way. [`Obstacles`] holds it for one map or world, and [`Scenery`] answers questions about it.
+//! What is in the way of sight, light, noise and walking.
+//!
+//! Components become entries in one store for each space, and the rest of the crate asks questions
+//! of that store:
+//!
+//! ```text
+//!   components          stamping/          store.rs          questions/
+//!   Opaque, Haze, ...   ----------->       Obstacles   <---  Scenery, Caster, Walker, ...
+//! ```
+//!
+//! To *stamp* an obstacle is to write it into the [`Obstacles`] of its space. When its entity
+//! changes or goes, the stamp is *erased*. Both mark the cells that changed, so that only the
+//! observers and lights near them do any work.
+//!
+//! # The kinds of obstacle
+//!
+//! | Folder | Components | What it does |
+//! |---|---|---|
+//! | [`walls`] | `Opaque`, `MapWalls`, `OpaqueIndices`, `SealedCorners` | Blocks whole cells. |
+//! | [`shapes`] | `Occluder`, `MapEdges` | Blocks with lines, polygons and circles. |
+//! | `colliders` | Those of a physics engine | Becomes shapes, floors and ground. |
+//! | [`heights`] | `Elevation`, `MapElevation`, `HighGround`, `Height` | Blocks the lines that are too low. |
+//! | [`floors`] | `MapFloor`, `OpenAir` | Separates storeys. |
+//! | [`haze`] | `Haze` | Uses up range. |
+//! | [`foliage`] | `Foliage` | Is seen into, but not through. |
+//! | [`brush`] | `Brush` | Hides the targets that stand in it. |
+//! | [`ground`] | `Terrain`, `Passage` | Says what is loaded, what teams remember and where units walk. |
+//!
+//! The kinds share [`material`] and [`opening`], which say what a wall or a shape lets through, and
+//! the [`containers`]. [`checks`] warns about obstacles that can have no effect.
+//!
+//! # Adding a kind of obstacle
+//!
+//! [`brush`] is the smallest example to follow.
+//!
+//! 1. **Write the component**, in a new folder. Give it `#[require(Placement)]`, `Reflect` and
+//!    `#[type_path = "bevy_sightline"]`. Export it from this file, and from a module of `topics/`.
+//! 2. **Give it a place in the store.** Add a field to [`Obstacles`], which takes no room while it
+//!    is empty. [`CellLists`](containers::CellLists) suits most kinds.
+//! 3. **Say how it is stamped.** Implement [`TileObstacle`](stamping::TileObstacle) if it fills
+//!    tiles, [`Obstacle`](stamping::Obstacle) if it has an outline, or
+//!    [`GridSource`](stamping::GridSource) if it is a grid on a map's entity. Erasing must undo
+//!    stamping exactly. Both must mark the cells, or views stay as they were: in `changed_walls` if
+//!    a cast depends on them, and in `haze.changed` if the obstacle only takes cells out of a
+//!    finished cast.
+//! 4. **Register it** in [`plugin`]. Add `stamp_obstacles::<T>` with the condition `is_in_use::<T>`
+//!    before `ground::fit_bounds`, and call `track::<T, Stamps<T>>`. A grid needs
+//!    `stamp_grids::<T>` and `watch_removal` instead.
+//! 5. **Let it block.** A kind that only puts walls, shapes or heights into the store blocks
+//!    already. For a new effect, add a question to [`Scenery`], and ask it in `sight/rule/`. If it
+//!    hides tiles, apply it to whole views in `sight/observers/` too. If lines must find it beyond
+//!    the loaded ground of a world, add it to `fit_bounds`.
+//! 6. **Let it move in queries.** Add its roster to [`Cargo`], and name that in `is_obstacle` and
+//!    `after_move`.
+//! 7. **Warn if it lies on no map.** If it fills tiles, add it to both queries of
+//!    `checks::check_new_obstacles`, and to the run condition of that system.
+//! 8. **Test it.** Add its rule to `tests/app/oracle/`, an action to `tests/app/model/`, its name
+//!    to `tests/app/scenes.rs`, and the component to a new saved world in `tests/fixtures/`.
 
 mod brush;
 mod checks;
@@ -16,6 +73,8 @@ mod questions;
 mod shapes;
 mod stamping;
 mod store;
+#[cfg(test)]
+mod test_maps;
 mod walls;
 
 use bevy::prelude::*;
@@ -60,9 +119,13 @@ pub(crate) use shapes::ShadowBuffers;
 pub(crate) use store::{NearbyObstacles, Obstacles};
 pub(crate) use walls::Passing;
 
-/// With no physics feature, no entity has one.
+/// With no physics feature there are no colliders. This alias lets queries name them all the same.
 #[cfg(not(any(feature = "avian2d", feature = "avian3d")))]
 type ColliderObstacle = Occluder;
+
+/// The room that a list of entities keeps between updates. A level's first update lists every wall,
+/// which is far more.
+const KEPT_CAPACITY: usize = 1024;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<PerSpace<Obstacles>>()
@@ -131,6 +194,7 @@ pub(crate) fn plugin(app: &mut App) {
     watch_removal::<(Height, EyeHeight, Muffles, Opening, MapWalls, MapEdges, MapElevation)>(app);
 }
 
+/// Gives each new space its store, and forgets what changed in the last update.
 fn begin_update(spaces: Res<Spaces>, mut obstacles: ResMut<PerSpace<Obstacles>>) {
     obstacles.follow(&spaces, Obstacles::new);
     for id in spaces.ids() {

@@ -7,17 +7,19 @@ use crate::{
     support::warnings::{Fault, check},
 };
 
-/// A gap right through a wall or a shape, between two heights above its ground: a window, an arch, or the
-/// space under a gate. Sight, light and rays pass between those heights, and noise passes too.
+/// A gap right through a wall or a shape, between two heights above its ground: a window, an arch,
+/// or the space under a gate. Sight, light and rays pass between those heights, and noise passes
+/// too.
 ///
-/// Put it next to [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder). On a map's entity it is for all of its
-/// [`MapWalls`](crate::MapWalls) and [`MapEdges`](crate::MapEdges). For glass, add [`Muffles`](crate::Muffles).
+/// Put it next to [`Opaque`](crate::Opaque) or [`Occluder`](crate::Occluder). On a map's entity it
+/// is for all of its [`MapWalls`](crate::MapWalls) and [`MapEdges`](crate::MapEdges). For glass,
+/// add [`Muffles`](crate::Muffles).
 ///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, wall_tile: Entity) {
-/// // One who stands is seen through it, and one who crouches is under its sill.
+/// // A unit that stands is seen through it, and one that crouches is hidden by its sill.
 /// commands.entity(wall_tile).insert((Opaque, Opening::new(0.75, 1.5)));
 /// # }
 /// ```
@@ -51,15 +53,27 @@ impl Opening {
         check(is_sound, "an Opening that is upside down, negative or not finite", self)
     }
 
-    /// Whether a height above the ground is in it.
+    /// Whether a line at a height above the ground passes through the opening.
     #[inline]
     pub(super) fn contains(self, height: f32) -> bool {
         lowered(self.bottom) <= height && self.is_above(height)
     }
 
-    /// Whether its lintel is higher than a line.
+    /// Whether the lintel is higher than a line.
     #[inline]
     pub(super) fn is_above(self, height: f32) -> bool {
         height < lowered(self.top)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_passes_at_the_sill_but_not_at_the_lintel() {
+        let window = Opening::new(0.75, 1.5);
+        let passes = [0.7, 0.75, 1.49, 1.5].map(|height| window.contains(height));
+        assert_eq!(passes, [false, true, true, false]);
     }
 }

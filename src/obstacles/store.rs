@@ -1,4 +1,7 @@
-//! All that is in the way on one map, and what of it changed.
+//! The store of all that is in the way in one space, and of where that changed in this update.
+//!
+//! Each kind of obstacle has its fields here, and adds its own methods to [`Obstacles`] in its
+//! folder.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
@@ -20,33 +23,39 @@ use crate::{
 /// [`Scenery`](super::Scenery) has the questions about what they hide.
 #[derive(Clone)]
 pub(crate) struct Obstacles {
+    /// How the tiles of its maps lie on its cells.
     pub(super) grid_shape: GridShape,
+    /// A bit for each cell that a wall of full height blocks.
     pub(super) walls: Walls,
     /// For each cell that more than one thing blocks, how many more.
     pub(super) extra_blockers: HashMap<IVec2, u32>,
-    /// The walls that are entities or not solid, by cell.
+    /// The walls that are entities or are not plainly solid, by cell.
     pub(super) listed_walls: HashMap<IVec2, SmallVec<[Wall; 1]>>,
     /// The entities that cover too many cells to be listed on each.
     pub(super) large_walls: Vec<(CoveredTiles, Wall)>,
     /// The cells with a wall that some observers may see through.
     pub(super) layered: CellSet,
-    /// The cells with a wall or a low wall that has an opening. To all that does not ask here, it is solid.
+    /// The cells with a wall or a low wall that has an opening. In `walls`, such a wall is solid.
     pub(super) openings: CellSet,
+    /// How many cells `openings` has.
     pub(super) opening_count: usize,
+    /// Where a wall, a height, a floor or terrain changed in this update.
     pub(super) changed_walls: Dirty,
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
+    /// The haze and the foliage. Its marks of change also serve for brush.
     pub(super) haze: HazeMap,
     pub(super) brush: BrushMap,
     pub(super) terrain: CellLists<Terrain>,
     pub(super) passages: CellLists<Passage>,
     pub(super) ground: LoadedGround,
     pub(super) floor: Floor,
-    /// That of its space.
+    /// A copy of the stack of its space, which says where the other storeys are.
     pub(super) stack: Stack,
 }
 
-/// The kinds of obstacle in an area. Walls and heights are not among them, since a cast holds those.
+/// The kinds of obstacle in an area. Walls and heights are left out, since a cast has dealt with
+/// them.
 #[derive(Clone, Copy)]
 pub(crate) struct NearbyObstacles {
     pub has_haze: bool,
@@ -55,7 +64,7 @@ pub(crate) struct NearbyObstacles {
 }
 
 impl Default for Obstacles {
-    /// Those of the open ground, which take no room.
+    /// The obstacles of the open ground, which take no room.
     fn default() -> Self {
         Self {
             grid_shape: GridShape::Square,
@@ -102,7 +111,8 @@ impl Obstacles {
         }
     }
 
-    /// A rectangle around the cells that casts and lines must look at. Outside a map is open floor.
+    /// A rectangle around the cells that casts and lines must look at. All that lies outside a map
+    /// is open floor.
     #[inline]
     pub fn bounds(&self) -> Bounds {
         self.walls.bounds()
@@ -133,16 +143,15 @@ impl Obstacles {
     #[cfg(feature = "render")]
     pub fn has_thin_wall(&self, from: IVec2, to: IVec2) -> bool {
         use crate::geometry::Form;
+
+        if self.shapes.is_empty() {
+            return false;
+        }
         let middle = self.lattice().to_ground((from + to).as_vec2() / 2.0);
-        !self.shapes.is_empty()
-            && self.shapes.any(
-                Rect { min: middle, max: middle },
-                |_| true,
-                |placed| {
-                    let is_line = matches!(placed.shape.form, Form::Line | Form::OneWayLine);
-                    is_line && self.is_wall_shape(placed) && placed.shape.contains(middle)
-                },
-            )
+        self.shapes.any_at(middle, |placed| {
+            let is_line = matches!(placed.shape.form, Form::Line | Form::OneWayLine);
+            is_line && self.is_wall_shape(placed) && placed.shape.contains(middle)
+        })
     }
 
     /// Where a wall or a height changed in this update.

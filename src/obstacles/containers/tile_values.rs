@@ -1,3 +1,5 @@
+//! A value for each tile of a map, as `MapElevation` and `MapEdges` store them.
+
 use bevy::prelude::*;
 
 use crate::{geometry::MAX_MAP_SIDE, grid::Bounds};
@@ -21,9 +23,11 @@ impl<T: Copy + Default + PartialEq> TileValues<T> {
     }
 
     fn index_of(&self, tile: UVec2) -> Option<usize> {
-        tile.cmplt(self.size)
-            .all()
-            .then(|| tile.y as usize * self.size.x as usize + tile.x as usize)
+        if tile.cmplt(self.size).all() {
+            Some(tile.y as usize * self.size.x as usize + tile.x as usize)
+        } else {
+            None
+        }
     }
 
     pub fn get(&self, tile: UVec2) -> Option<T> {
@@ -31,22 +35,44 @@ impl<T: Copy + Default + PartialEq> TileValues<T> {
     }
 
     pub fn get_mut(&mut self, tile: UVec2) -> Option<&mut T> {
-        self.index_of(tile).and_then(|index| self.values.get_mut(index))
+        let index = self.index_of(tile)?;
+        self.values.get_mut(index)
     }
 
-    /// Takes the values of `new`, or the default where it has none, and visits each tile that changes.
+    /// Copies the values of `new`, and visits each tile that changes. The size stays, and a tile
+    /// that `new` lacks gets the default.
     pub fn follow(&mut self, new: &Self, mut visit: impl FnMut(UVec2, T)) {
         let width = self.size.x.max(1) as usize;
         for (y, row) in (0..).zip(self.values.chunks_mut(width)) {
-            let new_row = new.index_of(uvec2(0, y)).and_then(|start| new.values.get(start..));
-            let new_row = new_row.unwrap_or_default().iter().copied().take(new.size.x as usize);
-            for ((x, old), new) in
-                (0..).zip(row).zip(new_row.chain(std::iter::repeat(T::default())))
-            {
-                if std::mem::replace(old, new) != new {
-                    visit(uvec2(x, y), new);
+            let new_row = new.row(y).chain(std::iter::repeat(T::default()));
+            for ((x, value), new_value) in (0..).zip(row).zip(new_row) {
+                let has_changed = *value != new_value;
+                *value = new_value;
+                if has_changed {
+                    visit(uvec2(x, y), new_value);
                 }
             }
         }
+    }
+
+    /// The values of one row. A loaded grid may have fewer values than its size says.
+    fn row(&self, y: u32) -> impl Iterator<Item = T> {
+        let rest = self.index_of(uvec2(0, y)).and_then(|start| self.values.get(start..));
+        rest.unwrap_or_default().iter().copied().take(self.size.x as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn following_a_smaller_grid_resets_the_rest_and_visits_only_changes() {
+        let mut values = TileValues::from_fn(uvec2(2, 2), |_| 7_u8);
+        let column = TileValues::from_fn(uvec2(1, 2), |tile| 7 + tile.y as u8);
+
+        let mut changes = Vec::new();
+        values.follow(&column, |tile, value| changes.push((tile, value)));
+        assert_eq!(changes, [(uvec2(1, 0), 0), (uvec2(0, 1), 8), (uvec2(1, 1), 0)]);
     }
 }
