@@ -17,22 +17,24 @@ use super::{Obstacle, Site, obstacle::Inputs};
 use crate::{
     changes::{Changes, Edits},
     grid::{Bounds, rects_touch},
-    obstacles::{Height, Muffles, Obstacles, Opening, Passage},
+    obstacles::{Height, KEPT_CAPACITY, Muffles, Obstacles, Opening, Passage},
     perception::SightLayers,
     placement::{Member, Placement, Reading, Roster},
     space::{Hierarchy, PerSpace, SpaceId, Spaces},
     support::warnings::Warnings,
 };
 
-/// All that one entity has stamped.
+/// All the stamps of one entity, each with its space.
 pub(in crate::obstacles) struct Stamps<T: Obstacle> {
     /// The first is at the entity's own place.
     stamps: SmallVec<[(SpaceId, T::Stamp); 1]>,
-    /// A rectangle in the world around it, if it would block on other maps that it reaches.
+    /// A rectangle in the world around the obstacle. It is empty if the obstacle cannot reach onto
+    /// other maps.
     reach: Rect,
 }
 
 impl<T: Obstacle> Stamps<T> {
+    /// The stamp at the entity's own place.
     pub fn own(&self) -> &T::Stamp {
         &self.stamps[0].1
     }
@@ -50,11 +52,19 @@ impl<T: Obstacle> Stamps<T> {
         }
     }
 
-    /// Whether it may reach onto other maps than before.
+    /// Whether it may reach onto other maps than before. With no `changed_places`, a map may have
+    /// changed anywhere.
     fn is_near_changed_map(&self, changed_places: Option<&[Rect]>, spaces: &Spaces) -> bool {
-        let is_near = |places: &[Rect]| places.iter().any(|&place| rects_touch(place, self.reach));
-        self.stamps.iter().any(|&(space, _)| spaces[space].has_changed)
-            || !self.reach.is_empty() && changed_places.is_none_or(is_near)
+        if self.stamps.iter().any(|&(space, _)| spaces[space].has_changed) {
+            return true;
+        }
+        if self.reach.is_empty() {
+            return false;
+        }
+        match changed_places {
+            Some(places) => places.iter().any(|&place| rects_touch(place, self.reach)),
+            None => true,
+        }
     }
 }
 
@@ -65,10 +75,11 @@ impl<T: Obstacle> Member for Stamps<T> {
     }
 }
 
-/// What an obstacle comes to in each space, starting with its entity's own place.
+/// The values of an obstacle, each with its space. The first is at the entity's own place.
 type Values<T> = SmallVec<[(SpaceId, <T as Obstacle>::Value); 1]>;
 
-/// Reads an obstacle at a site, and at each copy of that site. Gives its cells at the site itself.
+/// Reads an obstacle at a site, and at each copy of that site on a map that wraps. Returns its
+/// cells at the site itself.
 fn read_copies<T: Obstacle>(
     obstacle: &T,
     site: &Site,
@@ -78,14 +89,19 @@ fn read_copies<T: Obstacle>(
     let value = obstacle.read(site, warnings)?;
     let cells = T::cells(&value, site);
     values.push((site.pose.space, value));
-    for lap in site.space().laps_in_extent(cells).filter(|&lap| lap != IVec2::ZERO) {
-        let copy = obstacle.read(&Site { lap, ..*site }, warnings);
-        values.extend(copy.map(|value| (site.pose.space, value)));
+
+    for lap in site.space().laps_in_extent(cells) {
+        if lap != IVec2::ZERO
+            && let Some(copy) = obstacle.read(&Site { lap, ..*site }, warnings)
+        {
+            values.push((site.pose.space, copy));
+        }
     }
     Some(cells)
 }
 
-/// The same, and also on the other storeys if it can reach them.
+/// Runs [`read_copies`] on the storey of a site, and on the other storeys if the obstacle can reach
+/// them.
 fn read_storeys<T: Obstacle>(
     obstacle: &T,
     site: &Site,
@@ -103,7 +119,8 @@ fn read_storeys<T: Obstacle>(
     Some(cells)
 }
 
-/// Reads an obstacle wherever it blocks. Gives the [`Stamps::reach`] too.
+/// Reads an obstacle on its own map and on those that it reaches onto. Returns its values and its
+/// [`Stamps::reach`].
 fn read_everywhere<T: Obstacle>(
     obstacle: &T,
     site: &Site,
@@ -111,7 +128,8 @@ fn read_everywhere<T: Obstacle>(
 ) -> Option<(Values<T>, Rect)> {
     let mut values = Values::<T>::new();
     let cells = read_storeys(obstacle, site, &mut values, warnings)?;
-    if !site.pose.goes_by_position || cells.area() <= 1 && !T::IS_SHAPE {
+    let fits_on_one_cell = cells.area() <= 1 && !T::IS_SHAPE;
+    if !site.pose.goes_by_position || fits_on_one_cell {
         return Some((values, Rect::EMPTY));
     }
     let layout = &site.space().layout;
@@ -124,6 +142,7 @@ fn read_everywhere<T: Obstacle>(
     Some((values, reach))
 }
 
+/// Finds the obstacles of one kind that must be read again.
 #[derive(SystemParam)]
 pub(in crate::obstacles) struct StaleObstacles<'w, 's, T: Obstacle> {
     edits: Edits<'w, 's, (T, Placement, Height, SightLayers, Muffles, Opening, Passage), With<T>>,
@@ -157,6 +176,7 @@ impl<T: Obstacle> StaleObstacles<'_, '_, T> {
     }
 }
 
+/// Stamps the obstacles of one kind that came or changed, and erases those that changed or went.
 pub(in crate::obstacles) fn stamp_obstacles<T: Obstacle>(
     spaces: Res<Spaces>,
     mut obstacles: ResMut<PerSpace<Obstacles>>,
@@ -194,16 +214,17 @@ pub(in crate::obstacles) fn stamp_obstacles<T: Obstacle>(
         },
         |obstacles, _, old| old.erase(spaces, obstacles),
     );
-    // A level's first update lists every wall.
-    stale.shrink_to(1024);
+    stale.shrink_to(KEPT_CAPACITY);
 }
 
 fn stamp_all<T: Obstacle>(
     values: Values<T>,
     obstacles: &mut PerSpace<Obstacles>,
 ) -> SmallVec<[(SpaceId, T::Stamp); 1]> {
-    let stamp = |(space, value)| (space, T::stamp(value, &mut obstacles[space]));
-    values.into_iter().map(stamp).collect()
+    values
+        .into_iter()
+        .map(|(space, value)| (space, T::stamp(value, &mut obstacles[space])))
+        .collect()
 }
 
 fn are_stamped<T: Obstacle>(

@@ -1,4 +1,7 @@
-//! Follows the components that give a whole map something at once, such as `MapWalls`.
+//! Stamps the components that give a whole map a grid, such as `MapWalls`.
+//!
+//! The entity with such a component is its *holder*. A copy of the stamped grid is kept, so an edit
+//! touches only the tiles that differ. To erase a grid, it is changed to the empty default.
 
 use bevy::{
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, system::SystemParam},
@@ -8,7 +11,9 @@ use smallvec::SmallVec;
 
 use crate::{
     changes::{Edits, EvenDisabled},
-    obstacles::{Height, Material, Muffles, Obstacles, Opening, material::MaterialInputs},
+    obstacles::{
+        Height, KEPT_CAPACITY, Material, Muffles, Obstacles, Opening, material::MaterialInputs,
+    },
     perception::SightLayers,
     space::{Footprint, Layout, Map, MapGrid, MapId, PerSpace, SpaceId, Spaces},
     support::warnings::{Warnings, describe},
@@ -16,39 +21,42 @@ use crate::{
 
 /// A component on a map's entity, with something for each tile.
 pub(in crate::obstacles) trait GridSource: Component + Default {
-    /// What has been put on the map so far.
+    /// The copy of what has been put on the map so far.
     type Stamped: Send + Sync + 'static;
 
+    /// The fault to report if the holder has no map.
     const WITH_NO_MAP: &str;
+    /// The fault to report if the grid and the map differ in size.
     const OF_ANOTHER_SIZE: &str;
 
     fn size(&self) -> UVec2;
 
-    /// One that is not in use gives the map nothing, and gets no warning.
+    /// A grid that is not in use gives the map nothing, and gets no warning.
     fn is_in_use(&self) -> bool {
         true
     }
 
     fn nothing_stamped(footprint: Footprint) -> Self::Stamped;
 
-    /// Changes the map from what is `stamped` to this.
+    /// Stamps the tiles in which this grid differs from `stamped`, and brings `stamped` up to date.
     fn restamp(&self, stamped: &mut Self::Stamped, site: GridSite, warnings: &mut Warnings);
 }
 
 /// Where a [`GridSource`] goes.
 pub(in crate::obstacles) struct GridSite<'a> {
     pub holder: Entity,
-    /// That of the holder, and so of all its walls.
+    /// The material of the holder, and so of all its walls.
     pub material: Material,
-    /// That of the holder's map, which may be a chunk.
+    /// The footprint of the holder's map, which may be a chunk.
     pub footprint: Footprint,
-    /// The entity of its space, and that space's layout and obstacles.
+    /// The entity of the map's space.
     pub root: Option<Entity>,
     pub layout: &'a Layout,
     pub obstacles: &'a mut Obstacles,
 }
 
-/// What one holder has put on its map. A chunk's part must be taken off its world when the chunk goes.
+/// What one holder has put on its map. A chunk's part must be taken off its world when the chunk
+/// goes.
 struct Stamped<C: GridSource> {
     map: MapId,
     space: SpaceId,
@@ -60,11 +68,13 @@ struct Stamped<C: GridSource> {
 impl<C: GridSource> Stamped<C> {
     fn new(map: MapId, material: Material, spaces: &Spaces) -> Self {
         let Map { space, footprint, .. } = spaces[map];
-        let laps = spaces[space].laps_in_extent(footprint.cells());
-        let copies = laps.map(|lap| footprint.shifted(lap));
-        let copies = copies
-            .filter(|copy| spaces[space].extent.is_none_or(|extent| extent.overlaps(copy.cells())));
-        let copies = copies.map(|copy| (copy, C::nothing_stamped(copy))).collect();
+        let mut copies = SmallVec::new();
+        for lap in spaces[space].laps_in_extent(footprint.cells()) {
+            let copy = footprint.shifted(lap);
+            if spaces[space].extent.is_none_or(|extent| extent.overlaps(copy.cells())) {
+                copies.push((copy, C::nothing_stamped(copy)));
+            }
+        }
         Self { map, space, material, copies }
     }
 
@@ -103,25 +113,22 @@ pub(in crate::obstacles) struct GridSources<'w, 's, C: GridSource> {
 }
 
 impl<C: GridSource> GridSources<'_, '_, C> {
-    /// Takes a holder's grid off its map, unless it only has to be brought up to date there.
+    /// Takes a holder's grid off its map, unless it still has the same map and the same material.
     fn erase_if_outdated(&mut self, holder: Entity) {
+        let Self { spaces, obstacles, warnings, .. } = self;
         let Some(old) = self.stamped.get_mut(&holder) else { return };
-        let source = self.sources.get(holder).ok().filter(|(source, _)| source.is_in_use());
-        let space = self.spaces.contains(old.space).then(|| &self.spaces[old.space]);
-        let material = source
-            .zip(space)
-            .map(|((_, material), space)| material.read(space, &mut self.warnings));
-        if self.spaces.map_held_by(holder) == Some(old.map) && material == Some(old.material) {
-            return;
-        }
-        if self.spaces.contains(old.space) {
-            old.follow(
-                &C::default(),
-                holder,
-                &self.spaces,
-                &mut self.obstacles,
-                &mut self.warnings,
-            );
+
+        // A space that has gone took all its obstacles along.
+        if spaces.contains(old.space) {
+            if let Ok((source, inputs)) = self.sources.get(holder)
+                && source.is_in_use()
+            {
+                let material = inputs.read(&spaces[old.space], warnings);
+                if spaces.map_held_by(holder) == Some(old.map) && material == old.material {
+                    return;
+                }
+            }
+            old.follow(&C::default(), holder, spaces, obstacles, warnings);
         }
         self.stamped.remove(&holder);
     }
@@ -144,7 +151,8 @@ impl<C: GridSource> GridSources<'_, '_, C> {
         };
         let Some(map) = held.map else {
             let fault = describe("a grid of walls or heights, but is a world", source.size());
-            return warnings.report(holder, fault, "that does nothing. Give each chunk its own");
+            warnings.report(holder, fault, "that does nothing. Give each chunk its own");
+            return;
         };
         let map_size = spaces[map].footprint.size;
         if source.size() != map_size {
@@ -158,24 +166,27 @@ impl<C: GridSource> GridSources<'_, '_, C> {
     }
 }
 
+/// Brings the maps up to date with the grids of one kind.
 pub(in crate::obstacles) fn stamp_grids<C: GridSource>(
     mut sources: GridSources<C>,
     mut edited: Local<Vec<Entity>>,
 ) {
     sources.edits.list(&mut edited);
     edited.extend(&sources.spaces.changed_holders);
-    // A wall with a height may now reach the next storey, or no longer.
+
+    // When the storeys change, a wall with a height may now reach the next storey, or no longer.
     let has_new_stack =
         |space: SpaceId| sources.spaces.contains(space) && sources.spaces[space].has_new_stack;
     if sources.spaces.changed_spaces.iter().any(|&space| has_new_stack(space)) {
         let restacked = sources.stamped.iter().filter(|(_, stamped)| has_new_stack(stamped.space));
         edited.extend(restacked.map(|(&holder, _)| holder));
     }
+
     for &holder in edited.iter() {
         sources.erase_if_outdated(holder);
     }
     for holder in edited.drain(..) {
         sources.stamp(holder);
     }
-    edited.shrink_to(1024);
+    edited.shrink_to(KEPT_CAPACITY);
 }

@@ -1,3 +1,12 @@
+//! What a kind of obstacle entity must implement, and what it is told about its entity.
+//!
+//! ```text
+//!   component --read--> Value --stamp--> Stamp --erase--> nothing
+//! ```
+//!
+//! When an entity may have changed, it is read again. If `is_stamped` finds the new value in the
+//! store already, nothing is erased, and no observer has any work.
+
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use crate::{
@@ -10,9 +19,9 @@ use crate::{
 
 /// A component that makes its entity an obstacle.
 pub(in crate::obstacles) trait Obstacle: Component {
-    /// What it comes to at one site.
+    /// The obstacle as it lies at one site, ready to be stamped.
     type Value;
-    /// What is kept of a value that was stamped, so that it can be taken out again.
+    /// What is kept of a stamped value, so that it can be erased.
     type Stamp: Send + Sync + 'static;
 
     /// Whether its outline turns and scales with its `Transform`.
@@ -23,16 +32,19 @@ pub(in crate::obstacles) trait Obstacle: Component {
         false
     }
 
-    /// `None` if it blocks nothing.
+    /// Returns `None` if it blocks nothing.
     fn read(&self, site: &Site, warnings: &mut Warnings) -> Option<Self::Value>;
 
     /// A rectangle around the cells that it lies on, also those off the map.
     fn cells(value: &Self::Value, site: &Site) -> Bounds;
 
+    /// Writes a value into the store, and marks the cells that change.
     fn stamp(value: Self::Value, obstacles: &mut Obstacles) -> Self::Stamp;
 
+    /// Undoes [`Self::stamp`] exactly, and marks the cells that change.
     fn erase(stamp: &Self::Stamp, obstacles: &mut Obstacles);
 
+    /// Whether `stamp` is what stamping `value` would give.
     fn is_stamped(value: &Self::Value, stamp: &Self::Stamp, obstacles: &Obstacles) -> bool;
 }
 
@@ -41,10 +53,10 @@ pub(in crate::obstacles) trait TileObstacle: Component {
     /// What it puts on each tile.
     type Filling: Copy + PartialEq + Send + Sync + 'static;
 
-    /// `None` if it blocks nothing.
+    /// Returns `None` if it blocks nothing.
     fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Self::Filling>;
 
-    /// Adds a filling to some tiles, or takes it away.
+    /// Adds a filling to some tiles, or takes it away, and marks the cells that change.
     fn fill(tiles: CoveredTiles, filling: Self::Filling, is_there: bool, obstacles: &mut Obstacles);
 }
 
@@ -90,6 +102,7 @@ pub(in crate::obstacles) struct Inputs {
 }
 
 impl InputsItem<'_, '_> {
+    /// Whether the entity has an `Occluder` or a collider that blocks.
     pub fn has_shape(&self) -> bool {
         self.has_occluder || self.has_collider
     }

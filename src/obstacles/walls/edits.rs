@@ -1,9 +1,11 @@
+//! Puts walls into the store and takes them out, so that its lists and its grids agree.
+
 use bevy::prelude::*;
 
 use super::Wall;
 use crate::{
     grid::Bounds,
-    obstacles::{Material, Obstacles},
+    obstacles::{Material, Obstacles, containers::set_on_cell},
     placement::CoveredTiles,
 };
 
@@ -14,22 +16,16 @@ impl Obstacles {
     /// Puts a wall on a cell, or takes it away.
     pub(in crate::obstacles) fn set_wall(&mut self, cell: IVec2, wall: Wall, is_there: bool) {
         if wall.entity.is_some() || wall.material != Material::SOLID {
-            let walls = self.listed_walls.entry(cell).or_default();
-            if is_there {
-                walls.push(wall);
-            } else if let Some(index) = walls.iter().position(|&other| other == wall) {
-                walls.swap_remove(index);
-            }
-            if walls.is_empty() {
-                self.listed_walls.remove(&cell);
-            }
+            set_on_cell(&mut self.listed_walls, cell, wall, is_there);
         }
         self.update_wall_grids(cell, wall.material, is_there);
-        // Also a wall that adds nothing counts, since the first one's owner no longer sees past it.
+
+        // A second wall on a cell is a change too, since the owner of the first no longer sees past
+        // it.
         self.changed_walls.mark(Bounds::around(cell, 0));
     }
 
-    /// The same for all the tiles of one entity.
+    /// Puts the wall of one entity on all its tiles, or takes it away.
     pub(in crate::obstacles) fn set_walls(
         &mut self,
         tiles: CoveredTiles,
@@ -37,15 +33,19 @@ impl Obstacles {
         is_there: bool,
     ) {
         if tiles.count() <= MOST_LISTED_CELLS {
-            return tiles
-                .cells(self.grid_shape)
-                .for_each(|cell| self.set_wall(cell, wall, is_there));
+            for cell in tiles.cells(self.grid_shape) {
+                self.set_wall(cell, wall, is_there);
+            }
+            return;
         }
+
         self.large_walls.retain(|&other| other != (tiles, wall));
-        self.large_walls.extend(is_there.then_some((tiles, wall)));
-        tiles
-            .cells(self.grid_shape)
-            .for_each(|cell| self.update_wall_grids(cell, wall.material, is_there));
+        if is_there {
+            self.large_walls.push((tiles, wall));
+        }
+        for cell in tiles.cells(self.grid_shape) {
+            self.update_wall_grids(cell, wall.material, is_there);
+        }
         self.changed_walls.mark(tiles.cell_bounds(self.grid_shape));
     }
 
@@ -71,6 +71,7 @@ impl Obstacles {
         }
     }
 
+    /// Counts one more thing that makes a cell a wall.
     pub(in crate::obstacles) fn add_blocker(&mut self, cell: IVec2) {
         if self.walls.contains(cell) {
             *self.extra_blockers.entry(cell).or_default() += 1;
@@ -78,11 +79,14 @@ impl Obstacles {
         self.walls.set(cell, true);
     }
 
+    /// Counts one thing less that makes a cell a wall. The cell opens when the last one goes.
     pub(in crate::obstacles) fn remove_blocker(&mut self, cell: IVec2) {
         debug_assert!(self.walls.contains(cell));
         match self.extra_blockers.get_mut(&cell) {
             None => self.walls.set(cell, false),
-            Some(1) => _ = self.extra_blockers.remove(&cell),
+            Some(1) => {
+                self.extra_blockers.remove(&cell);
+            }
             Some(extra) => *extra -= 1,
         }
     }
@@ -91,5 +95,36 @@ impl Obstacles {
         if self.walls.seal_corners(is_sealed) {
             self.changed_walls.mark_all();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    const CELL: IVec2 = ivec2(1, 0);
+
+    #[test]
+    fn a_cell_opens_when_its_last_wall_goes() {
+        let door = Wall { entity: Some(Entity::PLACEHOLDER), material: Material::SOLID };
+        let mut map = map_of(&[".#."]);
+        map.set_wall(CELL, door, true);
+        assert_eq!(map.blocker_count(CELL), 2);
+        assert_eq!(map.walls_on(CELL).count(), 1);
+
+        map.set_wall(CELL, wall_of(Material::SOLID), false);
+        assert!(map.is_wall(CELL));
+        map.set_wall(CELL, door, false);
+        assert!(!map.is_wall(CELL));
+    }
+
+    #[test]
+    fn a_low_wall_is_listed_and_has_a_top_but_sets_no_bit() {
+        let mut map = map_of(&["..."]);
+        map.set_wall(CELL, wall_of(low_material(0.5)), true);
+        assert!(!map.is_wall(CELL));
+        assert_eq!(map.walls_on(CELL).count(), 1);
+        assert_eq!(map.low_wall_top(CELL), 0.5);
     }
 }

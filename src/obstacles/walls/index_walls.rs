@@ -37,9 +37,19 @@ impl OpaqueIndices {
     pub fn new(indices: impl IntoIterator<Item = u16>) -> Self {
         Self(indices.into_iter().collect())
     }
+
+    fn walls_of(&self, chunk: &TilemapChunk, tiles: &TilemapChunkTileData) -> MapWalls {
+        let mut sorted = self.0.clone();
+        sorted.sort_unstable();
+        MapWalls::from_fn(chunk.chunk_size, |tile| {
+            let data = tiles.tile_data_from_tile_pos(chunk.chunk_size, tile);
+            data.is_some_and(|data| sorted.binary_search(&data.tileset_index).is_ok())
+        })
+    }
 }
 
-/// The walls that `OpaqueIndices` comes to.
+/// The walls that [`read_indices`] has found for an `OpaqueIndices`. They are stamped like a
+/// `MapWalls`.
 #[derive(Component, Default, PartialEq)]
 #[component(on_remove = crate::changes::note_removal)]
 pub(in crate::obstacles) struct IndexWalls(MapWalls);
@@ -67,6 +77,7 @@ impl GridSource for IndexWalls {
     }
 }
 
+/// Keeps each [`IndexWalls`] up to date with the indices and the tiles of its chunk.
 pub(in crate::obstacles) fn read_indices(
     mut chunks: Query<
         (
@@ -80,26 +91,21 @@ pub(in crate::obstacles) fn read_indices(
     mut warnings: Warnings,
 ) {
     for (entity, mut walls, indices, chunk) in &mut chunks {
-        let (Some(indices), Some((chunk, tiles))) = (&indices, chunk) else {
-            if let Some(indices) = indices {
-                let fault =
-                    describe("OpaqueIndices but no TilemapChunk with tile data", &indices.0);
-                warnings.report(
-                    entity,
-                    fault,
-                    "it blocks nothing. On bevy_ecs_tilemap's tiles, use `Opaque`",
-                );
-            }
+        let Some(indices) = indices else {
             walls.set_if_neq(default());
             continue;
         };
+        let Some((chunk, tiles)) = chunk else {
+            const CONSEQUENCE: &str =
+                "it blocks nothing. On bevy_ecs_tilemap's tiles, use `Opaque`";
+            let fault = describe("OpaqueIndices but no TilemapChunk with tile data", &indices.0);
+            warnings.report(entity, fault, CONSEQUENCE);
+            walls.set_if_neq(default());
+            continue;
+        };
+
         if indices.is_changed() || chunk.is_changed() || tiles.is_changed() {
-            let mut sorted = indices.0.clone();
-            sorted.sort_unstable();
-            walls.set_if_neq(IndexWalls(MapWalls::from_fn(chunk.chunk_size, |tile| {
-                let tile = tiles.tile_data_from_tile_pos(chunk.chunk_size, tile);
-                tile.is_some_and(|tile| sorted.binary_search(&tile.tileset_index).is_ok())
-            })));
+            walls.set_if_neq(IndexWalls(indices.walls_of(&chunk, &tiles)));
         }
     }
 }

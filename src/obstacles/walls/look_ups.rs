@@ -1,8 +1,10 @@
+//! Says which walls are on a cell, and which of them are in the way of a viewer or a noise.
+
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use crate::{
     geometry::Walls,
-    grid::{Bounds, block_tiles},
+    grid::{Bounds, CellSet, block_tiles},
     obstacles::{Material, Obstacles, Viewpoint},
     placement::CoveredTiles,
 };
@@ -14,7 +16,16 @@ pub(in crate::obstacles) struct Wall {
     pub material: Material,
 }
 
-/// The walls that a line passes: the bodies at its ends, and the layers that its viewer sees through.
+/// A wall that has a top.
+#[derive(Clone, Copy)]
+pub(in crate::obstacles) struct LowWall {
+    /// Its top above the ground.
+    pub height: f32,
+    pub entity: Option<Entity>,
+}
+
+/// The walls that a line passes: the bodies at its ends, and the layers that its viewer sees
+/// through.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Passing {
     pub owners: [Option<EntityIndex>; 2],
@@ -48,18 +59,22 @@ impl Obstacles {
                 || self.extra_blockers.contains_key(&cell))
     }
 
-    /// The same for a viewer, who may also see through some layers.
+    /// Whether a cell is a wall to a viewer, who passes its own body and may see through some
+    /// layers.
     #[inline]
     pub fn is_wall_for(&self, cell: IVec2, from: &Viewpoint) -> bool {
         if from.sees_through == 0 || !self.layered.contains(cell) {
             return self.is_wall_to(cell, from.own_tiles);
         }
-        let owner = from.owner.filter(|_| from.own_tiles.contains_cell(cell, self.grid_shape));
+        let is_own_tile = from.own_tiles.contains_cell(cell, self.grid_shape);
+        let owner = if is_own_tile { from.owner } else { None };
         let passing = Passing { owners: [owner, None], layers: from.sees_through };
-        self.full_walls(cell).filter(|wall| passing.passes(wall)).count() < self.blocker_count(cell)
+        let passed_count = self.full_walls(cell).filter(|wall| passing.passes(wall)).count();
+        passed_count < self.blocker_count(cell)
     }
 
-    /// What the thickest wall on a cell takes off a noise. It is infinite if none gets through.
+    /// The loudness that the thickest wall on a cell takes off a noise. It is infinite if none gets
+    /// through.
     #[inline]
     pub fn muffling_on(&self, cell: IVec2, passing: Passing) -> f32 {
         if !self.is_wall(cell) {
@@ -84,16 +99,16 @@ impl Obstacles {
 
     /// How many things make a cell a wall.
     pub(in crate::obstacles) fn blocker_count(&self, cell: IVec2) -> usize {
-        usize::from(self.is_wall(cell))
-            + self.extra_blockers.get(&cell).map_or(0, |&count| count as usize)
+        let extra_count = self.extra_blockers.get(&cell).copied().unwrap_or(0);
+        usize::from(self.is_wall(cell)) + extra_count as usize
     }
 
-    /// Those of them that are listed.
+    /// The listed walls of full height on a cell.
     pub(in crate::obstacles) fn full_walls(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
         self.walls_on(cell).filter(|wall| wall.material.is_wall)
     }
 
-    /// The wall on a cell, if just one thing stands there, and that is listed.
+    /// The wall on a cell, if it is listed, has full height, and stands there alone.
     #[inline]
     pub(in crate::obstacles) fn only_wall(&self, cell: IVec2) -> Option<&Wall> {
         let [only] = &self.listed_walls.get(&cell)?[..] else { return None };
@@ -102,15 +117,13 @@ impl Obstacles {
 
     /// The listed walls on a cell, full or low.
     pub(in crate::obstacles) fn walls_on(&self, cell: IVec2) -> impl Iterator<Item = &Wall> {
+        let listed = self.listed_walls.get(&cell).into_iter().flatten();
         let large = self
             .large_walls
             .iter()
-            .filter(move |large_wall| large_wall.0.contains_cell(cell, self.grid_shape));
-        self.listed_walls
-            .get(&cell)
-            .into_iter()
-            .flatten()
-            .chain(large.map(|large_wall| &large_wall.1))
+            .filter(move |(tiles, _)| tiles.contains_cell(cell, self.grid_shape))
+            .map(|(_, wall)| wall);
+        listed.chain(large)
     }
 
     /// Whether a viewer may see through a wall in or just around `area`.
@@ -126,15 +139,12 @@ impl Obstacles {
         layered | self.openings.word(block) | self.heights.raised_in(block)
     }
 
-    /// Opens the cells in `area` that are no walls to a viewer.
+    /// Takes the walls that a viewer passes out of `walls`, which is a copy of those in `area`.
     pub(in crate::obstacles) fn open_for(&self, from: &Viewpoint, area: Bounds, walls: &mut Walls) {
         let mut open = |cell| walls.set(cell, self.is_wall_for(cell, from));
         from.own_tiles.cells_in(area, self.grid_shape).for_each(&mut open);
         if from.sees_through != 0 {
-            self.layered.for_each_under(area, |_, grid| {
-                let blocks = area.blocks().intersect(grid.blocks()).iter();
-                blocks.flat_map(|block| block_tiles(block, grid.word(block))).for_each(&mut open);
-            });
+            for_each_cell_near(&self.layered, area, open);
         }
     }
 
@@ -146,14 +156,10 @@ impl Obstacles {
         walls: &mut Walls,
     ) {
         let passing = from.passing(None);
-        self.openings.for_each_under(area, |_, grid| {
-            let blocks = area.blocks().intersect(grid.blocks()).iter();
-            for cell in blocks.flat_map(|block| block_tiles(block, grid.word(block))) {
-                let is_open =
-                    |wall: &&Wall| wall.material.opening.is_some() || passing.passes(wall);
-                if self.full_walls(cell).filter(is_open).count() == self.blocker_count(cell) {
-                    walls.set(cell, false);
-                }
+        let is_open = |wall: &&Wall| wall.material.opening.is_some() || passing.passes(wall);
+        for_each_cell_near(&self.openings, area, |cell| {
+            if self.full_walls(cell).filter(is_open).count() == self.blocker_count(cell) {
+                walls.set(cell, false);
             }
         });
     }
@@ -171,14 +177,56 @@ impl Obstacles {
             .min()
     }
 
-    /// The height and the entity of the highest low wall on a cell that a line does not pass.
-    pub(in crate::obstacles) fn low_wall(
-        &self,
-        cell: IVec2,
-        passing: Passing,
-    ) -> Option<(f32, Option<Entity>)> {
-        let walls = self.walls_on(cell).filter(|wall| !passing.passes(wall));
-        let low = walls.filter_map(|wall| Some((wall.material.height?, wall.entity)));
-        low.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
+    /// The highest low wall on a cell that a line does not pass.
+    pub(in crate::obstacles) fn low_wall(&self, cell: IVec2, passing: Passing) -> Option<LowWall> {
+        self.walls_on(cell)
+            .filter(|wall| !passing.passes(wall))
+            .filter_map(|wall| Some(LowWall { height: wall.material.height?, entity: wall.entity }))
+            .max_by(|a, b| a.height.total_cmp(&b.height).then(a.entity.cmp(&b.entity)))
+    }
+
+    /// The height of [`Self::low_wall`] above the ground, or 0 if there is none.
+    #[inline]
+    pub(in crate::obstacles) fn low_wall_height(&self, cell: IVec2, passing: Passing) -> f32 {
+        self.low_wall(cell, passing).map_or(0.0, |wall| wall.height)
+    }
+}
+
+/// Visits the cells of a set that lie in the blocks of `area`.
+fn for_each_cell_near(cells: &CellSet, area: Bounds, mut visit: impl FnMut(IVec2)) {
+    cells.for_each_under(area, |_, page| {
+        for block in area.blocks().intersect(page.blocks()).iter() {
+            block_tiles(block, page.word(block)).for_each(&mut visit);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    const CELL: IVec2 = ivec2(1, 0);
+
+    #[test]
+    fn a_viewer_sees_through_a_layer_unless_a_solid_wall_is_there_too() {
+        let viewer = Viewpoint { sees_through: 0b10, ..eye_at(0.0, 0.0) };
+        let mut map = map_of(&["..."]);
+        map.set_wall(CELL, wall_of(Material { layers: 0b11, ..Material::SOLID }), true);
+        assert!(map.is_wall_for(CELL, &eye_at(0.0, 0.0)));
+        assert!(!map.is_wall_for(CELL, &viewer));
+
+        map.set_wall(CELL, wall_of(Material::SOLID), true);
+        assert!(map.is_wall_for(CELL, &viewer));
+    }
+
+    #[test]
+    fn the_thickest_wall_on_a_cell_muffles_a_noise() {
+        let mut map = map_of(&["..#"]);
+        for muffling in [2.0, 5.0] {
+            map.set_wall(CELL, wall_of(Material { muffling, ..Material::SOLID }), true);
+        }
+        let losses = [0, 1, 2].map(|x| map.muffling_on(ivec2(x, 0), default()));
+        assert_eq!(losses, [0.0, 5.0, f32::INFINITY]);
     }
 }

@@ -11,10 +11,11 @@ use crate::{
     support::warnings::Warnings,
 };
 
-/// Gives a map all its walls at once, with no entity for each. Use it for large maps, or with no tilemap.
+/// Gives a map all its walls at once, with no entity for each. Use it for large maps, or with no
+/// tilemap.
 ///
-/// It goes on the map's entity, has the map's size, and adds to the map's [`Opaque`](crate::Opaque) entities.
-/// A [`Height`](crate::Height) next to it makes all of them low.
+/// It goes on the map's entity, has the map's size, and adds to the map's [`Opaque`](crate::Opaque)
+/// entities. A [`Height`](crate::Height) next to it makes all of them low.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -42,7 +43,7 @@ impl MapWalls {
         Self { size, tiles: BitGrid::new(Bounds::of_size(size)) }
     }
 
-    /// Calls a function for each tile, which says whether it is a wall.
+    /// Makes a wall of each tile for which `is_wall` returns true.
     pub fn from_fn(size: UVec2, mut is_wall: impl FnMut(UVec2) -> bool) -> Self {
         let mut walls = Self::new(size);
         for tile in Bounds::of_size(walls.size).iter() {
@@ -54,7 +55,7 @@ impl MapWalls {
     /// Whether a tile is a wall, or `None` off the map.
     pub fn contains(&self, tile: impl Into<UVec2>) -> Option<bool> {
         let tile = tile.into();
-        tile.cmplt(self.size).all().then(|| self.tiles.contains(tile.as_ivec2()))
+        if tile.cmplt(self.size).all() { Some(self.tiles.contains(tile.as_ivec2())) } else { None }
     }
 
     /// Makes a tile a wall or a floor. Does nothing off the map.
@@ -82,22 +83,20 @@ impl GridSource for MapWalls {
 
     fn restamp(&self, stamped: &mut BitGrid, site: GridSite, _: &mut Warnings) {
         let GridSite { material, footprint, obstacles, .. } = site;
-        for (block, old) in stamped.blocks().iter().zip(stamped.words_mut()) {
+        let wall = Wall { entity: None, material };
+        for (block, stamped_word) in stamped.blocks().iter().zip(stamped.words_mut()) {
             let word = self.tiles.word(block);
-            for tile in
-                block_tiles(block, *old ^ word).filter(|&tile| footprint.tiles().contains(tile))
-            {
+            for tile in block_tiles(block, *stamped_word ^ word) {
+                if !footprint.tiles().contains(tile) {
+                    continue;
+                }
                 let cell = footprint.cell_of(tile.as_uvec2());
                 // The furthest copies of a map that wraps are only partly in its space.
                 if obstacles.has_room_on(cell) {
-                    obstacles.set_wall(
-                        cell,
-                        Wall { entity: None, material },
-                        self.tiles.contains(tile),
-                    );
+                    obstacles.set_wall(cell, wall, self.tiles.contains(tile));
                 }
             }
-            *old = word;
+            *stamped_word = word;
         }
     }
 }

@@ -1,3 +1,5 @@
+//! The rule that no line passes between two walls that touch at a corner.
+
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use crate::{
@@ -24,15 +26,19 @@ use crate::{
 #[type_path = "bevy_sightline"]
 pub struct SealedCorners;
 
+/// Tells the walls of each space whether their corners are sealed.
 pub(in crate::obstacles) fn seal_corners(
-    (spaces, mut obstacles): (Res<Spaces>, ResMut<PerSpace<Obstacles>>),
+    spaces: Res<Spaces>,
+    mut obstacles: ResMut<PerSpace<Obstacles>>,
     holders: Query<Entity, (With<SealedCorners>, Allow<Disabled>)>,
     mut sealed: Local<Vec<SpaceId>>,
 ) {
     sealed.clear();
     sealed.extend(holders.iter().filter_map(|holder| spaces.space_held_by(holder)));
     sealed.sort_unstable();
-    for (map, _) in spaces.iter() {
-        obstacles.bypass_change_detection()[map].seal_corners(sealed.binary_search(&map).is_ok());
+
+    for (id, _) in spaces.iter() {
+        let is_sealed = sealed.binary_search(&id).is_ok();
+        obstacles.bypass_change_detection()[id].seal_corners(is_sealed);
     }
 }
