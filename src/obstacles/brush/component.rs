@@ -1,3 +1,5 @@
+//! Entities that are brush.
+
 use bevy::prelude::*;
 
 use crate::{
@@ -10,11 +12,12 @@ use crate::{
     support::warnings::Warnings,
 };
 
-/// A bush, as in a MOBA. Those inside see out, and are seen only from inside the same patch.
+/// A bush, as in a MOBA. Units inside it see out, and are seen only from inside the same patch.
 ///
-/// Tiles that share a side make one patch. It hides no tiles and nothing behind it, and a [`Flare`](crate::Flare) or a
-/// [`Sense`](crate::Sense) finds those inside. [`Covers`](crate::Covers) makes it larger. With a
-/// [`Height`](crate::Height), it hides only those who are no taller.
+/// Tiles that share a side make one patch. Brush hides no tiles and nothing behind it, and a
+/// [`Flare`](crate::Flare) or a [`Sense`](crate::Sense) finds the units inside.
+/// [`Covers`](crate::Covers) makes it larger. With a [`Height`](crate::Height), it hides only the
+/// targets that are no taller.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -1,4 +1,9 @@
-//! Tiles that hide whoever stands in them from all who do not.
+//! Joins the cells of brush into patches. A target in a patch is seen only from inside that patch.
+//!
+//! ```text
+//!   . . . b      Cells that share a side are one patch, so there are two here.
+//!   a a a .      An eye on any `a` sees a target on any other `a`, but not the one on `b`.
+//! ```
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
@@ -8,10 +13,14 @@ use crate::{
     space::{PerSpace, Spaces},
 };
 
+/// A target counts as this much lower, so that brush which is just as tall still hides it.
+const HEIGHT_MARGIN: f32 = 0.01;
+
+/// The brush of one space.
 #[derive(Clone, Default)]
 pub(in crate::obstacles) struct BrushMap {
     pub(super) plants: FoliageMap,
-    /// By cell, the first cell of its patch.
+    /// For each cell of brush, the first cell of its patch, which serves as the name of the patch.
     patches: HashMap<IVec2, IVec2>,
     pub(super) are_patches_stale: bool,
 }
@@ -33,22 +42,25 @@ impl Obstacles {
         if !self.has_brush_on(body.cell) || eye.is_flare {
             return None;
         }
-        // Brush that is just as tall as a body still hides it.
-        let plant = self.brush.plants.plant_on(body.cell, body.height? - 0.01, eye.sees_through)?;
+        let height = body.height? - HEIGHT_MARGIN;
+        let plant = self.brush.plants.plant_on(body.cell, height, eye.sees_through)?;
+
         let patches = &self.brush.patches;
-        let is_inside =
+        let is_eye_inside =
             eye.storeys_up == 0 && patches.get(&eye.position.cell) == patches.get(&body.cell);
-        (!is_inside).then_some(plant.entity)
+        if is_eye_inside { None } else { Some(plant.entity) }
     }
 
-    /// Floods the brush to find its patches, if it has changed.
+    /// Finds the patches by flood fill, if the brush has changed.
     pub(in crate::obstacles) fn find_patches(&mut self) {
-        if !std::mem::take(&mut self.brush.are_patches_stale) {
+        if !self.brush.are_patches_stale {
             return;
         }
+        self.brush.are_patches_stale = false;
         let old_patches = std::mem::take(&mut self.brush.patches);
         let mut cells: Vec<_> = self.brush.plants.cells().collect();
         cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
+
         let mut unvisited = Vec::new();
         for first in cells {
             unvisited.push(first);
@@ -73,5 +85,29 @@ pub(in crate::obstacles) fn find_patches(
 ) {
     for (id, _) in spaces.iter() {
         obstacles[id].find_patches();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::{foliage::Plant, test_maps::*};
+
+    #[test]
+    fn a_target_in_brush_is_seen_only_from_its_own_patch() {
+        let picture = ["...b", "aaa."];
+        let mut map = map_of(&picture);
+        let plant = Plant { entity: Entity::PLACEHOLDER, depth: 0.0, layers: 0, top: None };
+        for cell in [cells_with('a', &picture), cells_with('b', &picture)].concat() {
+            map.brush.plants.set(cell, plant, true);
+        }
+        map.brush.are_patches_stale = true;
+        map.find_patches();
+
+        let is_hidden = |eye, target| map.brush_around(&eye, &target).is_some();
+        assert!(!is_hidden(eye_at(0.0, 0.0), target_at(2.0, 0.0, 1.0)));
+        assert!(is_hidden(eye_at(2.0, 0.0), target_at(3.0, 1.0, 1.0)));
+        assert!(is_hidden(eye_at(3.0, 0.0), target_at(2.0, 0.0, 1.0)));
+        assert!(!is_hidden(eye_at(2.0, 0.0), target_at(3.0, 0.0, 1.0)));
     }
 }

@@ -1,4 +1,4 @@
-//! Tiles that are seen into, but not through.
+//! Entities that are foliage.
 
 use bevy::prelude::*;
 
@@ -12,14 +12,16 @@ use crate::{
     support::warnings::{Warnings, check_amount},
 };
 
-/// Forest or tall grass, which an observer sees this many tiles into, at any range. Nothing behind it is seen.
+/// Forest or tall grass, which an observer sees this many tiles into, at any range. Nothing behind
+/// it is seen.
 ///
 /// ```text
 /// @ . . F F F . .     With `Foliage(2.0)`, the first two F are seen, and nothing behind them.
 /// ```
 ///
-/// It works both ways, so those near its edge see out. [`Covers`](crate::Covers) makes it larger, and a
-/// [`Height`](crate::Height) gives it a top that sight passes over. Light, noise and [rays](crate::Sight::cast_ray) pass it.
+/// It works both ways, so units near its edge see out. [`Covers`](crate::Covers) makes it larger,
+/// and a [`Height`](crate::Height) gives it a top that sight passes over. Light, noise and
+/// [rays](crate::Sight::cast_ray) pass it.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -1,3 +1,8 @@
+//! Foliage, which is seen into but not through.
+//!
+//! `component.rs` stamps a plant on each tile, `foliage_map.rs` stores the plants, and `lines.rs`
+//! says what they hide.
+
 mod component;
 mod foliage_map;
 mod lines;

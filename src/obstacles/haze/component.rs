@@ -12,10 +12,13 @@ use crate::{
     support::warnings::{Warnings, check_amount},
 };
 
+/// Thicker haze is cut to this, which hides anything and cannot overflow a sum.
+const THICKEST: f32 = 1e6;
+
 /// Smoke or mist, which shortens sight. Each tile of it uses up this many extra tiles of range.
 ///
-/// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger, and a [`Height`](crate::Height) gives it a top
-/// that sight passes over.
+/// Haze on one tile adds up. [`Covers`](crate::Covers) makes it larger, and a
+/// [`Height`](crate::Height) gives it a top that sight passes over.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -41,9 +44,10 @@ impl Default for Haze {
 /// The haze that one entity adds to each of its tiles.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::obstacles) struct Cloud {
-    pub steps: i64,
+    /// The extra range that a tile of it uses up, times [`UNITS_PER_TILE`].
+    pub amount: i64,
     pub layers: u32,
-    /// Above its ground, if it is low.
+    /// Its top above the ground, if it is low.
     pub top: Option<f32>,
 }
 
@@ -53,17 +57,17 @@ impl TileObstacle for Haze {
     fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<Cloud> {
         let cost = check_amount("a negative or non-finite Haze", self.0);
         let cost = warnings.accept(site.inputs.entity, cost, "it hides nothing")?;
-        let steps = (cost.min(1e6) * UNITS_PER_TILE).round() as i64;
+        let amount = (cost.min(THICKEST) * UNITS_PER_TILE).round() as i64;
         Some(Cloud {
-            steps,
+            amount,
             layers: site.inputs.material.layers(),
             top: site.inputs.material.height(warnings),
         })
     }
 
     fn fill(tiles: CoveredTiles, cloud: Cloud, is_there: bool, obstacles: &mut Obstacles) {
-        let steps = if is_there { cloud.steps } else { -cloud.steps };
-        obstacles.haze.add(tiles.blocks(obstacles.grid_shape), steps, cloud.layers);
+        let amount = if is_there { cloud.amount } else { -cloud.amount };
+        obstacles.haze.add(tiles.blocks(obstacles.grid_shape), amount, cloud.layers);
         if cloud.top.is_some() {
             for cell in tiles.cells(obstacles.grid_shape) {
                 obstacles.haze.set_low_cloud(cell, cloud, is_there);

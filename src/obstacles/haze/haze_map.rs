@@ -1,4 +1,5 @@
-//! The haze and the foliage on each cell of one map.
+//! The haze and the foliage on each cell of one space. They are stored together, since they share
+//! their marks of change.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 use smallvec::SmallVec;
@@ -7,26 +8,35 @@ use super::{amounts::Amounts, component::Cloud};
 use crate::{
     geometry::lowered,
     grid::{Bounds, CellSet, Dirty},
-    obstacles::foliage::FoliageMap,
+    obstacles::{containers::set_on_cell, foliage::FoliageMap},
 };
 
-/// Haze is summed in whole steps, so that taking some away leaves exactly what was there.
+/// Haze is summed in whole units, so that taking a cloud away leaves exactly what was there before.
 pub(in crate::obstacles) const UNITS_PER_TILE: f32 = 4096.0;
 
 /// It takes no room until the map has haze.
 #[derive(Clone, Default)]
 pub(in crate::obstacles) struct HazeMap {
-    steps: Amounts,
-    /// The cells that have steps, so that most need not be looked up.
+    /// The sum of all clouds on each cell.
+    total: Amounts,
+    /// The cells that have haze, so that most need no look-up in `total`.
     cells: CellSet,
-    /// The parts of `steps` that have layers, by those.
-    layered: Vec<(u32, Amounts)>,
-    /// The parts of `steps` that have a top.
+    /// The parts of `total` that some viewers see through.
+    layered: Vec<LayeredHaze>,
+    /// The parts of `total` that have a top.
     low_clouds: HashMap<IVec2, SmallVec<[Cloud; 1]>>,
-    /// The cells with one of those, or with foliage that has a top.
+    /// The cells with a cloud or a plant that has a top.
     low_cells: CellSet,
     pub foliage: FoliageMap,
+    /// Where haze, foliage or brush changed in this update.
     pub changed: Dirty,
+}
+
+/// The sum of the clouds that have the same layers.
+#[derive(Clone)]
+struct LayeredHaze {
+    layers: u32,
+    amounts: Amounts,
 }
 
 impl HazeMap {
@@ -40,35 +50,31 @@ impl HazeMap {
         }
     }
 
-    /// A rectangle around the haze of a world.
+    /// A rectangle around the haze and the foliage of a world.
     pub fn covered(&self) -> Bounds {
         self.cells.covered().union(self.foliage.covered())
     }
 
-    /// Adds to some cells, which are given by block.
-    pub fn add(&mut self, blocks: impl Iterator<Item = (IVec2, u64)>, steps: i64, layers: u32) {
-        if layers != 0 && self.layered.iter().all(|part| part.0 != layers) {
-            self.layered.push((layers, default()));
+    /// Adds an amount to some cells, which are given by block. A negative amount takes haze away.
+    pub fn add(&mut self, blocks: impl Iterator<Item = (IVec2, u64)>, amount: i64, layers: u32) {
+        if layers != 0 && self.layered.iter().all(|part| part.layers != layers) {
+            self.layered.push(LayeredHaze { layers, amounts: default() });
         }
-        let mut part = self.layered.iter_mut().find(|part| part.0 == layers);
+        let mut part = self.layered.iter_mut().find(|part| part.layers == layers);
+
         for (block, cells) in blocks {
-            self.cells.set_word(block, self.steps.add(block, cells, steps));
-            part.as_mut().map(|(_, part)| part.add(block, cells, steps));
+            let hazy_cells = self.total.add(block, cells, amount);
+            self.cells.set_word(block, hazy_cells);
+            if let Some(part) = &mut part {
+                part.amounts.add(block, cells, amount);
+            }
         }
-        self.layered.retain(|(_, part)| !part.is_empty());
+        self.layered.retain(|part| !part.amounts.is_empty());
     }
 
-    /// Notes that some of the haze on a cell has a top, or that this has gone.
+    /// Lists a cloud with a top on a cell, or removes it. [`Self::add`] deals with its amount.
     pub fn set_low_cloud(&mut self, cell: IVec2, cloud: Cloud, is_there: bool) {
-        let clouds = self.low_clouds.entry(cell).or_default();
-        if is_there {
-            clouds.push(cloud);
-        } else if let Some(index) = clouds.iter().position(|&other| other == cloud) {
-            clouds.swap_remove(index);
-        }
-        if clouds.is_empty() {
-            self.low_clouds.remove(&cell);
-        }
+        set_on_cell(&mut self.low_clouds, cell, cloud, is_there);
         self.note_tops(cell);
     }
 
@@ -84,47 +90,67 @@ impl HazeMap {
         self.low_cells.page_count() > 0 && self.low_cells.any_near(area)
     }
 
-    /// The steps on a cell for a viewer, at a height above its ground.
+    /// The haze on a cell for a viewer, at a height above its ground.
     pub fn amount_at(&self, cell: IVec2, height: f32, sees_through: u32) -> i64 {
-        let mut steps = self.reader(sees_through)(cell);
-        if steps != 0 && self.low_cells.contains(cell) {
+        let mut amount = self.reader(sees_through)(cell);
+        if amount != 0 && self.low_cells.contains(cell) {
             for cloud in self.low_clouds.get(&cell).into_iter().flatten() {
                 let is_below = cloud.top.is_some_and(|top| lowered(top) <= height);
+                // The reader has left out the clouds that the viewer sees through.
                 if is_below && cloud.layers & sees_through == 0 {
-                    steps -= cloud.steps;
+                    amount -= cloud.amount;
                 }
             }
         }
-        steps
+        amount
     }
 
-    /// Gives the steps on a cell for a viewer, as if no haze had a top. It is fastest for neighbours in turn.
+    /// Returns a function for the haze on a cell for a viewer, as if no haze had a top. The
+    /// function remembers the last block, so it is fastest along a line.
     #[inline]
     pub(super) fn reader(&self, sees_through: u32) -> impl FnMut(IVec2) -> i64 {
-        let mut last = (IVec2::MAX, None);
+        let mut last_block = IVec2::MAX;
+        let mut last_amounts = None;
         move |cell| {
             let block = cell >> 3;
-            if block != last.0 {
-                last = (
-                    block,
-                    (self.cells.word(block) != 0).then(|| self.steps.block(block)).flatten(),
-                );
+            if block != last_block {
+                last_block = block;
+                last_amounts =
+                    if self.cells.word(block) == 0 { None } else { self.total.block(block) };
             }
-            last.1.map_or(0, |block| {
-                let passed = self.layered.iter().filter(|part| part.0 & sees_through != 0);
-                block.on(cell) - passed.map(|(_, part)| part.on(cell)).sum::<i64>()
-            })
+            let Some(amounts) = last_amounts else { return 0 };
+
+            let passed = self.layered.iter().filter(|part| part.layers & sees_through != 0);
+            amounts.on(cell) - passed.map(|part| part.amounts.on(cell)).sum::<i64>()
         }
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.steps.is_empty()
+        self.total.is_empty()
     }
 
     /// Whether there is haze in or just around `area`.
     #[inline]
     pub fn is_near(&self, area: Bounds) -> bool {
         !self.is_empty() && self.cells.any_near(area)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_above_a_cloud_or_through_its_layer_does_not_meet_it() {
+        let mut haze = HazeMap::default();
+        let first_cell = [(IVec2::ZERO, 1)];
+        haze.add(first_cell.into_iter(), 10, 0b1);
+        haze.add(first_cell.into_iter(), 3, 0);
+        haze.set_low_cloud(IVec2::ZERO, Cloud { amount: 3, layers: 0, top: Some(0.5) }, true);
+
+        assert_eq!(haze.amount_at(IVec2::ZERO, 0.2, 0), 13);
+        assert_eq!(haze.amount_at(IVec2::ZERO, 0.8, 0), 10);
+        assert_eq!(haze.amount_at(IVec2::ZERO, 0.2, 0b1), 3);
     }
 }
