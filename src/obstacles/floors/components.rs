@@ -1,3 +1,5 @@
+//! The components that say where an upper storey has a floor.
+
 use bevy::prelude::*;
 
 use crate::{
@@ -10,8 +12,8 @@ use crate::{
     support::warnings::Warnings,
 };
 
-/// Makes a hole in the floor of an upper [`Storey`](crate::Storey), though there is a tile: a stairwell, a grating or an
-/// open trapdoor.
+/// Makes a hole in the floor of an upper [`Storey`](crate::Storey), though there is a tile: a
+/// stairwell, a grating or an open trapdoor.
 ///
 /// Add or remove it at any time. [`Covers`](crate::Covers) makes it larger.
 ///
@@ -45,8 +47,8 @@ impl TileObstacle for OpenAir {
 
 /// Says which tiles of an upper [`Storey`](crate::Storey) have a floor. The rest are open air.
 ///
-/// It goes on the map's entity, and has the map's size. Without it a tilemap has a floor wherever it has a
-/// tile, and a bare [`MapGrid`](crate::MapGrid) has one everywhere.
+/// It goes on the map's entity, and has the map's size. Without it a tilemap has a floor wherever
+/// it has a tile, and a bare [`MapGrid`](crate::MapGrid) has one everywhere.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -66,7 +68,7 @@ pub struct MapFloor {
 }
 
 impl MapFloor {
-    /// Calls a function for each tile, which says whether it has a floor.
+    /// Gives a floor to each tile for which `has_floor` returns true.
     pub fn from_fn(size: UVec2, has_floor: impl FnMut(UVec2) -> bool) -> Self {
         Self { tiles: MapWalls::from_fn(size, has_floor) }
     }

@@ -1,4 +1,9 @@
 //! Where an upper storey has a floor, and where it is open air.
+//!
+//! A cell has a floor if it has a tile or a collider's *slab*, and no hole. The lowest storey has a
+//! floor everywhere.
+//!
+//! `components.rs` has the components, `read.rs` finds the tiles, and this file stores the result.
 
 mod components;
 mod read;
@@ -12,7 +17,7 @@ pub use components::{MapFloor, OpenAir};
 
 pub(super) use read::{follow_stacks, read_floors};
 
-/// It takes no room unless its space is an upper storey.
+/// The floor of one space. It takes no room unless the space is an upper storey.
 #[derive(Clone, Default)]
 pub(super) struct Floor {
     /// The cells that have a tile.
@@ -23,14 +28,14 @@ pub(super) struct Floor {
     holes: HashMap<IVec2, u32>,
     /// The cells with a tile or a slab, and no hole.
     solid: CellSet,
-    /// What it takes off a noise, if any gets through.
+    /// The loudness that it takes off a noise, if any gets through.
     muffling: Option<f32>,
     /// Changes whenever `solid` does.
     version: u32,
 }
 
 impl Obstacles {
-    /// Whether it has a storey below it, and so can have open air.
+    /// Whether the space has a storey below it, and so can have open air.
     #[inline]
     pub fn is_upper_storey(&self) -> bool {
         self.stack.own > 0
@@ -66,7 +71,7 @@ impl Obstacles {
         }
     }
 
-    /// What the floor takes off a noise. It is infinite if none gets through.
+    /// The loudness that the floor takes off a noise. It is infinite if none gets through.
     pub fn floor_muffling(&self) -> f32 {
         self.floor.muffling.unwrap_or(f32::INFINITY)
     }
@@ -77,14 +82,22 @@ impl Obstacles {
         self.floor.version
     }
 
+    /// Replaces the cells that have a tile, and updates only the blocks that differ.
     fn set_floor_tiles(&mut self, tiles: CellSet) {
         let old = std::mem::replace(&mut self.floor.tiles, tiles);
-        let pages = old.pages().chain(self.floor.tiles.pages());
-        let mut changed: Vec<_> =
-            pages.flat_map(|(_, page)| page.occupied()).map(|(block, _)| block).collect();
-        changed.retain(|&block| old.word(block) != self.floor.tiles.word(block));
-        for cell in changed.into_iter().flat_map(|block| Bounds::of_block(block).iter()) {
-            self.update_floor(cell);
+        let mut changed_blocks = Vec::new();
+        for (_, page) in old.pages().chain(self.floor.tiles.pages()) {
+            for (block, _) in page.occupied() {
+                if old.word(block) != self.floor.tiles.word(block) {
+                    changed_blocks.push(block);
+                }
+            }
+        }
+
+        for block in changed_blocks {
+            for cell in Bounds::of_block(block).iter() {
+                self.update_floor(cell);
+            }
         }
     }
 
@@ -99,6 +112,7 @@ impl Obstacles {
         self.update_floor(cell);
     }
 
+    /// Works out again whether a cell has a floor.
     fn update_floor(&mut self, cell: IVec2) {
         let Floor { tiles, slabs, holes, solid, version, .. } = &mut self.floor;
         let is_solid =
@@ -111,6 +125,7 @@ impl Obstacles {
     }
 }
 
+/// Counts one more or one less on a cell. No count of zero is kept.
 fn count_on(counts: &mut HashMap<IVec2, u32>, cell: IVec2, is_there: bool) {
     let count = counts.entry(cell).or_default();
     *count = if is_there { *count + 1 } else { *count - 1 };
@@ -123,5 +138,30 @@ impl Floor {
     /// `extent` is the cells of a map, or `None` for a world.
     pub fn new(extent: Option<Bounds>) -> Self {
         Self { solid: CellSet::new(extent), ..default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tile_is_a_floor_again_when_its_last_hole_goes() {
+        let cell = ivec2(1, 2);
+        let mut storey = Obstacles::default();
+        storey.stack.own = 1;
+        assert!(storey.is_air(cell));
+
+        let mut tiles = CellSet::default();
+        tiles.set(cell, true);
+        storey.set_floor_tiles(tiles);
+        assert!(storey.has_floor(cell));
+
+        storey.set_hole(cell, true);
+        storey.set_hole(cell, true);
+        storey.set_hole(cell, false);
+        assert!(storey.is_air(cell));
+        storey.set_hole(cell, false);
+        assert!(storey.has_floor(cell));
     }
 }

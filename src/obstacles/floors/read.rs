@@ -1,7 +1,7 @@
 //! Finds the floors of upper storeys in their tiles.
 //!
-//! Floors seldom change. When a tile comes, goes or moves, they are all read again, and only what differs
-//! is marked.
+//! Floors seldom change. When a tile comes, goes or moves, they are all read again, and only what
+//! differs is marked.
 
 #[cfg(feature = "render")]
 use bevy::sprite_render::TilemapChunkTileData;
@@ -10,8 +10,6 @@ use bevy::{
     platform::collections::HashSet,
     prelude::*,
 };
-#[cfg(feature = "tilemap")]
-use bevy_ecs_tilemap::prelude::{TilePos, TileTextureIndex, TilemapId, TilemapSize};
 
 use super::MapFloor;
 use crate::{
@@ -21,6 +19,9 @@ use crate::{
     space::{MapId, PerSpace, Spaces},
     support::warnings::{Warnings, describe},
 };
+
+#[cfg(feature = "tilemap")]
+use bevy_ecs_tilemap::prelude::{TilePos, TileTextureIndex, TilemapId, TilemapSize};
 
 /// Tells the obstacles of each space which storeys are around them.
 pub(in crate::obstacles) fn follow_stacks(
@@ -38,11 +39,13 @@ pub(in crate::obstacles) fn follow_stacks(
         }
         if let Some(own) = space.stack.find(id) {
             let muffles = mufflers.get(own.holder).ok();
-            obstacles.floor.muffling = muffles.map(|loss| loss.read(own.holder, &mut warnings));
+            obstacles.floor.muffling =
+                muffles.map(|muffles| muffles.read(own.holder, &mut warnings));
         }
     }
 }
 
+/// All that can give a map its floor.
 #[derive(SystemParam)]
 pub(in crate::obstacles) struct FloorSources<'w, 's> {
     grids: Query<'w, 's, (Entity, &'static MapFloor), Allow<Disabled>>,
@@ -55,8 +58,16 @@ pub(in crate::obstacles) struct FloorSources<'w, 's> {
     tiles: Query<'w, 's, (&'static TilePos, &'static TilemapId), IsTile>,
     #[cfg(feature = "tilemap")]
     edited_tiles: Changes<'w, 's, (TilePos, TilemapId, TileTextureIndex), IsTile>,
-    /// How many grids, chunks and tiles there were. What goes leaves no other trace.
-    last_counts: Local<'s, [usize; 3]>,
+    /// How many grids, chunks and tiles there were in the last update. One that goes leaves no
+    /// other trace.
+    last_counts: Local<'s, SourceCounts>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct SourceCounts {
+    grids: usize,
+    chunks: usize,
+    tiles: usize,
 }
 
 #[cfg(feature = "tilemap")]
@@ -65,24 +76,28 @@ type IsTile = (With<TilePos>, With<TilemapId>, With<TileTextureIndex>, EvenDisab
 impl FloorSources<'_, '_> {
     fn have_changed(&mut self) -> bool {
         let mut edited = Vec::new();
-        let mut counts = [0; 3];
+        let mut has_changed = false;
+        let mut counts = SourceCounts::default();
+
         self.edited_grids.list(&mut edited);
-        counts[0] = self.grids.count();
+        counts.grids += self.grids.count();
         #[cfg(feature = "render")]
         {
-            let is_edited = self.chunks.iter().any(|tiles| tiles.is_changed());
-            edited.extend(is_edited.then_some(Entity::PLACEHOLDER));
-            counts[1] = self.chunks.count();
+            has_changed |= self.chunks.iter().any(|tiles| tiles.is_changed());
+            counts.chunks += self.chunks.count();
         }
         #[cfg(feature = "tilemap")]
         {
             self.edited_tiles.list(&mut edited);
-            counts[2] = self.tiles.count();
+            counts.tiles += self.tiles.count();
         }
-        std::mem::replace(&mut *self.last_counts, counts) != counts || !edited.is_empty()
+
+        has_changed |= counts != *self.last_counts || !edited.is_empty();
+        *self.last_counts = counts;
+        has_changed
     }
 
-    /// Whether a layer has tiles, and so may lack some.
+    /// Whether a layer is made of tiles, and so may have gaps among them.
     #[cfg_attr(not(any(feature = "tilemap", feature = "render")), expect(unused_variables))]
     fn has_tiles(&self, layer: Entity) -> bool {
         #[cfg(feature = "tilemap")]
@@ -130,6 +145,8 @@ impl FloorSources<'_, '_> {
     }
 }
 
+/// Reads the floor of each map on an upper storey from its `MapFloor`, or else from its tiles. A
+/// map with neither has a floor everywhere.
 pub(in crate::obstacles) fn read_floors(
     spaces: Res<Spaces>,
     mut obstacles: ResMut<PerSpace<Obstacles>>,
@@ -156,16 +173,21 @@ pub(in crate::obstacles) fn read_floors(
     };
     let tiles_of = |map: MapId| spaces[map].footprint.tiles().iter().map(|tile| tile.as_uvec2());
 
-    let upper = spaces.maps().filter(|(_, map)| spaces[map.space].stack.own > 0);
-    let upper: HashSet<_> = upper.map(|(id, _)| id).collect();
+    let upper: HashSet<_> = spaces
+        .maps()
+        .filter(|(_, map)| spaces[map.space].stack.own > 0)
+        .map(|(id, _)| id)
+        .collect();
     let mut with_no_grid = upper.clone();
     for (holder, floor) in &sources.grids {
-        let Some(map) = spaces.map_held_by(holder).filter(|map| upper.contains(map)) else {
+        let Some(map) = spaces.map_held_by(holder) else { continue };
+        if !upper.contains(&map) {
             continue;
-        };
-        let sizes = (floor.tiles.size(), spaces[map].footprint.size);
-        if sizes.0 != sizes.1 {
-            let fault = describe("a MapFloor of another size than its map", sizes);
+        }
+        let grid_size = floor.tiles.size();
+        let map_size = spaces[map].footprint.size;
+        if grid_size != map_size {
+            let fault = describe("a MapFloor of another size than its map", (grid_size, map_size));
             warnings.report(holder, fault, "the tiles that it lacks have a floor");
         }
         with_no_grid.remove(&map);
@@ -173,6 +195,7 @@ pub(in crate::obstacles) fn read_floors(
             add_floor(map, tile);
         }
     }
+
     for &map in &with_no_grid {
         if !spaces[map].layers.iter().any(|&layer| sources.has_tiles(layer)) {
             tiles_of(map).for_each(|tile| add_floor(map, tile));

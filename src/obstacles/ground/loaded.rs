@@ -1,7 +1,8 @@
 //! Which ground of a space is loaded.
 //!
-//! In a world, the rest is a wall unless the world is open, and a chunk that is still loading is always
-//! one. Either counts as one more thing that blocks its cells, so the rule needs to know nothing of it.
+//! In a world, ground with no chunk is a wall unless the world is open, and a chunk that is still
+//! loading is always a wall. Either counts as one more blocker on its cells, so the rule of sight
+//! needs to know nothing about chunks.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
@@ -15,21 +16,25 @@ use crate::{
 /// cast as the largest map does.
 const FURTHEST_CAST: i32 = 4096;
 
+/// A world is compact if its bounds are at most this many times as large as its loaded ground.
+const MOST_COMPACT_SPREAD: u64 = 3;
+
 #[derive(Clone, Default)]
 pub(in crate::obstacles) struct LoadedGround {
-    /// Maps come and go in it, so the bounds of its walls follow what is there.
+    /// Maps come and go in a world, so the bounds of its walls follow what is there.
     is_world: bool,
+    /// Ground with no chunk is a wall.
     is_solid_outside: bool,
-    /// The cells of the maps that are ready. It is `None` if that is every cell that a cast can reach.
+    /// The cells of the maps that are ready. It is `None` if that is every cell that a cast can
+    /// reach.
     loaded: Option<CellSet>,
-
-    /// Where that changed in this update.
+    /// Where ground came, went or became ready in this update.
     pub changed: Dirty,
-    /// A rectangle around those cells and every obstacle. Beyond it all cells are alike.
+    /// A rectangle around the loaded cells and every obstacle. Beyond it all cells are alike.
     core: Bounds,
     /// See [`Obstacles::dense_extent`].
     is_compact: bool,
-    /// The bounds of the update before, if they were others.
+    /// The bounds of the update before, if they have changed.
     old_bounds: Option<Bounds>,
 }
 
@@ -56,20 +61,21 @@ impl LoadedGround {
 }
 
 impl Obstacles {
-    /// The bounds, unless most of them are far from any loaded ground. What is made anew from the views
-    /// or the targets of a world can then be as dense, and as fast, as on a map.
+    /// The bounds, unless most of their area is far from any loaded ground. A grid of that size for
+    /// the views or the targets of a world is as dense, and as fast, as on a map.
     #[inline]
     pub fn dense_extent(&self) -> Option<Bounds> {
-        (!self.ground.is_world || self.ground.is_compact).then(|| self.bounds())
+        if self.ground.is_world && !self.ground.is_compact { None } else { Some(self.bounds()) }
     }
 
-    /// Those cells of a block within the bounds that belong to a map that is ready.
+    /// The cells of a block that belong to a map that is ready. The answer is right only within the
+    /// bounds.
     #[inline]
     pub fn ready_cells(&self, block: IVec2) -> u64 {
         self.ground.loaded.as_ref().map_or(u64::MAX, |loaded| loaded.word(block))
     }
 
-    /// False only if all cells within the bounds are such cells.
+    /// False only if every cell within the bounds belongs to a map that is ready.
     #[inline]
     pub fn may_have_gaps(&self) -> bool {
         self.ground.loaded.is_some()
@@ -87,7 +93,7 @@ impl Obstacles {
             || self.ground.loaded.as_ref().is_some_and(|loaded| loaded.contains(cell))
     }
 
-    /// Those cells of a block for which [`Self::is_loaded`] holds.
+    /// The cells of a block for which [`Self::is_loaded`] holds.
     pub fn loaded_cells(&self, block: IVec2) -> u64 {
         match &self.ground.loaded {
             Some(loaded) if self.ground.is_world => loaded.word(block),
@@ -101,13 +107,14 @@ impl Obstacles {
         &self.ground.changed
     }
 
-    /// Whether a cell is so deep in ground that is not loaded that the bounds do not hold the walls around it.
+    /// Whether a cell is so deep in ground that is not loaded that the bounds do not hold the walls
+    /// around it.
     #[inline]
     pub(in crate::obstacles) fn is_buried(&self, cell: IVec2) -> bool {
         self.ground.is_solid_outside && !self.ground.core.grown(1).contains(cell)
     }
 
-    /// The cells that a cast from one can cover.
+    /// The cells that a cast from a cell can cover.
     #[inline]
     pub fn cast_limits(&self, from: IVec2) -> Bounds {
         if self.ground.is_world {
@@ -117,6 +124,7 @@ impl Obstacles {
         }
     }
 
+    /// The part of `area` that a cast from a cell can cover.
     #[inline]
     pub fn cast_area(&self, from: IVec2, area: Bounds) -> Bounds {
         area.intersect(self.cast_limits(from))
@@ -135,12 +143,12 @@ impl Obstacles {
         is_cut
     }
 
-    /// Whether the bounds are others than in the update before.
+    /// Whether the bounds differ from those of the update before.
     pub fn have_bounds_changed(&self) -> bool {
         self.ground.old_bounds.is_some()
     }
 
-    /// Whether a cast over some cells would cover others now than in the update before.
+    /// Whether the bounds hold another part of `cells` than in the update before.
     #[inline]
     pub fn have_bounds_changed_in(&self, cells: Bounds) -> bool {
         let Some(old_bounds) = self.ground.old_bounds else { return false };
@@ -153,6 +161,8 @@ impl Obstacles {
     fn set_chunk(&mut self, chunk: Chunk, is_there: bool) {
         // Only a loading chunk differs from open ground, and only a ready one from a wall.
         let differs_from_outside = chunk.is_loading != self.ground.is_solid_outside;
+        // Walls appear where a loading chunk comes, or where a ready one goes.
+        let adds_walls = is_there == chunk.is_loading;
         for (block, cells) in chunk.footprint.blocks() {
             if !chunk.is_loading
                 && let Some(loaded) = &mut self.ground.loaded
@@ -162,10 +172,10 @@ impl Obstacles {
             }
             if differs_from_outside {
                 for cell in block_tiles(block, cells) {
-                    if is_there == chunk.is_loading {
-                        self.add_blocker(cell)
+                    if adds_walls {
+                        self.add_blocker(cell);
                     } else {
-                        self.remove_blocker(cell)
+                        self.remove_blocker(cell);
                     }
                 }
             }
@@ -177,26 +187,35 @@ impl Obstacles {
     /// Fits the bounds of a world around all that is in it.
     fn fit_bounds(&mut self) {
         self.ground.old_bounds = None;
-        if !self.ground.is_world || self.changed_walls.is_clean() && self.haze.changed.is_clean() {
+        if !self.ground.is_world {
             return;
         }
-        let loaded = self.ground.loaded.as_ref().map_or(Bounds::EMPTY, CellSet::covered);
+        if self.changed_walls.is_clean() && self.haze.changed.is_clean() {
+            return;
+        }
+
+        let mut loaded_bounds = Bounds::EMPTY;
+        let mut loaded_area = 0;
+        if let Some(loaded) = &self.ground.loaded {
+            loaded_bounds = loaded.covered();
+            loaded_area = loaded.pages().map(|(cells, _)| cells.area()).sum();
+        }
+
         let bounds = if self.ground.is_solid_outside {
-            self.ground.core = loaded.union(self.heights.covered()).union(self.haze.covered());
-            // Lines skip what lies beyond the bounds, so those must hold the walls around the core.
+            self.ground.core =
+                loaded_bounds.union(self.heights.covered()).union(self.haze.covered());
+            // Lines skip what lies beyond the bounds, so the bounds must hold the walls around the
+            // core.
             self.ground.core.grown(2)
         } else {
-            loaded
+            loaded_bounds
                 .union(self.walls.edited_area())
                 .union(self.heights.covered())
                 .union(self.haze.covered())
         };
-        let loaded_area = self
-            .ground
-            .loaded
-            .as_ref()
-            .map_or(0, |loaded| loaded.pages().map(|(cells, _)| cells.area()).sum());
-        self.ground.is_compact = !bounds.is_empty() && bounds.area() <= 3 * loaded_area;
+
+        self.ground.is_compact =
+            !bounds.is_empty() && bounds.area() <= MOST_COMPACT_SPREAD * loaded_area;
         if bounds != self.bounds() {
             self.ground.old_bounds = Some(self.bounds());
             self.walls.set_bounds(bounds);
@@ -212,6 +231,7 @@ pub(in crate::obstacles) struct Chunk {
     is_loading: bool,
 }
 
+/// Follows the chunks that came, went, moved or became ready.
 pub(in crate::obstacles) fn stamp_chunks(
     spaces: Res<Spaces>,
     mut obstacles: ResMut<PerSpace<Obstacles>>,
@@ -221,19 +241,23 @@ pub(in crate::obstacles) fn stamp_chunks(
         let Map { space, footprint, is_loading, is_present, .. } = spaces[id];
         (is_present && spaces[space].is_world()).then_some(Chunk { space, footprint, is_loading })
     };
-    // All leave before any comes, since one may take the place of another.
+
+    // All old chunks leave before any comes, since one may take the place of another.
     for &id in &spaces.changed_maps {
-        if stamped.get(&id).copied() != chunk_of(id)
-            && let Some(old) = stamped.remove(&id)
-            && spaces.contains(old.space)
-        {
+        let Some(&old) = stamped.get(&id) else { continue };
+        if Some(old) == chunk_of(id) {
+            continue;
+        }
+        stamped.remove(&id);
+        if spaces.contains(old.space) {
             obstacles[old.space].set_chunk(old, false);
         }
     }
+
     for &id in &spaces.changed_maps {
-        if let Some(chunk) = chunk_of(id)
-            && stamped.insert(id, chunk).is_none()
-        {
+        let Some(chunk) = chunk_of(id) else { continue };
+        let is_new = stamped.insert(id, chunk).is_none();
+        if is_new {
             obstacles[chunk.space].set_chunk(chunk, true);
         }
     }

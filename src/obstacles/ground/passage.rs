@@ -13,9 +13,10 @@ use crate::{
 
 /// Says where walking differs from what the obstacles suggest. It changes nothing of sight.
 ///
-/// [Searches](crate::Searcher), [`Sight::nearest_unseen_tile`](crate::Sight::nearest_unseen_tile) and
-/// [`Fog::frontier`](crate::Fog::frontier) go by it. Without it, a unit can walk wherever no wall, low wall or shape is in
-/// the way, through an [`Opening`](crate::Opening) that reaches the ground, and up or down a step of one tile.
+/// [Searches](crate::Searcher), [`Sight::nearest_unseen_tile`](crate::Sight::nearest_unseen_tile)
+/// and [`Fog::frontier`](crate::Fog::frontier) go by it. Without it, a unit can walk wherever no
+/// wall, low wall or shape is in the way, through an [`Opening`](crate::Opening) that reaches the
+/// ground, and up or down a step of one tile.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -32,12 +33,14 @@ use crate::{
 #[non_exhaustive]
 #[type_path = "bevy_sightline"]
 pub enum Passage {
-    /// Units can go through this entity's [`Occluder`](crate::Occluder), or else through the walls on its tiles.
+    /// Units can go through this entity's [`Occluder`](crate::Occluder), or else through the walls
+    /// on its tiles.
     #[default]
     Door,
     /// Nobody walks on its tiles, as on water or over a pit.
     Barred,
-    /// Units can climb from its tiles to those beside them, however high, also to the next [`Storey`](crate::Storey).
+    /// Units can climb from its tiles to those beside them, however high, also to the next
+    /// [`Storey`](crate::Storey).
     Stairs,
 }
 
@@ -45,9 +48,9 @@ impl TileObstacle for Passage {
     type Filling = Self;
 
     fn filling(&self, site: &Site, _: &mut Warnings) -> Option<Self> {
-        // The hinge of a door that is a shape may be in the wall beside it.
+        // A door that is a shape opens no tile, since its hinge may be in the wall beside it.
         let is_shape_door = *self == Self::Door && site.inputs.has_shape();
-        (!is_shape_door).then_some(*self)
+        if is_shape_door { None } else { Some(*self) }
     }
 
     fn fill(tiles: CoveredTiles, passage: Self, is_there: bool, obstacles: &mut Obstacles) {
@@ -58,7 +61,7 @@ impl TileObstacle for Passage {
 }
 
 impl Obstacles {
-    /// The cells of a block that have any.
+    /// The cells of a block that have a [`Passage`] of any kind.
     pub fn passages_in(&self, block: IVec2) -> u64 {
         self.passages.word(block)
     }

@@ -14,9 +14,9 @@ use crate::{
 
 /// A kind of ground of your own, such as water, a door or a ladder. It blocks nothing.
 ///
-/// Each team remembers it as it was last seen, in [`Explored`](crate::Explored) and in saves. Kind 0 is plain ground.
-/// Put it on a tile, or on an entity that stands on some or [`Covers`](crate::Covers) them. Of several on one tile, the
-/// highest counts.
+/// Each team remembers it as it was last seen, in [`Explored`](crate::Explored) and in saves. Kind
+/// 0 is plain ground. Put it on a tile, or on an entity that stands on some or
+/// [`Covers`](crate::Covers) them. Of several on one tile, the highest counts.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -39,7 +39,7 @@ use crate::{
 pub struct Terrain(pub u8);
 
 impl Terrain {
-    /// That of a tile which has no other.
+    /// The terrain of a tile that has no other.
     pub const PLAIN: Self = Self(0);
 }
 
@@ -47,7 +47,7 @@ impl TileObstacle for Terrain {
     type Filling = Self;
 
     fn filling(&self, _: &Site, _: &mut Warnings) -> Option<Self> {
-        (*self != Self::PLAIN).then_some(*self)
+        if *self == Self::PLAIN { None } else { Some(*self) }
     }
 
     fn fill(tiles: CoveredTiles, kind: Self, is_there: bool, obstacles: &mut Obstacles) {
@@ -64,7 +64,7 @@ impl Obstacles {
         !self.terrain.is_empty()
     }
 
-    /// Those of some cells of a block that are not plain, each with its kind.
+    /// The cells among `cells` of a block that are not plain, each with its terrain.
     pub fn terrain_in(&self, block: IVec2, cells: u64) -> impl Iterator<Item = (IVec2, Terrain)> {
         let marked = block_tiles(block, cells & self.terrain.word(block));
         marked.filter_map(|cell| Some((cell, *self.terrain.on(cell).iter().max()?)))

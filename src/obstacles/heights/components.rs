@@ -1,3 +1,5 @@
+//! The components that say how high an entity or the ground is.
+
 use bevy::prelude::*;
 
 use crate::{placement::Placement, space::SightMap};
@@ -7,7 +9,7 @@ use crate::{placement::Placement, space::SightMap};
 /// | On | It is | Without it |
 /// |---|---|---|
 /// | [`Opaque`](crate::Opaque), [`Occluder`](crate::Occluder), [`MapWalls`](crate::MapWalls), [`MapEdges`](crate::MapEdges) | The top, which a line of sight can pass over. | It blocks at every height. |
-/// | [`Haze`](crate::Haze), [`Foliage`](crate::Foliage) | The same. | The same. |
+/// | [`Haze`](crate::Haze), [`Foliage`](crate::Foliage) | The top, which a line of sight can pass over. | It is there at every height. |
 /// | [`Target`](crate::Target) | The top, which is what must be in view. | 1 |
 /// | [`Observer`](crate::Observer), [`LightSource`](crate::LightSource) | The height of the eye or the lamp, unless it has an [`EyeHeight`]. | 1 |
 ///
@@ -16,9 +18,9 @@ use crate::{placement::Placement, space::SightMap};
 /// # use bevy_sightline::prelude::*;
 /// # fn setup(mut commands: Commands, crate_tile: Entity, thief: Entity, hawk: Entity) {
 /// commands.entity(crate_tile).insert((Opaque, Height(0.75)));
-/// // He is hidden just behind the crate, and does not see over it either.
+/// // The thief is hidden just behind the crate, and does not see over it either.
 /// commands.entity(thief).insert(Height(0.5));
-/// // It sees over hills, and is seen over them.
+/// // The hawk sees over hills, and is seen over them.
 /// commands.entity(hawk).insert(Height(8.0));
 /// # }
 /// ```
@@ -31,7 +33,7 @@ use crate::{placement::Placement, space::SightMap};
 pub struct Height(pub f32);
 
 impl Default for Height {
-    /// That of a unit without one.
+    /// The height of a unit that has no such component.
     fn default() -> Self {
         Self(1.0)
     }
@@ -46,7 +48,7 @@ impl Default for Height {
 pub struct EyeHeight(pub f32);
 
 impl Default for EyeHeight {
-    /// That of a unit without one.
+    /// The eye height of a unit that has neither this nor a [`Height`].
     fn default() -> Self {
         Self(1.0)
     }
@@ -84,8 +86,8 @@ impl Default for Elevation {
 /// Gives a map the rule of strategy games: ground that is higher than the eye is not seen, and nor
 /// is what stands on it, unless that flies. Light does not climb there either.
 ///
-/// An eye is 1 above its ground by default, so a cliff must be higher than 1 to hide its top. From up
-/// there all the low ground in range is seen, also at the foot of the cliff.
+/// An eye is 1 above its ground by default, so a cliff must be higher than 1 to hide its top. From
+/// up there all the low ground in range is seen, also at the foot of the cliff.
 ///
 /// ```
 /// # use bevy::prelude::*;

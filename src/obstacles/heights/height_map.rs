@@ -1,4 +1,4 @@
-//! The ground and the low walls of one map.
+//! The column of each cell of one space, and the elevations from which the columns are worked out.
 
 use std::borrow::Cow;
 
@@ -10,30 +10,31 @@ use crate::{
     grid::{Bounds, CellSet, Grid, block_tiles},
     obstacles::{
         Obstacles,
-        containers::{HeldGrids, TileValues},
+        containers::{HeldGrids, TileValues, set_on_cell},
     },
     space::Footprint,
 };
 
-/// It takes no room until something on the map has a height.
+/// It takes no room until something in the space has a height.
 #[derive(Clone, Default)]
 pub(in crate::obstacles) struct HeightMap {
+    /// The columns, by page.
     reliefs: Grid<Relief>,
     /// The cells whose top is above 0.
     raised: CellSet,
     raised_count: usize,
-    /// Those of them that have a low wall.
+    /// The raised cells that have a low wall.
     low_walls: CellSet,
     /// No top is higher than this.
     pub highest: f32,
-    /// What each `Elevation` on a cell says.
+    /// The height of each `Elevation` on a cell.
     elevations: HashMap<IVec2, SmallVec<[f32; 2]>>,
     grids: HeldGrids<ElevationGrid>,
     /// With `HighGround`, the height from which a target flies.
     pub flying_height: Option<f32>,
 }
 
-/// What one `MapElevation` says.
+/// The heights of one `MapElevation`.
 #[derive(Clone)]
 struct ElevationGrid {
     footprint: Footprint,
@@ -85,6 +86,7 @@ impl HeightMap {
         })
     }
 
+    /// The ground and the top of a cell.
     #[inline(always)]
     pub fn column(&self, cell: IVec2) -> Column {
         self.reliefs.at(cell).map_or([0.0; 2], |relief| relief.get(cell))
@@ -92,7 +94,10 @@ impl HeightMap {
 
     /// A relief that holds the heights in `area`.
     pub fn relief_over(&self, area: Bounds) -> Cow<'_, Relief> {
-        self.reliefs.holding(area).map_or_else(|| Cow::Owned(self.copy_of(area)), Cow::Borrowed)
+        match self.reliefs.holding(area) {
+            Some(page) => Cow::Borrowed(page),
+            None => Cow::Owned(self.copy_of(area)),
+        }
     }
 
     /// A relief of just `area`.
@@ -108,12 +113,14 @@ impl HeightMap {
     }
 
     fn set(&mut self, cell: IVec2, column: Column) {
-        let is_raised = column[1] > 0.0;
-        self.raised_count =
-            self.raised_count + usize::from(is_raised) - usize::from(self.raised.contains(cell));
+        let [ground, top] = column;
+        let is_raised = top > 0.0;
+        self.raised_count += usize::from(is_raised);
+        self.raised_count -= usize::from(self.raised.contains(cell));
         self.raised.set(cell, is_raised);
-        self.low_walls.set(cell, column[1] > column[0]);
-        self.highest = if self.is_flat() { 0.0 } else { self.highest.max(column[1]) };
+        self.low_walls.set(cell, top > ground);
+        self.highest = if self.is_flat() { 0.0 } else { self.highest.max(top) };
+
         self.reliefs.at_or_make(cell, Relief::new).set(cell, column);
         if !is_raised {
             self.reliefs.release(cell, |_| self.raised.at(cell).is_none());
@@ -122,20 +129,14 @@ impl HeightMap {
 }
 
 impl Obstacles {
-    /// Adds what one `Elevation` says of a cell, or takes it away.
+    /// Adds the height of one `Elevation` to a cell, or takes it away.
     pub(in crate::obstacles) fn set_elevation(&mut self, cell: IVec2, height: f32, is_there: bool) {
-        let heights = self.heights.elevations.entry(cell).or_default();
-        if is_there {
-            heights.push(height);
-        } else if let Some(index) = heights.iter().position(|&other| other == height) {
-            heights.swap_remove(index);
-        }
-        if heights.is_empty() {
-            self.heights.elevations.remove(&cell);
-        }
+        set_on_cell(&mut self.heights.elevations, cell, height, is_there);
         self.update_column(cell);
     }
 
+    /// Sets the height that one `MapElevation` gives a tile. Its grid is kept only while it raises
+    /// some tile.
     pub(super) fn set_grid_elevation(
         &mut self,
         holder: Entity,
@@ -152,8 +153,12 @@ impl Obstacles {
             let heights = TileValues::from_fn(footprint.size, |_| 0.0);
             ElevationGrid { footprint, heights, raised_count: 0 }
         });
-        let old = grid.heights.get_mut(tile).map_or(0.0, |old| std::mem::replace(old, height));
-        grid.raised_count = grid.raised_count + usize::from(height > 0.0) - usize::from(old > 0.0);
+
+        grid.raised_count += usize::from(height > 0.0);
+        if let Some(stored) = grid.heights.get_mut(tile) {
+            grid.raised_count -= usize::from(*stored > 0.0);
+            *stored = height;
+        }
         if grid.raised_count == 0 {
             grids.remove(holder);
         }
@@ -172,11 +177,30 @@ impl Obstacles {
                 false
             },
         );
-        let column =
-            [ground, ground + self.low_wall(cell, default()).map_or(0.0, |(height, _)| height)];
+
+        let column = [ground, ground + self.low_wall_height(cell, default())];
         if column != self.heights.column(cell) {
             self.heights.set(cell, column);
             self.changed_walls.mark(Bounds::around(cell, 0));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    #[test]
+    fn a_low_wall_stands_on_the_highest_elevation_of_its_cell() {
+        let cell = ivec2(1, 0);
+        let mut map = map_of(&["..."]);
+        map.set_wall(cell, wall_of(low_material(0.5)), true);
+        map.set_elevation(cell, 3.0, true);
+        map.set_elevation(cell, 1.0, true);
+        assert_eq!(map.heights.column(cell), [3.0, 3.5]);
+
+        map.set_elevation(cell, 3.0, false);
+        assert_eq!(map.heights.column(cell), [1.0, 1.5]);
     }
 }

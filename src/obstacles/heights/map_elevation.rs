@@ -1,3 +1,5 @@
+//! The ground of a whole map, with no entity for each tile.
+
 use bevy::prelude::*;
 
 use super::check_height;
@@ -38,7 +40,7 @@ impl MapElevation {
         Self::from_fn(size, |_| 0.0)
     }
 
-    /// Calls a function for each tile, which gives the height of its ground.
+    /// Gives each tile the height that `height_of` returns for it.
     pub fn from_fn(size: UVec2, height_of: impl FnMut(UVec2) -> f32) -> Self {
         Self { heights: TileValues::from_fn(size, height_of) }
     }
@@ -73,12 +75,17 @@ impl GridSource for MapElevation {
     fn restamp(&self, stamped: &mut Self::Stamped, site: GridSite, warnings: &mut Warnings) {
         let GridSite { holder, footprint, root, obstacles, .. } = site;
         stamped.follow(&self.heights, |tile, height| {
-            let height =
-                check_height("a negative or non-finite height in its MapElevation", height);
-            // The chunks of a world all come from one generator, so one warning is for them all.
-            const SO: &str = "such a tile is at 0. For a pit, raise all the other ground";
-            let warn = |fault| warnings.report_for_group(root, holder, fault, SO);
-            let height = height.map_err(warn).unwrap_or(0.0);
+            const FAULT: &str = "a negative or non-finite height in its MapElevation";
+            const CONSEQUENCE: &str = "such a tile is at 0. For a pit, raise all the other ground";
+            let height = match check_height(FAULT, height) {
+                Ok(height) => height,
+                Err(fault) => {
+                    // The chunks of a world all come from one generator, so one warning is for them
+                    // all.
+                    warnings.report_for_group(root, holder, fault, CONSEQUENCE);
+                    0.0
+                }
+            };
             if obstacles.has_room_on(footprint.cell_of(tile)) {
                 obstacles.set_grid_elevation(holder, footprint, tile, height);
             }

@@ -1,4 +1,10 @@
 //! Hills, low walls, and how high things are.
+//!
+//! Each cell has a *column* of two heights: its ground, and its *top*, which is that of its low
+//! wall or else the ground again. A top that is above a line is a *rise*, and blocks it.
+//!
+//! `components.rs` and `map_elevation.rs` have the components, and `read.rs` checks and reads them.
+//! `height_map.rs` stores the columns, and `lines.rs` says what they hide.
 
 mod components;
 mod height_map;

@@ -17,11 +17,15 @@ use crate::{
     support::warnings::{Fault, Warnings, check_amount},
 };
 
+/// Greater heights are cut to this, which clears anything and cannot overflow.
+const GREATEST_HEIGHT: f32 = 1e6;
+
 const BAD_HEIGHT: &str = "a negative or non-finite Height";
 
-/// Greater heights are cut to a million, which clears anything and cannot overflow.
+/// Fails with `fault` if a height is negative or not finite. Otherwise returns it, cut to
+/// [`GREATEST_HEIGHT`].
 pub(crate) fn check_height(fault: &'static str, height: f32) -> Result<f32, Fault> {
-    check_amount(fault, height).map(|height| height.min(1e6))
+    check_amount(fault, height).map(|height| height.min(GREATEST_HEIGHT))
 }
 
 /// How high an observer, a light or a target is.
@@ -34,7 +38,10 @@ pub(crate) struct Stature {
 impl StatureItem<'_, '_> {
     #[inline]
     pub fn top(&self) -> Result<f32, Fault> {
-        self.height.map_or(Ok(USUAL_HEIGHT), |height| check_height(BAD_HEIGHT, height.0))
+        match self.height {
+            Some(height) => check_height(BAD_HEIGHT, height.0),
+            None => Ok(USUAL_HEIGHT),
+        }
     }
 
     #[inline]
@@ -46,7 +53,8 @@ impl StatureItem<'_, '_> {
     }
 }
 
-/// The height of a wall or a shape, if it is low. A bad one errs on the side of hiding.
+/// The height of a wall or a shape, if it is low. With a bad value it has full height, so that
+/// nothing hidden shows.
 pub(in crate::obstacles) fn obstacle_height(
     entity: Entity,
     height: Option<&Height>,
@@ -61,7 +69,7 @@ impl TileObstacle for Elevation {
     fn filling(&self, site: &Site, warnings: &mut Warnings) -> Option<f32> {
         let height = check_height("a negative or non-finite Elevation", self.0);
         let height = warnings.accept(site.inputs.entity, height, "it raises nothing")?;
-        (height > 0.0).then_some(height)
+        if height > 0.0 { Some(height) } else { None }
     }
 
     fn fill(tiles: CoveredTiles, height: f32, is_there: bool, obstacles: &mut Obstacles) {
@@ -71,8 +79,11 @@ impl TileObstacle for Elevation {
     }
 }
 
+/// Tells each space whether it has the rule of `HighGround`, and from what height a target flies
+/// there.
 pub(in crate::obstacles) fn read_high_ground(
-    (spaces, mut obstacles): (Res<Spaces>, ResMut<PerSpace<Obstacles>>),
+    spaces: Res<Spaces>,
+    mut obstacles: ResMut<PerSpace<Obstacles>>,
     holders: Query<(Entity, &HighGround), Allow<Disabled>>,
     mut flying_heights: Local<Vec<Option<f32>>>,
     mut warnings: Warnings,
@@ -87,11 +98,13 @@ pub(in crate::obstacles) fn read_high_ground(
         let highest = &mut flying_heights[map.index()];
         *highest = Some(height.max(highest.unwrap_or(0.0)));
     }
+
     for (id, _) in spaces.iter() {
-        let map = &mut obstacles.bypass_change_detection()[id];
+        let obstacles = &mut obstacles.bypass_change_detection()[id];
         let height = flying_heights[id.index()];
-        if std::mem::replace(&mut map.heights.flying_height, height) != height {
-            map.changed_walls.mark_all();
+        if obstacles.heights.flying_height != height {
+            obstacles.heights.flying_height = height;
+            obstacles.changed_walls.mark_all();
         }
     }
 }
