@@ -1,3 +1,5 @@
+//! Where a view ends in one direction, at a wall or a shape that blocks at every height.
+
 use bevy::prelude::*;
 
 use crate::{
@@ -27,6 +29,7 @@ pub(crate) enum Face {
 }
 
 impl Border {
+    /// The border that runs along an edge, which a ray in `direction` meets at `distance`.
     pub(super) fn along([a, b]: Edge, direction: Vec2, distance: f64) -> Self {
         let normal = (b - a).perp().normalize_or(direction);
         Self { distance: distance as f32, normal: normal * normal.dot(direction).signum() }
@@ -34,8 +37,8 @@ impl Border {
 }
 
 impl Obstacles {
-    /// Visits the borders behind which walls and shapes hide everything in one direction. It looks as
-    /// far as `reach`, and at the edges that touch `area`.
+    /// Visits the borders behind which walls and shapes hide everything in one direction. It looks
+    /// as far as `reach`, and at the edges that touch `area`.
     pub fn for_each_border(
         &self,
         from: &Viewpoint,
@@ -48,11 +51,13 @@ impl Obstacles {
         if from.wall_test == WallTest::Skipped {
             return;
         }
-        self.border_of_walls(from, direction, reach).map(&mut visit);
+        if let Some(border) = self.border_of_walls(from, direction, reach) {
+            visit(border);
+        }
         self.for_each_border_of_shapes(from, direction, reach, area, face, visit);
     }
 
-    /// The same for the wall tiles alone.
+    /// The face of the first wall tile with no opening in one direction, up to `reach`.
     pub(super) fn border_of_walls(
         &self,
         from: &Viewpoint,
@@ -81,7 +86,8 @@ impl Obstacles {
         Some(Hit { tile: solid.cell, step: solid.cell - solid.neighbours[0] })
     }
 
-    /// The heights between which the walls on a cell are open to a viewer, if there are any and each has an opening.
+    /// The heights of the sill and the lintel on a cell, if it has walls and each of them has an
+    /// opening or is passed.
     pub(super) fn window_on(&self, cell: IVec2, from: &Viewpoint) -> Option<[f32; 2]> {
         if !self.openings.contains(cell)
             || !self.is_wall_for(cell, from)
@@ -89,16 +95,19 @@ impl Obstacles {
         {
             return None;
         }
-        let [mut sill, mut lintel] = [0.0, f32::MAX];
+
+        let mut sill = 0.0;
+        let mut lintel = f32::MAX;
         for wall in self.full_walls(cell).filter(|wall| !from.passing(None).passes(wall)) {
             let opening = wall.material.opening?;
             sill = opening.bottom.max(sill);
             lintel = opening.top.min(lintel);
         }
-        Some([sill, lintel].map(|height| height + self.ground(cell)))
+        let ground = self.ground(cell);
+        Some([sill + ground, lintel + ground])
     }
 
-    /// The same for shapes alone.
+    /// Visits the near or the far face of each shape in one direction that blocks at every height.
     pub(super) fn for_each_border_of_shapes(
         &self,
         from: &Viewpoint,
@@ -114,35 +123,42 @@ impl Obstacles {
         // An edge that is out of reach here may be within it a little to one side.
         let line = self.line_towards(from, direction, 2.0 * reach);
         let area = self.lattice().ground_rect(area);
-        self.shapes.any(
-            line.rect.intersect(area),
-            |rect| line.points_at(rect, 0.0),
-            |placed| {
-                let is_solid =
-                    placed.material.height.is_none() && placed.material.opening.is_none();
-                if is_solid && !placed.is_passed_by(from) {
-                    let first = placed
-                        .shape
-                        .overlaps(&line)
-                        .into_iter()
-                        .find(|overlap| overlap.enter > 0.0);
-                    let side = first.map(|overlap| match face {
-                        Face::Near => (overlap.entry, overlap.enter),
-                        Face::Far => (overlap.exit, overlap.leave),
-                    });
-                    if let Some((edge @ [a, b], distance)) = side
-                        && rects_touch(Rect::from_corners(a, b), area)
-                    {
-                        visit(Border::along(edge, direction, distance));
-                    }
-                }
-                false
-            },
-        );
+        self.shapes.visit_along(&line, line.rect.intersect(area), 0.0, |placed| {
+            if !placed.material.blocks_at_every_height() || placed.is_passed_by(from) {
+                return;
+            }
+            let overlaps = placed.shape.overlaps(&line);
+            let Some(first) = overlaps.iter().find(|overlap| overlap.enter > 0.0) else { return };
+
+            let (edge, distance) = match face {
+                Face::Near => (first.entry, first.enter),
+                Face::Far => (first.exit, first.leave),
+            };
+            if rects_touch(Rect::from_corners(edge[0], edge[1]), area) {
+                visit(Border::along(edge, direction, distance));
+            }
+        });
     }
 
     pub(super) fn line_towards(&self, from: &Viewpoint, direction: Vec2, reach: f32) -> Segment {
         let eye = self.lattice().to_ground(from.position.point);
         Segment::new(eye, eye + direction * reach)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::{Material, Opening, test_maps::*};
+
+    #[test]
+    fn a_view_goes_past_a_window_to_the_face_of_the_next_wall() {
+        let mut map = map_of(&["....#."]);
+        let window = Material { opening: Some(Opening::default()), ..Material::SOLID };
+        map.set_wall(ivec2(2, 0), wall_of(window), true);
+
+        let border = map.border_of_walls(&eye_at(0.0, 0.0), Vec2::X, 5.0).unwrap();
+        assert_eq!(border.distance, 3.5);
+        assert_eq!(border.normal, Vec2::X);
     }
 }

@@ -1,4 +1,17 @@
-//! A view as a list of directions, in which a shader can look up any point.
+//! A view as a list of sectors, in which a shader can look up any point.
+//!
+//! The circle is cut at even angles, and at each corner of an obstacle. One ray through the middle
+//! of a sector finds the line at which that sector ends. Neighbours that end at the same line are
+//! joined.
+//!
+//! ```text
+//!   . . . . .      The pillar # leaves three sectors. The middle one lies between its two near
+//!   @ . # . .      corners, and ends at its face. The other two have no end. At each of those
+//!   . . . . .      corners, a shadow edge starts.
+//! ```
+//!
+//! Walls come first. Shapes then cut the sectors further and shorten them. Last, heights and
+//! openings add the *gaps* in which a target is hidden.
 //!
 //! All points here are on the ground, and relative to the eye.
 
@@ -26,25 +39,39 @@ const LEAST_SECTORS: u16 = 48;
 /// How far the border of a fan may be from a circle, in tiles.
 const CIRCLE_ERROR: f32 = 0.015;
 
-/// Past this many, a cone is cut into even slices that are this wide at its rim, in tiles.
+/// If the ground has more corners than this, a cone is cut into even slices instead.
 const MOST_CORNERS_OF_GROUND: usize = 64;
+/// How wide those slices are at the rim, in tiles.
 const WIDEST_SLICE_ON_HILLS: f32 = 0.65;
+
+const MOST_SLICES: f32 = 2048.0;
+
+/// Two cuts that are nearer than this, in radians, are one.
+const NARROWEST_SECTOR: f32 = 1e-5;
+
+/// Outside an arc with nothing to find, a cut is kept only after this many radians.
+const WIDE_SECTOR: f32 = 2.0;
+
+/// Room for rounding at the sides of an arc and at the end of the circle, in radians.
+const ANGLE_MARGIN: f32 = 1e-3;
 
 /// A border that steps back by this share of its distance casts a shadow with an edge.
 const LEAST_STEP: f32 = 0.02;
 
-/// A straight border. A point is behind it if their dot product is above 1, so zero hides nothing.
+/// A straight border. A point is behind it if the dot product of the two is above 1, so zero hides
+/// nothing.
 type Line = Vec2;
 
 pub(crate) struct Fan {
     /// From -π to π. There is at least one.
     pub sectors: Vec<Sector>,
-    /// In the same order.
+    /// In the order of their angles.
     pub shadow_edges: Vec<ShadowEdge>,
 }
 
 pub(crate) struct Sector {
     pub first_angle: f32,
+    /// The border behind which nothing is seen.
     pub end: Line,
     /// Where the stretches that heights hide begin and end.
     pub gaps: SmallVec<[[Line; 2]; 2]>,
@@ -58,17 +85,19 @@ pub(crate) struct ShadowEdge {
     pub is_clear_to_the_left: bool,
 }
 
+/// What a fan is the outline of.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FanOf {
     /// The shapes of full height.
     Shapes,
-    /// All that hides a plain target. It holds the solid shapes that face the eye, since what stands in those is seen.
+    /// All that hides a plain target. It ends at the far side of a solid shape, since what stands
+    /// in a shape is seen.
     View,
     /// All that hides a target of some height. It ends at the face of a solid shape.
     Floor { height: f32 },
 }
 
-/// The directions within which a fan is right. In the others it is right only up to `near_range`.
+/// The directions within which a fan is right. In all others it is right only up to `near_range`.
 #[derive(Clone, Copy)]
 pub(crate) struct FanArc {
     pub facing: Vec2,
@@ -78,7 +107,7 @@ pub(crate) struct FanArc {
 }
 
 impl Default for Fan {
-    /// It hides nothing.
+    /// A fan that hides nothing.
     fn default() -> Self {
         Self {
             sectors: vec![Sector { first_angle: -PI, end: Line::ZERO, gaps: default() }],
@@ -91,23 +120,50 @@ impl Fan {
     /// Whether a point is before the end of its sector.
     pub fn reaches(&self, point: Vec2) -> bool {
         let after = self.sectors.partition_point(|sector| sector.first_angle <= point.to_angle());
-        self.sectors[after.saturating_sub(1)].end.dot(point) <= 1.0
+        let sector = &self.sectors[after.saturating_sub(1)];
+        sector.end.dot(point) <= 1.0
     }
 }
 
 impl FanArc {
+    /// The directions of its left and its right side.
     fn sides(self) -> [Vec2; 2] {
-        let turn = vec2(self.least_dot, (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt());
-        [turn, turn * vec2(1.0, -1.0)].map(|turn| turn.rotate(self.facing))
+        let sine = (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt();
+        let left = vec2(self.least_dot, sine);
+        let right = vec2(self.least_dot, -sine);
+        [left.rotate(self.facing), right.rotate(self.facing)]
     }
 
     /// A rectangle around it, out to a range.
     pub fn rect(self, range: f32) -> Rect {
-        let axes = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
-            .into_iter()
-            .filter(|axis| axis.dot(self.facing) >= self.least_dot);
-        let near = Rect::from_center_half_size(Vec2::ZERO, Vec2::splat(self.near_range));
-        axes.chain(self.sides()).fold(near, |rect, direction| rect.union_point(direction * range))
+        let mut rect = Rect::from_center_half_size(Vec2::ZERO, Vec2::splat(self.near_range));
+        for axis in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+            if axis.dot(self.facing) >= self.least_dot {
+                rect = rect.union_point(axis * range);
+            }
+        }
+        for side in self.sides() {
+            rect = rect.union_point(side * range);
+        }
+        rect
+    }
+
+    /// Drops most of the angles outside the arc. Nothing is to be found there, so a few wide
+    /// sectors are enough.
+    fn thin_out_angles_outside(self, angles: &mut Vec<f32>) {
+        let facing = self.facing.to_angle();
+        let half_angle = ops::acos(self.least_dot) + ANGLE_MARGIN;
+        let mut last_kept = f32::MIN;
+        angles.retain(|&angle| {
+            let from_behind = ((angle - facing).abs() - PI).abs();
+            let is_outside = from_behind < PI - half_angle;
+            let is_needed =
+                !is_outside || angle - last_kept > WIDE_SECTOR || angle > PI - ANGLE_MARGIN;
+            if is_needed {
+                last_kept = angle;
+            }
+            is_needed
+        });
     }
 }
 
@@ -122,8 +178,18 @@ struct Sweep<'a> {
     arc: Option<FanArc>,
 }
 
+/// A part of a sector, which has been cut further.
+#[derive(Clone, Copy)]
+struct Piece {
+    first_angle: f32,
+    last_angle: f32,
+    /// The end of the sector that it was cut from.
+    end: Line,
+}
+
 impl Obstacles {
-    /// It is right up to `range` from the eye. `area` holds all that it is right for.
+    /// Returns a fan that is right up to `range` from the eye. `area` must hold all the cells for
+    /// which it is to be right.
     pub fn fan(
         &self,
         from: &Viewpoint,
@@ -155,12 +221,13 @@ impl Obstacles {
             FanOf::View => Some(USUAL_HEIGHT),
             FanOf::Floor { height } => Some(height),
         };
-        if let Some(height) = height.filter(|_| has_low_outlines || self.heights.is_near(area)) {
-            sectors = sweep.with_gaps(
-                &sectors,
-                if has_low_outlines { corners } else { Vec::new() },
-                height,
-            );
+        if let Some(height) = height
+            && (has_low_outlines || self.heights.is_near(area))
+        {
+            // The corners of walls and shapes matter to the gaps only if those can be seen over or
+            // through.
+            let corners = if has_low_outlines { corners } else { Vec::new() };
+            sectors = sweep.with_gaps(&sectors, corners, height);
         }
         Fan { shadow_edges: shadow_edges(&sectors), sectors }
     }
@@ -173,34 +240,35 @@ impl Sweep<'_> {
 
     /// How far a ray must look, to find all that is in range in the sector around it.
     fn reach_towards(&self, direction: Vec2) -> f32 {
-        let range = match self.arc {
-            Some(arc) if direction.dot(arc.facing) < arc.least_dot => arc.near_range,
-            _ => return 1.2 * self.range + 1.5,
-        };
-        if range > 0.0 { 1.2 * range + 1.5 } else { 0.0 }
+        let with_margin = |range: f32| 1.2 * range + 1.5;
+        match self.arc {
+            Some(arc) if direction.dot(arc.facing) < arc.least_dot => {
+                if arc.near_range > 0.0 {
+                    with_margin(arc.near_range)
+                } else {
+                    0.0
+                }
+            }
+            _ => with_margin(self.range),
+        }
     }
 
-    /// The angles that cut a circle into slices, at the sides of the arc, and at those of some corners that are in reach.
+    /// The angles that cut a circle into even slices, and again at the sides of the arc and at each
+    /// corner that is in reach.
     fn angles(&self, slices: u16, corners: &[Vec2]) -> Vec<f32> {
         let eye = self.eye();
         let is_in_reach = |offset: &Vec2| {
             let (direction, distance) = offset.normalize_and_length();
             distance <= self.reach_towards(direction)
         };
-        let cuts = corners.iter().map(|corner| corner - eye).filter(is_in_reach);
-        let mut angles =
-            slice_angles(slices, cuts.chain(self.arc.into_iter().flat_map(FanArc::sides)), 1e-5);
-        if let Some(arc) = self.arc.filter(|arc| arc.near_range <= 0.0) {
-            // Outside the arc there is nothing to find, so a few wide sectors do.
-            let facing = arc.facing.to_angle();
-            let half_angle = ops::acos(arc.least_dot) + 1e-3;
-            let is_outside = |angle: f32| ((angle - facing).abs() - PI).abs() < PI - half_angle;
-            let mut last_kept = f32::MIN;
-            angles.retain(|&angle| {
-                let is_needed = !is_outside(angle) || angle - last_kept > 2.0 || angle > PI - 1e-3;
-                last_kept = if is_needed { angle } else { last_kept };
-                is_needed
-            });
+        let to_corners = corners.iter().map(|corner| corner - eye).filter(is_in_reach);
+        let to_sides = self.arc.into_iter().flat_map(FanArc::sides);
+        let mut angles = slice_angles(slices, to_corners.chain(to_sides), NARROWEST_SECTOR);
+
+        if let Some(arc) = self.arc
+            && arc.near_range <= 0.0
+        {
+            arc.thin_out_angles_outside(&mut angles);
         }
         angles
     }
@@ -212,17 +280,19 @@ impl Sweep<'_> {
         for pair in angles.windows(2) {
             let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
             let reach = self.reach_towards(middle);
-            let border = (reach > 0.0)
-                .then(|| self.obstacles.border_of_walls(self.from, middle, reach))
-                .flatten();
-            let end = border.map_or(Line::ZERO, |border| line_of(border, middle));
+            let mut end = Line::ZERO;
+            if reach > 0.0
+                && let Some(border) = self.obstacles.border_of_walls(self.from, middle, reach)
+            {
+                end = line_of(border, middle);
+            }
             push_sector(&mut sectors, Sector { first_angle: pair[0], end, gaps: default() });
         }
         sectors
     }
 
-    /// Cuts some sectors at more angles. Gives the two angles of each piece, and the end of its sector.
-    fn pieces(sectors: &[Sector], mut angles: Vec<f32>) -> impl Iterator<Item = ([f32; 2], Line)> {
+    /// Cuts some sectors at more angles.
+    fn pieces(sectors: &[Sector], mut angles: Vec<f32>) -> impl Iterator<Item = Piece> {
         angles.extend(sectors.iter().map(|sector| sector.first_angle));
         angles.sort_by(f32::total_cmp);
         angles.dedup();
@@ -232,23 +302,24 @@ impl Sweep<'_> {
             while sectors.get(sector + 1).is_some_and(|next| next.first_angle <= first) {
                 sector += 1;
             }
-            ([first, angles[index]], sectors[sector].end)
+            Piece { first_angle: first, last_angle: angles[index], end: sectors[sector].end }
         })
     }
 
-    /// Cuts those sectors further, and ends them at the shapes of full height.
+    /// Cuts the sectors that walls leave further, and ends them at the shapes of full height.
     fn with_shapes(&self, of_walls: &[Sector], corners: &[Vec2]) -> Vec<Sector> {
         let Self { obstacles, from, area, kind, .. } = *self;
         let face = if kind == FanOf::View { Face::Far } else { Face::Near };
         let mut sectors = Vec::with_capacity(of_walls.len() + corners.len());
         let mut lines = Vec::new();
         let mut last = Vec2::NEG_X;
-        for ([first_angle, last_angle], wall) in
-            Self::pieces(of_walls, self.angles(LEAST_SECTORS, corners))
-        {
-            let first = std::mem::replace(&mut last, Vec2::from_angle(last_angle));
+        let pieces = Self::pieces(of_walls, self.angles(LEAST_SECTORS, corners));
+        for Piece { first_angle, last_angle, end: wall } in pieces {
+            let first = last;
+            last = Vec2::from_angle(last_angle);
             let middle = (first + last).normalize();
-            let reach = self.reach_towards(middle).min(1.0 / wall.dot(middle).max(1e-9));
+            let distance_of_wall = 1.0 / wall.dot(middle).max(1e-9);
+            let reach = self.reach_towards(middle).min(distance_of_wall);
             lines.clear();
             lines.extend([Line::ZERO, wall]);
             if reach > 0.0 {
@@ -264,7 +335,8 @@ impl Sweep<'_> {
         sectors
     }
 
-    /// Cuts those sectors further, and adds the stretches in which a target of some height is hidden.
+    /// Cuts some sectors further, and adds the stretches in which a target of some height is
+    /// hidden.
     fn with_gaps(&self, solid: &[Sector], mut corners: Vec<Vec2>, height: f32) -> Vec<Sector> {
         let Self { obstacles, from, area, .. } = *self;
         let of_low_walls = obstacles.corners_of_ledges(from, area, LOW_WALL_TOPS, usize::MAX);
@@ -276,23 +348,26 @@ impl Sweep<'_> {
         let mut slices = LEAST_SECTORS;
         let has_even_slices = of_ground.is_none();
         if has_even_slices {
-            slices = slices.max((TAU * self.range / WIDEST_SLICE_ON_HILLS).min(2048.0) as u16);
+            slices = slices.max((TAU * self.range / WIDEST_SLICE_ON_HILLS).min(MOST_SLICES) as u16);
         }
         corners.extend(of_ground.unwrap_or_default());
+
         let angles = self.angles(slices, &corners);
         let mut sectors = Vec::with_capacity(angles.len() + solid.len());
         let pieces: Vec<_> = Self::pieces(solid, angles.clone()).collect();
-        let slice_of =
-            |piece: &([f32; 2], Line)| angles.partition_point(|&angle| angle <= piece.0[0]);
-        // One ray does for all the pieces that walls cut an even slice into.
+        let slice_of = |piece: &Piece| angles.partition_point(|&angle| angle <= piece.first_angle);
+        // One ray is enough for all the pieces that walls cut an even slice into.
         for slice in pieces.chunk_by(|a, b| has_even_slices && slice_of(a) == slice_of(b)) {
-            let middle = Vec2::from_angle(slice[0].0[0].midpoint(slice[slice.len() - 1].0[1]));
+            let last_angle = slice[slice.len() - 1].last_angle;
+            let middle = Vec2::from_angle(slice[0].first_angle.midpoint(last_angle));
+            // The ray goes a little past the furthest end.
             let mut reach = 0.0_f32;
-            for (_, end) in slice {
-                reach = reach.max(1.2 / end.dot(middle).max(1e-9) + 0.5);
+            for piece in slice {
+                reach = reach.max(1.2 / piece.end.dot(middle).max(1e-9) + 0.5);
             }
+
             let gaps = self.gaps_towards(middle, reach.min(self.reach_towards(middle)), height);
-            for &([first_angle, _], end) in slice {
+            for &Piece { first_angle, end, .. } in slice {
                 push_sector(&mut sectors, Sector { first_angle, end, gaps: gaps.clone() });
             }
         }
@@ -310,8 +385,10 @@ impl Sweep<'_> {
         let stretches = self.obstacles.stretches_in_view(self.from, direction, reach, height);
         for (index, &[_, far]) in stretches.iter().enumerate() {
             if far.distance < reach {
-                let next = stretches.get(index + 1);
-                let end = next.map_or(Line::ZERO, |&[near, _]| line_of(near, direction));
+                let end = match stretches.get(index + 1) {
+                    Some(&[next_near, _]) => line_of(next_near, direction),
+                    None => Line::ZERO,
+                };
                 gaps.push([line_of(far, direction), end]);
             }
         }
@@ -319,7 +396,7 @@ impl Sweep<'_> {
     }
 }
 
-/// A border that was found in a direction.
+/// The line of a border that was found in a direction.
 fn line_of(border: Border, direction: Vec2) -> Line {
     border.normal / (border.normal.dot(direction) * border.distance).max(1e-9)
 }
@@ -335,35 +412,86 @@ fn push_sector(sectors: &mut Vec<Sector>, new: Sector) {
     }
 }
 
-/// Visits each line that is the nearest somewhere between two directions, with the turn from the first at which it begins.
+/// Visits each line that is the nearest somewhere between two directions, with the turn from the
+/// first direction at which it begins. The nearest line in a direction has the greatest dot product
+/// with it.
 fn for_each_nearest(lines: &[Line], [first, last]: [Vec2; 2], mut visit: impl FnMut(f32, Line)) {
-    let nearest = lines.iter().max_by(|a, b| a.dot(first).total_cmp(&b.dot(first)));
-    let mut next = nearest.map(|&line| (0.0, line));
-    while let Some((share, line)) = next {
-        visit(
-            if share == 0.0 { 0.0 } else { first.angle_to(first.lerp(last, share)).max(0.0) },
-            line,
-        );
-        let crossings =
-            lines.iter().filter(|other| other.dot(last) > line.dot(last)).map(|&other| {
-                let [before, after] = [first, last].map(|side| (other - line).dot(side));
-                ((before / (before - after)).max(share).min(1.0), other)
-            });
-        next = crossings.min_by(|a, b| a.0.total_cmp(&b.0));
+    let Some(mut line) = lines.iter().copied().max_by(|a, b| a.dot(first).total_cmp(&b.dot(first)))
+    else {
+        return;
+    };
+    let mut share = 0.0;
+    loop {
+        let turn =
+            if share == 0.0 { 0.0 } else { first.angle_to(first.lerp(last, share)).max(0.0) };
+        visit(turn, line);
+
+        // Of the lines that are nearer in the last direction, the next is the one that crosses this
+        // line first.
+        let nearer_at_last = lines.iter().filter(|other| other.dot(last) > line.dot(last));
+        let crossings = nearer_at_last.map(|&other| {
+            let before = (other - line).dot(first);
+            let after = (other - line).dot(last);
+            ((before / (before - after)).max(share).min(1.0), other)
+        });
+        let Some((next_share, next_line)) = crossings.min_by(|(a, _), (b, _)| a.total_cmp(b))
+        else {
+            return;
+        };
+        share = next_share;
+        line = next_line;
     }
 }
 
+/// Finds the places where one sector ends much nearer than its neighbour.
 fn shadow_edges(sectors: &[Sector]) -> Vec<ShadowEdge> {
-    let earlier = sectors.iter().cycle().skip(sectors.len() - 1);
-    let edges = earlier.zip(sectors).filter_map(|(before, after)| {
+    let mut edges = Vec::new();
+    let mut before = &sectors[sectors.len() - 1];
+    for after in sectors {
         let direction = Vec2::from_angle(after.first_angle);
-        // The inverse of the distance at which each ends.
-        let [right, left] = [before, after].map(|border| border.end.dot(direction).max(0.0));
-        ((right - left).abs() > LEAST_STEP * right.max(left)).then(|| ShadowEdge {
-            angle: after.first_angle,
-            start: right.max(left).recip(),
-            is_clear_to_the_left: left < right,
-        })
-    });
-    edges.collect()
+        // The inverse of the distance at which each of the two ends.
+        let right = before.end.dot(direction).max(0.0);
+        let left = after.end.dot(direction).max(0.0);
+        if (right - left).abs() > LEAST_STEP * right.max(left) {
+            edges.push(ShadowEdge {
+                angle: after.first_angle,
+                start: right.max(left).recip(),
+                is_clear_to_the_left: left < right,
+            });
+        }
+        before = after;
+    }
+    edges
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    #[test]
+    fn the_nearest_of_two_walls_changes_at_their_corner() {
+        // These are the lines x = 2 and y = 2.
+        let lines = [vec2(0.0, 0.5), vec2(0.5, 0.0)];
+        let mut visited = Vec::new();
+        for_each_nearest(&lines, [Vec2::X, Vec2::Y], |turn, line| {
+            visited.push((turn.to_degrees().round(), line));
+        });
+        assert_eq!(visited, [(0.0, lines[1]), (45.0, lines[0])]);
+    }
+
+    #[test]
+    fn a_pillar_casts_a_shadow_with_an_edge_at_each_near_corner() {
+        let map = map_of(&[".....", "..#..", "....."]);
+        let fan = map.fan(&eye_at(0.0, 1.0), 5.0, map.bounds(), FanOf::View, None);
+        assert!(fan.reaches(vec2(1.4, 0.0)));
+        assert!(!fan.reaches(vec2(3.0, 0.9)));
+        assert!(fan.reaches(vec2(3.0, 1.1)));
+
+        assert_eq!(fan.sectors.len(), 3);
+        assert_eq!(fan.shadow_edges.len(), 2);
+        for edge in &fan.shadow_edges {
+            assert_near(edge.start, vec2(1.5, 0.5).length());
+        }
+    }
 }

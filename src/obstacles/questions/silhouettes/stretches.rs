@@ -1,41 +1,118 @@
-//! The edges of what obstacles hide, for drawing it and for finding a part of a disc in view.
+//! The stretches of a ray on which ground, low obstacles and openings leave a target of some height
+//! in view.
 //!
-//! All points and directions here are on the ground.
+//! It goes outwards from the eye, and keeps two slopes: the *horizon*, which is the steepest to any
+//! top so far, and the slope to the lowest lintel. A target is in view where the slope to its top
+//! is between the two.
+//!
+//! ```text
+//!   @ . .                         The eye is at 1, and the wall at 2 is 0.75 high. Behind it the
+//!           # . .                 horizon falls by 1/8 for each tile, so a target that is 0.5
+//!           #       t             high is hidden from the wall's far side up to 4.
+//!   0   1   2   3   4   5   6
+//!   ==========      =========     in view
+//! ```
 
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::{Border, corners::GROUND};
 use crate::{
-    geometry::{Lattice, crossings, lowered},
-    grid::Bounds,
+    geometry::{Lattice, Overlap, Segment, crossings, lowered},
     obstacles::{
         Obstacles,
-        questions::{Viewpoint, WallTest},
+        questions::{SHORTEST_CROSSING, Viewpoint, WallTest},
+        shapes::PlacedShape,
     },
 };
 
 /// A longer ray skips the cells that are off the map, which takes more arithmetic for each.
 const LONGEST_QUICK_RAY: f32 = 128.0;
 
+/// The slopes of a change that blocks no line.
+const ANY_SLOPE: [f32; 2] = [f32::MIN, f32::MAX];
+
 /// A border after which the ground or the horizon differs.
 struct Change {
     border: Border,
     /// From here on only the lines between these two slopes are clear.
     slopes: [f32; 2],
+    /// The height of the ground from here on, at the border of a cell. A shape leaves the ground as
+    /// it is.
     ground: Option<f32>,
 }
 
-/// The slopes between which a line passes a sill and a lintel that reach from one distance to another.
+/// The slopes between which a line passes a sill and a lintel that reach from one distance to
+/// another.
 fn slopes_through(window: [f32; 2], distances: [f32; 2], eye: f32) -> [f32; 2] {
-    let [sill, lintel] =
-        window.map(|height| distances.map(|distance| (lowered(height) - eye) / distance.max(1e-6)));
+    let slopes_to = |height| distances.map(|distance| (lowered(height) - eye) / distance.max(1e-6));
+    let [sill, lintel] = window.map(slopes_to);
     [sill[0].max(sill[1]), lintel[0].min(lintel[1])]
 }
 
+/// The part of a stretch on which `rise >= horizon * distance`. `rise` is how far the target's top
+/// is above the eye.
+#[inline]
+fn over_horizon(
+    [mut near, mut far]: [Border; 2],
+    rise: f32,
+    horizon: f32,
+    normal: Vec2,
+) -> Option<[Border; 2]> {
+    if horizon == 0.0 {
+        return (rise >= 0.0).then_some([near, far]);
+    }
+    let limit = Border { distance: rise / horizon, normal };
+    if horizon > 0.0 {
+        if limit.distance < far.distance {
+            far = limit;
+        }
+    } else if limit.distance > near.distance.max(1e-9) {
+        near = limit;
+    }
+    Some([near, far])
+}
+
+/// The part of a stretch on which `rise <= steepest * distance`. With no lintel, `steepest` is
+/// `f32::MAX`.
+#[inline]
+fn under_lintel(
+    [mut near, mut far]: [Border; 2],
+    rise: f32,
+    steepest: f32,
+    normal: Vec2,
+) -> Option<[Border; 2]> {
+    if steepest == f32::MAX {
+        return Some([near, far]);
+    }
+    if steepest == 0.0 {
+        return (rise < 0.0).then_some([near, far]);
+    }
+    let limit = Border { distance: rise / steepest, normal };
+    if steepest > 0.0 {
+        if limit.distance > near.distance {
+            near = limit;
+        }
+    } else if limit.distance < far.distance {
+        far = limit;
+    }
+    Some([near, far])
+}
+
+/// Adds a stretch unless it is empty. It joins the last one if it starts where that ends.
+#[inline]
+fn push_stretch(stretches: &mut SmallVec<[[Border; 2]; 4]>, [near, far]: [Border; 2]) {
+    if near.distance <= far.distance {
+        match stretches.last_mut() {
+            Some([_, last_far]) if last_far.distance == near.distance => *last_far = far,
+            _ => stretches.push([near, far]),
+        }
+    }
+}
+
 impl Obstacles {
-    /// The stretches in one direction, up to `reach`, on which ground, low obstacles and openings let
-    /// something of this height be seen. Each has its near and its far border.
+    /// The stretches in one direction, up to `reach`, on which ground, low obstacles and openings
+    /// let something of this height be seen. Each has its near and its far border.
     pub fn stretches_in_view(
         &self,
         from: &Viewpoint,
@@ -47,7 +124,7 @@ impl Obstacles {
         let mut ground = self.ground(from.position.cell);
         let eye = ground + from.height;
         let mut changes = self.changes_along(from, direction, reach, eye);
-        changes.push(Change { border: square(reach), slopes: [f32::MIN, f32::MAX], ground: None });
+        changes.push(Change { border: square(reach), slopes: ANY_SLOPE, ground: None });
 
         let mut stretches = SmallVec::<[[Border; 2]; 4]>::new();
         let mut near = square(0.0);
@@ -57,47 +134,28 @@ impl Obstacles {
         // The shadow of a straight fence ends in a line that runs along it.
         let mut horizon_normal = direction;
         for Change { border: far, slopes: [slope, lintel], ground: next_ground } in changes {
-            // Its top is in view where `rise >= horizon * distance`.
             let rise = ground + height - eye;
-            let limit = Border { distance: rise / horizon, normal: horizon_normal };
-            let stretch = match horizon {
-                _ if lowered(ground) > self.highest_ground(eye, Some(height)) => None,
-                0.0 => (rise >= 0.0).then_some([near, far]),
-                _ if horizon > 0.0 => {
-                    Some([near, if limit.distance < far.distance { limit } else { far }])
-                }
-                _ => {
-                    Some([if limit.distance > near.distance.max(1e-9) { limit } else { near }, far])
-                }
-            };
-            // Likewise it is under the lintel where `rise <= steepest * distance`.
-            let limit = Border { distance: rise / steepest, normal: direction };
-            let stretch = stretch.and_then(|[near, far]| match steepest {
-                f32::MAX => Some([near, far]),
-                0.0 => (rise < 0.0).then_some([near, far]),
-                _ if steepest > 0.0 => {
-                    Some([if limit.distance > near.distance { limit } else { near }, far])
-                }
-                _ => Some([near, if limit.distance < far.distance { limit } else { far }]),
-            });
-            steepest = steepest.min(lintel);
-            match (
-                stretch.filter(|[near, far]| near.distance <= far.distance),
-                stretches.last_mut(),
-            ) {
-                (Some([near, far]), Some(last)) if last[1].distance == near.distance => {
-                    last[1] = far
-                }
-                (stretch, _) => stretches.extend(stretch),
+            let is_on_high_ground = lowered(ground) > self.highest_ground(eye, Some(height));
+            if !is_on_high_ground
+                && let Some(stretch) = over_horizon([near, far], rise, horizon, horizon_normal)
+                && let Some(stretch) = under_lintel(stretch, rise, steepest, direction)
+            {
+                push_stretch(&mut stretches, stretch);
             }
+
             if slope > horizon {
-                horizon_normal = if next_ground.is_none() { far.normal } else { direction };
+                let is_shape = next_ground.is_none();
+                horizon_normal = if is_shape { far.normal } else { direction };
             }
-            (near, horizon, ground) = (far, horizon.max(slope), next_ground.unwrap_or(ground));
+            horizon = horizon.max(slope);
+            steepest = steepest.min(lintel);
+            ground = next_ground.unwrap_or(ground);
+            near = far;
         }
         stretches
     }
 
+    /// The changes along a ray from an eye at the height `eye`, nearest first.
     fn changes_along(
         &self,
         from: &Viewpoint,
@@ -105,102 +163,130 @@ impl Obstacles {
         reach: f32,
         eye: f32,
     ) -> Vec<Change> {
-        let lattice = self.lattice();
-        let start = from.position.point;
         let mut changes = Vec::with_capacity(2 * reach.min(64.0) as usize + 2);
         if from.wall_test == WallTest::Skipped {
             return changes;
         }
-        let is_bare_ground =
-            lattice == Lattice::Square && self.opening_count == 0 && reach <= LONGEST_QUICK_RAY;
-        if is_bare_ground {
+
+        let has_openings = self.opening_count > 0;
+        if self.lattice() == Lattice::Square && !has_openings && reach <= LONGEST_QUICK_RAY {
             self.add_changes_of_squares(from, direction, reach, eye, &mut changes);
+        } else if has_openings || !self.heights.is_flat() {
+            self.add_changes_of_cells(from, direction, reach, eye, &mut changes);
         }
-        let crossed = crossings(
-            lattice,
-            if is_bare_ground || self.heights.is_flat() && self.opening_count == 0 {
-                Bounds::EMPTY
-            } else {
-                self.bounds()
-            },
-            start,
-            start + lattice.lift(direction * reach),
-        );
-        for crossing in crossed.filter(|crossing| crossing.neighbours[1] != crossing.cell) {
+
+        if self.shapes.may_have_tops || self.shapes.may_have_openings {
+            self.add_changes_of_shapes(from, direction, reach, eye, &mut changes);
+            changes.sort_by(|a, b| a.border.distance.total_cmp(&b.border.distance));
+        }
+        changes
+    }
+
+    /// Adds a change for each cell that a ray leaves. It works on any lattice, and knows of
+    /// openings.
+    #[inline]
+    fn add_changes_of_cells(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        eye: f32,
+        changes: &mut Vec<Change>,
+    ) {
+        let lattice = self.lattice();
+        let start = from.position.point;
+        let end = start + lattice.lift(direction * reach);
+        for crossing in crossings(lattice, self.bounds(), start, end) {
             let cell = crossing.cell;
-            let next = crossing.neighbours[1];
-            let top = self
-                .top_across(crossing, reach, from, from.passing(None))
-                .filter(|_| cell != from.position.cell);
-            let distances = [crossing.enter, crossing.leave].map(|share| share * reach);
-            let window = self.window_on(cell, from).filter(|_| cell != from.position.cell);
-            let [sill, lintel] = window
-                .map_or([f32::MIN, f32::MAX], |window| slopes_through(window, distances, eye));
-            let horizon =
-                top.map_or(f32::MIN, |top| (top - eye) / distances[0].midpoint(distances[1]));
+            let [_, next] = crossing.neighbours;
+            if next == cell {
+                continue;
+            }
+
+            let enter = crossing.enter * reach;
+            let leave = crossing.leave * reach;
+            let mut horizon = f32::MIN;
+            let [mut sill, mut lintel] = ANY_SLOPE;
+            if cell != from.position.cell {
+                if let Some(top) = self.top_across(crossing, reach, from, from.passing(None)) {
+                    horizon = (top - eye) / enter.midpoint(leave);
+                }
+                if let Some(window) = self.window_on(cell, from) {
+                    [sill, lintel] = slopes_through(window, [enter, leave], eye);
+                }
+            }
+
             changes.push(Change {
                 border: Border {
-                    distance: crossing.leave * reach,
+                    distance: leave,
                     normal: lattice.to_ground((next - cell).as_vec2()),
                 },
                 slopes: [horizon.max(sill), lintel],
                 ground: Some(self.ground(next)),
             });
         }
-        if !self.shapes.may_have_tops && !self.shapes.may_have_openings {
-            return changes;
-        }
+    }
+
+    /// Adds a change wherever a ray leaves a shape that has a top or an opening.
+    #[inline]
+    fn add_changes_of_shapes(
+        &self,
+        from: &Viewpoint,
+        direction: Vec2,
+        reach: f32,
+        eye: f32,
+        changes: &mut Vec<Change>,
+    ) {
         let line = self.line_towards(from, direction, reach);
-        self.shapes.any(
-            line.rect,
-            |rect| line.points_at(rect, 0.0),
-            |placed| {
-                let material = placed.material;
-                if placed.is_passed_by(from)
-                    || material.height.is_none() && material.opening.is_none()
-                {
-                    return false;
-                }
-                for overlap in placed
-                    .shape
-                    .overlaps(&line)
-                    .iter()
-                    .filter(|overlap| overlap.enter > 0.0 && overlap.leave < line.length)
-                {
-                    let distances = [overlap.enter, overlap.leave];
-                    let points = distances.map(|distance| line.point_at(distance));
-                    let grounds = points.map(|point| self.ground_under_shape(placed, point));
-                    let distances = distances.map(|distance| distance as f32);
-                    // Of the two ways past a low shape with an opening, it takes the one at the eye's height.
-                    let is_eye_over = material.height.is_some_and(|top| grounds[0] + top <= eye);
-                    let slopes = match (&placed.span, material.opening, material.height) {
-                        (Some(span), ..) => span.slopes_past(points, distances, eye),
-                        (_, Some(opening), _) if !is_eye_over => {
-                            let window =
-                                [opening.bottom, opening.top].map(|height| grounds[0] + height);
-                            slopes_through(window, distances, eye)
-                        }
-                        (.., top) => {
-                            let slope_at = |end: usize| {
-                                (lowered(grounds[end] + top.unwrap_or(0.0)) - eye) / distances[end]
-                            };
-                            [slope_at(0).max(slope_at(1)), f32::MAX]
-                        }
-                    };
+        self.shapes.visit_along(&line, line.rect, 0.0, |placed| {
+            if placed.is_passed_by(from) || placed.material.blocks_at_every_height() {
+                return;
+            }
+            for overlap in &placed.shape.overlaps(&line) {
+                if overlap.enter > 0.0 && overlap.leave < line.length {
                     changes.push(Change {
                         border: Border::along(overlap.exit, direction, overlap.leave),
-                        slopes,
+                        slopes: self.slopes_past_shape(placed, overlap, &line, eye),
                         ground: None,
                     });
                 }
-                false
-            },
-        );
-        changes.sort_by(|a, b| a.border.distance.total_cmp(&b.border.distance));
-        changes
+            }
+        });
     }
 
-    /// The changes that the heights of square cells make. It leaves out the borders at which nothing changes.
+    /// The slopes between which a line gets past a shape that it crosses on the ground.
+    #[inline]
+    fn slopes_past_shape(
+        &self,
+        placed: &PlacedShape,
+        overlap: &Overlap,
+        line: &Segment,
+        eye: f32,
+    ) -> [f32; 2] {
+        let points = [line.point_at(overlap.enter), line.point_at(overlap.leave)];
+        let distances = [overlap.enter as f32, overlap.leave as f32];
+        if let Some(span) = &placed.span {
+            return span.slopes_past(points, distances, eye);
+        }
+
+        let material = placed.material;
+        let grounds = points.map(|point| self.ground_under_shape(placed, point));
+        // Of the two ways past a low shape with an opening, it takes the one at the eye's height.
+        let is_eye_over = material.height.is_some_and(|top| grounds[0] + top <= eye);
+        if let Some(opening) = material.opening
+            && !is_eye_over
+        {
+            let window = [grounds[0] + opening.bottom, grounds[0] + opening.top];
+            return slopes_through(window, distances, eye);
+        }
+
+        let top = material.height.unwrap_or(0.0);
+        let slope_at = |end: usize| (lowered(grounds[end] + top) - eye) / distances[end];
+        [slope_at(0).max(slope_at(1)), f32::MAX]
+    }
+
+    /// The quick form of [`Self::add_changes_of_cells`], for squares with no openings. It leaves
+    /// out the borders at which nothing changes.
     #[inline]
     fn add_changes_of_squares(
         &self,
@@ -233,10 +319,11 @@ impl Obstacles {
 
             let [ground, _] = column;
             let mut slope = f32::MIN;
-            if cell != own_cell && leave - enter > 1e-4 {
+            if cell != own_cell && leave - enter > SHORTEST_CROSSING {
                 let top =
                     if column == [ground; 2] { ground } else { self.top(cell, from.passing(None)) };
-                let top = if top <= overlooked && top == ground { 0.0 } else { top };
+                let is_overlooked = top <= overlooked && top == ground;
+                let top = if is_overlooked { 0.0 } else { top };
                 slope = (lowered(top) - eye) / enter.midpoint(leave);
             }
             if slope > horizon || next_column[GROUND] != ground {
@@ -247,8 +334,37 @@ impl Obstacles {
                     ground: Some(next_column[GROUND]),
                 });
             }
+
             horizon = horizon.max(slope);
-            (cell, column, enter) = (next, next_column, leave);
+            cell = next;
+            column = next_column;
+            enter = leave;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    #[test]
+    fn a_low_wall_hides_a_low_target_until_the_horizon_has_come_down_to_it() {
+        let mut map = map_of(&["......."]);
+        map.set_wall(ivec2(2, 0), wall_of(low_material(0.75)), true);
+
+        let stretches = map.stretches_in_view(&eye_at(0.0, 0.0), Vec2::X, 6.0, 0.5);
+        assert_eq!(stretches.len(), 2);
+        for (border, expected) in stretches.iter().flatten().zip([0.0, 2.5, 4.0, 6.0]) {
+            assert_near(border.distance, expected);
+        }
+    }
+
+    #[test]
+    fn the_far_side_of_a_window_is_the_narrower_one() {
+        // The eye is 1 above the sill and 2 below the lintel, and the wall reaches from 2 to 4.
+        let [sill, lintel] = slopes_through([1.0, 4.0], [2.0, 4.0], 2.0);
+        assert_near(sill, -0.25);
+        assert_near(lintel, 0.5);
     }
 }
