@@ -1,4 +1,7 @@
-//! The tests of a course along its exact line: for shapes, and for an exact observer or a ray all the rest.
+//! The tests of a course along its exact line.
+//!
+//! Shapes are always tested so. Walls, floors and heights are tested so only for an exact observer
+//! or a ray.
 
 use bevy::prelude::*;
 
@@ -6,14 +9,18 @@ use super::{Course, Stop};
 use crate::{
     geometry::{Crossing, Lattice, crossings},
     grid::Bounds,
-    obstacles::questions::{Aim, Blocker, BlockerKind, Viewpoint},
+    obstacles::{
+        questions::{Blocker, BlockerKind, SHORTEST_CROSSING, Viewpoint},
+        shapes::LinePart,
+    },
     placement::CoveredTiles,
 };
 
 /// How near to a cell a line must cross a floor height to touch it, in tiles.
 const TOUCH: f32 = 2e-3;
 
-/// How many cells from a crossing a shape can be, and leave a gap between the cell line and the exact one.
+/// How many cells from a crossing a shape can be, and leave a gap between the cell line and the
+/// exact one.
 const SHAPE_REACH: i32 = 2;
 
 impl Course<'_> {
@@ -21,51 +28,57 @@ impl Course<'_> {
         self.first_stop_exactly().is_none() && self.first_shape(false).is_none()
     }
 
-    /// The nearest shape in the way on any storey. With `is_by_cells`, the tiles that a shape touches are
-    /// tested exactly too: its jambs, and the floors over and under it.
+    /// The nearest shape in the way on any storey. With `is_by_cells`, the tiles that a shape
+    /// touches are tested exactly too: its jambs, and the floors over and under it.
     pub fn first_shape(&self, is_by_cells: bool) -> Option<Blocker> {
-        // A wall that shows only as on a flat map must not be seen over a shape by way of the storey above.
+        // A wall that shows only as on a flat map must not be seen over a shape by way of the
+        // storey above.
         if is_by_cells && self.ends_on_own_wall() && !self.is_line_open_by_cells() {
             return self.scenery.own.first_shape(self.from, self.to, true);
         }
+
         let mut first = None;
         for index in 0..self.scenery.storey_count() {
-            let storey = self.scenery.storey(index);
             let Some(part) = self.part_on(index) else { break };
-            if storey.obstacles.shapes.is_empty() {
-                continue;
-            }
-            let own_tiles = if index == self.home && self.from.storeys_up == 0 {
-                self.from.own_tiles
-            } else {
-                CoveredTiles::NONE
-            };
-            let from = Viewpoint {
-                position: self.from.position.shifted(storey.offset),
-                own_tiles,
-                ..*self.from
-            };
-            let to = Aim {
-                point: self.to.point + storey.offset.as_vec2(),
-                cell: self.to.cell + storey.offset,
-                ..*self.to
-            };
-            let shape = storey.obstacles.first_shape_along(&from, &to, &part, is_by_cells);
-            first = Blocker::nearest([first, shape.map(|shape| self.on_storey(shape, index))]);
+            first = Blocker::nearest([first, self.first_shape_on(index, &part, is_by_cells)]);
         }
-        for storey in
-            self.crossed_floors().filter(|&storey| is_by_cells && self.crosses_near_shape(storey))
-        {
-            first =
-                Blocker::nearest([first, self.lid_on_line(storey).map(|stop| self.blocker(stop))]);
+
+        if is_by_cells {
+            for storey in self.crossed_floors() {
+                if self.crosses_near_shape(storey) {
+                    let lid = self.lid_on_line(storey).map(|stop| self.blocker(stop));
+                    first = Blocker::nearest([first, lid]);
+                }
+            }
         }
         first
+    }
+
+    /// The nearest shape of one storey that is in the way of the part of the line there.
+    #[inline]
+    fn first_shape_on(&self, index: usize, part: &LinePart, has_jambs: bool) -> Option<Blocker> {
+        let storey = self.scenery.storey(index);
+        if storey.obstacles.shapes.is_empty() {
+            return None;
+        }
+
+        let is_at_home = index == self.home && self.from.storeys_up == 0;
+        let from = Viewpoint {
+            position: self.from.position.shifted(storey.offset),
+            own_tiles: if is_at_home { self.from.own_tiles } else { CoveredTiles::NONE },
+            ..*self.from
+        };
+        let to = self.to.shifted(storey.offset);
+        let shape = storey.obstacles.first_shape_along(&from, &to, part, has_jambs)?;
+        Some(self.on_storey(shape, index))
     }
 
     fn point_of_crossing(&self, storey: usize) -> Vec2 {
         self.from.position.point.lerp(self.to.point, self.crossing_of(storey) as f32)
     }
 
+    /// Whether the line crosses the floor height of a storey near a shape of that storey or of the
+    /// one below.
     fn crosses_near_shape(&self, storey: usize) -> bool {
         let cell = self.scenery.lattice().tile_at(self.point_of_crossing(storey));
         [storey - 1, storey].into_iter().map(|index| self.scenery.storey(index)).any(|storey| {
@@ -73,7 +86,8 @@ impl Course<'_> {
         })
     }
 
-    /// A line that only grazes the edge of a floor passes, unless a thin wall may end at that edge.
+    /// The lid at the point where the exact line crosses a floor height. A line that only grazes
+    /// the edge of a floor passes, unless a thin wall may end at that edge.
     fn lid_on_line(&self, storey: usize) -> Option<Stop> {
         let lattice = self.scenery.lattice();
         let point = self.point_of_crossing(storey);
@@ -87,7 +101,8 @@ impl Course<'_> {
                 Some(Stop { kind, storey, cell, share })
             });
         let lid = lids.into_iter().flatten().next()?;
-        (lids.iter().all(Option::is_some) || self.crosses_near_shape(storey)).then_some(lid)
+        let is_grazing = lids.iter().any(Option::is_none);
+        if is_grazing && !self.crosses_near_shape(storey) { None } else { Some(lid) }
     }
 
     /// The first floor, wall, low wall or ground on the exact line.
@@ -98,7 +113,7 @@ impl Course<'_> {
         let solid = crossed.find_map(|crossing @ Crossing { cell, enter, leave, neighbours }| {
             let stop = self.solid_across(crossing)?;
             let [before, after] = neighbours;
-            if (leave - enter) * length > 1e-4 || before == cell || after == cell {
+            if (leave - enter) * length > SHORTEST_CROSSING || before == cell || after == cell {
                 return Some(stop);
             }
             // Through a corner it grazes two cells, and is blocked only by both.
@@ -110,7 +125,8 @@ impl Course<'_> {
         lids.chain(solid).chain(self.high_ground()).min_by(|a, b| a.share.total_cmp(&b.share))
     }
 
-    /// A wall is tested all the way across its cell. Ground and low walls are compared with the line halfway.
+    /// What stops the line on one cell. A wall is tested all the way across the cell, and ground
+    /// and low walls halfway.
     fn solid_across(&self, Crossing { cell, enter, leave, .. }: Crossing) -> Option<Stop> {
         let passing = self.from.passing(self.to.owner);
         let is_start = cell == self.from.position.cell;
@@ -119,21 +135,26 @@ impl Course<'_> {
         let middle = if cell == self.to.cell { 1.0 } else { enter.midpoint(leave) };
 
         let mut nearest = None::<Stop>;
-        let mut at_middle = first.min(last);
+        let mut storey_at_middle = first.min(last);
         for storey in first.min(last)..=first.max(last) {
             let Some([from, to]) = self.part_on(storey).and_then(|part| part.under_next) else {
                 continue;
             };
             if from <= middle && middle <= to {
-                at_middle = storey;
+                storey_at_middle = storey;
             }
-            let shares @ [share, until] = [enter.max(from), leave.min(to)];
+
+            // The line is on this cell and in this storey from `share` to `until`.
+            let share = enter.max(from);
+            let until = leave.min(to);
+            let misses_storey = share > until || share == until && enter < leave;
             let is_own_place =
                 is_start && storey == self.home || is_end && storey == self.scenery.stack.own;
-            if share > until || share == until && enter < leave || is_own_place {
+            if misses_storey || is_own_place {
                 continue;
             }
-            let heights = shares.map(|share| self.height_at(share));
+
+            let heights = [self.height_at(share), self.height_at(until)];
             if let Some(kind) = Self::wall_on(self.scenery.storey(storey), cell, heights, passing)
                 && nearest.is_none_or(|nearest| share < nearest.share)
             {
@@ -144,7 +165,8 @@ impl Course<'_> {
             return nearest;
         }
 
-        let (kind, index) = self.rise_on(at_middle, cell, self.height_at(middle), passing)?;
+        let (kind, index) =
+            self.rise_on(storey_at_middle, cell, self.height_at(middle), passing)?;
         // A falling line may enter above the top, and come down onto it.
         let storey = self.scenery.storey(index);
         let top = storey.floor_height + storey.obstacles.top(cell + storey.offset, passing);

@@ -7,8 +7,13 @@
 //!   0 | =================
 //! ```
 //!
-//! The floor heights between its ends cut it into one part for each storey. Where each cut lies is worked
-//! out once, and all tests go by that, so that rounding leaves no crack between a wall and a floor.
+//! The floor heights between its ends cut it into one part for each storey. Where each cut lies is
+//! worked out once, and all tests go by that, so that rounding leaves no crack between a wall and a
+//! floor. A *lid* is whatever stops a line at such a cut: a floor, a wall or a hill.
+//!
+//! `by_cells.rs` and `exact.rs` have the two tests of a line, and `screens.rs` its haze and
+//! foliage. `scan.rs` is the fast form of the test by cells, for all the tiles around an eye. This
+//! file has what they share.
 
 mod by_cells;
 mod exact;
@@ -26,18 +31,22 @@ use crate::{
 
 pub(in crate::obstacles) use scan::CourseScan;
 
-/// How far under a floor one ends who would reach through it.
+/// An eye or a target that would reach through a floor ends this far under it.
 const HEADROOM: f32 = 1.0 / 1024.0;
 
+/// An eye or a target that is this near to a floor height reaches it.
+const FLOOR_MARGIN: f32 = 1e-4;
+
+/// One line of sight, with the heights and the storeys of its ends.
 pub(in crate::obstacles) struct Course<'a> {
     scenery: Scenery<'a>,
     from: &'a Viewpoint,
     to: &'a Aim,
-    /// Of its start and its end, with the floor heights in them.
+    /// The heights of its start and its end, including the floor heights of their storeys.
     pub heights: [f32; 2],
-    /// The indices of the storeys that reach over those heights.
+    /// The indices of the storeys in which its start and its end lie.
     storeys: [usize; 2],
-    /// That of the storey which the eye stands on.
+    /// The index of the storey that the eye stands on.
     home: usize,
 }
 
@@ -51,7 +60,8 @@ struct Stop {
 }
 
 impl Scenery<'_> {
-    /// How high something reaches that is `height` above its ground, and the storey that is there.
+    /// Returns how high something reaches that is `height` above its ground, and the storey in
+    /// which it ends.
     #[inline]
     fn reach_of(self, storey: usize, cell: IVec2, height: f32) -> (f32, usize) {
         let own = self.storey(storey);
@@ -60,7 +70,7 @@ impl Scenery<'_> {
         let mut reached = storey;
         while reached + 1 < self.storey_count() {
             let above = self.storey(reached + 1);
-            if top < above.floor_height - 1e-4 {
+            if top < above.floor_height - FLOOR_MARGIN {
                 break;
             }
             let is_ceiling = above.is_loading || !above.obstacles.is_air(cell + above.offset);
@@ -86,7 +96,8 @@ impl<'a> Course<'a> {
         Self { scenery, from, to, heights: [start, end], storeys: [first, last], home }
     }
 
-    /// A course with the heights of any that ends on a tile at the floor height.
+    /// A course with the heights that all courses to level tiles have, whatever is on the tile of
+    /// `to`.
     fn to_level_ground(scenery: Scenery<'a>, from: &'a Viewpoint, to: &'a Aim) -> Self {
         let mut course = Self::new(scenery, from, to);
         course.heights[1] = scenery.floor_height() + USUAL_HEIGHT;
@@ -99,14 +110,14 @@ impl<'a> Course<'a> {
         self.heights[0] + (self.heights[1] - self.heights[0]) * share
     }
 
-    /// The storeys whose floor heights it crosses, lowest first.
+    /// The storeys whose floor heights the line crosses, lowest first.
     #[inline]
     fn crossed_floors(&self) -> std::ops::Range<usize> {
         let [first, last] = self.storeys;
         first.min(last) + 1..first.max(last) + 1
     }
 
-    /// The share of the way at which it crosses one of those.
+    /// The share of the way at which the line crosses the floor height of a storey.
     #[inline]
     fn crossing_of(&self, storey: usize) -> f64 {
         let [start, end] = self.heights.map(f64::from);
@@ -114,7 +125,7 @@ impl<'a> Course<'a> {
         ((floor_height - start) / (end - start)).clamp(0.0, 1.0)
     }
 
-    /// The shares between which it is not below the floor height of a storey.
+    /// The shares between which the line is not below the floor height of a storey.
     fn shares_above(&self, storey: usize) -> Option<[f32; 2]> {
         match self.storeys.map(|end| end >= storey) {
             [true, true] => Some([0.0, 1.0]),
@@ -124,11 +135,11 @@ impl<'a> Course<'a> {
         }
     }
 
-    /// What one storey has of it, if it ever gets so high.
+    /// The part of the line that one storey has, if the line ever gets so high.
     fn part_on(&self, storey: usize) -> Option<LinePart> {
         let above_floor @ [first, last] = self.shares_above(storey)?;
-        let [start, end] = self.storeys.map(|end| end > storey);
-        let under_next = match (start, end) {
+        let [starts_higher, ends_higher] = self.storeys.map(|end| end > storey);
+        let under_next = match (starts_higher, ends_higher) {
             (true, true) => None,
             (true, false) => Some([self.crossing_of(storey + 1) as f32, last]),
             (false, true) => Some([first, self.crossing_of(storey + 1) as f32]),
@@ -142,7 +153,7 @@ impl<'a> Course<'a> {
         })
     }
 
-    /// A rectangle around the cells that it must look at.
+    /// A rectangle around the cells that the line must look at.
     #[inline]
     fn area(&self) -> Bounds {
         // An eye can be buried in ground that is not loaded, beyond all bounds.
@@ -156,7 +167,7 @@ impl<'a> Course<'a> {
         }
     }
 
-    /// What a wall of a storey does to the line, which is at some heights there.
+    /// How a wall of a storey stops a line that crosses its cell from one height to another.
     #[inline]
     fn wall_on(
         storey: StoreyObstacles,
@@ -171,8 +182,8 @@ impl<'a> Course<'a> {
         storey.obstacles.wall_at(cell + storey.offset, heights, passing)
     }
 
-    /// The ground or the low wall that is at a height, on a storey or one below it. They may rise
-    /// past the next floor height.
+    /// The ground or the low wall that fills a cell at a height, with its storey. It looks at the
+    /// storey `highest` and at all below that, since a hill may rise past the next floor height.
     #[inline]
     fn rise_on(
         &self,
@@ -188,8 +199,11 @@ impl<'a> Course<'a> {
             if height >= obstacles.heights.highest {
                 continue;
             }
-            let eye = (index == self.home).then(|| self.from.position.cell + offset);
-            let overlooked = eye.map_or(0.0, |eye| obstacles.overlooked_ground(eye));
+            let overlooked = if index == self.home {
+                obstacles.overlooked_ground(self.from.position.cell + offset)
+            } else {
+                0.0
+            };
             if let Some(kind) = obstacles.rise_at(cell + offset, height, passing, overlooked) {
                 return Some((kind, index));
             }
@@ -206,11 +220,14 @@ impl<'a> Course<'a> {
         height: f32,
         passing: Passing,
     ) -> Option<(BlockerKind, usize)> {
-        let wall = Self::wall_on(self.scenery.storey(storey), cell, [height; 2], passing);
-        wall.map(|kind| (kind, storey)).or_else(|| self.rise_on(storey, cell, height, passing))
+        match Self::wall_on(self.scenery.storey(storey), cell, [height; 2], passing) {
+            Some(kind) => Some((kind, storey)),
+            None => self.rise_on(storey, cell, height, passing),
+        }
     }
 
-    /// The wall on a cell of a storey with that storey's floor height, if nothing else there can be in a line's way.
+    /// The wall on a cell of a storey with that storey's floor height, if nothing else there can be
+    /// in a line's way.
     #[inline]
     fn lone_wall_on(
         &self,
@@ -224,11 +241,14 @@ impl<'a> Course<'a> {
         };
         let own = self.scenery.storey(storey);
         let wall = own.obstacles.only_wall(cell + own.offset)?;
-        (!passing.passes(wall) && (0..=storey).all(is_bare))
-            .then_some((wall.material, own.floor_height))
+        if passing.passes(wall) || !(0..=storey).all(is_bare) {
+            return None;
+        }
+        Some((wall.material, own.floor_height))
     }
 
-    /// What keeps a line from crossing the floor height of a storey on a cell, and the storey that has it.
+    /// What keeps a line from crossing the floor height of a storey on a cell, and the storey that
+    /// has it.
     #[inline]
     fn lid_on(&self, storey: usize, cell: IVec2, passing: Passing) -> Option<(BlockerKind, usize)> {
         let upper = self.scenery.storey(storey);
@@ -247,7 +267,7 @@ impl<'a> Course<'a> {
         self.rise_on(storey - 1, cell, upper.floor_height - HEADROOM, passing)
     }
 
-    /// With `HighGround`, its end may be on ground that the eye does not see.
+    /// With `HighGround`, returns a stop if the line ends on ground that is too high to be seen.
     #[inline]
     fn high_ground(&self) -> Option<Stop> {
         let eye = self.heights[0] - self.scenery.stack.floor_height();
@@ -267,11 +287,12 @@ impl<'a> Course<'a> {
         Blocker::nearest([stop.map(|stop| self.blocker(stop)), self.first_shape(!is_exact)])
     }
 
+    /// Turns a stop into a blocker, which has an entity and is in the cells of its own storey.
     fn blocker(&self, Stop { kind, storey, cell, share }: Stop) -> Blocker {
         let StoreyObstacles { obstacles, offset, .. } = self.scenery.storey(storey);
         let cell = cell + offset;
         let wall = obstacles.wall_blocker(self.from, Some(cell), share);
-        let low_wall = || obstacles.low_wall(cell, self.from.passing(None))?.1;
+        let low_wall = || obstacles.low_wall(cell, self.from.passing(None))?.entity;
         let blocker = match kind {
             BlockerKind::Wall => wall,
             BlockerKind::Cover | BlockerKind::Lintel => {
@@ -282,8 +303,39 @@ impl<'a> Course<'a> {
         self.on_storey(blocker, storey)
     }
 
+    /// Notes in a blocker which storey has it.
     fn on_storey(&self, blocker: Blocker, storey: usize) -> Blocker {
         let space = self.scenery.stack.storeys.get(storey).map(|storey| storey.space);
         Blocker { space, ..blocker }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        obstacles::{Opening, WallTest, test_maps::*},
+        space::SpaceId,
+    };
+
+    #[test]
+    fn a_line_passes_a_window_only_between_its_sill_and_its_lintel() {
+        let mut map = map_of(&["....."]);
+        let window = Material { opening: Some(Opening::new(0.75, 1.5)), ..Material::SOLID };
+        map.set_wall(ivec2(2, 0), wall_of(window), true);
+        let spaces = spaces_with(map);
+
+        for wall_test in [WallTest::Cells, WallTest::Exact] {
+            let eye = Viewpoint { wall_test, ..eye_at(0.0, 0.0) };
+            let stop_towards = |height| {
+                let target = target_at(4.0, 0.0, height);
+                let course = Course::new(spaces.scenery(SpaceId::OPEN_GROUND), &eye, &target);
+                course.first_blocker().map(|blocker| blocker.kind)
+            };
+            // Halfway, these lines are at 0.65, 1.1 and 1.6.
+            assert!(stop_towards(0.3) == Some(BlockerKind::Cover));
+            assert!(stop_towards(1.2).is_none());
+            assert!(stop_towards(2.2) == Some(BlockerKind::Lintel));
+        }
     }
 }

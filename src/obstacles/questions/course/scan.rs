@@ -1,8 +1,18 @@
 //! The courses from one eye to all the tiles around it.
 //!
-//! The lines to tiles on level ground all have the same heights at their ends. So those to one row are in the
-//! same storey at each step, and are tested together, as a [`Fan`]. Plain walls and floors are masks. An *odd* cell,
-//! which has an opening, a height or layers, gets the test of a single course if a line reaches it.
+//! The *depth* of a line is the row in which it ends. The lines to tiles on level ground all have
+//! the same heights at their ends. So all lines of one depth are in the same storey at each step,
+//! and are tested together, as the bits of a [`Fan`].
+//!
+//! ```text
+//!   step      1   2   3   4      An eye upstairs looks at the storey below, and its lines cross the floor
+//!   depth 3   U   L              height at 0.45 of their way. At each step before its end, a line is tested
+//!   depth 4   U   L   L          against the walls of the upper storey U, or of the lower one L.
+//!   depth 5   U   U   L   L
+//! ```
+//!
+//! Plain walls and floors are masks. An *odd* cell, which has an opening, a height or layers, gets
+//! the test of a single course if a line reaches it.
 
 use std::ops::Range;
 
@@ -12,12 +22,19 @@ use super::{Course, by_cells::steps_of_crossing};
 use crate::{
     geometry::{DEEPEST_FAN, Disc, Fan, FanRow, FanStep, Fans, Patch, USUAL_HEIGHT, lowered},
     grid::{BitGrid, Bounds, set_bits},
-    obstacles::questions::{Aim, Cast, scenery::StoreyObstacles},
+    obstacles::questions::{Aim, Cast, Scenery, scenery::StoreyObstacles},
 };
 
+/// The rows of one sector. An index is taken modulo this only to save its bounds check.
+const ROWS: usize = DEEPEST_FAN as usize + 1;
+
+/// Room for rounding, where a height is compared with a floor height.
+const HEIGHT_MARGIN: f32 = 0.01;
+
+/// One thread's buffers for the scan.
 #[derive(Default)]
 pub(in crate::obstacles) struct CourseScan {
-    /// By storey. Only those that the lines run through are filled.
+    /// The cells around the eye, by storey. Only the storeys that the lines run through are filled.
     storeys: Vec<StoreyPatches>,
     /// The tiles that are not level, and so need a course of their own.
     uneven: Patch,
@@ -27,18 +44,20 @@ pub(in crate::obstacles) struct CourseScan {
     disc: Option<(Disc, Patch)>,
     /// By storey, the rows of the sector that is being scanned.
     rows: Vec<Rows>,
-    /// Those of the last few casts. Most observers have the same heights.
+    /// The slopes of the last few casts. Most observers have the same heights, and so can share
+    /// one.
     slopes: Vec<Slope>,
 }
 
-/// By step.
+/// The cells of one storey in one sector, with a word for each step.
 #[derive(Clone, Copy, Default)]
 struct Rows {
-    walls: [u64; 32],
-    floor: [u64; 32],
-    odd: [u64; 32],
+    walls: [u64; ROWS],
+    floor: [u64; ROWS],
+    odd: [u64; ROWS],
 }
 
+/// The cells of one storey around the eye.
 #[derive(Default)]
 struct StoreyPatches {
     walls: Patch,
@@ -48,17 +67,18 @@ struct StoreyPatches {
 
 /// How the lines of a cast run through the storeys.
 struct Slope {
-    /// What it was made for: the storeys of the two ends, the share of the way at which each floor height is crossed,
-    /// and the extent.
+    /// The storeys of the two ends. This and the next two fields say which casts the slope is for.
     ends: [usize; 2],
+    /// The share of the way at which each floor height is crossed.
     shares: Vec<f64>,
     extent: i32,
     /// For each floor height and depth, the steps at which the crossing is tested.
     crossings: Vec<Crossing>,
-    /// By step.
+    /// In the order of their steps.
     stages: Vec<Stage>,
 }
 
+/// Where the lines of one depth cross the floor height of one storey.
 struct Crossing {
     storey: usize,
     depth: usize,
@@ -74,24 +94,27 @@ struct Stage {
 
 /// The lines of one cast within one sector.
 struct Sector<'a> {
-    /// To any level tile.
+    /// A course with the heights of a line to any level tile.
     course: &'a Course<'a>,
     rows: &'a [Rows],
     row: FanRow,
 }
 
 impl CourseScan {
+    /// Whether the scan can make a cast. If it cannot, each course must be followed alone.
     pub fn takes(Cast { obstacles, from, disc, .. }: Cast) -> bool {
         disc.extent() <= DEEPEST_FAN
-            && obstacles.stack.span() > USUAL_HEIGHT + 0.01
+            && obstacles.stack.span() > USUAL_HEIGHT + HEIGHT_MARGIN
             && !from.has_other_tiles
             && from.own_tiles.count() <= 1
             && obstacles.bounds_of_all().contains(from.position.cell)
             && obstacles.stack.others().all(|storey| !storey.is_loading)
     }
 
-    /// Adds the tiles to which a line is open. It leaves out a wall of which only a part shows. With `only_past_odd_cells`, it
-    /// may leave out the lines that meet none, for which shadowcasting is right.
+    /// Adds the tiles to which a line is open. It leaves out a wall of which only a part shows.
+    ///
+    /// With `only_past_odd_cells`, it may leave out the lines that meet no odd cell, since
+    /// shadowcasting is right for them.
     pub fn add_open_cells(&mut self, cast: Cast, only_past_odd_cells: bool, open: &mut BitGrid) {
         let Cast { obstacles, from, disc, .. } = cast;
         let eye = from.position.cell;
@@ -99,35 +122,32 @@ impl CourseScan {
         let course = Course::to_level_ground(obstacles, from, &own_tile);
         self.fill_patches(cast, &course);
         let slope = self.find_slope(&course, disc.extent());
+
         let is_open = |cell| Course::new(obstacles, from, &Aim::tile(cell)).is_open_by_cells();
         let is_wanted = cast.includes_air || !obstacles.is_air(eye);
         if is_wanted && obstacles.bounds().contains(eye) && is_open(eye) {
             open.set(eye, true);
         }
 
-        // These rules are rare, and only ever hide more.
-        let needs_second_test = obstacles.heights.flying_height.is_some()
-            || (0..obstacles.storey_count())
-                .any(|index| obstacles.storey(index).obstacles.walls().has_sealed_corners());
-        let in_disc = &self.disc.as_ref().expect("it was just filled").1;
+        let needs_second_test = has_rare_rules(obstacles);
+        let (_, in_disc) = self.disc.as_ref().expect("it was just filled");
         let has_air = obstacles.is_upper_storey() && !cast.includes_air;
         self.reached.clear();
         let extent = disc.extent();
         let mut lines = Fans::default();
-        let [mut wanted, mut uneven] = [[0; 32]; 2];
+        let mut wanted = [0; ROWS];
+        let mut uneven = [0; ROWS];
         let [first, last] = course.storeys;
         for sector in FanRow::all(disc.lattice, 0) {
             for storey in first.min(last)..=first.max(last) {
-                let StoreyPatches { walls, floor, odd } = &self.storeys[storey];
-                let rows = &mut self.rows[storey];
-                walls.read_rows(sector, extent, &mut rows.walls);
-                floor.read_rows(sector, extent, &mut rows.floor);
-                odd.read_rows(sector, extent, &mut rows.odd);
+                self.storeys[storey].read_rows(sector, extent, &mut self.rows[storey]);
             }
             let own = &self.rows[last];
             if only_past_odd_cells && own.odd[1..=extent as usize].iter().all(|&row| row == 0) {
                 continue;
             }
+
+            // Start with a line to each level tile that is wanted, on both sides of its ties.
             in_disc.read_rows(sector, extent, &mut wanted);
             self.uneven.read_rows(sector, extent, &mut uneven);
             for depth in 1..=extent as usize {
@@ -139,9 +159,13 @@ impl CourseScan {
             }
             Sector { course: &course, rows: &self.rows, row: sector }
                 .keep_open(&self.slopes[slope], &mut lines);
+
+            // Keep the lines that got through, and follow a course of its own to each tile that is
+            // in doubt.
             for depth in 1..=extent as usize {
                 let row = sector.at(depth as i32);
-                let [reached, uneven] = [lines[depth][0] | lines[depth][1], uneven[depth]];
+                let reached = lines[depth][0] | lines[depth][1];
+                let uneven = uneven[depth];
                 let doubtful = if needs_second_test { reached | uneven } else { uneven };
                 let mut cells = reached & !doubtful;
                 for bit in set_bits(doubtful) {
@@ -150,34 +174,45 @@ impl CourseScan {
                 self.reached.insert(row, cells);
             }
         }
-        let area = Bounds::around(eye, disc.extent()).intersect(obstacles.bounds());
-        if !self.reached.is_empty() && !area.is_empty() {
-            for block in area.blocks().iter() {
-                open.add_word(block, self.reached.block(block * 8 - eye) & area.block_bits(block));
-            }
+        self.copy_reached(eye, Bounds::around(eye, extent).intersect(obstacles.bounds()), open);
+    }
+
+    /// Adds the reached cells in `area` to `open`.
+    #[inline]
+    fn copy_reached(&self, eye: IVec2, area: Bounds, open: &mut BitGrid) {
+        if self.reached.is_empty() || area.is_empty() {
+            return;
+        }
+        for block in area.blocks().iter() {
+            open.add_word(block, self.reached.block(block * 8 - eye) & area.block_bits(block));
         }
     }
 
-    /// Gives its index.
+    /// Returns the index of the slope for a course, which is made if none of the kept ones fits.
     fn find_slope(&mut self, course: &Course, extent: i32) -> usize {
         const MOST_KEPT: usize = 32;
 
         let shares = course.crossed_floors().map(|storey| course.crossing_of(storey));
         let fits = |slope: &Slope| {
-            (slope.ends, slope.extent) == (course.storeys, extent)
+            slope.ends == course.storeys
+                && slope.extent == extent
                 && shares.clone().eq(slope.shares.iter().copied())
         };
-        self.slopes.iter().position(fits).unwrap_or_else(|| {
-            if self.slopes.len() == MOST_KEPT {
-                self.slopes.clear();
-            }
-            self.slopes.push(Slope::new(course, extent));
-            self.slopes.len() - 1
-        })
+        if let Some(index) = self.slopes.iter().position(fits) {
+            return index;
+        }
+
+        if self.slopes.len() == MOST_KEPT {
+            self.slopes.clear();
+        }
+        self.slopes.push(Slope::new(course, extent));
+        self.slopes.len() - 1
     }
 
+    /// Copies the cells around the eye, on each storey that the lines run through.
     fn fill_patches(&mut self, Cast { obstacles, from, disc, .. }: Cast, course: &Course) {
-        let (eye, extent) = (from.position.cell, disc.extent());
+        let eye = from.position.cell;
+        let extent = disc.extent();
         if self.disc.as_ref().is_none_or(|(last, _)| *last != disc) {
             let mut cells = BitGrid::new(Bounds::around(IVec2::ZERO, extent));
             cells.union_rows(|start| disc.row_bits(start));
@@ -195,20 +230,41 @@ impl CourseScan {
                 obstacles.storey(index);
             let StoreyPatches { walls, floor, odd } = &mut self.storeys[index];
             walls.fill_with_walls(eye + offset, extent, storey.walls());
+            // A floor is needed where the lines cross it, and to tell the tiles from open air where
+            // they end.
             if index > first.min(last) || index == last && index > 0 {
                 floor.fill(eye + offset, extent, |block| storey.floor_in(block));
             }
             odd.fill(eye + offset, extent, |block| storey.odd_cells_in(block, from));
+
+            // The hills and low walls of a lower storey may rise into this one.
             for lower in (0..index).map(|index| obstacles.storey(index)) {
-                if lower.floor_height + lower.obstacles.heights.highest
-                    > lowered(floor_height) - 0.01
-                {
+                let highest = lower.floor_height + lower.obstacles.heights.highest;
+                if highest > lowered(floor_height) - HEIGHT_MARGIN {
                     odd.add(eye + lower.offset, extent, |block| {
                         lower.obstacles.heights.raised_in(block)
                     });
                 }
             }
         }
+    }
+}
+
+/// Whether `HighGround` or sealed corners apply. The scan ignores both, since they are rare and
+/// only ever hide more.
+#[inline]
+fn has_rare_rules(scenery: Scenery) -> bool {
+    scenery.heights.flying_height.is_some()
+        || (0..scenery.storey_count())
+            .any(|index| scenery.storey(index).obstacles.walls().has_sealed_corners())
+}
+
+impl StoreyPatches {
+    #[inline]
+    fn read_rows(&self, sector: FanRow, extent: i32, rows: &mut Rows) {
+        self.walls.read_rows(sector, extent, &mut rows.walls);
+        self.floor.read_rows(sector, extent, &mut rows.floor);
+        self.odd.read_rows(sector, extent, &mut rows.odd);
     }
 }
 
@@ -227,9 +283,11 @@ impl Slope {
             }
             for depth in step as usize + 1..=extent as usize {
                 let storey = course.storey_at(step, depth as i32);
-                match stages.last_mut().filter(|last| (last.step, last.storey) == (step, storey)) {
-                    Some(last) => last.depths.end = depth + 1,
-                    None => stages.push(Stage { storey, step, depths: depth..depth + 1 }),
+                match stages.last_mut() {
+                    Some(last) if last.step == step && last.storey == storey => {
+                        last.depths.end = depth + 1
+                    }
+                    _ => stages.push(Stage { storey, step, depths: depth..depth + 1 }),
                 }
             }
         }
@@ -241,6 +299,31 @@ impl Sector<'_> {
     /// Takes out the lines that are blocked.
     #[inline]
     fn keep_open(&self, slope: &Slope, lines: &mut Fans) {
+        let is_any_open =
+            |lines: &[Fan]| lines.iter().fold(0, |any, fan| any | fan[0] | fan[1]) != 0;
+        let depths = 1..=slope.extent as usize;
+
+        self.pass_lids(slope, lines);
+        if !is_any_open(&lines[depths.clone()]) {
+            return;
+        }
+
+        // The plain walls go first, so that few lines are left to reach an odd cell.
+        self.pass_plain_walls(slope, lines);
+        if !is_any_open(&lines[depths]) {
+            return;
+        }
+
+        for stage in &slope.stages {
+            for bit in set_bits(self.rows[stage.storey].odd[stage.step as usize % ROWS]) {
+                self.pass_odd_cell(stage, bit, lines);
+            }
+        }
+    }
+
+    /// Takes out the lines that meet a lid where they cross a floor height.
+    #[inline]
+    fn pass_lids(&self, slope: &Slope, lines: &mut Fans) {
         for &Crossing { storey, depth, steps: [earlier, later] } in &slope.crossings {
             let before = lines[depth];
             if before[0] | before[1] == 0 {
@@ -252,32 +335,23 @@ impl Sector<'_> {
                 lines[depth] = [lines[depth][0] | also[0], lines[depth][1] | also[1]];
             }
         }
-        let is_any_open =
-            |lines: &[Fan]| lines.iter().fold(0, |any, fan| any | fan[0] | fan[1]) != 0;
-        let depths = 1..=slope.extent as usize;
-        if !is_any_open(&lines[depths.clone()]) {
-            return;
-        }
-        // The plain walls go first, so that few lines are left to reach an odd cell.
+    }
+
+    /// Takes out the lines that meet a wall which is not odd.
+    #[inline]
+    fn pass_plain_walls(&self, slope: &Slope, lines: &mut Fans) {
         for Stage { storey, step, depths } in &slope.stages {
             let Rows { walls, odd, .. } = &self.rows[*storey];
-            let index = *step as usize % 32;
+            let index = *step as usize % ROWS;
             for run in FanStep::new(*step).runs(walls[index] & !odd[index]) {
                 for depth in depths.clone() {
-                    lines[depth % 32] = run.missed_by(lines[depth % 32], depth);
+                    lines[depth % ROWS] = run.missed_by(lines[depth % ROWS], depth);
                 }
-            }
-        }
-        if !is_any_open(&lines[depths]) {
-            return;
-        }
-        for stage in &slope.stages {
-            for bit in set_bits(self.rows[stage.storey].odd[stage.step as usize % 32]) {
-                self.pass_odd_cell(stage, bit, lines);
             }
         }
     }
 
+    /// Takes out the lines of a stage that one odd cell stops.
     #[inline]
     fn pass_odd_cell(
         &self,
@@ -286,15 +360,18 @@ impl Sector<'_> {
         lines: &mut Fans,
     ) {
         let run = FanStep::new(step).cell(bit);
+        // A bit for each depth that has a line through the cell.
         let mut reaching = 0;
         for depth in depths.clone() {
-            let [left, right] = run.missed_by(lines[depth % 32], depth);
-            reaching |=
-                u64::from(left ^ lines[depth % 32][0] | right ^ lines[depth % 32][1] != 0) << depth;
+            let all = lines[depth % ROWS];
+            let missing = run.missed_by(all, depth);
+            let meeting = (missing[0] ^ all[0]) | (missing[1] ^ all[1]);
+            reaching |= u64::from(meeting != 0) << depth;
         }
         if reaching == 0 {
             return;
         }
+
         let course = self.course;
         let cell = course.from.position.cell + self.row.at(step).offset(bit);
         let passing = course.passing_by_cells();
@@ -313,20 +390,22 @@ impl Sector<'_> {
         }
     }
 
-    /// Those of some lines to a depth that can cross the floor height of a storey at a step.
+    /// Returns the lines to a depth that can cross the floor height of a storey at a step.
     #[inline(always)]
     fn past_lid(&self, storey: usize, step: i32, depth: usize, mut lines: Fan) -> Fan {
-        let Course { from, .. } = *self.course;
+        let from = self.course.from;
         if step == 0 {
             let lid = self.course.lid_on(storey, from.position.cell, from.passing(None));
             return if lid.is_some() { [0; 2] } else { lines };
         }
-        let [lower, upper] = [storey - 1, storey].map(|storey| &self.rows[storey]);
-        let index = step as usize % 32;
+
+        let lower = &self.rows[storey - 1];
+        let upper = &self.rows[storey];
+        let index = step as usize % ROWS;
         let odd = (upper.odd[index] | lower.odd[index]) & !upper.floor[index];
         let cells = FanStep::new(step);
-        for run in cells.runs((upper.floor[index] | upper.walls[index] | lower.walls[index]) & !odd)
-        {
+        let plain_lids = (upper.floor[index] | upper.walls[index] | lower.walls[index]) & !odd;
+        for run in cells.runs(plain_lids) {
             lines = run.missed_by(lines, depth);
         }
         for bit in set_bits(odd) {

@@ -1,4 +1,5 @@
-//! The haze and the foliage that a course runs through. What has a top counts only where the line is below that.
+//! The *screens* that a course runs through, which are haze and foliage. One with a top counts only
+//! where the line is below that.
 
 use bevy::prelude::*;
 
@@ -9,7 +10,8 @@ use crate::{
 };
 
 impl<'a> Course<'a> {
-    /// The obstacles that it is among at a step, the cell there, and its height above that cell's ground.
+    /// Returns the obstacles of the storey that the line is in at a step, the cell there, and the
+    /// line's height above its ground.
     fn place_at(&self, line: CellLine, step: i32, cell: IVec2) -> (&'a Obstacles, IVec2, f32) {
         let storey = self.scenery.storey(self.storey_at(step, line.steps));
         let cell = cell + storey.offset;
@@ -17,6 +19,7 @@ impl<'a> Course<'a> {
         (storey.obstacles, cell, self.height_at(step as f32 / line.steps as f32) - ground)
     }
 
+    /// The extra range that haze uses up on the way.
     pub fn haze(&self) -> f32 {
         let line = self.cell_line();
         if line.steps == 0 {
@@ -34,6 +37,7 @@ impl<'a> Course<'a> {
         self.scenery.range_used(quarters, self.to.cell - self.from.position.cell)
     }
 
+    /// If foliage hides the end of the line, the nearest cell that is in the way, with its entity.
     pub fn foliage(&self) -> Option<(IVec2, Entity)> {
         let line = self.cell_line();
         let ends = [self.from.position.cell, self.to.cell];
