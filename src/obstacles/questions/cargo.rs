@@ -1,7 +1,7 @@
 //! Tries out a move of entities that are obstacles themselves.
 //!
-//! A query cannot change the real obstacles. So it takes the stamps of those entities off a copy, puts them
-//! where they would be, asks its question, and undoes both.
+//! A query cannot change the real obstacles. So it takes the stamps of the entities off a copy,
+//! puts them where they would be, asks its question, and undoes both.
 
 use std::sync::Mutex;
 
@@ -28,7 +28,8 @@ pub(crate) struct Load {
     pub entity: Entity,
     pub from: Pose,
     pub to: Pose,
-    /// Takes an offset on the ground at the old pose to that at the new one.
+    /// Turns an offset on the ground from how it lies at the old pose to how it lies at the new
+    /// one.
     pub turn: Mat2,
     /// The size of its `Covers`.
     pub size: Option<UVec2>,
@@ -53,13 +54,24 @@ pub(crate) struct Workbench(Mutex<Copied>);
 #[derive(Default)]
 struct Copied {
     obstacles: PerSpace<Obstacles>,
-    /// The spaces that have been copied, and when the real ones had last changed.
+    /// The spaces that have been copied.
     spaces: Vec<SpaceId>,
+    /// When the real obstacles had last changed, at the time of the copy.
     tick: Tick,
 }
 
-/// One stamp, which a call puts into a space or takes out of it.
-type Piece<'a> = (SpaceId, Box<dyn Fn(&mut Obstacles, bool) + 'a>);
+/// One stamp of any kind of obstacle.
+struct Piece<'a> {
+    space: SpaceId,
+    /// Puts the stamp into a store if it is given `true`, and otherwise takes it out.
+    set: Box<dyn Fn(&mut Obstacles, bool) + 'a>,
+}
+
+impl<'a> Piece<'a> {
+    fn new(space: SpaceId, set: impl Fn(&mut Obstacles, bool) + 'a) -> Self {
+        Self { space, set: Box::new(set) }
+    }
+}
 
 /// The stamps that entities have now, and those that they would have.
 #[derive(Default)]
@@ -85,6 +97,7 @@ pub(crate) struct Cargo<'w, 's> {
 }
 
 impl Cargo<'_, '_> {
+    /// Whether an entity has a stamp that would move with it.
     pub fn is_obstacle(&self, entity: Entity) -> bool {
         #[cfg(any(feature = "avian2d", feature = "avian3d"))]
         if self.colliders.get(entity).is_some() {
@@ -98,8 +111,8 @@ impl Cargo<'_, '_> {
             || self.elevation.get(entity).is_some()
     }
 
-    /// Calls a function with the obstacles as they would be after a move to a space. Only that
-    /// space and its other storeys may be asked.
+    /// Calls `ask` with the obstacles as they would be after a move to a space. It may look only at
+    /// that space and its other storeys.
     pub fn after_move<T>(
         &self,
         loads: &[Load],
@@ -136,7 +149,7 @@ impl Cargo<'_, '_> {
         self.settle(load, &[load.to.body], obstacles)
     }
 
-    /// Where it would see or shine from.
+    /// Where an entity would see or shine from after its move. `now` is its present viewpoint.
     pub fn viewpoint_of(&self, load: &Load, now: &Viewpoint, obstacles: &Obstacles) -> Viewpoint {
         let position = self.settle(load, &[load.to.body, load.to.eye], obstacles);
         let old_lift = self.obstacles[load.from.space].lift(&load.from, now.position);
@@ -156,11 +169,13 @@ impl Cargo<'_, '_> {
         )
     }
 
+    /// The tiles and the wall of an `Opaque` entity, after its move.
     fn wall_of(&self, load: &Load) -> Option<(CoveredTiles, Wall)> {
         let &(_, wall) = self.walls.get(load.entity)?.own();
         Some((load.tiles(IVec2::ZERO, &self.spaces), wall))
     }
 
+    /// Makes sure that `copied` has an up-to-date copy of a space and its other storeys.
     fn copy_storeys_of(&self, space: SpaceId, copied: &mut Copied) {
         if copied.tick != self.obstacles.last_changed() {
             *copied = Copied { tick: self.obstacles.last_changed(), ..default() };
@@ -174,6 +189,7 @@ impl Cargo<'_, '_> {
         }
     }
 
+    /// Lists the old and the new stamps of an obstacle that fills tiles.
     fn add_tiles<T: TileObstacle>(
         &self,
         roster: &Roster<Stamps<T>>,
@@ -181,23 +197,24 @@ impl Cargo<'_, '_> {
         pieces: &mut Pieces,
     ) {
         let Some(stamps) = roster.get(load.entity) else { return };
-        let piece = |space, tiles, filling| -> Piece {
-            (
-                space,
-                Box::new(move |obstacles, is_there| T::fill(tiles, filling, is_there, obstacles)),
-            )
+        let piece = |space, tiles, filling| {
+            Piece::new(space, move |obstacles, is_there| {
+                T::fill(tiles, filling, is_there, obstacles)
+            })
         };
         for &(space, (tiles, filling)) in stamps.all() {
             pieces.old.push(piece(space, tiles, filling));
         }
+
+        let &(_, filling) = stamps.own();
         let space = &self.spaces[load.to.space];
         let cells = load.tiles(IVec2::ZERO, &self.spaces).cell_bounds(space.layout.shape());
         for lap in space.laps_in_extent(cells) {
-            pieces.new.push(piece(load.to.space, load.tiles(lap, &self.spaces), stamps.own().1));
+            pieces.new.push(piece(load.to.space, load.tiles(lap, &self.spaces), filling));
         }
     }
 
-    /// `slots_of` finds the shapes in a stamp.
+    /// Lists the old and the new shapes of an entity. `slots_of` finds the shapes in a stamp.
     fn add_shapes<'a, T: Obstacle>(
         &'a self,
         roster: &Roster<Stamps<T>>,
@@ -209,10 +226,9 @@ impl Cargo<'_, '_> {
         for (space, stamp) in stamps.all() {
             for &slot in slots_of(stamp) {
                 let placed = self.obstacles[*space].shapes.get(slot);
-                pieces.old.push((
-                    *space,
-                    Box::new(|obstacles, is_there| obstacles.shapes.set(placed, is_there)),
-                ));
+                pieces.old.push(Piece::new(*space, |obstacles, is_there| {
+                    obstacles.shapes.set(placed, is_there);
+                }));
             }
         }
         for &slot in slots_of(stamps.own()) {
@@ -237,26 +253,28 @@ impl Cargo<'_, '_> {
             placed.shape = own.shape.moved(place);
             placed.cell = own.cell.map(|_| new_cell + lap);
             if let Some(span) = &mut placed.span {
-                span.moved(turn, place);
+                span.move_by(turn, place);
             }
             placed
         };
-        for lap in space.laps_in_extent(lattice.cells_under(placed_on(IVec2::ZERO).shape.rect)) {
+
+        let cells = lattice.cells_under(placed_on(IVec2::ZERO).shape.rect);
+        for lap in space.laps_in_extent(cells) {
             let placed = placed_on(lap);
-            pieces.new.push((
-                load.to.space,
-                Box::new(move |obstacles, is_there| obstacles.shapes.set(&placed, is_there)),
-            ));
+            pieces.new.push(Piece::new(load.to.space, move |obstacles, is_there| {
+                obstacles.shapes.set(&placed, is_there);
+            }));
         }
     }
 }
 
 impl Copied {
     fn set(&mut self, pieces: &[Piece], is_there: bool) {
-        for (space, stamp) in pieces {
-            if self.spaces.contains(space) {
-                stamp(&mut self.obstacles[*space], is_there);
-                self.obstacles[*space].find_patches();
+        for piece in pieces {
+            if self.spaces.contains(&piece.space) {
+                let obstacles = &mut self.obstacles[piece.space];
+                (piece.set)(obstacles, is_there);
+                obstacles.find_patches();
             }
         }
     }

@@ -1,4 +1,8 @@
 //! What the obstacles of one storey hide along a [flat](super::scenery) line.
+//!
+//! Each test here asks the walls, the heights and the shapes in turn. Most viewers read the walls
+//! where they are stored. A viewer that passes some walls, such as its own body, gets a copy
+//! without them.
 
 use std::borrow::Cow;
 
@@ -12,6 +16,9 @@ use crate::{
     space::MapPoint,
 };
 
+/// To crop a larger area out of the walls of a world is slower than to copy all that is loaded.
+const LARGEST_CROP: u64 = 1 << 20;
+
 impl Obstacles {
     /// The test of walls and heights from cell to cell. One and the same line must pass both.
     pub(in crate::obstacles) fn is_open_by_cells(&self, from: &Viewpoint, to: &Aim) -> bool {
@@ -20,11 +27,14 @@ impl Obstacles {
         if self.heights.is_flat() {
             return walls.line_of_sight(origin, to.cell);
         }
+
+        // A wall is seen if any part of it is.
         if origin != to.cell && walls.contains(to.cell) {
             return walls.line_of_sight(origin, to.cell)
                 && self.first_rise_by_cells(from, to).is_none()
                 && self.shows_part_of_wall(from, to, &walls);
         }
+
         let is_side_open = |side| {
             walls.is_side_clear(origin, to.cell, side)
                 && self.first_rise_on_side(from, to, side).is_none()
@@ -48,23 +58,23 @@ impl Obstacles {
         point: Vec2,
         centre: &Aim,
     ) -> bool {
-        let [rim, middle] = [(point, self.lattice().tile_at(point)), (centre.point, centre.cell)]
-            .map(|(point, cell)| MapPoint { point, cell, rounding_error: 0.0 });
-        let [from_rim, from_middle] = [rim, middle].map(|position| Viewpoint {
+        let rim = MapPoint { point, cell: self.lattice().tile_at(point), rounding_error: 0.0 };
+        let middle = MapPoint { point: centre.point, cell: centre.cell, rounding_error: 0.0 };
+        // The tests below pass the viewer's own shape, and the target's.
+        let eye_on = |position| Viewpoint {
             height: Self::ABOVE_ALL,
             owner: from.owner,
             sees_through: from.sees_through,
             ..Viewpoint::at(position)
-        });
-        // The first test finds one-way lines and jambs, and the second a point that is in a shape.
-        // Both pass the viewer's own shape, and the target's.
-        (self.shapes.is_empty()
-            || self.is_clear_of_shapes(
-                &from_rim,
-                &Aim { height: Some(Self::ABOVE_ALL), ..*centre },
-                true,
-            ))
-            && self.first_shape_entered(&from_middle, rim, centre.owner).is_none()
+        };
+
+        // The way in finds one-way lines and jambs.
+        let to_middle = Aim { height: Some(Self::ABOVE_ALL), ..*centre };
+        if !self.shapes.is_empty() && !self.is_clear_of_shapes(&eye_on(rim), &to_middle, true) {
+            return false;
+        }
+        // The way out finds a point that is in a shape.
+        self.first_shape_entered(&eye_on(middle), rim, centre.owner).is_none()
             && !self.ends_on_shape(from, point, centre)
     }
 
@@ -104,14 +114,17 @@ impl Obstacles {
         self.walls_towards(from, cell).trace(from.position.point, point)
     }
 
-    /// A tile that the aim lies on is no wall to it, and hides nothing further on.
+    /// The first wall on the exact line. A tile that the aim lies on is no wall to it, and hides
+    /// nothing further on.
     #[inline]
     fn first_wall_on_line(&self, from: &Viewpoint, to: &Aim) -> Option<Hit> {
-        let is_own = |wall| wall == to.cell || to.own_tiles.contains_cell(wall, self.grid_shape);
-        self.first_hit(from, to.point).filter(|hit| to.is_stopped_by_its_place || !is_own(hit.tile))
+        let hit = self.first_hit(from, to.point)?;
+        let is_own = hit.tile == to.cell || to.own_tiles.contains_cell(hit.tile, self.grid_shape);
+        if is_own && !to.is_stopped_by_its_place { None } else { Some(hit) }
     }
 
-    /// If walls hide a cell or help to, the nearest one that the line to its centre touches.
+    /// If walls hide a cell, the nearest one that the line to its centre touches. With
+    /// `is_pinched`, it is enough that they help heights to hide the cell.
     fn first_wall_by_cells(&self, from: &Viewpoint, to: &Aim, is_pinched: bool) -> Option<Blocker> {
         let walls = self.walls_towards(from, to.cell);
         let origin = from.position.cell;
@@ -121,10 +134,15 @@ impl Obstacles {
         let steps_to =
             |cell: IVec2| Metric::Chebyshev.length(walls.lattice(), (cell - origin).as_vec2());
         let cell = walls.first_wall_between(origin, to.cell);
-        let share = cell.map_or(1.0, |cell| (steps_to(cell) - 0.5) / steps_to(to.cell));
+        let share = match cell {
+            // The face of the wall is half a step before its centre.
+            Some(cell) => (steps_to(cell) - 0.5) / steps_to(to.cell),
+            None => 1.0,
+        };
         Some(self.wall_blocker(from, cell, share))
     }
 
+    /// Describes the wall on a cell, which may stand for ground that is not loaded.
     pub(in crate::obstacles) fn wall_blocker(
         &self,
         from: &Viewpoint,
@@ -142,6 +160,7 @@ impl Obstacles {
         }
     }
 
+    /// The walls between a viewer and a cell, as they are to that viewer.
     #[inline]
     pub(in crate::obstacles) fn walls_towards(
         &self,
@@ -183,13 +202,13 @@ impl Obstacles {
             area.intersect(self.bounds())
         };
         // A long line can span far more of a world than is loaded.
-        let is_huge = area.area() > 1 << 20 && self.walls.dense(area).is_none();
+        let is_huge = area.area() > LARGEST_CROP && self.walls.dense(area).is_none();
         let mut walls = if is_huge { self.walls.clone() } else { self.walls.cropped(area) };
         self.open_for(from, area, &mut walls);
         walls
     }
 
-    /// Makes `walls` the part that a cast needs, as it is to one viewer.
+    /// Fills `walls` with the part of the walls that a cast needs, as they are to one viewer.
     #[inline(never)]
     pub(in crate::obstacles) fn copy_window(
         &self,
@@ -205,5 +224,24 @@ impl Obstacles {
         };
         self.walls.crop_into(area, walls);
         self.open_for(from, area, walls);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    #[test]
+    fn both_tests_stop_a_line_at_the_face_of_a_wall() {
+        let map = map_of(&["..#.."]);
+        for wall_test in [WallTest::Cells, WallTest::Exact] {
+            let eye = Viewpoint { wall_test, ..eye_at(0.0, 0.0) };
+            let blocker = map.first_blocker_on_flat_line(&eye, &Aim::tile(ivec2(4, 0))).unwrap();
+            assert_eq!(blocker.cell, Some(ivec2(2, 0)));
+            assert_near(blocker.share, 1.5 / 4.0);
+            // The wall itself is seen.
+            assert!(map.first_blocker_on_flat_line(&eye, &Aim::tile(ivec2(2, 0))).is_none());
+        }
     }
 }

@@ -10,6 +10,9 @@ use crate::{
     space::{MapPoint, SpaceId, StackedSpace},
 };
 
+/// A line that is in a cell for no longer than this, in tiles, only grazes the cell.
+pub(in crate::obstacles) const SHORTEST_CROSSING: f32 = 1e-4;
+
 /// Where something sees or shines from, and what obstacles do to it.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
@@ -17,22 +20,24 @@ pub(crate) struct Viewpoint {
     pub position: MapPoint,
     /// The tiles that the viewer's own body makes walls, which are no walls to it.
     pub own_tiles: CoveredTiles,
-    /// Above its ground.
+    /// The height of the eye above its ground.
     pub height: f32,
     /// The viewer, whose own shape and low wall do not block it.
     pub owner: Option<EntityIndex>,
     /// The layers of the obstacles that it passes.
     pub sees_through: u32,
     pub wall_test: WallTest,
-    /// The viewer has a body beyond the cell that it sees from, which `own_tiles` leaves out: it is low, or
-    /// on another storey.
+    /// The viewer has a body beyond the cell that it sees from, which `own_tiles` leaves out: it is
+    /// low, or on another storey.
     pub has_other_tiles: bool,
-    /// Light, haze and foliage make no difference to it.
+    /// A flare sees whatever the light, haze, foliage and brush.
     pub is_flare: bool,
-    /// How many storeys it stands above the one whose cells it is given in. Below, it is negative.
+    /// How many storeys it stands above the storey in whose cells it is given. It is negative below
+    /// that storey.
     pub storeys_up: i8,
 }
 
+/// How a viewer's lines are tested against obstacles.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WallTest {
     /// From cell to cell, by shadowcasting.
@@ -44,7 +49,7 @@ pub(crate) enum WallTest {
 }
 
 impl Viewpoint {
-    /// One with no body, as for a query.
+    /// A viewpoint with no body, as for a query.
     #[inline]
     pub fn at(position: MapPoint) -> Self {
         Self {
@@ -81,22 +86,23 @@ impl Viewpoint {
         Passing { owners: [self.owner, target], layers: self.sees_through }
     }
 
-    /// The same for the test from cell to cell, to which only a large body makes a difference.
+    /// What a line from cell to cell passes. Such a line skips the viewer's own cell, so only a
+    /// larger body matters.
     #[inline]
     pub(in crate::obstacles) fn passing_by_cells(&self) -> Passing {
-        Passing {
-            owners: [self.owner.filter(|_| self.has_other_tiles), None],
-            ..self.passing(None)
-        }
+        let owner = if self.has_other_tiles { self.owner } else { None };
+        Passing { owners: [owner, None], layers: self.sees_through }
     }
 
-    /// Whether a point can show though shadowcasting does not reach its cell, or hide though it does.
+    /// Whether a point can show though shadowcasting does not reach its cell, or hide though it
+    /// does.
     #[inline]
     pub fn is_exact(&self) -> bool {
         self.wall_test == WallTest::Exact
     }
 
-    /// Whether the two differ at most in where they are on one cell, and so have the same cast.
+    /// Whether two viewpoints differ at most in where they are on one cell, and so have the same
+    /// cast.
     #[inline]
     pub fn casts_like(&self, other: &Self) -> bool {
         self.position.cell == other.position.cell
@@ -111,37 +117,45 @@ pub(crate) struct Aim {
     pub point: Vec2,
     /// The cell whose ground it stands on. A point on the rim of a target can lie outside it.
     pub cell: IVec2,
-    /// Above that ground. A tile has none of its own.
+    /// How far above that ground the line ends. It is `None` for a tile, whose height follows from
+    /// its cell.
     pub height: Option<f32>,
-    /// How far above that ground the body begins whose top this is.
+    /// How far above that ground the target's body begins.
     pub base: f32,
     /// The tiles of the target, which are no walls before it.
     pub own_tiles: CoveredTiles,
     /// The target, whose own shape and low wall do not hide it.
     pub owner: Option<EntityIndex>,
-    /// What the end lies in is in the way too, as it is for a bullet but not for sight.
+    /// The wall or shape in which the line ends is in the way too, as it is for a bullet but not
+    /// for sight.
     pub is_stopped_by_its_place: bool,
 }
 
 impl Aim {
+    /// The tile of a cell.
     #[inline]
     pub fn tile(cell: IVec2) -> Self {
-        let point = cell.as_vec2();
-        let own_tiles = CoveredTiles::NONE;
         Self {
-            point,
+            point: cell.as_vec2(),
             cell,
             height: None,
             base: 0.0,
-            own_tiles,
+            own_tiles: CoveredTiles::NONE,
             owner: None,
             is_stopped_by_its_place: false,
         }
     }
 
+    /// A point at a height above its ground.
     #[inline]
     pub fn point(position: MapPoint, height: f32) -> Self {
         Self { point: position.point, height: Some(height), ..Self::tile(position.cell) }
+    }
+
+    /// The same end, in the cells of a storey that is `offset` away.
+    #[inline]
+    pub(super) fn shifted(&self, offset: IVec2) -> Self {
+        Self { point: self.point + offset.as_vec2(), cell: self.cell + offset, ..*self }
     }
 
     /// A rectangle around the cells that a line to it can meet.
@@ -159,32 +173,64 @@ pub(crate) struct Blocker {
     pub kind: BlockerKind,
     /// How far along the line it is, from 0 to 1.
     pub share: f32,
-    /// The storey that has it and `cell`, if that may be another than the one on which the line ends.
+    /// The storey that has the blocker and its `cell`, if that may be another than the one on which
+    /// the line ends.
     pub space: Option<SpaceId>,
     pub cell: Option<IVec2>,
     pub entity: Option<Entity>,
 }
 
+/// Of two blockers at the same place, the kind that is listed first is reported.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum BlockerKind {
+    /// A wall or a shape of full height.
     Wall,
+    /// The floor of an upper storey.
     Floor,
+    /// The part of a wall above its opening.
     Lintel,
+    /// A low wall or shape, or the sill of an opening.
     Cover,
+    /// A hill.
     Ground,
+    /// The line ends on ground that the rule of `HighGround` hides.
     HighGround,
+    /// Ground or a storey that is not loaded.
     Unloaded,
 }
 
 impl Blocker {
-    /// A tie does not depend on the order in which they were found.
+    /// Returns the blocker that is nearest to the eye. A tie does not depend on the order in which
+    /// they were found.
     pub(in crate::obstacles) fn nearest(
         blockers: impl IntoIterator<Item = Option<Self>>,
     ) -> Option<Self> {
         let rank = |blocker: &Self| {
             (blocker.kind, blocker.entity, blocker.cell.map(|cell| cell.to_array()))
         };
-        (blockers.into_iter().flatten())
+        blockers
+            .into_iter()
+            .flatten()
             .min_by(|a, b| a.share.total_cmp(&b.share).then_with(|| rank(a).cmp(&rank(b))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_blocker_wins_and_a_tie_goes_by_kind() {
+        let blocker =
+            |kind, share| Some(Blocker { kind, share, space: None, cell: None, entity: None });
+        let mut blockers = [
+            blocker(BlockerKind::Wall, 0.8),
+            None,
+            blocker(BlockerKind::Ground, 0.5),
+            blocker(BlockerKind::Cover, 0.5),
+        ];
+        assert!(Blocker::nearest(blockers).unwrap().kind == BlockerKind::Cover);
+        blockers.reverse();
+        assert!(Blocker::nearest(blockers).unwrap().kind == BlockerKind::Cover);
     }
 }

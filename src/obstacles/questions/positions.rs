@@ -14,7 +14,7 @@
 
 use bevy::{
     ecs::{
-        entity::{Entities, EntityHashMap},
+        entity::{Entities, EntityHashMap, EntityIndex},
         query::QueryData,
         system::SystemParam,
     },
@@ -24,7 +24,7 @@ use bevy::{
 use super::Viewpoint;
 use crate::{
     changes::Rereads,
-    geometry::{Crossing, Lattice, crossings},
+    geometry::{Lattice, crossings},
     grid::Bounds,
     obstacles::{EyeHeight, Height, Obstacles, Opaque, Stature, stamping::Stamps, walls::Wall},
     perception::Perception,
@@ -36,11 +36,14 @@ use crate::{
 /// How far before a shape an offset stops, in tiles.
 const SHAPE_CLEARANCE: f32 = 0.02;
 
+/// How many contacts beyond twice the usual number are kept before all are read again.
+const SPARE_CONTACTS: usize = 64;
+
 /// The entities whose position depends on the walls, with the cells that decide it.
 #[derive(Resource, Default)]
 pub(in crate::obstacles) struct WallContacts(EntityHashMap<(SpaceId, Bounds)>);
 
-/// What makes the viewpoint of an observer or a light, beside its pose.
+/// The components that make the viewpoint of an observer or a light, beside its pose.
 #[derive(QueryData)]
 pub(crate) struct Optics {
     stature: Stature,
@@ -67,7 +70,7 @@ impl Positions<'_> {
         self.free_position(entity, pose).unwrap_or_else(|| self.settle(entity, pose, &[pose.body]))
     }
 
-    /// [`Obstacles::lift`], which most entities need no look at the ground for.
+    /// Runs [`Obstacles::lift`], but saves the look at the ground for an entity with no altitude.
     #[inline]
     pub fn lift(&self, pose: &Pose, position: MapPoint) -> f32 {
         if pose.altitude == 0.0 {
@@ -76,10 +79,11 @@ impl Positions<'_> {
         self.obstacles[pose.space].lift(pose, position)
     }
 
+    /// The position of an entity, if no wall or shape can make a difference to it.
     #[inline]
     fn free_position(&self, entity: Entity, pose: &Pose) -> Option<MapPoint> {
         let position = pose.simple_position(&self.spaces)?;
-        (!self.is_on_outline(entity, pose.space, position)).then_some(position)
+        if self.is_on_outline(entity, pose.space, position) { None } else { Some(position) }
     }
 
     #[inline(always)]
@@ -87,7 +91,8 @@ impl Positions<'_> {
         self.obstacles[space].touches_outline(position.point, Some(entity.index()))
     }
 
-    /// Gives a test of whether an entity that has only moved must be read whole, since it touches a shape.
+    /// Returns a test of whether an entity touches a shape. Such an entity must be read whole, even
+    /// if it has only moved.
     #[inline]
     pub fn cramped_test(&self) -> impl Fn(Entity, SpaceId, MapPoint) -> bool {
         let has_shapes = self.spaces.ids().any(|space| self.obstacles[space].has_shapes());
@@ -95,7 +100,7 @@ impl Positions<'_> {
         move |entity, space, position| has_shapes && self.is_on_outline(entity, space, position)
     }
 
-    /// Lists those of some entities that a shape has come up against in this update.
+    /// Adds to `touched` the entities that a shape has come up against in this update.
     #[inline]
     pub fn list_newly_touched(
         &self,
@@ -138,12 +143,14 @@ impl Positions<'_> {
         ))
     }
 
-    /// [`Obstacles::settle`], which is done again when the obstacles there change.
+    /// Runs [`Obstacles::settle`], and notes the contact, so that the entity is read again when the
+    /// obstacles there change.
     #[inline(never)]
     fn settle(&mut self, entity: Entity, pose: &Pose, path: &[Vec2]) -> MapPoint {
         let layout = &self.spaces[pose.space].layout;
         let cells = [pose.origin, pose.body, pose.eye].map(|point| layout.snap(point).cell);
         let contacts = &mut self.contacts.bypass_change_detection().0;
+        // Despawned entities are dropped only when the map would have to grow.
         if contacts.len() == contacts.capacity() {
             contacts.retain(|&entity, _| self.entities.contains(entity));
         }
@@ -156,7 +163,8 @@ impl Positions<'_> {
 }
 
 impl Viewpoint {
-    /// The same for a viewer that is `Opaque` on some tiles, or is not.
+    /// This viewpoint, for a viewer whose `Opaque` body makes walls of some tiles. With `None` it
+    /// has no such body.
     #[inline]
     pub(in crate::obstacles) fn with_body(
         self,
@@ -164,8 +172,8 @@ impl Viewpoint {
         shape: GridShape,
     ) -> Self {
         // The cell that it stands on never blocks it, so a body of just that cell needs no care.
-        let body = body
-            .filter(|(tiles, _)| tiles.cell_bounds(shape) != Bounds::around(self.position.cell, 0));
+        let own_cell = Bounds::around(self.position.cell, 0);
+        let body = body.filter(|(tiles, _)| tiles.cell_bounds(shape) != own_cell);
         Self {
             own_tiles: full_walls_of(body),
             has_other_tiles: body.is_some_and(|(_, wall)| wall.material.height.is_some()),
@@ -183,7 +191,8 @@ pub(in crate::obstacles) fn full_walls_of(body: Option<&(CoveredTiles, Wall)>) -
 }
 
 impl Obstacles {
-    /// Goes from an entity's origin to each point of `path` in turn. `own` are the tiles that it makes walls of.
+    /// Goes from an entity's origin to each point of `path` in turn, and stops short of walls and
+    /// shapes. Returns where it ends. `own` are the tiles that the entity makes walls of.
     pub(in crate::obstacles) fn settle(
         &self,
         entity: Entity,
@@ -197,26 +206,36 @@ impl Obstacles {
         let mut position = self.off_outlines(start, owner);
         let mut last_goal = origin;
         for &goal in path {
-            if std::mem::replace(&mut last_goal, goal) == goal {
-                continue;
+            if goal != last_goal {
+                position = self.advance(position, layout.snap(goal), own, owner, layout);
             }
-            let from = position;
-            let to = self.reach_towards(from, layout.snap(goal), own);
-            let entered =
-                self.first_shape_entered(&Viewpoint { owner, ..Viewpoint::at(from) }, to, None);
-            position = match entered
-                .or_else(|| self.touches_outline(to.point, owner).then_some(1.0))
-            {
-                None => to,
-                Some(share) => {
-                    let stop = (share - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
-                    let stop =
-                        self.reach_towards(from, layout.snap(from.point.lerp(to.point, stop)), own);
-                    self.off_outlines(stop, owner)
-                }
-            };
+            last_goal = goal;
         }
         position
+    }
+
+    /// Goes from one point towards another. It stops before the first shape, and does not end in a
+    /// wall.
+    fn advance(
+        &self,
+        from: MapPoint,
+        goal: MapPoint,
+        own: CoveredTiles,
+        owner: Option<EntityIndex>,
+        layout: &Layout,
+    ) -> MapPoint {
+        let to = self.reach_towards(from, goal, own);
+        let mover = Viewpoint { owner, ..Viewpoint::at(from) };
+        let share_of_shape = match self.first_shape_entered(&mover, to, None) {
+            Some(share) => share,
+            None if self.touches_outline(to.point, owner) => 1.0,
+            None => return to,
+        };
+
+        let share = (share_of_shape - SHAPE_CLEARANCE / from.point.distance(to.point)).max(0.0);
+        let before_shape = layout.snap(from.point.lerp(to.point, share));
+        let stop = self.reach_towards(from, before_shape, own);
+        self.off_outlines(stop, owner)
     }
 
     /// How far the feet of an entity at a position are above the ground there.
@@ -230,50 +249,62 @@ impl Obstacles {
             return position;
         }
         let lattice = self.lattice();
-        let touched = lattice.touched_from(position.point - position.cell.as_vec2());
-        let floor =
-            touched.map(|step| position.cell + step).find(|&cell| !self.is_wall_to(cell, own));
-        floor.map_or(position, |floor| just_inside(lattice, floor, position))
+        for step in lattice.touched_from(position.point - position.cell.as_vec2()) {
+            let neighbour = position.cell + step;
+            if !self.is_wall_to(neighbour, own) {
+                return just_inside(lattice, neighbour, position);
+            }
+        }
+        position
     }
 
-    /// `to`, or if that is in a wall, the last floor on the way there.
+    /// Returns `to`, or if that is in a wall, the last point on a floor on the way there.
     fn reach_towards(&self, from: MapPoint, to: MapPoint, own: CoveredTiles) -> MapPoint {
-        let to = self.off_wall_face(to, own);
+        let mut to = self.off_wall_face(to, own);
         if !self.is_wall_to(to.cell, own) || self.is_wall_to(from.cell, own) {
             return to;
         }
+
         let lattice = self.lattice();
-        // Outside the bounds of a world all is wall, so a long way back starts where they do.
-        let to = match crossings(lattice, self.bounds(), to.point, from.point).next() {
-            _ if self.bounds().grown(2).contains(to.cell) => to,
-            Some(Crossing { cell, .. }) => {
-                // It is measured from the near end, where a float is exact enough.
-                let along = (to.point - from.point).normalize_or_zero();
-                let point = from.point + along * along.dot(cell.as_vec2() - from.point);
-                MapPoint { point, cell: lattice.tile_at(point), ..to }
+        // Outside the bounds of a world all is wall, so a long way back starts where the bounds do.
+        if !self.bounds().grown(2).contains(to.cell) {
+            let Some(first) = crossings(lattice, self.bounds(), to.point, from.point).next() else {
+                return from;
+            };
+            // The point is measured from the near end, where a float is exact enough.
+            let along = (to.point - from.point).normalize_or_zero();
+            to.point = from.point + along * along.dot(first.cell.as_vec2() - from.point);
+            to.cell = lattice.tile_at(to.point);
+        }
+
+        for (cell, share) in lattice.cells_along(to.point, to.cell, from.point) {
+            if !self.is_wall_to(cell, own) {
+                let on_border = MapPoint { point: to.point.lerp(from.point, share), ..to };
+                return just_inside(lattice, cell, on_border);
             }
-            None => return from,
-        };
-        let mut way_back = lattice.cells_along(to.point, to.cell, from.point);
-        way_back.find(|&(cell, _)| !self.is_wall_to(cell, own)).map_or(from, |(floor, share)| {
-            just_inside(lattice, floor, MapPoint { point: to.point.lerp(from.point, share), ..to })
-        })
+        }
+        from
     }
 }
 
 /// Moves a point on a border of `cell` inwards, by as little as `f32` allows. Lines are tested on
-/// the ground, and the way there rounds a point on hexes, so those need more.
+/// the ground, and the way there rounds a point on hexes, so hexes need more.
 fn just_inside(lattice: Lattice, cell: IVec2, position: MapPoint) -> MapPoint {
     let inwards = cell.as_vec2() - position.point;
     let most_halvings = if lattice == Lattice::Hex { 11 } else { 22 };
-    let mut steps =
-        (0..=most_halvings).rev().map(|halvings| position.point + inwards / (1 << halvings) as f32);
-    let point = steps.find(|&point| lattice.tile_at(point) == cell).unwrap_or(cell.as_vec2());
-    MapPoint { point, cell, ..position }
+    for halvings in (0..=most_halvings).rev() {
+        let point = position.point + inwards / (1 << halvings) as f32;
+        if lattice.tile_at(point) == cell {
+            return MapPoint { point, cell, ..position };
+        }
+    }
+    MapPoint { point: cell.as_vec2(), cell, ..position }
 }
 
+/// Has each entity read again whose position depends on walls or shapes that have changed.
 pub(in crate::obstacles) fn reread_near_changed_walls(
-    (spaces, obstacles): (Res<Spaces>, Res<PerSpace<Obstacles>>),
+    spaces: Res<Spaces>,
+    obstacles: Res<PerSpace<Obstacles>>,
     mut contacts: ResMut<WallContacts>,
     mut rereads: ResMut<Rereads>,
     mut usual_count: Local<Option<usize>>,
@@ -281,18 +312,47 @@ pub(in crate::obstacles) fn reread_near_changed_walls(
     if spaces.ids().all(|id| !obstacles[id].has_changed()) {
         return;
     }
-    // Reading an entity again lists it again, if it is still in contact. One that only walked over a
-    // border stays listed, so all are read again whenever the list has doubled.
+    // Reading an entity again lists it again, if it is still in contact. One that only walked over
+    // a border stays listed, so all are read again whenever the list has doubled.
     let count = contacts.0.len();
-    let has_doubled = count > 2 * *usual_count.get_or_insert(count) + 64;
+    let usual = *usual_count.get_or_insert(count);
+    let has_doubled = count > 2 * usual + SPARE_CONTACTS;
     if has_doubled {
         *usual_count = None;
     }
-    contacts.bypass_change_detection().0.retain(|&entity, &mut (map, cells)| {
-        let is_stale = has_doubled || obstacles[map].has_changed_in(cells);
+
+    contacts.bypass_change_detection().0.retain(|&entity, &mut (space, cells)| {
+        let is_stale = has_doubled || obstacles[space].has_changed_in(cells);
         if is_stale {
             rereads.push(entity);
         }
         !is_stale
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    #[test]
+    fn a_point_on_the_face_of_a_wall_goes_to_the_floor() {
+        let on_face = point_at(0.5, 0.0);
+        assert_eq!(on_face.cell, IVec2::X);
+
+        let moved = map_of(&[".#"]).off_wall_face(on_face, CoveredTiles::NONE);
+        assert_eq!(moved.cell, IVec2::ZERO);
+        assert_near(moved.point.x, 0.5);
+    }
+
+    #[test]
+    fn an_offset_into_a_wall_stops_at_its_face() {
+        let stop = map_of(&[".#."]).reach_towards(
+            point_at(0.0, 0.0),
+            point_at(1.2, 0.0),
+            CoveredTiles::NONE,
+        );
+        assert_eq!(stop.cell, IVec2::ZERO);
+        assert_near(stop.point.x, 0.5);
+    }
 }

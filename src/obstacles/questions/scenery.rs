@@ -4,8 +4,8 @@
 //! A line is given in the cells of the storey on which it *ends*. An eye on another storey is moved
 //! into those cells, and keeps [how far up it is](Viewpoint::storeys_up).
 //!
-//! Most lines stay within one storey and come near no opening. Those are *flat*, and get the quick tests
-//! of `lines.rs`. All others follow a [`Course`].
+//! Most lines stay within one storey and come near no opening. Those are *flat*, and get the quick
+//! tests of `flat_lines.rs`. All others follow a [`Course`].
 
 use std::ops::Deref;
 
@@ -19,10 +19,15 @@ use crate::{
     space::{PerSpace, SpaceId},
 };
 
+/// A line that comes this near to the next floor height counts as leaving its storey, since a
+/// course is cut short there.
+const CEILING_MARGIN: f32 = 0.01;
+
 /// How far fog and light go through an opening or to another storey, along each axis.
 pub(in crate::obstacles) const FURTHEST_COURSE: i32 = 128;
 
-/// It dereferences to the obstacles of its own storey.
+/// The obstacles of all the storeys of one place, as seen from one of them. It dereferences to the
+/// obstacles of that one.
 #[derive(Clone, Copy)]
 pub(crate) struct Scenery<'a> {
     pub(in crate::obstacles) own: &'a Obstacles,
@@ -36,7 +41,7 @@ pub(in crate::obstacles) struct StoreyObstacles<'a> {
     pub floor_height: f32,
     /// Added to a cell of the scenery, it gives the cell of `obstacles`.
     pub offset: IVec2,
-    /// What it will have is not known yet, so all of it is in the way.
+    /// The storey's obstacles are not known yet, so all of it is in the way.
     pub is_loading: bool,
 }
 
@@ -67,6 +72,7 @@ impl<'a> Scenery<'a> {
         self.stack.storeys.len().max(1)
     }
 
+    /// The storey with an index, which counts from the lowest.
     #[inline]
     pub(in crate::obstacles) fn storey(self, index: usize) -> StoreyObstacles<'a> {
         match self.own.stack.storeys.get(index) {
@@ -98,20 +104,22 @@ impl<'a> Scenery<'a> {
 
     /// A rectangle around the cells that lines must look at on any storey.
     pub(in crate::obstacles) fn bounds_of_all(self) -> Bounds {
-        let others = self.stack.others();
-        let others = others.map(|other| self.all[other.space].bounds().shifted(-other.offset));
-        others.fold(self.bounds(), Bounds::union)
+        let mut bounds = self.bounds();
+        for other in self.stack.others() {
+            bounds = bounds.union(self.all[other.space].bounds().shifted(-other.offset));
+        }
+        bounds
     }
 
-    /// Whether a line that starts on its own storey and is never higher than this stays within it, and meets
+    /// Whether a line from an eye that is never above `height` stays within this storey, and meets
     /// nothing of another.
     fn keeps_to_own_storey(self, from: &Viewpoint, height: f32) -> bool {
         let own = self.stack.own;
         let floor_height = self.stack.floor_height();
-        let is_under_next = self.stack.storeys.get(own + 1).is_none_or(|next| {
-            // One who nearly reaches a floor is cut short there.
-            height < lowered(next.floor_height - floor_height) - 0.01
-        });
+        let next = self.stack.storeys.get(own + 1);
+        let is_under_next = next
+            .is_none_or(|next| height < lowered(next.floor_height - floor_height) - CEILING_MARGIN);
+        // A hill or a low wall of a lower storey can rise into this one.
         let reaches_up = |lower: StoreyObstacles| {
             lowered(lower.floor_height + lower.obstacles.heights.highest) > floor_height
         };
@@ -120,7 +128,7 @@ impl<'a> Scenery<'a> {
             && !(0..own).map(|index| self.storey(index)).any(reaches_up)
     }
 
-    /// Whether the lines from an eye to all the tiles of its own storey stay within that.
+    /// Whether the lines from an eye to all the tiles of this storey stay within this storey.
     pub(in crate::obstacles) fn do_tiles_keep_to_own_storey(self, from: &Viewpoint) -> bool {
         let eye = self.ground(from.position.cell) + from.height;
         !self.stack.has_others()
@@ -129,10 +137,11 @@ impl<'a> Scenery<'a> {
 
     #[inline]
     fn stays_on_storey(self, from: &Viewpoint, to: &Aim) -> bool {
-        !self.stack.has_others() || {
-            let [start, end] = self.own.line_heights(from, to);
-            self.keeps_to_own_storey(from, start.max(end))
+        if !self.stack.has_others() {
+            return true;
         }
+        let [start, end] = self.own.line_heights(from, to);
+        self.keeps_to_own_storey(from, start.max(end))
     }
 
     #[inline]
@@ -141,7 +150,8 @@ impl<'a> Scenery<'a> {
             || self.stays_on_storey(from, to) && !self.has_openings_in(to.area_from(from))
     }
 
-    /// The test of walls, floors and heights from cell to cell, at any range. It agrees with a cast.
+    /// The test of walls, floors and heights from cell to cell, at any range. It agrees with a
+    /// cast.
     pub fn is_cell_open(self, from: &Viewpoint, to: &Aim) -> bool {
         if from.wall_test == WallTest::Skipped {
             true
@@ -152,7 +162,8 @@ impl<'a> Scenery<'a> {
         }
     }
 
-    /// The test of shapes that goes with that. It agrees with [`Self::drop_shaded_cells`].
+    /// The test of shapes that goes with [`Self::is_cell_open`]. It agrees with
+    /// [`Self::drop_shaded_cells`].
     #[inline]
     pub fn is_unshaded(self, from: &Viewpoint, to: &Aim) -> bool {
         if from.wall_test == WallTest::Skipped || !self.has_shapes_anywhere() {
@@ -185,23 +196,32 @@ impl<'a> Scenery<'a> {
         }
     }
 
-    /// Whether a point of a target's disc is on the same side of every shape as its centre, on each storey
-    /// that the target reaches into.
+    /// Whether a point of a target's disc is on the same side of every shape as its centre, on each
+    /// storey that the target reaches into.
     pub fn is_joined_to_centre(self, from: &Viewpoint, point: Vec2, centre: &Aim) -> bool {
-        let is_joined_above = |storey: StoreyObstacles| {
-            let shift = storey.offset.as_vec2();
-            let from = Viewpoint { position: from.position.shifted(storey.offset), ..*from };
-            let centre =
-                Aim { point: centre.point + shift, cell: centre.cell + storey.offset, ..*centre };
-            storey.obstacles.is_joined_to_centre(&from, point + shift, &centre)
-        };
-        let above = (self.stack.own + 1..self.storey_count()).map(|index| self.storey(index));
-        self.own.is_joined_to_centre(from, point, centre)
-            && above
-                .take_while(|storey| {
-                    lowered(storey.floor_height) <= self.heights_of_ends(from, centre)[1]
-                })
-                .all(is_joined_above)
+        if !self.own.is_joined_to_centre(from, point, centre) {
+            return false;
+        }
+
+        for index in self.stack.own + 1..self.storey_count() {
+            let storey = self.storey(index);
+            let [_, top] = self.heights_of_ends(from, centre);
+            let reaches_storey = lowered(storey.floor_height) <= top;
+            if !reaches_storey {
+                break;
+            }
+
+            let offset = storey.offset;
+            let from = Viewpoint { position: from.position.shifted(offset), ..*from };
+            if !storey.obstacles.is_joined_to_centre(
+                &from,
+                point + offset.as_vec2(),
+                &centre.shifted(offset),
+            ) {
+                return false;
+            }
+        }
+        true
     }
 
     /// False only if nothing can hide the top of a target and leave a lower part of it in view.
@@ -210,7 +230,7 @@ impl<'a> Scenery<'a> {
         self.shapes.may_have_openings || !self.is_flat(from, to)
     }
 
-    /// The heights at which a line starts and ends, with the floor heights in them.
+    /// The heights at which a line starts and ends, including the floor heights of their storeys.
     pub fn heights_of_ends(self, from: &Viewpoint, to: &Aim) -> [f32; 2] {
         Course::new(self, from, to).heights
     }
@@ -225,7 +245,7 @@ impl<'a> Scenery<'a> {
         }
     }
 
-    /// If foliage hides the end of a line, the nearest that is in the way, with its entity.
+    /// If foliage hides the end of a line, the nearest cell that is in the way, with its entity.
     #[inline]
     pub fn foliage_between(self, from: &Viewpoint, to: &Aim) -> Option<(IVec2, Entity)> {
         if self.is_screen_flat(to.area_from(from)) {
@@ -261,6 +281,7 @@ impl<'a> Scenery<'a> {
         self.any_storey(area, |storey, area| storey.shapes.is_near(area))
     }
 
+    /// Which kinds of obstacle are in or just around `area`, on any storey.
     #[inline]
     pub fn near(self, area: Bounds) -> NearbyObstacles {
         NearbyObstacles {
@@ -278,7 +299,7 @@ impl<'a> Scenery<'a> {
             || self.heights.is_near(area)
     }
 
-    /// Whether the cast from one cell says if another is open.
+    /// Whether a cell is near enough for the cast from `from` to say if it is open.
     #[inline]
     pub fn is_within_cast(self, from: IVec2, cell: IVec2) -> bool {
         self.cast_limits(from).contains(cell)
@@ -292,7 +313,7 @@ impl<'a> Scenery<'a> {
             || self.has_depth() && area.size().x > 2 * FURTHEST_COURSE
     }
 
-    /// False only if a cast over these cells gives what it gave in the update before.
+    /// False only if a cast over these cells has the same result as in the update before.
     #[inline(always)]
     pub fn have_casts_changed_in(self, cells: Bounds) -> bool {
         self.any_storey(cells, |storey, cells| {

@@ -10,18 +10,21 @@ use crate::{
 };
 
 impl Material {
-    /// What it does to a line that runs from one height above its ground to another, below its top.
+    /// How it stops a line that runs through it, below its top, from one height above its ground to
+    /// another.
     #[inline]
     pub(in crate::obstacles) fn stops(&self, heights: [f32; 2]) -> Option<BlockerKind> {
-        let solid = if self.is_wall { BlockerKind::Wall } else { BlockerKind::Cover };
-        let Some(opening) = self.opening else { return Some(solid) };
+        let Some(opening) = self.opening else {
+            return Some(if self.is_wall { BlockerKind::Wall } else { BlockerKind::Cover });
+        };
         let outside = heights.into_iter().find(|&height| !opening.contains(height))?;
         Some(if opening.is_above(outside) { BlockerKind::Cover } else { BlockerKind::Lintel })
     }
 }
 
 impl Obstacles {
-    /// Whether it has other storeys, or a tile with an opening.
+    /// Whether the space has other storeys, or a tile with an opening. If it has neither, every
+    /// line is flat.
     #[inline]
     pub(in crate::obstacles) fn has_depth(&self) -> bool {
         self.stack.has_others() | (self.opening_count > 0)
@@ -39,8 +42,8 @@ impl Obstacles {
         self.opening_count > 0 && self.openings.any_near(area)
     }
 
-    /// A wall with an opening is seen by its face, or by the line to its centre. This says whether a cast
-    /// reaches a floor beside it that is nearer to the eye.
+    /// Whether a cast reaches a floor beside a wall that is nearer to the eye than the wall. A wall
+    /// with an opening is seen only then, or by the line to its centre.
     pub(in crate::obstacles) fn shows_face(
         &self,
         from: &Viewpoint,
@@ -58,7 +61,8 @@ impl Obstacles {
         })
     }
 
-    /// What the walls on a cell do to a line that runs across it from one height to another.
+    /// How the walls of full height on a cell stop a line that runs across it from one height to
+    /// another.
     #[inline]
     pub(in crate::obstacles) fn wall_at(
         &self,
@@ -85,22 +89,25 @@ impl Obstacles {
         let ground = self.ground(cell);
         let heights = heights.map(|height| height - ground);
         if let Some(only) = self.only_wall(cell) {
-            return only.material.stops(heights).filter(|_| !passing.passes(only));
+            return if passing.passes(only) { None } else { only.material.stops(heights) };
         }
         let mut listed_count = 0;
         let mut firmest = None;
         for wall in self.full_walls(cell) {
             listed_count += 1;
-            if !passing.passes(wall) {
-                firmest = firmest.into_iter().chain(wall.material.stops(heights)).min();
+            if !passing.passes(wall)
+                && let Some(kind) = wall.material.stops(heights)
+                && firmest.is_none_or(|firmest| kind < firmest)
+            {
+                firmest = Some(kind);
             }
         }
         // A wall that is not listed is solid.
         if listed_count < self.blocker_count(cell) { Some(BlockerKind::Wall) } else { firmest }
     }
 
-    /// What the ground and the low walls of a cell do to a line at a height. Bare ground that is no higher than
-    /// [`overlooked`](Self::overlooked_ground) does nothing.
+    /// How the ground and the low walls of a cell stop a line at a height. Bare ground that is no
+    /// higher than [`overlooked`](Self::overlooked_ground) stops nothing.
     #[inline]
     pub(in crate::obstacles) fn rise_at(
         &self,
@@ -117,12 +124,17 @@ impl Obstacles {
         if is_in_ground && ground > overlooked {
             return Some(BlockerKind::Ground);
         }
-        let walls = self.walls_on(cell).filter(|wall| top > ground && !passing.passes(wall));
-        let stops = walls.filter_map(|wall| {
-            let is_below_top =
-                lowered(ground + wall.material.height.filter(|&own| own > 0.0)?) > height;
-            wall.material.stops([height - ground; 2]).filter(|_| is_below_top)
-        });
-        stops.min().map(|kind| if is_in_ground { BlockerKind::Ground } else { kind })
+
+        let has_low_wall = top > ground;
+        let firmest = self
+            .walls_on(cell)
+            .filter(|wall| has_low_wall && !passing.passes(wall))
+            .filter_map(|wall| {
+                let wall_height = wall.material.height?;
+                let is_below_top = wall_height > 0.0 && lowered(ground + wall_height) > height;
+                if is_below_top { wall.material.stops([height - ground; 2]) } else { None }
+            })
+            .min()?;
+        Some(if is_in_ground { BlockerKind::Ground } else { firmest })
     }
 }

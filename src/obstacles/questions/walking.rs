@@ -1,4 +1,8 @@
 //! Where a unit can walk, from the centre of one cell to that of the next.
+//!
+//! A unit can step to a neighbour that has ground and no wall, if the ground there is within one
+//! tile of its own and no shape lies between. A diagonal step also needs both cells beside it to be
+//! free. The storey above is reached through open air.
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
@@ -6,7 +10,7 @@ use crate::{
     geometry::Lattice,
     grid::bit_of,
     obstacles::{Material, Obstacles, Passage},
-    space::{PerSpace, SpaceId, Spaces},
+    space::{PerSpace, SpaceId, Spaces, StackedSpace},
 };
 
 /// A unit steps over what is no higher than this, in tiles.
@@ -18,12 +22,12 @@ const HIGHEST_STEP: f32 = 1.001;
 /// A cell of a space.
 pub(crate) type Foothold = (SpaceId, IVec2);
 
-/// The ground, as it is to one who walks.
+/// The ground, as it is to one unit that walks.
 #[derive(Clone, Copy)]
 pub(crate) struct Walker<'a> {
     pub spaces: &'a Spaces,
     pub obstacles: &'a PerSpace<Obstacles>,
-    /// Its own walls and shapes are not in its way.
+    /// The unit, whose own walls and shapes are not in its way.
     pub owner: Option<EntityIndex>,
     /// Whether a cell is believed to be a wall. Where it has no answer, the cell counts as it is.
     pub is_believed_wall: &'a dyn Fn(Foothold) -> Option<bool>,
@@ -38,7 +42,8 @@ impl Material {
 }
 
 impl Obstacles {
-    /// Whether a shape that cannot be walked through touches the line between the centres of two cells.
+    /// Whether a shape that cannot be walked through touches the line between the centres of two
+    /// cells.
     pub fn is_shape_between(&self, from: IVec2, to: IVec2, owner: Option<EntityIndex>) -> bool {
         if !self.has_shapes() {
             return false;
@@ -55,7 +60,8 @@ impl Obstacles {
         )
     }
 
-    /// Whether any wall on a cell stops a walker, among the full ones or among the low ones.
+    /// Whether any wall on a cell stops a walker. It looks at the walls of full height if
+    /// `is_full`, and else at the low ones.
     fn stops_walker(&self, cell: IVec2, owner: Option<EntityIndex>, is_full: bool) -> bool {
         let mut listed_count = 0;
         for wall in self.walls_on(cell).filter(|wall| wall.material.is_wall == is_full) {
@@ -87,16 +93,18 @@ impl Walker<'_> {
         if obstacles.has_passage(cell, Passage::Door) {
             return true;
         }
+
         let is_wall = obstacles.is_wall(cell);
-        if (self.is_believed_wall)(foothold).unwrap_or(is_wall)
-            && (!is_wall || obstacles.stops_walker(cell, self.owner, true))
-        {
+        let counts_as_wall = (self.is_believed_wall)(foothold).unwrap_or(is_wall);
+        // A wall that is only believed in has no material, so it is solid.
+        if counts_as_wall && (!is_wall || obstacles.stops_walker(cell, self.owner, true)) {
             return false;
         }
         !obstacles.has_low_wall(cell) || !obstacles.stops_walker(cell, self.owner, false)
     }
 
-    /// Visits each cell that is one step away, with the length of that step. It tests only those that are wanted.
+    /// Visits each cell that is one step away, with the length of that step. It tests only the
+    /// cells that are wanted.
     pub fn for_each_step(
         &self,
         from @ (space, cell): Foothold,
@@ -121,24 +129,39 @@ impl Walker<'_> {
             }
         }
 
-        for storey in own.stack.others().filter(|storey| storey.storeys_up.abs() == 1) {
-            for &step in lattice.steps() {
-                let to = (storey.space, cell + storey.offset + step);
-                // The climb is on the lower of the two cells, so the storey above must be open there.
-                let (upper_space, shaft, landing) = if storey.storeys_up > 0 {
-                    (storey.space, cell + storey.offset, to.1)
-                } else {
-                    (space, cell + step, cell)
-                };
-                let upper = &self.obstacles[upper_space];
-                if upper.is_air(shaft)
-                    && is_wanted(to)
-                    && self.can_enter(to)
-                    && self.can_climb(from, to)
-                    && !upper.is_shape_between(shaft, landing, self.owner)
-                {
-                    visit(to, 1.0);
-                }
+        for storey in own.stack.others() {
+            if storey.storeys_up.abs() == 1 {
+                self.for_each_climb(from, storey, &is_wanted, &mut visit);
+            }
+        }
+    }
+
+    /// Visits each cell of the storey above or below that is one step away.
+    #[inline]
+    fn for_each_climb(
+        &self,
+        from @ (space, cell): Foothold,
+        storey: &StackedSpace,
+        is_wanted: &impl Fn(Foothold) -> bool,
+        visit: &mut impl FnMut(Foothold, f32),
+    ) {
+        for &step in self.spaces[space].layout.lattice().steps() {
+            let next = cell + storey.offset + step;
+            let to = (storey.space, next);
+            // The climb is on the lower of the two cells, so the storey above must be open there.
+            let (upper_space, shaft, landing) = if storey.storeys_up > 0 {
+                (storey.space, cell + storey.offset, next)
+            } else {
+                (space, cell + step, cell)
+            };
+            let upper = &self.obstacles[upper_space];
+            if upper.is_air(shaft)
+                && is_wanted(to)
+                && self.can_enter(to)
+                && self.can_climb(from, to)
+                && !upper.is_shape_between(shaft, landing, self.owner)
+            {
+                visit(to, 1.0);
             }
         }
     }
@@ -152,5 +175,23 @@ impl Walker<'_> {
         (height_of(from) - height_of(to)).abs() <= HIGHEST_STEP
             || has_stairs(from)
             || has_stairs(to)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::test_maps::*;
+
+    #[test]
+    fn a_walker_steps_over_a_kerb_but_not_over_a_fence() {
+        let is_barred_by = |height| {
+            let mut map = map_of(&[".."]);
+            map.shapes
+                .set(&thin_wall([vec2(0.5, -1.0), vec2(0.5, 1.0)], low_material(height)), true);
+            map.is_shape_between(IVec2::ZERO, IVec2::X, None)
+        };
+        assert!(!is_barred_by(0.25));
+        assert!(is_barred_by(0.3));
     }
 }
