@@ -11,6 +11,7 @@ use crate::{
 /// A height that no line gets over or under.
 const ENDLESS: f32 = 1e6;
 
+/// One piece of a 2D collider, in its entity's local space.
 pub(crate) enum FlatPiece {
     Known(Occluder),
     /// The border of a half-space, by a point and a direction.
@@ -26,7 +27,8 @@ impl Reader<'_, '_, '_> {
         pieces_at: impl Fn(Vec2) -> Vec<FlatPiece>,
     ) {
         // As in Bevy's own decomposition, which physics goes by, it is x that takes a mirroring.
-        let [x_axis, y_axis] = [transform.x_axis.xy(), transform.y_axis.xy()];
+        let x_axis = transform.x_axis.xy();
+        let y_axis = transform.y_axis.xy();
         let scale = vec2(x_axis.length().copysign(x_axis.perp_dot(y_axis)), y_axis.length());
         let Some(direction) = (x_axis / scale.x).try_normalize() else { return };
         let local_space =

@@ -1,7 +1,12 @@
 //! The colliders of a physics engine, as obstacles. Nothing here knows which engine that is.
 //!
-//! A collider is read anew whenever it moves. In 2D it becomes the shapes that an `Occluder` would have. In 3D each
-//! shape also has a [`Span`] of heights, and a collider can be the floor of a storey, or the ground.
+//! A collider is read anew whenever it moves. In 2D it becomes the shapes that an `Occluder` would
+//! have. In 3D each shape also has a [`Span`] of heights, and a collider can be the floor of a
+//! storey, or the ground.
+//!
+//! `flat.rs` reads 2D colliders, and `solid.rs` 3D ones. `surfaces.rs` sorts the triangles of a
+//! mesh into faces, floors and ground, and `walls.rs` joins the upright ones. All of them add to
+//! one [`Reader`].
 
 #[cfg(feature = "avian2d")]
 mod flat;
@@ -34,7 +39,8 @@ pub(crate) use solid::SolidPiece;
 /// How far a half-space reaches from its entity, in tiles.
 const HALF_SPACE_REACH: f32 = 4096.0;
 
-/// Makes its entity's collider an obstacle. A physics plugin puts it on those that block, so it is in no save.
+/// Makes its entity's collider an obstacle. A physics plugin puts it on the colliders that block,
+/// so it is in no save.
 #[derive(Component)]
 #[require(Placement)]
 #[component(clone_behavior = Ignore)]
@@ -44,7 +50,7 @@ pub(crate) struct ColliderObstacle {
     pub body: Option<Entity>,
 }
 
-/// Gives the pieces of a collider at a scale, in its entity's local space.
+/// A function that returns the pieces of a collider at a scale, in its entity's local space.
 pub(crate) enum Geometry {
     #[cfg(feature = "avian2d")]
     Flat(Box<dyn Fn(Vec2) -> Vec<FlatPiece> + Send + Sync>),
@@ -52,11 +58,12 @@ pub(crate) enum Geometry {
     Solid(Box<dyn Fn(Vec3) -> Vec<SolidPiece> + Send + Sync>),
 }
 
-/// What a collider comes to in one space.
+/// The shapes and the cells of a collider in one space.
 pub(super) struct Reading {
     shapes: PlacedShapes,
     cells: Cells,
-    /// On the ground. It also holds the shapes that are on other storeys.
+    /// A rectangle on the ground around the collider. It also holds the shapes that are on other
+    /// storeys.
     rect: Rect,
 }
 
@@ -65,11 +72,12 @@ pub(super) struct Stamp {
     cells: Cells,
 }
 
+/// What a collider puts on cells, beside its shapes.
 #[derive(Default, PartialEq)]
 struct Cells {
-    /// Those of an upper storey that it is the floor of.
+    /// The cells of an upper storey that it is the floor of.
     floor: Vec<IVec2>,
-    /// Those that it is the ground of, with their elevation.
+    /// The cells that it is the ground of, with their elevation.
     ground: Vec<(IVec2, f32)>,
 }
 
@@ -94,9 +102,9 @@ struct Reader<'a, 'w, 's> {
     material: Material,
     body: Option<Entity>,
     reading: Reading,
-    /// Why some part of it is sealed.
+    /// Why some part of the collider is [sealed](Self::seal).
     fault: Option<Fault>,
-    /// A point that has no place, so that some part of it is left out.
+    /// A point that is not finite or too far away, so that some part of the collider is left out.
     lost_point: Option<String>,
 }
 
@@ -116,7 +124,8 @@ impl Reader<'_, '_, '_> {
         });
     }
 
-    /// Stands in for what cannot be read. It may have walls anywhere, so nothing in it sees or is seen.
+    /// Adds a shape in place of a piece that cannot be read. That piece may have walls anywhere, so
+    /// nothing in it sees or is seen.
     fn seal(&mut self, shape: Shape, [bottom, top]: [f32; 2]) {
         self.add(shape, Some(Span { bottom, top, fill: Fill::Sealed }));
     }
@@ -155,15 +164,15 @@ impl Obstacle for ColliderObstacle {
             Geometry::Solid(pieces_at) => reader.read_solid(transform, pieces_at),
         }
         if let Some(fault) = reader.fault {
-            const SO: &str = "nothing in the box around it sees or is seen. Give it a simpler \
+            const CONSEQUENCE: &str = "nothing in the box around it sees or is seen. Give it a simpler \
                 collider, or put it on a layer that does not block sight";
-            warnings.report(entity, fault, SO);
+            warnings.report(entity, fault, CONSEQUENCE);
         }
         if let Some(point) = reader.lost_point {
             let fault = ("a collider with a point that is not finite, or too far away", point);
             warnings.report(entity, fault, "that part of it blocks nothing");
         }
-        (!reader.reading.rect.is_empty()).then_some(reader.reading)
+        if reader.reading.rect.is_empty() { None } else { Some(reader.reading) }
     }
 
     fn cells(reading: &Reading, site: &Site) -> Bounds {

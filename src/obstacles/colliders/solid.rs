@@ -1,6 +1,7 @@
 //! Reads the colliders of a 3D game, as outlines on the ground that each have a bottom and a top.
 //!
-//! From here on, x and y of a point are on the ground of the map, and z is its height above the storey's floor. All are in tiles.
+//! From here on, x and y of a point are on the ground of the map, and z is its height above the
+//! storey's floor. All are in tiles.
 
 use bevy::{math::Affine3A, prelude::*};
 
@@ -26,8 +27,9 @@ const FLUSH: f32 = 1e-3;
 
 pub(super) type Triangle = [Vec3; 3];
 
+/// One piece of a 3D collider, in its entity's local space.
 pub(crate) enum SolidPiece {
-    /// The hull of some points. `faces_of` gives its triangles.
+    /// The hull of some points. `faces_of` returns its triangles.
     Convex { points: Vec<Vec3>, is_round: bool, faces_of: fn(&[Vec3]) -> Option<Vec<Triangle>> },
     /// A mesh, which has no inside.
     Surface(Vec<Triangle>),
@@ -67,7 +69,7 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    /// It fails with a point that is out of reach.
+    /// Places a piece and adds it. The error is a point of it that is out of reach.
     fn add_piece(
         &mut self,
         piece: SolidPiece,
@@ -95,7 +97,8 @@ impl Reader<'_, '_, '_> {
             }
             SolidPiece::Ground(mut triangles) => {
                 place_all(triangles.as_flattened_mut())?;
-                if !self.add_ground(&triangles) {
+                let is_ground = self.add_ground(&triangles);
+                if !is_ground {
                     self.add_mesh(&triangles);
                 }
             }
@@ -118,11 +121,14 @@ impl Reader<'_, '_, '_> {
     fn add_mesh(&mut self, triangles: &[Triangle]) {
         if triangles.len() > MOST_TRIANGLES {
             let fault = describe("a collider past the limit of 65,536 triangles", triangles.len());
-            return self.seal_around(triangles.as_flattened(), fault);
+            self.seal_around(triangles.as_flattened(), fault);
+            return;
         }
         self.add_surface(triangles);
     }
 
+    /// Adds a convex solid. An upright prism becomes one shape, and any other solid the mesh of its
+    /// faces.
     fn add_convex(
         &mut self,
         points: &[Vec3],
@@ -134,17 +140,17 @@ impl Reader<'_, '_, '_> {
         let has_point = |corner: Vec2, height: f32| {
             points.iter().any(|point| point.abs_diff_eq(corner.extend(height), LEAN))
         };
-        let width = |axis: usize| {
-            let coordinates = footprint.iter().map(|corner| corner[axis]);
-            coordinates.clone().fold(f32::MIN, f32::max) - coordinates.fold(f32::MAX, f32::min)
-        };
-        let is_small_and_round = is_round && width(0).max(width(1)) <= WIDEST_ROUND_PRISM;
+        let min = footprint.iter().copied().fold(Vec2::MAX, Vec2::min);
+        let max = footprint.iter().copied().fold(Vec2::MIN, Vec2::max);
+        let is_small_and_round = is_round && (max - min).max_element() <= WIDEST_ROUND_PRISM;
         let is_prism = is_small_and_round
             || footprint.iter().all(|&corner| has_point(corner, bottom) && has_point(corner, top));
         if !is_prism && let Some(faces) = faces_of(points) {
-            return self.add_mesh(&faces);
+            self.add_mesh(&faces);
+            return;
         }
-        // The head of one who climbs a stairwell is no floor.
+
+        // A small round solid may be a unit in a stairwell, whose head is no floor.
         if !is_small_and_round {
             for side in footprint.get(1..).unwrap_or_default().windows(2) {
                 self.add_floor([footprint[0], side[0], side[1]], top);
@@ -153,6 +159,7 @@ impl Reader<'_, '_, '_> {
         self.add_outline(&footprint, Span { bottom, top, fill: Fill::Solid });
     }
 
+    /// Seals the upright prism around some points.
     fn seal_around(&mut self, points: &[Vec3], fault: Fault) {
         self.fault = Some(fault);
         if let Some(shape) = self.shape_through(&convex_hull(points), 0.0) {
@@ -172,6 +179,7 @@ impl Reader<'_, '_, '_> {
         }
     }
 
+    /// The line through two corners, or the polygon through more. `margin` is added to its slack.
     fn shape_through(&self, corners: &[Vec2], margin: f32) -> Option<Shape> {
         let furthest =
             corners.iter().fold(Vec2::ZERO, |furthest, corner| furthest.max(corner.abs()));
@@ -188,7 +196,7 @@ impl Reader<'_, '_, '_> {
     }
 }
 
-/// The lowest and the highest of some points.
+/// The heights of the lowest and the highest of some points.
 pub(super) fn heights_of(points: &[Vec3]) -> [f32; 2] {
     points
         .iter()
@@ -204,7 +212,8 @@ fn convex_hull(points: &[Vec3]) -> Vec<Vec2> {
     sorted.sort_unstable_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
     sorted.dedup();
     let mut hull = Vec::<Vec2>::new();
-    for _ in ["lower half", "upper half"] {
+    // The first pass finds the lower half, and the second goes back along the upper half.
+    for _ in 0..2 {
         let start = hull.len();
         for &point in &sorted {
             while let [.., before, last] = hull[start..]

@@ -24,11 +24,11 @@ fn face_of([a, b, c]: Triangle) -> Option<Fill> {
     let longest =
         [b - a, c - b, a - c].map(|side| side.xy().length()).into_iter().fold(0.0, f32::max);
     // Twice the area of its footprint, over its longest side, is how wide that is.
-    (normal.z.abs() > FLATNESS / 2.0 * longest).then(|| Fill::Face {
-        point: a.xy(),
-        height: a.z,
-        slope: -normal.xy() / normal.z,
-    })
+    if normal.z.abs() > FLATNESS / 2.0 * longest {
+        Some(Fill::Face { point: a.xy(), height: a.z, slope: -normal.xy() / normal.z })
+    } else {
+        None
+    }
 }
 
 fn rect_around(points: impl IntoIterator<Item = Vec2>) -> Rect {
@@ -36,6 +36,8 @@ fn rect_around(points: impl IntoIterator<Item = Vec2>) -> Rect {
 }
 
 impl Reader<'_, '_, '_> {
+    /// Adds a mesh. Each triangle that is not upright becomes a shape, and the upright ones are
+    /// joined into walls.
     pub(super) fn add_surface(&mut self, triangles: &[Triangle]) {
         let mut upright = Vec::new();
         for &triangle in triangles {
@@ -68,14 +70,18 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    /// Raises the ground to a height field. It is false if that is too large, or stands on its side.
+    /// Raises the ground to a height field. Returns false, and adds nothing, if that is too large
+    /// or stands on its side.
     pub(super) fn add_ground(&mut self, triangles: &[Triangle]) -> bool {
         let rect = rect_around(triangles.iter().flatten().map(|point| point.xy()));
         let faces: Option<Vec<_>> = triangles.iter().map(|&triangle| face_of(triangle)).collect();
-        let Some(faces) = faces.filter(|_| self.cells_under(rect).area() <= MOST_CELLS) else {
+        let Some(faces) = faces else { return false };
+        if self.cells_under(rect).area() > MOST_CELLS {
             return false;
-        };
+        }
+
         self.reading.rect = self.reading.rect.union(rect);
+        // Only the storey that has the height 0 gets the ground.
         let stack = &self.site.space().stack;
         if stack.at_height(0.0).is_some_and(|ground| ground.storeys_up != 0) {
             return true;
@@ -83,9 +89,8 @@ impl Reader<'_, '_, '_> {
         for (triangle, face) in triangles.iter().zip(faces) {
             let Fill::Face { point, height, slope } = face else { continue };
             let footprint = triangle.map(Vec3::truncate);
-            for (cell, centre) in
-                self.centres_in(footprint, self.cells_under(rect_around(footprint)))
-            {
+            let area = self.cells_under(rect_around(footprint));
+            for (cell, centre) in self.centres_in(footprint, area) {
                 let elevation = height + slope.dot(centre - point);
                 if elevation > FLATNESS {
                     self.reading.cells.ground.push((cell, elevation));
@@ -95,7 +100,7 @@ impl Reader<'_, '_, '_> {
         true
     }
 
-    /// Those cells of the space whose centres may be in a rectangle.
+    /// The cells of the space whose centres may be in a rectangle.
     fn cells_under(&self, rect: Rect) -> Bounds {
         let space = self.site.space();
         let cells = space.layout.lattice().centres_in(rect, FLATNESS);
@@ -105,7 +110,7 @@ impl Reader<'_, '_, '_> {
         cells.intersect(space.layout.cells())
     }
 
-    /// Those cells of an area whose centres are in or on a triangle, with those centres.
+    /// The cells of an area whose centres are in or on a triangle, each with its centre.
     fn centres_in(&self, [a, b, c]: [Vec2; 3], area: Bounds) -> Vec<(IVec2, Vec2)> {
         let lattice = self.site.space().layout.lattice();
         let turn = (b - a).perp_dot(c - a).signum();
@@ -116,5 +121,20 @@ impl Reader<'_, '_, '_> {
         };
         let centres = area.iter().map(|cell| (cell, lattice.to_ground(cell.as_vec2())));
         centres.filter(|&(_, centre)| is_inside(centre)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ramp_has_a_slope_and_a_wall_has_no_face() {
+        let ramp = [Vec3::ZERO, vec3(2.0, 0.0, 1.0), Vec3::Y];
+        assert!(
+            face_of(ramp)
+                == Some(Fill::Face { point: Vec2::ZERO, height: 0.0, slope: vec2(0.5, 0.0) })
+        );
+        assert!(face_of([Vec3::ZERO, Vec3::X, Vec3::Z]).is_none());
     }
 }

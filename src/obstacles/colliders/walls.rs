@@ -1,8 +1,10 @@
-//! Joins the upright triangles of a mesh into rectangles, however they were cut, and into trapezoids where an edge slants.
+//! Joins the upright triangles of a mesh into rectangles, however they were cut, and into
+//! trapezoids where an edge slants.
 //!
-//! The triangles of one plane are sliced at the height of each of their corners. Within such a *band*, a window or a
-//! doorway is open from bottom to top, so each piece of a triangle lies to one side of it. The pieces that touch are joined,
-//! and so are equal ones in bands above each other.
+//! The triangles of one plane are sliced at the height of each of their corners. Within such a
+//! *band*, a window or a doorway is open from bottom to top, so each piece of a triangle lies to
+//! one side of it. The pieces that touch are joined, and so are equal ones in bands above each
+//! other.
 //!
 //! ```text
 //!   +---------+       +---------+
@@ -21,13 +23,20 @@ use crate::obstacles::shapes::{Fill, Span};
 /// Points that are this near to a plane or to each other, in tiles, count as on it.
 pub(super) const FLATNESS: f32 = 1e-3;
 
-/// The most bands of one plane. With more heights than that, some openings come out smaller than they are.
+/// The most bands of one plane. With more heights than that, some openings come out smaller than
+/// they are.
 const MOST_BANDS: usize = 64;
+
+/// Planes are sorted into buckets, so that a triangle is compared with few. There are this many for
+/// each radian of their direction, and for each tile of their distance from the origin.
+const BUCKETS_PER_RADIAN: f32 = 100.0;
+const BUCKETS_PER_TILE: f32 = 20.0;
 
 /// The two ends of a line on the ground, and what stands on it.
 pub(super) type Wall = ([Vec2; 2], Span);
 
-/// How far along its plane a part of a band starts and ends. Of each, x is at the band's bottom and y at its top.
+/// How far along its plane a part of a band starts and ends. In both fields, x is at the band's
+/// bottom and y at its top.
 #[derive(Clone, Copy)]
 struct Stretch {
     start: Vec2,
@@ -35,6 +44,7 @@ struct Stretch {
 }
 
 impl Stretch {
+    /// The least and the greatest distance along the plane that it covers.
     fn extent(self) -> [f32; 2] {
         [self.start.min_element(), self.end.max_element()]
     }
@@ -51,6 +61,14 @@ struct Plane {
     triangles: Vec<Triangle>,
 }
 
+/// A rectangle of one band, which an equal one in the next band makes higher.
+#[derive(Clone, Copy)]
+struct OpenRectangle {
+    extent: [f32; 2],
+    /// The index of its wall.
+    wall: usize,
+}
+
 pub(super) fn join_walls(mut triangles: Vec<Triangle>) -> Vec<Wall> {
     // A long triangle gives a plane its direction most exactly.
     triangles.sort_by(|a, b| base_of(b).length_squared().total_cmp(&base_of(a).length_squared()));
@@ -58,8 +76,11 @@ pub(super) fn join_walls(mut triangles: Vec<Triangle>) -> Vec<Wall> {
     for triangle in triangles {
         let Some(direction) = base_of(&triangle).try_normalize() else { continue };
         let point = triangle[0].xy();
-        let place = [direction.to_angle() * 100.0, direction.perp_dot(point) * 20.0];
-        let planes = planes_by_place.entry(place.map(|value| value.round() as i32)).or_default();
+        let bucket = [
+            (direction.to_angle() * BUCKETS_PER_RADIAN).round() as i32,
+            (direction.perp_dot(point) * BUCKETS_PER_TILE).round() as i32,
+        ];
+        let planes = planes_by_place.entry(bucket).or_default();
         match planes.iter_mut().find(|plane| plane.holds(&triangle)) {
             Some(plane) => plane.triangles.push(triangle),
             None => planes.push(Plane { point, direction, triangles: vec![triangle] }),
@@ -68,7 +89,8 @@ pub(super) fn join_walls(mut triangles: Vec<Triangle>) -> Vec<Wall> {
     planes_by_place.values().flatten().flat_map(Plane::walls).collect()
 }
 
-/// The longest side of a triangle's footprint. Of its two directions, all parallel ones get the same.
+/// The longest side of a triangle's footprint. Of its two directions, all parallel sides get the
+/// same.
 fn base_of(&[a, b, c]: &Triangle) -> Vec2 {
     let sides = [b - a, c - b, a - c].map(Vec3::truncate);
     let longest =
@@ -85,6 +107,7 @@ impl Plane {
             .all(|corner| self.direction.perp_dot(corner.xy() - self.point).abs() <= FLATNESS)
     }
 
+    /// The heights at which the plane is sliced, from its bottom to its top.
     fn band_borders(&self) -> Vec<f32> {
         let mut heights: Vec<_> = self.triangles.iter().flatten().map(|corner| corner.z).collect();
         heights.sort_unstable_by(f32::total_cmp);
@@ -102,7 +125,8 @@ impl Plane {
         [low, high]: [f32; 2],
     ) -> Option<Stretch> {
         let [bottom, top] = heights_of(triangle);
-        // What only reaches into the band by rounding belongs to the next, unless it is too thin for any.
+        // What only reaches into the band by rounding belongs to the next, unless it is too thin
+        // for any.
         let margin = FLATNESS.min((top - bottom) / 4.0);
         if top <= low + margin || bottom >= high - margin {
             return None;
@@ -121,7 +145,8 @@ impl Plane {
             }
             extent
         };
-        let [lower, upper] = [low, high].map(extent_at);
+        let lower = extent_at(low);
+        let upper = extent_at(high);
         let mut stretch =
             Stretch { start: vec2(lower[0], upper[0]), end: vec2(lower[1], upper[1]) };
         // A corner is within a band only where the plane has too many heights.
@@ -151,34 +176,35 @@ impl Plane {
         stretches
     }
 
+    /// The rectangles and trapezoids that the triangles of the plane fill.
     fn walls(&self) -> Vec<Wall> {
         let point_at = |along: f32| self.point + self.direction * along;
         let mut walls = Vec::<Wall>::new();
-        // The extents of the rectangles in the band below, in order, each with the index of its wall.
-        let mut below = Vec::<([f32; 2], usize)>::new();
+        // The rectangles of the band below, in order.
+        let mut below = Vec::<OpenRectangle>::new();
         for band in self.band_borders().windows(2) {
-            let [bottom, top] = [band[0], band[1]];
+            let bottom = band[0];
+            let top = band[1];
             let mut rectangles = Vec::new();
-            for stretch @ Stretch { start, end } in self.stretches_in([bottom, top]) {
+            for stretch in self.stretches_in([bottom, top]) {
                 let extent = stretch.extent();
                 if !stretch.is_rectangle() {
-                    let [lower, upper] =
-                        [[start.x, end.x], [start.y, end.y]].map(|edge| edge.map(point_at));
-                    walls.push((
-                        extent.map(point_at),
-                        Span { bottom, top, fill: Fill::Trapezoid { lower, upper } },
-                    ));
+                    let lower = [point_at(stretch.start.x), point_at(stretch.end.x)];
+                    let upper = [point_at(stretch.start.y), point_at(stretch.end.y)];
+                    let fill = Fill::Trapezoid { lower, upper };
+                    walls.push((extent.map(point_at), Span { bottom, top, fill }));
                     continue;
                 }
-                let nearest = below.partition_point(|(other, _)| other[0] < extent[0] - FLATNESS);
-                let is_equal = |(other, _): &&([f32; 2], usize)| {
-                    Vec2::from(*other).abs_diff_eq(extent.into(), FLATNESS)
-                };
-                if let Some(&rectangle @ (_, index)) = below.get(nearest).filter(is_equal) {
-                    walls[index].1.top = top;
+
+                let nearest = below.partition_point(|other| other.extent[0] < extent[0] - FLATNESS);
+                if let Some(&rectangle) = below.get(nearest)
+                    && Vec2::from(rectangle.extent).abs_diff_eq(extent.into(), FLATNESS)
+                {
+                    let (_, span) = &mut walls[rectangle.wall];
+                    span.top = top;
                     rectangles.push(rectangle);
                 } else {
-                    rectangles.push((extent, walls.len()));
+                    rectangles.push(OpenRectangle { extent, wall: walls.len() });
                     walls.push((extent.map(point_at), Span { bottom, top, fill: Fill::Solid }));
                 }
             }

@@ -1,7 +1,7 @@
 //! Points that are on or right beside the outline of a shape.
 //!
-//! A shape hides nothing that is in or on it, so whoever stood on a thin wall would see both rooms. Such
-//! a point is moved a thousandth of a tile, to one side.
+//! A shape hides nothing that is in or on it, so whoever stood on a thin wall would see both rooms.
+//! Such a point is moved a thousandth of a tile, to one side.
 
 use std::f32::consts::TAU;
 
@@ -15,15 +15,21 @@ use crate::{
     space::MapPoint,
 };
 
+/// A point that is nearer than this to the middle of its cell has no direction towards that, in
+/// tiles.
+const AT_MIDDLE: f32 = 0.01;
+
+/// The direction that is tried first from the middle of a cell. Few walls run this way.
+const ODD_DIRECTION: Vec2 = vec2(0.8, 0.6);
+
 /// How many directions are tried to get off an outline.
 const DIRECTIONS: i8 = 16;
 
 impl Obstacles {
-    /// Tries the shapes whose outline a point on the ground touches.
+    /// Whether `test` holds for any shape whose outline a point on the ground touches.
     #[inline]
     fn any_touched(&self, point: Vec2, mut test: impl FnMut(&PlacedShape) -> bool) -> bool {
-        let area = Rect { min: point, max: point };
-        self.shapes.any(area, |_| true, |placed| placed.shape.is_touched_by(point) && test(placed))
+        self.shapes.any_at(point, |placed| placed.shape.is_touched_by(point) && test(placed))
     }
 
     /// Whether a point touches the outline of a shape, other than that of `owner`.
@@ -36,18 +42,14 @@ impl Obstacles {
     /// Whether a point is in a shape of full height, or touches one.
     pub fn is_in_or_on_shape(&self, point: Vec2) -> bool {
         let point = self.lattice().to_ground(point);
-        self.shapes.any(
-            Rect { min: point, max: point },
-            |_| true,
-            |placed| {
-                self.is_wall_shape(placed)
-                    && (placed.shape.is_touched_by(point) || placed.shape.contains(point))
-            },
-        )
+        self.shapes.any_at(point, |placed| {
+            self.is_wall_shape(placed)
+                && (placed.shape.is_touched_by(point) || placed.shape.contains(point))
+        })
     }
 
-    /// Moves a point that touches an outline off it: out of a solid shape, and off a line towards the
-    /// middle of its own cell.
+    /// Moves a point that touches an outline off it: out of a solid shape, and off a line towards
+    /// the middle of its own cell.
     pub fn off_outlines(&self, position: MapPoint, owner: Option<EntityIndex>) -> MapPoint {
         if !self.touches_outline(position.point, owner) {
             return position;
@@ -60,9 +62,8 @@ impl Obstacles {
             false
         });
         let to_middle = lattice.to_ground(position.cell.as_vec2()) - start;
-        // From the very middle it goes a way that few walls run.
         let inwards =
-            if to_middle.length() > 0.01 { to_middle.normalize() } else { vec2(0.8, 0.6) };
+            if to_middle.length() > AT_MIDDLE { to_middle.normalize() } else { ODD_DIRECTION };
 
         let mut within_solid = None;
         for distance in [4.0 * slack, 8.0 * slack] {
@@ -73,14 +74,16 @@ impl Obstacles {
                 let end = start + turn.rotate(inwards) * distance;
                 let point = lattice.lift(end);
                 let cell = lattice.tile_at(point);
-                if self.touches_outline(point, owner) || cell != position.cell && self.is_wall(cell)
-                {
+                let enters_wall = cell != position.cell && self.is_wall(cell);
+                if enters_wall || self.touches_outline(point, owner) {
                     continue;
                 }
+
                 let moved = MapPoint { point, cell, ..position };
-                if !self.any_touched(start, |placed| {
+                let enters_solid = self.any_touched(start, |placed| {
                     !placed.belongs_to(owner) && placed.shape.contains(end)
-                }) {
+                });
+                if !enters_solid {
                     return moved;
                 }
                 within_solid.get_or_insert(moved);
@@ -90,8 +93,9 @@ impl Obstacles {
         within_solid.unwrap_or(position)
     }
 
-    /// Goes back from where a line meets something, until the point touches no outline and is in no wall.
-    /// `rounding` is how far a trip through world coordinates can move it. It gives a share of the way.
+    /// Goes back from the `share` at which a line meets something, until the point touches no
+    /// outline and is in no wall. Returns the share of that point. `rounding` is how far a trip
+    /// through world coordinates can move a point.
     pub fn share_before(&self, [from, to]: [Vec2; 2], share: f32, rounding: f32) -> f32 {
         let lattice = self.lattice();
         let own_cell = lattice.tile_at(from);
@@ -112,7 +116,7 @@ impl Obstacles {
             }
             distance *= 2.0;
         }
-        // It runs along a wall, or through those that the viewer sees through.
+        // The line runs along a wall, or through walls that the viewer sees through.
         let is_short = distance >= share * length;
         if is_short { 0.0 } else { share - 2.0 * margin / length }
     }
@@ -125,10 +129,12 @@ impl Obstacles {
         self.shapes.any(area, |_| true, |placed| placed.shape.touches_cell(lattice, cell))
     }
 
-    /// If a point is in or on a shape of full height, the point just before the side that an eye sees of that.
+    /// If a point is in or on a shape of full height, returns the point just before the side of it
+    /// that an eye sees.
     #[inline]
     pub fn face_towards(&self, eye: &Viewpoint, point: Vec2) -> Option<Vec2> {
-        let [start, end] = [eye.position.point, point].map(|end| self.lattice().to_ground(end));
+        let start = self.lattice().to_ground(eye.position.point);
+        let end = self.lattice().to_ground(point);
         let mut nearest = None::<f32>;
         self.shapes.visit(Rect { min: end, max: end }, |placed| {
             let is_solid = self.is_wall_shape(placed) && placed.material.opening.is_none();
@@ -143,8 +149,26 @@ impl Obstacles {
                 }
             }
         });
-        let line = [eye.position.point, point];
-        let share = self.share_before(line, nearest?, eye.position.rounding_error);
-        Some(line[0].lerp(line[1], share))
+
+        let share =
+            self.share_before([eye.position.point, point], nearest?, eye.position.rounding_error);
+        Some(eye.position.point.lerp(point, share))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::{Material, test_maps::*};
+
+    #[test]
+    fn a_point_on_a_thin_wall_moves_a_little_towards_the_middle_of_its_cell() {
+        let mut map = map_of(&[".."]);
+        map.shapes.set(&thin_wall([vec2(0.3, -1.0), vec2(0.3, 1.0)], Material::SOLID), true);
+        assert!(map.touches_outline(vec2(0.3, 0.0), None));
+
+        let moved = map.off_outlines(point_at(0.3, 0.0), None).point;
+        assert!(!map.touches_outline(moved, None));
+        assert!((0.29..0.3).contains(&moved.x));
     }
 }

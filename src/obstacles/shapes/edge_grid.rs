@@ -1,4 +1,5 @@
-//! The thin walls of one `MapEdges`. They take a byte for each cell, and turn into shapes on demand.
+//! The thin walls of one `MapEdges`. They take a byte for each cell, and turn into shapes on
+//! demand.
 
 use bevy::prelude::*;
 
@@ -16,6 +17,7 @@ pub(super) struct EdgeGrid {
     slack: f32,
     /// The cells that have a wall.
     cells: BitGrid,
+    /// How many cells `cells` has.
     count: usize,
     /// By block and then by bit of `cells`, a bit for each step that a wall bars.
     steps: Vec<[u8; 64]>,
@@ -33,11 +35,13 @@ impl EdgeGrid {
         self.count == 0
     }
 
+    /// Returns the two indices of a cell in `steps`.
     fn place_of(&self, cell: IVec2) -> (usize, usize) {
         let block = self.cells.index_of(cell >> 3).expect("the cell is on the map");
         (block, ((cell.y & 7) * 8 + (cell.x & 7)) as usize)
     }
 
+    /// Sets the walls of a cell, as a bit for each step that they bar.
     pub fn set(&mut self, cell: IVec2, steps: u8) {
         let (block, bit) = self.place_of(cell);
         let old = std::mem::replace(&mut self.steps[block][bit], steps);
@@ -45,7 +49,7 @@ impl EdgeGrid {
         self.cells.set(cell, steps != 0);
     }
 
-    /// As [`ShapeMap::any`](super::ShapeMap::any).
+    /// Does for these walls what [`ShapeMap::any`](super::ShapeMap::any) does for all shapes.
     pub fn any(
         &self,
         lattice: Lattice,
@@ -55,23 +59,37 @@ impl EdgeGrid {
     ) -> bool {
         let wanted = lattice.cells_under(grown(area, 2.0 * self.slack));
         let are_near = |cells| is_near(grown(lattice.ground_rect(cells), 2.0 * self.slack));
-        let blocks = wanted.blocks().intersect(self.cells.blocks()).iter();
-        let blocks = blocks.filter(|&block| {
-            self.cells.word(block) != 0 && are_near(Bounds::new(block * 8, block * 8 + 7))
-        });
-        let cells = blocks.flat_map(|block| block_tiles(block, self.cells.word(block)));
-        cells.filter(|&cell| wanted.contains(cell) && are_near(Bounds::around(cell, 0))).any(
-            |cell| {
-                let (block, bit) = self.place_of(cell);
-                set_bits(self.steps[block][bit].into()).any(|side| {
-                    let edge = std::iter::once(lattice.side(cell, side as usize));
-                    let shape = Shape::from_edges(Form::Line, edge, self.slack);
-                    test(&PlacedShape {
-                        cell: Some(cell),
-                        ..PlacedShape::new(shape, self.material)
-                    })
-                })
-            },
-        )
+
+        for block in wanted.blocks().intersect(self.cells.blocks()).iter() {
+            let word = self.cells.word(block);
+            if word == 0 || !are_near(Bounds::of_block(block)) {
+                continue;
+            }
+            for cell in block_tiles(block, word) {
+                if wanted.contains(cell)
+                    && are_near(Bounds::around(cell, 0))
+                    && self.any_on(lattice, cell, test)
+                {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Whether `test` holds for any wall of one cell.
+    #[inline]
+    fn any_on(
+        &self,
+        lattice: Lattice,
+        cell: IVec2,
+        test: &mut impl FnMut(&PlacedShape) -> bool,
+    ) -> bool {
+        let (block, bit) = self.place_of(cell);
+        set_bits(self.steps[block][bit].into()).any(|side| {
+            let edge = std::iter::once(lattice.side(cell, side as usize));
+            let shape = Shape::from_edges(Form::Line, edge, self.slack);
+            test(&PlacedShape { cell: Some(cell), ..PlacedShape::new(shape, self.material) })
+        })
     }
 }

@@ -18,6 +18,12 @@ use crate::{
     space::MapPoint,
 };
 
+/// A shape that is wider than this many cells is taken to have jambs, with no look at the walls.
+const WIDEST_SEARCH: i32 = 8;
+
+/// How far from the centre of a wall a point is that lies just before its side, in steps.
+const BEFORE_SIDE: f32 = 0.52;
+
 /// How far from a line a shape can be whose jamb is on it.
 pub(super) const JAMB_REACH: f32 = 1.2;
 
@@ -33,7 +39,7 @@ impl Obstacles {
     #[inline]
     pub(super) fn may_have_jambs(&self, shape: &Shape) -> bool {
         let cells = self.lattice().cells_under(shape.rect).intersect(self.bounds());
-        cells.size().max_element() > 8 || self.has_any_wall_in(cells)
+        cells.size().max_element() > WIDEST_SEARCH || self.has_any_wall_in(cells)
     }
 
     /// The walls and low walls in `area` that a shape's outline touches.
@@ -44,7 +50,8 @@ impl Obstacles {
         walls.filter(move |&cell| shape.touches_cell(lattice, cell))
     }
 
-    /// How a jamb stops a line on the ground, if it does. It is compared with the line halfway across.
+    /// How a jamb stops a line on the ground, if it does. It is compared with the line halfway
+    /// across.
     pub(super) fn stop_at_jamb(
         &self,
         jamb: IVec2,
@@ -59,24 +66,27 @@ impl Obstacles {
         let lattice = self.lattice();
         let enter = lattice.entry(jamb, [start, end], 0.0)?;
         let leave = 1.0 - lattice.entry(jamb, [end, start], 0.0).unwrap_or(1.0 - enter);
+        // The line's height halfway across the jamb, counting only what is between two shares.
         let height_between = |[first, last]: [f32; 2]| {
-            let [enter, leave] = [enter.max(first), leave.max(enter).min(last)];
-            (enter <= leave).then(|| part.height_at(enter.midpoint(leave)))
+            let from_share = enter.max(first);
+            let to_share = leave.max(enter).min(last);
+            (from_share <= to_share).then(|| part.height_at(from_share.midpoint(to_share)))
         };
+
         let passing = from.passing(None);
-        let of_wall = part.under_next.and_then(height_between);
-        let kind = of_wall
-            .and_then(|height| self.wall_at(jamb, [height; 2], passing))
-            .or_else(|| self.rise_at(jamb, height_between(part.above_floor)?, passing, f32::MAX))?;
+        let height_among_walls = part.under_next.and_then(height_between);
+        let kind =
+            match height_among_walls.and_then(|height| self.wall_at(jamb, [height; 2], passing)) {
+                Some(kind) => kind,
+                None => self.rise_at(jamb, height_between(part.above_floor)?, passing, f32::MAX)?,
+            };
+
         let wall = self.wall_blocker(from, Some(jamb), enter);
         if kind == BlockerKind::Wall {
             return Some(wall);
         }
-        Some(Blocker {
-            kind,
-            entity: wall.entity.or_else(|| self.low_wall(jamb, passing)?.1),
-            ..wall
-        })
+        let entity = wall.entity.or_else(|| self.low_wall(jamb, passing)?.entity);
+        Some(Blocker { kind, entity, ..wall })
     }
 
     /// The nearest jamb of a shape that stops a line. `part` is called only if there are any.
@@ -102,7 +112,7 @@ impl Obstacles {
     pub(super) fn shows_a_side(&self, from: &Viewpoint, wall: &Aim) -> bool {
         let is_wall = |cell| self.is_wall_for(cell, from);
         let shows = |&step: &IVec2| {
-            let point = wall.cell.as_vec2() + step.as_vec2() * 0.52;
+            let point = wall.cell.as_vec2() + step.as_vec2() * BEFORE_SIDE;
             let cell = wall.cell + step;
             let before =
                 Viewpoint { position: MapPoint { point, cell, rounding_error: 0.0 }, ..*from };
@@ -116,5 +126,20 @@ impl Obstacles {
                 && self.is_clear_of_shapes(&before, wall, false)
         };
         is_wall(wall.cell) && self.lattice().neighbours().iter().any(shows)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::obstacles::{Material, test_maps::*};
+
+    #[test]
+    fn the_jambs_of_a_door_are_the_two_walls_that_it_touches() {
+        let map = map_of(&[".....", "##.##", "....."]);
+        let door = thin_wall([vec2(1.5, 1.0), vec2(2.5, 1.0)], Material::SOLID);
+        let mut jambs: Vec<_> = map.jambs(&door.shape, map.bounds()).collect();
+        jambs.sort_by_key(|cell| cell.x);
+        assert_eq!(jambs, [ivec2(1, 1), ivec2(3, 1)]);
     }
 }

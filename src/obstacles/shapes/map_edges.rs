@@ -1,3 +1,5 @@
+//! Thin walls that have no entity each.
+
 use bevy::prelude::*;
 
 use super::{edge_grid::EdgeGrid, tile_sides::TileSides};
@@ -44,7 +46,8 @@ impl MapEdges {
         Self { sides: TileValues::from_fn(size, |_| 0) }
     }
 
-    /// Calls a function for each tile, which gives the sides that have a wall as an `Option` or a list.
+    /// Gives each tile a wall on the sides that `sides_of` returns for it, as an `Option` or a
+    /// list.
     pub fn from_fn<Sides: IntoIterator<Item: Into<Dir2>>>(
         size: UVec2,
         mut sides_of: impl FnMut(UVec2) -> Sides,
@@ -54,7 +57,9 @@ impl MapEdges {
 
     /// Whether a tile has a wall on a side, or `None` off the map.
     pub fn contains(&self, tile: impl Into<UVec2>, side: impl Into<Dir2>) -> Option<bool> {
-        self.sides.get(tile.into()).map(|sides| sides & TileSides::from_iter([side]).0 != 0)
+        let sides = self.sides.get(tile.into())?;
+        let TileSides(bit) = TileSides::from_iter([side]);
+        Some(sides & bit != 0)
     }
 
     /// Puts a wall on a side of a tile, or takes it away. Does nothing off the map.

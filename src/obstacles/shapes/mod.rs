@@ -1,4 +1,16 @@
 //! Lines, polygons and circles that block sight.
+//!
+//! | Job | Files |
+//! |---|---|
+//! | The components | `occluder/` and `map_edges.rs`, which both name the sides of a tile by `tile_sides.rs` |
+//! | The store | `shape_map.rs`, and `edge_grid.rs` for the walls of a `MapEdges` |
+//! | What shapes hide along one line | `shadows.rs`, with `jambs.rs` for the walls that they touch, and `span.rs` for 3D colliders |
+//! | What they hide of a whole view | `shading.rs` |
+//! | Points that touch an outline | `contact.rs` |
+//!
+//! Shapes are stored *on the ground*, where the centres of neighbouring cells are 1 apart on any
+//! lattice. Each is thicker by a little *slack*, so that rounding opens no crack between two that
+//! meet.
 
 mod contact;
 mod edge_grid;

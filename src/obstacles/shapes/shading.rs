@@ -2,6 +2,12 @@
 //!
 //! It is the fast form of [`Scenery::is_unshaded`], and asks that same test about each cell whose
 //! centre is too close to the border of a shadow to tell.
+//!
+//! ```text
+//!   . . . | x x x      The shadow of an edge is one run of bits in each row. The cells that are
+//!   @ . . | x x x      surely in it, x, are cleared at once. A shape with a top or an opening
+//!   . . . | x x x      has no sure cells, so all in its shadow get the test.
+//! ```
 
 use bevy::prelude::*;
 
@@ -14,11 +20,16 @@ use crate::{
     obstacles::{Aim, Obstacles, Scenery, Viewpoint, WallTest},
 };
 
+/// Once this many shapes are near, one look for any wall at all is cheaper than a look for jambs
+/// beside each.
+const MANY_SHAPES: u32 = 4;
+
 /// One thread's buffers for [`Scenery::drop_shaded_cells`].
 #[derive(Default)]
 pub(crate) struct ShadowBuffers {
+    /// The cells that are still seen, with a word for each row.
     rows: Vec<u64>,
-    /// By row, for one shape.
+    /// By row, the cells in one shape, which its own shadow must not hide.
     kept: Vec<u64>,
     crossings: Vec<Crossings>,
 }
@@ -28,7 +39,9 @@ pub(crate) struct ShadowBuffers {
 struct Crossings {
     /// The cells with at least one, two and three.
     at_least: [u64; 3],
+    /// The cells with an odd number.
     odd: u64,
+    /// The cells whose number is in doubt.
     unsure: u64,
 }
 
@@ -68,7 +81,7 @@ impl Scenery<'_> {
 }
 
 impl Obstacles {
-    /// The same for lines that stay within one storey.
+    /// Does so for lines that stay within one storey, in strips of 64 columns.
     fn drop_cells_behind_shapes(
         &self,
         from: &Viewpoint,
@@ -101,42 +114,54 @@ impl Obstacles {
                 kept: &mut buffers.kept,
                 crossings: &mut buffers.crossings,
             };
-            let between =
-                strip.occupied().intersect(window).union(Bounds::around(from.position.cell, 0));
-            let is_in_reach = |rect: Rect| {
-                let nearest = eye.clamp(rect.min, rect.max);
-                nearest.distance_squared(eye) <= (reach + 1.5) * (reach + 1.5)
-            };
-            let mut count = 0;
-            let mut has_walls = true;
-            // On hexes, a line from the edge of a cell can stray into the next row.
-            let searched = if lattice == Lattice::Hex { between.grown(1) } else { between };
-            self.shapes.any(lattice.ground_rect(searched), is_in_reach, |placed| {
-                // Among many shapes, one look for any wall saves a look beside each.
-                count += 1;
-                if count == 4 {
-                    has_walls = self.has_any_wall_in(between.grown(1));
-                }
-                strip.shade(placed, between, has_walls);
-                false
-            });
+            strip.shade_by_all(window, reach);
             cells.paste_rows(first_block as usize, &buffers.rows);
         }
     }
 }
 
 impl Strip<'_> {
+    /// Drops the cells within `window` that any shape hides. No cell is further than `reach` from
+    /// the eye.
+    #[inline]
+    fn shade_by_all(&mut self, window: Bounds, reach: f32) {
+        let Self { obstacles, from, eye, .. } = *self;
+        let lattice = obstacles.lattice();
+        let between =
+            self.occupied().intersect(window).union(Bounds::around(from.position.cell, 0));
+        // On hexes, a line from the edge of a cell can stray into the next row.
+        let searched = if lattice == Lattice::Hex { between.grown(1) } else { between };
+        let is_in_reach = |rect: Rect| {
+            let nearest = eye.clamp(rect.min, rect.max);
+            // A shape beyond the reach can still have a jamb within it.
+            nearest.distance_squared(eye) <= (reach + 1.5) * (reach + 1.5)
+        };
+
+        let mut count = 0;
+        let mut has_walls = true;
+        obstacles.shapes.any(lattice.ground_rect(searched), is_in_reach, |placed| {
+            count += 1;
+            if count == MANY_SHAPES {
+                has_walls = obstacles.has_any_wall_in(between.grown(1));
+            }
+            self.shade(placed, between, has_walls);
+            false
+        });
+    }
+
     /// A rectangle around the cells that are still seen.
     fn occupied(&self) -> Bounds {
         let columns = self.rows.iter().fold(0, |columns, row| columns | row);
         let has_cells = |row: &u64| *row != 0;
-        let rows = self.rows.iter().position(has_cells).zip(self.rows.iter().rposition(has_cells));
-        let Some((first_row, last_row)) = rows else { return Bounds::EMPTY };
+        let Some(first_row) = self.rows.iter().position(has_cells) else { return Bounds::EMPTY };
+        let last_row = self.rows.iter().rposition(has_cells).unwrap_or(first_row);
+
         let min = ivec2(columns.trailing_zeros() as i32, first_row as i32);
-        Bounds::new(min, ivec2(columns.ilog2() as i32, last_row as i32)).shifted(self.cells.min)
+        let max = ivec2(columns.ilog2() as i32, last_row as i32);
+        Bounds::new(min, max).shifted(self.cells.min)
     }
 
-    /// `between` holds every line from the eye to a cell.
+    /// Drops the cells that one shape hides. `between` holds every line from the eye to a cell.
     #[inline]
     fn shade(&mut self, placed: &PlacedShape, between: Bounds, has_walls: bool) {
         if placed.is_passed_by(self.from) {
@@ -156,6 +181,8 @@ impl Strip<'_> {
                 return self.shade_by_span(placed, between);
             }
         }
+
+        // A solid shape hides all that is in its shadow, whatever the heights.
         let is_solid = match placed.material.height {
             _ if placed.span.is_some() => true,
             _ if placed.material.opening.is_some() => false,
@@ -192,7 +219,7 @@ impl Strip<'_> {
         }
     }
 
-    /// An edge as it lies from the eye, and the margin of its shadow.
+    /// Returns an edge as it lies from the eye, and the margin of its shadow.
     #[inline]
     fn relative(&self, edge: Edge, slack: f32) -> (Edge, f32) {
         let [a, b] = edge.map(|point| point - self.eye);
@@ -200,9 +227,12 @@ impl Strip<'_> {
         ([a, b], self.canvas.margin(slack, a.lerp(b, share).length()))
     }
 
+    /// Drops the cells behind one edge, which is relative to the eye.
     #[inline(always)]
     fn shade_behind(&mut self, edge: Edge, margin: f32, placed: &PlacedShape, is_solid: bool) {
         let canvas = self.canvas;
+        // This has all bits for a solid shape and none for another, which saves a branch in each
+        // row.
         let trusted = u64::from(is_solid).wrapping_neg();
         canvas.cast(
             edge,
@@ -218,7 +248,8 @@ impl Strip<'_> {
         );
     }
 
-    /// A convex shape hides what is behind the line between its outermost points, but not what is in it.
+    /// A convex shape hides what is behind the line between its outermost points, but not what is
+    /// in it.
     #[inline(always)]
     fn shade_by_silhouette(&mut self, placed: &PlacedShape, distance: f32, is_solid: bool) {
         let shape = &placed.shape;
@@ -250,7 +281,8 @@ impl Strip<'_> {
         }
     }
 
-    /// Counts the edges that each line crosses. A polygon hides a cell if the line goes in and out again.
+    /// Counts the edges that each line crosses. A polygon hides a cell if the line goes in and out
+    /// again.
     #[inline(never)]
     fn shade_by_outline(&mut self, placed: &PlacedShape, between: Bounds, is_solid: bool) {
         let shape = &placed.shape;
@@ -322,6 +354,7 @@ impl Strip<'_> {
         }
     }
 
+    /// Gives every cell that is still seen the exact test.
     #[cold]
     fn test_each(&mut self, placed: &PlacedShape) {
         for row in 0..self.rows.len() {
@@ -329,7 +362,7 @@ impl Strip<'_> {
         }
     }
 
-    /// Drops those of some cells of a row that the exact test says a shape hides.
+    /// Drops each of some cells of a row if the exact test says that a shape hides it.
     #[inline(never)]
     fn test_row(&mut self, placed: &PlacedShape, row: usize, cells: u64) {
         for bit in set_bits(cells) {
@@ -338,6 +371,33 @@ impl Strip<'_> {
             if self.obstacles.blocks(placed, self.from, &tile, &line) {
                 self.rows[row] &= !(1 << bit);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        geometry::Metric,
+        obstacles::{Material, test_maps::*},
+    };
+
+    #[test]
+    fn a_thin_wall_hides_the_cells_in_its_shadow() {
+        let picture = ["...|xxx", "...|xxx", "...|xxx"];
+        let mut map = map_of(&picture);
+        map.shapes.set(&thin_wall([vec2(3.2, 0.1), vec2(3.2, 1.9)], Material::SOLID), true);
+        let mut view = BitGrid::new(map.bounds());
+        for cell in map.bounds().iter() {
+            view.set(cell, true);
+        }
+
+        let disc = Disc::new(Lattice::Square, Metric::Euclidean, 8.0);
+        map.drop_cells_behind_shapes(&eye_at(0.0, 1.0), disc, &mut default(), &mut view);
+        let hidden = cells_with('x', &picture);
+        for cell in map.bounds().iter() {
+            assert_eq!(view.contains(cell), !hidden.contains(&cell), "at {cell}");
         }
     }
 }

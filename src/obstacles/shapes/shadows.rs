@@ -1,6 +1,18 @@
-//! What shapes hide.
+//! What shapes hide along one line.
+//!
+//! A shape blocks a line that goes into it and comes out again. A line that starts or ends in a
+//! shape is not blocked by it:
+//!
+//! ```text
+//!         +-------+
+//!   @ . . | . a . | . . b      a is seen from @, and b is not. From a, both are seen.
+//!         +-------+
+//! ```
+//!
+//! If the shape has a top or an opening, the heights at which the line goes in and comes out
+//! decide.
 
-use bevy::{ecs::entity::EntityIndex, prelude::*};
+use bevy::{ecs::entity::EntityIndex, math::DVec2, prelude::*};
 
 use super::{PlacedShape, jambs::JAMB_REACH};
 use crate::{
@@ -9,14 +21,15 @@ use crate::{
     space::MapPoint,
 };
 
-/// What one storey has of a line. On a flat map that is all of it.
+/// The part of a line that one storey has. On a flat map that is the whole line.
 #[derive(Clone, Copy)]
 pub(in crate::obstacles) struct LinePart {
-    /// Those of the two ends of the whole line, above the storey's floor height.
+    /// The heights of the two ends of the whole line, above the storey's floor height.
     pub heights: [f32; 2],
-    /// The shares of the way between which it is not below that.
+    /// The shares between which the line is not below that floor height.
     pub above_floor: [f32; 2],
-    /// Those between which it is also below the next floor height, and so meets walls of full height.
+    /// The shares between which it is also below the next floor height, and so meets walls of full
+    /// height.
     pub under_next: Option<[f32; 2]>,
 }
 
@@ -28,11 +41,13 @@ impl LinePart {
 }
 
 impl PlacedShape {
+    /// Whether it is a shape of `owner`, or a collider of that rigid body.
     #[inline]
     pub(crate) fn belongs_to(&self, owner: Option<EntityIndex>) -> bool {
         owner.is_some() && (self.entity.map(Entity::index) == owner || self.body == owner)
     }
 
+    /// Whether it is the viewer's own shape, or one that the viewer sees through.
     #[inline]
     pub(in crate::obstacles) fn is_passed_by(&self, viewer: &Viewpoint) -> bool {
         self.belongs_to(viewer.owner) | (self.material.layers & viewer.sees_through != 0)
@@ -62,7 +77,8 @@ impl Obstacles {
         }
     }
 
-    /// The ends come by value, since reading them from an `Aim` that was just written stalls.
+    /// The work of [`Self::is_clear_of_shapes`]. The ends come by value, since the processor stalls
+    /// if it reads them from an `Aim` that was just written.
     #[inline(never)]
     fn is_clear_between<const HAS_JAMBS: bool>(
         &self,
@@ -81,13 +97,11 @@ impl Obstacles {
                 if placed.is_passed_by(from) || placed.belongs_to(to.owner) {
                     return false;
                 }
-                is_behind_jamb = is_behind_jamb
-                    || HAS_JAMBS
-                        && self
-                            .first_jamb(placed, from, to, [start, end], || {
-                                self.whole_line(from, to)
-                            })
-                            .is_some();
+                if HAS_JAMBS && !is_behind_jamb {
+                    let part = || self.whole_line(from, to);
+                    is_behind_jamb =
+                        self.first_jamb(placed, from, to, [start, end], part).is_some();
+                }
                 self.blocks(placed, from, to, &line)
             },
         );
@@ -105,7 +119,7 @@ impl Obstacles {
         self.first_shape_along(from, to, &self.whole_line(from, to), has_jambs)
     }
 
-    /// The same for the part of a line that one storey has.
+    /// Does what [`Self::first_shape`] does, for the part of a line that one storey has.
     pub(in crate::obstacles) fn first_shape_along(
         &self,
         from: &Viewpoint,
@@ -116,31 +130,26 @@ impl Obstacles {
         let ends @ [start, end] = self.on_ground(from, to);
         let line = Segment::new(start, end);
         let mut first = None;
-        self.shapes.any(
-            grown(line.rect, JAMB_REACH),
-            |rect| line.points_at(rect, JAMB_REACH.into()),
-            |placed| {
-                if placed.is_passed_by(from) || placed.belongs_to(to.owner) {
-                    return false;
-                }
-                let hit = self.first_contact(placed, to, &line, part).map(|(kind, share)| {
-                    Blocker { kind, share, space: None, cell: placed.cell, entity: placed.entity }
-                });
-                first = Blocker::nearest([first, hit]);
-                if has_jambs {
-                    first = Blocker::nearest([
-                        first,
-                        self.first_jamb(placed, from, to, ends, || *part),
-                    ]);
-                }
-                false
-            },
-        );
+        self.shapes.visit_along(&line, grown(line.rect, JAMB_REACH), JAMB_REACH, |placed| {
+            if placed.is_passed_by(from) || placed.belongs_to(to.owner) {
+                return;
+            }
+            if let Some((kind, share)) = self.first_contact(placed, to, &line, part) {
+                let hit =
+                    Blocker { kind, share, space: None, cell: placed.cell, entity: placed.entity };
+                first = Blocker::nearest([first, Some(hit)]);
+            }
+            if has_jambs {
+                let jamb = self.first_jamb(placed, from, to, ends, || *part);
+                first = Blocker::nearest([first, jamb]);
+            }
+        });
         first
     }
 
     /// Whether the line to a point of a disc's rim ends in or on a shape that its centre is not in.
-    /// Such a shape hides nothing that stands in it, but it does hide what only touches its far side.
+    /// Such a shape hides nothing that stands in it, but it does hide what only touches its far
+    /// side.
     pub(in crate::obstacles) fn ends_on_shape(
         &self,
         from: &Viewpoint,
@@ -150,20 +159,16 @@ impl Obstacles {
         let [start, middle] = self.on_ground(from, centre);
         let end = self.lattice().to_ground(point);
         let line = Segment::new(start, end);
-        self.shapes.any(
-            Rect { min: end, max: end },
-            |_| true,
-            |placed| {
-                let is_at_end = |overlap: &Overlap| {
-                    overlap.enter > 0.0 && (overlap.enter..=overlap.leave).contains(&line.length)
-                };
-                self.is_partition(placed)
-                    && !placed.is_passed_by(from)
-                    && !placed.belongs_to(centre.owner)
-                    && placed.shape.overlaps(&line).iter().any(is_at_end)
-                    && !placed.shape.contains(middle)
-            },
-        )
+        let is_at_end = |overlap: &Overlap| {
+            overlap.enter > 0.0 && (overlap.enter..=overlap.leave).contains(&line.length)
+        };
+        self.shapes.any_at(end, |placed| {
+            self.is_partition(placed)
+                && !placed.is_passed_by(from)
+                && !placed.belongs_to(centre.owner)
+                && placed.shape.overlaps(&line).iter().any(is_at_end)
+                && !placed.shape.contains(middle)
+        })
     }
 
     /// The share of the way at which a move from one point to another would first go into a shape,
@@ -182,11 +187,13 @@ impl Obstacles {
         self.first_shape(&from, &aim, false).map(|blocker| blocker.share)
     }
 
+    /// The two ends of a line, on the ground.
     #[inline]
     pub(super) fn on_ground(&self, from: &Viewpoint, to: &Aim) -> Edge {
         [from.position.point, to.point].map(|point| self.lattice().to_ground(point))
     }
 
+    /// Whether one shape stops a line. `line` is that line on the ground.
     #[inline]
     pub(super) fn blocks(
         &self,
@@ -198,11 +205,10 @@ impl Obstacles {
         let has_contact =
             || self.first_contact(placed, to, line, &self.whole_line(from, to)).is_some();
         if placed.span.is_some() {
-            // It can come down on a floor without crossing any outline.
+            // A line can come down on a floor without crossing any outline.
             return has_contact();
         }
-        let is_solid = placed.material.height.is_none() && placed.material.opening.is_none();
-        placed.shape.blocks(line) && (is_solid || has_contact())
+        placed.shape.blocks(line) && (placed.material.blocks_at_every_height() || has_contact())
     }
 
     /// How a shape stops a line, and at what share of the way.
@@ -215,6 +221,7 @@ impl Obstacles {
     ) -> Option<(BlockerKind, f32)> {
         let mut material = &placed.material;
         if let Some(span) = &placed.span {
+            // A line above all heights asks only about the ground plan.
             let is_on_ground_plan = part.heights[0] >= Self::ABOVE_ALL;
             if is_on_ground_plan && self.is_partition(placed) {
                 material = &Material::SOLID;
@@ -227,10 +234,13 @@ impl Obstacles {
                 return None;
             }
         }
+
+        // A shape with a top may rise past the next floor height. One with none ends there.
         let [first, last] =
             if material.height.is_some() { part.above_floor } else { part.under_next? };
         placed.shape.overlaps(line).iter().find_map(|overlap| {
-            // It hides nothing that stands in it. One who is over or under it does not.
+            // A shape hides nothing that stands in it. An end on another storey does not stand in
+            // it.
             let has_start = overlap.enter <= 0.0 && first == 0.0;
             let has_end =
                 overlap.leave >= line.length && last == 1.0 && !to.is_stopped_by_its_place;
@@ -240,27 +250,47 @@ impl Obstacles {
             if has_start || has_end || is_off_line || enter > leave {
                 return None;
             }
-            if material.height.is_none() && material.opening.is_none() {
+            if material.blocks_at_every_height() {
                 return Some((BlockerKind::Wall, enter));
             }
 
-            let points = [enter, leave].map(|share| line.point_at(f64::from(share) * line.length));
-            let grounds = points.map(|point| self.ground_under_shape(placed, point));
-            let heights = [part.height_at(enter), part.height_at(leave)];
-            let kind = material.stops([0, 1].map(|end| heights[end] - grounds[end]))?;
-            let Some(top) = material.height else { return Some((kind, enter)) };
-            let [at_entry, at_exit] = [0, 1].map(|end| heights[end] - lowered(grounds[end] + top));
-            if at_entry < 0.0 {
-                Some((kind, enter))
-            } else {
-                // It comes down onto the top.
-                let share = enter.lerp(leave, at_entry / (at_entry - at_exit));
-                (at_exit < 0.0).then_some((BlockerKind::Cover, share))
-            }
+            self.contact_by_height(placed, line, part, [enter, leave])
         })
     }
 
-    /// The ground that a shape stands on at a point of its outline. On a border it is the higher one.
+    /// How a shape with a top or an opening stops a line that is over its outline between two
+    /// shares.
+    #[inline]
+    fn contact_by_height(
+        &self,
+        placed: &PlacedShape,
+        line: &Segment,
+        part: &LinePart,
+        [enter, leave]: [f32; 2],
+    ) -> Option<(BlockerKind, f32)> {
+        let ground_at = |share: f32| {
+            self.ground_under_shape(placed, line.point_at(f64::from(share) * line.length))
+        };
+        let grounds = [ground_at(enter), ground_at(leave)];
+        let heights = [part.height_at(enter), part.height_at(leave)];
+        let kind = placed.material.stops([heights[0] - grounds[0], heights[1] - grounds[1]])?;
+        let Some(top) = placed.material.height else { return Some((kind, enter)) };
+
+        // How far the line is above the top.
+        let at_entry = heights[0] - lowered(grounds[0] + top);
+        let at_exit = heights[1] - lowered(grounds[1] + top);
+        if at_entry < 0.0 {
+            Some((kind, enter))
+        } else if at_exit < 0.0 {
+            // The line comes down onto the top.
+            Some((BlockerKind::Cover, enter.lerp(leave, at_entry / (at_entry - at_exit))))
+        } else {
+            None
+        }
+    }
+
+    /// The ground that a shape stands on at a point of its outline. On a border it is the higher
+    /// one.
     pub(in crate::obstacles) fn ground_under_shape(
         &self,
         placed: &PlacedShape,
@@ -279,7 +309,47 @@ impl Obstacles {
 pub(in crate::obstacles) fn tangent_points(eye: Vec2, centre: Vec2, radius: f32) -> Option<Edge> {
     let to_eye = eye.as_dvec2() - centre.as_dvec2();
     let radius = f64::from(radius);
+    // The chord between the two points is this share of the way from the centre to the eye.
     let share = radius * radius / to_eye.length_squared();
     let aside = to_eye.perp() * (share * (1.0 - share)).sqrt();
-    (share < 1.0).then(|| [aside, -aside].map(|aside| centre + (to_eye * share + aside).as_vec2()))
+    let point = |aside: DVec2| centre + (to_eye * share + aside).as_vec2();
+    if share < 1.0 { Some([point(aside), point(-aside)]) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{geometry::Shape, obstacles::test_maps::*};
+
+    /// A round shape that reaches from 2 to 6 along the x axis.
+    fn map_with_rock(material: Material) -> Obstacles {
+        let mut map = Obstacles::default();
+        map.shapes.set(&PlacedShape::new(Shape::circle(vec2(4.0, 0.0), 2.0, 1e-3), material), true);
+        map
+    }
+
+    #[test]
+    fn a_shape_hides_what_is_behind_it_but_not_what_is_in_it() {
+        let map = map_with_rock(Material::SOLID);
+        let is_clear =
+            |from, to| map.is_clear_of_shapes(&eye_at(from, 0.0), &target_at(to, 0.0, 1.0), false);
+        assert!(is_clear(0.0, 4.0));
+        assert!(is_clear(4.0, 8.0));
+        assert!(!is_clear(0.0, 8.0));
+    }
+
+    #[test]
+    fn a_falling_line_comes_down_on_the_top_of_a_low_shape() {
+        let map = map_with_rock(low_material(0.5));
+        let blocker = map.first_shape(&eye_at(0.0, 0.0), &target_at(8.0, 0.0, 0.0), false).unwrap();
+        assert_near(blocker.share, 0.5);
+    }
+
+    #[test]
+    fn the_tangents_from_twice_the_radius_touch_at_sixty_degrees() {
+        let [left, right] = tangent_points(vec2(2.0, 0.0), Vec2::ZERO, 1.0).unwrap();
+        assert_near(left.to_angle().to_degrees(), 60.0);
+        assert_near(right.to_angle().to_degrees(), -60.0);
+        assert!(tangent_points(vec2(0.5, 0.0), Vec2::ZERO, 1.0).is_none());
+    }
 }

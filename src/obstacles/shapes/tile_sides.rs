@@ -8,6 +8,10 @@ use crate::{
     support::warnings::{Fault, describe},
 };
 
+/// The least cosine between a direction and the side that it names. A hexagon's diagonal side is
+/// 15° off, and a corner is at least 30° from any side.
+const LEAST_COSINE: f32 = 0.9;
+
 /// A bit for each `CompassOctant`, by its index. It is saved, so that must stay.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_sightline::occluder"]
@@ -15,25 +19,33 @@ pub(super) struct TileSides(pub u8);
 
 impl<Side: Into<Dir2>> FromIterator<Side> for TileSides {
     fn from_iter<I: IntoIterator<Item = Side>>(sides: I) -> Self {
-        let bit = |side: Side| 1 << CompassOctant::from(side.into()).to_index();
-        Self(sides.into_iter().map(bit).fold(0, |all, bit| all | bit))
+        let mut bits = 0;
+        for side in sides {
+            bits |= 1 << CompassOctant::from(side.into()).to_index();
+        }
+        Self(bits)
     }
 }
 
 impl TileSides {
     /// A bit for each of the lattice's steps that leads across one of these sides.
     pub fn steps(self, shape: GridShape) -> Result<u8, Fault> {
-        let octants =
-            set_bits(self.0.into()).filter_map(|bit| CompassOctant::from_index(bit as usize));
-        octants.into_iter().try_fold(0, |steps, octant| {
-            const NO_SIDE: &str = "an edge in a direction in which its tile has a corner";
-            Ok(steps
-                | 1 << step_towards(octant, shape)
-                    .ok_or_else(|| describe(NO_SIDE, (octant, shape)))?)
-        })
+        const NO_SIDE: &str = "an edge in a direction in which its tile has a corner";
+
+        let mut steps = 0;
+        for bit in set_bits(self.0.into()) {
+            let Some(octant) = CompassOctant::from_index(bit as usize) else { continue };
+            let Some(step) = step_towards(octant, shape) else {
+                return Err(describe(NO_SIDE, (octant, shape)));
+            };
+            steps |= 1 << step;
+        }
+        Ok(steps)
     }
 }
 
+/// The index of the lattice's step in a compass direction, or `None` if the tile has a corner
+/// there.
 fn step_towards(octant: CompassOctant, shape: GridShape) -> Option<usize> {
     use GridShape::*;
     // How far the ground is turned from the directions that name its sides.
@@ -45,6 +57,23 @@ fn step_towards(octant: CompassOctant, shape: GridShape) -> Option<usize> {
     let lattice = shape.lattice();
     let turn = Vec2::from_angle(degrees.to_radians());
     let wanted = turn.rotate(*Dir2::from(octant));
-    // A hexagon's diagonal side is 15° off, and a corner is at least 30° from any side.
-    lattice.steps().iter().position(|step| lattice.to_ground(step.as_vec2()).dot(wanted) > 0.9)
+    lattice
+        .steps()
+        .iter()
+        .position(|step| lattice.to_ground(step.as_vec2()).dot(wanted) > LEAST_COSINE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_direction_names_a_side_but_not_a_corner() {
+        let steps = |side: Dir2, shape| TileSides::from_iter([side]).steps(shape).ok();
+        // The steps of a square lattice are +x, +y, -x and -y, in that order.
+        assert_eq!(steps(Dir2::NORTH, GridShape::Square), Some(0b10));
+        assert_eq!(steps(Dir2::SOUTH_EAST, GridShape::Diamond), Some(0b1));
+        assert_eq!(steps(Dir2::SOUTH_EAST, GridShape::Square), None);
+        assert_eq!(steps(Dir2::EAST, GridShape::HexColumn), None);
+    }
 }

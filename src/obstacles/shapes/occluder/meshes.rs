@@ -4,6 +4,9 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Occluder;
 
+/// Corners are rounded to this many bits of the mesh's size, before they are compared.
+const CORNER_BITS: f32 = 19.0;
+
 /// A corner of a mesh, rounded so that two which differ only by rounding errors are equal.
 type CornerKey = IVec2;
 
@@ -22,7 +25,8 @@ impl Occluder {
         Self::compound(lines.into_iter().map(|line| (Isometry2d::IDENTITY, Self::polyline(line))))
     }
 
-    /// A solid area of any number of triangles. Those that share a side are one shape, so they do not hide each other.
+    /// A solid area of any number of triangles. Triangles that share a side are one shape, so they
+    /// do not hide each other.
     pub fn triangles(triangles: impl IntoIterator<Item = [Vec2; 3]>) -> Self {
         let mut parts = Vec::new();
         let mut anticlockwise = Vec::new();
@@ -43,8 +47,9 @@ impl Occluder {
 
 /// One closed outline for each patch of anticlockwise triangles.
 ///
-/// It starts with one triangle, and replaces each side that has a neighbour with that neighbour's other two sides. Around
-/// a hole the outline meets itself, and runs along one side twice. By the even-odd rule, that makes no difference.
+/// It starts with one triangle, and replaces each side that has a neighbour with that neighbour's
+/// other two sides. Around a hole the outline meets itself, and runs along one side twice. By the
+/// even-odd rule, that makes no difference.
 ///
 /// ```text
 ///   d---c        a b c   becomes   a b c d
@@ -53,10 +58,11 @@ impl Occluder {
 /// ```
 fn outlines_of(triangles: &[[Vec2; 3]]) -> Vec<Vec<Vec2>> {
     let extent = triangles.iter().flatten().map(|corner| corner.abs().max_element());
-    let step = ops::exp2(ops::log2(extent.fold(1e-6, f32::max)).ceil() - 19.0);
+    let step = ops::exp2(ops::log2(extent.fold(1e-6, f32::max)).ceil() - CORNER_BITS);
     let key_of = |corner: Vec2| -> CornerKey { (corner / step).round().as_ivec2() };
 
-    // Each side leads to its triangle and the corner opposite. Triangles that overlap share a side, and are not joined.
+    // Each side leads to its triangle and the corner opposite. Triangles that overlap share a side,
+    // and are not joined.
     let mut sides = HashMap::<[CornerKey; 2], Option<(usize, Vec2)>>::new();
     for (index, &[a, b, c]) in triangles.iter().enumerate() {
         for [from, to, opposite] in [[a, b, c], [b, c, a], [c, a, b]] {
@@ -68,9 +74,10 @@ fn outlines_of(triangles: &[[Vec2; 3]]) -> Vec<Vec<Vec2>> {
     let mut is_taken = vec![false; triangles.len()];
     let mut outlines = Vec::new();
     for (first, &[a, b, c]) in triangles.iter().enumerate() {
-        if std::mem::replace(&mut is_taken[first], true) {
+        if is_taken[first] {
             continue;
         }
+        is_taken[first] = true;
         let mut outline = Vec::new();
         let mut open_sides = vec![[c, a], [b, c], [a, b]];
         while let Some([from, to]) = open_sides.pop() {

@@ -1,3 +1,9 @@
+//! The `Occluder` component.
+//!
+//! This file has its plain constructors, `primitives.rs` those from Bevy's 2D primitives, and
+//! `meshes.rs` those from loose segments and triangles. `placing.rs` turns an occluder into shapes
+//! on the ground.
+
 mod meshes;
 pub(super) mod placing;
 mod primitives;
@@ -85,17 +91,20 @@ impl Occluder {
 
     /// A solid polygon of three or more points, in either order. It may be concave.
     ///
-    /// For a room, use a [`polyline`](Self::polyline): whoever is inside a polygon is seen from outside.
+    /// For a room, use a [`polyline`](Self::polyline): whoever is inside a polygon is seen from
+    /// outside.
     pub fn polygon(points: impl IntoIterator<Item = Vec2>) -> Self {
         Self::new(OccluderOutline::Polygon(bounded(points)))
     }
 
-    /// A solid circle around the entity. Like the other shapes it is in local units, and scales as a mesh does.
+    /// A solid circle around the entity. Like the other shapes it is in local units, and scales as
+    /// a mesh does.
     pub fn circle(radius: f32) -> Self {
         Self::new(OccluderOutline::LocalCircle(radius))
     }
 
-    /// A solid circle that lies on the ground, so on an isometric map it is an ellipse on the screen.
+    /// A solid circle that lies on the ground, so on an isometric map it is an ellipse on the
+    /// screen.
     ///
     /// A plain number is in **tiles**, and the entity's scale does not change it.
     pub fn ground_circle(radius: impl Into<Length>) -> Self {
@@ -114,8 +123,8 @@ impl Occluder {
         Self::new(OccluderOutline::Compound(parts.into_iter().collect()))
     }
 
-    /// A thin wall on one side of the tile that the entity is on. The side is a `CompassQuadrant`, a
-    /// `CompassOctant` or a `Dir2`, and turns with the map, not with the entity.
+    /// A thin wall on one side of the tile that the entity is on. The side is a `CompassQuadrant`,
+    /// a `CompassOctant` or a `Dir2`, and turns with the map, not with the entity.
     ///
     /// | Map | Its sides |
     /// |---|---|
@@ -129,7 +138,7 @@ impl Occluder {
         Self::edges([side])
     }
 
-    /// The same on several sides.
+    /// A thin wall on each of several sides of the tile. See [`edge`](Self::edge).
     pub fn edges(sides: impl IntoIterator<Item = impl Into<Dir2>>) -> Self {
         Self::new(OccluderOutline::TileSides(sides.into_iter().collect()))
     }
@@ -141,7 +150,8 @@ impl Occluder {
     }
 }
 
-/// One point past the limit is enough for the warning, however many there are.
+/// Collects at most one point past the limit, which is enough for the warning, however many there
+/// are.
 fn bounded(points: impl IntoIterator<Item = Vec2>) -> Vec<Vec2> {
     points.into_iter().take(Occluder::MAX_POINTS + 1).collect()
 }

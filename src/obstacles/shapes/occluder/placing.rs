@@ -18,15 +18,28 @@ use crate::{
     support::warnings::{Fault, Warnings, check, check_amount, describe},
 };
 
+const BAD_POINT: &str = "an Occluder with a point that is not finite, or too far away";
+const BAD_RADIUS: &str = "an Occluder with a negative or non-finite radius";
+const TOO_FEW_POINTS: &str = "an Occluder with too few points: a line needs 2, and a polygon 3";
+
+/// The slack of a shape near the first tile, in tiles.
+const LEAST_SLACK: f32 = 2.5e-4;
+
+/// A circle whose axes differ by no more than this share is still round.
+const ROUNDNESS: f32 = 1e-4;
+
+/// An entity that is further than this from the centre of a square stands on its border, in tiles.
+const ON_BORDER: f32 = 0.499;
+
 /// How much thicker a shape must be to close what rounding may open, this far from the first tile.
 pub(in crate::obstacles) fn slack_at(layout: &Layout, furthest: Vec2) -> f32 {
-    2.5e-4 + 2.0 * layout.rounding_at(furthest)
+    LEAST_SLACK + 2.0 * layout.rounding_at(furthest)
 }
 
 /// The shapes that one entity has in one space.
 pub(in crate::obstacles) type PlacedShapes = SmallVec<[PlacedShape; 1]>;
 
-/// Their slots among the shapes of that space.
+/// The slots of one entity's shapes among all the shapes of a space.
 pub(in crate::obstacles) type Slots = SmallVec<[u32; 2]>;
 
 /// An entity's local space, on the ground of its map.
@@ -59,7 +72,7 @@ impl<'a> LocalSpace<'a> {
         }
     }
 
-    /// One that is turned by an angle, and has no scale and no `SightOffset`.
+    /// A local space that is turned by an angle, and has no scale and no `SightOffset`.
     #[cfg(feature = "avian2d")]
     pub fn rigid(site: &'a Site, rotation: Rot2) -> Self {
         let layout = &site.space().layout;
@@ -72,7 +85,8 @@ impl<'a> LocalSpace<'a> {
         }
     }
 
-    /// Visits each shape of an occluder, with the part that it is made from.
+    /// Visits each shape of an occluder, with the part that it is made from, and whether that part
+    /// is one-way.
     pub fn for_each_shape(
         &self,
         occluder: &Occluder,
@@ -81,7 +95,8 @@ impl<'a> LocalSpace<'a> {
     ) {
         let is_one_way = is_one_way || occluder.is_one_way;
         let OccluderOutline::Compound(parts) = &occluder.outline else {
-            return visit(occluder, is_one_way, self.shape(&occluder.outline, is_one_way));
+            visit(occluder, is_one_way, self.shape(&occluder.outline, is_one_way));
+            return;
         };
         for (place, part) in parts {
             let offset = self.layout.lattice().lift(self.ground_from_local * place.translation);
@@ -95,6 +110,7 @@ impl<'a> LocalSpace<'a> {
         }
     }
 
+    /// Lays an outline that is no compound on the ground.
     fn shape(&self, outline: &OccluderOutline, is_one_way: bool) -> Result<Shape, Fault> {
         let line = if is_one_way { Form::OneWayLine } else { Form::Line };
         let axes = self.ground_from_local;
@@ -102,7 +118,6 @@ impl<'a> LocalSpace<'a> {
         let y_axis = axes.y_axis;
         let has_area = axes.is_finite() && x_axis.as_dvec2().perp_dot(y_axis.as_dvec2()) != 0.0;
         check(has_area, "an Occluder with a zero or non-finite scale", [x_axis, y_axis])?;
-        const BAD_RADIUS: &str = "an Occluder with a negative or non-finite radius";
         match outline {
             OccluderOutline::Compound(_) => unreachable!("its parts are visited one by one"),
             OccluderOutline::Line(points) => self.outline(line, points),
@@ -111,17 +126,7 @@ impl<'a> LocalSpace<'a> {
                 self.circle(radius.in_tiles(self.layout, BAD_RADIUS)?)
             }
             &OccluderOutline::LocalCircle(radius) => {
-                let radius = check_amount(BAD_RADIUS, radius)?;
-                let scale = x_axis.length();
-                let stretch =
-                    (x_axis.perp() - y_axis).length().min((x_axis.perp() + y_axis).length());
-                if stretch <= 1e-4 * scale {
-                    return self.circle(radius * scale);
-                }
-                self.outline(
-                    Form::Polygon,
-                    &Vec::from_iter(arc(0.0, TAU).map(|point| point * radius)),
-                )
+                self.local_circle(check_amount(BAD_RADIUS, radius)?)
             }
             OccluderOutline::TileSides(sides) => {
                 let steps = sides.steps(self.layout.shape())?;
@@ -136,7 +141,8 @@ impl<'a> LocalSpace<'a> {
 
     fn outline(&self, form: Form, points: &[Vec2]) -> Result<Shape, Fault> {
         let is_closed = form == Form::Polygon;
-        check(points.len() >= 2 + usize::from(is_closed), TOO_FEW_POINTS, points.len())?;
+        let least_points = if is_closed { 3 } else { 2 };
+        check(points.len() >= least_points, TOO_FEW_POINTS, points.len())?;
         if points.len() > Occluder::MAX_POINTS {
             return Err((
                 "an Occluder past the limit on points",
@@ -155,10 +161,27 @@ impl<'a> LocalSpace<'a> {
         let origin = self.layout.lattice().to_ground(self.origin);
         let place = |index: usize| origin + self.ground_from_local * points[index % points.len()];
         // A mirrored line keeps the side that is its left in its own space.
-        let turn = usize::from((self.ground_from_local.determinant() < 0.0) != self.is_left_handed);
-        let edges = (0..points.len() - usize::from(!is_closed))
-            .map(|i| [place(i + turn), place(i + 1 - turn)]);
+        let is_mirrored = (self.ground_from_local.determinant() < 0.0) != self.is_left_handed;
+        let edge_count = if is_closed { points.len() } else { points.len() - 1 };
+        let edges = (0..edge_count).map(|index| {
+            let from = place(index);
+            let to = place(index + 1);
+            if is_mirrored { [to, from] } else { [from, to] }
+        });
         Ok(Shape::from_edges(form, edges, self.slack(reach)))
+    }
+
+    /// A circle in local units. If the two axes have different scales, it becomes a polygon.
+    fn local_circle(&self, radius: f32) -> Result<Shape, Fault> {
+        let x_axis = self.ground_from_local.x_axis;
+        let y_axis = self.ground_from_local.y_axis;
+        let scale = x_axis.length();
+        let distortion = (x_axis.perp() - y_axis).length().min((x_axis.perp() + y_axis).length());
+        if distortion <= ROUNDNESS * scale {
+            return self.circle(radius * scale);
+        }
+        let points: Vec<_> = arc(0.0, TAU).map(|point| point * radius).collect();
+        self.outline(Form::Polygon, &points)
     }
 
     fn circle(&self, radius: f32) -> Result<Shape, Fault> {
@@ -166,13 +189,11 @@ impl<'a> LocalSpace<'a> {
         Ok(Shape::circle(self.layout.lattice().to_ground(self.origin), radius, self.slack(radius)))
     }
 
+    /// The slack of a shape that reaches this far from the origin.
     fn slack(&self, reach: f32) -> f32 {
         slack_at(self.layout, self.origin.abs() + reach)
     }
 }
-
-const BAD_POINT: &str = "an Occluder with a point that is not finite, or too far away";
-const TOO_FEW_POINTS: &str = "an Occluder with too few points: a line needs 2, and a polygon 3";
 
 impl Obstacle for Occluder {
     type Value = PlacedShapes;
@@ -189,8 +210,8 @@ impl Obstacle for Occluder {
             let Some(shape) = warnings.accept(entity, shape, "it blocks nothing") else { return };
             if is_one_way && shape.form != Form::OneWayLine {
                 let fault = ("a one-way Occluder that is no line", "a solid shape".into());
-                const SO: &str = "it blocks from every side. Use `Occluder::polyline`";
-                warnings.report(entity, fault, SO);
+                const CONSEQUENCE: &str = "it blocks from every side. Use `Occluder::polyline`";
+                warnings.report(entity, fault, CONSEQUENCE);
             }
             let mut cell = None;
             if matches!(part.outline, OccluderOutline::TileSides(_)) {
@@ -231,21 +252,21 @@ fn check_edge(site: &Site, warnings: &mut Warnings) {
     let entity = site.inputs.entity;
     let body = site.pose.body;
     if site.pose.space == SpaceId::OPEN_GROUND {
-        const SO: &str =
+        const CONSEQUENCE: &str =
             "its tile is one world unit wide. Put `SightMap` or `FogOfWar` on the tilemap";
         warnings.report_for_group(
             None,
             entity,
             describe("the edge of a tile but no map", body),
-            SO,
+            CONSEQUENCE,
         );
     }
     let layout = &site.space().layout;
     let from_centre = body - layout.snap(body).cell.as_vec2();
-    if layout.lattice() == Lattice::Square && from_centre.abs().max_element() > 0.499 {
-        const SO: &str =
+    if layout.lattice() == Lattice::Square && from_centre.abs().max_element() > ON_BORDER {
+        const CONSEQUENCE: &str =
             "its wall may be a tile off. Put it on a tile's centre, or use `Occluder::segment`";
         let fault = describe("an `Occluder::edge`, but stands between two tiles", body);
-        warnings.report(entity, fault, SO);
+        warnings.report(entity, fault, CONSEQUENCE);
     }
 }

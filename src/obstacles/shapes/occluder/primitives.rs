@@ -45,7 +45,8 @@ occluders_from! {
     ConvexPolygon => |polygon| Self::polygon(polygon.vertices().iter().copied());
     RegularPolygon => |polygon| Self::polygon(polygon.vertices(0.0));
     Rhombus => |rhombus| {
-        Self::polygon([Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|direction| direction * rhombus.half_diagonals))
+        let corners = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
+        Self::polygon(corners.map(|corner| corner * rhombus.half_diagonals))
     };
     Capsule2d => |Capsule2d { radius, half_length }| {
         let top = || arc(0.0, PI).map(|point| point * radius + Vec2::Y * half_length);
