@@ -36,7 +36,7 @@ mod texture;
 use bevy::{camera::visibility::VisibilitySystems, prelude::*};
 
 use crate::{
-    display::{CameraTeam, DrawsFogIn3d, SightMask},
+    display::{CameraTeam, DrawsFogIn3d, FogOfWar, SightMask},
     placement::place_all_with,
     schedule::{PresentStep, Presentation, SightStep, Stage, is_in_use},
 };
@@ -61,7 +61,7 @@ pub(crate) use screen::DrawnMaps;
 pub(crate) use shade::TextureWrites;
 
 /// The components that can cause a shade to be drawn.
-type Shaded = (FogOverlay, DrawLight, SightMask, DrawCone, CameraTeam, DrawsFogIn3d);
+type Shaded = (FogOfWar, DrawLight, SightMask, DrawCone, CameraTeam, DrawsFogIn3d);
 
 /// The systems that take entities off Bevy's lists of what each camera draws.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]

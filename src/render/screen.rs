@@ -90,6 +90,12 @@ impl DrawnMaps<'_, '_> {
         transform.map_or(0.0, |transform| transform.translation().z)
     }
 
+    /// Returns the z of each layer of a map that the game has not hidden.
+    pub fn z_of_shown_layers(&self, map: &Map) -> impl Iterator<Item = f32> {
+        let shown = map.layers.iter().filter(|&&layer| self.is_shown(layer));
+        shown.filter_map(|&layer| Some(self.transforms.get(layer).ok()?.translation().z))
+    }
+
     /// Returns a rectangle in the world around what a camera shows of a space.
     pub fn view_of(&self, camera: &ActiveCamera, id: SpaceId) -> Option<Rect> {
         let floor = self.floor_of(id);

@@ -3,6 +3,9 @@
 //! Each panel of a sheet gets one shade. If the fog also fills what is off the map, `outside` covers the
 //! rest of the plane with a few more. `style` has the settings, `custom_shader` takes in a game's own
 //! shader, and `desaturate` is a pass that greys explored ground afterwards.
+//!
+//! A map that is only tinted gets a *backdrop*: a plain overlay that lies under its tiles, and blackens only what
+//! is unexplored. Without it, black tiles would stand out against the background and give the level's shape away.
 
 mod custom_shader;
 mod desaturate;
@@ -155,7 +158,28 @@ fn for_each_part(
     }
 }
 
-/// Draws the fog of each sheet that has an overlay.
+/// Returns the look of a sheet's backdrop.
+fn backdrop_look<'a>(
+    sheet: &'a Sheet,
+    maps: &DrawnMaps,
+    shades: &Shades<ShadeKey>,
+) -> SheetLook<'a> {
+    let style = FogOverlay::default().with_softness(0.0);
+    let material = ShadeMaterial {
+        colors: [LinearRgba::BLACK.to_vec4(), Vec4::ONE, Vec4::ONE, Vec4::ZERO, Vec4::ZERO],
+        ..style.material(Some(&maps.spaces[sheet.space].layout), 0.0, &shades.images)
+    };
+    SheetLook {
+        material,
+        passes: shades.passes(false),
+        custom_program: None,
+        is_custom_compiled: false,
+        layers: &sheet.layers,
+        space: sheet.space,
+    }
+}
+
+/// Draws the fog of each sheet that has an overlay or a backdrop.
 pub(super) fn draw_overlays(
     fogs: Query<(Option<&FogOfWar>, Option<&FogOverlay>), Allow<Disabled>>,
     panels: Res<Panels>,
@@ -171,6 +195,12 @@ pub(super) fn draw_overlays(
     let seconds = time.map_or(0.0, |time| time.elapsed_secs_f64());
     for sheet in &panels.sheets {
         let &Sheet { holder, space, .. } = sheet;
+        if let Some(z) = sheet.backdrop_z {
+            let look = backdrop_look(sheet, &maps, &shades);
+            for_each_part(sheet, z, false, &panels, &maps, &onlookers, |part| {
+                look.add_shades(&part, &mut drawn);
+            });
+        }
         let Some(z) = sheet.overlay_z else { continue };
         let Ok((fog, own_style)) = fogs.get(holder) else { continue };
 

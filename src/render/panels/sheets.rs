@@ -23,6 +23,8 @@ pub(crate) struct Sheet {
     pub layers: RenderLayers,
     /// The z of the sheet's overlay, if it has one.
     pub overlay_z: Option<f32>,
+    /// The z of the sheet's backdrop, if it has one in place of an overlay.
+    pub backdrop_z: Option<f32>,
     /// Some `FogOfWar` is shown on these maps, as an overlay or as tints.
     pub has_fog: bool,
     /// The panels that are near a camera.
@@ -37,6 +39,7 @@ impl Sheet {
             maps: Vec::new(),
             layers: RenderLayers::none(),
             overlay_z: overlay.map(|overlay| overlay.z),
+            backdrop_z: None,
             has_fog: overlay.is_some(),
             panels: Vec::new(),
         }
@@ -45,6 +48,13 @@ impl Sheet {
     fn add_map(&mut self, map: MapId, layers: &RenderLayers) {
         self.maps.push(map);
         self.layers = self.layers.union(layers);
+    }
+
+    /// Gives the sheet a backdrop, or lowers it, so that it lies just under a layer at `z`.
+    fn put_backdrop_under(&mut self, z: f32) {
+        let just_under = z - 1e-4 * z.abs().max(1.0);
+        self.backdrop_z = Some(self.backdrop_z.unwrap_or(f32::MAX).min(just_under));
+        self.has_fog = true;
     }
 }
 
@@ -113,10 +123,7 @@ pub(crate) fn choose_sheets(
 
     // A tint cannot differ from camera to camera, and a mesh takes none.
     let overlays_all = onlookers.is_split() || is_3d;
-    let mut drawing: Vec<_> = holders
-        .iter()
-        .filter(|holder| holder.overlay.is_some() || holder.is_lit || overlays_all)
-        .collect();
+    let mut drawing: Vec<_> = holders.iter().collect();
     // Holders with an overlay come first, so a map gets the default one only if it has none of its own.
     drawing.sort_by_key(|holder| (holder.overlay.is_none(), holder.entity));
 
@@ -135,7 +142,8 @@ pub(crate) fn choose_sheets(
         let needs_default =
             overlays_all && holder.maps.iter().any(|map| !overlaid.contains_key(map));
         let overlay = holder.shown_overlay(needs_default, &viewer);
-        let draws_anything = overlay.is_some() || holder.is_lit;
+        let has_backdrop = !overlays_all && holder.needs_backdrop(&viewer);
+        let draws_anything = overlay.is_some() || holder.is_lit || has_backdrop;
         if !draws_anything || !maps.is_shown(entity) {
             continue;
         }
@@ -153,6 +161,10 @@ pub(crate) fn choose_sheets(
             sheet.has_fog |= fogged.contains(&id);
             if let Some(overlay) = overlay {
                 overlaid.insert(id, overlay);
+            } else if has_backdrop && !overlaid.contains_key(&id) {
+                for z in maps.z_of_shown_layers(map) {
+                    sheet.put_backdrop_under(z);
+                }
             }
         }
     }
@@ -171,6 +183,12 @@ impl HolderItem<'_, '_> {
             None if needs_default => Some(Overlaid::new(&default(), fog.palette(viewer))),
             None => None,
         }
+    }
+
+    /// Whether the holder's fog is drawn as tints that turn unexplored tiles black.
+    fn needs_backdrop(&self, viewer: &Viewer) -> bool {
+        let Some(fog) = self.fog else { return false };
+        self.overlay.is_none() && fog.palette(viewer).unexplored == LinearRgba::BLACK.to_vec4()
     }
 }
 

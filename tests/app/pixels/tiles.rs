@@ -130,6 +130,23 @@ fn tints_hiding_and_the_overlay_reach_the_screen() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn unexplored_tiles_do_not_stand_out_against_the_background() {
+    let mut stage = Stage::new();
+    for x in [1, 4, 6, 8] {
+        stage.game.set(stage.tiles.at(x, 0), TileVisible(false));
+    }
+    stage.assert_shows("e_eV_V...");
+
+    let background = Sprite::from_color(Srgba::RED, Vec2::splat(500.0));
+    stage.game.add((background, on_tile(4, -1.0)));
+    stage.assert_shows("ereVrV...");
+
+    stage.game.set(stage.level, FogOfWar::default().with_unexplored(Color::NONE));
+    stage.assert_shows("ereVrVrrr");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn a_world_is_drawn_as_one_map_is() {
     // The smoke of an edge follows the cells, so only pictures with one origin are alike. With the
     // origin on tile 6, two panels of the overlay meet at the soft edge.
