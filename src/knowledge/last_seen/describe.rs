@@ -16,7 +16,7 @@ use crate::{
     knowledge::{LastSeen, Memory, MemoryId, Remembered},
     placement::Roster,
     sight::{Current, Keys, ObserverState, TargetState, Teams},
-    space::{Hierarchy, Spaces, TilePosition},
+    space::{Hierarchy, SightPlane, Spaces, TilePosition},
 };
 
 #[cfg(feature = "render")]
@@ -58,9 +58,12 @@ impl Describer<'_, '_> {
         memory.rules = *rules;
 
         memory.pose = flat_transform(self.hierarchy.transform(target));
-        let offset =
-            if is_on_tile { Vec2::ZERO } else { memory.pose.translation.xy() - memory.position };
-        memory.pose.translation = offset.extend(memory.pose.translation.z);
+        let translation = memory.pose.translation;
+        memory.pose.translation = match self.spaces.plane {
+            SightPlane::XZ => translation * Vec3::Y,
+            _ if is_on_tile => translation * Vec3::Z,
+            _ => translation - memory.position.extend(0.0),
+        };
         self.identify(memory);
         true
     }

@@ -14,6 +14,7 @@ use bevy::{
     prelude::*,
 };
 
+use super::memory::flat_transform;
 use crate::knowledge::{LastSeen, Remembered};
 
 /// Draws a still copy of this target where the team on screen last saw it, for as long as it remembers that. It is
@@ -54,12 +55,14 @@ impl GhostModel {
 
 /// The meshes of a target in the pose that they had. The transforms are world transforms, moved so that the target
 /// stands at x = 0 and z = 0.
+#[derive(Debug)]
 pub(crate) struct Model {
     pub color: Color,
     pub parts: Vec<ModelPart>,
 }
 
 /// One mesh of a [`Model`].
+#[derive(Debug)]
 pub(crate) struct ModelPart {
     pub mesh: Handle<Mesh>,
     pub transform: Affine3A,
@@ -95,9 +98,21 @@ pub(super) fn take_models(
         }
         let Ok((&GhostModel { color }, root)) = targets.get(memory.target) else { continue };
         let morph_weights = morph_weights_id(&registry, components);
-        let parts = parts_of(memory.target, root, &nodes, morph_weights);
+        let to_model = world_to_model(root, memory.pose);
+        let parts = parts_of(memory.target, to_model, &nodes, morph_weights);
         memory.model = Some(Arc::new(Model { color, parts }));
     }
+}
+
+/// Returns what takes a target from where it is now to x = 0 and z = 0, at the height and with the rotation that it was
+/// seen with. After a load it may have been out of sight for long, and its ghost must not tell what it has done since.
+fn world_to_model(now: &GlobalTransform, seen: Transform) -> Affine3A {
+    let now = flat_transform(now.affine());
+    // Earlier releases saved the height split over y and z, as if the target were a sprite.
+    let height = seen.translation.y + seen.translation.z;
+    let turn_back = seen.rotation * now.rotation.inverse();
+    Affine3A::from_rotation_translation(turn_back, Vec3::Y * height)
+        * Affine3A::from_translation(-now.translation)
 }
 
 /// Finds `MeshMorphWeights` by name, since the type is behind a feature of Bevy that a game need not have.
@@ -109,13 +124,12 @@ fn morph_weights_id(registry: &AppTypeRegistry, components: &Components) -> Opti
 /// Collects the meshes of a target and of its descendants, except the hidden ones.
 fn parts_of(
     target: Entity,
-    root: &GlobalTransform,
+    to_model: Affine3A,
     nodes: &Query<Node>,
     morph_weights: Option<ComponentId>,
 ) -> Vec<ModelPart> {
-    let to_origin = Affine3A::from_translation(-root.translation().with_y(0.0));
     let transform_of = |entity| {
-        nodes.get(entity).map_or(Affine3A::IDENTITY, |node| to_origin * node.transform.affine())
+        nodes.get(entity).map_or(Affine3A::IDENTITY, |node| to_model * node.transform.affine())
     };
 
     let mut parts = Vec::new();

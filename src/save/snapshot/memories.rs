@@ -51,6 +51,10 @@ pub(super) struct SavedSighting {
     translation: [f32; 3],
     rotation: [f32; 4],
     scale: [f32; 3],
+    /// The meshes of a `GhostModel` last only until the snapshot is serialised. After that they are read from the target again.
+    #[cfg(feature = "3d")]
+    #[serde(skip)]
+    model: Option<std::sync::Arc<crate::knowledge::Model>>,
 }
 
 /// What decides whether the place would show the target if it were still there.
@@ -152,6 +156,8 @@ impl SavedSighting {
             translation: pose.translation.into(),
             rotation: pose.rotation.into(),
             scale: pose.scale.into(),
+            #[cfg(feature = "3d")]
+            model: sighting.model.clone(),
         }
     }
 
@@ -180,6 +186,8 @@ impl SavedSighting {
                 rotation: Quat::from_array(self.rotation),
                 scale: self.scale.into(),
             },
+            #[cfg(feature = "3d")]
+            model: self.model.clone(),
             ..Memory::blank(self.target.0, space)
         }
     }

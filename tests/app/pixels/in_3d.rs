@@ -251,6 +251,36 @@ fn a_ghost_keeps_the_meshes_of_a_scene_in_their_pose() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn a_restored_ghost_does_not_tell_how_its_target_has_turned_or_climbed() {
+    let (mut studio, _) = plain();
+    let guard =
+        studio.add((HideWhenUnseen, GhostModel::new(Srgba::BLUE), Team(1), on_ground(2.0, 9.0)));
+    let hand = add_box(&mut studio, vec3(0.0, 1.0, 2.0), Vec3::ONE, Srgba::RED);
+    studio.set(hand, ChildOf(guard));
+    let scout = studio.add((Observer::new(4.0), on_ground(2.0, 9.0)));
+    studio.run(2);
+    studio.despawn(scout);
+    studio.run(2);
+    let assert_ghost_is_as_seen = |studio: &mut Studio| {
+        let [red, _, blue] = studio.photograph().at_3d(vec3(2.0, 1.5, 11.0));
+        assert!(blue > 100 && red < 90, "{red} and {blue}");
+    };
+
+    let turned = Transform::from_xyz(1.0, 4.0, 2.0).with_rotation(Quat::from_rotation_y(2.0));
+    studio.set(guard, turned);
+    studio.run(2);
+    let snapshot = SightSnapshot::capture(&mut studio);
+    let text = serde_json::to_string(&snapshot).unwrap();
+    serde_json::from_str::<SightSnapshot>(&text).unwrap().restore(&mut studio);
+    assert_ghost_is_as_seen(&mut studio);
+
+    studio.despawn(guard);
+    snapshot.restore(&mut studio);
+    assert_ghost_is_as_seen(&mut studio);
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn water_has_fog_through_its_material() {
     let (mut studio, map) = plain();
     let fog =
