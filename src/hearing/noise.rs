@@ -93,7 +93,7 @@ impl Noise {
     }
 
     /// Moves the noise as its map has moved since the noise was made, as when a floating origin shifts.
-    pub(super) fn follow_ground(&mut self, hierarchy: &Hierarchy, plane: SightPlane) {
+    pub(crate) fn follow_ground(&mut self, hierarchy: &Hierarchy, plane: SightPlane) {
         let Some((ground, old_transform)) = self.ground.take() else { return };
         let Coordinates::World(position) = &mut self.at else { return };
         if !hierarchy.has_transform(ground) {

@@ -165,6 +165,12 @@ fn a_noise_in_the_first_frame_of_its_map_or_before_a_shift_of_the_origin_is_in_p
     game.trigger(Noise::new(thief, 4.0));
     game.update();
     assert_eq!(heard.take(), [102.0, 102.0]);
+
+    game.trigger(Noise::new(thief, 4.0));
+    game.set(world, at(200, 0));
+    SightSnapshot::capture(&mut game).restore(&mut game);
+    game.update();
+    assert_eq!(heard.take(), [202.0]);
 }
 
 #[test]

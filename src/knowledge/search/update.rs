@@ -47,6 +47,12 @@ pub(super) fn update_searches(
 
     // A search on a map that has moved starts again from its clue, which has moved along.
     all.retain(|_, search| !fog.was_reset && !has_moved(search, &fog));
+    // A search that is over must stay over, so its clue moves too and is no news.
+    for relocation in &fog.relocations {
+        for search in all.values_mut() {
+            relocation.carry(&mut search.clue);
+        }
+    }
 
     // Update the searches of each party. The searches of a party with no members are dropped.
     members.sort_by_key(|member| (party_of[&member.entity], keys.rank(member.entity)));

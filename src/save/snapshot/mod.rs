@@ -113,7 +113,7 @@ impl SightSnapshot {
         observers::capture(&mut saved, world);
         memories::capture(&mut saved, world.resource(), world.resource());
         saved.flares = run(world, flares::capture, ());
-        saved.noises = noises::capture(world);
+        saved.noises = run(world, noises::capture, ());
         #[cfg(feature = "render")]
         {
             saved.ghosts = ghosts::capture(world);

@@ -9,7 +9,7 @@ use crate::{
     placement::Placement,
     save::values::{Id, SavedLength, TeamNumber, are_finite, is_finite_length},
     sight::Coordinates,
-    space::Length,
+    space::{Hierarchy, Length, Spaces},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,16 +110,22 @@ impl SavedNoise {
     }
 }
 
-pub(super) fn capture(world: &World) -> Vec<SavedNoise> {
+pub(super) fn capture(
+    pending: Res<PendingNoises>,
+    hierarchy: Hierarchy,
+    spaces: Res<Spaces>,
+) -> Vec<SavedNoise> {
     let mut saved = Vec::new();
-    for noise in &world.resource::<PendingNoises>().0 {
+    for mut noise in pending.0.iter().cloned() {
+        // The noise is saved where its map has taken it since it was made.
+        noise.follow_ground(&hierarchy, spaces.plane);
         // A noise keeps a tile of a world only if that world is absent. That has no saved form, and nobody would hear it.
         if let Coordinates::Tile(tile) = noise.at
             && tile.world_cell().is_some()
         {
             continue;
         }
-        let noise = SavedNoise::new(noise);
+        let noise = SavedNoise::new(&noise);
         if noise.is_valid() {
             saved.push(noise);
         }

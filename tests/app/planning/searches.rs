@@ -239,3 +239,28 @@ fn a_bad_searcher_gets_one_warning() {
         assert!(error.to_string().contains(fault), "{error}");
     }
 }
+
+#[test]
+fn a_search_that_is_over_stays_over_when_its_map_moves() {
+    let mut game = Game::new();
+    let world = game.add((SightWorld::named("vale"), at(0, 0)));
+    game.chunk(world, (0, 20), &["...."]);
+    let halls = game.chunk(world, (0, 0), &HALLS);
+    game.set(halls, SightMap::named("halls"));
+    let searcher = Searcher::default().with_patience(seconds(0.5));
+    let awareness = Awareness::default().with_drain_delay(seconds(100.0));
+    let guard =
+        game.add((Observer::new(9.0), Team(1), searcher, awareness, at(0, 0), ChildOf(halls)));
+    let thief = game.add((Target, at(4, 0), ChildOf(halls)));
+    let ends = game.record(|end: &SearchEnded| end.is_found);
+    game.update();
+    game.get_mut::<Awareness>(guard).unwrap().raise(thief, 1.0);
+    game.update();
+    game.set(thief, at(11, 5));
+    game.run(10);
+    assert_eq!(ends.take(), [false]);
+
+    game.set(halls, at(40, 0));
+    game.run(10);
+    assert_eq!(ends.take(), [false; 0]);
+}
