@@ -281,6 +281,7 @@ fn a_query_about_what_is_absent_names_the_cause() {
             ),
             (sight.danger_map(rock, Team(1), Area::All).err(), "Rock has no `Target`"),
             (sight.danger_map(thief, Team(64), Area::All).err(), "past the limit"),
+            (sight.nearest_unseen_tile(thief, Team(64), 5.0, None).err(), "past the limit"),
             (sight.danger_map(thief, Team(1), far_off.clone()).err(), "no tile in that area"),
             (sight.rooms_in(far_off).err(), "no tile in that area"),
             (sight.where_to_look(thief, rock).err(), "Thief has no `Searcher`"),
@@ -293,4 +294,17 @@ fn a_query_about_what_is_absent_names_the_cause() {
             );
         }
     });
+}
+
+#[test]
+fn a_danger_map_has_no_answer_for_another_map() {
+    let mut game = Game::new();
+    let hall = game.map(&["....."]);
+    game.set(hall, SightMap::named("hall"));
+    game.add((Observer::new(9.0), Team(1), at(0, 0)));
+    let thief = game.add((Target, at(4, 0)));
+    game.update();
+    let danger = game.sight(|sight| sight.danger_map(thief, Team(1), Area::All)).unwrap();
+    assert_eq!(danger.is_seen(SightPoint::on_map("hall", uvec2(2, 0))), Some(true));
+    assert_eq!(danger.is_seen(SightPoint::on_map("cellar", uvec2(2, 0))), None);
 }

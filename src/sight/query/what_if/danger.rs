@@ -81,7 +81,11 @@ impl DangerMap {
             let cell = self.layout.try_snap(self.layout.to_lattice(world))?.cell;
             Some(cell - self.layout.lap_of(cell))
         };
-        let cell = match place.into_parts().0 {
+        let (coordinates, map) = place.into_parts();
+        if map.is_some_and(|name| name != &**self.space.name()) {
+            return None;
+        }
+        let cell = match coordinates {
             Coordinates::World(world) => under(world)?,
             Coordinates::WorldIn3d(world) => under(self.plane.project(world))?,
             Coordinates::Tile(tile)

@@ -89,6 +89,9 @@ impl Sight<'_, '_> {
         within: impl Into<Length>,
         like: Option<Entity>,
     ) -> Result<Option<MapTile>, SightError> {
+        if !team.is_valid() {
+            return Err(SightError::BadTeam(team));
+        }
         let point = point.into();
         let model = like.map(|target| self.target(target)).transpose()?;
         let mover = like.map(|target| Mover::new(self, target, Role::Target)).transpose()?;
