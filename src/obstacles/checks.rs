@@ -84,7 +84,8 @@ fn report_outside_map(entity: Entity, pose: Pose, spaces: &Spaces, warnings: &mu
     const CONSEQUENCE: &str =
         "it blocks nothing there. Move it onto the map, or make the map larger";
     let position = spaces[pose.space].layout.to_world(pose.body);
-    let fault = describe("Opaque, Haze, Foliage or Elevation outside its map", position);
+    let fault =
+        describe("Opaque, Haze, Foliage, Brush, Terrain or Elevation outside its map", position);
     warnings.report_for_group(spaces.entity_of(pose.space), entity, fault, CONSEQUENCE);
 }
 

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 use crate::{
     changes::{Edits, EvenDisabled},
     obstacles::{
-        Height, KEPT_CAPACITY, Material, Muffles, Obstacles, Opening, material::MaterialInputs,
+        Height, KEPT_CAPACITY, Material, Muffles, Obstacles, Opening, Passage,
+        material::MaterialInputs,
     },
     perception::SightLayers,
     space::{Footprint, Layout, Map, MapGrid, MapId, PerSpace, SpaceId, Spaces},
@@ -105,7 +106,8 @@ impl<C: GridSource> Stamped<C> {
 pub(in crate::obstacles) struct GridSources<'w, 's, C: GridSource> {
     spaces: Res<'w, Spaces>,
     obstacles: ResMut<'w, PerSpace<Obstacles>>,
-    edits: Edits<'w, 's, (C, Height, SightLayers, Muffles, Opening), (With<C>, EvenDisabled)>,
+    edits:
+        Edits<'w, 's, (C, Height, SightLayers, Muffles, Opening, Passage), (With<C>, EvenDisabled)>,
     sources: Query<'w, 's, (&'static C, MaterialInputs), Allow<Disabled>>,
     gridless: Query<'w, 's, (), (Without<MapGrid>, Without<Children>)>,
     warnings: Warnings<'w, 's>,

@@ -27,10 +27,10 @@ pub enum LoadError {
         actual: UVec2,
     },
     /// The version of the save is from a later release, or is invalid.
-    #[error("the saved fog has version {0}, and this release reads 1, 3 and 4")]
+    #[error("the saved fog has version {0}, and this release reads 1, 3, 4 and 5")]
     UnknownVersion(u32),
     /// The list of maps is missing, or another part that this version of the save must have.
-    #[error("the saved fog lacks its `maps`, or its `details` or `additions`")]
+    #[error("the saved fog lacks its `maps`, or its `details`, `additions` or `terrain`")]
     NoMaps,
     /// A map's side is zero, or past [`MAX_MAP_SIDE`].
     #[error("the saved map {map:?} has the size {size}, and a side must be 1 to {MAX_MAP_SIDE}")]

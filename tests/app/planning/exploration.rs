@@ -163,3 +163,21 @@ fn a_magic_map_skips_solid_rock() {
     game.update();
     assert_eq!(game.fog(), ["eeee....", "eeee....", "eeee....", "........"]);
 }
+
+#[test]
+fn the_walls_of_a_grid_become_doors_and_walls_again() {
+    let mut game = Game::new();
+    let map = game.map(&["..#.."]);
+    game.add((Observer::new(9.0), Team(1), at(0, 0)));
+    let finds_cover = |game: &mut Game| {
+        game.update();
+        game.sight(|sight| sight.nearest_unseen_tile(uvec2(1, 0), Team(1), 9.0, None))
+            .unwrap()
+            .is_some()
+    };
+    assert!(!finds_cover(&mut game));
+    game.set(map, Passage::Door);
+    assert!(finds_cover(&mut game));
+    game.unset::<Passage>(map);
+    assert!(!finds_cover(&mut game));
+}
