@@ -25,6 +25,9 @@ const DOT: u32 = 5;
 pub struct Minimap(pub Handle<Image>);
 
 #[derive(Component)]
+struct MinimapFrame;
+
+#[derive(Component)]
 struct YouAreHere;
 
 /// A message that shows for a few seconds.
@@ -85,7 +88,7 @@ fn spawn_minimap(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
     let image = images.add(Image::transparent());
     let position_type = PositionType::Absolute;
     commands.spawn((
-        (ImageNode::new(image.clone()), BackgroundColor(PANEL)),
+        (MinimapFrame, ImageNode::new(image.clone()), BackgroundColor(PANEL)),
         Outline::new(px(2), px(0), Color::srgb(0.3, 0.33, 0.45)),
         Node { position_type, top: px(10), right: px(10), ..default() },
         children![(
@@ -99,8 +102,8 @@ fn spawn_minimap(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
 fn fit_minimap(
     depth: Res<Depth>,
     player: Single<&TilePos, With<Player>>,
-    mut frame: Single<&mut Node, With<ImageNode>>,
-    mut dot: Single<&mut Node, (With<YouAreHere>, Without<ImageNode>)>,
+    mut frame: Single<&mut Node, With<MinimapFrame>>,
+    mut dot: Single<&mut Node, (With<YouAreHere>, Without<MinimapFrame>)>,
 ) {
     let size = depth.plan().size() * DOT;
     frame.width = px(size.x);

@@ -11,6 +11,9 @@ const LARGE: UVec2 = uvec2(321, 193);
 /// The side of a tile on the map, in pixels.
 const DOT: u32 = 3;
 
+#[derive(Component)]
+struct AutomapFrame;
+
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn).add_systems(Update, (read_scroll, switch_size));
 }
@@ -43,7 +46,7 @@ fn read_scroll(
 fn switch_size(
     keys: Res<ButtonInput<KeyCode>>,
     mut texture: Single<&mut FogTexture, With<Player>>,
-    mut frame: Single<&mut Node, With<ImageNode>>,
+    mut frame: Single<&mut Node, With<AutomapFrame>>,
 ) {
     if keys.just_pressed(KeyCode::KeyM) {
         let size = if texture.size == Some(SMALL) { LARGE } else { SMALL };
@@ -60,6 +63,7 @@ fn frame(image: Handle<Image>) -> impl Bundle {
         BackgroundColor(Color::srgb(0.9, 0.2, 0.2)),
     );
     (
+        AutomapFrame,
         ImageNode::new(image),
         Outline::new(px(2), px(0), Color::srgb(0.7, 0.62, 0.45)),
         Node {
