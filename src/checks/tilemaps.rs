@@ -7,7 +7,7 @@ use super::{MOST_SUSPECTS, Patience, Suspicions};
 use crate::{
     obstacles::Opaque,
     placement::{Covers, Placement},
-    sight::{Current, Observer, Target},
+    sight::{Observer, ResolvedMap, Target},
     space::{Hierarchy, OnMap, Spaces},
     support::warnings::describe,
 };
@@ -19,7 +19,7 @@ pub(super) fn check_bare_tiles(
         (With<TilePos>, Without<TilemapId>, Without<Transform>, Without<ChildOf>, Without<OnMap>),
     >,
     spaces: Res<Spaces>,
-    current: Res<Current>,
+    current: Res<ResolvedMap>,
     mut suspicions: Suspicions,
 ) {
     // The map with the default name needs no `OnMap`, for as long as the player is there too.

@@ -11,7 +11,7 @@ use crate::{
     obstacles::Obstacles,
     placement::Placement,
     render::DrawnMaps,
-    sight::Current,
+    sight::ResolvedMap,
     space::{Layout, PerSpace, SightPlane, SpaceId},
 };
 
@@ -24,7 +24,7 @@ pub(super) struct Scene<'w, 's> {
     pub maps: DrawnMaps<'w, 's>,
     pub obstacles: Res<'w, PerSpace<Obstacles>>,
     settings: Settings<'w>,
-    current: Res<'w, Current>,
+    current: Res<'w, ResolvedMap>,
     cameras: Query<'w, 's, (&'static Camera, &'static GlobalTransform, Has<Camera3d>)>,
     transforms: Query<'w, 's, &'static GlobalTransform>,
     placements: Query<'w, 's, &'static Placement>,

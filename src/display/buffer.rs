@@ -14,7 +14,7 @@ use super::{
     roofs::Roofs,
 };
 use crate::{
-    grid::{BitGrid, Bounds, DirtyBlocks, bit_of, block_tiles},
+    grid::{BitGrid, Bounds, DirtyBlocks, bit_of, block_cells},
     knowledge::{Explored, TeamTiles},
     obstacles::Obstacles,
     space::{Map, Spaces},
@@ -160,7 +160,7 @@ impl FogBuffer {
         self.changed
             .iter()
             .filter(move |(block, _)| tiles.blocks().contains(*block))
-            .flat_map(|&(block, word)| block_tiles(block, word))
+            .flat_map(|&(block, word)| block_cells(block, word))
             .map(|tile| tile.as_uvec2())
     }
 

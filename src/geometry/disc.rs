@@ -71,7 +71,7 @@ impl Metric {
 
     /// The most by which two points can be nearer to each other than the centres of their cells
     /// are, rounded up.
-    pub(crate) fn tile_span(self, lattice: Lattice) -> f32 {
+    pub(crate) fn cell_span(self, lattice: Lattice) -> f32 {
         match (lattice, self) {
             (Lattice::Square, Self::Manhattan) => 2.01,
             (Lattice::Square, Self::Chebyshev) => 1.01,

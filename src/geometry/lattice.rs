@@ -121,7 +121,7 @@ impl Lattice {
                 }
             }
         };
-        let rounded = |point: Vec2| Self::Square.tile_at(point.clamp(-FURTHEST, FURTHEST));
+        let rounded = |point: Vec2| Self::Square.cell_at(point.clamp(-FURTHEST, FURTHEST));
         Bounds::new(rounded(lifted.min), rounded(lifted.max))
     }
 
@@ -185,7 +185,7 @@ impl Lattice {
     /// The cell under a point in lattice coordinates. A border between squares belongs to the
     /// higher index.
     #[inline]
-    pub(crate) fn tile_at(self, point: Vec2) -> IVec2 {
+    pub(crate) fn cell_at(self, point: Vec2) -> IVec2 {
         let nearest = ivec2(round_half_up(point.x), round_half_up(point.y));
         if self == Self::Square {
             return nearest;
@@ -297,15 +297,15 @@ mod tests {
 
     #[test]
     fn a_border_between_squares_belongs_to_the_higher_cell() {
-        assert_eq!(Lattice::Square.tile_at(vec2(0.5, 1.5)), ivec2(1, 2));
-        assert_eq!(Lattice::Square.tile_at(vec2(-0.5, -1.5)), ivec2(0, -1));
+        assert_eq!(Lattice::Square.cell_at(vec2(0.5, 1.5)), ivec2(1, 2));
+        assert_eq!(Lattice::Square.cell_at(vec2(-0.5, -1.5)), ivec2(0, -1));
     }
 
     #[test]
     fn a_point_belongs_to_the_hex_with_the_nearest_centre() {
-        assert_eq!(Lattice::Hex.tile_at(vec2(0.45, 0.3)), ivec2(1, 0));
-        assert_eq!(Lattice::Hex.tile_at(vec2(0.3, 0.45)), ivec2(0, 1));
-        assert_eq!(Lattice::Hex.tile_at(vec2(0.45, -0.45)), ivec2(0, 0));
+        assert_eq!(Lattice::Hex.cell_at(vec2(0.45, 0.3)), ivec2(1, 0));
+        assert_eq!(Lattice::Hex.cell_at(vec2(0.3, 0.45)), ivec2(0, 1));
+        assert_eq!(Lattice::Hex.cell_at(vec2(0.45, -0.45)), ivec2(0, 0));
     }
 
     #[test]

@@ -49,10 +49,10 @@ pub use walls::{TooLarge, Walls};
 pub(crate) use cone::Cone;
 pub(crate) use disc::Disc;
 pub(crate) use lines::{
-    CellLine, Crossing, DEEPEST_FAN, Fan, FanRow, FanStep, Fans, Hit, LineSums, Patch, crossings,
-    tiles_between,
+    CellLine, Crossing, DEEPEST_FAN, Fan, FanRow, FanStep, Fans, Hit, LineSums, Patch,
+    cell_pairs_between, crossings,
 };
-pub(crate) use relief::{Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, lowered, tile_top};
+pub(crate) use relief::{Column, Lookout, Relief, ReliefScan, USUAL_HEIGHT, cell_top, lowered};
 pub(crate) use scans::BatchScan;
 pub(crate) use shapes::{Edge, Form, Overlap, Segment, ShadowCanvas, ShadowRow, Shape, grown};
 pub(crate) use slices::slice_angles;

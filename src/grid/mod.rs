@@ -33,7 +33,7 @@ mod sparse_set;
 mod words;
 
 pub(crate) use bit_grid::{
-    BitGrid, bit_of, block_tiles, rows_to_blocks, transpose_bits, word_from,
+    BitGrid, bit_of, block_cells, rows_to_blocks, transpose_bits, word_from,
 };
 pub(crate) use bounds::Bounds;
 pub(crate) use cell_set::CellSet;

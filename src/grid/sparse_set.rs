@@ -11,7 +11,7 @@
 
 use bevy::prelude::*;
 
-use super::{BitGrid, Bounds, Grid, bit_of, block_tiles};
+use super::{BitGrid, Bounds, Grid, bit_of, block_cells};
 
 /// A set for what is remembered after its ground is unloaded, and so grows for as long as a game is
 /// played.
@@ -74,7 +74,7 @@ impl Page {
             Self::Dense(cells) => Box::new(cells.occupied()),
             Self::Packed { mask, words } => {
                 // The mask has a bit for each block of the page, as a word has for each cell of a block.
-                let blocks = block_tiles(covered.min >> 6, *mask);
+                let blocks = block_cells(covered.min >> 6, *mask);
                 Box::new(blocks.zip(words.iter().copied()))
             }
         }
@@ -189,7 +189,7 @@ mod tests {
                     assert_eq!(was_there, expected.remove(&cell.to_array()));
                 }
             }
-            let cells = set.blocks().flat_map(|(block, word)| block_tiles(block, word));
+            let cells = set.blocks().flat_map(|(block, word)| block_cells(block, word));
             assert_eq!(cells.map(|cell| cell.to_array()).collect::<BTreeSet<_>>(), expected);
             assert_eq!(set.count(), expected.len());
         }

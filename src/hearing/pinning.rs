@@ -15,7 +15,7 @@ use super::Noise;
 use crate::{
     obstacles::Positions,
     placement::{Locator, Placement, Pose, Roster},
-    sight::{Coordinates, Current, TargetState},
+    sight::{Coordinates, ResolvedMap, TargetState},
     space::{MapPoint, SpaceId},
 };
 
@@ -24,7 +24,7 @@ use crate::{
 pub(super) struct NoisePinner<'w, 's> {
     locator: Locator<'w, 's>,
     positions: Positions<'w>,
-    current: Res<'w, Current>,
+    current: Res<'w, ResolvedMap>,
     targets: Res<'w, Roster<TargetState>>,
     entities: Query<'w, 's, (), Allow<Disabled>>,
     placed: Query<'w, 's, (), With<Placement>>,
@@ -192,7 +192,7 @@ impl NoisePinner<'_, '_> {
         let current = self.current.scope().ok();
         let scope = match maker_space {
             Some(space) if current.is_none_or(|current| current.space != space) => {
-                spaces.all_of(space)
+                spaces.scope_of_space(space)
             }
             _ => current?,
         };

@@ -76,7 +76,7 @@ impl LightMap {
             if level > brightest
                 && lamp.reaches(aim, obstacles)
                 && face.is_none_or(|point| {
-                    obstacles.is_unshaded(&lamp.viewpoint, &Aim { point, ..Aim::tile(cell) })
+                    obstacles.passes_shapes(&lamp.viewpoint, &Aim { point, ..Aim::tile(cell) })
                 })
             {
                 brightest = level;

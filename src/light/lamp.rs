@@ -133,7 +133,7 @@ impl Lamp {
 
     /// Whether it reaches a point past all obstacles. Light does not vary with height.
     pub(super) fn reaches(&self, point: &Aim, obstacles: Scenery) -> bool {
-        obstacles.is_unshaded(&self.viewpoint, &Aim { height: None, ..*point })
+        obstacles.passes_shapes(&self.viewpoint, &Aim { height: None, ..*point })
             && obstacles.is_cell_open(&self.viewpoint, &Aim::tile(point.cell))
     }
 }

@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use super::{Lamp, LightMap, sides::Sides};
 use crate::{
     geometry::{Cone, Metric},
-    grid::{BitGrid, Bounds, block_tiles},
+    grid::{BitGrid, Bounds, block_cells},
     obstacles::{Cast, Caster, Scenery, ShadowBuffers},
     space::Space,
 };
@@ -73,7 +73,12 @@ impl Lamp {
             lit.intersect_words(|block| cone_word(block * 8 - origin));
         }
         if obstacles.has_shapes_in(self.window()) {
-            obstacles.drop_shaded_cells(&self.viewpoint, self.disc, &mut buffers.shadows, lit);
+            obstacles.drop_cells_behind_shapes(
+                &self.viewpoint,
+                self.disc,
+                &mut buffers.shadows,
+                lit,
+            );
         }
         if space.layout.wraps() || obstacles.may_have_gaps() {
             lit.intersect_words(|block| {
@@ -99,7 +104,7 @@ impl Lamp {
             if !space.layout.wraps() && !light.changed.has(block) {
                 continue;
             }
-            for cell in block_tiles(block, word) {
+            for cell in block_cells(block, word) {
                 let sides = if is_floor(cell) {
                     Sides::ALL
                 } else {

@@ -50,7 +50,7 @@
 //!    already. For a new effect, add a question to [`Scenery`], and ask it in `sight/rule/`. If it
 //!    hides tiles, apply it to whole views in `sight/observers/` too. If lines must find it beyond
 //!    the loaded ground of a world, add it to `fit_bounds`.
-//! 6. **Let it move in queries.** Add its roster to [`Cargo`], and name that in `is_obstacle` and
+//! 6. **Let it move in queries.** Add its roster to [`MovingObstacles`], and name that in `is_obstacle` and
 //!    `after_move`.
 //! 7. **Warn if it lies on no map.** If it fills tiles, add it to both queries of
 //!    `checks::check_new_obstacles`, and to the run condition of that system.
@@ -110,11 +110,11 @@ pub(crate) use colliders::{ColliderObstacle, Geometry};
 pub(crate) use haze::HazeBuffers;
 pub(crate) use heights::{Stature, check_height};
 pub(crate) use questions::{
-    Aim, Blocker, BlockerKind, Border, Cargo, Cast, Caster, Face, Foothold, Load, Optics,
+    Aim, Blocker, BlockerKind, Border, Cast, Caster, Face, Foothold, Move, MovingObstacles, Optics,
     OpticsInputs, Positions, Scenery, Viewpoint, Walker, WallTest,
 };
 #[cfg(feature = "render")]
-pub(crate) use questions::{Fan, FanArc, FanOf};
+pub(crate) use questions::{OutlineOf, ViewArc, ViewOutline};
 pub(crate) use shapes::ShadowBuffers;
 pub(crate) use store::{NearbyObstacles, Obstacles};
 pub(crate) use walls::Passing;

@@ -49,8 +49,8 @@ impl Opening {
     }
 
     pub(super) fn check(self) -> Result<Self, Fault> {
-        let is_sound = 0.0 <= self.bottom && self.bottom < self.top && self.top.is_finite();
-        check(is_sound, "an Opening that is upside down, negative or not finite", self)
+        let is_valid = 0.0 <= self.bottom && self.bottom < self.top && self.top.is_finite();
+        check(is_valid, "an Opening that is upside down, negative or not finite", self)
     }
 
     /// Whether a line at a height above the ground passes through the opening.

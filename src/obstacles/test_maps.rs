@@ -55,7 +55,7 @@ pub(super) fn thin_wall(ends: [Vec2; 2], material: Material) -> PlacedShape {
 
 pub(super) fn point_at(x: f32, y: f32) -> MapPoint {
     let point = vec2(x, y);
-    MapPoint { point, cell: Lattice::Square.tile_at(point), rounding_error: 0.0 }
+    MapPoint { point, cell: Lattice::Square.cell_at(point), rounding_error: 0.0 }
 }
 
 /// Returns an eye of the usual height, which is 1.

@@ -15,7 +15,7 @@ use bevy::{ecs::query::QueryData, math::U16Vec2, prelude::*};
 use super::{Covers, Pose};
 use crate::{
     geometry::{MAX_COORDINATE, MAX_MAP_SIDE},
-    grid::{Bounds, bit_of, block_tiles},
+    grid::{Bounds, bit_of, block_cells},
     space::{GridShape, MapPoint, Space, Spaces, TilePosition},
 };
 
@@ -69,9 +69,9 @@ impl CoveredTiles {
     /// Reads what [`Self::to_parts`] saved. Returns `None` if no entity could cover such tiles.
     pub fn from_parts((first, size): ([i32; 2], [u16; 2])) -> Option<Self> {
         let tiles = Self { first: first.into(), size: size.into() };
-        let is_sound = Bounds::around(IVec2::ZERO, 2 * MAX_COORDINATE).contains(tiles.first)
+        let is_valid = Bounds::around(IVec2::ZERO, 2 * MAX_COORDINATE).contains(tiles.first)
             && u32::from(tiles.size.max_element()) <= MAX_MAP_SIDE;
-        is_sound.then_some(tiles)
+        is_valid.then_some(tiles)
     }
 
     #[inline]
@@ -97,7 +97,7 @@ impl CoveredTiles {
         bounds.blocks().iter().filter_map(move |block| {
             let mut word = bounds.block_bits(block);
             if shape.is_sheared() {
-                let cells = block_tiles(block, word);
+                let cells = block_cells(block, word);
                 word = cells.filter(|&cell| self.contains_cell(cell, shape)).map(bit_of).sum();
             }
             (word != 0).then_some((block, word))

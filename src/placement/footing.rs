@@ -36,7 +36,7 @@ impl Footing {
         let layer_entity = self.position.layer?;
         let Some(layer) = spaces.layers.get(&layer_entity) else { return Some(None) };
         let map = spaces.map_of_layer(layer)?;
-        Some(Some(spaces.just(map)))
+        Some(Some(spaces.scope_of_map(map)))
     }
 
     /// The centre of the tile, as a point in the space of `scope`. Returns `None` if the tile is too far away.

@@ -221,10 +221,10 @@ impl GeneralPath<'_, '_> {
         let Self { spaces, parents, hierarchy, absent, entities, warnings } = self;
         let entity = inputs.entity;
         if inputs.has_altitude && spaces.plane == SightPlane::XY {
-            const SO: &str =
+            const CONSEQUENCE: &str =
                 "that does nothing. Give it `OnMap` for a storey, and a `Height` to fly";
             let fault = describe("AltitudeFromTransform in a 2D game", spaces.plane);
-            warnings.report_for_group(None, entity, fault, SO);
+            warnings.report_for_group(None, entity, fault, CONSEQUENCE);
         }
 
         let parents = parents.bypass_change_detection();
@@ -259,13 +259,13 @@ fn map_under(
     let Some(position) = position else { return spaces.first() };
     let (space, rival) = spaces.at(position);
     if let Some(rival) = rival {
-        const SO: &str =
+        const CONSEQUENCE: &str =
             "it is on the first. To choose, give it `OnMap`, or make it a child of one";
         let names = [spaces[space].key.name(), spaces[rival].key.name()];
         let fault = describe("two maps under it", names);
-        warnings.report_for_group(spaces.entity_of(space), entity, fault, SO);
+        warnings.report_for_group(spaces.entity_of(space), entity, fault, CONSEQUENCE);
     }
-    spaces.all_of(space)
+    spaces.scope_of_space(space)
 }
 
 #[cfg(test)]

@@ -39,7 +39,7 @@ impl Locator<'_, '_> {
                 None if takes_part => return Some(spaces.first()),
                 None => floor?,
             };
-            Some(spaces.all_of(space))
+            Some(spaces.scope_of_space(space))
         };
         let pose = inputs.pose(hierarchy.tile_position(entity), inherited, spaces, choose_map);
         pose.ok().flatten().filter(|pose| spaces.contains(pose.space))

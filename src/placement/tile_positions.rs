@@ -63,10 +63,10 @@ fn read_tile_positions(
             && old.as_ref().is_none_or(|old| old.layer != position.layer)
             && !tilemaps.contains(layer)
         {
-            const SO: &str = "it takes no part in sight. Set its `tilemap_id` to its tilemap. That is \
+            const CONSEQUENCE: &str = "it takes no part in sight. Set its `tilemap_id` to its tilemap. That is \
                 also needed after loading a world, since Bevy does not map it";
             let fault = describe("a TilemapId that is no tilemap", layer);
-            warnings.report_for_group(None, entity, fault, SO);
+            warnings.report_for_group(None, entity, fault, CONSEQUENCE);
         }
 
         if let Some(mut old) = old {

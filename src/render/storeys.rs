@@ -10,7 +10,7 @@ use super::drawings::DrawnOn;
 use crate::{
     obstacles::Obstacles,
     placement::Placement,
-    sight::Current,
+    sight::ResolvedMap,
     space::{Hierarchy, PerSpace, SightPlane, SpaceId, Spaces},
     support::warnings::{Warnings, describe},
 };
@@ -42,7 +42,7 @@ impl CameraStorey {
     }
 
     /// Returns the highest storey to show, or `None` if the place has no other storeys.
-    pub(super) fn space(&self, spaces: &Spaces, current: &Current) -> Option<SpaceId> {
+    pub(super) fn space(&self, spaces: &Spaces, current: &ResolvedMap) -> Option<SpaceId> {
         let shown = match &self.0 {
             Some(name) => spaces.named(name)?.space,
             None => current.space()?,
@@ -115,7 +115,7 @@ impl StoreyFilter<'_, '_> {
 pub(super) fn limit_to_storey(
     mut cameras: Query<(Entity, &CameraStorey, Option<&mut VisibleEntities>)>,
     filter: StoreyFilter,
-    current: Res<Current>,
+    current: Res<ResolvedMap>,
     mut suns: Query<&mut CascadesVisibleEntities>,
     mut warnings: Warnings,
 ) {

@@ -225,7 +225,7 @@ pub(super) fn begin_update(
     changes.has_any = !environment.spaces.changed_spaces.is_empty() || teams.has_local_changed;
     changes.follows_restore = changes.is_restoring;
     changes.is_restoring = clock.is_restoring();
-    if teams.have_alliances_changed || changes.follows_restore {
+    if teams.has_sharing_changed || changes.follows_restore {
         changes.mark_all();
     }
 

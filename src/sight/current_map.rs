@@ -45,7 +45,7 @@ impl CurrentMap {
 
 /// The current map as of the last sight update.
 #[derive(Resource, Clone, PartialEq)]
-pub(crate) enum Current {
+pub(crate) enum ResolvedMap {
     /// With no map, it is the open ground.
     Present(MapOrWorld),
     /// The game has named a map that is not there, or has put the player on such a map.
@@ -53,13 +53,13 @@ pub(crate) enum Current {
     Ambiguous(Ambiguity),
 }
 
-impl Default for Current {
+impl Default for ResolvedMap {
     fn default() -> Self {
         Self::Present(MapOrWorld::whole(SpaceId::OPEN_GROUND))
     }
 }
 
-impl Current {
+impl ResolvedMap {
     pub fn space(&self) -> Option<SpaceId> {
         self.scope().ok().map(|scope| scope.space)
     }
@@ -114,13 +114,13 @@ pub(super) fn find_current_map(
         Query<(Entity, &Placement, Option<&Team>), With<Observer>>,
         Res<AbsentMaps>,
     ),
-    mut current: ResMut<Current>,
+    mut current: ResMut<ResolvedMap>,
     mut last_visited: Local<Option<SpaceKey>>,
 ) {
     if let Some(name) = &chosen.0 {
         current.set_if_neq(match spaces.named(name) {
-            Some(scope) => Current::Present(scope),
-            None => Current::Absent(name.as_str().into()),
+            Some(scope) => ResolvedMap::Present(scope),
+            None => ResolvedMap::Absent(name.as_str().into()),
         });
         return;
     }
@@ -150,7 +150,7 @@ pub(super) fn find_current_map(
     if visited.is_empty()
         && let Some(name) = awaited
     {
-        current.set_if_neq(Current::Absent(name.as_str().into()));
+        current.set_if_neq(ResolvedMap::Absent(name.as_str().into()));
         return;
     }
 
@@ -158,14 +158,14 @@ pub(super) fn find_current_map(
     let found = match visited[..] {
         [only] => {
             *last_visited = Some(spaces[only].key.clone());
-            Ok(spaces.all_of(only))
+            Ok(spaces.scope_of_space(only))
         }
         [] => without_observers(&all, last_visited.as_ref(), &spaces),
         _ => Err(format!("the local team has observers on {}", spaces.list_names(visited))),
     };
     current.set_if_neq(match found {
-        Ok(scope) => Current::Present(scope),
-        Err(cause) => Current::Ambiguous(Ambiguity::new(cause)),
+        Ok(scope) => ResolvedMap::Present(scope),
+        Err(cause) => ResolvedMap::Ambiguous(Ambiguity::new(cause)),
     });
 }
 
@@ -176,14 +176,14 @@ fn without_observers(
     spaces: &Spaces,
 ) -> Result<MapOrWorld, String> {
     if let Some(space) = last_visited.and_then(|key| spaces.find(key)) {
-        return Ok(spaces.all_of(space));
+        return Ok(spaces.scope_of_space(space));
     }
     if let Some(unnamed) = spaces.named("") {
         return Ok(unnamed);
     }
     let candidates: Vec<_> = all.iter().copied().filter(|&id| !spaces.is_left_out(id)).collect();
     match candidates[..] {
-        [only] => Ok(spaces.all_of(only)),
+        [only] => Ok(spaces.scope_of_space(only)),
         [] => Ok(spaces.first()),
         _ => Err(format!(
             "the local team has no observer on any of {}",

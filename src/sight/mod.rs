@@ -51,8 +51,8 @@ pub use team::{Alliances, LocalTeam, Team};
 pub(crate) use attention::Attention;
 pub(crate) use bends::{Bends, Order};
 pub(crate) use changes::SightChanges;
-pub(crate) use current_map::{Ambiguity, Current};
-pub(crate) use detection::{BandIndex, Lists, SearchInputs, TargetSearch};
+pub(crate) use current_map::{Ambiguity, ResolvedMap};
+pub(crate) use detection::{BandIndex, SearchInputs, SeesLists, TargetSearch};
 pub(crate) use keys::{Keys, Rank, TargetList};
 pub(crate) use observers::{FlarePhase, ObserverIndex, ObserverState, Stretch, Views};
 pub(crate) use query::{Coordinates, Role};
@@ -67,12 +67,12 @@ pub(crate) fn plugin(app: &mut App) {
     public_resources::init::<CurrentMap>(app);
 
     app.init_resource::<Teams>()
-        .init_resource::<Current>()
+        .init_resource::<ResolvedMap>()
         .init_resource::<Keys>()
         .init_resource::<SightChanges>()
         .init_resource::<ObserverIndex>()
         .init_resource::<Views>()
-        .init_resource::<Lists>()
+        .init_resource::<SeesLists>()
         .init_resource::<Bends>()
         .add_systems(
             SightStep,

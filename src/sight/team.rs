@@ -116,7 +116,7 @@ pub(crate) struct Teams {
     pub sharing: Sharing,
     pub local: Team,
     /// The alliances or the sharing of sight changed in this update.
-    pub have_alliances_changed: bool,
+    pub has_sharing_changed: bool,
     pub has_local_changed: bool,
 }
 
@@ -129,10 +129,10 @@ pub(super) fn read_teams(
 ) {
     let teams = teams.bypass_change_detection();
     let LocalTeam(local) = *local;
-    teams.have_alliances_changed = false;
+    teams.has_sharing_changed = false;
     if alliances.is_changed() || shared.is_changed() {
         let sharing = Sharing::new(&alliances, &shared);
-        teams.have_alliances_changed = teams.alliances != *alliances || teams.sharing != sharing;
+        teams.has_sharing_changed = teams.alliances != *alliances || teams.sharing != sharing;
         teams.alliances = alliances.clone();
         teams.sharing = sharing;
     }

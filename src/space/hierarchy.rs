@@ -213,7 +213,7 @@ impl Hierarchy<'_, '_> {
         if let Some(layer) = spaces.layers.get(&entity)
             && layer.world.is_some()
         {
-            return Some(spaces.map_of_layer(layer).map(|map| spaces.just(map)));
+            return Some(spaces.map_of_layer(layer).map(|map| spaces.scope_of_map(map)));
         }
         if !self.is_holder(entity) {
             return None;

@@ -139,25 +139,26 @@ impl Spaces {
     /// The map of a name, or else the world.
     pub fn named(&self, name: &str) -> Option<MapOrWorld> {
         match self.map_named(name) {
-            Some(map) => Some(self.just(map)),
+            Some(map) => Some(self.scope_of_map(map)),
             None => self.world_named(name).map(MapOrWorld::whole),
         }
     }
 
     /// One map, even if it is a chunk of a world.
-    pub fn just(&self, map: MapId) -> MapOrWorld {
+    pub fn scope_of_map(&self, map: MapId) -> MapOrWorld {
         MapOrWorld { space: self[map].space, map: Some(map) }
     }
 
     /// A space, as its map if it has only one.
-    pub fn all_of(&self, space: SpaceId) -> MapOrWorld {
+    pub fn scope_of_space(&self, space: SpaceId) -> MapOrWorld {
         MapOrWorld { space, map: self[space].only_map() }
     }
 
     /// The map or world with the default name, or else the oldest. An entity is placed there if it has
     /// a tile and nothing that chooses a map.
     pub fn first(&self) -> MapOrWorld {
-        let oldest = || self.all_of(self.present_spaces.first().copied().unwrap_or_default());
+        let oldest =
+            || self.scope_of_space(self.present_spaces.first().copied().unwrap_or_default());
         self.named("").unwrap_or_else(oldest)
     }
 
@@ -193,12 +194,12 @@ impl Spaces {
     }
 
     /// The map or world that an entity holds, or else the map that it is a layer of.
-    pub fn stood_for_by(&self, entity: Entity) -> Option<MapOrWorld> {
+    pub fn scope_of_entity(&self, entity: Entity) -> Option<MapOrWorld> {
         if let Some(held) = self.held_by(entity) {
             return Some(held);
         }
         let map = self.map_of_layer(self.layers.get(&entity)?)?;
-        Some(self.just(map))
+        Some(self.scope_of_map(map))
     }
 
     pub fn name_of(&self, scope: MapOrWorld) -> &Arc<str> {

@@ -44,7 +44,7 @@ impl Threads {
     }
 
     /// How many of `count` items to put in one job. `work` is the nanoseconds for all of them.
-    pub fn share_of(&self, count: usize, work: usize) -> usize {
+    pub fn items_per_job(&self, count: usize, work: usize) -> usize {
         let threads = self.count_for(work);
         let job_count = if threads > 1 { JOBS_PER_THREAD * threads } else { 1 };
         count.div_ceil(job_count).max(1)
@@ -123,7 +123,7 @@ mod tests {
         ComputeTaskPool::get_or_init(TaskPool::default);
         let threads = Threads::new(true);
         assert_eq!(threads.count_for(2 * WORTH_A_THREAD - 1), 1);
-        assert_eq!(threads.share_of(100, WORTH_A_THREAD), 100);
+        assert_eq!(threads.items_per_job(100, WORTH_A_THREAD), 100);
         assert_eq!(Threads::new(false).count_for(usize::MAX), 1);
     }
 

@@ -1,6 +1,6 @@
 //! Gives one warning for each bad value, and for each set-up that cannot work.
 //!
-//! Every warning has the same form. What follows from the fault is called `so` in the code:
+//! Every warning has the same form. What follows from the fault is called `consequence` in the code:
 //!
 //! ```text
 //! Entity 7v0 "cellar" has a map size of zero (UVec2(0, 4)), so it is not used as a map.
@@ -33,7 +33,7 @@ pub(crate) struct GivenWarnings {
 
 struct Given {
     value: String,
-    so: String,
+    consequence: String,
     /// The `report_count` when the fault was last found.
     number: u64,
 }
@@ -42,7 +42,7 @@ impl GivenWarnings {
     /// The latest fault of an entity that had one of these consequences, with its value.
     pub fn latest_fault(&self, entity: Entity, consequences: &[&str]) -> Option<String> {
         let matching = self.by_group.iter().filter(|((group, _), given)| {
-            *group == Some(entity) && consequences.contains(&given.so.as_str())
+            *group == Some(entity) && consequences.contains(&given.consequence.as_str())
         });
         let ((_, fault), given) = matching.max_by_key(|(_, given)| given.number)?;
         Some(format!("{fault} ({})", given.value))
@@ -55,20 +55,25 @@ pub(crate) type Fault = (&'static str, String);
 impl Warnings<'_, '_> {
     /// Returns the value that was read. If there was a fault, it warns and returns `None`.
     #[inline]
-    pub fn accept<T>(&mut self, entity: Entity, read: Result<T, Fault>, so: &str) -> Option<T> {
+    pub fn accept<T>(
+        &mut self,
+        entity: Entity,
+        read: Result<T, Fault>,
+        consequence: &str,
+    ) -> Option<T> {
         match read {
             Ok(value) => Some(value),
             Err(fault) => {
-                self.report(entity, fault, so);
+                self.report(entity, fault, consequence);
                 None
             }
         }
     }
 
-    /// Warns about a fault. `so` says what follows from it, and how to fix it unless that is obvious.
+    /// Warns about a fault. `consequence` says what follows from it, and how to fix it unless that is obvious.
     #[cold]
-    pub fn report(&mut self, entity: Entity, fault: Fault, so: &str) {
-        self.report_for_group(Some(entity), entity, fault, so);
+    pub fn report(&mut self, entity: Entity, fault: Fault, consequence: &str) {
+        self.report_for_group(Some(entity), entity, fault, consequence);
     }
 
     /// Warns about a fault that many entities share, such as all the tiles of a tilemap.
@@ -80,7 +85,7 @@ impl Warnings<'_, '_> {
         group: Option<Entity>,
         entity: Entity,
         (fault, value): Fault,
-        so: &str,
+        consequence: &str,
     ) {
         let GivenWarnings { by_group, report_count } = self.given.bypass_change_detection();
         *report_count += 1;
@@ -100,8 +105,11 @@ impl Warnings<'_, '_> {
             Ok(name) => format!(" {:?}", name.as_str()),
             Err(_) => String::new(),
         };
-        warn!("Entity {entity}{name} has {fault} ({value}), so {so}.");
-        by_group.insert((group, fault), Given { value, so: so.into(), number: *report_count });
+        warn!("Entity {entity}{name} has {fault} ({value}), so {consequence}.");
+        by_group.insert(
+            (group, fault),
+            Given { value, consequence: consequence.into(), number: *report_count },
+        );
     }
 }
 

@@ -123,7 +123,7 @@ impl CellLine {
 /// The pairs of cells of the [`CellLine`] between two cells, at the steps where it can meet the
 /// bounds of `walls`.
 #[inline]
-pub(crate) fn tiles_between(
+pub(crate) fn cell_pairs_between(
     walls: &Walls,
     from: IVec2,
     to: IVec2,
@@ -151,14 +151,14 @@ impl Walls {
 
     /// Whether the line to a floor meets no wall, if its ties break to one side.
     pub(crate) fn is_side_clear(&self, from: IVec2, to: IVec2, side: usize) -> bool {
-        let cells = tiles_between(self, from, to).map(|pair| pair[side]);
+        let cells = cell_pairs_between(self, from, to).map(|pair| pair[side]);
         cells.clone().all(|cell| cell == from || !self.contains(cell))
             && self.first_seal(cells).is_none()
     }
 
     /// The nearest wall that the line between two centres touches, leaving out its ends.
     pub(crate) fn first_wall_between(&self, from: IVec2, to: IVec2) -> Option<IVec2> {
-        let line = tiles_between(self, from, to);
+        let line = cell_pairs_between(self, from, to);
         let is_between = |cell: IVec2| cell != from && cell != to;
         let wall = line.clone().flatten().find(|&cell| is_between(cell) && self.contains(cell));
         let seals = (0..2).filter_map(|side| self.first_seal(line.clone().map(|pair| pair[side])));

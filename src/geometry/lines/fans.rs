@@ -144,7 +144,7 @@ mod tests {
     use super::*;
     use crate::{
         geometry::{CellLine, Patch},
-        grid::{bit_of, block_tiles},
+        grid::{bit_of, block_cells},
     };
 
     #[test]
@@ -153,7 +153,7 @@ mod tests {
         let is_wall = |cell: IVec2| fastrand::Rng::with_seed((cell.x * 999 + cell.y) as u64).bool();
         let mut walls = Patch::default();
         walls.fill(eye, DEEPEST_FAN, |block| {
-            block_tiles(block, u64::MAX).filter(|&cell| is_wall(cell)).map(bit_of).sum()
+            block_cells(block, u64::MAX).filter(|&cell| is_wall(cell)).map(bit_of).sum()
         });
         for lattice in [Lattice::Square, Lattice::Hex] {
             for depth in 1..=DEEPEST_FAN {

@@ -12,7 +12,7 @@ mod patch;
 mod ray;
 mod sums;
 
-pub(crate) use cell_line::{CellLine, tiles_between};
+pub(crate) use cell_line::{CellLine, cell_pairs_between};
 pub(crate) use fans::{DEEPEST_FAN, Fan, FanRow, FanStep, Fans};
 pub(crate) use patch::Patch;
 pub(crate) use ray::{Crossing, Hit, crossings};

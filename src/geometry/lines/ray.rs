@@ -65,7 +65,7 @@ pub(crate) fn crossings(
         let share_of_whole =
             move |share: f32| (enters + (leaves - enters) * f64::from(share)) as f32;
 
-        let first = lattice.tile_at(from);
+        let first = lattice.cell_at(from);
         let mut onward = lattice.cells_along(from, first, to);
         let mut before = first;
         let mut entered = Some((first, 0.0));
@@ -108,8 +108,8 @@ impl Walls {
     }
 
     fn trace_squares(&self, from: Vec2, to: Vec2) -> Option<Hit> {
-        let first = Lattice::Square.tile_at(from);
-        let last = Lattice::Square.tile_at(to);
+        let first = Lattice::Square.cell_at(from);
+        let last = Lattice::Square.cell_at(to);
         let step = (last - first).signum();
         let step_x = step.with_y(0);
         let step_y = step.with_x(0);

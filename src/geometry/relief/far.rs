@@ -14,7 +14,7 @@
 
 use bevy::prelude::*;
 
-use super::{Lookout, Relief, lowered, tile_top, wedges};
+use super::{Lookout, Relief, cell_top, lowered, wedges};
 use crate::{
     geometry::Disc,
     grid::{BitGrid, Bounds},
@@ -69,7 +69,7 @@ impl HorizonScan {
                     let cell = centre + wedge.along * column;
                     let [ground, top] = relief.get(cell);
                     let [lower, higher] = self.horizon_at(piece, direction(column.into()));
-                    let slope = slope_of(tile_top([ground, top]));
+                    let slope = slope_of(cell_top([ground, top]));
                     if lower > slope || lowered(ground) > from.highest_ground {
                         open.set(cell, false);
                     } else if higher > slope && from.has_walls_near {

@@ -42,7 +42,7 @@ pub(crate) fn lowered<T: Mul<f32, Output = T> + Sub<f32, Output = T>>(top: T) ->
 /// The height at which the line to a cell ends: the usual height above its ground, or the top of a
 /// higher wall.
 #[inline(always)]
-pub(crate) fn tile_top([ground, top]: Column) -> f32 {
+pub(crate) fn cell_top([ground, top]: Column) -> f32 {
     let usual = ground + USUAL_HEIGHT;
     // This is faster than `f32::max`, which has to handle NaN.
     if top > usual { top } else { usual }

@@ -121,7 +121,7 @@ impl Shape {
 
     /// Whether the shape stops a walk along a line: the line crosses or touches its outline, or
     /// ends in the shape or on it.
-    pub fn bars(&self, line @ [from, to]: Edge) -> bool {
+    pub fn stops_walk(&self, line @ [from, to]: Edge) -> bool {
         if self.contains(to) {
             return true;
         }
@@ -180,7 +180,7 @@ impl Shape {
         };
 
         // The outline of a circle touches the cell if a part of the cell is inside and a part is outside.
-        let holds_centre = lattice.tile_at(lattice.lift(centre)) == cell;
+        let holds_centre = lattice.cell_at(lattice.lift(centre)) == cell;
         let mut nearest = if holds_centre { 0.0 } else { f32::MAX };
         let mut furthest = 0_f32;
         for [a, b] in lattice.sides(cell) {
@@ -270,9 +270,9 @@ mod tests {
 
     #[test]
     fn a_walk_may_not_end_in_a_shape_or_cross_it() {
-        assert!(square().bars([Vec2::ZERO, vec2(3.0, 0.0)]));
-        assert!(square().bars([Vec2::ZERO, vec2(6.0, 0.0)]));
-        assert!(!square().bars([Vec2::ZERO, vec2(2.0, 2.0)]));
+        assert!(square().stops_walk([Vec2::ZERO, vec2(3.0, 0.0)]));
+        assert!(square().stops_walk([Vec2::ZERO, vec2(6.0, 0.0)]));
+        assert!(!square().stops_walk([Vec2::ZERO, vec2(2.0, 2.0)]));
     }
 
     #[test]

@@ -148,7 +148,7 @@ impl BitGrid {
 
     #[cfg(feature = "render")]
     pub fn iter(&self) -> impl Iterator<Item = IVec2> + '_ {
-        self.blocks().iter().zip(&self.words).flat_map(|(block, &word)| block_tiles(block, word))
+        self.blocks().iter().zip(&self.words).flat_map(|(block, &word)| block_cells(block, word))
     }
 
     /// Each cell of the set, block by block.
@@ -162,7 +162,7 @@ impl BitGrid {
             } else {
                 ivec2(blocks.min.x, block.y + 1)
             };
-            block_tiles(block, word)
+            block_cells(block, word)
         })
     }
 
@@ -228,7 +228,7 @@ pub(crate) fn word_from(first: IVec2, mut word_of: impl FnMut(IVec2) -> u64) -> 
 
 /// The cells that are set in a block's word.
 #[inline]
-pub(crate) fn block_tiles(block: IVec2, word: u64) -> impl Iterator<Item = IVec2> {
+pub(crate) fn block_cells(block: IVec2, word: u64) -> impl Iterator<Item = IVec2> {
     set_bits(word).map(move |bit| block * 8 + IVec2::new(bit & 7, bit >> 3))
 }
 
@@ -240,7 +240,7 @@ mod tests {
     fn a_cell_is_one_bit_of_its_block() {
         assert_eq!(bit_of(ivec2(2, 1)), 1 << 10);
         assert_eq!(bit_of(ivec2(-1, -1)), 1 << 63);
-        assert_eq!(block_tiles(ivec2(-1, 2), 1 << 10).collect::<Vec<_>>(), [ivec2(-6, 17)]);
+        assert_eq!(block_cells(ivec2(-1, 2), 1 << 10).collect::<Vec<_>>(), [ivec2(-6, 17)]);
     }
 
     #[test]

@@ -35,7 +35,7 @@ struct ShapeEntry {
 impl Acoustics<'_> {
     /// Returns the cell under a point on the ground.
     pub(super) fn cell_under(&self, point: Vec2) -> IVec2 {
-        self.lattice().tile_at(self.lattice().lift(point))
+        self.lattice().cell_at(self.lattice().lift(point))
     }
 
     pub(super) fn is_in_wall(&self, point: Vec2) -> bool {
@@ -64,8 +64,8 @@ impl Acoustics<'_> {
         let [from, to] = line.map(|point| lattice.lift(point));
         let Some(first_hit) = self.walls().trace(from, to) else { return 0.0 };
 
-        let first_cell = lattice.tile_at(from);
-        let last_cell = lattice.tile_at(to);
+        let first_cell = lattice.cell_at(from);
+        let last_cell = lattice.cell_at(to);
         let muffling_of = |cell| match self.muffling_on(cell, passing) {
             // A noise gets out of a solid wall that it is made in, and into one that an ear stands in.
             f32::INFINITY if cell == first_cell || (ends_at_ear && cell == last_cell) => 0.0,

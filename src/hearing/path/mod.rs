@@ -113,7 +113,7 @@ impl Sight<'_, '_> {
 
         // The walls of a map that wraps end where its stored copies do.
         let is_on_map = |point| {
-            let tile = around.layout.shape().tile_at(lattice.tile_at(lattice.lift(point)));
+            let tile = around.layout.shape().tile_at(lattice.cell_at(lattice.lift(point)));
             around.layout.tiles_with_laps().contains(tile)
         };
         let is_well_on_map = |point: Vec2| {

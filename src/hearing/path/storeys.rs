@@ -21,7 +21,7 @@ use super::{
     search::PathSearch,
 };
 use crate::{
-    grid::{Bounds, block_tiles},
+    grid::{Bounds, block_cells},
     obstacles::Obstacles,
     sight::Sight,
     space::Stack,
@@ -152,7 +152,7 @@ impl StoreySearch<'_> {
             let area = near_noise.shifted(offset);
             for block in area.blocks().iter() {
                 let built_cells = obstacles.built_cells_in(block) & area.block_bits(block);
-                for built in block_tiles(block, built_cells) {
+                for built in block_cells(block, built_cells) {
                     for &step in steps {
                         if obstacles.is_air(built + step) {
                             edges.push(built + step - offset);
@@ -180,7 +180,7 @@ impl StoreySearch<'_> {
         for storey in [upper - 1, upper] {
             let obstacles = self.obstacles_of(storey);
             let point = obstacles.lattice().lift(point + self.offset_of(storey));
-            let cell = obstacles.lattice().tile_at(point);
+            let cell = obstacles.lattice().cell_at(point);
             // A noise must not land in a wall or a shape, since from there it would get out on any side.
             if self.stack.storeys[storey].is_loading
                 || obstacles.is_wall(cell)

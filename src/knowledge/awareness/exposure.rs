@@ -58,7 +58,7 @@ impl FillFactors {
 #[derive(Component, Clone, Default)]
 pub(crate) struct MeterTuning {
     /// The settings of the `Awareness` are valid. If they are not, the other fields are out of date.
-    pub is_sound: bool,
+    pub is_valid: bool,
     fill_time: Duration,
     at_range: f32,
     at_edge: f32,

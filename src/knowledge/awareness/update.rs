@@ -143,7 +143,7 @@ impl Scene<'_> {
         let reread = &self.changes.reread_targets;
         if last.settings != this.settings
             || last.number.wrapping_add(1) != this.number
-            || self.teams.have_alliances_changed
+            || self.teams.has_sharing_changed
             || reread.len() > tracks.all.len() / 4
         {
             tracks.wake_all();
@@ -179,9 +179,9 @@ pub(super) fn update_meters(
     let mut work = 0;
     for (observer, mut awareness, mut tuning, sees) in &mut all {
         let copy = tuning.bypass_change_detection();
-        copy.is_sound =
+        copy.is_valid =
             warnings.accept(observer, awareness.check(), consequence::NO_METERS).is_some();
-        if !copy.is_sound {
+        if !copy.is_valid {
             continue;
         }
         awareness.bypass_change_detection().rates.retain(|&(target, _)| entities.contains(target));
@@ -201,7 +201,7 @@ pub(super) fn update_meters(
         delta: clock.delta,
         elapsed: clock.elapsed,
     };
-    let job_size = threads.share_of(busy.len(), work);
+    let job_size = threads.items_per_job(busy.len(), work);
     threads.run(work, busy.chunks_mut(job_size), &mut buffers, |buffers, job| {
         for (observer, awareness, tuning, sees) in job {
             if scene.update(*observer, awareness.bypass_change_detection(), tuning, sees, buffers) {

@@ -6,7 +6,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::region::{Place, Region, RegionName};
 use crate::{
-    sight::{Ambiguity, Current, Team},
+    sight::{Ambiguity, ResolvedMap, Team},
     space::{GridShape, Layout, Map, SpaceId, SpaceKey, Spaces},
 };
 
@@ -59,24 +59,24 @@ impl Atlas {
     }
 
     /// Takes in what a scope with no name or team stands for.
-    pub fn set_defaults(&mut self, current: &Current, local_team: Team, spaces: &Spaces) {
+    pub fn set_defaults(&mut self, current: &ResolvedMap, local_team: Team, spaces: &Spaces) {
         self.local_team = local_team;
         self.ambiguity = None;
         self.current_space = current.space().map(|space| spaces[space].key.clone());
         self.is_current_awaited = false;
 
         match current {
-            Current::Present(scope) if scope.space == SpaceId::OPEN_GROUND => {}
-            Current::Present(scope) => {
+            ResolvedMap::Present(scope) if scope.space == SpaceId::OPEN_GROUND => {}
+            ResolvedMap::Present(scope) => {
                 self.current_name = spaces.name_of(*scope).clone();
                 self.is_current_a_world = scope.map.is_none();
             }
-            Current::Absent(name) => {
+            ResolvedMap::Absent(name) => {
                 self.current_name = name.clone();
                 self.is_current_a_world = false;
                 self.is_current_awaited = true;
             }
-            Current::Ambiguous(ambiguity) => self.ambiguity = Some(ambiguity.clone()),
+            ResolvedMap::Ambiguous(ambiguity) => self.ambiguity = Some(ambiguity.clone()),
         }
     }
 

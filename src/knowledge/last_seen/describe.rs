@@ -15,7 +15,7 @@ use crate::sight::TeamMask;
 use crate::{
     knowledge::{LastSeen, Memory, MemoryId, Remembered},
     placement::Roster,
-    sight::{Current, Keys, ObserverState, TargetState, Teams},
+    sight::{Keys, ObserverState, ResolvedMap, TargetState, Teams},
     space::{Hierarchy, SightPlane, Spaces, TilePosition},
 };
 
@@ -29,7 +29,7 @@ use {
 #[derive(SystemParam)]
 pub(crate) struct Describer<'w, 's> {
     pub spaces: Res<'w, Spaces>,
-    current: Res<'w, Current>,
+    current: Res<'w, ResolvedMap>,
     pub targets: Res<'w, Roster<TargetState>>,
     pub observers: Res<'w, Roster<ObserverState>>,
     teams: Res<'w, Teams>,

@@ -13,7 +13,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::Search;
 use crate::{
-    grid::{Bounds, SparseSet, bit_of, block_tiles},
+    grid::{Bounds, SparseSet, bit_of, block_cells},
     obstacles::{Foothold, Walker},
     sight::{Environment, ObserverState, TargetState},
     space::{SpaceId, SpaceKey, Spaces},
@@ -130,7 +130,7 @@ impl Search {
         let mut arrivals = Vec::new();
         for floor in &self.floors {
             let Some(space) = floor.id else { continue };
-            for cell in floor.possible.blocks().flat_map(|(block, word)| block_tiles(block, word)) {
+            for cell in floor.possible.blocks().flat_map(|(block, word)| block_cells(block, word)) {
                 let here = floor.doubts[&cell];
                 let is_better = |next: Foothold| self.after_step(here, next).is_some();
                 walker
@@ -185,7 +185,7 @@ impl Search {
             searcher.limits,
             floor.bounds,
             |block| floor.possible.word(block),
-            |block, cells| seen.extend(block_tiles(block, cells)),
+            |block, cells| seen.extend(block_cells(block, cells)),
         );
 
         // However well a target hides, a searcher does not stay on its tile for ever.

@@ -144,7 +144,7 @@ impl Scene<'_, '_> {
         }
 
         if old != Some(&memory) {
-            Arc::make_mut(&mut explored.record_of(space).textures).insert(key, memory);
+            Arc::make_mut(&mut explored.record_for_space_mut(space).textures).insert(key, memory);
         }
         is_outdated
     }

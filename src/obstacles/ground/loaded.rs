@@ -7,7 +7,7 @@
 use bevy::{platform::collections::HashMap, prelude::*};
 
 use crate::{
-    grid::{Bounds, CellSet, Dirty, block_tiles},
+    grid::{Bounds, CellSet, Dirty, block_cells},
     obstacles::Obstacles,
     space::{Footprint, Map, MapId, PerSpace, Space, SpaceId, Spaces},
 };
@@ -171,7 +171,7 @@ impl Obstacles {
                 loaded.set_word(block, if is_there { others | cells } else { others });
             }
             if differs_from_outside {
-                for cell in block_tiles(block, cells) {
+                for cell in block_cells(block, cells) {
                     if adds_walls {
                         self.add_blocker(cell);
                     } else {

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::{
-    grid::block_tiles,
+    grid::block_cells,
     obstacles::{
         Obstacles,
         stamping::{Site, TileObstacle},
@@ -66,7 +66,7 @@ impl Obstacles {
 
     /// The cells among `cells` of a block that are not plain, each with its terrain.
     pub fn terrain_in(&self, block: IVec2, cells: u64) -> impl Iterator<Item = (IVec2, Terrain)> {
-        let marked = block_tiles(block, cells & self.terrain.word(block));
+        let marked = block_cells(block, cells & self.terrain.word(block));
         marked.filter_map(|cell| Some((cell, *self.terrain.on(cell).iter().max()?)))
     }
 }

@@ -13,7 +13,7 @@ use bevy::{math::I64Vec3, prelude::*};
 
 use super::haze_map::UNITS_PER_TILE;
 use crate::{
-    geometry::{LineSums, tiles_between},
+    geometry::{LineSums, cell_pairs_between},
     grid::{BitGrid, Bounds},
     obstacles::{Obstacles, Viewpoint},
 };
@@ -42,7 +42,7 @@ impl Obstacles {
         }
 
         let mut amount_on = self.haze.reader(viewer.sees_through);
-        let quarters = tiles_between(&self.walls, from, to).flatten().map(|cell| {
+        let quarters = cell_pairs_between(&self.walls, from, to).flatten().map(|cell| {
             let weight = if cell == from || cell == to { 1 } else { 2 };
             amount_on(cell) * weight
         });

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     geometry::{Column, Relief},
-    grid::{Bounds, CellSet, Grid, block_tiles},
+    grid::{Bounds, CellSet, Grid, block_cells},
     obstacles::{
         Obstacles,
         containers::{HeldGrids, TileValues, set_on_cell},
@@ -82,7 +82,7 @@ impl HeightMap {
         let has_any = !self.is_flat() && !area.is_empty() && self.low_walls.any_near(area);
         let blocks = if has_any { area.blocks() } else { Bounds::EMPTY };
         blocks.iter().flat_map(move |block| {
-            block_tiles(block, self.low_walls.word(block) & area.block_bits(block))
+            block_cells(block, self.low_walls.word(block) & area.block_bits(block))
         })
     }
 

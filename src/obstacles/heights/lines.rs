@@ -17,9 +17,9 @@ use bevy::prelude::*;
 use crate::{
     geometry::{
         CellLine, Crossing, Disc, Lattice, Lookout, Relief, ReliefScan, USUAL_HEIGHT, Walls,
-        crossings, lowered, tile_top,
+        cell_top, crossings, lowered,
     },
-    grid::{BitGrid, Bounds, block_tiles},
+    grid::{BitGrid, Bounds, block_cells},
     obstacles::{
         Aim, Blocker, BlockerKind, Obstacles, Passing, Viewpoint, questions::SHORTEST_CROSSING,
     },
@@ -60,7 +60,7 @@ impl Obstacles {
         }
         height == USUAL_HEIGHT
             && !self.flies(Some(height))
-            && tile_top(self.heights.column(cell)) == self.ground(cell) + height
+            && cell_top(self.heights.column(cell)) == self.ground(cell) + height
             && !self.is_air(cell)
     }
 
@@ -71,7 +71,7 @@ impl Obstacles {
         let ground = self.ground(to.cell);
         let end = match to.height {
             Some(height) => ground + height,
-            None => tile_top([ground, self.top(to.cell, from.passing(None))]),
+            None => cell_top([ground, self.top(to.cell, from.passing(None))]),
         };
         [start, end]
     }
@@ -135,7 +135,7 @@ impl Obstacles {
             if word == 0 {
                 continue;
             }
-            for cell in block_tiles(block, word & walls.block(block)) {
+            for cell in block_cells(block, word & walls.block(block)) {
                 if cell != from.position.cell
                     && !self.shows_part_of_wall(from, &Aim::tile(cell), &walls)
                 {

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     geometry::{BatchScan, DenseWalls, Disc, FieldOfView, ReliefScan, Walls},
-    grid::{BitGrid, Bounds, bit_of, block_tiles},
+    grid::{BitGrid, Bounds, bit_of, block_cells},
 };
 
 /// One view to cast.
@@ -99,7 +99,7 @@ impl<'a> Cast<'a> {
 
 impl Caster {
     /// Returns the map's cells within the disc whose tiles no wall, floor or height hides, and
-    /// perhaps some outside the disc. Shapes are left to [`Scenery::drop_shaded_cells`], since they
+    /// perhaps some outside the disc. Shapes are left to [`Scenery::drop_cells_behind_shapes`], since they
     /// go by the exact position.
     pub fn cast(&mut self, cast: Cast) -> &mut BitGrid {
         let Cast { obstacles, from, disc, .. } = cast;
@@ -226,7 +226,7 @@ impl Caster {
         for index in 0..self.open.words().len() {
             let block = self.open.block_at(index);
             let windows = self.open.words()[index] & obstacles.openings.word(block);
-            for cell in block_tiles(block, windows) {
+            for cell in block_cells(block, windows) {
                 has_any = true;
                 if obstacles.is_wall_for(cell, from)
                     && !obstacles.shows_face(from, cell, |floor| self.open.contains(floor))
@@ -315,7 +315,7 @@ fn keep_open_courses(cast: Cast, cells: &mut BitGrid) {
             wanted &= cast.obstacles.built_cells_in(block);
         }
         let mut open = 0;
-        for cell in block_tiles(block, wanted) {
+        for cell in block_cells(block, wanted) {
             if cast.disc.contains((cell - cast.cell()).as_vec2())
                 && Course::new(cast.obstacles, cast.from, &Aim::tile(cell)).is_open_by_cells()
             {

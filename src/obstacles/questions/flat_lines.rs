@@ -58,7 +58,7 @@ impl Obstacles {
         point: Vec2,
         centre: &Aim,
     ) -> bool {
-        let rim = MapPoint { point, cell: self.lattice().tile_at(point), rounding_error: 0.0 };
+        let rim = MapPoint { point, cell: self.lattice().cell_at(point), rounding_error: 0.0 };
         let middle = MapPoint { point: centre.point, cell: centre.cell, rounding_error: 0.0 };
         // The tests below pass the viewer's own shape, and the target's.
         let eye_on = |position| Viewpoint {
@@ -110,7 +110,7 @@ impl Obstacles {
     /// Where the exact line to a point first meets a wall.
     #[inline]
     pub(in crate::obstacles) fn first_hit(&self, from: &Viewpoint, point: Vec2) -> Option<Hit> {
-        let cell = self.walls.lattice().tile_at(point);
+        let cell = self.walls.lattice().cell_at(point);
         self.walls_towards(from, cell).trace(from.position.point, point)
     }
 

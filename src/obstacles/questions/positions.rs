@@ -94,7 +94,7 @@ impl Positions<'_> {
     /// Returns a test of whether an entity touches a shape. Such an entity must be read whole, even
     /// if it has only moved.
     #[inline]
-    pub fn cramped_test(&self) -> impl Fn(Entity, SpaceId, MapPoint) -> bool {
+    pub fn test_beside_shapes(&self) -> impl Fn(Entity, SpaceId, MapPoint) -> bool {
         let has_shapes = self.spaces.ids().any(|space| self.obstacles[space].has_shapes());
         #[inline(always)]
         move |entity, space, position| has_shapes && self.is_on_outline(entity, space, position)
@@ -245,13 +245,13 @@ impl Obstacles {
 
     /// Moves a point on the border between a wall and a floor to the floor.
     pub fn off_wall_face(&self, position: MapPoint, own: CoveredTiles) -> MapPoint {
-        if !self.is_wall_to(position.cell, own) {
+        if !self.is_wall_to_body(position.cell, own) {
             return position;
         }
         let lattice = self.lattice();
         for step in lattice.touched_from(position.point - position.cell.as_vec2()) {
             let neighbour = position.cell + step;
-            if !self.is_wall_to(neighbour, own) {
+            if !self.is_wall_to_body(neighbour, own) {
                 return just_inside(lattice, neighbour, position);
             }
         }
@@ -261,7 +261,7 @@ impl Obstacles {
     /// Returns `to`, or if that is in a wall, the last point on a floor on the way there.
     fn reach_towards(&self, from: MapPoint, to: MapPoint, own: CoveredTiles) -> MapPoint {
         let mut to = self.off_wall_face(to, own);
-        if !self.is_wall_to(to.cell, own) || self.is_wall_to(from.cell, own) {
+        if !self.is_wall_to_body(to.cell, own) || self.is_wall_to_body(from.cell, own) {
             return to;
         }
 
@@ -274,11 +274,11 @@ impl Obstacles {
             // The point is measured from the near end, where a float is exact enough.
             let along = (to.point - from.point).normalize_or_zero();
             to.point = from.point + along * along.dot(first.cell.as_vec2() - from.point);
-            to.cell = lattice.tile_at(to.point);
+            to.cell = lattice.cell_at(to.point);
         }
 
         for (cell, share) in lattice.cells_along(to.point, to.cell, from.point) {
-            if !self.is_wall_to(cell, own) {
+            if !self.is_wall_to_body(cell, own) {
                 let on_border = MapPoint { point: to.point.lerp(from.point, share), ..to };
                 return just_inside(lattice, cell, on_border);
             }
@@ -294,7 +294,7 @@ fn just_inside(lattice: Lattice, cell: IVec2, position: MapPoint) -> MapPoint {
     let most_halvings = if lattice == Lattice::Hex { 11 } else { 22 };
     for halvings in (0..=most_halvings).rev() {
         let point = position.point + inwards / (1 << halvings) as f32;
-        if lattice.tile_at(point) == cell {
+        if lattice.cell_at(point) == cell {
             return MapPoint { point, cell, ..position };
         }
     }

@@ -163,9 +163,9 @@ impl<'a> Scenery<'a> {
     }
 
     /// The test of shapes that goes with [`Self::is_cell_open`]. It agrees with
-    /// [`Self::drop_shaded_cells`].
+    /// [`Self::drop_cells_behind_shapes`].
     #[inline]
-    pub fn is_unshaded(self, from: &Viewpoint, to: &Aim) -> bool {
+    pub fn passes_shapes(self, from: &Viewpoint, to: &Aim) -> bool {
         if from.wall_test == WallTest::Skipped || !self.has_shapes_anywhere() {
             true
         } else if self.stays_on_storey(from, to) {

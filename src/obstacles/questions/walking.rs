@@ -55,7 +55,7 @@ impl Obstacles {
             |placed| {
                 let is_passable = placed.material.can_be_walked_through()
                     || placed.span.as_ref().is_some_and(|span| self.is_span_passable(placed, span));
-                !placed.belongs_to(owner) && !is_passable && placed.shape.bars(line)
+                !placed.belongs_to(owner) && !is_passable && placed.shape.stops_walk(line)
             },
         )
     }

@@ -73,7 +73,7 @@ impl Obstacles {
                 let turn = Vec2::from_angle(TAU * f32::from(steps) / f32::from(DIRECTIONS));
                 let end = start + turn.rotate(inwards) * distance;
                 let point = lattice.lift(end);
-                let cell = lattice.tile_at(point);
+                let cell = lattice.cell_at(point);
                 let enters_wall = cell != position.cell && self.is_wall(cell);
                 if enters_wall || self.touches_outline(point, owner) {
                     continue;
@@ -98,11 +98,11 @@ impl Obstacles {
     /// through world coordinates can move a point.
     pub fn share_before(&self, [from, to]: [Vec2; 2], share: f32, rounding: f32) -> f32 {
         let lattice = self.lattice();
-        let own_cell = lattice.tile_at(from);
+        let own_cell = lattice.cell_at(from);
         let length = lattice.to_ground(to - from).length();
         let margin = 1e-4 + 2.0 * rounding;
         let is_free = |point: Vec2| {
-            let cell = lattice.tile_at(point);
+            let cell = lattice.cell_at(point);
             (cell == own_cell || !self.is_wall(cell)) && !self.touches_outline(point, None)
         };
         // A line that only grazes a wall must go back a long way to get clear of it.

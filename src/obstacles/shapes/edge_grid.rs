@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::{PlacedShape, slack_at};
 use crate::{
     geometry::{Form, Lattice, Shape, grown},
-    grid::{BitGrid, Bounds, block_tiles, set_bits},
+    grid::{BitGrid, Bounds, block_cells, set_bits},
     obstacles::Material,
     space::Layout,
 };
@@ -65,7 +65,7 @@ impl EdgeGrid {
             if word == 0 || !are_near(Bounds::of_block(block)) {
                 continue;
             }
-            for cell in block_tiles(block, word) {
+            for cell in block_cells(block, word) {
                 if wanted.contains(cell)
                     && are_near(Bounds::around(cell, 0))
                     && self.any_on(lattice, cell, test)

@@ -1,6 +1,6 @@
 //! The cells that shapes hide from an eye, a row of bits at a time.
 //!
-//! It is the fast form of [`Scenery::is_unshaded`], and asks that same test about each cell whose
+//! It is the fast form of [`Scenery::passes_shapes`], and asks that same test about each cell whose
 //! centre is too close to the border of a shadow to tell.
 //!
 //! ```text
@@ -16,7 +16,7 @@ use crate::{
     geometry::{
         Disc, Edge, Form, Lattice, Segment, ShadowCanvas, ShadowRow, USUAL_HEIGHT, lowered,
     },
-    grid::{BitGrid, Bounds, bit_of, block_tiles, set_bits},
+    grid::{BitGrid, Bounds, bit_of, block_cells, set_bits},
     obstacles::{Aim, Obstacles, Scenery, Viewpoint, WallTest},
 };
 
@@ -24,7 +24,7 @@ use crate::{
 /// beside each.
 const MANY_SHAPES: u32 = 4;
 
-/// One thread's buffers for [`Scenery::drop_shaded_cells`].
+/// One thread's buffers for [`Scenery::drop_cells_behind_shapes`].
 #[derive(Default)]
 pub(crate) struct ShadowBuffers {
     /// The cells that are still seen, with a word for each row.
@@ -60,7 +60,7 @@ struct Strip<'a> {
 
 impl Scenery<'_> {
     /// Drops the cells within a disc whose centres are hidden by shapes or their jambs.
-    pub fn drop_shaded_cells(
+    pub fn drop_cells_behind_shapes(
         self,
         from: &Viewpoint,
         disc: Disc,
@@ -68,11 +68,11 @@ impl Scenery<'_> {
         cells: &mut BitGrid,
     ) {
         if self.do_tiles_keep_to_own_storey(from) {
-            return self.drop_cells_behind_shapes(from, disc, buffers, cells);
+            return self.cut_out_shadows(from, disc, buffers, cells);
         }
         for index in 0..cells.words().len() {
-            for cell in block_tiles(cells.block_at(index), cells.words()[index]) {
-                if !self.is_unshaded(from, &Aim::tile(cell)) {
+            for cell in block_cells(cells.block_at(index), cells.words()[index]) {
+                if !self.passes_shapes(from, &Aim::tile(cell)) {
                     cells.words_mut()[index] &= !bit_of(cell);
                 }
             }
@@ -82,7 +82,7 @@ impl Scenery<'_> {
 
 impl Obstacles {
     /// Does so for lines that stay within one storey, in strips of 64 columns.
-    fn drop_cells_behind_shapes(
+    fn cut_out_shadows(
         &self,
         from: &Viewpoint,
         disc: Disc,
@@ -394,7 +394,7 @@ mod tests {
         }
 
         let disc = Disc::new(Lattice::Square, Metric::Euclidean, 8.0);
-        map.drop_cells_behind_shapes(&eye_at(0.0, 1.0), disc, &mut default(), &mut view);
+        map.cut_out_shadows(&eye_at(0.0, 1.0), disc, &mut default(), &mut view);
         let hidden = cells_with('x', &picture);
         for cell in map.bounds().iter() {
             assert_eq!(view.contains(cell), !hidden.contains(&cell), "at {cell}");

@@ -300,7 +300,7 @@ impl Obstacles {
         let reach = 4.0 * placed.shape.slack;
         let corners = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
         let grounds = corners
-            .map(|corner| self.ground(lattice.tile_at(lattice.lift(point + corner * reach))));
+            .map(|corner| self.ground(lattice.cell_at(lattice.lift(point + corner * reach))));
         grounds.into_iter().fold(0.0, f32::max)
     }
 }

@@ -4,7 +4,7 @@ use bevy::{ecs::entity::EntityIndex, prelude::*};
 
 use crate::{
     geometry::Walls,
-    grid::{Bounds, CellSet, block_tiles},
+    grid::{Bounds, CellSet, block_cells},
     obstacles::{Material, Obstacles, Viewpoint},
     placement::CoveredTiles,
 };
@@ -53,7 +53,7 @@ impl Obstacles {
 
     /// Whether a cell is a wall to an entity that itself blocks the tiles `own`.
     #[inline]
-    pub fn is_wall_to(&self, cell: IVec2, own: CoveredTiles) -> bool {
+    pub fn is_wall_to_body(&self, cell: IVec2, own: CoveredTiles) -> bool {
         self.is_wall(cell)
             && (!own.contains_cell(cell, self.grid_shape)
                 || self.extra_blockers.contains_key(&cell))
@@ -64,7 +64,7 @@ impl Obstacles {
     #[inline]
     pub fn is_wall_for(&self, cell: IVec2, from: &Viewpoint) -> bool {
         if from.sees_through == 0 || !self.layered.contains(cell) {
-            return self.is_wall_to(cell, from.own_tiles);
+            return self.is_wall_to_body(cell, from.own_tiles);
         }
         let is_own_tile = from.own_tiles.contains_cell(cell, self.grid_shape);
         let owner = if is_own_tile { from.owner } else { None };
@@ -196,7 +196,7 @@ impl Obstacles {
 fn for_each_cell_near(cells: &CellSet, area: Bounds, mut visit: impl FnMut(IVec2)) {
     cells.for_each_under(area, |_, page| {
         for block in area.blocks().intersect(page.blocks()).iter() {
-            block_tiles(block, page.word(block)).for_each(&mut visit);
+            block_cells(block, page.word(block)).for_each(&mut visit);
         }
     });
 }

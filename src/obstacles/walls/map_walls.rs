@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::Wall;
 use crate::{
     geometry::MAX_MAP_SIDE,
-    grid::{BitGrid, Bounds, block_tiles},
+    grid::{BitGrid, Bounds, block_cells},
     obstacles::stamping::{GridSite, GridSource},
     space::{Footprint, SightMap},
     support::warnings::Warnings,
@@ -86,7 +86,7 @@ impl GridSource for MapWalls {
         let wall = Wall { entity: None, material };
         for (block, stamped_word) in stamped.blocks().iter().zip(stamped.words_mut()) {
             let word = self.tiles.word(block);
-            for tile in block_tiles(block, *stamped_word ^ word) {
+            for tile in block_cells(block, *stamped_word ^ word) {
                 if !footprint.tiles().contains(tile) {
                     continue;
                 }

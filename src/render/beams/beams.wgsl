@@ -3,7 +3,7 @@
 // A shader that uses this file declares a function `strength` and a constant `EDGE_PAST_LINE`.
 // Points are on the ground, in tiles, and relative to the beam's source.
 //
-// The fan is the outline of what obstacles leave open. It is cut into sectors by angle. Each sector ends at one
+// The outline is that of what obstacles leave open. It is cut into sectors by angle. Each sector ends at one
 // line, and may have gaps that heights hide. A line is stored as the vector `v` with `dot(v, point) == 1` on it.
 
 @group(2) @binding(4) var beams: texture_2d<u32>;
@@ -104,7 +104,7 @@ fn in_cone(beam: Beam) -> f32 {
     return smoothstep(0.0, max(min(beam.softness, widest), beam.pixel_size), depth_in_cone(beam));
 }
 
-// Returns how far a point is before a line of the fan. Behind the line it is negative.
+// Returns how far a point is before a line of the outline. Behind the line it is negative.
 fn depth_before(line: vec2<f32>, point: vec2<f32>) -> f32 {
     // A line that points at the source passes close to pixels that are far before it.
     let slope = min(length(line), 2.0 / max(length(point), 1e-10));
@@ -158,7 +158,7 @@ fn sector_of(beam: Beam, point: vec2<f32>) -> u32 {
     return sectors + 2u * low;
 }
 
-// Returns how far the pixel is from all that the fan hides. Only a result up to `most` is exact.
+// Returns how far the pixel is from all that the outline hides. Only a result up to `most` is exact.
 fn depth_in_fan(beam: Beam, most: f32) -> f32 {
     let sector = sector_of(beam, beam.point);
     var depth = depth_before(beam_floats(sector).xy, beam.point);
@@ -182,7 +182,7 @@ fn depth_in_fan(beam: Beam, most: f32) -> f32 {
     return depth;
 }
 
-// Returns 1 for a point that the fan leaves open, and 0 for one in a shadow, with soft edges between.
+// Returns 1 for a point that the outline leaves open, and 0 for one in a shadow, with soft edges between.
 fn in_fan(beam: Beam, point: vec2<f32>) -> f32 {
     let sector = sector_of(beam, point);
     var clear = before(beam, beam_floats(sector).xy, point);
@@ -254,7 +254,7 @@ fn beam_strength(beam: Beam, pixel: SightlinePixel) -> f32 {
     let cell = sightline_cell_at(sightline_from_ground(beam.point, beam.is_hex) + beam.origin, beam.is_hex);
     let is_wall = beam_cell(beam, cell).z != 0.0;
     let centre = sightline_to_ground(vec2<f32>(cell) - beam.origin, beam.is_hex);
-    // The floor before a face is less than a pixel from the end of the fan, which must not dim it.
+    // The floor before a face is less than a pixel from the end of the outline, which must not dim it.
     var probe = beam;
     probe.pixel_size = select(beam.pixel_size, 0.002, is_wall);
     var most = 0.0;

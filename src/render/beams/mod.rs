@@ -1,6 +1,6 @@
 //! A *beam* is what spreads from one point until something is in its way: a lamp's light, or an observer's view.
 //!
-//! Masks, cones and light all draw beams. The [`Shadows`] of a beam have two parts. Its *fan* is the exact
+//! Masks, cones and light all draw beams. The [`Shadows`] of a beam have two parts. Its *outline* is the exact
 //! outline of what obstacles leave open. Its *cells* hold what is known only by cell, such as darkness.
 //!
 //! `texture` packs many beams into one texture, and `beams.wgsl` looks each pixel up in them.

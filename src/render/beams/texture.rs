@@ -26,7 +26,7 @@ use super::{Beam, world_area, world_from_ground};
 use crate::{
     geometry::{Lattice, Metric},
     grid::Bounds,
-    obstacles::Fan,
+    obstacles::ViewOutline,
     render::shade::{PatchedTexture, TextureWrites},
     support::warnings::{Fault, check},
 };
@@ -81,42 +81,43 @@ impl BeamCell {
 pub(crate) struct Shadows(Vec<Texel>);
 
 impl Shadows {
-    /// Packs a fan and some cells. `cells` are offsets from the cell of the source, and `cell_at` is
+    /// Packs an outline and some cells. `cells` are offsets from the cell of the source, and `cell_at` is
     /// called for each. Every other cell is like `elsewhere`.
     pub fn new(
-        fan: &Fan,
+        view_outline: &ViewOutline,
         cells: Bounds,
         mut cell_at: impl FnMut(IVec2) -> BeamCell,
         elsewhere: BeamCell,
     ) -> Self {
-        let gap_count: usize = fan.sectors.iter().map(|sector| sector.gaps.len()).sum();
-        let edges_start = SECTORS_START + TEXELS_PER_SECTOR * fan.sectors.len();
-        let gaps_start = edges_start + fan.shadow_edges.len();
+        let gap_count: usize = view_outline.sectors.iter().map(|sector| sector.gaps.len()).sum();
+        let edges_start = SECTORS_START + TEXELS_PER_SECTOR * view_outline.sectors.len();
+        let gaps_start = edges_start + view_outline.shadow_edges.len();
         let cells_start = gaps_start + gap_count;
         let end = cells_start + cells.area().div_ceil(CELLS_PER_TEXEL as u64) as usize;
 
         let mut texels = Vec::with_capacity(end);
-        let parts = [fan.sectors.len(), edges_start, fan.shadow_edges.len(), cells_start];
+        let parts =
+            [view_outline.sectors.len(), edges_start, view_outline.shadow_edges.len(), cells_start];
         texels.push(parts.map(|number| number as u32));
         texels.push(IVec4::from((cells.min, cells.max)).to_array().map(i32::cast_unsigned));
         texels.push([elsewhere.pack(), 0, 0, 0]);
 
         let mut first_gap = gaps_start;
-        for sector in &fan.sectors {
+        for sector in &view_outline.sectors {
             let end_of_gaps = first_gap + sector.gaps.len();
             let next_edge =
-                fan.shadow_edges.partition_point(|edge| edge.angle <= sector.first_angle);
+                view_outline.shadow_edges.partition_point(|edge| edge.angle <= sector.first_angle);
             texels.push(floats((sector.end, sector.first_angle, 0.0)));
             texels.push([first_gap as u32, end_of_gaps as u32, next_edge as u32, 0]);
             first_gap = end_of_gaps;
         }
 
-        for edge in &fan.shadow_edges {
+        for edge in &view_outline.shadow_edges {
             let clear_side = if edge.is_clear_to_the_left { 1.0 } else { -1.0 };
             texels.push(floats((Vec2::from_angle(edge.angle), edge.start, clear_side)));
         }
 
-        for sector in &fan.sectors {
+        for sector in &view_outline.sectors {
             texels.extend(sector.gaps.iter().map(|&[near, far]| floats((near, far))));
         }
 
@@ -256,11 +257,11 @@ mod tests {
 
     #[test]
     fn shadows_are_laid_out_as_the_shader_expects() {
-        let mut fan = Fan::default();
-        fan.sectors[0].gaps.push([Vec2::X, Vec2::Y]);
+        let mut view_outline = ViewOutline::default();
+        view_outline.sectors[0].gaps.push([Vec2::X, Vec2::Y]);
         let cells = Bounds::new(IVec2::ZERO, ivec2(2, 0));
         let cell_at = |offset: IVec2| if offset.x == 1 { WALL } else { OPEN };
-        let Shadows(texels) = Shadows::new(&fan, cells, cell_at, WALL);
+        let Shadows(texels) = Shadows::new(&view_outline, cells, cell_at, WALL);
 
         // One sector takes texels 3 and 4. There are no edges, so the gap is 5 and the cells are 6.
         assert_eq!(texels.len(), 7);

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use crate::{
     geometry::{Lattice, USUAL_HEIGHT},
     grid::Bounds,
-    obstacles::{Aim, Fan, FanArc, FanOf},
+    obstacles::{Aim, OutlineOf, ViewArc, ViewOutline},
     render::beams::{
         BeamCell, CELL_REACH, DrawnRanges, Shadows, is_wall_in_view, radius_per_range,
         within_cell_reach,
@@ -89,7 +89,7 @@ impl ConeShadows {
     }
 }
 
-/// Whether a cone is made of whole cells, with no fan. A fan knows nothing of hexes or of other storeys.
+/// Whether a cone is made of whole cells, with no outline. An outline knows nothing of hexes or of other storeys.
 pub(super) fn is_made_of_cells(rule: Rule) -> bool {
     rule.vision.lattice == Lattice::Hex || rule.vision.viewpoint.storeys_up != 0
 }
@@ -101,10 +101,10 @@ pub(super) fn drawn_ranges(rule: Rule) -> DrawnRanges {
 }
 
 /// Returns the arc that a cone's shadows must cover, or `None` for the whole circle.
-fn arc_of(rule: Rule) -> Option<FanArc> {
+fn arc_of(rule: Rule) -> Option<ViewArc> {
     let vision = rule.vision;
     let is_narrow = vision.cone.is_some() && vision.opening.x > WIDEST_ARC_COSINE;
-    is_narrow.then(|| FanArc {
+    is_narrow.then(|| ViewArc {
         facing: vision.facing,
         least_dot: Vec2::from_angle(ARC_MARGIN).rotate(vision.opening).x,
         near_range: radius_per_range(vision.metric) * drawn_ranges(rule).near_range(),
@@ -154,13 +154,13 @@ fn shadows_of(
         area = area.intersect(vision.lattice.cells_under(on_ground).grown(1));
     }
 
-    let fan = if by_cells {
-        Fan::default()
+    let view_outline = if by_cells {
+        ViewOutline::default()
     } else {
-        obstacles.fan(from, radius, area, FanOf::Floor { height: target.height }, arc)
+        obstacles.view_outline(from, radius, area, OutlineOf::Floor { height: target.height }, arc)
     };
 
-    // With no fan, each cell gets the tests that the fan would have stood for.
+    // With no outline, each cell gets the tests that the outline would have stood for.
     let best_reach = rule.reach_through(0.0, 1.0, 0.0);
     let is_in_view = |cell: IVec2| {
         let aim = Aim::point(MapPoint::centre_of(cell), target.height);
@@ -172,7 +172,7 @@ fn shadows_of(
         is_open
             && is_uncovered(cell)
             && (!is_hex || rule.reaches_tile(&best_reach, cell))
-            && obstacles.is_unshaded(from, &aim)
+            && obstacles.passes_shapes(from, &aim)
     };
 
     let cell_at = |offset: IVec2| {
@@ -202,5 +202,5 @@ fn shadows_of(
         fractions: ranges.fractions(usual_reach.range, usual_reach.near_range),
         is_wall: by_cells || obstacles.is_upper_storey(),
     };
-    Shadows::new(&fan, cells_to_hold(rule, area), cell_at, elsewhere)
+    Shadows::new(&view_outline, cells_to_hold(rule, area), cell_at, elsewhere)
 }

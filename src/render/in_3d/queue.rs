@@ -13,7 +13,7 @@ use crate::{
         screen::snapped_height,
         shade::{Shade, ShadeMaterial},
     },
-    sight::Current,
+    sight::ResolvedMap,
     space::Spaces,
 };
 
@@ -42,7 +42,7 @@ pub(super) struct QueuedShade {
 pub(in crate::render) fn begin_frame(
     cameras: Res<Cameras>,
     spaces: Res<Spaces>,
-    current: Res<Current>,
+    current: Res<ResolvedMap>,
     viewer: Res<Viewer>,
     storeys: Query<&CameraStorey>,
     mut queued: ResMut<QueuedShades>,

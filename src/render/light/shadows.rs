@@ -11,7 +11,7 @@ use crate::{
     geometry::{Disc, Lattice, Metric},
     grid::Bounds,
     light::Lamp,
-    obstacles::{Cast, Caster, FanOf, Obstacles, Scenery, ShadowBuffers, Viewpoint},
+    obstacles::{Cast, Caster, Obstacles, OutlineOf, Scenery, ShadowBuffers, Viewpoint},
     render::beams::{BeamCell, Shadows, within_cell_reach},
     space::{PerSpace, SpaceId, Spaces},
 };
@@ -69,16 +69,17 @@ impl LampShadows {
         let disc = Disc::new(lattice, Metric::Euclidean, range);
         let window = Bounds::around(source.cell, disc.extent());
 
-        let fan = obstacles.fan(&from, range, window, FanOf::Shapes, None);
+        let view_outline = obstacles.view_outline(&from, range, window, OutlineOf::Shapes, None);
         let open = &*self.caster.cast(Cast { obstacles, from: &from, disc, includes_air: true });
         let mut unshaded = open.clone();
-        obstacles.drop_shaded_cells(&from, disc, &mut self.buffers, &mut unshaded);
+        obstacles.drop_cells_behind_shapes(&from, disc, &mut self.buffers, &mut unshaded);
 
         let from_source = |cell: IVec2| lattice.to_ground(cell.as_vec2() - source.point);
         let is_in_range = |cell: IVec2| from_source(cell).length() <= lamp.range;
-        // A cell in a shadow of the fan counts as reached, since the fan draws that shadow more exactly.
+        // A cell in a shadow of the outline counts as reached, since the outline draws that shadow more exactly.
         let is_reached = |cell: IVec2| {
-            unshaded.contains(cell) || (open.contains(cell) && !fan.reaches(from_source(cell)))
+            unshaded.contains(cell)
+                || (open.contains(cell) && !view_outline.reaches(from_source(cell)))
         };
         let has_lit_neighbour = |cell: IVec2| {
             let mut neighbours = lattice.neighbours().iter().map(|step| cell + step);
@@ -97,7 +98,8 @@ impl LampShadows {
         };
 
         let cells = within_cell_reach(window.intersect(obstacles.bounds().grown(1)), source);
-        let shadows = Shadows::new(&fan, cells.shifted(-source.cell), cell_at, BeamCell::default());
+        let shadows =
+            Shadows::new(&view_outline, cells.shifted(-source.cell), cell_at, BeamCell::default());
         Cached { from, range, window, shadows: Arc::new(shadows), is_used: true }
     }
 

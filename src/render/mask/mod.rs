@@ -22,7 +22,7 @@ use super::{
 use crate::{
     display::{ActiveCamera, Cameras, SightMask, Viewer},
     grid::rects_touch,
-    obstacles::{Aim, FanOf},
+    obstacles::{Aim, OutlineOf},
     placement::Roster,
     sight::{Environment, Flare, Observer, ObserverState, Rule, Teams, Vision},
     space::Space,
@@ -78,7 +78,7 @@ fn shadows_of(rule: Rule) -> Shadows {
     let obstacles = around.obstacles;
     let ranges = drawn_ranges(rule);
     let radius = radius_per_range(vision.metric) * ranges.longest();
-    let fan = obstacles.fan(from, radius, vision.window(), FanOf::View, None);
+    let view_outline = obstacles.view_outline(from, radius, vision.window(), OutlineOf::View, None);
 
     let cell_at = |offset: IVec2| {
         let cell = vision.cell() + offset;
@@ -103,7 +103,7 @@ fn shadows_of(rule: Rule) -> Shadows {
         Vec2::ONE
     };
     let elsewhere = BeamCell { fractions, is_wall: false };
-    Shadows::new(&fan, cells.shifted(-vision.cell()), cell_at, elsewhere)
+    Shadows::new(&view_outline, cells.shifted(-vision.cell()), cell_at, elsewhere)
 }
 
 /// Returns the lowest (x) and the highest (y) world y that a view on a storey covers. In 2D it covers all.

@@ -13,7 +13,7 @@ use super::{
     pixels::{Pixel, TilePixels},
 };
 use crate::{
-    display::FogBuffers, grid::block_tiles, obstacles::Terrain, sight::Team, space::Spaces,
+    display::FogBuffers, grid::block_cells, obstacles::Terrain, sight::Team, space::Spaces,
 };
 
 const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
@@ -89,7 +89,7 @@ impl Canvas {
         let window = self.frame.window;
         for block in window.blocks().iter() {
             let differences = grids.differences(old, block) & window.block_bits(block);
-            for cell in block_tiles(block, differences) {
+            for cell in block_cells(block, differences) {
                 self.put(cell, self.pixel_on(cell, grids), &mut image);
             }
         }

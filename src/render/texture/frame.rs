@@ -9,7 +9,7 @@ use crate::{
     knowledge::{Explored, VisibleTiles},
     obstacles::Terrain,
     placement::Locator,
-    sight::{Current, Team},
+    sight::{ResolvedMap, Team},
     space::{Footprint, Layout, SpaceId, Spaces},
     support::warnings::{Warnings, check, describe},
 };
@@ -31,7 +31,7 @@ impl Frame {
         texture: &FogTexture,
         entity: Entity,
         locator: &Locator,
-        current: &Current,
+        current: &ResolvedMap,
         warnings: &mut Warnings,
     ) -> Option<Self> {
         let spaces = &*locator.spaces;
@@ -50,8 +50,8 @@ impl Frame {
         }
 
         // With no size, it is a whole map.
-        let own_map = spaces.stood_for_by(entity);
-        let Some(scope) = own_map.or(pose.map(|pose| spaces.all_of(pose.space))) else {
+        let own_map = spaces.scope_of_entity(entity);
+        let Some(scope) = own_map.or(pose.map(|pose| spaces.scope_of_space(pose.space))) else {
             return Some(Self { space: None, window: Bounds::of_size(UVec2::ONE), by_tile: None });
         };
         let Some(map) = scope.map else {

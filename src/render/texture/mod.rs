@@ -18,7 +18,7 @@ use crate::{
     display::{FogBuffers, Viewer},
     knowledge::{Explored, VisibleTiles},
     placement::Locator,
-    sight::{Current, Team},
+    sight::{ResolvedMap, Team},
     support::warnings::Warnings,
 };
 use canvas::Canvas;
@@ -41,7 +41,7 @@ pub(super) fn draw_fog_textures(
         Allow<Disabled>,
     >,
     locator: Locator,
-    current: Res<Current>,
+    current: Res<ResolvedMap>,
     viewer: Res<Viewer>,
     visible: Res<VisibleTiles>,
     explored: Res<Explored>,

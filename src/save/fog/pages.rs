@@ -19,7 +19,7 @@ use bevy::prelude::*;
 use super::packing::{bytes_to_text, read_up_to, reader_of};
 use crate::{
     geometry::MAX_COORDINATE,
-    grid::{Bounds, SparseSet, bit_of, block_tiles},
+    grid::{Bounds, SparseSet, bit_of, block_cells},
 };
 
 /// The size in bytes of the head of a page, and also of each of its blocks. Both are two words.
@@ -111,7 +111,7 @@ fn read_pages(text: &str, mut visit: impl FnMut(IVec2, BlockWords)) -> Result<()
             ));
         }
 
-        for (block, words) in block_tiles(page, block_mask).zip(blocks) {
+        for (block, words) in block_cells(page, block_mask).zip(blocks) {
             visit(block, words);
         }
         previous_page = Some(page);

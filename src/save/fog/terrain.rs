@@ -9,7 +9,7 @@ use super::{
     write::shape_of,
 };
 use crate::{
-    grid::{SparseSet, bit_of, block_tiles},
+    grid::{SparseSet, bit_of, block_cells},
     knowledge::{Charted, Explored},
     obstacles::Terrain,
     save::values::{SavedSpace, TeamNumber},
@@ -103,7 +103,7 @@ impl SavedTerrain {
 fn cells_to_tiles(cells: &SparseSet, shape: GridShape) -> SparseSet {
     let mut tiles = SparseSet::default();
     for (block, word) in cells.blocks() {
-        for cell in block_tiles(block, word) {
+        for cell in block_cells(block, word) {
             let tile = shape.tile_at(cell);
             tiles.insert(tile >> 3, bit_of(tile));
         }

@@ -54,7 +54,7 @@ pub(super) fn migrate_walls(saved: &[SavedWalls], explored: &mut Explored) {
     for walls in saved {
         let Some(home) = explored.home_of(&walls.map, walls.size.into()) else { continue };
         let place = home.place.clone();
-        let cells = explored.record_under(&place).team_mut(walls.team.0).cells_mut();
+        let cells = explored.record_for_place_mut(&place).team_mut(walls.team.0).cells_mut();
         for &(tile, is_wall) in &walls.outdated {
             let Some(cell) = place.footprint.checked_cell_of(tile.into()) else { continue };
             let block = cell >> 3;
@@ -95,7 +95,8 @@ pub(super) fn migrate_textures(
         *twin_count = twin_count.saturating_add(1);
         let outdated =
             texture.outdated.iter().map(|&(teams, texture)| (teams.0, texture)).collect();
-        let textures = Arc::make_mut(&mut explored.record_of(&spaces[place.space]).textures);
+        let textures =
+            Arc::make_mut(&mut explored.record_for_space_mut(&spaces[place.space]).textures);
         textures.insert(key, TextureMemory { actual: texture.actual, outdated });
     }
 

@@ -15,7 +15,7 @@ use crate::{placement::Roster, sight::ObserverState};
 
 /// The lists that were made anew in this update.
 #[derive(Resource, Default)]
-pub(crate) struct Lists {
+pub(crate) struct SeesLists {
     /// All the lists, one after another.
     targets: Vec<Entity>,
     /// Where the list of each slot starts, and then where the last one ends. It is empty if all
@@ -27,7 +27,7 @@ pub(crate) struct Lists {
     pub written_at: Tick,
 }
 
-impl Lists {
+impl SeesLists {
     /// Makes the lists of the `listers` from the sightings of a search, whose targets are
     /// `targets`.
     ///
@@ -114,7 +114,7 @@ mod tests {
         let [a, b, c] = [entity(10), entity(11), entity(2)];
         let sightings = [(2, 0), (0, 1), (2, 2)].map(|(slot, target)| IndexPair { slot, target });
 
-        let mut lists = Lists { is_remade: vec![true, false, true], ..default() };
+        let mut lists = SeesLists { is_remade: vec![true, false, true], ..default() };
         lists.sort_by_observer([&sightings[..]].into_iter(), &[a, b, c], 3, |slot| slot);
         assert_eq!(lists.starts, [0, 1, 1, 3]);
         assert_eq!(lists.take(0, entity(0)), Some(&[b][..]));

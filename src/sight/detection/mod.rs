@@ -27,7 +27,7 @@ pub use sees::{Lost, Sees, Spotted};
 pub use team_changes::{SeenByChanged, SensedByChanged};
 
 pub(crate) use band_index::BandIndex;
-pub(crate) use lists::Lists;
+pub(crate) use lists::SeesLists;
 pub(crate) use search::{SearchInputs, TargetSearch};
 use selection::Selection;
 
@@ -59,7 +59,7 @@ struct KeptTarget {
 /// Judges the targets that may be seen differently now, and makes the lists that may have changed.
 pub(super) fn detect_targets(
     (mut targets, observers): (ResMut<Roster<TargetState>>, Res<Roster<ObserverState>>),
-    (mut index, mut lists): (ResMut<ObserverIndex>, ResMut<Lists>),
+    (mut index, mut lists): (ResMut<ObserverIndex>, ResMut<SeesLists>),
     (changes, mut stale): (Res<SightChanges>, ResMut<tags::StaleTags>),
     (environment, teams, threads): (Environment, Res<Teams>, Res<Threads>),
     (mut search, mut selection): (Local<TargetSearch>, Local<Selection>),

@@ -92,7 +92,7 @@ impl TargetSearch {
         let targets = search.targets;
         let threads = search.inputs.threads;
         let work = targets.len() * (WORK_PER_LOOKUP + self.tests_per_target * WORK_PER_TEST);
-        let share = threads.share_of(targets.len(), work);
+        let share = threads.items_per_job(targets.len(), work);
         let jobs = (0..).step_by(share).zip(seen_by.chunks_mut(share));
         threads.run(work, jobs, &mut self.buffers, |buffers, (first, seen_by)| {
             search.search_targets(first, seen_by, buffers);
@@ -119,7 +119,7 @@ impl TargetSearch {
         let count = crowded_count + self.unindexed.len();
         let work = (crowded_count + band_searchers.len()) * WORK_PER_LOOKUP
             + count.saturating_mul(self.tests_per_leftover * WORK_PER_TEST);
-        let share = |count: usize| threads.share_of(count, work);
+        let share = |count: usize| threads.items_per_job(count, work);
         let crowd_jobs = crowds.firsts.chunks(share(crowds.firsts.len())).map(Job::Crowds);
         let band_jobs = band_searchers.chunks(share(band_searchers.len())).map(Job::Bands);
         let jobs = crowd_jobs.chain(band_jobs);

@@ -9,7 +9,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::Lists;
+use super::SeesLists;
 use crate::{
     placement::Roster,
     sight::{Keys, ObserverState, SightChanges, TargetList},
@@ -129,7 +129,7 @@ pub(crate) struct ListChange {
 /// Writes the lists that detection has made to the [`Sees`] components, and triggers their events.
 pub(crate) fn list_targets(
     (changes, observers): (Res<SightChanges>, Res<Roster<ObserverState>>),
-    mut lists: ResMut<Lists>,
+    mut lists: ResMut<SeesLists>,
     mut all: Query<(Entity, &mut Sees), Allow<Disabled>>,
     keys: Res<Keys>,
     mut events: Local<Vec<ListChange>>,

@@ -12,7 +12,7 @@ use crate::{
     perception::Perception,
     placement::{Facing, Placement, Pose, Reading, Roster},
     sight::{
-        Attention, Lists, Sees, SightChanges, TargetState, Team, Views, Vision, rule::NO_RANGE,
+        Attention, Sees, SeesLists, SightChanges, TargetState, Team, Views, Vision, rule::NO_RANGE,
     },
     space::{Layout, Spaces},
     support::warnings::{Fault, Warnings, check, check_amount, check_fraction, consequence},
@@ -132,7 +132,7 @@ pub(crate) fn read_observers(
     all: Query<Inputs, CanSee>,
     edits: Edits<Edited, CanSee>,
     optics_changes: Changes<OpticsInputs, CanSee>,
-    (sees_changes, lists): (Changes<(Sees,), CanSee>, Res<Lists>),
+    (sees_changes, lists): (Changes<(Sees,), CanSee>, Res<SeesLists>),
     newly_facing: Query<Entity, (CanSee, Added<Facing>)>,
     (mut positions, mut warnings): (Positions, Warnings),
     mut unread: Local<Vec<Entity>>,
@@ -154,7 +154,7 @@ pub(crate) fn read_observers(
         &spaces,
         &moved,
         &mut unread,
-        positions.cramped_test(),
+        positions.test_beside_shapes(),
         #[inline(always)]
         |entity, observer, position, turn| {
             observer.move_to(position, turn, changes, &views);

@@ -19,7 +19,7 @@ use bevy::prelude::*;
 use super::{Interest, ObserverState, ViewBlock, Views, state::Stale};
 use crate::{
     geometry::Stencils,
-    grid::{BitGrid, Bounds, Sieve, bit_of, block_tiles},
+    grid::{BitGrid, Bounds, Sieve, bit_of, block_cells},
     obstacles::{Aim, Cast, Caster, HazeBuffers, Scenery, ShadowBuffers},
     sight::{
         Environment, Vision,
@@ -226,7 +226,7 @@ impl Masks {
     ) {
         self.keep_cone(vision, modifiers, around, view);
         if modifiers.is_shaded {
-            self.drop_shaded_cells(vision, around, view);
+            self.drop_cells_behind_shapes(vision, around, view);
         }
     }
 
@@ -284,7 +284,7 @@ impl Masks {
             let needs_no_lamp = unlit.word(view_block.block * 8 - vision.cell());
             let lamplit = view_block.reached & !needs_no_lamp & light.lamplit_in(view_block.block);
             view_block.reached &= needs_no_lamp;
-            for cell in block_tiles(view_block.block, lamplit) {
+            for cell in block_cells(view_block.block, lamplit) {
                 let reach = rule.reach_through(0.0, rule.light_at(&Aim::tile(cell)), 0.0);
                 view_block.reached |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
             }
@@ -300,7 +300,7 @@ impl Masks {
         if rule.modifiers.has_vertical_angle || !obstacles.is_screen_flat(rule.vision.window()) {
             // Sums along lines know nothing of heights, so each cell gets the whole test.
             for view_block in view {
-                for tile in block_tiles(view_block.block, view_block.reached).map(Aim::tile) {
+                for tile in block_cells(view_block.block, view_block.reached).map(Aim::tile) {
                     if !rule.reaches_tile(&rule.reach(&tile, 0.0), tile.cell)
                         || rule.foliage_before(&tile).is_some()
                     {
@@ -367,7 +367,7 @@ impl Masks {
                 view_block.seen |= sensed;
                 continue;
             }
-            for cell in block_tiles(view_block.block, sensed) {
+            for cell in block_cells(view_block.block, sensed) {
                 let reach = rule.reach(&Aim::tile(cell), 0.0);
                 view_block.seen |= bit_of(cell) * u64::from(rule.reaches_tile(&reach, cell));
             }
@@ -376,7 +376,12 @@ impl Masks {
 
     /// Drops the seen cells that are in the shadow of a shape.
     #[inline(never)]
-    fn drop_shaded_cells(&mut self, vision: &Vision, around: Surroundings, view: &mut [ViewBlock]) {
+    fn drop_cells_behind_shapes(
+        &mut self,
+        vision: &Vision,
+        around: Surroundings,
+        view: &mut [ViewBlock],
+    ) {
         let in_use = view
             .iter()
             .filter(|view_block| view_block.seen != 0)
@@ -385,7 +390,7 @@ impl Masks {
         for view_block in &*view {
             self.cells.set_word(view_block.block, view_block.seen);
         }
-        around.obstacles.drop_shaded_cells(
+        around.obstacles.drop_cells_behind_shapes(
             &vision.viewpoint,
             vision.best_disc(),
             &mut self.shadows,

@@ -123,7 +123,7 @@ impl Sight<'_, '_> {
         let spaces = &self.environment.spaces;
         let scope = match (named, home) {
             (Some(named), _) => named,
-            (None, Some(home)) if self.current.space() != Some(home) => spaces.all_of(home),
+            (None, Some(home)) if self.current.space() != Some(home) => spaces.scope_of_space(home),
             (None, _) => self.current.scope()?,
         };
         // The open ground and a world have no size, and so no tile is off them.

@@ -23,12 +23,13 @@ mod what_if;
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
-    Current, Environment, Keys, ObserverState, TargetState, Teams, rule::Rule, sense::SenseState,
+    Environment, Keys, ObserverState, ResolvedMap, TargetState, Teams, rule::Rule,
+    sense::SenseState,
 };
 use crate::{
     geometry::USUAL_HEIGHT,
     light::Lamp,
-    obstacles::{Aim, Cargo, Viewpoint, WallTest},
+    obstacles::{Aim, MovingObstacles, Viewpoint, WallTest},
     placement::Roster,
     schedule::clock::SightClock,
     space::{MapOrWorld, MapPoint, MapTile, SpaceId},
@@ -66,11 +67,11 @@ pub(crate) use point::Coordinates;
 #[derive(SystemParam)]
 pub struct Sight<'w, 's> {
     pub(crate) environment: Environment<'w>,
-    pub(crate) current: Res<'w, Current>,
+    pub(crate) current: Res<'w, ResolvedMap>,
     pub(crate) inspector: inspector::Inspector<'w, 's>,
     time: Option<Res<'w, Time<SightClock>>>,
     pub(crate) teams: Res<'w, Teams>,
-    cargo: Cargo<'w, 's>,
+    moving_obstacles: MovingObstacles<'w, 's>,
     lamps: Res<'w, Roster<Lamp>>,
     pub(crate) searches: Res<'w, crate::knowledge::Searches>,
     observers: Res<'w, Roster<ObserverState>>,
@@ -195,7 +196,7 @@ impl Sight<'_, '_> {
         let obstacles = self.environment.of(space).obstacles;
         Ok(self.copies_of(space, &from, to).any(|to| {
             obstacles.is_cell_open(&from, &to)
-                && obstacles.is_unshaded(&from, &to)
+                && obstacles.passes_shapes(&from, &to)
                 && (!obstacles.has_foliage() || obstacles.foliage_between(&from, &to).is_none())
         }))
     }
@@ -243,7 +244,7 @@ impl Sight<'_, '_> {
     pub fn map_at<'a>(&self, point: impl Into<SightPoint<'a>>) -> Result<&str, SightError> {
         let point = point.into();
         let spaces = &self.environment.spaces;
-        if let Some(scope) = point.entity().and_then(|entity| spaces.stood_for_by(entity)) {
+        if let Some(scope) = point.entity().and_then(|entity| spaces.scope_of_entity(entity)) {
             return self.name_of(scope);
         }
         let (space, position) = self.locate(point)?;

@@ -112,7 +112,7 @@ impl Sight<'_, '_> {
         let name = if near_space == SpaceId::OPEN_GROUND {
             None
         } else {
-            spaces.name_for(near_space, layout.lattice().tile_at(point) + offset)
+            spaces.name_for(near_space, layout.lattice().cell_at(point) + offset)
         };
 
         RayHit {

@@ -89,7 +89,7 @@ impl Wedge {
         let mut shape = Polygon::default();
         shape.corners.extend([Vec2::ZERO, sides[0] * range, sides[1] * range]);
 
-        let reach = unit(middle).length() * (1.05 * range + vision.metric.tile_span(lattice));
+        let reach = unit(middle).length() * (1.05 * range + vision.metric.cell_span(lattice));
         rule.around.obstacles.for_each_border(
             &vision.viewpoint,
             middle,
@@ -136,7 +136,7 @@ impl Piece {
         let vision = rule.vision;
         let corners = self.shape.corners.iter().map(|&corner| vision.point() + corner);
         let map = rule.around.obstacles.cast_limits(vision.cell());
-        Bounds::enclosing(corners.map(|corner| Lattice::Square.tile_at(corner)))
+        Bounds::enclosing(corners.map(|corner| Lattice::Square.cell_at(corner)))
             .intersect(Bounds::new(map.min - 64, map.max + 64))
             .iter()
     }

@@ -105,7 +105,7 @@ impl Rule<'_> {
         for offset in COLUMNS {
             let point = centre.point + lattice.lift(aside * offset * target.radius);
             // From cell to cell, the part that reaches onto the next floor tile is seen as that tile is.
-            let under = lattice.tile_at(point);
+            let under = lattice.cell_at(point);
             let goes_by_centre =
                 self.vision.viewpoint.is_exact() || self.around.obstacles.is_wall(under);
             columns.push(Aim {
@@ -124,7 +124,7 @@ impl Rule<'_> {
         let is_clear = if from.is_exact() {
             obstacles.is_line_clear(from, aim)
         } else {
-            obstacles.is_cell_open(from, aim) && obstacles.is_unshaded(from, aim)
+            obstacles.is_cell_open(from, aim) && obstacles.passes_shapes(from, aim)
         };
         let is_on_rim = target.covered.is_empty() && aim.point != target.position.point;
         is_clear

@@ -5,7 +5,7 @@ use wide::f32x4;
 
 use super::{Limits, Rule, SMALL_RADIUS, estimate};
 use crate::{
-    grid::{Bounds, bit_of, block_tiles},
+    grid::{Bounds, bit_of, block_cells},
     sight::TargetState,
     space::MapPoint,
 };
@@ -49,7 +49,7 @@ impl Rule<'_> {
                 }
                 doubtful &= estimate.possible & !seen;
             }
-            for cell in block_tiles(block, doubtful) {
+            for cell in block_cells(block, doubtful) {
                 seen |= bit_of(cell) * u64::from(self.sees(&self.standing_on(cell, body)));
             }
             if seen != 0 {
@@ -81,7 +81,7 @@ impl Rule<'_> {
         if obstacles.is_plain() {
             return cells;
         }
-        block_tiles(block, cells)
+        block_cells(block, cells)
             .filter(|&cell| obstacles.hides_like_its_tile(cell, body.height))
             .map(bit_of)
             .sum()

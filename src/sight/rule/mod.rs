@@ -439,7 +439,7 @@ impl<'a> Rule<'a> {
         } else {
             obstacles.is_cell_open(&vision.viewpoint, aim)
         };
-        is_open && obstacles.is_unshaded(&vision.viewpoint, aim)
+        is_open && obstacles.passes_shapes(&vision.viewpoint, aim)
     }
 }
 

@@ -79,7 +79,7 @@ impl Vision {
         const FAR_OUT: i32 = 1 << 14;
         let rounding = if self.cell().abs().max_element() < FAR_OUT { 0.0 } else { 0.5 };
         let radius = SMALL_RADIUS * self.metric.most_per_ground(self.lattice);
-        let margin = self.metric.tile_span(self.lattice) + radius + rounding;
+        let margin = self.metric.cell_span(self.lattice) + radius + rounding;
         self.disc(self.range.max(self.near_range) + margin)
     }
 

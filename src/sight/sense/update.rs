@@ -130,7 +130,7 @@ pub(in crate::sight) fn sense_targets(
         || !edited.is_empty()
         || !changes.reread_targets.is_empty()
         || environment.bends.overrides.have_changed
-        || teams.have_alliances_changed
+        || teams.has_sharing_changed
         || teams.has_local_changed
         || changes.follows_restore
         || tags.were_edited_by_game(&mut tagged, teams.local);

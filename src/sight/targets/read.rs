@@ -99,7 +99,7 @@ pub(crate) fn read_targets(
         &spaces,
         &moved,
         &mut unread,
-        positions.cramped_test(),
+        positions.test_beside_shapes(),
         #[inline(always)]
         |_, target, position, _| {
             changes.vacate_place(target, &spaces);

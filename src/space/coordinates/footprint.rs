@@ -12,7 +12,7 @@
 use bevy::prelude::*;
 
 use super::GridShape;
-use crate::grid::{Bounds, bit_of, block_tiles, word_from};
+use crate::grid::{Bounds, bit_of, block_cells, word_from};
 
 /// The cells that a map covers. On a map of its own, tile (0, 0) is cell (0, 0).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -76,7 +76,7 @@ impl Footprint {
             let cell = self.cell_of(tile.as_uvec2());
             cell_word(cell >> 3) & bit_of(cell) != 0
         };
-        block_tiles(block, on_map).filter(is_set).map(bit_of).sum()
+        block_cells(block, on_map).filter(is_set).map(bit_of).sum()
     }
 
     /// Converts a set of tiles to the word of one block of cells. `tile_word` reads a block of the set.
@@ -90,7 +90,7 @@ impl Footprint {
             let tile = self.tile_of(cell).map(|tile| tile.as_ivec2());
             tile.is_some_and(|tile| tile_word(tile >> 3) & bit_of(tile) != 0)
         };
-        block_tiles(block, near).filter(is_set).map(bit_of).sum()
+        block_cells(block, near).filter(is_set).map(bit_of).sum()
     }
 
     /// The word of the cells in a block that belong to the map.
@@ -128,7 +128,7 @@ impl Footprint {
         blocks: impl Iterator<Item = (IVec2, u64)>,
     ) -> impl Iterator<Item = UVec2> {
         let near = blocks.filter(move |&(block, _)| self.cells().blocks().contains(block));
-        let cells = near.flat_map(|(block, word)| block_tiles(block, word));
+        let cells = near.flat_map(|(block, word)| block_cells(block, word));
         cells.filter_map(move |cell| self.tile_of(cell))
     }
 
@@ -158,7 +158,7 @@ mod tests {
         for shape in [Square, Staggered, HexRow, HexRowEven, HexRowOdd, HexColumnEven, HexColumnOdd]
         {
             let footprint = Footprint { size: uvec2(45, 38), shape, offset: ivec2(-13, 5) };
-            let cells = footprint.blocks().flat_map(|(block, word)| block_tiles(block, word));
+            let cells = footprint.blocks().flat_map(|(block, word)| block_cells(block, word));
             let mut tiles: Vec<_> =
                 cells.map(|cell| footprint.tile_of(cell).unwrap().as_ivec2()).collect();
             tiles.sort_by_key(|tile| (tile.y, tile.x));

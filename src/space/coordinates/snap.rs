@@ -71,7 +71,7 @@ impl Layout {
         let is_meant_for_half = (point - halves).abs().cmple(Vec2::splat(error));
         let point = Vec2::select(is_meant_for_half, halves, point);
 
-        let cell = self.lattice().tile_at(point);
+        let cell = self.lattice().cell_at(point);
         let rounding_error = if point == cell.as_vec2() { 0.0 } else { uncovered_error };
         MapPoint { point, cell, rounding_error }
     }

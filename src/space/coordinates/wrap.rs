@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::{Layout, is_in_reach};
 use crate::{
-    grid::{Bounds, bit_of, block_tiles},
+    grid::{Bounds, bit_of, block_cells},
     space::Space,
 };
 
@@ -158,7 +158,7 @@ impl Layout {
         if within.encloses(self.shape().tiles_of(Bounds::of_block(block))) {
             return word;
         }
-        let cells = block_tiles(block, word);
+        let cells = block_cells(block, word);
         cells.filter(|&cell| within.contains(self.shape().tile_at(cell))).map(bit_of).sum()
     }
 

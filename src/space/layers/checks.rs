@@ -37,7 +37,7 @@ fn check_stray_layers(
     choice: &GridChoice,
     warnings: &mut Warnings,
 ) {
-    const SO: &str = "it has no fog and its walls do nothing. To join chunks or levels, put \
+    const CONSEQUENCE: &str = "it has no fog and its walls do nothing. To join chunks or levels, put \
         `SightWorld` on their parent. To keep them apart, give each its own `SightMap::named` and `FogOfWar`";
 
     let base = &spaces.layers[&layers[0]];
@@ -53,7 +53,7 @@ fn check_stray_layers(
             let name = base.map_name.as_deref().unwrap_or_default();
             let fault = describe("the name of a map that it lies outside of", name);
             // Chunks come and go, so no entity lasts that could stand for them all.
-            warnings.report_for_group(None, entity, fault, SO);
+            warnings.report_for_group(None, entity, fault, CONSEQUENCE);
             return;
         }
     }
@@ -66,7 +66,7 @@ fn check_scrolling_base(
     choice: &GridChoice,
     warnings: &mut Warnings,
 ) {
-    const SO: &str = "the fog moves with it. Put `GroundLayer` on the ground's tilemap, \
+    const CONSEQUENCE: &str = "the fog moves with it. Put `GroundLayer` on the ground's tilemap, \
         or take this layer out of the level";
 
     let base = &spaces.layers[&layers[0]];
@@ -76,7 +76,7 @@ fn check_scrolling_base(
     {
         let size = base.layout.grid.size;
         let fault = describe("the grid of its map, but scrolls against the other layers", size);
-        warnings.report(layers[0], fault, SO);
+        warnings.report(layers[0], fault, CONSEQUENCE);
     }
 }
 
@@ -88,13 +88,13 @@ fn check_tall_pictures(base: Entity, spaces: &Spaces, warnings: &mut Warnings) {
     let overhang = grid.picture_overhang().y;
     if is_isometric && overhang > grid.tile_size.y && !layer.has_ground_offset {
         let fault = describe("isometric pictures over twice as high as its grid", grid.art_size.y);
-        let so = format!(
+        let consequence = format!(
             "their centres may be a tile or more above the ground. If they stand on their bottom edge, \
              as in Tiled, add `GroundOffset(vec2(0.0, {:?}))` to the map. If not, add \
              `GroundOffset::default()`",
             -overhang / 2.0
         );
-        warnings.report_for_group(None, base, fault, &so);
+        warnings.report_for_group(None, base, fault, &consequence);
     }
 }
 
@@ -113,9 +113,9 @@ fn check_wrap(layers: &[Entity], spaces: &Spaces, warnings: &mut Warnings) {
     } else if base.layout.wrapped(wrap).is_none() {
         let fault =
             describe("a MapWrap, but hexes whose edges do not fit together", base.layout.grid.size);
-        const SO: &str =
+        const CONSEQUENCE: &str =
             "it does not wrap. Give it an even number of the rows or columns that are shifted";
-        warnings.report(layers[0], fault, SO);
+        warnings.report(layers[0], fault, CONSEQUENCE);
     }
 }
 
@@ -149,8 +149,13 @@ pub(super) fn report_misfit(
             "Check its `Transform`, which is in world units. If they are layers, give them one parent. If they are floors, put a `SightWorld::named` on it",
         ),
     };
-    let so = format!("it is a separate map, and sight does not cross into it. {cure}");
-    warnings.report_for_group(layer.world.as_ref().map(|place| place.root), base, fault, &so);
+    let consequence = format!("it is a separate map, and sight does not cross into it. {cure}");
+    warnings.report_for_group(
+        layer.world.as_ref().map(|place| place.root),
+        base,
+        fault,
+        &consequence,
+    );
 }
 
 /// Warns about a `SightMap` that never gets a grid.
@@ -164,7 +169,7 @@ pub(crate) fn check_holders(
     mut waiting: Local<Vec<(Entity, Duration)>>,
     mut warnings: Warnings,
 ) {
-    const SO: &str = "there is no map, and nobody is seen without one. Unless it is still loading, put the component on a \
+    const CONSEQUENCE: &str = "there is no map, and nobody is seen without one. Unless it is still loading, put the component on a \
         tilemap or its parent, or next to a `MapGrid`";
 
     waiting.extend(new_holders.iter().map(|holder| (holder, clock.now)));
@@ -180,7 +185,7 @@ pub(crate) fn check_holders(
         }
         if !grids.iter().any(|grid| hierarchy.is_at_or_under(holder, grid)) {
             let fault = describe(NO_TILEMAP, format_args!("its map name is {:?}", map.name));
-            warnings.report(holder, fault, SO);
+            warnings.report(holder, fault, CONSEQUENCE);
         }
         false
     });

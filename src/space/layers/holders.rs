@@ -38,7 +38,7 @@ pub(crate) fn resolve_holders(
         if let Some(layer) = spaces.layers.get(&holder)
             && let Some(map) = spaces.map_of_layer(layer)
         {
-            let held = spaces.just(map);
+            let held = spaces.scope_of_map(map);
             spaces.set_held(holder, Some(held));
             continue;
         }
@@ -82,7 +82,7 @@ fn held_by_level(
         Some(name) => spaces.map_named(name)?,
         None => *chunks.get_or_insert_with(|| chunks_by_branch(spaces)).get(&lineage.branch)?,
     };
-    Some(spaces.just(map))
+    Some(spaces.scope_of_map(map))
 }
 
 /// The oldest map under each child of a world.

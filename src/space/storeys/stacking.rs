@@ -39,8 +39,9 @@ struct Mistake {
 
 impl Mistake {
     fn report(self, warnings: &mut Warnings) {
-        let so = format!("nothing crosses between the storeys of its place. {}", self.cure);
-        warnings.report(self.holder, self.fault, &so);
+        let consequence =
+            format!("nothing crosses between the storeys of its place. {}", self.cure);
+        warnings.report(self.holder, self.fault, &consequence);
     }
 }
 

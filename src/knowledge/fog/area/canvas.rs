@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use super::{Area, signed};
 use crate::{
     geometry::{Disc, MAX_MAP_SIDE, Metric},
-    grid::{Bounds, bit_of, block_tiles},
+    grid::{Bounds, bit_of, block_cells},
     space::{Footprint, Layout, MapTile},
 };
 
@@ -112,7 +112,7 @@ impl<'a> Canvas<'a> {
                 cells &= self.footprint.own_cells(block);
             }
             if let Some(test) = test {
-                cells = block_tiles(block, cells).filter(|&cell| test(cell)).map(bit_of).sum();
+                cells = block_cells(block, cells).filter(|&cell| test(cell)).map(bit_of).sum();
             }
             visit(block, cells);
         }
@@ -159,7 +159,7 @@ mod tests {
         let footprint = Footprint { size: uvec2(4, 3), ..default() };
         let mut cells = Vec::new();
         Canvas::of_map(footprint, None)
-            .for_each_block(&area, &mut |block, word| cells.extend(block_tiles(block, word)));
+            .for_each_block(&area, &mut |block, word| cells.extend(block_cells(block, word)));
         assert!(cells.iter().all(|&cell| footprint.tile_of(cell).is_some()));
 
         let symbol = |x, y| if cells.contains(&ivec2(x, y)) { '#' } else { '.' };

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Area, Canvas, on_map_of};
 use crate::{
-    grid::{SparseSet, block_tiles},
+    grid::{SparseSet, block_cells},
     sight::{Sight, SightError, SightPoint},
     space::SpaceId,
 };
@@ -37,7 +37,7 @@ impl Sight<'_, '_> {
         };
 
         let mut tiles = Vec::new();
-        for cell in cells.blocks().flat_map(|(block, word)| block_tiles(block, word)) {
+        for cell in cells.blocks().flat_map(|(block, word)| block_cells(block, word)) {
             let touches_floor =
                 || around.layout.lattice().neighbours().iter().any(|step| is_floor(cell + step));
             if is_floor(cell) || (around.obstacles.is_wall(cell) && touches_floor()) {

@@ -7,7 +7,7 @@ use bevy::{platform::collections::HashSet, prelude::*};
 use super::{Edit, PendingEdits, pending::RecentEdit};
 use crate::{
     knowledge::{Area, Explored, Home, fog::area::Canvas},
-    sight::{Current, SightError, Team},
+    sight::{ResolvedMap, SightError, Team},
     space::{MapOrWorld, Space, SpaceId, Spaces},
 };
 
@@ -56,7 +56,7 @@ impl Explored {
             let place = place.clone();
             let layout = self.atlas.wrapping_layout(&name);
             let canvas = Canvas::of_map(place.footprint, layout.as_ref());
-            edit.make_on(self.record_under(&place), team, &canvas);
+            edit.make_on(self.record_for_place_mut(&place), team, &canvas);
             if !self.edits.must_replay {
                 self.edits.recent.push(RecentEdit { edit, name, size: place.footprint.size });
                 return;
@@ -80,12 +80,17 @@ impl Explored {
         let needs_shape = home.is_loaded && matches!(edit.area, Area::Circle(..));
         if self.is_bound && !needs_shape {
             let canvas = Canvas::of_map(home.place.footprint, None);
-            edit.make_on(self.record_under(&home.place), team, &canvas);
+            edit.make_on(self.record_for_place_mut(&home.place), team, &canvas);
         }
     }
 
     /// Makes the edits that waited, and moves the edits that went to a map which was already replaced.
-    pub(crate) fn finish_edits(&mut self, spaces: &Spaces, current: &Current, is_replaced: bool) {
+    pub(crate) fn finish_edits(
+        &mut self,
+        spaces: &Spaces,
+        current: &ResolvedMap,
+        is_replaced: bool,
+    ) {
         let PendingEdits { mut waiting, tried_count, recent, follow_reset, .. } =
             std::mem::take(&mut self.edits);
 
@@ -135,19 +140,19 @@ impl Explored {
 
     fn undo_reveals(&mut self, name: &str, size: UVec2) {
         let Some(Home { place, .. }) = self.home_of(name, size).cloned() else { return };
-        for (_, known) in self.record_under(&place).teams.iter_mut() {
+        for (_, known) in self.record_for_place_mut(&place).teams.iter_mut() {
             Arc::make_mut(known).undo_reveals(place.footprint);
         }
     }
 
     /// Makes an edit if it is for a world or goes by positions, and its map is there. Returns whether it did.
-    fn apply_to_spaces(&mut self, edit: &Edit, spaces: &Spaces, current: &Current) -> bool {
+    fn apply_to_spaces(&mut self, edit: &Edit, spaces: &Spaces, current: &ResolvedMap) -> bool {
         let team = edit.team.unwrap_or(self.atlas.local_team);
         let is_by_position = edit.area.is_by_position();
         if !team.is_valid() || spaces.iter().next().is_none() {
             return false;
         }
-        if is_by_position && edit.map.is_none() && !matches!(current, Current::Absent(_)) {
+        if is_by_position && edit.map.is_none() && !matches!(current, ResolvedMap::Absent(_)) {
             self.edit_by_position(edit, team, spaces, current.space());
             return true;
         }
@@ -200,12 +205,12 @@ impl Explored {
         has_position: &dyn Fn(Vec2) -> bool,
     ) {
         let canvas = Canvas::of_space(&space.layout, has_position);
-        edit.make_on(self.record_of(space), team, &canvas);
+        edit.make_on(self.record_for_space_mut(space), team, &canvas);
     }
 
     /// Reveals each map of a world that is loaded or known by name, or forgets all of the world.
     fn edit_whole_world(&mut self, edit: &Edit, team: Team, world: SpaceId, spaces: &Spaces) {
-        let record = self.record_of(&spaces[world]);
+        let record = self.record_for_space_mut(&spaces[world]);
         if !edit.reveals {
             let known = record.team_mut(team);
             for (block, cells) in known.cells().explored.blocks().collect::<Vec<_>>() {
@@ -230,12 +235,12 @@ impl Explored {
 }
 
 /// The space that was current when an edit was made, if it is still present but no longer current.
-fn floor_left_behind(edit: &Edit, spaces: &Spaces, current: &Current) -> Option<Current> {
+fn floor_left_behind(edit: &Edit, spaces: &Spaces, current: &ResolvedMap) -> Option<ResolvedMap> {
     let floor = spaces.find(edit.floor.as_ref()?)?;
     if floor == SpaceId::OPEN_GROUND || Some(floor) == current.space() {
         return None;
     }
-    Some(Current::Present(spaces.all_of(floor)))
+    Some(ResolvedMap::Present(spaces.scope_of_space(floor)))
 }
 
 fn warn_about_stairs(new_floor: &str) {

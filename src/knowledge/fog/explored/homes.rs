@@ -129,7 +129,7 @@ impl Explored {
 
         let Place { space, footprint } = &home.place;
         if space.is_world() {
-            let residents = &mut self.record_under(&home.place).residents;
+            let residents = &mut self.record_for_place_mut(&home.place).residents;
             residents.cover(
                 footprint.cells(),
                 |_| Vec::new(),

@@ -273,13 +273,13 @@ impl Explored {
     }
 
     /// The record of the space that a place is in. It is made if there is none.
-    pub(crate) fn record_under(&mut self, place: &Place) -> &mut SpaceRecord {
+    pub(crate) fn record_for_place_mut(&mut self, place: &Place) -> &mut SpaceRecord {
         let extent = if place.space.is_world() { None } else { Some(place.footprint.cells()) };
         self.record_mut(&place.space, extent)
     }
 
     /// The record of a space that is present. It is made if there is none.
-    pub(crate) fn record_of(&mut self, space: &Space) -> &mut SpaceRecord {
+    pub(crate) fn record_for_space_mut(&mut self, space: &Space) -> &mut SpaceRecord {
         let extent = if space.only_map().is_some() { Some(space.layout.cells()) } else { None };
         self.record_mut(&space.key, extent)
     }

@@ -36,7 +36,7 @@ impl Relocation {
         if spot.space != self.from.space {
             return None;
         }
-        let cell = self.from.footprint.shape.lattice().tile_at(spot.point);
+        let cell = self.from.footprint.shape.lattice().cell_at(spot.point);
         let shift = self.shift_of(cell)?;
         *spot = Spot { space: self.to.space.clone(), point: spot.point + shift.as_vec2() };
         Some(shift)
@@ -137,7 +137,7 @@ impl Explored {
         }
         let textures = self.clear_old_place(&relocation);
 
-        let record = self.record_under(to);
+        let record = self.record_for_place_mut(to);
         Arc::make_mut(&mut record.textures).extend(textures);
         for (team, tiles, terrain) in by_team {
             let cells = record.team_mut(team).cells_mut();
@@ -282,7 +282,7 @@ mod tests {
         explored.add_home("inn".into(), Home { place: inn_in_vale(), is_loaded: false });
         let on_inn = ivec2(9, 2);
         let beside_inn = ivec2(12, 2);
-        let known = explored.record_under(&inn_in_vale()).team_mut(Team(0));
+        let known = explored.record_for_place_mut(&inn_in_vale()).team_mut(Team(0));
         known.edit(ivec2(1, 0), bit_of(on_inn) | bit_of(beside_inn), true);
 
         let mut moves = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 
 use crate::{
-    grid::{SparseSet, bit_of, block_tiles},
+    grid::{SparseSet, bit_of, block_cells},
     obstacles::Terrain,
 };
 
@@ -72,7 +72,7 @@ impl KnownTerrain {
         let mut marked = Vec::new();
         for (block, word) in blocks {
             for (kind, cells) in self.kinds() {
-                for cell in block_tiles(block, word & cells.word(block)) {
+                for cell in block_cells(block, word & cells.word(block)) {
                     marked.push((cell, kind));
                 }
             }

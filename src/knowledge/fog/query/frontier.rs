@@ -14,7 +14,7 @@
 use bevy::prelude::*;
 
 use crate::{
-    grid::{BitGrid, Bounds, block_tiles},
+    grid::{BitGrid, Bounds, block_cells},
     knowledge::Explored,
     obstacles::{Obstacles, Passage},
     sight::Team,
@@ -68,7 +68,7 @@ impl<'a> Frontier<'a> {
             }
 
             let unexplored = !self.explored_tiles.word(block) & footprint.tiles().block_bits(block);
-            for tile in block_tiles(block, unexplored) {
+            for tile in block_cells(block, unexplored) {
                 let cell = footprint.cell_of(tile.as_uvec2());
                 if !self.obstacles.is_air(cell) && self.is_beside_explored_floor(cell) {
                     frontier.push(tile.as_uvec2());
@@ -82,7 +82,7 @@ impl<'a> Frontier<'a> {
         let shut_passages =
             |block| self.obstacles.passages_in(block) & self.obstacles.walls_in(block);
         for (block, cells) in footprint.part_of(shut_passages) {
-            for cell in block_tiles(block, cells) {
+            for cell in block_cells(block, cells) {
                 if self.obstacles.has_passage(cell, Passage::Door)
                     && self.is_explored(cell)
                     && self.is_beside_explored_floor(cell)

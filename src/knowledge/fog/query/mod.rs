@@ -13,7 +13,7 @@ use self::frontier::Frontier;
 use super::{Explored, FogScope, VisibleTiles};
 use crate::{
     obstacles::Obstacles,
-    sight::{Current, Sight, SightError, SightPoint, Team},
+    sight::{ResolvedMap, Sight, SightError, SightPoint, Team},
     space::{Map, MapId, MapOrWorld, MapTile, PerSpace, SpaceId, Spaces, TileNamer},
 };
 
@@ -148,10 +148,10 @@ impl<'a> TeamFog<'a> {
         match (scope.map, &*self.fog.sight.current) {
             (Some(name), _) if scope.is_world => spaces.world_named(name).map(MapOrWorld::whole),
             (Some(name), _) => spaces.named(name),
-            (None, Current::Present(current)) if current.space == SpaceId::OPEN_GROUND => None,
-            (None, Current::Present(current)) => Some(*current),
-            (None, Current::Absent(_)) => None,
-            (None, Current::Ambiguous(ambiguity)) => {
+            (None, ResolvedMap::Present(current)) if current.space == SpaceId::OPEN_GROUND => None,
+            (None, ResolvedMap::Present(current)) => Some(*current),
+            (None, ResolvedMap::Absent(_)) => None,
+            (None, ResolvedMap::Ambiguous(ambiguity)) => {
                 ambiguity.report();
                 None
             }

@@ -147,7 +147,7 @@ impl FogUpdate<'_, '_> {
                 seen.settle(&mut self.news);
                 // Borrowing a record copies it if a snapshot shares it, so borrow it only when there is news.
                 if !self.news.is_empty() {
-                    let known = explored.record_of(space).team_mut(team);
+                    let known = explored.record_for_space_mut(space).team_mut(team);
                     has_news_here |= known.see(&self.news, obstacles);
                 }
             }

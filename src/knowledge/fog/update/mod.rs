@@ -24,7 +24,7 @@ use crate::{
     obstacles::Obstacles,
     placement::Roster,
     schedule::clock::Clock,
-    sight::{Current, ObserverState, SightChanges, Stretch, Team, Teams, Views},
+    sight::{ObserverState, ResolvedMap, SightChanges, Stretch, Team, Teams, Views},
     space::{PerSpace, SpaceId, SpaceKey, Spaces},
     support::threads::Threads,
 };
@@ -60,7 +60,7 @@ pub(crate) struct FogUpdate<'w, 's> {
     spaces: Res<'w, Spaces>,
     obstacles: Res<'w, PerSpace<Obstacles>>,
     teams: Res<'w, Teams>,
-    current: Res<'w, Current>,
+    current: Res<'w, ResolvedMap>,
     changes: Res<'w, SightChanges>,
     observers: Res<'w, Roster<ObserverState>>,
     views: Res<'w, Views>,
@@ -191,7 +191,7 @@ impl FogUpdate<'_, '_> {
         fog.was_reset = explored.is_reset_pending();
         fog.was_redone = fog.was_replaced
             || is_visible_replaced
-            || self.teams.have_alliances_changed
+            || self.teams.has_sharing_changed
             || self.changes.follows_restore;
         fog.stamp = new_stamp();
 

@@ -67,7 +67,7 @@ impl ToldFog {
                 continue;
             }
             let Some(id) = spaces.find(key) else { continue };
-            let record = explored.record_of(&spaces[id]).team_mut(self.team);
+            let record = explored.record_for_space_mut(&spaces[id]).team_mut(self.team);
             for (block, cells) in told.explored.take().blocks() {
                 record.edit(block, cells & own_cells(&spaces[id], block), true);
             }

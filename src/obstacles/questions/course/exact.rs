@@ -80,7 +80,7 @@ impl Course<'_> {
     /// Whether the line crosses the floor height of a storey near a shape of that storey or of the
     /// one below.
     fn crosses_near_shape(&self, storey: usize) -> bool {
-        let cell = self.scenery.lattice().tile_at(self.point_of_crossing(storey));
+        let cell = self.scenery.lattice().cell_at(self.point_of_crossing(storey));
         [storey - 1, storey].into_iter().map(|index| self.scenery.storey(index)).any(|storey| {
             storey.obstacles.shapes.is_near(Bounds::around(cell + storey.offset, SHAPE_REACH))
         })
@@ -96,7 +96,7 @@ impl Course<'_> {
         let reach = TOUCH + 2.0 * self.from.position.rounding_error;
         let lids =
             [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(-1.0, 1.0), vec2(1.0, 1.0)].map(|corner| {
-                let cell = lattice.tile_at(point + corner * reach);
+                let cell = lattice.cell_at(point + corner * reach);
                 let (kind, storey) = self.lid_on(storey, cell, passing)?;
                 Some(Stop { kind, storey, cell, share })
             });

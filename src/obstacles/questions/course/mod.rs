@@ -24,7 +24,7 @@ use bevy::prelude::*;
 
 use super::{Aim, Blocker, BlockerKind, Scenery, Viewpoint, scenery::StoreyObstacles};
 use crate::{
-    geometry::{USUAL_HEIGHT, lowered, tile_top},
+    geometry::{USUAL_HEIGHT, cell_top, lowered},
     grid::Bounds,
     obstacles::{Material, Passing, shapes::LinePart},
 };
@@ -89,7 +89,7 @@ impl<'a> Course<'a> {
         let home = scenery.stack.own.saturating_add_signed(from.storeys_up.into());
         let height = to.height.unwrap_or_else(|| {
             let ground = scenery.ground(to.cell);
-            tile_top([ground, scenery.top(to.cell, from.passing(None))]) - ground
+            cell_top([ground, scenery.top(to.cell, from.passing(None))]) - ground
         });
         let (start, first) = scenery.reach_of(home, from.position.cell, from.height);
         let (end, last) = scenery.reach_of(scenery.stack.own, to.cell, height);

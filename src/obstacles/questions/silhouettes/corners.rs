@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use crate::{
     geometry::{Edge, Form, Lattice},
-    grid::{Bounds, block_tiles},
+    grid::{Bounds, block_cells},
     obstacles::{Obstacles, questions::Viewpoint, shapes::tangent_points},
 };
 
@@ -166,7 +166,7 @@ impl Obstacles {
                 GROUND => heights.raised_in(block),
                 _ => heights.low_walls_in_block(block),
             };
-            for cell in block_tiles(block, cells & area.block_bits(block)) {
+            for cell in block_cells(block, cells & area.block_bits(block)) {
                 let height = heights.column(cell)[layer];
                 for (side, &step) in lattice.steps().iter().enumerate() {
                     if height > heights.column(cell + step)[layer] {

@@ -6,16 +6,16 @@
 //! 1. `corners.rs` lists the corners.
 //! 2. `borders.rs` follows a ray to the wall or shape that ends the view.
 //! 3. `stretches.rs` finds the parts of a ray that heights and openings leave in view.
-//! 4. `fan.rs` puts those together into the whole outline, for a shader.
+//! 4. `view_outline.rs` puts those together into the whole outline, for a shader.
 //!
 //! All points and directions here are on the ground.
 
 mod borders;
 mod corners;
-#[cfg(feature = "render")]
-mod fan;
 mod stretches;
+#[cfg(feature = "render")]
+mod view_outline;
 
 pub(crate) use borders::{Border, Face};
 #[cfg(feature = "render")]
-pub(crate) use fan::{Fan, FanArc, FanOf};
+pub(crate) use view_outline::{OutlineOf, ViewArc, ViewOutline};

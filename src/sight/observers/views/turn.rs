@@ -36,7 +36,7 @@ impl Views {
         let Self { blocks, reached, seen, places, .. } = self;
         let place_of = |turn: &Turn| turn.view.0.map_or_else(default, |slot| places[slot as usize]);
         let work = turns.len() * WORK_PER_TURN;
-        let share = threads.share_of(turns.len(), work);
+        let share = threads.items_per_job(turns.len(), work);
         let is_shared = share < turns.len();
         if is_shared {
             turns.sort_by_cached_key(|turn| place_of(turn).start);

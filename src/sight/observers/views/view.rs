@@ -4,7 +4,7 @@ use bevy::{math::U16Vec2, prelude::*};
 use wide::{bytemuck::cast, i16x8};
 
 use super::Views;
-use crate::grid::{Bounds, bit_of, block_tiles};
+use crate::grid::{Bounds, bit_of, block_cells};
 
 /// What one observer has of one block of 8 × 8 cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -124,7 +124,7 @@ impl<'a> View<'a> {
     }
 
     pub fn seen_cells(self) -> impl Iterator<Item = IVec2> + use<'a> {
-        self.iter().flat_map(|view_block| block_tiles(view_block.block, view_block.seen))
+        self.iter().flat_map(|view_block| block_cells(view_block.block, view_block.seen))
     }
 
     /// A rectangle around the cells of its blocks.

@@ -279,7 +279,7 @@ impl Explanation {
         let facts = sight.inspector.facts.get(observer).ok();
         let has_meters = facts.as_ref().is_some_and(|facts| facts.has_awareness);
         let meter = match facts.as_ref().and_then(|facts| facts.tuning) {
-            Some(tuning) if has_meters && tuning.is_sound => Some(Meter::Filling {
+            Some(tuning) if has_meters && tuning.is_valid => Some(Meter::Filling {
                 best_rate: tuning.best_rate(),
                 factors: tuning.factors(&rule, body, target),
                 is_paused: sight.time.as_ref().is_some_and(|time| time.context().is_paused()),

@@ -346,7 +346,7 @@ impl Explanation {
                 format!("Bring {observer} as high, or remove `HighGround` from the map")
             }
             Reason::Unloaded => {
-                "Load that chunk, remove its `MapLoading`, or set `SightWorld::open_when_unloaded`"
+                "Move that chunk, remove its `MapLoading`, or set `SightWorld::open_when_unloaded`"
                     .into()
             }
             Reason::Foliage => {

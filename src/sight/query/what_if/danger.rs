@@ -7,7 +7,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::trial::Mover;
 use crate::{
-    grid::{Bounds, SparseSet, bit_of, block_tiles},
+    grid::{Bounds, SparseSet, bit_of, block_cells},
     knowledge::{Area, MeterTuning},
     sight::{
         Coordinates, ObserverState, Role, Rule, Sight, SightError, SightPoint, TargetState, Team,
@@ -231,7 +231,7 @@ impl Sight<'_, '_> {
         let facts = self.inspector.facts.get(observer).ok().filter(|facts| facts.has_awareness)?;
         let is_enemy =
             rule.vision.attention.is_enemy(rule.vision.team, body, &self.teams.alliances);
-        facts.tuning.filter(|tuning| tuning.is_sound && is_enemy)
+        facts.tuning.filter(|tuning| tuning.is_valid && is_enemy)
     }
 
     fn add_danger_by_blocks(
@@ -263,7 +263,7 @@ impl Sight<'_, '_> {
                 let Some(meter) = meter else { continue };
                 let best_rate = meter.best_rate();
                 let rates = danger.rates.entry(block).or_insert([0.0; 64]);
-                for cell in block_tiles(block, cells) {
+                for cell in block_cells(block, cells) {
                     let factors =
                         meter.factors(&rule, &rule.standing_on(cell, body), mover.entity());
                     let rate = &mut rates[index_in_block(cell)];
@@ -286,7 +286,7 @@ impl Sight<'_, '_> {
                 || danger.layout.wraps()
                 || self.environment.bends.kept.has([observer, unit])
         };
-        let cells = danger.cells.blocks().flat_map(|(block, word)| block_tiles(block, word));
+        let cells = danger.cells.blocks().flat_map(|(block, word)| block_cells(block, word));
         let watched: Vec<_> =
             cells.filter(|&cell| watchers.iter().any(|watcher| is_near(watcher, cell))).collect();
 

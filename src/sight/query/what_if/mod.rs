@@ -12,7 +12,7 @@ use bevy::prelude::*;
 
 use super::{Role, Sight, SightError, SightPoint};
 use crate::{
-    grid::block_tiles,
+    grid::block_cells,
     sight::{ObserverState, Rule, TargetState, Vision, observers::Viewer},
     space::{MapTile, SpaceId},
 };
@@ -168,7 +168,7 @@ impl Sight<'_, '_> {
                 }
             }
             for view_block in viewer.look(vision, around) {
-                for cell in block_tiles(view_block.block, view_block.seen) {
+                for cell in block_cells(view_block.block, view_block.seen) {
                     let on_middle_copy = cell - around.layout.lap_of(cell);
                     outlook.tiles.extend(spaces.map_tile_at(vision.space, on_middle_copy));
                 }

@@ -9,7 +9,7 @@ use crate::{
     geometry::{Cone, Lattice},
     grid::Bounds,
     light::{Lamp, LightMap},
-    obstacles::{Load, Obstacles, WallTest},
+    obstacles::{Move, Obstacles, WallTest},
     placement::{CoveredTiles, Pose},
     sight::{
         Coordinates, ObserverState, Role, Rule, Sight, SightError, SightPoint, TargetState, Vision,
@@ -51,7 +51,7 @@ pub(super) struct Destination {
 pub(super) struct Trial<'a> {
     mover: &'a Mover<'a>,
     /// Where each part of the mover is and where it goes, in the order of the parts.
-    loads: &'a [Load],
+    moves: &'a [Move],
     obstacles: &'a PerSpace<Obstacles>,
 }
 
@@ -77,7 +77,8 @@ impl<'a> Mover<'a> {
                 parts.push(MovingPart { entity, pose, size, has_facing: facts.has_facing });
             }
         }
-        let carries_obstacles = parts.iter().any(|part| sight.cargo.is_obstacle(part.entity));
+        let carries_obstacles =
+            parts.iter().any(|part| sight.moving_obstacles.is_obstacle(part.entity));
         let carries_lamps = parts.iter().any(|part| sight.lamps.get(part.entity).is_some());
         Ok(Self { sight, parts, carries_obstacles, carries_lamps })
     }
@@ -152,21 +153,21 @@ impl<'a> Mover<'a> {
 
     /// Calls a function with the world after a move.
     pub fn try_out<T>(&self, destination: Destination, ask: impl FnOnce(&Trial) -> T) -> T {
-        let loads = self.loads(destination);
+        let moves = self.moves(destination);
         if !self.carries_obstacles {
             return ask(&Trial {
                 mover: self,
-                loads: &loads,
+                moves: &moves,
                 obstacles: &self.sight.environment.all_obstacles,
             });
         }
-        self.sight.cargo.after_move(&loads, destination.space, |obstacles| {
-            ask(&Trial { mover: self, loads: &loads, obstacles })
+        self.sight.moving_obstacles.after_move(&moves, destination.space, |obstacles| {
+            ask(&Trial { mover: self, moves: &moves, obstacles })
         })
     }
 
     /// Works out where each part goes. The parts move and turn together, as one rigid body.
-    fn loads(&self, destination: Destination) -> SmallVec<[Load; 2]> {
+    fn moves(&self, destination: Destination) -> SmallVec<[Move; 2]> {
         let spaces = &self.sight.environment.spaces;
         let own = &self.parts[0];
         let old = &spaces[own.pose.space].layout;
@@ -191,7 +192,7 @@ impl<'a> Mover<'a> {
                 + new.lattice().lift(turn * old.lattice().to_ground(point - own.pose.origin))
         };
 
-        let mut loads = SmallVec::<[Load; 2]>::new();
+        let mut moves = SmallVec::<[Move; 2]>::new();
         for &MovingPart { entity, pose, size, has_facing } in &self.parts {
             let lap = new.lap_under(place(pose.origin));
             let climb = if entity == own.entity || pose.altitude > 0.0 {
@@ -209,34 +210,34 @@ impl<'a> Mover<'a> {
                 altitude: pose.altitude + climb,
                 ..pose
             };
-            loads.push(Load { entity, from: pose, to, turn, size });
+            moves.push(Move { entity, from: pose, to, turn, size });
         }
         if let Some(facing) = destination.facing {
-            loads[0].to.facing = new.direction_on_ground(facing);
+            moves[0].to.facing = new.direction_on_ground(facing);
         }
-        loads
+        moves
     }
 }
 
 impl Trial<'_> {
-    fn load_of(&self, entity: Entity) -> Option<&Load> {
-        self.loads.iter().find(|load| load.entity == entity)
+    fn move_of(&self, entity: Entity) -> Option<&Move> {
+        self.moves.iter().find(|moved| moved.entity == entity)
     }
 
     /// A target as it would be. One that is not carried stays as it is.
     pub fn body(&self, entity: Entity, now: &TargetState) -> TargetState {
-        let Some(load) = self.load_of(entity) else { return *now };
-        let Sight { cargo, environment, .. } = self.mover.sight;
-        let obstacles = &self.obstacles[load.to.space];
-        let position = cargo.body_of(load, obstacles);
-        let base = obstacles.lift(&load.to, position);
-        let covered = if load.size.is_some() {
-            load.tiles(IVec2::ZERO, &environment.spaces)
+        let Some(moved) = self.move_of(entity) else { return *now };
+        let Sight { moving_obstacles, environment, .. } = self.mover.sight;
+        let obstacles = &self.obstacles[moved.to.space];
+        let position = moving_obstacles.body_of(moved, obstacles);
+        let base = obstacles.lift(&moved.to, position);
+        let covered = if moved.size.is_some() {
+            moved.tiles(IVec2::ZERO, &environment.spaces)
         } else {
             CoveredTiles::NONE
         };
         TargetState {
-            space: load.to.space,
+            space: moved.to.space,
             position,
             covered,
             base,
@@ -247,16 +248,17 @@ impl Trial<'_> {
 
     /// The vision of the mover as it would be.
     pub fn vision(&self, now: &Vision) -> Vision {
-        let load = &self.loads[0];
-        let obstacles = &self.obstacles[load.to.space];
+        let moved = &self.moves[0];
+        let obstacles = &self.obstacles[moved.to.space];
         let lattice = obstacles.lattice();
-        let mut viewpoint = self.mover.sight.cargo.viewpoint_of(load, &now.viewpoint, obstacles);
+        let mut viewpoint =
+            self.mover.sight.moving_obstacles.viewpoint_of(moved, &now.viewpoint, obstacles);
         if viewpoint.is_exact() && lattice != Lattice::Square {
             viewpoint.wall_test = WallTest::Cells;
         }
-        let facing = load.to.facing.normalize_or(now.facing);
+        let facing = moved.to.facing.normalize_or(now.facing);
         let cone = now.cone.map(|_| Cone::new(lattice, facing, now.opening));
-        Vision { space: load.to.space, lattice, viewpoint, facing, cone, ..*now }
+        Vision { space: moved.to.space, lattice, viewpoint, facing, cone, ..*now }
     }
 
     /// Calls a function with a space as it would be. Its light is right only on `cells`.
@@ -282,11 +284,11 @@ impl Trial<'_> {
 
     /// A lamp as it would be. One that is not carried stays as it is.
     fn lamp(&self, entity: Entity, now: &Lamp) -> Lamp {
-        let Some(load) = self.load_of(entity) else { return *now };
-        let obstacles = &self.obstacles[load.to.space];
+        let Some(moved) = self.move_of(entity) else { return *now };
+        let obstacles = &self.obstacles[moved.to.space];
         now.moved_to(
-            &load.to,
-            self.mover.sight.cargo.viewpoint_of(load, &now.viewpoint, obstacles),
+            &moved.to,
+            self.mover.sight.moving_obstacles.viewpoint_of(moved, &now.viewpoint, obstacles),
             obstacles.lattice(),
         )
     }

@@ -36,7 +36,7 @@ use crate::{
 /// No sector is wider than this share of a circle, so that one ray finds all that crosses it.
 const LEAST_SECTORS: u16 = 48;
 
-/// How far the border of a fan may be from a circle, in tiles.
+/// How far the border of an outline may be from a circle, in tiles.
 const CIRCLE_ERROR: f32 = 0.015;
 
 /// If the ground has more corners than this, a cone is cut into even slices instead.
@@ -62,7 +62,7 @@ const LEAST_STEP: f32 = 0.02;
 /// nothing.
 type Line = Vec2;
 
-pub(crate) struct Fan {
+pub(crate) struct ViewOutline {
     /// From -π to π. There is at least one.
     pub sectors: Vec<Sector>,
     /// In the order of their angles.
@@ -85,9 +85,9 @@ pub(crate) struct ShadowEdge {
     pub is_clear_to_the_left: bool,
 }
 
-/// What a fan is the outline of.
+/// What an outline is the outline of.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum FanOf {
+pub(crate) enum OutlineOf {
     /// The shapes of full height.
     Shapes,
     /// All that hides a plain target. It ends at the far side of a solid shape, since what stands
@@ -97,17 +97,17 @@ pub(crate) enum FanOf {
     Floor { height: f32 },
 }
 
-/// The directions within which a fan is right. In all others it is right only up to `near_range`.
+/// The directions within which an outline is right. In all others it is right only up to `near_range`.
 #[derive(Clone, Copy)]
-pub(crate) struct FanArc {
+pub(crate) struct ViewArc {
     pub facing: Vec2,
     /// The cosine of half its angle.
     pub least_dot: f32,
     pub near_range: f32,
 }
 
-impl Default for Fan {
-    /// A fan that hides nothing.
+impl Default for ViewOutline {
+    /// An outline that hides nothing.
     fn default() -> Self {
         Self {
             sectors: vec![Sector { first_angle: -PI, end: Line::ZERO, gaps: default() }],
@@ -116,7 +116,7 @@ impl Default for Fan {
     }
 }
 
-impl Fan {
+impl ViewOutline {
     /// Whether a point is before the end of its sector.
     pub fn reaches(&self, point: Vec2) -> bool {
         let after = self.sectors.partition_point(|sector| sector.first_angle <= point.to_angle());
@@ -125,7 +125,7 @@ impl Fan {
     }
 }
 
-impl FanArc {
+impl ViewArc {
     /// The directions of its left and its right side.
     fn sides(self) -> [Vec2; 2] {
         let sine = (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt();
@@ -167,15 +167,15 @@ impl FanArc {
     }
 }
 
-/// What one fan is made for.
+/// What one outline is made for.
 #[derive(Clone, Copy)]
 struct Sweep<'a> {
     obstacles: &'a Obstacles,
     from: &'a Viewpoint,
     range: f32,
     area: Bounds,
-    kind: FanOf,
-    arc: Option<FanArc>,
+    kind: OutlineOf,
+    arc: Option<ViewArc>,
 }
 
 /// A part of a sector, which has been cut further.
@@ -188,25 +188,25 @@ struct Piece {
 }
 
 impl Obstacles {
-    /// Returns a fan that is right up to `range` from the eye. `area` must hold all the cells for
+    /// Returns an outline that is right up to `range` from the eye. `area` must hold all the cells for
     /// which it is to be right.
-    pub fn fan(
+    pub fn view_outline(
         &self,
         from: &Viewpoint,
         range: f32,
         area: Bounds,
-        kind: FanOf,
-        arc: Option<FanArc>,
-    ) -> Fan {
+        kind: OutlineOf,
+        arc: Option<ViewArc>,
+    ) -> ViewOutline {
         let sweep = Sweep { obstacles: self, from, range, area, kind, arc };
         let mut corners = Vec::new();
-        let mut sectors = Fan::default().sectors;
-        if kind != FanOf::Shapes && from.wall_test != WallTest::Skipped {
+        let mut sectors = ViewOutline::default().sectors;
+        if kind != OutlineOf::Shapes && from.wall_test != WallTest::Skipped {
             corners = self.corners_of_tiles(from, area);
             sectors = sweep.sectors_of_walls(&corners);
         }
         if self.shapes.is_near(area)
-            && (kind == FanOf::Shapes || from.wall_test != WallTest::Skipped)
+            && (kind == OutlineOf::Shapes || from.wall_test != WallTest::Skipped)
         {
             let of_shapes = self.outline_corners_of_shapes(from, area, CIRCLE_ERROR);
             sectors = sweep.with_shapes(&sectors, &of_shapes);
@@ -217,9 +217,9 @@ impl Obstacles {
             || self.shapes.may_have_tops
             || self.shapes.may_have_openings;
         let height = match kind {
-            FanOf::Shapes => None,
-            FanOf::View => Some(USUAL_HEIGHT),
-            FanOf::Floor { height } => Some(height),
+            OutlineOf::Shapes => None,
+            OutlineOf::View => Some(USUAL_HEIGHT),
+            OutlineOf::Floor { height } => Some(height),
         };
         if let Some(height) = height
             && (has_low_outlines || self.heights.is_near(area))
@@ -229,7 +229,7 @@ impl Obstacles {
             let corners = if has_low_outlines { corners } else { Vec::new() };
             sectors = sweep.with_gaps(&sectors, corners, height);
         }
-        Fan { shadow_edges: shadow_edges(&sectors), sectors }
+        ViewOutline { shadow_edges: shadow_edges(&sectors), sectors }
     }
 }
 
@@ -262,7 +262,7 @@ impl Sweep<'_> {
             distance <= self.reach_towards(direction)
         };
         let to_corners = corners.iter().map(|corner| corner - eye).filter(is_in_reach);
-        let to_sides = self.arc.into_iter().flat_map(FanArc::sides);
+        let to_sides = self.arc.into_iter().flat_map(ViewArc::sides);
         let mut angles = slice_angles(slices, to_corners.chain(to_sides), NARROWEST_SECTOR);
 
         if let Some(arc) = self.arc
@@ -273,7 +273,7 @@ impl Sweep<'_> {
         angles
     }
 
-    /// The fan that the wall tiles leave.
+    /// The outline that the wall tiles leave.
     fn sectors_of_walls(&self, corners: &[Vec2]) -> Vec<Sector> {
         let angles = self.angles(LEAST_SECTORS, corners);
         let mut sectors = Vec::with_capacity(angles.len());
@@ -309,7 +309,7 @@ impl Sweep<'_> {
     /// Cuts the sectors that walls leave further, and ends them at the shapes of full height.
     fn with_shapes(&self, of_walls: &[Sector], corners: &[Vec2]) -> Vec<Sector> {
         let Self { obstacles, from, area, kind, .. } = *self;
-        let face = if kind == FanOf::View { Face::Far } else { Face::Near };
+        let face = if kind == OutlineOf::View { Face::Far } else { Face::Near };
         let mut sectors = Vec::with_capacity(of_walls.len() + corners.len());
         let mut lines = Vec::new();
         let mut last = Vec2::NEG_X;
@@ -343,7 +343,7 @@ impl Sweep<'_> {
         corners.extend(of_low_walls.unwrap_or_default());
         // Hills have far more corners than a cone needs to look right. A mask must be exact.
         let most_corners =
-            if self.kind == FanOf::View { usize::MAX } else { MOST_CORNERS_OF_GROUND };
+            if self.kind == OutlineOf::View { usize::MAX } else { MOST_CORNERS_OF_GROUND };
         let of_ground = obstacles.corners_of_ledges(from, area, GROUND, most_corners);
         let mut slices = LEAST_SECTORS;
         let has_even_slices = of_ground.is_none();
@@ -483,14 +483,15 @@ mod tests {
     #[test]
     fn a_pillar_casts_a_shadow_with_an_edge_at_each_near_corner() {
         let map = map_of(&[".....", "..#..", "....."]);
-        let fan = map.fan(&eye_at(0.0, 1.0), 5.0, map.bounds(), FanOf::View, None);
-        assert!(fan.reaches(vec2(1.4, 0.0)));
-        assert!(!fan.reaches(vec2(3.0, 0.9)));
-        assert!(fan.reaches(vec2(3.0, 1.1)));
+        let view_outline =
+            map.view_outline(&eye_at(0.0, 1.0), 5.0, map.bounds(), OutlineOf::View, None);
+        assert!(view_outline.reaches(vec2(1.4, 0.0)));
+        assert!(!view_outline.reaches(vec2(3.0, 0.9)));
+        assert!(view_outline.reaches(vec2(3.0, 1.1)));
 
-        assert_eq!(fan.sectors.len(), 3);
-        assert_eq!(fan.shadow_edges.len(), 2);
-        for edge in &fan.shadow_edges {
+        assert_eq!(view_outline.sectors.len(), 3);
+        assert_eq!(view_outline.shadow_edges.len(), 2);
+        for edge in &view_outline.shadow_edges {
             assert_near(edge.start, vec2(1.5, 0.5).length());
         }
     }

@@ -24,7 +24,7 @@ use crate::{
 
 /// An entity that moves in a trial.
 #[derive(Clone, Copy)]
-pub(crate) struct Load {
+pub(crate) struct Move {
     pub entity: Entity,
     pub from: Pose,
     pub to: Pose,
@@ -35,7 +35,7 @@ pub(crate) struct Load {
     pub size: Option<UVec2>,
 }
 
-impl Load {
+impl Move {
     /// The tiles that it would lie on, on the copy of the map that is `lap` away.
     pub fn tiles(&self, lap: IVec2, spaces: &Spaces) -> CoveredTiles {
         CoveredTiles::around(
@@ -82,7 +82,7 @@ struct Pieces<'a> {
 
 /// The obstacles that entities take along when they move.
 #[derive(SystemParam)]
-pub(crate) struct Cargo<'w, 's> {
+pub(crate) struct MovingObstacles<'w, 's> {
     spaces: Res<'w, Spaces>,
     obstacles: Res<'w, PerSpace<Obstacles>>,
     walls: Res<'w, Roster<Stamps<Opaque>>>,
@@ -96,7 +96,7 @@ pub(crate) struct Cargo<'w, 's> {
     workbench: Local<'s, Workbench>,
 }
 
-impl Cargo<'_, '_> {
+impl MovingObstacles<'_, '_> {
     /// Whether an entity has a stamp that would move with it.
     pub fn is_obstacle(&self, entity: Entity) -> bool {
         #[cfg(any(feature = "avian2d", feature = "avian3d"))]
@@ -115,20 +115,20 @@ impl Cargo<'_, '_> {
     /// that space and its other storeys.
     pub fn after_move<T>(
         &self,
-        loads: &[Load],
+        moves: &[Move],
         space: SpaceId,
         ask: impl FnOnce(&PerSpace<Obstacles>) -> T,
     ) -> T {
         let mut pieces = Pieces::default();
-        for load in loads {
-            self.add_tiles(&self.elevation, load, &mut pieces);
-            self.add_tiles(&self.walls, load, &mut pieces);
-            self.add_tiles(&self.haze, load, &mut pieces);
-            self.add_tiles(&self.foliage, load, &mut pieces);
-            self.add_tiles(&self.brush, load, &mut pieces);
-            self.add_shapes(&self.shapes, |slots| slots, load, &mut pieces);
+        for moved in moves {
+            self.add_tiles(&self.elevation, moved, &mut pieces);
+            self.add_tiles(&self.walls, moved, &mut pieces);
+            self.add_tiles(&self.haze, moved, &mut pieces);
+            self.add_tiles(&self.foliage, moved, &mut pieces);
+            self.add_tiles(&self.brush, moved, &mut pieces);
+            self.add_shapes(&self.shapes, |slots| slots, moved, &mut pieces);
             #[cfg(any(feature = "avian2d", feature = "avian3d"))]
-            self.add_shapes(&self.colliders, |stamp| &stamp.slots, load, &mut pieces);
+            self.add_shapes(&self.colliders, |stamp| &stamp.slots, moved, &mut pieces);
         }
         if pieces.old.is_empty() {
             return ask(&self.obstacles);
@@ -145,34 +145,34 @@ impl Cargo<'_, '_> {
     }
 
     /// Where an entity would be seen, among the obstacles after its move.
-    pub fn body_of(&self, load: &Load, obstacles: &Obstacles) -> MapPoint {
-        self.settle(load, &[load.to.body], obstacles)
+    pub fn body_of(&self, moved: &Move, obstacles: &Obstacles) -> MapPoint {
+        self.settle(moved, &[moved.to.body], obstacles)
     }
 
     /// Where an entity would see or shine from after its move. `now` is its present viewpoint.
-    pub fn viewpoint_of(&self, load: &Load, now: &Viewpoint, obstacles: &Obstacles) -> Viewpoint {
-        let position = self.settle(load, &[load.to.body, load.to.eye], obstacles);
-        let old_lift = self.obstacles[load.from.space].lift(&load.from, now.position);
-        let height = now.height - old_lift + obstacles.lift(&load.to, position);
+    pub fn viewpoint_of(&self, moved: &Move, now: &Viewpoint, obstacles: &Obstacles) -> Viewpoint {
+        let position = self.settle(moved, &[moved.to.body, moved.to.eye], obstacles);
+        let old_lift = self.obstacles[moved.from.space].lift(&moved.from, now.position);
+        let height = now.height - old_lift + obstacles.lift(&moved.to, position);
         Viewpoint { position, height, ..*now }
-            .with_body(self.wall_of(load).as_ref(), obstacles.grid_shape)
+            .with_body(self.wall_of(moved).as_ref(), obstacles.grid_shape)
     }
 
-    fn settle(&self, load: &Load, path: &[Vec2], obstacles: &Obstacles) -> MapPoint {
-        let own_tiles = full_walls_of(self.wall_of(load).as_ref());
+    fn settle(&self, moved: &Move, path: &[Vec2], obstacles: &Obstacles) -> MapPoint {
+        let own_tiles = full_walls_of(self.wall_of(moved).as_ref());
         obstacles.settle(
-            load.entity,
+            moved.entity,
             own_tiles,
-            &self.spaces[load.to.space].layout,
-            load.to.origin,
+            &self.spaces[moved.to.space].layout,
+            moved.to.origin,
             path,
         )
     }
 
     /// The tiles and the wall of an `Opaque` entity, after its move.
-    fn wall_of(&self, load: &Load) -> Option<(CoveredTiles, Wall)> {
-        let &(_, wall) = self.walls.get(load.entity)?.own();
-        Some((load.tiles(IVec2::ZERO, &self.spaces), wall))
+    fn wall_of(&self, moved: &Move) -> Option<(CoveredTiles, Wall)> {
+        let &(_, wall) = self.walls.get(moved.entity)?.own();
+        Some((moved.tiles(IVec2::ZERO, &self.spaces), wall))
     }
 
     /// Makes sure that `copied` has an up-to-date copy of a space and its other storeys.
@@ -193,10 +193,10 @@ impl Cargo<'_, '_> {
     fn add_tiles<T: TileObstacle>(
         &self,
         roster: &Roster<Stamps<T>>,
-        load: &Load,
+        moved: &Move,
         pieces: &mut Pieces,
     ) {
-        let Some(stamps) = roster.get(load.entity) else { return };
+        let Some(stamps) = roster.get(moved.entity) else { return };
         let piece = |space, tiles, filling| {
             Piece::new(space, move |obstacles, is_there| {
                 T::fill(tiles, filling, is_there, obstacles)
@@ -207,10 +207,10 @@ impl Cargo<'_, '_> {
         }
 
         let &(_, filling) = stamps.own();
-        let space = &self.spaces[load.to.space];
-        let cells = load.tiles(IVec2::ZERO, &self.spaces).cell_bounds(space.layout.shape());
+        let space = &self.spaces[moved.to.space];
+        let cells = moved.tiles(IVec2::ZERO, &self.spaces).cell_bounds(space.layout.shape());
         for lap in space.laps_in_extent(cells) {
-            pieces.new.push(piece(load.to.space, load.tiles(lap, &self.spaces), filling));
+            pieces.new.push(piece(moved.to.space, moved.tiles(lap, &self.spaces), filling));
         }
     }
 
@@ -219,10 +219,10 @@ impl Cargo<'_, '_> {
         &'a self,
         roster: &Roster<Stamps<T>>,
         slots_of: fn(&T::Stamp) -> &Slots,
-        load: &Load,
+        moved: &Move,
         pieces: &mut Pieces<'a>,
     ) {
-        let Some(stamps) = roster.get(load.entity) else { return };
+        let Some(stamps) = roster.get(moved.entity) else { return };
         for (space, stamp) in stamps.all() {
             for &slot in slots_of(stamp) {
                 let placed = self.obstacles[*space].shapes.get(slot);
@@ -232,21 +232,21 @@ impl Cargo<'_, '_> {
             }
         }
         for &slot in slots_of(stamps.own()) {
-            self.add_moved_shape(self.obstacles[load.from.space].shapes.get(slot), load, pieces);
+            self.add_moved_shape(self.obstacles[moved.from.space].shapes.get(slot), moved, pieces);
         }
     }
 
-    fn add_moved_shape(&self, own: &PlacedShape, load: &Load, pieces: &mut Pieces) {
-        let space = &self.spaces[load.to.space];
+    fn add_moved_shape(&self, own: &PlacedShape, moved: &Move, pieces: &mut Pieces) {
+        let space = &self.spaces[moved.to.space];
         let lattice = space.layout.lattice();
-        let old_cell = self.spaces[load.from.space].layout.snap(load.from.body).cell;
-        let new_cell = space.layout.snap(load.to.body).cell;
+        let old_cell = self.spaces[moved.from.space].layout.snap(moved.from.body).cell;
+        let new_cell = space.layout.snap(moved.to.body).cell;
         // The sides of a tile go from tile to tile, and do not turn.
         let (from, to, turn) = match own.cell {
             Some(_) => (old_cell.as_vec2(), new_cell.as_vec2(), Mat2::IDENTITY),
-            None => (load.from.body, load.to.body, load.turn),
+            None => (moved.from.body, moved.to.body, moved.turn),
         };
-        let from = self.obstacles[load.from.space].lattice().to_ground(from);
+        let from = self.obstacles[moved.from.space].lattice().to_ground(from);
         let placed_on = |lap: IVec2| {
             let place = |point| lattice.to_ground(to + lap.as_vec2()) + turn * (point - from);
             let mut placed = own.clone();
@@ -261,7 +261,7 @@ impl Cargo<'_, '_> {
         let cells = lattice.cells_under(placed_on(IVec2::ZERO).shape.rect);
         for lap in space.laps_in_extent(cells) {
             let placed = placed_on(lap);
-            pieces.new.push(Piece::new(load.to.space, move |obstacles, is_there| {
+            pieces.new.push(Piece::new(moved.to.space, move |obstacles, is_there| {
                 obstacles.shapes.set(&placed, is_there);
             }));
         }
