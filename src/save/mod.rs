@@ -1,4 +1,4 @@
-//! The saved formats, which docs/saves.md describes.
+//! The saved formats, which docs/formats.md describes.
 //!
 //! | Part | Job |
 //! |---|---|
