@@ -3,7 +3,7 @@
 
 use bevy::prelude::*;
 
-use super::{PlacedShape, slack_at};
+use super::{PlacedShape, occluder::placing::slack_at};
 use crate::{
     geometry::{Form, Lattice, Shape, grown},
     grid::{BitGrid, Bounds, block_cells, set_bits},

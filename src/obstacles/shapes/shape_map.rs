@@ -2,7 +2,7 @@
 
 use bevy::{ecs::entity::EntityIndex, prelude::*};
 
-use super::{Span, edge_grid::EdgeGrid};
+use super::{edge_grid::EdgeGrid, span::Span};
 use crate::{
     geometry::{Lattice, Segment, Shape},
     grid::{Bounds, Dirty, RectIndex},

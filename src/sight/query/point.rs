@@ -108,7 +108,7 @@ impl<'a> SightPoint<'a> {
     }
 
     /// A place at which an entity would look in this world direction, for a what-if query such as
-    /// [`Sight::what_would_see`]. Without one it faces as it does now.
+    /// [`Sight::what_would_see`](crate::Sight::what_would_see). Without one it faces as it does now.
     pub fn facing(direction: Vec2, point: impl Into<Self>) -> Self {
         Self { facing: Some(direction), ..point.into() }
     }
