@@ -280,7 +280,7 @@ fn a_feature_runs_no_system_until_it_is_used() {
     game.run(2);
     assert!(has_run(&game, "read_observers"));
     let features =
-        ["read_hearers", "fill_meters", "list_targets", "relight", "sense_targets", "hide::hide"];
+        ["read_hearers", "update_meters", "list_targets", "relight", "sense_targets", "hide::hide"];
     assert_eq!(features.map(|name| has_run(&game, name)), [false; 6]);
 
     game.set(
