@@ -31,7 +31,10 @@
 //!
 //! # Adding a kind of obstacle
 //!
-//! [`brush`] is the smallest example to follow.
+//! A kind that only puts walls, shapes or heights into the store needs steps 1, 3, 4, 6, 7 and 8.
+//! For a new effect, follow [`foliage`] if it hides what is behind it, or [`brush`] if it hides only
+//! the targets on it. By convention a flare ignores an obstacle, `SightLayers` let an observer see
+//! through it, and a line between two cells is blocked only if both sides of the tie are.
 //!
 //! 1. **Write the component**, in a new folder. Give it `#[require(Placement)]`, `Reflect` and
 //!    `#[type_path = "bevy_sightline"]`. Export it from this file, and from a module of `topics/`.
@@ -41,21 +44,32 @@
 //!    tiles, [`Obstacle`](stamping::Obstacle) if it has an outline, or
 //!    [`GridSource`](stamping::GridSource) if it is a grid on a map's entity. Erasing must undo
 //!    stamping exactly. Both must mark the cells, or views stay as they were: in `changed_walls` if
-//!    a cast depends on them, and in `haze.changed` if the obstacle only takes cells out of a
+//!    a cast depends on them, and in `changed_screens` if the obstacle only takes cells out of a
 //!    finished cast.
 //! 4. **Register it** in [`plugin`]. Add `stamp_obstacles::<T>` with the condition `is_in_use::<T>`
-//!    before `ground::fit_bounds`, and call `track::<T, Stamps<T>>`. A grid needs
-//!    `stamp_grids::<T>` and `watch_removal` instead.
-//! 5. **Let it block.** A kind that only puts walls, shapes or heights into the store blocks
-//!    already. For a new effect, add a question to [`Scenery`], and ask it in `sight/rule/`. If it
-//!    hides tiles, apply it to whole views in `sight/observers/` too. If lines must find it beyond
-//!    the loaded ground of a world, add it to `fit_bounds`.
-//! 6. **Let it move in queries.** Add its roster to [`MovingObstacles`], and name that in `is_obstacle` and
-//!    `after_move`.
-//! 7. **Warn if it lies on no map.** If it fills tiles, add it to both queries of
+//!    to `entities`, and call `track::<T, Stamps<T>>`. A grid goes into `grids` with
+//!    `stamp_grids::<T>`, and needs `watch_removal`.
+//! 5. **Let it block.**
+//!    - Add a question to [`Scenery`]. Its answer for lines with heights or across storeys goes into
+//!      `questions/course/screens.rs`.
+//!    - Add a flag to [`NearbyObstacles`] and to `Modifiers` in `sight/rule/vision.rs`, and include it
+//!      in `is_plain` and `is_screened` there. Without that, the shortcuts never ask the question.
+//!    - Ask it wherever `foliage_before` or `foliage_between` is called: in the rule, in views, in
+//!      `line_of_sight`, in explanations, and in the outlines of cones and masks.
+//!    - Give it a `Reason`. `Obstruction::find` in `sight/query/explanation/build.rs` finds that,
+//!      `story.rs` beside it has the words, and `debug/verdicts.rs` the colour.
+//!    - If lines must find it beyond the loaded ground of a world, add it to `fit_own_bounds`.
+//! 6. **Let it move in queries.** Add its roster to [`MovingObstacles`], and name that in
+//!    `is_obstacle` and `after_move`.
+//! 7. **Warn if it lies on no map.** If it fills tiles, add it to the queries and the messages of
 //!    `checks::check_new_obstacles`, and to the run condition of that system.
-//! 8. **Test it.** Add its rule to `tests/app/oracle/`, an action to `tests/app/model/`, its name
-//!    to `tests/app/scenes.rs`, and the component to a new saved world in `tests/fixtures/`.
+//! 8. **Test it**, in `tests/app`. A search there for "foliage" finds each place.
+//!    - `oracle/scene.rs` reads it, and `oracle/screens.rs` has its slow rule.
+//!    - `model/senses.rs` spawns it at random, `model/from_scratch.rs` copies it to a new app, and
+//!      `model/warnings.rs` says which warnings it may cause.
+//!    - `scenes.rs` names it in `bsn!`.
+//!    - Write a world with it to a new file in `tests/fixtures` with `Game::save`, and list that in
+//!      `saved_worlds.rs`.
 
 mod brush;
 mod checks;
@@ -128,57 +142,57 @@ type ColliderObstacle = Occluder;
 const KEPT_CAPACITY: usize = 1024;
 
 pub(crate) fn plugin(app: &mut App) {
+    let floors = (
+        (floors::follow_stacks, floors::read_floors)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<Storey>),
+        stamp_obstacles::<OpenAir>.run_if(is_in_use::<OpenAir>),
+    );
+    let grids = (
+        walls::seal_corners.run_if(is_in_use::<SealedCorners>),
+        heights::read_high_ground.run_if(is_in_use::<HighGround>),
+        stamp_grids::<MapWalls>.run_if(is_in_use::<MapWalls>),
+        #[cfg(feature = "render")]
+        (walls::read_indices, stamp_grids::<walls::IndexWalls>)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<OpaqueIndices>),
+        stamp_grids::<MapEdges>.run_if(is_in_use::<MapEdges>),
+        stamp_grids::<MapElevation>.run_if(is_in_use::<MapElevation>),
+    );
+    let entities = (
+        stamp_obstacles::<Elevation>.run_if(is_in_use::<Elevation>),
+        stamp_obstacles::<Occluder>.run_if(is_in_use::<Occluder>),
+        #[cfg(any(feature = "avian2d", feature = "avian3d"))]
+        stamp_obstacles::<ColliderObstacle>.run_if(is_in_use::<ColliderObstacle>),
+        stamp_obstacles::<Opaque>.run_if(is_in_use::<Opaque>),
+        stamp_obstacles::<Haze>.run_if(is_in_use::<Haze>),
+        stamp_obstacles::<Foliage>.run_if(is_in_use::<Foliage>),
+        (stamp_obstacles::<Brush>, brush::find_patches)
+            .chain_ignore_deferred()
+            .run_if(is_in_use::<Brush>),
+        stamp_obstacles::<Terrain>.run_if(is_in_use::<Terrain>),
+        stamp_obstacles::<Passage>.run_if(is_in_use::<Passage>),
+    );
+    let checks = (
+        checks::check_new_obstacles
+            .run_if(is_in_use::<(Opaque, Haze, Foliage, Elevation, Brush, Terrain)>),
+        checks::check_new_heights.run_if(is_in_use::<Height>),
+        checks::check_new_openings.run_if(is_in_use::<Opening>),
+    );
+    let steps = (
+        begin_update,
+        ground::stamp_chunks,
+        floors.chain_ignore_deferred(),
+        grids.chain_ignore_deferred(),
+        entities.chain_ignore_deferred(),
+        ground::fit_bounds,
+        questions::reread_near_changed_walls,
+        checks.chain_ignore_deferred(),
+    );
     app.init_resource::<PerSpace<Obstacles>>()
         .init_resource::<questions::WallContacts>()
-        .add_systems(
-            SightStep,
-            (
-                begin_update,
-                ground::stamp_chunks,
-                (floors::follow_stacks, floors::read_floors)
-                    .chain_ignore_deferred()
-                    .run_if(is_in_use::<Storey>),
-                stamp_obstacles::<OpenAir>.run_if(is_in_use::<OpenAir>),
-                walls::seal_corners.run_if(is_in_use::<SealedCorners>),
-                heights::read_high_ground.run_if(is_in_use::<HighGround>),
-                stamp_grids::<MapWalls>.run_if(is_in_use::<MapWalls>),
-                #[cfg(feature = "render")]
-                (walls::read_indices, stamp_grids::<walls::IndexWalls>)
-                    .chain_ignore_deferred()
-                    .run_if(is_in_use::<OpaqueIndices>),
-                stamp_grids::<MapEdges>.run_if(is_in_use::<MapEdges>),
-                stamp_grids::<MapElevation>.run_if(is_in_use::<MapElevation>),
-                stamp_obstacles::<Elevation>.run_if(is_in_use::<Elevation>),
-                (
-                    stamp_obstacles::<Occluder>.run_if(is_in_use::<Occluder>),
-                    #[cfg(any(feature = "avian2d", feature = "avian3d"))]
-                    stamp_obstacles::<ColliderObstacle>.run_if(is_in_use::<ColliderObstacle>),
-                )
-                    .chain_ignore_deferred(),
-                stamp_obstacles::<Opaque>.run_if(is_in_use::<Opaque>),
-                stamp_obstacles::<Haze>.run_if(is_in_use::<Haze>),
-                stamp_obstacles::<Foliage>.run_if(is_in_use::<Foliage>),
-                (stamp_obstacles::<Brush>, brush::find_patches)
-                    .chain_ignore_deferred()
-                    .run_if(is_in_use::<Brush>),
-                (
-                    stamp_obstacles::<Terrain>.run_if(is_in_use::<Terrain>),
-                    stamp_obstacles::<Passage>.run_if(is_in_use::<Passage>),
-                )
-                    .chain_ignore_deferred(),
-                ground::fit_bounds,
-                questions::reread_near_changed_walls,
-                (
-                    checks::check_new_obstacles
-                        .run_if(is_in_use::<(Opaque, Haze, Foliage, Elevation, Brush, Terrain)>),
-                    checks::check_new_heights.run_if(is_in_use::<Height>),
-                    checks::check_new_openings.run_if(is_in_use::<Opening>),
-                )
-                    .chain_ignore_deferred(),
-            )
-                .chain_ignore_deferred()
-                .in_set(Stage::Obstacles),
-        );
+        .add_systems(SightStep, steps.chain_ignore_deferred().in_set(Stage::Obstacles));
+
     track::<Opaque, Stamps<Opaque>>(app);
     track::<OpenAir, Stamps<OpenAir>>(app);
     track::<Haze, Stamps<Haze>>(app);

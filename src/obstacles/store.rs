@@ -41,9 +41,11 @@ pub(crate) struct Obstacles {
     pub(super) opening_count: usize,
     /// Where a wall, a height, a floor or terrain changed in this update.
     pub(super) changed_walls: Dirty,
+    /// Where a *screen* changed in this update. That is haze, foliage or brush, none of which changes a cast.
+    pub(super) changed_screens: Dirty,
     pub(super) shapes: ShapeMap,
     pub(super) heights: HeightMap,
-    /// The haze and the foliage. Its marks of change also serve for brush.
+    /// The haze and the foliage.
     pub(super) haze: HazeMap,
     pub(super) brush: BrushMap,
     pub(super) terrain: CellLists<Terrain>,
@@ -74,6 +76,7 @@ impl Default for Obstacles {
             large_walls: default(),
             layered: default(),
             changed_walls: default(),
+            changed_screens: default(),
             shapes: default(),
             heights: default(),
             haze: default(),
@@ -101,6 +104,7 @@ impl Obstacles {
             },
             layered: CellSet::new(extent),
             changed_walls: Dirty::new(extent),
+            changed_screens: Dirty::new(extent),
             shapes: ShapeMap::new(lattice),
             heights: HeightMap::new(extent),
             haze: HazeMap::new(extent),
@@ -165,12 +169,12 @@ impl Obstacles {
         self.shapes.has_changed()
     }
 
-    /// Whether anything but haze changed in this update.
+    /// Whether anything but a screen changed in this update.
     pub fn has_changed(&self) -> bool {
         !self.changed_walls.is_clean() || self.shapes.has_changed()
     }
 
-    /// False only if nothing but haze changed on these cells in this update.
+    /// False only if no wall, height, floor or shape changed on these cells in this update.
     #[inline]
     pub fn has_changed_in(&self, cells: Bounds) -> bool {
         self.changed_walls.touches(cells)
@@ -178,14 +182,14 @@ impl Obstacles {
             || self.shapes.has_changed_in(cells)
     }
 
-    /// Where a wall, a height, haze or foliage changed in this update.
+    /// Where a wall, a height or a screen changed in this update.
     pub fn changed_areas(&self) -> impl Iterator<Item = Bounds> {
-        self.changed_walls.areas().chain(self.haze.changed.areas())
+        self.changed_walls.areas().chain(self.changed_screens.areas())
     }
 
     pub(super) fn begin_update(&mut self) {
         self.changed_walls.clear();
-        self.haze.changed.clear();
+        self.changed_screens.clear();
         self.ground.changed.clear();
         self.shapes.begin_update();
     }

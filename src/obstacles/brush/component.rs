@@ -51,6 +51,6 @@ impl TileObstacle for Brush {
             obstacles.brush.plants.set(cell, plant, is_there);
         }
         obstacles.brush.are_patches_stale = true;
-        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.grid_shape));
+        obstacles.changed_screens.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }

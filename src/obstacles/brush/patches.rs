@@ -71,7 +71,7 @@ impl Obstacles {
                 self.brush.patches.insert(cell, first);
                 // A gap that was filled or cut changes who sees whom far from it.
                 if old_patches.get(&cell) != Some(&first) {
-                    self.haze.changed.mark(Bounds::around(cell, 0));
+                    self.changed_screens.mark(Bounds::around(cell, 0));
                 }
                 unvisited.extend(self.lattice().steps().iter().map(|step| cell + step));
             }

@@ -67,6 +67,6 @@ impl TileObstacle for Foliage {
                 obstacles.haze.note_tops(cell);
             }
         }
-        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.grid_shape));
+        obstacles.changed_screens.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }

@@ -185,12 +185,12 @@ impl Obstacles {
     }
 
     /// Fits the bounds of a world around all that is in it.
-    fn fit_bounds(&mut self) {
+    fn fit_own_bounds(&mut self) {
         self.ground.old_bounds = None;
         if !self.ground.is_world {
             return;
         }
-        if self.changed_walls.is_clean() && self.haze.changed.is_clean() {
+        if self.changed_walls.is_clean() && self.changed_screens.is_clean() {
             return;
         }
 
@@ -268,6 +268,6 @@ pub(in crate::obstacles) fn fit_bounds(
     mut obstacles: ResMut<PerSpace<Obstacles>>,
 ) {
     for (id, _) in spaces.iter() {
-        obstacles[id].fit_bounds();
+        obstacles[id].fit_own_bounds();
     }
 }

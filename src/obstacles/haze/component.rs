@@ -73,6 +73,6 @@ impl TileObstacle for Haze {
                 obstacles.haze.set_low_cloud(cell, cloud, is_there);
             }
         }
-        obstacles.haze.changed.mark(tiles.cell_bounds(obstacles.grid_shape));
+        obstacles.changed_screens.mark(tiles.cell_bounds(obstacles.grid_shape));
     }
 }

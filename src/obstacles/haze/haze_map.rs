@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{amounts::Amounts, component::Cloud};
 use crate::{
     geometry::lowered,
-    grid::{Bounds, CellSet, Dirty},
+    grid::{Bounds, CellSet},
     obstacles::{containers::set_on_cell, foliage::FoliageMap},
 };
 
@@ -28,8 +28,6 @@ pub(in crate::obstacles) struct HazeMap {
     /// The cells with a cloud or a plant that has a top.
     low_cells: CellSet,
     pub foliage: FoliageMap,
-    /// Where haze, foliage or brush changed in this update.
-    pub changed: Dirty,
 }
 
 /// The sum of the clouds that have the same layers.
@@ -42,12 +40,7 @@ struct LayeredHaze {
 impl HazeMap {
     /// `extent` is the cells of a map, or `None` for a world.
     pub fn new(extent: Option<Bounds>) -> Self {
-        Self {
-            cells: CellSet::new(extent),
-            foliage: FoliageMap::new(extent),
-            changed: Dirty::new(extent),
-            ..default()
-        }
+        Self { cells: CellSet::new(extent), foliage: FoliageMap::new(extent), ..default() }
     }
 
     /// A rectangle around the haze and the foliage of a world.

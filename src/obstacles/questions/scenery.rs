@@ -321,15 +321,15 @@ impl<'a> Scenery<'a> {
         })
     }
 
-    /// False only if no shape, haze or foliage came, went or changed on these cells in this update.
+    /// False only if no shape, haze, foliage or brush came, went or changed on these cells in this update.
     #[inline]
-    pub fn have_masks_changed_in(self, cells: Bounds) -> bool {
+    pub fn have_shapes_or_screens_changed_in(self, cells: Bounds) -> bool {
         self.any_storey(cells, |storey, cells| {
-            storey.haze.changed.touches(cells) || storey.shapes.has_changed_in(cells)
+            storey.changed_screens.touches(cells) || storey.shapes.has_changed_in(cells)
         })
     }
 
-    /// False only if nothing but haze changed on these cells in this update.
+    /// False only if no wall, height, floor or shape changed on these cells in this update.
     #[inline]
     pub fn has_changed_in(self, cells: Bounds) -> bool {
         self.any_storey(cells, Obstacles::has_changed_in)

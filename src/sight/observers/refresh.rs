@@ -37,7 +37,7 @@ impl ObserverState {
         let have_masks_changed = || {
             around.light.has_ambient_changed
                 || obstacles.changed_ground().touches(window)
-                || obstacles.have_masks_changed_in(window)
+                || obstacles.have_shapes_or_screens_changed_in(window)
         };
 
         if self.stale == Stale::Cast || obstacles.have_casts_changed_in(window) {

@@ -39,7 +39,8 @@ pub struct Explanation {
     pub blocking_tile: Option<MapTile>,
     /// The world position of that tile's centre, also where no map is loaded.
     pub blocking_position: Option<Vec2>,
-    /// The [`Opaque`](crate::Opaque), [`Occluder`](crate::Occluder) or [`Foliage`](crate::Foliage) entity that is the nearest thing in the way.
+    /// The [`Opaque`](crate::Opaque), [`Occluder`](crate::Occluder), [`Foliage`](crate::Foliage) or [`Brush`](crate::Brush)
+    /// entity that is the nearest thing in the way.
     pub blocking_entity: Option<Entity>,
     /// How far the target is along the facing.
     pub forward: f32,
