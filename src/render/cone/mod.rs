@@ -1,10 +1,12 @@
 //! Draws what an observer sees as a filled shape.
 //!
 //! Each cone is one shade that reads one beam, and a second beam if it has a zone. `components` has the
-//! settings, `shadows` works out what obstacles leave of a beam, and `cone.wgsl` paints it.
+//! settings, `shadows` works out what obstacles leave of a beam, `unexplored` keeps it off tinted fog, and
+//! `cone.wgsl` paints it.
 
 mod components;
 mod shadows;
+mod unexplored;
 
 use std::sync::LazyLock;
 
@@ -18,6 +20,7 @@ pub use components::DrawCone;
 pub(super) use components::check_styles;
 
 use shadows::{ConeShadows, TargetKind, drawn_ranges, is_made_of_cells};
+use unexplored::UnexploredTiles;
 
 use super::{
     audience::Audience,
@@ -198,6 +201,7 @@ pub(super) fn draw_cones(
     maps: DrawnMaps,
     cameras: Res<Cameras>,
     hidden: Res<HiddenEntities>,
+    mut unexplored: UnexploredTiles,
     mut shades: Shades<ConeKey>,
     mut writes: Option<ResMut<TextureWrites>>,
     mut cache: Local<ConeCache>,
@@ -221,6 +225,9 @@ pub(super) fn draw_cones(
     };
 
     let mut old_shadows = std::mem::take(&mut cache.shadows);
+    if unexplored.update() {
+        old_shadows.clear();
+    }
     let mut drawn = Vec::new();
     let mut batches = vec![Batch::default()];
     let default_style = DrawCone::default();
@@ -255,7 +262,9 @@ pub(super) fn draw_cones(
             let key = (cone.entity, space);
             let zone = cone.zone(style, rule, &targets);
             let old = old_shadows.remove(&key);
-            let shadows = ConeShadows::updated(old, state, rule, zone, is_uncovered);
+            let is_unexplored = unexplored.test_for(space);
+            let shadows =
+                ConeShadows::updated(old, state, rule, zone, is_uncovered, is_unexplored.as_ref());
 
             // A cone and its zone must be in the same texture.
             if batches.last().is_some_and(|batch| batch.beams.len() + 2 > MAX_BEAMS) {

@@ -59,6 +59,7 @@ impl ConeShadows {
         rule: Rule,
         zone: Option<TargetKind>,
         is_uncovered: impl Fn(IVec2) -> bool,
+        is_unexplored: Option<&impl Fn(IVec2) -> bool>,
     ) -> Self {
         let mut is_all_round = false;
         if let Some(old) = old
@@ -71,7 +72,8 @@ impl ConeShadows {
             is_all_round = !is_made_of_cells(rule);
         }
 
-        let shadows_for = |kind| Arc::new(shadows_of(rule, kind, is_all_round, &is_uncovered));
+        let shadows_for =
+            |kind| Arc::new(shadows_of(rule, kind, is_all_round, &is_uncovered, is_unexplored));
         let whole = shadows_for(TargetKind::PLAIN);
         let zone = zone.map(|kind| {
             let shadows = if kind == TargetKind::PLAIN { whole.clone() } else { shadows_for(kind) };
@@ -112,10 +114,11 @@ fn arc_of(rule: Rule) -> Option<ViewArc> {
 }
 
 /// Returns the offsets from the eye of the cells in `area` that the beam must hold.
-fn cells_to_hold(rule: Rule, area: Bounds) -> Bounds {
+fn cells_to_hold(rule: Rule, area: Bounds, is_on_tints: bool) -> Bounds {
     let obstacles = rule.around.obstacles;
     let by_cells = is_made_of_cells(rule);
-    let needs_cells = by_cells || rule.modifiers.varies_range() || obstacles.is_upper_storey();
+    let needs_cells =
+        by_cells || is_on_tints || rule.modifiers.varies_range() || obstacles.is_upper_storey();
     if !needs_cells {
         return Bounds::EMPTY;
     }
@@ -130,12 +133,14 @@ fn cells_to_hold(rule: Rule, area: Bounds) -> Bounds {
 /// Makes the shadows of a cone for one kind of target.
 ///
 /// Unless `is_all_round`, they are right only for the way that the observer faces now. A cone that is
-/// made of cells leaves out the cells for which `is_uncovered` is false.
+/// made of cells leaves out the cells for which `is_uncovered` is false. Any cone leaves out those for which
+/// `is_unexplored` is true.
 fn shadows_of(
     rule: Rule,
     target: TargetKind,
     is_all_round: bool,
     is_uncovered: impl Fn(IVec2) -> bool,
+    is_unexplored: Option<&impl Fn(IVec2) -> bool>,
 ) -> Shadows {
     let Rule { vision, around, .. } = rule;
     let from = &vision.viewpoint;
@@ -180,6 +185,7 @@ fn shadows_of(
         let tile = Aim::tile(cell);
         let is_left_out = is_wall_in_view(rule, cell)
             || obstacles.is_air(cell)
+            || is_unexplored.is_some_and(|is_unexplored| is_unexplored(cell))
             || (by_cells && !is_in_view(cell));
         if is_left_out || rule.foliage_before(&tile).is_some() {
             return BeamCell { fractions: Vec2::ZERO, is_wall: is_left_out };
@@ -198,9 +204,12 @@ fn shadows_of(
 
     let ambient = if rule.modifiers.is_dark { around.light.ambient } else { 1.0 };
     let usual_reach = rule.reach_through(0.0, ambient, target.concealment);
+    let is_on_tints = is_unexplored.is_some();
+    // A beam cannot say which of the cells past its reach are explored.
+    let may_be_unexplored = is_on_tints && radius > CELL_REACH as f32;
     let elsewhere = BeamCell {
         fractions: ranges.fractions(usual_reach.range, usual_reach.near_range),
-        is_wall: by_cells || obstacles.is_upper_storey(),
+        is_wall: by_cells || may_be_unexplored || obstacles.is_upper_storey(),
     };
-    Shadows::new(&view_outline, cells_to_hold(rule, area), cell_at, elsewhere)
+    Shadows::new(&view_outline, cells_to_hold(rule, area, is_on_tints), cell_at, elsewhere)
 }

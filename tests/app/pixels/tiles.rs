@@ -147,6 +147,20 @@ fn unexplored_tiles_do_not_stand_out_against_the_background() {
 
 #[test]
 #[ignore = "needs a GPU or a software driver"]
+fn a_cone_lies_only_on_the_tinted_tiles_that_are_explored() {
+    let mut stage = Stage::new();
+    stage.game.add((Observer::new(20.0), DrawCone::new(Srgba::RED), Team(1), on_tile(5, 1.0)));
+    stage.assert_shows("rrrrrr...");
+
+    stage.game.resource_mut::<Explored>().reveal(Area::Tiles(vec![uvec2(7, 0).into()]));
+    stage.assert_shows("rrrrrr.r.");
+
+    stage.game.set(stage.level, FogOfWar::default().with_enabled(false));
+    stage.assert_shows("rrrrrrrrr");
+}
+
+#[test]
+#[ignore = "needs a GPU or a software driver"]
 fn a_world_is_drawn_as_one_map_is() {
     // The smoke of an edge follows the cells, so only pictures with one origin are alike. With the
     // origin on tile 6, two panels of the overlay meet at the soft edge.
