@@ -1,7 +1,7 @@
 // Multiplies the picture by the light. Colours are square roots, in which fades look even. `sightline_colors` holds:
 //   0  the colour of darkness
 //   1  the colour of the ambient light
-//   2  whether the map has fog (x), and whether lamps light the walls (y)
+//   2  whether the map has fog (x), whether lamps light the walls (y), and the softness of the fog's edge (z)
 
 // No glow shows on the far side of a thin wall.
 const EDGE_PAST_LINE: f32 = 0.0;
@@ -22,7 +22,7 @@ fn sightline_shade(pixel: SightlinePixel) -> Shade {
     }
     let has_fog = sightline_colors[2].x != 0.0;
     if has_fog && any(light > sightline_colors[1].rgb) {
-        light = mix(sightline_colors[1].rgb, light, sightline_fog_levels(pixel, 0.6, true, false).surely_visible);
+        light = mix(sightline_colors[1].rgb, light, sightline_fog_levels(pixel, sightline_colors[2].z, true, false).surely_visible);
     }
     return Shade(select(vec3(1.0), light * light, tile.is_there), vec3(0.0), 1.0);
 }

@@ -33,6 +33,9 @@ use shadows::LampShadows;
 
 pub use components::DrawLight;
 
+/// The width of the edge at which light ends under an overlay, in tiles.
+const FOG_SOFTNESS: f32 = 0.6;
+
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
     Program::new("bevy_sightline/light.wgsl", &[TILES_WGSL, BEAMS_WGSL, include_str!("light.wgsl")])
 });
@@ -74,10 +77,16 @@ fn beam_of<'a>(
 }
 
 /// Returns the `colors` of the shade, which `light.wgsl` describes.
-fn colors_of(look: &DrawLight, ambient: f32, has_fog: bool, lights_walls: bool) -> [Vec4; 5] {
+fn colors_of(
+    look: &DrawLight,
+    ambient: f32,
+    has_fog: bool,
+    lights_walls: bool,
+    fog_softness: f32,
+) -> [Vec4; 5] {
     let dark = root_of(look.dark);
     let ambient = dark.lerp(root_of(look.ambient), ambient);
-    let flags = vec4(has_fog.into(), lights_walls.into(), 0.0, 0.0);
+    let flags = vec4(has_fog.into(), lights_walls.into(), fog_softness, 0.0);
     [dark.extend(0.0), ambient.extend(0.0), flags, Vec4::ZERO, Vec4::ZERO]
 }
 
@@ -139,7 +148,10 @@ pub(super) fn draw_light(
         // A mask shows a wall whole, and only fog knows which side of the wall is seen.
         let lights_walls =
             sheet.has_fog || !sheet_cameras().any(|camera| masks.contains(camera.entity));
-        let colors = colors_of(look, around.light.ambient, sheet.has_fog, lights_walls);
+        // Tints have square edges, and smoky light inside them would look like a fault.
+        let fog_softness = if panels.has_overlay(sheet.space) { FOG_SOFTNESS } else { 0.0 };
+        let colors =
+            colors_of(look, around.light.ambient, sheet.has_fog, lights_walls, fog_softness);
         for (key, panel) in panels.materials_of(sheet, &maps, look.z) {
             let shade = Shade {
                 material: ShadeMaterial { colors, beams: Some(image.clone()), ..panel },

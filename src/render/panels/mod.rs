@@ -71,7 +71,7 @@ impl PanelKey {
 }
 
 impl Panels {
-    fn has_overlay(&self, space: SpaceId) -> bool {
+    pub fn has_overlay(&self, space: SpaceId) -> bool {
         self.sheets.iter().any(|sheet| sheet.space == space && sheet.overlay_z.is_some())
     }
 
