@@ -315,7 +315,7 @@ impl Explanation {
             }
             Reason::OutOfRange => format!("It takes a range of {:.2}", self.distance),
             Reason::Darkness => {
-                format!("Light {target} with a `LightSource`, or raise `Perception::dark_range`")
+                format!("Put a `LightSource` near {target}, or raise `Perception::dark_range`")
             }
             Reason::Concealment => {
                 format!("Lower the `Concealment` of {target}, or set `Perception::is_detector`")
