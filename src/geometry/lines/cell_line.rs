@@ -103,21 +103,26 @@ impl CellLine {
             let (nearest, furthest) = sector.depths_in(area, self.from);
             (nearest..=furthest.min(steps - 1)).all(|step| {
                 let depth = f64::from(step);
-                let is_blocked =
-                    |column: f64| blocks(step, self.from + sector.offset(step, column as i32));
                 // A nearer cell looks wider than the last one, so at most two are in the way.
-                let first = (low * depth + 0.5 + DOUBT).floor();
-                let last = (high * depth - 0.5 - DOUBT).ceil();
-                if is_blocked(first) {
-                    low = (first + 0.5) / depth;
+                let first = round_down(low * depth + 0.5 + DOUBT);
+                let last = -round_down(0.5 + DOUBT - high * depth);
+                if blocks(step, self.from + sector.offset(step, first)) {
+                    low = (f64::from(first) + 0.5) / depth;
                 }
-                if last != first && is_blocked(last) {
-                    high = (last - 0.5) / depth;
+                if last != first && blocks(step, self.from + sector.offset(step, last)) {
+                    high = (f64::from(last) - 0.5) / depth;
                 }
                 (high - low) * depth > DOUBT
             })
         })
     }
+}
+
+/// The same as `floor`, which on older processors is a call of the maths library.
+#[inline(always)]
+fn round_down(value: f64) -> i32 {
+    let whole = value as i32;
+    whole - i32::from(f64::from(whole) > value)
 }
 
 /// The pairs of cells of the [`CellLine`] between two cells, at the steps where it can meet the

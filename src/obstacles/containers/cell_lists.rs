@@ -50,7 +50,7 @@ impl<T> CellLists<T> {
         self.lists.keys().copied()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn on(&self, cell: IVec2) -> &[T] {
         if self.is_empty() || !self.cells.contains(cell) {
             return &[];

@@ -104,6 +104,7 @@ impl HazeMap {
     pub(super) fn reader(&self, sees_through: u32) -> impl FnMut(IVec2) -> i64 {
         let mut last_block = IVec2::MAX;
         let mut last_amounts = None;
+        #[inline(always)]
         move |cell| {
             let block = cell >> 3;
             if block != last_block {

@@ -65,7 +65,7 @@ impl Obstacles {
     }
 
     /// The heights at which a line starts and ends.
-    #[inline]
+    #[inline(always)]
     pub(in crate::obstacles) fn line_heights(&self, from: &Viewpoint, to: &Aim) -> [f32; 2] {
         let start = self.ground(from.position.cell) + from.height;
         let ground = self.ground(to.cell);
@@ -155,10 +155,19 @@ impl Obstacles {
         let line = CellLine::new(self.lattice(), from.position.cell, to.cell);
         let [start, end] = self.line_heights(from, to);
         let overlooked = self.overlooked_ground(from.position.cell);
-        line.is_partly_open(self.bounds(), |step, cell| {
-            let top = self.top_in_the_way(cell, from.passing_by_cells(), overlooked);
-            walls.contains(cell) || lowered(top) > start.lerp(end, step as f32 / line.steps as f32)
-        })
+        line.is_partly_open(
+            self.bounds(),
+            #[inline(always)]
+            |step, cell| {
+                let line_height = start.lerp(end, step as f32 / line.steps as f32);
+                // A low wall that the viewer passes only lowers the top, so most cells need no closer look.
+                let [_, highest_top] = self.heights.column(cell);
+                let rises_above = lowered(highest_top) > line_height
+                    && lowered(self.top_in_the_way(cell, from.passing_by_cells(), overlooked))
+                        > line_height;
+                rises_above || walls.contains(cell)
+            },
+        )
     }
 
     /// The first rise on the line from cell to cell, if both sides of its ties have one. It ignores
@@ -289,7 +298,7 @@ impl Obstacles {
     }
 
     /// The top of a cell, without the low walls that a line passes.
-    #[inline]
+    #[inline(always)]
     pub(in crate::obstacles) fn top(&self, cell: IVec2, passing: Passing) -> f32 {
         let [ground, top] = self.heights.column(cell);
         if top == ground || passing == default() {

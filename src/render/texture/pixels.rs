@@ -40,7 +40,9 @@ impl TilePixels {
     pub fn mix(self, levels: FogLevels) -> Pixel {
         let floats = |pixel: Pixel| U8Vec4::from(pixel).as_vec4();
         let if_explored = floats(self.explored).lerp(floats(self.visible), levels.visible);
-        floats(self.unexplored).lerp(if_explored, levels.explored).round().as_u8vec4().into()
+        let mixed = floats(self.unexplored).lerp(if_explored, levels.explored);
+        // Nothing is negative, so this rounds. `round` would call the maths library for each channel.
+        (mixed + 0.5).as_u8vec4().into()
     }
 }
 
