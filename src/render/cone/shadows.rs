@@ -23,6 +23,9 @@ const MAX_RANGE: f32 = 1e6;
 /// taken for edges of shadows.
 const ARC_MARGIN: f32 = 0.02;
 
+/// The shader reads no cell whose centre is further than this from a pixel of the cone, in tiles.
+const SAMPLED_MARGIN: f32 = 1.75;
+
 /// A cone whose half angle has this cosine or less is nearly a circle, and gets shadows all round.
 const WIDEST_ARC_COSINE: f32 = -0.9;
 
@@ -182,6 +185,11 @@ fn shadows_of(
 
     let cell_at = |offset: IVec2| {
         let cell = vision.cell() + offset;
+        let from_eye = vision.lattice.to_ground(cell.as_vec2() - vision.point());
+        if arc.is_some_and(|arc| arc.is_far_from(from_eye, SAMPLED_MARGIN)) {
+            return BeamCell { fractions: Vec2::ZERO, is_wall: false };
+        }
+
         let tile = Aim::tile(cell);
         let is_left_out = is_wall_in_view(rule, cell)
             || obstacles.is_air(cell)

@@ -4,7 +4,8 @@
 //! is enough for each such sector:
 //!
 //! 1. `corners.rs` lists the corners.
-//! 2. `borders.rs` follows a ray to the wall or shape that ends the view.
+//! 2. `borders.rs` follows a ray to the wall or shape that ends the view. Among few walls,
+//!    `wall_faces.rs` finds the same wall faster.
 //! 3. `stretches.rs` finds the parts of a ray that heights and openings leave in view.
 //! 4. `view_outline.rs` puts those together into the whole outline, for a shader.
 //!
@@ -15,6 +16,8 @@ mod corners;
 mod stretches;
 #[cfg(feature = "render")]
 mod view_outline;
+#[cfg(feature = "render")]
+mod wall_faces;
 
 pub(crate) use borders::{Border, Face};
 #[cfg(feature = "render")]

@@ -42,6 +42,9 @@ struct Change {
     ground: Option<f32>,
 }
 
+/// The changes along one ray. A cone casts many rays, and most have few enough to need no allocation.
+type Changes = SmallVec<[Change; 32]>;
+
 /// The slopes between which a line passes a sill and a lintel that reach from one distance to
 /// another.
 fn slopes_through(window: [f32; 2], distances: [f32; 2], eye: f32) -> [f32; 2] {
@@ -123,7 +126,8 @@ impl Obstacles {
         let square = |distance| Border { distance, normal: direction };
         let mut ground = self.ground(from.position.cell);
         let eye = ground + from.height;
-        let mut changes = self.changes_along(from, direction, reach, eye);
+        let mut changes = Changes::new();
+        self.add_changes_along(from, direction, reach, eye, &mut changes);
         changes.push(Change { border: square(reach), slopes: ANY_SLOPE, ground: None });
 
         let mut stretches = SmallVec::<[[Border; 2]; 4]>::new();
@@ -133,7 +137,7 @@ impl Obstacles {
         let mut steepest = f32::MAX;
         // The shadow of a straight fence ends in a line that runs along it.
         let mut horizon_normal = direction;
-        for Change { border: far, slopes: [slope, lintel], ground: next_ground } in changes {
+        for &Change { border: far, slopes: [slope, lintel], ground: next_ground } in &changes {
             let rise = ground + height - eye;
             let is_on_high_ground = lowered(ground) > self.highest_ground(eye, Some(height));
             if !is_on_high_ground
@@ -155,31 +159,31 @@ impl Obstacles {
         stretches
     }
 
-    /// The changes along a ray from an eye at the height `eye`, nearest first.
-    fn changes_along(
+    /// Adds the changes along a ray from an eye at the height `eye`, nearest first.
+    #[inline]
+    fn add_changes_along(
         &self,
         from: &Viewpoint,
         direction: Vec2,
         reach: f32,
         eye: f32,
-    ) -> Vec<Change> {
-        let mut changes = Vec::with_capacity(2 * reach.min(64.0) as usize + 2);
+        changes: &mut Changes,
+    ) {
         if from.wall_test == WallTest::Skipped {
-            return changes;
+            return;
         }
 
         let has_openings = self.opening_count > 0;
         if self.lattice() == Lattice::Square && !has_openings && reach <= LONGEST_QUICK_RAY {
-            self.add_changes_of_squares(from, direction, reach, eye, &mut changes);
+            self.add_changes_of_squares(from, direction, reach, eye, changes);
         } else if has_openings || !self.heights.is_flat() {
-            self.add_changes_of_cells(from, direction, reach, eye, &mut changes);
+            self.add_changes_of_cells(from, direction, reach, eye, changes);
         }
 
         if self.shapes.may_have_tops || self.shapes.may_have_openings {
-            self.add_changes_of_shapes(from, direction, reach, eye, &mut changes);
+            self.add_changes_of_shapes(from, direction, reach, eye, changes);
             changes.sort_by(|a, b| a.border.distance.total_cmp(&b.border.distance));
         }
-        changes
     }
 
     /// Adds a change for each cell that a ray leaves. It works on any lattice, and knows of
@@ -191,7 +195,7 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
         eye: f32,
-        changes: &mut Vec<Change>,
+        changes: &mut Changes,
     ) {
         let lattice = self.lattice();
         let start = from.position.point;
@@ -235,7 +239,7 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
         eye: f32,
-        changes: &mut Vec<Change>,
+        changes: &mut Changes,
     ) {
         let line = self.line_towards(from, direction, reach);
         self.shapes.visit_along(&line, line.rect, 0.0, |placed| {
@@ -294,7 +298,7 @@ impl Obstacles {
         direction: Vec2,
         reach: f32,
         eye: f32,
-        changes: &mut Vec<Change>,
+        changes: &mut Changes,
     ) {
         if self.heights.is_flat() {
             return;

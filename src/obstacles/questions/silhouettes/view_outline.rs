@@ -23,6 +23,7 @@ use smallvec::SmallVec;
 use super::{
     Border, Face,
     corners::{GROUND, LOW_WALL_TOPS},
+    wall_faces::WallFaces,
 };
 use crate::{
     geometry::{USUAL_HEIGHT, slice_angles},
@@ -36,13 +37,16 @@ use crate::{
 /// No sector is wider than this share of a circle, so that one ray finds all that crosses it.
 const LEAST_SECTORS: u16 = 48;
 
+/// A longer range holds too many walls for a list of their faces.
+const LONGEST_RANGE_FOR_FACES: f32 = 64.0;
+
 /// How far the border of an outline may be from a circle, in tiles.
 const CIRCLE_ERROR: f32 = 0.015;
 
 /// If the ground has more corners than this, a cone is cut into even slices instead.
 const MOST_CORNERS_OF_GROUND: usize = 64;
 /// How wide those slices are at the rim, in tiles.
-const WIDEST_SLICE_ON_HILLS: f32 = 0.65;
+const WIDEST_SLICE_ON_HILLS: f32 = 0.75;
 
 const MOST_SLICES: f32 = 2048.0;
 
@@ -60,7 +64,7 @@ const LEAST_STEP: f32 = 0.02;
 
 /// A straight border. A point is behind it if the dot product of the two is above 1, so zero hides
 /// nothing.
-type Line = Vec2;
+pub(super) type Line = Vec2;
 
 pub(crate) struct ViewOutline {
     /// From -π to π. There is at least one.
@@ -126,6 +130,15 @@ impl ViewOutline {
 }
 
 impl ViewArc {
+    /// True only if a point is more than `margin` outside the arc and its near range.
+    #[inline]
+    pub fn is_far_from(self, point: Vec2, margin: f32) -> bool {
+        let sine = (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt();
+        let past_side =
+            self.facing.perp_dot(point).abs() * self.least_dot - self.facing.dot(point) * sine;
+        past_side > margin && point.length() > self.near_range + margin
+    }
+
     /// The directions of its left and its right side.
     fn sides(self) -> [Vec2; 2] {
         let sine = (1.0 - self.least_dot * self.least_dot).max(0.0).sqrt();
@@ -273,19 +286,37 @@ impl Sweep<'_> {
         angles
     }
 
+    /// The faces of all the walls that a ray can reach, if they are few.
+    fn faces_in_reach(&self) -> Option<WallFaces> {
+        // A ray looks past its range, and meets a wall less than a tile from that wall's centre.
+        let margin_for = |range: f32| if range > 0.0 { 0.2 * range + 2.5 } else { 1.0 };
+        let margin = margin_for(self.range);
+        if self.range > LONGEST_RANGE_FOR_FACES {
+            return None;
+        }
+        let is_in_reach = |offset: Vec2| {
+            offset.length() <= self.range + margin
+                && self.arc.is_none_or(|arc| !arc.is_far_from(offset, margin_for(arc.near_range)))
+        };
+        self.obstacles.few_wall_faces(self.from, self.area.grown(margin as i32 + 1), is_in_reach)
+    }
+
     /// The outline that the wall tiles leave.
     fn sectors_of_walls(&self, corners: &[Vec2]) -> Vec<Sector> {
         let angles = self.angles(LEAST_SECTORS, corners);
+        let faces = self.faces_in_reach();
         let mut sectors = Vec::with_capacity(angles.len());
         for pair in angles.windows(2) {
             let middle = Vec2::from_angle(pair[0].midpoint(pair[1]));
             let reach = self.reach_towards(middle);
-            let mut end = Line::ZERO;
-            if reach > 0.0
-                && let Some(border) = self.obstacles.border_of_walls(self.from, middle, reach)
-            {
-                end = line_of(border, middle);
-            }
+            let end = if reach <= 0.0 {
+                Line::ZERO
+            } else if let Some(faces) = &faces {
+                faces.nearest(middle, reach)
+            } else {
+                let border = self.obstacles.border_of_walls(self.from, middle, reach);
+                border.map_or(Line::ZERO, |border| line_of(border, middle))
+            };
             push_sector(&mut sectors, Sector { first_angle: pair[0], end, gaps: default() });
         }
         sectors
@@ -448,6 +479,10 @@ fn shadow_edges(sectors: &[Sector]) -> Vec<ShadowEdge> {
     let mut edges = Vec::new();
     let mut before = &sectors[sectors.len() - 1];
     for after in sectors {
+        // On hills, most sectors differ only in their gaps.
+        if after.end == before.end {
+            continue;
+        }
         let direction = Vec2::from_angle(after.first_angle);
         // The inverse of the distance at which each of the two ends.
         let right = before.end.dot(direction).max(0.0);
