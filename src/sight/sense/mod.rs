@@ -32,7 +32,8 @@ pub(super) use update::sense_targets;
 /// }
 /// ```
 ///
-/// [`Concealment`](crate::Concealment) shortens its range, unless it is a [detector](Perception::is_detector).
+/// [`Concealment`](crate::Concealment) shortens its range, unless it is a
+/// [detector](crate::Perception::is_detector).
 #[doc(alias = "radar", alias = "telepathy")]
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
