@@ -20,7 +20,7 @@ use bevy::{
         render_asset::RenderAssets,
         render_resource::{
             binding_types::{
-                texture_2d, texture_2d_multisampled, uniform_buffer, uniform_buffer_sized,
+                sampler, texture_2d, texture_2d_multisampled, uniform_buffer, uniform_buffer_sized,
             },
             encase::internal::WriteInto,
             *,
@@ -57,7 +57,10 @@ fn layouts(samples: u32) -> Vec<BindGroupLayoutDescriptor> {
         BindGroupLayoutEntries::sequential(stages, (uniform_buffer::<ViewUniform>(true), spacer));
 
     let depth = if samples > 1 { texture_2d_multisampled(floats) } else { texture_2d(floats) };
-    let depth = BindGroupLayoutEntries::single(stages, depth);
+    let depth = BindGroupLayoutEntries::sequential(
+        stages,
+        (depth, sampler(SamplerBindingType::NonFiltering)),
+    );
 
     let integers = texture_2d(TextureSampleType::Uint);
     let image = texture_2d(floats);
@@ -91,6 +94,7 @@ struct Gpu<'w, 's> {
     images: Res<'w, RenderAssets<GpuImage>>,
     fallback: Res<'w, FallbackImage>,
     pipelines: Local<'s, HashMap<PipelineKey, CachedRenderPipelineId>>,
+    depth_sampler: Local<'s, Option<Sampler>>,
 }
 
 impl Gpu<'_, '_> {
@@ -123,6 +127,11 @@ impl Gpu<'_, '_> {
                 ..default()
             })
         })
+    }
+
+    /// Returns the sampler that `without_msaa.wgsl` reads depth with. The default one does not filter.
+    fn depth_sampler(&mut self) -> Sampler {
+        self.depth_sampler.get_or_insert_with(|| self.device.create_sampler(&default())).clone()
     }
 
     fn uniform<T: ShaderType + WriteInto>(&self, value: T) -> UniformBuffer<T> {
@@ -205,10 +214,11 @@ fn draw_shades(
         &layouts[VIEW_GROUP],
         &BindGroupEntries::sequential((views, &spacer)),
     );
+    let depth_sampler = gpu.depth_sampler();
     let depth = gpu.device.create_bind_group(
         LABEL,
         &layouts[DEPTH_GROUP],
-        &BindGroupEntries::single(depth),
+        &BindGroupEntries::sequential((depth, &depth_sampler)),
     );
 
     // The loop goes on past a shade that is not ready, so that all pipelines start to compile at once.
